@@ -1,0 +1,197 @@
+//! What a game provides, and the registry through which everything else reaches it.
+
+use bevy_app::App;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::ops::Range;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+use vivarium_sync::Manifest;
+
+/// The rules of one game. Nothing outside a game's own crate knows them.
+pub trait Game: 'static {
+    /// What a room's `rules` table holds. Give every key a default, and deny unknown ones.
+    type Rules: Serialize + DeserializeOwned;
+
+    const NAME: &'static str;
+    /// Raise it whenever the same inputs would give another state, and keep the older ways in [`build`](Self::build).
+    const RULES_VERSION: u32;
+    /// This game's part of the default configuration: commented `[rooms.NAME]` tables.
+    const DEFAULT_ROOMS: &'static str;
+
+    /// Checks each value, and fills in those left out. The result goes in the log, so that a later change to a
+    /// default leaves old logs as they were.
+    fn resolve(rules: Self::Rules) -> Result<Self::Rules, RuleError>;
+
+    /// `rules` are resolved.
+    fn manifest(rules: &Self::Rules) -> Manifest;
+
+    /// Adds the game's state and systems. It must spawn nothing: that is for systems in [`Start`](crate::Start).
+    fn build(rules: Self::Rules, rules_version: u32, app: &mut App);
+
+    /// Resolved `rules`, changed to suit this many players. A soak runs its own room with them.
+    fn sized_for(rules: Self::Rules, _players: u32) -> Self::Rules {
+        rules
+    }
+}
+
+/// A rule whose value the game cannot use.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("`{key}` {problem}")]
+pub struct RuleError {
+    pub key: &'static str,
+    /// Follows the key in a sentence: "must be from 1 to 16, not 40".
+    pub problem: String,
+}
+
+/// Why a game or its rules cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct GameError {
+    pub message: String,
+    /// The bytes of the TOML text that are at fault.
+    pub span: Option<Range<usize>>,
+}
+
+impl GameError {
+    fn new(message: impl ToString) -> Self {
+        Self { message: message.to_string(), span: None }
+    }
+}
+
+impl From<toml::de::Error> for GameError {
+    fn from(error: toml::de::Error) -> Self {
+        Self { message: error.message().into(), span: error.span() }
+    }
+}
+
+/// All that decides how a room begins.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RoomSpec {
+    pub game: String,
+    pub rules_version: u32,
+    /// The resolved rules, as TOML.
+    pub rules: String,
+    pub max_players: u32,
+    pub max_spectators: u32,
+    pub seed: u64,
+}
+
+/// A game with its types hidden.
+#[derive(Clone, Copy)]
+struct Registered {
+    name: &'static str,
+    rules_version: u32,
+    default_rooms: &'static str,
+    resolve: fn(Spanned<DeValue>, Option<u32>) -> Result<String, GameError>,
+    prepare: fn(&RoomSpec) -> Result<Prepared, GameError>,
+}
+
+pub(crate) struct Prepared {
+    pub manifest: Manifest,
+    pub build: Box<dyn FnOnce(&mut App)>,
+}
+
+/// The games that a program knows.
+#[derive(Clone, Default)]
+pub struct Games(Vec<Registered>);
+
+impl Games {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[must_use]
+    pub fn with<G: Game>(mut self) -> Self {
+        self.0.retain(|game| game.name != G::NAME);
+        self.0.push(Registered {
+            name: G::NAME,
+            rules_version: G::RULES_VERSION,
+            default_rooms: G::DEFAULT_ROOMS,
+            resolve: resolve::<G>,
+            prepare: prepare::<G>,
+        });
+        self
+    }
+
+    fn find(&self, name: &str) -> Result<&Registered, GameError> {
+        self.0.iter().find(|game| game.name == name).ok_or_else(|| {
+            let known: Vec<_> = self.0.iter().map(|game| game.name).collect();
+            GameError::new(format!("there is no game {name:?}; this program has: {}", known.join(", ")))
+        })
+    }
+
+    /// Every game's default rooms, as commented TOML.
+    #[doc(hidden)]
+    pub fn default_rooms(&self) -> String {
+        self.0.iter().map(|game| game.default_rooms.trim_end()).collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// A room of `game` under `rules`, the TOML of a `rules` table. It has seed 0 and no limit on seats.
+    pub fn spec(&self, game: &str, rules: &str) -> Result<RoomSpec, GameError> {
+        self.spec_from_table(game, parse_table(rules)?)
+    }
+
+    /// The same, for a table within a larger file. An error's span is in that file.
+    #[doc(hidden)]
+    pub fn spec_from_table(&self, game: &str, rules: Spanned<DeValue>) -> Result<RoomSpec, GameError> {
+        let game = self.find(game)?;
+        Ok(RoomSpec {
+            game: game.name.into(),
+            rules_version: game.rules_version,
+            rules: (game.resolve)(rules, None)?,
+            max_players: u32::MAX,
+            max_spectators: u32::MAX,
+            seed: 0,
+        })
+    }
+
+    /// See [`Game::sized_for`].
+    #[doc(hidden)]
+    pub fn rules_sized_for(&self, spec: &RoomSpec, players: u32) -> Result<String, GameError> {
+        (self.find(&spec.game)?.resolve)(parse_table(&spec.rules)?, Some(players))
+    }
+
+    pub fn manifest(&self, spec: &RoomSpec) -> Result<Manifest, GameError> {
+        Ok(self.prepare(spec)?.manifest)
+    }
+
+    pub(crate) fn prepare(&self, spec: &RoomSpec) -> Result<Prepared, GameError> {
+        let game = self.find(&spec.game)?;
+        if spec.rules_version > game.rules_version {
+            return Err(GameError::new(format!(
+                "version {} of the rules of {} is newer than this program's version {}: upgrade it",
+                spec.rules_version, game.name, game.rules_version
+            )));
+        }
+        (game.prepare)(spec)
+    }
+}
+
+fn parse_table(text: &str) -> Result<Spanned<DeValue<'_>>, GameError> {
+    let table = DeTable::parse(text)?;
+    Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
+}
+
+fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<(G::Rules, Manifest), GameError> {
+    let blame = |error: RuleError| GameError {
+        span: Some(table.get_ref().get(error.key).map_or(table.span(), Spanned::span)),
+        message: error.to_string(),
+    };
+    let mut rules = G::resolve(G::Rules::deserialize(ValueDeserializer::from(table.clone()))?).map_err(blame)?;
+    if let Some(players) = players {
+        rules = G::resolve(G::sized_for(rules, players)).map_err(blame)?;
+    }
+    let manifest = G::manifest(&rules);
+    manifest.grid().map_err(|problem| GameError { message: problem.into(), span: Some(table.span()) })?;
+    Ok((rules, manifest))
+}
+
+fn resolve<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<String, GameError> {
+    toml::to_string(&read_rules::<G>(table, players)?.0).map_err(GameError::new)
+}
+
+fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {
+    let (rules, manifest) = read_rules::<G>(parse_table(&spec.rules)?, None)?;
+    let version = spec.rules_version;
+    Ok(Prepared { manifest, build: Box::new(move |app| G::build(rules, version, app)) })
+}

@@ -1,0 +1,51 @@
+//! Internal to Vivarium: a room is a pure function of its seed and its inputs.
+//!
+//! A [`Game`] adds components and systems to the ordered sets of [`Step`]. A [`Room`] runs them, hashes the state
+//! after each tick, takes and restores snapshots, and makes frames.
+//!
+//! # What a game must keep to
+//!
+//! - Whole numbers only; randomness from [`Dice`]; no clock, file or socket.
+//! - Every entity comes from [`Spawner`], and so has an [`Id`].
+//! - Whatever lasts from one tick to the next is registered through [`AppState`]. `Local`, `Added` and `Changed`
+//!   do not survive a restore.
+//! - `Entity` values and query order differ after a restore. Sort by [`Id`] before anything that depends on order:
+//!   spawning, rolling dice, raising events, settling who gets what.
+
+mod bodies;
+mod dice;
+mod events;
+mod game;
+mod grid;
+mod ids;
+mod interest;
+mod notices;
+mod players;
+mod publish;
+mod room;
+mod schedule;
+mod seating;
+mod state;
+
+pub use bodies::{Data, Kind, Link, Owner, Position, Size, Velocity};
+pub use dice::Dice;
+pub use events::Events;
+pub use game::{Game, GameError, Games, RoomSpec, RuleError};
+pub use grid::{Grid, Near};
+pub use ids::{Id, Spawner};
+pub use interest::{Camera, Sight};
+pub use notices::Notices;
+pub use players::{Player, Players, Private};
+pub use room::{Outcome, Panic, Room, RoomError, Viewer};
+pub use schedule::{FixedTick, Now, Start, Step};
+pub use seating::{Entry, Inputs, PlayerInput, Seating};
+pub use state::AppState;
+
+/// The words that games share with clients.
+pub mod vocabulary {
+    pub use vivarium_sync::{
+        Audience, Body, BodyId, Controls, Event, Input, KindStyle, MAX_BODY_DATA_BYTES, MAX_SECTORS_A_SIDE,
+        MAX_TICK_RATE, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, Score, Shape, Tick, UNIT, UserId, Vec2,
+        from_units, to_units,
+    };
+}

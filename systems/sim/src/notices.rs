@@ -1,0 +1,60 @@
+use crate::state::{Part, Watch, hash_value};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use std::collections::BTreeMap;
+use vivarium_sync::codec::{self, LARGE};
+use vivarium_sync::{Notice, NoticeKey};
+
+/// The room's state that has no position. Setting a notice to the value it has costs no bytes.
+#[derive(Resource, Default)]
+pub struct Notices {
+    all: BTreeMap<NoticeKey, Notice>,
+    hash: u64,
+    pub(crate) changed: Vec<NoticeKey>,
+}
+
+fn hash(notice: &Notice) -> u64 {
+    hash_value(0, notice, &mut Vec::new())
+}
+
+impl Notices {
+    pub fn get(&self, key: NoticeKey) -> Option<&Notice> {
+        self.all.get(&key)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Notice> {
+        self.all.values()
+    }
+
+    pub fn set(&mut self, notice: Notice) {
+        let key = notice.key();
+        if self.get(key) != Some(&notice) {
+            self.remove(key);
+            self.hash = self.hash.wrapping_add(hash(&notice));
+            self.all.insert(key, notice);
+            self.changed.push(key);
+        }
+    }
+
+    pub fn remove(&mut self, key: NoticeKey) {
+        if let Some(old) = self.all.remove(&key) {
+            self.hash = self.hash.wrapping_sub(hash(&old));
+            self.changed.push(key);
+        }
+    }
+}
+
+pub(crate) fn register(app: &mut App) {
+    app.init_resource::<Notices>().part(Part {
+        name: "notices",
+        hash: |world, _| world.resource::<Notices>().hash,
+        hash_afresh: |world, _| world.resource::<Notices>().iter().map(hash).fold(0, u64::wrapping_add),
+        save: |world| codec::encode(&world.resource::<Notices>().iter().collect::<Vec<_>>()),
+        load: |world, _, bytes| {
+            let mut notices = Notices::default();
+            codec::decode::<Vec<Notice>, LARGE>(bytes)?.into_iter().for_each(|notice| notices.set(notice));
+            world.insert_resource(notices);
+            Ok(())
+        },
+    });
+}

@@ -1,0 +1,95 @@
+//! Each seat is an entity. A game adds components of its own to it.
+
+use crate::AppState;
+use crate::state::{Concern, Watch};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use vivarium_sync::{PlayerId, Role, UserId};
+
+/// Who sits in a seat. Spectators have seats too.
+#[derive(Component, Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[component(immutable)]
+#[non_exhaustive]
+pub struct Player {
+    pub id: PlayerId,
+    pub user: UserId,
+    pub name: String,
+    pub role: Role,
+}
+
+/// What this player is told, and nobody else.
+#[derive(Component, Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Private {
+    /// In 1/`UNIT` units a second.
+    pub top_speed: i32,
+    /// Named by the manifest's `seat_values`.
+    pub values: Vec<i64>,
+}
+
+/// The number of the last input applied.
+#[derive(Component, Default, Serialize, Deserialize)]
+pub(crate) struct Applied(pub u64);
+
+#[derive(Resource, Default, Serialize, Deserialize)]
+pub(crate) struct LastPlayer(pub u32);
+
+/// Finds a player's entity. Made afresh from the [`Player`] components on a restore.
+#[derive(Resource, Default)]
+pub struct Players {
+    entities: BTreeMap<PlayerId, Entity>,
+    by_user: FxHashMap<UserId, PlayerId>,
+    spectators: usize,
+}
+
+impl Players {
+    pub fn entity(&self, player: PlayerId) -> Option<Entity> {
+        self.entities.get(&player).copied()
+    }
+
+    /// Everyone with a seat, in order of id.
+    pub fn iter(&self) -> impl Iterator<Item = (PlayerId, Entity)> {
+        self.entities.iter().map(|(player, entity)| (*player, *entity))
+    }
+
+    pub fn of_user(&self, user: UserId) -> Option<PlayerId> {
+        self.by_user.get(&user).copied()
+    }
+
+    pub fn count(&self, role: Role) -> usize {
+        if role == Role::Spectator { self.spectators } else { self.entities.len() - self.spectators }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    pub(crate) fn add(&mut self, player: &Player, entity: Entity) {
+        if self.entities.insert(player.id, entity).is_none() {
+            self.by_user.insert(player.user, player.id);
+            self.spectators += usize::from(player.role == Role::Spectator);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, player: &Player) {
+        self.entities.remove(&player.id);
+        self.by_user.remove(&player.user);
+        self.spectators -= usize::from(player.role == Role::Spectator);
+    }
+
+    pub(crate) fn rebuild(world: &mut World) {
+        let mut players = Self::default();
+        world.query::<(&Player, Entity)>().iter(world).for_each(|(player, entity)| players.add(player, entity));
+        world.insert_resource(players);
+    }
+}
+
+pub(crate) fn register(app: &mut App) {
+    app.init_resource::<Players>()
+        .state_resource("last player", LastPlayer::default())
+        .watched::<Player>("player", Concern::Seat)
+        .watched::<Private>("private", Concern::Seat)
+        .watched::<Applied>("applied", Concern::Seat);
+}

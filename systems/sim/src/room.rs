@@ -1,0 +1,243 @@
+//! One room: built from a spec or a snapshot, and stepped by whoever owns it.
+
+use crate::bodies::{self, BodyParts};
+use crate::ids::LastId;
+use crate::interest::{self, SeatView};
+use crate::publish::{self, Publishing};
+use crate::schedule::{self, Publish};
+use crate::seating::{self, Setting};
+use crate::state::{self, Hashing, Parts, Touched};
+use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
+use crate::{Player, Players, Private, RoomSpec, Seating, Start, Step, grid, notices, players};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use vivarium_sync::{Body, Frame, Malformed, Manifest, Notice, PlayerId, Publisher, Run, Tick, Vec2, View};
+
+/// A game panicked. Holds the message.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the game panicked: {0}")]
+pub struct Panic(pub String);
+
+#[derive(Debug, thiserror::Error)]
+pub enum RoomError {
+    #[error(transparent)]
+    Game(#[from] GameError),
+    #[error("the snapshot cannot be restored: {}", .0.0)]
+    Snapshot(Malformed),
+    #[error(transparent)]
+    Panic(#[from] Panic),
+}
+
+/// What one tick gave.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub hash: u64,
+    pub events: Vec<vivarium_sync::Event>,
+    /// Only from a room that was given a [`Run`].
+    pub frame: Option<Frame>,
+}
+
+/// What one player sees from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Viewer {
+    pub camera: Vec2,
+    pub view: View,
+    pub private: Private,
+}
+
+/// A running game. It stays on the thread that built it.
+pub struct Room {
+    app: App,
+    manifest: Arc<Manifest>,
+    hash: u64,
+}
+
+fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Panic(text.unwrap_or("no message").into())
+    })
+}
+
+impl Room {
+    /// The room at tick 0. With a `run` it makes frames, which name that run.
+    pub fn new(games: &Games, spec: &RoomSpec, run: Option<Run>) -> Result<Self, RoomError> {
+        Self::build(games, spec, run, |world| {
+            world.run_schedule(Start);
+            Ok(())
+        })
+    }
+
+    /// The room as it was when `snapshot` was taken.
+    pub fn restore(games: &Games, spec: &RoomSpec, run: Option<Run>, snapshot: &[u8]) -> Result<Self, RoomError> {
+        Self::build(games, spec, run, |world| {
+            state::load(world, snapshot)?;
+            Players::rebuild(world);
+            Ok(())
+        })
+    }
+
+    fn build(
+        games: &Games,
+        spec: &RoomSpec,
+        run: Option<Run>,
+        fill: impl FnOnce(&mut World) -> Result<(), Malformed>,
+    ) -> Result<Self, RoomError> {
+        catching(|| {
+            let game = games.prepare(spec)?;
+            let manifest = Arc::new(game.manifest);
+            let mut app = bare_app(spec, manifest.clone());
+            (game.build)(&mut app);
+            let world = app.world_mut();
+            // A mistake in the order of systems should show now, not when the first player comes.
+            if let Err(error) = world.schedule_scope(FixedTick, |world, schedule| {
+                schedule.initialize(world).map_err(|error| error.to_string(schedule.graph(), world))
+            }) {
+                return Err(Panic(error).into());
+            }
+            fill(world).map_err(RoomError::Snapshot)?;
+            if let Some(run) = run {
+                let publisher = Publisher::new(run, (*manifest).clone(), world.resource::<Now>().0);
+                world.insert_resource(Publishing::new(publisher.map_err(RoomError::Snapshot)?));
+            }
+            let mut room = Self { app, manifest, hash: 0 };
+            room.publish();
+            Ok(room)
+        })?
+    }
+
+    /// Makes the next tick. After a panic the room must be dropped.
+    pub fn step(&mut self, entries: &[Entry]) -> Result<Outcome, Panic> {
+        catching(|| {
+            let world = self.app.world_mut();
+            world.resource_mut::<Now>().0 += 1;
+            seating::take_entries(world, entries);
+            world.run_schedule(FixedTick);
+            self.publish()
+        })
+    }
+
+    fn publish(&mut self) -> Outcome {
+        self.app.world_mut().run_schedule(Publish);
+        self.hash = self.part_hashes().fold(0, |sum, (_, hash)| sum.wrapping_add(hash));
+        let world = self.app.world_mut();
+        let frame = world.get_resource_mut::<Publishing>().map(|mut publishing| publishing.publisher.finish());
+        let events = world.resource_mut::<Events>().0.drain(..).map(|(_, event)| event).collect();
+        world.clear_trackers();
+        Outcome { hash: self.hash, events, frame }
+    }
+
+    /// The last tick made.
+    pub fn tick(&self) -> Tick {
+        self.world().resource::<Now>().0
+    }
+
+    /// The hash of all state after the last tick.
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    /// What each named part of the state adds to the hash.
+    pub fn part_hashes(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.world().resource::<Parts>().0.iter().map(|part| (part.name, (part.hash)(self.world(), part.name)))
+    }
+
+    /// The hash, worked out from every value instead of from those that changed.
+    pub fn hash_afresh(&self) -> u64 {
+        let parts = &self.world().resource::<Parts>().0;
+        parts.iter().fold(0, |sum, part| sum.wrapping_add((part.hash_afresh)(self.world(), part.name)))
+    }
+
+    /// All state, uncompressed. Equal states give equal bytes.
+    pub fn snapshot(&self) -> Vec<u8> {
+        state::save(self.world())
+    }
+
+    /// Everything that a gate needs, if this room makes frames.
+    pub fn keyframe(&self) -> Option<Frame> {
+        Some(self.world().get_resource::<Publishing>()?.publisher.keyframe())
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Every body, read straight from the entities, in order of id.
+    pub fn bodies(&self) -> Vec<Body> {
+        let mut query = self.world().try_query::<BodyParts>().expect("a body's components are registered");
+        let mut bodies: Vec<Body> = query.iter(self.world()).map(|parts| parts.body()).collect();
+        bodies.sort_unstable_by_key(|body| body.id);
+        bodies
+    }
+
+    pub fn notices(&self) -> impl Iterator<Item = &Notice> {
+        self.world().resource::<Notices>().iter()
+    }
+
+    pub fn players(&self) -> &Players {
+        self.world().resource()
+    }
+
+    /// Everyone with a seat, in order of id.
+    pub fn roster(&self) -> impl Iterator<Item = &Player> {
+        self.players().iter().filter_map(|(_, entity)| self.world().get(entity))
+    }
+
+    pub fn viewer(&self, player: PlayerId) -> Option<Viewer> {
+        let seat = self.world().get_entity(self.players().entity(player)?).ok()?;
+        let (camera, view) = (seat.get::<Camera>()?.0, seat.get::<SeatView>()?.0);
+        Some(Viewer { camera, view, private: seat.get::<Private>()?.clone() })
+    }
+
+    pub fn world(&self) -> &World {
+        self.app.world()
+    }
+
+    /// For tests, to set a scene between ticks. A log would not repeat what is done here.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.app.world_mut()
+    }
+
+    /// For tests, like [`world_mut`](Self::world_mut).
+    pub fn spawn(&mut self, bundle: impl Bundle) -> (Id, Entity) {
+        let id = self.world_mut().resource_mut::<LastId>().advance();
+        (id, self.world_mut().spawn((id, bundle)).id())
+    }
+}
+
+/// What every room has, whatever its game.
+fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
+    let mut app = App::empty();
+    schedule::add_schedules(&mut app);
+    app.world_mut().register_component::<Id>();
+    app.insert_resource(Grid::new(&manifest))
+        .insert_resource(Setting {
+            sectors: manifest.grid().expect("checked with the rules"),
+            manifest,
+            max_players: spec.max_players,
+            max_spectators: spec.max_spectators,
+        })
+        .init_resource::<Parts>()
+        .init_resource::<Touched>()
+        .init_resource::<Events>()
+        .init_resource::<Seating>()
+        .init_resource::<Inputs>()
+        .state_resource("tick", Now(0))
+        .state_resource("last id", LastId::default())
+        .state_resource("dice", Dice::new(spec.seed));
+    bodies::register(&mut app);
+    players::register(&mut app);
+    interest::register(&mut app);
+    notices::register(&mut app);
+    app.add_systems(
+        FixedTick,
+        (bodies::advance, grid::follow_movement).chain().after(Step::Movement).before(Step::Collision),
+    )
+    .add_systems(FixedTick, interest::follow_players.after(Step::Interest).before(Step::Bots))
+    .add_systems(Publish, (publish::bodies, publish::seats, publish::notices_and_events).after(Hashing));
+    app
+}

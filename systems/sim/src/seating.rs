@@ -1,0 +1,157 @@
+//! The start of each tick: gives out and takes back seats, and passes on the inputs that a game should see.
+
+use crate::ids::LastId;
+use crate::interest::{Camera, SeatView, Sight};
+use crate::players::{Applied, LastPlayer};
+use crate::{Events, Notices, Player, Players, Private};
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+use vivarium_sync::{Audience, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, SectorGrid, UserId, Vec2};
+
+type RoomEvent = vivarium_sync::Event;
+
+/// One thing from outside that a tick takes in. These, and the seed, are all that a log needs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Entry {
+    /// Does nothing if that user has a seat.
+    Join {
+        user: UserId,
+        name: String,
+        role: Role,
+    },
+    Leave {
+        player: PlayerId,
+    },
+    /// Does nothing unless `number` is above that of the player's last input.
+    Input {
+        player: PlayerId,
+        number: u64,
+        input: Input,
+    },
+    /// Counts a player's inputs up to `number` as applied, so that they stop being repeated.
+    Skip {
+        player: PlayerId,
+        number: u64,
+    },
+}
+
+/// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
+/// did both is in neither list.
+#[derive(Resource, Default)]
+pub struct Seating {
+    pub joined: Vec<(PlayerId, Entity)>,
+    pub left: Vec<PlayerId>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct PlayerInput {
+    pub player: PlayerId,
+    /// The entity of the player's seat.
+    pub entity: Entity,
+    pub role: Role,
+    pub input: Input,
+}
+
+/// This tick's inputs, in order: those that the manifest's controls allow, from players who are still here.
+#[derive(Resource, Default)]
+pub struct Inputs(pub Vec<PlayerInput>);
+
+/// What is fixed for a room's life.
+#[derive(Resource, Clone)]
+pub(crate) struct Setting {
+    pub manifest: std::sync::Arc<Manifest>,
+    pub sectors: SectorGrid,
+    pub max_players: u32,
+    pub max_spectators: u32,
+}
+
+pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
+    let setting = world.resource::<Setting>().clone();
+    let (mut seating, mut inputs) = (Seating::default(), Vec::new());
+    for entry in entries {
+        match entry {
+            Entry::Join { user, name, role } => seating.joined.extend(join(world, &setting, *user, name, *role)),
+            Entry::Leave { player } => seating.left.extend(leave(world, *player)),
+            Entry::Input { player, number, input } => {
+                let entity = count_as_applied(world, *player, *number);
+                inputs.extend(entity.and_then(|entity| admit(world, &setting.manifest, entity, input)));
+            }
+            Entry::Skip { player, number } => drop(count_as_applied(world, *player, *number)),
+        }
+    }
+    if !seating.left.is_empty() {
+        let players = world.resource::<Players>();
+        let first_newcomer = seating.joined.first().map(|(player, _)| *player);
+        seating.left.retain(|&player| first_newcomer.is_none_or(|first| player < first));
+        seating.joined.retain(|(player, _)| players.entity(*player).is_some());
+        inputs.retain(|input| players.entity(input.player).is_some());
+    }
+    *world.resource_mut() = seating;
+    *world.resource_mut() = Inputs(inputs);
+}
+
+/// Returns the newcomer, if the game should hear of one.
+fn join(world: &mut World, setting: &Setting, user: UserId, name: &str, role: Role) -> Option<(PlayerId, Entity)> {
+    let players = world.resource::<Players>();
+    if players.of_user(user).is_some() {
+        return None;
+    }
+    let (limit, who) =
+        if role == Role::Spectator { (setting.max_spectators, "spectators") } else { (setting.max_players, "players") };
+    let next = world.resource::<LastPlayer>().0.checked_add(1).filter(|_| players.count(role) < limit as usize);
+    let Some(id) = next.map(PlayerId) else {
+        let reason = format!("the room is full: it takes {limit} {who}");
+        world.resource_mut::<Events>().send(Audience::Applicant(user), RoomEvent::Refused { reason });
+        return None;
+    };
+    world.resource_mut::<LastPlayer>().0 = id.0;
+    let player = Player { id, user, name: name.into(), role };
+    let entity_id = world.resource_mut::<LastId>().advance();
+    let camera = Camera(Rect { min: Vec2::ZERO, max: setting.manifest.world }.centre());
+    let seat = (Applied::default(), Private::default(), camera, Sight(setting.manifest.view), SeatView::default());
+    let entity = world.spawn((entity_id, player.clone(), seat)).id();
+    world.resource_mut::<Players>().add(&player, entity);
+    world.resource_mut::<Notices>().set(Notice::Name { player: id, name: name.into() });
+    world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::Joined { player: id, name: name.into(), role });
+    (role != Role::Spectator).then_some((id, entity))
+}
+
+/// Returns who left, if the game should hear of it.
+fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
+    let entity = world.resource::<Players>().entity(id)?;
+    let player = world.get::<Player>(entity)?.clone();
+    world.despawn(entity);
+    world.resource_mut::<Players>().remove(&player);
+    world.resource_mut::<Notices>().remove(NoticeKey::Name(id));
+    world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::Left { player: id });
+    (player.role != Role::Spectator).then_some(id)
+}
+
+/// The player's entity, if `number` is new.
+fn count_as_applied(world: &mut World, player: PlayerId, number: u64) -> Option<Entity> {
+    let entity = world.resource::<Players>().entity(player)?;
+    world.get_mut::<Applied>(entity).filter(|applied| number > applied.0)?.0 = number;
+    Some(entity)
+}
+
+fn admit(world: &mut World, manifest: &Manifest, entity: Entity, input: &Input) -> Option<PlayerInput> {
+    let &Player { id: player, role, .. } = world.get(entity)?;
+    let controls = &manifest.controls;
+    let refusal = match input {
+        Input::Look(at) if manifest.free_camera => {
+            world.get_mut::<Camera>(entity)?.0 = at.max(Vec2::ZERO).min(manifest.world);
+            return None;
+        }
+        Input::Look(_) => "this room has no free camera",
+        _ if role == Role::Spectator => "a spectator can only look",
+        Input::Steer(_) if !controls.steer => "this game has no steering",
+        Input::Paint { .. } if !controls.paint => "this game has no painting",
+        Input::Act { action, .. } if usize::from(*action) >= controls.actions.len() => "this game has no such action",
+        _ => return Some(PlayerInput { player, entity, role, input: input.clone() }),
+    };
+    world.resource_mut::<Events>().refuse(player, refusal);
+    None
+}

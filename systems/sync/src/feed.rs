@@ -1,0 +1,220 @@
+//! The gate's record of what one client has been sent, and the choice of what to send it next.
+
+use crate::update::{self, Start};
+use crate::world::notices::Cursor;
+use crate::{PlayerId, Seat, Tick, View, World, codec, varint};
+use bytes::Bytes;
+use std::cmp::Reverse;
+
+/// What a client's budget leaves for its next update.
+#[derive(Debug, Clone, Copy)]
+pub struct Allowance {
+    /// What may be spent now, savings included.
+    pub bytes: usize,
+    /// What comes in each second.
+    pub bytes_per_second: usize,
+    /// Saving longer would add nothing, so one thing larger than `bytes` may go, on credit.
+    pub at_most: bool,
+}
+
+/// A sector as the client will have it once it has read all that was sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Held {
+    InStep,
+    At(Tick),
+    MissingSince(Tick),
+}
+
+/// What a repair sends.
+struct Repair {
+    operation: u64,
+    bytes: Bytes,
+}
+
+/// Writes one client's updates (see `update.rs`). It takes every update to arrive: the stream sees to that.
+pub struct Feed {
+    player: PlayerId,
+    /// Until the first update, the name of the room.
+    unstarted: Option<String>,
+    tick: Tick,
+    view: Option<View>,
+    seat: Option<Seat>,
+    applied: u64,
+    notices: Cursor,
+    /// One for each sector of `view`.
+    held: Vec<Held>,
+}
+
+impl Feed {
+    pub fn new(room: &str, player: PlayerId, world: &World) -> Self {
+        Self {
+            player,
+            unstarted: Some(room.into()),
+            tick: 0,
+            view: None,
+            seat: None,
+            applied: 0,
+            notices: world.notices.start(),
+            held: Vec::new(),
+        }
+    }
+
+    /// Puts in `out` the update that leads to the world's tick. Leaves it empty if the client is there already or
+    /// has no seat.
+    pub fn write(&mut self, world: &mut World, allowance: Allowance, out: &mut Vec<u8>) {
+        out.clear();
+        let Some(view) = self.write_head(world, out) else { return };
+        let share = allowance.bytes_per_second / world.manifest().tick_rate as usize;
+        // Notices get a quarter of the income, or half of the savings once every sector is in step.
+        let all_in_step = self.held.iter().all(|held| *held == Held::InStep);
+        self.write_notices(world, if all_in_step { allowance.bytes / 2 } else { share / 4 }, out);
+
+        let head = out.len();
+        if all_in_step {
+            self.write_sectors(world, view, &[], out);
+            if out.len() <= allowance.bytes {
+                return;
+            }
+            out.truncate(head);
+        }
+        // Keeping sectors in step must leave something over, or those behind would never be paid for.
+        let mut left = allowance.bytes.saturating_sub(head);
+        let (holds, spent) = self.choose_holds(world, view, left.min(share * 2 / 3));
+        left -= spent;
+        let mut plan = self.choose_repairs(world, view, left, allowance.at_most);
+        plan.extend(holds.iter().map(|&at| (at, Repair { operation: update::HOLD, bytes: Bytes::new() })));
+        plan.sort_unstable_by_key(|(at, _)| *at);
+        self.write_sectors(world, view, &plan, out);
+        for (at, repair) in plan {
+            self.held[at] = if repair.operation == update::HOLD { Held::At(self.tick - 1) } else { Held::InStep };
+        }
+    }
+
+    fn write_head(&mut self, world: &World, out: &mut Vec<u8>) -> Option<View> {
+        let tick = world.tick();
+        let (state, applied) = world.seat(self.player).filter(|_| self.unstarted.is_some() || tick > self.tick)?;
+        out.push(0);
+        if let Some(room) = self.unstarted.take() {
+            out[0] |= update::START;
+            let start = Start { room, run: world.run(), player: self.player, manifest: world.manifest().clone() };
+            varint::put_slice(out, &codec::encode(&start));
+        }
+        // A keyframe has no changes to pass on, even if it is of the very next tick.
+        if tick != self.tick + 1 || !world.remembers(self.tick) {
+            out[0] |= update::JUMP;
+            varint::put(out, tick - self.tick);
+            self.held.iter_mut().filter(|held| **held == Held::InStep).for_each(|held| *held = Held::At(self.tick));
+        }
+        self.tick = tick;
+        if self.view != Some(state.view) {
+            out[0] |= update::VIEW;
+            let View { left, top, right, bottom } = state.view;
+            [left, top, right, bottom].into_iter().for_each(|edge| varint::put(out, edge.into()));
+            let old = self.view.replace(state.view).unwrap_or_default();
+            self.held = old.carry_over(std::mem::take(&mut self.held), state.view, || Held::MissingSince(tick));
+        }
+        if self.seat.as_ref() != Some(&state.seat) {
+            out[0] |= update::SEAT;
+            varint::put_slice(out, &codec::encode(self.seat.insert(state.seat.clone())));
+        }
+        if applied > self.applied {
+            out[0] |= update::APPLIED;
+            varint::put(out, applied - self.applied);
+            self.applied = applied;
+        }
+        Some(state.view)
+    }
+
+    /// Writes notices until `limit` bytes are used; the last may run over.
+    fn write_notices(&mut self, world: &World, limit: usize, out: &mut Vec<u8>) {
+        if world.notices.has_outrun(self.notices) {
+            out[0] |= update::FORGET;
+            self.notices = world.notices.start();
+        }
+        let start = out.len();
+        for (cursor, bytes) in world.notices.after(self.notices) {
+            varint::put_slice(out, bytes);
+            self.notices = cursor;
+            if out.len() - start >= limit {
+                break;
+            }
+        }
+        if out.len() > start {
+            out[0] |= update::NOTICES;
+            out.push(0);
+        }
+    }
+
+    /// Pays for this tick's changes, nearest first. Returns the sectors that must wait, and the bytes spent.
+    fn choose_holds(&self, world: &World, view: View, limit: usize) -> (Vec<usize>, usize) {
+        let in_step = view.sectors().enumerate().filter(|(at, _)| self.held[*at] == Held::InStep);
+        let mut changed: Vec<_> =
+            in_step.filter_map(|(at, place)| Some((view.ring(place), at, 1 + world.change(place)?.len()))).collect();
+        changed.sort_unstable();
+        let (mut holds, mut spent) = (Vec::new(), 0);
+        for (_, at, cost) in changed {
+            if spent + cost <= limit {
+                spent += cost;
+            } else {
+                holds.push(at);
+            }
+        }
+        (holds, spent)
+    }
+
+    /// Brings sectors up to date, those that are near and long behind first, until one is too dear. That one is
+    /// saved up for.
+    fn choose_repairs(&self, world: &mut World, view: View, mut left: usize, at_most: bool) -> Vec<(usize, Repair)> {
+        let mut behind = Vec::new();
+        for ((at, place), held) in view.sectors().enumerate().zip(&self.held) {
+            let (age, stamp) = match *held {
+                Held::InStep => continue,
+                Held::At(stamp) => (self.tick - stamp, Some(stamp)),
+                Held::MissingSince(since) => (self.tick - since + u64::from(world.manifest().tick_rate), None),
+            };
+            let urgency = age.saturating_mul(1 << 16) / (1 + u64::from(view.ring(place))).pow(2);
+            behind.push((Reverse(urgency), at, place, stamp));
+        }
+        behind.sort_unstable();
+        let mut repairs = Vec::new();
+        for (_, at, place, stamp) in behind {
+            let repair = cheapest_repair(world, place, stamp);
+            let cost = 1 + repair.bytes.len();
+            if cost > left && !(at_most && repairs.is_empty()) {
+                break;
+            }
+            left = left.saturating_sub(cost);
+            repairs.push((at, repair));
+        }
+        repairs
+    }
+
+    /// Writes what `plan` says for the sectors that it names, and the change of every other that is in step.
+    fn write_sectors(&self, world: &World, view: View, plan: &[(usize, Repair)], out: &mut Vec<u8>) {
+        let mut plan = plan.iter().peekable();
+        let mut next = 0;
+        view.sectors().enumerate().for_each(|(at, place)| {
+            let (operation, bytes) = match plan.next_if(|(planned, _)| *planned == at) {
+                Some((_, repair)) => (repair.operation, &repair.bytes[..]),
+                None => match world.change(place) {
+                    Some(change) if self.held[at] == Held::InStep => (update::CHANGE, change),
+                    _ => return,
+                },
+            };
+            varint::put(out, (at - next) as u64 * 4 + operation);
+            out.extend_from_slice(bytes);
+            next = at + 1;
+        });
+    }
+}
+
+fn cheapest_repair(world: &mut World, place: (u16, u16), stamp: Option<Tick>) -> Repair {
+    /// Changes this short are not worth comparing with the full encoding.
+    const SHORT_BYTES: usize = 16;
+    match stamp.and_then(|stamp| world.catch_up(place, stamp)) {
+        Some(changes) if changes.len() <= SHORT_BYTES || changes.len() <= world.full(place).len() => {
+            Repair { operation: update::CATCH_UP, bytes: changes.into() }
+        }
+        _ => Repair { operation: update::FULL, bytes: world.full(place) },
+    }
+}

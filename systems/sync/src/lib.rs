@@ -1,0 +1,40 @@
+//! Internal to Vivarium: what a room says, and how it reaches a client. No sockets, clocks or bevy.
+//!
+//! ```text
+//! room: Publisher --Frame--> gate: World --> Feed --> Sender ~~Link~~ Receiver --> Mirror :client
+//! ```
+//!
+//! **The invariant.** Each sector in a [`Mirror`] equals that sector in the room at the tick stamped on it, under
+//! any loss, duplication and reordering. Nothing outside the client's view is sent.
+
+pub mod codec;
+mod feed;
+mod frame;
+mod grid;
+pub mod link;
+pub mod login;
+pub mod message;
+mod mirror;
+mod publisher;
+mod sector;
+pub mod stream;
+mod update;
+mod varint;
+mod vocabulary;
+mod world;
+
+pub use feed::{Allowance, Feed};
+pub use frame::{Frame, Run, SeatState};
+pub use grid::{SectorGrid, View};
+pub use mirror::{Mirror, MirrorSector};
+pub use publisher::Publisher;
+pub use vocabulary::*;
+pub use world::{Advance, World};
+
+/// The version of the wire protocol that this build speaks.
+pub const PROTOCOL: u32 = 1;
+
+/// Bytes that do not follow their format. Holds what was wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("malformed data: {0}")]
+pub struct Malformed(pub &'static str);

@@ -1,0 +1,189 @@
+//! One end of a renet connection, with guards round it: a reliable channel, an unreliable one, and a heartbeat.
+//!
+//! renet trusts its peer. A slice packet can make it panic, any other malformed packet ends the connection, and
+//! empty reliable messages escape its memory limit. So each packet is checked here before renet sees it.
+
+use crate::Malformed;
+use bytes::Bytes;
+use renet::{ChannelConfig, ConnectionConfig, RenetClient, SendType};
+use std::collections::VecDeque;
+use std::time::Duration;
+
+/// Every packet is shorter than this, so that it fits a QUIC datagram on the narrowest path.
+pub const MAX_PACKET_BYTES: usize = 1100;
+/// The longest unreliable message.
+pub const MAX_MESSAGE_BYTES: usize = 1060;
+/// The longest reliable message, and the most bytes of them on their way at once.
+pub const MAX_RELIABLE_BYTES: usize = 900;
+/// The most reliable messages on their way at once. With their headers they then fit one packet.
+const MAX_RELIABLE_IN_FLIGHT: usize = 16;
+/// The most reliable messages that wait their turn. A peer that lets more pile up has broken the link.
+const MAX_RELIABLE_WAITING: usize = 1024;
+/// renet's acks are packets of their own. They go out after reliable data, else this often, as the heartbeat.
+const HEARTBEAT: Duration = Duration::from_millis(250);
+
+const RELIABLE: u8 = 0;
+const UNRELIABLE: u8 = 1;
+const RENET_RELIABLE: u8 = 0;
+const RENET_UNRELIABLE: u8 = 1;
+const RENET_ACK: u8 = 4;
+const RENET_MEMORY_BYTES: usize = 16 * 1024;
+
+pub struct Link {
+    renet: RenetClient,
+    now: Duration,
+    heard_at: Duration,
+    ack_due_at: Duration,
+    waiting: VecDeque<Bytes>,
+    /// Reliable messages handed to renet since it last had none unacked.
+    in_flight: usize,
+}
+
+impl Link {
+    pub fn new(now: Duration) -> Self {
+        let reliable = SendType::ReliableOrdered { resend_time: Duration::from_millis(200) };
+        let channels: Vec<_> = [(RELIABLE, reliable), (UNRELIABLE, SendType::Unreliable)]
+            .map(|(channel_id, send_type)| ChannelConfig {
+                channel_id,
+                send_type,
+                max_memory_usage_bytes: RENET_MEMORY_BYTES,
+            })
+            .into();
+        let mut renet = RenetClient::new(ConnectionConfig {
+            available_bytes_per_tick: (MAX_RELIABLE_BYTES + MAX_MESSAGE_BYTES) as u64,
+            server_channels_config: channels.clone(),
+            client_channels_config: channels,
+        });
+        renet.set_connected();
+        Self { renet, now, heard_at: now, ack_due_at: now, waiting: VecDeque::new(), in_flight: 0 }
+    }
+
+    fn advance(&mut self, now: Duration) {
+        if now > self.now {
+            self.renet.update(now - self.now);
+            self.now = now;
+        }
+    }
+
+    /// Takes a packet from the peer. A malformed one changes nothing.
+    pub fn receive(&mut self, now: Duration, packet: &[u8]) -> Result<(), Malformed> {
+        let kind = (packet.len() < MAX_PACKET_BYTES)
+            .then(|| checked_kind(packet))
+            .flatten()
+            .ok_or(Malformed("not a packet that this protocol uses"))?;
+        self.advance(now);
+        self.heard_at = now;
+        if kind == RENET_RELIABLE {
+            self.ack_due_at = now;
+        }
+        self.renet.process_packet(packet);
+        Ok(())
+    }
+
+    pub fn take_reliable(&mut self) -> Option<Bytes> {
+        self.renet.receive_message(RELIABLE)
+    }
+
+    pub fn take_unreliable(&mut self) -> Option<Bytes> {
+        self.renet.receive_message(UNRELIABLE)
+    }
+
+    /// Queues a message. False if it is empty or longer than [`MAX_RELIABLE_BYTES`].
+    pub fn send_reliable(&mut self, message: Bytes) -> bool {
+        let fits = (1..=MAX_RELIABLE_BYTES).contains(&message.len());
+        if self.waiting.len() == MAX_RELIABLE_WAITING {
+            self.renet.disconnect();
+        } else if fits {
+            self.waiting.push_back(message);
+        }
+        fits
+    }
+
+    fn unacked_bytes(&self) -> usize {
+        RENET_MEMORY_BYTES - self.renet.channel_available_memory(RELIABLE)
+    }
+
+    /// Whether the peer has every reliable message.
+    pub fn is_delivered(&self) -> bool {
+        self.waiting.is_empty() && (self.in_flight == 0 || self.unacked_bytes() == 0)
+    }
+
+    /// Whether the peer has gone past a limit, so that nothing more can be exchanged.
+    pub fn is_broken(&self) -> bool {
+        self.renet.is_disconnected()
+    }
+
+    pub fn silence(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.heard_at)
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        Duration::from_secs_f64(self.renet.rtt())
+    }
+
+    /// Sends `unreliable`, which is at most [`MAX_MESSAGE_BYTES`] long, and whatever else is due.
+    pub fn flush(&mut self, now: Duration, unreliable: Option<Vec<u8>>, mut send: impl FnMut(&[u8])) {
+        let ack_due = now >= self.ack_due_at;
+        if self.in_flight > 0 && self.unacked_bytes() == 0 {
+            self.in_flight = 0;
+        }
+        if unreliable.is_none() && !ack_due && self.is_delivered() {
+            return;
+        }
+        self.advance(now);
+        while self.in_flight < MAX_RELIABLE_IN_FLIGHT
+            && self.waiting.front().is_some_and(|next| self.unacked_bytes() + next.len() <= MAX_RELIABLE_BYTES)
+            && let Some(message) = self.waiting.pop_front()
+        {
+            self.renet.send_message(RELIABLE, message);
+            self.in_flight += 1;
+        }
+        if let Some(message) = unreliable {
+            self.renet.send_message(UNRELIABLE, message);
+        }
+        for packet in self.renet.get_packets_to_send() {
+            // Only a peer that picks its sequence numbers to that end can make an ack too long.
+            if (ack_due || packet[0] != RENET_ACK) && packet.len() < MAX_PACKET_BYTES {
+                send(&packet);
+            }
+        }
+        if ack_due {
+            self.ack_due_at = now + HEARTBEAT;
+        }
+    }
+}
+
+/// The packet's kind, if renet can safely be given it.
+fn checked_kind(packet: &[u8]) -> Option<u8> {
+    let mut bytes = octets::Octets::with_slice(packet);
+    let kind = bytes.get_u8().ok()?;
+    bytes.get_varint().ok()?;
+    if kind == RENET_ACK {
+        let mut start = bytes.get_varint().ok()?.checked_sub(bytes.get_varint().ok()?)?;
+        for _ in 0..bytes.get_varint().ok()? {
+            start = start.checked_sub(bytes.get_varint().ok()? + 2)?.checked_sub(bytes.get_varint().ok()?)?;
+        }
+    } else {
+        let channel = bytes.get_u8().ok()?;
+        if !matches!((kind, channel), (RENET_RELIABLE, RELIABLE) | (RENET_UNRELIABLE, UNRELIABLE)) {
+            return None;
+        }
+        for _ in 0..bytes.get_u16().ok()? {
+            if kind == RENET_RELIABLE {
+                bytes.get_varint().ok()?;
+            }
+            bytes.get_bytes_with_varint_length().ok().filter(|message| !message.is_empty())?;
+        }
+    }
+    (bytes.cap() == 0).then_some(kind)
+}
+
+/// Whether renetcode can safely be given this datagram. It panics, before any authentication, on a sequence number
+/// that is over eight bytes long or leaves no room for the tag, and overflows on one near 2^64.
+pub fn is_safe_for_netcode(datagram: &[u8]) -> bool {
+    const TAG_BYTES: usize = 16;
+    datagram
+        .first()
+        .map(|prefix| usize::from(prefix >> 4))
+        .is_some_and(|sequence_bytes| sequence_bytes < 8 && datagram.len() > sequence_bytes + TAG_BYTES)
+}

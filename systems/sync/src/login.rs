@@ -1,0 +1,79 @@
+//! The JSON that a client and the login routes exchange before there is a connection.
+
+use serde::{Deserialize, Serialize};
+
+/// netcode's protocol id. It never changes, so that a wrong version can be refused in words.
+pub const NETCODE_PROTOCOL_ID: u64 = u64::from_be_bytes(*b"vivarium");
+/// The ALPN name, and the name in the certificate, of QUIC connections.
+pub const QUIC_NAME: &str = "vivarium";
+
+/// How packets travel.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Transport {
+    /// netcode over UDP.
+    #[default]
+    Udp,
+    /// QUIC datagrams.
+    Quic,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct GuestRequest {
+    /// From 1 to 32 characters. Without it the server picks one.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Login {
+    /// Send it as `Authorization: Bearer TOKEN`.
+    pub token: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TicketRequest {
+    /// The version of the wire protocol that the client speaks.
+    pub protocol: u32,
+    #[serde(default)]
+    pub transport: Transport,
+}
+
+/// Leave to connect once, soon.
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Ticket {
+    /// Base64. Its bytes go in the first message.
+    pub ticket: String,
+    pub expires_in_seconds: u64,
+    pub host: String,
+    /// The UDP port for the transport that was asked for.
+    pub port: u16,
+    /// For `udp`: a netcode connect token, in base64.
+    pub connect_token: Option<String>,
+    /// The SHA-256 of the QUIC certificate, in hexadecimal.
+    pub fingerprint: String,
+    /// The server drops a client that is silent this long, and a client should do the same.
+    pub timeout_ms: u64,
+}
+
+/// The body of every refusal.
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Refusal {
+    pub error: String,
+}
+
+/// Says why a client of version `protocol` cannot be served, if so.
+pub fn check_protocol(protocol: u32) -> Result<(), String> {
+    let ours = crate::PROTOCOL;
+    if protocol == ours {
+        return Ok(());
+    }
+    let older = if protocol < ours { "client" } else { "server" };
+    Err(format!("the client speaks protocol version {protocol}, and this server version {ours}: upgrade the {older}"))
+}

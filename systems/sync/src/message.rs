@@ -1,0 +1,99 @@
+//! What a client and a gate say to each other, apart from state. All of it is bincode.
+//!
+//! [`Request`] and [`Reply`] travel reliably, [`Report`] unreliably. New variants go at the end: a client skips
+//! a reply that it cannot read.
+
+use crate::stream::Ack;
+use crate::{Event, Input, Role, Tick};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The longest name of a room, in bytes.
+pub const MAX_ROOM_NAME_BYTES: usize = 64;
+
+/// From a client. The gate answers each `Join` and `Leave` with one [`Reply::Answer`], which names its `request`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Request {
+    /// The first message. This variant and its first field are the same in every version of the protocol.
+    Hello {
+        protocol: u32,
+        ticket: Vec<u8>,
+    },
+    /// Takes a seat, or takes back the one that this user still has. Any seat in another room is given up.
+    Join {
+        request: u32,
+        room: String,
+        role: Role,
+    },
+    Leave {
+        request: u32,
+    },
+    /// Gives up any seat at once, with no grace time, and ends the connection.
+    Goodbye,
+}
+
+/// From a gate.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reply {
+    /// The last message. This variant is the same in every version of the protocol.
+    Closed {
+        reason: CloseReason,
+        message: String,
+    },
+    Welcome {
+        name: String,
+    },
+    /// On success, the number of the stream that the request began. After a `Leave`, that stream is empty.
+    Answer {
+        request: u32,
+        result: Result<u64, String>,
+    },
+    /// The room has taken the seat away. `stream` is the empty stream that follows.
+    Unseated {
+        stream: u64,
+        reason: String,
+    },
+    Event {
+        stream: u64,
+        tick: Tick,
+        event: Event,
+    },
+}
+
+/// Why a gate ended a connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum CloseReason {
+    Protocol,
+    Ticket,
+    /// The same user has connected again.
+    Replaced,
+    Shutdown,
+    /// The client went on breaking a limit.
+    Limit,
+}
+
+impl CloseReason {
+    /// Whether connecting again, with a new ticket, can help.
+    pub fn is_passing(self) -> bool {
+        matches!(self, Self::Ticket | Self::Shutdown)
+    }
+}
+
+/// From a client, in each unreliable packet: what it has received, and its inputs that are not yet applied.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub stream: u64,
+    pub ack: Ack,
+    /// Oldest first, with their numbers. A gap in the numbers is an input that a later one made pointless.
+    pub inputs: Vec<(u64, Input)>,
+}
+
+/// Shows text from outside on a terminal or in a log, with control characters escaped.
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| if c.is_control() { c.escape_default().fmt(f) } else { c.fmt(f) })
+    }
+}

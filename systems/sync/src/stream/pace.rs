@@ -1,0 +1,123 @@
+//! How fast, and how redundantly, one client is sent to: its budget, unless its link shows that it is slower.
+
+use std::time::Duration;
+
+/// The lowest budget, and the rate below which no link is taken to be.
+pub const MIN_BYTES_PER_SECOND: usize = 2000;
+/// The rate and the redundancy are looked at this often.
+const REVIEW: Duration = Duration::from_millis(500);
+/// A link is taken to be full when it loses this share of pieces, or delays them this much more than it once did.
+/// Radio links lose less than that with room to spare, and slowing down would not help them.
+const FULL_LOSS: f64 = 0.4;
+const FULL_DELAY: Duration = Duration::from_millis(350);
+
+pub struct Pace {
+    budget: f64,
+    rate: f64,
+    /// Bytes that may be sent now. One packet may overdraw it.
+    credit: f64,
+    credited_at: Duration,
+    /// The smoothed round trip, the wait for the ack included, and how much it varies.
+    round_trip: Option<(Duration, Duration)>,
+    least_round_trip: Duration,
+    loss: f64,
+    reviewed_at: Duration,
+    since_review: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    sent_bytes: usize,
+    delivered: u64,
+    rescued: u64,
+}
+
+impl Pace {
+    pub fn new(now: Duration, budget_bytes_per_second: usize) -> Self {
+        let budget = budget_bytes_per_second.max(MIN_BYTES_PER_SECOND) as f64;
+        let mut pace = Self {
+            budget,
+            rate: budget,
+            credit: 0.0,
+            credited_at: now,
+            round_trip: None,
+            least_round_trip: Duration::MAX,
+            loss: 0.0,
+            reviewed_at: now,
+            since_review: Tally::default(),
+        };
+        pace.credit = pace.most_credit();
+        pace
+    }
+
+    /// A quarter of a second's worth: enough for a whole new view at the default budget.
+    pub fn most_credit(&self) -> f64 {
+        self.rate / 4.0
+    }
+
+    pub fn credit(&mut self, now: Duration) -> f64 {
+        let earned = now.saturating_sub(self.credited_at).as_secs_f64() * self.rate;
+        self.credited_at = now;
+        self.credit = (self.credit + earned).min(self.most_credit());
+        self.credit
+    }
+
+    pub fn rate(&self) -> usize {
+        self.rate as usize
+    }
+
+    pub fn spend(&mut self, bytes: usize) {
+        self.credit -= bytes as f64;
+        self.since_review.sent_bytes += bytes;
+    }
+
+    pub fn on_round_trip(&mut self, sample: Duration) {
+        self.least_round_trip = self.least_round_trip.min(sample);
+        self.round_trip = Some(match self.round_trip {
+            None => (sample, sample / 2),
+            Some((mean, spread)) => ((mean * 7 + sample) / 8, (spread * 3 + mean.abs_diff(sample)) / 4),
+        });
+    }
+
+    /// `rescued` of the `delivered` pieces needed a repeat.
+    pub fn on_delivery(&mut self, now: Duration, delivered: u64, rescued: u64) {
+        self.since_review.delivered += delivered;
+        self.since_review.rescued += rescued.min(delivered);
+        let elapsed = now.saturating_sub(self.reviewed_at);
+        if elapsed < REVIEW || self.since_review.delivered == 0 {
+            return;
+        }
+        let tally = std::mem::take(&mut self.since_review);
+        self.reviewed_at = now;
+        let loss = tally.rescued as f64 / tally.delivered as f64;
+        self.loss += (loss - self.loss) / 4.0;
+        let delay = self.round_trip.map_or(Duration::ZERO, |(mean, _)| mean.saturating_sub(self.least_round_trip));
+        self.rate = if loss > FULL_LOSS || delay > FULL_DELAY {
+            (self.rate.min(tally.sent_bytes as f64 / elapsed.as_secs_f64()) * 0.6).max(MIN_BYTES_PER_SECOND as f64)
+        } else {
+            (self.rate * 1.25).min(self.budget)
+        };
+    }
+
+    /// How many further packets should carry each piece.
+    pub fn redundancy(&self) -> u8 {
+        match self.loss {
+            _ if self.credit < self.most_credit() / 2.0 => 0,
+            ..0.01 => 0,
+            ..0.06 => 1,
+            ..0.2 => 2,
+            _ => 3,
+        }
+    }
+
+    /// How much later a piece may arrive than one sent after it, without being lost.
+    pub fn reordering(&self) -> Duration {
+        self.round_trip.map_or(Duration::ZERO, |(_, spread)| spread / 2).min(Duration::from_millis(50))
+    }
+
+    /// How long to wait for an ack, with no other sign, before sending a piece again.
+    pub fn patience(&self) -> Duration {
+        self.round_trip
+            .map_or(Duration::from_millis(500), |(mean, spread)| mean + spread * 4 + Duration::from_millis(150))
+    }
+}

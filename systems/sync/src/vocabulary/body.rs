@@ -1,0 +1,53 @@
+use crate::{PlayerId, Rect, Vec2};
+use serde::{Deserialize, Serialize};
+use std::{fmt, sync::Arc};
+
+/// The most game bytes that one body can carry.
+pub const MAX_BODY_DATA_BYTES: usize = 64 * 1024;
+
+/// Names a body. Never reused within a room.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct BodyId(pub u64);
+
+impl fmt::Display for BodyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A thing with a place in the world. Whoever sees a body sees all of it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Body {
+    pub id: BodyId,
+    /// An index into the manifest's kinds.
+    pub kind: u8,
+    pub owner: Option<PlayerId>,
+    /// The centre.
+    pub position: Vec2,
+    /// The step it takes each tick.
+    pub velocity: Vec2,
+    /// A disc's radius, or half a square's side.
+    pub size: i32,
+    /// Another body, such as a snake's next segment.
+    pub link: Option<BodyId>,
+    /// Bytes whose meaning is the game's; at most [`MAX_BODY_DATA_BYTES`].
+    pub data: Option<Arc<[u8]>>,
+}
+
+impl Body {
+    /// A body at rest that nobody owns.
+    pub fn new(id: BodyId, kind: u8, position: Vec2, size: i32) -> Self {
+        Self { id, kind, position, size, ..Self::default() }
+    }
+
+    /// The box that decides which sectors list this body.
+    pub fn bounds(&self) -> Rect {
+        Rect::around(self.position, self.size)
+    }
+
+    /// This body after `ticks` on its straight line.
+    pub fn advanced(&self, ticks: u64) -> Self {
+        Self { position: self.position.advanced(self.velocity, ticks), ..self.clone() }
+    }
+}

@@ -1,0 +1,42 @@
+use crate::{PlayerId, Role, UserId};
+use serde::{Deserialize, Serialize};
+
+/// Something that happened. It is not repeated for latecomers.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    Joined {
+        player: PlayerId,
+        name: String,
+        role: Role,
+    },
+    Left {
+        player: PlayerId,
+    },
+    Death {
+        victim: PlayerId,
+        killer: Option<PlayerId>,
+        cause: String,
+    },
+    /// A request or an input had no effect.
+    Refused {
+        reason: String,
+    },
+    /// An event whose meaning is the game's.
+    Game {
+        name: String,
+        player: Option<PlayerId>,
+        text: String,
+    },
+}
+
+/// Who is told of an event. The log always is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Audience {
+    Nobody,
+    Everyone,
+    Players(Vec<PlayerId>),
+    /// A user who asked for a seat and did not get one.
+    Applicant(UserId),
+}

@@ -1,0 +1,96 @@
+use crate::{SectorGrid, UNIT, Vec2};
+use serde::{Deserialize, Serialize};
+
+/// The fastest clock that a room can have, in ticks a second.
+pub const MAX_TICK_RATE: u32 = 240;
+/// The most sectors across or down a world.
+pub const MAX_SECTORS_A_SIDE: u32 = 256;
+
+/// All that a client needs to know about a game in order to draw and control it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    pub game: String,
+    /// The world runs from (0, 0) to here.
+    pub world: Vec2,
+    /// The side of a sector.
+    pub sector: i32,
+    pub tick_rate: u32,
+    /// The side of the box round its camera that every client is promised to see.
+    pub view: i32,
+    /// Whether a player's camera stays in the middle of the bodies that the player owns.
+    pub follow: bool,
+    /// Whether a camera that follows nothing obeys [`Input::Look`](crate::Input::Look).
+    pub free_camera: bool,
+    pub kinds: Vec<KindStyle>,
+    pub controls: Controls,
+    /// A name for each of a seat's `values`.
+    pub seat_values: Vec<String>,
+}
+
+/// How to draw the bodies of one kind.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct KindStyle {
+    pub name: String,
+    pub shape: Shape,
+    /// Red, green, blue. A client may colour an owned body by its owner instead.
+    pub colour: [u8; 3],
+}
+
+impl KindStyle {
+    pub fn new(name: &str, shape: Shape, colour: [u8; 3]) -> Self {
+        Self { name: name.into(), shape, colour }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Shape {
+    Disc,
+    Square,
+    /// A square whose picture is in the body's `data`.
+    Bitmap,
+}
+
+/// The inputs that a game takes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Controls {
+    pub steer: bool,
+    pub paint: bool,
+    /// The name of each action, by number.
+    pub actions: Vec<String>,
+}
+
+impl Manifest {
+    /// A world with 32-unit sectors, all of it in view, and no kinds or controls yet.
+    pub fn new(game: &str, world: Vec2, tick_rate: u32) -> Self {
+        Self {
+            game: game.into(),
+            world,
+            sector: 32 * UNIT,
+            tick_rate,
+            view: world.x.max(world.y).saturating_mul(2),
+            follow: true,
+            free_camera: true,
+            kinds: Vec::new(),
+            controls: Controls::default(),
+            seat_values: Vec::new(),
+        }
+    }
+
+    /// The grid of sectors over this world, or why there can be no such room.
+    pub fn grid(&self) -> Result<SectorGrid, &'static str> {
+        if !(1..=MAX_TICK_RATE).contains(&self.tick_rate) {
+            return Err("the tick rate must be from 1 to 240");
+        }
+        SectorGrid::covering(self.world, self.sector, MAX_SECTORS_A_SIDE)
+            .ok_or("the world must be from 1 to 256 sectors across and down")
+    }
+
+    pub fn kind_name(&self, kind: u8) -> &str {
+        self.kinds.get(usize::from(kind)).map_or("body", |style| &style.name)
+    }
+}

@@ -1,0 +1,20 @@
+//! The words that every game, and everything that serves, records or draws one, has in common.
+
+mod body;
+mod event;
+mod geometry;
+mod input;
+mod manifest;
+mod notice;
+mod seat;
+
+pub use body::{Body, BodyId, MAX_BODY_DATA_BYTES};
+pub use event::{Audience, Event};
+pub use geometry::{Rect, UNIT, Vec2, from_units, to_units};
+pub use input::{Input, MAX_INPUT_BYTES};
+pub use manifest::{Controls, KindStyle, MAX_SECTORS_A_SIDE, MAX_TICK_RATE, Manifest, Shape};
+pub use notice::{Notice, NoticeKey, Score};
+pub use seat::{PlayerId, Role, Seat, UserId};
+
+/// A room's step count. Tick 0 is the room as built; it never wraps.
+pub type Tick = u64;

@@ -1,0 +1,41 @@
+use crate::PlayerId;
+use serde::{Deserialize, Serialize};
+
+/// One row of a score table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Score {
+    pub player: PlayerId,
+    pub points: i64,
+}
+
+/// State with no position. Everyone in the room gets the current value of each, however late they join.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Notice {
+    /// Stands while that player has a seat.
+    Name { player: PlayerId, name: String },
+    /// Best first.
+    Scores(Vec<Score>),
+    /// Bytes whose meaning is the game's.
+    Game { key: u32, data: Vec<u8> },
+}
+
+/// A notice replaces the one with the same key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum NoticeKey {
+    Name(PlayerId),
+    Scores,
+    Game(u32),
+}
+
+impl Notice {
+    pub fn key(&self) -> NoticeKey {
+        match self {
+            Self::Name { player, .. } => NoticeKey::Name(*player),
+            Self::Scores(_) => NoticeKey::Scores,
+            Self::Game { key, .. } => NoticeKey::Game(*key),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Names a player within one room. Counts from 1 and is never reused there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PlayerId(pub u32);
+
+impl fmt::Display for PlayerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Names whoever logged in, across rooms and connections. A user has at most one seat in a room.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct UserId(pub u64);
+
+/// What a seat is for. The room gives each input its sender's role.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    #[default]
+    Player,
+    Spectator,
+}
+
+/// What a room tells one player and nobody else.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Seat {
+    pub role: Role,
+    /// The longest steer vector that has any further effect, in 1/[`UNIT`](crate::UNIT) units a second.
+    pub top_speed: i32,
+    /// The game's numbers, named by the manifest's `seat_values`.
+    pub values: Vec<i64>,
+}
