@@ -1,0 +1,105 @@
+//! Who eats what in the arena. Contacts are found first, from the sizes that the tick began with, and then settled
+//! in order of id: of two balls that reach one thing, the older gets it.
+
+use crate::bodies::{BALL, Ball, EJECTED, Launch, Mass, MergeAt, PELLET, ROCK, VIRUS};
+use crate::food::Stock;
+use crate::maths::Sweep;
+use crate::settings::Arena;
+use bevy_ecs::prelude::*;
+use std::collections::BTreeMap;
+use vivarium_sim::vocabulary::PlayerId;
+use vivarium_sim::{Grid, Id, Near, Now, Owner, Position, Size, Velocity};
+
+struct Contact {
+    prey: Near,
+    eater_id: Id,
+    eater: Entity,
+}
+
+/// What could be eaten in this tick, by prey and then by eater.
+#[derive(Resource, Default)]
+pub(crate) struct Contacts(Vec<Contact>);
+
+/// What this tick's meals leave for later systems, which empty it.
+#[derive(Resource, Default)]
+pub(crate) struct Aftermath {
+    /// The balls that swallowed a virus.
+    pub bursting: BTreeMap<Id, PlayerId>,
+    /// Who lost a piece, and who took the last of those.
+    pub bitten: BTreeMap<PlayerId, PlayerId>,
+}
+
+pub(crate) fn find_contacts(
+    now: Res<Now>,
+    arena: Res<Arena>,
+    grid: Res<Grid>,
+    eaters: Query<(Entity, &Id, &Position, &Velocity, &Size), With<Ball>>,
+    discs: Query<(&Position, &Size)>,
+    kin: Query<(&Owner, &MergeAt, Has<Launch>)>,
+    mut contacts: ResMut<Contacts>,
+    mut found: Local<Vec<Near>>,
+) {
+    let owner = |ball| kin.get(ball).ok().map(|(owner, ..)| owner.0);
+    let may_merge = |ball| kin.get(ball).is_ok_and(|(_, merge_at, thrown)| merge_at.0 <= now.0 && !thrown);
+    contacts.0.clear();
+    for (eater, &eater_id, position, velocity, &Size(radius)) in &eaters {
+        let sweep = Sweep::ending_at(position.0, velocity.0, radius);
+        grid.near(sweep.bounds(), |near| near.kind != ROCK && near.id != eater_id, &mut found);
+        for &prey in found.iter() {
+            let Ok((&Position(at), &Size(size))) = discs.get(prey.entity) else { continue };
+            let edible = match prey.kind {
+                PELLET | EJECTED => sweep.passes_over(at),
+                _ if !arena.covers(radius, size, at - position.0) => false,
+                BALL if owner(prey.entity) == owner(eater) => {
+                    (radius, prey.id) > (size, eater_id) && may_merge(eater) && may_merge(prey.entity)
+                }
+                _ => arena.outsizes(radius, size),
+            };
+            if edible {
+                contacts.0.push(Contact { prey, eater_id, eater });
+            }
+        }
+    }
+    contacts.0.sort_unstable_by_key(|contact| (contact.prey.id, contact.eater_id));
+}
+
+pub(crate) fn eat(
+    arena: Res<Arena>,
+    contacts: Res<Contacts>,
+    mut balls: Query<(&Owner, &mut Mass)>,
+    mut stock: ResMut<Stock>,
+    mut aftermath: ResMut<Aftermath>,
+    mut commands: Commands,
+) {
+    for rivals in contacts.0.chunk_by(|a, b| a.prey.id == b.prey.id) {
+        // A ball that has been eaten in this tick is left with no mass, and eats nothing more.
+        let winner = rivals.iter().find_map(|contact| {
+            let (owner, mass) = balls.get(contact.eater).ok()?;
+            (mass.0 > 0).then_some((contact, owner.0))
+        });
+        let Some((&Contact { prey, eater_id, eater }, player)) = winner else { continue };
+        let gain = match prey.kind {
+            PELLET => {
+                stock.pellets = stock.pellets.saturating_sub(1);
+                arena.pellet_mass
+            }
+            EJECTED => arena.eject_mass,
+            VIRUS => {
+                stock.viruses = stock.viruses.saturating_sub(1);
+                aftermath.bursting.insert(eater_id, player);
+                arena.virus_mass
+            }
+            _ => {
+                let Ok((victim, mut mass)) = balls.get_mut(prey.entity) else { continue };
+                if victim.0 != player {
+                    aftermath.bitten.insert(victim.0, player);
+                }
+                std::mem::take(&mut mass.0)
+            }
+        };
+        if let Ok((_, mut mass)) = balls.get_mut(eater) {
+            mass.set_if_neq(Mass((mass.0 + gain).min(arena.max_mass)));
+        }
+        commands.entity(prey.entity).despawn();
+    }
+}

@@ -1,0 +1,95 @@
+//! Joining, dying, coming back and leaving.
+
+use crate::actions::Queued;
+use crate::bodies::{BALL, MergeAt, ROCK};
+use crate::eating::Aftermath;
+use crate::movement::Helm;
+use crate::pieces::Pieces;
+use crate::settings::{Arena, Field};
+use crate::terrain::{Disc, Terrain};
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+use vivarium_sim::vocabulary::{Rect, Tick, Vec2};
+use vivarium_sim::{Dice, Events, Now, Owner, Player, Players, Seating, Spawner};
+
+/// Spots tried for a new ball. If none is safe, it gets the least dangerous.
+const TRIES: usize = 24;
+
+/// On the seat of a player with no ball: the tick at which the next one comes.
+#[derive(Component, Serialize, Deserialize)]
+pub(crate) struct Waiting(pub Tick);
+
+pub(crate) fn remove_leavers(
+    seating: Res<Seating>,
+    players: Res<Players>,
+    balls: Query<(Entity, &Owner)>,
+    mut commands: Commands,
+) {
+    if !seating.left.is_empty() {
+        for (entity, _) in balls.iter().filter(|(_, owner)| players.entity(owner.0).is_none()) {
+            commands.entity(entity).despawn();
+        }
+    }
+}
+
+pub(crate) fn welcome(now: Res<Now>, seating: Res<Seating>, mut commands: Commands) {
+    for &(_, seat) in &seating.joined {
+        commands.entity(seat).insert((Helm::default(), Queued::default(), Waiting(now.0)));
+    }
+}
+
+pub(crate) fn spawn(
+    now: Res<Now>,
+    field: Res<Field>,
+    arena: Res<Arena>,
+    waiting: Query<(Entity, &Player, &Waiting)>,
+    mut dice: ResMut<Dice>,
+    mut terrain: Terrain,
+    mut spawner: Spawner,
+    mut commands: Commands,
+) {
+    let mut due: Vec<_> = waiting.iter().filter(|(.., waiting)| waiting.0 <= now.0).collect();
+    due.sort_unstable_by_key(|(_, player, _)| player.id);
+    for (seat, player, _) in due {
+        let spot = safe_spot(&field, &arena, &mut dice, &mut terrain);
+        spawner.spawn(arena.ball(player.id, spot, arena.start_mass, MergeAt(now.0)));
+        commands.entity(seat).remove::<Waiting>();
+    }
+}
+
+/// A spot is safe if it touches no rock or ball, and is well clear of every ball that could eat a new one.
+fn safe_spot(field: &Field, arena: &Arena, dice: &mut Dice, terrain: &mut Terrain) -> Vec2 {
+    let mut best = (i64::MIN, Vec2::ZERO);
+    for _ in 0..TRIES {
+        let ball = Disc { centre: dice.point_in(field.area), radius: arena.start_radius };
+        let around = Rect::around(ball.centre, ball.radius + arena.safe_distance);
+        let spare = terrain.near(around, &[BALL, ROCK]).fold(0, |least, (kind, other)| {
+            let is_threat = kind == BALL && arena.outsizes(other.radius, ball.radius);
+            least.min(ball.gap(other) - if is_threat { arena.safe_distance.into() } else { 0 })
+        });
+        if spare == 0 {
+            return ball.centre;
+        }
+        if spare > best.0 {
+            best = (spare, ball.centre);
+        }
+    }
+    best.1
+}
+
+pub(crate) fn notice_deaths(
+    now: Res<Now>,
+    arena: Res<Arena>,
+    players: Res<Players>,
+    pieces: Res<Pieces>,
+    mut aftermath: ResMut<Aftermath>,
+    mut events: ResMut<Events>,
+    mut commands: Commands,
+) {
+    for (victim, killer) in std::mem::take(&mut aftermath.bitten) {
+        if let ([], Some(seat)) = (pieces.of(victim), players.entity(victim)) {
+            events.death(victim, Some(killer), "eaten");
+            commands.entity(seat).insert(Waiting(now.0 + arena.respawn_time.max(1)));
+        }
+    }
+}
