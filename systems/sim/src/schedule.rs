@@ -43,7 +43,8 @@ pub struct Now(pub Tick);
 pub(crate) fn add_schedules(app: &mut App) {
     for label in [Start.intern(), FixedTick.intern(), Publish.intern()] {
         let mut schedule = Schedule::new(label);
-        schedule.set_executor(SingleThreadedExecutor::default());
+        // Not `default()`, which leaves the commands of the last systems unapplied.
+        schedule.set_executor(SingleThreadedExecutor::new());
         if label != Publish.intern() {
             // An order that bevy picks could differ in its next release, and old logs would no longer play.
             schedule.set_build_settings(ScheduleBuildSettings {
