@@ -1,0 +1,162 @@
+//! `vivarium replay diff`
+
+use super::{hash_text, span_text};
+use crate::cli::render::{body_json, body_text, event_json, event_text, units};
+use serde_json::{Value, json};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use vivarium_replay::{Comparison, Log, StateDifference, Unshared, compare};
+use vivarium_sim::{Entry, Games, RoomSpec};
+use vivarium_sync::message::Printable;
+use vivarium_sync::{Input, Manifest, Role};
+
+const SIDES: [&str; 2] = ["A", "B"];
+/// The most inputs or events that the text lists for each side.
+const MAX_LISTED: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .replay file
+    a: PathBuf,
+    /// The one to compare it with
+    b: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<bool> {
+    let comparison = compare(games, Log::open(&arguments.a)?, Log::open(&arguments.b)?)?;
+    let manifests = comparison.specs.each_ref().map(|spec| games.manifest(spec).ok());
+    if arguments.json {
+        writeln!(out, "{}", as_json(&comparison, &manifests))?;
+    } else {
+        write_text(&comparison, &manifests, out)?;
+    }
+    Ok(comparison.is_same())
+}
+
+/// The settings that differ, by name. Of the rules, only the lines that differ.
+fn settings([a, b]: &[RoomSpec; 2]) -> Vec<(&'static str, [String; 2])> {
+    let of = |spec: &RoomSpec, other: &RoomSpec| {
+        let own_rules = spec.rules.lines().filter(|line| !other.rules.lines().any(|theirs| theirs == *line));
+        [
+            ("game", spec.game.clone()),
+            ("rules_version", spec.rules_version.to_string()),
+            ("rules", own_rules.collect::<Vec<_>>().join(", ")),
+            ("max_players", spec.max_players.to_string()),
+            ("max_spectators", spec.max_spectators.to_string()),
+            ("seed", spec.seed.to_string()),
+        ]
+    };
+    of(a, b).into_iter().zip(of(b, a)).filter(|(a, b)| a != b).map(|((name, a), (_, b))| (name, [a, b])).collect()
+}
+
+fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value {
+    let state = comparison.state.as_ref();
+    let body = state.and_then(|state| state.body.as_ref());
+    let bodies =
+        body.map(|it| [0, 1].map(|side| Some(body_json(it.bodies[side].as_ref()?, manifests[side].as_ref()?))));
+    let events = comparison.events.as_ref().map(|Unshared { tick, items }| {
+        let [a, b] = items.each_ref().map(|side| side.iter().map(|it| event_json(it, &|_| None)).collect::<Value>());
+        json!({"tick": tick, "a": a, "b": b})
+    });
+    json!({
+        "same": comparison.is_same(),
+        "tick": state.map(|state| state.tick).or(comparison.first_tick()),
+        "body": body.map(|body| body.id),
+        "field": body.map(|body| body.field),
+        "bodies": bodies,
+        "parts": state.map_or(&[][..], |state| &state.parts),
+        "hashes": state.map(|state| state.hashes.map(hash_text)),
+        "inputs": comparison.entries.as_ref().map(|it| json!({"tick": it.tick, "a": it.items[0], "b": it.items[1]})),
+        "events": events,
+        "settings": Value::from_iter(settings(&comparison.specs).into_iter().map(|(name, pair)| (name, json!(pair)))),
+        "spans": comparison.spans,
+        "unplayable": state.iter().flat_map(|state| &state.unplayable).map(ToString::to_string).collect::<Value>(),
+    })
+}
+
+fn write_text(comparison: &Comparison, manifests: &[Option<Manifest>; 2], out: &mut impl Write) -> io::Result<()> {
+    let [a, b] = comparison.spans;
+    let shared = (a.0.max(b.0), a.1.min(b.1));
+    match &comparison.state {
+        Some(state) => write_state(state, manifests, out)?,
+        None if comparison.is_same() => writeln!(out, "the replays are the same: {}", span_text(shared))?,
+        None if shared.0 > shared.1 => writeln!(out, "the replays have no tick in common")?,
+        None => writeln!(out, "the state is the same in {}", span_text(shared))?,
+    }
+    if let Some(entries) = &comparison.entries {
+        write_unshared("inputs", entries, entry_text, out)?;
+    }
+    if let Some(events) = &comparison.events {
+        write_unshared("events", events, |event| event_text(event, &|_| None), out)?;
+    }
+    for (name, values) in settings(&comparison.specs) {
+        write_pair(&format!("the setting `{name}` differs"), values, out)?;
+    }
+    if a != b {
+        write_pair("they hold different ticks", [a, b].map(span_text), out)?;
+    }
+    Ok(())
+}
+
+fn write_state(state: &StateDifference, manifests: &[Option<Manifest>; 2], out: &mut impl Write) -> io::Result<()> {
+    let title = format!("the state first differs at tick {}", state.tick);
+    if let Some(body) = &state.body {
+        let sides = [0, 1].map(|side| match (&body.bodies[side], &manifests[side]) {
+            (Some(body), Some(manifest)) => body_text(body, manifest, &|_| None),
+            _ => "no such body".into(),
+        });
+        let others = if body.others == 0 { String::new() } else { format!(" (and {} more)", body.others) };
+        write_pair(&format!("{title}: body {}{others}, field `{}`", body.id, body.field), sides, out)?;
+    } else {
+        let bodies = if state.unplayable.is_empty() { ", though every body is the same" } else { "" };
+        write_pair(&format!("{title}{bodies}"), state.hashes.map(|hash| format!("hash {hash:016x}")), out)?;
+    }
+    if !state.parts.is_empty() {
+        writeln!(out, "parts of the state that differ: {}", state.parts.join(", "))?;
+    }
+    state.unplayable.iter().try_for_each(|error| writeln!(out, "the bodies cannot be compared: {error}"))
+}
+
+fn write_pair(title: &str, values: [String; 2], out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{title}")?;
+    SIDES.iter().zip(values).try_for_each(|(side, value)| writeln!(out, "  {side}  {}", Printable(&value)))
+}
+
+fn write_unshared<T>(
+    what: &str,
+    unshared: &Unshared<T>,
+    text: impl Fn(&T) -> String,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    writeln!(out, "the {what} first differ at tick {}", unshared.tick)?;
+    for (side, items) in SIDES.iter().zip(&unshared.items) {
+        items.iter().take(MAX_LISTED).try_for_each(|item| writeln!(out, "  {side}  {}", Printable(&text(item))))?;
+        match items.len() {
+            0 => writeln!(out, "  {side}  nothing in their place")?,
+            count if count > MAX_LISTED => writeln!(out, "  {side}  and {} more", count - MAX_LISTED)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn entry_text(entry: &Entry) -> String {
+    match entry {
+        Entry::Join { user, name, role: Role::Spectator } => format!("{name} (user {}) asks to watch", user.0),
+        Entry::Join { user, name, .. } => format!("{name} (user {}) asks to join", user.0),
+        Entry::Leave { player } => format!("player {player} leaves"),
+        Entry::Skip { player, number } => format!("player {player} skips to input {number}"),
+        Entry::Input { player, number, input } => {
+            let input = match input {
+                Input::Steer(to) => format!("steer ({}, {})", units(to.x), units(to.y)),
+                Input::Look(at) => format!("look at ({}, {})", units(at.x), units(at.y)),
+                other => format!("{other:?}"),
+            };
+            format!("player {player}, input {number}: {input}")
+        }
+        other => format!("{other:?}"),
+    }
+}

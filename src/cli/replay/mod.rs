@@ -1,0 +1,124 @@
+//! `vivarium replay`: reads the logs that rooms write.
+
+mod diff;
+mod events;
+mod export;
+mod info;
+mod show;
+mod verify;
+
+use anyhow::{Context, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, UNIX_EPOCH};
+use vivarium_sim::{Games, Room};
+use vivarium_sync::{Body, Notice, PlayerId, Score, Tick};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Say what a replay holds: game, ticks, players, seed and hash
+    #[command(after_help = "Example:\n  vivarium replay info game.replay --json")]
+    Info(info::Arguments),
+    /// Play replays again and check every tick; exit 1 if one is wrong
+    #[command(after_help = "Example:\n  vivarium replay verify vivarium-data/replays")]
+    Verify(verify::Arguments),
+    /// Print the world at one tick
+    #[command(after_help = "Example:\n  vivarium replay show game.replay --tick 900")]
+    Show(show::Arguments),
+    /// Find the first tick, body and field at which two replays differ; exit 1 if they do
+    #[command(after_help = "Example:\n  vivarium replay diff before.replay after.replay")]
+    Diff(diff::Arguments),
+    /// List who joined, left and died, when, and by whom
+    #[command(after_help = "Example:\n  vivarium replay events vivarium-data/replays --player ada --since 2h")]
+    Events(events::Arguments),
+    /// Write ticks to a file, as one line of JSON each
+    #[command(after_help = "Example:\n  vivarium replay export game.replay --out ada.jsonl --to 600 --follow ada")]
+    Export(export::Arguments),
+}
+
+pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
+    let out = &mut BufWriter::new(io::stdout().lock());
+    let passed = match command {
+        Command::Info(arguments) => info::run(arguments, games, out).map(|()| true),
+        Command::Verify(arguments) => verify::run(arguments, games, out),
+        Command::Show(arguments) => show::run(arguments, games, out).map(|()| true),
+        Command::Diff(arguments) => diff::run(arguments, games, out),
+        Command::Events(arguments) => events::run(arguments, games, out).map(|()| true),
+        Command::Export(arguments) => export::run(arguments, games).map(|()| true),
+    }?;
+    out.flush()?;
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::from(1) })
+}
+
+/// The files named, and the `.replay` files anywhere under the directories named, in order of name.
+fn find_replays(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            let file = entry.with_context(|| format!("cannot list {}", path.display()))?.into_path();
+            if file.extension().is_some_and(|extension| extension == "replay") && file.is_file() {
+                files.push(file);
+            }
+        }
+        if files.len() == before {
+            bail!("{}: there is no .replay file in this directory or below it", path.display());
+        }
+    }
+    Ok(files)
+}
+
+/// Drawn only if standard error is a terminal.
+fn progress_bar(ticks: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len} ticks, {eta} left  {wide_msg}");
+    ProgressBar::new(ticks).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
+}
+
+fn hash_text(hash: u64) -> String {
+    format!("{hash:016x}")
+}
+
+/// RFC 3339, in UTC.
+fn time_text(unix_ms: u64) -> String {
+    const END_OF_YEAR_9999_MS: u64 = 253_402_300_799_999;
+    humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(unix_ms.min(END_OF_YEAR_9999_MS))).to_string()
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn span_text((first, last): (Tick, Tick)) -> String {
+    format!("ticks {first} to {last}")
+}
+
+fn names(room: &Room) -> BTreeMap<PlayerId, String> {
+    room.roster().map(|player| (player.id, player.name.clone())).collect()
+}
+
+fn scores(room: &Room) -> &[Score] {
+    room.notices()
+        .find_map(|notice| if let Notice::Scores(rows) = notice { Some(&rows[..]) } else { None })
+        .unwrap_or(&[])
+}
+
+/// One tick, as `show` and `export` give it.
+fn tick_json(room: &Room, unix_ms: u64, bodies: &[Body]) -> Value {
+    let players = room.roster().map(|player| json!({"player": player.id, "name": player.name, "role": player.role}));
+    json!({
+        "tick": room.tick(),
+        "time": time_text(unix_ms),
+        "hash": hash_text(room.hash()),
+        "players": players.collect::<Value>(),
+        "scores": scores(room),
+        "bodies": bodies.iter().map(|body| super::render::body_json(body, room.manifest())).collect::<Value>(),
+    })
+}

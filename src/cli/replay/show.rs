@@ -1,0 +1,102 @@
+//! `vivarium replay show`
+
+use super::{counted, hash_text, names, scores, tick_json, time_text};
+use crate::cli::render::{body_text, units};
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use vivarium_replay::{Log, Playback};
+use vivarium_sim::{Games, Room};
+use vivarium_sync::message::Printable;
+use vivarium_sync::{Body, Manifest, Role, Tick};
+
+const MAP_COLUMNS: i64 = 64;
+const MAX_MAP_ROWS: i64 = 32;
+/// The most bodies that the text lists, unless asked for all.
+const MAX_LISTED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .replay file
+    file: PathBuf,
+    /// The tick to show [default: the last]
+    #[arg(long, value_name = "N")]
+    tick: Option<Tick>,
+    /// List every body, and not only the first 20
+    #[arg(long)]
+    all: bool,
+    /// Print one JSON object, with every body
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<()> {
+    let mut playback = Playback::new(games, Log::open(&arguments.file)?)?;
+    match arguments.tick {
+        Some(tick) => playback.seek(tick)?,
+        None => playback.seek_to_end()?,
+    }
+    let room = playback.room();
+    let (manifest, mut bodies) = (room.manifest(), room.bodies());
+    let (width, height) = (units(manifest.world.x), units(manifest.world.y));
+    if arguments.json {
+        let mut json = tick_json(room, playback.unix_ms(), &bodies);
+        json["game"] = json!(manifest.game);
+        json["world"] = json!({"width": width, "height": height});
+        return Ok(writeln!(out, "{json}")?);
+    }
+    let (name, time) = (Printable(&playback.header().room), time_text(playback.unix_ms()));
+    writeln!(out, "room {name}, tick {}, {time}, hash {}", room.tick(), hash_text(room.hash()))?;
+    write_map(manifest, &bodies, out)?;
+    writeln!(out, "{width} by {height} units; @ is a player's body, and . any other\n")?;
+    write_players(room, out)?;
+    bodies.sort_by_key(|body| (body.owner.is_none(), body.id));
+    Ok(write_bodies(room, &bodies, if arguments.all { usize::MAX } else { MAX_LISTED }, out)?)
+}
+
+fn write_map(manifest: &Manifest, bodies: &[Body], out: &mut impl Write) -> io::Result<()> {
+    let (width, height) = (i64::from(manifest.world.x), i64::from(manifest.world.y));
+    // A character is about twice as tall as it is wide.
+    let rows = (MAP_COLUMNS * height / width / 2).clamp(1, MAX_MAP_ROWS);
+    let mut map = vec![[' '; MAP_COLUMNS as usize]; rows as usize];
+    let place = |at: i32, length: i64, count: i64| (i64::from(at) * count / length).clamp(0, count - 1) as usize;
+    for body in bodies {
+        let cell = &mut map[place(body.position.y, height, rows)][place(body.position.x, width, MAP_COLUMNS)];
+        *cell = if body.owner.is_some() || *cell == '@' { '@' } else { '.' };
+    }
+    let edge = "-".repeat(MAP_COLUMNS as usize);
+    writeln!(out, "+{edge}+")?;
+    map.iter().try_for_each(|row| writeln!(out, "|{}|", String::from_iter(row)))?;
+    writeln!(out, "+{edge}+")
+}
+
+fn write_players(room: &Room, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}", counted(room.roster().count() as u64, "player"))?;
+    for player in room.roster() {
+        write!(out, "  {}", Printable(&player.name))?;
+        if player.role == Role::Spectator {
+            write!(out, ", spectator")?;
+        }
+        if let Some(score) = scores(room).iter().find(|score| score.player == player.id) {
+            write!(out, ", score {}", score.points)?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn write_bodies(room: &Room, bodies: &[Body], limit: usize, out: &mut impl Write) -> io::Result<()> {
+    let (manifest, names) = (room.manifest(), names(room));
+    let mut counts = BTreeMap::<u8, usize>::new();
+    bodies.iter().for_each(|body| *counts.entry(body.kind).or_default() += 1);
+    let kinds: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} {}", manifest.kind_name(*kind))).collect();
+    writeln!(out, "\nbodies: {}", Printable(&if kinds.is_empty() { "none".into() } else { kinds.join(", ") }))?;
+    for body in bodies.iter().take(limit) {
+        writeln!(out, "  {}", body_text(body, manifest, &|player| names.get(&player).cloned()))?;
+    }
+    if bodies.len() > limit {
+        writeln!(out, "  and {} more, which --all lists", bodies.len() - limit)?;
+    }
+    Ok(())
+}
