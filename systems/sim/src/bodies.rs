@@ -43,7 +43,7 @@ pub(crate) struct BodyParts {
     kind: &'static Kind,
     position: &'static Position,
     size: &'static Size,
-    velocity: Option<&'static Velocity>,
+    pub velocity: Option<&'static Velocity>,
     owner: Option<&'static Owner>,
     link: Option<&'static Link>,
     data: Option<&'static Data>,

@@ -1,11 +1,11 @@
 //! Finds the bodies near a place without looking at the others.
 
-use crate::{Id, Kind, Position, Size};
+use crate::{Id, Kind, Position, Size, Velocity};
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use vivarium_sync::{MAX_SECTORS_A_SIDE, Manifest, Rect, SectorGrid, View};
+use vivarium_sync::{Manifest, Rect, Vec2, View};
 
-/// Buckets across one sector. Views want large squares, and collisions small ones.
+/// The most buckets across one sector. Views want large squares, and collisions small ones.
 const BUCKETS_A_SECTOR: u32 = 4;
 
 /// A body that [`Grid::near`] found.
@@ -16,61 +16,120 @@ pub struct Near {
     pub kind: Kind,
 }
 
+/// A body in a bucket.
+#[derive(Clone, Copy, PartialEq)]
+struct Listing {
+    near: Near,
+    /// The bounds of a body with no [`Velocity`], which spare a search the cache misses of looking it up. For any
+    /// other body this is [`EVERYWHERE`], so that moving within its buckets changes nothing.
+    within: Rect,
+}
+
+const EVERYWHERE: Rect = Rect { min: Vec2::splat(i32::MIN), max: Vec2::splat(i32::MAX) };
+
+/// Equal squares from (0, 0); the outermost run on without end. Their side is a power of two, to save dividing.
+#[derive(Clone, Copy)]
+struct Layout {
+    shift: u32,
+    last: Vec2,
+}
+
+impl Layout {
+    fn under(self, area: Rect) -> View {
+        let along = |at: i32, last: i32| (at >> self.shift).max(0).min(last) as u16;
+        View {
+            left: along(area.min.x, self.last.x),
+            top: along(area.min.y, self.last.y),
+            right: along(area.max.x, self.last.x),
+            bottom: along(area.max.y, self.last.y),
+        }
+    }
+
+    /// The indices of the buckets in each row of `view`.
+    fn rows(self, view: View) -> impl Iterator<Item = std::ops::Range<usize>> {
+        (usize::from(view.top)..usize::from(view.bottom) + 1).map(move |row| {
+            let first = row * (self.last.x as usize + 1);
+            first + usize::from(view.left)..first + usize::from(view.right) + 1
+        })
+    }
+}
+
 /// Every body, by place. It is brought up to date twice a tick: after movement, and at the end. In between it may
 /// still list a body that has been despawned, and lacks those just spawned.
 #[derive(Resource)]
 pub struct Grid {
-    layout: SectorGrid,
-    buckets: Vec<Vec<Near>>,
-    listed: EntityHashMap<(Near, View)>,
+    layout: Layout,
+    buckets: Vec<Vec<Listing>>,
+    /// Each body's listing, and its bounds when it was last set.
+    listed: EntityHashMap<(Listing, Rect)>,
 }
 
 impl Grid {
     /// `manifest` must have a valid grid of sectors.
     pub(crate) fn new(manifest: &Manifest) -> Self {
-        let side = manifest.sector.unsigned_abs().div_ceil(BUCKETS_A_SECTOR) as i32;
-        let layout = SectorGrid::covering(manifest.world, side, MAX_SECTORS_A_SIDE * BUCKETS_A_SECTOR)
-            .expect("the sectors fit, so their quarters do");
-        Self { layout, buckets: vec![Vec::new(); layout.count()], listed: EntityHashMap::default() }
+        let shift = manifest.sector.unsigned_abs().div_ceil(BUCKETS_A_SECTOR).next_power_of_two().ilog2();
+        let last = Vec2::new((manifest.world.x - 1) >> shift, (manifest.world.y - 1) >> shift);
+        let buckets = vec![Vec::new(); (last.x as usize + 1) * (last.y as usize + 1)];
+        Self { layout: Layout { shift, last }, buckets, listed: EntityHashMap::default() }
     }
 
     /// Fills `found` with the bodies that `wanted` accepts and that may overlap `area`, each once, in order of id.
     /// Some may lie a little outside it.
     pub fn near(&self, area: Rect, wanted: impl Fn(&Near) -> bool, found: &mut Vec<Near>) {
         found.clear();
-        for place in self.layout.under(area).sectors() {
-            found.extend(self.buckets[self.layout.index(place)].iter().filter(|near| wanted(near)));
+        for row in self.layout.rows(self.layout.under(area)) {
+            for bucket in self.buckets.get(row).unwrap_or_default() {
+                for listing in bucket {
+                    if wanted(&listing.near) && listing.within.overlaps(area) {
+                        found.push(listing.near);
+                    }
+                }
+            }
         }
-        found.sort_unstable_by_key(|near| near.id);
-        found.dedup();
+        if found.len() > 1 {
+            found.sort_unstable_by_key(|near| near.id);
+            found.dedup();
+        }
     }
 
-    pub(crate) fn set(&mut self, near: Near, bounds: Rect) {
+    pub(crate) fn set(&mut self, near: Near, bounds: Rect, has_velocity: bool) {
+        let listing = Listing { near, within: if has_velocity { EVERYWHERE } else { bounds } };
         let under = self.layout.under(bounds);
-        if self.listed.get(&near.entity) != Some(&(near, under)) {
-            self.remove(near.entity);
-            under.sectors().for_each(|place| self.buckets[self.layout.index(place)].push(near));
-            self.listed.insert(near.entity, (near, under));
+        match self.listed.get_mut(&near.entity) {
+            Some((old, was)) if *old == listing && self.layout.under(*was) == under => *was = bounds,
+            _ => {
+                self.remove(near.entity);
+                self.layout.rows(under).flatten().for_each(|bucket| self.buckets[bucket].push(listing));
+                self.listed.insert(near.entity, (listing, bounds));
+            }
         }
     }
 
     pub(crate) fn remove(&mut self, entity: Entity) -> Option<Id> {
-        let (near, under) = self.listed.remove(&entity)?;
-        for place in under.sectors() {
-            let bucket = &mut self.buckets[self.layout.index(place)];
-            if let Some(at) = bucket.iter().position(|other| other.entity == entity) {
+        let (listing, bounds) = self.listed.remove(&entity)?;
+        for bucket in self.layout.rows(self.layout.under(bounds)).flatten() {
+            let bucket = &mut self.buckets[bucket];
+            if let Some(at) = bucket.iter().position(|other| other.near.entity == entity) {
                 bucket.swap_remove(at);
             }
         }
-        Some(near.id)
+        Some(listing.near.id)
     }
 }
 
 pub(crate) fn follow_movement(
     mut grid: ResMut<Grid>,
-    moved: Query<(Entity, &Id, &Kind, &Position, &Size), Or<(Changed<Position>, Changed<Size>, Changed<Kind>)>>,
+    moved: Query<
+        (Entity, &Id, &Kind, &Position, &Size, Has<Velocity>),
+        Or<(Changed<Position>, Changed<Size>, Changed<Kind>)>,
+    >,
 ) {
-    moved.iter().for_each(|(entity, &id, &kind, position, size)| {
-        grid.set(Near { id, entity, kind }, Rect::around(position.0, size.0));
+    moved.iter().for_each(|(entity, &id, &kind, position, size, has_velocity)| {
+        let (near, bounds) = (Near { id, entity, kind }, Rect::around(position.0, size.0));
+        // After a restore every body counts as changed. One that has only gained or lost its `Velocity` must keep
+        // its listing all the same, as it would have without the restore.
+        if grid.listed.get(&entity).is_none_or(|(old, was)| (old.near, *was) != (near, bounds)) {
+            grid.set(near, bounds, has_velocity);
+        }
     });
 }

@@ -37,7 +37,11 @@ pub(crate) fn bodies(
     for entity in drain_each_once(&mut touched.bodies) {
         if let Ok(parts) = bodies.get(entity) {
             let body = parts.body();
-            grid.set(Near { id: Id(body.id.0), entity, kind: Kind(body.kind) }, body.bounds());
+            grid.set(
+                Near { id: Id(body.id.0), entity, kind: Kind(body.kind) },
+                body.bounds(),
+                parts.velocity.is_some(),
+            );
             if let Some(publishing) = &mut publishing {
                 publishing.publisher.set_body(body);
             }

@@ -12,7 +12,6 @@
 use crate::Id;
 use crate::schedule::Publish;
 use bevy_app::App;
-use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
@@ -80,7 +79,7 @@ impl Watch for App {
     ) -> &mut Self {
         self.world_mut().register_component::<T>();
         let seed = xxh3_64(name.as_bytes());
-        self.insert_resource(Hashes::<T> { seed, concern, sum: 0, each: EntityHashMap::default(), of: PhantomData })
+        self.insert_resource(Hashes::<T> { seed, concern, sum: 0, each: Vec::new(), of: PhantomData })
             .add_systems(Publish, rehash::<T>.in_set(Hashing))
             .part(Part {
                 name,
@@ -136,7 +135,8 @@ struct Hashes<T: Component> {
     seed: u64,
     concern: Concern,
     sum: u64,
-    each: EntityHashMap<u64>,
+    /// By entity index; 0 where there is no value. An index can be reused within a tick, so removals go first.
+    each: Vec<u64>,
     of: PhantomData<T>,
 }
 
@@ -154,12 +154,17 @@ fn rehash<T: Component + Serialize>(
         Concern::Seat => touched.seats.push(entity),
     };
     for entity in removed.read() {
-        hashes.sum = hashes.sum.wrapping_sub(hashes.each.remove(&entity).unwrap_or(0));
+        let old = hashes.each.get_mut(entity.index_u32() as usize).map_or(0, std::mem::take);
+        hashes.sum = hashes.sum.wrapping_sub(old);
         touch(entity);
     }
     changed.iter().for_each(|(entity, id, value)| {
         let hash = hash_value(hashes.seed.wrapping_add(id.0), value, &mut scratch);
-        hashes.sum = hashes.sum.wrapping_add(hash).wrapping_sub(hashes.each.insert(entity, hash).unwrap_or(0));
+        let index = entity.index_u32() as usize;
+        if hashes.each.len() <= index {
+            hashes.each.resize(index + 1, 0);
+        }
+        hashes.sum = hashes.sum.wrapping_add(hash).wrapping_sub(std::mem::replace(&mut hashes.each[index], hash));
         touch(entity);
     });
 }
