@@ -1,0 +1,6 @@
+//! What a room does whatever its game.
+
+mod dots;
+mod faults;
+mod grid;
+mod seating;
