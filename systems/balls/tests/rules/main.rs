@@ -1,0 +1,10 @@
+//! The rules of Balls, through a room.
+
+mod classic;
+mod configuration;
+mod eating;
+mod movement;
+mod pieces;
+mod repeating;
+mod scene;
+mod seats;
