@@ -1,1 +1,37 @@
+//! An authoritative simulation server whose rooms replay exactly.
+//!
+//! [`run`] is the whole command line: the server, the text client, the soak and the replay tools, for whichever
+//! games it is given.
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     vivarium::run(vivarium::Games::new().with::<vivarium::Balls>())
+//! }
+//! ```
 
+mod bus;
+mod cli;
+mod clock;
+mod config;
+mod gate;
+mod http;
+mod login;
+mod metrics;
+mod random;
+mod scene;
+mod server;
+
+pub use cli::run;
+pub use vivarium_balls::Balls;
+pub use vivarium_sim::Games;
+
+/// For Vivarium's own tests. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::config::Config;
+    pub use crate::gate::{Gate, Outlet, PeerId};
+    pub use crate::login::{Pass, TicketCheck, TicketPress, User};
+    pub use crate::metrics::GateMetrics;
+    pub use crate::scene::{Batch, LiveRoom};
+    pub use crate::server::Server;
+}

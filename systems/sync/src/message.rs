@@ -48,10 +48,10 @@ pub enum Reply {
         request: u32,
         result: Result<u64, String>,
     },
-    /// The room has taken the seat away. `stream` is the empty stream that follows.
+    /// The seat is gone: as the client asked, or for this reason. `stream` is the empty stream that follows.
     Unseated {
         stream: u64,
-        reason: String,
+        reason: Option<String>,
     },
     Event {
         stream: u64,

@@ -1,1 +1,58 @@
+//! Connect to a Vivarium server from a plain game loop. There is no async and no runtime: all the work happens in
+//! [`Client::update`], which never blocks.
+//!
+//! ```no_run
+//! use vivarium_client::{Change, Client, Input, Options, Vec2};
+//!
+//! let mut client = Client::connect("http://127.0.0.1:7700", Options::default().name("ada"))?;
+//! client.join("balls")?;
+//! client.send(Input::Steer(Vec2::from_units(10.0, 0.0)))?;
+//! loop {
+//!     client.update()?;
+//!     client.changes(|change| match change {
+//!         Change::Enter(body) => println!("{} enters at {:?}", body.id, body.position.to_units()),
+//!         Change::Update { new, .. } => println!("{} is at {:?}", new.id, new.position.to_units()),
+//!         Change::Leave(body) => println!("{} leaves", body.id),
+//!     });
+//!     while let Some(news) = client.next_news() {
+//!         println!("{news:?}");
+//!     }
+//!     std::thread::sleep(std::time::Duration::from_millis(16));
+//! }
+//! # Ok::<(), vivarium_client::Error>(())
+//! ```
+//!
+//! To draw a frame from scratch, read [`Client::mirror`] instead. A dropped connection is made again, and the seat
+//! taken back, without any help; [`News`] says when.
 
+mod changes;
+mod client;
+mod conditions;
+mod crypto;
+mod error;
+mod login;
+mod options;
+mod session;
+mod wire;
+
+pub use changes::Change;
+pub use client::{Client, Traffic};
+pub use conditions::Conditions;
+pub use error::Error;
+pub use options::Options;
+pub use session::News;
+pub use vivarium_sync::login::Transport;
+pub use vivarium_sync::{
+    Body, BodyId, Controls, Event, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId, Rect, Role, Run,
+    Score, Seat, Shape, Tick, UNIT, Vec2, View, from_units, to_units,
+};
+
+/// For Vivarium's own tools and tests. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::changes::Watcher;
+    pub use crate::conditions::Lane;
+    pub use crate::crypto::{fingerprint, provider};
+    pub use crate::login::{ADMIN_HEADER, Api};
+    pub use crate::session::{Ending, Session};
+}

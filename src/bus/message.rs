@@ -1,0 +1,48 @@
+//! What gates and rooms say to each other: a version byte, then bincode.
+//!
+//! A room sends [`Frame`](vivarium_sync::Frame)s, and a gate [`Post`]s. Any may be lost, so a gate repeats each ask
+//! until a frame shows that it was heard.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use vivarium_sync::codec::{self, LARGE};
+use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, UserId};
+
+const VERSION: u8 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Post {
+    /// The run that the gate has heard from. Asks that name a player count only if it is the room's own.
+    pub run: Option<Run>,
+    pub asks: Vec<Ask>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Ask {
+    Keyframe,
+    Join {
+        user: UserId,
+        name: String,
+        role: Role,
+    },
+    Leave {
+        player: PlayerId,
+    },
+    /// All that the room has not been seen to apply, oldest first.
+    Inputs {
+        player: PlayerId,
+        inputs: Vec<(u64, Input)>,
+    },
+    /// These players are connected. A seat that no gate names for the grace time is given up.
+    Present(Vec<PlayerId>),
+}
+
+pub fn seal(message: &impl Serialize) -> Bytes {
+    let mut bytes = vec![VERSION];
+    codec::encode_into(message, &mut bytes);
+    bytes.into()
+}
+
+pub fn open<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
+    codec::decode::<T, LARGE>(bytes.strip_prefix(&[VERSION]).ok_or(Malformed("a bus message is of another version"))?)
+}

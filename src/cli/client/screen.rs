@@ -1,0 +1,164 @@
+//! What the text client prints: one line for each change, as text or as JSON.
+
+use crate::cli::render::{body_json, body_text, event_json, event_text, player_text, units};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Stdout, Write};
+use vivarium_client::{Body, Change, Client, Manifest, News, Notice, PlayerId, Score, Seat, Tick};
+use vivarium_sync::message::Printable;
+
+pub struct Screen {
+    out: BufWriter<Stdout>,
+    json: bool,
+    only_mine: bool,
+    /// What was last shown of the room.
+    manifest: Option<Manifest>,
+    me: Option<PlayerId>,
+    tick: Tick,
+    names: BTreeMap<PlayerId, String>,
+    scores: Vec<Score>,
+    seat: Option<Seat>,
+    notice_changes: Option<u64>,
+}
+
+impl Screen {
+    pub fn new(json: bool, only_mine: bool) -> Self {
+        Self {
+            out: BufWriter::new(io::stdout()),
+            json,
+            only_mine,
+            manifest: None,
+            me: None,
+            tick: 0,
+            names: BTreeMap::new(),
+            scores: Vec::new(),
+            seat: None,
+            notice_changes: None,
+        }
+    }
+
+    pub fn line(&mut self, kind: &str, fields: Value, text: &str) -> io::Result<()> {
+        if !self.json {
+            return writeln!(self.out, "{}", Printable(text));
+        }
+        let mut object = serde_json::Map::from_iter([("type".into(), kind.into()), ("tick".into(), self.tick.into())]);
+        object.extend(fields.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())));
+        writeln!(self.out, "{}", Value::Object(object))
+    }
+
+    pub fn reason(&mut self, kind: &str, reason: &str) -> io::Result<()> {
+        self.line(kind, json!({"reason": reason}), &format!("{}: {reason}", kind.replace('_', " ")))
+    }
+
+    pub fn body(&mut self, kind: &str, body: &Body) -> io::Result<()> {
+        let Some(manifest) = &self.manifest else { return Ok(()) };
+        let text = body_text(body, manifest, &|player| self.names.get(&player).cloned());
+        self.line(kind, body_json(body, manifest), &format!("{kind} {text}"))
+    }
+
+    /// Prints all that has happened since the last call.
+    pub fn show(&mut self, client: &mut Client) -> io::Result<()> {
+        self.tick = client.mirror().map_or(self.tick, |mirror| mirror.tick());
+        while let Some(news) = client.next_news() {
+            self.news(news, client)?;
+        }
+        let gone = self.notices(client)?;
+        let mut written = Ok(());
+        client.changes(|change| {
+            let (kind, body) = match change {
+                Change::Enter(body) => ("enter", body),
+                Change::Update { new, .. } => ("change", new),
+                Change::Leave(body) => ("leave", body),
+            };
+            // After a change of room, the old room's bodies need no farewell.
+            let is_shown = self.seat.is_some() || kind != "leave";
+            if written.is_ok() && is_shown && (!self.only_mine || body.owner == self.me) {
+                written = self.body(kind, body);
+            }
+        });
+        written?;
+        for (player, name) in gone.into_iter().filter_map(|player| self.names.remove_entry(&player)).collect::<Vec<_>>()
+        {
+            self.line("player_left", json!({"player": player, "name": name}), &format!("{name} has left"))?;
+        }
+        self.seat(client)?;
+        self.out.flush()
+    }
+
+    fn news(&mut self, news: News, client: &Client) -> io::Result<()> {
+        if matches!(news, News::Joined { .. } | News::Left | News::SeatLost { .. }) {
+            (self.seat, self.names, self.scores) = Default::default();
+        }
+        match news {
+            News::Joined { room, player } => {
+                let Some(manifest) = client.mirror().map(|mirror| mirror.manifest().clone()) else { return Ok(()) };
+                let (name, [width, height]) = (client.name(), [manifest.world.x, manifest.world.y].map(units));
+                let fields = json!({
+                    "room": room, "player": player, "name": name, "game": manifest.game, "world": [width, height],
+                    "tick_rate": manifest.tick_rate, "actions": manifest.controls.actions,
+                });
+                let text = format!(
+                    "joined {room} as {name}: {width} by {height} units, {} ticks a second",
+                    manifest.tick_rate
+                );
+                (self.manifest, self.me, self.notice_changes) = (Some(manifest), Some(player), None);
+                self.line("joined", fields, &text)
+            }
+            News::Left => self.line("left", json!({}), "left the room"),
+            News::SeatLost { reason } => self.reason("seat_lost", &reason),
+            News::Refused { reason } => self.reason("refused", &reason),
+            News::Reconnecting { reason } => self.reason("reconnecting", &reason),
+            News::Resumed => {
+                self.notice_changes = None;
+                self.line("resumed", json!({}), "back in the same seat")
+            }
+            News::Event { tick, event } => {
+                let name_of = |player| self.names.get(&player).cloned();
+                let (mut fields, text) = (event_json(&event, &name_of), event_text(&event, &name_of));
+                fields["tick"] = tick.into();
+                self.line("event", fields, &text)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns the players who have gone. Their names are still needed, for the bodies that go with them.
+    fn notices(&mut self, client: &Client) -> io::Result<Vec<PlayerId>> {
+        let Some(mirror) = client.mirror().filter(|mirror| Some(mirror.notice_changes()) != self.notice_changes) else {
+            return Ok(Vec::new());
+        };
+        self.notice_changes = Some(mirror.notice_changes());
+        for notice in mirror.notices() {
+            if let Notice::Name { player, name } = notice
+                && self.names.insert(*player, name.clone()).is_none()
+                && *player != mirror.player()
+            {
+                self.line("player", json!({"player": player, "name": name}), &format!("{name} is here"))?;
+            }
+        }
+        if self.scores != mirror.scores() {
+            self.scores = mirror.scores().to_vec();
+            let name_of = |player| self.names.get(&player).cloned();
+            let row = |it: &Score| json!({"player": it.player, "name": name_of(it.player), "points": it.points});
+            let rows: Vec<Value> = self.scores.iter().map(row).collect();
+            let text: Vec<_> =
+                self.scores.iter().map(|it| format!("{} {}", player_text(it.player, &name_of), it.points)).collect();
+            self.line("scores", json!({"scores": rows}), &format!("scores: {}", text.join(", ")))?;
+        }
+        Ok(self.names.keys().copied().filter(|player| mirror.name_of(*player).is_none()).collect())
+    }
+
+    fn seat(&mut self, client: &Client) -> io::Result<()> {
+        let Some(mirror) = client.mirror().filter(|mirror| self.seat.as_ref() != Some(mirror.seat())) else {
+            return Ok(());
+        };
+        let seat = self.seat.insert(mirror.seat().clone());
+        let mut fields = json!({"top_speed": units(seat.top_speed)});
+        let mut text = format!("you: top speed {}", units(seat.top_speed));
+        for (name, value) in mirror.manifest().seat_values.iter().zip(&seat.values) {
+            fields["values"][name] = (*value).into();
+            text += &format!(", {name} {value}");
+        }
+        self.line("seat", fields, &text)
+    }
+}

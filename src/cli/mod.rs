@@ -1,0 +1,97 @@
+//! The command line: parse, call, print.
+
+mod client;
+mod render;
+mod replay;
+mod serve;
+mod soak;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use vivarium_client::Transport;
+use vivarium_sim::Games;
+
+const EXAMPLES: &str = "\
+Examples:
+  vivarium                                  serve on this machine
+  vivarium client --room classic            play there, in text
+  vivarium soak --room balls --clients 100 --duration 10s
+  vivarium replay verify vivarium-data/replays
+
+Exit status: 0 done, 1 a check failed, 2 bad input or usage.";
+
+/// An authoritative simulation server whose rooms replay exactly. With no command, it serves.
+#[derive(Parser)]
+#[command(name = "vivarium", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    #[command(after_help = "Example:\n  vivarium serve --http 0.0.0.0:7700 --public play.example.org")]
+    Serve(serve::Arguments),
+    /// Print the default configuration, as commented TOML
+    #[command(after_help = "Example:\n  vivarium config > vivarium.toml")]
+    Config,
+    /// Play in text: commands on standard input, one line for each change on standard output
+    #[command(after_help = client::HELP)]
+    Client(client::Arguments),
+    /// Load a server with real clients, then check what they saw against its log
+    #[command(
+        after_help = "Example:\n  vivarium soak --room balls --clients 1000 --duration 60s --require 'tick_ms_p99<5'"
+    )]
+    Soak(Box<soak::Arguments>),
+    /// Read the logs that rooms write
+    #[command(subcommand, after_help = "Example:\n  vivarium replay verify vivarium-data/replays")]
+    Replay(replay::Command),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TransportName {
+    Udp,
+    Quic,
+}
+
+impl From<TransportName> for Transport {
+    fn from(name: TransportName) -> Self {
+        match name {
+            TransportName::Udp => Self::Udp,
+            TransportName::Quic => Self::Quic,
+        }
+    }
+}
+
+/// A secret, so it has no flag that other users could read in the list of processes.
+fn admin_token() -> Option<String> {
+    std::env::var("VIVARIUM_ADMIN_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+/// Runs the command that the process was started with, for these games.
+pub fn run(games: Games) -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
+        Command::Serve(arguments) => serve::run(arguments, &games),
+        Command::Config => print(&crate::config::default_text(&games)).map(|()| ExitCode::SUCCESS),
+        Command::Client(arguments) => client::run(arguments),
+        Command::Soak(arguments) => soak::run(*arguments, &games),
+        Command::Replay(command) => replay::run(command, &games),
+    };
+    outcome.unwrap_or_else(|error| {
+        // Whoever read the output, such as `head`, has had enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        drop(writeln!(io::stderr(), "error: {error:#}"));
+        ExitCode::from(2)
+    })
+}
+
+fn print(text: &str) -> anyhow::Result<()> {
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}

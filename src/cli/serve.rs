@@ -1,0 +1,135 @@
+//! `vivarium serve`.
+
+use crate::config::{Config, Public, read_file};
+use crate::server::Server;
+use anyhow::ensure;
+use std::io::{self, IsTerminal};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+use tokio::signal;
+use tracing::level_filters::LevelFilter;
+use vivarium_sim::Games;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A TOML file, like the one that `vivarium config` prints
+    #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where logs are kept [default: vivarium-data]
+    #[arg(long, env = "VIVARIUM_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The HTTP address; port 0 picks free ports [default: 127.0.0.1:7700]
+    #[arg(long, env = "VIVARIUM_HTTP", value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// The UDP address for QUIC [default: the same as --http]
+    #[arg(long, env = "VIVARIUM_QUIC", value_name = "ADDR", value_parser = address)]
+    quic: Option<SocketAddr>,
+    /// The first of the UDP ports for netcode [default: the port after --http]
+    #[arg(long, env = "VIVARIUM_UDP", value_name = "ADDR", value_parser = address)]
+    udp: Option<SocketAddr>,
+    /// The host that tickets name, and the outer side of --udp if a router changes it
+    #[arg(long, env = "VIVARIUM_PUBLIC", value_name = "HOST[:PORT]")]
+    public: Option<Public>,
+    /// How much to log: off, error, warn, info, debug or trace
+    #[arg(long, env = "VIVARIUM_LOG", value_name = "LEVEL", default_value = "info")]
+    log: LevelFilter,
+    /// Stop when standard input closes, so as not to outlive a parent process
+    #[arg(long, hide = true)]
+    until_stdin_closes: bool,
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found = text.trim().to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| "write a host and a port, like 127.0.0.1:7700 or 0.0.0.0:7700".into())
+}
+
+fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
+    let file = match &arguments.config {
+        Some(path) => Config::parse(&path.display().to_string(), &read_file(path)?, games)?,
+        None => Config::parse("", "", games)?,
+    };
+    Ok(Config {
+        data: arguments.data.unwrap_or(file.data),
+        http: arguments.http.unwrap_or(file.http),
+        quic: arguments.quic.or(file.quic),
+        udp: arguments.udp.or(file.udp),
+        public: arguments.public.or(file.public),
+        admin_token: super::admin_token(),
+        ..file
+    })
+}
+
+pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
+    use tracing_subscriber::prelude::*;
+    // The libraries log each bad packet, which would let a stranger fill the disk.
+    let levels = tracing_subscriber::filter::Targets::new().with_target("vivarium", arguments.log);
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .with_target(false);
+    drop(tracing_subscriber::registry().with(format).with(levels).try_init());
+
+    let until_stdin_closes = arguments.until_stdin_closes;
+    let server = Server::start(games, configure(arguments, games)?)?;
+    let signalled = server.runtime.block_on(async { stop_signal() })?;
+    // Nobody need be reading.
+    drop(super::print(&banner(&server)));
+    if server.config().public.is_some() && server.udp.ip().is_loopback() {
+        tracing::warn!(
+            "--public is set, but the server listens on loopback alone; for other machines, add --http 0.0.0.0:7700"
+        );
+    }
+    let (closed, on_close) = tokio::sync::oneshot::channel();
+    if until_stdin_closes {
+        std::thread::spawn(move || closed.send(io::copy(&mut io::stdin(), &mut io::sink())));
+    }
+    server.runtime.block_on(async {
+        let broken = async {
+            while server.is_healthy() {
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+        };
+        tokio::select! {
+            () = signalled => {}
+            _ = on_close, if until_stdin_closes => {}
+            () = broken => {}
+        }
+    });
+    ensure!(server.is_healthy(), "one of the server's threads has died");
+    tracing::info!("stopping: telling the clients and flushing the logs");
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Listens from now on for Ctrl-C, and for the signal with which a service manager stops a program.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(signal::ctrl_c().await) })
+}
+
+fn banner(server: &Server) -> String {
+    let (config, first) = (server.config(), server.udp.port());
+    let rooms: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
+    format!(
+        "listening on http://{}\nports for a firewall: {}/tcp (HTTP), {}/udp (QUIC), {first}-{}/udp (netcode)\nrooms: {}; logs in {}\n",
+        server.http,
+        server.http.port(),
+        server.quic.port(),
+        first + (config.udp_ports - 1),
+        rooms.join(", "),
+        config.replay_folder().display(),
+    )
+}

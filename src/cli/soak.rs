@@ -1,0 +1,167 @@
+//! `vivarium soak`.
+
+use crate::config::{Config, read_file};
+use crate::random;
+use anyhow::{Context, bail};
+use clap::ValueEnum;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+use toml::{Table, Value};
+use vivarium_client::{Conditions, Transport, from_units};
+use vivarium_sim::Games;
+use vivarium_soak::{Plan, Requirement, Steering, Target};
+
+const MAX_CLIENTS: i64 = 20_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A running server; set VIVARIUM_ADMIN_TOKEN to its secret, for the log. Without one, the soak starts its own
+    url: Option<String>,
+    #[arg(long)]
+    room: String,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_CLIENTS))]
+    clients: u32,
+    /// How long to play once all have joined, such as 60s or 2h
+    #[arg(long, value_name = "D", value_parser = |text: &str| duration(text, "100ms", "7days"))]
+    duration: Duration,
+    #[arg(long, default_value = "udp", ignore_case = true)]
+    transport: Transports,
+    #[arg(long, default_value = "turn", ignore_case = true)]
+    steer: Steer,
+    /// Datagrams lost, in each direction
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = share)]
+    loss: f64,
+    /// Delay, in each direction
+    #[arg(long, value_name = "D", default_value = "0ms", value_parser = |text: &str| duration(text, "0s", "1m"))]
+    latency: Duration,
+    /// Each delay is up to this much shorter or longer
+    #[arg(long, value_name = "D", default_value = "0ms", value_parser = |text: &str| duration(text, "0s", "1m"))]
+    jitter: Duration,
+    /// Clients replaced each second
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = share)]
+    churn: f64,
+    /// Fixes the players' choices, the network's luck and the seed of the soak's own room [default: random]
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..1 << 53))]
+    seed: Option<u64>,
+    /// The configuration of the soak's own server. Rules that it leaves out are sized for the clients
+    #[arg(long, value_name = "FILE", conflicts_with = "url")]
+    config: Option<PathBuf>,
+    /// The side of the box that each client must see [default: what the room promises]
+    #[arg(long, value_name = "UNITS")]
+    view: Option<u32>,
+    /// Fail unless a figure meets this, such as 'tick_ms_p99<5'; may be given many times
+    #[arg(long, value_name = "CONDITION")]
+    require: Vec<Requirement>,
+    /// Leave the room's log in this folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Transports {
+    Udp,
+    Quic,
+    /// Half UDP, half QUIC
+    Mixed,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Steer {
+    /// A new heading about once a second
+    Turn,
+    /// Up to 3 degrees every tick
+    Always,
+}
+
+fn duration(text: &str, least: &str, most: &str) -> Result<Duration, String> {
+    let parse = |text: &str| {
+        humantime::parse_duration(text).map_err(|error| format!("{error}; write it like 500ms, 60s or 2h"))
+    };
+    let duration = parse(text)?;
+    if (parse(least)?..=parse(most)?).contains(&duration) {
+        Ok(duration)
+    } else {
+        Err(format!("it must be from {least} to {most}"))
+    }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let percent =
+        text.trim().trim_end_matches('%').parse().ok().filter(|percent: &f64| (0.0..=100.0).contains(percent));
+    percent.map(|percent| percent / 100.0).ok_or("it must be a number from 0 to 100")
+}
+
+pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
+    let (room, seed) = (arguments.room.trim().to_ascii_lowercase(), arguments.seed.unwrap_or_else(random::number));
+    let target = match arguments.url {
+        Some(url) => Target::Running { url, admin_token: super::admin_token() },
+        None => Target::Own {
+            config: own_config(games, arguments.config.as_deref(), &room, arguments.clients, seed)?,
+            admin_token: hex::encode(random::bytes::<16>()),
+        },
+    };
+    if matches!(target, Target::Running { admin_token: None, .. }) {
+        eprintln!(
+            "warning: without VIVARIUM_ADMIN_TOKEN the room's log cannot be fetched, so the soak will fail its check"
+        );
+    }
+    let mut conditions = Conditions::default();
+    (conditions.loss, conditions.latency, conditions.jitter) = (arguments.loss, arguments.latency, arguments.jitter);
+    let plan = Plan {
+        target,
+        room,
+        clients: arguments.clients,
+        duration: arguments.duration,
+        transports: match arguments.transport {
+            Transports::Udp => vec![Transport::Udp],
+            Transports::Quic => vec![Transport::Quic],
+            Transports::Mixed => vec![Transport::Udp, Transport::Quic],
+        },
+        steering: match arguments.steer {
+            Steer::Turn => Steering::Turn,
+            Steer::Always => Steering::Always,
+        },
+        conditions,
+        churn: arguments.churn,
+        seed,
+        view: arguments.view.map(|units| from_units(units.into())),
+        keep: arguments.keep,
+    };
+    let mut report = vivarium_soak::run(games, &plan)?;
+    arguments.require.iter().for_each(|requirement| report.require(requirement));
+    super::print(&format!("{}\n", if arguments.json { serde_json::to_string(&report)? } else { report.to_string() }))?;
+    Ok(ExitCode::from(u8::from(!report.ok)))
+}
+
+/// The user's configuration, on free loopback ports, with the one room, and with whatever it leaves unsaid sized
+/// for the clients.
+fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed: u64) -> anyhow::Result<String> {
+    let text = file.map(read_file).transpose()?.unwrap_or_default();
+    let config = Config::parse(&file.map(|path| path.display().to_string()).unwrap_or_default(), &text, games)?;
+    let Some(spec) = config.rooms.get(name).and_then(|room| room.spec.as_ref()) else {
+        let names: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
+        bail!("there is no room {name:?}; there are: {}", names.join(", "));
+    };
+    let mut root: Table = text.parse()?;
+    let table = |value: Option<&Value>| value.and_then(Value::as_table).cloned().unwrap_or_default();
+    let mut room = table(root.get("rooms").and_then(|rooms| rooms.get(name)));
+    let mut rules: Table =
+        games.rules_sized_for(spec, clients).context("the room cannot be sized for so many")?.parse()?;
+    rules.extend(table(room.get("rules")));
+    room.insert("rules".into(), rules.into());
+    room.insert("game".into(), spec.game.clone().into());
+    room.entry("seed").or_insert((seed as i64).into());
+    // Under churn, those who leave overlap with those who replace them.
+    let places = 2 * i64::from(clients) + 16;
+    room.entry("max_players").or_insert(places.into());
+    root.insert("rooms".into(), Table::from_iter([(name.into(), room.into())]).into());
+    root.entry("udp_ports").or_insert((places / i64::from(config.clients_per_port) + 1).min(512).into());
+    root.entry("quic_clients").or_insert((2 * places).into());
+    root.retain(|key, _| !["quic", "udp", "public", "public_quic_port"].contains(&key));
+    root.insert("http".into(), "127.0.0.1:0".into());
+    Ok(root.to_string())
+}

@@ -1,0 +1,25 @@
+//! The time that the shells hand to the state machines.
+
+use std::time::{Duration, Instant, SystemTime};
+
+/// Counts from the Unix epoch, as tickets need, and never steps, as timers need.
+#[derive(Debug, Clone, Copy)]
+pub struct Clock {
+    started: Instant,
+    started_at: Duration,
+}
+
+impl Clock {
+    pub fn start() -> Self {
+        Self { started: Instant::now(), started_at: wall_time() }
+    }
+
+    pub fn now(&self) -> Duration {
+        self.started_at + self.started.elapsed()
+    }
+}
+
+/// The time of day, which may step, as people read it in a log.
+pub fn wall_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}

@@ -1,0 +1,149 @@
+//! From TOML to a checked [`Config`]. Every error names its line.
+
+use super::Config;
+use anyhow::{Context, anyhow, ensure};
+use humantime::format_duration;
+use serde::Deserialize;
+use std::fmt::Display;
+use std::io::Read;
+use std::ops::{Range, RangeInclusive};
+use std::path::Path;
+use std::time::Duration;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+use vivarium_sim::{GameError, Games};
+use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
+use vivarium_sync::stream::MIN_BYTES_PER_SECOND;
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_ROOMS: usize = 4096;
+const MAX_SEATS: u32 = 100_000;
+
+/// What `vivarium config` prints.
+pub fn default_text(games: &Games) -> String {
+    format!("{}\n{}\n", include_str!("default.toml"), games.default_rooms())
+}
+
+/// The text of a configuration file.
+pub fn read_file(path: &Path) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    (std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "{} is over the limit of 4 MiB for a configuration", path.display());
+    String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text: save it as UTF-8", path.display()))
+}
+
+impl Config {
+    /// `source` names the text in errors. A text with no rooms gets the games' default ones.
+    pub fn parse(source: &str, text: &str, games: &Games) -> anyhow::Result<Self> {
+        let mut config = parse(text, games).map_err(|error| explain(source, text, error))?;
+        if config.rooms.is_empty() {
+            let text = games.default_rooms();
+            config.rooms = parse(&text, games).map_err(|error| explain("the default rooms", &text, error))?.rooms;
+        }
+        Ok(config)
+    }
+}
+
+fn explain(source: &str, text: &str, error: GameError) -> anyhow::Error {
+    let message = error.message.trim_end().replace("unknown field", "unknown key");
+    let Some(before) = error.span.and_then(|span| text.get(..span.start)) else {
+        return anyhow!("{source}: {}", Printable(&message));
+    };
+    let line = before.matches('\n').count();
+    let shown: String = text.lines().nth(line).unwrap_or_default().trim().chars().take(120).collect();
+    anyhow!("{source}, line {}: {}\n    {}", line + 1, Printable(&message), Printable(&shown))
+}
+
+/// The parsed text, for finding where a value stands.
+struct Document<'a>(Spanned<DeValue<'a>>);
+
+impl<'a> Document<'a> {
+    fn find(&self, path: &[&str]) -> Option<&Spanned<DeValue<'a>>> {
+        path.iter().try_fold(&self.0, |value, key| value.get_ref().get(*key))
+    }
+
+    fn span(&self, path: &[&str]) -> Option<Range<usize>> {
+        self.find(path).map(Spanned::span)
+    }
+
+    fn blame(&self, path: &[&str], message: String) -> GameError {
+        GameError { message, span: self.span(path) }
+    }
+
+    fn within<T: PartialOrd, D: Display>(
+        &self,
+        path: &[&str],
+        value: T,
+        range: RangeInclusive<T>,
+        show: fn(T) -> D,
+    ) -> Result<(), GameError> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let (low, high) = range.into_inner();
+        Err(self.blame(
+            path,
+            format!("`{}` must be from {} to {}, not {}", path.join("."), show(low), show(high), show(value)),
+        ))
+    }
+
+    fn number(&self, path: &[&str], value: impl Into<u64>, range: RangeInclusive<u64>) -> Result<(), GameError> {
+        self.within(path, value.into(), range, |number| number)
+    }
+
+    fn seconds(&self, path: &[&str], value: Duration, low: u64, high: u64) -> Result<(), GameError> {
+        self.within(path, value, Duration::from_secs(low)..=Duration::from_secs(high), format_duration)
+    }
+}
+
+fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
+    let table = DeTable::parse(text)?;
+    let document = Document(Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+    let mut config = Config::deserialize(ValueDeserializer::from(document.0.clone()))?;
+    check_limits(&document, &config)?;
+    for (name, room) in &mut config.rooms {
+        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+        if !(1..=MAX_ROOM_NAME_BYTES).contains(&name.len()) || !name.chars().all(is_plain) {
+            let rule =
+                format!("a room's name has up to {MAX_ROOM_NAME_BYTES} of a to z, 0 to 9, - and _, unlike {name:?}");
+            return Err(document.blame(&["rooms", name], rule));
+        }
+        document.number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;
+        document.number(&["rooms", name, "max_spectators"], room.max_spectators, 0..=MAX_SEATS.into())?;
+        let missing = || document.blame(&["rooms", name], format!("the room {name} needs a `game`"));
+        let game = room.game.as_deref().ok_or_else(missing)?;
+        let none =
+            || Spanned::new(document.span(&["rooms", name]).unwrap_or_default(), DeValue::Table(DeTable::default()));
+        let rules = document.find(&["rooms", name, "rules"]).cloned().unwrap_or_else(none);
+        let at_game =
+            |error: GameError| GameError { span: error.span.or(document.span(&["rooms", name, "game"])), ..error };
+        room.spec = Some(games.spec_from_table(game, rules).map_err(at_game)?);
+    }
+    Ok(config)
+}
+
+fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
+    let Config { clients, login, replays, .. } = config;
+    document.number(&["udp_ports"], config.udp_ports, 1..=512)?;
+    document.number(&["clients_per_port"], config.clients_per_port, 1..=1024)?;
+    document.number(&["quic_clients"], config.quic_clients, 0..=1_000_000)?;
+    document.number(&["public_quic_port"], config.public_quic_port.unwrap_or(1), 1..=65_535)?;
+    document.seconds(&["clients", "timeout"], clients.timeout, 1, 600)?;
+    document.seconds(&["clients", "grace"], clients.grace, 1, 86_400)?;
+    let down = MIN_BYTES_PER_SECOND as u64..=10_000_000;
+    document.number(&["clients", "down_bytes_per_second"], clients.down_bytes_per_second, down)?;
+    document.number(&["clients", "up_packets_per_second"], clients.up_packets_per_second, 50..=10_000)?;
+    document.number(&["clients", "up_bytes_per_second"], clients.up_bytes_per_second, 4000..=10_000_000)?;
+    document.seconds(&["login", "ticket_life"], login.ticket_life, 1, 600)?;
+    document.number(&["login", "burst"], login.burst, 1..=1_000_000)?;
+    document.number(&["login", "requests_per_second"], login.requests_per_second, 1..=1_000_000)?;
+    document.number(&["scene", "threads"], config.scene.threads.unwrap_or(1) as u64, 1..=1024)?;
+    document.number(&["replays", "disk_budget_mb"], replays.disk_budget_mb, 1..=1 << 30)?;
+    document.number(&["replays", "segment_mb"], replays.segment_mb, 1..=4096)?;
+    document.seconds(&["replays", "snapshot_interval"], replays.snapshot_interval, 1, 600)?;
+    if config.rooms.len() > MAX_ROOMS {
+        return Err(document.blame(&["rooms"], format!("there are more than {MAX_ROOMS} rooms")));
+    }
+    Ok(())
+}

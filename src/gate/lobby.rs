@@ -1,0 +1,223 @@
+//! One room, as the gate knows it: a copy of its world, who watches it from here, and what is to be asked of it.
+
+use super::peer::{Application, Peer, Seated};
+use super::{PRESENCE_INTERVAL, PeerId};
+use crate::bus::message::{self, Ask, Post};
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_sync::message::Reply;
+use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, Tick, World};
+
+/// An ask that no frame has answered is repeated this often.
+const REPEAT: Duration = Duration::from_millis(250);
+/// A join that a room has not answered in this time is refused.
+const JOIN_TIMEOUT: Duration = Duration::from_secs(10);
+/// Each new seat is sent a whole view, so no more than this begin in one tick.
+const MAX_ADMISSIONS_A_TICK: usize = 64;
+
+pub type Peers = FxHashMap<PeerId, Peer>;
+
+pub struct Lobby {
+    name: Arc<str>,
+    pub world: Option<World>,
+    /// While frames are missing: when to ask for a keyframe.
+    keyframe_due: Option<Duration>,
+    pub members: BTreeMap<PlayerId, PeerId>,
+    /// In the order they came. Some may have gone, or applied elsewhere, since.
+    applicants: Vec<PeerId>,
+    /// Seats that were given up and that the world still shows.
+    leaving: BTreeSet<PlayerId>,
+    asks: Vec<Ask>,
+    repeated_at: Duration,
+    present_at: Duration,
+}
+
+impl Lobby {
+    pub fn new(name: Arc<str>) -> Self {
+        Self {
+            name,
+            world: None,
+            keyframe_due: Some(Duration::ZERO),
+            members: BTreeMap::new(),
+            applicants: Vec::new(),
+            leaving: BTreeSet::new(),
+            asks: Vec::new(),
+            repeated_at: Duration::ZERO,
+            present_at: Duration::ZERO,
+        }
+    }
+
+    pub fn apply_for_seat(&mut self, peer: PeerId) {
+        if !self.applicants.contains(&peer) {
+            self.applicants.push(peer);
+        }
+    }
+
+    pub fn give_up(&mut self, player: PlayerId) {
+        self.members.remove(&player);
+        self.leaving.insert(player);
+        self.asks.push(Ask::Leave { player });
+    }
+
+    pub fn pass_on(&mut self, player: PlayerId, mut inputs: Vec<(u64, Input)>) {
+        let applied = self.world.as_ref().and_then(|world| world.seat(player)).map_or(u64::MAX, |(_, applied)| applied);
+        inputs.retain(|(number, _)| *number > applied);
+        if !inputs.is_empty() {
+            self.asks.push(Ask::Inputs { player, inputs });
+        }
+    }
+
+    /// Brings the world, and who sits in it, up to the frame. `None` if the world did not move; otherwise the seats
+    /// in other rooms that clients have left for one here.
+    pub fn take_frame(
+        &mut self,
+        now: Duration,
+        frame: &Frame,
+        peers: &mut Peers,
+    ) -> Result<Option<Vec<Seated>>, Malformed> {
+        let before = self.world.as_ref().map(|world| (world.run(), world.tick()));
+        let advance = match &mut self.world {
+            Some(world) => world.apply(frame)?,
+            None if frame.manifest.is_some() => {
+                self.world = Some(World::from_keyframe(frame)?);
+                Advance::Moved
+            }
+            None => Advance::NeedsKeyframe,
+        };
+        match advance {
+            Advance::Moved => self.keyframe_due = None,
+            Advance::Ignored => return Ok(None),
+            Advance::NeedsKeyframe => {
+                self.keyframe_due.get_or_insert(now);
+                return Ok(None);
+            }
+        }
+        match before {
+            Some((run, tick)) if run == frame.run => self.pass_events(frame, tick, peers),
+            Some((run, _)) if run.instance == frame.run.instance => self.reseat_all(now, peers),
+            _ => {
+                self.leaving.clear();
+                self.reseat_all(now, peers);
+            }
+        }
+        if frame.manifest.is_some() || frame.seats.iter().any(|(_, seat)| seat.is_none()) {
+            self.drop_lost_seats(peers);
+        }
+        Ok(Some(self.admit(peers)))
+    }
+
+    /// After a frame that made no sense, nothing is known.
+    pub fn forget(&mut self) {
+        (self.world, self.keyframe_due) = (None, Some(Duration::ZERO));
+    }
+
+    /// In a new run everyone applies again. Those whose seats have lasted are admitted at once.
+    fn reseat_all(&mut self, now: Duration, peers: &mut Peers) {
+        for id in std::mem::take(&mut self.members).into_values() {
+            if let Some(peer) = peers.get_mut(&id)
+                && let Some(Seated { room, role, .. }) = peer.seated.take()
+            {
+                peer.sender.restart();
+                if peer.application.is_none() {
+                    peer.application = Some(Application { room, role, request: None, since: now, asked_at: None });
+                    self.applicants.push(id);
+                } else {
+                    peer.unseat(None);
+                }
+            }
+        }
+    }
+
+    fn drop_lost_seats(&mut self, peers: &mut Peers) {
+        let Some(world) = &self.world else { return };
+        self.leaving.retain(|player| world.seat(*player).is_some());
+        for (_, id) in self.members.extract_if(.., |player, _| world.seat(*player).is_none()) {
+            peers.get_mut(&id).and_then(|peer| peer.unseat(Some("the room has taken it back")));
+        }
+    }
+
+    fn pass_events(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {
+        for (tick, audience, event) in frame.events.iter().filter(|(tick, ..)| *tick > after) {
+            let mut tell = |id: &PeerId| {
+                if let Some(peer) = peers.get_mut(id) {
+                    peer.reply(&Reply::Event { stream: peer.sender.stream(), tick: *tick, event: event.clone() });
+                }
+            };
+            match (audience, event) {
+                (Audience::Everyone, _) => self.members.values().for_each(tell),
+                (Audience::Players(players), _) => {
+                    players.iter().filter_map(|it| self.members.get(it)).for_each(&mut tell)
+                }
+                (Audience::Applicant(user), Event::Refused { reason }) => self.each_applicant(peers, |peer| {
+                    if peer.user.as_ref().is_some_and(|it| it.id == *user) {
+                        peer.turn_down(reason);
+                    }
+                }),
+                _ => {}
+            }
+        }
+    }
+
+    /// Visits those who still want a seat here, and forgets the others.
+    fn each_applicant(&mut self, peers: &mut Peers, mut visit: impl FnMut(&mut Peer)) {
+        let wants_this = |peer: &&mut Peer| peer.application.as_ref().is_some_and(|it| it.room == self.name);
+        self.applicants.retain(|id| peers.get_mut(id).filter(wants_this).map(&mut visit).is_some());
+    }
+
+    fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
+        let mut waiting = Vec::new();
+        self.each_applicant(peers, |peer| waiting.extend(peer.user.as_ref().map(|user| (peer.id, user.id))));
+        let Some(world) = &self.world else { return Vec::new() };
+        let with_seats = waiting.into_iter().filter_map(|(id, user)| {
+            let player = world.player_of(user).filter(|player| !self.leaving.contains(player))?;
+            Some((id, player, world.seat(player)?.0.seat.role))
+        });
+        let mut left_behind = Vec::new();
+        for (id, player, role) in with_seats.take(MAX_ADMISSIONS_A_TICK) {
+            let Some(peer) = peers.get_mut(&id) else { continue };
+            left_behind.extend(peer.seat(&self.name, player, role, world));
+            if let Some(request) = peer.application.take().and_then(|application| application.request) {
+                peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
+            }
+            self.members.insert(player, id);
+            self.asks.push(Ask::Present(vec![player]));
+        }
+        left_behind
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.members.is_empty() && self.applicants.is_empty() && self.leaving.is_empty() && self.asks.is_empty()
+    }
+
+    /// All that is to be asked of the room now, and whether that includes a keyframe.
+    pub fn post(&mut self, now: Duration, peers: &mut Peers) -> Option<(Bytes, bool)> {
+        let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
+        let mut asks = std::mem::take(&mut self.asks);
+        self.each_applicant(peers, |peer| match (&mut peer.application, &peer.user) {
+            (Some(it), _) if now > it.since + JOIN_TIMEOUT => peer.turn_down("the room is not answering"),
+            (Some(it), Some(user)) if is_due(it.asked_at) => {
+                it.asked_at = Some(now);
+                asks.push(Ask::Join { user: user.id, name: user.name.clone(), role: it.role });
+            }
+            _ => {}
+        });
+        if is_due(Some(self.repeated_at)) {
+            self.repeated_at = now;
+            asks.extend(self.leaving.iter().map(|&player| Ask::Leave { player }));
+        }
+        let wants_keyframe = self.keyframe_due.is_some_and(|due| now >= due);
+        if wants_keyframe {
+            self.keyframe_due = Some(now + REPEAT);
+            asks.push(Ask::Keyframe);
+        }
+        if now >= self.present_at + PRESENCE_INTERVAL && !self.members.is_empty() {
+            self.present_at = now;
+            asks.push(Ask::Present(self.members.keys().copied().collect()));
+        }
+        let run = self.world.as_ref().map(World::run);
+        (!asks.is_empty()).then(|| (message::seal(&Post { run, asks }), wants_keyframe))
+    }
+}

@@ -1,0 +1,44 @@
+//! The gate: clients on one side, rooms on the other. It knows no game.
+//!
+//! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, and `lobby` of one room. `shell`
+//! gives it a thread, the time, and the sockets of `netcode` and `quic`.
+
+mod allowance;
+mod lobby;
+mod machine;
+mod netcode;
+mod peer;
+mod quic;
+mod shards;
+mod shell;
+
+pub use machine::{Gate, Outlet};
+pub use netcode::NetcodePorts;
+pub use quic::QuicPort;
+pub use shards::Shards;
+pub use shell::GateThread;
+
+use std::net::{SocketAddr, UdpSocket};
+use std::time::Duration;
+
+/// How often a gate tells each room who is connected.
+pub const PRESENCE_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Names a connection: the socket it came through, and that socket's own number for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PeerId {
+    pub socket: u16,
+    pub number: u64,
+}
+
+/// A UDP socket that never blocks, with buffers that hold a burst from all its clients.
+fn bind_udp(address: SocketAddr) -> std::io::Result<UdpSocket> {
+    const BUFFER_BYTES: usize = 4 << 20;
+    let socket = UdpSocket::bind(address)?;
+    socket.set_nonblocking(true)?;
+    // Linux quietly gives what its limit allows. Where a system refuses instead, its default will have to do.
+    let options = socket2::SockRef::from(&socket);
+    drop(options.set_recv_buffer_size(BUFFER_BYTES));
+    drop(options.set_send_buffer_size(BUFFER_BYTES));
+    Ok(socket)
+}

@@ -1,0 +1,102 @@
+//! Routes about rooms and their logs.
+
+use super::{Api, Refused, Shared};
+use crate::metrics::RoomMetrics;
+use crate::scene::segments_of;
+use axum::Json;
+use axum::body::Body;
+use axum::extract::Path;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::IntoResponse;
+use serde::Serialize;
+use std::path::PathBuf;
+use tokio::io::AsyncReadExt;
+use tokio_util::io::ReaderStream;
+use utoipa::ToSchema;
+use vivarium_sync::login::Refusal;
+
+pub struct RoomListing {
+    pub game: String,
+    pub max_players: u32,
+    pub metrics: RoomMetrics,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Room {
+    name: String,
+    game: String,
+    players: i64,
+    max_players: u32,
+    /// The last tick logged.
+    tick: u64,
+    /// False while the log cannot be written.
+    recorded: bool,
+}
+
+/// Every room.
+#[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<Room>)))]
+pub async fn list(api: Shared) -> Json<Vec<Room>> {
+    let room = |(name, listing): (&String, &RoomListing)| Room {
+        name: name.clone(),
+        game: listing.game.clone(),
+        players: listing.metrics.players.get(),
+        max_players: listing.max_players,
+        tick: listing.metrics.tick.get(),
+        recorded: listing.metrics.unrecorded.get() == 0,
+    };
+    Json(api.rooms.iter().map(room).collect())
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Segment {
+    file: String,
+    bytes: u64,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+/// A running room's log reveals all that its players cannot see, so it is for admins alone.
+async fn segments(api: &Api, headers: &HeaderMap, room: &str) -> Result<Vec<Segment>, Refused> {
+    if !api.is_admin(headers) {
+        return Err(Refused::new(StatusCode::UNAUTHORIZED, "a room's log needs the server's VIVARIUM_ADMIN_TOKEN"));
+    }
+    if !api.rooms.contains_key(room) {
+        return Err(Refused::new(StatusCode::NOT_FOUND, "there is no such room"));
+    }
+    let folder = api.config.replay_folder().join(room);
+    let found = tokio::task::spawn_blocking(move || segments_of(&folder)).await.unwrap_or_default();
+    let segment =
+        |(path, bytes): (PathBuf, u64)| Some(Segment { file: path.file_name()?.to_str()?.into(), bytes, path });
+    Ok(found.into_iter().filter_map(segment).collect())
+}
+
+/// The files of a room's log, oldest first.
+#[utoipa::path(
+    get, path = "/api/v1/rooms/{room}/replays", params(("room" = String, Path)), security(("admin" = [])),
+    responses((status = 200, body = Vec<Segment>), (status = 401, body = Refusal), (status = 404, body = Refusal)),
+)]
+pub async fn replays(api: Shared, headers: HeaderMap, Path(room): Path<String>) -> Result<Json<Vec<Segment>>, Refused> {
+    segments(&api, &headers, &room).await.map(Json)
+}
+
+/// One file of a room's log, as far as it has been written.
+#[utoipa::path(
+    get, path = "/api/v1/rooms/{room}/replays/{file}", params(("room" = String, Path), ("file" = String, Path)),
+    security(("admin" = [])),
+    responses(
+        (status = 200, content_type = "application/octet-stream"),
+        (status = 401, body = Refusal),
+        (status = 404, body = Refusal),
+    ),
+)]
+pub async fn replay(
+    api: Shared,
+    headers: HeaderMap,
+    Path((room, file)): Path<(String, String)>,
+) -> Result<impl IntoResponse, Refused> {
+    let missing = || Refused::new(StatusCode::NOT_FOUND, "the room has no such log");
+    let segment = segments(&api, &headers, &room).await?.into_iter().find(|it| it.file == file).ok_or_else(missing)?;
+    let file = tokio::fs::File::open(segment.path).await.map_err(|_| missing())?;
+    let body = Body::from_stream(ReaderStream::with_capacity(file.take(segment.bytes), 64 * 1024));
+    Ok(([(header::CONTENT_TYPE, "application/octet-stream")], body))
+}

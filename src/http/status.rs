@@ -1,0 +1,37 @@
+//! Routes about the server itself.
+
+use super::Shared;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::{Extension, Json};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use utoipa::openapi::OpenApi;
+
+/// Answers while the process lives.
+#[utoipa::path(get, path = "/healthz", responses((status = 200, body = String)))]
+pub async fn health() -> &'static str {
+    "ok\n"
+}
+
+/// Says whether the server takes new clients.
+#[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503, body = String)))]
+pub async fn readiness(api: Shared) -> (StatusCode, &'static str) {
+    if api.ready.load(Ordering::Relaxed) {
+        (StatusCode::OK, "ready\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
+    }
+}
+
+/// Metrics for Prometheus.
+#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String, content_type = "application/openmetrics-text")))]
+pub async fn metrics(api: Shared) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], api.metrics.render())
+}
+
+/// This document.
+#[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
+pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<OpenApi>> {
+    Json(document)
+}

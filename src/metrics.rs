@@ -1,0 +1,140 @@
+//! What `/metrics` reports.
+
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use std::sync::atomic::AtomicU64;
+
+type Label = [(&'static str, String); 1];
+
+/// Packets that a gate threw away, by reason.
+#[derive(Clone, Default)]
+pub struct Dropped {
+    /// Not from a connected client, or forged, cut or repeated: the transport would not have it.
+    pub junk: Counter,
+    /// From a connected client, but not of this protocol.
+    pub malformed: Counter,
+    pub over_limit: Counter,
+}
+
+#[derive(Clone, Default)]
+pub struct GateMetrics {
+    pub clients: Gauge,
+    pub dropped: Dropped,
+    pub sent_bytes: Counter,
+    pub timeouts: Counter,
+    pub keyframe_requests: Counter,
+}
+
+#[derive(Clone)]
+pub struct RoomMetrics {
+    pub tick_seconds: Histogram,
+    pub late_ticks: Counter,
+    pub panics: Counter,
+    pub players: Gauge,
+    /// The last tick that the journal has dealt with.
+    pub tick: Gauge<u64, AtomicU64>,
+    pub unrecorded: Gauge,
+}
+
+impl Default for RoomMetrics {
+    fn default() -> Self {
+        Self {
+            // From 10 µs to a second, finely enough that a quantile read from the buckets is within 15%.
+            tick_seconds: Histogram::new(exponential_buckets(1e-5, 1.15, 84)),
+            late_ticks: Counter::default(),
+            panics: Counter::default(),
+            players: Gauge::default(),
+            tick: Gauge::default(),
+            unrecorded: Gauge::default(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct RoomFamilies {
+    late_ticks: Family<Label, Counter>,
+    panics: Family<Label, Counter>,
+    players: Family<Label, Gauge>,
+    tick: Family<Label, Gauge<u64, AtomicU64>>,
+    unrecorded: Family<Label, Gauge>,
+}
+
+pub struct Metrics {
+    registry: Registry,
+    pub gate: GateMetrics,
+    pub bus_dropped: Counter,
+    tick_seconds: Family<Label, Histogram, fn() -> Histogram>,
+    rooms: RoomFamilies,
+    cpu_seconds: Counter<f64, AtomicU64>,
+    resident_bytes: Gauge<u64, AtomicU64>,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let dropped = Family::<Label, Counter>::default();
+        let reason = |reason: &str| dropped.get_or_create_owned(&[("reason", reason.into())]);
+        let reasons =
+            Dropped { junk: reason("junk"), malformed: reason("malformed"), over_limit: reason("over_limit") };
+        let mut it = Self {
+            registry: Registry::default(),
+            gate: GateMetrics { dropped: reasons, ..GateMetrics::default() },
+            bus_dropped: Counter::default(),
+            tick_seconds: Family::new_with_constructor(|| RoomMetrics::default().tick_seconds),
+            rooms: RoomFamilies::default(),
+            cpu_seconds: Counter::default(),
+            resident_bytes: Gauge::default(),
+        };
+        it.registry.register("process_cpu_seconds", "User and system CPU time", it.cpu_seconds.clone());
+        it.registry.register("process_resident_memory_bytes", "Resident memory", it.resident_bytes.clone());
+        let ours = it.registry.sub_registry_with_prefix("vivarium");
+        ours.register("clients", "Open connections", it.gate.clients.clone());
+        ours.register("dropped_packets", "Packets thrown away", dropped);
+        ours.register(
+            "sent_bytes",
+            "Bytes sent to clients, before the transport's headers",
+            it.gate.sent_bytes.clone(),
+        );
+        ours.register("client_timeouts", "Clients dropped for silence", it.gate.timeouts.clone());
+        ours.register(
+            "keyframe_requests",
+            "Times a gate asked a room for everything",
+            it.gate.keyframe_requests.clone(),
+        );
+        ours.register("bus_dropped_messages", "Messages between roles lost to a full queue", it.bus_dropped.clone());
+        ours.register("room_tick_seconds", "A room's work per tick", it.tick_seconds.clone());
+        ours.register("room_late_ticks", "Ticks begun more than one period late", it.rooms.late_ticks.clone());
+        ours.register("room_panics", "Times the game panicked", it.rooms.panics.clone());
+        ours.register("room_players", "Players with a seat, spectators aside", it.rooms.players.clone());
+        ours.register("room_tick", "The last tick logged", it.rooms.tick.clone());
+        ours.register("room_unrecorded", "1 while the log cannot be written", it.rooms.unrecorded.clone());
+        it
+    }
+
+    /// Room names need no escaping: the configuration allows only letters, digits, `-` and `_`.
+    pub fn room(&self, name: &str) -> RoomMetrics {
+        let label = [("room", name.into())];
+        RoomMetrics {
+            tick_seconds: self.tick_seconds.get_or_create_owned(&label),
+            late_ticks: self.rooms.late_ticks.get_or_create_owned(&label),
+            panics: self.rooms.panics.get_or_create_owned(&label),
+            players: self.rooms.players.get_or_create_owned(&label),
+            tick: self.rooms.tick.get_or_create_owned(&label),
+            unrecorded: self.rooms.unrecorded.get_or_create_owned(&label),
+        }
+    }
+
+    /// In the OpenMetrics text format.
+    pub fn render(&self) -> String {
+        let process = metrics_process::collector::collect();
+        let cpu_seconds = process.cpu_seconds_total.unwrap_or_default();
+        self.cpu_seconds.inner().store(cpu_seconds.to_bits(), std::sync::atomic::Ordering::Relaxed);
+        self.resident_bytes.set(process.resident_memory_bytes.unwrap_or_default());
+        let mut text = String::new();
+        encode(&mut text, &self.registry).expect("a string takes any text");
+        text
+    }
+}

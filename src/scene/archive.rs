@@ -1,0 +1,117 @@
+//! The folder of logs: what its files are called, syncing them, and keeping them under the disk budget. It has a
+//! thread of its own, so that no frame waits for the disk to sync.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::{self, JoinHandle};
+use walkdir::WalkDir;
+
+const MAX_WAITING_JOBS: usize = 1024;
+
+pub fn file_name(instance: u64, segment: u32) -> String {
+    format!("{instance:016x}-{segment:06}.replay")
+}
+
+/// Only files that the server named are served or deleted, so a log that someone has renamed is theirs to keep.
+fn is_ours(name: &str) -> bool {
+    let parts = name.strip_suffix(".replay").and_then(|stem| stem.split_once('-'));
+    let numbers =
+        parts.and_then(|(instance, segment)| u64::from_str_radix(instance, 16).ok().zip(segment.parse().ok()));
+    numbers.is_some_and(|(instance, segment)| file_name(instance, segment) == name)
+}
+
+/// The segments below `folder` with their sizes, oldest first.
+pub fn segments_of(folder: &Path) -> Vec<(PathBuf, u64)> {
+    let entries =
+        WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
+    let mut found: Vec<_> = entries
+        .filter_map(|entry| {
+            let facts = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+            Some((facts.modified().ok(), entry.into_path(), facts.len()))
+        })
+        .collect();
+    found.sort();
+    found.into_iter().map(|(_, path, bytes)| (path, bytes)).collect()
+}
+
+enum Job {
+    Sync { files: Vec<Arc<File>>, open_bytes: u64 },
+    Shelve { path: PathBuf, file: Arc<File>, bytes: u64 },
+}
+
+/// Dropping it waits for the last sync.
+pub struct Archivist {
+    jobs: Option<SyncSender<Job>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Archivist {
+    pub fn start(folder: &Path, budget_bytes: u64) -> io::Result<Self> {
+        let closed = VecDeque::from(segments_of(folder));
+        let mut shelf = Shelf { closed_bytes: closed.iter().map(|(_, bytes)| bytes).sum(), closed, budget_bytes };
+        let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
+        let thread = thread::Builder::new()
+            .name("archive".into())
+            .spawn(move || waiting.iter().for_each(|job| shelf.take(job)))?;
+        Ok(Self { jobs: Some(jobs), thread: Some(thread) })
+    }
+
+    /// `open_bytes` is the size of all segments that are being written. False if the disk is too far behind.
+    pub fn sync(&self, files: Vec<Arc<File>>, open_bytes: u64) -> bool {
+        self.jobs.as_ref().is_some_and(|jobs| jobs.try_send(Job::Sync { files, open_bytes }).is_ok())
+    }
+
+    /// Takes over a finished segment.
+    pub fn shelve(&self, path: PathBuf, file: Arc<File>, bytes: u64) {
+        if let Some(jobs) = &self.jobs {
+            drop(jobs.send(Job::Shelve { path, file, bytes }));
+        }
+    }
+}
+
+impl Drop for Archivist {
+    fn drop(&mut self) {
+        self.jobs = None;
+        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+    }
+}
+
+struct Shelf {
+    closed: VecDeque<(PathBuf, u64)>,
+    closed_bytes: u64,
+    budget_bytes: u64,
+}
+
+impl Shelf {
+    fn take(&mut self, job: Job) {
+        let sync =
+            |file: &Arc<File>| file.sync_data().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"));
+        match job {
+            Job::Sync { files, open_bytes } => {
+                files.iter().for_each(sync);
+                self.make_room(open_bytes);
+            }
+            Job::Shelve { path, file, bytes } => {
+                sync(&file);
+                self.closed_bytes += bytes;
+                self.closed.push_back((path, bytes));
+            }
+        }
+    }
+
+    fn make_room(&mut self, open_bytes: u64) {
+        while self.closed_bytes + open_bytes > self.budget_bytes
+            && let Some((path, bytes)) = self.closed.pop_front()
+        {
+            self.closed_bytes -= bytes;
+            match fs::remove_file(&path) {
+                Ok(()) => tracing::info!(?path, "deleted the oldest log, to stay under the disk budget"),
+                Err(error) => tracing::warn!(?path, %error, "cannot delete an old log"),
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Gathers what the gates ask between two ticks, and makes of it the next tick's entries.
+
+use crate::bus::message::Ask;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+use vivarium_sim::{Entry, Players};
+use vivarium_sync::{Event, Input, PlayerId, UserId};
+
+/// What is over these limits waits: gates and clients repeat it.
+const MAX_JOINS_A_TICK: usize = 64;
+const MAX_INPUTS_A_PLAYER_AND_TICK: usize = 8;
+/// Seats are checked for absence this often.
+const ROLL_CALL: Duration = Duration::from_millis(250);
+
+struct Seat {
+    heard_at: Duration,
+    /// Inputs up to this number have been taken, so that repeats stay out of the log.
+    taken: u64,
+}
+
+#[derive(Default)]
+pub struct Desk {
+    seats: FxHashMap<PlayerId, Seat>,
+    inputs: BTreeMap<PlayerId, Vec<(u64, Input)>>,
+    leaves: BTreeSet<PlayerId>,
+    joins: Vec<(UserId, Entry)>,
+    skips: Vec<Entry>,
+    roll_called_at: Duration,
+}
+
+impl Desk {
+    pub fn take_ask(&mut self, now: Duration, ask: Ask) {
+        match ask {
+            Ask::Join { user, name, role } => {
+                if self.joins.len() < MAX_JOINS_A_TICK && self.joins.iter().all(|(other, _)| *other != user) {
+                    self.joins.push((user, Entry::Join { user, name, role }));
+                }
+            }
+            Ask::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),
+            Ask::Inputs { player, inputs } => self.take_inputs(player, inputs),
+            Ask::Present(players) => players.iter().for_each(|player| {
+                self.seats.entry(*player).and_modify(|seat| seat.heard_at = now);
+            }),
+            Ask::Keyframe => {}
+        }
+    }
+
+    fn take_inputs(&mut self, player: PlayerId, inputs: Vec<(u64, Input)>) {
+        let Some(seat) = self.seats.get_mut(&player) else { return };
+        for (number, input) in inputs {
+            if number > seat.taken {
+                let waiting = self.inputs.entry(player).or_default();
+                waiting.pop_if(|(_, last)| input.supersedes(last));
+                if waiting.len() == MAX_INPUTS_A_PLAYER_AND_TICK {
+                    break;
+                }
+                waiting.push((number, input));
+                seat.taken = number;
+            }
+        }
+    }
+
+    pub fn has_joins(&self) -> bool {
+        !self.joins.is_empty()
+    }
+
+    /// The next tick's entries. Whoever has not been heard of for `absence` leaves.
+    pub fn entries(&mut self, now: Duration, absence: Duration, players: &Players) -> Vec<Entry> {
+        if now >= self.roll_called_at + ROLL_CALL {
+            self.roll_called_at = now;
+            self.leaves
+                .extend(self.seats.iter().filter(|(_, seat)| now > seat.heard_at + absence).map(|(player, _)| *player));
+        }
+        let mut entries = std::mem::take(&mut self.skips);
+        for (player, inputs) in std::mem::take(&mut self.inputs) {
+            entries.extend(inputs.into_iter().map(|(number, input)| Entry::Input { player, number, input }));
+        }
+        let leaves = std::mem::take(&mut self.leaves);
+        entries.extend(leaves.iter().map(|&player| Entry::Leave { player }));
+        let needs_seat = |user: &UserId| players.of_user(*user).is_none_or(|player| leaves.contains(&player));
+        entries.extend(self.joins.drain(..).filter(|(user, _)| needs_seat(user)).map(|(_, join)| join));
+        entries
+    }
+
+    /// Learns who has a seat from a tick's events.
+    pub fn note(&mut self, now: Duration, events: &[Event]) {
+        for event in events {
+            match event {
+                Event::Joined { player, .. } => drop(self.seats.insert(*player, Seat { heard_at: now, taken: 0 })),
+                Event::Left { player } => drop(self.seats.remove(player)),
+                _ => {}
+            }
+        }
+    }
+
+    /// After a panic: its inputs will count as applied, or their clients would send the same poison again.
+    pub fn discard(&mut self, entries: &[Entry]) {
+        self.skips.extend(entries.iter().filter_map(|entry| match *entry {
+            Entry::Input { player, number, .. } | Entry::Skip { player, number } => {
+                Some(Entry::Skip { player, number })
+            }
+            _ => None,
+        }));
+    }
+
+    /// Gives everyone their whole grace time again, as after a pause.
+    pub fn excuse_all(&mut self, now: Duration) {
+        self.seats.values_mut().for_each(|seat| seat.heard_at = now);
+    }
+}

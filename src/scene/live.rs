@@ -1,0 +1,264 @@
+//! A room that is being played: posts and time in, log records and frames out.
+
+use super::desk::Desk;
+use super::metronome::Metronome;
+use crate::bus::message::{self, Ask, Post};
+use crate::gate::PRESENCE_INTERVAL;
+use bytes::Bytes;
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_replay::Record;
+use vivarium_sim::{Entry, Games, Panic, Room, RoomError, RoomSpec};
+use vivarium_sync::{Role, Run, Tick};
+
+/// After a panic a room waits this long, and twice as long after each further one, up to the longest.
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+/// A room that has run this long without a panic starts again from the first backoff.
+const FORGIVEN_AFTER: Duration = Duration::from_secs(60);
+/// A room that cannot get past one tick in this many tries is given up, and a new one takes its name.
+const MAX_TRIES_AT_A_TICK: u32 = 4;
+
+/// How a room is to be run.
+#[derive(Debug, Clone)]
+pub struct RoomPlan {
+    pub name: Arc<str>,
+    pub spec: RoomSpec,
+    /// Whether it stops ticking while nobody has a seat.
+    pub sleeps: bool,
+    /// How long a seat is kept for a player who is not connected.
+    pub grace: Duration,
+    pub snapshot_interval: Duration,
+}
+
+/// What one piece of a room's work gave. The frames must wait until the records are written.
+#[derive(Debug)]
+pub struct Batch {
+    pub run: Run,
+    /// Their times of day are left for the journal to fill in.
+    pub records: Vec<Record>,
+    pub frames: Vec<Bytes>,
+    /// The last tick made.
+    pub tick: Tick,
+    /// Unknown while the room is restarting.
+    pub players: Option<usize>,
+    /// If this work made a tick: whether it began late.
+    pub late: Option<bool>,
+}
+
+/// The way back to the last good tick.
+#[derive(Default)]
+struct Checkpoint {
+    snapshot: Bytes,
+    entries_since: Vec<Vec<Entry>>,
+    tick: Tick,
+    hash: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Setback {
+    at: Duration,
+    wait: Duration,
+    /// The last good tick, and how often the one after it has been tried.
+    tick: Tick,
+    tries: u32,
+}
+
+enum State {
+    /// With no metronome, it is asleep.
+    Running(Box<Room>, Option<Metronome>),
+    /// Until this time.
+    Down(Duration),
+    /// Restored, and this many ticks on from the snapshot. It takes one tick a turn, so that the other rooms on its
+    /// thread keep theirs.
+    Recovering(Box<Room>, usize),
+}
+
+pub struct LiveRoom {
+    games: Games,
+    plan: RoomPlan,
+    run: Run,
+    state: State,
+    desk: Desk,
+    checkpoint: Checkpoint,
+    keyframe_wanted: bool,
+    last_panic: Option<Setback>,
+}
+
+impl LiveRoom {
+    /// The batch opens the room's log.
+    pub fn open(games: Games, plan: RoomPlan, instance: u64) -> Result<(Self, Batch), RoomError> {
+        let run = Run { instance, epoch: 0 };
+        let room = Room::new(&games, &plan.spec, Some(run))?;
+        let mut live = Self {
+            games,
+            plan,
+            run,
+            state: State::Down(Duration::ZERO),
+            desk: Desk::default(),
+            checkpoint: Checkpoint::default(),
+            keyframe_wanted: false,
+            last_panic: None,
+        };
+        let mut batch = live.empty_batch();
+        live.state = live.begin_run(Box::new(room), &mut batch);
+        Ok((live, batch))
+    }
+
+    pub fn take_post(&mut self, now: Duration, bytes: &[u8]) {
+        let post: Post = match message::open(bytes) {
+            Ok(post) => post,
+            Err(error) => return tracing::warn!(room = &*self.plan.name, %error, "dropped a post"),
+        };
+        for ask in post.asks {
+            match ask {
+                Ask::Keyframe => self.keyframe_wanted = true,
+                Ask::Join { .. } => self.desk.take_ask(now, ask),
+                // The gate has missed the last frame before the room fell asleep, and no other will show the gap.
+                Ask::Leave { .. } if matches!(&self.state, State::Running(room, _) if !self.has_work(room)) => {
+                    self.keyframe_wanted = true;
+                }
+                _ if post.run == Some(self.run) => self.desk.take_ask(now, ask),
+                // The gate has missed the start of this run.
+                _ => self.keyframe_wanted = true,
+            }
+        }
+    }
+
+    /// When [`work`](Self::work) should next be called; `None` while the room sleeps.
+    pub fn due(&self, now: Duration) -> Option<Duration> {
+        match &self.state {
+            State::Running(_, Some(metronome)) => Some(metronome.due()),
+            State::Running(room, None) => (self.keyframe_wanted || self.has_work(room)).then_some(now),
+            State::Down(until) => Some(*until),
+            State::Recovering(..) => Some(now),
+        }
+    }
+
+    fn has_work(&self, room: &Room) -> bool {
+        !self.plan.sleeps || !room.players().is_empty() || self.desk.has_joins()
+    }
+
+    /// Does at most one tick's work.
+    pub fn work(&mut self, now: Duration) -> Batch {
+        let mut batch = self.empty_batch();
+        self.state = match std::mem::replace(&mut self.state, State::Down(now)) {
+            State::Running(room, metronome) if self.has_work(&room) => self.tick(now, room, metronome, &mut batch),
+            State::Running(room, _) => State::Running(room, None),
+            State::Down(_) => self.restore(now, &mut batch),
+            State::Recovering(room, done) => self.recover(now, room, done, &mut batch),
+        };
+        if let State::Running(room, _) = &self.state {
+            batch.players = Some(room.players().count(Role::Player));
+            if std::mem::take(&mut self.keyframe_wanted) {
+                batch.frames.extend(room.keyframe().map(|frame| message::seal(&frame)));
+            }
+        }
+        (batch.run, batch.tick) = (self.run, self.checkpoint.tick);
+        batch
+    }
+
+    fn empty_batch(&self) -> Batch {
+        Batch { run: self.run, records: Vec::new(), frames: Vec::new(), tick: 0, players: None, late: None }
+    }
+
+    fn tick(&mut self, now: Duration, mut room: Box<Room>, metronome: Option<Metronome>, batch: &mut Batch) -> State {
+        let (tick, tick_rate) = (room.tick() + 1, room.manifest().tick_rate);
+        let mut metronome = metronome.unwrap_or_else(|| {
+            batch.records.push(Record::Clock { tick: room.tick(), unix_ms: 0 });
+            Metronome::new(now, tick_rate)
+        });
+        batch.late = Some(metronome.beat(now));
+        let entries = self.desk.entries(now, self.plan.grace + PRESENCE_INTERVAL, room.players());
+        let outcome = match room.step(&entries) {
+            Ok(outcome) => outcome,
+            Err(Panic(message)) => {
+                tracing::error!(room = &*self.plan.name, tick, message, "the game panicked; the room will restart");
+                self.desk.discard(&entries);
+                batch.records.push(Record::Panic { tick, entries, message });
+                return self.back_off(now);
+            }
+        };
+        self.desk.note(now, &outcome.events);
+        self.checkpoint.entries_since.push(entries.clone());
+        (self.checkpoint.tick, self.checkpoint.hash) = (tick, outcome.hash);
+        batch.records.push(Record::Tick { tick, entries, events: outcome.events, hash: outcome.hash });
+        batch.frames.extend(outcome.frame.map(|frame| message::seal(&frame)));
+        if self.checkpoint.entries_since.len() as u128 * 1000
+            >= self.plan.snapshot_interval.as_millis() * u128::from(tick_rate)
+        {
+            self.take_snapshot(&room, batch);
+        }
+        State::Running(room, Some(metronome))
+    }
+
+    fn take_snapshot(&mut self, room: &Room, batch: &mut Batch) {
+        let record = Record::snapshot(room, 0);
+        if let Record::Snapshot { state, .. } = &record {
+            let (tick, hash) = (room.tick(), room.hash());
+            self.checkpoint = Checkpoint { snapshot: state.clone(), entries_since: Vec::new(), tick, hash };
+        }
+        batch.records.push(record);
+    }
+
+    fn begin_run(&mut self, room: Box<Room>, batch: &mut Batch) -> State {
+        self.take_snapshot(&room, batch);
+        State::Running(room, None)
+    }
+
+    fn back_off(&mut self, now: Duration) -> State {
+        let tick = self.checkpoint.tick;
+        let (wait, tries) = match self.last_panic {
+            Some(last) if now < last.at + last.wait + FORGIVEN_AFTER => {
+                ((last.wait * 2).min(LONGEST_BACKOFF), if last.tick == tick { last.tries + 1 } else { 1 })
+            }
+            _ => (FIRST_BACKOFF, 1),
+        };
+        self.last_panic = Some(Setback { at: now, wait, tick, tries });
+        State::Down(now + wait)
+    }
+
+    fn restore(&mut self, now: Duration, batch: &mut Batch) -> State {
+        if self.last_panic.is_some_and(|last| last.tries >= MAX_TRIES_AT_A_TICK) {
+            return self.start_afresh(now, "it panics at the same tick each time", batch);
+        }
+        self.run.epoch += 1;
+        match Room::restore(&self.games, &self.plan.spec, Some(self.run), &self.checkpoint.snapshot) {
+            Ok(room) => State::Recovering(Box::new(room), 0),
+            Err(error) => self.start_afresh(now, &error.to_string(), batch),
+        }
+    }
+
+    fn recover(&mut self, now: Duration, mut room: Box<Room>, done: usize, batch: &mut Batch) -> State {
+        match self.checkpoint.entries_since.get(done) {
+            Some(entries) if room.step(entries).is_ok() => State::Recovering(room, done + 1),
+            None if room.hash() == self.checkpoint.hash => {
+                tracing::info!(
+                    room = &*self.plan.name,
+                    tick = room.tick(),
+                    epoch = self.run.epoch,
+                    "the room has restarted"
+                );
+                self.desk.excuse_all(now);
+                self.begin_run(room, batch)
+            }
+            _ => self.start_afresh(now, "its game does not play the same inputs the same way twice", batch),
+        }
+    }
+
+    fn start_afresh(&mut self, now: Duration, why: &str, batch: &mut Batch) -> State {
+        tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
+        self.run = Run { instance: self.run.instance.wrapping_add(1), epoch: 0 };
+        self.desk = Desk::default();
+        match Room::new(&self.games, &self.plan.spec, Some(self.run)) {
+            Ok(room) => {
+                self.last_panic.iter_mut().for_each(|last| last.tries = 0);
+                self.begin_run(Box::new(room), batch)
+            }
+            Err(_) => {
+                self.last_panic = Some(Setback { at: now, wait: LONGEST_BACKOFF, tick: 0, tries: MAX_TRIES_AT_A_TICK });
+                State::Down(now + LONGEST_BACKOFF)
+            }
+        }
+    }
+}

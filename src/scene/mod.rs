@@ -1,0 +1,15 @@
+//! The scene host: runs rooms on a clock and journals them.
+//!
+//! [`LiveRoom`] is a state machine with no I/O. `host` gives it a thread and the time; `journal` writes its
+//! records and only then passes its frames on, so that no client sees a tick that the log lacks.
+
+mod archive;
+mod desk;
+mod host;
+mod journal;
+mod live;
+mod metronome;
+
+pub use archive::segments_of;
+pub use host::SceneHost;
+pub use live::{Batch, LiveRoom, RoomPlan};

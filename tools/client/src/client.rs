@@ -1,0 +1,282 @@
+//! The shell round a session: a clock, a socket, and getting connected again.
+
+use crate::changes::Watcher;
+use crate::login::{Admission, Api};
+use crate::session::{Ending, Session};
+use crate::wire::{self, Socket, Stage, Wire};
+use crate::{Change, Error, Input, Mirror, News, Options, Role};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// How often the calls that block look for an answer.
+const POLL: Duration = Duration::from_millis(2);
+/// How long `close` waits for the server to hear of it.
+const GOODBYE: Duration = Duration::from_secs(1);
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(2);
+
+/// UDP payload over a client's whole life, every header of the transport included.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
+}
+
+struct Line {
+    socket: Socket,
+    wire: Box<dyn Wire>,
+    admission: Admission,
+    /// When the handshake began, until it is done.
+    dialled_at: Option<Duration>,
+}
+
+enum Phase {
+    /// Until this time.
+    Resting(Duration),
+    /// HTTP blocks, so it has a thread. That gives back the login token too.
+    Asking(JoinHandle<(Option<String>, Result<Admission, Error>)>),
+    Talking(Box<Line>),
+    Stopped(Error),
+}
+
+/// One user's connection to a server. Dropping it says goodbye once, without waiting; see [`close`](Self::close).
+pub struct Client {
+    api: Api,
+    options: Options,
+    token: Option<String>,
+    born: Instant,
+    phase: Phase,
+    /// While there is no connection: when to stop trying, and how long to rest after the next failure.
+    retry: Option<(Duration, Duration)>,
+    last_failure: Option<Error>,
+    session: Session,
+    watcher: Watcher,
+    traffic: Traffic,
+}
+
+impl Client {
+    /// Logs in and connects, and blocks until that has worked or failed once.
+    pub fn connect(url: &str, options: Options) -> Result<Self, Error> {
+        let mut client = Self::start(url, options)?;
+        client.retry = Some((Duration::ZERO, FIRST_RETRY));
+        client.wait_for(|client| client.is_connected())?;
+        Ok(client)
+    }
+
+    /// Begins to connect, in the course of [`update`](Self::update). It keeps trying as it would to reconnect.
+    pub fn start(url: &str, options: Options) -> Result<Self, Error> {
+        Ok(Self {
+            api: Api::new(url, options.admin_token.clone())?,
+            token: options.token.clone(),
+            born: Instant::now(),
+            phase: Phase::Resting(Duration::ZERO),
+            retry: None,
+            last_failure: None,
+            session: Session::default(),
+            watcher: Watcher::default(),
+            traffic: Traffic::default(),
+            options,
+        })
+    }
+
+    /// Takes a player's seat in a room, and blocks until it has the mirror or a refusal. A seat in another room is
+    /// given up once the new one is had.
+    pub fn join(&mut self, room: &str) -> Result<(), Error> {
+        self.join_as(room, Role::Player)
+    }
+
+    pub fn join_as(&mut self, room: &str, role: Role) -> Result<(), Error> {
+        self.request_join(room, role)?;
+        self.wait_for(|client| !client.is_waiting())?;
+        self.session.refusal().map_or(Ok(()), |reason| Err(Error::refused(reason)))
+    }
+
+    /// Asks for a seat without blocking. [`News::Joined`] or [`News::Refused`] follows.
+    pub fn request_join(&mut self, room: &str, role: Role) -> Result<(), Error> {
+        self.session.join(room, role)
+    }
+
+    /// Gives up the seat and stays connected. [`News::Left`] or [`News::Refused`] follows.
+    pub fn leave(&mut self) {
+        self.session.leave();
+    }
+
+    /// Queues an input, which is repeated until the room applies it. Returns its number, which
+    /// [`Mirror::applied`] then reaches.
+    pub fn send(&mut self, input: Input) -> Result<u64, Error> {
+        self.session.send(input)
+    }
+
+    /// Receives and sends. Call it every frame, and at least once a second. An error is final: the client has
+    /// stopped trying.
+    pub fn update(&mut self) -> Result<(), Error> {
+        let now = self.born.elapsed();
+        let placeholder = Phase::Resting(now);
+        self.phase = match std::mem::replace(&mut self.phase, placeholder) {
+            Phase::Resting(until) if now >= until => self.ask(now),
+            Phase::Asking(thread) if thread.is_finished() => {
+                let (token, admission) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                self.token = token;
+                admission.and_then(|admission| self.dial(now, admission)).unwrap_or_else(|error| self.fail(now, error))
+            }
+            Phase::Talking(line) => self.talk(now, line),
+            phase => phase,
+        };
+        match &self.phase {
+            Phase::Stopped(error) => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn ask(&mut self, now: Duration) -> Phase {
+        let (api, options, mut token) = (self.api.clone(), self.options.clone(), self.token.clone());
+        let asking = thread::Builder::new().name("vivarium login".into()).spawn(move || {
+            let admission = api.admission(&options, &mut token);
+            (token, admission)
+        });
+        asking.map_or_else(|error| self.fail(now, Error::closed(error)), Phase::Asking)
+    }
+
+    fn dial(&self, now: Duration, admission: Admission) -> Result<Phase, Error> {
+        let socket = Socket::open(now, admission.address, self.options.conditions, self.traffic)
+            .map_err(|error| Error::closed(format!("cannot open a UDP socket to {}: {error}", admission.address)))?;
+        let wire = wire::open(now, self.options.transport, &admission)?;
+        Ok(Phase::Talking(Box::new(Line { socket, wire, admission, dialled_at: Some(now) })))
+    }
+
+    fn talk(&mut self, now: Duration, mut line: Box<Line>) -> Phase {
+        let Line { socket, wire, admission, dialled_at } = &mut *line;
+        socket.receive(now, |datagram| wire.receive(datagram, &mut |packet| self.session.receive(now, packet)));
+        if wire.stage() == Stage::Open && dialled_at.take().is_some() {
+            self.session.open(now, admission.ticket.clone());
+        }
+        self.session.flush(now, |packet| wire.send(packet, socket));
+        wire.flush(now, socket);
+        socket.release(now);
+        self.traffic = socket.traffic;
+        if self.session.is_welcomed() {
+            (self.retry, self.last_failure) = (None, None);
+        }
+
+        let error = match (self.session.ending(now, admission.timeout), wire.stage()) {
+            (Some(Ending { reason, passing: false }), _) => {
+                self.session.abandon();
+                return Phase::Stopped(Error::closed(reason));
+            }
+            (Some(Ending { reason, .. }), _) | (None, Stage::Closed(reason)) => Error::closed(reason),
+            _ if dialled_at.is_some_and(|since| now - since > admission.timeout) => {
+                Error::Blocked { host: admission.host.clone(), port: admission.address.port() }
+            }
+            _ => return Phase::Talking(line),
+        };
+        wire.close(socket);
+        self.fail(now, error)
+    }
+
+    fn fail(&mut self, now: Duration, error: Error) -> Phase {
+        let (give_up_at, rest) = self.retry.unwrap_or((now.saturating_add(self.options.reconnect_for), FIRST_RETRY));
+        if now >= give_up_at || !error.is_passing() {
+            self.session.abandon();
+            return Phase::Stopped(error);
+        }
+        self.session.interrupt(match self.last_failure.insert(error) {
+            Error::Closed { reason } => reason.clone(),
+            other => other.to_string(),
+        });
+        self.retry = Some((give_up_at, (rest * 2).min(LONGEST_RETRY)));
+        // The clock's fine digits spread out the clients that one fault cut off together.
+        Phase::Resting(now + rest / 2 + rest * (now.subsec_micros() % 1000) / 1000)
+    }
+
+    fn wait_for(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), Error> {
+        self.update()?;
+        while !done(self) {
+            thread::sleep(POLL);
+            self.update()?;
+        }
+        Ok(())
+    }
+
+    /// Gives up the seat at once, and blocks for up to a second until the server has heard.
+    pub fn close(mut self) {
+        self.begin_close();
+        let until = Instant::now() + GOODBYE;
+        // Whatever ends the wait, the connection is over.
+        drop(self.wait_for(|client| client.session.is_delivered() || Instant::now() > until));
+    }
+
+    /// The same without blocking: go on calling [`update`](Self::update) until it fails.
+    pub fn begin_close(&mut self) {
+        self.session.goodbye();
+        (self.options.reconnect_for, self.retry) = (Duration::ZERO, None);
+        if !self.is_connected() {
+            self.session.abandon();
+            self.phase = Phase::Stopped(Error::closed("the client closed it"));
+        }
+    }
+
+    /// The room as this client sees it, once it has a seat.
+    pub fn mirror(&self) -> Option<&Mirror> {
+        self.session.mirror()
+    }
+
+    /// Calls `report` for each body that has entered, changed or left since the last call.
+    pub fn changes(&mut self, report: impl FnMut(Change)) {
+        self.watcher.look(self.session.mirror(), report);
+    }
+
+    pub fn next_news(&mut self) -> Option<News> {
+        self.session.next_news()
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.session.is_welcomed()
+    }
+
+    /// While the client is trying to connect: what went wrong last.
+    pub fn last_failure(&self) -> Option<&Error> {
+        self.last_failure.as_ref()
+    }
+
+    /// Whether a join or a leave is still under way.
+    pub fn is_waiting(&self) -> bool {
+        self.session.is_waiting()
+    }
+
+    /// How many inputs the room has yet to apply.
+    pub fn waiting_inputs(&self) -> usize {
+        self.session.waiting_inputs()
+    }
+
+    /// The name that the server knows this user by.
+    pub fn name(&self) -> &str {
+        self.session.name()
+    }
+
+    /// The login token. Another client that connects with it replaces this one, and can take its seat.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        self.session.round_trip()
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.traffic
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Phase::Talking(line) = &mut self.phase {
+            let now = self.born.elapsed();
+            self.session.goodbye();
+            self.session.flush(now, |packet| line.wire.send(packet, &mut line.socket));
+            line.wire.flush(now, &mut line.socket);
+            line.wire.close(&mut line.socket);
+            line.socket.release(Duration::MAX);
+        }
+    }
+}

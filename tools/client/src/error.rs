@@ -1,0 +1,44 @@
+use vivarium_sync::message::Printable;
+
+/// Why a call failed, or why a client has stopped for good.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{url:?} is not a server's address: write it like http://127.0.0.1:7700")]
+    Address { url: String },
+    #[error("cannot reach {url}: {cause}. Is the server running?")]
+    Unreachable { url: String, cause: String },
+    /// The server answered over HTTP with an error status.
+    #[error("the server refused: {}", Printable(.message))]
+    Denied { status: u16, message: String },
+    #[error(
+        "no answer from UDP port {port} of {}, though the server answers over HTTP. A firewall on the way may block \
+         that port; behind a router or relay, the server needs --public",
+        Printable(.host)
+    )]
+    Blocked { host: String, port: u16 },
+    /// A request was turned down, by the server or by this library. The connection is as it was.
+    #[error("{}", Printable(.reason))]
+    Refused { reason: String },
+    #[error("the connection ended: {}", Printable(.reason))]
+    Closed { reason: String },
+}
+
+impl Error {
+    pub(crate) fn refused(reason: impl Into<String>) -> Self {
+        Self::Refused { reason: reason.into() }
+    }
+
+    pub(crate) fn closed(reason: impl ToString) -> Self {
+        Self::Closed { reason: reason.to_string() }
+    }
+
+    /// Whether the same attempt could work later.
+    pub(crate) fn is_passing(&self) -> bool {
+        match self {
+            Self::Denied { status, .. } => *status == 429 || *status >= 500,
+            Self::Address { .. } | Self::Refused { .. } => false,
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use crate::{Conditions, Transport};
+use std::time::Duration;
+
+/// How to connect. By default: as a guest with no name, over UDP, reconnecting for up to a minute.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Options {
+    pub(crate) name: Option<String>,
+    pub(crate) token: Option<String>,
+    pub(crate) admin_token: Option<String>,
+    pub(crate) transport: Transport,
+    pub(crate) reconnect_for: Duration,
+    pub(crate) conditions: Conditions,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            name: None,
+            token: None,
+            admin_token: None,
+            transport: Transport::Udp,
+            reconnect_for: Duration::from_secs(60),
+            conditions: Conditions::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The name of the guest.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Connects as the holder of this login token (see [`Client::token`](crate::Client::token)), not as a new guest.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// The server's admin secret, which lifts its limits on requests from one address.
+    pub fn admin_token(self, token: impl Into<String>) -> Self {
+        Self { admin_token: Some(token.into()), ..self }
+    }
+
+    pub fn transport(self, transport: Transport) -> Self {
+        Self { transport, ..self }
+    }
+
+    /// How long to keep trying after a connection is lost. Zero never tries.
+    pub fn reconnect_for(self, reconnect_for: Duration) -> Self {
+        Self { reconnect_for, ..self }
+    }
+
+    /// Makes the network worse than it is.
+    pub fn conditions(self, conditions: Conditions) -> Self {
+        Self { conditions, ..self }
+    }
+}

@@ -1,0 +1,354 @@
+//! A client's side of the protocol, with no sockets or clock: time and packets in, packets and news out. It
+//! outlives a connection, so that the next one can take the seat back.
+
+mod outbox;
+
+use crate::Error;
+use outbox::Outbox;
+use std::collections::VecDeque;
+use std::time::Duration;
+use vivarium_sync::codec::{self, SMALL};
+use vivarium_sync::link::Link;
+use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Reply, Report, Request};
+use vivarium_sync::stream::{self, Receiver};
+use vivarium_sync::{Event, Input, Malformed, Mirror, PROTOCOL, PlayerId, Role, Tick};
+
+/// News that nobody reads is dropped, oldest first, past this much.
+const MAX_NEWS: usize = 4096;
+/// The least time between reports: with a new input; with one to repeat or a gap to fill; with only an ack.
+const FRESH_REPORT: Duration = Duration::from_millis(8);
+const URGENT_REPORT: Duration = Duration::from_millis(50);
+const QUIET_REPORT: Duration = Duration::from_millis(100);
+
+/// Something that happened, to this client or in its room.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum News {
+    /// The client has a new seat, and a new mirror.
+    Joined {
+        room: String,
+        player: PlayerId,
+    },
+    /// The client has given up its seat, as it asked.
+    Left,
+    /// The client no longer has its seat, and did not ask for that. `Joined` may follow, with another.
+    SeatLost {
+        reason: String,
+    },
+    /// A join or a leave was turned down.
+    Refused {
+        reason: String,
+    },
+    Event {
+        tick: Tick,
+        event: Event,
+    },
+    /// The connection is lost, and is being made again. The mirror stands still meanwhile.
+    Reconnecting {
+        reason: String,
+    },
+    /// Play goes on in the same seat, after a reconnection or a restart of the room.
+    Resumed,
+}
+
+/// Why a connection is over.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ending {
+    pub reason: String,
+    /// Whether another connection could help.
+    pub passing: bool,
+}
+
+/// What belongs to one connection.
+struct Connection {
+    link: Link,
+    welcomed: bool,
+    ending: Option<Ending>,
+    stream: u64,
+    receiver: Receiver,
+    /// Whether the mirror was made by this stream.
+    mirrored: bool,
+    reported_at: Duration,
+    unreported_state: bool,
+    unreported_input: bool,
+}
+
+impl Connection {
+    fn request(&mut self, request: &Request) {
+        self.link.send_reliable(codec::encode(request).into());
+    }
+
+    /// True if `stream` is the current one, or a newer one, which now is.
+    fn follow(&mut self, stream: u64) -> bool {
+        if stream > self.stream {
+            (self.stream, self.receiver, self.mirrored) = (stream, Receiver::default(), false);
+        }
+        stream == self.stream
+    }
+}
+
+#[derive(Clone, PartialEq)]
+enum Wish {
+    Join(String, Role),
+    /// Take back the seat that an earlier connection had.
+    Resume(String, Role),
+    Leave,
+}
+
+#[derive(Default)]
+pub struct Session {
+    connection: Option<Connection>,
+    name: String,
+    /// The newest request, until it is answered.
+    wish: Option<Wish>,
+    last_request: u32,
+    /// Why the newest request was turned down.
+    refusal: Option<String>,
+    /// The stream that the newest request began.
+    granted_stream: u64,
+    mirror: Option<Mirror>,
+    outbox: Outbox,
+    news: VecDeque<News>,
+}
+
+impl Session {
+    /// Begins a connection, on a transport that is open. Whatever the last one was doing is taken up again.
+    pub fn open(&mut self, now: Duration, ticket: Vec<u8>) {
+        let mut connection = Connection {
+            link: Link::new(now),
+            welcomed: false,
+            ending: None,
+            stream: 0,
+            receiver: Receiver::default(),
+            mirrored: false,
+            reported_at: now,
+            unreported_state: false,
+            unreported_input: false,
+        };
+        connection.request(&Request::Hello { protocol: PROTOCOL, ticket });
+        self.connection = Some(connection);
+        self.granted_stream = 0;
+        match (self.wish.take(), &self.mirror) {
+            (Some(Wish::Leave), _) => self.unseat(News::Left),
+            (Some(wish), _) => self.ask(wish),
+            (None, Some(mirror)) => self.ask(Wish::Resume(mirror.room().into(), mirror.seat().role)),
+            (None, None) => {}
+        }
+    }
+
+    /// Forgets the connection, and keeps the seat's mirror and inputs for the next.
+    pub fn interrupt(&mut self, reason: String) {
+        if self.connection.take().is_some_and(|connection| connection.welcomed) {
+            self.tell(News::Reconnecting { reason });
+        }
+    }
+
+    /// Forgets the connection, when there will be no other.
+    pub fn abandon(&mut self) {
+        self.connection = None;
+    }
+
+    pub fn join(&mut self, room: &str, role: Role) -> Result<(), Error> {
+        if room.len() > MAX_ROOM_NAME_BYTES {
+            return Err(Error::refused(format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes")));
+        }
+        self.ask(Wish::Join(room.into(), role));
+        Ok(())
+    }
+
+    pub fn leave(&mut self) {
+        self.ask(Wish::Leave);
+    }
+
+    fn ask(&mut self, wish: Wish) {
+        self.last_request = self.last_request.wrapping_add(1);
+        let request = self.last_request;
+        if let Some(connection) = &mut self.connection {
+            connection.request(&match wish.clone() {
+                Wish::Join(room, role) | Wish::Resume(room, role) => Request::Join { request, room, role },
+                Wish::Leave => Request::Leave { request },
+            });
+        }
+        (self.wish, self.refusal) = (Some(wish), None);
+    }
+
+    pub fn goodbye(&mut self) {
+        self.connection.iter_mut().for_each(|connection| connection.request(&Request::Goodbye));
+    }
+
+    pub fn send(&mut self, input: Input) -> Result<u64, Error> {
+        if self.mirror.is_none() {
+            return Err(Error::refused("you are not in a room"));
+        }
+        self.connection.iter_mut().for_each(|connection| connection.unreported_input = true);
+        self.outbox.push(input)
+    }
+
+    pub fn receive(&mut self, now: Duration, packet: &[u8]) {
+        let Some(mut connection) = self.connection.take() else { return };
+        if connection.link.receive(now, packet).is_ok() {
+            while let Some(message) = connection.link.take_reliable() {
+                // What cannot be read is a reply that a later version added.
+                if let Ok(reply) = codec::take::<Reply, SMALL>(&mut &message[..]) {
+                    self.on_reply(&mut connection, reply);
+                }
+            }
+            while let Some(message) = connection.link.take_unreliable() {
+                if let Err(error) = self.on_state(&mut connection, &message) {
+                    self.unseat(News::SeatLost { reason: error.to_string() });
+                    connection.ending = Some(Ending { reason: format!("the server sent {error}"), passing: false });
+                }
+            }
+        }
+        self.connection = Some(connection);
+    }
+
+    fn on_reply(&mut self, connection: &mut Connection, reply: Reply) {
+        match reply {
+            Reply::Closed { reason, message } => {
+                connection.ending = Some(Ending { reason: message, passing: reason.is_passing() });
+            }
+            Reply::Welcome { name } => (connection.welcomed, self.name) = (true, name),
+            Reply::Answer { request, result } if request == self.last_request => match (self.wish.take(), result) {
+                (Some(Wish::Leave), Ok(_)) => {}
+                (_, Ok(stream)) => self.granted_stream = stream,
+                (Some(Wish::Resume(..)), Err(reason)) => self.unseat(News::SeatLost { reason }),
+                (_, Err(reason)) => {
+                    self.refusal = Some(reason.clone());
+                    self.tell(News::Refused { reason });
+                    // A join that was waiting when the last connection fell left the old seat unclaimed.
+                    if connection.stream == 0 {
+                        self.unseat(News::SeatLost { reason: "the connection was lost while changing rooms".into() });
+                    }
+                }
+            },
+            Reply::Answer { .. } => {}
+            Reply::Unseated { stream, reason } => {
+                if connection.follow(stream) {
+                    self.unseat(reason.map_or(News::Left, |reason| News::SeatLost { reason }));
+                }
+            }
+            Reply::Event { stream, tick, event } if stream >= connection.stream => {
+                self.tell(News::Event { tick, event })
+            }
+            Reply::Event { .. } => {}
+        }
+    }
+
+    fn unseat(&mut self, news: News) {
+        if self.mirror.take().is_some() {
+            self.outbox = Outbox::default();
+            self.tell(news);
+        }
+    }
+
+    fn on_state(&mut self, connection: &mut Connection, packet: &[u8]) -> Result<(), Malformed> {
+        let (stream, pieces) = stream::open(packet)?;
+        if connection.ending.is_some() || !connection.follow(stream) {
+            return Ok(());
+        }
+        connection.unreported_state = true;
+        connection.receiver.receive(pieces, |update| {
+            match &mut self.mirror {
+                Some(mirror) if connection.mirrored => mirror.apply(update)?,
+                _ => self.on_new_mirror(Mirror::start(update)?),
+            }
+            connection.mirrored = true;
+            self.mirror.iter().for_each(|mirror| self.outbox.on_applied(mirror.applied()));
+            Ok(())
+        })
+    }
+
+    fn on_new_mirror(&mut self, mirror: Mirror) {
+        let seat = |mirror: &Mirror| (mirror.run().instance, mirror.player());
+        if self.mirror.as_ref().map(seat) == Some(seat(&mirror)) {
+            self.tell(News::Resumed);
+        } else {
+            let by_choice = matches!(self.wish, Some(Wish::Join(..)))
+                || self.mirror.as_ref().is_some_and(|old| old.room() != mirror.room());
+            self.unseat(if by_choice {
+                News::Left
+            } else {
+                News::SeatLost { reason: "the room no longer has it".into() }
+            });
+            self.tell(News::Joined { room: mirror.room().into(), player: mirror.player() });
+        }
+        self.mirror = Some(mirror);
+    }
+
+    fn tell(&mut self, news: News) {
+        if self.news.len() == MAX_NEWS {
+            self.news.pop_front();
+        }
+        self.news.push_back(news);
+    }
+
+    /// Hands over the packets that are due.
+    pub fn flush(&mut self, now: Duration, send: impl FnMut(&[u8])) {
+        let Some(connection) = &mut self.connection else { return };
+        let has_inputs = connection.mirrored && self.outbox.len() > 0;
+        let wait = match connection.unreported_state {
+            _ if has_inputs && connection.unreported_input => FRESH_REPORT,
+            _ if has_inputs => URGENT_REPORT,
+            true if connection.receiver.has_gap() => URGENT_REPORT / 2,
+            true => QUIET_REPORT,
+            false => Duration::MAX,
+        };
+        let report = (now.saturating_sub(connection.reported_at) >= wait).then(|| {
+            (connection.reported_at, connection.unreported_state, connection.unreported_input) = (now, false, false);
+            let inputs = if has_inputs { self.outbox.oldest() } else { Vec::new() };
+            codec::encode(&Report { stream: connection.stream, ack: connection.receiver.ack(), inputs })
+        });
+        connection.link.flush(now, report, send);
+    }
+
+    /// Why the connection is over, if it is.
+    pub fn ending(&self, now: Duration, timeout: Duration) -> Option<Ending> {
+        let connection = self.connection.as_ref()?;
+        let passing = |reason: &str| Ending { reason: reason.into(), passing: true };
+        (connection.ending.clone())
+            .or_else(|| connection.link.is_broken().then(|| passing("too many messages are waiting")))
+            .or_else(|| (connection.link.silence(now) > timeout).then(|| passing("the server has gone silent")))
+    }
+
+    pub fn is_welcomed(&self) -> bool {
+        self.connection.as_ref().is_some_and(|connection| connection.welcomed)
+    }
+
+    /// Whether the newest join or leave is still under way.
+    pub fn is_waiting(&self) -> bool {
+        let unmirrored =
+            |it: &Connection| it.stream < self.granted_stream || it.stream == self.granted_stream && !it.mirrored;
+        self.wish.is_some() || self.granted_stream > 0 && self.connection.as_ref().is_none_or(unmirrored)
+    }
+
+    /// Why the newest join or leave was turned down, if it was.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
+    /// Whether the server has every request.
+    pub fn is_delivered(&self) -> bool {
+        self.connection.as_ref().is_none_or(|connection| connection.link.is_delivered())
+    }
+
+    pub fn waiting_inputs(&self) -> usize {
+        self.outbox.len()
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        self.connection.as_ref().map_or(Duration::ZERO, |connection| connection.link.round_trip())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn mirror(&self) -> Option<&Mirror> {
+        self.mirror.as_ref()
+    }
+
+    pub fn next_news(&mut self) -> Option<News> {
+        self.news.pop_front()
+    }
+}

@@ -1,0 +1,52 @@
+//! Inputs that the room has not applied yet. They are numbered, and repeated until it has.
+
+use crate::Error;
+use std::collections::VecDeque;
+use vivarium_sync::{Input, MAX_INPUT_BYTES, codec};
+
+/// The most inputs that wait at once.
+const MAX_WAITING: usize = 256;
+/// An input's number, at its longest.
+const NUMBER_BYTES: usize = 9;
+
+#[derive(Default)]
+pub struct Outbox {
+    /// Number, input and its encoded size.
+    waiting: VecDeque<(u64, Input, usize)>,
+    last_number: u64,
+}
+
+impl Outbox {
+    pub fn push(&mut self, input: Input) -> Result<u64, Error> {
+        let bytes = codec::encode(&input).len();
+        if bytes > MAX_INPUT_BYTES {
+            return Err(Error::refused(format!("an input of {bytes} bytes is over the limit of {MAX_INPUT_BYTES}")));
+        }
+        self.waiting.pop_back_if(|(_, last, _)| input.supersedes(last));
+        if self.waiting.len() == MAX_WAITING {
+            return Err(Error::refused(format!("{MAX_WAITING} inputs are waiting for the room already")));
+        }
+        self.last_number = self.last_number.saturating_add(1);
+        self.waiting.push_back((self.last_number, input, bytes));
+        Ok(self.last_number)
+    }
+
+    pub fn on_applied(&mut self, number: u64) {
+        self.last_number = self.last_number.max(number);
+        while self.waiting.pop_front_if(|(waiting, ..)| *waiting <= number).is_some() {}
+    }
+
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// As many of the oldest as fit one packet.
+    pub fn oldest(&self) -> Vec<(u64, Input)> {
+        let mut total = 0;
+        let fits = |(_, _, bytes): &&(u64, Input, usize)| {
+            total += bytes + NUMBER_BYTES;
+            total <= MAX_INPUT_BYTES + NUMBER_BYTES
+        };
+        self.waiting.iter().take_while(fits).map(|(number, input, _)| (*number, input.clone())).collect()
+    }
+}

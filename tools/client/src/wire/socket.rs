@@ -1,0 +1,69 @@
+use crate::conditions::Lane;
+use crate::{Conditions, Traffic};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::time::Duration;
+
+/// The most datagrams read in one update, so that a flood cannot hold up a game's frame.
+const MAX_READS: usize = 1024;
+
+/// A UDP socket to one peer that never blocks, behind the simulated network if there is one.
+pub struct Socket {
+    udp: UdpSocket,
+    /// Outwards and inwards.
+    lanes: Option<Box<(Lane, Lane)>>,
+    now: Duration,
+    pub traffic: Traffic,
+}
+
+impl Socket {
+    /// `traffic` is what earlier sockets of the same client have carried.
+    pub fn open(now: Duration, peer: SocketAddr, conditions: Conditions, traffic: Traffic) -> io::Result<Self> {
+        let any: IpAddr = if peer.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+        let udp = UdpSocket::bind((any, 0))?;
+        udp.connect(peer)?;
+        udp.set_nonblocking(true)?;
+        let mut clear = Conditions::default();
+        clear.seed = conditions.seed;
+        let lane = |direction| Lane::new(conditions, 2 * traffic.sent_bytes + direction);
+        Ok(Self { udp, lanes: (conditions != clear).then(|| Box::new((lane(0), lane(1)))), now, traffic })
+    }
+
+    /// A datagram that cannot be sent is lost, like any other.
+    pub fn send(&mut self, datagram: &[u8]) {
+        self.traffic.sent_bytes += datagram.len() as u64;
+        match &mut self.lanes {
+            Some(lanes) => lanes.0.send(self.now, datagram),
+            None => drop(self.udp.send(datagram)),
+        }
+    }
+
+    /// Sends what the simulated network has delayed until `now`.
+    pub fn release(&mut self, now: Duration) {
+        while let Some(datagram) = self.lanes.as_mut().and_then(|lanes| lanes.0.receive(now)) {
+            drop(self.udp.send(&datagram));
+        }
+    }
+
+    pub fn receive(&mut self, now: Duration, mut on_datagram: impl FnMut(&mut [u8])) {
+        self.now = now;
+        let mut buffer = [0; 1500];
+        for _ in 0..MAX_READS {
+            match self.udp.recv(&mut buffer) {
+                Ok(length) => {
+                    self.traffic.received_bytes += length as u64;
+                    match &mut self.lanes {
+                        Some(lanes) => lanes.1.send(now, &buffer[..length]),
+                        None => on_datagram(&mut buffer[..length]),
+                    }
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                // Such as "port unreachable", which anyone on the way can send. The timeout decides.
+                Err(_) => {}
+            }
+        }
+        while let Some(mut datagram) = self.lanes.as_mut().and_then(|lanes| lanes.1.receive(now)) {
+            on_datagram(&mut datagram);
+        }
+    }
+}

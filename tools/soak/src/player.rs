@@ -1,0 +1,137 @@
+//! One simulated player. It knows the manifest's controls, and no game.
+
+use crate::crowd::Tally;
+use crate::{Sample, Steering};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use std::collections::VecDeque;
+use std::f64::consts::TAU;
+use std::time::{Duration, Instant};
+use vivarium_client::{Client, Error, Input, Mirror, News, Role, Tick, Vec2};
+
+/// A player presses one of the game's actions about this often, in seconds.
+const SECONDS_AN_ACTION: f64 = 10.0;
+const MOST_BEND_RADIANS: f64 = 3.0 * TAU / 360.0;
+
+pub struct Player {
+    pub client: Client,
+    random: ChaCha8Rng,
+    heading: f64,
+    /// Added to the heading each tick, when steering always.
+    bend: f64,
+    seen_tick: Tick,
+    /// Inputs that are not yet applied: number, and when each was sent.
+    sent: VecDeque<(u64, Instant)>,
+    /// What has been added to the tally so far. The time is `None` until there is a seat.
+    counted_until: Option<Instant>,
+    counted_ticks: u64,
+    counted_bytes: u64,
+    pub wants_sample: bool,
+    /// The connection was lost, and the seat is not yet back.
+    pub is_cut_off: bool,
+    pub error: Option<Error>,
+}
+
+impl Player {
+    pub fn new(client: Client, mut random: ChaCha8Rng) -> Self {
+        Self {
+            client,
+            heading: random.random_range(0.0..TAU),
+            random,
+            bend: 0.0,
+            seen_tick: 0,
+            sent: VecDeque::new(),
+            counted_until: None,
+            counted_ticks: 0,
+            counted_bytes: 0,
+            wants_sample: false,
+            is_cut_off: false,
+            error: None,
+        }
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.client.is_connected() && !self.is_cut_off && self.client.mirror().is_some_and(Mirror::is_whole)
+    }
+
+    pub fn turn(&mut self, room: &str, steering: Steering, tally: &mut Tally) {
+        if self.error.is_some() {
+            return;
+        }
+        self.error = self.client.update().err();
+        while let Some(news) = self.client.next_news() {
+            self.take_news(news, room, tally);
+        }
+        let now = Instant::now();
+        self.count(now, tally);
+        let Some(mirror) = self.client.mirror().filter(|mirror| mirror.tick() != self.seen_tick) else { return };
+        let ticks = mirror.tick().saturating_sub(std::mem::replace(&mut self.seen_tick, mirror.tick())).min(8);
+        tally.stale_ticks.saturating_record(mirror.stale_ticks());
+        while let Some((_, at)) = self.sent.pop_front_if(|(number, _)| *number <= mirror.applied()) {
+            tally.input_to_state_us.saturating_record((now - at).as_micros() as u64);
+        }
+        if self.wants_sample && mirror.is_whole() {
+            self.wants_sample = false;
+            tally.samples.push(Sample::of(mirror));
+        }
+        for input in self.decide(steering, ticks as f64) {
+            self.sent.extend(self.client.send(input).ok().map(|number| (number, now)));
+        }
+    }
+
+    fn take_news(&mut self, news: News, room: &str, tally: &mut Tally) {
+        match news {
+            News::Joined { .. } | News::Resumed => {
+                tally.reconnects += u64::from(std::mem::take(&mut self.is_cut_off));
+                self.counted_ticks = 0;
+            }
+            News::Reconnecting { .. } => self.is_cut_off = true,
+            News::SeatLost { reason } => {
+                tally.lost_seats.push(reason);
+                tally.disconnects += u64::from(std::mem::take(&mut self.is_cut_off));
+                self.sent.clear();
+                if self.client.mirror().is_none() {
+                    self.error = self.client.request_join(room, Role::Player).err();
+                }
+            }
+            News::Refused { reason } => self.error = Some(Error::Refused { reason }),
+            _ => {}
+        }
+    }
+
+    fn count(&mut self, now: Instant, tally: &mut Tally) {
+        let bytes = self.client.traffic().received_bytes;
+        tally.down_bytes += bytes - std::mem::replace(&mut self.counted_bytes, bytes);
+        if let Some(mirror) = self.client.mirror() {
+            tally.whole_ticks +=
+                mirror.whole_ticks() - std::mem::replace(&mut self.counted_ticks, mirror.whole_ticks());
+        }
+        if self.counted_until.is_some() || self.client.mirror().is_some() {
+            tally.seated += self.counted_until.replace(now).map_or(Duration::ZERO, |until| now - until);
+        }
+    }
+
+    /// What to send, `ticks` after the last decision.
+    fn decide(&mut self, steering: Steering, ticks: f64) -> Vec<Input> {
+        let Some(mirror) = self.client.mirror() else { return Vec::new() };
+        let (controls, seconds) = (&mirror.manifest().controls, ticks / f64::from(mirror.manifest().tick_rate));
+        let mut inputs = Vec::new();
+        let new_course = self.random.random::<f64>() < seconds || mirror.applied() == 0 && self.sent.is_empty();
+        match steering {
+            Steering::Turn if new_course => self.heading = self.random.random_range(0.0..TAU),
+            Steering::Always if new_course => {
+                self.bend = self.random.random_range(-MOST_BEND_RADIANS..MOST_BEND_RADIANS)
+            }
+            _ => {}
+        }
+        self.heading += self.bend * ticks;
+        if controls.steer && (new_course || steering == Steering::Always) {
+            // Far above any top speed, which the room then caps it to.
+            inputs.push(Input::Steer(Vec2::from_units(100.0 * self.heading.cos(), 100.0 * self.heading.sin())));
+        }
+        if !controls.actions.is_empty() && self.random.random::<f64>() < seconds / SECONDS_AN_ACTION {
+            inputs.push(Input::Act { action: self.random.random_range(0..controls.actions.len()) as u16, step: None });
+        }
+        inputs
+    }
+}

@@ -1,0 +1,110 @@
+//! Reads the server's `/metrics` once a second, and adds up what changed.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+use vivarium_client::internal::Api;
+
+const INTERVAL: Duration = Duration::from_secs(1);
+
+/// What the server did while it was watched.
+#[derive(Debug, Default)]
+pub struct ServerTally {
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    pub most_resident_bytes: f64,
+    pub late_ticks: f64,
+    /// Each bucket's upper bound in seconds, and how many ticks took no longer.
+    tick_buckets: Vec<(f64, f64)>,
+}
+
+impl ServerTally {
+    /// The upper bound of the bucket that holds this quantile.
+    pub fn tick_seconds(&self, quantile: f64) -> Option<f64> {
+        let ticks = self.tick_buckets.last().map(|(_, count)| *count).filter(|count| *count > 0.0)?;
+        self.tick_buckets.iter().find(|(_, count)| *count >= quantile * ticks).map(|(bound, _)| *bound)
+    }
+
+    fn add(&mut self, before: &Reading, after: &Reading) {
+        self.most_resident_bytes = self.most_resident_bytes.max(after.resident_bytes);
+        // Counters that went down belong to a server that has restarted.
+        if after.cpu_seconds < before.cpu_seconds || after.ticks() < before.ticks() {
+            return;
+        }
+        self.seconds += (after.at - before.at).as_secs_f64();
+        self.cpu_seconds += after.cpu_seconds - before.cpu_seconds;
+        self.late_ticks += after.late_ticks - before.late_ticks;
+        self.tick_buckets.resize(after.tick_buckets.len(), (0.0, 0.0));
+        for ((sum, before), after) in self.tick_buckets.iter_mut().zip(&before.tick_buckets).zip(&after.tick_buckets) {
+            *sum = (after.0, sum.1 + after.1 - before.1);
+        }
+    }
+}
+
+struct Reading {
+    at: Instant,
+    cpu_seconds: f64,
+    resident_bytes: f64,
+    late_ticks: f64,
+    tick_buckets: Vec<(f64, f64)>,
+}
+
+impl Reading {
+    fn take(api: &Api, room: &str) -> Option<Self> {
+        let text = api.get("/metrics").ok()?.read_to_string().ok()?;
+        let series: HashMap<&str, f64> = text
+            .lines()
+            .filter_map(|line| line.rsplit_once(' ').and_then(|(name, value)| Some((name, value.parse().ok()?))))
+            .collect();
+        let label = format!("room=\"{room}\"");
+        let bucket = |(name, count): (&&str, &f64)| {
+            let labels =
+                name.strip_prefix("vivarium_room_tick_seconds_bucket{").filter(|labels| labels.contains(&label))?;
+            Some((labels.split_once("le=\"")?.1.split_once('"')?.0.parse().ok()?, *count))
+        };
+        let mut tick_buckets: Vec<(f64, f64)> = series.iter().filter_map(bucket).collect();
+        tick_buckets.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Some(Self {
+            at: Instant::now(),
+            cpu_seconds: *series.get("process_cpu_seconds_total")?,
+            resident_bytes: *series.get("process_resident_memory_bytes")?,
+            late_ticks: *series.get(format!("vivarium_room_late_ticks_total{{{label}}}").as_str())?,
+            tick_buckets,
+        })
+    }
+
+    fn ticks(&self) -> f64 {
+        self.tick_buckets.last().map_or(0.0, |(_, count)| *count)
+    }
+}
+
+pub struct Scraper {
+    stop: Sender<()>,
+    thread: JoinHandle<ServerTally>,
+}
+
+impl Scraper {
+    pub fn start(api: Api, room: &str) -> Self {
+        let (room, (stop, stopped)) = (room.to_owned(), mpsc::channel());
+        let thread = thread::spawn(move || {
+            let (mut tally, mut last) = (ServerTally::default(), Reading::take(&api, &room));
+            let mut going = true;
+            while going {
+                going = stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout);
+                if let Some(reading) = Reading::take(&api, &room) {
+                    last.iter().for_each(|last| tally.add(last, &reading));
+                    last = Some(reading);
+                }
+            }
+            tally
+        });
+        Self { stop, thread }
+    }
+
+    /// Takes a last reading, and gives the result when it is asked for, so that the clients need not wait.
+    pub fn stop(self) -> impl FnOnce() -> ServerTally {
+        drop(self.stop);
+        || self.thread.join().unwrap_or_default()
+    }
+}
