@@ -4,7 +4,7 @@ use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use std::sync::atomic::AtomicU64;
 
@@ -40,11 +40,17 @@ pub struct RoomMetrics {
     pub unrecorded: Gauge,
 }
 
+/// From 10 µs to a second, in steps of about 15%. The round figures that people set as goals are bounds, so whether
+/// a quantile is under one of those is exact.
+fn tick_buckets() -> impl Iterator<Item = f64> {
+    const DECADE: [u32; 17] = [100, 115, 130, 150, 175, 200, 225, 250, 300, 350, 400, 450, 500, 600, 700, 800, 900];
+    (0..5).flat_map(|power| DECADE.map(|step| f64::from(step * 10_u32.pow(power)) / 1e7))
+}
+
 impl Default for RoomMetrics {
     fn default() -> Self {
         Self {
-            // From 10 µs to a second, finely enough that a quantile read from the buckets is within 15%.
-            tick_seconds: Histogram::new(exponential_buckets(1e-5, 1.15, 84)),
+            tick_seconds: Histogram::new(tick_buckets()),
             late_ticks: Counter::default(),
             panics: Counter::default(),
             players: Gauge::default(),

@@ -1,1 +1,18 @@
+//! Tests of the whole product, filed by behaviour.
+//!
+//! `harness` runs rooms, a gate and clients on one thread in virtual time. `live` starts real servers on free ports.
 
+mod harness;
+mod live;
+
+mod bad_packets;
+mod command_line;
+mod configuration;
+mod connections;
+mod http;
+mod inputs;
+mod panics;
+mod recording;
+mod replication;
+mod soak;
+mod transports;

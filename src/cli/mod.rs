@@ -24,7 +24,7 @@ Exit status: 0 done, 1 a check failed, 2 bad input or usage.";
 /// An authoritative simulation server whose rooms replay exactly. With no command, it serves.
 #[derive(Parser)]
 #[command(name = "vivarium", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -74,7 +74,7 @@ fn admin_token() -> Option<String> {
 
 /// Runs the command that the process was started with, for these games.
 pub fn run(games: Games) -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = CommandLine::parse();
     let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
         Command::Serve(arguments) => serve::run(arguments, &games),
         Command::Config => print(&crate::config::default_text(&games)).map(|()| ExitCode::SUCCESS),

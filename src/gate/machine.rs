@@ -17,7 +17,7 @@ use vivarium_sync::login::check_protocol;
 use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Printable, Reply, Report, Request};
 use vivarium_sync::{Frame, Malformed, Role, UserId};
 
-/// Every client is looked at this often, for its timeout and for whatever no frame has carried.
+/// Every client is looked at about this often, for its timeout and for whatever no frame has carried.
 const SWEEP: Duration = Duration::from_millis(50);
 /// The most rooms that a refusal lists.
 const MAX_ROOMS_NAMED: usize = 8;
@@ -40,6 +40,8 @@ pub struct Gate {
     /// Those who are owed an answer, which should not wait for a frame.
     owed: Vec<PeerId>,
     swept_at: Duration,
+    /// Whether a frame has gone out since the last poll.
+    has_fed: bool,
     shutting_down: bool,
     scratch: Vec<u8>,
 }
@@ -60,6 +62,7 @@ impl Gate {
             lobbies: rooms.into_iter().map(|name| (name.clone(), Lobby::new(name))).collect(),
             owed: Vec::new(),
             swept_at: Duration::ZERO,
+            has_fed: false,
             shutting_down: false,
             scratch: Vec::new(),
         }
@@ -67,6 +70,10 @@ impl Gate {
 
     pub fn connections(&self) -> usize {
         self.peers.len()
+    }
+
+    pub fn awaits_ticket(&self, id: PeerId) -> bool {
+        self.peers.get(&id).is_some_and(|peer| peer.user.is_none())
     }
 
     pub fn on_connect(&mut self, now: Duration, id: PeerId) {
@@ -220,6 +227,7 @@ impl Gate {
                     return lobby.forget();
                 }
             };
+        self.has_fed = true;
         let mut sent_bytes = 0;
         for id in lobby.members.values() {
             if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut lobby.world) {
@@ -242,7 +250,9 @@ impl Gate {
         for id in self.owed.drain(..) {
             self.metrics.sent_bytes.inc_by(self.peers.get_mut(&id).map_or(0, |peer| peer.flush(now, outlet)));
         }
-        if now >= self.swept_at + SWEEP {
+        // Right after a frame the clients are in the processor's cache, and their room has no need of a core.
+        let patience = if std::mem::take(&mut self.has_fed) { SWEEP } else { SWEEP * 3 / 2 };
+        if now >= self.swept_at + patience {
             self.swept_at = now;
             self.sweep(now, outlet);
         }

@@ -17,7 +17,6 @@ use vivarium_sync::login::NETCODE_PROTOCOL_ID;
 const MAX_READS_A_TURN: usize = 256;
 /// How often netcode's own clock and keep-alives are seen to, and ports with no clients are read.
 const UPKEEP: Duration = Duration::from_millis(20);
-const KEEP_ALIVE_UPKEEP: Duration = Duration::from_millis(250);
 /// netcode's packet types that rightly have no answer: a repeated response, and a keep-alive.
 const QUIET_TYPES: [u8; 2] = [3, 4];
 
@@ -26,6 +25,8 @@ struct Port {
     server: NetcodeServer,
     /// The address of each client.
     connected: FxHashSet<SocketAddr>,
+    /// The clients that have yet to show their ticket.
+    greeting: Vec<u64>,
 }
 
 pub struct NetcodePorts {
@@ -33,7 +34,6 @@ pub struct NetcodePorts {
     shards: Arc<Shards>,
     junk: Counter,
     upkept_at: Duration,
-    kept_alive_at: Duration,
 }
 
 /// Binds `count` ports in a row. Port 0 asks for any such row.
@@ -64,10 +64,10 @@ impl NetcodePorts {
                 public_addresses: vec![SEALED_ADDRESS],
                 authentication: ServerAuthentication::Secure { private_key },
             });
-            Port { socket, server, connected: FxHashSet::default() }
+            Port { socket, server, connected: FxHashSet::default(), greeting: Vec::new() }
         };
         let ports = bind_row(first, shards.keys.len())?.into_iter().zip(&shards.keys).map(port).collect();
-        Ok(Self { ports, shards, junk, upkept_at: now, kept_alive_at: now })
+        Ok(Self { ports, shards, junk, upkept_at: now })
     }
 
     pub fn first_address(&self) -> io::Result<SocketAddr> {
@@ -76,21 +76,23 @@ impl NetcodePorts {
 
     /// Hands the gate what has arrived. True if more is waiting.
     pub fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool {
-        let is_due = |last: &mut Duration, interval| (now >= *last + interval).then(|| *last = now).is_some();
-        let (upkeep, keep_alive) =
-            (is_due(&mut self.upkept_at, UPKEEP), is_due(&mut self.kept_alive_at, KEEP_ALIVE_UPKEEP));
+        let upkeep = now >= self.upkept_at + UPKEEP;
+        if upkeep {
+            self.upkept_at = now;
+        }
         let mut more = false;
         for (index, port) in self.ports.iter_mut().enumerate() {
             let mut turn =
                 Turn { now, index, gate, shards: &self.shards, socket: &port.socket, connected: &mut port.connected };
             if upkeep {
                 port.server.update(now.saturating_sub(port.server.current_time()));
-            }
-            if keep_alive {
-                port.server.clients_id().into_iter().for_each(|number| turn.take(port.server.update_client(number)));
+                // A client whose first keep-alive was lost waits for another. After that the gate's own heartbeat
+                // and timeout do, and netcode's would cost a scan of its clients for each of them.
+                port.greeting.retain(|&number| turn.gate.awaits_ticket(PeerId { socket: index as u16, number }));
+                port.greeting.iter().for_each(|&number| turn.take(port.server.update_client(number)));
             }
             if upkeep || !turn.connected.is_empty() {
-                more |= turn.read(&mut port.server, &self.junk);
+                more |= turn.read(&mut port.server, &mut port.greeting, &self.junk);
             }
         }
         more
@@ -125,7 +127,7 @@ struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    fn read(&mut self, server: &mut NetcodeServer, junk: &Counter) -> bool {
+    fn read(&mut self, server: &mut NetcodeServer, greeting: &mut Vec<u64>, junk: &Counter) -> bool {
         // One byte more than any packet, so that an oversized one is seen to be.
         let mut buffer = [0; NETCODE_MAX_PACKET_BYTES + 1];
         for _ in 0..MAX_READS_A_TURN {
@@ -143,7 +145,12 @@ impl Turn<'_> {
                 ServerResult::None => {
                     junk.inc_by((!(is_quiet && self.connected.contains(&from))).into());
                 }
-                result => self.take(result),
+                result => {
+                    if let ServerResult::ClientConnected { client_id, .. } = result {
+                        greeting.push(client_id);
+                    }
+                    self.take(result);
+                }
             }
         }
         true

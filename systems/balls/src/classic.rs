@@ -67,7 +67,7 @@ pub(crate) fn eat(
     let mut meals = Vec::new();
     for (ball, &id, position, velocity, size) in &balls {
         let sweep = Sweep::ending_at(position.0, velocity.0, size.0);
-        grid.near(sweep.bounds(), |near| near.kind == PELLET, &mut found);
+        grid.near(sweep.bounds(), &[PELLET], &mut found);
         let reached = found.iter().filter(|near| positions.get(near.entity).is_ok_and(|at| sweep.passes_over(at.0)));
         meals.extend(reached.map(|&pellet| (pellet, id, ball)));
     }

@@ -1,7 +1,7 @@
 //! Who eats what in the arena. Contacts are found first, from the sizes that the tick began with, and then settled
 //! in order of id: of two balls that reach one thing, the older gets it.
 
-use crate::bodies::{BALL, Ball, EJECTED, Launch, Mass, MergeAt, PELLET, ROCK, VIRUS};
+use crate::bodies::{BALL, Ball, EJECTED, Launch, Mass, MergeAt, PELLET, VIRUS};
 use crate::food::Stock;
 use crate::maths::Sweep;
 use crate::settings::Arena;
@@ -44,8 +44,8 @@ pub(crate) fn find_contacts(
     contacts.0.clear();
     for (eater, &eater_id, position, velocity, &Size(radius)) in &eaters {
         let sweep = Sweep::ending_at(position.0, velocity.0, radius);
-        grid.near(sweep.bounds(), |near| near.kind != ROCK && near.id != eater_id, &mut found);
-        for &prey in found.iter() {
+        grid.near(sweep.bounds(), &[BALL, PELLET, EJECTED, VIRUS], &mut found);
+        for &prey in found.iter().filter(|near| near.id != eater_id) {
             let Ok((&Position(at), &Size(size))) = discs.get(prey.entity) else { continue };
             let edible = match prey.kind {
                 PELLET | EJECTED => sweep.passes_over(at),

@@ -78,7 +78,7 @@ pub(crate) struct Terrain<'w, 's> {
 impl Terrain<'_, '_> {
     /// The bodies of these `kinds` that may overlap `area`.
     pub fn near(&mut self, area: Rect, kinds: &[Kind]) -> impl Iterator<Item = (Kind, Disc)> {
-        self.grid.near(area, |near| kinds.contains(&near.kind), &mut self.found);
+        self.grid.near(area, kinds, &mut self.found);
         self.found.iter().filter_map(|near| {
             let (position, size) = self.discs.get(near.entity).ok()?;
             Some((near.kind, Disc { centre: position.0, radius: size.0 }))

@@ -27,6 +27,11 @@ struct Listing {
 
 const EVERYWHERE: Rect = Rect { min: Vec2::splat(i32::MIN), max: Vec2::splat(i32::MAX) };
 
+/// Kinds 16 apart share a bit, which only costs a needless look.
+fn bit(kind: Kind) -> u16 {
+    1 << (kind.0 % 16)
+}
+
 /// Equal squares from (0, 0); the outermost run on without end. Their side is a power of two, to save dividing.
 #[derive(Clone, Copy)]
 struct Layout {
@@ -60,6 +65,8 @@ impl Layout {
 pub struct Grid {
     layout: Layout,
     buckets: Vec<Vec<Listing>>,
+    /// For each bucket, the [`bit`] of every kind in it, so that a search for a rare kind opens few buckets.
+    kinds: Vec<u16>,
     /// Each body's listing, and its bounds when it was last set.
     listed: EntityHashMap<(Listing, Rect)>,
 }
@@ -70,17 +77,23 @@ impl Grid {
         let shift = manifest.sector.unsigned_abs().div_ceil(BUCKETS_A_SECTOR).next_power_of_two().ilog2();
         let last = Vec2::new((manifest.world.x - 1) >> shift, (manifest.world.y - 1) >> shift);
         let buckets = vec![Vec::new(); (last.x as usize + 1) * (last.y as usize + 1)];
-        Self { layout: Layout { shift, last }, buckets, listed: EntityHashMap::default() }
+        Self {
+            layout: Layout { shift, last },
+            kinds: vec![0; buckets.len()],
+            buckets,
+            listed: EntityHashMap::default(),
+        }
     }
 
-    /// Fills `found` with the bodies that `wanted` accepts and that may overlap `area`, each once, in order of id.
-    /// Some may lie a little outside it.
-    pub fn near(&self, area: Rect, wanted: impl Fn(&Near) -> bool, found: &mut Vec<Near>) {
+    /// Fills `found` with the bodies of these `kinds` that may overlap `area`, each once, in order of id. Some may
+    /// lie a little outside it.
+    pub fn near(&self, area: Rect, kinds: &[Kind], found: &mut Vec<Near>) {
         found.clear();
+        let bits = kinds.iter().fold(0, |bits, &kind| bits | bit(kind));
         for row in self.layout.rows(self.layout.under(area)) {
-            for bucket in self.buckets.get(row).unwrap_or_default() {
-                for listing in bucket {
-                    if wanted(&listing.near) && listing.within.overlaps(area) {
+            for bucket in row.filter(|&bucket| self.kinds[bucket] & bits != 0) {
+                for listing in &self.buckets[bucket] {
+                    if listing.within.overlaps(area) && kinds.contains(&listing.near.kind) {
                         found.push(listing.near);
                     }
                 }
@@ -99,7 +112,10 @@ impl Grid {
             Some((old, was)) if *old == listing && self.layout.under(*was) == under => *was = bounds,
             _ => {
                 self.remove(near.entity);
-                self.layout.rows(under).flatten().for_each(|bucket| self.buckets[bucket].push(listing));
+                for bucket in self.layout.rows(under).flatten() {
+                    self.buckets[bucket].push(listing);
+                    self.kinds[bucket] |= bit(near.kind);
+                }
                 self.listed.insert(near.entity, (listing, bounds));
             }
         }
@@ -107,11 +123,12 @@ impl Grid {
 
     pub(crate) fn remove(&mut self, entity: Entity) -> Option<Id> {
         let (listing, bounds) = self.listed.remove(&entity)?;
-        for bucket in self.layout.rows(self.layout.under(bounds)).flatten() {
-            let bucket = &mut self.buckets[bucket];
+        for index in self.layout.rows(self.layout.under(bounds)).flatten() {
+            let bucket = &mut self.buckets[index];
             if let Some(at) = bucket.iter().position(|other| other.near.entity == entity) {
                 bucket.swap_remove(at);
             }
+            self.kinds[index] = bucket.iter().fold(0, |bits, other| bits | bit(other.near.kind));
         }
         Some(listing.near.id)
     }

@@ -79,9 +79,10 @@ impl Feed {
         }
         // Keeping sectors in step must leave something over, or those behind would never be paid for.
         let mut left = allowance.bytes.saturating_sub(head);
-        let (holds, spent) = self.choose_holds(world, view, left.min(share * 2 / 3));
+        let upkeep = left.min(share * 2 / 3);
+        let (holds, spent) = self.choose_holds(world, view, upkeep);
         left -= spent;
-        let mut plan = self.choose_repairs(world, view, left, allowance.at_most);
+        let mut plan = self.choose_repairs(world, view, left, upkeep - spent, allowance.at_most);
         plan.extend(holds.iter().map(|&at| (at, Repair { operation: update::HOLD, bytes: Bytes::new() })));
         plan.sort_unstable_by_key(|(at, _)| *at);
         self.write_sectors(world, view, &plan, out);
@@ -163,8 +164,16 @@ impl Feed {
     }
 
     /// Brings sectors up to date, those that are near and long behind first, until one is too dear. That one is
-    /// saved up for.
-    fn choose_repairs(&self, world: &mut World, view: View, mut left: usize, at_most: bool) -> Vec<(usize, Repair)> {
+    /// saved up for. Meanwhile what is `spare` of this tick's upkeep goes on short catch-ups, or those sectors would
+    /// fall so far behind as to become dear too.
+    fn choose_repairs(
+        &self,
+        world: &mut World,
+        view: View,
+        mut left: usize,
+        mut spare: usize,
+        at_most: bool,
+    ) -> Vec<(usize, Repair)> {
         let mut behind = Vec::new();
         for ((at, place), held) in view.sectors().enumerate().zip(&self.held) {
             let (age, stamp) = match *held {
@@ -177,7 +186,8 @@ impl Feed {
         }
         behind.sort_unstable();
         let mut repairs = Vec::new();
-        for (_, at, place, stamp) in behind {
+        let mut behind = behind.into_iter();
+        for (_, at, place, stamp) in &mut behind {
             let repair = cheapest_repair(world, place, stamp);
             let cost = 1 + repair.bytes.len();
             if cost > left && !(at_most && repairs.is_empty()) {
@@ -185,6 +195,16 @@ impl Feed {
             }
             left = left.saturating_sub(cost);
             repairs.push((at, repair));
+        }
+        spare = spare.min(left);
+        for (_, at, place, stamp) in behind {
+            if spare > 1
+                && let Some(changes) = stamp.and_then(|stamp| world.catch_up(place, stamp))
+                && changes.len() < spare
+            {
+                spare -= 1 + changes.len();
+                repairs.push((at, Repair { operation: update::CATCH_UP, bytes: changes.into() }));
+            }
         }
         repairs
     }

@@ -58,20 +58,12 @@ impl Link {
         Self { renet, now, heard_at: now, ack_due_at: now, waiting: VecDeque::new(), in_flight: 0 }
     }
 
-    fn advance(&mut self, now: Duration) {
-        if now > self.now {
-            self.renet.update(now - self.now);
-            self.now = now;
-        }
-    }
-
     /// Takes a packet from the peer. A malformed one changes nothing.
     pub fn receive(&mut self, now: Duration, packet: &[u8]) -> Result<(), Malformed> {
         let kind = (packet.len() < MAX_PACKET_BYTES)
             .then(|| checked_kind(packet))
             .flatten()
             .ok_or(Malformed("not a packet that this protocol uses"))?;
-        self.advance(now);
         self.heard_at = now;
         if kind == RENET_RELIABLE {
             self.ack_due_at = now;
@@ -117,10 +109,6 @@ impl Link {
         now.saturating_sub(self.heard_at)
     }
 
-    pub fn round_trip(&self) -> Duration {
-        Duration::from_secs_f64(self.renet.rtt())
-    }
-
     /// Sends `unreliable`, which is at most [`MAX_MESSAGE_BYTES`] long, and whatever else is due.
     pub fn flush(&mut self, now: Duration, unreliable: Option<Vec<u8>>, mut send: impl FnMut(&[u8])) {
         let ack_due = now >= self.ack_due_at;
@@ -130,7 +118,11 @@ impl Link {
         if unreliable.is_none() && !ack_due && self.is_delivered() {
             return;
         }
-        self.advance(now);
+        // renet's clock only times its resends and its tidying up, and moving it is not cheap.
+        if ack_due || !self.is_delivered() {
+            self.renet.update(now.saturating_sub(self.now));
+            self.now = self.now.max(now);
+        }
         while self.in_flight < MAX_RELIABLE_IN_FLIGHT
             && self.waiting.front().is_some_and(|next| self.unacked_bytes() + next.len() <= MAX_RELIABLE_BYTES)
             && let Some(message) = self.waiting.pop_front()

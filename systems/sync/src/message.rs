@@ -69,8 +69,6 @@ pub enum CloseReason {
     /// The same user has connected again.
     Replaced,
     Shutdown,
-    /// The client went on breaking a limit.
-    Limit,
 }
 
 impl CloseReason {

@@ -2,7 +2,7 @@
 
 use crate::sector::{Sector, Site};
 use crate::{Audience, Body, BodyId, Event, Frame, MAX_BODY_DATA_BYTES, Malformed, Manifest, Notice, NoticeKey};
-use crate::{PlayerId, Run, SeatState, SectorGrid, Tick, View};
+use crate::{PlayerId, Run, SeatState, SectorGrid, Tick, Vec2, View};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem::take;
@@ -20,8 +20,10 @@ pub struct Publisher {
     grid: SectorGrid,
     /// The frame being made.
     frame: Frame,
-    /// Each body as it was last told, and when.
-    bodies: FxHashMap<BodyId, (Tick, Body)>,
+    /// Each body as it was last told, and when. Those that move are looked up every tick, so they are kept apart,
+    /// where they stay in the processor's cache.
+    moving: FxHashMap<BodyId, (Tick, Body)>,
+    resting: FxHashMap<BodyId, (Tick, Body)>,
     sectors: Vec<Sector>,
     news: Vec<Vec<(BodyId, Option<Body>)>>,
     with_news: Vec<usize>,
@@ -38,7 +40,8 @@ impl Publisher {
             manifest,
             grid,
             frame: Frame::empty(run, tick),
-            bodies: FxHashMap::default(),
+            moving: FxHashMap::default(),
+            resting: FxHashMap::default(),
             sectors: vec![Sector::default(); grid.count()],
             news: vec![Vec::new(); grid.count()],
             with_news: Vec::new(),
@@ -67,7 +70,12 @@ impl Publisher {
         let now = self.grid.under(body.bounds());
         // The sectors that listed it a tick ago and will go on doing so unless told otherwise.
         let mut listed = None;
-        if let Some((then, old)) = self.bodies.insert(body.id, (tick, body.clone())) {
+        let (home, other) = if body.velocity == Vec2::ZERO {
+            (&mut self.resting, &mut self.moving)
+        } else {
+            (&mut self.moving, &mut self.resting)
+        };
+        if let Some((then, old)) = home.insert(body.id, (tick, body.clone())).or_else(|| other.remove(&body.id)) {
             let (before, foretold) = (old.advanced(tick - then - 1), old.advanced(tick - then));
             let (was, would_be) = (self.grid.under(before.bounds()), self.grid.under(foretold.bounds()));
             if foretold == body {
@@ -87,7 +95,7 @@ impl Publisher {
     }
 
     pub fn remove_body(&mut self, id: BodyId) {
-        if let Some((then, old)) = self.bodies.remove(&id) {
+        if let Some((then, old)) = self.moving.remove(&id).or_else(|| self.resting.remove(&id)) {
             let before = old.advanced((self.frame.tick - then).saturating_sub(1));
             self.grid.under(before.bounds()).sectors().for_each(|place| self.tell(place, id, None));
         }

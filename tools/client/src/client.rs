@@ -259,10 +259,6 @@ impl Client {
         self.token.as_deref()
     }
 
-    pub fn round_trip(&self) -> Duration {
-        self.session.round_trip()
-    }
-
     pub fn traffic(&self) -> Traffic {
         self.traffic
     }

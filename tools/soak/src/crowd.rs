@@ -8,8 +8,8 @@ use rand_chacha::ChaCha8Rng;
 use std::time::{Duration, Instant};
 use vivarium_client::{Client, Options, Role};
 
-/// Each client is updated this often, like a game at 200 frames a second.
-const ROUND: Duration = Duration::from_millis(5);
+/// Each client is updated this often, like a game at 100 frames a second.
+const ROUND: Duration = Duration::from_millis(10);
 const JOINS_A_SECOND: f64 = 400.0;
 /// How long to wait for the next client to get in, and, at the end, for stragglers to come back.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -20,10 +20,13 @@ pub struct ServerTally {
 }
 
 impl ServerTally {
-    /// The upper bound of the bucket that holds this quantile.
+    /// Interpolated within its bucket, as Prometheus does.
     pub fn tick_seconds(&self, quantile: f64) -> Option<f64> {
         let ticks = self.tick_buckets.last().map(|(_, count)| *count).filter(|count| *count > 0.0)?;
-        self.tick_buckets.iter().find(|(_, count)| *count >= quantile * ticks).map(|(bound, _)| *bound)
+        let at = self.tick_buckets.iter().position(|(_, count)| *count >= quantile * ticks)?;
+        let ((low, below), (high, within)) =
+            (at.checked_sub(1).map_or((0.0, 0.0), |at| self.tick_buckets[at]), self.tick_buckets[at]);
+        Some(if high.is_finite() { low + (high - low) * (quantile * ticks - below) / (within - below) } else { low })
     }
 
     fn add(&mut self, before: &Reading, after: &Reading) {
@@ -106,5 +109,18 @@ impl Scraper {
     pub fn stop(self) -> impl FnOnce() -> ServerTally {
         drop(self.stop);
         || self.thread.join().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quantile_lies_within_the_bucket_that_holds_it() {
+        let tick_buckets = vec![(2.0, 40.0), (4.0, 60.0), (8.0, 95.0), (f64::INFINITY, 100.0)];
+        let tally = ServerTally { tick_buckets, ..ServerTally::default() };
+        assert_eq!([0.2, 0.5, 0.99].map(|it| tally.tick_seconds(it)), [Some(1.0), Some(3.0), Some(8.0)]);
+        assert_eq!(ServerTally::default().tick_seconds(0.5), None);
     }
 }

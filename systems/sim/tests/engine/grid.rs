@@ -25,7 +25,7 @@ fn the_grid_finds_what_a_scan_finds_as_bodies_come_move_grow_and_go() {
         let bodies: Vec<_> = room.bodies().into_iter().filter(|body| body.kind == 1).collect();
         for _ in 0..10 {
             let area = Rect::around(dice.point_in(beyond_the_edges), dice.between(0, 20 * UNIT));
-            room.world().resource::<Grid>().near(area, |near| near.kind == Kind(1), &mut found);
+            room.world().resource::<Grid>().near(area, &[Kind(1)], &mut found);
             let listed = found.iter().map(|near| bodies.iter().find(|body| body.id == near.id.into()).unwrap());
             let by_grid: Vec<_> = listed.filter(|body| body.bounds().overlaps(area)).collect();
             assert_eq!(by_grid, bodies.iter().filter(|body| body.bounds().overlaps(area)).collect::<Vec<_>>());

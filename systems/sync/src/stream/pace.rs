@@ -9,7 +9,9 @@ const REVIEW: Duration = Duration::from_millis(500);
 /// A link is taken to be full when it loses this share of pieces, or delays them this much more than it once did.
 /// Radio links lose less than that with room to spare, and slowing down would not help them.
 const FULL_LOSS: f64 = 0.4;
-const FULL_DELAY: Duration = Duration::from_millis(350);
+const FULL_DELAY: Duration = Duration::from_millis(200);
+/// A link that delivers nothing for this long was down, not full.
+const OUTAGE: Duration = Duration::from_millis(1500);
 
 pub struct Pace {
     budget: f64,
@@ -22,14 +24,21 @@ pub struct Pace {
     least_round_trip: Duration,
     loss: f64,
     reviewed_at: Duration,
-    since_review: Tally,
+    delivered_at: Duration,
+    /// What was sent before the last slowing down, or the last outage, says nothing about the rate now.
+    judging_from: Duration,
+    tally: Tally,
 }
 
+/// What has arrived since the last review.
 #[derive(Default)]
 struct Tally {
-    sent_bytes: usize,
-    delivered: u64,
+    bytes: usize,
+    pieces: u32,
     rescued: u64,
+    judged: u32,
+    lost: u32,
+    least_round_trip: Option<Duration>,
 }
 
 impl Pace {
@@ -44,7 +53,9 @@ impl Pace {
             least_round_trip: Duration::MAX,
             loss: 0.0,
             reviewed_at: now,
-            since_review: Tally::default(),
+            delivered_at: now,
+            judging_from: now,
+            tally: Tally::default(),
         };
         pace.credit = pace.most_credit();
         pace
@@ -68,35 +79,49 @@ impl Pace {
 
     pub fn spend(&mut self, bytes: usize) {
         self.credit -= bytes as f64;
-        self.since_review.sent_bytes += bytes;
     }
 
     pub fn on_round_trip(&mut self, sample: Duration) {
         self.least_round_trip = self.least_round_trip.min(sample);
+        self.tally.least_round_trip = Some(self.tally.least_round_trip.map_or(sample, |least| least.min(sample)));
         self.round_trip = Some(match self.round_trip {
             None => (sample, sample / 2),
             Some((mean, spread)) => ((mean * 7 + sample) / 8, (spread * 3 + mean.abs_diff(sample)) / 4),
         });
     }
 
-    /// `rescued` of the `delivered` pieces needed a repeat.
-    pub fn on_delivery(&mut self, now: Duration, delivered: u64, rescued: u64) {
-        self.since_review.delivered += delivered;
-        self.since_review.rescued += rescued.min(delivered);
+    /// A piece has arrived.
+    pub fn on_delivery(&mut self, now: Duration, bytes: usize, first_sent: Duration, was_resent: bool) {
+        if now > self.delivered_at + OUTAGE {
+            (self.judging_from, self.reviewed_at, self.tally) = (now, now, Tally::default());
+        }
+        self.delivered_at = now;
+        self.tally.bytes += bytes;
+        self.tally.pieces += 1;
+        if first_sent >= self.judging_from {
+            self.tally.judged += 1;
+            self.tally.lost += u32::from(was_resent);
+        }
+    }
+
+    /// Call it after each ack, with the pieces that it says needed a repeat.
+    pub fn review(&mut self, now: Duration, rescued: u64) {
+        self.tally.rescued = self.tally.rescued.saturating_add(rescued);
         let elapsed = now.saturating_sub(self.reviewed_at);
-        if elapsed < REVIEW || self.since_review.delivered == 0 {
+        if elapsed < REVIEW || self.tally.judged == 0 {
             return;
         }
-        let tally = std::mem::take(&mut self.since_review);
+        let tally = std::mem::take(&mut self.tally);
         self.reviewed_at = now;
-        let loss = tally.rescued as f64 / tally.delivered as f64;
-        self.loss += (loss - self.loss) / 4.0;
-        let delay = self.round_trip.map_or(Duration::ZERO, |(mean, _)| mean.saturating_sub(self.least_round_trip));
-        self.rate = if loss > FULL_LOSS || delay > FULL_DELAY {
-            (self.rate.min(tally.sent_bytes as f64 / elapsed.as_secs_f64()) * 0.6).max(MIN_BYTES_PER_SECOND as f64)
+        self.loss += ((tally.rescued as f64 / f64::from(tally.pieces)).min(1.0) - self.loss) / 4.0;
+        let is_queueing = tally.least_round_trip.is_some_and(|least| least > self.least_round_trip + FULL_DELAY);
+        if is_queueing || f64::from(tally.lost) > FULL_LOSS * f64::from(tally.judged) {
+            let carried = tally.bytes as f64 / elapsed.as_secs_f64();
+            self.rate = (self.rate.min(carried) * 0.85).max(MIN_BYTES_PER_SECOND as f64);
+            self.judging_from = now;
         } else {
-            (self.rate * 1.25).min(self.budget)
-        };
+            self.rate = (self.rate * 1.25).min(self.budget);
+        }
     }
 
     /// How many further packets should carry each piece.

@@ -94,12 +94,17 @@ impl Sender {
         if ack.next > self.base + self.sent as u64 {
             return Err(Malformed("an ack names a piece that was never sent"));
         }
-        let (mut delivered, mut newest) = (0, None);
+        let mut newest = None;
         for (sequence, piece) in (self.base..).zip(self.pieces.range_mut(..self.sent)) {
             let arrived = sequence.checked_sub(ack.next).is_none_or(|bit| bit < WINDOW && ack.later >> bit & 1 == 1);
             if arrived && !piece.acked {
                 piece.acked = true;
-                delivered += 1;
+                self.pace.on_delivery(
+                    now,
+                    piece.bytes.len() + PACKET_OVERHEAD_BYTES,
+                    piece.first_sent,
+                    piece.resends > 0,
+                );
                 self.arrived_until = self.arrived_until.max(piece.first_sent);
                 // Which sending of a resent piece arrived is unknown, so it times nothing.
                 newest = (piece.resends == 0).then_some(piece.first_sent).or(newest);
@@ -108,7 +113,7 @@ impl Sender {
         if let Some(sent_at) = newest {
             self.pace.on_round_trip(now.saturating_sub(sent_at));
         }
-        self.pace.on_delivery(now, delivered, ack.rescued.saturating_sub(self.rescued));
+        self.pace.review(now, ack.rescued.saturating_sub(self.rescued));
         self.rescued = self.rescued.max(ack.rescued);
         while self.pieces.pop_front_if(|piece| piece.acked).is_some() {
             self.base += 1;

@@ -71,7 +71,8 @@ impl World {
             players: FxHashMap::default(),
         };
         world.take_sectors_and_seats(frame)?;
-        world.latest.fill(Latest::default());
+        // For all that is known, every sector changed in this tick.
+        world.latest.fill(Latest { tick: frame.tick, start: 0, end: 0 });
         world.notices.replace(&frame.notices);
         Ok(world)
     }
@@ -183,12 +184,12 @@ impl World {
 
     /// The sector's changes after `stamp`, laid out as an update's "catch up", if they are at hand.
     pub(crate) fn catch_up(&self, place: (u16, u16), mut stamp: Tick) -> Option<Vec<u8>> {
-        if !self.remembers(stamp) {
-            return None;
-        }
         let index = self.grid.index(place);
         let mut out = Vec::new();
         if self.latest[index].tick > stamp {
+            if !self.remembers(stamp) {
+                return None;
+            }
             for frame in self.recent.range(self.recent.len() - (self.tick - stamp) as usize..) {
                 if let Some(change) = frame.change_of(index) {
                     varint::put(&mut out, frame.tick - stamp);

@@ -336,10 +336,6 @@ impl Session {
         self.outbox.len()
     }
 
-    pub fn round_trip(&self) -> Duration {
-        self.connection.as_ref().map_or(Duration::ZERO, |connection| connection.link.round_trip())
-    }
-
     pub fn name(&self) -> &str {
         &self.name
     }

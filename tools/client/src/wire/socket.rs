@@ -23,8 +23,7 @@ impl Socket {
         let udp = UdpSocket::bind((any, 0))?;
         udp.connect(peer)?;
         udp.set_nonblocking(true)?;
-        let mut clear = Conditions::default();
-        clear.seed = conditions.seed;
+        let clear = Conditions { seed: conditions.seed, ..Conditions::default() };
         let lane = |direction| Lane::new(conditions, 2 * traffic.sent_bytes + direction);
         Ok(Self { udp, lanes: (conditions != clear).then(|| Box::new((lane(0), lane(1)))), now, traffic })
     }

@@ -1,0 +1,201 @@
+//! A game in which bodies do what a test says, or, with `chaos`, anything at all.
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+use vivarium_sim::vocabulary::{Audience, Event, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, UNIT, Vec2};
+use vivarium_sim::*;
+use vivarium_sync::codec;
+
+pub struct Puppet;
+
+#[derive(Resource, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rules {
+    tick_rate: u32,
+    first_tick: u64,
+    /// Random changes each tick.
+    chaos: u32,
+    /// A tick that panics whatever its inputs.
+    doomed_tick: u64,
+    /// Gives players less view than the manifest promises.
+    blinkered: bool,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { tick_rate: 30, first_tick: 0, chaos: 0, doomed_tick: 0, blinkered: false }
+    }
+}
+
+/// The world's side and a view's, in units. A camera starts in the middle.
+pub const WORLD: i32 = 640;
+pub const VIEW: i32 = 128;
+
+pub fn at(x: i32, y: i32) -> Vec2 {
+    Vec2::new(x * UNIT, y * UNIT)
+}
+
+/// Bodies are named by their kind, which tests choose.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Order {
+    Spawn(u8, Vec2),
+    Scatter {
+        kind: u8,
+        count: u32,
+        area: Rect,
+    },
+    Place(u8, Vec2),
+    Push(u8, Vec2),
+    /// From now on it changes its mind every tick.
+    Fidget(u8),
+    Fill {
+        kind: u8,
+        bytes: u32,
+    },
+    Destroy(u8),
+    Announce(String),
+    Panic,
+}
+
+pub fn orders(orders: &[Order]) -> Input {
+    Input::Game(codec::encode(orders))
+}
+
+#[derive(Component, Serialize, Deserialize)]
+struct Fidgets(Vec2);
+
+impl Game for Puppet {
+    type Rules = Rules;
+    const NAME: &'static str = "puppet";
+    const RULES_VERSION: u32 = 1;
+    const DEFAULT_ROOMS: &'static str = "[rooms.stage]\ngame = \"puppet\"";
+
+    fn resolve(rules: Rules) -> Result<Rules, RuleError> {
+        Ok(rules)
+    }
+
+    fn manifest(rules: &Rules) -> Manifest {
+        let mut manifest = Manifest::new(Self::NAME, at(WORLD, WORLD), rules.tick_rate);
+        (manifest.view, manifest.follow, manifest.controls.steer) = (VIEW * UNIT, false, true);
+        manifest.controls.actions = ["0", "1", "2", "3", "4", "5", "6"].map(String::from).into();
+        manifest
+    }
+
+    fn build(rules: Rules, _: u32, app: &mut App) {
+        app.insert_resource(rules)
+            .state::<Fidgets>("fidgets")
+            .add_systems(Start, |rules: Res<Rules>, mut now: ResMut<Now>| now.0 = rules.first_tick)
+            .add_systems(FixedTick, (obey, note_inputs).chain().in_set(Step::Inputs))
+            .add_systems(FixedTick, fidget.in_set(Step::Movement))
+            .add_systems(FixedTick, chaos.in_set(Step::Spawning));
+    }
+}
+
+type Bodies<'w, 's> = Query<'w, 's, (&'static Id, Entity, &'static Kind, &'static Position)>;
+
+fn in_order(bodies: &Bodies) -> Vec<(Id, Entity, u8, Vec2)> {
+    let mut all: Vec<_> = bodies.iter().map(|(id, entity, kind, position)| (*id, entity, kind.0, position.0)).collect();
+    all.sort_by_key(|body| body.0);
+    all
+}
+
+fn noise(dice: &mut Dice, bytes: u64) -> Data {
+    Data((0..bytes).map(|_| dice.below(256) as u8).collect())
+}
+
+fn obey(
+    inputs: Res<Inputs>,
+    bodies: Bodies,
+    mut dice: ResMut<Dice>,
+    mut events: ResMut<Events>,
+    mut spawner: Spawner,
+    mut commands: Commands,
+) {
+    for input in &inputs.0 {
+        let Input::Game(bytes) = &input.input else { continue };
+        for order in codec::decode::<Vec<Order>, { codec::SMALL }>(bytes).unwrap_or_default() {
+            let mut each = |wanted: u8, act: &mut dyn FnMut(EntityCommands, Vec2)| {
+                in_order(&bodies)
+                    .into_iter()
+                    .filter(|body| body.2 == wanted)
+                    .for_each(|body| act(commands.entity(body.1), body.3));
+            };
+            match order {
+                Order::Spawn(kind, place) => _ = spawner.spawn((Kind(kind), Position(place), Size(UNIT))),
+                Order::Scatter { kind, count, area } => {
+                    (0..count).for_each(|_| _ = spawner.spawn((Kind(kind), Position(dice.point_in(area)))));
+                }
+                Order::Place(kind, place) => each(kind, &mut |mut body, _| _ = body.insert(Position(place))),
+                Order::Push(kind, step) => each(kind, &mut |mut body, _| _ = body.insert(Velocity(step))),
+                Order::Fidget(kind) => {
+                    each(kind, &mut |mut body, home| _ = body.insert((Fidgets(home), Velocity::default())))
+                }
+                Order::Fill { kind, bytes } => {
+                    each(kind, &mut |mut body, _| _ = body.insert(noise(&mut dice, bytes.into())))
+                }
+                Order::Destroy(kind) => each(kind, &mut |mut body, _| body.try_despawn()),
+                Order::Announce(text) => {
+                    events.send(Audience::Everyone, Event::Game { name: "said".into(), player: None, text })
+                }
+                Order::Panic => panic!("the puppet was told to"),
+            }
+        }
+    }
+}
+
+/// A seat's values are the actions it has sent, and its top speed the `x` of its last steer.
+fn note_inputs(rules: Res<Rules>, now: Res<Now>, inputs: Res<Inputs>, mut seats: Query<(&mut Private, &mut Sight)>) {
+    assert_ne!(now.0, rules.doomed_tick, "this tick is doomed");
+    for input in &inputs.0 {
+        let (mut private, _) = seats.get_mut(input.entity).unwrap();
+        match input.input {
+            Input::Act { action, .. } => private.values.push(action.into()),
+            Input::Steer(vector) => private.top_speed = vector.x,
+            _ => {}
+        }
+    }
+    if rules.blinkered {
+        seats.iter_mut().for_each(|(_, mut sight)| sight.0 = VIEW * UNIT / 4);
+    }
+}
+
+fn fidget(mut bodies: Query<(&Id, &Fidgets, &Position, &mut Velocity)>, mut dice: ResMut<Dice>) {
+    for (_, home, position, mut velocity) in bodies.iter_mut().sort::<&Id>() {
+        velocity.0 = dice.point_in(Rect::around(home.0, UNIT / 4)) - position.0;
+    }
+}
+
+fn chaos(
+    rules: Res<Rules>,
+    bodies: Bodies,
+    mut dice: ResMut<Dice>,
+    mut notices: ResMut<Notices>,
+    mut spawner: Spawner,
+    mut commands: Commands,
+) {
+    if rules.chaos == 0 {
+        return;
+    }
+    let (all, stage) = (in_order(&bodies), Rect::around(at(WORLD / 2, WORLD / 2), VIEW * UNIT));
+    for _ in 0..rules.chaos {
+        let Some(&(id, entity, _, position)) = all.get(dice.below(150) as usize) else {
+            spawner.spawn((Kind(dice.below(3) as u8), Position(dice.point_in(stage)), Size(dice.between(0, 3 * UNIT))));
+            continue;
+        };
+        let (mut body, key) = (commands.entity(entity), dice.below(8) as u32);
+        match dice.below(14) {
+            0 | 1 => body.try_despawn(),
+            2..=4 => _ = body.try_insert(Velocity(dice.point_in(Rect::around(Vec2::ZERO, 2 * UNIT)))),
+            5 => _ = body.try_remove::<(Velocity, Link, Owner)>(),
+            6 => _ = body.try_insert(Position(dice.point_in(stage))),
+            7 => _ = body.try_insert(Position(dice.point_in(Rect::around(position, UNIT)))),
+            8 => _ = body.try_insert(Size(dice.between(0, 40 * UNIT))),
+            9 => _ = body.try_insert((Kind(dice.below(256) as u8), Owner(PlayerId(dice.below(5) as u32)))),
+            10 => _ = body.try_insert(Link(Id(dice.below(2 * id.0)))),
+            11 => _ = body.try_insert(noise(&mut dice, 8 * u64::from(key))),
+            12 => notices.set(Notice::Game { key, data: noise(&mut dice, 5).0.to_vec() }),
+            _ => notices.remove(NoticeKey::Game(key)),
+        }
+    }
+}
