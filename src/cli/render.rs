@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Body, Event, Manifest, PlayerId, Role, to_units};
+use vivarium_sync::{Body, Event, Finish, Manifest, PlayerId, Role, to_units};
 
 /// Finds a player's name.
 pub type NameOf<'a> = &'a dyn Fn(PlayerId) -> Option<String>;
@@ -68,7 +68,7 @@ pub fn player_text(player: PlayerId, name_of: NameOf) -> String {
     name_of(player).map_or_else(|| format!("player {player}"), |name| Printable(&name).to_string())
 }
 
-/// An object whose `type` is `joined`, `left`, `death`, `refused` or `game`. Each player's number has a name beside it.
+/// An object whose `type` says which event it is. Each player's number has a name beside it.
 pub fn event_json(event: &Event, name_of: NameOf) -> Value {
     match event {
         Event::Joined { player, name, role } => json!({"type": "joined", "player": player, "name": name, "role": role}),
@@ -85,6 +85,13 @@ pub fn event_json(event: &Event, name_of: NameOf) -> Value {
         Event::Game { name, player, text } => {
             json!({"type": "game", "event": name, "player": player, "name": player.and_then(name_of), "text": text})
         }
+        Event::Result(Finish { winners, reason }) => {
+            let names: Vec<_> = winners.iter().map(|&player| name_of(player)).collect();
+            json!({"type": "result", "winners": winners, "winner_names": names, "reason": reason})
+        }
+        Event::BotFailed { player, cause } => {
+            json!({"type": "bot_failed", "player": player, "name": name_of(*player), "cause": cause})
+        }
         other => json!({"type": "other", "text": format!("{other:?}")}),
     }
 }
@@ -94,6 +101,7 @@ pub fn event_text(event: &Event, name_of: NameOf) -> String {
     let who = |player: &PlayerId| player_text(*player, name_of);
     let text = match event {
         Event::Joined { name, role: Role::Spectator, .. } => format!("{name} joined as a spectator"),
+        Event::Joined { name, role: Role::Bot, .. } => format!("{name} joined as a bot"),
         Event::Joined { name, .. } => format!("{name} joined"),
         Event::Left { player } => format!("{} left", who(player)),
         Event::Death { victim, killer: Some(killer), cause } if killer != victim => {
@@ -105,6 +113,11 @@ pub fn event_text(event: &Event, name_of: NameOf) -> String {
             let about = player.as_ref().map(|player| format!(" ({})", who(player))).unwrap_or_default();
             format!("{name}{about}{}{text}", if text.is_empty() { "" } else { ": " })
         }
+        Event::Result(Finish { winners, reason }) if winners.is_empty() => format!("a draw: {reason}"),
+        Event::Result(Finish { winners, reason }) => {
+            format!("{} won: {reason}", winners.iter().map(who).collect::<Vec<_>>().join(" and "))
+        }
+        Event::BotFailed { player, cause } => format!("the bot {} failed ({cause})", who(player)),
         other => format!("{other:?}"),
     };
     Printable(&text).to_string()

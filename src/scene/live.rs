@@ -136,7 +136,7 @@ impl LiveRoom {
     }
 
     fn has_work(&self, room: &Room) -> bool {
-        !self.plan.sleeps || !room.players().is_empty() || self.desk.has_joins()
+        !self.plan.sleeps || room.players().has_clients() || self.desk.has_joins()
     }
 
     /// Does at most one tick's work.

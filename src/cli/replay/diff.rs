@@ -148,6 +148,7 @@ fn entry_text(entry: &Entry) -> String {
         Entry::Join { user, name, role: Role::Spectator } => format!("{name} (user {}) asks to watch", user.0),
         Entry::Join { user, name, .. } => format!("{name} (user {}) asks to join", user.0),
         Entry::Leave { player } => format!("player {player} leaves"),
+        Entry::Fault { player, cause } => format!("the bot of player {player} fails ({cause})"),
         Entry::Skip { player, number } => format!("player {player} skips to input {number}"),
         Entry::Input { player, number, input } => {
             let input = match input {

@@ -92,12 +92,13 @@ impl Listing {
 
     fn wants(&self, event: &Event, so_far: &Summary) -> bool {
         let players = match *event {
-            Event::Joined { player, .. } | Event::Left { player } => [Some(player), None],
-            Event::Death { victim, killer, .. } => [Some(victim), killer],
-            Event::Game { player, .. } => [player, None],
-            _ => [None, None],
+            Event::Joined { player, .. } | Event::Left { player } | Event::BotFailed { player, .. } => vec![player],
+            Event::Death { victim, killer, .. } => [victim].into_iter().chain(killer).collect(),
+            Event::Game { player, .. } => player.into_iter().collect(),
+            Event::Result(ref finish) => finish.winners.clone(),
+            _ => Vec::new(),
         };
-        let mut names = players.iter().flatten().filter_map(|player| so_far.names.get(player));
+        let mut names = players.iter().filter_map(|player| so_far.names.get(player));
         u128::from(so_far.last_unix_ms) >= self.from_unix_ms
             && self.player.as_ref().is_none_or(|wanted| names.any(|name| name.to_lowercase() == *wanted))
     }

@@ -22,6 +22,7 @@ mod interest;
 mod notices;
 mod players;
 mod publish;
+mod questions;
 mod room;
 mod schedule;
 mod seating;
@@ -35,7 +36,7 @@ pub use grid::{Grid, Near};
 pub use ids::{Id, Spawner};
 pub use interest::{Camera, Sight};
 pub use notices::Notices;
-pub use players::{Player, Players, Private};
+pub use players::{Player, Players, Private, Turn};
 pub use room::{Outcome, Panic, Room, RoomError, Viewer};
 pub use schedule::{FixedTick, Now, Start, Step};
 pub use seating::{Entry, Inputs, PlayerInput, Seating};
@@ -44,8 +45,8 @@ pub use state::AppState;
 /// The words that games share with clients.
 pub mod vocabulary {
     pub use vivarium_sync::{
-        Audience, Body, BodyId, Controls, Event, Input, KindStyle, MAX_BODY_DATA_BYTES, MAX_SECTORS_A_SIDE,
-        MAX_TICK_RATE, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, Score, Shape, Tick, UNIT, UserId, Vec2,
-        from_units, to_units,
+        Audience, Body, BodyId, Controls, Event, Finish, Input, KindStyle, MAX_BODY_DATA_BYTES, MAX_SECTORS_A_SIDE,
+        MAX_TICK_RATE, Manifest, Notice, NoticeKey, Perception, PlayerId, Rect, Role, Score, Seat, Shape, Tick, UNIT,
+        UserId, Vec2, from_units, to_units,
     };
 }

@@ -1,9 +1,10 @@
+use crate::Events;
 use crate::state::{Part, Watch, hash_value};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use std::collections::BTreeMap;
 use vivarium_sync::codec::{self, LARGE};
-use vivarium_sync::{Notice, NoticeKey};
+use vivarium_sync::{Audience, Finish, Notice, NoticeKey};
 
 /// The room's state that has no position. Setting a notice to the value it has costs no bytes.
 #[derive(Resource, Default)]
@@ -24,6 +25,25 @@ impl Notices {
 
     pub fn iter(&self) -> impl Iterator<Item = &Notice> {
         self.all.values()
+    }
+
+    /// Every notice but the names.
+    pub(crate) fn unnamed(&self) -> impl Iterator<Item = &Notice> {
+        self.all.range(NoticeKey::Scores..).map(|(_, notice)| notice)
+    }
+
+    /// How the game ended, once it has.
+    pub fn result(&self) -> Option<&Finish> {
+        match self.get(NoticeKey::Result)? {
+            Notice::Result(finish) => Some(finish),
+            _ => None,
+        }
+    }
+
+    /// Ends the game. The room goes on ticking for a little, so that everyone learns of it.
+    pub fn finish(&mut self, events: &mut Events, finish: Finish) {
+        events.send(Audience::Nobody, vivarium_sync::Event::Result(finish.clone()));
+        self.set(Notice::Result(finish));
     }
 
     pub fn set(&mut self, notice: Notice) {

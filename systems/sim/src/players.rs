@@ -29,6 +29,11 @@ pub struct Private {
     pub values: Vec<i64>,
 }
 
+/// In a game of turns, the step that this player has yet to act in. The game adds it to the seat, and only that player
+/// is told of it. A bot is asked once for each step.
+#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn(pub Option<u64>);
+
 /// The number of the last input applied.
 #[derive(Component, Default, Serialize, Deserialize)]
 pub(crate) struct Applied(pub u64);
@@ -41,6 +46,7 @@ pub(crate) struct LastPlayer(pub u32);
 pub struct Players {
     entities: BTreeMap<PlayerId, Entity>,
     by_user: FxHashMap<UserId, PlayerId>,
+    bots: BTreeMap<PlayerId, Entity>,
     spectators: usize,
 }
 
@@ -59,16 +65,26 @@ impl Players {
     }
 
     pub fn count(&self, role: Role) -> usize {
-        if role == Role::Spectator { self.spectators } else { self.entities.len() - self.spectators }
+        match role {
+            Role::Spectator => self.spectators,
+            Role::Bot => self.bots.len(),
+            _ => self.entities.len() - self.spectators - self.bots.len(),
+        }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.entities.is_empty()
+    /// Whether any seat is not a bot's.
+    pub fn has_clients(&self) -> bool {
+        self.entities.len() > self.bots.len()
+    }
+
+    pub(crate) fn bots(&self) -> impl Iterator<Item = (PlayerId, Entity)> {
+        self.bots.iter().map(|(player, entity)| (*player, *entity))
     }
 
     pub(crate) fn add(&mut self, player: &Player, entity: Entity) {
         if self.entities.insert(player.id, entity).is_none() {
             self.by_user.insert(player.user, player.id);
+            self.bots.extend((player.role == Role::Bot).then_some((player.id, entity)));
             self.spectators += usize::from(player.role == Role::Spectator);
         }
     }
@@ -76,6 +92,7 @@ impl Players {
     pub(crate) fn remove(&mut self, player: &Player) {
         self.entities.remove(&player.id);
         self.by_user.remove(&player.user);
+        self.bots.remove(&player.id);
         self.spectators -= usize::from(player.role == Role::Spectator);
     }
 
@@ -91,5 +108,6 @@ pub(crate) fn register(app: &mut App) {
         .state_resource("last player", LastPlayer::default())
         .watched::<Player>("player", Concern::Seat)
         .watched::<Private>("private", Concern::Seat)
+        .watched::<Turn>("turn", Concern::Seat)
         .watched::<Applied>("applied", Concern::Seat);
 }

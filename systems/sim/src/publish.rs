@@ -4,7 +4,7 @@ use crate::bodies::BodyParts;
 use crate::interest::SeatView;
 use crate::players::Applied;
 use crate::state::Touched;
-use crate::{Events, Grid, Id, Kind, Near, Notices, Player, Private};
+use crate::{Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn};
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use vivarium_sync::{PlayerId, Publisher, Seat, SeatState};
@@ -51,16 +51,22 @@ pub(crate) fn bodies(
     }
 }
 
+pub(crate) fn seat(player: &Player, private: &Private, turn: Option<&Turn>) -> Seat {
+    let mut seat = Seat::default();
+    (seat.role, seat.top_speed, seat.values) = (player.role, private.top_speed, private.values.clone());
+    seat.turn = turn.and_then(|turn| turn.0);
+    seat
+}
+
 pub(crate) fn seats(
     mut touched: ResMut<Touched>,
     publishing: Option<ResMut<Publishing>>,
-    seats: Query<(&Player, &SeatView, &Private, &Applied)>,
+    seats: Query<(&Player, &SeatView, &Private, Option<&Turn>, &Applied)>,
 ) {
     let Some(mut publishing) = publishing else { return touched.seats.clear() };
     for entity in drain_each_once(&mut touched.seats) {
-        if let Ok((player, view, private, applied)) = seats.get(entity) {
-            let mut seat = Seat::default();
-            (seat.role, seat.top_speed, seat.values) = (player.role, private.top_speed, private.values.clone());
+        if let Ok((player, view, private, turn, applied)) = seats.get(entity) {
+            let seat = seat(player, private, turn);
             publishing.publisher.set_seat(player.id, SeatState { user: player.user, view: view.0, seat }, applied.0);
             publishing.seats.insert(entity, player.id);
         } else if let Some(player) = publishing.seats.remove(&entity) {

@@ -4,16 +4,18 @@ use crate::bodies::{self, BodyParts};
 use crate::ids::LastId;
 use crate::interest::{self, SeatView};
 use crate::publish::{self, Publishing};
+use crate::questions::{self, Questions};
 use crate::schedule::{self, Publish};
 use crate::seating::{self, Setting};
 use crate::state::{self, Hashing, Parts, Touched};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
-use crate::{Player, Players, Private, RoomSpec, Seating, Start, Step, grid, notices, players};
+use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, players};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use vivarium_sync::{Body, Frame, Malformed, Manifest, Notice, PlayerId, Publisher, Run, Tick, Vec2, View};
+use vivarium_sync::{Body, Finish, Frame, Malformed, Manifest, Notice, Perception, PlayerId, Publisher, Run, Seat};
+use vivarium_sync::{Tick, Vec2, View};
 
 /// A game panicked. Holds the message.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -36,6 +38,8 @@ pub enum RoomError {
 pub struct Outcome {
     pub hash: u64,
     pub events: Vec<vivarium_sync::Event>,
+    /// The bots to ask, each with its [`Room::perception`]. A bot is listed at every tick of its turn.
+    pub questions: Vec<PlayerId>,
     /// Only from a room that was given a [`Run`].
     pub frame: Option<Frame>,
 }
@@ -46,7 +50,7 @@ pub struct Outcome {
 pub struct Viewer {
     pub camera: Vec2,
     pub view: View,
-    pub private: Private,
+    pub seat: Seat,
 }
 
 /// A running game. It stays on the thread that built it.
@@ -128,7 +132,8 @@ impl Room {
         let frame = world.get_resource_mut::<Publishing>().map(|mut publishing| publishing.publisher.finish());
         let events = world.resource_mut::<Events>().0.drain(..).map(|(_, event)| event).collect();
         world.clear_trackers();
-        Outcome { hash: self.hash, events, frame }
+        let questions = std::mem::take(&mut world.resource_mut::<Questions>().0);
+        Outcome { hash: self.hash, events, questions, frame }
     }
 
     /// The last tick made.
@@ -190,7 +195,28 @@ impl Room {
     pub fn viewer(&self, player: PlayerId) -> Option<Viewer> {
         let seat = self.world().get_entity(self.players().entity(player)?).ok()?;
         let (camera, view) = (seat.get::<Camera>()?.0, seat.get::<SeatView>()?.0);
-        Some(Viewer { camera, view, private: seat.get::<Private>()?.clone() })
+        Some(Viewer { camera, view, seat: publish::seat(seat.get()?, seat.get()?, seat.get()) })
+    }
+
+    /// What a client in this player's seat would have.
+    pub fn perception(&self, player: PlayerId) -> Option<Perception> {
+        let Viewer { view, seat, .. } = self.viewer(player)?;
+        let sectors = &self.world().resource::<Setting>().sectors;
+        let bodies = match self.world().get_resource::<Publishing>() {
+            Some(publishing) => publishing.publisher.bodies_in(view),
+            None => {
+                let area = sectors.bounds((view.left, view.top)).union(sectors.bounds((view.right, view.bottom)));
+                self.bodies().into_iter().filter(|body| body.bounds().overlaps(area)).collect()
+            }
+        };
+        let notices = self.world().resource::<Notices>().unnamed().cloned().collect();
+        let (manifest, area) = (self.manifest.clone(), Perception::area_of(&self.manifest, sectors, view));
+        Some(Perception { manifest, tick: self.tick(), player, seat, area, bodies, notices })
+    }
+
+    /// How the game ended, once it has.
+    pub fn result(&self) -> Option<&Finish> {
+        self.world().resource::<Notices>().result()
     }
 
     pub fn world(&self) -> &World {
@@ -224,6 +250,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
         .init_resource::<Parts>()
         .init_resource::<Touched>()
         .init_resource::<Events>()
+        .init_resource::<Questions>()
         .init_resource::<Seating>()
         .init_resource::<Inputs>()
         .state_resource("tick", Now(0))
@@ -238,6 +265,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
         (bodies::advance, grid::follow_movement).chain().after(Step::Movement).before(Step::Collision),
     )
     .add_systems(FixedTick, interest::follow_players.after(Step::Interest).before(Step::Bots))
+    .add_systems(FixedTick, questions::ask.after(Step::Bots))
     .add_systems(Publish, (publish::bodies, publish::seats, publish::notices_and_events).after(Hashing));
     app
 }

@@ -35,6 +35,11 @@ pub enum Entry {
         player: PlayerId,
         number: u64,
     },
+    /// A bot gave no answer. It keeps its seat; what else follows is for the game to say.
+    Fault {
+        player: PlayerId,
+        cause: String,
+    },
 }
 
 /// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
@@ -43,6 +48,8 @@ pub enum Entry {
 pub struct Seating {
     pub joined: Vec<(PlayerId, Entity)>,
     pub left: Vec<PlayerId>,
+    /// The bots that failed, each with the cause.
+    pub failed: Vec<(PlayerId, String)>,
 }
 
 #[derive(Debug, Clone)]
@@ -80,6 +87,7 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
                 inputs.extend(entity.and_then(|entity| admit(world, &setting.manifest, entity, input)));
             }
             Entry::Skip { player, number } => drop(count_as_applied(world, *player, *number)),
+            Entry::Fault { player, cause } => seating.failed.extend(fail(world, *player, cause)),
         }
     }
     if !seating.left.is_empty() {
@@ -99,9 +107,11 @@ fn join(world: &mut World, setting: &Setting, user: UserId, name: &str, role: Ro
     if players.of_user(user).is_some() {
         return None;
     }
-    let (limit, who) =
-        if role == Role::Spectator { (setting.max_spectators, "spectators") } else { (setting.max_players, "players") };
-    let next = world.resource::<LastPlayer>().0.checked_add(1).filter(|_| players.count(role) < limit as usize);
+    let (count, limit, who) = match role {
+        Role::Spectator => (players.count(role), setting.max_spectators, "spectators"),
+        _ => (players.count(Role::Player) + players.count(Role::Bot), setting.max_players, "players"),
+    };
+    let next = world.resource::<LastPlayer>().0.checked_add(1).filter(|_| count < limit as usize);
     let Some(id) = next.map(PlayerId) else {
         let reason = format!("the room is full: it takes {limit} {who}");
         world.resource_mut::<Events>().send(Audience::Applicant(user), RoomEvent::Refused { reason });
@@ -128,6 +138,12 @@ fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
     world.resource_mut::<Notices>().remove(NoticeKey::Name(id));
     world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::Left { player: id });
     (player.role != Role::Spectator).then_some(id)
+}
+
+fn fail(world: &mut World, player: PlayerId, cause: &str) -> Option<(PlayerId, String)> {
+    world.resource::<Players>().entity(player)?;
+    world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::BotFailed { player, cause: cause.into() });
+    Some((player, cause.into()))
 }
 
 /// The player's entity, if `number` is new.

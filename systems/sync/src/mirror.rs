@@ -4,6 +4,7 @@ use crate::codec::{self, SMALL};
 use crate::sector::{Sector, Site};
 use crate::update::{self, Start};
 use crate::{Body, Malformed, Manifest, Notice, NoticeKey, PlayerId, Run, Score, Seat, SectorGrid, Tick, View, varint};
+use crate::{Finish, Perception};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -281,6 +282,27 @@ impl Mirror {
         match self.notices.get(&NoticeKey::Name(player))? {
             (Notice::Name { name, .. }, _) => Some(name),
             _ => None,
+        }
+    }
+
+    /// How the game ended, once it has.
+    pub fn result(&self) -> Option<&Finish> {
+        match self.notices.get(&NoticeKey::Result)? {
+            (Notice::Result(finish), _) => Some(finish),
+            _ => None,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn perception(&self) -> Perception {
+        Perception {
+            manifest: self.manifest().clone().into(),
+            tick: self.tick,
+            player: self.player(),
+            seat: self.seat.clone(),
+            area: Perception::area_of(self.manifest(), &self.grid, self.view),
+            bodies: self.bodies(),
+            notices: self.notices().filter(|notice| !matches!(notice, Notice::Name { .. })).cloned().collect(),
         }
     }
 

@@ -157,6 +157,21 @@ impl Publisher {
         frame
     }
 
+    /// Each body that a client with this view has, once, as of the last finished tick.
+    pub fn bodies_in(&self, view: View) -> Vec<Body> {
+        let (tick, mut bodies) = (self.frame.tick.saturating_sub(1), Vec::new());
+        for place in view.sectors() {
+            let site = Site::new(&self.grid, place);
+            let corner = self.grid.corner(place);
+            let is_first_here = |body: &Body| {
+                let start = body.bounds().min;
+                (place.0 == view.left || start.x >= corner.x) && (place.1 == view.top || start.y >= corner.y)
+            };
+            bodies.extend(self.sectors[self.grid.index(place)].bodies_at(site, tick).filter(is_first_here));
+        }
+        bodies
+    }
+
     /// Everything, as of the last finished tick.
     pub fn keyframe(&self) -> Frame {
         let mut frame = Frame::empty(self.frame.run, self.frame.tick.saturating_sub(1));

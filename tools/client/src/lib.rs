@@ -43,7 +43,7 @@ pub use options::Options;
 pub use session::News;
 pub use vivarium_sync::login::Transport;
 pub use vivarium_sync::{
-    Body, BodyId, Controls, Event, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId, Rect, Role, Run,
+    Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId, Rect, Role, Run,
     Score, Seat, Shape, Tick, UNIT, Vec2, View, from_units, to_units,
 };
 

@@ -168,8 +168,8 @@ fn check_seat(sample: &Sample, room: &Room, bodies: &[Body], required_view: Opti
     if viewer.view != sample.view {
         return Err(format!("the mirror shows {:?}, but the room allows {:?}", sample.view, viewer.view));
     }
-    if (viewer.private.top_speed, &viewer.private.values) != (sample.seat.top_speed, &sample.seat.values) {
-        return Err(format!("the mirror has {:?}, but the room {:?}", sample.seat, viewer.private));
+    if viewer.seat != sample.seat {
+        return Err(format!("the mirror has {:?}, but the room {:?}", sample.seat, viewer.seat));
     }
     let manifest = room.manifest();
     let own =

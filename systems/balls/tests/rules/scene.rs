@@ -98,7 +98,8 @@ impl Scene {
     }
 
     pub fn seat(&self, player: PlayerId) -> Private {
-        self.room.viewer(player).unwrap().private
+        let seat = self.room.viewer(player).unwrap().seat;
+        Private { top_speed: seat.top_speed, values: seat.values }
     }
 
     pub fn mass(&self, player: PlayerId) -> i64 {

@@ -1,4 +1,4 @@
-use crate::{PlayerId, Role, UserId};
+use crate::{Finish, PlayerId, Role, UserId};
 use serde::{Deserialize, Serialize};
 
 /// Something that happened. It is not repeated for latecomers.
@@ -28,6 +28,13 @@ pub enum Event {
         name: String,
         player: Option<PlayerId>,
         text: String,
+    },
+    /// Clients learn of this from [`Notice::Result`](crate::Notice::Result).
+    Result(Finish),
+    /// A bot on the server gave no answer. The cause is `fuel`, `memory`, `trap`, `timeout` or `bad_move`.
+    BotFailed {
+        player: PlayerId,
+        cause: String,
     },
 }
 

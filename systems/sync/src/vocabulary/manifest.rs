@@ -26,6 +26,8 @@ pub struct Manifest {
     pub controls: Controls,
     /// A name for each of a seat's `values`.
     pub seat_values: Vec<String>,
+    /// If the world is a board: the side of its cells.
+    pub cell: Option<i32>,
 }
 
 /// How to draw the bodies of one kind.
@@ -36,11 +38,18 @@ pub struct KindStyle {
     pub shape: Shape,
     /// Red, green, blue. A client may colour an owned body by its owner instead.
     pub colour: [u8; 3],
+    /// What stands for it where a board is drawn as text.
+    pub glyph: char,
 }
 
 impl KindStyle {
     pub fn new(name: &str, shape: Shape, colour: [u8; 3]) -> Self {
-        Self { name: name.into(), shape, colour }
+        Self { name: name.into(), shape, colour, glyph: name.chars().next().unwrap_or('?') }
+    }
+
+    #[must_use]
+    pub fn with_glyph(self, glyph: char) -> Self {
+        Self { glyph, ..self }
     }
 }
 
@@ -62,6 +71,8 @@ pub struct Controls {
     pub paint: bool,
     /// The name of each action, by number.
     pub actions: Vec<String>,
+    /// Whether each action must name the step in the seat's `turn`.
+    pub turns: bool,
 }
 
 impl Manifest {
@@ -78,6 +89,7 @@ impl Manifest {
             kinds: Vec::new(),
             controls: Controls::default(),
             seat_values: Vec::new(),
+            cell: None,
         }
     }
 

@@ -13,7 +13,7 @@ pub use event::{Audience, Event};
 pub use geometry::{Rect, UNIT, Vec2, from_units, to_units};
 pub use input::{Input, MAX_INPUT_BYTES};
 pub use manifest::{Controls, KindStyle, MAX_SECTORS_A_SIDE, MAX_TICK_RATE, Manifest, Shape};
-pub use notice::{Notice, NoticeKey, Score};
+pub use notice::{Finish, Notice, NoticeKey, Score};
 pub use seat::{PlayerId, Role, Seat, UserId};
 
 /// A room's step count. Tick 0 is the room as built; it never wraps.

@@ -8,6 +8,14 @@ pub struct Score {
     pub points: i64,
 }
 
+/// How a game ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finish {
+    /// Nobody, in a draw.
+    pub winners: Vec<PlayerId>,
+    pub reason: String,
+}
+
 /// State with no position. Everyone in the room gets the current value of each, however late they join.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,6 +27,8 @@ pub enum Notice {
     Scores(Vec<Score>),
     /// Bytes whose meaning is the game's.
     Game { key: u32, data: Vec<u8> },
+    /// The game is over, and its room will soon close.
+    Result(Finish),
 }
 
 /// A notice replaces the one with the same key.
@@ -28,6 +38,7 @@ pub enum NoticeKey {
     Name(PlayerId),
     Scores,
     Game(u32),
+    Result,
 }
 
 impl Notice {
@@ -36,6 +47,7 @@ impl Notice {
             Self::Name { player, .. } => NoticeKey::Name(*player),
             Self::Scores(_) => NoticeKey::Scores,
             Self::Game { key, .. } => NoticeKey::Game(*key),
+            Self::Result(_) => NoticeKey::Result,
         }
     }
 }

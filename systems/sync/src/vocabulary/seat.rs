@@ -23,6 +23,8 @@ pub enum Role {
     #[default]
     Player,
     Spectator,
+    /// A player whose inputs come from a bot on the server. No client can take this role.
+    Bot,
 }
 
 /// What a room tells one player and nobody else.
@@ -34,4 +36,6 @@ pub struct Seat {
     pub top_speed: i32,
     /// The game's numbers, named by the manifest's `seat_values`.
     pub values: Vec<i64>,
+    /// In a game of turns, the step that this player has yet to act in.
+    pub turn: Option<u64>,
 }
