@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
-use vivarium_sync::Manifest;
+use vivarium_sync::{Manifest, PlayerId};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The rules of one game. Nothing outside a game's own crate knows them.
 pub trait Game: 'static {
@@ -74,6 +75,14 @@ pub struct RoomSpec {
     pub max_players: u32,
     pub max_spectators: u32,
     pub seed: u64,
+}
+
+impl RoomSpec {
+    /// The seed of the random numbers of a bot in that seat. A log holds all that it comes from, so a bot's decision
+    /// can be repeated.
+    pub fn bot_seed(&self, player: PlayerId) -> u64 {
+        xxh3_64_with_seed(&player.0.to_le_bytes(), self.seed)
+    }
 }
 
 /// A game with its types hidden.

@@ -1,0 +1,63 @@
+//! Internal to Vivarium: the snake duel, by the rules of King of Bots. [`Snake::build`] shows the order of a tick.
+//!
+//! A move is `Input::Act { action: 0..=3, step: Some(step) }`, with the step from the seat's `turn`. A [`Position`] is
+//! all that a player knows when choosing it.
+
+mod board;
+mod bodies;
+mod collision;
+mod maps;
+mod movement;
+mod position;
+mod rules;
+mod seats;
+mod state;
+mod text;
+mod turns;
+mod verdict;
+
+pub use board::{BOARD_SIDES, Board, Cell, MOVES, MapError, Side};
+pub use position::Position;
+pub use rules::Rules;
+pub use text::TextError;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use vivarium_sim::vocabulary::Manifest;
+use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
+
+/// Two snakes move at once, and the first to crash loses.
+pub struct Snake;
+
+impl Game for Snake {
+    type Rules = Rules;
+
+    const NAME: &'static str = "snake";
+    const RULES_VERSION: u32 = 1;
+    const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+
+    fn resolve(rules: Rules) -> Result<Rules, RuleError> {
+        rules.resolve()
+    }
+
+    fn manifest(rules: &Rules) -> Manifest {
+        let (rows, columns) = rules.size();
+        bodies::manifest(rows, columns, rules.tick_rate())
+    }
+
+    fn build(rules: Rules, _rules_version: u32, app: &mut App) {
+        app.insert_resource(rules::Settings::new(&rules))
+            .state_resource("phase", state::Phase::Waiting)
+            .state_resource("history", state::History::default())
+            .state::<state::Driver>("driver")
+            .state::<state::Status>("status");
+
+        let inputs = (seats::see_off, seats::welcome, turns::take_moves, turns::take_faults, turns::close_step);
+        app.add_systems(Start, bodies::raise_walls)
+            .add_systems(FixedTick, inputs.chain().in_set(Step::Inputs))
+            .add_systems(FixedTick, (movement::record, movement::advance).chain().in_set(Step::Movement))
+            .add_systems(FixedTick, collision::crash.in_set(Step::Collision))
+            .add_systems(FixedTick, verdict::conclude.in_set(Step::Spawning))
+            .add_systems(FixedTick, seats::tell.in_set(Step::Interest));
+    }
+}
