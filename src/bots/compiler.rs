@@ -1,0 +1,132 @@
+//! Compiles a user's component in a child process, `vivarium bot compile`, as a thread could not be stopped.
+//!
+//! The child reads the component from standard input, and writes machine code to standard output. If the component is
+//! not valid, it says why on standard error and exits with 1.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+use vivarium_bots::{Limits, LoadError, MAX_COMPONENT_BYTES};
+
+const MAX_CODE_BYTES: u64 = 512 << 20;
+const MAX_ERROR_BYTES: u64 = 2000;
+/// Each thread needs memory of its own.
+const MAX_THREADS: usize = 4;
+/// The child bounds its own processor time. It is killed after this many times as much real time.
+const PATIENCE: u32 = 5;
+
+/// The child's side.
+pub fn serve(seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
+    restrain(seconds, memory_bytes)?;
+    let mut component = Vec::new();
+    io::stdin().take(MAX_COMPONENT_BYTES as u64).read_to_end(&mut component)?;
+    match vivarium_bots::compile(&component) {
+        Ok(code) => {
+            let mut output = io::stdout();
+            output.write_all(&code)?;
+            output.flush()?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Err(LoadError::Invalid(reason)) => Ok(io::stderr().write_all(reason.as_bytes()).map(|()| ExitCode::from(1))?),
+        Err(error) => Err(error.into()),
+    }
+}
+
+#[cfg(unix)]
+fn restrain(seconds: u64, memory_bytes: u64) -> io::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let lower = |resource, limit: u64| {
+        let Rlimit { current, maximum } = getrlimit(resource);
+        setrlimit(resource, Rlimit { current: Some(limit.min(current.unwrap_or(u64::MAX))), maximum })
+    };
+    lower(Resource::Core, 0)?;
+    lower(Resource::Cpu, seconds)?;
+    // Other systems do not count mapped memory here.
+    if cfg!(target_os = "linux") {
+        lower(Resource::Data, memory_bytes)?;
+    }
+    Ok(())
+}
+
+/// Only the parent's patience bounds the child.
+#[cfg(not(unix))]
+fn restrain(_: u64, _: u64) -> io::Result<()> {
+    Ok(())
+}
+
+/// The parent's side.
+pub(super) fn run_child(component: &[u8], limits: &Limits) -> Result<Vec<u8>, LoadError> {
+    let seconds = limits.compile_time.as_secs().max(1);
+    let host = |error| LoadError::Host(format!("cannot run the compiler: {error}"));
+    let mut child = spawn(seconds, limits.compile_memory_bytes).map_err(host)?;
+    let exchanged = exchange(&mut child, component, Duration::from_secs(seconds).saturating_mul(PATIENCE));
+    let status = child.wait().map_err(host)?;
+    let too_slow = || LoadError::TooHardToCompile(format!("{seconds} s"));
+    let (code, complaint) = exchanged.map_err(host)?.ok_or_else(too_slow)?;
+    if code.len() as u64 > MAX_CODE_BYTES {
+        Err(LoadError::TooHardToCompile(format!("{} MB of machine code", MAX_CODE_BYTES >> 20)))
+    } else if status.success() {
+        Ok(code)
+    } else if status.code() == Some(1) {
+        Err(LoadError::Invalid(complaint))
+    } else if is_out_of_time(status) {
+        Err(too_slow())
+    } else if ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign)) {
+        Err(LoadError::TooHardToCompile(format!("{} MB of memory", limits.compile_memory_bytes >> 20)))
+    } else {
+        Err(LoadError::Host(format!("the compiler stopped ({status}): {}", complaint.trim())))
+    }
+}
+
+fn spawn(seconds: u64, memory_bytes: u64) -> io::Result<Child> {
+    // This name still means the running program after its file has been replaced by another version.
+    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    Command::new(running.map_or_else(std::env::current_exe, Ok)?)
+        .args(["bot", "compile", "--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
+        .env("RAYON_NUM_THREADS", threads.to_string())
+        .env_remove("VIVARIUM_ADMIN_TOKEN")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+}
+
+/// The child's output and its errors, or `None` if it was killed for taking too long.
+fn exchange(child: &mut Child, component: &[u8], patience: Duration) -> io::Result<Option<(Vec<u8>, String)>> {
+    let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (Some(mut input), Some(output), Some(mut errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
+    let (sender, receiver) = mpsc::channel();
+    thread::scope(|scope| {
+        let complaint = thread::Builder::new().spawn_scoped(scope, move || {
+            let mut complaint = Vec::new();
+            drop(errors.by_ref().take(MAX_ERROR_BYTES).read_to_end(&mut complaint));
+            drop(io::copy(&mut errors, &mut io::sink()));
+            String::from_utf8_lossy(&complaint).into_owned()
+        })?;
+        thread::Builder::new().spawn_scoped(scope, move || {
+            // If the child stopped reading, its status says why.
+            drop(input.write_all(component));
+            drop(input);
+            let mut code = Vec::new();
+            drop(sender.send(output.take(MAX_CODE_BYTES + 1).read_to_end(&mut code).map(|_| code)));
+        })?;
+        match receiver.recv_timeout(patience) {
+            Ok(code) => Ok(Some((code?, complaint.join().unwrap_or_default()))),
+            Err(_) => child.kill().map(|()| None),
+        }
+    })
+}
+
+#[cfg(unix)]
+fn is_out_of_time(status: ExitStatus) -> bool {
+    std::os::unix::process::ExitStatusExt::signal(&status) == Some(rustix::process::Signal::XCPU.as_raw())
+}
+
+#[cfg(not(unix))]
+fn is_out_of_time(_: ExitStatus) -> bool {
+    false
+}

@@ -1,0 +1,29 @@
+//! Gives the bot host what it may not reach for itself: a folder to keep compiled bots in, and a process to compile in.
+
+pub mod compiler;
+mod folder;
+
+use folder::Folder;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use vivarium_bots::{Host, Limits, Shelf};
+
+/// A host that keeps what it compiles under `cache`. Bots still play if that folder cannot be used.
+pub fn host(limits: Limits, cache: Option<PathBuf>) -> anyhow::Result<Host> {
+    let shelf = cache.map(|cache| cache.join("compiled")).and_then(|path| match Folder::open(&path) {
+        Ok(folder) => Some(Box::new(folder) as Box<dyn Shelf>),
+        Err(error) => {
+            drop(writeln!(io::stderr(), "warning: compiled bots will not be kept in {}: {error}", path.display()));
+            None
+        }
+    });
+    Ok(Host::new(limits.clone(), Box::new(move |component| compiler::run_child(component, &limits)), shelf)?)
+}
+
+/// Where the command line keeps built and compiled bots.
+pub fn user_cache() -> PathBuf {
+    let chosen = std::env::var_os("VIVARIUM_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    chosen
+        .or_else(|| Some(dirs::cache_dir()?.join("vivarium")))
+        .unwrap_or_else(|| std::env::temp_dir().join("vivarium"))
+}

@@ -1,0 +1,17 @@
+//! `vivarium bot compile`, which only `vivarium` itself runs.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The most processor time
+    #[arg(long)]
+    seconds: u64,
+    /// The most memory
+    #[arg(long)]
+    memory_bytes: u64,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    crate::bots::compiler::serve(arguments.seconds, arguments.memory_bytes)
+}

@@ -1,0 +1,181 @@
+//! One move, run a slice at a time.
+//!
+//! The call is a future that is pending only between slices. Nothing in it ever waits, so it needs no executor.
+
+use crate::meter::Meter;
+use crate::program::State;
+use crate::sandbox::{self, Sandbox};
+use crate::thread::Stopwatch;
+use crate::worlds::{Function, Question};
+use crate::{Answer, Cause, Failure, Instance, Program, blame};
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+use vivarium_sync::{Input, Perception};
+use wasmtime::{Store, Trap};
+
+/// A component that has been instantiated.
+pub(crate) struct Session {
+    store: Store<Sandbox>,
+    function: Function,
+}
+
+struct Outcome {
+    /// The session is dropped when it fails.
+    played: Result<(Box<Session>, Vec<Input>), Failure>,
+    fuel: u64,
+}
+
+impl Outcome {
+    fn failed(failure: Failure) -> Self {
+        Self { played: Err(failure), fuel: 0 }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Decision {
+    call: Option<Pin<Box<dyn Future<Output = Outcome> + Send>>>,
+    meter: Option<Arc<Meter>>,
+    /// Processor time so far.
+    spent: Duration,
+}
+
+impl Decision {
+    /// Runs for about `quantum` at most. Until there is an answer, call it again with the same arguments.
+    pub fn run(&mut self, instance: &mut Instance, perception: &Perception, quantum: Duration) -> Option<Answer> {
+        let answer = catch_unwind(AssertUnwindSafe(|| self.advance(instance, perception, quantum)));
+        answer.unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let failure = Failure::Host(format!("it panicked: {}", text.unwrap_or("no message")));
+            Some(self.finish(instance, Outcome::failed(failure)))
+        })
+    }
+
+    fn advance(&mut self, instance: &mut Instance, perception: &Perception, quantum: Duration) -> Option<Answer> {
+        let (began, stopwatch) = (Instant::now(), Stopwatch::start());
+        let call = match &mut self.call {
+            Some(call) => call,
+            None => match Question::new(instance.program.world(), perception) {
+                Ok(Some(question)) => self.begin(instance, question),
+                Ok(None) => return Some(idle(instance)),
+                Err(failure) => return Some(self.finish(instance, Outcome::failed(failure))),
+            },
+        };
+        loop {
+            match call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(outcome) => return Some(self.finish(instance, outcome)),
+                Poll::Pending if began.elapsed() < quantum => {}
+                Poll::Pending => break,
+            }
+        }
+        self.spent += stopwatch.elapsed();
+        let deadline = instance.program.0.limits.deadline;
+        (self.spent > deadline).then(|| {
+            let failure = Failure::bot(Cause::Timeout, format!("it ran for more than {deadline:?} in one move"));
+            self.finish(instance, Outcome::failed(failure))
+        })
+    }
+
+    fn begin(
+        &mut self,
+        instance: &mut Instance,
+        question: Question,
+    ) -> &mut Pin<Box<dyn Future<Output = Outcome> + Send>> {
+        let (program, state) = (instance.program.clone(), instance.take_state());
+        let meter = match &state {
+            State::Playing(session) => session.store.data().meter.clone(),
+            _ => Arc::new(Meter::new(program.0.limits.log_bytes_per_move)),
+        };
+        self.meter = Some(meter.clone());
+        self.call.insert(Box::pin(async move {
+            let session = match state {
+                State::Fresh { seed } => start(&program, meter, seed).await,
+                State::Playing(session) => Ok(session),
+                State::Failed(failure) => Err(failure),
+            };
+            match session {
+                Ok(session) => play(&program, session, question).await,
+                Err(failure) => Outcome::failed(failure),
+            }
+        }))
+    }
+
+    fn finish(&mut self, instance: &mut Instance, outcome: Outcome) -> Answer {
+        self.call = None;
+        let inputs;
+        (instance.state, inputs) = match outcome.played {
+            Ok((session, inputs)) => (State::Playing(session), Ok(inputs)),
+            Err(failure) => (State::Failed(failure.clone()), Err(failure)),
+        };
+        Answer { inputs, fuel: outcome.fuel, log: self.meter.take().map(|meter| meter.take_log()).unwrap_or_default() }
+    }
+}
+
+/// The answer when there is nothing to ask.
+fn idle(instance: &Instance) -> Answer {
+    let inputs = if let State::Failed(failure) = &instance.state { Err(failure.clone()) } else { Ok(Vec::new()) };
+    Answer { inputs, fuel: 0, log: String::new() }
+}
+
+async fn start(program: &Program, meter: Arc<Meter>, seed: u64) -> Result<Box<Session>, Failure> {
+    let (linked, limits) = (&program.0, &program.0.limits);
+    let host = |error| Failure::Host(format!("{error:#}"));
+    let mut store = sandbox::store(linked.component.engine(), limits, meter, seed).map_err(host)?;
+    let allowance = Allowance::grant(&mut store, limits.startup_fuel).map_err(host)?;
+    let started = allowance.watch(linked.component.instantiate_async(&mut store)).await;
+    let (started, _) = allowance.settle(&store, started);
+    let instance = started.map_err(|error| blame::at_start(&error, store.data().growth.refused, limits))?;
+    let function = Function::of(linked.world, instance, &linked.function, &mut store).map_err(host)?;
+    Ok(Box::new(Session { store, function }))
+}
+
+async fn play(program: &Program, mut session: Box<Session>, question: Question) -> Outcome {
+    let (Session { store, function }, limits) = (&mut *session, &program.0.limits);
+    let allowance = match Allowance::grant(store, limits.fuel_per_move) {
+        Ok(allowance) => allowance,
+        Err(error) => return Outcome::failed(Failure::Host(format!("{error:#}"))),
+    };
+    let answered = allowance.watch(function.call(store, question)).await;
+    let (answered, fuel) = allowance.settle(store, answered);
+    let answered = answered.map_err(|error| blame::in_move(&error, store.data().growth.refused, limits));
+    Outcome { played: answered.map(|inputs| (session, inputs)), fuel }
+}
+
+/// The fuel for one call. The store counts instructions and the meter counts the host's work: either stops the bot
+/// when it alone is over, and their sum is judged at the end.
+struct Allowance {
+    fuel: u64,
+    meter: Arc<Meter>,
+}
+
+impl Allowance {
+    fn grant(store: &mut Store<Sandbox>, fuel: u64) -> wasmtime::Result<Self> {
+        store.set_fuel(fuel)?;
+        let sandbox = store.data_mut();
+        sandbox.meter.reset_charges();
+        sandbox.growth.refused = None;
+        Ok(Self { fuel, meter: sandbox.meter.clone() })
+    }
+
+    async fn watch<T>(&self, call: impl Future<Output = wasmtime::Result<T>>) -> wasmtime::Result<T> {
+        let mut call = pin!(call);
+        poll_fn(|context| match call.as_mut().poll(context) {
+            Poll::Pending if self.meter.charged() > self.fuel => Poll::Ready(Err(Trap::OutOfFuel.into())),
+            progress => progress,
+        })
+        .await
+    }
+
+    /// The result, unless the bot was over its allowance by then, and the fuel used.
+    fn settle<T>(&self, store: &Store<Sandbox>, result: wasmtime::Result<T>) -> (wasmtime::Result<T>, u64) {
+        let used = (self.fuel - store.get_fuel().unwrap_or(0)).saturating_add(self.meter.charged());
+        match result {
+            Err(error) if error.downcast_ref() == Some(&Trap::OutOfFuel) => (Err(error), self.fuel),
+            _ if used > self.fuel => (Err(Trap::OutOfFuel.into()), self.fuel),
+            result => (result, used),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Internal to Vivarium: runs bots, which are WebAssembly components.
+//!
+//! A [`Host`] compiles a component into a [`Program`], once. A program makes an [`Instance`] for each game. A headless
+//! match calls [`Bot::ask`] and waits; a live room hands the instance to a [`Pool`] and takes the answer when it comes.
+
+mod answer;
+mod blame;
+mod cache;
+mod check;
+mod decision;
+mod engine;
+mod host;
+mod house;
+mod imports;
+mod limits;
+mod meter;
+mod pool;
+mod program;
+mod queue;
+mod sandbox;
+mod thread;
+mod worlds;
+
+pub use answer::{Answer, Bot, Cause, Contestant, Failure};
+pub use cache::Shelf;
+pub use check::{LoadError, check};
+pub use engine::compile;
+pub use host::{Compiler, Host};
+pub use house::HOUSE;
+pub use limits::{Limits, MAX_COMPONENT_BYTES, MAX_INPUTS};
+pub use pool::Pool;
+pub use program::{Instance, Program};
+pub use queue::{MAX_QUEUED, MAX_QUEUED_PER_OWNER};
+pub use worlds::{WIT, World};
