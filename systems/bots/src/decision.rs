@@ -179,3 +179,28 @@ impl Allowance {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Bot, Host, Limits};
+    use vivarium_sync::{Manifest, PlayerId, Rect, Seat, Vec2};
+
+    #[test]
+    fn a_panic_is_the_hosts_failure_and_ends_that_instance() {
+        let mut instance = Host::in_process(Limits::default()).unwrap().house("random").unwrap().unwrap().instance(0);
+        let perception = Perception {
+            manifest: Arc::new(Manifest::new("snake", Vec2::splat(1), 1)),
+            tick: 0,
+            player: PlayerId(1),
+            seat: Seat::default(),
+            area: Rect::around(Vec2::ZERO, 1),
+            bodies: Vec::new(),
+            notices: Vec::new(),
+        };
+        let mut decision = Decision { call: Some(Box::pin(async { panic!("on purpose") })), ..Decision::default() };
+        let failed = Err(Failure::Host("it panicked: on purpose".into()));
+        assert_eq!(decision.run(&mut instance, &perception, Duration::ZERO).unwrap().inputs, failed);
+        assert_eq!(instance.ask(&perception).inputs, failed);
+    }
+}
