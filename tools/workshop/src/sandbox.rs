@@ -1,0 +1,136 @@
+//! Runs a build in bubblewrap.
+//!
+//! Inside there is no network and none of our environment. The system's programs, the toolchain and a copy of the source
+//! are there to read. The only place to write is a `/tmp` of bounded size that lives in memory. The result leaves by a
+//! pipe, so no path that the build chose is ever opened out here.
+
+use crate::process::{self, Bounds};
+use crate::tools::Job;
+use anyhow::{Context, ensure};
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Programs and libraries. Of `/etc`, only what finds them.
+const SYSTEM: &[&str] = &[
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/usr/include",
+    "/bin",
+    "/lib",
+    "/lib64",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+];
+
+/// Its arguments are the most kilobytes of data for one process, the result's path, and the command.
+const SCRIPT: &str = r#"
+ulimit -c 0; ulimit -d "$1"; result=$2; shift 2
+cp -R /source/. .
+if [ -d /seed ]; then cp -R --preserve=mode,timestamps /seed/. .; fi
+"$@" >&2
+if [ -L "$result" ] || [ ! -f "$result" ]; then echo "$result is not a plain file" >&2; exit 1; fi
+exec cat "$result"
+"#;
+
+pub struct Sandbox<'a> {
+    bubblewrap: PathBuf,
+    bounds: &'a Bounds,
+}
+
+impl<'a> Sandbox<'a> {
+    /// Tries it on nothing, so that a sandbox that cannot start is not taken for a bot that does not build.
+    pub fn find(bounds: &'a Bounds) -> anyhow::Result<Self> {
+        const OTHERWISE: &str = "To build it with no sandbox, pass --trust to `tournament`, or leave out --sandbox";
+        let bubblewrap = which::which("bwrap").ok().with_context(|| {
+            format!("the sandbox needs Linux and bubblewrap: `sudo apt install bubblewrap`. {OTHERWISE}")
+        })?;
+        let sandbox = Self { bubblewrap, bounds };
+        let trial = sandbox.command().arg("true").output().context("cannot start bwrap")?;
+        ensure!(
+            trial.status.success(),
+            "the sandbox does not start ({}). It needs bubblewrap 0.8 or later, and user namespaces. {OTHERWISE}",
+            String::from_utf8_lossy(&trial.stderr).trim()
+        );
+        Ok(sandbox)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.bubblewrap);
+        command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", "/tmp");
+        command.args(["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]);
+        // The first process inside takes every other with it when it dies.
+        command.args(["--die-with-parent", "--new-session", "--hostname", "sandbox"]);
+        for path in SYSTEM {
+            command.args(["--ro-bind-try", path, path]);
+        }
+        command.args(["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]);
+        command.args(["--size", &self.bounds.disk_bytes.to_string(), "--tmpfs", "/tmp"]);
+        command
+    }
+
+    /// `source` is our own copy of the files.
+    pub fn run(&self, job: &Job, source: &Path) -> anyhow::Result<Vec<u8>> {
+        let mut command = self.command();
+        let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
+        for path in &job.reads {
+            let holds_home = home.as_ref().zip(path.canonicalize().ok()).is_some_and(|(home, to)| home.starts_with(to));
+            ensure!(!holds_home, "the toolchain's folder {} holds your home: move it, or use --trust", path.display());
+            command.arg("--ro-bind-try").args([path, path]);
+        }
+        if let Some(seed) = &job.seed {
+            command.arg("--ro-bind").arg(seed).arg("/seed");
+        }
+        command.arg("--ro-bind").arg(source).arg("/source");
+        command.args(["--dir", "/tmp/build", "--chdir", "/tmp/build", "--remount-ro", "/"]);
+        command.env("PATH", job.search_path("/usr/bin:/bin".as_ref())?).envs(job.environment.iter().cloned());
+        command.args(["/bin/sh", "-ec", SCRIPT, "build", &(self.bounds.memory_bytes >> 10).to_string(), &job.result]);
+        command.arg(&job.program).args(&job.arguments);
+        process::run_watched(&mut command, self.bounds.time, |root| self.excess(root))
+    }
+
+    /// The kernel bounds each process. Only a control group could bound their sum, and users cannot count on one.
+    fn excess(&self, root: u32) -> Option<String> {
+        let mut children: HashMap<u64, Vec<Usage>> = HashMap::new();
+        for entry in fs::read_dir("/proc").ok()?.flatten() {
+            if let Some(usage) = entry.file_name().to_str().and_then(|name| Usage::of(name.parse().ok()?)) {
+                children.entry(usage.parent).or_default().push(usage);
+            }
+        }
+        let (mut waiting, mut bytes, mut tasks) = (vec![u64::from(root)], 0, 0);
+        while let Some(parent) = waiting.pop() {
+            for usage in children.remove(&parent).unwrap_or_default() {
+                waiting.push(usage.id);
+                bytes += usage.resident_bytes;
+                tasks += usage.threads;
+            }
+        }
+        if bytes > self.bounds.memory_bytes {
+            return Some(format!("it used over {} MB of memory", self.bounds.memory_bytes >> 20));
+        }
+        (tasks > self.bounds.tasks).then(|| format!("it had over {} processes and threads", self.bounds.tasks))
+    }
+}
+
+struct Usage {
+    id: u64,
+    parent: u64,
+    threads: u64,
+    resident_bytes: u64,
+}
+
+impl Usage {
+    fn of(id: u64) -> Option<Self> {
+        // A process can give itself a name that is not UTF-8.
+        let status = fs::read(format!("/proc/{id}/status")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let field = |name: &str| -> Option<u64> {
+            status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+        };
+        let resident_bytes = field("VmRSS:").unwrap_or(0) << 10;
+        Some(Self { id, parent: field("PPid:")?, threads: field("Threads:")?, resident_bytes })
+    }
+}
