@@ -1,0 +1,49 @@
+//! A game's replay, and beside it what each bot printed.
+//!
+//! ```text
+//! 0007-flood-vs-search.replay   game 7, with flood as A
+//! 0007-flood-vs-search.a.log    only if A printed or failed; only its owner can read it
+//! ```
+
+use crate::game::Played;
+use anyhow::Context;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const MAX_NAME_CHARS: usize = 40;
+
+pub(crate) fn make_folder(folder: Option<&Path>) -> anyhow::Result<()> {
+    let Some(folder) = folder else { return Ok(()) };
+    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))
+}
+
+/// Gives the replay's path, if there is a folder for it. `number` is one of `total`, counted from 1.
+pub(crate) fn keep(folder: Option<&Path>, number: u64, total: u64, game: &Played) -> anyhow::Result<Option<PathBuf>> {
+    let (Some(folder), Some(replay)) = (folder, &game.ending.replay) else { return Ok(None) };
+    let ([a, b], width) = (game.names.each_ref().map(|name| file_name(name)), total.to_string().len().max(4));
+    let path = folder.join(format!("{number:0width$}-{a}-vs-{b}.replay"));
+    fs::write(&path, replay).with_context(|| format!("cannot write {}", path.display()))?;
+    for (extension, conduct) in ["a.log", "b.log"].into_iter().zip(&game.conduct) {
+        let path = path.with_extension(extension);
+        write_private(&path, &conduct.log).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(Some(path))
+}
+
+fn file_name(name: &str) -> String {
+    name.chars().take(MAX_NAME_CHARS).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}
+
+/// An older file goes first: it tells of another game, and may be open to others.
+fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ if text.is_empty() => return Ok(()),
+        _ => {}
+    }
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)?.write_all(text.as_bytes())
+}

@@ -1,0 +1,137 @@
+//! One game between two bots.
+
+use crate::table::{self, Ending, Table};
+use std::path::PathBuf;
+use std::sync::Arc;
+use vivarium_bots::{Answer, Cause, Contestant, Failure};
+use vivarium_sim::{Games, RoomSpec};
+use vivarium_snake::Side;
+use vivarium_sync::Input;
+use vivarium_sync::message::Printable;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// How often a game is tried while the host fails.
+pub const ATTEMPTS: u32 = 3;
+/// The most that is kept of what one bot prints in one game. The line that says why it failed comes on top.
+pub const MAX_LOG_BYTES: usize = 256 * 1024;
+
+#[derive(Clone)]
+pub struct Entrant {
+    pub name: String,
+    pub contestant: Arc<dyn Contestant>,
+}
+
+/// What all the games of a match or a tournament share.
+#[derive(Clone)]
+pub struct Plan {
+    pub registry: Games,
+    /// From [`Setup::spec`](crate::Setup::spec). Its seed fixes every map, and the bots' random numbers.
+    pub spec: RoomSpec,
+    /// For each two bots.
+    pub games: u64,
+    pub threads: usize,
+    /// The folder for replays.
+    pub replays: Option<PathBuf>,
+    /// The time that replays give as their start.
+    pub unix_ms: u64,
+}
+
+/// The host failed in every attempt at a game. Holds the last failure.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the bot host failed in all {ATTEMPTS} attempts, through no fault of a bot: {}", Printable(.0))]
+pub struct Void(pub String);
+
+/// What one bot did in one game.
+#[derive(Default)]
+pub(crate) struct Conduct {
+    pub forfeit: Option<(Cause, String)>,
+    pub most_fuel: u64,
+    /// Safe to print.
+    pub log: String,
+    log_is_full: bool,
+}
+
+pub(crate) struct Played {
+    pub ending: Ending,
+    /// A's and B's, like `conduct`.
+    pub names: [String; 2],
+    pub conduct: [Conduct; 2],
+    /// The side of the bot that was named first.
+    pub first: Side,
+    /// The attempts before this one.
+    pub reruns: u32,
+}
+
+/// The move in an answer to the question of `step`.
+pub fn move_of(answer: &Answer, step: u64) -> Result<u8, Failure> {
+    let found = answer.inputs.as_ref().map_err(Failure::clone)?.iter().find_map(|input| match *input {
+        Input::Act { action: action @ 0..=3, step: named } if named == Some(step) => Some(action as u8),
+        _ => None,
+    });
+    found.ok_or_else(|| Failure::Bot { cause: Cause::BadMove, detail: "its answer had no move in it".into() })
+}
+
+/// Game `index` of two bots, counted from 0. Games 0 and 1 share a map, with the sides swapped, and so on.
+pub(crate) fn play(plan: &Plan, bots: [&Entrant; 2], index: u64) -> anyhow::Result<Result<Played, Void>> {
+    let spec = RoomSpec { seed: xxh3_64_with_seed(&(index / 2).to_le_bytes(), plan.spec.seed), ..plan.spec.clone() };
+    let (first, seated) = if index.is_multiple_of(2) { (Side::A, bots) } else { (Side::B, [bots[1], bots[0]]) };
+    let mut reruns = 0;
+    loop {
+        match attempt(plan, &spec, seated)? {
+            Ok((ending, conduct)) => {
+                return Ok(Ok(Played { ending, names: seated.map(|bot| bot.name.clone()), conduct, first, reruns }));
+            }
+            Err(void) if reruns + 1 == ATTEMPTS => return Ok(Err(void)),
+            Err(_) => reruns += 1,
+        }
+    }
+}
+
+fn attempt(
+    plan: &Plan,
+    spec: &RoomSpec,
+    seated: [&Entrant; 2],
+) -> anyhow::Result<Result<(Ending, [Conduct; 2]), Void>> {
+    let recording = plan.replays.as_ref().map(|_| plan.unix_ms);
+    let mut table = Table::new(&plan.registry, spec, seated.map(|bot| bot.name.as_str()), recording)?;
+    let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(table::player(side))));
+    let mut conduct = <[Conduct; 2]>::default();
+    loop {
+        let (step, mut moves) = (table.step(), [Ok(0); 2]);
+        for side in Side::BOTH {
+            let (answer, conduct) = (bots[side.index()].ask(&table.question(side)?), &mut conduct[side.index()]);
+            conduct.most_fuel = conduct.most_fuel.max(answer.fuel);
+            if recording.is_some() {
+                conduct.note_output(step, &answer.log);
+            }
+            moves[side.index()] = match move_of(&answer, step) {
+                Ok(direction) => Ok(direction),
+                Err(Failure::Bot { cause, detail }) => Err(conduct.note_forfeit(step, cause, detail)),
+                Err(Failure::Host(why)) => return Ok(Err(Void(why))),
+            };
+        }
+        if let Some(ending) = table.play(moves)? {
+            return Ok(Ok((ending, conduct)));
+        }
+    }
+}
+
+impl Conduct {
+    fn note_output(&mut self, step: u64, output: &str) {
+        const CUT: &str = "[the log is full: `vivarium bot ask` shows any later step]\n";
+        for line in output.lines() {
+            if self.log_is_full {
+                return;
+            }
+            let line = format!("step {step}: {}\n", Printable(line));
+            self.log_is_full = self.log.len() + line.len() + CUT.len() > MAX_LOG_BYTES;
+            self.log += if self.log_is_full { CUT } else { &line };
+        }
+    }
+
+    fn note_forfeit(&mut self, step: u64, cause: Cause, detail: String) -> Cause {
+        self.log += &format!("step {step}: [forfeit: {cause}] {}\n", Printable(&detail));
+        self.forfeit = Some((cause, detail));
+        cause
+    }
+}

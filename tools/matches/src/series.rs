@@ -1,0 +1,54 @@
+//! A match: many games between two bots.
+
+use crate::game::{self, Entrant, Plan};
+use crate::statistics::{Elo, Pairs, Sprt};
+use crate::tally::{Tally, Totals};
+use crate::{batch, files};
+use anyhow::Context;
+use std::ops::ControlFlow;
+
+/// A match's results, so far or in the end.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Match {
+    /// In the order given.
+    pub bots: [Tally; 2],
+    pub pairs: Pairs,
+    pub totals: Totals,
+}
+
+impl Match {
+    /// With `sprt` it stops after the pair that decides the test. `progress` hears of each game.
+    pub fn play(
+        plan: &Plan,
+        bots: [&Entrant; 2],
+        sprt: Option<Sprt>,
+        mut progress: impl FnMut(&Self),
+    ) -> anyhow::Result<Self> {
+        sprt.as_ref().map(Sprt::check).transpose()?;
+        files::make_folder(plan.replays.as_deref())?;
+        let (mut results, mut before_pair) = (Self::default(), 0);
+        let play = |index| game::play(plan, bots, index);
+        batch::in_order(plan.threads, plan.games, play, |index, game| {
+            let number = index + 1;
+            let game = game?.with_context(|| format!("game {number} is void"))?;
+            let replay = files::keep(plan.replays.as_deref(), number, plan.games, &game)?;
+            for (tally, side) in results.bots.iter_mut().zip([game.first, game.first.other()]) {
+                tally.add(number, &game, side, replay.as_deref());
+            }
+            results.totals.add(&game);
+            if number.is_multiple_of(2) {
+                let after_pair = results.bots[0].half_points();
+                results.pairs.0[(after_pair - std::mem::replace(&mut before_pair, after_pair)) as usize] += 1;
+            }
+            progress(&results);
+            let is_decided = sprt.is_some_and(|sprt| sprt.passed(results.pairs).is_some());
+            Ok(if is_decided { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(results)
+    }
+
+    /// The first bot's lead.
+    pub fn elo(&self) -> Elo {
+        Elo::of(self.bots[0].points(), self.totals.games, self.pairs)
+    }
+}

@@ -1,0 +1,117 @@
+//! A duel's room with no server and no clock: tick N plays step N.
+
+use anyhow::Context;
+use vivarium_bots::Cause;
+use vivarium_replay::{Encoder, Header, Record};
+use vivarium_sim::{Entry, Game, Games, Room, RoomSpec};
+use vivarium_snake::{Position, Side, Snake};
+use vivarium_sync::{Input, Perception, PlayerId, Role, Run, UserId};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// The board to play on. What is left out is as in a live room.
+#[derive(Debug, Clone, Default)]
+pub struct Setup {
+    pub rows: Option<u8>,
+    pub columns: Option<u8>,
+    pub walls: Option<u32>,
+}
+
+impl Setup {
+    pub fn spec(&self, games: &Games) -> anyhow::Result<RoomSpec> {
+        let keys =
+            [("rows", self.rows.map(u32::from)), ("columns", self.columns.map(u32::from)), ("walls", self.walls)];
+        let lines = keys.iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", (*value)?)));
+        spec(games, &lines.collect::<String>())
+    }
+}
+
+pub(crate) fn spec(games: &Games, rules: &str) -> anyhow::Result<RoomSpec> {
+    Ok(RoomSpec { max_players: 2, max_spectators: 0, ..games.spec(Snake::NAME, &format!("step_time = 0\n{rules}"))? })
+}
+
+pub(crate) fn player(side: Side) -> PlayerId {
+    PlayerId(side.index() as u32 + 1)
+}
+
+pub(crate) fn position(room: &Room) -> anyhow::Result<Position> {
+    Position::from_notices(&room.notices().cloned().collect::<Vec<_>>()).context("the room has no duel's board")
+}
+
+/// How a game ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ending {
+    /// Nobody, in a draw.
+    pub winner: Option<Side>,
+    pub reason: String,
+    /// The fatal one included.
+    pub steps: u64,
+    pub position: Position,
+    /// The bytes of the replay, if one was asked for.
+    pub replay: Option<Vec<u8>>,
+}
+
+pub(crate) struct Table {
+    room: Room,
+    /// The joins, until they go into tick 1 with the first moves.
+    entries: Vec<Entry>,
+    log: Option<(Encoder, Vec<u8>)>,
+}
+
+impl Table {
+    /// With a time, it keeps a replay that starts then.
+    pub fn new(games: &Games, spec: &RoomSpec, names: [&str; 2], unix_ms: Option<u64>) -> anyhow::Result<Self> {
+        let room = Room::new(games, spec, None)?;
+        let join = |side: Side| Entry::Join {
+            user: UserId(player(side).0.into()),
+            name: names[side.index()].into(),
+            role: Role::Bot,
+        };
+        let mut table = Self { room, entries: Side::BOTH.map(join).into(), log: None };
+        if let Some(unix_ms) = unix_ms {
+            let instance = xxh3_64_with_seed([names[0], names[1], &spec.rules].join("\n").as_bytes(), spec.seed);
+            let run = Run { instance, epoch: 0 };
+            let header = Header { room: "duel".into(), run, segment: 0, spec: spec.clone(), follows: None };
+            let mut bytes = Vec::new();
+            let mut encoder = Encoder::new(&header, &mut bytes);
+            encoder.append(&Record::snapshot(&table.room, unix_ms), &mut bytes)?;
+            table.log = Some((encoder, bytes));
+        }
+        Ok(table)
+    }
+
+    /// The step to play.
+    pub fn step(&self) -> u64 {
+        self.room.tick() + 1
+    }
+
+    pub fn question(&self, side: Side) -> anyhow::Result<Perception> {
+        match self.room.perception(player(side)) {
+            Some(perception) => Ok(perception),
+            None => Ok(position(&self.room)?.perception(side)),
+        }
+    }
+
+    /// Plays one step from A's move and B's, or the causes of their having none.
+    pub fn play(&mut self, moves: [Result<u8, Cause>; 2]) -> anyhow::Result<Option<Ending>> {
+        let step = self.step();
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.extend(Side::BOTH.into_iter().map(player).zip(moves).map(|(player, given)| match given {
+            Ok(way) => {
+                Entry::Input { player, number: step, input: Input::Act { action: way.into(), step: Some(step) } }
+            }
+            Err(cause) => Entry::Fault { player, cause: cause.name().into() },
+        }));
+        let outcome = self.room.step(&entries)?;
+        if let Some((encoder, bytes)) = &mut self.log {
+            encoder.append(&Record::Tick { tick: step, entries, events: outcome.events, hash: outcome.hash }, bytes)?;
+        }
+        let Some(finish) = self.room.result() else { return Ok(None) };
+        Ok(Some(Ending {
+            winner: Side::BOTH.into_iter().find(|&side| finish.winners.contains(&player(side))),
+            reason: finish.reason.clone(),
+            steps: step,
+            position: position(&self.room)?,
+            replay: self.log.take().map(|(_, bytes)| bytes),
+        }))
+    }
+}
