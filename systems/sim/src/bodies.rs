@@ -1,4 +1,6 @@
 //! The components that clients see. An entity with a [`Kind`] is a body.
+//!
+//! Those that every body has keep a summary tick, so that a table of resting bodies is not searched for changes.
 
 use crate::Id;
 use crate::state::Watch;
@@ -11,15 +13,18 @@ use vivarium_sync::{Body, PlayerId, Vec2};
 
 /// An index into the manifest's kinds.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[component(summary_tick)]
 #[require(Position, Size)]
 pub struct Kind(pub u8);
 
 /// The centre.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(summary_tick)]
 pub struct Position(pub Vec2);
 
 /// A disc's radius, or half a square's side.
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(summary_tick)]
 pub struct Size(pub i32);
 
 /// The step taken each tick. While it stays the same, the movement costs no bytes.

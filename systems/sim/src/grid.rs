@@ -1,6 +1,8 @@
 //! Finds the bodies near a place without looking at the others.
 
+use crate::state::for_each_changed;
 use crate::{Id, Kind, Position, Size, Velocity};
+use bevy_ecs::change_detection::ContiguousRef;
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use vivarium_sync::{Manifest, Rect, Vec2, View};
@@ -136,17 +138,23 @@ impl Grid {
 
 pub(crate) fn follow_movement(
     mut grid: ResMut<Grid>,
-    moved: Query<
-        (Entity, &Id, &Kind, &Position, &Size, Has<Velocity>),
-        Or<(Changed<Position>, Changed<Size>, Changed<Kind>)>,
-    >,
+    bodies: Query<(Entity, &Id, Ref<Kind>, Ref<Position>, Ref<Size>, Has<Velocity>)>,
 ) {
-    moved.iter().for_each(|(entity, &id, &kind, position, size, has_velocity)| {
-        let (near, bounds) = (Near { id, entity, kind }, Rect::around(position.0, size.0));
-        // After a restore every body counts as changed. One that has only gained or lost its `Velocity` must keep
-        // its listing all the same, as it would have without the restore.
-        if grid.listed.get(&entity).is_none_or(|(old, was)| (old.near, *was) != (near, bounds)) {
-            grid.set(near, bounds, has_velocity);
+    let tables = bodies.contiguous_iter().expect("a body's components are kept in tables");
+    for (entities, ids, kinds, positions, sizes, has_velocity) in tables {
+        let (kinds, kind_ticks) = ContiguousRef::split(kinds);
+        let (positions, position_ticks) = ContiguousRef::split(positions);
+        let (sizes, size_ticks) = ContiguousRef::split(sizes);
+        for ticks in [position_ticks, size_ticks, kind_ticks] {
+            for_each_changed(&ticks, |row| {
+                let near = Near { id: ids[row], entity: entities[row], kind: kinds[row] };
+                let bounds = Rect::around(positions[row].0, sizes[row].0);
+                // After a restore every body counts as changed. One that has only gained or lost its `Velocity` must
+                // keep its listing all the same, as it would have without the restore.
+                if grid.listed.get(&near.entity).is_none_or(|(old, was)| (old.near, *was) != (near, bounds)) {
+                    grid.set(near, bounds, has_velocity);
+                }
+            });
         }
-    });
+    }
 }

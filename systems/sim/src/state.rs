@@ -12,6 +12,7 @@
 use crate::Id;
 use crate::schedule::Publish;
 use bevy_app::App;
+use bevy_ecs::change_detection::{ContiguousComponentTicksRef, ContiguousRef};
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
@@ -22,6 +23,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Registers what a game keeps from tick to tick. The name is stored in snapshots, so it must never change.
 pub trait AppState {
+    /// Each tick looks at every value for changes. Mark a component `#[component(summary_tick)]` if many entities
+    /// have it and seldom change it: tables with no change are then skipped.
     fn state<T: Component + Serialize + DeserializeOwned>(&mut self, name: &'static str) -> &mut Self;
 
     /// Inserts `value`. It is hashed whole every tick, so keep it small: many things belong in entities.
@@ -141,7 +144,7 @@ struct Hashes<T: Component> {
 }
 
 fn rehash<T: Component + Serialize>(
-    changed: Query<(Entity, &Id, &T), Changed<T>>,
+    values: Query<(Entity, &Id, Ref<T>)>,
     mut removed: RemovedComponents<T>,
     hashes: ResMut<Hashes<T>>,
     touched: ResMut<Touched>,
@@ -158,7 +161,7 @@ fn rehash<T: Component + Serialize>(
         hashes.sum = hashes.sum.wrapping_sub(old);
         touch(entity);
     }
-    changed.iter().for_each(|(entity, id, value)| {
+    let mut rehash = |entity: Entity, id: &Id, value: &T| {
         let hash = hash_value(hashes.seed.wrapping_add(id.0), value, &mut scratch);
         let index = entity.index_u32() as usize;
         if hashes.each.len() <= index {
@@ -166,7 +169,34 @@ fn rehash<T: Component + Serialize>(
         }
         hashes.sum = hashes.sum.wrapping_add(hash).wrapping_sub(std::mem::replace(&mut hashes.each[index], hash));
         touch(entity);
-    });
+    };
+    if let Ok(tables) = values.contiguous_iter() {
+        for (entities, ids, column) in tables {
+            let (values, ticks) = ContiguousRef::split(column);
+            for_each_changed(&ticks, |row| rehash(entities[row], &ids[row], &values[row]));
+        }
+    } else {
+        // A component kept in a sparse set has no columns.
+        let changed = values.iter().filter(|(.., value)| value.is_changed());
+        changed.for_each(|(entity, id, value)| rehash(entity, id, &value));
+    }
+}
+
+/// Visits the rows of a column that `Changed` would find. That filter looks at every row in turn; this skips a column
+/// whose summary tick is old, and passes over the rest in blocks, which the compiler turns into vector instructions.
+pub(crate) fn for_each_changed(ticks: &ContiguousComponentTicksRef, mut visit: impl FnMut(usize)) {
+    const BLOCK: usize = 32;
+    if ticks.summary_tick_is_changed() == Some(false) {
+        return;
+    }
+    let (last_run, this_run) = (ticks.last_run(), ticks.this_run());
+    let age = |tick: u32| this_run.get().wrapping_sub(tick);
+    for (block, rows) in ticks.changed().chunks(BLOCK).enumerate() {
+        if rows.iter().fold(false, |any, tick| any | (age(tick.get()) < age(last_run.get()))) {
+            let changed = rows.iter().enumerate().filter(|(_, tick)| tick.is_newer_than(last_run, this_run));
+            changed.for_each(|(row, _)| visit(block * BLOCK + row));
+        }
+    }
 }
 
 fn with_values<T: Component, R>(world: &World, read: impl FnOnce(Vec<(u64, &T)>) -> R) -> R {
