@@ -12,6 +12,7 @@ pub const PELLET: Kind = Kind(1);
 pub const EJECTED: Kind = Kind(2);
 pub const VIRUS: Kind = Kind(3);
 pub const ROCK: Kind = Kind(4);
+pub const HUNTER: Kind = Kind(5);
 
 /// Masses are whole numbers of thousandths.
 pub const MASS: i64 = 1000;

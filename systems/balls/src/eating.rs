@@ -1,12 +1,13 @@
 //! Who eats what in the arena. Contacts are found first, from the sizes that the tick began with, and then settled
-//! in order of id: of two balls that reach one thing, the older gets it.
+//! in order of id: of two balls or hunters that reach one thing, the older gets it.
 
-use crate::bodies::{BALL, Ball, EJECTED, Launch, Mass, MergeAt, PELLET, VIRUS};
+use crate::bodies::{BALL, Ball, EJECTED, HUNTER, Launch, Mass, MergeAt, PELLET, VIRUS};
 use crate::food::Stock;
+use crate::hunters::{Awake, Hunter};
 use crate::maths::Sweep;
 use crate::settings::Arena;
 use bevy_ecs::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use vivarium_sim::vocabulary::PlayerId;
 use vivarium_sim::{Grid, Id, Near, Now, Owner, Position, Size, Velocity};
 
@@ -25,8 +26,9 @@ pub(crate) struct Contacts(Vec<Contact>);
 pub(crate) struct Aftermath {
     /// The balls that swallowed a virus.
     pub bursting: BTreeMap<Id, PlayerId>,
-    /// Who lost a piece, and who took the last of those.
-    pub bitten: BTreeMap<PlayerId, PlayerId>,
+    /// Who lost a piece, and who took the last of those: `None` for a hunter.
+    pub bitten: BTreeMap<PlayerId, Option<PlayerId>>,
+    pub eaten_hunters: BTreeSet<Id>,
 }
 
 pub(crate) fn find_contacts(
@@ -36,6 +38,7 @@ pub(crate) fn find_contacts(
     eaters: Query<(Entity, &Id, &Position, &Velocity, &Size), With<Ball>>,
     discs: Query<(&Position, &Size)>,
     kin: Query<(&Owner, &MergeAt, Has<Launch>)>,
+    awake: Query<(), With<Awake>>,
     mut contacts: ResMut<Contacts>,
     mut found: Local<Vec<Near>>,
 ) {
@@ -44,9 +47,18 @@ pub(crate) fn find_contacts(
     contacts.0.clear();
     for (eater, &eater_id, position, velocity, &Size(radius)) in &eaters {
         let sweep = Sweep::ending_at(position.0, velocity.0, radius);
-        grid.near(sweep.bounds(), &[BALL, PELLET, EJECTED, VIRUS], &mut found);
+        grid.near(sweep.bounds(), &[BALL, PELLET, EJECTED, VIRUS, HUNTER], &mut found);
         for &prey in found.iter().filter(|near| near.id != eater_id) {
             let Ok((&Position(at), &Size(size))) = discs.get(prey.entity) else { continue };
+            // The ball finds the hunter that eats it, which spares every hunter a search of its own.
+            if prey.kind == HUNTER
+                && arena.outsizes(size, radius)
+                && arena.covers(size, radius, at - position.0)
+                && awake.contains(prey.entity)
+            {
+                let ball = Near { id: eater_id, entity: eater, kind: BALL };
+                contacts.0.push(Contact { prey: ball, eater_id: prey.id, eater: prey.entity });
+            }
             let edible = match prey.kind {
                 PELLET | EJECTED => sweep.passes_over(at),
                 _ if !arena.covers(radius, size, at - position.0) => false,
@@ -67,15 +79,16 @@ pub(crate) fn eat(
     arena: Res<Arena>,
     contacts: Res<Contacts>,
     mut balls: Query<(&Owner, &mut Mass)>,
+    hunters: Query<&Hunter>,
     mut stock: ResMut<Stock>,
     mut aftermath: ResMut<Aftermath>,
     mut commands: Commands,
 ) {
     for rivals in contacts.0.chunk_by(|a, b| a.prey.id == b.prey.id) {
         // A ball that has been eaten in this tick is left with no mass, and eats nothing more.
-        let winner = rivals.iter().find_map(|contact| {
-            let (owner, mass) = balls.get(contact.eater).ok()?;
-            (mass.0 > 0).then_some((contact, owner.0))
+        let winner = rivals.iter().find_map(|contact| match balls.get(contact.eater) {
+            Ok((owner, mass)) => (mass.0 > 0).then_some((contact, Some(owner.0))),
+            Err(_) => (!aftermath.eaten_hunters.contains(&contact.eater_id)).then_some((contact, None)),
         });
         let Some((&Contact { prey, eater_id, eater }, player)) = winner else { continue };
         let gain = match prey.kind {
@@ -86,12 +99,16 @@ pub(crate) fn eat(
             EJECTED => arena.eject_mass,
             VIRUS => {
                 stock.viruses = stock.viruses.saturating_sub(1);
-                aftermath.bursting.insert(eater_id, player);
+                aftermath.bursting.extend(player.map(|player| (eater_id, player)));
                 arena.virus_mass
+            }
+            HUNTER => {
+                aftermath.eaten_hunters.insert(prey.id);
+                hunters.get(prey.entity).map_or(0, |hunter| hunter.mass)
             }
             _ => {
                 let Ok((victim, mut mass)) = balls.get_mut(prey.entity) else { continue };
-                if victim.0 != player {
+                if Some(victim.0) != player {
                     aftermath.bitten.insert(victim.0, player);
                 }
                 std::mem::take(&mut mass.0)

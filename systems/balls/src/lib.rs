@@ -6,6 +6,7 @@ mod classic;
 mod eating;
 mod food;
 mod growth;
+mod hunters;
 mod lives;
 mod maths;
 mod movement;
@@ -16,13 +17,14 @@ mod settings;
 mod terrain;
 mod viruses;
 
-pub use bodies::{BALL, EJECTED, MASS, Mass, PELLET, ROCK, VIRUS};
+pub use bodies::{BALL, EJECTED, HUNTER, MASS, Mass, PELLET, ROCK, VIRUS};
+pub use hunters::{Awake, Hunter, Mood};
 pub use rules::Rules;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use rules::Preset;
-use settings::{Arena, Classic, Field};
+use settings::{Arena, Classic, Field, Hunting};
 use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, from_units};
 use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
 
@@ -56,6 +58,7 @@ impl Game for Balls {
                     disc("virus", [70, 200, 90]),
                     disc("rock", [125, 125, 135]),
                 ]);
+                manifest.kinds.extend(rules.has_hunters().then(|| disc("hunter", [215, 60, 80])));
                 manifest.controls.actions = actions::NAMES.map(String::from).into();
                 manifest.seat_values = seats::VALUES.map(String::from).into();
             }
@@ -103,6 +106,9 @@ fn build_arena(rules: &Rules, app: &mut App) {
         .add_systems(FixedTick, collision.chain().in_set(Step::Collision))
         .add_systems(FixedTick, spawning.chain().in_set(Step::Spawning))
         .add_systems(FixedTick, interest.chain().in_set(Step::Interest));
+    if rules.has_hunters() {
+        hunters::build(Hunting::new(rules), app);
+    }
 }
 
 fn build_classic(rules: &Rules, app: &mut App) {

@@ -1,7 +1,7 @@
 //! Joining, dying, coming back and leaving.
 
 use crate::actions::Queued;
-use crate::bodies::{BALL, MergeAt, ROCK};
+use crate::bodies::{BALL, HUNTER, MergeAt, ROCK};
 use crate::eating::Aftermath;
 use crate::movement::Helm;
 use crate::pieces::Pieces;
@@ -57,14 +57,14 @@ pub(crate) fn spawn(
     }
 }
 
-/// A spot is safe if it touches no rock or ball, and is well clear of every ball that could eat a new one.
+/// A spot is safe if it touches no rock, ball or hunter, and is well clear of all that could eat a new ball.
 fn safe_spot(field: &Field, arena: &Arena, dice: &mut Dice, terrain: &mut Terrain) -> Vec2 {
     let mut best = (i64::MIN, Vec2::ZERO);
     for _ in 0..TRIES {
         let ball = Disc { centre: dice.point_in(field.area), radius: arena.start_radius };
         let around = Rect::around(ball.centre, ball.radius + arena.safe_distance);
-        let spare = terrain.near(around, &[BALL, ROCK]).fold(0, |least, (kind, other)| {
-            let is_threat = kind == BALL && arena.outsizes(other.radius, ball.radius);
+        let spare = terrain.near(around, &[BALL, HUNTER, ROCK]).fold(0, |least, (kind, other)| {
+            let is_threat = kind != ROCK && arena.outsizes(other.radius, ball.radius);
             least.min(ball.gap(other) - if is_threat { arena.safe_distance.into() } else { 0 })
         });
         if spare == 0 {
@@ -88,7 +88,7 @@ pub(crate) fn notice_deaths(
 ) {
     for (victim, killer) in std::mem::take(&mut aftermath.bitten) {
         if let ([], Some(seat)) = (pieces.of(victim), players.entity(victim)) {
-            events.death(victim, Some(killer), "eaten");
+            events.death(victim, killer, if killer.is_some() { "eaten" } else { "hunted" });
             commands.entity(seat).insert(Waiting(now.0 + arena.respawn_time.max(1)));
         }
     }

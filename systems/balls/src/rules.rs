@@ -11,6 +11,7 @@ const MAX_WORLD: f64 = 9_000.0;
 const MAX_PELLETS: u64 = 1_000_000;
 const MAX_VIRUSES: u64 = 10_000;
 const MAX_ROCKS: u64 = 10_000;
+const MAX_HUNTERS: u64 = 200_000;
 /// A room sized for P players is this many units across, times the root of P.
 const CROWD_SPACING: u64 = 30;
 const SMALLEST_SIZED_WORLD: f64 = 90.0;
@@ -84,6 +85,17 @@ keys! {
     rock_max_radius: Some(12.0), None, Any, 1.0..=200.0;
     respawn_time: Some(3.0), None, Any, 0.0..=3_600.0;
     safe_distance: Some(20.0), None, Any, 0.0..=200.0;
+    hunters: Some(0.0), None, Whole, 0.0..=MAX_HUNTERS as f64;
+    hunters_per_player: Some(0.0), None, Whole, 0.0..=100.0;
+    hunter_min_mass: Some(5.0), None, Any, 1.0..=10_000.0;
+    hunter_max_mass: Some(50.0), None, Any, 1.0..=10_000.0;
+    hunter_min_sense: Some(8.0), None, Any, 1.0..=200.0;
+    hunter_max_sense: Some(20.0), None, Any, 1.0..=200.0;
+    hunter_speed: Some(8.0), None, Any, 1.0..=1_000.0;
+    hunter_range: Some(60.0), None, Any, 1.0..=1_000.0;
+    hunter_wander_time: Some(3.0), None, Any, 0.0..=3_600.0;
+    hunter_return_time: Some(20.0), None, Any, 0.0..=600.0;
+    hunter_path_work: Some(20_000.0), None, Whole, 1.0..=1_000_000.0;
     top_scores: Some(10.0), Some(10.0), Whole, 0.0..=100.0;
     start_size: None, Some(2.0), Any, 0.1..=200.0;
     max_size: None, Some(200.0), Any, 0.1..=200.0;
@@ -129,7 +141,29 @@ impl Rules {
                 }
             }
         }
+        self.check_hunters()
+    }
+
+    fn check_hunters(&self) -> Result<(), RuleError> {
+        at_least("hunter_max_mass", self.hunter_max_mass(), self.hunter_min_mass(), "(`hunter_min_mass`)")?;
+        at_least("hunter_max_sense", self.hunter_max_sense(), self.hunter_min_sense(), "(`hunter_min_sense`)")?;
+        let (asked, most) = (self.hunters(), self.most_hunters());
+        if asked > most as f64 {
+            let problem = format!(
+                "must be at most {most} in a world of this size, not {asked}: raise `world`, or lower `hunter_max_mass`"
+            );
+            return Err(RuleError { key: "hunters", problem });
+        }
         Ok(())
+    }
+
+    pub(crate) fn has_hunters(&self) -> bool {
+        self.hunters() > 0.0 || self.hunters_per_player() > 0.0
+    }
+
+    /// As many as the world holds if each has a square as wide as the largest.
+    pub(crate) fn most_hunters(&self) -> u64 {
+        self.count(4.0 * self.hunter_max_mass() / self.density()).min(MAX_HUNTERS)
     }
 
     /// How many things the world holds if each has `area` square units. None if that is 0.
@@ -152,6 +186,7 @@ impl Rules {
             let side = (u64::from(players) * (CROWD_SPACING * UNIT as u64).pow(2)).isqrt();
             self.world = Some(Number(to_units(side as i32).clamp(SMALLEST_SIZED_WORLD, MAX_WORLD)));
             self.widen_sector();
+            self.hunters = Some(Number(self.hunters().min(self.most_hunters() as f64)));
         }
         self
     }

@@ -6,7 +6,7 @@ use crate::maths::{Ratio, shrink};
 use crate::rules::Rules;
 use bevy_ecs::prelude::*;
 use vivarium_sim::vocabulary::{PlayerId, Rect, Tick, UNIT, Vec2, from_units};
-use vivarium_sim::{Owner, Position, Size, Velocity};
+use vivarium_sim::{Id, Owner, Position, Size, Velocity};
 
 /// What both presets have.
 #[derive(Resource)]
@@ -115,7 +115,7 @@ pub(crate) struct Arena {
 
 impl Arena {
     pub fn new(rules: &Rules) -> Self {
-        let ticks = |seconds: f64| (seconds * rules.tick_rate()).round() as Tick;
+        let ticks = |seconds| ticks(rules, seconds);
         let step = |length: f64, ticks: Tick| from_units(length).unsigned_abs().div_ceil(ticks as u32) as i32;
         let throw_time = ticks(rules.throw_time()).max(1);
         let (view, density, start_mass) = (from_units(rules.view()), mass(rules.density()), mass(rules.start_mass()));
@@ -189,6 +189,60 @@ impl Arena {
         let ball = Ball { top_speed: self.top_speed(radius) };
         (BALL, ball, Owner(owner), Position(at), Velocity::default(), Size(radius), Mass(mass), merge_at)
     }
+}
+
+/// How often a hunter thinks, and a ball looks for sleepers to wake.
+const THOUGHTS_A_SECOND: u64 = 5;
+
+/// The hunters' rules. A field with the name of a key, less `hunter_`, holds that key's value.
+#[derive(Resource)]
+pub(crate) struct Hunting {
+    fixed: u64,
+    per_player: u64,
+    most: u64,
+    pub min_mass: i32,
+    pub max_mass: i32,
+    pub min_sense: i32,
+    pub max_sense: i32,
+    pub step: i32,
+    pub range: i32,
+    pub think_time: Tick,
+    pub wander_time: Tick,
+    pub return_time: Tick,
+    pub path_work: u64,
+}
+
+impl Hunting {
+    pub fn new(rules: &Rules) -> Self {
+        Self {
+            fixed: rules.hunters() as u64,
+            per_player: rules.hunters_per_player() as u64,
+            most: rules.most_hunters(),
+            min_mass: mass(rules.hunter_min_mass()) as i32,
+            max_mass: mass(rules.hunter_max_mass()) as i32,
+            min_sense: from_units(rules.hunter_min_sense()),
+            max_sense: from_units(rules.hunter_max_sense()),
+            step: from_units(rules.hunter_speed()) / rules.tick_rate() as i32,
+            range: from_units(rules.hunter_range()),
+            think_time: (rules.tick_rate() as Tick).div_ceil(THOUGHTS_A_SECOND),
+            wander_time: ticks(rules, rules.hunter_wander_time()),
+            return_time: ticks(rules, rules.hunter_return_time()),
+            path_work: rules.hunter_path_work() as u64,
+        }
+    }
+
+    pub fn wanted(&self, players: usize) -> u64 {
+        (self.fixed + self.per_player * players as u64).min(self.most)
+    }
+
+    /// Whether it is this body's turn to look round. The turns are spread over the ticks by id.
+    pub fn is_due(&self, now: Tick, id: Id) -> bool {
+        now.wrapping_add(id.0).is_multiple_of(self.think_time)
+    }
+}
+
+fn ticks(rules: &Rules, seconds: f64) -> Tick {
+    (seconds * rules.tick_rate()).round() as Tick
 }
 
 fn radius(mass: i64, density: i64) -> i32 {

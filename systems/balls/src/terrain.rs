@@ -11,7 +11,7 @@ use vivarium_sim::{Dice, Grid, Kind, Near, Position, Size};
 /// Rounds of sliding for a body that touches several rocks, or a rock and a wall.
 const SLIDE_ROUNDS: usize = 4;
 /// An overlap this small is rounding. Correcting it would keep a resting ball trembling.
-const SLACK: i64 = 2;
+pub(crate) const SLACK: i64 = 2;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Disc {

@@ -58,6 +58,8 @@ fn a_mistake_is_refused_with_its_key_and_reason() {
         ("world = 9000\nsector = 32", "`sector` must be at least 36"),
         ("world = 9000\npellet_area = 10", "`pellet_area` gives 8100000 pellets"),
         ("eject_mass = 19", "`eject_cost` must be at least 19"),
+        ("hunters = 4000", "`hunters` must be at most 3125 in a world of this size"),
+        ("hunter_min_sense = 30", "`hunter_max_sense` must be at least 30"),
         ("rock_area = 100", "`rock_area` must be at least 2304"),
     ] {
         assert!(refusal(rules).contains(expected), "{rules}: {}", refusal(rules));

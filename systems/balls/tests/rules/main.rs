@@ -3,6 +3,7 @@
 mod classic;
 mod configuration;
 mod eating;
+mod hunters;
 mod movement;
 mod pieces;
 mod repeating;
