@@ -1,12 +1,14 @@
 //! `vivarium replay info`
 
 use super::{counted, hash_text, time_text};
+use crate::cli::render::{event_json, event_text};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 use vivarium_replay::{Header, Log, Summary, Timeline};
 use vivarium_sim::Games;
+use vivarium_sync::Event;
 use vivarium_sync::message::Printable;
 
 /// The most names that the text lists.
@@ -24,18 +26,22 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<()> {
     let log = Log::open(&arguments.file)?;
     let (header, bytes) = (log.header().clone(), log.length_bytes());
-    let summary = Timeline::new(games, log)?.finish()?;
+    let (mut timeline, mut result) = (Timeline::new(games, log)?, None);
+    while let Some(events) = timeline.next_events()? {
+        result = result.or(events.into_iter().find(|event| matches!(event, Event::Result(_))));
+    }
+    let summary = timeline.finish()?;
     if arguments.json {
-        writeln!(out, "{}", as_json(&header, &summary, bytes))?;
+        writeln!(out, "{}", as_json(&header, &summary, result.as_ref(), bytes))?;
     } else {
-        for (label, value) in as_rows(&header, &summary, bytes) {
+        for (label, value) in as_rows(&header, &summary, result.as_ref(), bytes) {
             writeln!(out, "{label:9}{}", Printable(&value))?;
         }
     }
     Ok(())
 }
 
-fn as_json(header: &Header, summary: &Summary, bytes: u64) -> serde_json::Value {
+fn as_json(header: &Header, summary: &Summary, result: Option<&Event>, bytes: u64) -> serde_json::Value {
     json!({
         "game": header.spec.game,
         "ticks": summary.last_tick - summary.first_tick,
@@ -43,6 +49,7 @@ fn as_json(header: &Header, summary: &Summary, bytes: u64) -> serde_json::Value 
         "seed": header.spec.seed,
         "hash": hash_text(summary.hash),
         "names": summary.names.values().collect::<Vec<_>>(),
+        "result": result.map(|result| event_json(result, &|player| summary.names.get(&player).cloned())),
         "room": header.room,
         "instance": hash_text(header.run.instance),
         "epoch": header.run.epoch,
@@ -63,7 +70,7 @@ fn as_json(header: &Header, summary: &Summary, bytes: u64) -> serde_json::Value 
     })
 }
 
-fn as_rows(header: &Header, summary: &Summary, bytes: u64) -> Vec<(&'static str, String)> {
+fn as_rows(header: &Header, summary: &Summary, result: Option<&Event>, bytes: u64) -> Vec<(&'static str, String)> {
     let Header { room, run, segment, spec, .. } = header;
     let ticks = summary.last_tick - summary.first_tick;
     let length = summary.tick_rate.map_or(String::new(), |rate| {
@@ -82,10 +89,13 @@ fn as_rows(header: &Header, summary: &Summary, bytes: u64) -> Vec<(&'static str,
         ("ticks", format!("{ticks}, from {} to {}{length}", summary.first_tick, summary.last_tick)),
         ("time", format!("{} to {}", time_text(summary.first_unix_ms), time_text(summary.last_unix_ms))),
         ("players", players),
+    ];
+    rows.extend(result.map(|result| ("result", event_text(result, &|player| summary.names.get(&player).cloned()))));
+    rows.extend([
         ("seed", spec.seed.to_string()),
         ("hash", hash_text(summary.hash)),
         ("size", format!("{bytes} bytes: {}", held.map(|(count, noun)| counted(count, noun)).join(", "))),
-    ];
+    ]);
     let rules = spec.rules.lines().filter(|line| !line.is_empty()).enumerate();
     rows.extend(rules.map(|(index, line)| (if index == 0 { "rules" } else { "" }, line.into())));
     rows.extend(summary.warnings.iter().map(|warning| ("warning", warning.clone())));

@@ -3,6 +3,7 @@
 mod diff;
 mod events;
 mod export;
+mod import;
 mod info;
 mod show;
 mod verify;
@@ -20,7 +21,7 @@ use vivarium_sync::{Body, Notice, PlayerId, Score, Tick};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Say what a replay holds: game, ticks, players, seed and hash
+    /// Say what a replay holds: game, ticks, players, result, seed and hash
     #[command(after_help = "Example:\n  vivarium replay info game.replay --json")]
     Info(info::Arguments),
     /// Play replays again and check every tick; exit 1 if one is wrong
@@ -38,6 +39,9 @@ pub enum Command {
     /// Write ticks to a file, as one line of JSON each
     #[command(after_help = "Example:\n  vivarium replay export game.replay --out ada.jsonl --to 600 --follow ada")]
     Export(export::Arguments),
+    /// Judge King of Bots records afresh, and write a replay for each
+    #[command(after_help = "Example:\n  vivarium replay import records.jsonl --out replays")]
+    Import(import::Arguments),
 }
 
 pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
@@ -49,6 +53,7 @@ pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
         Command::Diff(arguments) => diff::run(arguments, games, out),
         Command::Events(arguments) => events::run(arguments, games, out).map(|()| true),
         Command::Export(arguments) => export::run(arguments, games).map(|()| true),
+        Command::Import(arguments) => import::run(arguments, games, out).map(|()| true),
     }?;
     out.flush()?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::from(1) })

@@ -1,15 +1,15 @@
 //! `vivarium replay show`
 
 use super::{counted, hash_text, names, scores, tick_json, time_text};
-use crate::cli::render::{body_text, units};
+use crate::cli::render::{board, body_text, event_json, event_text, glyph, units};
 use serde_json::json;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use vivarium_replay::{Log, Playback};
 use vivarium_sim::{Games, Room};
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Body, Manifest, Role, Tick};
+use vivarium_sync::{Body, Event, Manifest, Role, Tick};
 
 const MAP_COLUMNS: i64 = 64;
 const MAX_MAP_ROWS: i64 = 32;
@@ -23,7 +23,7 @@ pub struct Arguments {
     /// The tick to show [default: the last]
     #[arg(long, value_name = "N")]
     tick: Option<Tick>,
-    /// List every body, and not only the first 20
+    /// List every body, and not only the first 20, or none under a board
     #[arg(long)]
     all: bool,
     /// Print one JSON object, with every body
@@ -40,17 +40,31 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
     let room = playback.room();
     let (manifest, mut bodies) = (room.manifest(), room.bodies());
     let (width, height) = (units(manifest.world.x), units(manifest.world.y));
+    let (names, board) = (names(room), board(manifest, &bodies));
+    let (name_of, result) = (&|player| names.get(&player).cloned(), room.result().cloned().map(Event::Result));
     if arguments.json {
         let mut json = tick_json(room, playback.unix_ms(), &bodies);
         json["game"] = json!(manifest.game);
         json["world"] = json!({"width": width, "height": height});
+        json["board"] = json!(board);
+        json["result"] = json!(result.map(|result| event_json(&result, name_of)));
         return Ok(writeln!(out, "{json}")?);
     }
     let (name, time) = (Printable(&playback.header().room), time_text(playback.unix_ms()));
     writeln!(out, "room {name}, tick {}, {time}, hash {}", room.tick(), hash_text(room.hash()))?;
-    write_map(manifest, &bodies, out)?;
-    writeln!(out, "{width} by {height} units; @ is a player's body, and . any other\n")?;
-    write_players(room, out)?;
+    if let Some(rows) = &board {
+        writeln!(out, "{}\n", rows.join("\n"))?;
+    } else {
+        write_map(manifest, &bodies, out)?;
+        writeln!(out, "{width} by {height} units; @ is a player's body, and . any other\n")?;
+    }
+    write_players(room, if board.is_some() { &bodies } else { &[] }, out)?;
+    if let Some(result) = &result {
+        writeln!(out, "\n{}", event_text(result, name_of))?;
+    }
+    if board.is_some() && !arguments.all {
+        return Ok(());
+    }
     bodies.sort_by_key(|body| (body.owner.is_none(), body.id));
     Ok(write_bodies(room, &bodies, if arguments.all { usize::MAX } else { MAX_LISTED }, out)?)
 }
@@ -71,12 +85,18 @@ fn write_map(manifest: &Manifest, bodies: &[Body], out: &mut impl Write) -> io::
     writeln!(out, "+{edge}+")
 }
 
-fn write_players(room: &Room, out: &mut impl Write) -> io::Result<()> {
+/// Each with the glyphs of the `drawn` bodies that the player owns.
+fn write_players(room: &Room, drawn: &[Body], out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", counted(room.roster().count() as u64, "player"))?;
     for player in room.roster() {
         write!(out, "  {}", Printable(&player.name))?;
         if player.role == Role::Spectator {
             write!(out, ", spectator")?;
+        }
+        let owned = drawn.iter().filter(|body| body.owner == Some(player.id));
+        let glyphs: BTreeSet<_> = owned.map(|body| glyph(body, room.manifest()).to_string()).collect();
+        if !glyphs.is_empty() {
+            write!(out, ", drawn as {}", Vec::from_iter(glyphs).join(" and "))?;
         }
         if let Some(score) = scores(room).iter().find(|score| score.player == player.id) {
             write!(out, ", score {}", score.points)?;

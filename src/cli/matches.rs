@@ -1,0 +1,316 @@
+//! `vivarium match`, and what it shares with `tournament` and `bot ask`.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Value, json};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use vivarium_bots::Limits;
+use vivarium_matches::{Elo, Entrant, Forfeits, MAX_ELO, Match, Plan, Setup, Sprt, Tally};
+use vivarium_sim::Games;
+use vivarium_sync::message::Printable;
+use vivarium_workshop::{Trust, Workshop};
+
+pub const HELP: &str = "\
+A BOT is a house bot (random, first-free, flood, search), a .wasm component, a source file or folder, or exec:COMMAND.
+Source is built, and Java and exec: are run, with your rights and no sandbox.
+
+Examples:
+  vivarium match search flood --games 200
+  vivarium match new.py old.py --sprt            play until it is clear whether new.py is stronger
+  vivarium match my-bot flood --replays games    keep each game, and what the bots printed";
+
+const GAMES: u64 = 200;
+const GAMES_WITH_SPRT: u64 = 20_000;
+pub(super) const MAX_GAMES: u64 = 100_000_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The bot to measure
+    #[arg(value_name = "BOT")]
+    first: String,
+    /// Its opponent
+    #[arg(value_name = "BOT")]
+    second: String,
+    /// How many games; each map is played from both sides [default: 200, or at most 20000 with --sprt]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
+    games: Option<u64>,
+    /// Stop once it is clear whether the first bot leads by --elo1 or by --elo0
+    #[arg(long)]
+    sprt: bool,
+    /// A lead that should fail the test
+    #[arg(long, value_name = "ELO", default_value_t = 0.0, requires = "sprt", allow_negative_numbers = true)]
+    elo0: f64,
+    /// A lead that should pass it
+    #[arg(long, value_name = "ELO", default_value_t = 20.0, requires = "sprt", allow_negative_numbers = true)]
+    elo1: f64,
+    /// The chance of passing a bot that leads by --elo0
+    #[arg(long, value_name = "P", default_value_t = 0.05, requires = "sprt")]
+    alpha: f64,
+    /// The chance of failing a bot that leads by --elo1
+    #[arg(long, value_name = "P", default_value_t = 0.05, requires = "sprt")]
+    beta: f64,
+    /// Write each game's replay here, with what each bot printed
+    #[arg(long, value_name = "DIR")]
+    replays: Option<PathBuf>,
+    #[command(flatten)]
+    terms: Terms,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Fuel {
+    /// Fuel for each move of a component; one unit is about one instruction
+    #[arg(long = "fuel", value_name = "N", default_value_t = Limits::default().fuel_per_move)]
+    per_move: u64,
+}
+
+impl Fuel {
+    /// What to add to another command for it to give the same fuel.
+    pub fn flag(&self) -> String {
+        let is_default = self.per_move == Limits::default().fuel_per_move;
+        if is_default { String::new() } else { format!(" --fuel {}", self.per_move) }
+    }
+
+    pub fn workshop(&self) -> anyhow::Result<Workshop> {
+        let (limits, cache) = (Limits { fuel_per_move: self.per_move, ..Limits::default() }, crate::bots::user_cache());
+        Ok(Workshop::new(crate::bots::host(limits, Some(cache.clone()))?, cache))
+    }
+}
+
+/// How the games are played.
+#[derive(clap::Args)]
+pub(super) struct Terms {
+    /// Fixes the maps and the bots' random numbers
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Games played at once; the results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    pub fuel: Fuel,
+    /// Rows of the board, its border included [default: 13]
+    #[arg(long, value_name = "N")]
+    rows: Option<u8>,
+    /// Columns of the board [default: 14]
+    #[arg(long, value_name = "N")]
+    columns: Option<u8>,
+    /// Inner walls [default: 20, or as dense on another board]
+    #[arg(long, value_name = "N")]
+    walls: Option<u32>,
+}
+
+impl Terms {
+    pub fn plan(&self, registry: &Games, games: u64, replays: Option<PathBuf>) -> anyhow::Result<Plan> {
+        let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(registry)?;
+        spec.seed = self.seed;
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let (threads, unix_ms) = (self.threads.map_or_else(cores, usize::from), crate::clock::wall_time().as_millis());
+        Ok(Plan { registry: registry.clone(), spec, games, threads, replays, unix_ms: unix_ms as u64 })
+    }
+}
+
+/// Drawn only if standard error is a terminal.
+pub(super) fn progress_bar(games: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len} games, {eta} left  {wide_msg}");
+    ProgressBar::new(games).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
+}
+
+pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
+    let Arguments { elo0, elo1, alpha, beta, .. } = arguments;
+    let sprt = arguments.sprt.then_some(Sprt { elo0, elo1, alpha, beta });
+    let count = arguments.games.unwrap_or(if sprt.is_some() { GAMES_WITH_SPRT } else { GAMES });
+    let plan = arguments.terms.plan(games, count, arguments.replays.clone())?;
+
+    let (workshop, given) = (arguments.terms.fuel.workshop()?, [&arguments.first, &arguments.second]);
+    let loaded = [workshop.load(given[0], Trust::Own)?, workshop.load(given[1], Trust::Own)?];
+    let entrants = [0, 1].map(|at| {
+        let name = match (loaded[0].name == loaded[1].name, given[0] == given[1]) {
+            (false, _) => loaded[at].name.clone(),
+            (true, false) => given[at].clone(),
+            (true, true) => format!("{}-{}", loaded[at].name, at + 1),
+        };
+        Entrant { name, contestant: loaded[at].contestant.clone() }
+    });
+
+    let bar = progress_bar(count);
+    let results = Match::play(&plan, entrants.each_ref(), sprt, |so_far| {
+        let Tally { wins, draws, losses, .. } = so_far.bots[0];
+        bar.set_message(format!("{wins} won, {draws} drawn, {losses} lost"));
+        bar.inc(1);
+    })?;
+    drop(bar);
+
+    let names = entrants.each_ref().map(|entrant| entrant.name.as_str());
+    let report = Report { results, names, given, sprt, plan: &plan, flags: arguments.terms.fuel.flag() };
+    let out = &mut io::stdout().lock();
+    if arguments.json { writeln!(out, "{}", report.as_json()) } else { report.write(out) }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Each cause that occurred, with its count.
+pub(super) fn forfeits_json(tally: &Tally) -> Value {
+    Value::Object(tally.forfeits.iter().map(|(cause, forfeits)| (cause.name().into(), forfeits.count.into())).collect())
+}
+
+pub(super) fn first_forfeits_json(tally: &Tally, bot: &str, flags: &str) -> Value {
+    let first = |it: &Forfeits| {
+        let replay = it.replay.as_ref().map(|path| path.to_string_lossy());
+        json!({
+            "game": it.game,
+            "step": it.step,
+            "side": it.side,
+            "detail": it.detail,
+            "replay": replay,
+            "repeat": repeat_command(it, bot, flags),
+        })
+    };
+    Value::Object(tally.forfeits.iter().map(|(cause, forfeits)| (cause.name().into(), first(forfeits))).collect())
+}
+
+/// `bot` and `flags` go into the command that repeats a forfeit.
+pub(super) fn write_forfeits(
+    tally: &Tally,
+    name: &str,
+    bot: &str,
+    flags: &str,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    for (cause, forfeits @ Forfeits { count, game, step, detail, .. }) in &tally.forfeits {
+        let games = counted(*count, "game");
+        writeln!(out, "\n{} forfeited {games} by {cause}, first at step {step} of game {game}:", Printable(name))?;
+        detail.lines().try_for_each(|line| writeln!(out, "  {}", Printable(line)))?;
+        if let Some(command) = repeat_command(forfeits, bot, flags) {
+            writeln!(out, "  to repeat it: {}", Printable(&command))?;
+        }
+    }
+    Ok(())
+}
+
+fn repeat_command(forfeits: &Forfeits, bot: &str, flags: &str) -> Option<String> {
+    let replay = forfeits.replay.as_ref()?.to_str()?;
+    let (bot, replay) = (shlex::try_quote(bot).ok()?, shlex::try_quote(replay).ok()?);
+    let Forfeits { step, side, .. } = forfeits;
+    Some(format!("vivarium bot ask {bot} --replay {replay} --tick {step} --side {side}{flags}"))
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+struct Report<'a> {
+    results: Match,
+    names: [&'a str; 2],
+    /// As they were typed.
+    given: [&'a String; 2],
+    sprt: Option<Sprt>,
+    plan: &'a Plan,
+    /// What `bot ask` needs to be told of the terms.
+    flags: String,
+}
+
+impl Report<'_> {
+    /// Which bot the interval shows to be stronger. A test that has been passed, for a lead above 0, shows it too.
+    fn stronger(&self) -> Option<usize> {
+        let Elo { low, high, .. } = self.results.elo();
+        let passed = self.sprt.is_some_and(|sprt| sprt.elo0 >= 0.0 && sprt.passed(self.results.pairs) == Some(true));
+        [low > 0.0 || passed, high < 0.0].iter().position(|&leads| leads)
+    }
+
+    fn as_json(&self) -> Value {
+        let (Match { bots, pairs, totals }, elo) = (&self.results, self.results.elo());
+        // Adding 0 turns a negative zero into a plain one.
+        let rounded = |value: f64| (value * 100.0).round() / 100.0 + 0.0;
+        let sprt = self.sprt.map(|sprt| {
+            let (Sprt { elo0, elo1, alpha, beta }, (lower, upper)) = (sprt, sprt.bounds());
+            json!({
+                "elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta,
+                "llr": rounded(sprt.ratio(*pairs)), "lower": rounded(lower), "upper": rounded(upper),
+                "passed": sprt.passed(*pairs),
+            })
+        });
+        let first_forfeits = [0, 1].map(|at| first_forfeits_json(&bots[at], self.given[at], &self.flags));
+        json!({
+            "bots": self.names,
+            "games": totals.games,
+            "wins": [bots[0].wins, bots[1].wins],
+            "draws": bots[0].draws,
+            "forfeits": bots.each_ref().map(forfeits_json),
+            "elo": rounded(elo.estimate),
+            "elo_low": rounded(elo.low),
+            "elo_high": rounded(elo.high),
+            "digest": format!("{:016x}", totals.digest),
+            "stronger": self.stronger().map(|at| self.names[at]),
+            "pairs": pairs.0,
+            "sprt": sprt,
+            "seed": self.plan.spec.seed,
+            "steps": totals.steps,
+            "most_fuel": [bots[0].most_fuel, bots[1].most_fuel],
+            "reruns": totals.reruns,
+            "first_forfeits": first_forfeits,
+        })
+    }
+
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let Match { bots, totals, .. } = &self.results;
+        let names = self.names.map(|name| Printable(name).to_string());
+        let (games, seed) = (counted(totals.games, "game"), self.plan.spec.seed);
+        writeln!(out, "{games}, seed {seed}, digest {:016x}\n", totals.digest)?;
+        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        writeln!(out, "{:width$}   score     won   drawn    lost  forfeits  most fuel in a move", "")?;
+        for (name, tally @ Tally { wins, draws, losses, most_fuel, .. }) in names.iter().zip(bots) {
+            let (score, forfeits) = (100.0 * tally.points() / totals.games as f64, tally.forfeit_count());
+            writeln!(out, "{name:width$}  {score:5.1}% {wins:7} {draws:7} {losses:7} {forfeits:9} {most_fuel:20}")?;
+        }
+        (0..2).try_for_each(|at| write_forfeits(&bots[at], self.names[at], self.given[at], &self.flags, out))?;
+        writeln!(out)?;
+        match &self.plan.replays {
+            Some(folder) => writeln!(out, "The replays are in {}.", Printable(&folder.to_string_lossy()))?,
+            None if bots.iter().any(|tally| tally.forfeit_count() > 0) => {
+                writeln!(
+                    out,
+                    "With --replays DIR, each forfeit comes with the bot's log and a command that repeats it."
+                )?;
+            }
+            None => {}
+        }
+        if totals.reruns > 0 {
+            writeln!(out, "The bot host failed {}; each such game was played again.", counted(totals.reruns, "time"))?;
+        }
+        self.write_verdict(&names, out)
+    }
+
+    fn write_verdict(&self, names: &[String; 2], out: &mut impl Write) -> io::Result<()> {
+        let (Elo { estimate, low, high }, pairs) = (self.results.elo(), self.results.pairs);
+        let signed = |elo: f64| format!("{:+}", elo.round() as i64);
+        let interval = match (low <= -MAX_ELO, high >= MAX_ELO) {
+            (false, false) => format!("{} to {}", signed(low), signed(high)),
+            (false, true) => format!("{} or more", signed(low)),
+            (true, false) => format!("{} or less", signed(high)),
+            (true, true) => "unbounded".into(),
+        };
+        writeln!(out, "Elo of {} over {}: {} (95% interval: {interval})", names[0], names[1], signed(estimate))?;
+        if let Some(sprt @ Sprt { elo0, elo1, alpha, beta }) = self.sprt {
+            let (ratio, (lower, upper)) = (sprt.ratio(pairs), sprt.bounds());
+            let outcome = sprt.passed(pairs).map_or("undecided", |passed| if passed { "passed" } else { "failed" });
+            writeln!(
+                out,
+                "SPRT of {elo1:+} against {elo0:+} Elo, alpha {alpha}, beta {beta}: {outcome} \
+                 (LLR {ratio:.2}, bounds {lower:.2} and {upper:.2})"
+            )?;
+        }
+        match (self.stronger(), self.sprt.and_then(|sprt| Some((sprt, sprt.passed(pairs)?)))) {
+            (Some(at), _) => writeln!(out, "{} is stronger than {}.", names[at], names[1 - at]),
+            (None, Some((Sprt { elo0, .. }, true))) => {
+                writeln!(out, "{} is not weaker than {} by as much as {} Elo.", names[0], names[1], -elo0)
+            }
+            (None, Some((Sprt { elo1, .. }, false))) => {
+                writeln!(out, "{} does not lead {} by as much as {elo1} Elo.", names[0], names[1])
+            }
+            (None, None) if self.sprt.is_some() => writeln!(out, "Cannot tell yet which is stronger: raise --games."),
+            (None, None) => writeln!(out, "Cannot tell yet which is stronger: raise --games, or use --sprt."),
+        }
+    }
+}
