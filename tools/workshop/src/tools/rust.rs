@@ -163,7 +163,7 @@ impl Toolchain {
 
     fn kit(&self, cache: &Cache) -> anyhow::Result<PathBuf> {
         let recipe = format!("{} {}", self.rustc.display(), self.version);
-        Ok(cache.folder("rust")?.join(cache::key(&recipe, &kit_files())))
+        Ok(cache.folder("rust")?.canonicalize()?.join(cache::key(&recipe, &kit_files())))
     }
 
     pub fn make_kit(&self, cache: &Cache) -> anyhow::Result<()> {

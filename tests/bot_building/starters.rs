@@ -1,0 +1,95 @@
+//! Every starter is made, built and played. Those for the duel are built directly, those for Balls in the sandbox.
+
+use super::*;
+use vivarium::{Balls, Games};
+use vivarium_bots::{Host, Limits, World};
+use vivarium_sim::vocabulary::{PlayerId, Role, UserId};
+use vivarium_sim::{Entry, Room};
+use vivarium_workshop::{Trust, Workshop};
+
+fn duel(language: &str) {
+    let author = Author::new();
+    author.succeed(&format!("bot new mine --lang {language}"));
+    assert_eq!(author.succeed("bot build mine --json").json()[0]["world"], "duel");
+    let play = |bot| author.succeed(&format!("match {bot} random --games 100 --seed 1 --json")).json().remove(0);
+    let result = play("mine");
+    let forfeits = result["forfeits"][0].as_object().unwrap();
+    assert!(forfeits.values().all(|count| count == 0) && result["wins"][0].as_u64() > Some(60), "{result}");
+    assert_eq!(play("mine.wasm")["digest"], result["digest"]);
+
+    let board = format!("{0}{1}{0}#11#1#()#1#12#()", "1".repeat(14), "10000000000001".repeat(11));
+    let asked = author.succeed(&format!("bot ask mine --input {board}"));
+    assert!((asked.out + &asked.err).contains("step 1: "));
+}
+
+fn balls(language: &str) {
+    let author = Author::new();
+    author.succeed(&format!("bot new mine --lang {language} --game balls"));
+    author.succeed("bot build mine --sandbox");
+    let workshop = Workshop::new(Host::in_process(Limits::default()).unwrap(), author.path("cache"));
+    let loaded = workshop.load_path(&author.path("mine"), Trust::Stranger).unwrap();
+    assert_eq!(loaded.world, World::Scene);
+
+    let games = Games::new().with::<Balls>();
+    let mut room = Room::new(&games, &games.spec("balls", "world = 200\nrock_area = 0").unwrap(), None).unwrap();
+    room.step(&[Entry::Join { user: UserId(1), name: loaded.name, role: Role::Bot }]).unwrap();
+    let (mut bot, player, mut log) = (loaded.contestant.start(1), PlayerId(1), String::new());
+    for number in 1..=200 {
+        let answer = bot.ask(&room.perception(player).unwrap());
+        log += &answer.log;
+        let [input] = answer.inputs.unwrap().try_into().unwrap();
+        for entries in [&[Entry::Input { player, number, input }][..], &[], &[]] {
+            room.step(entries).unwrap();
+        }
+    }
+    let mass = room.viewer(player).unwrap().seat.values[0];
+    assert!(mass >= 30 && log.starts_with("tick 1: after pellet "), "mass {mass}: {log}");
+}
+
+macro_rules! starters {
+    ($($language:ident: $needs:literal),*) => {$(
+        mod $language {
+            #[test]
+            #[ignore = $needs]
+            fn beats_random() {
+                super::duel(stringify!($language));
+            }
+
+            #[test]
+            #[ignore = $needs]
+            fn grows_in_balls() {
+                super::balls(stringify!($language));
+            }
+        }
+    )*};
+}
+
+starters!(
+    rust: "needs bubblewrap and Rust's wasm target",
+    c: "needs bubblewrap and clang",
+    javascript: "needs bubblewrap and componentize-qjs",
+    python: "needs bubblewrap and componentize-py"
+);
+
+#[test]
+#[ignore = "needs Rust's wasm target"]
+fn rust_takes_one_file_or_a_crate_with_other_crates() {
+    let author = Author::new();
+    author.succeed("bot new mine --lang rust");
+    let source = fs::read_to_string(author.path("mine/src/lib.rs")).unwrap();
+    author.write("alone.rs", &source);
+    assert_eq!(author.succeed("bot build alone.rs --json").json()[0]["file"], "alone.wasm");
+    author.write(
+        "wrong.rs",
+        "wit_bindgen::generate!({ inline: \"package a:b; world w { export greet: func(); }\" });
+        struct B; impl Guest for B { fn greet() {} } export!(B);",
+    );
+    assert_refused(&author.run("bot build wrong.rs"), "it exports greet, but a bot exports");
+
+    // One's own bot is built where it is, so it can use a crate outside its folder.
+    author.write("other/Cargo.toml", "[package]\nname = 'other'\nedition = '2024'");
+    author.write("other/src/lib.rs", "compile_error!(\"the other crate was reached\");");
+    author.write("own/Cargo.toml", "[package]\nname = 'own'\n[dependencies]\nother.path = '../other'");
+    author.write("own/src/lib.rs", "");
+    assert_refused(&author.run("bot build own"), "the other crate was reached");
+}
