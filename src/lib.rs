@@ -9,7 +9,9 @@
 //! }
 //! ```
 
+mod bots;
 mod bus;
+mod center;
 mod cli;
 mod clock;
 mod config;
@@ -24,14 +26,16 @@ mod server;
 pub use cli::run;
 pub use vivarium_balls::Balls;
 pub use vivarium_sim::Games;
+pub use vivarium_snake::Snake;
 
 /// For Vivarium's own tests. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::center::{Directory, Wish};
     pub use crate::config::Config;
     pub use crate::gate::{Gate, Outlet, PeerId};
     pub use crate::login::{Pass, TicketCheck, TicketPress, User};
-    pub use crate::metrics::GateMetrics;
-    pub use crate::scene::{Batch, LiveRoom};
+    pub use crate::metrics::{GateMetrics, RoomMetrics};
+    pub use crate::scene::{Batch, BotPlan, LiveRoom, Reply, RoomPlan};
     pub use crate::server::Server;
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    vivarium::run(vivarium::Games::new().with::<vivarium::Balls>())
+    vivarium::run(vivarium::Games::new().with::<vivarium::Balls>().with::<vivarium::Snake>())
 }

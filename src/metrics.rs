@@ -1,5 +1,6 @@
 //! What `/metrics` reports.
 
+use crate::scene::RoomPlan;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -34,7 +35,10 @@ pub struct RoomMetrics {
     pub tick_seconds: Histogram,
     pub late_ticks: Counter,
     pub panics: Counter,
+    /// How many rooms of this name, or made from this template, are open.
+    pub open: Gauge,
     pub players: Gauge,
+    pub bots: Gauge,
     /// The last tick that the journal has dealt with.
     pub tick: Gauge<u64, AtomicU64>,
     pub unrecorded: Gauge,
@@ -53,7 +57,9 @@ impl Default for RoomMetrics {
             tick_seconds: Histogram::new(tick_buckets()),
             late_ticks: Counter::default(),
             panics: Counter::default(),
+            open: Gauge::default(),
             players: Gauge::default(),
+            bots: Gauge::default(),
             tick: Gauge::default(),
             unrecorded: Gauge::default(),
         }
@@ -64,7 +70,9 @@ impl Default for RoomMetrics {
 struct RoomFamilies {
     late_ticks: Family<Label, Counter>,
     panics: Family<Label, Counter>,
+    open: Family<Label, Gauge>,
     players: Family<Label, Gauge>,
+    bots: Family<Label, Gauge>,
     tick: Family<Label, Gauge<u64, AtomicU64>>,
     unrecorded: Family<Label, Gauge>,
 }
@@ -114,22 +122,31 @@ impl Metrics {
         ours.register("room_tick_seconds", "A room's work per tick", it.tick_seconds.clone());
         ours.register("room_late_ticks", "Ticks begun more than one period late", it.rooms.late_ticks.clone());
         ours.register("room_panics", "Times the game panicked", it.rooms.panics.clone());
-        ours.register("room_players", "Players with a seat, spectators aside", it.rooms.players.clone());
+        ours.register("room_players", "People with a seat, spectators aside", it.rooms.players.clone());
+        ours.register("room_bots", "Bots with a seat", it.rooms.bots.clone());
+        ours.register("rooms_open", "Open rooms of this name, or made from this template", it.rooms.open.clone());
         ours.register("room_tick", "The last tick logged", it.rooms.tick.clone());
         ours.register("room_unrecorded", "1 while the log cannot be written", it.rooms.unrecorded.clone());
         it
     }
 
+    /// The rooms on demand add to their template's counts, and have no series of their own, as those would never end.
+    ///
     /// Room names need no escaping: the configuration allows only letters, digits, `-` and `_`.
-    pub fn room(&self, name: &str) -> RoomMetrics {
-        let label = [("room", name.into())];
+    pub fn room(&self, plan: &RoomPlan) -> RoomMetrics {
+        let label = [("room", plan.family.to_string())];
+        let own = |family: &Family<Label, Gauge>| {
+            if plan.on_demand { Gauge::default() } else { family.get_or_create_owned(&label) }
+        };
         RoomMetrics {
             tick_seconds: self.tick_seconds.get_or_create_owned(&label),
             late_ticks: self.rooms.late_ticks.get_or_create_owned(&label),
             panics: self.rooms.panics.get_or_create_owned(&label),
-            players: self.rooms.players.get_or_create_owned(&label),
-            tick: self.rooms.tick.get_or_create_owned(&label),
-            unrecorded: self.rooms.unrecorded.get_or_create_owned(&label),
+            open: self.rooms.open.get_or_create_owned(&label),
+            players: own(&self.rooms.players),
+            bots: own(&self.rooms.bots),
+            tick: if plan.on_demand { Gauge::default() } else { self.rooms.tick.get_or_create_owned(&label) },
+            unrecorded: own(&self.rooms.unrecorded),
         }
     }
 

@@ -4,11 +4,11 @@ use crate::bus::Bus;
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::gate::{Gate, GateThread, NetcodePorts, QuicPort, Shards};
-use crate::http::{self, Api, Entrance, Limiter, RoomListing};
+use crate::http::{self, Api, Entrance, Limiter};
 use crate::login::{Guests, TicketCheck, TicketPress};
 use crate::metrics::Metrics;
 use crate::random;
-use crate::scene::{RoomPlan, SceneHost};
+use crate::scene::SceneHost;
 use anyhow::{Context, bail, ensure};
 use std::fs::{self, File, TryLockError};
 use std::net::SocketAddr;
@@ -17,7 +17,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
+use vivarium_bots::Host;
 use vivarium_sim::Games;
+
+/// Sockets, for the most part.
+const OTHER_OPEN_FILES: u64 = 4096;
 
 /// A running server. Dropping it tells the clients, stops the rooms and flushes their logs: the fields are in that
 /// order.
@@ -35,8 +39,8 @@ pub struct Server {
 
 impl Server {
     /// Returns once the ports are bound and the rooms built.
-    pub fn start(games: &Games, config: Config) -> anyhow::Result<Self> {
-        let (clock, metrics, ticket_key) = (Clock::start(), Metrics::new(), random::bytes());
+    pub fn start(games: &Games, config: Config, bots: Host) -> anyhow::Result<Self> {
+        let (clock, metrics, ticket_key) = (Clock::start(), Arc::new(Metrics::new()), random::bytes());
         let runtime = runtime::Builder::new_multi_thread().thread_name("http and quic").enable_all().build()?;
         let listener = (runtime.block_on(TcpListener::bind(config.http)))
             .with_context(|| format!("cannot listen on {}; choose another address with --http", config.http))?;
@@ -61,19 +65,14 @@ impl Server {
 
         let data_lock = lock(&config.data)?;
         let bus = Bus::new(metrics.bus_dropped.clone());
-        let plans = config.room_plans();
-        let scene = SceneHost::start(games, &config, &plans, &bus, clock, &metrics)?;
-        let names = plans.iter().map(|plan| plan.name.clone());
-        let gate = Gate::new(config.clients.clone(), TicketCheck::new(&ticket_key), names, metrics.gate.clone());
+        // Each room holds its log open. If the limit cannot be raised, the rooms past it say that they are unrecorded.
+        drop(rlimit::increase_nofile_limit(config.scene.max_rooms as u64 + OTHER_OPEN_FILES));
+        let scene = SceneHost::start(games, &config, config.room_plans(games, &bots)?, &bus, clock, &metrics)?;
+        let (directory, tickets) = (scene.directory.clone(), TicketCheck::new(&ticket_key));
+        let gate = Gate::new(config.clients.clone(), tickets, directory.clone(), metrics.gate.clone());
         let gate = GateThread::start(gate, netcode, quic, bus, clock)?;
 
-        let listing = |RoomPlan { name, spec, .. }| {
-            (
-                name.to_string(),
-                RoomListing { game: spec.game, max_players: spec.max_players, metrics: metrics.room(&name) },
-            )
-        };
-        let (rooms, limiter) = (plans.into_iter().map(listing).collect(), Limiter::new(&config.login));
+        let limiter = Limiter::new(&config.login);
         let api = Arc::new(Api {
             config,
             clock,
@@ -81,7 +80,9 @@ impl Server {
             guests: Guests::new(),
             entrance,
             limiter,
-            rooms,
+            games: games.clone(),
+            bots,
+            directory,
             ready: true.into(),
         });
         let service = http::router(api.clone()).into_make_service_with_connect_info::<SocketAddr>();

@@ -6,11 +6,16 @@ mod harness;
 mod live;
 
 mod bad_packets;
+mod bot_building;
+mod bot_hosting;
+mod bots_in_rooms;
 mod command_line;
 mod configuration;
 mod connections;
+mod duels;
 mod http;
 mod inputs;
+mod matches;
 mod panics;
 mod recording;
 mod replication;

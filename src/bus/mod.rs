@@ -52,6 +52,10 @@ impl Bus {
         self.subscribers.write().unwrap_or_else(PoisonError::into_inner).rooms.insert(room, address);
     }
 
+    pub fn unsubscribe_room(&self, room: &str) {
+        self.subscribers.write().unwrap_or_else(PoisonError::into_inner).rooms.remove(room);
+    }
+
     pub fn to_gates(&self, room: &Arc<str>, bytes: &Bytes) {
         let subscribers = self.subscribers.read().unwrap_or_else(PoisonError::into_inner);
         subscribers.gates.iter().for_each(|gate| self.deliver(gate, room, bytes.clone()));

@@ -1,10 +1,14 @@
 //! The command line: parse, call, print.
 
+mod bot;
 mod client;
+mod matches;
 mod render;
 mod replay;
+mod seat;
 mod serve;
 mod soak;
+mod tournament;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use std::io::{self, Write};
@@ -16,6 +20,8 @@ const EXAMPLES: &str = "\
 Examples:
   vivarium                                  serve on this machine
   vivarium client --room classic            play there, in text
+  vivarium client --room duel --against search
+  vivarium match search flood --games 200
   vivarium soak --room balls --clients 100 --duration 10s
   vivarium replay verify vivarium-data/replays
 
@@ -50,6 +56,15 @@ enum Command {
     /// Read the logs that rooms write
     #[command(subcommand, after_help = "Example:\n  vivarium replay verify vivarium-data/replays")]
     Replay(replay::Command),
+    /// Write, build and try bots
+    #[command(subcommand, after_help = "Example:\n  vivarium bot new my-bot --lang python")]
+    Bot(bot::Command),
+    /// Play two duel bots against each other, and say which is stronger
+    #[command(after_help = matches::HELP)]
+    Match(matches::Arguments),
+    /// Play a round robin of the duel bots in a folder
+    #[command(after_help = tournament::HELP)]
+    Tournament(tournament::Arguments),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -81,6 +96,9 @@ pub fn run(games: Games) -> ExitCode {
         Command::Client(arguments) => client::run(arguments),
         Command::Soak(arguments) => soak::run(*arguments, &games),
         Command::Replay(command) => replay::run(command, &games),
+        Command::Bot(command) => bot::run(command, &games),
+        Command::Match(arguments) => matches::run(arguments, &games),
+        Command::Tournament(arguments) => tournament::run(arguments, &games),
     };
     outcome.unwrap_or_else(|error| {
         // Whoever read the output, such as `head`, has had enough.

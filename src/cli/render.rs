@@ -63,6 +63,28 @@ pub fn body_text(body: &Body, manifest: &Manifest, name_of: NameOf) -> String {
     Printable(&text).to_string()
 }
 
+/// The widest and tallest board that is drawn, in cells.
+const MAX_BOARD_SIDE: i32 = 128;
+
+/// A line for each row, with each body's glyph in its cell. `None` unless the world is a board that fits a terminal.
+pub fn board(manifest: &Manifest, bodies: &[Body]) -> Option<Vec<String>> {
+    let cell = manifest.cell.filter(|&side| side > 0)?;
+    let count = |length: i32| usize::try_from(length / cell).ok().filter(|&count| count <= MAX_BOARD_SIDE as usize);
+    let mut rows = vec![vec!['.'; count(manifest.world.x)?]; count(manifest.world.y)?];
+    for body in bodies {
+        let [column, row] = [body.position.x, body.position.y].map(|at| at.div_euclid(cell) as usize);
+        if let Some(place) = rows.get_mut(row).and_then(|row| row.get_mut(column)) {
+            *place = glyph(body, manifest);
+        }
+    }
+    // A character is about half as wide as it is tall.
+    Some(rows.iter().map(|row| row.iter().flat_map(|&glyph| [' ', glyph]).skip(1).collect()).collect())
+}
+
+pub fn glyph(body: &Body, manifest: &Manifest) -> char {
+    manifest.kinds.get(usize::from(body.kind)).map(|kind| kind.glyph).filter(|it| !it.is_control()).unwrap_or('?')
+}
+
 /// A player's name, or number if the name is not known.
 pub fn player_text(player: PlayerId, name_of: NameOf) -> String {
     name_of(player).map_or_else(|| format!("player {player}"), |name| Printable(&name).to_string())

@@ -72,7 +72,9 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     drop(tracing_subscriber::registry().with(format).with(levels).try_init());
 
     let until_stdin_closes = arguments.until_stdin_closes;
-    let server = Server::start(games, configure(arguments, games)?)?;
+    let config = configure(arguments, games)?;
+    let bots = crate::bots::host(config.bots.limits(), Some(config.data.join("cache")))?;
+    let server = Server::start(games, config, bots)?;
     let signalled = server.runtime.block_on(async { stop_signal() })?;
     // Nobody need be reading.
     drop(super::print(&banner(&server)));

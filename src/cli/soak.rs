@@ -142,7 +142,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
 fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed: u64) -> anyhow::Result<String> {
     let text = file.map(read_file).transpose()?.unwrap_or_default();
     let config = Config::parse(&file.map(|path| path.display().to_string()).unwrap_or_default(), &text, games)?;
-    let Some(spec) = config.rooms.get(name).and_then(|room| room.spec.as_ref()) else {
+    let Some((known, spec)) = config.rooms.get(name).and_then(|room| Some((room, room.spec.as_ref()?))) else {
         let names: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
         bail!("there is no room {name:?}; there are: {}", names.join(", "));
     };
@@ -157,7 +157,15 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     room.entry("seed").or_insert((seed as i64).into());
     // Under churn, those who leave overlap with those who replace them.
     let places = 2 * i64::from(clients) + 16;
-    room.entry("max_players").or_insert(places.into());
+    let bots: i64 = table(room.get("bots")).values().filter_map(Value::as_integer).sum();
+    room.entry("max_players").or_insert(if known.on_demand { known.max_players.into() } else { places + bots }.into());
+    room.insert("on_demand".into(), known.on_demand.into());
+    if known.on_demand {
+        // A room stays open for a little after its game, and random players end theirs at once.
+        let mut scene = table(root.get("scene"));
+        scene.entry("max_rooms").or_insert((8 * places).min(100_000).into());
+        root.insert("scene".into(), scene.into());
+    }
     root.insert("rooms".into(), Table::from_iter([(name.into(), room.into())]).into());
     root.entry("udp_ports").or_insert((places / i64::from(config.clients_per_port) + 1).min(512).into());
     root.entry("quic_clients").or_insert((2 * places).into());

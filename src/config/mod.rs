@@ -2,19 +2,18 @@
 
 mod public;
 mod read;
+mod rooms;
 
 pub use public::Public;
 pub use read::{default_text, read_file};
+pub use rooms::{RoomConfig, house_bot};
 
-use crate::random;
-use crate::scene::RoomPlan;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
-use vivarium_sim::RoomSpec;
+use vivarium_bots::Limits;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,6 +30,7 @@ pub struct Config {
     pub clients: ClientsConfig,
     pub login: LoginConfig,
     pub scene: SceneConfig,
+    pub bots: BotsConfig,
     pub replays: ReplaysConfig,
     pub rooms: BTreeMap<String, RoomConfig>,
     /// A secret, so it comes from the environment alone.
@@ -53,6 +53,7 @@ impl Default for Config {
             clients: ClientsConfig::default(),
             login: LoginConfig::default(),
             scene: SceneConfig::default(),
+            bots: BotsConfig::default(),
             replays: ReplaysConfig::default(),
             rooms: BTreeMap::new(),
             admin_token: None,
@@ -99,10 +100,38 @@ impl Default for LoginConfig {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SceneConfig {
     pub threads: Option<usize>,
+    pub max_rooms: usize,
+}
+
+impl Default for SceneConfig {
+    fn default() -> Self {
+        Self { threads: None, max_rooms: 4096 }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BotsConfig {
+    pub threads: Option<usize>,
+    pub fuel_per_move: u64,
+    pub memory_mb: u32,
+}
+
+impl Default for BotsConfig {
+    fn default() -> Self {
+        let Limits { fuel_per_move, memory_bytes, .. } = Limits::default();
+        Self { threads: None, fuel_per_move, memory_mb: (memory_bytes >> 20) as u32 }
+    }
+}
+
+impl BotsConfig {
+    pub fn limits(&self) -> Limits {
+        Limits { fuel_per_move: self.fuel_per_move, memory_bytes: (self.memory_mb as usize) << 20, ..Limits::default() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -120,26 +149,6 @@ impl Default for ReplaysConfig {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RoomConfig {
-    game: Option<String>,
-    pub max_players: u32,
-    pub max_spectators: u32,
-    pub sleeps: bool,
-    pub seed: Option<u64>,
-    /// Only the game can read these; what it makes of them is in `spec`.
-    rules: Option<IgnoredAny>,
-    #[serde(skip)]
-    pub spec: Option<RoomSpec>,
-}
-
-impl Default for RoomConfig {
-    fn default() -> Self {
-        Self { game: None, max_players: 200, max_spectators: 100, sleeps: true, seed: None, rules: None, spec: None }
-    }
-}
-
 impl Config {
     pub fn quic_address(&self) -> SocketAddr {
         self.quic.unwrap_or(self.http)
@@ -152,25 +161,5 @@ impl Config {
 
     pub fn replay_folder(&self) -> PathBuf {
         self.data.join("replays")
-    }
-
-    /// A room with no seed of its own gets a new one at each call.
-    pub fn room_plans(&self) -> Vec<RoomPlan> {
-        let plan = |(name, room): (&String, &RoomConfig)| {
-            let RoomConfig { max_players, max_spectators, sleeps, seed, .. } = *room;
-            Some(RoomPlan {
-                name: name.as_str().into(),
-                spec: RoomSpec {
-                    max_players,
-                    max_spectators,
-                    seed: seed.unwrap_or_else(random::number),
-                    ..room.spec.clone()?
-                },
-                sleeps,
-                grace: self.clients.grace,
-                snapshot_interval: self.replays.snapshot_interval,
-            })
-        };
-        self.rooms.iter().filter_map(plan).collect()
     }
 }

@@ -1,6 +1,8 @@
 //! From TOML to a checked [`Config`]. Every error names its line.
 
-use super::Config;
+use super::rooms::{house_name, is_component_file};
+use super::{Config, RoomConfig};
+use crate::scene::RoomPlan;
 use anyhow::{Context, anyhow, ensure};
 use humantime::format_duration;
 use serde::Deserialize;
@@ -16,7 +18,8 @@ use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
 use vivarium_sync::stream::MIN_BYTES_PER_SECOND;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
-const MAX_ROOMS: usize = 4096;
+const MAX_ROOMS: usize = 100_000;
+const MAX_BOTS_A_ROOM: u64 = 2000;
 const MAX_SEATS: u32 = 100_000;
 
 /// What `vivarium config` prints.
@@ -104,13 +107,14 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     check_limits(&document, &config)?;
     for (name, room) in &mut config.rooms {
         let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
-        if !(1..=MAX_ROOM_NAME_BYTES).contains(&name.len()) || !name.chars().all(is_plain) {
-            let rule =
-                format!("a room's name has up to {MAX_ROOM_NAME_BYTES} of a to z, 0 to 9, - and _, unlike {name:?}");
+        let longest = MAX_ROOM_NAME_BYTES - if room.on_demand { RoomPlan::SUFFIX_BYTES } else { 0 };
+        if !(1..=longest).contains(&name.len()) || !name.chars().all(is_plain) {
+            let rule = format!("a room's name has up to {longest} of a to z, 0 to 9, - and _, unlike {name:?}");
             return Err(document.blame(&["rooms", name], rule));
         }
         document.number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;
         document.number(&["rooms", name, "max_spectators"], room.max_spectators, 0..=MAX_SEATS.into())?;
+        check_bots(&document, name, room)?;
         let missing = || document.blame(&["rooms", name], format!("the room {name} needs a `game`"));
         let game = room.game.as_deref().ok_or_else(missing)?;
         let none =
@@ -121,6 +125,16 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
         room.spec = Some(games.spec_from_table(game, rules).map_err(at_game)?);
     }
     Ok(config)
+}
+
+fn check_bots(document: &Document, name: &str, room: &RoomConfig) -> Result<(), GameError> {
+    for bot in room.bots.keys().filter(|bot| !is_component_file(bot)) {
+        let blame = |problem| document.blame(&["rooms", name, "bots", bot], format!("{problem}, or name a .wasm file"));
+        house_name(bot).map_err(blame)?;
+    }
+    // A room on demand opens for someone, who needs a seat.
+    let most = MAX_BOTS_A_ROOM.min(u64::from(room.max_players) - u64::from(room.on_demand));
+    document.number(&["rooms", name, "bots"], room.bots.values().copied().map(u64::from).sum::<u64>(), 0..=most)
 }
 
 fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
@@ -139,11 +153,16 @@ fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     document.number(&["login", "burst"], login.burst, 1..=1_000_000)?;
     document.number(&["login", "requests_per_second"], login.requests_per_second, 1..=1_000_000)?;
     document.number(&["scene", "threads"], config.scene.threads.unwrap_or(1) as u64, 1..=1024)?;
+    document.number(&["scene", "max_rooms"], config.scene.max_rooms as u64, 1..=MAX_ROOMS as u64)?;
+    document.number(&["bots", "threads"], config.bots.threads.unwrap_or(1) as u64, 1..=1024)?;
+    document.number(&["bots", "fuel_per_move"], config.bots.fuel_per_move, 1000..=1_000_000_000_000)?;
+    document.number(&["bots", "memory_mb"], config.bots.memory_mb, 1..=4000)?;
     document.number(&["replays", "disk_budget_mb"], replays.disk_budget_mb, 1..=1 << 30)?;
     document.number(&["replays", "segment_mb"], replays.segment_mb, 1..=4096)?;
     document.seconds(&["replays", "snapshot_interval"], replays.snapshot_interval, 1, 600)?;
-    if config.rooms.len() > MAX_ROOMS {
-        return Err(document.blame(&["rooms"], format!("there are more than {MAX_ROOMS} rooms")));
+    if config.rooms.len() > config.scene.max_rooms {
+        let problem = format!("there are more rooms than the {} of `scene.max_rooms`", config.scene.max_rooms);
+        return Err(document.blame(&["rooms"], problem));
     }
     Ok(())
 }

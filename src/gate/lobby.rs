@@ -3,10 +3,10 @@
 use super::peer::{Application, Peer, Seated};
 use super::{PRESENCE_INTERVAL, PeerId};
 use crate::bus::message::{self, Ask, Post};
+use crate::center::Door;
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 use vivarium_sync::message::Reply;
 use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, Tick, World};
@@ -21,7 +21,7 @@ const MAX_ADMISSIONS_A_TICK: usize = 64;
 pub type Peers = FxHashMap<PeerId, Peer>;
 
 pub struct Lobby {
-    name: Arc<str>,
+    pub door: Door,
     pub world: Option<World>,
     /// While frames are missing: when to ask for a keyframe.
     keyframe_due: Option<Duration>,
@@ -36,9 +36,9 @@ pub struct Lobby {
 }
 
 impl Lobby {
-    pub fn new(name: Arc<str>) -> Self {
+    pub fn new(door: Door) -> Self {
         Self {
-            name,
+            door,
             world: None,
             keyframe_due: Some(Duration::ZERO),
             members: BTreeMap::new(),
@@ -109,6 +109,15 @@ impl Lobby {
         Ok(Some(self.admit(peers)))
     }
 
+    /// Sends everyone away, as the room is no more.
+    pub fn close(&mut self, peers: &mut Peers) {
+        const WHY: &str = "the room has closed";
+        self.each_applicant(peers, |peer| peer.turn_down(WHY));
+        for id in self.members.values() {
+            peers.get_mut(id).and_then(|peer| peer.unseat(Some(WHY)));
+        }
+    }
+
     /// After a frame that made no sense, nothing is known.
     pub fn forget(&mut self) {
         (self.world, self.keyframe_due) = (None, Some(Duration::ZERO));
@@ -163,7 +172,7 @@ impl Lobby {
 
     /// Visits those who still want a seat here, and forgets the others.
     fn each_applicant(&mut self, peers: &mut Peers, mut visit: impl FnMut(&mut Peer)) {
-        let wants_this = |peer: &&mut Peer| peer.application.as_ref().is_some_and(|it| it.room == self.name);
+        let wants_this = |peer: &&mut Peer| peer.application.as_ref().is_some_and(|it| it.room == self.door.name);
         self.applicants.retain(|id| peers.get_mut(id).filter(wants_this).map(&mut visit).is_some());
     }
 
@@ -178,7 +187,7 @@ impl Lobby {
         let mut left_behind = Vec::new();
         for (id, player, role) in with_seats.take(MAX_ADMISSIONS_A_TICK) {
             let Some(peer) = peers.get_mut(&id) else { continue };
-            left_behind.extend(peer.seat(&self.name, player, role, world));
+            left_behind.extend(peer.seat(&self.door.name, player, role, world));
             if let Some(request) = peer.application.take().and_then(|application| application.request) {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
             }

@@ -4,6 +4,7 @@ use super::PeerId;
 use super::lobby::{Lobby, Peers};
 use super::peer::{Application, Peer, Seated};
 use crate::bus::message;
+use crate::center::Directory;
 use crate::config::ClientsConfig;
 use crate::login::TicketCheck;
 use crate::metrics::GateMetrics;
@@ -14,13 +15,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::login::check_protocol;
-use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Printable, Reply, Report, Request};
+use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Reply, Report, Request};
 use vivarium_sync::{Frame, Malformed, Role, UserId};
 
 /// Every client is looked at about this often, for its timeout and for whatever no frame has carried.
 const SWEEP: Duration = Duration::from_millis(50);
-/// The most rooms that a refusal lists.
-const MAX_ROOMS_NAMED: usize = 8;
 
 /// Where a gate's output goes.
 pub trait Outlet {
@@ -36,6 +35,8 @@ pub struct Gate {
     metrics: GateMetrics,
     peers: Peers,
     users: FxHashMap<UserId, PeerId>,
+    directory: Arc<Directory>,
+    /// The rooms that a client here has asked for.
     lobbies: BTreeMap<Arc<str>, Lobby>,
     /// Those who are owed an answer, which should not wait for a frame.
     owed: Vec<PeerId>,
@@ -47,19 +48,15 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(
-        config: ClientsConfig,
-        tickets: TicketCheck,
-        rooms: impl IntoIterator<Item = Arc<str>>,
-        metrics: GateMetrics,
-    ) -> Self {
+    pub fn new(config: ClientsConfig, tickets: TicketCheck, directory: Arc<Directory>, metrics: GateMetrics) -> Self {
         Self {
             config,
             tickets,
             metrics,
             peers: Peers::default(),
             users: FxHashMap::default(),
-            lobbies: rooms.into_iter().map(|name| (name.clone(), Lobby::new(name))).collect(),
+            directory,
+            lobbies: BTreeMap::new(),
             owed: Vec::new(),
             swept_at: Duration::ZERO,
             has_fed: false,
@@ -200,19 +197,22 @@ impl Gate {
 
     fn join(&mut self, now: Duration, id: PeerId, request: u32, room: &str, role: Role) {
         let Some(peer) = self.peers.get_mut(&id) else { return };
-        let Some((name, _)) = self.lobbies.get_key_value(room.trim().to_ascii_lowercase().as_str()) else {
-            let known: Vec<&str> = self.lobbies.keys().take(MAX_ROOMS_NAMED).map(|name| &**name).collect();
-            let room: String = Printable(room).to_string().chars().take(MAX_ROOM_NAME_BYTES).collect();
-            return peer.refuse(request, format!("there is no room \"{room}\"; try {}", known.join(", ")));
+        let Some(user) = &peer.user else { return };
+        if role == Role::Bot {
+            return peer.refuse(request, "only the server can seat a bot: join as a player");
+        }
+        let door = match self.directory.find(now, room, user.id, role) {
+            Ok(door) => door,
+            Err(refusal) => return peer.refuse(request, refusal.to_string()),
         };
-        let name = name.clone();
+        let name = door.name.clone();
         if peer.seated.as_ref().is_some_and(|seated| seated.room == name) {
             return peer.refuse(request, format!("you are in {name} already"));
         }
         peer.turn_down("you asked for another room");
         peer.application =
             Some(Application { room: name.clone(), role, request: Some(request), since: now, asked_at: None });
-        self.lobbies.entry(name).and_modify(|lobby| lobby.apply_for_seat(id));
+        self.lobbies.entry(name).or_insert_with(|| Lobby::new(door)).apply_for_seat(id);
     }
 
     /// Takes a room's frame, and sends each of its clients their share.
@@ -259,6 +259,9 @@ impl Gate {
     }
 
     fn sweep(&mut self, now: Duration, outlet: &mut impl Outlet) {
+        for (_, mut lobby) in self.lobbies.extract_if(.., |_, lobby| lobby.door.is_closed()) {
+            lobby.close(&mut self.peers);
+        }
         let mut over = Vec::new();
         for peer in self.peers.values_mut() {
             let is_silent = peer.link.silence(now) > self.config.timeout

@@ -56,14 +56,14 @@ impl Limiter {
 }
 
 impl Api {
-    fn limit(&self, from: SocketAddr, headers: &HeaderMap) -> Result<(), Refused> {
+    pub(super) fn limit(&self, from: SocketAddr, headers: &HeaderMap) -> Result<(), Refused> {
         if self.is_admin(headers) || self.limiter.allows(from.ip()) {
             return Ok(());
         }
         Err(Refused::new(StatusCode::TOO_MANY_REQUESTS, "too many requests from your address: try again in a second"))
     }
 
-    fn user(&self, headers: &HeaderMap) -> Result<User, Refused> {
+    pub(super) fn user(&self, headers: &HeaderMap) -> Result<User, Refused> {
         let user = bearer(headers).and_then(|token| self.guests.user(self.clock.now(), token));
         user.ok_or_else(|| {
             Refused::new(StatusCode::UNAUTHORIZED, "the login token is missing, wrong or expired: log in again")

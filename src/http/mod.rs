@@ -2,12 +2,13 @@
 
 mod login;
 mod refusal;
+mod replays;
 mod rooms;
 mod status;
 
 pub use login::{Entrance, Limiter};
-pub use rooms::RoomListing;
 
+use crate::center::Directory;
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::login::Guests;
@@ -16,14 +17,15 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::{Extension, Router};
 use refusal::Refused;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{ComponentsBuilder, Info, OpenApiBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+use vivarium_bots::Host;
 use vivarium_client::internal::ADMIN_HEADER;
+use vivarium_sim::Games;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 
@@ -31,11 +33,13 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 pub struct Api {
     pub config: Config,
     pub clock: Clock,
-    pub metrics: Metrics,
+    pub metrics: Arc<Metrics>,
     pub guests: Guests,
     pub entrance: Entrance,
     pub limiter: Limiter,
-    pub rooms: BTreeMap<String, RoomListing>,
+    pub games: Games,
+    pub bots: Host,
+    pub directory: Arc<Directory>,
     pub ready: AtomicBool,
 }
 
@@ -73,9 +77,9 @@ pub fn router(api: Arc<Api>) -> Router {
         .routes(routes!(login::guests))
         .routes(routes!(login::me))
         .routes(routes!(login::tickets))
-        .routes(routes!(rooms::list))
-        .routes(routes!(rooms::replays))
-        .routes(routes!(rooms::replay))
+        .routes(routes!(rooms::list, rooms::open))
+        .routes(routes!(replays::list))
+        .routes(routes!(replays::file))
         .split_for_parts();
     router
         .fallback(async || {

@@ -1,102 +1,102 @@
-//! Routes about rooms and their logs.
+//! Routes about rooms.
 
+use super::refusal::{RawBody, read_json};
 use super::{Api, Refused, Shared};
+use crate::center::{self, Listing, Wish};
+use crate::config::house_bot;
 use crate::metrics::RoomMetrics;
-use crate::scene::segments_of;
+use crate::scene::BotPlan;
 use axum::Json;
-use axum::body::Body;
-use axum::extract::Path;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::IntoResponse;
+use axum::extract::ConnectInfo;
+use axum::http::{HeaderMap, StatusCode};
 use serde::Serialize;
-use std::path::PathBuf;
-use tokio::io::AsyncReadExt;
-use tokio_util::io::ReaderStream;
+use std::net::SocketAddr;
 use utoipa::ToSchema;
-use vivarium_sync::login::Refusal;
+use vivarium_sync::UserId;
+use vivarium_sync::login::{OpenedRoom, Refusal, RoomRequest};
 
-pub struct RoomListing {
-    pub game: String,
-    pub max_players: u32,
-    pub metrics: RoomMetrics,
-}
+/// The most bots that one request can ask for.
+const MAX_BOTS: usize = 16;
 
 #[derive(Serialize, ToSchema)]
 pub struct Room {
     name: String,
     game: String,
+    /// People who play.
     players: i64,
+    bots: i64,
     max_players: u32,
     /// The last tick logged.
     tick: u64,
     /// False while the log cannot be written.
     recorded: bool,
+    /// If true, joining this name leads to a room made from it. Its counts are those of all such rooms.
+    on_demand: bool,
 }
 
-/// Every room.
+/// Every room that is listed.
 #[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<Room>)))]
 pub async fn list(api: Shared) -> Json<Vec<Room>> {
-    let room = |(name, listing): (&String, &RoomListing)| Room {
-        name: name.clone(),
-        game: listing.game.clone(),
-        players: listing.metrics.players.get(),
-        max_players: listing.max_players,
-        tick: listing.metrics.tick.get(),
-        recorded: listing.metrics.unrecorded.get() == 0,
+    let room = |Listing { name, game, max_players, on_demand, rooms }| {
+        let sum = |count: fn(&RoomMetrics) -> i64| rooms.iter().map(count).sum::<i64>();
+        Room {
+            name: name.to_string(),
+            game,
+            players: sum(|it| it.players.get()),
+            bots: sum(|it| it.bots.get()),
+            max_players,
+            tick: rooms.first().filter(|_| !on_demand).map_or(0, |it| it.tick.get()),
+            recorded: sum(|it| it.unrecorded.get()) == 0,
+            on_demand,
+        }
     };
-    Json(api.rooms.iter().map(room).collect())
+    Json(api.directory.listings().into_iter().map(room).collect())
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Segment {
-    file: String,
-    bytes: u64,
-    #[serde(skip)]
-    path: PathBuf,
-}
-
-/// A running room's log reveals all that its players cannot see, so it is for admins alone.
-async fn segments(api: &Api, headers: &HeaderMap, room: &str) -> Result<Vec<Segment>, Refused> {
-    if !api.is_admin(headers) {
-        return Err(Refused::new(StatusCode::UNAUTHORIZED, "a room's log needs the server's VIVARIUM_ADMIN_TOKEN"));
+impl From<center::Refusal> for Refused {
+    fn from(refusal: center::Refusal) -> Self {
+        match refusal {
+            center::Refusal::Invalid(why) => Self::bad_request(why),
+            center::Refusal::Busy(why) => Self::new(StatusCode::TOO_MANY_REQUESTS, why),
+        }
     }
-    if !api.rooms.contains_key(room) {
-        return Err(Refused::new(StatusCode::NOT_FOUND, "there is no such room"));
-    }
-    let folder = api.config.replay_folder().join(room);
-    let found = tokio::task::spawn_blocking(move || segments_of(&folder)).await.unwrap_or_default();
-    let segment =
-        |(path, bytes): (PathBuf, u64)| Some(Segment { file: path.file_name()?.to_str()?.into(), bytes, path });
-    Ok(found.into_iter().filter_map(segment).collect())
 }
 
-/// The files of a room's log, oldest first.
+/// Opens a room from one that is on demand, for house bots or friends. No stranger is sent to it.
 #[utoipa::path(
-    get, path = "/api/v1/rooms/{room}/replays", params(("room" = String, Path)), security(("admin" = [])),
-    responses((status = 200, body = Vec<Segment>), (status = 401, body = Refusal), (status = 404, body = Refusal)),
-)]
-pub async fn replays(api: Shared, headers: HeaderMap, Path(room): Path<String>) -> Result<Json<Vec<Segment>>, Refused> {
-    segments(&api, &headers, &room).await.map(Json)
-}
-
-/// One file of a room's log, as far as it has been written.
-#[utoipa::path(
-    get, path = "/api/v1/rooms/{room}/replays/{file}", params(("room" = String, Path), ("file" = String, Path)),
-    security(("admin" = [])),
+    post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
     responses(
-        (status = 200, content_type = "application/octet-stream"),
+        (status = 200, body = OpenedRoom),
+        (status = 400, body = Refusal),
         (status = 401, body = Refusal),
-        (status = 404, body = Refusal),
+        (status = 429, body = Refusal),
     ),
 )]
-pub async fn replay(
+pub async fn open(
     api: Shared,
+    from: ConnectInfo<SocketAddr>,
     headers: HeaderMap,
-    Path((room, file)): Path<(String, String)>,
-) -> Result<impl IntoResponse, Refused> {
-    let missing = || Refused::new(StatusCode::NOT_FOUND, "the room has no such log");
-    let segment = segments(&api, &headers, &room).await?.into_iter().find(|it| it.file == file).ok_or_else(missing)?;
-    let file = tokio::fs::File::open(segment.path).await.map_err(|_| missing())?;
-    let body = Body::from_stream(ReaderStream::with_capacity(file.take(segment.bytes), 64 * 1024));
-    Ok(([(header::CONTENT_TYPE, "application/octet-stream")], body))
+    body: RawBody,
+) -> Result<Json<OpenedRoom>, Refused> {
+    api.limit(*from, &headers)?;
+    let user = if api.is_admin(&headers) { None } else { Some(api.user(&headers)?.id) };
+    let request: RoomRequest = read_json(body)?;
+    // A house bot is compiled when it is first asked for.
+    let opened = tokio::task::spawn_blocking(move || open_for(&api, user, &request)).await;
+    opened.map_err(|error| Refused::new(StatusCode::INTERNAL_SERVER_ERROR, error))?.map(Json)
+}
+
+fn open_for(api: &Api, user: Option<UserId>, request: &RoomRequest) -> Result<OpenedRoom, Refused> {
+    if request.bots.len() > MAX_BOTS {
+        return Err(Refused::bad_request(format!("a request can ask for at most {MAX_BOTS} bots")));
+    }
+    let manifest = api.games.manifest(&api.directory.template(&request.from)?.spec).map_err(Refused::bad_request)?;
+    let mut bots: Vec<BotPlan> = Vec::new();
+    for (place, bot) in (1..).zip(&request.bots) {
+        let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(Refused::bad_request)?;
+        let name = if bots.iter().any(|other| other.name == name) { format!("{name} {place}") } else { name.into() };
+        bots.push(BotPlan { name, program, owner: user.map_or(0, |user| user.0) });
+    }
+    let door = api.directory.open(&request.from, Wish { bots, listed: !request.unlisted, user })?;
+    Ok(OpenedRoom { name: door.name.to_string() })
 }

@@ -16,18 +16,27 @@ pub fn file_name(instance: u64, segment: u32) -> String {
     format!("{instance:016x}-{segment:06}.replay")
 }
 
+/// What the bot at this place in its room's plan prints.
+pub fn notebook_name(instance: u64, bot: u32) -> String {
+    format!("{instance:016x}-bot{bot}.log")
+}
+
 /// Only files that the server named are served or deleted, so a log that someone has renamed is theirs to keep.
-fn is_ours(name: &str) -> bool {
-    let parts = name.strip_suffix(".replay").and_then(|stem| stem.split_once('-'));
-    let numbers =
-        parts.and_then(|(instance, segment)| u64::from_str_radix(instance, 16).ok().zip(segment.parse().ok()));
-    numbers.is_some_and(|(instance, segment)| file_name(instance, segment) == name)
+fn is_named_by(namer: fn(u64, u32) -> String, name: &str) -> bool {
+    let numbers = name.split_once('-').and_then(|(instance, rest)| {
+        u64::from_str_radix(instance, 16).ok().zip(rest.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok())
+    });
+    numbers.is_some_and(|(instance, number)| namer(instance, number) == name)
 }
 
 /// The segments below `folder` with their sizes, oldest first.
 pub fn segments_of(folder: &Path) -> Vec<(PathBuf, u64)> {
+    files_of(folder, |name| is_named_by(file_name, name))
+}
+
+fn files_of(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, u64)> {
     let entries =
-        WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
+        WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted));
     let mut found: Vec<_> = entries
         .filter_map(|entry| {
             let facts = entry.metadata().ok().filter(fs::Metadata::is_file)?;
@@ -40,7 +49,7 @@ pub fn segments_of(folder: &Path) -> Vec<(PathBuf, u64)> {
 
 enum Job {
     Sync { files: Vec<Arc<File>>, open_bytes: u64 },
-    Shelve { path: PathBuf, file: Arc<File>, bytes: u64 },
+    Shelve { path: PathBuf, file: Option<Arc<File>>, bytes: u64 },
 }
 
 /// Dropping it waits for the last sync.
@@ -51,7 +60,8 @@ pub struct Archivist {
 
 impl Archivist {
     pub fn start(folder: &Path, budget_bytes: u64) -> io::Result<Self> {
-        let closed = VecDeque::from(segments_of(folder));
+        let is_ours = |name: &str| is_named_by(file_name, name) || is_named_by(notebook_name, name);
+        let closed = VecDeque::from(files_of(folder, is_ours));
         let mut shelf = Shelf { closed_bytes: closed.iter().map(|(_, bytes)| bytes).sum(), closed, budget_bytes };
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
         let thread = thread::Builder::new()
@@ -65,8 +75,8 @@ impl Archivist {
         self.jobs.as_ref().is_some_and(|jobs| jobs.try_send(Job::Sync { files, open_bytes }).is_ok())
     }
 
-    /// Takes over a finished segment.
-    pub fn shelve(&self, path: PathBuf, file: Arc<File>, bytes: u64) {
+    /// Takes over a finished file, and syncs it if it is given open.
+    pub fn shelve(&self, path: PathBuf, file: Option<Arc<File>>, bytes: u64) {
         if let Some(jobs) = &self.jobs {
             drop(jobs.send(Job::Shelve { path, file, bytes }));
         }
@@ -96,7 +106,7 @@ impl Shelf {
                 self.make_room(open_bytes);
             }
             Job::Shelve { path, file, bytes } => {
-                sync(&file);
+                file.iter().for_each(sync);
                 self.closed_bytes += bytes;
                 self.closed.push_back((path, bytes));
             }

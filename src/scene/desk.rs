@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use vivarium_sim::{Entry, Players};
-use vivarium_sync::{Event, Input, PlayerId, UserId};
+use vivarium_sync::{Event, Input, PlayerId, Role, UserId};
 
 /// What is over these limits waits: gates and clients repeat it.
 const MAX_JOINS_A_TICK: usize = 64;
@@ -87,6 +87,7 @@ impl Desk {
     pub fn note(&mut self, now: Duration, events: &[Event]) {
         for event in events {
             match event {
+                Event::Joined { role: Role::Bot, .. } => {}
                 Event::Joined { player, .. } => drop(self.seats.insert(*player, Seat { heard_at: now, taken: 0 })),
                 Event::Left { player } => drop(self.seats.remove(player)),
                 _ => {}

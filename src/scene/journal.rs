@@ -5,6 +5,7 @@
 
 use super::Batch;
 use super::archive::{self, Archivist};
+use super::notebook::Notebooks;
 use crate::bus::Bus;
 use crate::clock::wall_time;
 use crate::config::ReplaysConfig;
@@ -29,6 +30,8 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 /// What the journal needs to know of a room.
 pub struct Book {
     pub room: Arc<str>,
+    /// The folder of its logs, within that of all replays.
+    pub folder: Arc<str>,
     pub spec: RoomSpec,
     pub metrics: RoomMetrics,
 }
@@ -38,7 +41,7 @@ pub struct Pen(SyncSender<(Arc<Book>, Batch)>);
 
 impl Pen {
     pub fn write(&self, book: &Arc<Book>, batch: Batch) {
-        if !batch.records.is_empty() || !batch.frames.is_empty() {
+        if !batch.records.is_empty() || !batch.frames.is_empty() || !batch.printed.is_empty() || batch.is_last {
             // If the journal has died, `is_healthy` says so and the server stops.
             drop(self.0.send((book.clone(), batch)));
         }
@@ -93,6 +96,7 @@ struct Log {
     next_segment: u32,
     last_tick: Option<Tick>,
     open: Option<Segment>,
+    notebooks: Notebooks,
 }
 
 struct Writer {
@@ -117,13 +121,14 @@ impl Writer {
                 self.sync();
             }
         }
-        std::mem::take(&mut self.logs).values_mut().for_each(|log| self.close(log));
+        std::mem::take(&mut self.logs).into_values().for_each(|log| self.finish(log));
     }
 
     fn sync(&mut self) {
         let open = || self.logs.values().flat_map(|log| &log.open);
         let files = open().filter(|segment| segment.unsynced).map(|segment| segment.file.clone()).collect();
-        if self.archivist.sync(files, open().map(|segment| segment.bytes).sum()) {
+        let printed_bytes: u64 = self.logs.values().map(|log| log.notebooks.bytes()).sum();
+        if self.archivist.sync(files, printed_bytes + open().map(|segment| segment.bytes).sum::<u64>()) {
             self.logs.values_mut().flat_map(|log| &mut log.open).for_each(|segment| segment.unsynced = false);
         }
     }
@@ -131,7 +136,7 @@ impl Writer {
     fn take(&mut self, book: &Book, batch: Batch) {
         let mut log = self.logs.remove(&book.room).unwrap_or_default();
         if log.instance != batch.run.instance {
-            self.close(&mut log);
+            self.finish(log);
             log = Log { instance: batch.run.instance, ..Log::default() };
         }
         for record in batch.records {
@@ -146,10 +151,18 @@ impl Writer {
         if book.metrics.unrecorded.set(log.open.is_none().into()) == 1 && log.open.is_some() {
             tracing::info!(room = &*book.room, "the room is being recorded again");
         }
-        self.logs.insert(book.room.clone(), log);
+        for printed in batch.printed {
+            log.notebooks.write(&self.folder.join(&*book.folder), batch.run.instance, printed);
+        }
+        if batch.is_last {
+            self.finish(log);
+        } else {
+            self.logs.insert(book.room.clone(), log);
+        }
         book.metrics.tick.set(batch.tick);
-        if let Some(players) = batch.players {
-            book.metrics.players.set(players as i64);
+        if let Some((people, bots)) = batch.players {
+            book.metrics.players.set(people as i64);
+            book.metrics.bots.set(bots as i64);
         }
         batch.frames.iter().for_each(|frame| self.bus.to_gates(&book.room, frame));
     }
@@ -176,7 +189,7 @@ impl Writer {
     }
 
     fn begin_segment(&self, book: &Book, run: Run, log: &mut Log, bytes: &mut Vec<u8>) -> anyhow::Result<Segment> {
-        let (folder, segment) = (self.folder.join(&*book.room), log.next_segment);
+        let (folder, segment) = (self.folder.join(&*book.folder), log.next_segment);
         let path = folder.join(archive::file_name(run.instance, segment));
         log.next_segment += 1;
         let file = fs::create_dir_all(&folder).and_then(|()| File::create_new(&path));
@@ -186,11 +199,16 @@ impl Writer {
         Ok(Segment { run, path, file, encoder: Encoder::new(&header, bytes), bytes: 0, unsynced: true })
     }
 
+    fn finish(&self, mut log: Log) {
+        self.close(&mut log);
+        log.notebooks.into_files().for_each(|(path, bytes)| self.archivist.shelve(path, None, bytes));
+    }
+
     fn close(&self, log: &mut Log) {
         match log.open.take() {
             // Not even its opening could be written, so it is of no use to anyone.
             Some(segment) if segment.bytes == 0 => drop(fs::remove_file(segment.path)),
-            Some(segment) => self.archivist.shelve(segment.path, segment.file, segment.bytes),
+            Some(segment) => self.archivist.shelve(segment.path, Some(segment.file), segment.bytes),
             None => {}
         }
     }

@@ -1,15 +1,17 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
+use super::RoomPlan;
+use super::closing::Closing;
 use super::desk::Desk;
 use super::metronome::Metronome;
+use super::troupe::{Cue, Printed, Question, Reply, Troupe};
 use crate::bus::message::{self, Ask, Post};
 use crate::gate::PRESENCE_INTERVAL;
 use bytes::Bytes;
-use std::sync::Arc;
 use std::time::Duration;
 use vivarium_replay::Record;
-use vivarium_sim::{Entry, Games, Panic, Room, RoomError, RoomSpec};
-use vivarium_sync::{Role, Run, Tick};
+use vivarium_sim::{Entry, Games, Panic, Room, RoomError};
+use vivarium_sync::{Event, Role, Run, Tick, UserId};
 
 /// After a panic a room waits this long, and twice as long after each further one, up to the longest.
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -19,20 +21,7 @@ const FORGIVEN_AFTER: Duration = Duration::from_secs(60);
 /// A room that cannot get past one tick in this many tries is given up, and a new one takes its name.
 const MAX_TRIES_AT_A_TICK: u32 = 4;
 
-/// How a room is to be run.
-#[derive(Debug, Clone)]
-pub struct RoomPlan {
-    pub name: Arc<str>,
-    pub spec: RoomSpec,
-    /// Whether it stops ticking while nobody has a seat.
-    pub sleeps: bool,
-    /// How long a seat is kept for a player who is not connected.
-    pub grace: Duration,
-    pub snapshot_interval: Duration,
-}
-
 /// What one piece of a room's work gave. The frames must wait until the records are written.
-#[derive(Debug)]
 pub struct Batch {
     pub run: Run,
     /// Their times of day are left for the journal to fill in.
@@ -40,8 +29,15 @@ pub struct Batch {
     pub frames: Vec<Bytes>,
     /// The last tick made.
     pub tick: Tick,
-    /// Unknown while the room is restarting.
-    pub players: Option<usize>,
+    /// People and bots. Unknown while the room is restarting.
+    pub players: Option<(usize, usize)>,
+    /// In a room on demand, if it has changed: the people who play.
+    pub seated: Option<Vec<UserId>>,
+    /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].
+    pub questions: Vec<Question>,
+    pub printed: Vec<Printed>,
+    /// The room is over, and must be dropped.
+    pub is_last: bool,
     /// If this work made a tick: whether it began late.
     pub late: Option<bool>,
 }
@@ -80,6 +76,8 @@ pub struct LiveRoom {
     run: Run,
     state: State,
     desk: Desk,
+    troupe: Troupe,
+    closing: Closing,
     checkpoint: Checkpoint,
     keyframe_wanted: bool,
     last_panic: Option<Setback>,
@@ -92,6 +90,8 @@ impl LiveRoom {
         let room = Room::new(&games, &plan.spec, Some(run))?;
         let mut live = Self {
             games,
+            troupe: Troupe::new(instance, &plan.bots),
+            closing: Closing::default(),
             plan,
             run,
             state: State::Down(Duration::ZERO),
@@ -125,6 +125,14 @@ impl LiveRoom {
         }
     }
 
+    pub fn take_reply(&mut self, now: Duration, cue: Cue, reply: Reply) {
+        self.troupe.take_reply(now, cue, reply);
+    }
+
+    pub fn into_plan(self) -> RoomPlan {
+        self.plan
+    }
+
     /// When [`work`](Self::work) should next be called; `None` while the room sleeps.
     pub fn due(&self, now: Duration) -> Option<Duration> {
         match &self.state {
@@ -136,7 +144,8 @@ impl LiveRoom {
     }
 
     fn has_work(&self, room: &Room) -> bool {
-        !self.plan.sleeps || room.players().has_clients() || self.desk.has_joins()
+        let awaits_closing = self.plan.on_demand || room.result().is_some();
+        !self.plan.sleeps || awaits_closing || room.players().has_clients() || self.desk.has_joins()
     }
 
     /// Does at most one tick's work.
@@ -149,17 +158,29 @@ impl LiveRoom {
             State::Recovering(room, done) => self.recover(now, room, done, &mut batch),
         };
         if let State::Running(room, _) = &self.state {
-            batch.players = Some(room.players().count(Role::Player));
+            batch.players = Some((room.players().count(Role::Player), room.players().count(Role::Bot)));
             if std::mem::take(&mut self.keyframe_wanted) {
                 batch.frames.extend(room.keyframe().map(|frame| message::seal(&frame)));
             }
         }
+        batch.printed = self.troupe.take_printed();
         (batch.run, batch.tick) = (self.run, self.checkpoint.tick);
         batch
     }
 
     fn empty_batch(&self) -> Batch {
-        Batch { run: self.run, records: Vec::new(), frames: Vec::new(), tick: 0, players: None, late: None }
+        Batch {
+            run: self.run,
+            records: Vec::new(),
+            frames: Vec::new(),
+            tick: 0,
+            players: None,
+            seated: None,
+            questions: Vec::new(),
+            printed: Vec::new(),
+            is_last: false,
+            late: None,
+        }
     }
 
     fn tick(&mut self, now: Duration, mut room: Box<Room>, metronome: Option<Metronome>, batch: &mut Batch) -> State {
@@ -169,17 +190,26 @@ impl LiveRoom {
             Metronome::new(now, tick_rate)
         });
         batch.late = Some(metronome.beat(now));
-        let entries = self.desk.entries(now, self.plan.grace + PRESENCE_INTERVAL, room.players());
+        // Bots come first, so that their seats are not taken in a room that was opened for them.
+        let mut entries = self.troupe.entries(now);
+        entries.extend(self.desk.entries(now, self.plan.grace + PRESENCE_INTERVAL, room.players()));
         let outcome = match room.step(&entries) {
             Ok(outcome) => outcome,
             Err(Panic(message)) => {
                 tracing::error!(room = &*self.plan.name, tick, message, "the game panicked; the room will restart");
                 self.desk.discard(&entries);
+                self.troupe.discard(&entries);
                 batch.records.push(Record::Panic { tick, entries, message });
                 return self.back_off(now);
             }
         };
         self.desk.note(now, &outcome.events);
+        batch.questions = self.troupe.questions(now, &room, &self.plan.spec, &outcome.questions);
+        batch.is_last = self.closing.is_due(now, &room, &self.plan);
+        let changes_seats = |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. });
+        if self.plan.on_demand && outcome.events.iter().any(changes_seats) {
+            batch.seated = Some(room.roster().filter(|it| it.role == Role::Player).map(|it| it.user).collect());
+        }
         self.checkpoint.entries_since.push(entries.clone());
         (self.checkpoint.tick, self.checkpoint.hash) = (tick, outcome.hash);
         batch.records.push(Record::Tick { tick, entries, events: outcome.events, hash: outcome.hash });
@@ -247,9 +277,15 @@ impl LiveRoom {
     }
 
     fn start_afresh(&mut self, now: Duration, why: &str, batch: &mut Batch) -> State {
+        if self.plan.on_demand {
+            tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so it closes");
+            batch.is_last = true;
+            return State::Down(now);
+        }
         tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
         self.run = Run { instance: self.run.instance.wrapping_add(1), epoch: 0 };
-        self.desk = Desk::default();
+        (self.desk, self.closing) = Default::default();
+        self.troupe = Troupe::new(self.run.instance, &self.plan.bots);
         match Room::new(&self.games, &self.plan.spec, Some(self.run)) {
             Ok(room) => {
                 self.last_panic.iter_mut().for_each(|last| last.tries = 0);

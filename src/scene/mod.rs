@@ -1,15 +1,22 @@
 //! The scene host: runs rooms on a clock and journals them.
 //!
-//! [`LiveRoom`] is a state machine with no I/O. `host` gives it a thread and the time; `journal` writes its
+//! [`LiveRoom`] is a state machine with no I/O. `host` and `worker` give it a thread and the time; `journal` writes its
 //! records and only then passes its frames on, so that no client sees a tick that the log lacks.
 
 mod archive;
+mod closing;
 mod desk;
 mod host;
 mod journal;
 mod live;
 mod metronome;
+mod notebook;
+mod plan;
+mod troupe;
+mod worker;
 
 pub use archive::segments_of;
 pub use host::SceneHost;
-pub use live::{Batch, LiveRoom, RoomPlan};
+pub use live::{Batch, LiveRoom};
+pub use plan::{BotPlan, RoomPlan};
+pub use troupe::Reply;

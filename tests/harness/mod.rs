@@ -12,10 +12,12 @@ pub use network::weather;
 use network::{BusLanes, Network, Path};
 use puppet::{Order, Puppet};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
-use vivarium::internal::{Batch, Config, Gate, GateMetrics, LiveRoom, Pass, PeerId, TicketCheck, TicketPress, User};
-use vivarium::{Balls, Games};
+use vivarium::internal::{Batch, Config, Directory, Gate, GateMetrics, LiveRoom, Pass, PeerId, Reply, RoomMetrics};
+use vivarium::internal::{RoomPlan, TicketCheck, TicketPress, User};
+use vivarium::{Balls, Games, Snake};
+use vivarium_bots::{Bot, Host, Limits};
 use vivarium_client::internal::{Ending, Lane, Session};
 use vivarium_client::{Body, Conditions, Input, Mirror, News, Role};
 use vivarium_replay::Record;
@@ -26,8 +28,11 @@ use vivarium_sync::{Run, UserId};
 const STEP: Duration = Duration::from_millis(4);
 const TICKET_KEY: [u8; 32] = [7; 32];
 
+/// Shared, so that each house bot is compiled once.
+pub static BOTS: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
+
 pub fn games() -> Games {
-    Games::new().with::<Balls>().with::<Puppet>()
+    Games::new().with::<Balls>().with::<Snake>().with::<Puppet>()
 }
 
 pub fn ms(milliseconds: u64) -> Duration {
@@ -43,9 +48,10 @@ pub fn each_seed(count: u64, test: impl FnMut(u64)) {
 
 pub struct HostedRoom {
     live: LiveRoom,
-    spec: RoomSpec,
+    pub spec: RoomSpec,
     pub log: Vec<(Run, Record)>,
     pub players: usize,
+    pub is_over: bool,
     pub tick: u64,
 }
 
@@ -68,6 +74,8 @@ pub struct Harness {
     pub config: Config,
     pub gate: Gate,
     pub metrics: GateMetrics,
+    pub directory: Arc<Directory>,
+    openings: mpsc::Receiver<RoomPlan>,
     pub rooms: BTreeMap<Arc<str>, HostedRoom>,
     pub network: Network,
     clients: Vec<TestClient>,
@@ -84,11 +92,18 @@ impl Harness {
 
     pub fn new(seed: u64, config: &str) -> Self {
         let config = Config::parse("the test's configuration", config, &games()).unwrap();
-        let (plans, metrics) = (config.room_plans(), GateMetrics::default());
-        let names = plans.iter().map(|plan| plan.name.clone());
+        let mut plans = config.room_plans(&games(), &BOTS).unwrap();
+        plans.iter_mut().for_each(|plan| plan.spec.seed = seed);
+        let ((opener, openings), metrics) = (mpsc::channel(), GateMetrics::default());
+        let directory = Arc::new(Directory::new(plans, config.scene.max_rooms, move |plan| {
+            opener.send(plan.clone()).unwrap();
+            RoomMetrics::default()
+        }));
         let mut harness = Self {
             seed,
-            gate: Gate::new(config.clients.clone(), TicketCheck::new(&TICKET_KEY), names, metrics.clone()),
+            gate: Gate::new(config.clients.clone(), TicketCheck::new(&TICKET_KEY), directory.clone(), metrics.clone()),
+            directory,
+            openings,
             config,
             metrics,
             rooms: BTreeMap::new(),
@@ -97,20 +112,23 @@ impl Harness {
             samples: Vec::new(),
             sample_every: 1,
         };
-        for (number, mut plan) in (1..).zip(plans) {
-            plan.spec.seed = seed;
-            let (name, spec) = (plan.name.clone(), plan.spec.clone());
+        harness.open_rooms();
+        harness
+    }
+
+    fn open_rooms(&mut self) {
+        for plan in self.openings.try_iter() {
+            let (name, spec, number) = (plan.name.clone(), plan.spec.clone(), self.rooms.len() as u64 + 1);
             let (live, batch) = LiveRoom::open(games(), plan, 1000 * number).unwrap();
             let mut conditions = Conditions::default();
-            conditions.seed = !seed;
+            conditions.seed = !self.seed;
             let mut lanes =
                 BusLanes { frames: Lane::new(conditions, 2 * number), posts: Lane::new(conditions, 2 * number + 1) };
-            let mut room = HostedRoom { live, spec, log: Vec::new(), players: 0, tick: 0 };
-            room.journal(harness.now(), batch, &mut lanes);
-            harness.network.bus.insert(name.clone(), lanes);
-            harness.rooms.insert(name, room);
+            let mut room = HostedRoom { live, spec, log: Vec::new(), players: 0, is_over: false, tick: 0 };
+            room.journal(self.network.now, batch, &mut lanes);
+            self.network.bus.insert(name.clone(), lanes);
+            self.rooms.insert(name, room);
         }
-        harness
     }
 
     pub fn now(&self) -> Duration {
@@ -168,7 +186,8 @@ impl Harness {
         self.client(who).session.join(room, Role::Player).unwrap();
         self.until("the join", |it| {
             let session = &it.clients[who.0].session;
-            !session.is_waiting() && session.mirror().is_some_and(|mirror| mirror.room() == room && mirror.is_whole())
+            !session.is_waiting()
+                && session.mirror().is_some_and(|mirror| mirror.room().starts_with(room) && mirror.is_whole())
         });
     }
 
@@ -237,9 +256,13 @@ impl Harness {
             while let Some(post) = lanes.posts.receive(now) {
                 room.live.take_post(now, &post);
             }
-            if room.live.due(now).is_some_and(|due| due <= now) {
-                let batch = room.live.work(now);
+            if !room.is_over && room.live.due(now).is_some_and(|due| due <= now) {
+                let mut batch = room.live.work(now);
+                batch.seated.take().into_iter().for_each(|seated| self.directory.note(name, seated));
                 room.journal(now, batch, lanes);
+                if room.is_over {
+                    self.directory.close(name);
+                }
             }
             while let Some(frame) = self.network.bus.get_mut(name).unwrap().frames.receive(now) {
                 self.gate.on_frame(now, name, &frame, &mut self.network);
@@ -248,6 +271,7 @@ impl Harness {
         for (peer, path) in &mut self.network.paths {
             std::iter::from_fn(|| path.up.receive(now)).for_each(|packet| self.gate.on_packet(now, *peer, &packet));
         }
+        self.open_rooms();
         self.gate.poll(now, &mut self.network);
         for client in self.clients.iter_mut().filter(|client| !client.frozen) {
             let path = self.network.paths.get_mut(&client.peer).unwrap();
@@ -310,7 +334,12 @@ impl Harness {
 impl HostedRoom {
     fn journal(&mut self, now: Duration, batch: Batch, lanes: &mut BusLanes) {
         self.log.extend(batch.records.into_iter().map(|record| (batch.run, record)));
-        (self.tick, self.players) = (batch.tick, batch.players.unwrap_or(self.players));
+        (self.tick, self.players) = (batch.tick, batch.players.map_or(self.players, |(people, _)| people));
+        self.is_over = batch.is_last;
+        for mut question in batch.questions {
+            let answer = question.bot.ask(&question.perception);
+            self.live.take_reply(now, question.cue, Reply::Answered(Some(question.bot), answer));
+        }
         batch.frames.iter().for_each(|frame| lanes.frames.send(now, frame));
     }
 }

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use vivarium::internal::{Config, Server};
+use vivarium_bots::Host;
 use vivarium_client::internal::Api;
 use vivarium_client::{Client, Options, Transport};
 
@@ -75,7 +76,8 @@ impl Running {
         (config.data, config.admin_token) = (data.0.path().into(), Some(ADMIN_TOKEN.into()));
         config.udp_ports = config.udp_ports.min(2);
         config.http.set_port(0);
-        let server = Server::start(&games(), config).unwrap();
+        let bots = Host::in_process(config.bots.limits()).unwrap();
+        let server = Server::start(&games(), config, bots).unwrap();
         Self { url: format!("http://{}", server.http), server, data }
     }
 

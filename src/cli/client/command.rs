@@ -15,6 +15,7 @@ pub enum Command {
     Leave,
     List,
     Wait(Duration),
+    WaitForResult,
     Help,
     Quit,
     Nothing,
@@ -61,18 +62,27 @@ impl Command {
             ),
             ["leave"] => Self::Leave,
             ["list"] => Self::List,
+            ["wait", "result"] => Self::WaitForResult,
             ["wait", ref time @ ..] => {
                 let time = humantime::parse_duration(&time.join(" "));
-                Self::Wait(time.map_err(|_| "wait takes a time, like `wait 500ms` or `wait 2s`")?)
+                Self::Wait(time.map_err(|_| "wait takes a time, like `wait 500ms` or `wait 2s`, or is `wait result`")?)
             }
             ["help" | "?"] => Self::Help,
             ["quit" | "exit"] => Self::Quit,
-            _ => match actions.iter().position(|action| action.eq_ignore_ascii_case(&words.join(" "))) {
+            _ => match action_named(actions, &words.join(" ")) {
                 Some(action) => Self::Send(Input::Act { action: action as u16, step: None }),
                 None => return Err(format!("there is no command {:?}; try `help`", words.join(" "))),
             },
         })
     }
+}
+
+/// By its name, or by a first letter that no other action has.
+fn action_named(actions: &[String], text: &str) -> Option<usize> {
+    let mut by_letter =
+        (0..actions.len()).filter(|&at| text.len() == 1 && actions[at].to_lowercase().starts_with(text));
+    let only = by_letter.next().filter(|_| by_letter.next().is_none());
+    actions.iter().position(|action| action.eq_ignore_ascii_case(text)).or(only)
 }
 
 fn vector(x: &str, y: &str) -> Result<Vec2, String> {

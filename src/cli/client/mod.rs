@@ -3,7 +3,7 @@
 mod command;
 mod screen;
 
-use super::TransportName;
+use super::seat::Place;
 use command::Command;
 use screen::Screen;
 use serde_json::json;
@@ -11,7 +11,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::mpsc::TryRecvError;
 use std::time::{Duration, Instant};
-use vivarium_client::{Client, Options, Role};
+use vivarium_client::{Client, Input, Mirror, Options, Role};
 
 pub const HELP: &str = "\
 Commands:
@@ -20,28 +20,26 @@ Commands:
   look X Y       move a spectator's camera
   list           print every body in view
   leave          give up the seat
-  enter [ROOM]   take a seat, here or in another room
+  enter [ROOM]   take a seat, here or in another room; after a result, play again
   watch [ROOM]   the same, as a spectator
   wait D         take no command for this long, such as 500ms or 2s
+  wait result    take no command until the game is over
   quit           the same as the end of input
-The game's own actions, such as split, are commands too.
+The game's own actions, such as split or up, are commands too, and so are their
+first letters. In a game of turns, each action waits for your next turn.
 
-Example:
+Examples:
+  vivarium client --room duel --against search
+  vivarium client --room duel --against friend
+  vivarium client --room duel --against search --against flood
   printf 'shift 5 0\\nwait 2s\\n' | vivarium client --room classic";
 
 const FRAME: Duration = Duration::from_millis(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(default_value = "http://127.0.0.1:7700")]
-    url: String,
-    #[arg(long)]
-    room: String,
-    /// What others see you as [default: one that the server picks]
-    #[arg(long)]
-    name: Option<String>,
-    #[arg(long, default_value = "udp", ignore_case = true)]
-    transport: TransportName,
+    #[command(flatten)]
+    place: Place,
     /// Join as a spectator
     #[arg(long)]
     watch: bool,
@@ -57,11 +55,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let options = Options::default().transport(arguments.transport.into()).reconnect_for(arguments.reconnect_for);
-    let mut client = Client::connect(&arguments.url, arguments.name.into_iter().fold(options, Options::name))?;
-    client.join_as(&arguments.room, if arguments.watch { Role::Spectator } else { Role::Player })?;
+    let mut client = arguments.place.connect(Options::default().reconnect_for(arguments.reconnect_for))?;
+    let room = arguments.place.room(&mut client)?;
+    client.join_as(&room, arguments.place.role(arguments.watch))?;
     let screen = Screen::new(arguments.json, arguments.mine);
-    let mut terminal = Terminal { client, screen, room: arguments.room, pause: None };
+    let mut terminal = Terminal { client, screen, place: arguments.place, room: None, pause: None };
+    terminal.screen.invitation = terminal.place.invitation(&room);
 
     let lines = command::lines_of_stdin();
     let (mut line_number, mut mistakes) = (0, false);
@@ -69,6 +68,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         let updated = terminal.client.update();
         terminal.screen.show(&mut terminal.client)?;
         updated?;
+        terminal.go_on()?;
         let line = match terminal.is_ready().then(|| lines.try_recv()) {
             Some(Ok(line)) => line,
             Some(Err(TryRecvError::Disconnected)) => break,
@@ -80,6 +80,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         line_number += 1;
         match line.and_then(|line| Command::parse(&line, terminal.client.mirror().map(|mirror| mirror.manifest()))) {
             Ok(Command::Quit) => break,
+            Ok(Command::Send(Input::Act { action, .. })) if terminal.takes_turns() => {
+                terminal.pause = Some(Pause::Turn(action));
+            }
             Ok(command) => terminal.obey(command)?,
             Err(problem) => {
                 mistakes = true;
@@ -92,35 +95,73 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(if mistakes && !io::stdin().is_terminal() { ExitCode::from(2) } else { ExitCode::SUCCESS })
 }
 
+/// What holds up the next command.
+enum Pause {
+    /// Since when, and for how long.
+    Time(Instant, Duration),
+    Result,
+    /// This action, which has to name its step.
+    Turn(u16),
+}
+
 struct Terminal {
     client: Client,
     screen: Screen,
-    /// The room it was last in.
-    room: String,
-    /// Since when, and for how long.
-    pause: Option<(Instant, Duration)>,
+    place: Place,
+    /// The room it was last in, unless the game there is over.
+    room: Option<String>,
+    pause: Option<Pause>,
 }
 
 impl Terminal {
+    /// Ends the pause, if its time has come.
+    fn go_on(&mut self) -> io::Result<()> {
+        let playing = self.client.mirror().filter(|mirror| mirror.result().is_none());
+        if self.client.mirror().is_some() {
+            self.room = playing.map(|mirror| mirror.room().into());
+        }
+        let (step, watches) = playing.map(Mirror::seat).map_or((None, true), |it| (it.turn, it.role != Role::Player));
+        let has_ended = |pause: &mut Pause| match pause {
+            Pause::Time(since, length) => since.elapsed() >= *length,
+            Pause::Result => playing.is_none(),
+            Pause::Turn(_) => step.is_some() || watches,
+        };
+        match self.pause.take_if(has_ended) {
+            Some(Pause::Turn(_)) if playing.is_none() => self.screen.reason("refused", "the game is over"),
+            Some(Pause::Turn(action)) => self.obey(Command::Send(Input::Act { action, step })),
+            _ => Ok(()),
+        }
+    }
+
     /// Each command waits until the last has had its effect, so that a script does the same on any network.
     fn is_ready(&self) -> bool {
-        let is_paused = self.pause.is_some_and(|(since, length)| since.elapsed() < length);
         let is_busy = self.client.is_waiting() || self.client.waiting_inputs() > 0;
-        !is_paused
+        self.pause.is_none()
             && !is_busy
             && self.client.mirror().is_none_or(|mirror| mirror.whole_ticks() > 0 || mirror.is_whole())
     }
 
-    fn obey(&mut self, command: Command) -> io::Result<()> {
-        if let Some(mirror) = self.client.mirror() {
-            self.room = mirror.room().into();
+    fn takes_turns(&self) -> bool {
+        self.client.mirror().is_some_and(|mirror| mirror.manifest().controls.turns)
+    }
+
+    fn join(&mut self, room: Option<String>, role: Role) -> Result<(), vivarium_client::Error> {
+        if let Some(room) = room.or(self.room.clone()) {
+            return self.client.request_join(&room, role);
         }
+        let room = self.place.room(&mut self.client)?;
+        self.screen.invitation = self.place.invitation(&room);
+        self.client.request_join(&room, self.place.role(role == Role::Spectator))
+    }
+
+    fn obey(&mut self, command: Command) -> io::Result<()> {
         let mut outcome = Ok(());
         match command {
             Command::Send(input) => outcome = self.client.send(input).map(drop),
-            Command::Join(room, role) => outcome = self.client.request_join(room.as_ref().unwrap_or(&self.room), role),
+            Command::Join(room, role) => outcome = self.join(room, role),
             Command::Leave => self.client.leave(),
-            Command::Wait(length) => self.pause = Some((Instant::now(), length)),
+            Command::Wait(length) => self.pause = Some(Pause::Time(Instant::now(), length)),
+            Command::WaitForResult => self.pause = Some(Pause::Result),
             Command::List => {
                 let bodies = self.client.mirror().map(|mirror| mirror.bodies()).unwrap_or_default();
                 bodies.iter().try_for_each(|body| self.screen.body("body", body))?;

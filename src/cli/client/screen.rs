@@ -1,16 +1,18 @@
-//! What the text client prints: one line for each change, as text or as JSON.
+//! What the text client prints: one line for each change, as text or as JSON. As text, a board is drawn instead.
 
-use crate::cli::render::{body_json, body_text, event_json, event_text, player_text, units};
+use crate::cli::render::{board, body_json, body_text, event_json, event_text, glyph, player_text, units};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Stdout, Write};
-use vivarium_client::{Body, Change, Client, Manifest, News, Notice, PlayerId, Score, Seat, Tick};
+use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Notice, PlayerId, Score, Seat, Tick};
 use vivarium_sync::message::Printable;
 
 pub struct Screen {
     out: BufWriter<Stdout>,
     json: bool,
     only_mine: bool,
+    /// To be shown after the next join.
+    pub invitation: Option<String>,
     /// What was last shown of the room.
     manifest: Option<Manifest>,
     me: Option<PlayerId>,
@@ -19,6 +21,7 @@ pub struct Screen {
     scores: Vec<Score>,
     seat: Option<Seat>,
     notice_changes: Option<u64>,
+    has_result: bool,
 }
 
 impl Screen {
@@ -27,6 +30,7 @@ impl Screen {
             out: BufWriter::new(io::stdout()),
             json,
             only_mine,
+            invitation: None,
             manifest: None,
             me: None,
             tick: 0,
@@ -34,6 +38,7 @@ impl Screen {
             scores: Vec::new(),
             seat: None,
             notice_changes: None,
+            has_result: false,
         }
     }
 
@@ -63,20 +68,26 @@ impl Screen {
             self.news(news, client)?;
         }
         let gone = self.notices(client)?;
-        let mut written = Ok(());
+        let draws = !self.json && client.mirror().is_some_and(|mirror| board(mirror.manifest(), &[]).is_some());
+        let (mut written, mut has_changed) = (Ok(()), false);
         client.changes(|change| {
+            has_changed = true;
             let (kind, body) = match change {
                 Change::Enter(body) => ("enter", body),
                 Change::Update { new, .. } => ("change", new),
                 Change::Leave(body) => ("leave", body),
             };
             // After a change of room, the old room's bodies need no farewell.
-            let is_shown = self.seat.is_some() || kind != "leave";
+            let is_shown = !draws && (self.seat.is_some() || kind != "leave");
             if written.is_ok() && is_shown && (!self.only_mine || body.owner == self.me) {
                 written = self.body(kind, body);
             }
         });
         written?;
+        if let Some(mirror) = client.mirror() {
+            (draws && has_changed).then(|| self.board(mirror)).transpose()?;
+            self.result(mirror)?;
+        }
         for (player, name) in gone.into_iter().filter_map(|player| self.names.remove_entry(&player)).collect::<Vec<_>>()
         {
             self.line("player_left", json!({"player": player, "name": name}), &format!("{name} has left"))?;
@@ -85,9 +96,35 @@ impl Screen {
         self.out.flush()
     }
 
+    /// With a key beside it, which says whose each glyph is.
+    fn board(&mut self, mirror: &Mirror) -> io::Result<()> {
+        let (bodies, mut glyphs) = (mirror.bodies(), BTreeMap::<_, BTreeSet<_>>::new());
+        for (owner, body) in bodies.iter().filter_map(|body| Some((body.owner?, body))) {
+            glyphs.entry(owner).or_default().insert(glyph(body, mirror.manifest()));
+        }
+        let mut key = glyphs.iter().map(|(&player, glyphs)| {
+            let name = player_text(player, &|player| self.names.get(&player).cloned());
+            let you = if player == mirror.player() { " (you)" } else { "" };
+            format!("   {:2} {name}{you}", String::from_iter(glyphs))
+        });
+        writeln!(self.out)?;
+        for row in board(mirror.manifest(), &bodies).unwrap_or_default() {
+            writeln!(self.out, "{row}{}", key.next().unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    fn result(&mut self, mirror: &Mirror) -> io::Result<()> {
+        let Some(finish) = mirror.result().filter(|_| !self.has_result) else { return Ok(()) };
+        self.has_result = true;
+        let (event, name_of) = (Event::Result(finish.clone()), |player| self.names.get(&player).cloned());
+        let (fields, text) = (event_json(&event, &name_of), event_text(&event, &name_of));
+        self.line("result", fields, &text)
+    }
+
     fn news(&mut self, news: News, client: &Client) -> io::Result<()> {
         if matches!(news, News::Joined { .. } | News::Left | News::SeatLost { .. }) {
-            (self.seat, self.names, self.scores) = Default::default();
+            (self.seat, self.names, self.scores, self.has_result) = Default::default();
         }
         match news {
             News::Joined { room, player } => {
@@ -102,7 +139,11 @@ impl Screen {
                     manifest.tick_rate
                 );
                 (self.manifest, self.me, self.notice_changes) = (Some(manifest), Some(player), None);
-                self.line("joined", fields, &text)
+                self.line("joined", fields, &text)?;
+                let invitation = self.invitation.take();
+                invitation
+                    .iter()
+                    .try_for_each(|text| self.line("invitation", json!({"room": room, "text": text}), text))
             }
             News::Left => self.line("left", json!({}), "left the room"),
             News::SeatLost { reason } => self.reason("seat_lost", &reason),
@@ -152,10 +193,19 @@ impl Screen {
         let Some(mirror) = client.mirror().filter(|mirror| self.seat.as_ref() != Some(mirror.seat())) else {
             return Ok(());
         };
-        let seat = self.seat.insert(mirror.seat().clone());
-        let mut fields = json!({"top_speed": units(seat.top_speed)});
+        let (seat, manifest) = (mirror.seat(), mirror.manifest());
+        let before = self.seat.replace(seat.clone());
+        // In a game of turns a person needs a prompt, and a clock that counts down would bury it.
+        if manifest.controls.turns && !self.json {
+            let step = seat.turn.filter(|_| before.is_none_or(|before| before.turn != seat.turn));
+            let actions = manifest.controls.actions.join(", ");
+            return step
+                .iter()
+                .try_for_each(|step| self.line("seat", Value::Null, &format!("step {step}: {actions}?")));
+        }
+        let mut fields = json!({"top_speed": units(seat.top_speed), "turn": seat.turn});
         let mut text = format!("you: top speed {}", units(seat.top_speed));
-        for (name, value) in mirror.manifest().seat_values.iter().zip(&seat.values) {
+        for (name, value) in manifest.seat_values.iter().zip(&seat.values) {
             fields["values"][name] = (*value).into();
             text += &format!(", {name} {value}");
         }

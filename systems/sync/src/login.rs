@@ -61,6 +61,26 @@ pub struct Ticket {
     pub timeout_ms: u64,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RoomRequest {
+    /// The name of a room on demand, such as `duel`.
+    pub from: String,
+    /// House bots, which take the first seats.
+    #[serde(default)]
+    pub bots: Vec<String>,
+    /// If true, only those who are told its name can find it.
+    #[serde(default)]
+    pub unlisted: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct OpenedRoom {
+    /// Join it by this name.
+    pub name: String,
+}
+
 /// The body of every refusal.
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

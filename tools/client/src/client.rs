@@ -7,6 +7,7 @@ use crate::wire::{self, Socket, Stage, Wire};
 use crate::{Change, Error, Input, Mirror, News, Options, Role};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+use vivarium_sync::login::{OpenedRoom, RoomRequest};
 
 /// How often the calls that block look for an answer.
 const POLL: Duration = Duration::from_millis(2);
@@ -95,6 +96,14 @@ impl Client {
     /// Asks for a seat without blocking. [`News::Joined`] or [`News::Refused`] follows.
     pub fn request_join(&mut self, room: &str, role: Role) -> Result<(), Error> {
         self.session.join(room, role)
+    }
+
+    /// Has the server make a room from one that is on demand, such as `duel`, with these house bots in its first seats.
+    /// Blocks, and returns the name to join. No stranger is sent there, and with no bots it is not listed either.
+    pub fn open_room(&mut self, from: &str, bots: &[&str]) -> Result<String, Error> {
+        let bots: Vec<String> = bots.iter().map(|&bot| bot.into()).collect();
+        let request = RoomRequest { from: from.into(), unlisted: bots.is_empty(), bots };
+        Ok(self.api.post::<OpenedRoom>("/api/v1/rooms", self.token.as_deref(), &request)?.name)
     }
 
     /// Gives up the seat and stays connected. [`News::Left`] or [`News::Refused`] follows.

@@ -20,6 +20,10 @@ pub struct Player {
     /// Added to the heading each tick, when steering always.
     bend: f64,
     seen_tick: Tick,
+    /// In a game of turns, the last step that it acted in.
+    acted_in: Option<u64>,
+    /// Whether its game had a result when it last looked, so that the seat is expected to go.
+    is_over: bool,
     /// Inputs that are not yet applied: number, and when each was sent.
     sent: VecDeque<(u64, Instant)>,
     /// What has been added to the tally so far. The time is `None` until there is a seat.
@@ -40,6 +44,8 @@ impl Player {
             random,
             bend: 0.0,
             seen_tick: 0,
+            acted_in: None,
+            is_over: false,
             sent: VecDeque::new(),
             counted_until: None,
             counted_ticks: 0,
@@ -74,6 +80,14 @@ impl Player {
             self.wants_sample = false;
             tally.samples.push(Sample::of(mirror));
         }
+        self.is_over = mirror.result().is_some();
+        if self.is_over {
+            // A room on demand leads to the next game. Any other begins its own.
+            if mirror.room() != room && !self.client.is_waiting() {
+                self.error = self.client.request_join(room, Role::Player).err();
+            }
+            return;
+        }
         for input in self.decide(steering, ticks as f64) {
             self.sent.extend(self.client.send(input).ok().map(|number| (number, now)));
         }
@@ -85,11 +99,12 @@ impl Player {
                 tally.reconnects += u64::from(std::mem::take(&mut self.is_cut_off));
                 self.counted_ticks = 0;
             }
+            News::Left => (self.sent, self.acted_in, self.seen_tick) = Default::default(),
             News::Reconnecting { .. } => self.is_cut_off = true,
             News::SeatLost { reason } => {
-                tally.lost_seats.push(reason);
+                tally.lost_seats.extend((!self.is_over).then_some(reason));
                 tally.disconnects += u64::from(std::mem::take(&mut self.is_cut_off));
-                self.sent.clear();
+                (self.sent, self.acted_in) = Default::default();
                 if self.client.mirror().is_none() {
                     self.error = self.client.request_join(room, Role::Player).err();
                 }
@@ -129,8 +144,14 @@ impl Player {
             // Far above any top speed, which the room then caps it to.
             inputs.push(Input::Steer(Vec2::from_units(100.0 * self.heading.cos(), 100.0 * self.heading.sin())));
         }
-        if !controls.actions.is_empty() && self.random.random::<f64>() < seconds / SECONDS_AN_ACTION {
-            inputs.push(Input::Act { action: self.random.random_range(0..controls.actions.len()) as u16, step: None });
+        let step = mirror.seat().turn;
+        let acts = if controls.turns {
+            step.is_some() && std::mem::replace(&mut self.acted_in, step) != step
+        } else {
+            self.random.random::<f64>() < seconds / SECONDS_AN_ACTION
+        };
+        if acts && !controls.actions.is_empty() {
+            inputs.push(Input::Act { action: self.random.random_range(0..controls.actions.len()) as u16, step });
         }
         inputs
     }

@@ -1,0 +1,39 @@
+//! `vivarium bot`: the author's tools.
+
+mod ask;
+mod build;
+mod compile;
+mod new;
+mod run;
+
+use std::process::ExitCode;
+use vivarium_sim::Games;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Start a bot in Rust, C, JavaScript or Python
+    #[command(after_help = new::HELP)]
+    New(new::Arguments),
+    /// Build a bot's source into a WebAssembly component
+    #[command(after_help = build::HELP)]
+    Build(build::Arguments),
+    /// Repeat one decision of a duel bot, with its logs and fuel
+    #[command(after_help = ask::HELP)]
+    Ask(ask::Arguments),
+    /// Play a bot from this machine in a room of a server
+    #[command(after_help = run::HELP)]
+    Run(run::Arguments),
+    /// Compiling has a process of its own, so that it can be stopped
+    #[command(hide = true)]
+    Compile(compile::Arguments),
+}
+
+pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::New(arguments) => new::run(arguments),
+        Command::Build(arguments) => build::run(arguments),
+        Command::Ask(arguments) => ask::run(arguments, games),
+        Command::Run(arguments) => run::run(arguments),
+        Command::Compile(arguments) => compile::run(arguments),
+    }
+}

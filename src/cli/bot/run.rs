@@ -1,0 +1,157 @@
+//! `vivarium bot run`: a bot on this machine, in a player's seat on a server.
+
+use crate::bots;
+use crate::cli::render::event_text;
+use crate::cli::seat::Place;
+use anyhow::{Context, bail, ensure};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+use vivarium_bots::{Answer, Bot, Failure, Limits, World};
+use vivarium_client::{Client, Event, Mirror, News, Options, Tick};
+use vivarium_sync::Perception;
+use vivarium_sync::message::Printable;
+use vivarium_workshop::{Loaded, Trust, Workshop};
+
+pub const HELP: &str = "\
+The bot's logs go to standard error. It exits 1 if the bot fails.
+
+Examples:
+  vivarium bot run my-bot --room duel --against search --games 3
+  vivarium bot run my-ball https://play.example.org --room balls";
+
+const FRAME: Duration = Duration::from_millis(4);
+/// In a game without turns, as on a server.
+const QUESTIONS_A_SECOND: u32 = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A house bot, a component, a source file or folder, or exec:COMMAND
+    bot: String,
+    #[command(flatten)]
+    place: Place,
+    /// Stop after this many results
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
+    games: u32,
+    /// Stop after this long, such as 60s or 2h [default: never]
+    #[arg(long, value_name = "D", value_parser = humantime::parse_duration)]
+    duration: Option<Duration>,
+    /// Fixes the bot's random numbers [default: random]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+}
+
+pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let cache = bots::user_cache();
+    let workshop = Workshop::new(bots::host(Limits::default(), Some(cache.clone()))?, cache);
+    let loaded = workshop.load(&arguments.bot, Trust::Own)?;
+    arguments.place.name.get_or_insert_with(|| loaded.name.chars().filter(|c| !c.is_control()).take(32).collect());
+    let mut client = arguments.place.connect(Options::default())?;
+    let (seed, began) = (arguments.seed.unwrap_or_else(crate::random::number), Instant::now());
+    let mut status = ExitCode::SUCCESS;
+    for game in 0..arguments.games {
+        enter(&mut client, &arguments.place, &loaded)?;
+        let mut seat = Seat::new(loaded.contestant.start(seed.wrapping_add(game.into())))?;
+        let is_time_up = || arguments.duration.is_some_and(|limit| began.elapsed() >= limit);
+        while !is_time_up() && client.mirror().is_none_or(|mirror| mirror.result().is_none()) {
+            if !seat.turn(&mut client)? {
+                status = ExitCode::FAILURE;
+                break;
+            }
+            std::thread::sleep(FRAME);
+        }
+        let Some((mirror, finish)) = client.mirror().and_then(|mirror| Some((mirror, mirror.result()?))) else { break };
+        tell(mirror, &Event::Result(finish.clone()))?;
+    }
+    client.close();
+    Ok(status)
+}
+
+fn enter(client: &mut Client, place: &Place, loaded: &Loaded) -> anyhow::Result<()> {
+    let room = place.room(client)?;
+    // A room that is not on demand begins its next game by itself.
+    while client.mirror().is_some_and(|it| it.room().eq_ignore_ascii_case(room.trim()) && it.result().is_some()) {
+        client.update()?;
+        std::thread::sleep(FRAME);
+    }
+    if client.mirror().is_none_or(|mirror| mirror.result().is_some()) && !client.is_waiting() {
+        client.join(&room)?;
+    }
+    std::iter::from_fn(|| client.next_news()).for_each(drop);
+    let mirror = client.mirror().context("the room has closed")?;
+    let game = &mirror.manifest().game;
+    ensure!(
+        loaded.world == World::Scene || game == <vivarium_snake::Snake as vivarium_sim::Game>::NAME,
+        "{} is a `{}` bot, which cannot play {}",
+        Printable(&loaded.name),
+        loaded.world,
+        Printable(game)
+    );
+    let mut out = io::stdout();
+    writeln!(out, "joined {} as {}", Printable(mirror.room()), Printable(client.name()))?;
+    Ok(place.invitation(&room).iter().try_for_each(|line| writeln!(out, "{}", Printable(line)))?)
+}
+
+fn tell(mirror: &Mirror, event: &Event) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", event_text(event, &|player| mirror.name_of(player).map(Into::into)))
+}
+
+/// One game's bot. It thinks on a thread of its own, so that the connection stays alive however long it takes.
+struct Seat {
+    questions: Sender<Perception>,
+    answers: Receiver<Answer>,
+    is_thinking: bool,
+    asked: Option<(Tick, Option<u64>)>,
+}
+
+impl Seat {
+    fn new(mut bot: Box<dyn Bot>) -> io::Result<Self> {
+        let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
+        let think = move || asked.iter().try_for_each(|perception| answered.send(bot.ask(&perception)).ok());
+        std::thread::Builder::new().name("bot".into()).spawn(think)?;
+        Ok(Self { questions, answers, is_thinking: false, asked: None })
+    }
+
+    /// False if the bot has failed.
+    fn turn(&mut self, client: &mut Client) -> anyhow::Result<bool> {
+        client.update()?;
+        while let Some(news) = client.next_news() {
+            match (news, client.mirror()) {
+                (News::Event { event, .. }, Some(mirror)) => tell(mirror, &event)?,
+                (News::SeatLost { reason }, _) => bail!("the seat is lost: {}", Printable(&reason)),
+                (News::Reconnecting { reason }, _) => eprintln!("reconnecting: {}", Printable(&reason)),
+                _ => {}
+            }
+        }
+        if let Ok(Answer { inputs, log, .. }) = self.answers.try_recv() {
+            self.is_thinking = false;
+            log.lines().for_each(|line| eprintln!("{}", Printable(line)));
+            match inputs {
+                // While the connection is down, inputs past the limit are dropped.
+                Ok(inputs) => inputs.into_iter().for_each(|input| drop(client.send(input))),
+                Err(Failure::Host(why)) => bail!("the bot could not be run: {why}"),
+                Err(Failure::Bot { cause, detail }) => {
+                    eprintln!("the bot failed ({}):", cause.name());
+                    detail.lines().for_each(|line| eprintln!("  {}", Printable(line)));
+                    return Ok(false);
+                }
+            }
+        }
+        if let Some(mirror) = client.mirror().filter(|mirror| !self.is_thinking && self.is_due(mirror)) {
+            (self.is_thinking, self.asked) = (true, Some((mirror.tick(), mirror.seat().turn)));
+            self.questions.send(mirror.perception()).ok().context("the bot's thread has stopped")?;
+        }
+        Ok(true)
+    }
+
+    fn is_due(&self, mirror: &Mirror) -> bool {
+        let (turn, period) = (mirror.seat().turn, mirror.manifest().tick_rate.div_ceil(QUESTIONS_A_SECOND));
+        mirror.is_whole()
+            && if mirror.manifest().controls.turns {
+                turn.is_some() && self.asked.is_none_or(|(_, asked)| asked != turn)
+            } else {
+                self.asked.is_none_or(|(tick, _)| mirror.tick() >= tick + u64::from(period))
+            }
+    }
+}

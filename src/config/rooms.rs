@@ -1,0 +1,108 @@
+//! A room's table, and the plan that is made of it.
+
+use super::Config;
+use crate::random;
+use crate::scene::{BotPlan, RoomPlan};
+use anyhow::{Context, bail, ensure};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use std::collections::BTreeMap;
+use std::path::Path;
+use vivarium_bots::{HOUSE, Host, Program};
+use vivarium_sim::{Games, RoomSpec};
+use vivarium_sync::Manifest;
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoomConfig {
+    pub game: Option<String>,
+    pub max_players: u32,
+    pub max_spectators: u32,
+    pub sleeps: bool,
+    pub on_demand: bool,
+    pub seed: Option<u64>,
+    /// How many seats each house bot or component file fills.
+    pub bots: BTreeMap<String, u32>,
+    /// Only the game can read these; what it makes of them is in `spec`.
+    rules: Option<IgnoredAny>,
+    #[serde(skip)]
+    pub spec: Option<RoomSpec>,
+}
+
+impl Default for RoomConfig {
+    fn default() -> Self {
+        Self {
+            game: None,
+            max_players: 200,
+            max_spectators: 100,
+            sleeps: true,
+            on_demand: false,
+            seed: None,
+            bots: BTreeMap::new(),
+            rules: None,
+            spec: None,
+        }
+    }
+}
+
+/// Whether a key of `bots` names a file, and not a house bot.
+pub fn is_component_file(bot: &str) -> bool {
+    Path::new(bot).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
+}
+
+/// The house bot of this name, in any case. The error lists them all.
+pub fn house_name(bot: &str) -> Result<&'static str, String> {
+    let names = || HOUSE.iter().map(|(name, _)| *name);
+    names().find(|name| name.eq_ignore_ascii_case(bot.trim())).ok_or_else(|| {
+        let bot: String = bot.chars().take(64).collect();
+        format!("there is no house bot {bot:?}; there are: {}", names().collect::<Vec<_>>().join(", "))
+    })
+}
+
+/// Compiles it, unless that has been done.
+pub fn house_bot(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(&'static str, Program)> {
+    let name = house_name(bot).map_err(anyhow::Error::msg)?;
+    Ok((name, fit_for(host.house(name).context("it is not a house bot")??, name, manifest)?))
+}
+
+fn fit_for(program: Program, name: &str, manifest: &Manifest) -> anyhow::Result<Program> {
+    ensure!(program.plays(manifest), "{name} is a `{}` bot, which cannot play {}", program.world(), manifest.game);
+    Ok(program)
+}
+
+fn load(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(String, Program)> {
+    if !is_component_file(bot) {
+        return house_bot(host, bot, manifest).map(|(name, program)| (name.into(), program));
+    }
+    let path = Path::new(bot);
+    if !path.is_file() {
+        bail!("there is no such file");
+    }
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let program = fit_for(host.load(&std::fs::read(path)?)?, &name, manifest)?;
+    Ok((name, program))
+}
+
+impl Config {
+    /// Loads the rooms' bots. A room with no seed of its own gets a new one at each call.
+    pub fn room_plans(&self, games: &Games, host: &Host) -> anyhow::Result<Vec<RoomPlan>> {
+        let (mut plans, mut owners) = (Vec::new(), BTreeMap::new());
+        for (name, room) in &self.rooms {
+            let RoomConfig { max_players, max_spectators, sleeps, on_demand, seed, .. } = *room;
+            let spec = room.spec.clone().context("the configuration was not checked")?;
+            let spec = RoomSpec { max_players, max_spectators, seed: seed.unwrap_or_else(random::number), ..spec };
+            let mut bots = Vec::new();
+            for (bot, &count) in room.bots.iter().filter(|(_, count)| **count > 0) {
+                let (title, program) = load(host, bot, &games.manifest(&spec)?)
+                    .with_context(|| format!("cannot seat the bot {bot:?} in the room {name}"))?;
+                // Each bot of the configuration counts as an owner, with a number far from any login's.
+                let next = u64::MAX - owners.len() as u64;
+                bots.extend(BotPlan::many(&title, &program, *owners.entry(bot).or_insert(next), count));
+            }
+            let (grace, snapshot_interval) = (self.clients.grace, self.replays.snapshot_interval);
+            let (family, name) = (name.as_str().into(), name.as_str().into());
+            plans.push(RoomPlan { name, family, spec, bots, on_demand, sleeps, grace, snapshot_interval });
+        }
+        Ok(plans)
+    }
+}

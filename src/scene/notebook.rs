@@ -1,0 +1,47 @@
+//! What a room's bots print, in a bounded file for each beside the room's log. No route serves these files, and only
+//! the server's own user can read them.
+
+use super::archive;
+use super::troupe::Printed;
+use std::collections::BTreeMap;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const MAX_FILE_BYTES: usize = 1 << 20;
+const FULL: &str = "\n(this file is full: nothing more is kept)\n";
+
+/// By the bot's place in the plan: its file, and the bytes written. No file is held open, as there may be thousands.
+#[derive(Default)]
+pub struct Notebooks(BTreeMap<usize, (PathBuf, usize)>);
+
+impl Notebooks {
+    pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, mut text }: Printed) {
+        let name = || (folder.join(archive::notebook_name(instance, actor as u32 + 1)), 0);
+        let (path, bytes) = self.0.entry(actor).or_insert_with(name);
+        let Some(space) = (MAX_FILE_BYTES - FULL.len()).checked_sub(*bytes) else { return };
+        if text.len() > space {
+            text.truncate(text.floor_char_boundary(space));
+            text += FULL;
+        }
+        *bytes += text.len();
+        if let Err(error) = append(path, &text) {
+            tracing::debug!(?path, %error, "cannot keep what a bot printed");
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.values().map(|(_, bytes)| *bytes as u64).sum()
+    }
+
+    pub fn into_files(self) -> impl Iterator<Item = (PathBuf, u64)> {
+        self.0.into_values().map(|(path, bytes)| (path, bytes as u64))
+    }
+}
+
+fn append(path: &Path, text: &str) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(path)?.write_all(text.as_bytes())
+}
