@@ -96,7 +96,7 @@ impl Host {
     }
 
     fn link(&self, name: &str, world: World, code: &[u8]) -> Result<Program, LoadError> {
-        // There is no safe way to take code from a compiling process or a cache, and a Python bot takes 18 s of
+        // There is no safe way to take code from a compiling process or a cache, and a Python bot takes some 20 s of
         // processor time to compile.
         // SAFETY: `code` is what wasmtime's compiler wrote: just now, or earlier and unchanged since, by its checksum,
         // on a shelf that only we write to. A user's bytes are only ever the compiler's input.

@@ -50,8 +50,8 @@ impl Default for Limits {
             memory_bytes: 200 << 20,
             deadline: Duration::from_secs(10),
             log_bytes_per_move: 4096,
-            // The compiler is several times slower in a development build.
-            compile_time: Duration::from_secs(if cfg!(debug_assertions) { 600 } else { 120 }),
+            // Five times what a Python bot takes in a development build.
+            compile_time: Duration::from_secs(120),
             compile_memory_bytes: 2 << 30,
         }
     }

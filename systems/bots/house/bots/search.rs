@@ -7,7 +7,7 @@ use house::{Board, DIRECTIONS, Direction, Guest, Snake, log, random};
 use std::cmp::Reverse;
 
 /// Positions tried for one move on the standard board. Larger boards get fewer, for the same fuel.
-const NODES: usize = 1800;
+const NODES: usize = 5000;
 const MAX_DEPTH: u32 = 40;
 /// How many steps ahead territory is shared out.
 const HORIZON: u32 = 22;

@@ -4,7 +4,7 @@ use crate::bench::*;
 use ring::digest::{SHA256, digest};
 use std::{fs, path::Path, sync::LazyLock};
 use vivarium_bots::{Bot, HOUSE, Host, Limits, Program, World};
-use vivarium_sync::{Manifest, Perception, Vec2};
+use vivarium_sync::{Body, BodyId, Input, KindStyle, Manifest, Perception, PlayerId, Shape, UNIT, Vec2};
 
 fn house(name: &str) -> Program {
     static HOST: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
@@ -65,4 +65,38 @@ fn flood_and_search_keep_out_of_a_dead_end() {
 fn search_stays_well_within_its_fuel() {
     let answer = house("search").instance(0).ask(&duel());
     assert!(answer.inputs.is_ok() && answer.fuel < Limits::default().fuel_per_move / 10, "{answer:?}");
+}
+
+/// Where a grazer of radius 8 in the middle of a world steers, among bodies given as kind, offset along x and radius.
+fn grazer_steers(others: &[(&str, i32, i32)]) -> Vec2 {
+    // Not in the order of Balls, as it must find them by name.
+    let kinds = ["rock", "virus", "pellet", "ball"];
+    let mut manifest = Manifest::new("balls", Vec2::splat(200 * UNIT), 30);
+    manifest.kinds = kinds.map(|name| KindStyle::new(name, Shape::Disc, [0; 3])).into();
+    let body = |(&(name, offset, radius), id): (&(&str, i32, i32), u32)| {
+        let kind = kinds.iter().position(|&kind| kind == name).unwrap() as u8;
+        let mut body = Body::new(BodyId(id.into()), kind, Vec2::new((100 + offset) * UNIT, 100 * UNIT), radius * UNIT);
+        body.owner = (name == "ball").then_some(PlayerId(id));
+        body
+    };
+    let bodies = [("ball", 0, 8)].iter().chain(others).zip(1..).map(body).collect();
+    let mut question = Perception { manifest: manifest.into(), player: PlayerId(1), bodies, ..duel() };
+    question.seat.top_speed = 10 * UNIT;
+    match house("grazer").instance(0).ask(&question).inputs.unwrap()[..] {
+        [Input::Steer(velocity)] => velocity,
+        ref other => panic!("not one steer: {other:?}"),
+    }
+}
+
+#[test]
+fn a_grazer_eats_hunts_flees_and_goes_round() {
+    let (left, right) = (Vec2::new(-10 * UNIT, 0), Vec2::new(10 * UNIT, 0));
+    let pellet = ("pellet", 40, 1);
+    assert_eq!(grazer_steers(&[("pellet", -50, 1), pellet]), right);
+    assert_eq!(grazer_steers(&[pellet, ("ball", -45, 4)]), left);
+    assert_eq!(grazer_steers(&[pellet, ("ball", 25, 12)]), left);
+    assert_eq!(grazer_steers(&[pellet, ("ball", 25, 8)]), right);
+    for obstacle in ["rock", "virus"] {
+        assert_eq!(grazer_steers(&[pellet, (obstacle, 14, 6)]), Vec2::new(0, 10 * UNIT), "{obstacle}");
+    }
 }
