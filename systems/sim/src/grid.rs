@@ -61,6 +61,35 @@ impl Layout {
     }
 }
 
+/// Each body's listing, and its bounds when it was last set. They lie in order of entity index, which takes one
+/// cache miss to look up where a hash map takes two.
+#[derive(Default)]
+struct Listed {
+    by_index: Vec<Option<(Listing, Rect)>>,
+    /// Despawned bodies whose index went to another before they were removed.
+    displaced: EntityHashMap<(Listing, Rect)>,
+}
+
+impl Listed {
+    fn get_mut(&mut self, entity: Entity) -> Option<&mut (Listing, Rect)> {
+        let entry = self.by_index.get_mut(entity.index_u32() as usize)?;
+        entry.as_mut().filter(|(listing, _)| listing.near.entity == entity)
+    }
+
+    fn insert(&mut self, listing: Listing, bounds: Rect) {
+        let index = listing.near.entity.index_u32() as usize;
+        if self.by_index.len() <= index {
+            self.by_index.resize(index + 1, None);
+        }
+        self.displaced.extend(self.by_index[index].replace((listing, bounds)).map(|old| (old.0.near.entity, old)));
+    }
+
+    fn remove(&mut self, entity: Entity) -> Option<(Listing, Rect)> {
+        let entry = self.by_index.get_mut(entity.index_u32() as usize)?;
+        entry.take_if(|(listing, _)| listing.near.entity == entity).or_else(|| self.displaced.remove(&entity))
+    }
+}
+
 /// Every body, by place. It is brought up to date twice a tick: after movement, and at the end. In between it may
 /// still list a body that has been despawned, and lacks those just spawned.
 #[derive(Resource)]
@@ -69,8 +98,7 @@ pub struct Grid {
     buckets: Vec<Vec<Listing>>,
     /// For each bucket, the [`bit`] of every kind in it, so that a search for a rare kind opens few buckets.
     kinds: Vec<u16>,
-    /// Each body's listing, and its bounds when it was last set.
-    listed: EntityHashMap<(Listing, Rect)>,
+    listed: Listed,
 }
 
 impl Grid {
@@ -79,12 +107,7 @@ impl Grid {
         let shift = manifest.sector.unsigned_abs().div_ceil(BUCKETS_A_SECTOR).next_power_of_two().ilog2();
         let last = Vec2::new((manifest.world.x - 1) >> shift, (manifest.world.y - 1) >> shift);
         let buckets = vec![Vec::new(); (last.x as usize + 1) * (last.y as usize + 1)];
-        Self {
-            layout: Layout { shift, last },
-            kinds: vec![0; buckets.len()],
-            buckets,
-            listed: EntityHashMap::default(),
-        }
+        Self { layout: Layout { shift, last }, kinds: vec![0; buckets.len()], buckets, listed: Listed::default() }
     }
 
     /// Fills `found` with the bodies of these `kinds` that may overlap `area`, each once, in order of id. Some may
@@ -110,7 +133,7 @@ impl Grid {
     pub(crate) fn set(&mut self, near: Near, bounds: Rect, has_velocity: bool) {
         let listing = Listing { near, within: if has_velocity { EVERYWHERE } else { bounds } };
         let under = self.layout.under(bounds);
-        match self.listed.get_mut(&near.entity) {
+        match self.listed.get_mut(near.entity) {
             Some((old, was)) if *old == listing && self.layout.under(*was) == under => *was = bounds,
             _ => {
                 self.remove(near.entity);
@@ -118,13 +141,13 @@ impl Grid {
                     self.buckets[bucket].push(listing);
                     self.kinds[bucket] |= bit(near.kind);
                 }
-                self.listed.insert(near.entity, (listing, bounds));
+                self.listed.insert(listing, bounds);
             }
         }
     }
 
     pub(crate) fn remove(&mut self, entity: Entity) -> Option<Id> {
-        let (listing, bounds) = self.listed.remove(&entity)?;
+        let (listing, bounds) = self.listed.remove(entity)?;
         for index in self.layout.rows(self.layout.under(bounds)).flatten() {
             let bucket = &mut self.buckets[index];
             if let Some(at) = bucket.iter().position(|other| other.near.entity == entity) {
@@ -151,7 +174,7 @@ pub(crate) fn follow_movement(
                 let bounds = Rect::around(positions[row].0, sizes[row].0);
                 // After a restore every body counts as changed. One that has only gained or lost its `Velocity` must
                 // keep its listing all the same, as it would have without the restore.
-                if grid.listed.get(&near.entity).is_none_or(|(old, was)| (old.near, *was) != (near, bounds)) {
+                if grid.listed.get_mut(near.entity).is_none_or(|(old, was)| (old.near, *was) != (near, bounds)) {
                     grid.set(near, bounds, has_velocity);
                 }
             });

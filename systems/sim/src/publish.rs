@@ -34,6 +34,9 @@ pub(crate) fn bodies(
     mut publishing: Option<ResMut<Publishing>>,
     bodies: Query<BodyParts>,
 ) {
+    if let Some(publishing) = &publishing {
+        publishing.publisher.preload();
+    }
     for entity in drain_each_once(&mut touched.bodies) {
         if let Ok(parts) = bodies.get(entity) {
             let body = parts.body();

@@ -5,6 +5,7 @@ use crate::{Audience, Body, BodyId, Event, Frame, MAX_BODY_DATA_BYTES, Malformed
 use crate::{PlayerId, Run, SeatState, SectorGrid, Tick, Vec2, View};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
+use std::hint::black_box;
 use std::mem::take;
 
 /// A keyframe repeats the events of this many seconds, up to [`MAX_RECENT_EVENTS`].
@@ -59,6 +60,12 @@ impl Publisher {
         self.news[index].push((id, body.cloned()));
     }
 
+    /// Brings the moving bodies into the processor's cache. Reading them in the order they lie in is much quicker
+    /// than missing the cache for each in [`set_body`](Self::set_body). It changes no result.
+    pub fn preload(&self) {
+        self.moving.values().for_each(|(tick, body)| _ = black_box((*tick, body.position)));
+    }
+
     /// # Panics
     /// If the body's data is longer than [`MAX_BODY_DATA_BYTES`].
     pub fn set_body(&mut self, body: Body) {
@@ -77,13 +84,14 @@ impl Publisher {
         };
         if let Some((then, old)) = home.insert(body.id, (tick, body.clone())).or_else(|| other.remove(&body.id)) {
             let (before, foretold) = (old.advanced(tick - then - 1), old.advanced(tick - then));
-            let (was, would_be) = (self.grid.under(before.bounds()), self.grid.under(foretold.bounds()));
+            let was = self.grid.under(before.bounds());
             if foretold == body {
                 if was == now {
                     return;
                 }
                 listed = Some(was);
             } else {
+                let would_be = self.grid.under(foretold.bounds());
                 for place in was.sectors().filter(|&place| would_be.contains(place) && !now.contains(place)) {
                     self.tell(place, body.id, None);
                 }

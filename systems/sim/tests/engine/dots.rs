@@ -23,6 +23,11 @@ pub struct Heard {
     pub inputs: Vec<u32>,
 }
 
+/// State that bevy keeps outside its tables.
+#[derive(Component, Serialize, Deserialize)]
+#[component(storage = "SparseSet")]
+pub struct Rare(pub u8);
+
 impl Game for Dots {
     type Rules = Rules;
 
@@ -42,6 +47,7 @@ impl Game for Dots {
     }
 
     fn build(rules: Rules, _: u32, app: &mut App) {
+        app.state::<Rare>("rare");
         app.state_resource("heard", Heard::default()).add_systems(FixedTick, (seat, obey).chain().in_set(Step::Inputs));
         if rules.ambiguous {
             app.add_systems(FixedTick, (blow_east, blow_west).in_set(Step::Movement));

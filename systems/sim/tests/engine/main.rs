@@ -1,5 +1,6 @@
 //! What a room does whatever its game.
 
+mod changes;
 mod dots;
 mod faults;
 mod grid;
