@@ -64,6 +64,7 @@ fn a_build_is_repeated_only_when_its_source_or_its_tool_changes() {
     for ignored in ["entry/old.wasm", "entry/.git/HEAD", "entry/target/x", "entry/games/1.replay"] {
         author.write(ignored, "");
     }
+    std::os::unix::fs::symlink("nowhere", author.path("entry/.#bot.c")).unwrap();
     assert_eq!(runs_after("1"), 2);
     author.write("entry/weights.h", "");
     assert_eq!(runs_after("1"), 3);

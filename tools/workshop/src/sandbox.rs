@@ -19,6 +19,7 @@ const SYSTEM: &[&str] = &[
     "/usr/lib64",
     "/usr/libexec",
     "/usr/include",
+    "/usr/share/nodejs",
     "/bin",
     "/lib",
     "/lib64",

@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 use vivarium_sync::message::Printable;
 use walkdir::{DirEntry, WalkDir};
@@ -27,7 +27,12 @@ impl Files {
         let walk = WalkDir::new(path).follow_links(trust == Trust::Own).into_iter();
         for (count, entry) in walk.filter_entry(|entry| entry.depth() == 0 || can_be_source(entry)).enumerate() {
             ensure!(count <= MAX_FILES, "it has over {MAX_FILES} files: give the bot a folder of its own");
-            let entry = entry?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                // A link that leads nowhere, such as an editor's lock.
+                Err(error) if error.io_error().is_some_and(|error| error.kind() == ErrorKind::NotFound) => continue,
+                Err(error) => bail!("{}", Printable(&error.to_string())),
+            };
             let name = if entry.depth() == 0 { entry.file_name().as_ref() } else { entry.path().strip_prefix(path)? };
             let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             if entry.file_type().is_symlink() && entry.depth() > 0 {

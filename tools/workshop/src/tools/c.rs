@@ -22,6 +22,7 @@ pub fn job(files: &mut Files, world: World) -> anyhow::Result<Job> {
             files.remove(name);
         }
     }
+    files.add_wit();
     for header in ["math", "stdio", "stdlib", "string"] {
         files.add(&format!(".support/{header}.h"), "#include \"vivarium/base.h\"\n");
     }
@@ -42,5 +43,5 @@ pub fn job(files: &mut Files, world: World) -> anyhow::Result<Job> {
 
 fn includes(text: &str, world: World) -> bool {
     let header = format!("vivarium/{world}.h");
-    text.lines().any(|line| line.trim_start().starts_with('#') && line.contains(&header))
+    text.split(['\r', '\n']).any(|line| line.trim_start().starts_with('#') && line.contains(&header))
 }

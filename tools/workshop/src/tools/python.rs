@@ -58,7 +58,7 @@ fn defines(text: &str, world: World) -> bool {
         World::DuelText => "TextPlayer",
         World::Scene => "ScenePlayer",
     };
-    let mut classes = text.lines().filter_map(|line| line.strip_prefix("class"));
+    let mut classes = text.split(['\r', '\n']).filter_map(|line| line.strip_prefix("class"));
     classes.any(|rest| rest.split(['(', ':']).next().map(str::trim) == Some(class))
 }
 

@@ -14,6 +14,7 @@ struct Bot;
 
 impl Guest for Bot {
     fn decide(view: View) -> Vec<Input> {
+        std::panic::set_hook(Box::new(|panic| log(&panic.to_string())));
         let is = |body: &Body, kind: &str| view.game.kinds[body.kind as usize] == kind;
         let mine = view.bodies.iter().filter(|body| body.owner == view.me);
         let Some(me) = mine.max_by(|a, b| a.size.total_cmp(&b.size)) else {

@@ -21,6 +21,7 @@ struct Bot;
 
 impl Guest for Bot {
     fn next_move(board: Board) -> Direction {
+        std::panic::set_hook(Box::new(|panic| log(&panic.to_string())));
         let columns = board.columns as usize;
         let index = |row: i32, column: i32| row as usize * columns + column as usize;
         let mut blocked = board.walls.clone();
