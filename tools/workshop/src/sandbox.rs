@@ -1,8 +1,8 @@
 //! Runs a build in bubblewrap.
 //!
-//! Inside there is no network and none of our environment. The system's programs, the toolchain and a copy of the source
-//! are there to read. The only place to write is a `/tmp` of bounded size that lives in memory. The result leaves by a
-//! pipe, so no path that the build chose is ever opened out here.
+//! Inside there is no network and none of our environment. The system's programs, the toolchain and a copy of the
+//! source are there to read. The only place to write is a `/tmp` of bounded size that lives in memory. The result
+//! leaves by a pipe, so no path that the build chose is ever opened out here.
 
 use crate::process::{self, Bounds};
 use crate::tools::Job;

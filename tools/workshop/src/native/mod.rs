@@ -1,5 +1,5 @@
-//! Bots that are processes on this machine, with no sandbox. Each step is one line of King of Bots text to the process's
-//! standard input, and one line back with the move. Standard error is the log.
+//! Bots that are processes on this machine, with no sandbox. Each step is one line of King of Bots text to the
+//! process's standard input, and one line back with the move. Standard error is the log.
 
 mod conversation;
 pub mod java;

@@ -1,7 +1,7 @@
 //! Rust, with cargo and wit-bindgen.
 //!
-//! wit-bindgen takes a minute to compile, and the sandbox cannot fetch it. So the starter's manifest is built once
-//! into a *kit*: `vendor/`, the source of its crates, and `seed/target/`. A bot's build starts from a copy of that target
+//! wit-bindgen takes a minute to compile, and the sandbox cannot fetch it. So the starter's manifest is built once into
+//! a *kit*: `vendor/`, the source of its crates, and `seed/target/`. A bot's build starts from a copy of that target
 //! folder, offline, and never writes to the kit.
 
 use super::{Job, ask, find, installation, strings};
