@@ -126,7 +126,7 @@ fn fuel_saved_on_one_move_does_not_carry_over() {
     // Its question grows with the snakes, so its dearest move comes after many cheaper ones.
     let most = free["most_fuel"][0].as_u64().unwrap();
     assert_eq!(desk.json(&format!("match first-free first-free --games 10 --fuel {most}")), free);
-    let short = desk.json(&format!("match first-free first-free --games 10 --fuel {}", most - 1));
+    let short = desk.json(&format!("match first-free first-free --games 10 --fuel {}", most * 9 / 10));
     assert!(short["first_forfeits"][0]["fuel"]["step"].as_u64().unwrap() > 1, "{short}");
 }
 
@@ -164,6 +164,8 @@ fn a_question_in_text_is_shown_as_a_board_with_the_move() {
 fn bad_usage_exits_2_and_names_the_cause() {
     let desk = Desk::new();
     desk.write("alone/flood.wasm", house_bot("flood"));
+    desk.write("array.json", "[{}]");
+    desk.write("mac.jsonl", "{}\r{}\r");
     let cases = [
         ("match flood nobody", "there is no bot \"nobody\""),
         ("match flood flood --games 0", "--games"),
@@ -175,6 +177,8 @@ fn bad_usage_exits_2_and_names_the_cause() {
         ("bot ask flood --input 101", "--input is not a position"),
         ("bot ask flood --replay game.replay --side A", "--tick"),
         ("replay import missing.jsonl --out games", "cannot read missing.jsonl"),
+        ("replay import array.json --out games", "it is a JSON array"),
+        ("replay import mac.jsonl --out games", "end in CR alone"),
     ];
     for (line, expected) in cases {
         let finished = desk.run(line);

@@ -11,6 +11,7 @@ use vivarium_sim::Games;
 use vivarium_sync::message::Printable;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,7 +38,7 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
     while next_line(&mut reader, &mut line).with_context(unreadable)? {
         number += 1;
         // Files that were joined have a byte-order mark at each seam.
-        let record = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii_end();
+        let record = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&line).trim_ascii_end();
         let judged = match record {
             _ if line.len() > MAX_LINE_BYTES => Err(anyhow::anyhow!("it is longer than {MAX_LINE_BYTES} bytes")),
             [] => continue,
@@ -69,8 +70,12 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
 
 fn open(file: &Path) -> anyhow::Result<impl BufRead + use<>> {
     let mut reader = BufReader::new(File::open(file)?);
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] = reader.fill_buf()? {
-        bail!("it is UTF-16; save it as UTF-8");
+    let start = reader.fill_buf()?;
+    match start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start).trim_ascii_start() {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] => bail!("it is UTF-16; save it as UTF-8"),
+        [b'[', ..] => bail!("it is a JSON array; give one object to a line, as `jq -c '.[]'` writes"),
+        text if text.windows(3).any(|it| it == b"}\r{") => bail!("its lines end in CR alone; save it with LF or CRLF"),
+        _ => {}
     }
     Ok(reader)
 }

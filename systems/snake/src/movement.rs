@@ -27,7 +27,7 @@ pub(crate) fn record(
     mut history: ResMut<History>,
     mut notices: ResMut<Notices>,
 ) {
-    if let Some(moves) = moves(*phase, &snakes) {
+    if let Some(moves) = moves(*phase, snakes) {
         history.0.push(moves.map(|(_, direction)| direction));
         notices.set(moves_notice(&history.0));
     }
@@ -41,7 +41,7 @@ pub(crate) fn advance(
     mut spawner: Spawner,
     mut commands: Commands,
 ) {
-    for (driver, direction) in moves(*phase, &snakes).into_iter().flatten() {
+    for (driver, direction) in moves(*phase, snakes).into_iter().flatten() {
         let own = || segments.iter().filter(|(_, _, owner, _)| owner.0 == driver.player);
         let Some((neck, _, _, at)) = own().max_by_key(|(_, id, ..)| **id) else { continue };
         let cell = Cell::under(at.0).after(direction);
