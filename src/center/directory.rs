@@ -125,7 +125,7 @@ impl Directory {
             return Ok(room.door.clone());
         }
         state.template(&name)?;
-        if role == Role::Spectator { state.to_watch(&name) } else { state.to_play(now, &name, user) }
+        if role == Role::Spectator { state.seat_spectator(&name) } else { state.seat_player(now, &name, user) }
     }
 
     pub fn open(&self, template: &str, wish: Wish) -> Result<Door, Refusal> {
@@ -200,13 +200,13 @@ impl State {
         Ok(self.templates.get_mut(name).expect("it was just found"))
     }
 
-    fn to_watch(&self, template: &str) -> Result<Door, Refusal> {
+    fn seat_spectator(&self, template: &str) -> Result<Door, Refusal> {
         let rooms = self.rooms.values().filter(|room| room.listed && &*room.plan.family == template);
         let liveliest = rooms.max_by_key(|room| (room.seated.len() >= room.seats(), room.seated.len()));
         liveliest.map(|room| room.door.clone()).ok_or(Refusal::Invalid(format!("nobody is playing {template} now")))
     }
 
-    fn to_play(&mut self, now: Duration, template: &str, user: UserId) -> Result<Door, Refusal> {
+    fn seat_player(&mut self, now: Duration, template: &str, user: UserId) -> Result<Door, Refusal> {
         let mut vacant = None;
         for name in &self.templates[template].filling {
             let Some(room) = self.rooms.get_mut(name) else { continue };

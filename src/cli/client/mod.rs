@@ -26,7 +26,8 @@ Commands:
   wait result    take no command until the game is over
   quit           the same as the end of input
 The game's own actions, such as split or up, are commands too, and so are their
-first letters. In a game of turns, each action waits for your next turn.
+first letters. In a game of turns, each action waits for your turn, and the
+next command until its step has been played.
 
 Examples:
   vivarium client --room duel --against search
@@ -102,6 +103,8 @@ enum Pause {
     Result,
     /// This action, which has to name its step.
     Turn(u16),
+    /// The playing of this step.
+    Step(Option<u64>),
 }
 
 struct Terminal {
@@ -125,10 +128,14 @@ impl Terminal {
             Pause::Time(since, length) => since.elapsed() >= *length,
             Pause::Result => playing.is_none(),
             Pause::Turn(_) => step.is_some() || watches,
+            Pause::Step(played) => step > *played || watches,
         };
         match self.pause.take_if(has_ended) {
             Some(Pause::Turn(_)) if playing.is_none() => self.screen.reason("refused", "the game is over"),
-            Some(Pause::Turn(action)) => self.obey(Command::Send(Input::Act { action, step })),
+            Some(Pause::Turn(action)) => {
+                self.pause = Some(Pause::Step(step));
+                self.obey(Command::Send(Input::Act { action, step }))
+            }
             _ => Ok(()),
         }
     }

@@ -4,7 +4,7 @@ use crate::cli::render::{board, body_json, body_text, event_json, event_text, gl
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Stdout, Write};
-use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Notice, PlayerId, Score, Seat, Tick};
+use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Notice, PlayerId, Role, Score, Seat, Tick};
 use vivarium_sync::message::Printable;
 
 pub struct Screen {
@@ -197,11 +197,17 @@ impl Screen {
         let before = self.seat.replace(seat.clone());
         // In a game of turns a person needs a prompt, and a clock that counts down would bury it.
         if manifest.controls.turns && !self.json {
-            let step = seat.turn.filter(|_| before.is_none_or(|before| before.turn != seat.turn));
-            let actions = manifest.controls.actions.join(", ");
-            return step
-                .iter()
-                .try_for_each(|step| self.line("seat", Value::Null, &format!("step {step}: {actions}?")));
+            let is_new = before.as_ref().is_none_or(|before| before.turn != seat.turn);
+            let clock = manifest.seat_values.iter().zip(&seat.values).find(|(name, _)| *name == Manifest::CLOCK);
+            let clock = clock.map(|(_, seconds)| format!(" ({seconds} s)")).unwrap_or_default();
+            let prompt = match seat.turn {
+                Some(step) if is_new => format!("step {step}: {}?{clock}", manifest.controls.actions.join(", ")),
+                None if before.is_none() && seat.role == Role::Player && !self.has_result => {
+                    "waiting for the other side".into()
+                }
+                _ => return Ok(()),
+            };
+            return self.line("seat", Value::Null, &prompt);
         }
         let mut fields = json!({"top_speed": units(seat.top_speed), "turn": seat.turn});
         let mut text = format!("you: top speed {}", units(seat.top_speed));

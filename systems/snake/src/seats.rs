@@ -5,10 +5,10 @@ use crate::bodies;
 use crate::rules::Settings;
 use crate::state::{Driver, Loss, Phase, Status};
 use bevy_ecs::prelude::*;
-use vivarium_sim::vocabulary::Role;
+use vivarium_sim::vocabulary::{Manifest, Role};
 use vivarium_sim::{Events, Now, Owner, Player, Players, Private, Seating, Spawner, Turn};
 
-pub(crate) const VALUES: [&str; 2] = ["side", "seconds_left"];
+pub(crate) const VALUES: [&str; 2] = ["side", Manifest::CLOCK];
 pub(crate) const NO_SNAKE: &str = "this duel has its two players: you can only watch";
 
 pub(crate) fn values(side: Side, seconds_left: u64) -> [i64; 2] {

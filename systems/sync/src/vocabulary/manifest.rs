@@ -76,6 +76,9 @@ pub struct Controls {
 }
 
 impl Manifest {
+    /// A seat value of this name is shown as a clock that counts down, in seconds.
+    pub const CLOCK: &str = "seconds_left";
+
     /// A world with 32-unit sectors, all of it in view, and no kinds or controls yet.
     pub fn new(game: &str, world: Vec2, tick_rate: u32) -> Self {
         Self {
