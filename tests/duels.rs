@@ -121,7 +121,7 @@ fn a_player_who_reconnects_goes_on_and_one_who_does_not_move_loses() {
 #[test]
 fn a_person_plays_a_house_bot_in_a_room_that_no_stranger_is_sent_to() {
     let mut world = Harness::new(1, DUEL);
-    let room = world.directory.open("duel", wish(&["flood"], 0)).unwrap().name;
+    let room = world.directory.open("duel", wish(&["flood"], 1)).unwrap().name;
     let stranger = world.join("duel", Conditions::default());
     let person = world.join(&room, Conditions::default());
     assert_ne!(world.mirror(stranger).room(), &*room);

@@ -22,6 +22,8 @@ const MAX_ROOMS_NAMED: usize = 8;
 #[derive(Debug, Clone)]
 pub struct Door {
     pub name: Arc<str>,
+    /// Who asked for the room.
+    pub opener: Option<UserId>,
     closed: Arc<AtomicBool>,
 }
 
@@ -53,6 +55,8 @@ pub struct Listing {
     pub game: String,
     pub max_players: u32,
     pub on_demand: bool,
+    /// Whether a room can be made from it.
+    pub copies: bool,
     /// The room's own, or those of each room made from the template.
     pub rooms: Vec<RoomMetrics>,
 }
@@ -62,7 +66,6 @@ struct Room {
     plan: RoomPlan,
     metrics: RoomMetrics,
     listed: bool,
-    opener: Option<UserId>,
     seated: Vec<UserId>,
     /// Who is on the way, and until when.
     promised: Vec<(UserId, Duration)>,
@@ -105,9 +108,11 @@ impl Directory {
         let mut state =
             State { templates: BTreeMap::new(), rooms: BTreeMap::new(), max_rooms, launch: Box::new(launch) };
         for plan in plans {
-            if plan.on_demand {
+            if plan.on_demand || plan.copies {
+                let plan = RoomPlan { on_demand: true, ..plan.clone() };
                 state.templates.insert(plan.name.clone(), Template { plan, filling: VecDeque::new(), made: 0 });
-            } else {
+            }
+            if !plan.on_demand {
                 state.launch(plan, true, None);
             }
         }
@@ -130,7 +135,7 @@ impl Directory {
 
     pub fn open(&self, template: &str, wish: Wish) -> Result<Door, Refusal> {
         let mut state = self.state();
-        let is_theirs = |room: &&Room| room.opener.is_some() && room.opener == wish.user;
+        let is_theirs = |room: &&Room| room.door.opener.is_some() && room.door.opener == wish.user;
         if state.rooms.values().filter(is_theirs).count() >= MAX_ROOMS_A_USER {
             return Err(Refusal::Busy(format!("you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes")));
         }
@@ -171,12 +176,15 @@ impl Directory {
             game: plan.spec.game.clone(),
             max_players: plan.spec.max_players,
             on_demand,
+            copies: state.templates.contains_key(&plan.name),
             rooms,
         };
         let mut all: BTreeMap<_, _> =
             state.templates.iter().map(|(name, template)| (name, listing(&template.plan, true, Vec::new()))).collect();
         for (name, room) in &state.rooms {
-            all.entry(&room.plan.family).and_modify(|template| template.rooms.push(room.metrics.clone()));
+            if let Some(template) = all.get_mut(&room.plan.family).filter(|listing| listing.on_demand) {
+                template.rooms.push(room.metrics.clone());
+            }
             if room.listed {
                 all.insert(name, listing(&room.plan, false, vec![room.metrics.clone()]));
             }
@@ -187,13 +195,16 @@ impl Directory {
 
 impl State {
     fn template(&mut self, name: &str) -> Result<&mut Template, Refusal> {
-        if self.rooms.contains_key(name) {
-            return Err(Refusal::Invalid(format!("{name} is not a room on demand: join it as it is")));
+        if self.rooms.contains_key(name) && !self.templates.contains_key(name) {
+            return Err(Refusal::Invalid(format!("{name} cannot be copied: join it as it is")));
         }
         if !self.templates.contains_key(name) {
             let standing = self.rooms.iter().filter(|(_, room)| !room.plan.on_demand).map(|(name, _)| name);
-            let known: Vec<&str> =
-                standing.chain(self.templates.keys()).take(MAX_ROOMS_NAMED).map(|it| &**it).collect();
+            let known: Vec<&str> = standing
+                .chain(self.templates.keys().filter(|name| !self.rooms.contains_key(*name)))
+                .take(MAX_ROOMS_NAMED)
+                .map(|it| &**it)
+                .collect();
             let name: String = Printable(name).to_string().chars().take(MAX_ROOM_NAME_BYTES).collect();
             return Err(Refusal::Invalid(format!("there is no room \"{name}\"; try {}", known.join(", "))));
         }
@@ -251,8 +262,8 @@ impl State {
     }
 
     fn launch(&mut self, plan: RoomPlan, listed: bool, opener: Option<UserId>) -> Door {
-        let (door, metrics) = (Door { name: plan.name.clone(), closed: Arc::default() }, (self.launch)(&plan));
-        let room = Room { door: door.clone(), plan, metrics, listed, opener, seated: Vec::new(), promised: Vec::new() };
+        let (door, metrics) = (Door { name: plan.name.clone(), opener, closed: Arc::default() }, (self.launch)(&plan));
+        let room = Room { door: door.clone(), plan, metrics, listed, seated: Vec::new(), promised: Vec::new() };
         self.rooms.insert(door.name.clone(), room);
         door
     }

@@ -2,8 +2,9 @@
 //! a second. Text is safe to print, whoever wrote it.
 
 use serde_json::{Value, json};
+use std::ops::Range;
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Body, Event, Finish, Manifest, PlayerId, Role, to_units};
+use vivarium_sync::{Bitmap, Body, Event, Finish, Manifest, PlayerId, Rect, Role, Vec2, to_units};
 
 /// Finds a player's name.
 pub type NameOf<'a> = &'a dyn Fn(PlayerId) -> Option<String>;
@@ -63,18 +64,52 @@ pub fn body_text(body: &Body, manifest: &Manifest, name_of: NameOf) -> String {
     Printable(&text).to_string()
 }
 
-/// The widest and tallest board that is drawn, in cells.
+/// The most cells drawn across and down. Of a larger area, the middle is drawn.
 const MAX_BOARD_SIDE: i32 = 128;
 
-/// A line for each row, with each body's glyph in its cell. `None` unless the world is a board that fits a terminal.
-pub fn board(manifest: &Manifest, bodies: &[Body]) -> Option<Vec<String>> {
+/// The columns and rows that are drawn of `area`, if the world is a board.
+fn cells_of(manifest: &Manifest, area: Rect) -> Option<[Range<i32>; 2]> {
     let cell = manifest.cell.filter(|&side| side > 0)?;
-    let count = |length: i32| usize::try_from(length / cell).ok().filter(|&count| count <= MAX_BOARD_SIDE as usize);
-    let mut rows = vec![vec!['.'; count(manifest.world.x)?]; count(manifest.world.y)?];
+    let along = |low: i32, high: i32| {
+        let (first, end) = (low.max(0) / cell, (high.max(0) / cell).saturating_add(1));
+        let first = first + (end - first - MAX_BOARD_SIDE).max(0) / 2;
+        first..end.min(first.saturating_add(MAX_BOARD_SIDE))
+    };
+    Some([along(area.min.x, area.max.x), along(area.min.y, area.max.y)])
+}
+
+fn whole_world(manifest: &Manifest) -> Rect {
+    Rect { min: Vec2::ZERO, max: manifest.world - Vec2::splat(1) }
+}
+
+/// Says which part of the board is drawn of `area`, unless that is all of it.
+pub fn place_of_board(manifest: &Manifest, area: Rect) -> Option<String> {
+    let ([columns, rows], cell) = (cells_of(manifest, area)?, manifest.cell?);
+    let is_all = (columns.len() as i32, rows.len() as i32) == (manifest.world.x / cell, manifest.world.y / cell);
+    (!is_all)
+        .then(|| format!("columns {} to {}, rows {} to {}", columns.start, columns.end - 1, rows.start, rows.end - 1))
+}
+
+/// A line for each row, with each body's glyph in its cells. `None` unless the world is a board that is drawn whole.
+pub fn board(manifest: &Manifest, bodies: &[Body]) -> Option<Vec<String>> {
+    let area = whole_world(manifest);
+    place_of_board(manifest, area).is_none().then(|| board_within(manifest, bodies, area))?
+}
+
+pub fn board_within(manifest: &Manifest, bodies: &[Body], area: Rect) -> Option<Vec<String>> {
+    let ([columns, lines], cell) = (cells_of(manifest, area)?, manifest.cell?);
+    let mut rows = vec![vec!['.'; columns.len()]; lines.len()];
     for body in bodies {
-        let [column, row] = [body.position.x, body.position.y].map(|at| at.div_euclid(cell) as usize);
-        if let Some(place) = rows.get_mut(row).and_then(|row| row.get_mut(column)) {
-            *place = glyph(body, manifest);
+        let mut mark = |column: i32, row: i32| {
+            if columns.contains(&column) && lines.contains(&row) {
+                rows[(row - lines.start) as usize][(column - columns.start) as usize] = glyph(body, manifest);
+            }
+        };
+        match Bitmap::of(body, manifest) {
+            Some(bitmap @ Bitmap { corner: (left, top), .. }) => {
+                bitmap.lit().for_each(|(x, y, _)| mark(left.saturating_add(x as i32), top.saturating_add(y as i32)));
+            }
+            None => mark(body.position.x.div_euclid(cell), body.position.y.div_euclid(cell)),
         }
     }
     // A character is about half as wide as it is tall.

@@ -16,6 +16,9 @@ pub struct Place {
     /// comes next]
     #[arg(long, value_name = "WHO")]
     against: Vec<String>,
+    /// Open a copy of the room, as its host
+    #[arg(long)]
+    own: bool,
     /// What others see you as
     #[arg(long)]
     pub name: Option<String>,
@@ -25,12 +28,13 @@ pub struct Place {
 
 impl Place {
     pub fn connect(&self, options: Options) -> Result<Client, Error> {
+        let options = super::admin_token().into_iter().fold(options, Options::admin_token);
         Client::connect(&self.url, self.name.iter().fold(options.transport(self.transport.into()), Options::name))
     }
 
     /// The room to join. With opponents, each call opens a new one.
     pub fn room(&self, client: &mut Client) -> Result<String, Error> {
-        if self.against.is_empty() {
+        if self.against.is_empty() && !self.own {
             return Ok(self.room.clone());
         }
         let bots: Vec<&str> = self.against.iter().map(|who| who.trim()).filter(|who| !is_friend(who)).collect();
@@ -39,7 +43,7 @@ impl Place {
 
     /// What to tell a friend, if one is awaited.
     pub fn invitation(&self, room: &str) -> Option<String> {
-        let awaited = self.against.iter().any(|who| is_friend(who));
+        let awaited = self.own || self.against.iter().any(|who| is_friend(who));
         awaited.then(|| format!("your friend joins with: vivarium client {} --room {room}", self.url))
     }
 

@@ -1,5 +1,6 @@
 //! The server's settings. `default.toml` says what each means.
 
+mod files;
 mod public;
 mod read;
 mod rooms;

@@ -107,7 +107,7 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     check_limits(&document, &config)?;
     for (name, room) in &mut config.rooms {
         let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
-        let longest = MAX_ROOM_NAME_BYTES - if room.on_demand { RoomPlan::SUFFIX_BYTES } else { 0 };
+        let longest = MAX_ROOM_NAME_BYTES - if room.on_demand || room.copies { RoomPlan::SUFFIX_BYTES } else { 0 };
         if !(1..=longest).contains(&name.len()) || !name.chars().all(is_plain) {
             let rule = format!("a room's name has up to {longest} of a to z, 0 to 9, - and _, unlike {name:?}");
             return Err(document.blame(&["rooms", name], rule));
@@ -119,7 +119,8 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
         let game = room.game.as_deref().ok_or_else(missing)?;
         let none =
             || Spanned::new(document.span(&["rooms", name]).unwrap_or_default(), DeValue::Table(DeTable::default()));
-        let rules = document.find(&["rooms", name, "rules"]).cloned().unwrap_or_else(none);
+        let mut rules = document.find(&["rooms", name, "rules"]).cloned().unwrap_or_else(none);
+        super::files::include(&mut rules, game, games)?;
         let at_game =
             |error: GameError| GameError { span: error.span.or(document.span(&["rooms", name, "game"])), ..error };
         room.spec = Some(games.spec_from_table(game, rules).map_err(at_game)?);

@@ -20,6 +20,7 @@ pub struct RoomConfig {
     pub max_spectators: u32,
     pub sleeps: bool,
     pub on_demand: bool,
+    pub copies: bool,
     pub seed: Option<u64>,
     /// How many seats each house bot or component file fills.
     pub bots: BTreeMap<String, u32>,
@@ -37,6 +38,7 @@ impl Default for RoomConfig {
             max_spectators: 100,
             sleeps: true,
             on_demand: false,
+            copies: false,
             seed: None,
             bots: BTreeMap::new(),
             rules: None,
@@ -88,7 +90,7 @@ impl Config {
     pub fn room_plans(&self, games: &Games, host: &Host) -> anyhow::Result<Vec<RoomPlan>> {
         let (mut plans, mut owners) = (Vec::new(), BTreeMap::new());
         for (name, room) in &self.rooms {
-            let RoomConfig { max_players, max_spectators, sleeps, on_demand, seed, .. } = *room;
+            let RoomConfig { max_players, max_spectators, sleeps, on_demand, copies, seed, .. } = *room;
             let spec = room.spec.clone().context("the configuration was not checked")?;
             let spec = RoomSpec { max_players, max_spectators, seed: seed.unwrap_or_else(random::number), ..spec };
             let mut bots = Vec::new();
@@ -101,7 +103,7 @@ impl Config {
             }
             let (grace, snapshot_interval) = (self.clients.grace, self.replays.snapshot_interval);
             let (family, name) = (name.as_str().into(), name.as_str().into());
-            plans.push(RoomPlan { name, family, spec, bots, on_demand, sleeps, grace, snapshot_interval });
+            plans.push(RoomPlan { name, family, spec, bots, on_demand, copies, sleeps, grace, snapshot_interval });
         }
         Ok(plans)
     }

@@ -205,6 +205,11 @@ impl Gate {
             Ok(door) => door,
             Err(refusal) => return peer.refuse(request, refusal.to_string()),
         };
+        let role = match role {
+            Role::Spectator => role,
+            _ if user.is_admin || door.opener == Some(user.id) => Role::Host,
+            _ => Role::Player,
+        };
         let name = door.name.clone();
         if peer.seated.as_ref().is_some_and(|seated| seated.room == name) {
             return peer.refuse(request, format!("you are in {name} already"));

@@ -120,7 +120,7 @@ pub async fn tickets(
     body: RawBody,
 ) -> Result<Json<Ticket>, Refused> {
     api.limit(*from, &headers)?;
-    let user = api.user(&headers)?;
+    let user = User { is_admin: api.is_admin(&headers), ..api.user(&headers)? };
     let request: TicketRequest = read_json(body)?;
     check_protocol(request.protocol).map_err(Refused::bad_request)?;
     if !api.ready.load(Ordering::Relaxed) {

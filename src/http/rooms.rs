@@ -32,12 +32,14 @@ pub struct Room {
     recorded: bool,
     /// If true, joining this name leads to a room made from it. Its counts are those of all such rooms.
     on_demand: bool,
+    /// Whether a room of one's own can be made from it.
+    copies: bool,
 }
 
 /// Every room that is listed.
 #[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<Room>)))]
 pub async fn list(api: Shared) -> Json<Vec<Room>> {
-    let room = |Listing { name, game, max_players, on_demand, rooms }| {
+    let room = |Listing { name, game, max_players, on_demand, copies, rooms }| {
         let sum = |count: fn(&RoomMetrics) -> i64| rooms.iter().map(count).sum::<i64>();
         Room {
             name: name.to_string(),
@@ -48,6 +50,7 @@ pub async fn list(api: Shared) -> Json<Vec<Room>> {
             tick: rooms.first().filter(|_| !on_demand).map_or(0, |it| it.tick.get()),
             recorded: sum(|it| it.unrecorded.get()) == 0,
             on_demand,
+            copies,
         }
     };
     Json(api.directory.listings().into_iter().map(room).collect())
@@ -62,7 +65,7 @@ impl From<center::Refusal> for Refused {
     }
 }
 
-/// Opens a room from one that is on demand, for house bots or friends. No stranger is sent to it.
+/// Opens a copy of a room that allows it, and makes the caller its host. No stranger is sent to it.
 #[utoipa::path(
     post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
     responses(

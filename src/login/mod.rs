@@ -18,6 +18,8 @@ const GUEST_LIFE: Duration = Duration::from_secs(7 * 86_400);
 pub struct User {
     pub id: UserId,
     pub name: String,
+    /// Set in a ticket that was asked for with the admin secret.
+    pub is_admin: bool,
 }
 
 /// Gives out login tokens and reads them back. They last a week, or until the server stops.
@@ -31,7 +33,7 @@ impl Guests {
     pub fn create(&self, now: Duration, name: Option<&str>) -> Result<String, String> {
         let id = UserId(random::number());
         let name = name.map_or_else(|| Ok(format!("guest-{:04}", id.0 % 10_000)), checked_name)?;
-        Ok(hex::encode(self.0.sign(now + GUEST_LIFE, &User { id, name })))
+        Ok(hex::encode(self.0.sign(now + GUEST_LIFE, &User { id, name, is_admin: false })))
     }
 
     pub fn user(&self, now: Duration, token: &str) -> Option<User> {

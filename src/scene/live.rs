@@ -208,7 +208,7 @@ impl LiveRoom {
         batch.is_last = self.closing.is_due(now, &room, &self.plan);
         let changes_seats = |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. });
         if self.plan.on_demand && outcome.events.iter().any(changes_seats) {
-            batch.seated = Some(room.roster().filter(|it| it.role == Role::Player).map(|it| it.user).collect());
+            batch.seated = Some(room.roster().filter(|it| it.role.is_person_playing()).map(|it| it.user).collect());
         }
         self.checkpoint.entries_since.push(entries.clone());
         (self.checkpoint.tick, self.checkpoint.hash) = (tick, outcome.hash);

@@ -14,6 +14,8 @@ pub struct RoomPlan {
     pub bots: Vec<BotPlan>,
     /// A template, or a room made from one. That closes when its game is over.
     pub on_demand: bool,
+    /// Whether it serves as a template too, for those who ask for a room of their own.
+    pub copies: bool,
     /// Whether it stops ticking while nobody has a seat.
     pub sleeps: bool,
     /// How long a seat is kept for a player who is not connected.

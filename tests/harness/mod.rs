@@ -161,7 +161,7 @@ impl Harness {
 
     pub fn connect(&mut self, conditions: Conditions) -> Who {
         let number = self.clients.len();
-        let user = User { id: UserId(number as u64), name: format!("user {number}") };
+        let user = User { id: UserId(number as u64), name: format!("user {number}"), is_admin: false };
         self.connect_with(user.clone(), self.ticket(&user), conditions)
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
-use vivarium_client::{Input, Manifest, Role, Vec2};
+use vivarium_client::{Controls, Input, Manifest, Role, Vec2};
 
 const MAX_LINE_BYTES: u64 = 4096;
 
@@ -49,12 +49,22 @@ impl Command {
     pub fn parse(line: &str, manifest: Option<&Manifest>) -> Result<Self, String> {
         let line = line.trim_start_matches('\u{feff}').split('#').next().unwrap_or_default().to_lowercase();
         let words: Vec<&str> = line.split_whitespace().collect();
-        let actions = manifest.map_or(&[][..], |manifest| &manifest.controls.actions);
+        let none = Controls::default();
+        let controls = manifest.map_or(&none, |manifest| &manifest.controls);
+        let setting = |word: &str| controls.settings.iter().position(|it| it.name.eq_ignore_ascii_case(word));
         Ok(match words[..] {
             [] => Self::Nothing,
             ["shift", x, y] => Self::Send(Input::Steer(vector(x, y)?)),
             ["look", x, y] => Self::Send(Input::Look(vector(x, y)?)),
             [word @ ("shift" | "look"), ..] => return Err(format!("{word} takes two numbers, like `{word} 10 -2.5`")),
+            [word @ ("paint" | "erase"), ref places @ ..] => {
+                Self::Send(Input::Paint { cells: cells(places)?, alive: word == "paint" })
+            }
+            ["stamp", ref rest @ ..] => Self::Send(Input::Paint { cells: stamp(controls, rest)?, alive: true }),
+            [word, ref rest @ ..] if let Some(setting) = setting(word) => {
+                let value = rest.join(" ").parse().map_err(|_| format!("{word} takes a whole number"))?;
+                Self::Send(Input::Set { setting: setting as u16, value })
+            }
             ["stop"] => Self::Send(Input::Steer(Vec2::ZERO)),
             [word @ ("enter" | "join" | "watch"), ref room @ ..] if room.len() <= 1 => Self::Join(
                 room.first().map(|&room| room.into()),
@@ -69,7 +79,7 @@ impl Command {
             }
             ["help" | "?"] => Self::Help,
             ["quit" | "exit"] => Self::Quit,
-            _ => match action_named(actions, &words.join(" ")) {
+            _ => match action_named(controls, &words.join(" ")) {
                 Some(action) => Self::Send(Input::Act { action: action as u16, step: None }),
                 None => return Err(format!("there is no command {:?}; try `help`", words.join(" "))),
             },
@@ -77,12 +87,40 @@ impl Command {
     }
 }
 
-/// By its name, or by a first letter that no other action has.
-fn action_named(actions: &[String], text: &str) -> Option<usize> {
-    let mut by_letter =
-        (0..actions.len()).filter(|&at| text.len() == 1 && actions[at].to_lowercase().starts_with(text));
+/// By its name, or by a first letter that no other action has. A host's actions are hard to undo, so they are spelled out.
+fn action_named(controls: &Controls, text: &str) -> Option<usize> {
+    let has_letter = |(_, name): &(usize, &String)| text.len() == 1 && name.to_lowercase().starts_with(text);
+    let mut by_letter = controls.actions.iter().enumerate().filter(has_letter).map(|(at, _)| at);
     let only = by_letter.next().filter(|_| by_letter.next().is_none());
-    actions.iter().position(|action| action.eq_ignore_ascii_case(text)).or(only)
+    controls.all_actions().position(|action| action.eq_ignore_ascii_case(text)).or(only)
+}
+
+/// Lines of help on what this game adds.
+pub fn own_commands(controls: &Controls) -> Vec<String> {
+    let settings = controls.settings.iter().map(|it| format!("{} {}..{}", it.name, it.least, it.most));
+    let lists = [
+        ("This game has", controls.actions.clone()),
+        ("Its stamps", controls.stamps.iter().map(|stamp| stamp.name.clone()).collect()),
+        ("For its host", controls.host_actions.iter().cloned().chain(settings).collect()),
+    ];
+    let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
+    lists.map(|(title, names)| format!("{title}: {}", names.join(", "))).collect()
+}
+
+fn cells(words: &[&str]) -> Result<Vec<(i32, i32)>, String> {
+    let pair = |pair: &[&str]| Some((pair.first()?.parse().ok()?, pair.get(1)?.parse().ok()?));
+    let cells: Option<Vec<_>> = words.chunks(2).map(pair).collect();
+    cells.filter(|cells| !cells.is_empty()).ok_or("a cell is two whole numbers, its column and its row".into())
+}
+
+fn stamp(controls: &Controls, words: &[&str]) -> Result<Vec<(i32, i32)>, String> {
+    let (name, place) = words.split_at(words.len().saturating_sub(2));
+    let Some(stamp) = controls.stamps.iter().find(|stamp| stamp.name.eq_ignore_ascii_case(&name.join(" "))) else {
+        let names: Vec<&str> = controls.stamps.iter().map(|stamp| stamp.name.as_str()).collect();
+        return Err(format!("stamp takes a name, a column and a row; this game's stamps are: {}", names.join(", ")));
+    };
+    let (left, top) = cells(place)?[0];
+    Ok(stamp.cells.iter().map(|(column, row)| (left.saturating_add(*column), top.saturating_add(*row))).collect())
 }
 
 fn vector(x: &str, y: &str) -> Result<Vec2, String> {

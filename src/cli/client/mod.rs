@@ -17,8 +17,10 @@ pub const HELP: &str = "\
 Commands:
   shift X Y      move at this many units a second; y grows downwards
   stop           the same as shift 0 0
-  look X Y       move a spectator's camera
-  list           print every body in view
+  look X Y       move a free camera
+  paint X Y ...  set cells of a board; erase X Y ... clears them
+  stamp NAME X Y paint one of the game's shapes
+  list           print every body in view, or draw the board
   leave          give up the seat
   enter [ROOM]   take a seat, here or in another room; after a result, play again
   watch [ROOM]   the same, as a spectator
@@ -33,6 +35,7 @@ Examples:
   vivarium client --room duel --against search
   vivarium client --room duel --against friend
   vivarium client --room duel --against search --against flood
+  vivarium client --room life --own
   printf 'shift 5 0\\nwait 2s\\n' | vivarium client --room classic";
 
 const FRAME: Duration = Duration::from_millis(5);
@@ -123,7 +126,8 @@ impl Terminal {
         if self.client.mirror().is_some() {
             self.room = playing.map(|mirror| mirror.room().into());
         }
-        let (step, watches) = playing.map(Mirror::seat).map_or((None, true), |it| (it.turn, it.role != Role::Player));
+        let (step, watches) =
+            playing.map(Mirror::seat).map_or((None, true), |it| (it.turn, !it.role.is_person_playing()));
         let has_ended = |pause: &mut Pause| match pause {
             Pause::Time(since, length) => since.elapsed() >= *length,
             Pause::Result => playing.is_none(),
@@ -169,16 +173,12 @@ impl Terminal {
             Command::Leave => self.client.leave(),
             Command::Wait(length) => self.pause = Some(Pause::Time(Instant::now(), length)),
             Command::WaitForResult => self.pause = Some(Pause::Result),
-            Command::List => {
-                let bodies = self.client.mirror().map(|mirror| mirror.bodies()).unwrap_or_default();
-                bodies.iter().try_for_each(|body| self.screen.body("body", body))?;
-            }
+            Command::List => self.client.mirror().iter().try_for_each(|mirror| self.screen.list(mirror))?,
             Command::Help => {
-                let actions = self.client.mirror().map(|mirror| mirror.manifest().controls.actions.join(", "));
-                let actions =
-                    actions.filter(|actions| !actions.is_empty()).map(|actions| format!("This game has: {actions}"));
-                for text in HELP.lines().take_while(|line| !line.is_empty()).chain(actions.as_deref()) {
-                    self.screen.line("help", json!({"text": text}), text)?;
+                let own = self.client.mirror().map(|mirror| command::own_commands(&mirror.manifest().controls));
+                let general = HELP.lines().take_while(|line| !line.is_empty()).map(String::from);
+                for text in general.chain(own.unwrap_or_default()) {
+                    self.screen.line("help", json!({"text": text}), &text)?;
                 }
             }
             Command::Quit | Command::Nothing => {}

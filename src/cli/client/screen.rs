@@ -1,10 +1,12 @@
 //! What the text client prints: one line for each change, as text or as JSON. As text, a board is drawn instead.
 
-use crate::cli::render::{board, body_json, body_text, event_json, event_text, glyph, player_text, units};
+use crate::cli::render::{
+    board_within, body_json, body_text, event_json, event_text, glyph, place_of_board, player_text, units,
+};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Stdout, Write};
-use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Notice, PlayerId, Role, Score, Seat, Tick};
+use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Notice, PlayerId, Score, Seat, Tick};
 use vivarium_sync::message::Printable;
 
 pub struct Screen {
@@ -55,7 +57,22 @@ impl Screen {
         self.line(kind, json!({"reason": reason}), &format!("{}: {reason}", kind.replace('_', " ")))
     }
 
-    pub fn body(&mut self, kind: &str, body: &Body) -> io::Result<()> {
+    pub fn list(&mut self, mirror: &Mirror) -> io::Result<()> {
+        if mirror.manifest().cell.is_some() && !self.json {
+            self.board(mirror)?;
+        } else {
+            mirror.bodies().iter().try_for_each(|body| self.body("body", body))?;
+        }
+        if mirror.status().is_empty() {
+            return Ok(());
+        }
+        let text: Vec<_> = mirror.status().iter().map(|(name, value)| format!("{name} {value}")).collect();
+        let values: serde_json::Map<_, _> =
+            mirror.status().iter().map(|(name, value)| (name.clone(), json!(value))).collect();
+        self.line("status", json!({"values": values}), &text.join(", "))
+    }
+
+    fn body(&mut self, kind: &str, body: &Body) -> io::Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
         let text = body_text(body, manifest, &|player| self.names.get(&player).cloned());
         self.line(kind, body_json(body, manifest), &format!("{kind} {text}"))
@@ -68,7 +85,7 @@ impl Screen {
             self.news(news, client)?;
         }
         let gone = self.notices(client)?;
-        let draws = !self.json && client.mirror().is_some_and(|mirror| board(mirror.manifest(), &[]).is_some());
+        let draws = !self.json && client.mirror().is_some_and(|mirror| mirror.manifest().cell.is_some());
         let (mut written, mut has_changed) = (Ok(()), false);
         client.changes(|change| {
             has_changed = true;
@@ -85,7 +102,8 @@ impl Screen {
         });
         written?;
         if let Some(mirror) = client.mirror() {
-            (draws && has_changed).then(|| self.board(mirror)).transpose()?;
+            // Any other board changes too fast to read, so it is drawn when asked for.
+            (draws && has_changed && mirror.manifest().controls.turns).then(|| self.board(mirror)).transpose()?;
             self.result(mirror)?;
         }
         for (player, name) in gone.into_iter().filter_map(|player| self.names.remove_entry(&player)).collect::<Vec<_>>()
@@ -107,8 +125,8 @@ impl Screen {
             let you = if player == mirror.player() { " (you)" } else { "" };
             format!("   {:2} {name}{you}", String::from_iter(glyphs))
         });
-        writeln!(self.out)?;
-        for row in board(mirror.manifest(), &bodies).unwrap_or_default() {
+        writeln!(self.out, "{}", Printable(&place_of_board(mirror.manifest(), mirror.area()).unwrap_or_default()))?;
+        for row in board_within(mirror.manifest(), &bodies, mirror.area()).unwrap_or_default() {
             writeln!(self.out, "{row}{}", key.next().unwrap_or_default())?;
         }
         Ok(())
@@ -202,7 +220,7 @@ impl Screen {
             let clock = clock.map(|(_, seconds)| format!(" ({seconds} s)")).unwrap_or_default();
             let prompt = match seat.turn {
                 Some(step) if is_new => format!("step {step}: {}?{clock}", manifest.controls.actions.join(", ")),
-                None if before.is_none() && seat.role == Role::Player && !self.has_result => {
+                None if before.is_none() && seat.role.is_person_playing() && !self.has_result => {
                     "waiting for the other side".into()
                 }
                 _ => return Ok(()),
@@ -210,11 +228,11 @@ impl Screen {
             return self.line("seat", Value::Null, &prompt);
         }
         let mut fields = json!({"top_speed": units(seat.top_speed), "turn": seat.turn});
-        let mut text = format!("you: top speed {}", units(seat.top_speed));
+        let mut parts = Vec::from_iter(manifest.controls.steer.then(|| format!("top speed {}", units(seat.top_speed))));
         for (name, value) in manifest.seat_values.iter().zip(&seat.values) {
             fields["values"][name] = (*value).into();
-            text += &format!(", {name} {value}");
+            parts.push(format!("{name} {value}"));
         }
-        self.line("seat", fields, &text)
+        self.line("seat", fields, &format!("you: {}", parts.join(", ")))
     }
 }

@@ -29,6 +29,11 @@ pub trait Game: 'static {
     /// Adds the game's state and systems. It must spawn nothing: that is for systems in [`Start`](crate::Start).
     fn build(rules: Self::Rules, rules_version: u32, app: &mut App);
 
+    /// The text that a rule takes when the configuration gives it as `{ file = "PATH" }`, or what is wrong with that file.
+    fn include(_key: &str, file: &[u8]) -> Result<String, String> {
+        String::from_utf8(file.into()).map_err(|_| "it is not UTF-8 text".into())
+    }
+
     /// Resolved `rules`, changed to suit this many players. A soak runs its own room with them.
     fn sized_for(rules: Self::Rules, _players: u32) -> Self::Rules {
         rules
@@ -92,6 +97,7 @@ struct Registered {
     rules_version: u32,
     default_rooms: &'static str,
     resolve: fn(Spanned<DeValue>, Option<u32>) -> Result<String, GameError>,
+    include: fn(&str, &[u8]) -> Result<String, String>,
     prepare: fn(&RoomSpec) -> Result<Prepared, GameError>,
 }
 
@@ -117,6 +123,7 @@ impl Games {
             rules_version: G::RULES_VERSION,
             default_rooms: G::DEFAULT_ROOMS,
             resolve: resolve::<G>,
+            include: G::include,
             prepare: prepare::<G>,
         });
         self
@@ -152,6 +159,12 @@ impl Games {
             max_spectators: u32::MAX,
             seed: 0,
         })
+    }
+
+    /// See [`Game::include`].
+    #[doc(hidden)]
+    pub fn include(&self, game: &str, key: &str, file: &[u8]) -> Result<String, String> {
+        (self.find(game).map_err(|error| error.message)?.include)(key, file)
     }
 
     /// See [`Game::sized_for`].

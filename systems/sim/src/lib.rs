@@ -45,8 +45,8 @@ pub use state::AppState;
 /// The words that games share with clients.
 pub mod vocabulary {
     pub use vivarium_sync::{
-        Audience, Body, BodyId, Controls, Event, Finish, Input, KindStyle, MAX_BODY_DATA_BYTES, MAX_SECTORS_A_SIDE,
-        MAX_TICK_RATE, Manifest, Notice, NoticeKey, Perception, PlayerId, Rect, Role, Score, Seat, Shape, Tick, UNIT,
-        UserId, Vec2, from_units, to_units,
+        Audience, Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, MAX_BODY_DATA_BYTES,
+        MAX_SECTORS_A_SIDE, MAX_TICK_RATE, Manifest, Notice, NoticeKey, Perception, PlayerId, Rect, Role, Score, Seat,
+        Setting, Shape, Stamp, Tick, UNIT, UserId, Vec2, from_units, to_units,
     };
 }

@@ -64,6 +64,7 @@ impl Players {
         self.by_user.get(&user).copied()
     }
 
+    /// Hosts count as players.
     pub fn count(&self, role: Role) -> usize {
         match role {
             Role::Spectator => self.spectators,

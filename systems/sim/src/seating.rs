@@ -155,7 +155,9 @@ fn count_as_applied(world: &mut World, player: PlayerId, number: u64) -> Option<
 
 fn admit(world: &mut World, manifest: &Manifest, entity: Entity, input: &Input) -> Option<PlayerInput> {
     let &Player { id: player, role, .. } = world.get(entity)?;
+    const NOT_HOST: &str = "only whoever opened the room, or an admin, can do that";
     let controls = &manifest.controls;
+    let allows = |setting: &vivarium_sync::Setting, value| (setting.least..=setting.most).contains(value);
     let refusal = match input {
         Input::Look(at) if manifest.free_camera => {
             world.get_mut::<Camera>(entity)?.0 = at.max(Vec2::ZERO).min(manifest.world);
@@ -165,7 +167,18 @@ fn admit(world: &mut World, manifest: &Manifest, entity: Entity, input: &Input) 
         _ if role == Role::Spectator => "a spectator can only look",
         Input::Steer(_) if !controls.steer => "this game has no steering",
         Input::Paint { .. } if !controls.paint => "this game has no painting",
-        Input::Act { action, .. } if usize::from(*action) >= controls.actions.len() => "this game has no such action",
+        Input::Act { action, .. } if controls.all_actions().nth((*action).into()).is_none() => {
+            "this game has no such action"
+        }
+        Input::Act { action, .. } if usize::from(*action) >= controls.actions.len() && role != Role::Host => NOT_HOST,
+        Input::Set { .. } if role != Role::Host => NOT_HOST,
+        Input::Set { setting, value }
+            if !controls.settings.get(usize::from(*setting)).is_some_and(|it| allows(it, value)) =>
+        {
+            &controls.settings.get(usize::from(*setting)).map_or("this game has no such setting".into(), |it| {
+                format!("{} must be from {} to {}", it.name, it.least, it.most)
+            })
+        }
         _ => return Some(PlayerInput { player, entity, role, input: input.clone() }),
     };
     world.resource_mut::<Events>().refuse(player, refusal);

@@ -64,7 +64,7 @@ pub struct Ticket {
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RoomRequest {
-    /// The name of a room on demand, such as `duel`.
+    /// The name of a room that is on demand or allows copies, such as `duel` or `life`.
     pub from: String,
     /// House bots, which take the first seats.
     #[serde(default)]

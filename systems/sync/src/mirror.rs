@@ -227,6 +227,11 @@ impl Mirror {
         self.view
     }
 
+    /// The part of the world that is in view.
+    pub fn area(&self) -> crate::Rect {
+        Perception::area_of(self.manifest(), &self.grid, self.view)
+    }
+
     pub fn seat(&self) -> &Seat {
         &self.seat
     }
@@ -285,6 +290,14 @@ impl Mirror {
         }
     }
 
+    /// Where the game stands, as named numbers.
+    pub fn status(&self) -> &[(String, i64)] {
+        match self.notices.get(&NoticeKey::Status) {
+            Some((Notice::Status(values), _)) => values,
+            _ => &[],
+        }
+    }
+
     /// How the game ended, once it has.
     pub fn result(&self) -> Option<&Finish> {
         match self.notices.get(&NoticeKey::Result)? {
@@ -300,7 +313,7 @@ impl Mirror {
             tick: self.tick,
             player: self.player(),
             seat: self.seat.clone(),
-            area: Perception::area_of(self.manifest(), &self.grid, self.view),
+            area: self.area(),
             bodies: self.bodies(),
             notices: self.notices().filter(|notice| !matches!(notice, Notice::Name { .. })).cloned().collect(),
         }

@@ -98,7 +98,7 @@ impl Client {
         self.session.join(room, role)
     }
 
-    /// Has the server make a room from one that is on demand, such as `duel`, with these house bots in its first seats.
+    /// Has the server copy a room that allows it, such as `duel` or `life`, with these house bots in its first seats.
     /// Blocks, and returns the name to join. No stranger is sent there, and with no bots it is not listed either.
     pub fn open_room(&mut self, from: &str, bots: &[&str]) -> Result<String, Error> {
         let bots: Vec<String> = bots.iter().map(|&bot| bot.into()).collect();

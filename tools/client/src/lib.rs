@@ -43,8 +43,8 @@ pub use options::Options;
 pub use session::News;
 pub use vivarium_sync::login::Transport;
 pub use vivarium_sync::{
-    Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId, Rect,
-    Role, Run, Score, Seat, Shape, Tick, UNIT, Vec2, View, from_units, to_units,
+    Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId,
+    Rect, Role, Run, Score, Seat, Setting, Shape, Stamp, Tick, UNIT, Vec2, View, from_units, to_units,
 };
 
 /// For Vivarium's own tools and tests. It may change in any release.

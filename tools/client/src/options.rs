@@ -37,7 +37,7 @@ impl Options {
         Self { token: Some(token.into()), ..self }
     }
 
-    /// The server's admin secret, which lifts its limits on requests from one address.
+    /// The server's admin secret, which lifts its limits on requests from one address, and makes a host in any room.
     pub fn admin_token(self, token: impl Into<String>) -> Self {
         Self { admin_token: Some(token.into()), ..self }
     }

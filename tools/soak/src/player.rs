@@ -11,6 +11,9 @@ use vivarium_client::{Client, Error, Input, Mirror, News, Role, Tick, Vec2};
 
 /// A player presses one of the game's actions about this often, in seconds.
 const SECONDS_AN_ACTION: f64 = 10.0;
+/// On a board, it paints and moves a free camera about this often.
+const SECONDS_A_PAINTING: f64 = 2.0;
+const SECONDS_A_LOOK: f64 = 10.0;
 const MOST_BEND_RADIANS: f64 = 3.0 * TAU / 360.0;
 
 pub struct Player {
@@ -144,6 +147,15 @@ impl Player {
             // Far above any top speed, which the room then caps it to.
             inputs.push(Input::Steer(Vec2::from_units(100.0 * self.heading.cos(), 100.0 * self.heading.sin())));
         }
+        let (manifest, mut chance) = (mirror.manifest(), |period: f64| self.random.random::<f64>() < seconds / period);
+        let looks = manifest.free_camera && !manifest.follow && (mirror.applied() == 0 || chance(SECONDS_A_LOOK));
+        if controls.paint && chance(SECONDS_A_PAINTING) {
+            inputs.extend(painting(mirror, &mut self.random));
+        }
+        if looks && !controls.turns {
+            let [x, y] = [manifest.world.x, manifest.world.y].map(|side| self.random.random_range(0..side));
+            inputs.push(Input::Look(Vec2::new(x, y)));
+        }
         let step = mirror.seat().turn;
         let acts = if controls.turns {
             step.is_some() && std::mem::replace(&mut self.acted_in, step) != step
@@ -155,4 +167,12 @@ impl Player {
         }
         inputs
     }
+}
+
+/// One of the game's stamps, or else a short line, somewhere in view.
+fn painting(mirror: &Mirror, random: &mut ChaCha8Rng) -> Option<Input> {
+    let (area, cell, stamps) = (mirror.area(), mirror.manifest().cell?.max(1), &mirror.manifest().controls.stamps);
+    let [left, top] = [area.min.x..=area.max.x, area.min.y..=area.max.y].map(|span| random.random_range(span) / cell);
+    let shape = stamps.get(random.random_range(0..=stamps.len())).map_or(&[(0, 0), (1, 0), (2, 0)][..], |it| &it.cells);
+    Some(Input::Paint { cells: shape.iter().map(|(column, row)| (left + column, top + row)).collect(), alive: true })
 }

@@ -11,7 +11,8 @@ pub const MAX_INPUT_BYTES: usize = 900;
 pub enum Input {
     /// The velocity wanted, in 1/[`UNIT`](crate::UNIT) units a second. The newest wins; zero means stop.
     Steer(Vec2),
-    /// An index into the manifest's actions. Applied once, in order. In a game of turns, `step` names the turn.
+    /// An index into the manifest's actions, and then its host's actions. Applied once, in order. In a game of turns,
+    /// `step` names the turn.
     Act { action: u16, step: Option<u64> },
     /// Sets or clears cells, given as (column, row).
     Paint { cells: Vec<(i32, i32)>, alive: bool },
@@ -19,6 +20,8 @@ pub enum Input {
     Look(Vec2),
     /// Bytes whose meaning is the game's.
     Game(Vec<u8>),
+    /// For a host: gives one of the manifest's settings this value.
+    Set { setting: u16, value: i64 },
 }
 
 impl Input {

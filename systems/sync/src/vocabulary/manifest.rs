@@ -59,7 +59,7 @@ impl KindStyle {
 pub enum Shape {
     Disc,
     Square,
-    /// A square whose picture is in the body's `data`.
+    /// A square whose picture is in the body's `data`: see [`Bitmap`](crate::Bitmap).
     Bitmap,
 }
 
@@ -73,6 +73,33 @@ pub struct Controls {
     pub actions: Vec<String>,
     /// Whether each action must name the step in the seat's `turn`.
     pub turns: bool,
+    /// Actions for a [host](crate::Role::Host) alone. Their numbers go on from those of `actions`.
+    pub host_actions: Vec<String>,
+    /// What a host can set, by number.
+    pub settings: Vec<Setting>,
+    /// Shapes that a client can offer to paint.
+    pub stamps: Vec<Stamp>,
+}
+
+impl Controls {
+    /// The names of everyone's actions and then the host's, by number.
+    pub fn all_actions(&self) -> impl Iterator<Item = &String> {
+        self.actions.iter().chain(&self.host_actions)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setting {
+    pub name: String,
+    pub least: i64,
+    pub most: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub name: String,
+    /// Column and row, from its top left corner.
+    pub cells: Vec<(i32, i32)>,
 }
 
 impl Manifest {

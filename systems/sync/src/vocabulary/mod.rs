@@ -1,5 +1,6 @@
 //! The words that every game, and everything that serves, records or draws one, has in common.
 
+mod bitmap;
 mod body;
 mod event;
 mod geometry;
@@ -8,11 +9,12 @@ mod manifest;
 mod notice;
 mod seat;
 
+pub use bitmap::Bitmap;
 pub use body::{Body, BodyId, MAX_BODY_DATA_BYTES};
 pub use event::{Audience, Event};
 pub use geometry::{Rect, UNIT, Vec2, from_units, to_units};
 pub use input::{Input, MAX_INPUT_BYTES};
-pub use manifest::{Controls, KindStyle, MAX_SECTORS_A_SIDE, MAX_TICK_RATE, Manifest, Shape};
+pub use manifest::{Controls, KindStyle, MAX_SECTORS_A_SIDE, MAX_TICK_RATE, Manifest, Setting, Shape, Stamp};
 pub use notice::{Finish, Notice, NoticeKey, Score};
 pub use seat::{PlayerId, Role, Seat, UserId};
 

@@ -29,6 +29,10 @@ pub enum Notice {
     Game { key: u32, data: Vec<u8> },
     /// The game is over, and its room will soon close.
     Result(Finish),
+    /// Which colour number of a [`Bitmap`](crate::Bitmap) is whose.
+    Colours(Vec<(PlayerId, u8)>),
+    /// Where the game stands, as named numbers for everyone to see. One with the name of a setting is its value.
+    Status(Vec<(String, i64)>),
 }
 
 /// A notice replaces the one with the same key.
@@ -39,6 +43,8 @@ pub enum NoticeKey {
     Scores,
     Game(u32),
     Result,
+    Colours,
+    Status,
 }
 
 impl Notice {
@@ -48,6 +54,8 @@ impl Notice {
             Self::Scores(_) => NoticeKey::Scores,
             Self::Game { key, .. } => NoticeKey::Game(*key),
             Self::Result(_) => NoticeKey::Result,
+            Self::Colours(_) => NoticeKey::Colours,
+            Self::Status(_) => NoticeKey::Status,
         }
     }
 }

@@ -25,6 +25,15 @@ pub enum Role {
     Spectator,
     /// A player whose inputs come from a bot on the server. No client can take this role.
     Bot,
+    /// A player who may also use the host's controls. The server gives it to whoever opened the room, and to admins.
+    Host,
+}
+
+impl Role {
+    /// Whether this is the seat of a client that plays.
+    pub fn is_person_playing(self) -> bool {
+        matches!(self, Self::Player | Self::Host)
+    }
 }
 
 /// What a room tells one player and nobody else.
