@@ -1,0 +1,110 @@
+//! Gathers what a reader finds, within the limits.
+
+use super::lines::Line;
+use super::rule::read_suffix;
+use super::{Bounds, MAX_COORDINATE, Pattern, PatternError, ReadOptions, Run, quoted, read_rule};
+
+pub struct Builder {
+    pub pattern: Pattern,
+    options: ReadOptions,
+    cells: u64,
+    in_order: bool,
+}
+
+impl Builder {
+    pub fn new(options: ReadOptions) -> Self {
+        Self { pattern: Pattern::default(), options, cells: 0, in_order: true }
+    }
+
+    /// Adds live cells. They may come in any order, and overlap.
+    #[inline]
+    pub fn add(&mut self, x: i64, y: i64, length: i64, line: &Line) -> Result<(), PatternError> {
+        self.cells += length as u64;
+        if self.cells > u64::from(self.options.max_cells) {
+            return Err(over_limit(line, self.options.max_cells as usize, "live cells"));
+        }
+        check_place(x, y, line)?;
+        check_place(x + length - 1, y, line)?;
+        let (runs, length) = (&mut self.pattern.runs, length as u32);
+        if let Some(last) = runs.last_mut() {
+            if last.y == y && last.end() == x {
+                last.length += length;
+                return Ok(());
+            }
+            self.in_order &= (last.y, last.end()) < (y, x);
+        }
+        if runs.len() >= self.options.max_runs {
+            return Err(over_limit(line, self.options.max_runs, "separate runs of live cells"));
+        }
+        runs.push(Run { x, y, length });
+        Ok(())
+    }
+
+    pub fn set_rule(&mut self, text: &str, line: &Line) -> Result<(), PatternError> {
+        let (rule, torus) = match self.options.rule {
+            Some(rule) => read_suffix(text).map(|torus| (rule, torus)),
+            None => read_rule(text),
+        }
+        .map_err(|error| line.error(error))?;
+        let Pattern { rule: earlier_rule, torus: earlier_torus, .. } = self.pattern;
+        if earlier_rule.is_some_and(|earlier| earlier != rule) || earlier_torus.zip(torus).is_some_and(|(a, b)| a != b)
+        {
+            let (rule, earlier) = (quoted(text), self.pattern.rule_text());
+            return Err(line.error(format!("the rule {rule} differs from the earlier {earlier}: remove one of them")));
+        }
+        self.pattern.rule = Some(rule);
+        self.pattern.torus = torus.or(earlier_torus);
+        Ok(())
+    }
+
+    /// Takes the rule from `#r 23/3`, `#R 23/3` or `!Rule: B3/S23`. Any other comment says nothing to us.
+    pub fn read_comment(&mut self, line: &Line) -> Result<(), PatternError> {
+        let labelled = ["!rule:", "! rule:", "#rule:", "#rule "].iter().find_map(|label| line.after(label));
+        // After the whole word, a sentence about the rule is only a comment.
+        let labelled = labelled.filter(|text| !text.contains(' ') || read_rule(text).is_ok());
+        let unspaced = match line.bytes {
+            [b'#', b'r' | b'R', rest @ ..] if rest.contains(&b'/') && !rest.contains(&b' ') => {
+                Some(String::from_utf8_lossy(rest))
+            }
+            _ => None,
+        };
+        match labelled.or_else(|| line.after("#r").filter(|text| !text.starts_with('-'))).or(unspaced) {
+            Some(rule) if !rule.is_empty() => self.set_rule(&rule, line),
+            _ => Ok(()),
+        }
+    }
+
+    /// Says that the file draws the whole of its torus, if it does.
+    pub fn frame_torus(&mut self, drawn: Bounds) {
+        self.pattern.frame = self.pattern.torus.map(Bounds::from).filter(|board| *board == drawn);
+    }
+
+    pub fn finish(mut self) -> Pattern {
+        if !self.in_order {
+            self.pattern.runs.sort_unstable_by_key(|run| (run.y, run.x));
+            self.pattern.runs.dedup_by(|next, run| {
+                let touches = next.y == run.y && next.x <= run.end();
+                if touches {
+                    run.length = (run.end().max(next.end()) - run.x) as u32;
+                }
+                touches
+            });
+        }
+        Pattern { rule: self.options.rule.or(self.pattern.rule), ..self.pattern }
+    }
+}
+
+#[inline]
+pub fn check_place(x: i64, y: i64, line: &Line) -> Result<(), PatternError> {
+    if x.unsigned_abs().max(y.unsigned_abs()) > MAX_COORDINATE as u64 { Err(too_far(line)) } else { Ok(()) }
+}
+
+#[cold]
+pub fn too_far(line: &Line) -> PatternError {
+    line.error("a count or a coordinate is too large: the limit is 10^18 cells from the origin")
+}
+
+#[cold]
+fn over_limit(line: &Line, limit: usize, what: &str) -> PatternError {
+    line.error(format!("the pattern is too large: the limit is {limit} {what}"))
+}

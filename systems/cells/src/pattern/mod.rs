@@ -1,0 +1,163 @@
+//! Patterns, and the files that hold them.
+//!
+//! `read` tells the formats apart. `rle`, `grid` and `list` each hold one family of them, and hand what they find to
+//! the `builder`, which keeps the limits.
+
+mod builder;
+mod grid;
+mod lines;
+mod list;
+mod read;
+mod rle;
+mod rule;
+
+pub use read::{MAX_COORDINATE, ReadOptions};
+pub use rule::{Rule, RuleError, Torus, read_rule};
+
+/// Live cells side by side, from (`x`, `y`) to the right. `y` grows downwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Run {
+    pub x: i64,
+    pub y: i64,
+    pub length: u32,
+}
+
+/// A box of cells, by its top left corner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bounds {
+    pub x: i64,
+    pub y: i64,
+    pub width: u64,
+    pub height: u64,
+}
+
+/// Live cells, and what their file said about them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pattern {
+    /// In reading order, and apart from each other.
+    pub runs: Vec<Run>,
+    pub rule: Option<Rule>,
+    pub torus: Option<Torus>,
+    /// The box that the file gives, which may have dead margins. The pattern is centred by it.
+    pub frame: Option<Bounds>,
+}
+
+/// Why a pattern was refused. Text quoted from the file is short and safe to print.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+pub struct PatternError {
+    /// Counted from 1. `None` if no one line is to blame.
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Run {
+    /// The column after its last cell.
+    pub fn end(&self) -> i64 {
+        self.x + i64::from(self.length)
+    }
+}
+
+impl Bounds {
+    fn with(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let width = (self.x.abs_diff(x) + self.width).max(other.x.abs_diff(x) + other.width);
+        let height = (self.y.abs_diff(y) + self.height).max(other.y.abs_diff(y) + other.height);
+        Self { x, y, width, height }
+    }
+}
+
+impl From<Torus> for Bounds {
+    fn from(torus: Torus) -> Self {
+        Self { x: 0, y: 0, width: torus.width.into(), height: torus.height.into() }
+    }
+}
+
+impl PatternError {
+    fn new(cause: impl Into<String>) -> Self {
+        Self { line: None, cause: cause.into() }
+    }
+}
+
+impl Pattern {
+    /// The cells of a board. On a torus they count from its top left corner.
+    pub fn new(runs: Vec<Run>, rule: Rule, torus: Option<Torus>) -> Self {
+        Self { runs, rule: Some(rule), torus, frame: torus.map(Bounds::from) }
+    }
+
+    /// Cell i, counted row by row, lives if i is a multiple of 2 or of 7. This takes about 10 bytes for each cell of
+    /// the torus, so the caller bounds its size.
+    pub fn default_board(torus: Torus) -> Self {
+        let (width, height) = (i64::from(torus.width), i64::from(torus.height));
+        let mut runs: Vec<Run> = Vec::new();
+        for y in 0..height {
+            for x in (0..width).filter(|x| (y * width + x) % 2 == 0 || (y * width + x) % 7 == 0) {
+                match runs.last_mut() {
+                    Some(last) if last.y == y && last.end() == x => last.length += 1,
+                    _ => runs.push(Run { x, y, length: 1 }),
+                }
+            }
+        }
+        Self { runs, rule: None, torus: Some(torus), frame: Some(torus.into()) }
+    }
+
+    /// Centres the frame, or with none the live cells, as Golly does: the middle cell of the one, rounded to the right
+    /// and down, lands on that of the other. Coordinates then count from the top left corner of the torus.
+    pub fn centred_on(&self, torus: Torus) -> Result<Self, PatternError> {
+        self.clone().into_centred(torus)
+    }
+
+    /// [`Self::centred_on`] with no copy of the runs.
+    pub fn into_centred(mut self, torus: Torus) -> Result<Self, PatternError> {
+        // Some headers understate the size, so the frame is widened to hold every cell.
+        let own = self.frame.into_iter().chain(self.bounds()).reduce(Bounds::with).unwrap_or_default();
+        let board = Bounds::from(torus);
+        if own.width > board.width || own.height > board.height {
+            let size = format!("{}x{}", own.width, own.height);
+            return Err(PatternError::new(format!(
+                "the pattern is {size}, which does not fit on a {torus} torus: use a larger one"
+            )));
+        }
+        let (left, top) = ((board.width / 2 - own.width / 2) as i64, (board.height / 2 - own.height / 2) as i64);
+        for run in &mut self.runs {
+            (run.x, run.y) = (run.x - own.x + left, run.y - own.y + top);
+        }
+        Ok(Self { torus: Some(torus), frame: Some(board), ..self })
+    }
+
+    /// Each live cell as (x, y), in reading order.
+    pub fn cells(&self) -> impl Iterator<Item = (i64, i64)> {
+        self.runs.iter().flat_map(|run| (run.x..run.end()).map(|x| (x, run.y)))
+    }
+
+    pub fn population(&self) -> u64 {
+        self.runs.iter().map(|run| u64::from(run.length)).sum()
+    }
+
+    /// The box round the live cells, if there are any.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let (first, last) = (self.runs.first()?, self.runs.last()?);
+        let (x, end) =
+            self.runs.iter().fold((first.x, first.end()), |(x, end), run| (x.min(run.x), end.max(run.end())));
+        Some(Bounds { x, y: first.y, width: end.abs_diff(x), height: last.y.abs_diff(first.y) + 1 })
+    }
+
+    /// What a written file spans: on a torus the whole board, and otherwise the box round the live cells.
+    pub fn extent(&self) -> Bounds {
+        let board = self.torus.and(self.frame);
+        board.into_iter().chain(self.bounds()).reduce(Bounds::with).unwrap_or_default()
+    }
+
+    /// The rule with its suffix, as a file gives it.
+    fn rule_text(&self) -> String {
+        let suffix = self.torus.map(|torus| format!(":T{},{}", torus.width, torus.height));
+        format!("{}{}", self.rule.unwrap_or_default(), suffix.unwrap_or_default())
+    }
+}
+
+/// Text from outside, made short and harmless enough for a message.
+fn quoted(text: &str) -> String {
+    let mut letters = text.trim().chars();
+    let start: String = letters.by_ref().take(40).collect();
+    format!("{start:?}{}", if letters.next().is_some() { "..." } else { "" })
+}
