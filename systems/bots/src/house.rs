@@ -16,4 +16,5 @@ house! {
     "flood": Duel,
     "search": Duel,
     "grazer": Scene,
+    "gardener": Scene,
 }

@@ -58,6 +58,8 @@ pub struct Room {
     app: App,
     manifest: Arc<Manifest>,
     hash: u64,
+    /// The state before anything was put in it.
+    blank: Vec<u8>,
 }
 
 fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
@@ -103,14 +105,35 @@ impl Room {
             }) {
                 return Err(Panic(error).into());
             }
+            let blank = state::save(world);
             fill(world).map_err(RoomError::Snapshot)?;
             if let Some(run) = run {
                 let publisher = Publisher::new(run, (*manifest).clone(), world.resource::<Now>().0);
                 world.insert_resource(Publishing::new(publisher.map_err(RoomError::Snapshot)?));
             }
-            let mut room = Self { app, manifest, hash: 0 };
+            let mut room = Self { app, manifest, hash: 0, blank };
             room.publish();
             Ok(room)
+        })?
+    }
+
+    /// As [`new`](Self::new) with another seed, but far cheaper. It is for a room that makes no frames, of a game that
+    /// keeps no index of its own entities.
+    #[doc(hidden)]
+    pub fn reseeded(mut self, seed: u64) -> Result<Self, RoomError> {
+        catching(|| {
+            let world = self.app.world_mut();
+            for entity in world.query_filtered::<Entity, With<Id>>().iter(world).collect::<Vec<_>>() {
+                world.despawn(entity);
+            }
+            self.publish();
+            let world = self.app.world_mut();
+            state::load(world, &self.blank).map_err(RoomError::Snapshot)?;
+            Players::rebuild(world);
+            world.insert_resource(Dice::new(seed));
+            world.run_schedule(Start);
+            self.publish();
+            Ok(self)
         })?
     }
 

@@ -9,6 +9,7 @@ mod game;
 mod import;
 mod recall;
 mod series;
+mod spare;
 mod statistics;
 mod table;
 mod tally;

@@ -1,5 +1,6 @@
 //! A duel's room with no server and no clock: tick N plays step N.
 
+use crate::spare::Rented;
 use anyhow::Context;
 use vivarium_bots::Cause;
 use vivarium_replay::{Encoder, Header, Record};
@@ -51,7 +52,7 @@ pub struct Ending {
 }
 
 pub(crate) struct Table {
-    room: Room,
+    room: Rented,
     /// The joins, until they go into tick 1 with the first moves.
     entries: Vec<Entry>,
     log: Option<(Encoder, Vec<u8>)>,
@@ -60,7 +61,7 @@ pub(crate) struct Table {
 impl Table {
     /// With a time, it keeps a replay that starts then.
     pub fn new(games: &Games, spec: &RoomSpec, names: [&str; 2], unix_ms: Option<u64>) -> anyhow::Result<Self> {
-        let room = Room::new(games, spec, None)?;
+        let room = Rented::new(games, spec)?;
         let join = |side: Side| Entry::Join {
             user: UserId(player(side).0.into()),
             name: names[side.index()].into(),

@@ -1,0 +1,64 @@
+//! Building a room's schedules costs as much as playing a short game, so each thread keeps its last room for the next.
+
+use std::cell::Cell;
+use std::ops::{Deref, DerefMut};
+use vivarium_sim::{Games, Room, RoomError, RoomSpec};
+
+thread_local! {
+    /// With its spec, but for the seed.
+    static SPARE: Cell<Option<(RoomSpec, Room)>> = const { Cell::new(None) };
+}
+
+/// A room that becomes its thread's spare when it is dropped.
+pub(crate) struct Rented(Option<(RoomSpec, Room)>);
+
+impl Rented {
+    pub fn new(games: &Games, spec: &RoomSpec) -> Result<Self, RoomError> {
+        let unseeded = RoomSpec { seed: 0, ..spec.clone() };
+        let room = match SPARE.take() {
+            Some((same, room)) if same == unseeded => room.reseeded(spec.seed)?,
+            _ => Room::new(games, spec, None)?,
+        };
+        Ok(Self(Some((unseeded, room))))
+    }
+}
+
+impl Deref for Rented {
+    type Target = Room;
+
+    fn deref(&self) -> &Room {
+        &self.0.as_ref().expect("only dropping takes it").1
+    }
+}
+
+impl DerefMut for Rented {
+    fn deref_mut(&mut self) -> &mut Room {
+        &mut self.0.as_mut().expect("only dropping takes it").1
+    }
+}
+
+impl Drop for Rented {
+    fn drop(&mut self) {
+        // A room with no result may have panicked.
+        SPARE.set(self.0.take().filter(|(_, room)| room.result().is_some()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::table::{Setup, Table};
+    use vivarium_sim::{Games, RoomSpec};
+
+    #[test]
+    fn a_used_room_gives_the_same_replay_as_a_new_one() {
+        let replay = |seed| {
+            let games = Games::new().with::<vivarium_snake::Snake>();
+            let spec = RoomSpec { seed, ..Setup::default().spec(&games).unwrap() };
+            let mut table = Table::new(&games, &spec, ["a", "b"], Some(0)).unwrap();
+            std::iter::repeat_with(|| table.play([Ok(0), Ok(2)]).unwrap()).flatten().next().unwrap().replay.unwrap()
+        };
+        for seed in 0..20 {
+            assert_eq!(replay(seed), std::thread::spawn(move || replay(seed)).join().unwrap(), "seed {seed}");
+        }
+    }
+}
