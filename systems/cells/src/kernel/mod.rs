@@ -1,1 +1,15 @@
-//! The kernel.
+//! Steps cells a tile at a time. It knows nothing of where tiles are kept, or of threads.
+
+mod layer;
+mod neighbourhood;
+mod sandbox;
+mod space;
+mod window;
+
+pub use layer::{Bits, Layer, SIDE};
+pub use neighbourhood::{NEIGHBOURS, Neighbourhood, inherit};
+pub use sandbox::{Sandbox, SandboxError};
+pub use space::{Place, Space, runs_of};
+
+/// The most generations that a tile can make without hearing from its neighbours.
+pub const MAX_STRIDE: usize = 16;

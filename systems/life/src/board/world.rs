@@ -119,8 +119,14 @@ pub fn fill(world: &mut World, runs: &[Run]) {
 /// Replaces the whole board with these tiles. Each is listed once, and has no cell beyond the edge of a torus.
 pub fn replace(world: &mut World, layers: Vec<(Place, Layer)>) {
     match world.resource::<Setup>().layout {
-        Layout::Tile => world.run_system_cached_with(tile::replace, layers).expect("the board is prepared"),
-        Layout::Cell => world.run_system_cached_with(cell::replace, layers).expect("the board is prepared"),
+        Layout::Tile => {
+            tile::clear(world);
+            world.run_system_cached_with(tile::spawn, layers).expect("the board is prepared");
+        }
+        Layout::Cell => {
+            cell::clear(world);
+            world.run_system_cached_with(cell::spawn, layers).expect("the board is prepared");
+        }
     }
 }
 

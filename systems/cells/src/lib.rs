@@ -1,0 +1,4 @@
+//! Internal to Vivarium: Life with no ECS, so that it also builds for a browser.
+
+pub mod kernel;
+pub mod pattern;

@@ -1,0 +1,158 @@
+//! A board with a world of its own: no room, no colours, and no hash until it is asked for.
+
+use super::world::{self, Generation, Setup, Stride};
+use super::{CELL_BYTES, Layout, TILE_BYTES, cell, tile};
+use bevy_ecs::world::World;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use vivarium_cells::kernel::{SIDE, runs_of};
+use vivarium_cells::pattern::{Rule, Run, Torus};
+use xxhash_rust::xxh3::Xxh3;
+
+pub const MAX_THREADS: usize = 256;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub rule: Rule,
+    /// With none, the unbounded plane. Either costs only what lives on it.
+    pub torus: Option<Torus>,
+    pub layout: Layout,
+    /// 0 counts as 1, and more than [`MAX_THREADS`] as that. The cell layout uses one.
+    pub threads: usize,
+    /// Counted in [`TILE_BYTES`] or [`CELL_BYTES`].
+    pub memory_bytes: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { rule: Rule::default(), torus: None, layout: Layout::Tile, threads: 1, memory_bytes: 1 << 30 }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum BoardError {
+    #[error("at generation {generation} the board needs more than its memory limit of {} MiB", *limit_bytes as f64 / 1048576.0)]
+    Memory { generation: u64, limit_bytes: usize },
+    #[error("a board cannot go past generation {}", u64::MAX)]
+    TooManyGenerations,
+    #[error("a torus must be at least 3 by 3")]
+    TorusTooSmall,
+    #[error("the board's threads could not be started ({0}); ask for fewer")]
+    Threads(String),
+}
+
+pub struct Board {
+    world: World,
+    pool: Option<ThreadPool>,
+    memory_bytes: usize,
+}
+
+impl Board {
+    /// On a torus the runs wrap.
+    pub fn new(options: Options, runs: &[Run]) -> Result<Self, BoardError> {
+        let Options { rule, torus, layout, threads, memory_bytes } = options;
+        if torus.is_some_and(|torus| torus.width.min(torus.height) < 3) {
+            return Err(BoardError::TorusTooSmall);
+        }
+        let setup = Setup { rule, torus, layout };
+        let max_tiles = memory_bytes / if layout == Layout::Tile { 2 * TILE_BYTES } else { CELL_BYTES };
+        let max_cells = if layout == Layout::Tile { max_tiles.saturating_mul(SIDE * SIDE) } else { max_tiles };
+        let fits = runs.iter().map(|run| u64::from(run.length)).sum::<u64>() <= max_cells as u64;
+        let layers = fits.then(|| setup.space().layers(runs, max_tiles)).flatten();
+        let layers = layers.ok_or(BoardError::Memory { generation: 0, limit_bytes: memory_bytes })?;
+        let pool = (threads > 1 && layout == Layout::Tile)
+            .then(|| ThreadPoolBuilder::new().num_threads(threads.min(MAX_THREADS)).build())
+            .transpose()
+            .map_err(|error| BoardError::Threads(error.to_string()))?;
+        let mut world = World::new();
+        world::prepare(&mut world, setup);
+        world::replace(&mut world, layers);
+        Ok(Self { world, pool, memory_bytes })
+    }
+
+    /// The tile layout is quickest when asked for 16 generations or more. After an error the board is whole, at the
+    /// generation that the error names.
+    pub fn advance(&mut self, generations: u64) -> Result<(), BoardError> {
+        let end = self.generation().checked_add(generations).ok_or(BoardError::TooManyGenerations)?;
+        match &self.pool {
+            Some(pool) => pool.install(|| run_to(&mut self.world, end, self.memory_bytes, true)),
+            None => run_to(&mut self.world, end, self.memory_bytes, false),
+        }
+    }
+
+    /// Whether every later generation is known: the board has died, or its tiles are all asleep. Any number of
+    /// generations then takes no time.
+    pub fn is_settled(&self) -> bool {
+        load(&self.world).awake == 0
+    }
+
+    /// What counts towards the memory limit.
+    pub fn memory_bytes(&self) -> usize {
+        load(&self.world).bytes
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.world.resource::<Generation>().0
+    }
+
+    pub fn population(&self) -> u64 {
+        let mut population = 0;
+        world::for_each_tile(&self.world, |_, layer| population += layer.population());
+        population
+    }
+
+    /// In reading order, and apart from each other.
+    pub fn runs(&self) -> Vec<Run> {
+        let mut tiles = Vec::new();
+        world::for_each_tile(&self.world, |place, layer| tiles.push((place, *layer.live())));
+        runs_of(&tiles)
+    }
+
+    /// XXH3 of each tile that has a live cell, in reading order: its row, its column and its 64 rows of cells, each
+    /// as eight little-endian bytes. It is the same in both layouts.
+    pub fn digest(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        world::for_each_tile(&self.world, |place, layer| {
+            hasher.update([place.row, place.column].map(i64::to_le_bytes).as_flattened());
+            hasher.update(layer.live().map(u64::to_le_bytes).as_flattened());
+        });
+        hasher.digest()
+    }
+}
+
+struct Load {
+    bytes: usize,
+    /// The tiles or cells that the next generation must look at.
+    awake: usize,
+    max_stride: usize,
+}
+
+fn load(world: &World) -> Load {
+    let setup = world.resource::<Setup>();
+    match setup.layout {
+        Layout::Tile => {
+            let index = world.resource::<tile::Index>();
+            let (awake, max_stride) = (index.awake(), setup.space().max_stride());
+            Load { bytes: (index.tiles() + awake).saturating_mul(TILE_BYTES), awake, max_stride }
+        }
+        Layout::Cell => {
+            let awake = world.resource::<cell::Index>().0.len();
+            Load { bytes: awake.saturating_mul(CELL_BYTES), awake, max_stride: 1 }
+        }
+    }
+}
+
+fn run_to(world: &mut World, end: u64, limit_bytes: usize, threaded: bool) -> Result<(), BoardError> {
+    loop {
+        let (generation, load) = (world.resource::<Generation>().0, load(world));
+        if generation == end || load.awake == 0 {
+            world.resource_mut::<Generation>().0 = end;
+            return Ok(());
+        }
+        if load.bytes > limit_bytes {
+            return Err(BoardError::Memory { generation, limit_bytes });
+        }
+        world::stride(world, Stride { generations: (end - generation).min(load.max_stride as u64) as usize, threaded });
+        // Or the list of despawned entities would grow for ever.
+        world.clear_trackers();
+    }
+}
