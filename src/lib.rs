@@ -25,6 +25,7 @@ mod server;
 
 pub use cli::run;
 pub use vivarium_balls::Balls;
+pub use vivarium_life::game::Life;
 pub use vivarium_sim::Games;
 pub use vivarium_snake::Snake;
 

@@ -1,3 +1,5 @@
+use vivarium::{Balls, Games, Life, Snake};
+
 fn main() -> std::process::ExitCode {
-    vivarium::run(vivarium::Games::new().with::<vivarium::Balls>().with::<vivarium::Snake>())
+    vivarium::run(Games::new().with::<Balls>().with::<Snake>().with::<Life>())
 }

@@ -15,6 +15,8 @@ mod connections;
 mod duels;
 mod http;
 mod inputs;
+mod life_command;
+mod life_rooms;
 mod matches;
 mod panics;
 mod recording;

@@ -2,6 +2,7 @@
 
 mod bot;
 mod client;
+mod life;
 mod matches;
 mod render;
 mod replay;
@@ -56,6 +57,9 @@ enum Command {
     /// Read the logs that rooms write
     #[command(subcommand, after_help = "Example:\n  vivarium replay verify vivarium-data/replays")]
     Replay(replay::Command),
+    /// Run a Life pattern, with no server
+    #[command(after_help = life::HELP)]
+    Life(life::Arguments),
     /// Write, build and try bots
     #[command(subcommand, after_help = "Example:\n  vivarium bot new my-bot --lang python")]
     Bot(bot::Command),
@@ -96,6 +100,7 @@ pub fn run(games: Games) -> ExitCode {
         Command::Client(arguments) => client::run(arguments),
         Command::Soak(arguments) => soak::run(*arguments, &games),
         Command::Replay(command) => replay::run(command, &games),
+        Command::Life(arguments) => life::run(arguments),
         Command::Bot(command) => bot::run(command, &games),
         Command::Match(arguments) => matches::run(arguments, &games),
         Command::Tournament(arguments) => tournament::run(arguments, &games),

@@ -1,7 +1,7 @@
-//! Every starter is made, built and played. Those for the duel are built directly, those for Balls in the sandbox.
+//! Every starter is made, built and played. Those for the duel are built directly, the others in the sandbox.
 
 use super::*;
-use vivarium::{Balls, Games};
+use crate::harness::games;
 use vivarium_bots::{Host, Limits, World};
 use vivarium_sim::vocabulary::{PlayerId, Role, UserId};
 use vivarium_sim::{Entry, Room};
@@ -22,28 +22,39 @@ fn duel(language: &str) {
     assert!((asked.out + &asked.err).contains("step 1: "));
 }
 
-fn balls(language: &str) {
+/// Builds a game's starter in the sandbox and plays it for 600 ticks. Returns one of its seat's values, and its log.
+fn play(language: &str, game: &str, rules: &str, value: &str) -> (i64, String) {
     let author = Author::new();
-    author.succeed(&format!("bot new mine --lang {language} --game balls"));
+    author.succeed(&format!("bot new mine --lang {language} --game {game}"));
     author.succeed("bot build mine --sandbox");
     let workshop = Workshop::new(Host::in_process(Limits::default()).unwrap(), author.path("cache"));
     let loaded = workshop.load_path(&author.path("mine"), Trust::Stranger).unwrap();
     assert_eq!(loaded.world, World::Scene);
 
-    let games = Games::new().with::<Balls>();
-    let mut room = Room::new(&games, &games.spec("balls", "world = 200\nrock_area = 0").unwrap(), None).unwrap();
+    let mut room = Room::new(&games(), &games().spec(game, rules).unwrap(), None).unwrap();
     room.step(&[Entry::Join { user: UserId(1), name: loaded.name, role: Role::Bot }]).unwrap();
     let (mut bot, player, mut log) = (loaded.contestant.start(1), PlayerId(1), String::new());
     for number in 1..=200 {
         let answer = bot.ask(&room.perception(player).unwrap());
         log += &answer.log;
-        let [input] = answer.inputs.unwrap().try_into().unwrap();
-        for entries in [&[Entry::Input { player, number, input }][..], &[], &[]] {
+        let entries =
+            Vec::from_iter(answer.inputs.unwrap().into_iter().map(|input| Entry::Input { player, number, input }));
+        for entries in [&entries[..], &[], &[]] {
             room.step(entries).unwrap();
         }
     }
-    let mass = room.viewer(player).unwrap().seat.values[0];
+    let place = room.manifest().seat_values.iter().position(|name| name == value).unwrap();
+    (room.viewer(player).unwrap().seat.values[place], log)
+}
+
+fn balls(language: &str) {
+    let (mass, log) = play(language, "balls", "world = 200\nrock_area = 0", "mass");
     assert!(mass >= 30 && log.starts_with("tick 1: after pellet "), "mass {mass}: {log}");
+}
+
+fn life(language: &str) {
+    let (cells, log) = play(language, "life", "start = 'empty'", "cells");
+    assert!(cells >= 30 && log.starts_with("tick 1: planting at "), "{cells} cells: {log}");
 }
 
 macro_rules! starters {
@@ -59,6 +70,12 @@ macro_rules! starters {
             #[ignore = $needs]
             fn grows_in_balls() {
                 super::balls(stringify!($language));
+            }
+
+            #[test]
+            #[ignore = $needs]
+            fn grows_in_life() {
+                super::life(stringify!($language));
             }
         }
     )*};

@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
 use vivarium::internal::{Batch, Config, Directory, Gate, GateMetrics, LiveRoom, Pass, PeerId, Reply, RoomMetrics};
 use vivarium::internal::{RoomPlan, TicketCheck, TicketPress, User};
-use vivarium::{Balls, Games, Snake};
+use vivarium::{Balls, Games, Life, Snake};
 use vivarium_bots::{Bot, Host, Limits};
 use vivarium_client::internal::{Ending, Lane, Session};
 use vivarium_client::{Body, Conditions, Input, Mirror, News, Role};
@@ -32,7 +32,7 @@ const TICKET_KEY: [u8; 32] = [7; 32];
 pub static BOTS: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
 
 pub fn games() -> Games {
-    Games::new().with::<Balls>().with::<Snake>().with::<Puppet>()
+    Games::new().with::<Balls>().with::<Snake>().with::<Life>().with::<Puppet>()
 }
 
 pub fn ms(milliseconds: u64) -> Duration {

@@ -16,13 +16,13 @@ pub const CELL_BYTES: usize = 512;
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[component(on_add = enter, on_remove = leave)]
 pub struct Cell {
-    y: i64,
-    x: i64,
+    pub y: i64,
+    pub x: i64,
 }
 
 /// A neutral cell has none.
 #[derive(Component, Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Colour(u8);
+pub struct Colour(pub u8);
 
 impl Cell {
     fn neighbours(self, setup: &Setup) -> [Self; 8] {

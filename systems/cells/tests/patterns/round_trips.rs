@@ -1,0 +1,118 @@
+//! Seeded properties: what is written is read back the same, and no bytes cause a panic.
+
+use crate::forms::GLIDERS;
+use crate::{gzip, picture, read};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed};
+use vivarium_cells::pattern::{Pattern, Rule, Torus};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn boards() -> impl Strategy<Value = Pattern> {
+    let rules = (0..256u16, 0..512u16).prop_map(|(birth, survival)| Rule { birth: birth << 1, survival });
+    (3..150u32, 3..20u32, vec(any::<(u32, u32)>(), 0..600), rules, any::<bool>(), -99..99i64).prop_map(
+        |(width, height, cells, rule, on_torus, offset)| {
+            let offset = if on_torus { 0 } else { offset };
+            let line =
+                |(x, y): &(u32, u32)| format!("{} {}\n", i64::from(x % width) + offset, i64::from(y % height) - offset);
+            let runs = read(format!("#Life 1.06\n{}", String::from_iter(cells.iter().map(line)))).runs;
+            Pattern::new(runs, rule, on_torus.then_some(Torus { width, height }))
+        },
+    )
+}
+
+/// Reads a file as the command does.
+fn placed(file: &[u8]) -> Pattern {
+    let pattern = read(file);
+    pattern.torus.map_or(pattern.clone(), |torus| pattern.centred_on(torus).unwrap())
+}
+
+/// Whatever is accepted keeps the promises of `Pattern`, and can be written and centred.
+fn check_if_accepted(file: &[u8]) {
+    let Ok(pattern) = Pattern::read(file) else { return };
+    assert!(pattern.runs.iter().all(|run| run.length > 0));
+    assert!(pattern.runs.windows(2).all(|pair| (pair[0].y, pair[0].end()) < (pair[1].y, pair[1].x)));
+    assert_eq!(read(pattern.to_rle()).population(), pattern.population());
+    if let Ok(centred) = pattern.centred_on(Torus::DEFAULT) {
+        assert!(centred.cells().all(|(x, y)| (0..64).contains(&x) && (0..64).contains(&y)));
+    }
+}
+
+const PIECES: [&str; 24] = [
+    "b",
+    "o",
+    "$",
+    "!",
+    ".",
+    "O",
+    "*",
+    "A",
+    "◼",
+    "\n",
+    "\r",
+    " ",
+    "-",
+    "7",
+    "999999999999999999",
+    "9223372036854775807",
+    "#P ",
+    "#r ",
+    "#CXRLE Pos=",
+    "#Life 1.06\n",
+    "x = ",
+    ", y = ",
+    ", rule = B3/S23:T",
+    ",",
+];
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn rle_keeps_the_cells_their_place_the_rule_and_the_torus(board in boards()) {
+        let text = board.to_rle();
+        prop_assert!(text.lines().all(|line| line.len() <= 70));
+        let again = placed(text.as_bytes());
+        prop_assert_eq!((again.runs, again.rule, again.torus), (board.runs, board.rule, board.torus));
+    }
+
+    #[test]
+    fn drawings_keep_the_cells_and_plaintext_the_rule_and_the_torus(board in boards()) {
+        let (mut plaintext, mut text) = (Vec::new(), Vec::new());
+        board.write_plaintext(&mut plaintext).unwrap();
+        board.write_text(&mut text).unwrap();
+        let again = placed(&plaintext);
+        prop_assert_eq!((again.rule.unwrap_or_default(), again.torus), (board.rule.unwrap(), board.torus));
+        prop_assert_eq!(picture(&again), picture(&board));
+        prop_assert_eq!(picture(&read(text)), picture(&board));
+        prop_assert!(board.torus.is_none() || again.runs == board.runs);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(10_000))]
+
+    #[test]
+    fn random_bytes_never_panic(bytes in vec(any::<u8>(), 0..40), pieces in vec(select(&PIECES[..]), 0..12)) {
+        check_if_accepted(&bytes);
+        check_if_accepted(pieces.concat().as_bytes());
+    }
+
+    #[test]
+    fn damaged_files_never_panic(
+        text in select(&GLIDERS[..]),
+        (place, cut, byte) in any::<(Index, Index, u8)>(),
+        piece in select(&PIECES[..]),
+    ) {
+        let (before, after) = text.as_bytes().split_at(place.index(text.len()));
+        check_if_accepted(&[before, piece.as_bytes(), after].concat());
+        let mut file = if byte % 16 == 0 { gzip(text.as_bytes()) } else { text.into() };
+        check_if_accepted(&file[..cut.index(file.len())]);
+        *place.get_mut(&mut file) ^= byte;
+        check_if_accepted(&file);
+    }
+}

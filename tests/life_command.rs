@@ -1,0 +1,204 @@
+//! `vivarium life`, as a user runs it.
+
+use crate::live::Data;
+use crate::live::program::{Finished, command, run, run_with_input};
+use serde_json::{Value, json};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use vivarium_cells::pattern::Pattern;
+
+const LAYOUTS: [&str; 2] = ["tile", "cell"];
+const GLIDER: &str = "x = 3, y = 3\nbo$2bo$3o!\n";
+
+/// `flags` are split at spaces, and `paths` follow as they are.
+fn life(flags: &str, paths: &[&str], input: &str) -> Finished {
+    let words = ["life"].into_iter().chain(flags.split_whitespace()).chain(paths.iter().copied());
+    run_with_input(&Vec::from_iter(words), input)
+}
+
+#[track_caller]
+fn report(flags: &str, paths: &[&str], input: &str) -> Value {
+    let finished = life(&format!("--json {flags}"), paths, input);
+    assert!(finished.status == 0 && finished.err.is_empty(), "{finished:?}");
+    finished.json().remove(0)
+}
+
+#[track_caller]
+fn assert_refused(finished: Finished, cause: &str) {
+    assert!(finished.status == 2 && finished.out.is_empty() && finished.err.contains(cause), "{finished:?}");
+}
+
+#[test]
+fn the_default_board_has_its_known_populations_in_both_layouts() {
+    for (generations, population) in [(0, 2341), (1, 1736), (2, 1205), (10, 783), (100, 301), (1000, 115)] {
+        let [tile, cell] =
+            LAYOUTS.map(|layout| report(&format!("--generations {generations} --layout {layout}"), &[], ""));
+        let expected = json!({
+            "rule": "B3/S23", "generation": generations, "population": population,
+            "width": 64, "height": 64, "torus": true, "digest": cell["digest"].as_str().unwrap(),
+        });
+        assert_eq!((&tile, &cell), (&expected, &expected));
+    }
+}
+
+#[test]
+fn with_no_pattern_it_does_not_wait_for_standard_input() {
+    let mut child = command(&["life", "--size", "5x3"]).spawn().unwrap();
+    let _held_open = child.stdin.take();
+    assert_eq!(Finished::of(child).out, "◼◻◼◻◼\n◻◼◼◼◻\n◼◻◼◻◼\n");
+    assert!(run(&["life", "--help"]).out.contains("Example"));
+}
+
+#[test]
+fn the_plane_prints_the_box_round_its_cells_and_a_torus_prints_whole() {
+    assert_eq!(life("- --generations 400", &[], GLIDER).out, "◻◼◻\n◻◻◼\n◼◼◼\n");
+    assert_eq!(life("- --size 5x5 --generations 1", &[], "3o!").out, "◻◻◻◻◻\n◻◻◼◻◻\n◻◻◼◻◻\n◻◻◼◻◻\n◻◻◻◻◻\n");
+    let empty = report("- --generations 1", &[], "o!");
+    assert_eq!([&empty["population"], &empty["width"], &empty["height"]], [0, 0, 0]);
+}
+
+#[test]
+fn flags_win_over_the_file() {
+    let file = "x = 3, y = 1, rule = B36/S23:T9,7\n3o!";
+    for (flags, rule, width) in [
+        ("-", "B36/S23", 9),
+        ("- --rule /2", "B2/S", 9),
+        ("- --size 20x5", "B36/S23", 20),
+        ("- --rule life:T30,5", "B3/S23", 30),
+    ] {
+        let report = report(flags, &[], file);
+        assert_eq!((&report["rule"], &report["width"]), (&json!(rule), &json!(width)), "{flags}");
+    }
+}
+
+#[test]
+fn a_run_goes_on_from_a_file_that_it_wrote() {
+    let data = Data::new();
+    let whole = report("--size 70x50 --rule B36/S23 --generations 30", &[], "");
+    for name in ["a.rle", "a.CELLS"] {
+        let path = data.path(name);
+        assert!(life("--size 70x50 --rule B36/S23 --generations 20 --out", &[&path], "").out.starts_with("wrote "));
+        assert_eq!(report("--generations 10", &[&path], "")["digest"], whole["digest"], "{name}");
+    }
+    let (text, rle) = (data.path("b.txt"), data.path("b.rle"));
+    report("- --out", &[&text], GLIDER);
+    assert_eq!(life("", &[&text], "").out, fs::read_to_string(&text).unwrap());
+    report("--size 6x5 --out", &[&rle, &text], "");
+    assert_eq!(fs::read_to_string(&rle).unwrap(), "x = 6, y = 5, rule = B3/S23:T6,5\n$3bo$4bo$2b3o!\n");
+}
+
+#[test]
+fn a_failure_leaves_the_old_file_and_no_other() {
+    let data = Data::new();
+    let path = data.write("old.cells", "OOO\n");
+    assert_refused(life("- --out", &[&path], "o99999$99999bo!"), "Write a .rle file");
+    assert_refused(life("- --out", &[&path], "o?"), "line 1");
+    assert_eq!(fs::read_to_string(&path).unwrap(), "OOO\n");
+    assert_eq!(fs::read_dir(data.0.path()).unwrap().count(), 1);
+    report("--generations 1 --out", &[&path, &path], "");
+    assert_eq!(fs::read_to_string(&path).unwrap(), "O\nO\nO\n");
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let data = Data::new();
+    let broken = data.write("broken.rle", "x = 3, y = 3\nbo$\n2bz!");
+    assert_refused(life("", &[&broken], ""), "broken.rle: line 3: 'z'");
+    assert_refused(life("", &[&data.path("absent.rle")], ""), "absent.rle");
+    assert_refused(life("--out", &[&data.path("a.doc")], ""), ".rle, .cells, .txt");
+    assert_refused(life("--out", &[&data.path("absent/a.rle")], ""), "folder does not exist");
+    for (flags, input, cause) in [
+        ("-", "", "standard input: there is no pattern"),
+        ("--rule B0/S8", "", "B0"),
+        ("--size 2x2", "", "from 3 to"),
+        ("--size 9x9 --rule B3/S23:T8,8", "", "give only one"),
+        ("--size 100000x100000 --json", "", "default board is too large"),
+        ("--memory 512", "", "unit"),
+        ("- --size 8x8", "9o!", "does not fit"),
+        ("-", "o9999$9999bo!", "--out FILE.rle"),
+        ("- --json", "99999999999o!", "limit"),
+    ] {
+        assert_refused(life(flags, &[], input), cause);
+    }
+}
+
+#[test]
+fn memory_is_limited_but_cells_far_apart_need_little() {
+    let blocks = "2o$2o1000000000000$1000000000000b2o$1000000000000b2o!";
+    for layout in LAYOUTS {
+        let flags = format!("- --layout {layout} --memory 1MiB --generations 100000 --rule B1/S012345678 --json");
+        assert_refused(life(&flags, &[], "o!"), "--memory");
+        let report = report(&format!("- --layout {layout} --memory 1MiB --generations 10"), &[], blocks);
+        assert_eq!([&report["population"], &report["width"]], [8, 1_000_000_000_002u64]);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let mut child = command(&["life", "--size", "1000x1000"]).spawn().unwrap();
+    drop(child.stdout.take());
+    let finished = Finished::of(child);
+    assert!(finished.status == 0 && finished.err.is_empty(), "{finished:?}");
+}
+
+fn shared(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(name)
+}
+
+fn records(name: &str) -> Vec<Value> {
+    fs::read_to_string(shared(name)).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn runs_on_a_torus_end_as_golly_says() {
+    let (data, records) = (Data::new(), records("life-torus.jsonl"));
+    let out = data.path("end.rle");
+    assert_eq!(records.len(), 34);
+    for (record, layout) in records.iter().flat_map(|record| LAYOUTS.map(|layout| (record, layout))) {
+        let text = |key: &str| record[key].as_str().unwrap();
+        let (width, height, generations) = (&record["width"], &record["height"], &record["generations"]);
+        let start = format!("x = {width}, y = {height}, rule = {}\n{}", text("rule"), text("start"));
+        let flags = format!("- --size {width}x{height} --generations {generations} --layout {layout} --out");
+        assert_eq!(report(&flags, &[&out], &start)["population"], record["population"], "{} {layout}", text("name"));
+        let expected = Pattern::read(format!("x = {width}, y = {height}\n{}", text("end")).as_bytes()).unwrap();
+        assert!(Pattern::read(&fs::read(&out).unwrap()).unwrap().runs == expected.runs, "{} {layout}", text("name"));
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn gollys_own_files_are_read_and_run_as_it_does() {
+    let records = records("patterns/expected.jsonl");
+    assert_eq!(records.len(), 20);
+    for (record, layout) in records.iter().flat_map(|record| LAYOUTS.map(|layout| (record, layout))) {
+        let file = shared("patterns").join(record["file"].as_str().unwrap());
+        let after = |count| report(&format!("--layout {layout} --generations {count}"), &[file.to_str().unwrap()], "");
+        let (start, end) = (after(0), after(100));
+        let found = json!({
+            "file": record["file"], "rule": start["rule"], "width": start["width"], "height": start["height"],
+            "population0": start["population"], "population100": end["population"],
+        });
+        assert_eq!(&found, record, "{layout}");
+    }
+}
+
+#[test]
+#[ignore = "needs bgolly"]
+fn golly_goes_on_from_our_rle_as_we_do() {
+    let data = Data::new();
+    let (ours, theirs) = (data.path("ours.rle"), data.path("theirs.rle"));
+    for (flags, input) in [("--size 101x70 --rule B36/S23", ""), ("-", "bo$3bo$2o2b3o!")] {
+        report(&format!("{flags} --generations 300 --out"), &[&ours], input);
+        let golly = Command::new("bgolly").args(["-q", "-q", "-m", "50", "-o", &theirs, &ours]).output().unwrap();
+        assert!(golly.status.success(), "{golly:?}");
+        report("--generations 50 --out", &[&ours, &ours], "");
+        // Golly writes no position, so both are moved to one.
+        let [ours, theirs] = [&ours, &theirs].map(|path| {
+            let pattern = Pattern { frame: None, ..Pattern::read(&fs::read(path).unwrap()).unwrap() };
+            pattern.centred_on("999x999".parse().unwrap()).unwrap()
+        });
+        assert!(ours == theirs && ours.population() > 0, "{flags}");
+    }
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env python3
+"""Runs Life in Vivarium, in bgolly and in the textbook loop, checks that they agree, and prints their times.
+
+Needs a release build, bgolly (Debian's `golly`) and a C compiler. Exits 1 if a goal is missed.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+VIVARIUM = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parents[1] / "target")) / "release/vivarium"
+SIDE = 2048
+# The textbook loop would take minutes, and its cost for a generation never changes.
+TEXTBOOK_GENERATIONS = 20
+
+Command = Callable[[int], list[str]]
+
+
+@dataclass
+class Timing:
+    cpu: float
+    wall: float
+    population: int
+
+
+def run_once(command: list[str], stdin: bytes) -> Timing:
+    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    output = subprocess.run(command, input=stdin, capture_output=True, check=True).stdout.decode()
+    wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    last = output.splitlines()[-1]
+    population = json.loads(last)["population"] if last.startswith("{") else int(last.split()[-1].replace(",", ""))
+    return Timing(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, population)
+
+
+def measure(command: list[str], repeats: int, stdin: bytes = b"") -> Timing:
+    runs = [run_once(command, stdin) for _ in range(repeats)]
+    cpu, wall = statistics.median(it.cpu for it in runs), statistics.median(it.wall for it in runs)
+    return Timing(cpu, wall, runs[0].population)
+
+
+def ours(file: Path, *flags: str) -> Command:
+    return lambda generations: [str(VIVARIUM), "life", str(file), "--json", f"--generations={generations}", *flags]
+
+
+def golly(file: Path, algorithm: str) -> Command:
+    """One step for the whole run, so that it counts its population only at the end."""
+    return lambda count: ["bgolly", "-a", algorithm, "-m", str(count), "-i", str(max(count, 1)), str(file)]
+
+
+def write_soup(file: Path, cells: bytes) -> None:
+    rows = (cells[at : at + SIDE].translate(bytes.maketrans(b"\0\1", b"bo")) for at in range(0, len(cells), SIDE))
+    counted = re.sub(rb"(.)\1+", lambda run: b"%d%s" % (len(run[0]), run[1]), b"$\n".join(rows))
+    lines = re.findall(rb"[^\n]{0,68}[bo$]", counted)
+    file.write_bytes(b"x = %d, y = %d, rule = B3/S23\n%s!\n" % (SIDE, SIDE, b"\n".join(lines)))
+
+
+def measure_all(folder: Path) -> dict[tuple[str, str], dict[str, float]]:
+    dice = random.Random(1)
+    cells = bytes(dice.getrandbits(1) for _ in range(SIDE * SIDE))
+    soup, acorn, textbook = folder / "soup.rle", folder / "acorn.rle", folder / "textbook"
+    write_soup(soup, cells)
+    acorn.write_text("x = 7, y = 3, rule = B3/S23\nbo$3bo$2o2b3o!\n")
+    subprocess.run(["cc", "-O2", "-o", textbook, HERE / "textbook.c"], check=True)
+    torus = f"--size={SIDE}x{SIDE}"
+    contests = [
+        ("soup-torus", 1000, 9, {"vivarium": ours(soup, torus, "--threads=1")}),
+        ("soup-torus", 1000, 9, {"vivarium, 2 threads": ours(soup, torus, "--threads=2")}),
+        ("soup-plane", 1000, 5, {"vivarium": ours(soup, "--threads=1"), "QuickLife": golly(soup, "QuickLife")}),
+        ("acorn", 5206, 41, {"vivarium": ours(acorn, "--threads=1"), "QuickLife": golly(acorn, "QuickLife")}),
+        ("acorn-long", 2**20, 3, {"vivarium": ours(acorn, "--threads=1"), "HashLife": golly(acorn, "HashLife")}),
+    ]
+    results, populations = {}, dict[str, int]()
+    for workload, generations, repeats, systems in contests:
+        for system, command in systems.items():
+            whole, reading = measure(command(generations), repeats), measure(command(0), repeats)
+            if populations.setdefault(workload, whole.population) != whole.population:
+                sys.exit(f"{workload}: {system} ends with {whole.population} cells, not {populations[workload]}")
+            results[workload, system] = {
+                "cpu_ms": 1000 * whole.cpu,
+                "stepping_cpu_ms": 1000 * (whole.cpu - reading.cpu),
+                "wall_ms": 1000 * whole.wall,
+                "stepping_wall_ms": 1000 * (whole.wall - reading.wall),
+            }
+    plain = measure([str(textbook), str(SIDE), str(TEXTBOOK_GENERATIONS)], 1, cells)
+    if plain.population != measure(ours(soup, torus)(TEXTBOOK_GENERATIONS), 1).population:
+        sys.exit("the textbook loop ends with another population")
+    results["soup-torus", "textbook"] = {"stepping_cpu_ms": 1000 * plain.cpu * 1000 / TEXTBOOK_GENERATIONS}
+    return results
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print rows of workload, system, metric and value")
+    as_json = parser.parse_args().json
+    with tempfile.TemporaryDirectory() as folder:
+        results = measure_all(Path(folder))
+    for (workload, system), metrics in results.items():
+        if as_json:
+            for metric, value in metrics.items():
+                print(json.dumps({"workload": workload, "system": system, "metric": metric, "value": round(value, 2)}))
+        else:
+            print(f"{workload:11} {system:20}", *(f"{metric} {value:<8.1f}" for metric, value in metrics.items()))
+
+    torus, plane = ("soup-torus", "vivarium"), ("soup-plane", "QuickLife")
+    goals = [
+        ("our torus against QuickLife's plane", 5.0, "cpu_ms", torus, plane),
+        ("two threads against one", 1.6, "stepping_wall_ms", ("soup-torus", "vivarium, 2 threads"), torus),
+        ("the plane against QuickLife", 1.0, "cpu_ms", ("soup-plane", "vivarium"), plane),
+        ("the acorn against QuickLife", 1.0, "cpu_ms", ("acorn", "vivarium"), ("acorn", "QuickLife")),
+    ]
+    missed = 0
+    for name, goal, metric, fast, slow in goals:
+        ratio = results[slow][metric] / results[fast][metric]
+        missed += ratio < goal
+        print(f"{name}: {ratio:.2f} times as fast in {metric}; the goal is {goal}", file=sys.stderr)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
