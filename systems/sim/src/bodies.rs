@@ -39,8 +39,15 @@ pub struct Owner(pub PlayerId);
 pub struct Link(pub Id);
 
 /// Bytes whose meaning is the game's; at most 64 KiB. A change travels as a difference.
-#[derive(Component, Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Component, Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Data(pub Arc<[u8]>);
+
+/// All at once. The derived way gives the same bytes one by one, which took a fifth of a tick of Life.
+impl Serialize for Data {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
 
 #[derive(QueryData)]
 pub(crate) struct BodyParts {

@@ -97,15 +97,9 @@ impl Layer {
         (0..SIDE).flat_map(move |y| ones(self.live[y]).filter_map(move |x| Some((x, y, self.get(x, y)?))))
     }
 
-    /// Adds this tile's live cells to a count for each colour.
-    pub fn count_colours(&self, counts: &mut [u64; 256]) {
-        counts[0] += self.population();
-        for (y, row) in self.coloured().into_iter().enumerate() {
-            for colour in ones(row).filter_map(|x| self.get(x, y)) {
-                counts[0] -= 1;
-                counts[usize::from(colour)] += 1;
-            }
-        }
+    /// A plane for each bit of the cells' colours, lowest first. Those that would be blank at the end are left out.
+    pub fn colour_planes(&self) -> &[Bits] {
+        &self.colours
     }
 
     fn planes(&self) -> impl Iterator<Item = &Bits> {
@@ -114,9 +108,9 @@ impl Layer {
 
     /// The data of a bitmap body 64 cells across.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut rows = Vec::with_capacity((1 + self.colours.len()) * SIDE);
-        self.planes().for_each(|plane| rows.extend(plane.iter().map(|row| row.to_le_bytes())));
-        rows.into_flattened()
+        let mut bytes = Vec::with_capacity((1 + self.colours.len()) * PLANE_BYTES);
+        self.planes().for_each(|plane| bytes.extend_from_slice(plane.map(u64::to_le_bytes).as_flattened()));
+        bytes
     }
 
     /// Whether [`to_bytes`](Self::to_bytes) would give `bytes`.

@@ -1,6 +1,7 @@
 //! Steps cells a tile at a time. It knows nothing of where tiles are kept, or of threads.
 
 mod layer;
+mod logic;
 mod neighbourhood;
 mod sandbox;
 mod space;

@@ -65,7 +65,14 @@ impl Space {
         let mut layers: Vec<(Place, Layer)> = Vec::new();
         let mut index = BTreeMap::new();
         let mut last = 0;
+        // The cells of the tile that was last written to. Most runs lie within it.
+        let (mut columns, mut rows) = (0..0, 0..0);
         for run in runs {
+            if rows.contains(&run.y) && columns.contains(&run.x) && columns.contains(&(run.end() - 1)) && run.length > 0
+            {
+                layers[last].1.live[run.y as usize % SIDE] |= u64::MAX >> (SIDE - run.length as usize) << (run.x & 63);
+                continue;
+            }
             let (mut x, mut left) = (run.x, self.0.map_or(run.length, |torus| run.length.min(torus.width)) as usize);
             while left > 0 {
                 let (wrapped_x, y) = self.wrap(x, run.y);
@@ -78,7 +85,9 @@ impl Space {
                         layers.push((place, Layer::EMPTY));
                     }
                 }
-                let length = left.min(self.size(place).0 - column);
+                let (corner, size) = (place.corner(), self.size(place));
+                (columns, rows) = (corner.0..corner.0 + size.0 as i64, corner.1..corner.1 + size.1 as i64);
+                let length = left.min(size.0 - column);
                 layers[last].1.live[row] |= u64::MAX >> (SIDE - length) << column;
                 (x, left) = (x + length as i64, left - length);
             }

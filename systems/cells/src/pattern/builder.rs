@@ -17,7 +17,7 @@ impl Builder {
     }
 
     /// Adds live cells. They may come in any order, and overlap.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, x: i64, y: i64, length: i64, line: &Line) -> Result<(), PatternError> {
         self.cells += length as u64;
         if self.cells > u64::from(self.options.max_cells) {

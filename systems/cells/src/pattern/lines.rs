@@ -18,7 +18,7 @@ pub fn lines(mut file: &[u8]) -> impl Iterator<Item = Line<'_>> {
         if file.is_empty() {
             return None;
         }
-        let end = file.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(file.len());
+        let end = memchr::memchr2(b'\n', b'\r', file).unwrap_or(file.len());
         let (line, rest) = file.split_at(end);
         file = match rest {
             // The first is CRLF that went through a text-mode write once more.

@@ -119,8 +119,8 @@ impl Pattern {
             )));
         }
         let (left, top) = ((board.width / 2 - own.width / 2) as i64, (board.height / 2 - own.height / 2) as i64);
-        for run in &mut self.runs {
-            (run.x, run.y) = (run.x - own.x + left, run.y - own.y + top);
+        if (left, top) != (own.x, own.y) {
+            self.runs.iter_mut().for_each(|run| (run.x, run.y) = (run.x - own.x + left, run.y - own.y + top));
         }
         Ok(Self { torus: Some(torus), frame: Some(board), ..self })
     }

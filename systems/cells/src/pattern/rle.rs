@@ -121,7 +121,18 @@ impl<'a> Body<'a> {
 
     fn read_line(&mut self, line: Line<'a>, builder: &mut Builder) -> Result<Flow, PatternError> {
         self.last_line = Some(line);
-        for (index, &byte) in line.bytes.iter().enumerate() {
+        let mut next = 0;
+        while let Some(&byte) = line.bytes.get(next) {
+            // In a soup a count of one digit is as likely as none, and a branch on that would take most of the time.
+            let has_digit = (b'1'..=b'9').contains(&byte);
+            let (index, tag_at) = (next, next + usize::from(has_digit));
+            if let (Some(&tag @ (b'b' | b'o')), None) = (line.bytes.get(tag_at), self.count) {
+                self.count = Some(std::hint::select_unpredictable(has_digit, byte.wrapping_sub(b'0'), 1).into());
+                self.repeat(tag, &line, builder)?;
+                next = tag_at + 1;
+                continue;
+            }
+            next += 1;
             match byte {
                 b'0'..=b'9' => {
                     let count = self.count.unwrap_or(0).saturating_mul(10).saturating_add(i64::from(byte - b'0'));
@@ -143,7 +154,7 @@ impl<'a> Body<'a> {
         Ok(Flow::Continues)
     }
 
-    #[inline]
+    #[inline(always)]
     fn repeat(&mut self, tag: u8, line: &Line, builder: &mut Builder) -> Result<(), PatternError> {
         let count = self.count.take().unwrap_or(1);
         if count == 0 {

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use vivarium_cells::kernel::{NEIGHBOURS, Sandbox, Space};
 use vivarium_cells::pattern::{Pattern, Rule, Run, Torus};
 use vivarium_life::board::{Board, BoardError, Layout, Options, TILE_BYTES};
+use vivarium_sim::Dice;
 
 type Cells = BTreeSet<(i64, i64)>;
 
@@ -98,8 +99,13 @@ fn tiles_that_fell_asleep_wake_when_something_reaches_them() {
 
 #[test]
 fn threads_do_not_change_the_result() {
-    let torus = Torus { width: 700, height: 500 };
-    let runs = Pattern::default_board(torus).runs;
+    let torus = Torus { width: 701, height: 500 };
+    let mut dice = Dice::new(1);
+    let runs = Vec::from_iter((0..60_000).map(|_| Run {
+        x: dice.between(0, 700).into(),
+        y: dice.between(0, 499).into(),
+        length: 2,
+    }));
     let [one, three] = [1, 3].map(|threads| {
         let mut board = Board::new(Options { torus: Some(torus), threads, ..Options::default() }, &runs).unwrap();
         board.advance(100).unwrap();
