@@ -19,6 +19,8 @@ pub struct Dropped {
     /// From a connected client, but not of this protocol.
     pub malformed: Counter,
     pub over_limit: Counter,
+    /// For a WebSocket whose reader does not keep up.
+    pub slow_reader: Counter,
 }
 
 #[derive(Clone, Default)]
@@ -91,8 +93,12 @@ impl Metrics {
     pub fn new() -> Self {
         let dropped = Family::<Label, Counter>::default();
         let reason = |reason: &str| dropped.get_or_create_owned(&[("reason", reason.into())]);
-        let reasons =
-            Dropped { junk: reason("junk"), malformed: reason("malformed"), over_limit: reason("over_limit") };
+        let reasons = Dropped {
+            junk: reason("junk"),
+            malformed: reason("malformed"),
+            over_limit: reason("over_limit"),
+            slow_reader: reason("slow_reader"),
+        };
         let mut it = Self {
             registry: Registry::default(),
             gate: GateMetrics { dropped: reasons, ..GateMetrics::default() },

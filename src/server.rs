@@ -3,13 +3,14 @@
 use crate::bus::Bus;
 use crate::clock::Clock;
 use crate::config::Config;
-use crate::gate::{Gate, GateThread, NetcodePorts, QuicPort, Shards};
+use crate::gate::{Gate, GateThread, NetcodePorts, QuicPort, Shards, web};
 use crate::http::{self, Api, Entrance, Limiter};
 use crate::login::{Guests, TicketCheck, TicketPress};
 use crate::metrics::Metrics;
 use crate::random;
 use crate::scene::SceneHost;
 use anyhow::{Context, bail, ensure};
+use axum::serve::ListenerExt;
 use std::fs::{self, File, TryLockError};
 use std::net::SocketAddr;
 use std::path::Path;
@@ -20,6 +21,7 @@ use tokio::runtime::{self, Runtime};
 use vivarium_bots::Host;
 use vivarium_sim::Games;
 
+const TCP_BUFFER_BYTES: usize = 128 * 1024;
 /// Sockets, for the most part.
 const OTHER_OPEN_FILES: u64 = 4096;
 
@@ -66,11 +68,14 @@ impl Server {
         let data_lock = lock(&config.data)?;
         let bus = Bus::new(metrics.bus_dropped.clone());
         // Each room holds its log open. If the limit cannot be raised, the rooms past it say that they are unrecorded.
-        drop(rlimit::increase_nofile_limit(config.scene.max_rooms as u64 + OTHER_OPEN_FILES));
+        drop(rlimit::increase_nofile_limit(
+            config.scene.max_rooms as u64 + u64::from(config.ws_clients) + OTHER_OPEN_FILES,
+        ));
         let scene = SceneHost::start(games, &config, config.room_plans(games, &bots)?, &bus, clock, &metrics)?;
         let (directory, tickets) = (scene.directory.clone(), TicketCheck::new(&ticket_key));
         let gate = Gate::new(config.clients.clone(), tickets, directory.clone(), metrics.gate.clone());
-        let gate = GateThread::start(gate, netcode, quic, bus, clock)?;
+        let (web, web_port) = web::pair(config.ws_clients as usize, metrics.gate.dropped.slow_reader.clone());
+        let gate = GateThread::start(gate, netcode, quic, web_port, bus, clock)?;
 
         let limiter = Limiter::new(&config.login);
         let api = Arc::new(Api {
@@ -83,9 +88,16 @@ impl Server {
             games: games.clone(),
             bots,
             directory,
+            web,
+            previews: http::Previews::default(),
             ready: true.into(),
         });
         let service = http::router(api.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let listener = listener.tap_io(|stream| {
+            drop(stream.set_nodelay(true));
+            // What waits in the system's buffer for a slow WebSocket reader is stale by the time it is read.
+            drop(socket2::SockRef::from(&*stream).set_send_buffer_size(TCP_BUFFER_BYTES));
+        });
         runtime.spawn(axum::serve(listener, service).into_future());
         Ok(Self { gate, scene, api, runtime, _data_lock: data_lock, http, quic: quic_address, udp })
     }

@@ -27,7 +27,7 @@ fn every_command_has_help_with_an_example() {
     let commands = ["", "serve", "config", "client", "soak", "replay"].map(String::from);
     for words in commands
         .into_iter()
-        .chain(["info", "verify", "show", "diff", "events", "export"].map(|it| format!("replay {it}")))
+        .chain(["info", "verify", "show", "diff", "events", "view", "export"].map(|it| format!("replay {it}")))
     {
         let finished = run(&Vec::from_iter(words.split_whitespace().chain(["--help"])));
         assert!(finished.status == 0 && finished.out.contains("Example"), "{words}");

@@ -4,7 +4,7 @@ use crate::harness::games;
 use crate::live::Data;
 use crate::live::program::run;
 use vivarium::internal::Config;
-use vivarium::{Balls, Games, Snake};
+use vivarium::{Balls, Games, Life, Snake};
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse("my.toml", text, &games()).map_err(|error| error.to_string())
@@ -12,7 +12,9 @@ fn parse(text: &str) -> Result<Config, String> {
 
 #[test]
 fn the_printed_configuration_gives_the_defaults_with_its_values_commented_out_or_not() {
-    let parse = |text: &str| Config::parse("printed", text, &Games::new().with::<Balls>().with::<Snake>()).unwrap();
+    let parse = |text: &str| {
+        Config::parse("printed", text, &Games::new().with::<Balls>().with::<Snake>().with::<Life>()).unwrap()
+    };
     let printed = run(&["config"]).out;
     let is_value = |line: &&str| {
         line.split_once(" = ").is_some_and(|(key, _)| key.chars().all(|c| c.is_ascii_lowercase() || c == '_'))

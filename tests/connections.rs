@@ -136,7 +136,7 @@ fn entering_twice_leaving_twice_and_unknown_rooms_are_refused_and_change_nothing
     let who = it.join("classic", weather(0, 10));
     for (room, why) in [
         ("Classic", "you are in classic already"),
-        ("no\nwhere", "there is no room \"no\\nwhere\"; try balls, classic, stage, duel"),
+        ("no\nwhere", "there is no room \"no\\nwhere\"; try balls, classic, life, stage, duel"),
     ] {
         it.client(who).session.join(room, Role::Player).unwrap();
         assert_eq!(refusal(&mut it, who), why);

@@ -39,7 +39,12 @@ fn every_get_route_in_the_openapi_document_is_served() {
     assert!(paths.len() >= 10);
     for (path, _) in paths.iter().filter(|(_, methods)| methods.get("get").is_some()) {
         let answer = server.api().get(&path.replace(['{', '}'], ""));
-        assert!(matches!(answer, Ok(_) | Err(Error::Denied { status: 401, .. })), "{path}");
+        let is_missing = |message: &str| message.contains("no such route") || message.contains("is it a Vivarium");
+        assert!(
+            answer.is_ok()
+                || matches!(answer, Err(Error::Denied { status: 400..500, message }) if !is_missing(&message)),
+            "{path}"
+        );
     }
     assert_eq!(denial(server.api().get("/nothing")).0, 404);
 }

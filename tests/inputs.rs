@@ -75,7 +75,7 @@ fn a_huge_steer_gives_the_top_speed_and_a_zero_one_stops() {
 fn inputs_past_a_limit_are_refused_at_once() {
     let mut it = Harness::stage(0, "");
     let who = it.connect(weather(0, 0));
-    let refusal = |it: &mut Harness, input| match it.client(who).session.send(input) {
+    let refusal = |it: &mut Harness, input| match it.client(who).session.send(std::time::Duration::ZERO, input) {
         Err(Error::Refused { reason }) => reason,
         other => panic!("{other:?}"),
     };

@@ -1,8 +1,14 @@
-//! UDP and QUIC on real sockets.
+//! UDP, QUIC and WebSocket on real sockets.
 
 use crate::live::relay::Relay;
 use crate::live::{Running, until, wait_for};
-use vivarium_client::{Client, Error, Input, News, Options, Transport, Vec2};
+use base64::prelude::*;
+use std::net::TcpStream;
+use std::time::Instant;
+use vivarium_client::internal::Session;
+use vivarium_client::{Client, Error, Input, News, Options, Role, Transport, Vec2};
+use vivarium_sync::PROTOCOL;
+use vivarium_sync::login::{GuestRequest, Login, Ticket, TicketRequest};
 
 fn sees_moving(watcher: &Client, mover: &Client) -> bool {
     let owner = Some(mover.mirror().unwrap().player());
@@ -97,4 +103,54 @@ fn a_missing_server_and_a_wrong_address_are_told_apart() {
     for url in ["", "ftp://127.0.0.1", "http://", "not a url"] {
         assert_eq!(Client::connect(url, Options::default()).err(), Some(Error::Address { url: url.into() }));
     }
+}
+
+#[test]
+fn a_websocket_client_and_a_udp_client_see_each_other_move() {
+    let server = Running::start("");
+    see_each_other_move(server.join("classic", Transport::Ws), server.join("classic", Transport::Udp));
+}
+
+#[test]
+fn websockets_past_the_limit_are_refused_and_one_that_sends_too_much_is_dropped() {
+    let server = Running::start("ws_clients = 1");
+    let connect = || tungstenite::connect(format!("{}/api/v1/socket", server.url.replace("http", "ws")));
+    let (mut first, _) = connect().unwrap();
+    assert!(matches!(connect(), Err(tungstenite::Error::Http(answer)) if answer.status() == 503));
+    first.send(tungstenite::Message::binary(vec![0; 2000])).unwrap();
+    wait_for(|| connect().is_ok());
+}
+
+#[test]
+fn a_websocket_reader_that_stalls_loses_packets_harms_nobody_and_then_catches_up() {
+    let server = Running::start(
+        "[rooms.life]\ngame = 'life'\nrules = { width = 256, height = 256, start = 'soup', speed = 30, view = 256 }",
+    );
+    let wish = TicketRequest { protocol: PROTOCOL, transport: Transport::Ws };
+    let login: Login = server.api().post("/api/v1/guests", None, &GuestRequest::default()).unwrap();
+    let ticket: Ticket = server.api().post("/api/v1/tickets", Some(&login.token), &wish).unwrap();
+    // With a small window, the system holds little for a reader that has stopped.
+    let tcp = socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None).unwrap();
+    tcp.set_recv_buffer_size(4096).and_then(|()| tcp.connect(&server.server.http.into())).unwrap();
+    let url = format!("{}/api/v1/socket", server.url.replace("http", "ws"));
+    let (mut socket, _) = tungstenite::client(url, TcpStream::from(tcp)).unwrap();
+    socket.get_ref().set_nonblocking(true).unwrap();
+
+    let (mut session, began, mut other) = (Session::default(), Instant::now(), server.join("life", Transport::Ws));
+    session.open(began.elapsed(), BASE64_STANDARD.decode(ticket.ticket).unwrap());
+    session.join("life", Role::Player).unwrap();
+    // It goes on sending, or it would only time out. Returns how many ticks it is behind the other.
+    let mut turn = |reads: bool| {
+        while reads && let Ok(message) = socket.read() {
+            session.receive(began.elapsed(), &message.into_data());
+        }
+        drop(session.send(began.elapsed(), Input::Look(Vec2::ZERO)));
+        session.flush(began.elapsed(), |packet| drop(socket.send(tungstenite::Message::binary(packet.to_vec()))));
+        other.update().unwrap();
+        let ours = session.mirror().filter(|it| it.is_whole()).map(|it| it.tick() - it.stale_ticks());
+        ours.map_or(u64::MAX, |ours| other.mirror().unwrap().tick().saturating_sub(ours))
+    };
+    wait_for(|| turn(true) < 5);
+    wait_for(|| turn(false) > 60 && server.metric("vivarium_dropped_packets_total{reason=\"slow_reader\"}") > 0.0);
+    wait_for(|| turn(true) < 5);
 }

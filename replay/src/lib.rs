@@ -5,7 +5,7 @@
 //! ```
 //!
 //! [`verify`] plays a log and checks it, [`compare`] finds where two part, and a [`Timeline`] reads one without
-//! simulating. The layout of the bytes is at the top of `format.rs`.
+//! simulating. A [`Viewer`] shows one to a person. The layout of the bytes is at the top of `format.rs`.
 
 mod clock;
 mod compare;
@@ -13,17 +13,21 @@ mod encoder;
 mod error;
 mod format;
 mod log;
+mod notes;
 mod playback;
 mod record;
 mod timeline;
 mod verify;
+mod viewer;
 
 pub use compare::{BodyDifference, Comparison, StateDifference, Unshared, compare};
 pub use encoder::{Encoder, OutOfOrder};
 pub use error::{Error, Fault};
 pub use format::{MAX_RECORD_BYTES, MAX_STATE_BYTES, VERSION};
 pub use log::Log;
+pub use notes::Notes;
 pub use playback::{Playback, RecordedPanic};
 pub use record::{Header, Record};
 pub use timeline::{Summary, Timeline};
 pub use verify::{Verdict, verify};
+pub use viewer::{Mark, Outline, Viewer};

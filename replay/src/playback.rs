@@ -68,6 +68,10 @@ impl<R: Read + Seek> Playback<R> {
         self.panic.as_ref()
     }
 
+    pub(crate) fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
     /// Goes to `tick`, from the last snapshot before it.
     pub fn seek(&mut self, tick: Tick) -> Result<(), Error> {
         self.approach(tick)?;

@@ -3,7 +3,7 @@
 
 use crate::metrics::RoomMetrics;
 use crate::random;
-use crate::scene::{BotPlan, RoomPlan};
+use crate::scene::{BotPlan, FinishedGame, RoomPlan};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,6 +17,7 @@ const PROMISE: Duration = Duration::from_secs(10);
 const MAX_ROOMS_A_USER: usize = 16;
 /// The most rooms that a refusal lists.
 const MAX_ROOMS_NAMED: usize = 8;
+const MAX_FINISHED_GAMES: usize = 20;
 
 /// The way into one room.
 #[derive(Debug, Clone)]
@@ -52,6 +53,7 @@ pub enum Refusal {
 /// A room or a template, as the public sees it.
 pub struct Listing {
     pub name: Arc<str>,
+    pub from: Arc<str>,
     pub game: String,
     pub max_players: u32,
     pub on_demand: bool,
@@ -91,6 +93,8 @@ struct Template {
 struct State {
     templates: BTreeMap<Arc<str>, Template>,
     rooms: BTreeMap<Arc<str>, Room>,
+    /// Newest first.
+    finished: VecDeque<FinishedGame>,
     max_rooms: usize,
     launch: Box<dyn FnMut(&RoomPlan) -> RoomMetrics + Send>,
 }
@@ -105,8 +109,13 @@ impl Directory {
         max_rooms: usize,
         launch: impl FnMut(&RoomPlan) -> RoomMetrics + Send + 'static,
     ) -> Self {
-        let mut state =
-            State { templates: BTreeMap::new(), rooms: BTreeMap::new(), max_rooms, launch: Box::new(launch) };
+        let mut state = State {
+            templates: BTreeMap::new(),
+            rooms: BTreeMap::new(),
+            finished: VecDeque::new(),
+            max_rooms,
+            launch: Box::new(launch),
+        };
         for plan in plans {
             if plan.on_demand || plan.copies {
                 let plan = RoomPlan { on_demand: true, ..plan.clone() };
@@ -159,6 +168,20 @@ impl Directory {
         }
     }
 
+    /// Takes note of a result, if its room is listed.
+    pub fn finish(&self, name: &str, game: FinishedGame) {
+        let mut state = self.state();
+        if state.rooms.get(name).is_some_and(|room| room.listed) {
+            state.finished.push_front(game);
+            state.finished.truncate(MAX_FINISHED_GAMES);
+        }
+    }
+
+    /// The last games that ended since the server started, newest first.
+    pub fn finished(&self) -> Vec<FinishedGame> {
+        self.state().finished.clone().into()
+    }
+
     pub fn close(&self, name: &str) {
         let mut state = self.state();
         let Some(room) = state.rooms.remove(name) else { return };
@@ -173,6 +196,7 @@ impl Directory {
         let state = self.state();
         let listing = |plan: &RoomPlan, on_demand, rooms| Listing {
             name: plan.name.clone(),
+            from: plan.family.clone(),
             game: plan.spec.game.clone(),
             max_players: plan.spec.max_players,
             on_demand,

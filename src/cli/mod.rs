@@ -2,6 +2,7 @@
 
 mod bot;
 mod client;
+mod draft;
 mod life;
 mod matches;
 mod render;
@@ -75,6 +76,7 @@ enum Command {
 enum TransportName {
     Udp,
     Quic,
+    Ws,
 }
 
 impl From<TransportName> for Transport {
@@ -82,6 +84,7 @@ impl From<TransportName> for Transport {
         match name {
             TransportName::Udp => Self::Udp,
             TransportName::Quic => Self::Quic,
+            TransportName::Ws => Self::Ws,
         }
     }
 }

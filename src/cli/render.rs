@@ -4,10 +4,9 @@
 use serde_json::{Value, json};
 use std::ops::Range;
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Bitmap, Body, Event, Finish, Manifest, PlayerId, Rect, Role, Vec2, to_units};
+use vivarium_sync::{Bitmap, Body, Event, Finish, Manifest, Rect, Vec2, to_units};
 
-/// Finds a player's name.
-pub type NameOf<'a> = &'a dyn Fn(PlayerId) -> Option<String>;
+pub use vivarium_sync::words::{NameOf, event_text, player_text};
 
 fn rounded(value: f64) -> f64 {
     (value * 1e4).round() / 1e4
@@ -120,11 +119,6 @@ pub fn glyph(body: &Body, manifest: &Manifest) -> char {
     manifest.kinds.get(usize::from(body.kind)).map(|kind| kind.glyph).filter(|it| !it.is_control()).unwrap_or('?')
 }
 
-/// A player's name, or number if the name is not known.
-pub fn player_text(player: PlayerId, name_of: NameOf) -> String {
-    name_of(player).map_or_else(|| format!("player {player}"), |name| Printable(&name).to_string())
-}
-
 /// An object whose `type` says which event it is. Each player's number has a name beside it.
 pub fn event_json(event: &Event, name_of: NameOf) -> Value {
     match event {
@@ -151,31 +145,4 @@ pub fn event_json(event: &Event, name_of: NameOf) -> Value {
         }
         other => json!({"type": "other", "text": format!("{other:?}")}),
     }
-}
-
-/// Such as `ada was killed by bob (eaten)`.
-pub fn event_text(event: &Event, name_of: NameOf) -> String {
-    let who = |player: &PlayerId| player_text(*player, name_of);
-    let text = match event {
-        Event::Joined { name, role: Role::Spectator, .. } => format!("{name} joined as a spectator"),
-        Event::Joined { name, role: Role::Bot, .. } => format!("{name} joined as a bot"),
-        Event::Joined { name, .. } => format!("{name} joined"),
-        Event::Left { player } => format!("{} left", who(player)),
-        Event::Death { victim, killer: Some(killer), cause } if killer != victim => {
-            format!("{} was killed by {} ({cause})", who(victim), who(killer))
-        }
-        Event::Death { victim, cause, .. } => format!("{} died ({cause})", who(victim)),
-        Event::Refused { reason } => format!("refused: {reason}"),
-        Event::Game { name, player, text } => {
-            let about = player.as_ref().map(|player| format!(" ({})", who(player))).unwrap_or_default();
-            format!("{name}{about}{}{text}", if text.is_empty() { "" } else { ": " })
-        }
-        Event::Result(Finish { winners, reason }) if winners.is_empty() => format!("a draw: {reason}"),
-        Event::Result(Finish { winners, reason }) => {
-            format!("{} won: {reason}", winners.iter().map(who).collect::<Vec<_>>().join(" and "))
-        }
-        Event::BotFailed { player, cause } => format!("the bot {} failed ({cause})", who(player)),
-        other => format!("{other:?}"),
-    };
-    Printable(&text).to_string()
 }

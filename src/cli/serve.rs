@@ -40,7 +40,7 @@ pub struct Arguments {
     until_stdin_closes: bool,
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub fn address(text: &str) -> Result<SocketAddr, String> {
     let found = text.trim().to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| "write a host and a port, like 127.0.0.1:7700 or 0.0.0.0:7700".into())
 }
@@ -122,16 +122,22 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(signal::ctrl_c().await) })
 }
 
+/// A browser refuses 0.0.0.0.
+pub fn reachable(address: SocketAddr) -> String {
+    if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() }
+}
+
 fn banner(server: &Server) -> String {
     let (config, first) = (server.config(), server.udp.port());
     let rooms: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
     format!(
-        "listening on http://{}\nports for a firewall: {}/tcp (HTTP), {}/udp (QUIC), {first}-{}/udp (netcode)\nrooms: {}; logs in {}\n",
+        "listening on http://{}\nports for a firewall: {}/tcp (HTTP), {}/udp (QUIC), {first}-{}/udp (netcode)\nrooms: {}; logs in {}\nplay in a browser: http://{}\n",
         server.http,
         server.http.port(),
         server.quic.port(),
         first + (config.udp_ports - 1),
         rooms.join(", "),
         config.replay_folder().display(),
+        reachable(server.http),
     )
 }

@@ -1,9 +1,11 @@
 //! `vivarium soak`.
 
+use super::draft::Draft;
 use crate::config::{Config, read_file};
 use crate::random;
 use anyhow::{Context, bail};
 use clap::ValueEnum;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -56,6 +58,9 @@ pub struct Arguments {
     /// Leave the room's log in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
+    /// Write the figures, and plots of them over time, as one web page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -65,6 +70,7 @@ pub struct Arguments {
 enum Transports {
     Udp,
     Quic,
+    Ws,
     /// Half UDP, half QUIC
     Mixed,
 }
@@ -109,6 +115,10 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
             "warning: without VIVARIUM_ADMIN_TOKEN the room's log cannot be fetched, so the soak will fail its check"
         );
     }
+    let has_weather = arguments.loss > 0.0 || !(arguments.latency + arguments.jitter).is_zero();
+    if has_weather && matches!(arguments.transport, Transports::Ws) {
+        eprintln!("warning: --loss, --latency and --jitter apply to datagrams, so they do nothing to a WebSocket");
+    }
     let mut conditions = Conditions::default();
     (conditions.loss, conditions.latency, conditions.jitter) = (arguments.loss, arguments.latency, arguments.jitter);
     let plan = Plan {
@@ -119,6 +129,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         transports: match arguments.transport {
             Transports::Udp => vec![Transport::Udp],
             Transports::Quic => vec![Transport::Quic],
+            Transports::Ws => vec![Transport::Ws],
             Transports::Mixed => vec![Transport::Udp, Transport::Quic],
         },
         steering: match arguments.steer {
@@ -131,9 +142,16 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         view: arguments.view.map(|units| from_units(units.into())),
         keep: arguments.keep,
     };
+    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+    // A long soak should not end in finding that out.
+    arguments.report.iter().try_for_each(|path| Draft::beside(path).map(drop).with_context(|| cannot_write(path)))?;
     let mut report = vivarium_soak::run(games, &plan)?;
     arguments.require.iter().for_each(|requirement| report.require(requirement));
     super::print(&format!("{}\n", if arguments.json { serde_json::to_string(&report)? } else { report.to_string() }))?;
+    if let Some(path) = &arguments.report {
+        let write = |draft: Draft| draft.write(|out| Ok(out.write_all(report.to_html(&plan)?.as_bytes())?));
+        Draft::beside(path).and_then(write).with_context(|| cannot_write(path))?;
+    }
     Ok(ExitCode::from(u8::from(!report.ok)))
 }
 
@@ -169,6 +187,7 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     root.insert("rooms".into(), Table::from_iter([(name.into(), room.into())]).into());
     root.entry("udp_ports").or_insert((places / i64::from(config.clients_per_port) + 1).min(512).into());
     root.entry("quic_clients").or_insert((2 * places).into());
+    root.entry("ws_clients").or_insert((2 * places).into());
     root.retain(|key, _| !["quic", "udp", "public", "public_quic_port"].contains(&key));
     root.insert("http".into(), "127.0.0.1:0".into());
     Ok(root.to_string())

@@ -143,6 +143,7 @@ fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     document.number(&["udp_ports"], config.udp_ports, 1..=512)?;
     document.number(&["clients_per_port"], config.clients_per_port, 1..=1024)?;
     document.number(&["quic_clients"], config.quic_clients, 0..=1_000_000)?;
+    document.number(&["ws_clients"], config.ws_clients, 0..=1_000_000)?;
     document.number(&["public_quic_port"], config.public_quic_port.unwrap_or(1), 1..=65_535)?;
     document.seconds(&["clients", "timeout"], clients.timeout, 1, 600)?;
     document.seconds(&["clients", "grace"], clients.grace, 1, 86_400)?;

@@ -169,6 +169,7 @@ impl Gate {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
                 self.give_up(seated);
             }
+            (Request::Ping, true) => peer.reply(&Reply::Pong),
             (Request::Goodbye, _) => {
                 peer.linger(now);
                 let seated = self.detach(id);

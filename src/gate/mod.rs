@@ -1,7 +1,7 @@
 //! The gate: clients on one side, rooms on the other. It knows no game.
 //!
 //! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, and `lobby` of one room. `shell`
-//! gives it a thread, the time, and the sockets of `netcode` and `quic`.
+//! gives it a thread, the time, and the sockets of `netcode`, `quic` and `web`.
 
 mod allowance;
 mod lobby;
@@ -11,6 +11,7 @@ mod peer;
 mod quic;
 mod shards;
 mod shell;
+pub mod web;
 
 pub use machine::{Gate, Outlet};
 pub use netcode::NetcodePorts;

@@ -1,5 +1,6 @@
 //! The gate's thread.
 
+use super::web::{self, WebPort};
 use super::{Gate, NetcodePorts, Outlet, PeerId, QuicPort, quic};
 use crate::bus::{self, Bus, Letter};
 use crate::clock::Clock;
@@ -24,11 +25,18 @@ pub struct GateThread {
 }
 
 impl GateThread {
-    pub fn start(gate: Gate, netcode: NetcodePorts, quic: QuicPort, bus: Bus, clock: Clock) -> std::io::Result<Self> {
+    pub fn start(
+        gate: Gate,
+        netcode: NetcodePorts,
+        quic: QuicPort,
+        web: WebPort,
+        bus: Bus,
+        clock: Clock,
+    ) -> std::io::Result<Self> {
         let (address, inbox) = bus::inbox();
         bus.subscribe_gate(address);
         let stopping = Arc::<AtomicBool>::default();
-        let (sockets, flag) = (Sockets { netcode, quic, bus }, stopping.clone());
+        let (sockets, flag) = (Sockets { netcode, quic, web, bus }, stopping.clone());
         let thread =
             thread::Builder::new().name("gate".into()).spawn(move || run(gate, sockets, &inbox, clock, &flag))?;
         Ok(Self { stopping, thread: Some(thread) })
@@ -54,7 +62,9 @@ fn run(mut gate: Gate, mut sockets: Sockets, inbox: &Receiver<Letter>, clock: Cl
             gate.on_frame(clock.now(), &letter.room, &letter.bytes, &mut sockets);
         }
         let now = clock.now();
-        let more = sockets.netcode.receive(now, &mut gate) | sockets.quic.receive(now, &mut gate);
+        let more = sockets.netcode.receive(now, &mut gate)
+            | sockets.quic.receive(now, &mut gate)
+            | sockets.web.receive(now, &mut gate);
         if stop_by.is_none() && stopping.load(Ordering::Relaxed) {
             stop_by = Some(now + Duration::from_secs(1));
             gate.shut_down(now);
@@ -71,16 +81,25 @@ fn run(mut gate: Gate, mut sockets: Sockets, inbox: &Receiver<Letter>, clock: Cl
 struct Sockets {
     netcode: NetcodePorts,
     quic: QuicPort,
+    web: WebPort,
     bus: Bus,
 }
 
 impl Outlet for Sockets {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]) {
-        if peer.socket == quic::SOCKET { self.quic.send(peer, packet) } else { self.netcode.send(peer, packet) }
+        match peer.socket {
+            quic::SOCKET => self.quic.send(peer, packet),
+            web::SOCKET => self.web.send(peer, packet),
+            _ => self.netcode.send(peer, packet),
+        }
     }
 
     fn hang_up(&mut self, peer: PeerId) {
-        if peer.socket == quic::SOCKET { self.quic.hang_up(peer) } else { self.netcode.hang_up(peer) }
+        match peer.socket {
+            quic::SOCKET => self.quic.hang_up(peer),
+            web::SOCKET => self.web.hang_up(peer),
+            _ => self.netcode.hang_up(peer),
+        }
     }
 
     fn to_room(&mut self, room: &Arc<str>, post: Bytes) {

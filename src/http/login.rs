@@ -138,6 +138,7 @@ pub async fn tickets(
     let pass = Pass { id: random::number(), user };
     let (port, connect_token) = match request.transport {
         Transport::Quic => (api.entrance.quic_port, None),
+        Transport::Ws => (0, None),
         _ => udp_place(&api, &pass, &host).map(|(port, token)| (port, Some(token)))?,
     };
     Ok(Json(Ticket {

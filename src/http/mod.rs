@@ -1,16 +1,24 @@
 //! The HTTP routes. Each one is in the OpenAPI document because the router is made from it.
 
+mod games;
 mod login;
+mod page;
+mod previews;
 mod refusal;
 mod replays;
 mod rooms;
+mod socket;
 mod status;
+mod viewer;
 
 pub use login::{Entrance, Limiter};
+pub use previews::Previews;
+pub use viewer::router_for_file;
 
 use crate::center::Directory;
 use crate::clock::Clock;
 use crate::config::Config;
+use crate::gate::web::WebDoor;
 use crate::login::Guests;
 use crate::metrics::Metrics;
 use axum::extract::DefaultBodyLimit;
@@ -36,6 +44,8 @@ pub struct Api {
     pub metrics: Arc<Metrics>,
     pub guests: Guests,
     pub entrance: Entrance,
+    pub web: WebDoor,
+    pub previews: Previews,
     pub limiter: Limiter,
     pub games: Games,
     pub bots: Host,
@@ -77,7 +87,13 @@ pub fn router(api: Arc<Api>) -> Router {
         .routes(routes!(login::guests))
         .routes(routes!(login::me))
         .routes(routes!(login::tickets))
+        .routes(routes!(socket::socket))
         .routes(routes!(rooms::list, rooms::open))
+        .routes(routes!(previews::preview))
+        .routes(routes!(games::list))
+        .routes(routes!(page::index))
+        .routes(routes!(page::file))
+        .merge(viewer::routes(games::shelf(&api)))
         .routes(routes!(replays::list))
         .routes(routes!(replays::file))
         .split_for_parts();

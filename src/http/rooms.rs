@@ -9,40 +9,23 @@ use crate::scene::BotPlan;
 use axum::Json;
 use axum::extract::ConnectInfo;
 use axum::http::{HeaderMap, StatusCode};
-use serde::Serialize;
 use std::net::SocketAddr;
-use utoipa::ToSchema;
+use vivarium_bots::house_bots_for;
 use vivarium_sync::UserId;
-use vivarium_sync::login::{OpenedRoom, Refusal, RoomRequest};
+use vivarium_sync::login::{OpenedRoom, Refusal, RoomListing, RoomRequest};
 
 /// The most bots that one request can ask for.
 const MAX_BOTS: usize = 16;
 
-#[derive(Serialize, ToSchema)]
-pub struct Room {
-    name: String,
-    game: String,
-    /// People who play.
-    players: i64,
-    bots: i64,
-    max_players: u32,
-    /// The last tick logged.
-    tick: u64,
-    /// False while the log cannot be written.
-    recorded: bool,
-    /// If true, joining this name leads to a room made from it. Its counts are those of all such rooms.
-    on_demand: bool,
-    /// Whether a room of one's own can be made from it.
-    copies: bool,
-}
-
 /// Every room that is listed.
-#[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<Room>)))]
-pub async fn list(api: Shared) -> Json<Vec<Room>> {
-    let room = |Listing { name, game, max_players, on_demand, copies, rooms }| {
+#[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<RoomListing>)))]
+pub async fn list(api: Shared) -> Json<Vec<RoomListing>> {
+    let room = |Listing { name, from, game, max_players, on_demand, copies, rooms }| {
         let sum = |count: fn(&RoomMetrics) -> i64| rooms.iter().map(count).sum::<i64>();
-        Room {
+        RoomListing {
             name: name.to_string(),
+            from: from.to_string(),
+            house_bots: house_bots_for(&game).map(String::from).collect(),
             game,
             players: sum(|it| it.players.get()),
             bots: sum(|it| it.bots.get()),

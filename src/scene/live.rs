@@ -1,7 +1,7 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
 use super::RoomPlan;
-use super::closing::Closing;
+use super::closing::{Closing, FinishedGame};
 use super::desk::Desk;
 use super::metronome::Metronome;
 use super::troupe::{Cue, Printed, Question, Reply, Troupe};
@@ -33,6 +33,7 @@ pub struct Batch {
     pub players: Option<(usize, usize)>,
     /// In a room on demand, if it has changed: the people who play.
     pub seated: Option<Vec<UserId>>,
+    pub finished: Option<FinishedGame>,
     /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].
     pub questions: Vec<Question>,
     pub printed: Vec<Printed>,
@@ -176,6 +177,7 @@ impl LiveRoom {
             tick: 0,
             players: None,
             seated: None,
+            finished: None,
             questions: Vec::new(),
             printed: Vec::new(),
             is_last: false,
@@ -206,6 +208,7 @@ impl LiveRoom {
         self.desk.note(now, &outcome.events);
         batch.questions = self.troupe.questions(now, &room, &self.plan.spec, &outcome.questions);
         batch.is_last = self.closing.is_due(now, &room, &self.plan);
+        batch.finished = FinishedGame::of(&room, &self.plan, self.run.instance, &outcome.events);
         let changes_seats = |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. });
         if self.plan.on_demand && outcome.events.iter().any(changes_seats) {
             batch.seated = Some(room.roster().filter(|it| it.role.is_person_playing()).map(|it| it.user).collect());

@@ -15,7 +15,8 @@ mod plan;
 mod troupe;
 mod worker;
 
-pub use archive::segments_of;
+pub use archive::{file_name, segments_of};
+pub use closing::FinishedGame;
 pub use host::SceneHost;
 pub use live::{Batch, LiveRoom};
 pub use plan::{BotPlan, RoomPlan};

@@ -124,7 +124,9 @@ impl Worker {
             hosted.book.metrics.late_ticks.inc_by(late.into());
         }
         let (questions, seated, is_over) = (std::mem::take(&mut batch.questions), batch.seated.take(), batch.is_last);
+        let finished = batch.finished.take();
         self.pen.write(&hosted.book, batch);
+        finished.into_iter().for_each(|game| self.directory.finish(name, game));
         hosted.due = None;
         questions.into_iter().for_each(|question| self.ask(name, question));
         if let Some(seated) = seated {

@@ -226,7 +226,8 @@ impl Harness {
     }
 
     pub fn send(&mut self, who: Who, input: Input) {
-        self.client(who).session.send(input).unwrap();
+        let now = self.now();
+        self.client(who).session.send(now, input).unwrap();
     }
 
     /// Sends an input, and waits until its sender has seen it applied.

@@ -1,6 +1,7 @@
 //! `vivarium life`: read a pattern, run it, and print or write the board.
 
 mod output;
+mod pictures;
 mod start;
 
 use anyhow::{Context, anyhow, ensure};
@@ -52,7 +53,7 @@ pub struct Arguments {
     /// Stop with an error if the board outgrows this
     #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = read_bytes)]
     memory: usize,
-    /// Write the board to a .rle, .cells or .txt file, and do not print it
+    /// Write the board to a .rle, .cells, .txt or .png file, or the whole run to a .gif, and do not print it
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Print rule, generation, population, width, height and digest, and not the board
@@ -88,6 +89,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let threads = arguments.threads.map_or_else(cores, usize::from);
     let options = Options { rule, torus, layout, threads, memory_bytes: arguments.memory };
     let mut board = Board::new(options, &start.runs).map_err(with_advice)?;
+    if let Some(Destination::Film(path)) = &destination {
+        board = pictures::gif(board, options, arguments.generations, path)?;
+    }
     drop(start);
     advance(&mut board, arguments.generations).map_err(with_advice)?;
 
@@ -117,9 +121,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Runs the board until it is at this generation.
 fn advance(board: &mut Board, generations: u64) -> Result<(), BoardError> {
     if !io::stderr().is_terminal() {
-        return board.advance(generations);
+        return board.advance(generations - board.generation());
     }
     let style = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len} generations, {eta} left");
     let bar = ProgressBar::new(generations).with_style(style.expect("the template is valid"));

@@ -1,25 +1,34 @@
 //! `vivarium replay export`
 
+use super::pictures::Shot;
 use super::{counted, names, progress_bar, span_text, tick_json};
+use crate::cli::draft::Draft;
 use crate::cli::render::{event_json, units};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::path::PathBuf;
+use vivarium_picture::Size;
 use vivarium_replay::{Log, Playback};
 use vivarium_sim::{Games, Room};
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Body, Tick, Vec2};
+use vivarium_sync::{PlayerId, Tick};
+
+pub const HELP: &str = "\
+Examples:
+  vivarium replay export game.replay --out end.png
+  vivarium replay export game.replay --out ada.gif --from 300 --to 600 --follow ada
+  vivarium replay export game.replay --out ticks.jsonl";
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A .replay file
     file: PathBuf,
     /// The file to write
-    #[arg(long, value_name = "F.jsonl")]
+    #[arg(long, value_name = "F.png|F.gif|F.jsonl")]
     out: PathBuf,
-    /// This tick alone
+    /// This tick alone [default for a PNG: the last]
     #[arg(long, value_name = "N", conflicts_with_all = ["from", "to"])]
     tick: Option<Tick>,
     /// The first tick to write [default: the replay's first]
@@ -31,13 +40,21 @@ pub struct Arguments {
     /// Only the bodies in this player's view, and only the ticks at which the player has a seat
     #[arg(long, value_name = "PLAYER")]
     follow: Option<String>,
+    /// Of a picture, in pixels [default: 960x720 for a PNG, 640x480 for a GIF]
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
 }
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
     let (file, out) = (arguments.file.display(), arguments.out.display());
+    let extension = arguments.out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     ensure!(
-        arguments.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl")),
-        "cannot export to {out}: this version writes JSON lines and no pictures, so give a name that ends in .jsonl"
+        ["png", "gif", "jsonl"].contains(&&*extension),
+        "cannot export to {out}: give a name that ends in .png, .gif or .jsonl"
+    );
+    ensure!(
+        extension != "png" || arguments.from.or(arguments.to).is_none(),
+        "a PNG shows one tick: give --tick, or write a .gif"
     );
     let mut log = Log::open(&arguments.file)?;
     ensure!(
@@ -61,17 +78,27 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
     ensure!(from <= to, "--from {from} is after --to {to}");
 
     let mut playback = Playback::new(games, log)?;
-    // Only making a tick gives its events.
-    playback.seek(from.saturating_sub(1).max(first))?;
-    let mut draft = Draft::create(&arguments.out).with_context(|| format!("cannot write {out}"))?;
-    let written = write_ticks(&mut playback, (from, to), arguments.follow.as_deref(), |line| {
-        writeln!(draft.file, "{line}").with_context(|| format!("cannot write {out}"))
-    })?;
+    let draft = Draft::beside(&arguments.out).with_context(|| format!("cannot write {out}"))?;
+    let (mut writer, follow) = (draft.writer(), arguments.follow.as_deref());
+    let shot = |width, height| Shot::new(arguments.size.unwrap_or(Size { width, height }), follow);
+    let written = match &*extension {
+        "png" => shot(960, 720).png(&mut playback, (from, to), &mut writer)?,
+        "gif" => shot(640, 480).gif(&mut playback, (from, to), &mut writer)?,
+        _ => {
+            // Only making a tick gives its events.
+            playback.seek(from.saturating_sub(1).max(first))?;
+            write_ticks(&mut playback, (from, to), follow, |line| {
+                writeln!(writer, "{line}").with_context(|| format!("cannot write {out}"))
+            })?
+        }
+    };
     if let (0, Some(name)) = (written, &arguments.follow) {
         let span = span_text((from, to));
         anyhow::bail!("{file}: nobody named {} has a seat in {span}; `replay info` lists the names", Printable(name));
     }
-    draft.finish(&arguments.out).with_context(|| format!("cannot write {out}"))?;
+    writer.flush().with_context(|| format!("cannot write {out}"))?;
+    drop(writer);
+    draft.finish().with_context(|| format!("cannot write {out}"))?;
     Ok(writeln!(io::stderr(), "wrote {} to {out}", counted(written, "tick"))?)
 }
 
@@ -89,14 +116,13 @@ fn write_ticks(
         ensure!(playback.room().tick() == tick || playback.step()?, "the replay ends before tick {tick}");
         let room = playback.room();
         known.extend(names(room));
-        let (camera, bodies) = match follow.map(|name| seen_by(room, name)) {
-            None => (None, room.bodies()),
-            Some(Some((camera, bodies))) => (Some(camera), bodies),
+        let scene = match follow.map(|name| player_named(room, name)) {
             Some(None) => continue,
+            player => room.scene(player.flatten(), true),
         };
-        let mut line = tick_json(room, playback.unix_ms(), &bodies);
+        let mut line = tick_json(room, playback.unix_ms(), &scene.bodies);
         line["events"] = playback.events().iter().map(|it| event_json(it, &|id| known.get(&id).cloned())).collect();
-        if let Some(camera) = camera {
+        if let Some(camera) = scene.camera {
             line["camera"] = json!({"x": units(camera.x), "y": units(camera.y)});
         }
         write(line)?;
@@ -105,36 +131,7 @@ fn write_ticks(
     Ok(written)
 }
 
-/// The player's camera, and the bodies that overlap a sector of the player's view.
-fn seen_by(room: &Room, name: &str) -> Option<(Vec2, Vec<Body>)> {
+pub fn player_named(room: &Room, name: &str) -> Option<PlayerId> {
     let name = name.to_lowercase();
-    let viewer = room.viewer(room.roster().find(|player| player.name.to_lowercase() == name)?.id)?;
-    let (grid, view) = (room.manifest().grid().ok()?, viewer.view);
-    let area = grid.bounds((view.left, view.top)).union(grid.bounds((view.right, view.bottom)));
-    Some((viewer.camera, room.bodies().into_iter().filter(|body| body.bounds().overlaps(area)).collect()))
-}
-
-/// A file that takes its name only once it is whole, and is removed otherwise.
-struct Draft {
-    path: PathBuf,
-    file: BufWriter<File>,
-}
-
-impl Draft {
-    fn create(beside: &Path) -> io::Result<Self> {
-        let path = beside.with_extension(format!("{}.partial", std::process::id()));
-        Ok(Self { file: BufWriter::new(File::create_new(&path)?), path })
-    }
-
-    fn finish(mut self, name: &Path) -> io::Result<()> {
-        self.file.flush()?;
-        fs::rename(&self.path, name)
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        // After a rename there is nothing to remove.
-        let _ = fs::remove_file(&self.path);
-    }
+    room.roster().find(|player| player.name.to_lowercase() == name).map(|player| player.id)
 }

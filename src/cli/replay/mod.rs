@@ -5,8 +5,10 @@ mod events;
 mod export;
 mod import;
 mod info;
+mod pictures;
 mod show;
 mod verify;
+mod view;
 
 use anyhow::{Context, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -36,8 +38,11 @@ pub enum Command {
     /// List who joined, left and died, when, and by whom
     #[command(after_help = "Example:\n  vivarium replay events vivarium-data/replays --player ada --since 2h")]
     Events(events::Arguments),
-    /// Write ticks to a file, as one line of JSON each
-    #[command(after_help = "Example:\n  vivarium replay export game.replay --out ada.jsonl --to 600 --follow ada")]
+    /// Watch a replay in a browser
+    #[command(after_help = "Example:\n  vivarium replay view game.replay")]
+    View(view::Arguments),
+    /// Write ticks to a file: a PNG of one, a GIF of many, or a line of JSON for each
+    #[command(after_help = export::HELP)]
     Export(export::Arguments),
     /// Judge King of Bots records afresh, and write a replay for each
     #[command(after_help = "Example:\n  vivarium replay import records.jsonl --out replays")]
@@ -52,6 +57,7 @@ pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
         Command::Show(arguments) => show::run(arguments, games, out).map(|()| true),
         Command::Diff(arguments) => diff::run(arguments, games, out),
         Command::Events(arguments) => events::run(arguments, games, out).map(|()| true),
+        Command::View(arguments) => view::run(arguments, games, out).map(|()| true),
         Command::Export(arguments) => export::run(arguments, games).map(|()| true),
         Command::Import(arguments) => import::run(arguments, games, out).map(|()| true),
     }?;

@@ -25,7 +25,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use rules::Preset;
 use settings::{Arena, Classic, Field, Hunting};
-use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, from_units};
+use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, Tint, from_units};
 use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
 
 /// Steer a ball, eat what is smaller, grow.
@@ -48,17 +48,17 @@ impl Game for Balls {
         let disc = |name, colour| KindStyle::new(name, Shape::Disc, colour);
         manifest.sector = from_units(rules.sector());
         manifest.controls.steer = true;
-        manifest.kinds = vec![disc("ball", [66, 135, 245]), disc("pellet", [245, 190, 66])];
+        manifest.kinds = vec![disc("ball", [66, 135, 245]), disc("pellet", [245, 190, 66]).with_tint(Tint::Any)];
         match rules.preset {
             Preset::Classic => manifest.seat_values = vec!["size".into()],
             Preset::Arena => {
                 manifest.view = from_units(rules.view());
                 manifest.kinds.extend([
                     disc("ejected", [240, 130, 70]),
-                    disc("virus", [70, 200, 90]),
-                    disc("rock", [125, 125, 135]),
+                    disc("virus", [70, 200, 90]).with_spikes(16),
+                    disc("rock", [74, 84, 104]),
                 ]);
-                manifest.kinds.extend(rules.has_hunters().then(|| disc("hunter", [215, 60, 80])));
+                manifest.kinds.extend(rules.has_hunters().then(|| disc("hunter", [215, 60, 80]).with_spikes(7)));
                 manifest.controls.actions = actions::NAMES.map(String::from).into();
                 manifest.seat_values = seats::VALUES.map(String::from).into();
             }

@@ -3,18 +3,24 @@
 use crate::World;
 
 macro_rules! house {
-    ($($name:literal: $world:ident,)*) => {
+    ($($name:literal: $world:ident for $game:literal,)*) => {
         /// The name and world of each house bot.
         pub const HOUSE: &[(&str, World)] = &[$(($name, World::$world)),*];
+        const GAMES: [&str; HOUSE.len()] = [$($game),*];
         pub(crate) static COMPONENTS: [&[u8]; HOUSE.len()] = [$(include_bytes!(concat!("../built/", $name, ".wasm"))),*];
     };
 }
 
 house! {
-    "random": Duel,
-    "first-free": Duel,
-    "flood": Duel,
-    "search": Duel,
-    "grazer": Scene,
-    "gardener": Scene,
+    "random": Duel for "snake",
+    "first-free": Duel for "snake",
+    "flood": Duel for "snake",
+    "search": Duel for "snake",
+    "grazer": Scene for "balls",
+    "gardener": Scene for "life",
+}
+
+/// The house bots that were written for a game, weakest first.
+pub fn house_bots_for(game: &str) -> impl Iterator<Item = &'static str> {
+    HOUSE.iter().zip(GAMES).filter(move |(_, theirs)| *theirs == game).map(|((name, _), _)| *name)
 }

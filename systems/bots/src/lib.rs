@@ -26,7 +26,7 @@ pub use cache::Shelf;
 pub use check::{LoadError, check};
 pub use engine::compile;
 pub use host::{Compiler, Host};
-pub use house::HOUSE;
+pub use house::{HOUSE, house_bots_for};
 pub use limits::{Limits, MAX_COMPONENT_BYTES, MAX_INPUTS};
 pub use pool::Pool;
 pub use program::{Instance, Program};

@@ -15,7 +15,7 @@ use bevy_ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use vivarium_sync::{Body, Finish, Frame, Malformed, Manifest, Notice, Perception, PlayerId, Publisher, Run, Seat};
-use vivarium_sync::{Tick, Vec2, View};
+use vivarium_sync::{Scene, Tick, Vec2, View};
 
 /// A game panicked. Holds the message.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -235,6 +235,20 @@ impl Room {
         let notices = self.world().resource::<Notices>().unnamed().cloned().collect();
         let (manifest, area) = (self.manifest.clone(), Perception::area_of(&self.manifest, sectors, view));
         Some(Perception { manifest, tick: self.tick(), player, seat, area, bodies, notices })
+    }
+
+    /// What there is to show. It follows `player`, if that player has a seat, and `as_seen` leaves out all that the
+    /// player could not see.
+    pub fn scene(&self, player: Option<PlayerId>, as_seen: bool) -> Scene {
+        let seen = player.filter(|_| as_seen).and_then(|player| self.perception(player));
+        let (mut bodies, area) = seen.map_or_else(|| (self.bodies(), None), |it| (it.bodies, Some(it.area)));
+        bodies.sort_unstable_by_key(|body| body.id);
+        let mut scene = Scene::new(self.manifest.clone(), self.tick(), bodies, self.notices());
+        scene.area = area.unwrap_or(scene.area);
+        if let Some((player, viewer)) = player.and_then(|player| Some((player, self.viewer(player)?))) {
+            (scene.me, scene.camera) = (Some((player, viewer.seat)), Some(viewer.camera));
+        }
+        scene
     }
 
     /// How the game ended, once it has.

@@ -8,7 +8,7 @@ use crate::position::{board_notice, moves_notice};
 use crate::rules::Settings;
 use crate::{Snake, maps, seats};
 use bevy_ecs::prelude::*;
-use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, UNIT, Vec2};
+use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, Tint, UNIT, Vec2};
 use vivarium_sim::{Dice, Game, Kind, Notices, Position, Size, Spawner};
 
 pub(crate) const WALL: Kind = Kind(0);
@@ -32,10 +32,11 @@ pub(crate) fn manifest(rows: u8, columns: u8, tick_rate: u32) -> Manifest {
     // With one sector, no client has half of a step.
     manifest.sector = world.x.max(world.y);
     (manifest.follow, manifest.free_camera, manifest.cell) = (false, false, Some(UNIT));
-    let style = |name, glyph, colour| KindStyle::new(name, Shape::Square, colour).with_glyph(glyph);
+    let style =
+        |name, glyph, colour| KindStyle::new(name, Shape::Square, colour).with_glyph(glyph).with_tint(Tint::Kind);
     // Blue against orange stays apart under every common kind of colour blindness, and heads are darker.
     manifest.kinds = vec![
-        style("wall", '#', [125, 125, 135]),
+        style("wall", '#', [60, 70, 90]),
         style("head A", 'A', [0, 114, 178]),
         style("body A", 'a', [86, 180, 233]),
         style("head B", 'B', [213, 94, 0]),

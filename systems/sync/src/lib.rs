@@ -17,11 +17,13 @@ pub mod message;
 mod mirror;
 mod perception;
 mod publisher;
+mod scene;
 mod sector;
 pub mod stream;
 mod update;
 mod varint;
 mod vocabulary;
+pub mod words;
 mod world;
 
 pub use feed::{Allowance, Feed};
@@ -30,6 +32,7 @@ pub use grid::{SectorGrid, View};
 pub use mirror::{Mirror, MirrorSector};
 pub use perception::Perception;
 pub use publisher::Publisher;
+pub use scene::Scene;
 pub use vocabulary::*;
 pub use world::{Advance, World};
 

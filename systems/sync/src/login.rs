@@ -7,6 +7,9 @@ pub const NETCODE_PROTOCOL_ID: u64 = u64::from_be_bytes(*b"vivarium");
 /// The ALPN name, and the name in the certificate, of QUIC connections.
 pub const QUIC_NAME: &str = "vivarium";
 
+/// The route that becomes a WebSocket.
+pub const SOCKET_PATH: &str = "/api/v1/socket";
+
 /// How packets travel.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -18,6 +21,8 @@ pub enum Transport {
     Udp,
     /// QUIC datagrams.
     Quic,
+    /// A WebSocket to the HTTP address.
+    Ws,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -51,7 +56,7 @@ pub struct Ticket {
     pub ticket: String,
     pub expires_in_seconds: u64,
     pub host: String,
-    /// The UDP port for the transport that was asked for.
+    /// The UDP port for the transport that was asked for; 0 for `ws`.
     pub port: u16,
     /// For `udp`: a netcode connect token, in base64.
     pub connect_token: Option<String>,
@@ -59,6 +64,30 @@ pub struct Ticket {
     pub fingerprint: String,
     /// The server drops a client that is silent this long, and a client should do the same.
     pub timeout_ms: u64,
+}
+
+/// A room, as anyone can see it from outside.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RoomListing {
+    pub name: String,
+    /// The room of the configuration that it was made from, or its own name.
+    pub from: String,
+    pub game: String,
+    /// People who play.
+    pub players: i64,
+    pub bots: i64,
+    pub max_players: u32,
+    /// The last tick logged.
+    pub tick: u64,
+    /// False while the log cannot be written.
+    pub recorded: bool,
+    /// If true, joining this name leads to a room made from it. Its counts are those of all such rooms.
+    pub on_demand: bool,
+    /// Whether a room of one's own can be made from it.
+    pub copies: bool,
+    /// Those that were written for its game, weakest first.
+    pub house_bots: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -30,6 +30,8 @@ pub enum Request {
     },
     /// Gives up any seat at once, with no grace time, and ends the connection.
     Goodbye,
+    /// Answered at once with [`Reply::Pong`].
+    Ping,
 }
 
 /// From a gate.
@@ -58,6 +60,7 @@ pub enum Reply {
         tick: Tick,
         event: Event,
     },
+    Pong,
 }
 
 /// Why a gate ended a connection.

@@ -4,7 +4,7 @@ use crate::changes::Watcher;
 use crate::login::{Admission, Api};
 use crate::session::{Ending, Session};
 use crate::wire::{self, Socket, Stage, Wire};
-use crate::{Change, Error, Input, Mirror, News, Options, Role};
+use crate::{Change, Error, Health, Input, Mirror, News, Options, Role, Scene};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use vivarium_sync::login::{OpenedRoom, RoomRequest};
@@ -16,7 +16,7 @@ const GOODBYE: Duration = Duration::from_secs(1);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 
-/// UDP payload over a client's whole life, every header of the transport included.
+/// UDP or TCP payload over a client's whole life, every header of the transport included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
@@ -114,7 +114,7 @@ impl Client {
     /// Queues an input, which is repeated until the room applies it. Returns its number, which
     /// [`Mirror::applied`] then reaches.
     pub fn send(&mut self, input: Input) -> Result<u64, Error> {
-        self.session.send(input)
+        self.session.send(self.born.elapsed(), input)
     }
 
     /// Receives and sends. Call it every frame, and at least once a second. An error is final: the client has
@@ -147,9 +147,13 @@ impl Client {
         asking.map_or_else(|error| self.fail(now, Error::closed(error)), Phase::Asking)
     }
 
-    fn dial(&self, now: Duration, admission: Admission) -> Result<Phase, Error> {
-        let socket = Socket::open(now, admission.address, self.options.conditions, self.traffic)
-            .map_err(|error| Error::closed(format!("cannot open a UDP socket to {}: {error}", admission.address)))?;
+    fn dial(&self, now: Duration, mut admission: Admission) -> Result<Phase, Error> {
+        let socket = match admission.web.take() {
+            Some(line) => Socket::over(now, line, self.traffic),
+            None => Socket::open(now, admission.address, self.options.conditions, self.traffic).map_err(|error| {
+                Error::closed(format!("cannot open a UDP socket to {}: {error}", admission.address))
+            })?,
+        };
         let wire = wire::open(now, self.options.transport, &admission)?;
         Ok(Phase::Talking(Box::new(Line { socket, wire, admission, dialled_at: Some(now) })))
     }
@@ -228,6 +232,16 @@ impl Client {
     /// The room as this client sees it, once it has a seat.
     pub fn mirror(&self) -> Option<&Mirror> {
         self.session.mirror()
+    }
+
+    /// What to draw now, once the client has a seat. Others are interpolated, a little in the past; the player's own
+    /// bodies are predicted from the steers that were sent.
+    pub fn scene(&mut self) -> Option<Scene> {
+        self.session.scene(self.born.elapsed())
+    }
+
+    pub fn health(&self) -> Health {
+        self.session.health()
     }
 
     /// Calls `report` for each body that has entered, changed or left since the last call.

@@ -29,11 +29,13 @@ impl Error {
         Self::Refused { reason: reason.into() }
     }
 
+    #[cfg(feature = "sockets")]
     pub(crate) fn closed(reason: impl ToString) -> Self {
         Self::Closed { reason: reason.to_string() }
     }
 
     /// Whether the same attempt could work later.
+    #[cfg(feature = "sockets")]
     pub(crate) fn is_passing(&self) -> bool {
         match self {
             Self::Denied { status, .. } => *status == 429 || *status >= 500,

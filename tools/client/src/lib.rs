@@ -22,37 +22,57 @@
 //! # Ok::<(), vivarium_client::Error>(())
 //! ```
 //!
-//! To draw a frame from scratch, read [`Client::mirror`] instead. A dropped connection is made again, and the seat
-//! taken back, without any help; [`News`] says when.
+//! To draw a frame, ask for [`Client::scene`]: others move smoothly in it, and your own bodies answer at once.
+//! [`Client::mirror`] is the server's exact state. A dropped connection is made again, and the seat taken back, without
+//! any help; [`News`] says when.
 
 mod changes;
-mod client;
-mod conditions;
-mod crypto;
 mod error;
-mod login;
-mod options;
 mod session;
+mod smooth;
+
+/// Keeps what needs an operating system out of a browser's build.
+macro_rules! with_sockets {
+    ($($item:item)*) => {$(#[cfg(feature = "sockets")] $item)*};
+}
+
+#[cfg(feature = "sockets")]
+mod client;
+#[cfg(feature = "sockets")]
+mod conditions;
+#[cfg(feature = "sockets")]
+mod crypto;
+#[cfg(feature = "sockets")]
+mod login;
+#[cfg(feature = "sockets")]
+mod options;
+#[cfg(feature = "sockets")]
 mod wire;
 
 pub use changes::Change;
-pub use client::{Client, Traffic};
-pub use conditions::Conditions;
 pub use error::Error;
-pub use options::Options;
-pub use session::News;
-pub use vivarium_sync::login::Transport;
+pub use session::{Health, News};
+with_sockets! {
+    pub use client::{Client, Traffic};
+    pub use conditions::Conditions;
+    pub use login::rooms;
+    pub use options::Options;
+}
+pub use vivarium_sync::login::{RoomListing, Transport};
 pub use vivarium_sync::{
     Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId,
-    Rect, Role, Run, Score, Seat, Setting, Shape, Stamp, Tick, UNIT, Vec2, View, from_units, to_units,
+    Rect, Role, Run, Scene, Score, Seat, Setting, Shape, Stamp, Tick, Tint, UNIT, Vec2, View, from_units, to_units,
 };
 
 /// For Vivarium's own tools and tests. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::changes::Watcher;
-    pub use crate::conditions::Lane;
-    pub use crate::crypto::{fingerprint, provider};
-    pub use crate::login::{ADMIN_HEADER, Api};
     pub use crate::session::{Ending, Session};
+    pub use vivarium_sync::words::event_text;
+    with_sockets! {
+        pub use crate::conditions::Lane;
+        pub use crate::crypto::{fingerprint, provider};
+        pub use crate::login::{ADMIN_HEADER, Api};
+    }
 }

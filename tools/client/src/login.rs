@@ -1,6 +1,7 @@
 //! The HTTP that comes before a connection: a login token, then a ticket.
 
-use crate::{Error, Options, crypto};
+use crate::wire::WebLine;
+use crate::{Error, Options, Transport, crypto};
 use base64::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -9,7 +10,7 @@ use ureq::http::{Response, Uri};
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Body, RequestBuilder};
 use vivarium_sync::PROTOCOL;
-use vivarium_sync::login::{GuestRequest, Login, Refusal, Ticket, TicketRequest};
+use vivarium_sync::login::{GuestRequest, Login, Refusal, RoomListing, Ticket, TicketRequest};
 
 /// The header that carries the admin secret.
 pub const ADMIN_HEADER: &str = "vivarium-admin-token";
@@ -96,7 +97,11 @@ impl Api {
             }
             answer => answer.unwrap_or_else(|| Err(Error::refused("there is no login token"))),
         }?;
-        Admission::read(ticket)
+        let connect = || WebLine::connect(&self.url, self.admin_token.as_deref()).map(Box::new);
+        Ok(Admission {
+            web: (options.transport == Transport::Ws).then(connect).transpose()?,
+            ..Admission::read(ticket)?
+        })
     }
 }
 
@@ -108,6 +113,8 @@ pub struct Admission {
     pub connect_token: Vec<u8>,
     pub fingerprint: Vec<u8>,
     pub timeout: Duration,
+    /// Its handshake blocks, so it is made along with the ticket.
+    pub web: Option<Box<WebLine>>,
 }
 
 impl Admission {
@@ -124,6 +131,13 @@ impl Admission {
             fingerprint: hex::decode(ticket.fingerprint).map_err(|_| damaged())?,
             timeout: Duration::from_millis(ticket.timeout_ms),
             host: ticket.host,
+            web: None,
         })
     }
+}
+
+/// The rooms that a server lists. It blocks.
+pub fn rooms(url: &str) -> Result<Vec<RoomListing>, Error> {
+    let api = Api::new(url, None)?;
+    api.get("/api/v1/rooms")?.read_json().map_err(|error| api.unreachable(error))
 }

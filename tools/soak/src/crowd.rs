@@ -33,6 +33,22 @@ pub struct Tally {
     pub lost_seats: Vec<String>,
     /// Why clients gave up.
     pub errors: Vec<String>,
+    pub moments: Vec<ClientMoment>,
+    /// Since the last moment.
+    pub recent_input_to_state_us: Histogram<u64>,
+}
+
+/// The second that ended `at` this many seconds.
+#[derive(Debug, Clone, Default)]
+pub struct ClientMoment {
+    pub at: f64,
+    pub playing: usize,
+    pub bytes_per_client_s: f64,
+    pub input_to_state_ms_p50: Option<f64>,
+    pub input_to_state_ms_p99: Option<f64>,
+    /// The totals so far.
+    seated: Duration,
+    down_bytes: u64,
 }
 
 impl Tally {
@@ -51,7 +67,28 @@ impl Tally {
             replaced: 0,
             lost_seats: Vec::new(),
             errors: Vec::new(),
+            moments: Vec::new(),
+            recent_input_to_state_us: histogram(),
         }
+    }
+
+    fn note_moment(&mut self, at: f64, playing: usize) {
+        let (last, recent) = (self.moments.last().cloned().unwrap_or_default(), &mut self.recent_input_to_state_us);
+        let [input_to_state_ms_p50, input_to_state_ms_p99] =
+            [0.5, 0.99].map(|quantile| (!recent.is_empty()).then(|| recent.value_at_quantile(quantile) as f64 / 1e3));
+        recent.reset();
+        let (seated, down_bytes) = (self.seated, self.down_bytes);
+        let bytes_per_client_s = (down_bytes - last.down_bytes) as f64 / (seated - last.seated).as_secs_f64();
+        let moment = ClientMoment {
+            at,
+            playing,
+            bytes_per_client_s,
+            input_to_state_ms_p50,
+            input_to_state_ms_p99,
+            seated,
+            down_bytes,
+        };
+        self.moments.push(moment);
     }
 
     /// Takes the measurements of `other`, and keeps its own count of mishaps.
@@ -149,6 +186,9 @@ impl<'a> Crowd<'a> {
             {}
             self.round();
             bar.set_position(seconds as u64);
+            if seconds >= self.tally.moments.last().map_or(0.0, |last| last.at.floor()) + 1.0 {
+                self.tally.note_moment(seconds, self.playing());
+            }
         }
     }
 

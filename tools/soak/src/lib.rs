@@ -8,10 +8,12 @@ mod logs;
 mod oracle;
 mod own_server;
 mod player;
+mod plots;
 mod report;
 mod scrape;
 
 pub use oracle::{Findings, Oracle, Sample};
+pub use plots::Series;
 pub use report::{Report, Requirement};
 
 use anyhow::Context;

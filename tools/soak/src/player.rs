@@ -77,7 +77,9 @@ impl Player {
         let ticks = mirror.tick().saturating_sub(std::mem::replace(&mut self.seen_tick, mirror.tick())).min(8);
         tally.stale_ticks.saturating_record(mirror.stale_ticks());
         while let Some((_, at)) = self.sent.pop_front_if(|(number, _)| *number <= mirror.applied()) {
-            tally.input_to_state_us.saturating_record((now - at).as_micros() as u64);
+            for histogram in [&mut tally.input_to_state_us, &mut tally.recent_input_to_state_us] {
+                histogram.saturating_record((now - at).as_micros() as u64);
+            }
         }
         if self.wants_sample && mirror.is_whole() {
             self.wants_sample = false;

@@ -2,7 +2,7 @@
 
 use crate::crowd::Tally;
 use crate::scrape::ServerTally;
-use crate::{Findings, Plan};
+use crate::{Findings, Plan, Series};
 use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
@@ -35,6 +35,8 @@ pub struct Report {
     pub server_rss_mb: Option<f64>,
     pub seed: u64,
     pub failures: Vec<String>,
+    #[serde(skip)]
+    pub over_time: Series,
 }
 
 /// `amount / per`, to three decimals.
@@ -82,6 +84,7 @@ impl Report {
             server_rss_mb: ratio(server.most_resident_bytes, 1e6).filter(|_| was_scraped),
             seed: plan.seed,
             failures: Vec::new(),
+            over_time: Series { clients: tally.moments.clone(), server: server.moments.clone() },
         };
         let explained = !failures.is_empty();
         failures.into_iter().for_each(|failure| report.fail(failure));
@@ -105,7 +108,7 @@ impl Report {
     }
 
     /// Each key that is a number, or would be if it had been measured.
-    fn figures(&self) -> Vec<(String, Option<f64>)> {
+    pub(crate) fn figures(&self) -> Vec<(String, Option<f64>)> {
         let Ok(Value::Object(keys)) = serde_json::to_value(self) else { return Vec::new() };
         keys.into_iter().filter(|(_, it)| it.is_number() || it.is_null()).map(|(key, it)| (key, it.as_f64())).collect()
     }

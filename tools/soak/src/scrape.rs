@@ -17,6 +17,17 @@ pub struct ServerTally {
     pub late_ticks: f64,
     /// Each bucket's upper bound in seconds, and how many ticks took no longer.
     tick_buckets: Vec<(f64, f64)>,
+    pub moments: Vec<ServerMoment>,
+}
+
+/// The second that ended `at` this many seconds.
+#[derive(Debug, Clone)]
+pub struct ServerMoment {
+    pub at: f64,
+    pub tick_ms_p50: Option<f64>,
+    pub tick_ms_p99: Option<f64>,
+    pub cores: f64,
+    pub resident_mb: f64,
 }
 
 impl ServerTally {
@@ -27,6 +38,20 @@ impl ServerTally {
         let ((low, below), (high, within)) =
             (at.checked_sub(1).map_or((0.0, 0.0), |at| self.tick_buckets[at]), self.tick_buckets[at]);
         Some(if high.is_finite() { low + (high - low) * (quantile * ticks - below) / (within - below) } else { low })
+    }
+
+    fn note_moment(&mut self, began: Instant, before: &Reading, after: &Reading) {
+        let mut second = Self::default();
+        second.add(before, after);
+        let [tick_ms_p50, tick_ms_p99] = [0.5, 0.99].map(|quantile| Some(1e3 * second.tick_seconds(quantile)?));
+        // The last reading comes early, and so short a time says nothing of the processor.
+        self.moments.extend((second.seconds > 0.5).then(|| ServerMoment {
+            at: (after.at - began).as_secs_f64(),
+            tick_ms_p50,
+            tick_ms_p99,
+            cores: second.cpu_seconds / second.seconds,
+            resident_mb: after.resident_bytes / 1e6,
+        }));
     }
 
     fn add(&mut self, before: &Reading, after: &Reading) {
@@ -92,11 +117,14 @@ impl Scraper {
         let (room, (stop, stopped)) = (room.to_owned(), mpsc::channel());
         let thread = thread::spawn(move || {
             let (mut tally, mut last) = (ServerTally::default(), Reading::take(&api, &room));
-            let mut going = true;
+            let (began, mut going) = (Instant::now(), true);
             while going {
                 going = stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout);
                 if let Some(reading) = Reading::take(&api, &room) {
-                    last.iter().for_each(|last| tally.add(last, &reading));
+                    if let Some(last) = &last {
+                        tally.add(last, &reading);
+                        tally.note_moment(began, last, &reading);
+                    }
                     last = Some(reading);
                 }
             }

@@ -10,9 +10,11 @@ mod list;
 mod read;
 mod rle;
 mod rule;
+mod shapes;
 
 pub use read::{MAX_COORDINATE, ReadOptions};
 pub use rule::{Rule, RuleError, Torus, read_rule};
+pub use shapes::known_shapes;
 
 /// Live cells side by side, from (`x`, `y`) to the right. `y` grows downwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +61,8 @@ impl Run {
 }
 
 impl Bounds {
-    fn with(self, other: Self) -> Self {
+    /// The box round both.
+    pub fn with(self, other: Self) -> Self {
         let (x, y) = (self.x.min(other.x), self.y.min(other.y));
         let width = (self.x.abs_diff(x) + self.width).max(other.x.abs_diff(x) + other.width);
         let height = (self.y.abs_diff(y) + self.height).max(other.y.abs_diff(y) + other.height);

@@ -7,7 +7,7 @@ use super::{colours, host};
 use crate::board::{self, Generation};
 use bevy_ecs::prelude::*;
 use std::cmp::Reverse;
-use vivarium_sim::vocabulary::{Input, Notice, Score};
+use vivarium_sim::vocabulary::{Input, Manifest, Notice, Score};
 use vivarium_sim::{Inputs, Notices, Now, Seating};
 
 const SCORES_SHOWN: usize = 10;
@@ -83,7 +83,7 @@ pub fn tell_status(
             ("generation", generation.0 as i64),
             ("population", census.population),
             (host::SPEED, pace.speed.into()),
-            ("paused", pace.paused.into()),
+            (Manifest::PAUSED, pace.paused.into()),
         ];
         notices.set(Notice::Status(values.map(|(name, value)| (name.into(), value)).into()));
     }

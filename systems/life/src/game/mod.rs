@@ -11,7 +11,6 @@ mod painting;
 mod patterns;
 mod rules;
 mod seats;
-mod stamps;
 mod start;
 
 pub use rules::Rules;
@@ -19,7 +18,8 @@ pub use rules::Rules;
 use crate::board::{self, Layout, Setup};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use vivarium_sim::vocabulary::{Manifest, Setting, UNIT, Vec2};
+use vivarium_cells::pattern::known_shapes;
+use vivarium_sim::vocabulary::{Manifest, Setting, Stamp, UNIT, Vec2};
 use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
 
 /// Conway's Life, or any rule like it, on a shared board.
@@ -55,7 +55,8 @@ impl Game for Life {
         manifest.kinds = vec![bodies::style(rules.layout)];
         manifest.seat_values = seats::VALUES.map(String::from).into();
         let controls = &mut manifest.controls;
-        (controls.paint, controls.stamps) = (true, stamps::all());
+        controls.paint = true;
+        controls.stamps = known_shapes().map(|(name, cells)| Stamp { name: name.into(), cells }).collect();
         controls.host_actions = host::ACTIONS.map(|(name, _)| name.into()).into();
         controls.settings = vec![Setting { name: host::SPEED.into(), least: 1, most: rules.top_speed().into() }];
         manifest

@@ -7,6 +7,10 @@ pub const MAX_TICK_RATE: u32 = 240;
 pub const MAX_SECTORS_A_SIDE: u32 = 256;
 
 /// All that a client needs to know about a game in order to draw and control it.
+///
+/// Some names mean something to clients. Actions named `up`, `right`, `down` and `left` are taken by arrow keys and
+/// swipes. A seat value whose name ends in `_in`, such as `respawn_in`, is a countdown, and is shown while above zero.
+/// The others are this type's constants.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Manifest {
@@ -36,20 +40,48 @@ pub struct Manifest {
 pub struct KindStyle {
     pub name: String,
     pub shape: Shape,
-    /// Red, green, blue. A client may colour an owned body by its owner instead.
+    /// Red, green, blue.
     pub colour: [u8; 3],
     /// What stands for it where a board is drawn as text.
     pub glyph: char,
+    pub tint: Tint,
+    /// Round a disc, to say that it is dangerous.
+    pub spikes: u8,
+}
+
+/// Which colour a body has.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Tint {
+    /// Its owner's, or with none its kind's.
+    #[default]
+    Owner,
+    /// Always its kind's. A square of such a kind that has an owner is drawn as a piece, and with no link, as a head.
+    Kind,
+    /// Any, by its id.
+    Any,
 }
 
 impl KindStyle {
     pub fn new(name: &str, shape: Shape, colour: [u8; 3]) -> Self {
-        Self { name: name.into(), shape, colour, glyph: name.chars().next().unwrap_or('?') }
+        let glyph = name.chars().next().unwrap_or('?');
+        Self { name: name.into(), shape, colour, glyph, tint: Tint::Owner, spikes: 0 }
     }
 
     #[must_use]
     pub fn with_glyph(self, glyph: char) -> Self {
         Self { glyph, ..self }
+    }
+
+    #[must_use]
+    pub fn with_tint(self, tint: Tint) -> Self {
+        Self { tint, ..self }
+    }
+
+    #[must_use]
+    pub fn with_spikes(self, spikes: u8) -> Self {
+        Self { spikes, ..self }
     }
 }
 
@@ -105,6 +137,10 @@ pub struct Stamp {
 impl Manifest {
     /// A seat value of this name is shown as a clock that counts down, in seconds.
     pub const CLOCK: &str = "seconds_left";
+    /// Seat values of these names are not shown, as the player's colour already says them.
+    pub const COLOUR_VALUES: [&str; 2] = ["side", "colour"];
+    /// While a status of this name is not zero, a host is offered the action `resume` or `play`, and otherwise `pause`.
+    pub const PAUSED: &str = "paused";
 
     /// A world with 32-unit sectors, all of it in view, and no kinds or controls yet.
     pub fn new(game: &str, world: Vec2, tick_rate: u32) -> Self {

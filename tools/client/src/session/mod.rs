@@ -1,9 +1,14 @@
 //! A client's side of the protocol, with no sockets or clock: time and packets in, packets and news out. It
 //! outlives a connection, so that the next one can take the seat back.
 
+mod health;
 mod outbox;
 
+pub use health::Health;
+
 use crate::Error;
+use crate::smooth::Smoother;
+use health::Gauge;
 use outbox::Outbox;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,7 +16,7 @@ use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Reply, Report, Request};
 use vivarium_sync::stream::{self, Receiver};
-use vivarium_sync::{Event, Input, Malformed, Mirror, PROTOCOL, PlayerId, Role, Tick};
+use vivarium_sync::{Event, Input, Malformed, Mirror, PROTOCOL, PlayerId, Role, Scene, Tick};
 
 /// News that nobody reads is dropped, oldest first, past this much.
 const MAX_NEWS: usize = 4096;
@@ -62,6 +67,7 @@ pub struct Ending {
 /// What belongs to one connection.
 struct Connection {
     link: Link,
+    gauge: Gauge,
     welcomed: bool,
     ending: Option<Ending>,
     stream: u64,
@@ -107,6 +113,8 @@ pub struct Session {
     /// The stream that the newest request began.
     granted_stream: u64,
     mirror: Option<Mirror>,
+    /// Only a client that asks for scenes has one, and pays for it.
+    smoother: Option<Smoother>,
     outbox: Outbox,
     news: VecDeque<News>,
 }
@@ -116,6 +124,7 @@ impl Session {
     pub fn open(&mut self, now: Duration, ticket: Vec<u8>) {
         let mut connection = Connection {
             link: Link::new(now),
+            gauge: Gauge::default(),
             welcomed: false,
             ending: None,
             stream: 0,
@@ -176,12 +185,14 @@ impl Session {
         self.connection.iter_mut().for_each(|connection| connection.request(&Request::Goodbye));
     }
 
-    pub fn send(&mut self, input: Input) -> Result<u64, Error> {
+    pub fn send(&mut self, now: Duration, input: Input) -> Result<u64, Error> {
         if self.mirror.is_none() {
             return Err(Error::refused("you are not in a room"));
         }
         self.connection.iter_mut().for_each(|connection| connection.unreported_input = true);
-        self.outbox.push(input)
+        let number = self.outbox.push(input.clone())?;
+        self.smoother.iter_mut().for_each(|smoother| smoother.note_input(now, number, &input));
+        Ok(number)
     }
 
     pub fn receive(&mut self, now: Duration, packet: &[u8]) {
@@ -190,7 +201,7 @@ impl Session {
             while let Some(message) = connection.link.take_reliable() {
                 // What cannot be read is a reply that a later version added.
                 if let Ok(reply) = codec::take::<Reply, SMALL>(&mut &message[..]) {
-                    self.on_reply(&mut connection, reply);
+                    self.on_reply(now, &mut connection, reply);
                 }
             }
             while let Some(message) = connection.link.take_unreliable() {
@@ -201,9 +212,12 @@ impl Session {
             }
         }
         self.connection = Some(connection);
+        if let (Some(smoother), Some(mirror)) = (&mut self.smoother, &self.mirror) {
+            smoother.observe(now, mirror);
+        }
     }
 
-    fn on_reply(&mut self, connection: &mut Connection, reply: Reply) {
+    fn on_reply(&mut self, now: Duration, connection: &mut Connection, reply: Reply) {
         match reply {
             Reply::Closed { reason, message } => {
                 connection.ending = Some(Ending { reason: message, passing: reason.is_passing() });
@@ -232,12 +246,13 @@ impl Session {
                 self.tell(News::Event { tick, event })
             }
             Reply::Event { .. } => {}
+            Reply::Pong => connection.gauge.pong(now),
         }
     }
 
     fn unseat(&mut self, news: News) {
         if self.mirror.take().is_some() {
-            self.outbox = Outbox::default();
+            (self.outbox, self.smoother) = Default::default();
             self.tell(news);
         }
     }
@@ -286,6 +301,9 @@ impl Session {
     /// Hands over the packets that are due.
     pub fn flush(&mut self, now: Duration, send: impl FnMut(&[u8])) {
         let Some(connection) = &mut self.connection else { return };
+        if self.smoother.is_some() && connection.welcomed && connection.gauge.ping(now, connection.receiver.ack()) {
+            connection.request(&Request::Ping);
+        }
         let has_inputs = connection.mirrored && self.outbox.len() > 0;
         let wait = match connection.unreported_state {
             _ if has_inputs && connection.unreported_input => FRESH_REPORT,
@@ -342,6 +360,21 @@ impl Session {
 
     pub fn mirror(&self) -> Option<&Mirror> {
         self.mirror.as_ref()
+    }
+
+    /// What to show now.
+    pub fn scene(&mut self, now: Duration) -> Option<Scene> {
+        let (round_trip, mirror) = (self.health().round_trip, self.mirror.as_ref()?);
+        Some(self.smoother.get_or_insert_with(|| Smoother::new(now, mirror)).scene(now, mirror, round_trip))
+    }
+
+    pub fn health(&self) -> Health {
+        let gauge = self.connection.as_ref().map(|connection| &connection.gauge);
+        Health {
+            round_trip: gauge.map(Gauge::round_trip).unwrap_or_default(),
+            loss: gauge.map(Gauge::loss).unwrap_or_default(),
+            delay: self.smoother.as_ref().map(Smoother::delay).unwrap_or_default(),
+        }
     }
 
     pub fn next_news(&mut self) -> Option<News> {

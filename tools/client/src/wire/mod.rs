@@ -1,10 +1,12 @@
-//! Carries a session's packets: netcode or QUIC, over one UDP socket.
+//! Carries a session's packets: netcode or QUIC over one UDP socket, or a WebSocket.
 
 mod netcode;
 mod quic;
 mod socket;
+mod web;
 
 pub use socket::Socket;
+pub use web::WebLine;
 
 use crate::login::Admission;
 use crate::{Error, Transport};
@@ -31,6 +33,7 @@ pub trait Wire: Send {
 pub fn open(now: Duration, transport: Transport, admission: &Admission) -> Result<Box<dyn Wire>, Error> {
     Ok(match transport {
         Transport::Quic => Box::new(quic::Quic::new(admission)?),
+        Transport::Ws => Box::new(web::Plain::default()),
         _ => Box::new(netcode::Netcode::new(now, admission)?),
     })
 }

@@ -1,3 +1,4 @@
+use super::WebLine;
 use crate::conditions::Lane;
 use crate::{Conditions, Traffic};
 use std::io;
@@ -7,9 +8,14 @@ use std::time::Duration;
 /// The most datagrams read in one update, so that a flood cannot hold up a game's frame.
 const MAX_READS: usize = 1024;
 
-/// A UDP socket to one peer that never blocks, behind the simulated network if there is one.
+enum Carrier {
+    Udp(UdpSocket),
+    Web(Box<WebLine>),
+}
+
+/// A socket to one peer that never blocks. Datagrams pass through the simulated network, if there is one.
 pub struct Socket {
-    udp: UdpSocket,
+    carrier: Carrier,
     /// Outwards and inwards.
     lanes: Option<Box<(Lane, Lane)>>,
     now: Duration,
@@ -25,30 +31,58 @@ impl Socket {
         udp.set_nonblocking(true)?;
         let clear = Conditions { seed: conditions.seed, ..Conditions::default() };
         let lane = |direction| Lane::new(conditions, 2 * traffic.sent_bytes + direction);
-        Ok(Self { udp, lanes: (conditions != clear).then(|| Box::new((lane(0), lane(1)))), now, traffic })
+        Ok(Self {
+            carrier: Carrier::Udp(udp),
+            lanes: (conditions != clear).then(|| Box::new((lane(0), lane(1)))),
+            now,
+            traffic,
+        })
+    }
+
+    pub fn over(now: Duration, line: Box<WebLine>, traffic: Traffic) -> Self {
+        Self { carrier: Carrier::Web(line), lanes: None, now, traffic }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(&self.carrier, Carrier::Web(line) if line.is_closed)
     }
 
     /// A datagram that cannot be sent is lost, like any other.
     pub fn send(&mut self, datagram: &[u8]) {
+        let udp = match &mut self.carrier {
+            Carrier::Udp(udp) => udp,
+            Carrier::Web(line) => return self.traffic.sent_bytes += line.send(datagram) as u64,
+        };
         self.traffic.sent_bytes += datagram.len() as u64;
         match &mut self.lanes {
             Some(lanes) => lanes.0.send(self.now, datagram),
-            None => drop(self.udp.send(datagram)),
+            None => drop(udp.send(datagram)),
         }
     }
 
     /// Sends what the simulated network has delayed until `now`.
     pub fn release(&mut self, now: Duration) {
+        let Carrier::Udp(udp) = &self.carrier else { return };
         while let Some(datagram) = self.lanes.as_mut().and_then(|lanes| lanes.0.receive(now)) {
-            drop(self.udp.send(&datagram));
+            drop(udp.send(&datagram));
         }
     }
 
     pub fn receive(&mut self, now: Duration, mut on_datagram: impl FnMut(&mut [u8])) {
         self.now = now;
+        let udp = match &mut self.carrier {
+            Carrier::Udp(udp) => udp,
+            Carrier::Web(line) => {
+                for (mut packet, bytes) in std::iter::from_fn(|| line.receive()).take(MAX_READS) {
+                    self.traffic.received_bytes += bytes as u64;
+                    on_datagram(&mut packet);
+                }
+                return;
+            }
+        };
         let mut buffer = [0; 1500];
         for _ in 0..MAX_READS {
-            match self.udp.recv(&mut buffer) {
+            match udp.recv(&mut buffer) {
                 Ok(length) => {
                     self.traffic.received_bytes += length as u64;
                     match &mut self.lanes {

@@ -1,0 +1,71 @@
+//! A picture of each game for the lobby. It is of a room made for the purpose, so it gives nothing away.
+
+use super::{Api, Refused, Shared};
+use anyhow::Context;
+use axum::extract::Path;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use bytes::Bytes;
+use std::collections::HashMap;
+use tokio::sync::Mutex;
+use vivarium_bots::{Bot, house_bots_for};
+use vivarium_draw::{Gesture, Stage};
+use vivarium_picture::Size;
+use vivarium_sim::{Entry, Room, RoomSpec};
+use vivarium_sync::login::Refusal;
+use vivarium_sync::{PlayerId, Role, UserId};
+
+const SIZE: Size = Size { width: 640, height: 400 };
+const SECONDS_PLAYED: u32 = 6;
+
+/// By room. Each is made once, and one at a time.
+#[derive(Default)]
+pub struct Previews(Mutex<HashMap<String, Bytes>>);
+
+/// For the page alone, and may change in any release: what a room of the configuration looks like.
+#[utoipa::path(
+    get, path = "/page/previews/{room}", params(("room" = String, Path)),
+    responses((status = 200, content_type = "image/png"), (status = 404, body = Refusal)),
+)]
+pub async fn preview(api: Shared, Path(room): Path<String>) -> Result<impl IntoResponse, Refused> {
+    let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
+    let spec = spec.ok_or(Refused::new(StatusCode::NOT_FOUND, "there is no such room"))?;
+    // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.
+    let made = tokio::task::spawn_blocking(move || {
+        let mut pictures = api.previews.0.blocking_lock();
+        if !pictures.contains_key(&room) {
+            pictures.insert(room.clone(), picture(&api, RoomSpec { seed: 1, ..spec })?.into());
+        }
+        anyhow::Ok(pictures[&room].clone())
+    });
+    let picture =
+        made.await.map_err(Into::into).flatten().map_err(|why| Refused::new(StatusCode::INTERNAL_SERVER_ERROR, why))?;
+    Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "max-age=600")], picture))
+}
+
+/// Two of the game's best house bot play for a while. With none, two players stand idle.
+fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
+    let mut room = Room::new(&api.games, &spec, None)?;
+    let name = house_bots_for(&spec.game).last();
+    let program = name.and_then(|name| api.bots.house(name)).transpose()?;
+    let mut bots = [1, 2].map(|seed| program.as_ref().map(|program| program.instance(seed)));
+    let join = |user| Entry::Join { user: UserId(user), name: name.unwrap_or("player").into(), role: Role::Bot };
+    let (mut entries, mut number) = (vec![join(1), join(2)], 0);
+    for _ in 0..SECONDS_PLAYED * room.manifest().tick_rate {
+        for player in room.step(&std::mem::take(&mut entries))?.questions {
+            let Some(Some(bot)) = bots.get_mut(player.0 as usize - 1) else { continue };
+            for input in bot.ask(&room.perception(player).context("a bot has no seat")?).inputs.unwrap_or_default() {
+                number += 1;
+                entries.push(Entry::Input { player, number, input });
+            }
+        }
+    }
+    let (scene, mut stage) = (room.scene(Some(PlayerId(1)), false), Stage::default());
+    let screen = [SIZE.width, SIZE.height].map(f32::from);
+    stage.frame(&scene, screen, 0.0);
+    // Small things need a closer look, and a board should fill the picture.
+    if !scene.manifest.controls.turns {
+        stage.take(&scene, Gesture::Zoom { at: screen.map(|side| side / 2.0), factor: 1.75 });
+    }
+    vivarium_picture::png(&stage.frame(&scene, screen, 0.0), SIZE)
+}

@@ -1,0 +1,145 @@
+//! The routes through which the page watches a replay. Rooms are simulated here, on one thread, and the page is sent
+//! the scene of each tick that it asks for.
+
+use super::{Refused, page};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use serde::Deserialize;
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, SyncSender};
+use tokio::sync::oneshot;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use vivarium_replay::{Notes, Outline, Viewer};
+use vivarium_sim::Games;
+use vivarium_sync::login::Refusal;
+use vivarium_sync::{PlayerId, Tick, codec};
+
+const MAX_OPEN_REPLAYS: usize = 16;
+const MAX_WAITING_REQUESTS: usize = 64;
+
+pub struct Opened {
+    pub viewer: Viewer,
+    pub notes: Notes,
+}
+
+type Job = (String, Box<dyn FnOnce(Result<&mut Opened, Refused>) + Send>);
+
+/// The replays that were last asked for. Its thread ends when the last clone is dropped.
+#[derive(Clone)]
+pub struct Shelf(SyncSender<Job>);
+
+impl Shelf {
+    /// `open` finds a game by its id.
+    pub fn start(open: impl Fn(&str) -> Result<Opened, Refused> + Send + 'static) -> Self {
+        let (sender, jobs) = mpsc::sync_channel::<Job>(MAX_WAITING_REQUESTS);
+        std::thread::spawn(move || {
+            let mut recent = VecDeque::<(String, Opened)>::new();
+            for (id, job) in jobs {
+                let known = recent.iter().position(|(other, _)| *other == id).and_then(|at| recent.remove(at));
+                match known.map_or_else(|| open(&id), |(_, opened)| Ok(opened)) {
+                    Ok(mut opened) => {
+                        job(Ok(&mut opened));
+                        recent.push_front((id, opened));
+                        recent.truncate(MAX_OPEN_REPLAYS);
+                    }
+                    Err(refused) => job(Err(refused)),
+                }
+            }
+        });
+        Self(sender)
+    }
+
+    async fn with<T: Send + 'static>(
+        &self,
+        id: String,
+        work: impl FnOnce(&mut Opened) -> Result<T, Refused> + Send + 'static,
+    ) -> Result<T, Refused> {
+        let busy =
+            || Refused::new(StatusCode::TOO_MANY_REQUESTS, "too many people are watching replays: try again soon");
+        let (sender, answer) = oneshot::channel();
+        self.0.try_send((id, Box::new(|opened| drop(sender.send(opened.and_then(work)))))).map_err(|_| busy())?;
+        answer.await.map_err(|_| busy())?
+    }
+}
+
+pub fn routes<S: Clone + Send + Sync + 'static>(shelf: Shelf) -> OpenApiRouter<S> {
+    OpenApiRouter::new().routes(routes!(outline)).routes(routes!(scene)).with_state(shelf)
+}
+
+/// For the page alone, and may change in any release: a finished game's span, players, deaths and result.
+#[utoipa::path(
+    get, path = "/page/games/{id}", params(("id" = String, Path)),
+    responses((status = 200, body = Object), (status = 404, body = Refusal), (status = 429, body = Refusal)),
+)]
+async fn outline(State(shelf): State<Shelf>, Path(id): Path<String>) -> Result<Json<Outline>, Refused> {
+    shelf.with(id, |opened| Ok(Json(opened.viewer.outline().clone()))).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Wish {
+    tick: Tick,
+    follow: Option<u32>,
+    /// Leave out what the followed player could not see.
+    #[serde(default)]
+    seen: bool,
+}
+
+/// For the page alone, and may change in any release: one tick of a finished game.
+#[utoipa::path(
+    get, path = "/page/games/{id}/scene", params(("id" = String, Path), Wish),
+    responses(
+        (status = 200, content_type = "application/octet-stream"),
+        (status = 400, body = Refusal),
+        (status = 404, body = Refusal),
+        (status = 429, body = Refusal),
+    ),
+)]
+async fn scene(
+    State(shelf): State<Shelf>,
+    Path(id): Path<String>,
+    wish: Result<Query<Wish>, QueryRejection>,
+) -> Result<Vec<u8>, Refused> {
+    let Query(Wish { tick, follow, seen }) = wish.map_err(|why| Refused::bad_request(why.body_text()))?;
+    let work = move |Opened { viewer, notes }: &mut Opened| {
+        let scene =
+            viewer.scene(tick, follow.map(PlayerId), seen).map_err(|error| Refused::bad_request(error.fault))?;
+        Ok(codec::encode(&(notes.at(scene.tick), scene)))
+    };
+    shelf.with(id, work).await
+}
+
+/// Serves the page with this one replay, and what its bots printed.
+pub fn router_for_file(games: Games, file: PathBuf) -> Router {
+    let open = move || Ok(Opened { viewer: Viewer::open(&games, &file)?, notes: Notes::beside(&file)? });
+    let shelf = Shelf::start(move |id| match id {
+        "file" => open().map_err(|error: vivarium_replay::Error| Refused::bad_request(error)),
+        _ => Err(Refused::new(StatusCode::NOT_FOUND, "this viewer has only the file that it was started with")),
+    });
+    let index = async |request: Request| match request.uri().query() {
+        Some(query) if query.contains("game=") => page::index(request.headers().clone()).await,
+        query => Redirect::temporary(format!("?game=file&{}", query.unwrap_or_default()).trim_end_matches('&'))
+            .into_response(),
+    };
+    let router: Router = routes(shelf).into();
+    router.route("/", get(index)).route("/page/{file}", get(page::file)).layer(middleware::from_fn(refuse_other_names))
+}
+
+/// Another site could point a name of its own at this machine, and so read the replay through a visitor's browser.
+async fn refuse_other_names(request: Request, next: Next) -> Response {
+    let host =
+        request.headers().get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<axum::http::uri::Authority>().ok());
+    match host.as_ref().map(|authority| authority.host().trim_matches(['[', ']'])) {
+        Some(host) if host == "localhost" || host.parse::<IpAddr>().is_ok() => next.run(request).await,
+        _ => Refused::new(StatusCode::FORBIDDEN, "open the viewer by its IP address, or as localhost").into_response(),
+    }
+}

@@ -1,0 +1,38 @@
+//! Events as sentences, the same wherever a person reads them. They are safe to print, whoever wrote their parts.
+
+use crate::message::Printable;
+use crate::{Event, Finish, PlayerId, Role};
+
+/// Finds a player's name.
+pub type NameOf<'a> = &'a dyn Fn(PlayerId) -> Option<String>;
+
+/// A player's name, or number if the name is not known.
+pub fn player_text(player: PlayerId, name_of: NameOf) -> String {
+    name_of(player).map_or_else(|| format!("player {player}"), |name| Printable(&name).to_string())
+}
+
+/// Such as `ada was killed by bob (eaten)`.
+pub fn event_text(event: &Event, name_of: NameOf) -> String {
+    let who = |player: &PlayerId| player_text(*player, name_of);
+    let text = match event {
+        Event::Joined { name, role: Role::Spectator, .. } => format!("{name} joined as a spectator"),
+        Event::Joined { name, role: Role::Bot, .. } => format!("{name} joined as a bot"),
+        Event::Joined { name, .. } => format!("{name} joined"),
+        Event::Left { player } => format!("{} left", who(player)),
+        Event::Death { victim, killer: Some(killer), cause } if killer != victim => {
+            format!("{} was killed by {} ({cause})", who(victim), who(killer))
+        }
+        Event::Death { victim, cause, .. } => format!("{} died ({cause})", who(victim)),
+        Event::Refused { reason } => format!("refused: {reason}"),
+        Event::Game { name, player, text } => {
+            let about = player.as_ref().map(|player| format!(" ({})", who(player))).unwrap_or_default();
+            format!("{name}{about}{}{text}", if text.is_empty() { "" } else { ": " })
+        }
+        Event::Result(Finish { winners, reason }) if winners.is_empty() => format!("a draw: {reason}"),
+        Event::Result(Finish { winners, reason }) => {
+            format!("{} won: {reason}", winners.iter().map(who).collect::<Vec<_>>().join(" and "))
+        }
+        Event::BotFailed { player, cause } => format!("the bot {} failed ({cause})", who(player)),
+    };
+    Printable(&text).to_string()
+}

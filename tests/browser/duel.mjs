@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { PHONE, bodyOf, enter, scene, serve, touch, until, visit } from "./setup.mjs";
+
+const OPEN_BOARD = "[rooms.duel]\ngame = 'snake'\nmax_players = 2\non_demand = true\nrules = { walls = 0, move_time = 60 }";
+
+/** Makes a move on one's turn, and waits until the snake has gone that way. */
+async function move(page, name, [right, down], act) {
+  await page.getByText("Your move").waitFor();
+  const [x, y] = (await bodyOf(page, name)).at;
+  await act();
+  await until("the step", async () => String((await bodyOf(page, name)).at) === String([x + right, y + down]));
+}
+
+test("a page plays a house bot to the end, is told why it lost, and opens the replay from the lobby", async (t) => {
+  const { url } = await serve(t, OPEN_BOARD);
+  const page = await visit(t, url);
+  await enter(page, "ada", "duel");
+  await page.locator("#clock").getByText(/^\d+ s$/).waitFor();
+  await move(page, "ada", [0, 1], () => page.keyboard.press("ArrowDown"));
+  await move(page, "ada", [-1, 0], () => page.getByRole("button", { name: "Left" }).click());
+  await move(page, "ada", [0, -1], () => page.keyboard.press("w"));
+  await page.keyboard.press("ArrowUp");
+  await page.getByRole("heading", { name: "flood won" }).waitFor();
+  await page.getByText("ada (B) ran into a wall at step 4").waitFor();
+
+  await page.getByRole("link", { name: "Lobby" }).click();
+  await page.getByText("duel: flood against ada").waitFor();
+  await page.getByRole("link", { name: "Replay" }).click();
+  await page.getByText("flood won: ada (B) ran into a wall at step 4").waitFor();
+  await page.finish();
+});
+
+test("a friend comes by the room's address, a swipe is a move, and a third person can only watch", async (t) => {
+  const { url } = await serve(t, OPEN_BOARD);
+  const phone = await visit(t, url, PHONE);
+  await enter(phone, "ada", "duel", "A friend");
+  await phone.getByText("Waiting for an opponent").waitFor();
+  const friend = await visit(t, phone.url());
+  await friend.getByText("Your move").waitFor();
+  await friend.keyboard.press("ArrowDown");
+  await move(phone, "ada", [1, 0], () => touch(phone, [[100, 400], [120, 403], [170, 410], [240, 415]]));
+
+  const third = await visit(t, phone.url());
+  await third.getByRole("link", { name: "Watch instead" }).click();
+  assert.equal((await scene(third)).bodies.filter((body) => body.owner).length, 4);
+  await friend.getByRole("link", { name: "Lobby" }).click();
+  await phone.getByRole("heading", { name: "You won" }).waitFor();
+  await third.getByRole("heading", { name: "ada won" }).waitFor();
+  await Promise.all([phone, friend, third].map((page) => page.finish()));
+});

@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { PHONE, colourAt, enter, pixelOf, scene, serve, touch, until, visit } from "./setup.mjs";
+
+const room = (rules) => `[rooms.life]\ngame = 'life'\ncopies = true\nrules = { ${rules} }`;
+const cells = async (page) => (await scene(page)).bodies.flatMap((body) => body.cells);
+const pixelOfCell = (page, x, y) => pixelOf(page, [x + 0.5, y + 0.5]);
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const shows = (page, name, value) => page.locator("#values div").filter({ hasText: new RegExp(`^${name}${value}$`) }).waitFor();
+const has = (page, count) => until(`${count} cells`, async () => (await cells(page)).length === count);
+
+test("a glider painted in one page flies in the other, in its painter's colour", async (t) => {
+  const { url } = await serve(t, room("start = 'empty', paused = true"));
+  const host = await visit(t, url);
+  await enter(host, "ada", "life", "Host one");
+  const guest = await visit(t, host.url());
+  await guest.getByLabel("Stamp", { exact: true }).selectOption("glider");
+  await guest.mouse.click(...(await pixelOfCell(guest, 11, 21)));
+  await has(host, 5);
+  const glider = [[11, 20], [12, 21], [10, 22], [11, 22], [12, 22]];
+  assert.deepEqual(await cells(host), glider);
+  assert.deepEqual(await colourAt(host, [11.6, 20.6]), [0xe6, 0x9f, 0x00]);
+  await shows(guest, "Bank", 7);
+
+  assert.equal(await button(guest, "Step").count(), 0);
+  await button(host, "Step").click({ clickCount: 4 });
+  await shows(guest, "Generation", 4);
+  assert.deepEqual(await cells(guest), glider.map(([x, y]) => [x + 1, y + 1]));
+  await Promise.all([host.finish(), guest.finish()]);
+});
+
+test("a stroke draws a line, pasted RLE becomes a stamp, and bad RLE is told its fault", async (t) => {
+  const page = await visit(t, `${(await serve(t, room("start = 'empty', paused = true"))).url}/?room=life`);
+  await page.mouse.move(...(await pixelOfCell(page, 5, 5)));
+  await page.mouse.down();
+  await page.mouse.move(...(await pixelOfCell(page, 8, 5)));
+  await page.mouse.up();
+  await has(page, 4);
+
+  await button(page, "Paste RLE").click();
+  await page.getByRole("textbox").fill("x = 3, y = 1\n3o?");
+  await button(page, "Use as a stamp").click();
+  await page.locator("#pasting").getByText(/^Line 2/).waitFor();
+  await page.getByRole("textbox").fill("#N blinker\nx = 3, y = 1\n3o!");
+  await button(page, "Use as a stamp").click();
+  await page.getByRole("button", { name: "Rotate" }).click();
+  await page.mouse.click(...(await pixelOfCell(page, 30, 30)));
+  await has(page, 7);
+  assert.deepEqual((await cells(page)).slice(4), [[30, 29], [30, 30], [30, 31]]);
+  await page.finish();
+});
+
+test("panning a large board brings other tiles, and two fingers zoom and paint nothing", async (t) => {
+  const { url } = await serve(t, room("width = 1024, height = 1024, start = 'soup', paused = true"));
+  const page = await visit(t, `${url}/?room=life`, PHONE);
+  const before = await scene(page);
+  await touch(page, [[180, 300], [160, 300], [130, 300]], [[220, 300], [240, 300], [270, 300]]);
+  await until("the zoom", async () => (await scene(page)).scale > 2 * before.scale);
+  await shows(page, "Bank", 12);
+  await button(page, "Move").tap();
+  const leftmost = ({ bodies }) => Math.min(...bodies.map((body) => body.at[0]));
+  await until("new tiles", async () => {
+    await touch(page, [[20, 300], [200, 300], [380, 300]]);
+    return leftmost(await scene(page)) < leftmost(before);
+  });
+  await page.finish();
+});
+
+test("the sandbox has 1205 cells at generation 2, and needs no server", async (t) => {
+  const { url, child } = await serve(t);
+  const page = await visit(t, `${url}/?sandbox`);
+  await has(page, 2341);
+  child.kill();
+  await button(page, "Step").dblclick();
+  await shows(page, "Generation", 2);
+  await shows(page, "Population", 1205);
+  await has(page, 1205);
+
+  const [x, y] = (await cells(page))[600];
+  for (const count of [1204, 1205]) {
+    await page.mouse.click(...(await pixelOfCell(page, x, y)));
+    await has(page, count);
+  }
+  await button(page, "Play").click();
+  await until("playing", async () => (await scene(page)).tick > 5);
+  await page.keyboard.press("Space");
+  await button(page, "Play").waitFor();
+  await page.getByText(/^\d+ fps$/).waitFor();
+  await page.finish();
+});

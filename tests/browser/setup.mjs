@@ -1,0 +1,112 @@
+// A server and a browser for the tests of one file. `VIVARIUM` names the program, and `NODE_PATH` leads to
+// playwright-core.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
+
+export const PROGRAM = process.env.VIVARIUM;
+export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+const PATIENCE_MS = 40_000;
+
+const { chromium } = createRequire(import.meta.url)("playwright-core");
+const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+export const scratch = mkdtempSync(join(tmpdir(), "vivarium-"));
+after(async () => {
+  await browser.close();
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+});
+
+/** Starts a program that ends with the test, and waits for its first line. */
+export async function start(test, program, args, options = {}) {
+  const child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"], ...options });
+  test.after(() => child.kill());
+  const failed = once(child, "exit").then(([status]) => [`${program} ended with ${status}`]);
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), failed]);
+  return { child, line };
+}
+
+export async function serve(test, config = "", http = "127.0.0.1:0") {
+  const data = mkdtempSync(join(scratch, "data-"));
+  writeFileSync(join(data, "config.toml"), `udp_ports = 2\n${config}`);
+  const flags = ["--http", http, "--data", data, "--config", join(data, "config.toml"), "--log", "warn"];
+  const { child, line } = await start(test, PROGRAM, [...flags, "--until-stdin-closes"]);
+  assert.match(line, /^listening on /);
+  return { child, data, url: line.split(" ").at(-1) };
+}
+
+/** A page in a browser of its own. The test fails if it logs an error, or asks another site for anything. */
+export async function visit(test, url, { allows = /^$/, ...device } = {}) {
+  const context = await browser.newContext({ viewport: { width: 900, height: 600 }, ...device });
+  const page = await context.newPage();
+  const faults = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("console", (message) => message.type() === "error" && !allows.test(message.text()) && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("request", (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
+  await page.goto(url);
+  /** Call it at the end of the test. */
+  page.finish = async () => {
+    assert.deepEqual(faults, []);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page is too wide");
+    await context.close();
+  };
+  test.after(() => context.close());
+  return page;
+}
+
+/** Waits until `check` gives something, and returns that. */
+export async function until(what, check) {
+  for (const began = Date.now(); Date.now() < began + PATIENCE_MS; await pause(30)) {
+    const found = await check();
+    if (found) return found;
+  }
+  assert.fail(`${what} never happened`);
+}
+
+export const scene = (page) => until("a scene", () => page.evaluate(() => globalThis.vivarium?.scene()));
+
+/** Where a player's body is, as this page draws it. */
+export const bodyOf = (page, name) =>
+  until(`seeing ${name}`, async () => (await scene(page)).bodies.findLast((body) => body.owner === name));
+
+/** The place in the page of a point of the world. */
+export async function pixelOf(page, at) {
+  const [{ centre, scale }, { x, y, width, height }] = [await scene(page), await page.locator("#canvas").boundingBox()];
+  return [x + width / 2 + (at[0] - centre[0]) * scale, y + height / 2 + (at[1] - centre[1]) * scale];
+}
+
+/** The red, green and blue that the canvas has at a point of the world. */
+export async function colourAt(page, at) {
+  const [x, y] = await pixelOf(page, at);
+  const read = ([x, y]) => {
+    const canvas = document.querySelector("#canvas");
+    return [...canvas.getContext("2d").getImageData(x, y - canvas.getBoundingClientRect().y, 1, 1).data].slice(0, 3);
+  };
+  return page.evaluate(read, [x, y]);
+}
+
+/** Goes from the lobby into a room, under a name. */
+export async function enter(page, name, room, way = "Play") {
+  await page.getByLabel("Your name").fill(name);
+  await page.getByRole("group", { name: room }).getByRole("link", { name: way }).click();
+  await scene(page);
+}
+
+/** Moves fingers, each along a list of points. */
+export async function touch(page, ...paths) {
+  const session = await page.context().newCDPSession(page);
+  for (const step of paths[0].keys()) {
+    const touchPoints = paths.map((path, id) => ({ id, x: path[step][0], y: path[step][1] }));
+    await session.send("Input.dispatchTouchEvent", { type: step === 0 ? "touchStart" : "touchMove", touchPoints });
+  }
+  await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+}

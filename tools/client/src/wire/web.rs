@@ -1,0 +1,120 @@
+//! A WebSocket, whose binary messages are a session's packets as they are.
+
+use super::{Socket, Stage, Wire};
+use crate::login::ADMIN_HEADER;
+use crate::{Error, crypto};
+use std::io;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::time::Duration;
+use tungstenite::http::Uri;
+use tungstenite::protocol::WebSocketConfig;
+use tungstenite::{ClientRequestBuilder, Message, WebSocket};
+use vivarium_sync::link::MAX_PACKET_BYTES;
+use vivarium_sync::login::SOCKET_PATH;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// Past this much that the network has not taken, packets are lost.
+const MAX_UNSENT_BYTES: usize = 64 * 1024;
+
+trait Stream: io::Read + io::Write + Send {}
+impl<T: io::Read + io::Write + Send> Stream for T {}
+
+pub struct WebLine {
+    socket: WebSocket<Box<dyn Stream>>,
+    pub is_closed: bool,
+}
+
+impl WebLine {
+    /// Blocks until the handshake is done. Afterwards it never does.
+    pub fn connect(url: &str, admin_token: Option<&str>) -> Result<Self, Error> {
+        Self::shake_hands(url, admin_token)
+            .map_err(|cause| Error::Unreachable { url: url.into(), cause: cause.to_string() })
+    }
+
+    fn shake_hands(url: &str, admin_token: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
+        let uri: Uri = format!("{}{SOCKET_PATH}", url.replacen("http", "ws", 1)).parse()?;
+        let (host, is_secure) =
+            (uri.host().unwrap_or_default().trim_matches(['[', ']']), uri.scheme_str() == Some("wss"));
+        let addresses = (host, uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 })).to_socket_addrs()?;
+        let tcp = addresses.map(|address| TcpStream::connect_timeout(&address, TIMEOUT)).find_map(Result::ok);
+        let tcp = tcp.ok_or("it takes no connection")?;
+        tcp.set_nodelay(true)?;
+        tcp.set_read_timeout(Some(TIMEOUT))?;
+        let stream: Box<dyn Stream> = if is_secure {
+            let roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
+            let config = rustls::ClientConfig::builder_with_provider(crypto::provider())
+                .with_safe_default_protocol_versions()?
+                .with_root_certificates(roots)
+                .with_no_client_auth();
+            let tls = rustls::ClientConnection::new(config.into(), host.to_owned().try_into()?)?;
+            Box::new(rustls::StreamOwned::new(tls, tcp.try_clone()?))
+        } else {
+            Box::new(tcp.try_clone()?)
+        };
+        let config = WebSocketConfig::default()
+            .read_buffer_size(8 * 1024)
+            .write_buffer_size(0)
+            .max_write_buffer_size(MAX_UNSENT_BYTES)
+            .max_frame_size(Some(MAX_PACKET_BYTES))
+            .max_message_size(Some(MAX_PACKET_BYTES));
+        let request = admin_token
+            .into_iter()
+            .fold(ClientRequestBuilder::new(uri), |it, token| it.with_header(ADMIN_HEADER, token));
+        let shaken = tungstenite::client::client_with_config(request, stream, Some(config));
+        let (socket, _) = shaken.map_err(|error| error.to_string())?;
+        tcp.set_nonblocking(true)?;
+        Ok(Self { socket, is_closed: false })
+    }
+
+    /// Returns the bytes that it takes on the wire.
+    pub fn send(&mut self, packet: &[u8]) -> usize {
+        const MASK_BYTES: usize = 4;
+        drop(self.socket.send(Message::binary(packet.to_vec())));
+        framed(packet) + MASK_BYTES
+    }
+
+    /// A packet, and the bytes that it took on the wire.
+    pub fn receive(&mut self) -> Option<(Vec<u8>, usize)> {
+        match self.socket.read() {
+            Ok(message) => {
+                let packet = if message.is_binary() { message.into_data().to_vec() } else { Vec::new() };
+                let bytes = framed(&packet);
+                Some((packet, bytes))
+            }
+            Err(error) => {
+                self.is_closed = !matches!(error, tungstenite::Error::Io(it) if it.kind() == io::ErrorKind::WouldBlock);
+                None
+            }
+        }
+    }
+}
+
+fn framed(packet: &[u8]) -> usize {
+    packet.len() + if packet.len() < 126 { 2 } else { 4 }
+}
+
+/// Adds nothing to a packet.
+#[derive(Default)]
+pub struct Plain {
+    is_closed: bool,
+}
+
+impl Wire for Plain {
+    fn receive(&mut self, packet: &mut [u8], on_packet: &mut dyn FnMut(&[u8])) {
+        on_packet(packet);
+    }
+
+    fn send(&mut self, packet: &[u8], socket: &mut Socket) {
+        socket.send(packet);
+    }
+
+    fn flush(&mut self, _: Duration, socket: &mut Socket) {
+        self.is_closed = socket.is_closed();
+    }
+
+    fn close(&mut self, _: &mut Socket) {}
+
+    fn stage(&self) -> Stage {
+        if self.is_closed { Stage::Closed("the WebSocket has closed".into()) } else { Stage::Open }
+    }
+}

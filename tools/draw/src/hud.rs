@@ -1,0 +1,179 @@
+//! The words and buttons round a scene. The names that mean something here are listed on [`Manifest`].
+
+use crate::{Colour, Direction, palette};
+use serde::Serialize;
+use vivarium_sync::words::event_text;
+use vivarium_sync::{Body, Event, Finish, Manifest, Mirror, PlayerId, Role, Scene, to_units};
+
+/// For a game's actions in order, leaving out those that are directions.
+pub const ACTION_KEYS: [&str; 4] = ["Space", "E", "Q", "F"];
+const MAX_ROWS: usize = 10;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Hud {
+    /// The scores, or in a game with none, who has a body.
+    pub rows: Vec<Row>,
+    /// The player's own numbers, and then the room's.
+    pub values: Vec<(String, i64)>,
+    /// Seconds left for a move.
+    pub clock: Option<i64>,
+    /// What the player should know or do now.
+    pub prompt: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub buttons: Vec<Button>,
+    pub dials: Vec<Dial>,
+    pub can_paint: bool,
+    pub can_steer: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Row {
+    pub name: String,
+    pub colour: Colour,
+    pub points: Option<i64>,
+    pub is_me: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Verdict {
+    pub headline: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Button {
+    pub action: String,
+    pub label: String,
+    /// One of [`ACTION_KEYS`].
+    pub key: Option<&'static str>,
+    pub is_direction: bool,
+}
+
+/// A setting that this player can change.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Dial {
+    pub name: String,
+    pub label: String,
+    pub least: i64,
+    pub most: i64,
+    pub value: i64,
+}
+
+/// `respawn_in` as "Respawn in".
+fn title(name: &str) -> String {
+    capitalised(name.chars().map(|letter| if letter == '_' || letter == '-' { ' ' } else { letter }))
+}
+
+fn capitalised(mut letters: impl Iterator<Item = char>) -> String {
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+fn name_of(scene: &Scene, player: PlayerId) -> String {
+    scene.names.get(&player).cloned().unwrap_or_else(|| format!("player {player}"))
+}
+
+impl Hud {
+    pub fn of(scene: &Scene) -> Self {
+        let (controls, is_playing) = (&scene.manifest.controls, scene.is_playing());
+        let mut hud =
+            Self { rows: rows(scene), verdict: scene.result.as_ref().map(|it| verdict(scene, it)), ..Self::default() };
+        let seat = scene.me.as_ref().map(|(_, seat)| seat);
+        for (name, &value) in scene.manifest.seat_values.iter().zip(seat.iter().flat_map(|seat| &seat.values)) {
+            match &**name {
+                Manifest::CLOCK => hud.clock = Some(value).filter(|&left| left > 0 && scene.result.is_none()),
+                name if Manifest::COLOUR_VALUES.contains(&name) => {}
+                name if name.ends_with("_in") => hud.prompt = (value > 0).then(|| format!("{} {value}", title(name))),
+                name => hud.values.push((title(name), value)),
+            }
+        }
+        let is_host = is_playing && seat.is_some_and(|seat| seat.role == Role::Host);
+        let is_paused = scene.status.iter().any(|(name, value)| name == Manifest::PAUSED && *value != 0);
+        for (name, value) in scene.status.iter().filter(|(name, _)| name != Manifest::PAUSED).cloned() {
+            match controls.settings.iter().find(|setting| setting.name == name && is_host) {
+                Some(it) => hud.dials.push(Dial { label: title(&name), name, least: it.least, most: it.most, value }),
+                None => hud.values.push((title(&name), value)),
+            }
+        }
+        if is_paused && !is_host {
+            hud.prompt = Some("Paused".into());
+        }
+        if !is_playing {
+            return hud;
+        }
+        if controls.turns {
+            let waiting = if hud.rows.len() < 2 { "Waiting for an opponent" } else { "Waiting for the other move" };
+            hud.prompt = Some(if seat.is_some_and(|seat| seat.turn.is_some()) { "Your move" } else { waiting }.into());
+        }
+        (hud.can_paint, hud.can_steer) = (controls.paint, controls.steer);
+        let mut keys = ACTION_KEYS.into_iter();
+        let is_idle = |name: &&String| if is_paused { *name == "pause" } else { *name == "resume" || *name == "play" };
+        for name in controls.actions.iter().chain(controls.host_actions.iter().filter(|it| is_host && !is_idle(it))) {
+            let is_direction = Direction::NAMES.contains(&&**name);
+            // Of a host's actions only the first has a key, so that a slip cannot clear a board.
+            let has_key =
+                !is_direction && (controls.actions.contains(name) || hud.buttons.len() == controls.actions.len());
+            let key = has_key.then(|| keys.next()).flatten();
+            hud.buttons.push(Button { action: name.clone(), label: title(name), key, is_direction });
+        }
+        hud
+    }
+}
+
+fn rows(scene: &Scene) -> Vec<Row> {
+    let mut players: Vec<_> = scene.scores.iter().take(MAX_ROWS).map(|it| (it.player, Some(it.points))).collect();
+    if players.is_empty() {
+        players.extend(scene.bodies.iter().filter_map(|body| Some((body.owner?, None))));
+        players.sort_unstable();
+        players.dedup();
+        players.truncate(MAX_ROWS);
+    }
+    let row = |(player, points)| {
+        let newest = scene.bodies.iter().rfind(|body| body.owner == Some(player));
+        let colour = newest.map_or(palette::of_player(player), |body| palette::of_body(body, &scene.manifest));
+        Row { name: name_of(scene, player), colour, points, is_me: Some(player) == scene.player() }
+    };
+    players.into_iter().map(row).collect()
+}
+
+fn verdict(scene: &Scene, Finish { winners, reason }: &Finish) -> Verdict {
+    let is_live = scene.camera.is_none();
+    let headline = if winners.is_empty() {
+        "A draw".into()
+    } else if is_live && winners.iter().any(|winner| Some(*winner) == scene.player()) {
+        "You won".into()
+    } else {
+        format!("{} won", Vec::from_iter(winners.iter().map(|winner| name_of(scene, *winner))).join(" and "))
+    };
+    Verdict { headline, reason: reason.clone() }
+}
+
+/// All that a body has, in units and units a second.
+pub fn fields(body: &Body, scene: &Scene) -> Vec<(&'static str, String)> {
+    let pair = |[x, y]: [f64; 2]| format!("{x:.2}, {y:.2}");
+    let rate = f64::from(scene.manifest.tick_rate);
+    let fields = [
+        ("kind", Some(scene.manifest.kind_name(body.kind).into())),
+        ("id", Some(body.id.to_string())),
+        ("owner", body.owner.map(|owner| name_of(scene, owner))),
+        ("position", Some(pair(body.position.to_units()))),
+        ("velocity", Some(pair(body.velocity.to_units().map(|step| step * rate)))),
+        ("size", Some(format!("{:.2}", to_units(body.size)))),
+        ("link", body.link.map(|link| link.to_string())),
+        ("data", body.data.as_ref().map(|data| format!("{} bytes", data.len()))),
+    ];
+    fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+/// What a player is told of an event, if it is worth a line on the screen.
+pub fn news_text(event: &Event, mirror: &Mirror) -> Option<String> {
+    let me = mirror.player();
+    match event {
+        Event::Refused { reason } => Some(capitalised(reason.chars())),
+        // In a game of turns, the result says it better.
+        Event::Death { .. } if mirror.manifest().controls.turns => None,
+        Event::Death { victim, killer, .. } if *victim != me && *killer != Some(me) => None,
+        Event::Game { player, .. } if mirror.seat().role == Role::Host && *player == Some(me) => None,
+        Event::Death { .. } | Event::Game { .. } => Some(event_text(event, &|it| mirror.name_of(it).map(String::from))),
+        _ => None,
+    }
+}

@@ -1,0 +1,143 @@
+//! The list of rooms.
+
+use crate::Turn;
+use eframe::egui::{self, RichText};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+use vivarium_client::{Error, Options, RoomListing, Transport};
+
+const REFRESH: Duration = Duration::from_secs(2);
+const WIDTH: f32 = 700.0;
+
+/// Each names a room.
+#[derive(Clone)]
+pub enum Visit {
+    Play(String),
+    Watch(String),
+    /// A new copy, perhaps with a house bot.
+    Open(String, Option<String>),
+}
+
+pub struct Lobby {
+    pub url: String,
+    /// Why the last room or file could not be opened.
+    pub trouble: Option<String>,
+    name: String,
+    transport: Transport,
+    file: String,
+    rooms: Result<Vec<RoomListing>, Error>,
+    asking: Option<JoinHandle<Result<Vec<RoomListing>, Error>>>,
+    ask_at: Instant,
+}
+
+impl Lobby {
+    pub fn new(url: String, name: String, transport: Transport) -> Self {
+        Self {
+            url,
+            trouble: None,
+            name,
+            transport,
+            file: String::new(),
+            rooms: Ok(Vec::new()),
+            asking: None,
+            ask_at: Instant::now(),
+        }
+    }
+
+    pub fn options(&self) -> Options {
+        let name = Some(self.name.trim()).filter(|name| !name.is_empty());
+        name.into_iter().fold(Options::default().transport(self.transport), Options::name)
+    }
+
+    /// An address that is still being typed is not tried.
+    fn refresh(&mut self, is_typing: bool) {
+        if let Some(Ok(rooms)) = self.asking.take_if(|asking| asking.is_finished()).map(JoinHandle::join) {
+            (self.rooms, self.ask_at) = (rooms, Instant::now() + REFRESH);
+        }
+        if self.asking.is_none() && !is_typing && Instant::now() >= self.ask_at {
+            let url = self.url.clone();
+            self.asking = Some(thread::spawn(move || vivarium_client::rooms(&url)));
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+        ui.ctx().request_repaint_after(Duration::from_millis(200));
+        let mut turn = None;
+        let side = ((ui.available_width() - WIDTH) / 2.0).max(0.0);
+        egui::CentralPanel::default().show(ui, |ui| {
+            let column = ui.max_rect().shrink2(egui::vec2(side, 24.0));
+            ui.scope_builder(egui::UiBuilder::new().max_rect(column), |ui| {
+                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| turn = self.contents(ui));
+            });
+        });
+        turn
+    }
+
+    fn contents(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+        let mut turn = None;
+        ui.label(RichText::new("Vivarium").size(34.0));
+        ui.add_space(10.0);
+        ui.horizontal(|ui| {
+            ui.weak("Server");
+            let address = ui.add(egui::TextEdit::singleline(&mut self.url).desired_width(220.0));
+            if address.changed() {
+                (self.rooms, self.asking, self.ask_at) = (Ok(Vec::new()), None, Instant::now());
+            }
+            self.refresh(address.has_focus());
+            ui.weak("Name");
+            ui.add(egui::TextEdit::singleline(&mut self.name).hint_text("guest").char_limit(32).desired_width(140.0));
+            ui.radio_value(&mut self.transport, Transport::Udp, "UDP");
+            ui.radio_value(&mut self.transport, Transport::Quic, "QUIC");
+        });
+        for trouble in self.trouble.clone().into_iter().chain(self.rooms.as_ref().err().map(Error::to_string)) {
+            ui.colored_label(ui.visuals().warn_fg_color, trouble);
+        }
+        ui.add_space(10.0);
+        for room in self.rooms.iter().flatten() {
+            ui.separator();
+            ui.horizontal(|ui| turn = row(ui, room).map(Turn::Visit).or(turn.take()));
+        }
+        ui.separator();
+        ui.add_space(10.0);
+        ui.horizontal(|ui| {
+            ui.weak("Replay");
+            let field = egui::TextEdit::singleline(&mut self.file).hint_text("a file's path, or drop the file here");
+            let is_entered =
+                ui.add(field.desired_width(400.0)).lost_focus() && ui.input(|it| it.key_pressed(egui::Key::Enter));
+            if ui.add_enabled(!self.file.trim().is_empty(), egui::Button::new("Open")).clicked() || is_entered {
+                turn = Some(Turn::Open(self.file.trim().into()));
+            }
+        });
+        turn
+    }
+}
+
+fn row(ui: &mut egui::Ui, room: &RoomListing) -> Option<Visit> {
+    let (name, mut visit) = (|| room.name.clone(), None);
+    ui.label(RichText::new(&room.name).size(20.0));
+    let counted = |count: i64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    ui.weak(
+        counted(room.players, "player")
+            + &if room.bots > 0 { format!(", {}", counted(room.bots, "bot")) } else { String::new() },
+    );
+    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+        let is_full = !room.on_demand && room.players + room.bots >= room.max_players.into();
+        let own = if room.on_demand { "Invite a friend" } else { "Host one" };
+        let ways = [
+            ("Play", !is_full, Visit::Play(name())),
+            ("Watch", !room.on_demand, Visit::Watch(name())),
+            (own, room.copies, Visit::Open(name(), None)),
+        ];
+        for (label, _, way) in ways.into_iter().filter(|(_, is_offered, _)| *is_offered) {
+            visit = ui.button(label).clicked().then_some(way).or(visit.take());
+        }
+        if room.on_demand && !room.house_bots.is_empty() {
+            ui.menu_button("Play a bot", |ui| {
+                for bot in &room.house_bots {
+                    visit = ui.button(bot).clicked().then(|| Visit::Open(name(), Some(bot.clone()))).or(visit.take());
+                }
+            });
+        }
+    });
+    visit
+}

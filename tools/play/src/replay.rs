@@ -1,0 +1,144 @@
+//! Watching a replay file.
+
+use crate::canvas::Canvas;
+use crate::{Turn, overlay};
+use eframe::egui::{self, Align2, Key, RichText};
+use std::path::Path;
+use vivarium_draw::Hud;
+use vivarium_replay::{Notes, Viewer};
+use vivarium_sim::Games;
+use vivarium_sync::PlayerId;
+
+const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
+
+pub struct Replay {
+    viewer: Viewer,
+    notes: Notes,
+    canvas: Canvas,
+    /// In ticks, with a fraction while it plays.
+    position: f64,
+    is_playing: bool,
+    speed: f64,
+    follow: Option<PlayerId>,
+    as_seen: bool,
+}
+
+impl Replay {
+    pub fn open(path: &Path) -> Result<Self, String> {
+        let games = Games::new()
+            .with::<vivarium_balls::Balls>()
+            .with::<vivarium_snake::Snake>()
+            .with::<vivarium_life::game::Life>();
+        let viewer = Viewer::open(&games, path).map_err(|error| error.to_string())?;
+        let (notes, position) =
+            (Notes::beside(path).map_err(|error| error.to_string())?, viewer.outline().first as f64);
+        Ok(Self {
+            viewer,
+            notes,
+            canvas: Canvas::default(),
+            position,
+            is_playing: true,
+            speed: 1.0,
+            follow: None,
+            as_seen: false,
+        })
+    }
+
+    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+        let outline = self.viewer.outline();
+        let (first, last) = (outline.first as f64, outline.last as f64);
+        if self.is_playing {
+            self.position +=
+                f64::from(ui.input(|input| input.stable_dt).min(0.1)) * self.speed * f64::from(outline.tick_rate);
+            self.is_playing = self.position < last;
+        }
+        ui.ctx().request_repaint_after_secs(if self.is_playing { 0.0 } else { 0.25 });
+        egui::Panel::bottom("bottom").show(ui, |ui| {
+            self.timeline(ui);
+            ui.horizontal(|ui| self.controls(ui));
+            ui.add_space(2.0);
+        });
+        self.position = self.position.clamp(first, last);
+        let scene = self.viewer.scene(self.position as u64, self.follow, self.as_seen);
+        let (hud, mut turn) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
+        egui::Panel::top("top").show(ui, |ui| {
+            ui.horizontal(|ui| {
+                turn = ui.button("Lobby").clicked().then_some(Turn::Lobby);
+                ui.label(RichText::new(format!("Replay of {}", self.viewer.outline().room)).size(18.0));
+                overlay::values(ui, &hud);
+            });
+        });
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            let (area, mut lines) = (ui.max_rect(), self.viewer.outline().warnings.clone());
+            match &scene {
+                Ok(scene) => {
+                    self.canvas.ignores_keys = true;
+                    self.canvas.show(ui, scene);
+                    overlay::show(ui, area, &hud, &self.canvas.stage, scene);
+                    lines.extend(self.notes.at(scene.tick).into_iter().map(|(bot, text)| format!("{bot}, {text}")));
+                }
+                Err(error) => lines.push(error.to_string()),
+            }
+            lines.extend(hud.verdict.map(|it| format!("{}: {}", it.headline, it.reason)));
+            if !lines.is_empty() {
+                overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
+                    lines.into_iter().for_each(|line| drop(ui.label(line)))
+                });
+            }
+        });
+        turn
+    }
+
+    fn timeline(&mut self, ui: &mut egui::Ui) {
+        let outline = self.viewer.outline();
+        let (strip, _) = ui.allocate_exact_size(egui::vec2(ui.available_width(), 14.0), egui::Sense::hover());
+        let rail = strip.shrink2(egui::vec2(11.0, 0.0));
+        for (number, mark) in outline.marks.iter().enumerate() {
+            let share = (mark.tick - outline.first) as f32 / (outline.last - outline.first).max(1) as f32;
+            let at = egui::pos2(rail.left() + share * rail.width(), rail.center().y + 4.0);
+            let (sign, colour) =
+                if mark.is_result { ("★", ui.visuals().text_color()) } else { ("×", ui.visuals().warn_fg_color) };
+            let place = ui.painter().text(at, Align2::CENTER_CENTER, sign, egui::FontId::proportional(16.0), colour);
+            if ui.interact(place, ui.scope_id().with(number), egui::Sense::CLICK).on_hover_text(&mark.text).clicked() {
+                (self.position, self.is_playing) = (mark.tick as f64, false);
+            }
+        }
+        ui.spacing_mut().slider_width = ui.available_width();
+        let mut tick = self.position as u64;
+        if ui
+            .add(egui::Slider::new(&mut tick, outline.first..=outline.last).show_value(false).trailing_fill(true))
+            .changed()
+        {
+            (self.position, self.is_playing) = (tick as f64, false);
+        }
+    }
+
+    fn controls(&mut self, ui: &mut egui::Ui) {
+        let (outline, is_free) = (self.viewer.outline(), ui.ctx().memory(|memory| memory.focused().is_none()));
+        let mut used =
+            |label: &str, key| ui.button(label).clicked() || is_free && ui.input(|input| input.key_pressed(key));
+        let back = used("-1", Key::ArrowLeft);
+        if used(if self.is_playing { "Pause" } else { "Play" }, Key::Space) {
+            self.is_playing ^= true;
+            self.position = if self.position < outline.last as f64 { self.position } else { outline.first as f64 };
+        }
+        let step = i8::from(used("+1", Key::ArrowRight)) - i8::from(back);
+        if step != 0 {
+            (self.position, self.is_playing) = (self.position.floor() + f64::from(step), false);
+        }
+        egui::ComboBox::from_id_salt("speed").width(70.0).selected_text(format!("{}×", self.speed)).show_ui(ui, |ui| {
+            SPEEDS.into_iter().for_each(|speed| drop(ui.selectable_value(&mut self.speed, speed, format!("{speed}×"))));
+        });
+        let followed = outline.players.iter().find(|it| Some(it.0) == self.follow).map_or("nobody", |it| &it.1);
+        egui::ComboBox::from_id_salt("follow").selected_text(format!("Follow {followed}")).show_ui(ui, |ui| {
+            let players = outline.players.iter().map(|(player, name, came_at)| (Some(*player), &**name, *came_at));
+            for (player, name, came_at) in [(None, "nobody", 0)].into_iter().chain(players) {
+                if ui.selectable_value(&mut self.follow, player, name).clicked() {
+                    (self.canvas, self.position) = (Canvas::default(), self.position.max(came_at as f64));
+                }
+            }
+        });
+        ui.add_enabled(self.follow.is_some(), egui::Checkbox::new(&mut self.as_seen, "Only what they saw"));
+        ui.weak(format!("Tick {} of {}", (self.position as u64).min(outline.last), outline.last));
+    }
+}

@@ -1,0 +1,208 @@
+//! Playing or watching in a live room.
+
+use crate::canvas::Canvas;
+use crate::lobby::Visit;
+use crate::{Turn, overlay};
+use eframe::egui::{self, Align2, Key, RichText};
+use std::time::{Duration, Instant};
+use vivarium_client::{Client, News, Options, Role, Scene, Traffic};
+use vivarium_draw::{Gesture, Hud, Tool, news_text};
+
+const NEWS_LIFE: Duration = Duration::from_secs(4);
+const MAX_NEWS: usize = 3;
+
+pub struct Room {
+    client: Client,
+    visit: Visit,
+    /// Whether a copy has yet to be asked for, which needs a login.
+    must_open: bool,
+    name: String,
+    /// The last one stays when the room closes.
+    scene: Option<Scene>,
+    canvas: Canvas,
+    tool: String,
+    news: Vec<(Instant, String)>,
+    /// Why play is over.
+    ending: Option<String>,
+    /// The traffic a second or less ago, and the bytes in and out during the second before that.
+    meter: (Instant, Traffic, [u64; 2]),
+}
+
+impl Room {
+    pub fn enter(url: &str, options: Options, visit: Visit) -> Result<Self, String> {
+        let mut client = Client::start(url, options).map_err(|error| error.to_string())?;
+        let (Visit::Play(name) | Visit::Watch(name) | Visit::Open(name, _)) = visit.clone();
+        let must_open = matches!(visit, Visit::Open(..));
+        if !must_open {
+            let role = if matches!(visit, Visit::Watch(_)) { Role::Spectator } else { Role::Player };
+            client.request_join(&name, role).map_err(|error| error.to_string())?;
+        }
+        let (scene, canvas, news, ending) = Default::default();
+        let meter = (Instant::now(), Traffic::default(), [0; 2]);
+        Ok(Self { client, visit, must_open, name, scene, canvas, tool: "Draw".into(), news, ending, meter })
+    }
+
+    pub fn update(&mut self) {
+        let mut outcome = self.client.update();
+        if let Visit::Open(from, bot) = &self.visit
+            && self.client.is_connected()
+            && std::mem::take(&mut self.must_open)
+        {
+            let opened = self.client.open_room(from, bot.as_deref().as_slice());
+            outcome = opened.and_then(|name| self.client.request_join(&name, Role::Player));
+        }
+        if let Err(error) = outcome {
+            self.ending.get_or_insert(error.to_string());
+        }
+        while let Some(news) = self.client.next_news() {
+            match news {
+                News::Joined { room, .. } => {
+                    (self.name, self.ending, self.canvas, self.tool) = (room, None, Canvas::default(), "Draw".into())
+                }
+                News::Refused { reason } | News::SeatLost { reason } => self.ending = Some(reason),
+                News::Event { event, .. } => {
+                    let text = self.client.mirror().and_then(|mirror| news_text(&event, mirror));
+                    self.news.retain(|(_, old)| Some(old) != text.as_ref());
+                    self.news.extend(text.map(|text| (Instant::now(), text)));
+                }
+                _ => {}
+            }
+        }
+        self.news.retain(|(at, _)| at.elapsed() < NEWS_LIFE);
+        self.news.drain(..self.news.len().saturating_sub(MAX_NEWS));
+        let ((since, old, _), new) = (self.meter, self.client.traffic());
+        if since.elapsed() >= Duration::from_secs(1) {
+            let rate = |bytes: u64| (bytes as f64 / since.elapsed().as_secs_f64()) as u64;
+            self.meter = (
+                Instant::now(),
+                new,
+                [new.received_bytes - old.received_bytes, new.sent_bytes - old.sent_bytes].map(rate),
+            );
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+        let scene = self.client.scene().or(self.scene.take());
+        let (hud, mut turn) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
+        egui::Panel::top("top").show(ui, |ui| ui.horizontal(|ui| turn = self.top_bar(ui, &hud)));
+        let mut gestures = Vec::new();
+        egui::Panel::bottom("bottom").min_size(44.0).show(ui, |ui| {
+            ui.add_space(4.0);
+            ui.horizontal_wrapped(|ui| {
+                match hud.verdict.as_ref().map(|it| format!("{}: {}", it.headline, it.reason)).or(self.ending.clone()) {
+                    Some(text) => {
+                        turn = ui.button("Again").clicked().then(|| Turn::Visit(self.visit.clone())).or(turn.take());
+                        ui.label(RichText::new(text).size(18.0));
+                    }
+                    None => gestures = scene.as_ref().map(|scene| self.controls(ui, &hud, scene)).unwrap_or_default(),
+                }
+            });
+        });
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            let area = ui.max_rect();
+            if let Some(scene) = &scene {
+                gestures.into_iter().for_each(|gesture| self.canvas.stage.take(scene, gesture));
+                self.canvas.show(ui, scene);
+                overlay::show(ui, area, &hud, &self.canvas.stage, scene);
+            }
+            self.show_cards(ui, area, scene.as_ref());
+        });
+        for input in self.canvas.stage.take_inputs() {
+            // With no seat there is nowhere to send it, and the bar already says why.
+            drop(self.client.send(input));
+        }
+        self.update();
+        self.scene = scene;
+        turn
+    }
+
+    fn top_bar(&mut self, ui: &mut egui::Ui, hud: &Hud) -> Option<Turn> {
+        let is_leaving = ui.button("Lobby").clicked();
+        ui.label(RichText::new(&self.name).size(18.0));
+        ui.add_space(8.0);
+        overlay::values(ui, hud);
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            self.canvas.stage.shows_sectors ^= ui.input(|input| input.key_pressed(Key::F3));
+            ui.checkbox(&mut self.canvas.stage.shows_sectors, "Network (F3)");
+            if ui.button("Copy room name").clicked() {
+                ui.ctx().copy_text(self.name.clone());
+            }
+        });
+        is_leaving.then_some(Turn::Lobby)
+    }
+
+    fn controls(&mut self, ui: &mut egui::Ui, hud: &Hud, scene: &Scene) -> Vec<Gesture> {
+        let mut gestures = Vec::new();
+        let is_free = ui.ctx().memory(|memory| memory.focused().is_none());
+        let pressed = |ui: &egui::Ui, name: &str| {
+            is_free && Key::from_name(name).is_some_and(|key| ui.input(|it| it.key_pressed(key)))
+        };
+        if hud.can_paint {
+            let stamps =
+                scene.manifest.controls.stamps.iter().map(|it| (it.name.clone(), Tool::Stamp(it.cells.clone())));
+            let tools = [("Draw", Tool::Draw), ("Erase", Tool::Erase), ("Move", Tool::Move)]
+                .map(|(name, tool)| (name.to_owned(), tool));
+            egui::ComboBox::from_id_salt("tool").selected_text(&self.tool).height(500.0).show_ui(ui, |ui| {
+                for (name, tool) in tools.into_iter().chain(stamps) {
+                    gestures.extend(
+                        ui.selectable_value(&mut self.tool, name.clone(), name)
+                            .clicked()
+                            .then_some(Gesture::Tool(tool)),
+                    );
+                }
+            });
+            gestures.extend((ui.button("Rotate (R)").clicked() || pressed(ui, "R")).then_some(Gesture::Rotate));
+        }
+        for button in hud.buttons.iter().filter(|button| !button.is_direction) {
+            let label = button.key.map_or(button.label.clone(), |key| format!("{} ({key})", button.label));
+            if ui.button(label).clicked() || button.key.is_some_and(|key| pressed(ui, key)) {
+                gestures.push(Gesture::Act(button.action.clone()));
+            }
+        }
+        for dial in &hud.dials {
+            let mut value = dial.value;
+            ui.weak(&dial.label);
+            if ui
+                .add(egui::DragValue::new(&mut value).range(dial.least..=dial.most).update_while_editing(false))
+                .changed()
+            {
+                gestures.push(Gesture::Set { name: dial.name.clone(), value });
+            }
+        }
+        let clock = hud.clock.map(|seconds| format!("{seconds} s"));
+        hud.prompt.iter().chain(&clock).for_each(|text| drop(ui.label(RichText::new(text).size(18.0))));
+        ui.weak(match () {
+            () if hud.can_steer => "Steer with the mouse or the arrow keys",
+            () if hud.can_paint => "Scroll to zoom, right-drag to pan",
+            () if hud.buttons.iter().any(|button| button.is_direction) => "Move with the arrow keys",
+            () => "Drag to look around, and click a body for its fields",
+        });
+        gestures
+    }
+
+    fn show_cards(&self, ui: &egui::Ui, area: egui::Rect, scene: Option<&Scene>) {
+        let is_waiting = !self.client.is_connected() && self.ending.is_none();
+        let status = is_waiting.then(|| {
+            let doing = if scene.is_some() { "Reconnecting…" } else { "Connecting…" };
+            self.client.last_failure().map_or(doing.into(), |failure| format!("{doing} ({failure})"))
+        });
+        let lines = Vec::from_iter(status.iter().chain(self.news.iter().map(|(_, text)| text)));
+        if !lines.is_empty() {
+            overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
+                lines.into_iter().for_each(|line| drop(ui.label(line)))
+            });
+        }
+        if let Some((scene, mirror)) = scene.zip(self.client.mirror()).filter(|_| self.canvas.stage.shows_sectors) {
+            let (health, [down, up]) = (self.client.health(), self.meter.2);
+            let rows = [
+                ("round trip", format!("{} ms", health.round_trip.as_millis())),
+                ("loss", format!("{:.1}%", health.loss * 100.0)),
+                ("smoothing delay", format!("{} ms", health.delay.as_millis())),
+                ("bytes a second", format!("{down} in, {up} out")),
+                ("in view", format!("{} sectors, {} bodies", mirror.view().sectors().count(), scene.bodies.len())),
+                ("tick", scene.tick.to_string()),
+            ];
+            overlay::card(ui, area, Align2::LEFT_TOP, |ui| overlay::table(ui, &rows));
+        }
+    }
+}

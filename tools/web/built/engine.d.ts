@@ -1,0 +1,142 @@
+/* tslint:disable */
+/* eslint-disable */
+
+/**
+ * Shows a live room, a sandbox or a replay, whichever it is given.
+ */
+export class Engine {
+    free(): void;
+    [Symbol.dispose](): void;
+    /**
+     * JSON of `reason` and `passing`, if the connection is over.
+     */
+    ending(now: number, timeout: number): string | undefined;
+    /**
+     * The shapes to paint now: see `packed.rs`. There are none until there is a scene.
+     */
+    frame(now: number, width: number, height: number): Float32Array;
+    /**
+     * What the game will be called once it has finished.
+     */
+    game_id(): string | undefined;
+    /**
+     * Takes the JSON of a `Gesture`.
+     */
+    gesture(now: number, json: string): void;
+    goodbye(): void;
+    /**
+     * JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
+     */
+    hud(): string | undefined;
+    /**
+     * JSON of what was last drawn, for the browser's console and for tests.
+     */
+    inspect(): string;
+    /**
+     * The WebSocket has gone.
+     */
+    interrupt(): void;
+    join(room: string, watch: boolean): void;
+    constructor();
+    /**
+     * JSON of `type` and `text`.
+     */
+    next_news(): string | undefined;
+    /**
+     * Call it until it gives nothing.
+     */
+    next_packet(now: number): Uint8Array | undefined;
+    /**
+     * A WebSocket has opened.
+     */
+    open(now: number, ticket: Uint8Array | number[]): void;
+    /**
+     * Makes a stamp of a pattern in any format, and says what it is.
+     */
+    paste(text: string): string;
+    receive(now: number, packet: Uint8Array | number[]): void;
+    /**
+     * Forgets where the camera was put.
+     */
+    reset_camera(): void;
+    /**
+     * Takes one tick of a replay, as the server sends it.
+     */
+    show(bytes: Uint8Array | number[]): void;
+    /**
+     * JSON of the shapes that the game offers to paint.
+     */
+    stamps(): string;
+    start_sandbox(seed: number): void;
+    /**
+     * Of the last frame.
+     */
+    take_labels(): string[];
+    /**
+     * Of the last frame.
+     */
+    take_pixels(): Uint8Array;
+}
+
+/**
+ * The version of the wire protocol.
+ */
+export function protocol(): number;
+
+export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
+
+export interface InitOutput {
+    readonly memory: WebAssembly.Memory;
+    readonly __wbg_engine_free: (a: number, b: number) => void;
+    readonly engine_ending: (a: number, b: number, c: number) => [number, number];
+    readonly engine_frame: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly engine_game_id: (a: number) => [number, number];
+    readonly engine_gesture: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly engine_goodbye: (a: number) => void;
+    readonly engine_hud: (a: number) => [number, number];
+    readonly engine_inspect: (a: number) => [number, number];
+    readonly engine_interrupt: (a: number) => void;
+    readonly engine_join: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly engine_new: () => number;
+    readonly engine_next_news: (a: number) => [number, number];
+    readonly engine_next_packet: (a: number, b: number) => [number, number];
+    readonly engine_open: (a: number, b: number, c: number, d: number) => void;
+    readonly engine_paste: (a: number, b: number, c: number) => [number, number, number, number];
+    readonly engine_receive: (a: number, b: number, c: number, d: number) => void;
+    readonly engine_reset_camera: (a: number) => void;
+    readonly engine_show: (a: number, b: number, c: number) => [number, number];
+    readonly engine_stamps: (a: number) => [number, number];
+    readonly engine_start_sandbox: (a: number, b: number) => void;
+    readonly engine_take_labels: (a: number) => [number, number];
+    readonly engine_take_pixels: (a: number) => [number, number];
+    readonly protocol: () => number;
+    readonly __wbindgen_externrefs: WebAssembly.Table;
+    readonly __wbindgen_free: (a: number, b: number, c: number) => void;
+    readonly __wbindgen_malloc: (a: number, b: number) => number;
+    readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;
+    readonly __externref_table_dealloc: (a: number) => void;
+    readonly __externref_drop_slice: (a: number, b: number) => void;
+    readonly __wbindgen_start: () => void;
+}
+
+export type SyncInitInput = BufferSource | WebAssembly.Module;
+
+/**
+ * Instantiates the given `module`, which can either be bytes or
+ * a precompiled `WebAssembly.Module`.
+ *
+ * @param {{ module: SyncInitInput }} module - Passing `SyncInitInput` directly is deprecated.
+ *
+ * @returns {InitOutput}
+ */
+export function initSync(module: { module: SyncInitInput } | SyncInitInput): InitOutput;
+
+/**
+ * If `module_or_path` is {RequestInfo} or {URL}, makes a request and
+ * for everything else, calls `WebAssembly.instantiate` directly.
+ *
+ * @param {{ module_or_path: InitInput | Promise<InitInput> }} module_or_path - Passing `InitInput` directly is deprecated.
+ *
+ * @returns {Promise<InitOutput>}
+ */
+export default function __wbg_init (module_or_path?: { module_or_path: InitInput | Promise<InitInput> } | InitInput | Promise<InitInput>): Promise<InitOutput>;

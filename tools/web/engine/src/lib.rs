@@ -1,0 +1,217 @@
+//! Internal to Vivarium: the part of the page that is Rust. It is the client's own session and the shared drawing
+//! model; the page adds a WebSocket, a canvas and the menus. Times are milliseconds on the page's clock.
+
+mod live;
+mod packed;
+mod sandbox;
+
+use live::Live;
+use packed::Packed;
+use sandbox::Sandbox;
+use serde_json::json;
+use std::time::Duration;
+use vivarium_cells::pattern::{Pattern, ReadOptions, Rule};
+use vivarium_draw::{Gesture, Hud, MAX_STAMP_CELLS, Stage, Tool};
+use vivarium_sync::codec::{self, LARGE};
+use vivarium_sync::{Bitmap, Role, Scene};
+use wasm_bindgen::prelude::*;
+
+fn time(milliseconds: f64) -> Duration {
+    Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default()
+}
+
+/// The version of the wire protocol.
+#[wasm_bindgen]
+pub fn protocol() -> u32 {
+    vivarium_sync::PROTOCOL
+}
+
+/// Shows a live room, a sandbox or a replay, whichever it is given.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Engine {
+    live: Live,
+    sandbox: Option<Sandbox>,
+    /// The last one stays when a room closes.
+    scene: Option<Scene>,
+    notes: Vec<(String, String)>,
+    stage: Stage,
+    drawn_at: Option<Duration>,
+    packed: Packed,
+}
+
+/// A live room.
+#[wasm_bindgen]
+impl Engine {
+    pub fn join(&mut self, room: &str, watch: bool) -> Result<(), JsError> {
+        Ok(self.live.session.join(room, if watch { Role::Spectator } else { Role::Player })?)
+    }
+
+    /// A WebSocket has opened.
+    pub fn open(&mut self, now: f64, ticket: Vec<u8>) {
+        self.live.session.open(time(now), ticket);
+    }
+
+    pub fn receive(&mut self, now: f64, packet: &[u8]) {
+        self.live.session.receive(time(now), packet);
+    }
+
+    /// Call it until it gives nothing.
+    pub fn next_packet(&mut self, now: f64) -> Option<Vec<u8>> {
+        self.live.next_packet(time(now))
+    }
+
+    /// JSON of `reason` and `passing`, if the connection is over.
+    pub fn ending(&self, now: f64, timeout: f64) -> Option<String> {
+        let ending = self.live.session.ending(time(now), time(timeout))?;
+        Some(json!({"reason": ending.reason, "passing": ending.passing}).to_string())
+    }
+
+    /// The WebSocket has gone.
+    pub fn interrupt(&mut self) {
+        self.live.session.interrupt(String::new());
+    }
+
+    pub fn goodbye(&mut self) {
+        self.live.session.goodbye();
+    }
+
+    /// JSON of `type` and `text`.
+    pub fn next_news(&mut self) -> Option<String> {
+        let (kind, text) = self.live.next_news()?;
+        if kind == "joined" {
+            self.stage = Stage::default();
+        }
+        Some(json!({"type": kind, "text": text}).to_string())
+    }
+
+    /// What the game will be called once it has finished.
+    pub fn game_id(&self) -> Option<String> {
+        Some(format!("{:016x}", self.live.session.mirror()?.run().instance))
+    }
+}
+
+#[wasm_bindgen]
+impl Engine {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn start_sandbox(&mut self, seed: u32) {
+        self.sandbox = Some(Sandbox::new(seed));
+    }
+
+    /// Takes one tick of a replay, as the server sends it.
+    pub fn show(&mut self, bytes: &[u8]) -> Result<(), JsError> {
+        let (notes, scene) = codec::decode::<_, LARGE>(bytes)?;
+        (self.notes, self.scene) = (notes, Some(scene));
+        Ok(())
+    }
+
+    /// Forgets where the camera was put.
+    pub fn reset_camera(&mut self) {
+        self.stage = Stage::default();
+    }
+
+    /// Takes the JSON of a `Gesture`.
+    pub fn gesture(&mut self, now: f64, json: &str) -> Result<(), JsError> {
+        self.take(serde_json::from_str(json)?);
+        self.send_inputs(time(now));
+        Ok(())
+    }
+
+    /// Makes a stamp of a pattern in any format, and says what it is.
+    pub fn paste(&mut self, text: &str) -> Result<String, JsError> {
+        let options = ReadOptions { max_bytes: 1 << 20, max_cells: MAX_STAMP_CELLS as u32, ..ReadOptions::default() };
+        let pattern = Pattern::read_with(text.as_bytes(), options)?;
+        let bounds = pattern.bounds().ok_or_else(|| JsError::new("the pattern has no live cell"))?;
+        let board = self.scene.as_ref().and_then(|it| Some(it.manifest.world.scaled(1, it.manifest.cell?.into())));
+        let (width, height, board) = (bounds.width, bounds.height, board.unwrap_or_default());
+        if width > board.x as u64 || height > board.y as u64 {
+            return Err(JsError::new(&format!(
+                "the pattern is {width} by {height}, and the board only {} by {}",
+                board.x, board.y
+            )));
+        }
+        let cells = pattern.cells().map(|(x, y)| ((x - bounds.x) as i32, (y - bounds.y) as i32));
+        self.take(Gesture::Tool(Tool::Stamp(cells.collect())));
+        let rule = pattern.rule.filter(|rule| *rule != Rule::default()).map(|rule| format!(", written for {rule}"));
+        Ok(format!("{} cells{}", pattern.population(), rule.unwrap_or_default()))
+    }
+
+    /// The shapes to paint now: see `packed.rs`. There are none until there is a scene.
+    pub fn frame(&mut self, now: f64, width: f32, height: f32) -> Vec<f32> {
+        let now = time(now);
+        let seconds = now.saturating_sub(self.drawn_at.replace(now).unwrap_or(now)).as_secs_f64();
+        if let Some(scene) =
+            self.sandbox.as_mut().map(|it| it.advance(seconds)).or_else(|| self.live.session.scene(now))
+        {
+            self.scene = Some(scene);
+        }
+        let shapes = self.scene.as_ref().map(|scene| self.stage.frame(scene, [width, height], seconds));
+        self.send_inputs(now);
+        self.packed.pack(shapes.unwrap_or_default())
+    }
+
+    /// Of the last frame.
+    pub fn take_labels(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.packed.labels)
+    }
+
+    /// Of the last frame.
+    pub fn take_pixels(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.packed.pixels)
+    }
+
+    /// JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
+    pub fn hud(&self) -> Option<String> {
+        let scene = self.scene.as_ref()?;
+        let mut hud = json!(Hud::of(scene));
+        hud["tick"] = json!(scene.tick);
+        hud["selected"] = json!(self.stage.selected(scene).map(|body| vivarium_draw::fields(body, scene)));
+        hud["notes"] = json!(self.notes);
+        hud["round_trip_ms"] = json!(self.live.session.health().round_trip.as_millis() as u64);
+        Some(hud.to_string())
+    }
+
+    /// JSON of the shapes that the game offers to paint.
+    pub fn stamps(&self) -> String {
+        json!(self.scene.as_ref().map_or(&[][..], |scene| &scene.manifest.controls.stamps)).to_string()
+    }
+
+    /// JSON of what was last drawn, for the browser's console and for tests.
+    pub fn inspect(&self) -> String {
+        let Some((scene, camera)) = self.scene.as_ref().zip(self.stage.camera()) else { return "null".into() };
+        let bodies = scene.bodies.iter().map(|body| {
+            let cells = Bitmap::of(body, &scene.manifest)
+                .map(|it| Vec::from_iter(it.lit().map(|(x, y, _)| (it.corner.0 + x as i32, it.corner.1 + y as i32))));
+            json!({
+                "kind": scene.manifest.kind_name(body.kind),
+                "owner": body.owner.and_then(|owner| scene.names.get(&owner)),
+                "at": body.position.to_units(),
+                "pixel": camera.to_screen(body.position),
+                "cells": cells,
+            })
+        });
+        json!({"tick": scene.tick, "scale": camera.scale, "centre": camera.centre, "bodies": Vec::from_iter(bodies)})
+            .to_string()
+    }
+}
+
+impl Engine {
+    fn take(&mut self, gesture: Gesture) {
+        if let Some(scene) = &self.scene {
+            self.stage.take(scene, gesture);
+        }
+    }
+
+    fn send_inputs(&mut self, now: Duration) {
+        for input in self.stage.take_inputs() {
+            match &mut self.sandbox {
+                Some(sandbox) => sandbox.take(input),
+                None => self.live.send(now, input),
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Life with no server. It looks like a room whose host one is, so the page needs no other code for it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use vivarium_cells::kernel::Sandbox as Board;
+use vivarium_cells::pattern::{Pattern, Rule, Torus, known_shapes};
+use vivarium_draw::board_scene;
+use vivarium_sync::{Input, Manifest, PlayerId, Role, Scene, Seat, Setting, Stamp};
+
+const ACTIONS: [&str; 6] = ["play", "pause", "step", "reset", "randomise", "clear"];
+/// Generations a second, and cells across.
+const SETTINGS: [(&str, i64, i64); 2] = [("speed", 1, 240), ("size", 16, 1024)];
+/// A slow machine runs slower than asked, and does not fall ever further behind.
+const MAX_GENERATIONS_A_FRAME: f64 = 8.0;
+
+pub struct Sandbox {
+    board: Board,
+    side: u32,
+    generation: u64,
+    speed: i64,
+    paused: bool,
+    /// Generations that are due.
+    credit: f64,
+    dice: DefaultHasher,
+    stamps: Vec<Stamp>,
+}
+
+fn board_with(side: u32, cells: impl IntoIterator<Item = (i64, i64)>) -> Board {
+    let mut board = Board::new(Rule::default(), Torus { width: side, height: side }).expect("the setting is in range");
+    cells.into_iter().for_each(|(x, y)| board.set(x, y, Some(0)));
+    board
+}
+
+fn default_board(side: u32) -> Board {
+    board_with(side, Pattern::default_board(Torus { width: side, height: side }).cells())
+}
+
+impl Sandbox {
+    pub fn new(seed: u32) -> Self {
+        let (side, mut dice) = (Torus::DEFAULT.width, DefaultHasher::new());
+        seed.hash(&mut dice);
+        let stamps = known_shapes().map(|(name, cells)| Stamp { name: name.into(), cells }).collect();
+        Self { board: default_board(side), side, generation: 0, speed: 15, paused: true, credit: 0.0, dice, stamps }
+    }
+
+    pub fn take(&mut self, input: Input) {
+        let within = |setting: usize, value: i64| value.clamp(SETTINGS[setting].1, SETTINGS[setting].2);
+        match input {
+            Input::Paint { cells, alive } => {
+                cells.into_iter().for_each(|(x, y)| self.board.set(x.into(), y.into(), alive.then_some(0)))
+            }
+            Input::Set { setting: 0, value } => self.speed = within(0, value),
+            Input::Set { value, .. } => {
+                self.side = within(1, value) as u32;
+                self.act("reset");
+            }
+            Input::Act { action, .. } => self.act(ACTIONS[usize::from(action)]),
+            _ => {}
+        }
+    }
+
+    fn act(&mut self, action: &str) {
+        let side = i64::from(self.side);
+        self.board = match action {
+            "play" | "pause" => return self.paused = action == "pause",
+            "step" => {
+                self.paused = true;
+                return self.step();
+            }
+            "reset" => default_board(self.side),
+            "randomise" => {
+                let lives = |at: &i64| {
+                    at.hash(&mut self.dice);
+                    self.dice.finish() % 8 < 3
+                };
+                board_with(self.side, (0..side * side).filter(lives).map(|at| (at % side, at / side)))
+            }
+            _ => board_with(self.side, []),
+        };
+        self.generation = 0;
+    }
+
+    fn step(&mut self) {
+        self.board.step();
+        self.generation += 1;
+    }
+
+    pub fn advance(&mut self, seconds: f64) -> Scene {
+        self.credit =
+            if self.paused { 0.0 } else { (self.credit + seconds * self.speed as f64).min(MAX_GENERATIONS_A_FRAME) };
+        while self.credit >= 1.0 {
+            self.credit -= 1.0;
+            self.step();
+        }
+        let tiles = self.board.tiles().map(|(place, layer)| (place.column, place.row, layer.to_bytes()));
+        let (mut scene, mut seat) = (board_scene(self.side, self.side, tiles), Seat::default());
+        let controls = &mut Arc::make_mut(&mut scene.manifest).controls;
+        (controls.paint, controls.stamps, seat.role) = (true, self.stamps.clone(), Role::Host);
+        controls.host_actions = ACTIONS.map(String::from).into();
+        controls.settings = SETTINGS.map(|(name, least, most)| Setting { name: name.into(), least, most }).into();
+        let status = [
+            ("generation", self.generation as i64),
+            ("population", self.board.population() as i64),
+            ("speed", self.speed),
+            ("size", self.side.into()),
+            (Manifest::PAUSED, self.paused.into()),
+        ];
+        scene.status = status.map(|(name, value)| (name.into(), value)).into();
+        (scene.tick, scene.me) = (self.generation, Some((PlayerId(1), seat)));
+        scene
+    }
+}

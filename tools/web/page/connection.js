@@ -1,0 +1,100 @@
+// Carries the engine's packets over a WebSocket, and makes another when it is lost.
+
+import { isPassing, post } from "./api.js";
+import { protocol } from "./engine.js";
+
+const FIRST_RETRY_MS = 200;
+const LONGEST_RETRY_MS = 3000;
+/** Past this much that the network has not taken, packets are lost, as they would be over UDP. */
+const MAX_UNSENT_BYTES = 64 * 1024;
+
+export class Connection {
+  /** @type {WebSocket | null} */
+  #socket = null;
+  #timeoutMs = 0;
+  #retryMs = FIRST_RETRY_MS;
+  #isOver = false;
+
+  /**
+   * @param {import("./engine.js").Engine} engine
+   * @param {(type: string, text: string) => void} onNews The engine's news, `reconnecting`, and at last `closed`.
+   */
+  constructor(engine, onNews) {
+    this.engine = engine;
+    this.onNews = onNews;
+    // A hidden tab draws no frames, and must still answer.
+    setInterval(() => this.flush(), 250);
+    void this.#dial();
+  }
+
+  async #dial() {
+    try {
+      const { ticket, timeout_ms } = await post("api/v1/tickets", { protocol: protocol(), transport: "ws" });
+      if (this.#isOver) return;
+      const socket = new WebSocket(new URL("api/v1/socket", location.href).href.replace(/^http/, "ws"));
+      const stuck = setTimeout(() => socket.readyState === WebSocket.CONNECTING && socket.close(), timeout_ms);
+      socket.binaryType = "arraybuffer";
+      socket.onopen = () => {
+        clearTimeout(stuck);
+        this.engine.open(performance.now(), Uint8Array.from(atob(ticket), (letter) => letter.charCodeAt(0)));
+        this.flush();
+      };
+      socket.onmessage = ({ data }) => {
+        this.engine.receive(performance.now(), new Uint8Array(data));
+        this.flush();
+      };
+      socket.onclose = () => this.#drop(true, "");
+      this.#socket = socket;
+      this.#timeoutMs = timeout_ms;
+    } catch (error) {
+      this.#drop(isPassing(error), error instanceof Error ? error.message : "");
+    }
+  }
+
+  /**
+   * @param {boolean} passing
+   * @param {string} reason
+   */
+  #drop(passing, reason) {
+    if (this.#socket) {
+      this.#socket.onclose = this.#socket.onmessage = null;
+      this.#socket.close();
+      this.#socket = null;
+    }
+    this.engine.interrupt();
+    if (this.#isOver) return;
+    this.#isOver = !passing;
+    this.onNews(passing ? "reconnecting" : "closed", reason);
+    if (!passing) return;
+    // Chance spreads out the pages that one fault cut off together.
+    setTimeout(() => this.#dial(), this.#retryMs * (0.5 + Math.random()));
+    this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
+  }
+
+  /** Sends what is due, and passes on the news. */
+  flush() {
+    const socket = this.#socket;
+    if (socket?.readyState !== WebSocket.OPEN) return;
+    const now = performance.now();
+    for (let packet; (packet = this.engine.next_packet(now)); ) {
+      if (socket.bufferedAmount < MAX_UNSENT_BYTES) socket.send(new Uint8Array(packet));
+    }
+    for (let news; (news = this.engine.next_news()); ) {
+      const { type, text } = JSON.parse(news);
+      this.#retryMs = FIRST_RETRY_MS;
+      this.onNews(type, text);
+    }
+    const ending = this.engine.ending(now, this.#timeoutMs);
+    if (ending) {
+      const { passing, reason } = JSON.parse(ending);
+      this.#drop(passing, reason);
+    }
+  }
+
+  /** Gives up the seat at once. Without this it is held for the server's grace time, as for a reload. */
+  close() {
+    this.#isOver = true;
+    this.engine.goodbye();
+    this.flush();
+  }
+}

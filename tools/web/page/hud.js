@@ -1,0 +1,107 @@
+// The words and buttons round the canvas. `Hud` in tools/draw says what they are.
+
+import { fill, find, make, say } from "./dom.js";
+
+/**
+ * @typedef {object} Hud
+ * @property {{name: string, colour: number[], points: number | null, is_me: boolean}[]} rows
+ * @property {[string, number][]} values
+ * @property {number | null} clock
+ * @property {string | null} prompt
+ * @property {{headline: string, reason: string} | null} verdict
+ * @property {{action: string, label: string, key: string | null, is_direction: boolean}[]} buttons
+ * @property {{name: string, label: string, least: number, most: number, value: number}[]} dials
+ * @property {boolean} can_paint
+ * @property {boolean} can_steer
+ * @property {number} tick
+ * @property {[string, string][] | null} selected
+ * @property {[string, string][]} notes
+ * @property {number} round_trip_ms
+ */
+
+const MAX_NEWS = 3;
+/** @type {Record<string, string>} */
+const ARROWS = { left: "←", up: "↑", down: "↓", right: "→" };
+const isTouch = matchMedia("(pointer: coarse)").matches;
+
+/** @param {[string, string | number]} pair */
+const term = ([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, String(value)));
+
+/** @param {Hud} hud */
+function hint({ can_steer, can_paint, buttons }) {
+  if (can_steer) return isTouch ? "Touch to steer" : "Steer with the mouse or the arrow keys";
+  if (buttons.some((button) => button.is_direction)) return isTouch ? "or swipe" : "or use the arrow keys";
+  if (can_paint) return isTouch ? "" : "Scroll to zoom, right-drag to pan";
+  if (!find("#player").hidden || !find("#ending").hidden) return "";
+  return isTouch ? "Drag to look around, and tap a body for its fields" : "Drag to look around, and click a body for its fields";
+}
+
+/**
+ * @param {import("./screen.js").Screen} screen
+ * @param {Hud} hud
+ */
+function showControls(screen, hud) {
+  const place = (/** @type {{action: string}} */ { action }) => Object.keys(ARROWS).indexOf(action);
+  fill(find("#actions"), hud.buttons.toSorted((a, b) => place(a) - place(b)), ({ action, label, key, is_direction }) => {
+    const onclick = () => screen.take({ act: action });
+    if (is_direction) return make("button", { onclick, className: "direction", ariaLabel: label }, ARROWS[action]);
+    return make("button", { onclick, ariaLabel: label }, label, ...(key ? [make("kbd", {}, key)] : []));
+  });
+  fill(find("#dials"), hud.dials, ({ name, label, least, most, value }) => {
+    const input = make("input", { type: "number", min: String(least), max: String(most), value: String(value) });
+    input.onchange = () => {
+      input.valueAsNumber = Math.max(least, Math.min(most, Math.round(input.valueAsNumber) || value));
+      screen.take({ set: { name, value: input.valueAsNumber } });
+    };
+    return make("label", {}, label, input);
+  });
+  find("#hint").textContent = hint(hud);
+}
+
+/**
+ * @param {import("./screen.js").Screen} screen
+ * @param {Hud} hud
+ * @param {number} framesPerSecond
+ */
+export function showHud(screen, hud, framesPerSecond) {
+  fill(find("#values"), hud.values, term);
+  fill(find("#scores"), hud.rows, ({ name, colour, points, is_me }) => {
+    const swatch = make("i");
+    swatch.style.background = `rgb(${colour.slice(0, 3).join(" ")})`;
+    const you = is_me && find("#player").hidden ? [make("small", {}, "you")] : [];
+    return make("li", { className: is_me ? "me" : "" }, swatch, make("bdi", {}, name), ...you, make("b", {}, String(points ?? "")));
+  });
+  find("#selected").hidden = !hud.selected;
+  fill(find("#selected"), hud.selected ?? [], term);
+  find("#prompt").hidden = !hud.prompt;
+  say(find("#prompt span"), hud.prompt);
+  say(find("#clock"), hud.clock === null ? null : `${hud.clock} s`);
+  say(find("#health"), `${framesPerSecond} fps${hud.round_trip_ms > 0 ? ` · ${hud.round_trip_ms} ms` : ""}`);
+  showControls(screen, hud);
+}
+
+/**
+ * A line over the game that goes away by itself.
+ * @param {string} text
+ */
+export function showNews(text, milliseconds = 4000) {
+  const list = find("#news");
+  const line = make("li", {}, text);
+  list.replaceChildren(...[...list.children].filter((old) => old.textContent !== text).slice(1 - MAX_NEWS), line);
+  setTimeout(() => line.remove(), milliseconds);
+}
+
+/**
+ * Says how play ended, or why it cannot begin.
+ * @param {string} headline
+ * @param {string} reason
+ * @param {HTMLElement[]} ways What can be done next.
+ */
+export function showEnding(headline, reason, ways) {
+  say(find("#status"), null);
+  find("#ending").hidden = false;
+  say(find("#ending h2"), headline);
+  say(find("#ending p"), reason);
+  find("#ending .row").replaceChildren(...ways);
+  ways[0]?.focus();
+}

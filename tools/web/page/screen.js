@@ -1,0 +1,94 @@
+// The frame loop, for a room, the sandbox and a replay alike.
+
+import { find, the } from "./dom.js";
+import { listenForGestures } from "./gestures.js";
+import { showHud, showNews } from "./hud.js";
+import { Painter } from "./paint.js";
+import { Tools } from "./tools.js";
+
+const HUD_INTERVAL_MS = 100;
+const FRAMES_TIMED = 240;
+
+export class Screen {
+  /** What the button copies, if not the page's own address. */
+  link = "";
+  /** Called when there may be inputs to send. */
+  afterInput = () => {};
+  /** @type {(now: number) => void} */
+  beforeFrame = () => {};
+  /** @type {(hud: import("./hud.js").Hud) => void} */
+  onHud = () => {};
+  /** @type {import("./hud.js").Hud | null} */
+  hud = null;
+  /** @type {{at: number, ms: number}[]} */
+  #frames = [];
+  #hudAt = 0;
+
+  /** @param {import("./engine.js").Engine} engine */
+  constructor(engine) {
+    this.engine = engine;
+    this.canvas = the("#canvas", HTMLCanvasElement);
+    this.painter = new Painter(this.canvas);
+    this.tools = new Tools(this);
+    listenForGestures(this);
+    find("#share").onclick = () => this.#share();
+    // A button that was clicked gives the keys back to the game.
+    find("#game").addEventListener("click", ({ target, detail }) => {
+      if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
+    });
+    const vivarium = {
+      scene: () => JSON.parse(engine.inspect()),
+      frameTimes: () => this.#frames.map((frame) => frame.ms),
+      drawFrame: () => this.#draw(performance.now()),
+    };
+    Object.assign(globalThis, { vivarium });
+    requestAnimationFrame(() => this.#frame());
+  }
+
+  /** @param {string} title */
+  setTitle(title) {
+    find("#title").textContent = title;
+    document.title = `${title} · Vivarium`;
+  }
+
+  /** @param {string | object} gesture See `Gesture` in tools/draw. */
+  take(gesture) {
+    this.engine.gesture(performance.now(), JSON.stringify(gesture));
+    this.afterInput();
+  }
+
+  /** @param {number} now */
+  #draw(now) {
+    const { clientWidth, clientHeight } = this.canvas;
+    const shapes = this.engine.frame(now, clientWidth, clientHeight);
+    this.painter.paint(shapes, this.engine.take_labels(), this.engine.take_pixels());
+  }
+
+  #frame() {
+    requestAnimationFrame(() => this.#frame());
+    const now = performance.now();
+    this.beforeFrame(now);
+    this.#draw(now);
+    this.afterInput();
+    this.#frames.push({ at: now, ms: performance.now() - now });
+    if (this.#frames.length > FRAMES_TIMED) this.#frames.shift();
+    if (now < this.#hudAt + HUD_INTERVAL_MS) return;
+    this.#hudAt = now;
+    this.hud = JSON.parse(this.engine.hud() ?? "null");
+    if (!this.hud) return;
+    showHud(this, this.hud, this.#frames.filter((frame) => frame.at > now - 1000).length);
+    this.tools.show(this.hud.can_paint);
+    this.onHud(this.hud);
+  }
+
+  async #share() {
+    const link = this.link || location.href;
+    try {
+      await navigator.clipboard.writeText(link);
+      showNews("The link is copied.");
+    } catch {
+      // Only a page that came over HTTPS, or from this machine, may use the clipboard.
+      prompt("Copy this link:", link);
+    }
+  }
+}

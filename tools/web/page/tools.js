@@ -1,0 +1,85 @@
+// The drawing tools of a board: draw, erase, move, stamps and pasted patterns.
+
+import { find, say, sentence, the } from "./dom.js";
+import { showNews } from "./hud.js";
+
+export class Tools {
+  /** @type {{name: string, cells: number[][]}[]} */
+  #stamps = [];
+  #menu = the("#stamps", HTMLSelectElement);
+  #buttons = [...document.querySelectorAll("#tools [data-tool]")];
+
+  /** @param {import("./screen.js").Screen} screen */
+  constructor(screen) {
+    this.screen = screen;
+    for (const button of this.#buttons) button.addEventListener("click", () => this.#choose(button));
+    this.#menu.onchange = () => {
+      const stamp = this.#stamps.find(({ name }) => name === this.#menu.value);
+      if (!stamp) return this.#choose(this.#buttons[0]);
+      screen.take({ tool: { stamp: stamp.cells } });
+      this.#mark(this.#menu);
+    };
+    find("#rotate").onclick = () => screen.take("rotate");
+    this.#listenForPasting();
+  }
+
+  /** @param {boolean} canPaint */
+  show(canPaint) {
+    const tools = find("#tools");
+    if (tools.hidden === !canPaint) return;
+    tools.hidden = !canPaint;
+    this.screen.canvas.classList.toggle("painting", canPaint);
+    this.#stamps = JSON.parse(this.screen.engine.stamps());
+    const options = this.#stamps.map(({ name, cells }) => new Option(`${name.replaceAll("-", " ")} (${cells.length})`, name));
+    this.#menu.replaceChildren(new Option("Stamps", ""), ...options);
+    this.#choose(this.#buttons[0]);
+  }
+
+  /** @param {Element} button */
+  #choose(button) {
+    this.screen.take({ tool: button.getAttribute("data-tool") });
+    this.#mark(button);
+  }
+
+  /** @param {Element} chosen */
+  #mark(chosen) {
+    for (const button of [...this.#buttons, find("#paste")]) button.ariaPressed = String(button === chosen);
+    this.#menu.classList.toggle("chosen", chosen === this.#menu);
+    if (chosen !== this.#menu) this.#menu.value = "";
+    the("#rotate", HTMLButtonElement).disabled = this.#buttons.includes(chosen);
+  }
+
+  /**
+   * Throws if the text is no pattern.
+   * @param {string} text
+   */
+  #usePattern(text) {
+    showNews(`Your stamp has ${this.screen.engine.paste(text)}. Press the board to place it.`);
+    this.#mark(find("#paste"));
+  }
+
+  #listenForPasting() {
+    const dialog = the("#pasting", HTMLDialogElement);
+    const trouble = find("#pasting .trouble");
+    find("#paste").onclick = () => {
+      say(trouble, null);
+      dialog.showModal();
+    };
+    find("#pasting .primary").onclick = (event) => {
+      try {
+        this.#usePattern(the("#pasting textarea", HTMLTextAreaElement).value);
+      } catch (error) {
+        event.preventDefault();
+        say(trouble, sentence(error));
+      }
+    };
+    document.addEventListener("paste", ({ clipboardData, target }) => {
+      if (find("#tools").hidden || dialog.open || target instanceof HTMLInputElement) return;
+      try {
+        this.#usePattern(clipboardData?.getData("text") ?? "");
+      } catch (error) {
+        showNews(sentence(error));
+      }
+    });
+  }
+}

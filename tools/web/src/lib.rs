@@ -1,0 +1,54 @@
+//! Internal to Vivarium: the files of the page. `page/` is written by hand, and `rebuild` makes `built/` from
+//! `engine/`. It is committed, so that Vivarium builds with no wasm target.
+
+pub struct File {
+    pub name: &'static str,
+    pub media_type: &'static str,
+    pub bytes: &'static [u8],
+}
+
+macro_rules! files {
+    ($($media_type:literal: $($folder:ident/$name:literal)*;)*) => {
+        pub static FILES: &[File] = &[$($(File {
+            name: $name,
+            media_type: $media_type,
+            bytes: include_bytes!(concat!("../", stringify!($folder), "/", $name)),
+        },)*)*];
+    };
+}
+
+files! {
+    "text/html; charset=utf-8": page/"index.html";
+    "text/css; charset=utf-8": page/"style.css";
+    "image/svg+xml": page/"icon.svg";
+    "application/wasm": built/"engine_bg.wasm";
+    "text/javascript; charset=utf-8":
+        built/"engine.js" page/"api.js" page/"connection.js" page/"dom.js" page/"gestures.js" page/"hud.js"
+        page/"lobby.js" page/"main.js" page/"paint.js" page/"room.js" page/"screen.js" page/"tools.js" page/"viewer.js";
+}
+
+#[cfg(test)]
+mod tests {
+    use ring::digest::{SHA256, digest};
+    use std::collections::BTreeSet;
+    use std::path::Path;
+
+    #[test]
+    fn the_built_engine_is_of_the_present_source() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let advice = "run tools/web/rebuild, and commit what it writes";
+        let stored =
+            Vec::from_iter(include_str!("../built/sources.sha256").lines().map(|it| it.split_once("  ").unwrap()));
+        for (hash, name) in &stored {
+            let text = std::fs::read_to_string(root.join(name)).unwrap().replace("\r\n", "\n");
+            assert_eq!(hex::encode(digest(&SHA256, text.as_bytes())), *hash, "{name} has changed: {advice}");
+        }
+        let known = BTreeSet::from_iter(stored.iter().map(|(_, name)| root.join(name)));
+        for folder in BTreeSet::from_iter(known.iter().filter_map(|file| file.parent())) {
+            let files = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
+            for file in files.filter(|file| file.extension().is_some_and(|it| it == "rs")) {
+                assert!(known.contains(&file), "{} is new: {advice}", file.display());
+            }
+        }
+    }
+}
