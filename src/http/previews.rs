@@ -16,7 +16,9 @@ use vivarium_sync::login::Refusal;
 use vivarium_sync::{PlayerId, Role, UserId};
 
 const SIZE: Size = Size { width: 640, height: 400 };
-const SECONDS_PLAYED: u32 = 6;
+const TICKS_PLAYED: u32 = 300;
+/// In a game of turns, which could otherwise end.
+const TICKS_OF_TURNS: u32 = 60;
 
 /// By room. Each is made once, and one at a time.
 #[derive(Default)]
@@ -51,7 +53,7 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
     let mut bots = [1, 2].map(|seed| program.as_ref().map(|program| program.instance(seed)));
     let join = |user| Entry::Join { user: UserId(user), name: name.unwrap_or("player").into(), role: Role::Bot };
     let (mut entries, mut number) = (vec![join(1), join(2)], 0);
-    for _ in 0..SECONDS_PLAYED * room.manifest().tick_rate {
+    for _ in 0..if room.manifest().controls.turns { TICKS_OF_TURNS } else { TICKS_PLAYED } {
         for player in room.step(&std::mem::take(&mut entries))?.questions {
             let Some(Some(bot)) = bots.get_mut(player.0 as usize - 1) else { continue };
             for input in bot.ask(&room.perception(player).context("a bot has no seat")?).inputs.unwrap_or_default() {

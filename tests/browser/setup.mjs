@@ -80,6 +80,9 @@ export const bodyOf = (page, name) =>
 
 /** The place in the page of a point of the world. */
 export async function pixelOf(page, at) {
+  // The canvas changes size when the controls first appear.
+  await page.locator("#game:not(.empty)").waitFor();
+  await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
   const [{ centre, scale }, { x, y, width, height }] = [await scene(page), await page.locator("#canvas").boundingBox()];
   return [x + width / 2 + (at[0] - centre[0]) * scale, y + height / 2 + (at[1] - centre[1]) * scale];
 }

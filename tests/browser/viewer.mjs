@@ -12,7 +12,7 @@ const reaches = (page, tick) => until(`tick ${tick}`, async () => (await scene(p
 
 test("a replay scrubs, steps either way, marks its result, and shows a body and a bot's log", async (t) => {
   const folder = join(scratch, "match");
-  execFileSync(PROGRAM, ["match", "flood", "first-free", "--games", "1", "--seed", "1", "--replays", folder]);
+  execFileSync(PROGRAM, ["match", "search", "flood", "--games", "1", "--seed", "2", "--replays", folder]);
   writeFileSync(replayIn(folder).replace(/replay$/, "a.log"), "step 5: <b>five</b>\nstep 6: six\n");
   const page = await visit(t, `${await view(t, replayIn(folder))}/?tick=5`);
   await reaches(page, 5);
@@ -30,7 +30,7 @@ test("a replay scrubs, steps either way, marks its result, and shows a body and 
   await page.keyboard.press("ArrowRight");
   await reaches(page, 6);
 
-  await page.mouse.click(...(await pixelOf(page, (await bodyOf(page, "flood")).at)));
+  await page.mouse.click(...(await pixelOf(page, (await bodyOf(page, "search")).at)));
   await page.locator("#selected").getByText("head A").waitFor();
   assert.ok((await page.locator("#marks .death").count()) > 0);
   await page.locator("#marks .result").click();

@@ -24,6 +24,7 @@ pub struct Lobby {
     pub trouble: Option<String>,
     name: String,
     transport: Transport,
+    room: String,
     file: String,
     rooms: Result<Vec<RoomListing>, Error>,
     asking: Option<JoinHandle<Result<Vec<RoomListing>, Error>>>,
@@ -37,7 +38,8 @@ impl Lobby {
             trouble: None,
             name,
             transport,
-            file: String::new(),
+            room: String::new(),
+ file: String::new(),
             rooms: Ok(Vec::new()),
             asking: None,
             ask_at: Instant::now(),
@@ -99,17 +101,20 @@ impl Lobby {
         }
         ui.separator();
         ui.add_space(10.0);
-        ui.horizontal(|ui| {
-            ui.weak("Replay");
-            let field = egui::TextEdit::singleline(&mut self.file).hint_text("a file's path, or drop the file here");
-            let is_entered =
-                ui.add(field.desired_width(400.0)).lost_focus() && ui.input(|it| it.key_pressed(egui::Key::Enter));
-            if ui.add_enabled(!self.file.trim().is_empty(), egui::Button::new("Open")).clicked() || is_entered {
-                turn = Some(Turn::Open(self.file.trim().into()));
-            }
-        });
-        turn
+        let room = ask(ui, &mut self.room, "a room's name, from a friend", "Join").map(|it| Turn::Visit(Visit::Play(it)));
+        let file = ask(ui, &mut self.file, "a replay's path, or drop the file here", "Open").map(|it| Turn::Open(it.into()));
+        turn.or(room).or(file)
     }
+}
+
+/// A field and its button. Returns the text once it is entered.
+fn ask(ui: &mut egui::Ui, text: &mut String, hint: &str, button: &str) -> Option<String> {
+    let row = ui.horizontal(|ui| {
+        let field = ui.add(egui::TextEdit::singleline(text).hint_text(hint).desired_width(400.0));
+        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        ui.add_enabled(!text.trim().is_empty(), egui::Button::new(button)).clicked() || is_entered
+    });
+    Some(text.trim().to_owned()).filter(|text| row.inner && !text.is_empty())
 }
 
 fn row(ui: &mut egui::Ui, room: &RoomListing) -> Option<Visit> {

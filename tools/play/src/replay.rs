@@ -97,7 +97,7 @@ impl Replay {
             let share = (mark.tick - outline.first) as f32 / (outline.last - outline.first).max(1) as f32;
             let at = egui::pos2(rail.left() + share * rail.width(), rail.center().y + 4.0);
             let (sign, colour) =
-                if mark.is_result { ("★", ui.visuals().text_color()) } else { ("×", ui.visuals().warn_fg_color) };
+                if mark.is_result { ("•", ui.visuals().text_color()) } else { ("×", ui.visuals().warn_fg_color) };
             let place = ui.painter().text(at, Align2::CENTER_CENTER, sign, egui::FontId::proportional(16.0), colour);
             if ui.interact(place, ui.scope_id().with(number), egui::Sense::CLICK).on_hover_text(&mark.text).clicked() {
                 (self.position, self.is_playing) = (mark.tick as f64, false);

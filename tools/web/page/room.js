@@ -15,8 +15,7 @@ export async function showRoom(screen, query) {
   const from = query.get("open");
   /** What to ask for to play again. It outlasts a reload, after which the address names the room itself. */
   const wish = history.state ?? Object.fromEntries(query);
-  const title = `${wish.open ?? wish.room}${watch ? ", watching" : ""}`;
-  screen.setTitle(title);
+  screen.setTitle(wish.open ?? wish.room);
   say(find("#status"), "Connecting…");
 
   const bots = query.getAll("bot");

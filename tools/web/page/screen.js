@@ -73,9 +73,10 @@ export class Screen {
     this.#frames.push({ at: now, ms: performance.now() - now });
     if (this.#frames.length > FRAMES_TIMED) this.#frames.shift();
     if (now < this.#hudAt + HUD_INTERVAL_MS) return;
-    this.#hudAt = now;
     this.hud = JSON.parse(this.engine.hud() ?? "null");
     if (!this.hud) return;
+    this.#hudAt = now;
+    find("#game").classList.remove("empty");
     showHud(this, this.hud, this.#frames.filter((frame) => frame.at > now - 1000).length);
     this.tools.show(this.hud.can_paint);
     this.onHud(this.hud);
