@@ -35,7 +35,7 @@ class Timing:
     population: int
 
 
-def run_once(command: list[str], stdin: bytes) -> Timing:
+def run_once(command: list[str], stdin: bytes = b"") -> Timing:
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     output = subprocess.run(command, input=stdin, capture_output=True, check=True).stdout.decode()
     wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -44,8 +44,7 @@ def run_once(command: list[str], stdin: bytes) -> Timing:
     return Timing(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, population)
 
 
-def measure(command: list[str], repeats: int, stdin: bytes = b"") -> Timing:
-    runs = [run_once(command, stdin) for _ in range(repeats)]
+def medians(runs: list[Timing]) -> Timing:
     cpu, wall = statistics.median(it.cpu for it in runs), statistics.median(it.wall for it in runs)
     return Timing(cpu, wall, runs[0].population)
 
@@ -74,17 +73,41 @@ def measure_all(folder: Path) -> dict[tuple[str, str], dict[str, float]]:
     acorn.write_text("x = 7, y = 3, rule = B3/S23\nbo$3bo$2o2b3o!\n")
     subprocess.run(["cc", "-O2", "-o", textbook, HERE / "textbook.c"], check=True)
     torus = f"--size={SIDE}x{SIDE}"
-    contests = [
-        ("soup-torus", 1000, 9, {"vivarium": ours(soup, torus, "--threads=1")}),
-        ("soup-torus", 1000, 9, {"vivarium, 2 threads": ours(soup, torus, "--threads=2")}),
-        ("soup-plane", 1000, 5, {"vivarium": ours(soup, "--threads=1"), "QuickLife": golly(soup, "QuickLife")}),
-        ("acorn", 5206, 41, {"vivarium": ours(acorn, "--threads=1"), "QuickLife": golly(acorn, "QuickLife")}),
-        ("acorn-long", 2**20, 3, {"vivarium": ours(acorn, "--threads=1"), "HashLife": golly(acorn, "HashLife")}),
+    contests: list[tuple[int, int, dict[tuple[str, str], Command]]] = [
+        (
+            1000,
+            9,
+            {
+                ("soup-torus", "vivarium"): ours(soup, torus, "--threads=1"),
+                ("soup-torus", "vivarium, 2 threads"): ours(soup, torus, "--threads=2"),
+                ("soup-plane", "vivarium"): ours(soup, "--threads=1"),
+                ("soup-plane", "QuickLife"): golly(soup, "QuickLife"),
+            },
+        ),
+        (
+            5206,
+            101,
+            {
+                ("acorn", "vivarium"): ours(acorn, "--threads=1"),
+                ("acorn", "QuickLife"): golly(acorn, "QuickLife"),
+            },
+        ),
+        (
+            2**20,
+            3,
+            {
+                ("acorn-long", "vivarium"): ours(acorn, "--threads=1"),
+                ("acorn-long", "HashLife"): golly(acorn, "HashLife"),
+            },
+        ),
     ]
     results, populations = {}, dict[str, int]()
-    for workload, generations, repeats, systems in contests:
-        for system, command in systems.items():
-            whole, reading = measure(command(generations), repeats), measure(command(0), repeats)
+    for generations, repeats, entries in contests:
+        # In turn, so that a slow spell of the machine falls on all alike.
+        jobs = [(name, count) for name in entries for count in (generations, 0)]
+        rounds = [{(name, count): run_once(entries[name](count)) for name, count in jobs} for _ in range(repeats)]
+        for workload, system in entries:
+            whole, reading = (medians([it[(workload, system), count] for it in rounds]) for count in (generations, 0))
             if populations.setdefault(workload, whole.population) != whole.population:
                 sys.exit(f"{workload}: {system} ends with {whole.population} cells, not {populations[workload]}")
             results[workload, system] = {
@@ -93,8 +116,8 @@ def measure_all(folder: Path) -> dict[tuple[str, str], dict[str, float]]:
                 "wall_ms": 1000 * whole.wall,
                 "stepping_wall_ms": 1000 * (whole.wall - reading.wall),
             }
-    plain = measure([str(textbook), str(SIDE), str(TEXTBOOK_GENERATIONS)], 1, cells)
-    if plain.population != measure(ours(soup, torus)(TEXTBOOK_GENERATIONS), 1).population:
+    plain = run_once([str(textbook), str(SIDE), str(TEXTBOOK_GENERATIONS)], cells)
+    if plain.population != run_once(ours(soup, torus)(TEXTBOOK_GENERATIONS)).population:
         sys.exit("the textbook loop ends with another population")
     results["soup-torus", "textbook"] = {"stepping_cpu_ms": 1000 * plain.cpu * 1000 / TEXTBOOK_GENERATIONS}
     return results

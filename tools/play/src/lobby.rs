@@ -39,7 +39,7 @@ impl Lobby {
             name,
             transport,
             room: String::new(),
- file: String::new(),
+            file: String::new(),
             rooms: Ok(Vec::new()),
             asking: None,
             ask_at: Instant::now(),
@@ -101,8 +101,10 @@ impl Lobby {
         }
         ui.separator();
         ui.add_space(10.0);
-        let room = ask(ui, &mut self.room, "a room's name, from a friend", "Join").map(|it| Turn::Visit(Visit::Play(it)));
-        let file = ask(ui, &mut self.file, "a replay's path, or drop the file here", "Open").map(|it| Turn::Open(it.into()));
+        let room =
+            ask(ui, &mut self.room, "a room's name, from a friend", "Join").map(|it| Turn::Visit(Visit::Play(it)));
+        let file =
+            ask(ui, &mut self.file, "a replay's path, or drop the file here", "Open").map(|it| Turn::Open(it.into()));
         turn.or(room).or(file)
     }
 }

@@ -24,7 +24,8 @@ impl<'a> Neighbourhood<'a> {
     pub fn new(space: Space, place: Place, mut find: impl FnMut(Place) -> Option<&'a Layer>) -> Self {
         static EMPTY: Layer = Layer::EMPTY;
         let places = space.around(place);
-        let layers = places.map(|place| find(place).unwrap_or(&EMPTY));
+        let mut layers = [&EMPTY; 9];
+        layers.iter_mut().zip(places).for_each(|(layer, place)| *layer = find(place).unwrap_or(&EMPTY));
         let source =
             Source { tiles: layers.map(Layer::live), size: space.size(place), first_size: space.size(places[0]) };
         Self { layers, source }
@@ -100,18 +101,25 @@ impl<'a> Neighbourhood<'a> {
     /// Which of the nine tiles lie within `reach` cells of a difference between two generations of the middle one.
     /// Bit n stands for place n of [`Space::around`].
     pub fn disturbed(&self, one: &Layer, other: &Layer, reach: usize) -> u16 {
-        let mut changes: Bits = std::array::from_fn(|y| one.live[y] ^ other.live[y]);
-        for plane in 0..one.colours.len().max(other.colours.len()) {
-            let [one, other] = [one, other].map(|layer| layer.colours.get(plane).unwrap_or(&[0; SIDE]));
-            (0..SIDE).for_each(|y| changes[y] |= one[y] ^ other[y]);
-        }
         let (width, height) = self.source.size;
-        let band = |rows: &[u64]| {
-            let any = rows.iter().fold(0, |any, row| any | row);
+        let mut changes = [0; 3];
+        let mut compare = |one: &Bits, other: &Bits| {
+            for (changes, rows) in
+                changes.iter_mut().zip([0..reach, reach..reach.max(height - reach), height - reach..height])
+            {
+                *changes |= one[rows.clone()].iter().zip(&other[rows]).fold(0, |any, (one, other)| any | one ^ other);
+            }
+        };
+        compare(&one.live, &other.live);
+        for plane in 0..one.colours.len().max(other.colours.len()) {
+            compare(one.colours.get(plane).unwrap_or(&[0; SIDE]), other.colours.get(plane).unwrap_or(&[0; SIDE]));
+        }
+        let band = |any: u64| {
             u16::from(any << (SIDE - reach) != 0)
                 | u16::from(any != 0) << 1
                 | u16::from(any >> (width - reach) != 0) << 2
         };
-        band(&changes[..reach]) | band(&changes) << 3 | band(&changes[height - reach..]) << 6
+        let [top, between, bottom] = changes;
+        band(top) | band(top | between | bottom) << 3 | band(bottom) << 6
     }
 }
