@@ -40,7 +40,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Returns once the ports are bound and the rooms built.
+    /// Returns once the ports are bound and the rooms built or recovered.
     pub fn start(games: &Games, config: Config, bots: Host) -> anyhow::Result<Self> {
         let (clock, metrics, ticket_key) = (Clock::start(), Arc::new(Metrics::new()), random::bytes());
         let runtime = runtime::Builder::new_multi_thread().thread_name("http and quic").enable_all().build()?;
@@ -66,12 +66,13 @@ impl Server {
         );
 
         let data_lock = lock(&config.data)?;
+        let guests = Guests::open(&config.data)?;
         let bus = Bus::new(metrics.bus_dropped.clone());
         // Each room holds its log open. If the limit cannot be raised, the rooms past it say that they are unrecorded.
         drop(rlimit::increase_nofile_limit(
             config.scene.max_rooms as u64 + u64::from(config.ws_clients) + OTHER_OPEN_FILES,
         ));
-        let scene = SceneHost::start(games, &config, config.room_plans(games, &bots)?, &bus, clock, &metrics)?;
+        let scene = SceneHost::start(games, &config, &bots, &bus, clock, &metrics)?;
         let (directory, tickets) = (scene.directory.clone(), TicketCheck::new(&ticket_key));
         let gate = Gate::new(config.clients.clone(), tickets, directory.clone(), metrics.gate.clone());
         let (web, web_port) = web::pair(config.ws_clients as usize, metrics.gate.dropped.slow_reader.clone());
@@ -82,7 +83,7 @@ impl Server {
             config,
             clock,
             metrics,
-            guests: Guests::new(),
+            guests,
             entrance,
             limiter,
             games: games.clone(),

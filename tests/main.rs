@@ -24,6 +24,7 @@ mod panics;
 mod pictures;
 mod recording;
 mod replication;
+mod restarts;
 mod smooth_play;
 mod soak;
 mod transports;

@@ -12,7 +12,7 @@ fn status(api: &Api, path: &str) -> u16 {
     api.get(path).map_or_else(|error| if let Error::Denied { status, .. } = error { status } else { 0 }, |_| 200)
 }
 
-fn scene(api: &Api, path: &str) -> (Vec<(String, String)>, Scene) {
+pub fn scene(api: &Api, path: &str) -> (Vec<(String, String)>, Scene) {
     codec::decode::<_, LARGE>(&api.get(path).unwrap().read_to_vec().unwrap()).unwrap()
 }
 

@@ -40,7 +40,8 @@ pub struct Mark {
 
 /// Like a room, it stays on the thread that made it.
 pub struct Viewer {
-    playback: Playback<BufReader<File>>,
+    /// Each segment, with its first tick.
+    segments: Vec<(Tick, Playback<BufReader<File>>)>,
     outline: Outline,
 }
 
@@ -97,7 +98,20 @@ impl Viewer {
             marks,
             warnings,
         };
-        Ok(Self { playback, outline })
+        Ok(Self { segments: vec![(outline.first, playback)], outline })
+    }
+
+    /// Adds the room's next segment.
+    #[must_use]
+    pub fn followed_by(mut self, next: Self) -> Self {
+        let (ours, theirs) = (&mut self.outline, next.outline);
+        let newest = ours.players.last().map(|(player, ..)| *player);
+        ours.players.extend(theirs.players.into_iter().filter(|(player, ..)| Some(*player) > newest));
+        ours.marks.extend(theirs.marks);
+        // A segment that ends torn is whole again with the one that follows it.
+        (ours.last, ours.warnings) = (theirs.last.max(ours.last), theirs.warnings);
+        self.segments.extend(next.segments);
+        self
     }
 
     pub fn outline(&self) -> &Outline {
@@ -106,14 +120,16 @@ impl Viewer {
 
     /// At the nearest tick that the log holds. See [`Room::scene`](vivarium_sim::Room::scene).
     pub fn scene(&mut self, tick: Tick, follow: Option<PlayerId>, as_seen: bool) -> Result<Scene, Error> {
-        let (tick, now) = (tick.clamp(self.outline.first, self.outline.last), self.playback.room().tick());
-        if (now..=now.saturating_add(MAX_STEPS)).contains(&tick) {
-            while self.playback.room().tick() < tick && self.playback.step().unwrap_or(false) {}
+        let tick = tick.clamp(self.outline.first, self.outline.last);
+        let segment = self.segments.iter().rposition(|(first, _)| *first <= tick).unwrap_or(0);
+        let playback = &mut self.segments[segment].1;
+        if tick.checked_sub(playback.room().tick()).is_some_and(|ahead| ahead <= MAX_STEPS) {
+            while playback.room().tick() < tick && playback.step().unwrap_or(false) {}
         }
         // A step that failed fails again here, and says why.
-        if self.playback.room().tick() != tick || self.playback.has_failed() {
-            self.playback.seek(tick)?;
+        if playback.room().tick() != tick || playback.has_failed() {
+            playback.seek(tick)?;
         }
-        Ok(self.playback.room().scene(follow, as_seen))
+        Ok(playback.room().scene(follow, as_seen))
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::metrics::RoomMetrics;
 use crate::random;
-use crate::scene::{BotPlan, FinishedGame, RoomPlan};
+use crate::scene::{BotPlan, FinishedGame, Origin, RoomPlan};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -103,9 +103,10 @@ pub struct Directory(Mutex<State>);
 
 impl Directory {
     /// `launch` has a room run. It is called now for each plan that is not a template, and later for each room that is
-    /// made from one, while no more than `max_rooms` are open.
+    /// made from one, while no more than `max_rooms` are open. A `resumed` room takes the place of the plan of its name.
     pub fn new(
         plans: Vec<RoomPlan>,
+        resumed: Vec<RoomPlan>,
         max_rooms: usize,
         launch: impl FnMut(&RoomPlan) -> RoomMetrics + Send + 'static,
     ) -> Self {
@@ -121,10 +122,11 @@ impl Directory {
                 let plan = RoomPlan { on_demand: true, ..plan.clone() };
                 state.templates.insert(plan.name.clone(), Template { plan, filling: VecDeque::new(), made: 0 });
             }
-            if !plan.on_demand {
-                state.launch(plan, true, None);
+            if !plan.on_demand && resumed.iter().all(|other| other.name != plan.name) {
+                state.launch(plan);
             }
         }
+        resumed.into_iter().for_each(|plan| drop(state.launch(plan)));
         Self(Mutex::new(state))
     }
 
@@ -148,7 +150,7 @@ impl Directory {
         if state.rooms.values().filter(is_theirs).count() >= MAX_ROOMS_A_USER {
             return Err(Refusal::Busy(format!("you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes")));
         }
-        state.make(&template.trim().to_ascii_lowercase(), wish)
+        state.make(&template.trim().to_ascii_lowercase(), wish, false)
     }
 
     pub fn template(&self, name: &str) -> Result<RoomPlan, Refusal> {
@@ -255,20 +257,18 @@ impl State {
         }
         let door = match vacant {
             Some(door) => door,
-            None => {
-                let door = self.make(template, Wish { bots: Vec::new(), listed: true, user: None })?;
-                self.template(template)?.filling.push_back(door.name.clone());
-                door
-            }
+            None => self.make(template, Wish { bots: Vec::new(), listed: true, user: None }, true)?,
         };
         self.rooms.entry(door.name.clone()).and_modify(|room| room.promised.push((user, now + PROMISE)));
         Ok(door)
     }
 
-    fn make(&mut self, name: &str, wish: Wish) -> Result<Door, Refusal> {
+    fn make(&mut self, name: &str, wish: Wish, matched: bool) -> Result<Door, Refusal> {
         let (open, limit) = (self.rooms.len(), self.max_rooms);
         let template = self.template(name)?;
         let mut plan = template.plan.clone();
+        let bots = wish.bots.iter().map(|bot| bot.name.clone()).collect();
+        plan.origin = Some(Origin { listed: wish.listed, opener: wish.user, matched, bots });
         plan.bots.extend(wish.bots);
         if plan.bots.len() > plan.spec.max_players as usize {
             return Err(Refusal::Invalid(format!("{name} has only {} seats for bots", plan.spec.max_players)));
@@ -282,11 +282,17 @@ impl State {
         while plan.name == plan.family || self.rooms.contains_key(&plan.name) {
             plan.name = format!("{name}-{}", hex::encode(random::bytes::<{ RoomPlan::SUFFIX_BYTES / 2 }>())).into();
         }
-        Ok(self.launch(plan, wish.listed, wish.user))
+        Ok(self.launch(plan))
     }
 
-    fn launch(&mut self, plan: RoomPlan, listed: bool, opener: Option<UserId>) -> Door {
+    fn launch(&mut self, plan: RoomPlan) -> Door {
+        let (listed, opener, matched) =
+            plan.origin.as_ref().map_or((true, None, false), |it| (it.listed, it.opener, it.matched));
+        if let Some(template) = self.templates.get_mut(&plan.family).filter(|_| matched) {
+            template.filling.push_back(plan.name.clone());
+        }
         let (door, metrics) = (Door { name: plan.name.clone(), opener, closed: Arc::default() }, (self.launch)(&plan));
+        let plan = RoomPlan { resumed: None, ..plan };
         let room = Room { door: door.clone(), plan, metrics, listed, seated: Vec::new(), promised: Vec::new() };
         self.rooms.insert(door.name.clone(), room);
         door

@@ -178,12 +178,14 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     let bots: i64 = table(room.get("bots")).values().filter_map(Value::as_integer).sum();
     room.entry("max_players").or_insert(if known.on_demand { known.max_players.into() } else { places + bots }.into());
     room.insert("on_demand".into(), known.on_demand.into());
+    let mut scene = table(root.get("scene"));
+    // The folder of `--keep` may hold the room of an earlier soak.
+    scene.insert("resume".into(), false.into());
     if known.on_demand {
         // A room stays open for a little after its game, and random players end theirs at once.
-        let mut scene = table(root.get("scene"));
         scene.entry("max_rooms").or_insert((8 * places).min(100_000).into());
-        root.insert("scene".into(), scene.into());
     }
+    root.insert("scene".into(), scene.into());
     root.insert("rooms".into(), Table::from_iter([(name.into(), room.into())]).into());
     root.entry("udp_ports").or_insert((places / i64::from(config.clients_per_port) + 1).min(512).into());
     root.entry("quic_clients").or_insert((2 * places).into());

@@ -108,11 +108,12 @@ impl Default for LoginConfig {
 pub struct SceneConfig {
     pub threads: Option<usize>,
     pub max_rooms: usize,
+    pub resume: bool,
 }
 
 impl Default for SceneConfig {
     fn default() -> Self {
-        Self { threads: None, max_rooms: 4096 }
+        Self { threads: None, max_rooms: 4096, resume: true }
     }
 }
 
@@ -160,6 +161,11 @@ impl Config {
     pub fn udp_address(&self) -> SocketAddr {
         let port = if self.http.port() == 0 { 0 } else { self.http.port().saturating_add(1) };
         self.udp.unwrap_or(SocketAddr::new(self.http.ip(), port))
+    }
+
+    /// Where the rooms that are open are marked.
+    pub fn marker_folder(&self) -> PathBuf {
+        self.data.join("open")
     }
 
     pub fn replay_folder(&self) -> PathBuf {

@@ -103,7 +103,19 @@ impl Config {
             }
             let (grace, snapshot_interval) = (self.clients.grace, self.replays.snapshot_interval);
             let (family, name) = (name.as_str().into(), name.as_str().into());
-            plans.push(RoomPlan { name, family, spec, bots, on_demand, copies, sleeps, grace, snapshot_interval });
+            plans.push(RoomPlan {
+                name,
+                family,
+                spec,
+                bots,
+                on_demand,
+                copies,
+                sleeps,
+                grace,
+                snapshot_interval,
+                origin: None,
+                resumed: None,
+            });
         }
         Ok(plans)
     }

@@ -8,6 +8,9 @@ use axum::http::StatusCode;
 use std::path::PathBuf;
 use vivarium_replay::{Notes, Viewer};
 
+/// A game has another segment for each restart of the server.
+const MAX_SEGMENTS: u32 = 8;
+
 /// The last games that ended in listed rooms since the server started, newest first.
 #[utoipa::path(get, path = "/api/v1/games", operation_id = "games", responses((status = 200, body = Vec<FinishedGame>)))]
 pub async fn list(api: Shared) -> Json<Vec<FinishedGame>> {
@@ -19,9 +22,13 @@ pub fn shelf(api: &Api) -> Shelf {
     let games = api.games.clone();
     Shelf::start(move |id| {
         let find = || {
-            let name = file_name(u64::from_str_radix(id, 16).ok()?, 0);
-            let path = folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file())?;
-            Viewer::open(&games, &path).ok().filter(|viewer| viewer.outline().marks.iter().any(|mark| mark.is_result))
+            let instance = u64::from_str_radix(id, 16).ok()?;
+            let folder = folders.iter().find(|folder| folder.join(file_name(instance, 0)).is_file())?;
+            let segments =
+                (0..MAX_SEGMENTS).map_while(|it| Viewer::open(&games, &folder.join(file_name(instance, it))).ok());
+            segments
+                .reduce(Viewer::followed_by)
+                .filter(|viewer| viewer.outline().marks.iter().any(|mark| mark.is_result))
         };
         let missing = "there is no such finished game: it is still being played, or its log has been deleted";
         // What a bot prints is for its owner alone.

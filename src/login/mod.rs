@@ -1,5 +1,6 @@
 //! Who a client is, and its leave to connect. Both are signed, not stored, so guests cost the server no memory.
 
+mod key;
 mod signed;
 mod tickets;
 
@@ -8,6 +9,7 @@ pub use tickets::{Pass, TicketCheck, TicketPress};
 use crate::random;
 use serde::{Deserialize, Serialize};
 use signed::Seal;
+use std::path::Path;
 use std::time::Duration;
 use vivarium_sync::UserId;
 
@@ -22,12 +24,12 @@ pub struct User {
     pub is_admin: bool,
 }
 
-/// Gives out login tokens and reads them back. They last a week, or until the server stops.
+/// Gives out login tokens and reads them back. They last a week.
 pub struct Guests(Seal);
 
 impl Guests {
-    pub fn new() -> Self {
-        Self(Seal::new(&random::bytes()))
+    pub fn open(data: &Path) -> anyhow::Result<Self> {
+        Ok(Self(Seal::new(&key::load_or_make(data)?)))
     }
 
     pub fn create(&self, now: Duration, name: Option<&str>) -> Result<String, String> {

@@ -23,10 +23,13 @@ pub fn notebook_name(instance: u64, bot: u32) -> String {
 
 /// Only files that the server named are served or deleted, so a log that someone has renamed is theirs to keep.
 fn is_named_by(namer: fn(u64, u32) -> String, name: &str) -> bool {
-    let numbers = name.split_once('-').and_then(|(instance, rest)| {
-        u64::from_str_radix(instance, 16).ok().zip(rest.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok())
-    });
-    numbers.is_some_and(|(instance, number)| namer(instance, number) == name)
+    numbers_in(name).is_some_and(|(instance, number)| namer(instance, number) == name)
+}
+
+/// The instance, and the number of the segment or the bot.
+pub fn numbers_in(name: &str) -> Option<(u64, u32)> {
+    let (instance, rest) = name.split_once('-')?;
+    u64::from_str_radix(instance, 16).ok().zip(rest.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok())
 }
 
 /// The segments below `folder` with their sizes, oldest first.

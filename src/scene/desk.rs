@@ -4,7 +4,7 @@ use crate::bus::message::Ask;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-use vivarium_sim::{Entry, Players};
+use vivarium_sim::{Entry, Player, Players};
 use vivarium_sync::{Event, Input, PlayerId, Role, UserId};
 
 /// What is over these limits waits: gates and clients repeat it.
@@ -14,7 +14,8 @@ const MAX_INPUTS_A_PLAYER_AND_TICK: usize = 8;
 const ROLL_CALL: Duration = Duration::from_millis(250);
 
 struct Seat {
-    heard_at: Duration,
+    /// `None` counts as the time of the next roll call.
+    heard_at: Option<Duration>,
     /// Inputs up to this number have been taken, so that repeats stay out of the log.
     taken: u64,
 }
@@ -40,7 +41,7 @@ impl Desk {
             Ask::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),
             Ask::Inputs { player, inputs } => self.take_inputs(player, inputs),
             Ask::Present(players) => players.iter().for_each(|player| {
-                self.seats.entry(*player).and_modify(|seat| seat.heard_at = now);
+                self.seats.entry(*player).and_modify(|seat| seat.heard_at = Some(now));
             }),
             Ask::Keyframe => {}
         }
@@ -69,8 +70,9 @@ impl Desk {
     pub fn entries(&mut self, now: Duration, absence: Duration, players: &Players) -> Vec<Entry> {
         if now >= self.roll_called_at + ROLL_CALL {
             self.roll_called_at = now;
-            self.leaves
-                .extend(self.seats.iter().filter(|(_, seat)| now > seat.heard_at + absence).map(|(player, _)| *player));
+            for (player, seat) in &mut self.seats {
+                self.leaves.extend((now > *seat.heard_at.get_or_insert(now) + absence).then_some(*player));
+            }
         }
         let mut entries = std::mem::take(&mut self.skips);
         for (player, inputs) in std::mem::take(&mut self.inputs) {
@@ -83,12 +85,20 @@ impl Desk {
         entries
     }
 
+    /// Takes over the seats of a room that was resumed. Each has its whole grace time.
+    pub fn adopt<'a>(&mut self, roster: impl Iterator<Item = &'a Player>) {
+        let clients = roster.filter(|player| player.role != Role::Bot);
+        self.seats.extend(clients.map(|player| (player.id, Seat { heard_at: None, taken: 0 })));
+    }
+
     /// Learns who has a seat from a tick's events.
     pub fn note(&mut self, now: Duration, events: &[Event]) {
         for event in events {
             match event {
                 Event::Joined { role: Role::Bot, .. } => {}
-                Event::Joined { player, .. } => drop(self.seats.insert(*player, Seat { heard_at: now, taken: 0 })),
+                Event::Joined { player, .. } => {
+                    drop(self.seats.insert(*player, Seat { heard_at: Some(now), taken: 0 }))
+                }
                 Event::Left { player } => drop(self.seats.remove(player)),
                 _ => {}
             }
@@ -107,6 +117,6 @@ impl Desk {
 
     /// Gives everyone their whole grace time again, as after a pause.
     pub fn excuse_all(&mut self, now: Duration) {
-        self.seats.values_mut().for_each(|seat| seat.heard_at = now);
+        self.seats.values_mut().for_each(|seat| seat.heard_at = Some(now));
     }
 }

@@ -1,7 +1,7 @@
 //! A fixed pool of threads, each with its share of the rooms. A room is built on the thread that runs it.
 
-use super::RoomPlan;
 use super::journal::Journal;
+use super::recovery::Recovery;
 use super::worker::{Opening, Worker};
 use crate::bus::{self, Bus};
 use crate::center::Directory;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
-use vivarium_bots::Pool;
+use vivarium_bots::{Host, Pool};
 use vivarium_sim::Games;
 
 /// Dropping it stops the rooms and flushes their logs.
@@ -24,16 +24,21 @@ pub struct SceneHost {
 }
 
 impl SceneHost {
-    /// Returns once every room is built, but for those on demand.
+    /// Returns once every room is built or recovered.
     pub fn start(
         games: &Games,
         config: &Config,
-        plans: Vec<RoomPlan>,
+        bots: &Host,
         bus: &Bus,
         clock: Clock,
         metrics: &Arc<Metrics>,
     ) -> anyhow::Result<Self> {
-        let journal = Journal::start(config.replay_folder(), config.replays.clone(), bus.clone())?;
+        let (plans, markers, replays) =
+            (config.room_plans(games, bots)?, config.marker_folder(), config.replay_folder());
+        // Before the journal starts, as that may delete old logs.
+        let resumed =
+            Recovery { games, bots, plans: &plans, markers: &markers, replays: &replays }.plans(config.scene.resume);
+        let journal = Journal::start(replays, markers, config.replays.clone(), bus.clone())?;
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let pool = Arc::new(Pool::start(config.bots.threads.unwrap_or(cores))?);
         // The directory's limit on rooms bounds the channels of openings.
@@ -45,7 +50,7 @@ impl SceneHost {
             .unzip();
         plans.iter().for_each(|plan| drop(metrics.room(plan)));
         let (room_bus, metrics, mut turns) = (bus.clone(), metrics.clone(), entrances.into_iter().cycle());
-        let directory = Arc::new(Directory::new(plans, config.scene.max_rooms, move |plan| {
+        let directory = Arc::new(Directory::new(plans, resumed, config.scene.max_rooms, move |plan| {
             let metrics = metrics.room(plan);
             if let Some((address, opener)) = turns.next() {
                 // Sent first, so that no post can reach the thread before its room does.

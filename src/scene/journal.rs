@@ -6,6 +6,7 @@
 use super::Batch;
 use super::archive::{self, Archivist};
 use super::notebook::Notebooks;
+use super::recovery::Marker;
 use crate::bus::Bus;
 use crate::clock::wall_time;
 use crate::config::ReplaysConfig;
@@ -30,8 +31,10 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 /// What the journal needs to know of a room.
 pub struct Book {
     pub room: Arc<str>,
-    /// The folder of its logs, within that of all replays.
-    pub folder: Arc<str>,
+    /// Its `family` is the folder of its logs, within that of all replays.
+    pub marker: Marker,
+    /// If its log goes on from before a restart: the instance, the next segment, and the last tick.
+    pub resumed: Option<(u64, u32, Tick)>,
     pub spec: RoomSpec,
     pub metrics: RoomMetrics,
 }
@@ -55,10 +58,11 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn start(folder: PathBuf, config: ReplaysConfig, bus: Bus) -> anyhow::Result<Self> {
+    pub fn start(folder: PathBuf, markers: PathBuf, config: ReplaysConfig, bus: Bus) -> anyhow::Result<Self> {
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         let archivist = Archivist::start(&folder, config.disk_budget_mb << 20)?;
-        let writer = Writer { folder, segment_bytes: config.segment_mb << 20, bus, archivist, logs: HashMap::new() };
+        let writer =
+            Writer { folder, markers, segment_bytes: config.segment_mb << 20, bus, archivist, logs: HashMap::new() };
         let (sender, batches) = sync_channel(MAX_WAITING_BATCHES);
         let thread = thread::Builder::new().name("journal".into()).spawn(move || writer.run(&batches))?;
         Ok(Self { sender: Some(sender), thread: Some(thread) })
@@ -96,11 +100,13 @@ struct Log {
     next_segment: u32,
     last_tick: Option<Tick>,
     open: Option<Segment>,
+    is_marked: bool,
     notebooks: Notebooks,
 }
 
 struct Writer {
     folder: PathBuf,
+    markers: PathBuf,
     segment_bytes: u64,
     bus: Bus,
     archivist: Archivist,
@@ -136,8 +142,11 @@ impl Writer {
     fn take(&mut self, book: &Book, batch: Batch) {
         let mut log = self.logs.remove(&book.room).unwrap_or_default();
         if log.instance != batch.run.instance {
-            self.finish(log);
+            self.end(log);
             log = Log { instance: batch.run.instance, ..Log::default() };
+            if let Some((_, next_segment, tick)) = book.resumed.filter(|(instance, ..)| *instance == log.instance) {
+                (log.next_segment, log.last_tick, log.is_marked) = (next_segment, Some(tick), true);
+            }
         }
         for record in batch.records {
             book.metrics.panics.inc_by(matches!(record, Record::Panic { .. }).into());
@@ -152,10 +161,10 @@ impl Writer {
             tracing::info!(room = &*book.room, "the room is being recorded again");
         }
         for printed in batch.printed {
-            log.notebooks.write(&self.folder.join(&*book.folder), batch.run.instance, printed);
+            log.notebooks.write(&self.folder.join(&book.marker.family), batch.run.instance, printed);
         }
         if batch.is_last {
-            self.finish(log);
+            self.end(log);
         } else {
             self.logs.insert(book.room.clone(), log);
         }
@@ -189,14 +198,28 @@ impl Writer {
     }
 
     fn begin_segment(&self, book: &Book, run: Run, log: &mut Log, bytes: &mut Vec<u8>) -> anyhow::Result<Segment> {
-        let (folder, segment) = (self.folder.join(&*book.folder), log.next_segment);
+        let (folder, segment) = (self.folder.join(&book.marker.family), log.next_segment);
         let path = folder.join(archive::file_name(run.instance, segment));
         log.next_segment += 1;
         let file = fs::create_dir_all(&folder).and_then(|()| File::create_new(&path));
         let file = Arc::new(file.with_context(|| format!("cannot create {}", path.display()))?);
+        if !log.is_marked {
+            let placed = book.marker.place(&self.markers, run.instance);
+            log.is_marked = placed
+                .inspect_err(|error| tracing::warn!(room = &*book.room, %error, "the room will not outlast a restart"))
+                .is_ok();
+        }
         let header =
             Header { room: book.room.to_string(), run, segment, spec: book.spec.clone(), follows: log.last_tick };
         Ok(Segment { run, path, file, encoder: Encoder::new(&header, bytes), bytes: 0, unsynced: true })
+    }
+
+    /// For a room that is over, and is not to be resumed.
+    fn end(&self, log: Log) {
+        if log.is_marked {
+            Marker::remove(&self.markers, log.instance);
+        }
+        self.finish(log);
     }
 
     fn finish(&self, mut log: Log) {

@@ -1,6 +1,7 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
 use super::RoomPlan;
+use super::awaited::Awaited;
 use super::closing::{Closing, FinishedGame};
 use super::desk::Desk;
 use super::metronome::Metronome;
@@ -77,6 +78,7 @@ pub struct LiveRoom {
     run: Run,
     state: State,
     desk: Desk,
+    awaited: Awaited,
     troupe: Troupe,
     closing: Closing,
     checkpoint: Checkpoint,
@@ -84,24 +86,40 @@ pub struct LiveRoom {
     last_panic: Option<Setback>,
 }
 
+fn people(room: &Room) -> Vec<UserId> {
+    room.roster().filter(|it| it.role.is_person_playing()).map(|it| it.user).collect()
+}
+
 impl LiveRoom {
-    /// The batch opens the room's log.
-    pub fn open(games: Games, plan: RoomPlan, instance: u64) -> Result<(Self, Batch), RoomError> {
-        let run = Run { instance, epoch: 0 };
-        let room = Room::new(&games, &plan.spec, Some(run))?;
+    /// The batch opens the room's log, or its next segment. A room that is resumed keeps its own instance.
+    pub fn open(games: Games, mut plan: RoomPlan, instance: u64) -> Result<(Self, Batch), RoomError> {
+        let resumed = plan.resumed.take();
+        let run = resumed.as_ref().map_or(Run { instance, epoch: 0 }, |resumed| resumed.run);
+        let room = match &resumed {
+            Some(resumed) => Room::restore(&games, &plan.spec, Some(run), &resumed.snapshot)?,
+            None => Room::new(&games, &plan.spec, Some(run))?,
+        };
         let mut live = Self {
             games,
-            troupe: Troupe::new(instance, &plan.bots),
+            troupe: Troupe::new(run.instance, &plan.bots),
             closing: Closing::default(),
             plan,
             run,
             state: State::Down(Duration::ZERO),
             desk: Desk::default(),
+            awaited: Awaited::default(),
             checkpoint: Checkpoint::default(),
             keyframe_wanted: false,
             last_panic: None,
         };
         let mut batch = live.empty_batch();
+        if resumed.is_some() {
+            tracing::debug!(room = &*live.plan.name, tick = room.tick(), "the room goes on from its log");
+            live.desk.adopt(room.roster());
+            live.troupe.adopt(&room);
+            live.awaited = Awaited::of(&room);
+            (batch.tick, batch.seated) = (room.tick(), Some(people(&room)));
+        }
         live.state = live.begin_run(Box::new(room), &mut batch);
         Ok((live, batch))
     }
@@ -114,7 +132,10 @@ impl LiveRoom {
         for ask in post.asks {
             match ask {
                 Ask::Keyframe => self.keyframe_wanted = true,
-                Ask::Join { .. } => self.desk.take_ask(now, ask),
+                Ask::Join { user, .. } => {
+                    self.awaited.note(user);
+                    self.desk.take_ask(now, ask);
+                }
                 // The gate has missed the last frame before the room fell asleep, and no other will show the gap.
                 Ask::Leave { .. } if matches!(&self.state, State::Running(room, _) if !self.has_work(room)) => {
                     self.keyframe_wanted = true;
@@ -138,7 +159,9 @@ impl LiveRoom {
     pub fn due(&self, now: Duration) -> Option<Duration> {
         match &self.state {
             State::Running(_, Some(metronome)) => Some(metronome.due()),
-            State::Running(room, None) => (self.keyframe_wanted || self.has_work(room)).then_some(now),
+            State::Running(room, None) => {
+                (self.keyframe_wanted || self.has_work(room)).then(|| now + self.awaited.poll())
+            }
             State::Down(until) => Some(*until),
             State::Recovering(..) => Some(now),
         }
@@ -153,6 +176,7 @@ impl LiveRoom {
     pub fn work(&mut self, now: Duration) -> Batch {
         let mut batch = self.empty_batch();
         self.state = match std::mem::replace(&mut self.state, State::Down(now)) {
+            State::Running(room, None) if self.awaited.holds(now) => State::Running(room, None),
             State::Running(room, metronome) if self.has_work(&room) => self.tick(now, room, metronome, &mut batch),
             State::Running(room, _) => State::Running(room, None),
             State::Down(_) => self.restore(now, &mut batch),
@@ -211,7 +235,7 @@ impl LiveRoom {
         batch.finished = FinishedGame::of(&room, &self.plan, self.run.instance, &outcome.events);
         let changes_seats = |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. });
         if self.plan.on_demand && outcome.events.iter().any(changes_seats) {
-            batch.seated = Some(room.roster().filter(|it| it.role.is_person_playing()).map(|it| it.user).collect());
+            batch.seated = Some(people(&room));
         }
         self.checkpoint.entries_since.push(entries.clone());
         (self.checkpoint.tick, self.checkpoint.hash) = (tick, outcome.hash);

@@ -4,6 +4,7 @@
 //! records and only then passes its frames on, so that no client sees a tick that the log lacks.
 
 mod archive;
+mod awaited;
 mod closing;
 mod desk;
 mod host;
@@ -12,6 +13,7 @@ mod live;
 mod metronome;
 mod notebook;
 mod plan;
+mod recovery;
 mod troupe;
 mod worker;
 
@@ -19,5 +21,5 @@ pub use archive::{file_name, segments_of};
 pub use closing::FinishedGame;
 pub use host::SceneHost;
 pub use live::{Batch, LiveRoom};
-pub use plan::{BotPlan, RoomPlan};
+pub use plan::{BotPlan, Origin, RoomPlan};
 pub use troupe::Reply;

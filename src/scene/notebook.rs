@@ -17,7 +17,12 @@ pub struct Notebooks(BTreeMap<usize, (PathBuf, usize)>);
 
 impl Notebooks {
     pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, mut text }: Printed) {
-        let name = || (folder.join(archive::notebook_name(instance, actor as u32 + 1)), 0);
+        let name = || {
+            // A room that was resumed may have one already.
+            let path = folder.join(archive::notebook_name(instance, actor as u32 + 1));
+            let bytes = path.metadata().map_or(0, |facts| facts.len() as usize);
+            (path, bytes)
+        };
         let (path, bytes) = self.0.entry(actor).or_insert_with(name);
         let Some(space) = (MAX_FILE_BYTES - FULL.len()).checked_sub(*bytes) else { return };
         if text.len() > space {

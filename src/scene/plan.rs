@@ -1,9 +1,12 @@
 //! How a room is to be run.
 
+use super::recovery::Resumed;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_bots::Program;
 use vivarium_sim::RoomSpec;
+use vivarium_sync::UserId;
 
 #[derive(Clone)]
 pub struct RoomPlan {
@@ -21,6 +24,21 @@ pub struct RoomPlan {
     /// How long a seat is kept for a player who is not connected.
     pub grace: Duration,
     pub snapshot_interval: Duration,
+    /// Of a room that was made from a template.
+    pub origin: Option<Origin>,
+    /// Of a room that goes on from its log.
+    pub resumed: Option<Arc<Resumed>>,
+}
+
+/// What was asked for when a room was made from a template.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Origin {
+    pub listed: bool,
+    pub opener: Option<UserId>,
+    /// Whether strangers are sent to it.
+    pub matched: bool,
+    /// The names of the bots that it has beyond the template's.
+    pub bots: Vec<String>,
 }
 
 impl RoomPlan {

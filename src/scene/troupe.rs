@@ -83,6 +83,17 @@ impl Troupe {
         Self { instance, actors: bots.iter().map(actor).collect(), entries: Vec::new(), printed: Vec::new() }
     }
 
+    /// Takes over the seats of a room that was resumed. A bot that is no longer in the plan leaves.
+    pub fn adopt(&mut self, room: &Room) {
+        for player in room.roster().filter(|player| player.role == Role::Bot) {
+            let place = usize::try_from(FIRST_USER - player.user.0).unwrap_or(usize::MAX);
+            match self.actors.get_mut(place).filter(|actor| actor.plan.name == player.name) {
+                Some(actor) => (actor.state, actor.last_input) = (State::Ready(None), room.applied(player.id)),
+                None => self.entries.push(Entry::Leave { player: player.id }),
+            }
+        }
+    }
+
     /// For the next tick.
     pub fn entries(&mut self, now: Duration) -> Vec<Entry> {
         for (index, actor) in self.actors.iter_mut().enumerate() {

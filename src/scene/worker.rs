@@ -1,6 +1,7 @@
 //! One thread of the scene host: gives its rooms the time, their posts and their bots' answers.
 
 use super::journal::{Book, Pen};
+use super::recovery::Marker;
 use super::troupe::{Cue, Question, Reply};
 use super::{LiveRoom, RoomPlan};
 use crate::bus::{Bus, Letter};
@@ -58,10 +59,13 @@ impl Worker {
 
     pub fn open(&mut self, Opening { plan, metrics }: Opening) -> anyhow::Result<()> {
         let name = plan.name.clone();
-        let book = Arc::new(Book { room: name.clone(), folder: plan.family.clone(), spec: plan.spec.clone(), metrics });
-        let (live, batch) = LiveRoom::open(self.games.clone(), plan, random::number())
+        let resumed = plan.resumed.as_ref().map(|it| (it.run.instance, it.next_segment, it.tick));
+        let book =
+            Arc::new(Book { room: name.clone(), marker: Marker::of(&plan), resumed, spec: plan.spec.clone(), metrics });
+        let (live, mut batch) = LiveRoom::open(self.games.clone(), plan, random::number())
             .with_context(|| format!("cannot open the room {name}"))?;
         book.metrics.open.inc();
+        batch.seated.take().into_iter().for_each(|seated| self.directory.note(&name, seated));
         self.pen.write(&book, batch);
         self.rooms.insert(name.clone(), Hosted { live, book, due: None });
         self.schedule(&name);
@@ -157,6 +161,9 @@ impl Worker {
             return self.close(name);
         }
         plan.spec.seed = plan.spec.seed.wrapping_add(1);
+        // A room that was resumed kept the rules that it began with.
+        plan.spec.rules_version =
+            self.games.spec(&plan.spec.game, &plan.spec.rules).map_or(plan.spec.rules_version, |it| it.rules_version);
         self.open_or_close(Opening { plan, metrics: book.metrics.clone() });
     }
 }

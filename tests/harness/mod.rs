@@ -95,7 +95,7 @@ impl Harness {
         let mut plans = config.room_plans(&games(), &BOTS).unwrap();
         plans.iter_mut().for_each(|plan| plan.spec.seed = seed);
         let ((opener, openings), metrics) = (mpsc::channel(), GateMetrics::default());
-        let directory = Arc::new(Directory::new(plans, config.scene.max_rooms, move |plan| {
+        let directory = Arc::new(Directory::new(plans, Vec::new(), config.scene.max_rooms, move |plan| {
             opener.send(plan.clone()).unwrap();
             RoomMetrics::default()
         }));

@@ -55,7 +55,11 @@ pub struct Served {
 
 impl Served {
     pub fn start(data: &Data) -> Self {
-        let mut command = command(&["--until-stdin-closes", "--http", "127.0.0.1:0"]);
+        Self::start_with(data, &["--http", "127.0.0.1:0"])
+    }
+
+    pub fn start_with(data: &Data, flags: &[&str]) -> Self {
+        let mut command = command(&[&["--until-stdin-closes"], flags].concat());
         let mut child = command.env("VIVARIUM_DATA", data.0.path()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let url = lines.next().unwrap().strip_prefix("listening on ").unwrap().into();

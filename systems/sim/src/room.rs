@@ -215,6 +215,12 @@ impl Room {
         self.players().iter().filter_map(|(_, entity)| self.world().get(entity))
     }
 
+    /// The number of a player's last input.
+    pub fn applied(&self, player: PlayerId) -> u64 {
+        let applied = self.players().entity(player).and_then(|seat| self.world().get::<players::Applied>(seat));
+        applied.map_or(0, |applied| applied.0)
+    }
+
     pub fn viewer(&self, player: PlayerId) -> Option<Viewer> {
         let seat = self.world().get_entity(self.players().entity(player)?).ok()?;
         let (camera, view) = (seat.get::<Camera>()?.0, seat.get::<SeatView>()?.0);

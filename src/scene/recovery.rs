@@ -1,0 +1,147 @@
+//! Brings back the rooms that were open when the server last stopped, however it stopped.
+//!
+//! While a room is open, `DIR/open/INSTANCE.json` says so, and holds the little that its log does not.
+
+use super::{BotPlan, Origin, RoomPlan, archive};
+use crate::config::house_bot;
+use anyhow::{Context, bail, ensure};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use vivarium_bots::Host;
+use vivarium_replay::{Log, Playback};
+use vivarium_sim::{Games, RoomSpec};
+use vivarium_sync::{Run, Tick};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Marker {
+    version: u32,
+    pub room: String,
+    pub family: String,
+    origin: Option<Origin>,
+}
+
+/// Where a room's log ends.
+pub struct Resumed {
+    /// With the epoch after the log's.
+    pub run: Run,
+    pub tick: Tick,
+    pub snapshot: Vec<u8>,
+    pub next_segment: u32,
+}
+
+fn marker_path(folder: &Path, instance: u64) -> PathBuf {
+    folder.join(format!("{instance:016x}.json"))
+}
+
+impl Marker {
+    pub fn of(plan: &RoomPlan) -> Self {
+        Self {
+            version: VERSION,
+            room: plan.name.to_string(),
+            family: plan.family.to_string(),
+            origin: plan.origin.clone(),
+        }
+    }
+
+    pub fn place(&self, folder: &Path, instance: u64) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        fs::write(marker_path(folder, instance), serde_json::to_vec(self)?)
+    }
+
+    pub fn remove(folder: &Path, instance: u64) {
+        // One that stays is refused at the next start, or its room opens only to close again.
+        drop(fs::remove_file(marker_path(folder, instance)));
+    }
+}
+
+pub struct Recovery<'a> {
+    pub games: &'a Games,
+    pub bots: &'a Host,
+    /// Those of the configuration.
+    pub plans: &'a [RoomPlan],
+    pub markers: &'a Path,
+    pub replays: &'a Path,
+}
+
+impl Recovery<'_> {
+    /// A plan for each room that can go on. The others are forgotten, and their logs stay.
+    pub fn plans(&self, is_wanted: bool) -> Vec<RoomPlan> {
+        let files = fs::read_dir(self.markers).into_iter().flatten().flatten().map(|entry| entry.path());
+        let instance_of =
+            |path: &Path| u64::from_str_radix(path.file_name()?.to_str()?.strip_suffix(".json")?, 16).ok();
+        let mut segments: HashMap<u64, BTreeMap<u32, PathBuf>> =
+            files.filter_map(|path| Some((instance_of(&path)?, BTreeMap::new()))).collect();
+        if segments.is_empty() {
+            return Vec::new();
+        }
+        for (path, _) in archive::segments_of(self.replays) {
+            if let Some((instance, number)) = path.file_name().and_then(|name| archive::numbers_in(name.to_str()?)) {
+                segments.entry(instance).and_modify(|known| drop(known.insert(number, path)));
+            }
+        }
+        let mut plans = BTreeMap::new();
+        for (instance, segments) in segments {
+            match is_wanted.then(|| self.plan(instance, segments)) {
+                Some(Ok(plan)) if !plans.contains_key(&plan.name) => drop(plans.insert(plan.name.clone(), plan)),
+                outcome => {
+                    if let Some(Err(error)) = outcome {
+                        tracing::warn!(instance = format!("{instance:016x}"), "a room is not resumed: {error:#}");
+                    }
+                    Marker::remove(self.markers, instance);
+                }
+            }
+        }
+        plans.into_values().collect()
+    }
+
+    fn plan(&self, instance: u64, segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<RoomPlan> {
+        let marker: Marker = serde_json::from_slice(&fs::read(marker_path(self.markers, instance))?)?;
+        ensure!(marker.version == VERSION, "a newer version of the program opened it");
+        let configured = self.plans.iter().find(|plan| *plan.name == marker.family);
+        let mut plan = configured.with_context(|| format!("{:?} is no longer configured", marker.family))?.clone();
+        let is_allowed = if marker.origin.is_some() { plan.on_demand || plan.copies } else { !plan.on_demand };
+        ensure!(is_allowed, "`on_demand` or `copies` of {} has changed", plan.name);
+
+        let (spec, resumed) = self.end_of_log(segments)?;
+        // Resolving them again adds the keys that this version has gained.
+        let rules = self.games.spec(&spec.game, &spec.rules)?.rules;
+        ensure!((&spec.game, &rules) == (&plan.spec.game, &plan.spec.rules), "the rules of {} have changed", plan.name);
+        (plan.spec.seed, plan.spec.rules_version) = (spec.seed, spec.rules_version);
+        if let Some(origin) = &marker.origin {
+            let manifest = self.games.manifest(&plan.spec)?;
+            for name in &origin.bots {
+                // The second of two is numbered.
+                let (_, program) = house_bot(self.bots, name.split(' ').next().unwrap_or_default(), &manifest)?;
+                plan.bots.push(BotPlan { name: name.clone(), program, owner: origin.opener.map_or(0, |user| user.0) });
+            }
+            (plan.name, plan.on_demand) = (marker.room.into(), true);
+        }
+        Ok(RoomPlan { origin: marker.origin, resumed: Some(Arc::new(resumed)), ..plan })
+    }
+
+    fn end_of_log(&self, mut segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<(RoomSpec, Resumed)> {
+        while let Some((number, path)) = segments.pop_last() {
+            let mut playback = match Log::open(&path).and_then(|log| Playback::new(self.games, log)) {
+                // The server stopped while it was opening this one, so no client saw anything that is in it.
+                Err(error) if error.fault.is_unwritten() => {
+                    fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+                    continue;
+                }
+                other => other?,
+            };
+            playback.seek_to_end()?;
+            let (header, room) = (playback.header(), playback.room());
+            let run = Run { epoch: header.run.epoch.wrapping_add(1), ..header.run };
+            let resumed =
+                Resumed { run, tick: room.tick(), snapshot: room.snapshot(), next_segment: number.saturating_add(1) };
+            return Ok((header.spec.clone(), resumed));
+        }
+        bail!("its log is gone")
+    }
+}
