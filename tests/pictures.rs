@@ -63,7 +63,7 @@ fn a_gif_of_life_has_a_frame_for_each_generation_up_to_a_limit() {
     assert_eq!(glider(&["--generations", "8"]).json()[0]["generation"], 8);
     assert_eq!(delays(&out), [10, 10, 10, 10, 10, 10, 10, 10, 160]);
     assert_eq!(glider(&["--generations", "1000", "--size", "5x5"]).status, 0);
-    assert_eq!(delays(&out).len(), 251);
+    assert_eq!(delays(&out).len(), 201);
 }
 
 #[test]

@@ -47,8 +47,10 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn open(games: &Games, path: &Path) -> Result<Self, Error> {
+        // In this order, as the file may be growing: what is on the timeline can then be played.
+        let mut timeline = Timeline::new(games, Log::open(path)?)?;
         let playback = Playback::new(games, Log::open(path)?)?;
-        let (room, mut timeline) = (playback.room(), Timeline::new(games, Log::open(path)?)?);
+        let room = playback.room();
         let playing = room.roster().filter(|player| player.role != Role::Spectator);
         let mut players = Vec::from_iter(playing.map(|player| (player.id, player.name.clone(), room.tick())));
         let (mut marks, mut deaths, mut kept_of) = (Vec::<Mark>::new(), 0u64, 1);
@@ -92,7 +94,8 @@ impl Viewer {
             room: header.room.clone(),
             game: header.spec.game.clone(),
             first: summary.first_tick,
-            last: summary.last_tick,
+            // After a result a room only waits to close.
+            last: marks.iter().find(|mark| mark.is_result).map_or(summary.last_tick, |mark| mark.tick),
             tick_rate: room.manifest().tick_rate,
             players,
             marks,
@@ -101,10 +104,13 @@ impl Viewer {
         Ok(Self { segments: vec![(outline.first, playback)], outline })
     }
 
-    /// Adds the room's next segment.
+    /// Adds the room's next segment, unless the game is over.
     #[must_use]
     pub fn followed_by(mut self, next: Self) -> Self {
         let (ours, theirs) = (&mut self.outline, next.outline);
+        if ours.marks.iter().any(|mark| mark.is_result) {
+            return self;
+        }
         let newest = ours.players.last().map(|(player, ..)| *player);
         ours.players.extend(theirs.players.into_iter().filter(|(player, ..)| Some(*player) > newest));
         ours.marks.extend(theirs.marks);
@@ -130,6 +136,8 @@ impl Viewer {
         if playback.room().tick() != tick || playback.has_failed() {
             playback.seek(tick)?;
         }
-        Ok(playback.room().scene(follow, as_seen))
+        let (mut scene, players) = (playback.room().scene(follow, as_seen), &self.outline.players);
+        scene.recall_names(|player| players.binary_search_by_key(&player, |it| it.0).ok().map(|at| &players[at].1));
+        Ok(scene)
     }
 }

@@ -24,6 +24,11 @@ test("a page plays a house bot to the end, is told why it lost, and opens the re
   await page.getByRole("heading", { name: "flood won" }).waitFor();
   await page.getByText("ada (B) ran into a wall at step 4").waitFor();
 
+  await page.getByRole("link", { name: "Replay" }).click();
+  await page.locator("#scores").getByText("ada").waitFor();
+  await page.goBack();
+  await page.getByRole("link", { name: "Play again" }).waitFor();
+
   await page.getByRole("link", { name: "Lobby" }).click();
   await page.getByText("duel: flood against ada").waitFor();
   await page.getByRole("link", { name: "Replay" }).click();
@@ -47,5 +52,6 @@ test("a friend comes by the room's address, a swipe is a move, and a third perso
   await friend.getByRole("link", { name: "Lobby" }).click();
   await phone.getByRole("heading", { name: "You won" }).waitFor();
   await third.getByRole("heading", { name: "ada won" }).waitFor();
+  assert.equal(await third.locator("#scores").getByText(/^guest-/).count(), 1);
   await Promise.all([phone, friend, third].map((page) => page.finish()));
 });

@@ -88,3 +88,23 @@ test("the sandbox has 1205 cells at generation 2, and needs no server", async (t
   await page.getByText(/^\d+ fps$/).waitFor();
   await page.finish();
 });
+
+test("a large pattern lands whole on a running board, and not at all past the bank", async (t) => {
+  const { url } = await serve(t, room("start = 'empty', width = 128, height = 128, speed = 60"));
+  const host = await visit(t, `${url}/?open=life`);
+  await scene(host);
+  const guest = await visit(t, host.url());
+  // 324 ponds, each of which is still only when it is whole.
+  const ponds = ["b2o3b", "o2bo2b", "o2bo2b", "b2o3b"].map((row) => row.repeat(18)).join("$").concat("3$").repeat(18);
+  for (const page of [guest, host]) {
+    await button(page, "Paste RLE").click();
+    await page.getByRole("textbox").fill(`${ponds}!`);
+    await button(page, "Use as a stamp").click();
+    await page.mouse.click(...(await pixelOfCell(page, 64, 64)));
+  }
+  await guest.getByText("That has 2592 cells, and your bank has").waitFor();
+  await has(host, 2592);
+  await button(host, "Pause").waitFor();
+  await shows(host, "Cells", 2592);
+  await Promise.all([host.finish(), guest.finish()]);
+});

@@ -38,7 +38,7 @@ test("a replay scrubs, steps either way, marks its result, and shows a body and 
   await page.getByRole("slider").fill("1");
   await page.locator("#verdict").waitFor({ state: "hidden" });
   await page.getByLabel("Speed").selectOption("8");
-  await page.getByRole("button", { name: "Play" }).click();
+  await page.getByRole("slider").press("Space");
   await page.locator("#verdict").waitFor();
   await page.finish();
 });

@@ -78,7 +78,8 @@ pub fn png(board: &Pattern, out: &mut impl Write) -> anyhow::Result<()> {
 
 /// Runs a board that is at generation 0 to the end, and gives it back.
 pub fn gif(mut board: Board, options: Options, generations: u64, path: &Path) -> anyhow::Result<Board> {
-    let stride = generations.div_ceil(MAX_FRAMES - 1).max(1);
+    // With an even one, every blinker would look still.
+    let stride = generations.div_ceil(MAX_FRAMES - 1) | 1;
     let film = |board: &mut Board, take: &mut dyn FnMut(u64, Pattern) -> anyhow::Result<()>| {
         let frames = generations.div_ceil(stride) + 1;
         for frame in (0..frames).progress_with(ProgressBar::new(frames).with_finish(ProgressFinish::AndClear)) {

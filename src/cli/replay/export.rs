@@ -80,10 +80,12 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
     let mut playback = Playback::new(games, log)?;
     let draft = Draft::beside(&arguments.out).with_context(|| format!("cannot write {out}"))?;
     let (mut writer, follow) = (draft.writer(), arguments.follow.as_deref());
-    let shot = |width, height| Shot::new(arguments.size.unwrap_or(Size { width, height }), follow);
+    let shot = |width, height| {
+        Shot::new(games, &arguments.file, arguments.size.unwrap_or(Size { width, height }), follow, (from, to))
+    };
     let written = match &*extension {
-        "png" => shot(960, 720).png(&mut playback, (from, to), &mut writer)?,
-        "gif" => shot(640, 480).gif(&mut playback, (from, to), &mut writer)?,
+        "png" => shot(960, 720)?.png(&mut playback, &mut writer)?,
+        "gif" => shot(640, 480)?.gif(&mut playback, &mut writer)?,
         _ => {
             // Only making a tick gives its events.
             playback.seek(from.saturating_sub(1).max(first))?;

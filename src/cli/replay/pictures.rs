@@ -3,13 +3,15 @@
 use super::export::player_named;
 use super::progress_bar;
 use anyhow::ensure;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufReader, Write};
+use std::path::Path;
 use vivarium_draw::{Hud, Shape, Stage};
 use vivarium_picture::{Gif, Size};
-use vivarium_replay::Playback;
-use vivarium_sim::Room;
-use vivarium_sync::Tick;
+use vivarium_replay::{Log, Playback, Summary, Timeline};
+use vivarium_sim::{Games, Room};
+use vivarium_sync::{Event, PlayerId, Tick};
 
 const FRAMES_A_SECOND: u64 = 15;
 /// A longer span is sped up to fit.
@@ -22,18 +24,53 @@ type Replay = Playback<BufReader<File>>;
 pub struct Shot<'a> {
     size: Size,
     follow: Option<&'a str>,
+    /// `None` if the player to follow is never there.
+    span: Option<(Tick, Tick)>,
+    /// Of those who have left, too.
+    names: BTreeMap<PlayerId, String>,
     stage: Stage,
 }
 
 impl<'a> Shot<'a> {
-    pub fn new(size: Size, follow: Option<&'a str>) -> Self {
-        Self { size, follow, stage: Stage::default() }
+    /// Of a `span` of ticks, or of the part of it in which the player to follow comes and goes.
+    pub fn new(
+        games: &Games,
+        file: &Path,
+        size: Size,
+        follow: Option<&'a str>,
+        span: (Tick, Tick),
+    ) -> anyhow::Result<Self> {
+        let mut timeline = Timeline::new(games, Log::open(file)?)?;
+        let is_followed = |name: &String| follow.is_some_and(|it| it.to_lowercase() == name.to_lowercase());
+        let Summary { names, first_tick, .. } = timeline.summary();
+        let there = names.iter().filter(|(_, name)| is_followed(name));
+        let mut stays = BTreeMap::from_iter(there.map(|(player, _)| (*player, (*first_tick, Tick::MAX))));
+        // Damage is reported when playing reaches it.
+        while let Ok(Some(events)) = timeline.next_events() {
+            let tick = timeline.summary().last_tick;
+            for event in events {
+                match event {
+                    Event::Joined { player, name, .. } if is_followed(&name) => {
+                        _ = stays.insert(player, (tick, Tick::MAX))
+                    }
+                    Event::Left { player } => {
+                        _ = stays.entry(player).and_modify(|stay| stay.1 = tick.saturating_sub(1))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let within =
+            stays.into_values().map(|(from, to)| (from.max(span.0), to.min(span.1))).filter(|(from, to)| from <= to);
+        let span = if follow.is_some() { within.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) } else { Some(span) };
+        Ok(Self { size, follow, span, names: timeline.summary().names.clone(), stage: Stage::default() })
     }
 
     /// `None` if the player to follow has no seat.
     fn shapes(&mut self, room: &Room, seconds: f64) -> Option<Vec<Shape>> {
         let player = self.follow.map_or(Some(None), |name| player_named(room, name).map(Some))?;
-        let scene = room.scene(player, true);
+        let mut scene = room.scene(player, true);
+        scene.recall_names(|player| self.names.get(&player));
         let Hud { rows, verdict, .. } = Hud::of(&scene);
         let names = rows.iter().take(NAMES_IN_CAPTION).map(|row| match row.points {
             Some(points) => format!("{}: {points}", row.name),
@@ -46,26 +83,17 @@ impl<'a> Shot<'a> {
         Some(self.size.caption(self.stage.frame(&scene, self.size.screen(), seconds), caption))
     }
 
-    /// Of the last tick in the span at which the followed player has a seat.
-    pub fn png(mut self, replay: &mut Replay, (from, to): (Tick, Tick), out: &mut impl Write) -> anyhow::Result<u64> {
-        replay.seek(to)?;
-        let mut shapes = self.shapes(replay.room(), 0.0);
-        if let (None, Some(name)) = (&shapes, self.follow) {
-            replay.seek(from)?;
-            let mut last_seated = None;
-            for tick in progress_bar(to - from).wrap_iter(from..to) {
-                last_seated = player_named(replay.room(), name).map(|_| tick).or(last_seated);
-                replay.step()?;
-            }
-            let Some(tick) = last_seated else { return Ok(0) };
-            replay.seek(tick)?;
-            shapes = self.shapes(replay.room(), 0.0);
-        }
-        out.write_all(&vivarium_picture::png(&shapes.unwrap_or_default(), self.size)?)?;
+    /// Of the last tick.
+    pub fn png(mut self, replay: &mut Replay, out: &mut impl Write) -> anyhow::Result<u64> {
+        let Some((_, last)) = self.span else { return Ok(0) };
+        replay.seek(last)?;
+        let Some(shapes) = self.shapes(replay.room(), 0.0) else { return Ok(0) };
+        out.write_all(&vivarium_picture::png(&shapes, self.size)?)?;
         Ok(1)
     }
 
-    pub fn gif(mut self, replay: &mut Replay, (from, to): (Tick, Tick), out: &mut impl Write) -> anyhow::Result<u64> {
+    pub fn gif(mut self, replay: &mut Replay, out: &mut impl Write) -> anyhow::Result<u64> {
+        let Some((from, to)) = self.span else { return Ok(0) };
         replay.seek(from)?;
         let rate = u64::from(replay.room().manifest().tick_rate);
         let natural = rate.div_ceil(FRAMES_A_SECOND);

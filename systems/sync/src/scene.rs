@@ -51,13 +51,30 @@ impl Scene {
                 Notice::Game { .. } => {}
             }
         }
-        let mut wanted: Vec<PlayerId> = scene.bodies.iter().filter_map(|body| body.owner).collect();
-        wanted.extend(scene.scores.iter().map(|score| score.player));
-        wanted.extend(scene.result.iter().flat_map(|finish| &finish.winners));
-        wanted.sort_unstable();
+        let wanted = scene.mentioned();
         names.retain(|(player, _)| wanted.binary_search(player).is_ok());
         scene.names = names.into_iter().map(|(player, name)| (player, name.clone())).collect();
         scene
+    }
+
+    /// In order, once each.
+    fn mentioned(&self) -> Vec<PlayerId> {
+        let mut players: Vec<PlayerId> = self.bodies.iter().filter_map(|body| body.owner).collect();
+        players.extend(self.scores.iter().map(|score| score.player));
+        players.extend(self.result.iter().flat_map(|finish| &finish.winners));
+        players.sort_unstable();
+        players.dedup();
+        players
+    }
+
+    /// Names those who have left, but still own a body or have won.
+    #[doc(hidden)]
+    pub fn recall_names<'a>(&mut self, name_of: impl Fn(PlayerId) -> Option<&'a String>) {
+        for player in self.mentioned() {
+            if let Some(name) = name_of(player) {
+                self.names.entry(player).or_insert_with(|| name.clone());
+            }
+        }
     }
 
     pub fn player(&self) -> Option<PlayerId> {

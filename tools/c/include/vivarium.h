@@ -75,7 +75,7 @@ typedef struct VivariumBody {
 } VivariumBody;
 
 /**
- * A player who owns one of the bodies or is in the scores.
+ * A player who owns one of the bodies or is in the scores or the result.
  */
 typedef struct VivariumPlayer {
   uint32_t id;
@@ -85,6 +85,7 @@ typedef struct VivariumPlayer {
    */
   uint32_t rank;
   int64_t points;
+  bool has_won;
 } VivariumPlayer;
 
 /**
@@ -156,6 +157,17 @@ struct VivariumClient *vivarium_connect(const char *url, const char *name, uint3
  * `room` is a string.
  */
 bool vivarium_join(struct VivariumClient *client, const char *room, bool watch);
+
+/**
+ * Opens a copy of a room that allows it, such as "duel" or "life", and joins it as its host. `bot` is a house bot to
+ * seat first. It blocks, and the news then gives the room's name.
+ *
+ * # Safety
+ * `from` is a string, and `bot` is a string or NULL.
+ */
+bool vivarium_open_room(struct VivariumClient *client,
+                        const char *from,
+                        const char *bot);
 
 /**
  * Receives and sends, and never blocks. Call it every frame. It reconnects by itself, so false is final.

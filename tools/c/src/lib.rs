@@ -105,6 +105,26 @@ pub unsafe extern "C" fn vivarium_join(client: Option<&mut VivariumClient>, room
     with(client, |it| Ok(it.client.join_as(room?, if watch { Role::Spectator } else { Role::Player })?)).is_some()
 }
 
+/// Opens a copy of a room that allows it, such as "duel" or "life", and joins it as its host. `bot` is a house bot to
+/// seat first. It blocks, and the news then gives the room's name.
+///
+/// # Safety
+/// `from` is a string, and `bot` is a string or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_open_room(
+    client: Option<&mut VivariumClient>,
+    from: *const c_char,
+    bot: *const c_char,
+) -> bool {
+    // SAFETY: the caller promises that both are strings.
+    let (from, bot) = unsafe { (read(from, "room"), (!bot.is_null()).then(|| read(bot, "bot")).transpose()) };
+    let open = |it: &mut VivariumClient| {
+        let room = it.client.open_room(from?, bot?.as_slice())?;
+        Ok(it.client.join(&room)?)
+    };
+    with(client, open).is_some()
+}
+
 /// Receives and sends, and never blocks. Call it every frame. It reconnects by itself, so false is final.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_update(client: Option<&mut VivariumClient>) -> bool {

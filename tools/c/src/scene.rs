@@ -37,7 +37,7 @@ pub struct VivariumBody {
     pub data_length: usize,
 }
 
-/// A player who owns one of the bodies or is in the scores.
+/// A player who owns one of the bodies or is in the scores or the result.
 #[repr(C)]
 pub struct VivariumPlayer {
     pub id: u32,
@@ -45,6 +45,7 @@ pub struct VivariumPlayer {
     /// From 1, or 0 for a player who is not in the scores.
     pub rank: u32,
     pub points: i64,
+    pub has_won: bool,
 }
 
 /// A number of the player's own, such as "mass", or of the room's, such as "generation".
@@ -115,7 +116,8 @@ impl Frame {
         self.players = Vec::from_iter(scene.names.iter().map(|(&PlayerId(id), name)| {
             let score = (1..).zip(&scene.scores).find(|(_, score)| score.player.0 == id);
             let (rank, points) = score.map_or((0, 0), |(rank, score)| (rank, score.points));
-            VivariumPlayer { id, name: text(name), rank, points }
+            let has_won = scene.result.as_ref().is_some_and(|finish| finish.winners.contains(&PlayerId(id)));
+            VivariumPlayer { id, name: text(name), rank, points, has_won }
         }));
         let seat = scene.me.as_ref().map(|(_, seat)| seat);
         let own = scene.manifest.seat_values.iter().zip(seat.into_iter().flat_map(|seat| &seat.values));

@@ -1,9 +1,10 @@
 //! Drawing on a board. A stroke is sent when it ends, as cells sent one by one would die before the next came.
 
+use crate::hud::is_paused;
 use crate::{Camera, Point, Shape, palette};
 use serde::Deserialize;
 use std::collections::BTreeSet;
-use vivarium_sync::{Bitmap, Input, Scene, Vec2};
+use vivarium_sync::{Bitmap, Input, Manifest, Rect, Role, Scene, Vec2};
 
 /// The most cells in a stamp or a stroke.
 pub const MAX_STAMP_CELLS: usize = 10_000;
@@ -42,7 +43,7 @@ fn cell_under(scene: &Scene, camera: &Camera, point: Point) -> Option<Cell> {
 }
 
 fn is_alive(scene: &Scene, at: Vec2, (column, row): Cell) -> bool {
-    let mut under = scene.bodies.iter().filter(|body| body.bounds().overlaps(vivarium_sync::Rect::around(at, 0)));
+    let mut under = scene.bodies.iter().filter(|body| body.bounds().overlaps(Rect::around(at, 0)));
     under.any(|body| {
         Bitmap::of(body, &scene.manifest)
             .is_none_or(|bitmap| bitmap.lit().any(|(x, y, _)| (column - x as i32, row - y as i32) == bitmap.corner))
@@ -78,13 +79,37 @@ impl Brush {
         stroke.cells.extend(line.take(room));
     }
 
-    pub fn release(&mut self) -> Vec<Input> {
-        let Some(Stroke { cells, last, alive }) = self.stroke.take() else { return Vec::new() };
+    /// What to send, or why nothing is.
+    pub fn release(&mut self, scene: &Scene) -> Result<Vec<Input>, String> {
+        let (Some(Stroke { cells, last, alive }), Some((_, seat))) = (self.stroke.take(), &scene.me) else {
+            return Ok(Vec::new());
+        };
         let (cells, alive) = match &self.tool {
             Tool::Stamp(stamp) => (placed(stamp, last).collect(), true),
             _ => (Vec::from_iter(cells), alive),
         };
-        cells.chunks(CELLS_AN_INPUT).map(|cells| Input::Paint { cells: cells.into(), alive }).collect()
+        let pieces = cells.chunks(CELLS_AN_INPUT).map(|cells| Input::Paint { cells: cells.into(), alive });
+        if pieces.len() < 2 {
+            return Ok(pieces.collect());
+        }
+        // The room judges each piece alone, and may make generations between them.
+        if seat.role != Role::Host {
+            let bank = scene.manifest.seat_values.iter().zip(&seat.values).find(|(name, _)| *name == Manifest::BANK);
+            return match bank.filter(|(_, bank)| alive && **bank < cells.len() as i64) {
+                Some((_, bank)) => Err(format!("That has {} cells, and your bank has {bank}", cells.len())),
+                None => Ok(pieces.collect()),
+            };
+        }
+        let action = |name| {
+            scene
+                .manifest
+                .controls
+                .all_actions()
+                .position(|it| it == name)
+                .map(|it| Input::Act { action: it as u16, step: None })
+        };
+        let (pause, resume) = action("pause").zip(action("resume")).filter(|_| !is_paused(scene)).unzip();
+        Ok(pause.into_iter().chain(pieces).chain(resume).collect())
     }
 
     pub fn cancel(&mut self) {

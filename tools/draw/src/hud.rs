@@ -68,6 +68,10 @@ fn capitalised(mut letters: impl Iterator<Item = char>) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+pub(crate) fn is_paused(scene: &Scene) -> bool {
+    scene.status.iter().any(|(name, value)| name == Manifest::PAUSED && *value != 0)
+}
+
 fn name_of(scene: &Scene, player: PlayerId) -> String {
     scene.names.get(&player).cloned().unwrap_or_else(|| format!("player {player}"))
 }
@@ -87,7 +91,7 @@ impl Hud {
             }
         }
         let is_host = is_playing && seat.is_some_and(|seat| seat.role == Role::Host);
-        let is_paused = scene.status.iter().any(|(name, value)| name == Manifest::PAUSED && *value != 0);
+        let is_paused = is_paused(scene);
         for (name, value) in scene.status.iter().filter(|(name, _)| name != Manifest::PAUSED).cloned() {
             match controls.settings.iter().find(|setting| setting.name == name && is_host) {
                 Some(it) => hud.dials.push(Dial { label: title(&name), name, least: it.least, most: it.most, value }),

@@ -17,6 +17,7 @@ pub struct Rig {
     natural_scale: f64,
     /// The natural logarithm of what the user has multiplied that by.
     zoom: f64,
+    least_scale: f64,
     /// Where the user has put the camera.
     placed: Option<[f64; 2]>,
     /// The last point followed, and how far the camera still is from it after a jump.
@@ -46,6 +47,7 @@ impl Rig {
         // A replay's scene has a camera, and can be seen whole whoever is followed.
         let least = if sees_all || scene.camera.is_some() { fit.scale } else { (short / view).min(wanted) };
         self.zoom = self.zoom.min((MAX_SCALE / wanted).ln().max(0.0)).max((least / wanted).ln().min(0.0));
+        self.least_scale = least;
         let scale = self.natural_scale * self.zoom.exp();
 
         let target = own.map(Rect::centre).or(scene.camera).filter(|_| !sees_all).map(|it| it.to_units());
@@ -88,6 +90,7 @@ impl Rig {
     pub fn zoom(&mut self, at: Point, factor: f64) {
         let Some(camera) = self.camera else { return };
         let factor = factor.clamp(0.1, 10.0).min((MAX_SCALE / camera.scale).max(1.0));
+        let factor = factor.max((self.least_scale / camera.scale).min(1.0));
         self.pan([0, 1].map(|axis| (camera.screen[axis] / 2.0 - at[axis]) * (1.0 - 1.0 / factor as f32)));
         self.zoom += factor.ln();
         self.camera.iter_mut().for_each(|camera| camera.scale *= factor);

@@ -47,6 +47,8 @@ pub enum Gesture {
 pub struct Stage {
     /// Whether to draw the sectors in view.
     pub shows_sectors: bool,
+    /// Why the last gesture sent nothing, for the screen to take and show.
+    pub refusal: Option<String>,
     rig: Rig,
     pilot: Pilot,
     brush: Brush,
@@ -92,7 +94,7 @@ impl Stage {
                 }
             }
             Gesture::Release => {
-                self.inputs.extend(self.brush.release());
+                self.refusal = self.brush.release(scene).map(|inputs| self.inputs.extend(inputs)).err();
                 let click = self.pressed_at.take().zip(self.pointer).filter(|&(from, to)| distance(from, to) < CLICK);
                 if let Some((point, _)) = click.filter(|_| !scene.is_playing()) {
                     self.selected = body_at(scene, &camera, point).map(|body| body.id);

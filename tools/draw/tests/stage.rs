@@ -123,3 +123,15 @@ fn bodies_at_the_ends_of_their_ranges_and_screens_of_any_size_are_drawn_without_
         }
     }
 }
+
+#[test]
+fn zooming_past_a_limit_leaves_the_camera_where_it_is() {
+    let (scene, stage) = (field(|manifest, _| manifest.follow = false), &mut Stage::default());
+    for factor in [0.5, 2.0] {
+        let zooms = || vec![Gesture::Zoom { at: [700.0, 100.0], factor }; 20];
+        after(stage, &scene, zooms());
+        let limit = stage.camera().unwrap();
+        after(stage, &scene, zooms());
+        assert!((stage.camera().unwrap().centre[0] - limit.centre[0]).abs() < 0.01, "{factor}");
+    }
+}

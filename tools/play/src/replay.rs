@@ -1,6 +1,6 @@
 //! Watching a replay file.
 
-use crate::canvas::Canvas;
+use crate::canvas::{Canvas, is_struck};
 use crate::{Turn, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
 use std::path::Path;
@@ -115,8 +115,11 @@ impl Replay {
 
     fn controls(&mut self, ui: &mut egui::Ui) {
         let (outline, is_free) = (self.viewer.outline(), ui.ctx().memory(|memory| memory.focused().is_none()));
-        let mut used =
-            |label: &str, key| ui.button(label).clicked() || is_free && ui.input(|input| input.key_pressed(key));
+        // A step repeats while its key is held.
+        let is_pressed = |ui: &egui::Ui, key| {
+            if key == Key::Space { is_struck(ui, key) } else { is_free && ui.input(|it| it.key_pressed(key)) }
+        };
+        let mut used = |label: &str, key| ui.button(label).clicked() || is_pressed(ui, key);
         let back = used("-1", Key::ArrowLeft);
         if used(if self.is_playing { "Pause" } else { "Play" }, Key::Space) {
             self.is_playing ^= true;

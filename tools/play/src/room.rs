@@ -1,6 +1,6 @@
 //! Playing or watching in a live room.
 
-use crate::canvas::Canvas;
+use crate::canvas::{Canvas, is_struck};
 use crate::lobby::Visit;
 use crate::{Turn, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
@@ -68,6 +68,7 @@ impl Room {
                 _ => {}
             }
         }
+        self.news.extend(self.canvas.stage.refusal.take().map(|reason| (Instant::now(), reason)));
         self.news.retain(|(at, _)| at.elapsed() < NEWS_LIFE);
         self.news.drain(..self.news.len().saturating_sub(MAX_NEWS));
         let ((since, old, _), new) = (self.meter, self.client.traffic());
@@ -122,7 +123,7 @@ impl Room {
         ui.add_space(8.0);
         overlay::values(ui, hud);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            self.canvas.stage.shows_sectors ^= ui.input(|input| input.key_pressed(Key::F3));
+            self.canvas.stage.shows_sectors ^= is_struck(ui, Key::F3);
             ui.checkbox(&mut self.canvas.stage.shows_sectors, "Network (F3)");
             if ui.button("Copy room name").clicked() {
                 ui.ctx().copy_text(self.name.clone());
@@ -133,10 +134,7 @@ impl Room {
 
     fn controls(&mut self, ui: &mut egui::Ui, hud: &Hud, scene: &Scene) -> Vec<Gesture> {
         let mut gestures = Vec::new();
-        let is_free = ui.ctx().memory(|memory| memory.focused().is_none());
-        let pressed = |ui: &egui::Ui, name: &str| {
-            is_free && Key::from_name(name).is_some_and(|key| ui.input(|it| it.key_pressed(key)))
-        };
+        let pressed = |ui: &egui::Ui, name: &str| Key::from_name(name).is_some_and(|key| is_struck(ui, key));
         if hud.can_paint {
             let stamps =
                 scene.manifest.controls.stamps.iter().map(|it| (it.name.clone(), Tool::Stamp(it.cells.clone())));

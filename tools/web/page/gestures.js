@@ -14,7 +14,8 @@ const ZOOMS = { "+": 1.25, "=": 1.25, "-": 0.8 };
  */
 export function isTaken({ target, code, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey) return true;
-  return target instanceof Element && !!target.closest(code === "Space" ? "input, select, dialog, button" : "input, select, dialog");
+  const takers = code === "Space" ? "input:not([type=range]), select, dialog, button" : "input, select, dialog";
+  return target instanceof Element && !!target.closest(takers);
 }
 
 /** @param {import("./screen.js").Screen} screen */

@@ -9,6 +9,20 @@ import { Tools } from "./tools.js";
 const HUD_INTERVAL_MS = 100;
 const FRAMES_TIMED = 240;
 
+/** A control that was used with the pointer does not keep the keys from the game. */
+function giveBackKeys() {
+  const game = find("#game");
+  let isPointing = false;
+  game.addEventListener("pointerdown", () => (isPointing = true));
+  addEventListener("keydown", () => (isPointing = false), { capture: true });
+  for (const [type, selector] of [["click", "button, [type=checkbox]"], ["change", "select"]]) {
+    game.addEventListener(type, ({ target }) => {
+      const control = target instanceof Element && target.closest(selector);
+      if (isPointing && control instanceof HTMLElement) control.blur();
+    });
+  }
+}
+
 export class Screen {
   /** What the button copies, if not the page's own address. */
   link = "";
@@ -32,10 +46,7 @@ export class Screen {
     this.tools = new Tools(this);
     listenForGestures(this);
     find("#share").onclick = () => this.#share();
-    // A button that was clicked gives the keys back to the game.
-    find("#game").addEventListener("click", ({ target, detail }) => {
-      if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
-    });
+    giveBackKeys();
     const vivarium = {
       scene: () => JSON.parse(engine.inspect()),
       frameTimes: () => this.#frames.map((frame) => frame.ms),

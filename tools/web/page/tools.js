@@ -19,6 +19,11 @@ export class Tools {
       screen.take({ tool: { stamp: stamp.cells } });
       this.#mark(this.#menu);
     };
+    this.#menu.onkeydown = (event) => {
+      if (event.code !== "KeyR" || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      screen.take("rotate");
+    };
     find("#rotate").onclick = () => screen.take("rotate");
     this.#listenForPasting();
   }

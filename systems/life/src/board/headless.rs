@@ -30,7 +30,7 @@ impl Default for Options {
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum BoardError {
-    #[error("at generation {generation} the board needs more than its memory limit of {} MiB", *limit_bytes as f64 / 1048576.0)]
+    #[error("at generation {generation} the board needs more than its memory limit of {}", size_text(*limit_bytes))]
     Memory { generation: u64, limit_bytes: usize },
     #[error("a board cannot go past generation {}", u64::MAX)]
     TooManyGenerations,
@@ -38,6 +38,11 @@ pub enum BoardError {
     TorusTooSmall,
     #[error("the board's threads could not be started ({0}); ask for fewer")]
     Threads(String),
+}
+
+fn size_text(bytes: usize) -> String {
+    let (shift, unit) = if bytes < 1 << 20 { (10, "KiB") } else { (20, "MiB") };
+    format!("{} {unit}", (bytes as f64 / f64::from(1 << shift) * 10.0).round() / 10.0)
 }
 
 pub struct Board {

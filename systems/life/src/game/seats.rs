@@ -6,10 +6,10 @@ use super::rules::Rules;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use vivarium_sim::vocabulary::{Audience, Event, Notice, PlayerId};
+use vivarium_sim::vocabulary::{Audience, Event, Manifest, Notice, PlayerId};
 use vivarium_sim::{Events, Notices, Private, Seating};
 
-pub const VALUES: [&str; 3] = ["bank", "colour", "cells"];
+pub const VALUES: [&str; 3] = [Manifest::BANK, "colour", "cells"];
 
 /// On the seat of each player.
 #[derive(Component, Serialize, Deserialize)]

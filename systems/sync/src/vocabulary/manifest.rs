@@ -139,6 +139,8 @@ impl Manifest {
     pub const CLOCK: &str = "seconds_left";
     /// Seat values of these names are not shown, as the player's colour already says them.
     pub const COLOUR_VALUES: [&str; 2] = ["side", "colour"];
+    /// A seat value of this name is how many cells the player can paint.
+    pub const BANK: &str = "bank";
     /// While a status of this name is not zero, a host is offered the action `resume` or `play`, and otherwise `pause`.
     pub const PAUSED: &str = "paused";
 

@@ -9,7 +9,7 @@ mod prediction;
 
 use playhead::Playhead;
 use prediction::Prediction;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_sync::{Body, Input, Manifest, Mirror, PlayerId, Run, Scene, Tick, Vec2};
@@ -25,6 +25,8 @@ pub struct Smoother {
     snapshots: VecDeque<(Tick, Vec<Body>)>,
     playhead: Playhead,
     prediction: Prediction,
+    /// Those of the last scene.
+    names: BTreeMap<PlayerId, String>,
 }
 
 impl Smoother {
@@ -35,6 +37,7 @@ impl Smoother {
             snapshots: [(mirror.tick(), mirror.bodies())].into(),
             playhead: Playhead::new(now, mirror.tick(), mirror.manifest().tick_rate),
             prediction: Prediction::default(),
+            names: BTreeMap::new(),
         }
     }
 
@@ -84,6 +87,8 @@ impl Smoother {
         }
         let mut scene = Scene::new(self.manifest.clone(), mirror.tick(), bodies, mirror.notices());
         (scene.me, scene.area) = (Some((mirror.player(), mirror.seat().clone())), mirror.area());
+        scene.recall_names(|player| self.names.get(&player));
+        self.names.clone_from(&scene.names);
         scene
     }
 

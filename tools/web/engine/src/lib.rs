@@ -78,7 +78,8 @@ impl Engine {
 
     /// JSON of `type` and `text`.
     pub fn next_news(&mut self) -> Option<String> {
-        let (kind, text) = self.live.next_news()?;
+        let refusal = self.stage.refusal.take().map(|reason| ("event", reason));
+        let (kind, text) = refusal.or_else(|| self.live.next_news())?;
         if kind == "joined" {
             self.stage = Stage::default();
         }
