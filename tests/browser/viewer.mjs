@@ -13,17 +13,18 @@ const reaches = (page, tick) => until(`tick ${tick}`, async () => (await scene(p
 test("a replay scrubs, steps either way, marks its result, and shows a body and a bot's log", async (t) => {
   const folder = join(scratch, "match");
   execFileSync(PROGRAM, ["match", "search", "flood", "--games", "1", "--seed", "2", "--replays", folder]);
-  writeFileSync(replayIn(folder).replace(/replay$/, "a.log"), "step 5: <b>five</b>\nstep 6: six\n");
+  writeFileSync(replayIn(folder).replace(/replay$/, "a.log"), "step 6: <b>six</b>\nstep 7: seven\n");
   const page = await visit(t, `${await view(t, replayIn(folder))}/?tick=5`);
   await reaches(page, 5);
-  await page.getByText("step 5: <b>five</b>").waitFor();
+  // Five steps have been played, so this is the position that the sixth was chosen in.
+  await page.getByText("step 6: <b>six</b>").waitFor();
   const atFive = (await scene(page)).bodies.map((body) => body.at);
 
   await page.getByRole("slider").fill("12");
   await reaches(page, 12);
   await page.waitForURL(/tick=12/);
   await page.getByRole("slider").fill("6");
-  await page.getByText("step 6: six").waitFor();
+  await page.getByText("step 7: seven").waitFor();
   await page.getByRole("button", { name: "One tick back" }).click();
   await reaches(page, 5);
   assert.deepEqual((await scene(page)).bodies.map((body) => body.at), atFive);
