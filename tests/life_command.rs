@@ -202,3 +202,11 @@ fn golly_goes_on_from_our_rle_as_we_do() {
         assert!(ours == theirs && ours.population() > 0, "{flags}");
     }
 }
+
+#[test]
+fn a_header_that_is_the_torus_is_believed_only_if_the_cells_are_within_it() {
+    assert_eq!(life("- --size 4x3", &[], "x = 4, y = 3\n$3bo!").out, "◻◻◻◻\n◻◻◻◼\n◻◻◻◻\n");
+    for outside in ["4bo!", "3$o!", "70bo!"] {
+        assert_refused(life("- --size 4x3", &[], &format!("x = 4, y = 3\n{outside}")), "does not fit");
+    }
+}

@@ -62,7 +62,8 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
             }
         }
     }
-    let (scene, mut stage) = (room.scene(Some(PlayerId(1)), false), Stage::default());
+    let (mut scene, mut stage) = (room.scene(Some(PlayerId(1)), false), Stage::default());
+    scene.names.clear();
     let screen = [SIZE.width, SIZE.height].map(f32::from);
     stage.frame(&scene, screen, 0.0);
     // Small things need a closer look, and a board should fill the picture.

@@ -96,10 +96,8 @@ impl Desk {
         for event in events {
             match event {
                 Event::Joined { role: Role::Bot, .. } => {}
-                Event::Joined { player, .. } => {
-                    drop(self.seats.insert(*player, Seat { heard_at: Some(now), taken: 0 }))
-                }
-                Event::Left { player } => drop(self.seats.remove(player)),
+                Event::Joined { player, .. } => _ = self.seats.insert(*player, Seat { heard_at: Some(now), taken: 0 }),
+                Event::Left { player } => _ = self.seats.remove(player),
                 _ => {}
             }
         }

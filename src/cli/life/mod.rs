@@ -70,8 +70,15 @@ enum LayoutName {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let start = start::pattern(&arguments)?;
-    let (rule, torus) = (start.rule.unwrap_or_default(), start.torus);
+    let layout = match arguments.layout {
+        LayoutName::Tile => Layout::Tile,
+        LayoutName::Cell => Layout::Cell,
+    };
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = arguments.threads.map_or_else(cores, usize::from);
+    let mut options = Options { layout, threads, memory_bytes: arguments.memory, ..Options::default() };
+    let tiles = start::tiles(&arguments, &mut options)?;
+    let Options { rule, torus, .. } = options;
     // What can be refused is refused now, and not after a long run.
     let destination = match &arguments.out {
         Some(path) => Some(Destination::file(path)?),
@@ -81,18 +88,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         destination.check_size(torus.into())?;
     }
 
-    let layout = match arguments.layout {
-        LayoutName::Tile => Layout::Tile,
-        LayoutName::Cell => Layout::Cell,
-    };
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = arguments.threads.map_or_else(cores, usize::from);
-    let options = Options { rule, torus, layout, threads, memory_bytes: arguments.memory };
-    let mut board = Board::new(options, &start.runs).map_err(with_advice)?;
+    let mut board = Board::of_tiles(options, tiles).map_err(with_advice)?;
     if let Some(Destination::Film(path)) = &destination {
         board = pictures::gif(board, options, arguments.generations, path)?;
     }
-    drop(start);
     advance(&mut board, arguments.generations).map_err(with_advice)?;
 
     let runs = if destination.is_some() || torus.is_none() { runs_of(&board, arguments.memory)? } else { Vec::new() };

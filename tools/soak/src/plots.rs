@@ -88,11 +88,11 @@ impl Report {
         let mut page = format!(
             "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>\
              <title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\
-             <p>{} clients over {transports} for {:.0} s, with {}% loss and {:?} latency each way.</p>",
+             <p>{} clients over {transports} for {:.0} s, with {}% loss and {} ms latency each way.</p>",
             self.clients,
             self.duration_s,
             (plan.conditions.loss * 1e4).round() / 1e2,
-            plan.conditions.latency,
+            plan.conditions.latency.as_millis(),
         );
         self.failures.iter().try_for_each(|failure| write!(page, "<p><strong>{}</strong></p>", escaped(failure)))?;
         page += "<main>";

@@ -5,12 +5,14 @@ mod logic;
 mod neighbourhood;
 mod sandbox;
 mod space;
+mod tiler;
 mod window;
 
 pub use layer::{Bits, Layer, SIDE};
 pub use neighbourhood::{NEIGHBOURS, Neighbourhood, inherit};
 pub use sandbox::{Sandbox, SandboxError};
 pub use space::{Place, Space, runs_of};
+pub use tiler::Tiler;
 
 /// The most generations that a tile can make without hearing from its neighbours.
 pub const MAX_STRIDE: usize = 16;

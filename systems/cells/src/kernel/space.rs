@@ -1,8 +1,7 @@
 //! How a torus or the plane is cut into tiles.
 
-use super::{Bits, Layer, MAX_STRIDE, SIDE};
+use super::{Bits, Layer, MAX_STRIDE, SIDE, Tiler};
 use crate::pattern::{Run, Torus};
-use std::collections::BTreeMap;
 
 /// Which tile. Its top left cell is at 64 times these. Places sort in reading order.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,38 +61,18 @@ impl Space {
 
     /// The tiles that hold these cells, in reading order, or `None` if there are more than `max_tiles`.
     pub fn layers(self, runs: &[Run], max_tiles: usize) -> Option<Vec<(Place, Layer)>> {
-        let mut layers: Vec<(Place, Layer)> = Vec::new();
-        let mut index = BTreeMap::new();
-        let mut last = 0;
-        // The cells of the tile that was last written to. Most runs lie within it.
-        let (mut columns, mut rows) = (0..0, 0..0);
-        for run in runs {
-            if rows.contains(&run.y) && columns.contains(&run.x) && columns.contains(&(run.end() - 1)) && run.length > 0
-            {
-                layers[last].1.live[run.y as usize % SIDE] |= u64::MAX >> (SIDE - run.length as usize) << (run.x & 63);
-                continue;
-            }
-            let (mut x, mut left) = (run.x, self.0.map_or(run.length, |torus| run.length.min(torus.width)) as usize);
-            while left > 0 {
-                let (wrapped_x, y) = self.wrap(x, run.y);
-                let (place, column, row) = Place::of(wrapped_x, y);
-                if layers.get(last).is_none_or(|layer| layer.0 != place) {
-                    last = *index.entry(place).or_insert(layers.len());
-                    if last >= max_tiles {
-                        return None;
-                    } else if last == layers.len() {
-                        layers.push((place, Layer::EMPTY));
-                    }
-                }
-                let (corner, size) = (place.corner(), self.size(place));
-                (columns, rows) = (corner.0..corner.0 + size.0 as i64, corner.1..corner.1 + size.1 as i64);
-                let length = left.min(size.0 - column);
-                layers[last].1.live[row] |= u64::MAX >> (SIDE - length) << column;
-                (x, left) = (x + length as i64, left - length);
-            }
-        }
-        layers.sort_by_cached_key(|layer| layer.0);
-        Some(layers)
+        let mut tiler = Tiler::new(self, max_tiles);
+        tiler.add(runs);
+        tiler.finish()
+    }
+
+    /// Whether none of a tile's cells lies beyond the edge of a torus.
+    pub fn holds(self, place: Place, layer: &Layer) -> bool {
+        let ((x, y), (width, height)) = (place.corner(), self.size(place));
+        let (inside, below) = layer.live.split_at(height);
+        self.wrap(x, y) == (x, y)
+            && inside.iter().all(|row| row.unbounded_shr(width as u32) == 0)
+            && below.iter().all(|row| *row == 0)
     }
 }
 

@@ -4,16 +4,24 @@ use super::lines::Line;
 use super::rule::read_suffix;
 use super::{Bounds, MAX_COORDINATE, Pattern, PatternError, ReadOptions, Run, quoted, read_rule};
 
-pub struct Builder {
+/// So many runs stay in the processor's cache.
+const BATCH: usize = 1024;
+
+pub type Sink<'a> = &'a mut dyn FnMut(&[Run]);
+
+pub struct Builder<'a> {
     pub pattern: Pattern,
     options: ReadOptions,
     cells: u64,
     in_order: bool,
+    /// With one, the runs go there in batches, and do not stay in the pattern.
+    sink: Option<Sink<'a>>,
+    runs: usize,
 }
 
-impl Builder {
-    pub fn new(options: ReadOptions) -> Self {
-        Self { pattern: Pattern::default(), options, cells: 0, in_order: true }
+impl<'a> Builder<'a> {
+    pub fn new(options: ReadOptions, sink: Option<Sink<'a>>) -> Self {
+        Self { pattern: Pattern::default(), options, cells: 0, in_order: true, sink, runs: 0 }
     }
 
     /// Adds live cells. They may come in any order, and overlap.
@@ -33,11 +41,22 @@ impl Builder {
             }
             self.in_order &= (last.y, last.end()) < (y, x);
         }
-        if runs.len() >= self.options.max_runs {
+        if self.runs >= self.options.max_runs {
             return Err(over_limit(line, self.options.max_runs, "separate runs of live cells"));
         }
-        runs.push(Run { x, y, length });
+        if runs.len() == BATCH {
+            self.hand_over();
+        }
+        self.runs += 1;
+        self.pattern.runs.push(Run { x, y, length });
         Ok(())
+    }
+
+    fn hand_over(&mut self) {
+        if let Some(sink) = &mut self.sink {
+            sink(&self.pattern.runs);
+            self.pattern.runs.clear();
+        }
     }
 
     pub fn set_rule(&mut self, text: &str, line: &Line) -> Result<(), PatternError> {
@@ -80,6 +99,7 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Pattern {
+        self.hand_over();
         if !self.in_order {
             self.pattern.runs.sort_unstable_by_key(|run| (run.y, run.x));
             self.pattern.runs.dedup_by(|next, run| {

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::lines::{Line, lines};
-use super::{Pattern, PatternError, Rule, grid, list, rle};
+use super::{Pattern, PatternError, Rule, Run, grid, list, rle};
 use flate2::read::MultiGzDecoder;
 use std::io::Read;
 
@@ -46,13 +46,22 @@ impl Pattern {
     }
 
     pub fn read_with(file: &[u8], options: ReadOptions) -> Result<Self, PatternError> {
+        Self::read_by(file, Builder::new(options, None), options)
+    }
+
+    /// Gives the runs to `sink`, in the file's order, and returns the rest. A soup's runs take fifty times the memory
+    /// of its tiles, and finding that memory is slow.
+    pub fn read_into(file: &[u8], options: ReadOptions, mut sink: impl FnMut(&[Run])) -> Result<Self, PatternError> {
+        Self::read_by(file, Builder::new(options, Some(&mut sink)), options)
+    }
+
+    fn read_by(file: &[u8], mut builder: Builder, options: ReadOptions) -> Result<Self, PatternError> {
         check_size(file, options.max_bytes, "the file is")?;
         let unpacked = file.starts_with(b"\x1f\x8b").then(|| unpack(file, options.max_bytes)).transpose()?;
         let file = unpacked.as_deref().unwrap_or(file);
         let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
         // DOS ended text files with Ctrl-Z.
         let file = file.strip_suffix(b"\x1a").unwrap_or(file);
-        let mut builder = Builder::new(options);
         reader_of(file)?(file, &mut builder)?;
         Ok(builder.finish())
     }

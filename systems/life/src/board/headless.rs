@@ -4,7 +4,7 @@ use super::world::{self, Generation, Setup, Stride};
 use super::{CELL_BYTES, Layout, TILE_BYTES, cell, tile};
 use bevy_ecs::world::World;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use vivarium_cells::kernel::{SIDE, runs_of};
+use vivarium_cells::kernel::{Layer, Place, Space, runs_of};
 use vivarium_cells::pattern::{Rule, Run, Torus};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -20,6 +20,17 @@ pub struct Options {
     pub threads: usize,
     /// Counted in [`TILE_BYTES`] or [`CELL_BYTES`].
     pub memory_bytes: usize,
+}
+
+impl Options {
+    /// The most that a board can begin with, in either layout.
+    pub fn max_tiles(&self) -> usize {
+        self.memory_bytes / (2 * TILE_BYTES)
+    }
+
+    pub fn too_large(&self) -> BoardError {
+        BoardError::Memory { generation: 0, limit_bytes: self.memory_bytes }
+    }
 }
 
 impl Default for Options {
@@ -54,16 +65,20 @@ pub struct Board {
 impl Board {
     /// On a torus the runs wrap.
     pub fn new(options: Options, runs: &[Run]) -> Result<Self, BoardError> {
-        let Options { rule, torus, layout, threads, memory_bytes } = options;
-        if torus.is_some_and(|torus| torus.width.min(torus.height) < 3) {
+        if options.torus.is_some_and(|torus| torus.width.min(torus.height) < 3) {
             return Err(BoardError::TorusTooSmall);
         }
-        let setup = Setup { rule, torus, layout };
-        let max_tiles = memory_bytes / if layout == Layout::Tile { 2 * TILE_BYTES } else { CELL_BYTES };
-        let max_cells = if layout == Layout::Tile { max_tiles.saturating_mul(SIDE * SIDE) } else { max_tiles };
-        let fits = runs.iter().map(|run| u64::from(run.length)).sum::<u64>() <= max_cells as u64;
-        let layers = fits.then(|| setup.space().layers(runs, max_tiles)).flatten();
-        let layers = layers.ok_or(BoardError::Memory { generation: 0, limit_bytes: memory_bytes })?;
+        Self::of_tiles(options, Space(options.torus).layers(runs, options.max_tiles()).ok_or(options.too_large())?)
+    }
+
+    /// Each tile is listed once, and has no cell beyond the edge of a torus.
+    pub fn of_tiles(options: Options, layers: Vec<(Place, Layer)>) -> Result<Self, BoardError> {
+        let Options { rule, torus, layout, threads, memory_bytes } = options;
+        let (setup, cells) = (Setup { rule, torus, layout }, || layers.iter().map(|it| it.1.population()).sum::<u64>());
+        if layers.len() > options.max_tiles() || layout == Layout::Cell && cells() > (memory_bytes / CELL_BYTES) as u64
+        {
+            return Err(options.too_large());
+        }
         let pool = (threads > 1 && layout == Layout::Tile)
             .then(|| ThreadPoolBuilder::new().num_threads(threads.min(MAX_THREADS)).build())
             .transpose()
