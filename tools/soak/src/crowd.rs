@@ -184,6 +184,7 @@ impl<'a> Crowd<'a> {
             while (self.tally.replaced + 1) as f64 <= seconds * self.plan.churn * f64::from(self.plan.clients)
                 && self.replace_one()
             {}
+            self.players.iter_mut().for_each(|player| player.roams = true);
             self.round();
             bar.set_position(seconds as u64);
             if seconds >= self.tally.moments.last().map_or(0.0, |last| last.at.floor()) + 1.0 {
@@ -207,6 +208,7 @@ impl<'a> Crowd<'a> {
     /// Waits for those on their way in, counts who is there, and lets everyone leave.
     pub fn disperse(mut self, server_lives: &mut impl FnMut() -> bool) -> Tally {
         let measured = self.tally.measure_as(Tally::new());
+        self.players.iter_mut().for_each(|player| player.roams = false);
         let began = Instant::now();
         while !self.is_settled() && !measured.seated.is_zero() && began.elapsed() < PATIENCE && server_lives() {
             self.round();

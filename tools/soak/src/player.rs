@@ -34,6 +34,8 @@ pub struct Player {
     counted_ticks: u64,
     counted_bytes: u64,
     pub wants_sample: bool,
+    /// Whether it moves a free camera on. While clients are counted none does, as a view that moves is not whole.
+    pub roams: bool,
     /// The connection was lost, and the seat is not yet back.
     pub is_cut_off: bool,
     pub error: Option<Error>,
@@ -54,6 +56,7 @@ impl Player {
             counted_ticks: 0,
             counted_bytes: 0,
             wants_sample: false,
+            roams: false,
             is_cut_off: false,
             error: None,
         }
@@ -150,7 +153,8 @@ impl Player {
             inputs.push(Input::Steer(Vec2::from_units(100.0 * self.heading.cos(), 100.0 * self.heading.sin())));
         }
         let (manifest, mut chance) = (mirror.manifest(), |period: f64| self.random.random::<f64>() < seconds / period);
-        let looks = manifest.free_camera && !manifest.follow && (mirror.applied() == 0 || chance(SECONDS_A_LOOK));
+        let looks =
+            manifest.free_camera && !manifest.follow && (mirror.applied() == 0 || self.roams && chance(SECONDS_A_LOOK));
         if controls.paint && chance(SECONDS_A_PAINTING) {
             inputs.extend(painting(mirror, &mut self.random));
         }
