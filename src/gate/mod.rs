@@ -4,6 +4,7 @@
 //! gives it a thread, the time, and the sockets of `netcode`, `quic` and `web`.
 
 mod allowance;
+mod arrivals;
 mod lobby;
 mod machine;
 mod netcode;

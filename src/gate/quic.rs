@@ -1,17 +1,17 @@
 //! renet packets as QUIC datagrams. quinn runs on tokio, and hands what arrives to the gate's thread.
 
+use super::arrivals::{self, Arrival, Arrivals};
 use super::{Gate, PeerId, bind_udp};
 use anyhow::Context;
 use bytes::Bytes;
 use quinn::congestion::NewRenoConfig;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
-use rustc_hash::FxHashMap;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
 use vivarium_client::internal::{fingerprint, provider};
 use vivarium_sync::login::QUIC_NAME;
 
@@ -19,21 +19,13 @@ use vivarium_sync::login::QUIC_NAME;
 pub const SOCKET: u16 = u16::MAX;
 /// Past this many handshakes at once, a newcomer must first show that it can be reached at its address.
 const MAX_UNPROVEN_HANDSHAKES: usize = 256;
-const MAX_WAITING_ARRIVALS: usize = 8192;
 /// What one connection may have waiting in each direction. The oldest datagram is dropped first.
 const BUFFER_BYTES: usize = 128 * 1024;
-
-enum Arrival {
-    Connected(Connection),
-    Packet(Bytes),
-    Gone,
-}
 
 pub struct QuicPort {
     endpoint: Endpoint,
     fingerprint: String,
-    arrivals: mpsc::Receiver<(u64, Arrival)>,
-    connections: FxHashMap<u64, Connection>,
+    arrivals: Arrivals<Connection>,
 }
 
 impl QuicPort {
@@ -54,9 +46,9 @@ impl QuicPort {
         let mut config = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
         config.transport_config(Arc::new(transport(timeout)?)).max_incoming(4 * MAX_UNPROVEN_HANDSHAKES);
         let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))?;
-        let (sender, arrivals) = mpsc::channel(MAX_WAITING_ARRIVALS);
+        let (sender, arrivals) = Arrivals::channel(SOCKET);
         tokio::spawn(accept(endpoint.clone(), max_connections, sender));
-        Ok(Self { endpoint, fingerprint, arrivals, connections: FxHashMap::default() })
+        Ok(Self { endpoint, fingerprint, arrivals })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
@@ -69,32 +61,17 @@ impl QuicPort {
 
     /// Hands the gate what has arrived. True if more is waiting.
     pub fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool {
-        for _ in 0..MAX_WAITING_ARRIVALS / 4 {
-            let Ok((number, arrival)) = self.arrivals.try_recv() else { return false };
-            let peer = PeerId { socket: SOCKET, number };
-            match arrival {
-                Arrival::Connected(connection) => {
-                    self.connections.insert(number, connection);
-                    gate.on_connect(now, peer);
-                }
-                Arrival::Packet(packet) => gate.on_packet(now, peer, &packet),
-                Arrival::Gone => {
-                    self.connections.remove(&number);
-                    gate.on_disconnect(peer);
-                }
-            }
-        }
-        true
+        self.arrivals.hand_over(now, gate)
     }
 
     pub fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        if let Some(connection) = self.connections.get(&peer.number) {
+        if let Some(connection) = self.arrivals.connections.get(&peer.number) {
             drop(connection.send_datagram(Bytes::copy_from_slice(packet)));
         }
     }
 
     pub fn hang_up(&mut self, peer: PeerId) {
-        if let Some(connection) = self.connections.remove(&peer.number) {
+        if let Some(connection) = self.arrivals.connections.remove(&peer.number) {
             connection.close(0u8.into(), b"the server hung up");
         }
     }
@@ -118,7 +95,7 @@ fn transport(timeout: Duration) -> anyhow::Result<TransportConfig> {
     Ok(transport)
 }
 
-async fn accept(endpoint: Endpoint, max_connections: usize, arrivals: mpsc::Sender<(u64, Arrival)>) {
+async fn accept(endpoint: Endpoint, max_connections: usize, arrivals: arrivals::Sender<Connection>) {
     let handshakes = Arc::new(Semaphore::new(MAX_UNPROVEN_HANDSHAKES));
     for number in 0.. {
         let Some(incoming) = endpoint.accept().await else { return };

@@ -1,11 +1,11 @@
 //! renet packets as WebSocket messages. axum runs on tokio, and hands what arrives to the gate's thread.
 
+use super::arrivals::{self, Arrival, Arrivals};
 use super::{Gate, PeerId};
 use axum::extract::ws::{Message, WebSocket};
 use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt};
 use prometheus_client::metrics::counter::Counter;
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -13,7 +13,6 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 /// The `socket` of every WebSocket peer.
 pub const SOCKET: u16 = u16::MAX - 1;
-const MAX_WAITING_ARRIVALS: usize = 8192;
 /// For a reader that does not keep up, packets past this many are lost, as they would be on any full link.
 const MAX_WAITING_PACKETS: usize = 64;
 
@@ -23,30 +22,23 @@ struct Line {
     _holder: oneshot::Sender<()>,
 }
 
-enum Arrival {
-    Connected(Line),
-    Packet(Bytes),
-    Gone,
-}
-
 /// The HTTP server's end.
 pub struct WebDoor {
-    arrivals: mpsc::Sender<(u64, Arrival)>,
+    arrivals: arrivals::Sender<Line>,
     places: Arc<Semaphore>,
     last_number: AtomicU64,
 }
 
 /// The gate's end.
 pub struct WebPort {
-    arrivals: mpsc::Receiver<(u64, Arrival)>,
-    lines: FxHashMap<u64, Line>,
+    arrivals: Arrivals<Line>,
     unsent: Counter,
 }
 
 pub fn pair(max_connections: usize, unsent: Counter) -> (WebDoor, WebPort) {
-    let (sender, arrivals) = mpsc::channel(MAX_WAITING_ARRIVALS);
+    let (sender, arrivals) = Arrivals::channel(SOCKET);
     let door = WebDoor { arrivals: sender, places: Semaphore::new(max_connections).into(), last_number: 0.into() };
-    (door, WebPort { arrivals, lines: FxHashMap::default(), unsent })
+    (door, WebPort { arrivals, unsent })
 }
 
 impl WebDoor {
@@ -90,32 +82,17 @@ impl WebDoor {
 impl WebPort {
     /// Hands the gate what has arrived. True if more is waiting.
     pub fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool {
-        for _ in 0..MAX_WAITING_ARRIVALS / 4 {
-            let Ok((number, arrival)) = self.arrivals.try_recv() else { return false };
-            let peer = PeerId { socket: SOCKET, number };
-            match arrival {
-                Arrival::Connected(line) => {
-                    self.lines.insert(number, line);
-                    gate.on_connect(now, peer);
-                }
-                Arrival::Packet(packet) => gate.on_packet(now, peer, &packet),
-                Arrival::Gone => {
-                    self.hang_up(peer);
-                    gate.on_disconnect(peer);
-                }
-            }
-        }
-        true
+        self.arrivals.hand_over(now, gate)
     }
 
     pub fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        if let Some(line) = self.lines.get(&peer.number) {
+        if let Some(line) = self.arrivals.connections.get(&peer.number) {
             self.unsent.inc_by(line.packets.try_send(Bytes::copy_from_slice(packet)).is_err().into());
         }
     }
 
     pub fn hang_up(&mut self, peer: PeerId) {
-        self.lines.remove(&peer.number);
+        self.arrivals.connections.remove(&peer.number);
     }
 }
 
@@ -127,7 +104,7 @@ mod tests {
     fn a_reader_that_stalls_holds_a_bounded_queue() {
         let (_door, mut port) = pair(1, Counter::default());
         let (packets, waiting) = mpsc::channel(MAX_WAITING_PACKETS);
-        port.lines.insert(7, Line { packets, _holder: oneshot::channel().0 });
+        port.arrivals.connections.insert(7, Line { packets, _holder: oneshot::channel().0 });
         (0..10_000).for_each(|_| port.send(PeerId { socket: SOCKET, number: 7 }, &[0; 1000]));
         assert_eq!((waiting.len(), port.unsent.get()), (MAX_WAITING_PACKETS, 10_000 - MAX_WAITING_PACKETS as u64));
     }
