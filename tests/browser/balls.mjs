@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
-import { PHONE, bodyOf, colourAt, enter, pixelOf, scene, serve, touch, until, visit } from "./setup.mjs";
+import { PHONE, TRICKY_NAME, bodyOf, colourAt, enter, pixelOf, scene, serve, touch, until, visit } from "./setup.mjs";
 
 const SMALL_ARENA = "[rooms.balls]\ngame = 'balls'\nrules = { world = 100, rock_area = 0, virus_area = 0, pellet_area = 0 }";
-const TRICKY_NAME = "<img src=x onerror=alert(1)>";
 
 /** Steers a ball along an axis, away from the nearer wall, and waits until another page has seen it go. */
 async function seenMoving(watcher, name, axis, steer) {
@@ -40,9 +39,10 @@ test("the lobby works by keyboard alone, and a reload keeps the seat", async (t)
   const { url } = await serve(t, SMALL_ARENA);
   const page = await visit(t, url);
   await page.getByRole("link", { name: "Play" }).waitFor();
-  await page.keyboard.press("Tab");
+  const tabTo = (control) => until("the focus", () => page.keyboard.press("Tab").then(() => control.evaluate((it) => it.matches(":focus"))));
+  await tabTo(page.getByLabel("Your name"));
   await page.keyboard.type("kit");
-  await page.keyboard.press("Tab");
+  await tabTo(page.getByRole("link", { name: "Play" }));
   await Promise.all([page.waitForURL(/room=balls/), page.keyboard.press("Enter")]);
   const before = await bodyOf(page, "kit");
   await page.reload();

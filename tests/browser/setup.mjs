@@ -13,7 +13,9 @@ import { after } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 
 export const PROGRAM = process.env.VIVARIUM;
+const { SCREENSHOTS } = process.env;
 export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+export const TRICKY_NAME = "<img src=x onerror=alert(1)>";
 const PATIENCE_MS = 40_000;
 
 const { chromium } = createRequire(import.meta.url)("playwright-core");
@@ -43,6 +45,8 @@ export async function serve(test, config = "", http = "127.0.0.1:0") {
   return { child, data, url: line.split(" ").at(-1) };
 }
 
+const fits = (page) => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+
 /** A page in a browser of its own. The test fails if it logs an error, or asks another site for anything. */
 export async function visit(test, url, { allows = /^$/, ...device } = {}) {
   const context = await browser.newContext({ viewport: { width: 900, height: 600 }, ...device });
@@ -53,10 +57,21 @@ export async function visit(test, url, { allows = /^$/, ...device } = {}) {
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("request", (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
   await page.goto(url);
+  /** Checks that the screen fits a desktop and a phone. With `SCREENSHOTS` naming a folder, saves both there. */
+  page.picture = async (name) => {
+    const size = page.viewportSize();
+    for (const viewport of [{ width: 1280, height: 800 }, PHONE.viewport]) {
+      await page.setViewportSize(viewport);
+      assert.ok(await fits(page), `${name} is too wide for ${viewport.width} pixels`);
+      if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${name}-${viewport.width}.png`), fullPage: true });
+    }
+    await page.setViewportSize(size);
+  };
   /** Call it at the end of the test. */
   page.finish = async () => {
     assert.deepEqual(faults, []);
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page is too wide");
+    assert.ok(await fits(page), "the page is too wide");
+    assert.equal(await page.locator("img[src=x]").count(), 0);
     await context.close();
   };
   test.after(() => context.close());

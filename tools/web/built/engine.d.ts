@@ -39,7 +39,7 @@ export class Engine {
     join(room: string, watch: boolean): void;
     constructor();
     /**
-     * JSON of `type` and `text`.
+     * JSON of `type` and `text`. The text of a `note` is the JSON of a `Note`.
      */
     next_news(): string | undefined;
     /**
@@ -59,6 +59,10 @@ export class Engine {
      * Forgets where the camera was put.
      */
     reset_camera(): void;
+    /**
+     * Takes the JSON of a `Channel`.
+     */
+    say(channel: string, text: string): void;
     /**
      * Takes one tick of a replay, as the server sends it.
      */
@@ -104,6 +108,7 @@ export interface InitOutput {
     readonly engine_paste: (a: number, b: number, c: number) => [number, number, number, number];
     readonly engine_receive: (a: number, b: number, c: number, d: number) => void;
     readonly engine_reset_camera: (a: number) => void;
+    readonly engine_say: (a: number, b: number, c: number, d: number, e: number) => [number, number];
     readonly engine_show: (a: number, b: number, c: number) => [number, number];
     readonly engine_stamps: (a: number) => [number, number];
     readonly engine_start_sandbox: (a: number, b: number) => void;

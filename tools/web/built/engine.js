@@ -127,7 +127,7 @@ export class Engine {
         return this;
     }
     /**
-     * JSON of `type` and `text`.
+     * JSON of `type` and `text`. The text of a `note` is the JSON of a `Note`.
      * @returns {string | undefined}
      */
     next_news() {
@@ -204,6 +204,28 @@ export class Engine {
      */
     reset_camera() {
         wasm.engine_reset_camera(this.__wbg_ptr);
+    }
+    /**
+     * Takes the JSON of a `Channel`.
+     * @param {string} channel
+     * @param {string} text
+     */
+    say(channel, text) {
+        let ptr0, len0, ptr1, len1;
+        try {
+            ptr0 = passStringToWasm0(channel, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len0 = WASM_VECTOR_LEN;
+            ptr1 = passStringToWasm0(text, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len1 = WASM_VECTOR_LEN;
+        } catch (e) {
+            if (ptr1) { wasm.__wbindgen_free(ptr1, len1 * 1, 1); }
+            if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
+            throw e;
+        }
+        const ret = wasm.engine_say(this.__wbg_ptr, ptr0, len0, ptr1, len1);
+        if (ret[1]) {
+            throw takeFromExternrefTable0(ret[0]);
+        }
     }
     /**
      * Takes one tick of a replay, as the server sends it.

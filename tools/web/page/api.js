@@ -1,16 +1,20 @@
-// The server's HTTP routes, and who this tab is logged in as.
+// The server's HTTP routes.
 
 const PATIENCE_MS = 20_000;
+/** For a build, a game between bots, or the passwords of a whole school. */
+export const LONG_PATIENCE_MS = 900_000;
 
 /** The server said no. Any other error means that it could not be reached. */
 export class Refusal extends Error {
   /**
    * @param {string} message
    * @param {number} status
+   * @param {{place: number, retry_ms: number}} [queue] From a full server.
    */
-  constructor(message, status) {
+  constructor(message, status, queue) {
     super(message);
     this.status = status;
+    this.queue = queue;
   }
 }
 
@@ -18,54 +22,48 @@ export class Refusal extends Error {
  * Whether the same request could work later.
  * @param {unknown} error
  */
-export const isPassing = (error) => !(error instanceof Refusal) || error.status === 429 || error.status >= 500;
+export const isPassing = (error) => !(error instanceof Refusal) || [408, 429].includes(error.status) || error.status >= 500;
+
+/**
+ * @param {unknown} error
+ * @param {number} status
+ */
+export const hasStatus = (error, status) => error instanceof Refusal && error.status === status;
 
 /**
  * @param {string} path
  * @param {RequestInit} options
  */
 export async function request(path, options = {}) {
-  const response = await fetch(path, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...options }).catch((cause) => {
+    throw new Error("the server does not answer", { cause });
+  });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
-  throw new Refusal(body.error, response.status);
+  throw new Refusal(body.error, response.status, body.queue);
 }
 
 /** @param {string} path */
 export const get = async (path) => (await request(path)).json();
 
-/** The name for the next guest. It is kept for this browser, and a login for this tab, so each tab is a player. */
-export const guestName = {
-  get: () => localStorage.getItem("name") ?? "",
-  /** @param {string} name */
-  set(name) {
-    localStorage.setItem("name", name);
-    sessionStorage.removeItem("token");
-  },
-};
-
-async function logIn() {
-  const body = JSON.stringify({ name: guestName.get().trim() || null });
-  const { token } = await (await request("api/v1/guests", { method: "POST", body })).json();
-  sessionStorage.setItem("token", token);
-  return token;
-}
+/**
+ * @callback Ask Calls a route under api/v1/. It gives the answer's JSON, a Blob if it is a file, or null if there is none.
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body] A Blob goes as it is, and anything else as JSON.
+ * @param {number | AbortSignal} [patience] In milliseconds.
+ * @returns {Promise<any>}
+ */
 
 /**
- * Posts as this tab's guest, or as a new one if the server has forgotten that one.
- * @param {string} path
- * @param {object} body
+ * @param {string | null} token
+ * @returns {Ask}
  */
-export async function post(path, body) {
-  /** @param {string} token */
-  const send = async (token) => {
-    const headers = { authorization: `Bearer ${token}` };
-    return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
-  };
-  try {
-    return await send(sessionStorage.getItem("token") ?? (await logIn()));
-  } catch (error) {
-    if (error instanceof Refusal && error.status === 401) return send(await logIn());
-    throw error;
-  }
-}
+export const askWith = (token) => async (method, path, body, patience = PATIENCE_MS) => {
+  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+  if (body) headers.set("content-type", body instanceof Blob ? body.type : "application/json");
+  const signal = typeof patience === "number" ? AbortSignal.timeout(patience) : patience;
+  const response = await request(`api/v1/${path}`, { method, headers, signal, body: body instanceof Blob ? body : JSON.stringify(body) });
+  if (response.status === 204) return null;
+  return response.headers.get("content-type")?.includes("json") ? response.json() : response.blob();
+};

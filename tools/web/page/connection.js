@@ -1,7 +1,8 @@
 // Carries the engine's packets over a WebSocket, and makes another when it is lost.
 
-import { isPassing, post } from "./api.js";
+import { Refusal, get, isPassing } from "./api.js";
 import { protocol } from "./engine.js";
+import { askAsAnyone } from "./login.js";
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 3000;
@@ -17,7 +18,8 @@ export class Connection {
 
   /**
    * @param {import("./engine.js").Engine} engine
-   * @param {(type: string, text: string) => void} onNews The engine's news, `reconnecting`, and at last `closed`.
+   * @param {(type: string, text: string) => void} onNews The engine's news, `reconnecting`, `queued` with the place, and
+   *   at last `closed`.
    */
   constructor(engine, onNews) {
     this.engine = engine;
@@ -27,9 +29,11 @@ export class Connection {
     void this.#dial();
   }
 
-  async #dial() {
+  /** @param {string | null} [version] The page comes from the server, so it is as new as the server demands. */
+  async #dial(version) {
     try {
-      const { ticket, timeout_ms } = await post("api/v1/tickets", { protocol: protocol(), transport: "ws" });
+      if (version === undefined) version = (await get("api/v1/server")).min_client_version ?? null;
+      const { ticket, timeout_ms } = await askAsAnyone("POST", "tickets", { protocol: protocol(), transport: "ws", version });
       if (this.#isOver) return;
       const socket = new WebSocket(new URL("api/v1/socket", location.href).href.replace(/^http/, "ws"));
       const stuck = setTimeout(() => socket.readyState === WebSocket.CONNECTING && socket.close(), timeout_ms);
@@ -47,7 +51,10 @@ export class Connection {
       this.#socket = socket;
       this.#timeoutMs = timeout_ms;
     } catch (error) {
-      this.#drop(isPassing(error), error instanceof Error ? error.message : "");
+      const queue = error instanceof Refusal && error.queue;
+      if (!queue || this.#isOver) return this.#drop(isPassing(error), error instanceof Error ? error.message : "");
+      this.onNews("queued", String(queue.place));
+      setTimeout(() => this.#dial(version), queue.retry_ms);
     }
   }
 

@@ -83,3 +83,18 @@ export function sentence(error) {
   const text = error instanceof Error ? error.message : String(error);
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/**
+ * Whether the text went to the clipboard. If not, it has been shown to be copied by hand.
+ * @param {string} text
+ */
+export async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // Only a page that came over HTTPS, or from this machine, may use the clipboard.
+    prompt("Copy this:", text);
+    return false;
+  }
+}

@@ -14,7 +14,7 @@ const ZOOMS = { "+": 1.25, "=": 1.25, "-": 0.8 };
  */
 export function isTaken({ target, code, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey) return true;
-  const takers = code === "Space" ? "input:not([type=range]), select, dialog, button" : "input, select, dialog";
+  const takers = code === "Space" ? "input:not([type=range]), select, dialog, button, #chat" : "input, select, dialog, #chat";
   return target instanceof Element && !!target.closest(takers);
 }
 

@@ -1,29 +1,29 @@
 // The rooms, the games being played and those that have finished.
 
-import { get, guestName } from "./api.js";
-import { address, fill, find, link, make, say, the } from "./dom.js";
+import { get } from "./api.js";
+import { address, fill, find, link, make } from "./dom.js";
+import { keepFresh } from "./fresh.js";
+import { chooseLine, linesOf } from "./lines.js";
+import { count } from "./words.js";
 
 const REFRESH_MS = 2000;
 const MAX_LISTED = 12;
 
-/**
- * @typedef {{name: string, from: string, players: number, bots: number, max_players: number, on_demand: boolean,
- *   copies: boolean, house_bots: string[]}} Room
- * @typedef {{id: string, from: string, players: string[], result: string}} Game
- */
+/** @import { GameRecord, Room } from "./shapes.js" */
 
-/** @param {Room} room */
-function company({ players, bots }) {
-  const people = players === 1 ? "1 player" : `${players} players`;
-  if (bots === 0) return players === 0 ? "Nobody here yet" : people;
-  return `${players === 0 ? "" : `${people} and `}${bots} bot${bots === 1 ? "" : "s"}`;
+/** @param {Room[]} rooms */
+function company(rooms) {
+  const [players, bots] = rooms.reduce(([players, bots], room) => [players + room.players, bots + room.bots], [0, 0]);
+  const parts = [players > 0 && count(players, "player"), bots > 0 && count(bots, "bot")].filter(Boolean);
+  return (parts.join(" and ") || "Nobody here yet") + (rooms.length > 1 ? `, in ${rooms.length} lines` : "");
 }
 
-/** @param {Pick<Room, "name" | "on_demand" | "copies" | "house_bots">} room */
-function ways({ name, on_demand, copies, house_bots }) {
+/** @param {Pick<Room, "name" | "on_demand" | "copies" | "house_bots"> & {hasLines: boolean}} room */
+function ways({ name, on_demand, copies, house_bots, hasLines }) {
   if (!on_demand) {
     const own = copies ? [link("Host one", { open: name })] : [];
-    return [link("Play", { room: name }, true), link("Watch", { room: name, watch: "" }), ...own];
+    const lines = hasLines ? [make("button", { onclick: () => chooseLine(name) }, "Lines")] : [];
+    return [link("Play", { room: name }, true), link("Watch", { room: name, watch: "" }), ...lines, ...own];
   }
   const people = [link("A stranger", { room: name }, house_bots.length === 0), link("A friend", { open: name })];
   if (house_bots.length === 0) return people;
@@ -37,25 +37,26 @@ function ways({ name, on_demand, copies, house_bots }) {
 /** @param {Room[]} rooms */
 function showRooms(rooms) {
   const standing = rooms.filter((room) => room.name === room.from);
-  const cards = standing.map(({ name, on_demand, copies, house_bots }) => ({ name, on_demand, copies, house_bots }));
+  const lines = standing.map((room) => (room.line ? linesOf(room.name, rooms) : [room]));
+  const cards = standing.map(({ name, on_demand, copies, house_bots }, at) => ({ name, on_demand, copies, house_bots, hasLines: lines[at].length > 1 }));
   fill(find("#rooms"), cards, (room) => {
     const picture = make("img", { src: `page/previews/${encodeURIComponent(room.name)}`, alt: "", loading: "lazy" });
     const buttons = make("div", { className: "row", role: "group", ariaLabel: room.name }, ...ways(room));
     return make("li", {}, picture, make("div", {}, make("h2", {}, room.name), make("p"), buttons));
   });
   // The counts change often, and must not close a menu that is open.
-  document.querySelectorAll("#rooms p").forEach((line, at) => (line.textContent = company(standing[at])));
+  document.querySelectorAll("#rooms p").forEach((line, at) => (line.textContent = company(lines[at])));
 
-  const made = rooms.filter((room) => room.name !== room.from).slice(0, MAX_LISTED);
+  const made = rooms.filter((room) => room.name !== room.from && !room.line).slice(0, MAX_LISTED);
   find("#playing").hidden = made.length === 0;
-  const rows = made.map((it) => ({ name: it.name, from: it.from, text: company(it), isFull: it.players + it.bots >= it.max_players }));
-  fill(find("#playing ul"), rows, ({ name, from, text, isFull }) => {
+  const rows = made.map((it) => ({ name: it.name, text: company([it]), isFull: it.players + it.bots >= it.max_players }));
+  fill(find("#playing ul"), rows, ({ name, text, isFull }) => {
     const join = isFull ? [] : [link("Join", { room: name })];
-    return make("li", {}, make("div", {}, from, make("p", {}, text)), ...join, link("Watch", { room: name, watch: "" }));
+    return make("li", {}, make("div", {}, name, make("p", {}, text)), ...join, link("Watch", { room: name, watch: "" }));
   });
 }
 
-/** @param {Game[]} games */
+/** @param {GameRecord[]} games */
 function showGames(games) {
   find("#finished").hidden = games.length === 0;
   fill(find("#finished ul"), games.slice(0, MAX_LISTED), ({ id, from, players, result }) => {
@@ -64,22 +65,10 @@ function showGames(games) {
   });
 }
 
-async function refresh() {
-  try {
-    const [rooms, games] = await Promise.all([get("api/v1/rooms"), get("api/v1/games")]);
+export function show() {
+  find("#lobby").hidden = false;
+  keepFresh(() => Promise.all([get("api/v1/rooms"), get("api/v1/games")]), ([rooms, games]) => {
     showRooms(rooms);
     showGames(games);
-    say(find("#lobby-trouble"), null);
-  } catch {
-    say(find("#lobby-trouble"), "The server does not answer. Trying again…");
-  }
-  setTimeout(refresh, REFRESH_MS);
-}
-
-export function showLobby() {
-  find("#lobby").hidden = false;
-  const name = the("#name", HTMLInputElement);
-  name.value = guestName.get();
-  name.oninput = () => guestName.set(name.value);
-  void refresh();
+  }, REFRESH_MS);
 }

@@ -1,64 +1,166 @@
 // A live room.
 
-import { post } from "./api.js";
+import { get } from "./api.js";
+import { Chat } from "./chat.js";
 import { Connection } from "./connection.js";
 import { address, find, link, say, sentence } from "./dom.js";
 import { showEnding, showNews } from "./hud.js";
+import { chooseLine, lineName } from "./lines.js";
+import { ask, askAsAnyone, hasAccount, token } from "./login.js";
+import { Matcher } from "./matcher.js";
+import { ratingChange } from "./words.js";
 
 /**
- * @param {import("./screen.js").Screen} screen
+ * @import { Screen } from "./screen.js"
+ * @import { GameRecord, Note, Room } from "./shapes.js"
+ * @typedef {Record<string, string>} Wish The query that led here.
+ */
+
+/** For what a room can do without. */
+const ignore = () => {};
+
+/** @param {Wish} wish */
+const again = (wish) => link("watch" in wish ? "Watch another" : "Play again", wish, true);
+
+/** @param {Wish} wish */
+const logInFor = (wish) => link("Log in", { account: "", next: new URLSearchParams(wish).toString() }, true);
+
+/** @param {string} game */
+async function showRatingChange(game) {
+  const [me, record] = await Promise.all([ask("GET", "me"), get(`api/v1/games/${game}`)]);
+  const side = /** @type {GameRecord} */ (record).sides.find(({ account }) => account === me.id);
+  const change = side && ratingChange(side);
+  if (side) say(find("#rating-change"), change ? `Your rating: ${change}` : "This game was not rated.");
+}
+
+/**
+ * @param {Wish} wish
+ * @param {{headline: string, reason: string, game: string, room: string}} ending
+ */
+function showResult(wish, { headline, reason, game, room }) {
+  // A room that was reached by its own name does not come again.
+  const next = "matched" in wish ? [link("Next match", { match: "" }, true)] : wish.room === room ? [] : [again(wish)];
+  showEnding(headline, reason, [...next, link("Replay", { game })]);
+  if ("matched" in wish) showRatingChange(game).catch(ignore);
+}
+
+/** @param {Screen} screen */
+function showInvitation(screen) {
+  const panel = find("#invitation");
+  panel.hidden = false;
+  find("#invitation output").textContent = screen.link;
+  find("#invitation .primary").onclick = () => screen.share();
+  find("#invitation button:last-child").onclick = () => (panel.hidden = true);
+}
+
+/**
+ * @param {Screen} screen
+ * @param {string} name
+ */
+async function showLine(screen, name) {
+  const room = /** @type {Room[]} */ (await get("api/v1/rooms")).find((room) => room.name === name);
+  say(find("#line"), room?.line ? `Line ${room.line}` : null);
+  if (!room?.line) return;
+  find("#line").onclick = () => chooseLine(room.from, name);
+  screen.setTitle(room.from);
+  screen.link = address({ room: lineName(room) });
+}
+
+/**
+ * Enter opens it, and the keys go back to the game once a line is sent.
+ * @param {Screen} screen
+ */
+function placeChat(screen) {
+  const chat = new Chat(hasAccount() ? ["room", "world", "guild", "private"] : ["room", "world"], (channel, text) => {
+    screen.engine.say(JSON.stringify(channel), text);
+    screen.afterInput();
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  });
+  chat.onUnread = showNews;
+  chat.button.id = "talk";
+  find("#field").append(find("#chat"));
+  find("#share").before(chat.button);
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.target !== document.body) return;
+    event.preventDefault();
+    chat.open();
+  });
+  return chat;
+}
+
+/**
+ * @param {Screen} screen
  * @param {URLSearchParams} query
  */
 export async function showRoom(screen, query) {
   const { engine } = screen;
   const watch = query.has("watch");
   const from = query.get("open");
-  /** What to ask for to play again. It outlasts a reload, after which the address names the room itself. */
+  /** It outlasts a reload, after which the address names the room itself. @type {Wish} */
   const wish = history.state?.wish ?? Object.fromEntries(query);
-  screen.setTitle(wish.open ?? wish.room);
-  const again = () => link(watch ? "Watch another" : "Play again", wish, true);
-  /** @param {{headline: string, reason: string, game: string, room: string}} ending */
-  const showResult = ({ headline, reason, game, room }) => {
-    // A room that was reached by its own name does not come again.
-    showEnding(headline, reason, [...(wish.room === room ? [] : [again()]), link("Replay", { game })]);
-  };
-  if (history.state?.ending) return showResult(history.state.ending);
+  screen.setTitle("matched" in wish ? "Match" : (wish.open ?? wish.room));
+  if (history.state?.ending) return showResult(wish, history.state.ending);
   say(find("#status"), "Connecting…");
+  const [about, wasAccount] = [await get("api/v1/server"), hasAccount()];
+  if (!about.guests && !wasAccount) return showEnding("Log in to play", "This server has no guests.", [logInFor(wish)]);
 
   const bots = query.getAll("bot");
   let room = query.get("room") ?? "";
-  if (from !== null) room = (await post("api/v1/rooms", { from, bots, unlisted: bots.length === 0 })).name;
+  if (from !== null) room = (await askAsAnyone("POST", "rooms", { from, bots, unlisted: bots.length === 0 })).name;
   engine.join(room, watch);
 
-  let hasResult = false;
-  const connection = new Connection(engine, (type, text) => {
-    if (type === "event") return showNews(text);
-    say(find("#status"), type === "reconnecting" && !hasResult ? "Connection lost. Reconnecting…" : null);
-    if (type === "joined") {
-      room = text;
-      hasResult = false;
+  const chat = placeChat(screen);
+  if (token()) await ask("GET", "inbox").then(({ notes }) => notes.forEach((/** @type {Note} */ note) => chat.show(note, false)), ignore);
+  if (wasAccount && !hasAccount()) return showEnding("You cannot enter", "Your session has ended", [logInFor(wish)]);
+  const matcher = new Matcher(wasAccount && !about.ladder_off, room);
+  let [hasJoined, hasResult] = [false, false];
+
+  /** @type {Record<string, (text: string) => void>} */
+  const handlers = {
+    joined(name) {
+      [room, hasJoined, hasResult] = [name, true, false];
       find("#ending").hidden = true;
       history.replaceState({ wish }, "", address(watch ? { room, watch: "" } : { room }));
       screen.link = address({ room });
-      if (from !== null && bots.length === 0) showNews("This room is yours. Copy the link to invite a friend.", 15_000);
-    } else if (type === "refused") {
-      const isFull = !watch && text.includes("full");
-      showEnding(isFull ? "No seat" : "This room cannot be joined", sentence(text), isFull ? [link("Watch instead", { room, watch: "" }, true)] : []);
-    } else if (["seat_lost", "closed"].includes(type) && !hasResult) {
-      showEnding(type === "closed" ? "Disconnected" : "You have lost your seat", sentence(text), [again()]);
+      if (from !== null && bots.length === 0) showInvitation(screen);
+      showLine(screen, room).catch(ignore);
+    },
+    queued: (place) => say(find("#status"), `The server is full. You are number ${place} in the queue.`),
+    reconnecting: () => say(find("#status"), hasResult ? null : "Connection lost. Reconnecting…"),
+    refused(why) {
+      const isFull = !watch && /full|kept/.test(why);
+      const ways = isFull ? [link("Watch instead", { room, watch: "" }, true)] : wish.open ? [again(wish)] : [];
+      showEnding(isFull ? "No seat" : "This room cannot be joined", sentence(why), ways);
+    },
+    seat_lost: (why) => hasResult || showEnding("You have lost your seat", sentence(why), [again(wish)]),
+    closed(why) {
+      const way = wasAccount && !hasAccount() ? logInFor(wish) : link(hasJoined ? "Connect again" : "Try again", wish, true);
+      if (!hasResult) showEnding(hasJoined ? "Disconnected" : "You cannot enter", sentence(why), [way]);
+    },
+  };
+  const connection = new Connection(engine, (type, text) => {
+    if (type === "event") return showNews(text);
+    if (type === "note") {
+      /** @type {Note} */
+      const note = JSON.parse(text);
+      return note.matched ? void matcher.check() : chat.show(note, true);
     }
+    say(find("#status"), null);
+    handlers[type]?.(text);
   });
   screen.afterInput = () => connection.flush();
-  screen.onHud = ({ verdict }) => {
+  matcher.beforeLeaving = () => connection.close();
+  screen.onHud = ({ verdict, rows }) => {
+    if (rows.length > 1) find("#invitation").hidden = true;
     const game = engine.game_id();
     if (!verdict || hasResult || !game) return;
     hasResult = true;
     const ending = { ...verdict, game, room };
     // For the back button, as a room that was made for this game will have gone.
-    if (wish.room !== room) history.replaceState({ wish, ending }, "");
-    showResult(ending);
+    if (wish.room !== room || "matched" in wish) history.replaceState({ wish, ending }, "");
+    showResult(wish, ending);
   };
-  find("#game").addEventListener("click", ({ target, ctrlKey, metaKey }) => {
+  addEventListener("click", ({ target, ctrlKey, metaKey }) => {
     if (target instanceof HTMLAnchorElement && !ctrlKey && !metaKey) connection.close();
   });
 }

@@ -1,6 +1,6 @@
 // The frame loop, for a room, the sandbox and a replay alike.
 
-import { find, the } from "./dom.js";
+import { copy, find, the } from "./dom.js";
 import { listenForGestures } from "./gestures.js";
 import { showHud, showNews } from "./hud.js";
 import { Painter } from "./paint.js";
@@ -45,7 +45,7 @@ export class Screen {
     this.painter = new Painter(this.canvas);
     this.tools = new Tools(this);
     listenForGestures(this);
-    find("#share").onclick = () => this.#share();
+    find("#share").onclick = () => this.share();
     giveBackKeys();
     const vivarium = {
       scene: () => JSON.parse(engine.inspect()),
@@ -93,14 +93,7 @@ export class Screen {
     this.onHud(this.hud);
   }
 
-  async #share() {
-    const link = this.link || location.href;
-    try {
-      await navigator.clipboard.writeText(link);
-      showNews("The link is copied.");
-    } catch {
-      // Only a page that came over HTTPS, or from this machine, may use the clipboard.
-      prompt("Copy this link:", link);
-    }
+  async share() {
+    if (await copy(this.link || location.href)) showNews("The link is copied.");
   }
 }

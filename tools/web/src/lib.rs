@@ -19,12 +19,19 @@ macro_rules! files {
 
 files! {
     "text/html; charset=utf-8": page/"index.html";
-    "text/css; charset=utf-8": page/"style.css";
+    "text/css; charset=utf-8": page/"style.css" page/"menu.css" page/"game.css";
     "image/svg+xml": page/"icon.svg";
     "application/wasm": built/"engine_bg.wasm";
     "text/javascript; charset=utf-8":
-        built/"engine.js" page/"api.js" page/"connection.js" page/"dom.js" page/"gestures.js" page/"hud.js"
-        page/"lobby.js" page/"main.js" page/"paint.js" page/"room.js" page/"screen.js" page/"tools.js" page/"viewer.js";
+        built/"engine.js" page/"account.js" page/"admin-audit.js" page/"admin-contest.js" page/"admin-rooms.js"
+        page/"admin-users.js" page/"admin.js" page/"api.js" page/"bot.js" page/"bots.js" page/"characters.js"
+        page/"chat.js" page/"code.js" page/"connection.js" page/"dom.js" page/"download.js" page/"draft.js"
+        page/"editor.js" page/"entrance.js" page/"forms.js" page/"fresh.js" page/"friends.js" page/"game.js"
+        page/"gestures.js" page/"guild.js" page/"hud.js" page/"inbox.js" page/"ladder.js" page/"lines.js"
+        page/"lobby.js" page/"login.js" page/"main.js" page/"match.js" page/"matcher.js" page/"menu.js"
+        page/"notices.js" page/"older.js" page/"paint.js" page/"parts.js" page/"plot.js" page/"rating.js"
+        page/"records.js" page/"room.js" page/"screen.js" page/"tools.js" page/"trials.js" page/"viewer.js"
+        page/"words.js";
 }
 
 #[cfg(test)]
@@ -32,6 +39,14 @@ mod tests {
     use ring::digest::{SHA256, digest};
     use std::collections::BTreeSet;
     use std::path::Path;
+
+    #[test]
+    fn every_file_of_the_page_is_served_but_for_its_types() {
+        for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("page")).unwrap() {
+            let name = entry.unwrap().file_name();
+            assert!(name == "shapes.js" || super::FILES.iter().any(|file| name == file.name), "{name:?} is not listed");
+        }
+    }
 
     #[test]
     fn the_built_engine_is_of_the_present_source() {

@@ -76,7 +76,12 @@ impl Engine {
         self.live.session.goodbye();
     }
 
-    /// JSON of `type` and `text`.
+    /// Takes the JSON of a `Channel`.
+    pub fn say(&mut self, channel: &str, text: &str) -> Result<(), JsError> {
+        Ok(self.live.session.say(serde_json::from_str(channel)?, text)?)
+    }
+
+    /// JSON of `type` and `text`. The text of a `note` is the JSON of a `Note`.
     pub fn next_news(&mut self) -> Option<String> {
         let refusal = self.stage.refusal.take().map(|reason| ("event", reason));
         let (kind, text) = refusal.or_else(|| self.live.next_news())?;

@@ -1,5 +1,6 @@
 //! A session, with its packets and news queued for JavaScript.
 
+use serde_json::json;
 use std::collections::VecDeque;
 use std::time::Duration;
 use vivarium_client::internal::Session;
@@ -39,6 +40,7 @@ impl Live {
                 News::Resumed => ("resumed", String::new()),
                 News::Refused { reason } => ("refused", reason),
                 News::SeatLost { reason } => ("seat_lost", reason),
+                News::Note(note) => ("note", json!(note).to_string()),
                 News::Event { event, .. } => match self.session.mirror().and_then(|mirror| news_text(&event, mirror)) {
                     Some(text) => ("event", text),
                     None => continue,

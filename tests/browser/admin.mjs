@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ARENA, REFUSALS, admin, call, card, chat, downloaded, entry, follow, logIn, member, press, secretOf, sees, submit } from "./people.mjs";
+import { TRICKY_NAME, bodyOf, enter, serve, visit } from "./setup.mjs";
+
+test("an admin sees ticks, changes a rule, announces, and opens and closes rooms", async (t) => {
+  const server = await serve(t);
+  const stranger = await visit(t, server.url, REFUSALS);
+  await follow(stranger, "Run this server");
+  await submit(stranger, { "Admin secret": "a guess" }, "Unlock");
+  await sees(stranger, "That is not the admin secret");
+  await stranger.picture("admin-locked");
+  await follow(stranger, "Rooms");
+  await enter(stranger, "kit", "balls");
+
+  const page = await admin(t, server, "rooms");
+  await sees(card(page, "balls"), /The slowest tick of each second, for ([4-9]|\d\d) s/);
+  await page.picture("admin-rooms");
+  await press(card(page, "balls"), "Rules");
+  const rule = page.getByRole("dialog").getByRole("spinbutton").first();
+  const [name, value] = [await rule.getAttribute("name"), Number(await rule.inputValue()) + 1];
+  await page.picture("admin-rules");
+  await rule.fill(String(value));
+  await press(page, "Apply");
+  await sees(page, `${name} is now ${value}`);
+  assert.equal((await call(server.url, "GET", "admin/rooms/balls/rules", secretOf(server)))[name], value);
+
+  await submit(page, { "To everyone": TRICKY_NAME }, "Announce");
+  await sees(stranger.locator("#notices"), `Announcement: ${TRICKY_NAME}`);
+  await stranger.picture("announcement");
+  await page.getByLabel("Like").selectOption("life");
+  await submit(page, { Named: "finals" }, "Open");
+  await card(page, "finals").waitFor();
+  await press(card(page, "balls"), "Close");
+  await press(page.getByRole("dialog"), "Close");
+  await sees(stranger, "You have lost your seat");
+  await press(card(page, "balls"), "Open again");
+  await card(page, "balls").getByRole("link", { name: "Watch" }).waitFor();
+  await follow(stranger, "Play again");
+  await bodyOf(stranger, "kit");
+
+  await follow(page, "Audit");
+  await page.getByRole("row", { name: TRICKY_NAME }).waitFor();
+  await page.picture("admin-audit");
+  await Promise.all([page.finish(), stranger.finish()]);
+});
+
+test("a game master mutes, kicks, bans and unbans, and each is told why; the admin resets a password", async (t) => {
+  const server = await serve(t, ARENA);
+  const [gm, eve] = [await member(t, server.url, "gm"), await member(t, server.url, TRICKY_NAME)];
+  const owner = await admin(t, server, "users");
+  await press(entry(card(owner, "Users"), /^gm/), "Grant master");
+  await sees(owner, /^game master$/);
+  await follow(eve, "Play");
+  await bodyOf(eve, TRICKY_NAME);
+  await gm.reload();
+  await follow(gm, "Admin");
+  await follow(gm, "Users");
+  await gm.getByLabel("Find names").fill("<IMG");
+  await entry(card(gm, "Users"), /^gm/).waitFor({ state: "detached" });
+  const punish = async (measure, reason) => {
+    await press(gm, measure);
+    await submit(gm.getByRole("dialog"), { "The reason": reason }, measure);
+    await gm.getByRole("dialog").waitFor({ state: "detached" });
+  };
+  await punish("Mute", "too loud");
+  await chat(eve, "room", "hello");
+  await sees(eve.locator("#chat"), /muted/);
+  await sees(owner, /^muted$/);
+  await owner.picture("admin-users");
+  await press(gm, "Unmute");
+  await punish("Kick", "<b>cool off</b>");
+  await sees(eve.locator("#ending"), "<b>cool off</b>");
+  await follow(eve, "Connect again");
+  await bodyOf(eve, TRICKY_NAME);
+  await punish("Ban", "cheating");
+  await sees(eve.locator("#ending"), "cheating");
+  await follow(eve, "← Lobby");
+  await sees(eve.locator("#screen"), "cheating");
+  await eve.picture("banned");
+  await press(gm, "Unban");
+  await gm.getByRole("button", { name: "Ban", exact: true }).waitFor();
+
+  await press(entry(card(owner, "Users"), TRICKY_NAME), "Reset password");
+  await press(owner.getByRole("dialog"), "Reset password");
+  const password = await owner.getByRole("dialog").locator("pre").textContent();
+  await eve.goto(`${server.url}/?account`);
+  await logIn(eve, TRICKY_NAME, password);
+  await eve.getByRole("link", { name: TRICKY_NAME }).waitFor();
+  await follow(gm, "Contest");
+  await sees(gm, "This needs the admin secret");
+  await Promise.all([gm, eve, owner].map((page) => page.finish()));
+});
+
+test("a class is enrolled from a spreadsheet, no password's cell is a formula, and a contest is frozen and exported", async (t) => {
+  const server = await serve(t);
+  await call(server.url, "POST", "accounts", null, { name: "taken", password: "correct horse" });
+  const page = await admin(t, server, "contest");
+  const enrol = async (text) => {
+    await page.getByLabel("A CSV file").setInputFiles({ name: "class.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
+    await press(page, "Create accounts");
+  };
+  await enrol("name\nada\nADA\n");
+  await sees(page, "Row 3");
+  await enrol(`\ufeffName;Password\r\n=1+1;@SUM(A1:A9)\r\n"Li, ""Wei""";\r\n${TRICKY_NAME};\r\ntaken;\r\n`);
+  await sees(page, "Created 3 accounts");
+  await page.getByRole("row", { name: "taken The name was taken" }).waitFor();
+  const lines = (await downloaded(page, "Download the passwords")).toString().split("\r\n");
+  assert.deepEqual([lines[0], lines[1], lines.length], ['\ufeff"name","password"', `"'=1+1","'@SUM(A1:A9)"`, 5]);
+  await call(server.url, "POST", "login", null, { name: 'Li, "Wei"', password: /^"Li, ""Wei""","(.+)"$/.exec(lines[2])[1] });
+
+  await submit(page, { "How many": "3" }, "Make codes");
+  assert.equal((await downloaded(page, "Download the codes")).toString().trim().split("\r\n").length, 4);
+  await press(page, "Freeze");
+  await sees(page, "Frozen: no bot can be changed");
+  assert.equal((await call(server.url, "GET", "server")).frozen, true);
+  assert.equal((await downloaded(page, "Export the entries")).toString("latin1", 0, 2), "PK");
+  await page.picture("admin-contest");
+
+  for (let count = 0; count < 50; count++) await call(server.url, "POST", "admin/codes", secretOf(server), { count: 1, uses: 1 });
+  await follow(page, "Audit");
+  await press(page, "Show older");
+  await page.getByRole("row").nth(53).waitFor();
+  await press(page, "Forget the secret");
+  await page.getByLabel("Admin secret").waitFor();
+  await page.finish();
+});

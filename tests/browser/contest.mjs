@@ -1,0 +1,205 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ARENA, PASSWORD, REFUSALS, call, card, entry, follow, logIn, member, press, secretOf, sees, submit } from "./people.mjs";
+import { TRICKY_NAME, bodyOf, scene, serve, until, visit } from "./setup.mjs";
+
+const DUEL = "[rooms.duel]\ngame = 'snake'\nmax_players = 2\non_demand = true\nrules = { walls = 0, move_time = 60 }\n";
+const NO_LADDER_GAMES = "[ladder]\nplays = false\n";
+const COMPONENT = "systems/bots/built/flood.wasm";
+/** A debug build takes its time to compile a bot. */
+const BUILD = { timeout: 240_000 };
+/** From either corner, it runs into a wall within eleven steps. */
+const STRAIGHT = `export const duelPlayer = {
+  nextMove({ step, me }) {
+    console.log("<b>step</b> " + step);
+    return me.cells[0].column === 1 ? "up" : "down";
+  },
+};
+`;
+
+async function createBot(page, title) {
+  await follow(page, "Bots");
+  await submit(card(page, "A new bot"), { Title: title, Description: "goes straight on" }, "Create");
+  await page.getByRole("heading", { name: title }).waitFor();
+}
+
+async function upload(page, file) {
+  await page.getByLabel("A WebAssembly component").setInputFiles(file);
+  await press(page, "Upload");
+}
+
+test("sign up, write a bot, try it, get matched, watch it, see the rating move, open the replay", async (t) => {
+  const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
+  const ada = await member(t, url, "ada");
+  await createBot(ada, TRICKY_NAME);
+  const [code, trial] = [ada.getByLabel("JavaScript"), card(ada, "Trial")];
+  assert.match(await code.inputValue(), /export const duelPlayer/);
+  await ada.picture("editor");
+
+  await code.fill("export const duelPlayer = {\n  nextMove( {\n");
+  await press(ada, "Try against a house bot");
+  await trial.getByText(/SyntaxError|bot\.js/).waitFor(BUILD);
+  await press(ada, "Save");
+  await card(ada, "Code").getByRole("alert").waitFor(BUILD);
+  await ada.picture("editor-broken");
+  await code.fill(STRAIGHT.replace("console.log", "consul.log"));
+  await press(ada, "Try against a house bot");
+  await trial.getByText("consul is not defined").first().waitFor(BUILD);
+
+  await code.fill(STRAIGHT);
+  await ada.reload();
+  assert.equal(await code.inputValue(), STRAIGHT);
+  await press(ada, "Try against a house bot");
+  await trial.getByText("<b>step</b> 2").waitFor(BUILD);
+  const [replay] = await Promise.all([ada.waitForEvent("popup"), follow(trial, "Watch the replay")]);
+  assert.ok((await scene(replay)).bodies.some((body) => body.owner));
+  await replay.close();
+  await code.press("Control+s");
+  await ada.getByText("Saved as version 1").waitFor(BUILD);
+  await ada.picture("editor-tried");
+
+  await follow(ada, "Find it a match");
+  await press(ada, "Find an opponent");
+  await sees(ada, "Looking for an opponent");
+  await ada.picture("match-waiting");
+  await press(ada, "Cancel");
+  await ada.locator("#waiting").waitFor({ state: "hidden" });
+  await press(ada, "Find an opponent");
+  await sees(ada, "Looking for an opponent");
+  // The wait goes on in another screen.
+  await follow(ada, "Ladder");
+  await sees(ada, "Looking for an opponent");
+
+  const bob = await member(t, url, "bob");
+  await follow(bob, "Match");
+  await press(bob, "Find an opponent");
+  await ada.waitForURL(/watch/);
+  await bodyOf(ada, `ada's ${TRICKY_NAME}`);
+  await sees(bob, "Your move");
+  await bob.keyboard.press("ArrowUp");
+  await sees(ada, /Your rating: 1500 → 1[6-9]\d\d \(\+\d+\)/);
+  await sees(bob, /Your rating: 1500 → 1[0-4]\d\d \(−\d+\)/);
+  await ada.picture("match-result");
+
+  await follow(ada, "Next match");
+  await card(ada, "Your rating").getByRole("img", { name: /^From 1500.0 to 1[6-9]/ }).waitFor();
+  await sees(card(ada, "Your games"), "Won");
+  await ada.picture("match");
+  await press(ada, "Log");
+  await sees(ada.getByRole("dialog"), "<b>step</b> 1");
+  await press(ada, "Close");
+
+  await bob.goto(`${url}/?ladder`);
+  await bob.getByRole("row", { name: /^2 bob/ }).waitFor();
+  await bob.picture("ladder");
+  await follow(bob.getByRole("row", { name: /^1 ada/ }), "ada");
+  await sees(card(bob, "Games"), "Won");
+  assert.equal(await bob.getByRole("button", { name: "Log", exact: true }).count(), 0);
+  await follow(bob, "Replay");
+  await sees(bob.locator("#verdict"), "bob (B) ran into a wall");
+  await Promise.all([ada.finish(), bob.finish()]);
+});
+
+test("a component is uploaded, climbs the ladder, has versions, and cannot change while the contest is frozen", async (t) => {
+  const server = await serve(t, `[ladder]\nrest = '200ms'\n${DUEL}`);
+  const page = await member(t, server.url, TRICKY_NAME);
+  await createBot(page, "Flo");
+  const versions = card(page, "Versions");
+  await upload(page, { name: "bot.wasm", mimeType: "application/wasm", buffer: Buffer.from("no component") });
+  await versions.getByRole("alert").waitFor();
+  for (const number of [1, 2]) {
+    await upload(page, COMPONENT);
+    await page.getByText(`Uploaded as version ${number}`).waitFor(BUILD);
+  }
+  await press(entry(versions, "Version 1"), "Use");
+  await sees(entry(versions, "Version 1"), "plays");
+  await press(page, "Try against a house bot");
+  await page.getByRole("link", { name: "Watch the replay" }).waitFor(BUILD);
+  await submit(card(page, "Details"), { Title: "Florence" }, "Change");
+  await page.getByRole("heading", { name: "Florence" }).waitFor();
+
+  await follow(page, "Bots");
+  await sees(page, /Version 1 · rating \d+ · ([3-9]|\d\d+) ladder games/);
+  await page.picture("bots");
+  await page.goto(`${server.url}/?ladder=bots`);
+  await page.getByRole("row", { name: `Florence by ${TRICKY_NAME}` }).waitFor();
+  await page.picture("ladder-bots");
+  await follow(page, "Florence");
+  await card(page, "Rating").getByRole("img").waitFor();
+  await sees(card(page, "Games"), /Ladder · \d+ → \d+/);
+  await page.picture("rating");
+
+  const freeze = (on) => call(server.url, "PUT", "admin/contest/freeze", secretOf(server), { on });
+  await freeze(true);
+  await follow(page, "Bots");
+  await follow(page, "Edit");
+  await sees(page, "The contest is frozen");
+  for (const name of ["Save", "Upload", "Use", "Delete"]) assert.ok(await page.getByRole("button", { name, exact: true }).isDisabled(), name);
+  await freeze(false);
+  await page.reload();
+  await press(page, "Delete");
+  await press(page.getByRole("dialog"), "Delete");
+  await sees(page, "A new bot");
+  assert.equal(await card(page, "Your bots").getByRole("listitem").count(), 0);
+  await page.finish();
+});
+
+test("the editor indents and undoes, and a draft outlasts another tab and the end of the session", async (t) => {
+  const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
+  const page = await member(t, url, "ada");
+  await createBot(page, "Draft");
+  const code = page.getByLabel("JavaScript");
+  await code.fill("if (a) {");
+  for (const key of ["Enter", "b", "Enter", "Shift+Tab", "}"]) await code.press(key);
+  assert.equal(await code.inputValue(), "if (a) {\n  b\n}");
+  for (const key of ["Control+a", "Tab"]) await code.press(key);
+  assert.equal(await code.inputValue(), "  if (a) {\n    b\n  }");
+  for (const key of ["Control+z", "Escape", "Tab"]) await page.keyboard.press(key);
+  assert.equal(await page.locator(":focus").textContent(), "Save");
+
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  assert.equal(await other.getByLabel("JavaScript").inputValue(), "if (a) {\n  b\n}");
+  await other.getByLabel("JavaScript").fill("// from the other tab");
+  await until("the other tab's text", async () => (await code.inputValue()) === "// from the other tab");
+  await other.close();
+
+  const { token } = await call(url, "POST", "login", null, { name: "ada", password: PASSWORD });
+  await call(url, "PUT", "me/password", token, { password: PASSWORD, new_password: "battery staple" });
+  await press(page, "Save");
+  await sees(page, "Your session has ended");
+  await page.reload();
+  await logIn(page, "ada", "battery staple");
+  assert.equal(await code.inputValue(), "// from the other tab");
+  await page.finish();
+});
+
+test("a challenge is declined, then accepted, and moves no rating", async (t) => {
+  const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
+  const [ada, bob] = [await member(t, url, "ada"), await member(t, url, "bob")];
+  for (const page of [ada, bob]) await follow(page, "Match");
+  await submit(ada, { Opponent: "bob" }, "Challenge");
+  await sees(ada, "You challenged bob");
+  await press(bob, "Decline");
+  await ada.getByText("You challenged bob").waitFor({ state: "hidden" });
+  await submit(ada, { Opponent: "bob" }, "Challenge");
+  await sees(card(bob, "Challenges"), "ada challenges you");
+  await bob.picture("challenge");
+  await press(bob, "Accept");
+  for (const page of [ada, bob]) await sees(page, "Your move");
+  for (const page of [ada, bob]) await page.keyboard.press("ArrowUp");
+  for (const page of [ada, bob]) await sees(page, "This game was not rated");
+  await Promise.all([ada.finish(), bob.finish()]);
+});
+
+test("rankings are paged, and a server with no duel says why it has no ladder", async (t) => {
+  const page = await visit(t, `${(await serve(t, NO_LADDER_GAMES + DUEL)).url}/?ladder=bots&page=2`, REFUSALS);
+  await follow(page, "← Higher");
+  await page.waitForURL(/page=1/);
+  await page.finish();
+  const other = await visit(t, `${(await serve(t, ARENA)).url}/?bots`);
+  await sees(other, "Bots and the ladder are off");
+  assert.match(await other.locator("#screen .trouble").textContent(), /duel/);
+  assert.equal(await other.getByRole("link", { name: "Ladder" }).count(), 0);
+  await other.finish();
+});

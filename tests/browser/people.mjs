@@ -1,0 +1,63 @@
+// Accounts and admins, as the tests of the menus need them.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { visit } from "./setup.mjs";
+
+export const PASSWORD = "correct horse";
+/** Chromium logs each refusal as an error. */
+export const REFUSALS = { allows: /status of (4\d\d|503)/ };
+export const ARENA = "[rooms.balls]\ngame = 'balls'\nrules = { world = 100, rock_area = 0, virus_area = 0, pellet_area = 0 }\n";
+
+export const card = (page, name) => page.getByRole("region", { name, exact: true });
+export const entry = (within, text) => within.getByRole("listitem").filter({ hasText: text });
+export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+export const follow = (within, name) => within.getByRole("link", { name, exact: true }).first().click();
+export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+export const secretOf = ({ data }) => readFileSync(join(data, "admin.token"), "utf8").trim();
+
+/** Fills in fields by their labels, and presses a button. */
+export async function submit(within, fields, button) {
+  for (const [label, value] of Object.entries(fields)) await within.getByLabel(label).fill(value);
+  await press(within, button);
+}
+
+export async function call(url, method, path, token, body) {
+  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+  const response = await fetch(`${url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
+  const text = await response.text();
+  assert.ok(response.ok, `${method} ${path}: ${text}`);
+  return text && JSON.parse(text);
+}
+
+export const logIn = (page, name, password = PASSWORD) => submit(card(page, "Log in"), { Name: name, Password: password }, "Log in");
+
+/** A browser in which somebody has signed up, and is in the lobby. */
+export async function member(test, url, name) {
+  const page = await visit(test, `${url}/?account`, REFUSALS);
+  await submit(card(page, "Sign up"), { Name: name, Password: PASSWORD }, "Sign up");
+  await page.locator("#rooms li").first().waitFor();
+  return page;
+}
+
+/** A browser that has been given the admin secret. */
+export async function admin(test, server, tab) {
+  const page = await visit(test, `${server.url}/?admin=${tab}`, REFUSALS);
+  await submit(page, { "Admin secret": secretOf(server) }, "Unlock");
+  await page.getByRole("navigation", { name: "Admin" }).waitFor();
+  return page;
+}
+
+export async function chat(page, channel, text, to) {
+  const panel = page.locator("#chat");
+  if (await panel.isHidden()) await page.getByRole("button", { name: /^Chat/ }).click();
+  await panel.getByLabel("Channel").selectOption(channel);
+  await submit(panel, { ...(to && { "To whom": to }), Message: text }, "Send");
+}
+
+/** The bytes of the file that a button gives. */
+export async function downloaded(page, button) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+  return readFileSync(await download.path());
+}

@@ -1,0 +1,64 @@
+// An account's own screen: its sessions, its password, and its end.
+
+import { characters } from "./characters.js";
+import { address, fill, make } from "./dom.js";
+import { forgetDrafts } from "./draft.js";
+import { action, dialog, field, form } from "./forms.js";
+import { keepFresh } from "./fresh.js";
+import { ask, forgetLogin, logOut } from "./login.js";
+import { card, columns, entry, heading, list, remark, row, stack, tag } from "./parts.js";
+import { when } from "./words.js";
+
+/** Most browsers claim to be several, so the first that fits is the one. */
+const BROWSERS = Object.entries({ "Edg/": "Edge", "Firefox/": "Firefox", "Chrome/": "Chrome", "Safari/": "Safari" });
+const SYSTEMS = ["Android", "iPhone", "iPad", "Windows", "Mac", "Linux"];
+
+/** @param {string} agent */
+function program(agent) {
+  const [browser, system] = [BROWSERS.find(([sign]) => agent.includes(sign)), SYSTEMS.find((it) => agent.includes(it))];
+  return browser && system ? `${browser[1]} on ${system}` : agent || "An unnamed program";
+}
+
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {AutoFill} autocomplete
+ */
+const secret = (label, name, autocomplete) => field(label, name, { type: "password", autocomplete });
+const leave = () => location.assign(address({}));
+
+/** @param {import("./shapes.js").Me} me */
+function confirmDeletion(me) {
+  const parts = [make("p", {}, "This cannot be undone."), secret("Password", "password", "current-password")];
+  dialog(`Delete ${me.name}?`, parts, ["Delete for ever", async ({ password }) => {
+    await ask("POST", "me/deletion", { password });
+    forgetDrafts(me.id);
+    forgetLogin();
+    leave();
+  }]);
+}
+
+/** @param {import("./menu.js").AccountVisit} visit */
+export function show({ page, me }) {
+  const sessions = list("");
+  const refresh = keepFresh(() => ask("GET", "sessions"), (/** @type {import("./shapes.js").Session[]} */ all) => {
+    fill(sessions, all, ({ id, agent, is_this, created_at, expires_at }) => {
+      const revoke = !is_this && action("Revoke", () => ask("DELETE", `sessions/${id}`).then(refresh));
+      return entry([program(agent), is_this && tag("this one", "good")], [`From ${when(created_at)} to ${when(expires_at)}`], revoke);
+    });
+  });
+  const passwords = [secret("Present password", "password", "current-password"), secret("New password", "new_password", "new-password")];
+  const changing = form(passwords, "Change password", async (values) => {
+    await ask("PUT", "me/password", values);
+    await refresh();
+    return "The password is changed, and your other sessions have ended.";
+  });
+  const deleting = action("Delete account", () => confirmDeletion(me), { className: "danger" });
+  page.append(
+    heading(me.name, me.is_master && tag("game master", "good"), action("Log out", () => logOut().then(leave))),
+    columns(
+      stack(characters(me), card("Sessions", sessions)),
+      stack(card("Password", changing), card("Deletion", remark("Your characters, bots and ratings go with the account."), row(deleting))),
+    ),
+  );
+}

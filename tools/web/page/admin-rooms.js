@@ -1,0 +1,76 @@
+// Live rooms: their ticks, their rules, opening and closing them; and announcements.
+
+import { fill, link, make } from "./dom.js";
+import { action, choice, dialog, field, form, labelled, risky } from "./forms.js";
+import { keepFresh } from "./fresh.js";
+import { notify } from "./notices.js";
+import { card, columns, facts, present, remark, row, warning } from "./parts.js";
+import { plot } from "./plot.js";
+import { count, dotted } from "./words.js";
+
+const REFRESH_MS = 2000;
+
+/**
+ * @import { Ask } from "./api.js"
+ * @import { Overview, RoomStatus } from "./shapes.js"
+ */
+
+/** @param {string} room */
+const pathOf = (room) => `admin/rooms/${encodeURIComponent(room)}`;
+
+/**
+ * @param {Ask} ask
+ * @param {string} room
+ */
+async function changeRules(ask, room) {
+  /** @type {Record<string, number>} */
+  const rules = await ask("GET", `${pathOf(room)}/rules`);
+  const title = `The rules of ${room}`;
+  const fields = Object.entries(rules).map(([name, value]) => field(name, name, { type: "number", step: "any", value: String(value) }));
+  if (fields.length === 0) return dialog(title, [remark("This game has no rule that can change while it runs.")]);
+  const parts = [remark("A change holds from the next tick, and is written in the room's log."), make("div", { className: "form inline" }, ...fields)];
+  dialog(title, parts, ["Apply", async (values) => {
+    const changed = Object.entries(values).map(([name, value]) => [name, Number(value)]).filter(([name, value]) => rules[name] !== value);
+    if (changed.length === 0) return;
+    await ask("PATCH", `${pathOf(room)}/rules`, Object.fromEntries(changed));
+    notify(`In ${room}, ${changed.map(([name, value]) => `${name} is now ${value}`).join(", ")}.`);
+  }]);
+}
+
+/** @param {RoomStatus} room */
+function health({ game, is_template, listed, players, bots, recorded, late_ticks, tick_ms }) {
+  const summary = remark(dotted(game, !listed && "private", count(players, "player"), bots > 0 && count(bots, "bot"), !is_template && count(late_ticks, "late tick")));
+  if (is_template) return [summary, remark("Each game has a room of its own.")];
+  const ticks = tick_ms.length > 0 && plot(tick_ms, [0, Math.floor(Math.max(...tick_ms)) + 1], " ms", `The slowest tick of each second, for ${tick_ms.length} s`);
+  return present([summary, !recorded && warning("Its log cannot be written."), ticks || remark("It has not ticked yet.")]);
+}
+
+/** @param {import("./admin.js").Desk} desk */
+export function showRooms({ page, ask }) {
+  const [totals, cards, from] = [make("div"), make("div", { className: "live-rooms" }), choice("from", [])];
+  /** @param {object} room */
+  const open = (room) => ask("POST", "admin/rooms", room).then(refresh);
+  /** @param {{name: string, is_template?: boolean, isClosed?: boolean}} room */
+  const build = ({ name, is_template, isClosed }) => {
+    if (isClosed) return card(name, remark("Closed by an admin."), row(action("Open again", () => open({ from: name, name }))));
+    const close = risky("Close", `Close ${name}?`, "Everyone in it loses their seat.", () => ask("DELETE", pathOf(name)).then(refresh));
+    const ways = is_template ? [] : [link("Watch", { room: name, watch: "" }), action("Rules", () => changeRules(ask, name))];
+    return card(name, make("div", { className: "form health" }), row(...ways, close));
+  };
+  const refresh = keepFresh(() => ask("GET", "admin/rooms"), (/** @type {Overview} */ { online, queued, rooms, closed }) => {
+    fill(totals, [{ Online: String(online), "In the queue": String(queued) }], facts);
+    fill(from, [...new Set([...rooms.map((room) => room.from), ...closed])].sort(), (name) => new Option(name));
+    fill(cards, [...rooms.map(({ name, is_template }) => ({ name, is_template })), ...closed.map((name) => ({ name, isClosed: true }))], build);
+    // The figures change all the time, and must not take a button from under the pointer.
+    cards.querySelectorAll(".health").forEach((box, at) => box.replaceChildren(...health(rooms[at])));
+  }, REFRESH_MS);
+  const announce = (/** @type {object} */ values) => ask("POST", "admin/announcements", values).then(() => "Announced.");
+  page.append(
+    totals,
+    columns(
+      card("Announce", form([field("To everyone who is online", "text")], "Announce", announce, { isInline: true })),
+      card("Open a room", form([labelled("Like", from), field("Named", "name")], "Open", open, { isInline: true })),
+    ),
+    cards,
+  );
+}

@@ -1,0 +1,53 @@
+// Running the server, as a game master or with the admin secret.
+
+import { askWith, hasStatus } from "./api.js";
+import { showAudit } from "./admin-audit.js";
+import { showContest } from "./admin-contest.js";
+import { showRooms } from "./admin-rooms.js";
+import { showUsers } from "./admin-users.js";
+import { make } from "./dom.js";
+import { action, field, form } from "./forms.js";
+import { ask } from "./login.js";
+import { card, columns, heading, remark, tab } from "./parts.js";
+
+const SECRET = "admin secret";
+
+/** @typedef {{page: HTMLElement, about: import("./shapes.js").About, ask: import("./api.js").Ask, hasSecret: boolean}} Desk */
+
+/** @type {Record<string, {label: string, show: (desk: Desk) => void, needsSecret?: boolean}>} */
+const TABS = {
+  rooms: { label: "Rooms", show: showRooms },
+  users: { label: "Users", show: showUsers },
+  contest: { label: "Contest", show: showContest, needsSecret: true },
+  audit: { label: "Audit", show: showAudit },
+};
+
+function lock() {
+  sessionStorage.removeItem(SECRET);
+  location.reload();
+}
+
+/** @param {string} why */
+function unlocking(why) {
+  const asking = form([field("Admin secret", "secret", { type: "password" })], "Unlock", async ({ secret }) => {
+    const wrong = new Error("that is not the admin secret");
+    // A header can hold nothing else.
+    if (!/^[ -~]+$/.test(secret)) throw wrong;
+    await askWith(secret.trim())("GET", "admin/rooms").catch((error) => Promise.reject(hasStatus(error, 401) ? wrong : error));
+    sessionStorage.setItem(SECRET, secret.trim());
+    location.reload();
+  });
+  const where = "The secret is in the file admin.token of the server's data folder, unless VIVARIUM_ADMIN_TOKEN is set. Only this tab keeps it.";
+  return columns(card(why, remark(where), asking));
+}
+
+/** @param {import("./menu.js").Visit} visit */
+export function show({ page, query, about, me }) {
+  const secret = sessionStorage.getItem(SECRET);
+  page.append(heading("Admin", secret && action("Forget the secret", lock)));
+  if (!secret && !me?.is_master) return page.append(unlocking("Give the secret, or log in as a game master"));
+  const current = Object.keys(TABS).find((key) => key === query.get("admin")) ?? "rooms";
+  page.append(make("nav", { ariaLabel: "Admin" }, ...Object.entries(TABS).map(([key, { label }]) => tab(label, { admin: key }, key === current))));
+  if (!secret && TABS[current].needsSecret) return page.append(unlocking("This needs the admin secret"));
+  TABS[current].show({ page, about, ask: secret ? askWith(secret) : ask, hasSecret: secret !== null });
+}

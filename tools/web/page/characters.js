@@ -1,0 +1,37 @@
+// An account's characters, and their progress.
+
+import { fill, find } from "./dom.js";
+import { action, field, form, risky } from "./forms.js";
+import { keepFresh } from "./fresh.js";
+import { ask } from "./login.js";
+import { card, entry, list, named, remark, tag } from "./parts.js";
+
+/** @import { Character, Me } from "./shapes.js" */
+
+/** @param {Character["progress"]} progress */
+function describe(progress) {
+  const lines = Object.entries(progress).map(([game, values]) => {
+    return `${game}: ${Object.entries(values).map(([name, value]) => `${name.replaceAll("_", " ")} ${value}`).join(", ")}`;
+  });
+  return lines.length > 0 ? lines : ["No progress yet"];
+}
+
+/** @param {Me} me */
+export function characters(me) {
+  const rows = list("");
+  /** @param {Character | null} character Null for the account itself. @param {boolean} isChosen */
+  const build = (character, isChosen) => {
+    const choose = !isChosen && action("Choose", () => ask("PUT", "me/character", { id: character?.id ?? null }).then(refresh));
+    const title = [named(character?.name ?? me.name), isChosen && tag("chosen", "good")];
+    if (!character) return entry(title, ["Your own name. No progress is kept"], choose);
+    const remove = () => ask("DELETE", `characters/${character.id}`).then(refresh);
+    return entry(title, describe(character.progress), choose, risky("Delete", `Delete ${character.name}?`, "Its progress is lost.", remove));
+  };
+  const refresh = keepFresh(() => ask("GET", "characters"), (/** @type {Character[]} */ all) => {
+    const chosen = all.find((it) => it.is_chosen) ?? null;
+    fill(rows, [null, ...all], (character) => build(character, character === chosen));
+    find("#who a").textContent = me.name + (chosen ? ` as ${chosen.name}` : "");
+  });
+  const creating = form([field("New character", "name")], "Create", (values) => ask("POST", "characters", values).then(refresh), { isInline: true });
+  return card("Characters", remark("Rooms show the chosen one's name, and keep its progress."), rows, creating);
+}

@@ -1,0 +1,110 @@
+// The chat panel, in a menu or over a room.
+
+import { find, make, say, sentence, the } from "./dom.js";
+import { notify } from "./notices.js";
+import { named, present } from "./parts.js";
+
+const MAX_LINES = 200;
+const LABELS = { room: "Room", world: "World", guild: "Guild", private: "Private" };
+
+/** @import { Channel, Note } from "./shapes.js" */
+
+/** @param {Note} note */
+function lineOf({ chat, announcement, personal }) {
+  if (announcement) return make("li", { className: "announcement" }, `Announcement: ${announcement.text}`);
+  if (personal) return make("li", { className: "personal" }, personal.text);
+  if (!chat) return null;
+  const { channel, from, is_guest, text } = chat;
+  const isPrivate = typeof channel !== "string";
+  const where = make("small", {}, ...(isPrivate ? ["[to ", named(channel.private), "] "] : [`[${channel}] `]));
+  const parts = [where, make("b", {}, named(from)), is_guest && make("small", {}, " (guest)"), ": ", named(text)];
+  return make("li", { className: isPrivate ? "private" : "" }, ...present(parts));
+}
+
+export class Chat {
+  /** Opens and closes the panel. It is for the screen to place. */
+  button = make("button", { type: "button", ariaExpanded: "false", onclick: () => this.#toggle(!this.#isOpen) }, "Chat");
+  /** Told of each line of chat that comes while the panel is closed. @type {(text: string) => void} */
+  onUnread = () => {};
+  #panel = find("#chat");
+  #lines = find("#chat ol");
+  #channel = the("#chat select", HTMLSelectElement);
+  #to = the("#chat [name=to]", HTMLInputElement);
+  #text = the("#chat [name=text]", HTMLInputElement);
+  #isOpen = false;
+  #unread = 0;
+
+  /**
+   * @param {(keyof typeof LABELS)[]} channels
+   * @param {(channel: Channel, text: string) => unknown} send
+   */
+  constructor(channels, send) {
+    this.#lines.dataset.empty = "Nothing has been said yet.";
+    this.#channel.append(...channels.map((channel) => new Option(LABELS[channel], channel)));
+    this.#channel.onchange = () => this.#showRecipient();
+    this.#showRecipient();
+    find("#chat header button").onclick = () => this.#toggle(false);
+    this.#panel.onkeydown = ({ key, isComposing }) => void (key === "Escape" && !isComposing && this.#toggle(false));
+    find("#chat form").onsubmit = async (event) => {
+      event.preventDefault();
+      const [text, channel] = [this.#text.value, this.#to.hidden ? this.#channel.value : { private: this.#to.value }];
+      this.#text.value = "";
+      try {
+        await send(/** @type {Channel} */ (channel), text);
+        say(find("#chat .trouble"), null);
+      } catch (error) {
+        this.#text.value ||= text;
+        say(find("#chat .trouble"), sentence(error));
+      }
+    };
+  }
+
+  #showRecipient() {
+    this.#to.hidden = this.#to.disabled = this.#channel.value !== "private";
+  }
+
+  /** @param {boolean} isOpen */
+  #toggle(isOpen) {
+    this.#isOpen = isOpen;
+    this.#panel.hidden = !isOpen;
+    this.button.ariaExpanded = String(isOpen);
+    this.#count(0);
+    this.#lines.scrollTop = this.#lines.scrollHeight;
+    if (isOpen) this.#text.focus();
+    else this.#text.blur();
+  }
+
+  /** @param {number} unread */
+  #count(unread) {
+    this.#unread = unread;
+    this.button.textContent = unread > 0 ? `Chat (${unread > 9 ? "9+" : unread})` : "Chat";
+  }
+
+  /** @param {Channel} [channel] */
+  open(channel) {
+    if (typeof channel === "object") this.#to.value = channel.private;
+    if (channel) this.#channel.value = typeof channel === "object" ? "private" : channel;
+    this.#showRecipient();
+    this.#toggle(true);
+  }
+
+  /**
+   * @param {Note} note
+   * @param {boolean} isNew False for one that came before this screen was opened.
+   */
+  show(note, isNew) {
+    const [lines, line] = [this.#lines, lineOf(note)];
+    if (!line) return;
+    const isAtEnd = lines.scrollTop + lines.clientHeight > lines.scrollHeight - 20;
+    lines.append(line);
+    if (lines.children.length > MAX_LINES) lines.firstChild?.remove();
+    if (isAtEnd) lines.scrollTop = lines.scrollHeight;
+    if (!isNew) return;
+    const text = line.textContent ?? "";
+    if (note.announcement) return notify(text, { isUrgent: true, lasts: true });
+    if (this.#isOpen) return;
+    if (note.personal) return notify(text);
+    this.#count(this.#unread + 1);
+    this.onUnread(text);
+  }
+}

@@ -1,0 +1,81 @@
+// Who this tab is. An account's login is kept for the browser, and a guest's for the tab, so each tab can be a player.
+
+import { Refusal, askWith, hasStatus } from "./api.js";
+
+/** @import { Ask } from "./api.js" */
+
+export const hasAccount = () => localStorage.getItem("account") !== null;
+export const token = () => localStorage.getItem("account") ?? sessionStorage.getItem("token");
+
+/** The name for the next guest. */
+export const guestName = {
+  get: () => localStorage.getItem("name") ?? "",
+  /** @param {string} name */
+  set(name) {
+    localStorage.setItem("name", name);
+    sessionStorage.removeItem("token");
+  },
+};
+
+export function forgetLogin() {
+  localStorage.removeItem("account");
+  sessionStorage.removeItem("token");
+}
+
+/**
+ * Calls `then` when another tab logs in or out.
+ * @param {() => void} then
+ */
+export const onOtherLogin = (then) => addEventListener("storage", ({ key }) => key === "account" && then());
+
+/**
+ * As whoever is logged in.
+ * @type {Ask}
+ */
+export async function ask(...call) {
+  const [used, wasAccount] = [token(), hasAccount()];
+  try {
+    return await askWith(used)(...call);
+  } catch (error) {
+    if (!hasStatus(error, 401)) throw error;
+    if (used === token()) forgetLogin();
+    throw wasAccount ? new Refusal("your session has ended: log in again", 401) : error;
+  }
+}
+
+/**
+ * The same, but with no account it becomes a new guest if there is none, or if the server has forgotten that one.
+ * @type {Ask}
+ */
+export async function askAsAnyone(...call) {
+  if (hasAccount()) return ask(...call);
+  try {
+    if (token()) return await ask(...call);
+  } catch (error) {
+    if (!hasStatus(error, 401)) throw error;
+  }
+  const guest = await askWith(null)("POST", "guests", { name: guestName.get().trim() || null });
+  sessionStorage.setItem("token", guest.token);
+  return ask(...call);
+}
+
+/** @param {{token: string}} login */
+function keep(login) {
+  forgetLogin();
+  localStorage.setItem("account", login.token);
+}
+
+/** @param {{name: string, password: string}} who */
+export const logIn = async (who) => keep(await askWith(null)("POST", "login", who));
+
+/**
+ * A guest becomes the account.
+ * @param {{name: string, password: string, code: string | null}} who
+ */
+export async function signUp(who) {
+  const again = (/** @type {unknown} */ error) => (hasStatus(error, 401) ? ask("POST", "accounts", who) : Promise.reject(error));
+  keep(await ask("POST", "accounts", who).catch(again));
+}
+
+/** The browser forgets the login even if the server cannot be told. */
+export const logOut = () => ask("POST", "logout", {}).then(forgetLogin, forgetLogin);

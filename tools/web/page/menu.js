@@ -1,0 +1,84 @@
+// What surrounds every screen outside a game: the way to the others, who is logged in, and the chat.
+
+import { get, hasStatus } from "./api.js";
+import { Chat } from "./chat.js";
+import { find, link, sentence, the } from "./dom.js";
+import { action } from "./forms.js";
+import { once } from "./fresh.js";
+import { Inbox } from "./inbox.js";
+import { ask, askAsAnyone, guestName, hasAccount, logOut, onOtherLogin } from "./login.js";
+import { Matcher } from "./matcher.js";
+import { heading, present, tab, warning } from "./parts.js";
+
+/**
+ * @import { About, Me } from "./shapes.js"
+ * @typedef {{page: HTMLElement, query: URLSearchParams, about: About, me: Me | null, chat: Chat, matcher: Matcher}} Visit
+ * @typedef {Visit & {me: Me}} AccountVisit
+ * @typedef {{load: () => Promise<{show: (visit: AccountVisit) => unknown}>, under?: string, needsAccount?: boolean,
+ *   needsLadder?: boolean}} Screen
+ */
+
+/** By the key that the address has. @type {Record<string, Screen>} */
+const SCREENS = {
+  account: { load: () => import("./account.js"), needsAccount: true },
+  match: { load: () => import("./match.js"), needsAccount: true, needsLadder: true },
+  bots: { load: () => import("./bots.js"), needsAccount: true, needsLadder: true },
+  edit: { load: () => import("./bot.js"), under: "bots", needsAccount: true, needsLadder: true },
+  ladder: { load: () => import("./ladder.js"), needsLadder: true },
+  rating: { load: () => import("./rating.js"), under: "ladder", needsLadder: true },
+  friends: { load: () => import("./friends.js"), needsAccount: true },
+  admin: { load: () => import("./admin.js") },
+  lobby: { load: () => import("./lobby.js") },
+};
+const TABS = { lobby: "Rooms", match: "Match", bots: "Bots", ladder: "Ladder", friends: "Friends", admin: "Admin" };
+
+/** @returns {Promise<{me: Me | null, ban?: string}>} */
+async function whoIsHere() {
+  try {
+    return { me: hasAccount() ? await ask("GET", "me") : null };
+  } catch (error) {
+    if (hasStatus(error, 401)) return { me: null };
+    if (hasStatus(error, 403)) return { me: null, ban: sentence(error) };
+    throw error;
+  }
+}
+
+/**
+ * @param {Visit} visit
+ * @param {string} current
+ */
+function showHeader({ about, me, chat }, current) {
+  const isOffered = (/** @type {string} */ key) => (key === "admin" ? me?.is_master : !(SCREENS[key].needsLadder && about.ladder_off));
+  const tabs = Object.entries(TABS).filter(([key]) => key === current || isOffered(key));
+  find("#menu nav").append(...tabs.map(([key, label]) => tab(label, key === "lobby" ? {} : { [key]: "" }, key === current)));
+  const name = the("#name", HTMLInputElement);
+  name.value = guestName.get();
+  name.oninput = () => guestName.set(name.value);
+  find("#who label").hidden = !!me || !about.guests || current !== "lobby";
+  const account = link(me ? me.name + (me.character ? ` as ${me.character}` : "") : "Log in", { account: "" }, !me && !about.guests);
+  find("#who").append(...present([(me || about.guests) && chat.button, account]));
+}
+
+/** @param {URLSearchParams} query */
+export async function show(query) {
+  find("#menu").hidden = false;
+  onOtherLogin(() => location.reload());
+  const page = find("#screen");
+  const [about, { me, ban }] = await once(() => Promise.all([get("api/v1/server"), whoIsHere()]));
+  if (ban) return page.append(heading("You cannot enter", action("Log out", () => logOut().then(() => location.reload()))), warning(ban));
+
+  const matcher = new Matcher(!!me && !about.ladder_off);
+  const chat = new Chat(me ? ["world", "guild", "private"] : ["world"], async (channel, text) => {
+    await askAsAnyone("POST", "chat", { channel, text });
+    inbox.listen();
+  });
+  const inbox = new Inbox((note, isNew) => (note.matched ? isNew && matcher.check() : chat.show(note, isNew)));
+  inbox.listen();
+
+  const key = Object.keys(SCREENS).find((key) => query.has(key)) ?? "lobby";
+  const { load, under, needsAccount, needsLadder } = SCREENS[key];
+  const visit = { page, query, about, me, chat, matcher };
+  showHeader(visit, under ?? key);
+  if (needsLadder && about.ladder_off) return page.append(heading("Bots and the ladder are off"), warning(sentence(about.ladder_off)));
+  (await (needsAccount && !me ? import("./entrance.js") : load())).show(/** @type {AccountVisit} */ (visit));
+}

@@ -1,0 +1,31 @@
+// Numbers and times, as they are shown.
+
+/**
+ * @param {number} number
+ * @param {string} thing
+ */
+export const count = (number, thing) => `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
+
+/** @param {number} seconds Since 1970. */
+export const when = (seconds) => new Date(1000 * seconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {number} rating */
+export const points = (rating) => String(Math.round(rating));
+
+/**
+ * Such as `1500 → 1662 (+162)`, or null for a game that was not rated.
+ * @param {import("./shapes.js").GameSide} side
+ */
+export function ratingChange({ rating_before: before, rating_after: after }) {
+  if (before === null || after === null) return null;
+  const change = Math.round(after) - Math.round(before);
+  return `${points(before)} → ${points(after)} (${change < 0 ? "−" : "+"}${Math.abs(change)})`;
+}
+
+export const OUTCOMES = { win: "Won", loss: "Lost", draw: "Drew" };
+
+/**
+ * Of those that are something.
+ * @param {...(string | false | null | undefined)} parts
+ */
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
