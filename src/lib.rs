@@ -9,19 +9,31 @@
 //! }
 //! ```
 
+mod allowance;
+mod background;
 mod bots;
 mod bus;
 mod center;
 mod cli;
 mod clock;
 mod config;
+mod crowd;
+mod files;
 mod gate;
 mod http;
+mod ladder;
+mod logging;
 mod login;
 mod metrics;
+mod names;
 mod random;
+mod refused;
 mod scene;
 mod server;
+mod sheet;
+mod store;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cli::run;
 pub use vivarium_balls::Balls;
@@ -32,11 +44,16 @@ pub use vivarium_snake::Snake;
 /// For Vivarium's own tests. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::center::{Directory, Wish};
+    pub use crate::center::{Directory, Hub, Wish};
     pub use crate::config::Config;
     pub use crate::gate::{Gate, Outlet, PeerId};
     pub use crate::login::{Pass, TicketCheck, TicketPress, User};
     pub use crate::metrics::{GateMetrics, RoomMetrics};
     pub use crate::scene::{Batch, BotPlan, LiveRoom, Reply, RoomPlan};
     pub use crate::server::Server;
+}
+
+/// A panic in one request must not fail all that follow.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,5 +1,6 @@
 //! What `/metrics` reports.
 
+use crate::lock;
 use crate::scene::RoomPlan;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
@@ -7,7 +8,10 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 type Label = [(&'static str, String); 1];
 
@@ -44,6 +48,35 @@ pub struct RoomMetrics {
     /// The last tick that the journal has dealt with.
     pub tick: Gauge<u64, AtomicU64>,
     pub unrecorded: Gauge,
+    /// The room's own, even where it shares the series above.
+    pub recent: Arc<Mutex<Recent>>,
+}
+
+/// What an admin is shown of one room.
+#[derive(Default)]
+pub struct Recent {
+    /// For each second in which it ran, its slowest tick in milliseconds.
+    pub slowest: VecDeque<(u64, f32)>,
+    pub late_ticks: u64,
+    /// As its log has them.
+    pub changed_rules: String,
+}
+
+impl RoomMetrics {
+    pub fn count_tick(&self, began: Duration, took: Duration, is_late: bool) {
+        const SECONDS: usize = 60;
+        self.tick_seconds.observe(took.as_secs_f64());
+        self.late_ticks.inc_by(is_late.into());
+        let (recent, took) = (&mut *lock(&self.recent), took.as_secs_f32() * 1000.0);
+        recent.late_ticks += u64::from(is_late);
+        match recent.slowest.back_mut() {
+            Some((second, slowest)) if *second == began.as_secs() => *slowest = slowest.max(took),
+            _ => recent.slowest.push_back((began.as_secs(), took)),
+        }
+        if recent.slowest.len() > SECONDS {
+            recent.slowest.pop_front();
+        }
+    }
 }
 
 /// From 10 µs to a second, in steps of about 15%. The round figures that people set as goals are bounds, so whether
@@ -64,6 +97,7 @@ impl Default for RoomMetrics {
             bots: Gauge::default(),
             tick: Gauge::default(),
             unrecorded: Gauge::default(),
+            recent: Arc::default(),
         }
     }
 }
@@ -136,13 +170,15 @@ impl Metrics {
         it
     }
 
-    /// The rooms on demand add to their template's counts, and have no series of their own, as those would never end.
+    /// A room that was made from another adds to that one's counts, and has no series of its own, as those would never
+    /// end.
     ///
     /// Room names need no escaping: the configuration allows only letters, digits, `-` and `_`.
     pub fn room(&self, plan: &RoomPlan) -> RoomMetrics {
         let label = [("room", plan.family.to_string())];
+        let is_made = plan.on_demand || plan.origin.is_some();
         let own = |family: &Family<Label, Gauge>| {
-            if plan.on_demand { Gauge::default() } else { family.get_or_create_owned(&label) }
+            if is_made { Gauge::default() } else { family.get_or_create_owned(&label) }
         };
         RoomMetrics {
             tick_seconds: self.tick_seconds.get_or_create_owned(&label),
@@ -151,8 +187,9 @@ impl Metrics {
             open: self.rooms.open.get_or_create_owned(&label),
             players: own(&self.rooms.players),
             bots: own(&self.rooms.bots),
-            tick: if plan.on_demand { Gauge::default() } else { self.rooms.tick.get_or_create_owned(&label) },
+            tick: if is_made { Gauge::default() } else { self.rooms.tick.get_or_create_owned(&label) },
             unrecorded: own(&self.rooms.unrecorded),
+            recent: Arc::default(),
         }
     }
 

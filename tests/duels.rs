@@ -62,7 +62,7 @@ fn two_people_play_to_a_result_on_a_bad_network_and_the_room_then_closes() {
         assert_eq!(result(&mut world, watcher), finish);
         world.until("the closing", |it| it.seated(a).is_none());
         assert_eq!(world.news(a).last(), Some(&News::SeatLost { reason: "the room has closed".into() }));
-        assert_eq!(world.directory.listings().len(), 1);
+        assert_eq!(world.directory.listings(false).len(), 1);
     });
 }
 
@@ -148,7 +148,7 @@ fn two_bots_play_with_nobody_there_and_a_latecomer_can_watch() {
 fn a_room_for_a_friend_is_not_listed_and_closes_if_nobody_comes() {
     let mut world = Harness::new(1, DUEL);
     let door = world.directory.open("duel", wish(&[], 0)).unwrap();
-    assert_eq!(world.directory.listings().len(), 1);
+    assert_eq!(world.directory.listings(false).len(), 1);
     assert!(refusal(&mut world, "duel", Role::Spectator).contains("nobody is playing"));
     assert!(world.until("the closing", |_| door.is_closed()) > ms(25_000));
     assert!(refusal(&mut world, &door.name, Role::Player).contains("there is no room"));

@@ -34,9 +34,13 @@ macro_rules! browser_tests {
 }
 
 browser_tests! {
+    account: "needs Chromium, Node and playwright-core",
+    admin: "needs Chromium, Node and playwright-core",
     balls: "needs Chromium, Node and playwright-core",
+    contest: "needs Chromium, Node, playwright-core, componentize-qjs and bubblewrap",
     duel: "needs Chromium, Node and playwright-core",
     life: "needs Chromium, Node and playwright-core",
+    social: "needs Chromium, Node and playwright-core",
     viewer: "needs Chromium, Node and playwright-core",
     window: "needs Xvfb, xdotool, Chromium, Node, playwright-core and a built vivarium-play",
 }

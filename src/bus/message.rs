@@ -5,6 +5,7 @@
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use vivarium_sim::Progress;
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, UserId};
 
@@ -24,6 +25,8 @@ pub enum Ask {
         user: UserId,
         name: String,
         role: Role,
+        /// Of the character that the user plays as.
+        progress: Option<Progress>,
     },
     Leave {
         player: PlayerId,
@@ -35,6 +38,10 @@ pub enum Ask {
     },
     /// These players are connected. A seat that no gate names for the grace time is given up.
     Present(Vec<PlayerId>),
+    /// From an admin: the rules that are to differ from the room's first ones, as TOML.
+    Tune(String),
+    /// From an admin.
+    Close,
 }
 
 pub fn seal(message: &impl Serialize) -> Bytes {

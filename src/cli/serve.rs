@@ -3,7 +3,7 @@
 use crate::config::{Config, Public, read_file};
 use crate::server::Server;
 use anyhow::ensure;
-use std::io::{self, IsTerminal};
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,7 +17,7 @@ pub struct Arguments {
     /// A TOML file, like the one that `vivarium config` prints
     #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Where logs are kept [default: vivarium-data]
+    /// Where the database and the logs are kept [default: vivarium-data]
     #[arg(long, env = "VIVARIUM_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
     /// The HTTP address; port 0 picks free ports [default: 127.0.0.1:7700]
@@ -62,15 +62,7 @@ fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
 }
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
-    use tracing_subscriber::prelude::*;
-    // The libraries log each bad packet, which would let a stranger fill the disk.
-    let levels = tracing_subscriber::filter::Targets::new().with_target("vivarium", arguments.log);
-    let format = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal())
-        .with_target(false);
-    drop(tracing_subscriber::registry().with(format).with(levels).try_init());
-
+    crate::logging::start(arguments.log);
     let until_stdin_closes = arguments.until_stdin_closes;
     let config = configure(arguments, games)?;
     let bots = crate::bots::host(config.bots.limits(), Some(config.data.join("cache")))?;
@@ -129,9 +121,12 @@ pub fn reachable(address: SocketAddr) -> String {
 
 fn banner(server: &Server) -> String {
     let (config, first) = (server.config(), server.udp.port());
+    let scheme = config.scheme();
+    let secret = server.admin_token_file.as_ref().map(|path| format!("the admin secret is in {}\n", path.display()));
+    let secret = secret.unwrap_or_default();
     let rooms: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
     format!(
-        "listening on http://{}\nports for a firewall: {}/tcp (HTTP), {}/udp (QUIC), {first}-{}/udp (netcode)\nrooms: {}; logs in {}\nplay in a browser: http://{}\n",
+        "listening on {scheme}://{}\nports for a firewall: {}/tcp (HTTP), {}/udp (QUIC), {first}-{}/udp (netcode)\nrooms: {}; logs in {}\n{secret}play in a browser: {scheme}://{}\n",
         server.http,
         server.http.port(),
         server.quic.port(),

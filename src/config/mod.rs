@@ -7,14 +7,16 @@ mod rooms;
 
 pub use public::Public;
 pub use read::{default_text, read_file};
-pub use rooms::{RoomConfig, house_bot};
+pub use rooms::{RoomConfig, check_room_name, house_bot};
 
-use serde::Deserialize;
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, de};
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 use vivarium_bots::Limits;
+use vivarium_client::service::Registration;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,13 +31,16 @@ pub struct Config {
     pub ws_clients: u32,
     pub public: Option<Public>,
     pub public_quic_port: Option<u16>,
+    pub trusted_proxies: Vec<Network>,
+    pub tls: Option<TlsConfig>,
     pub clients: ClientsConfig,
     pub login: LoginConfig,
     pub scene: SceneConfig,
     pub bots: BotsConfig,
+    pub ladder: LadderConfig,
     pub replays: ReplaysConfig,
     pub rooms: BTreeMap<String, RoomConfig>,
-    /// A secret, so it comes from the environment alone.
+    /// A secret, so no configuration file has it.
     #[serde(skip)]
     pub admin_token: Option<String>,
 }
@@ -53,15 +58,39 @@ impl Default for Config {
             ws_clients: 4096,
             public: None,
             public_quic_port: None,
+            trusted_proxies: Vec::new(),
+            tls: None,
             clients: ClientsConfig::default(),
             login: LoginConfig::default(),
             scene: SceneConfig::default(),
             bots: BotsConfig::default(),
+            ladder: LadderConfig::default(),
             replays: ReplaysConfig::default(),
             rooms: BTreeMap::new(),
             admin_token: None,
         }
     }
+}
+
+/// An address, or a range of them.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Network(IpNet);
+
+impl TryFrom<String> for Network {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let network = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
+        network.map(Self).map_err(|_| format!("{text:?} is not an address such as 10.0.0.7, or a range such as 10.0.0.0/8"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TlsConfig {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -71,6 +100,8 @@ pub struct ClientsConfig {
     pub timeout: Duration,
     #[serde(with = "humantime_serde")]
     pub grace: Duration,
+    #[serde(with = "humantime_serde")]
+    pub idle: Duration,
     pub down_bytes_per_second: u32,
     pub up_packets_per_second: u32,
     pub up_bytes_per_second: u32,
@@ -81,6 +112,7 @@ impl Default for ClientsConfig {
         Self {
             timeout: Duration::from_secs(5),
             grace: Duration::from_secs(20),
+            idle: Duration::from_secs(900),
             down_bytes_per_second: 64_000,
             up_packets_per_second: 300,
             up_bytes_per_second: 32_000,
@@ -95,12 +127,33 @@ pub struct LoginConfig {
     pub ticket_life: Duration,
     pub burst: u32,
     pub requests_per_second: u32,
+    pub guests: bool,
+    pub registration: Registration,
+    #[serde(deserialize_with = "some_version")]
+    pub min_client_version: Option<semver::Version>,
+    pub max_online: u32,
+    #[serde(with = "humantime_serde")]
+    pub save_interval: Duration,
 }
 
 impl Default for LoginConfig {
     fn default() -> Self {
-        Self { ticket_life: Duration::from_secs(30), burst: 400, requests_per_second: 20 }
+        Self {
+            ticket_life: Duration::from_secs(30),
+            burst: 400,
+            requests_per_second: 20,
+            guests: true,
+            registration: Registration::Open,
+            min_client_version: None,
+            max_online: 4096,
+            save_interval: Duration::from_secs(30),
+        }
     }
+}
+
+fn some_version<'de, D: Deserializer<'de>>(from: D) -> Result<Option<semver::Version>, D::Error> {
+    let text = String::deserialize(from)?;
+    text.trim().parse().map(Some).map_err(|_| de::Error::custom(format!("{text:?} is not a version such as 1.4.0")))
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -108,12 +161,13 @@ impl Default for LoginConfig {
 pub struct SceneConfig {
     pub threads: Option<usize>,
     pub max_rooms: usize,
+    pub max_private_rooms: usize,
     pub resume: bool,
 }
 
 impl Default for SceneConfig {
     fn default() -> Self {
-        Self { threads: None, max_rooms: 4096, resume: true }
+        Self { threads: None, max_rooms: 4096, max_private_rooms: 1024, resume: true }
     }
 }
 
@@ -140,6 +194,22 @@ impl BotsConfig {
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct LadderConfig {
+    pub room: String,
+    pub plays: bool,
+    #[serde(with = "humantime_serde")]
+    pub rest: Duration,
+    pub storage_mb: u64,
+}
+
+impl Default for LadderConfig {
+    fn default() -> Self {
+        Self { room: "duel".into(), plays: true, rest: Duration::from_secs(1), storage_mb: 256 }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ReplaysConfig {
     pub disk_budget_mb: u64,
     pub segment_mb: u64,
@@ -161,6 +231,14 @@ impl Config {
     pub fn udp_address(&self) -> SocketAddr {
         let port = if self.http.port() == 0 { 0 } else { self.http.port().saturating_add(1) };
         self.udp.unwrap_or(SocketAddr::new(self.http.ip(), port))
+    }
+
+    pub fn is_proxy(&self, address: IpAddr) -> bool {
+        self.trusted_proxies.iter().any(|network| network.0.contains(&address.to_canonical()))
+    }
+
+    pub fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
     }
 
     /// Where the rooms that are open are marked.

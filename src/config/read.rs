@@ -1,7 +1,7 @@
 //! From TOML to a checked [`Config`]. Every error names its line.
 
 use super::rooms::{house_name, is_component_file};
-use super::{Config, RoomConfig};
+use super::{Config, RoomConfig, check_room_name};
 use crate::scene::RoomPlan;
 use anyhow::{Context, anyhow, ensure};
 use humantime::format_duration;
@@ -14,12 +14,13 @@ use std::time::Duration;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use vivarium_sim::{GameError, Games};
-use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
+use vivarium_sync::message::Printable;
 use vivarium_sync::stream::MIN_BYTES_PER_SECOND;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_ROOMS: usize = 100_000;
 const MAX_BOTS_A_ROOM: u64 = 2000;
+const MAX_LINES: u64 = 100;
 const MAX_SEATS: u32 = 100_000;
 
 /// What `vivarium config` prints.
@@ -106,12 +107,9 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     let mut config = Config::deserialize(ValueDeserializer::from(document.0.clone()))?;
     check_limits(&document, &config)?;
     for (name, room) in &mut config.rooms {
-        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
-        let longest = MAX_ROOM_NAME_BYTES - if room.on_demand || room.copies { RoomPlan::SUFFIX_BYTES } else { 0 };
-        if !(1..=longest).contains(&name.len()) || !name.chars().all(is_plain) {
-            let rule = format!("a room's name has up to {longest} of a to z, 0 to 9, - and _, unlike {name:?}");
-            return Err(document.blame(&["rooms", name], rule));
-        }
+        let suffix_bytes = if room.on_demand || room.copies { RoomPlan::SUFFIX_BYTES } else { format!(".{MAX_LINES}").len() };
+        check_room_name(name, suffix_bytes).map_err(|rule| document.blame(&["rooms", name], rule))?;
+        document.number(&["rooms", name, "lines"], room.lines, 1..=MAX_LINES)?;
         document.number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;
         document.number(&["rooms", name, "max_spectators"], room.max_spectators, 0..=MAX_SEATS.into())?;
         check_bots(&document, name, room)?;
@@ -147,6 +145,7 @@ fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     document.number(&["public_quic_port"], config.public_quic_port.unwrap_or(1), 1..=65_535)?;
     document.seconds(&["clients", "timeout"], clients.timeout, 1, 600)?;
     document.seconds(&["clients", "grace"], clients.grace, 1, 86_400)?;
+    document.seconds(&["clients", "idle"], clients.idle, 1, 365 * 86_400)?;
     let down = MIN_BYTES_PER_SECOND as u64..=10_000_000;
     document.number(&["clients", "down_bytes_per_second"], clients.down_bytes_per_second, down)?;
     document.number(&["clients", "up_packets_per_second"], clients.up_packets_per_second, 50..=10_000)?;
@@ -154,6 +153,11 @@ fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     document.seconds(&["login", "ticket_life"], login.ticket_life, 1, 600)?;
     document.number(&["login", "burst"], login.burst, 1..=1_000_000)?;
     document.number(&["login", "requests_per_second"], login.requests_per_second, 1..=1_000_000)?;
+    document.number(&["login", "max_online"], login.max_online, 1..=1_000_000)?;
+    document.seconds(&["login", "save_interval"], login.save_interval, 1, 3600)?;
+    document.number(&["scene", "max_private_rooms"], config.scene.max_private_rooms as u64, 0..=MAX_ROOMS as u64)?;
+    document.seconds(&["ladder", "rest"], config.ladder.rest, 0, 86_400)?;
+    document.number(&["ladder", "storage_mb"], config.ladder.storage_mb, 1..=1 << 20)?;
     document.number(&["scene", "threads"], config.scene.threads.unwrap_or(1) as u64, 1..=1024)?;
     document.number(&["scene", "max_rooms"], config.scene.max_rooms as u64, 1..=MAX_ROOMS as u64)?;
     document.number(&["bots", "threads"], config.bots.threads.unwrap_or(1) as u64, 1..=1024)?;

@@ -11,6 +11,7 @@ use std::path::Path;
 use vivarium_bots::{HOUSE, Host, Program};
 use vivarium_sim::{Games, RoomSpec};
 use vivarium_sync::Manifest;
+use vivarium_sync::message::MAX_ROOM_NAME_BYTES;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,6 +19,7 @@ pub struct RoomConfig {
     pub game: Option<String>,
     pub max_players: u32,
     pub max_spectators: u32,
+    pub lines: u32,
     pub sleeps: bool,
     pub on_demand: bool,
     pub copies: bool,
@@ -36,6 +38,7 @@ impl Default for RoomConfig {
             game: None,
             max_players: 200,
             max_spectators: 100,
+            lines: 8,
             sleeps: true,
             on_demand: false,
             copies: false,
@@ -45,6 +48,16 @@ impl Default for RoomConfig {
             spec: None,
         }
     }
+}
+
+/// Says what a room's name must be, unless this one is so and leaves space for a suffix.
+pub fn check_room_name(name: &str, suffix_bytes: usize) -> Result<(), String> {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    let longest = MAX_ROOM_NAME_BYTES - suffix_bytes;
+    if (1..=longest).contains(&name.len()) && name.chars().all(is_plain) {
+        return Ok(());
+    }
+    Err(format!("a room's name has up to {longest} of a to z, 0 to 9, - and _, unlike {name:?}"))
 }
 
 /// Whether a key of `bots` names a file, and not a house bot.
@@ -90,7 +103,7 @@ impl Config {
     pub fn room_plans(&self, games: &Games, host: &Host) -> anyhow::Result<Vec<RoomPlan>> {
         let (mut plans, mut owners) = (Vec::new(), BTreeMap::new());
         for (name, room) in &self.rooms {
-            let RoomConfig { max_players, max_spectators, sleeps, on_demand, copies, seed, .. } = *room;
+            let RoomConfig { max_players, max_spectators, lines, sleeps, on_demand, copies, seed, .. } = *room;
             let spec = room.spec.clone().context("the configuration was not checked")?;
             let spec = RoomSpec { max_players, max_spectators, seed: seed.unwrap_or_else(random::number), ..spec };
             let mut bots = Vec::new();
@@ -110,6 +123,7 @@ impl Config {
                 bots,
                 on_demand,
                 copies,
+                lines: if on_demand { 1 } else { lines },
                 sleeps,
                 grace,
                 snapshot_interval,

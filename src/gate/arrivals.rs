@@ -43,7 +43,7 @@ impl<T> Arrivals<T> {
                 Arrival::Packet(packet) => gate.on_packet(now, peer, &packet),
                 Arrival::Gone => {
                     self.connections.remove(&number);
-                    gate.on_disconnect(peer);
+                    gate.on_disconnect(now, peer);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use super::peer::{Application, Peer, Seated};
 use super::{PRESENCE_INTERVAL, PeerId};
 use crate::bus::message::{self, Ask, Post};
-use crate::center::Door;
+use crate::center::{Door, Hub};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +14,7 @@ use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId,
 /// An ask that no frame has answered is repeated this often.
 const REPEAT: Duration = Duration::from_millis(250);
 /// A join that a room has not answered in this time is refused.
-const JOIN_TIMEOUT: Duration = Duration::from_secs(10);
+const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 /// Each new seat is sent a whole view, so no more than this begin in one tick.
 const MAX_ADMISSIONS_A_TICK: usize = 64;
 
@@ -202,14 +202,15 @@ impl Lobby {
     }
 
     /// All that is to be asked of the room now, and whether that includes a keyframe.
-    pub fn post(&mut self, now: Duration, peers: &mut Peers) -> Option<(Bytes, bool)> {
+    pub fn post(&mut self, now: Duration, peers: &mut Peers, hub: &Hub) -> Option<(Bytes, bool)> {
         let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
-        let mut asks = std::mem::take(&mut self.asks);
+        let (mut asks, game) = (std::mem::take(&mut self.asks), self.door.game.clone());
         self.each_applicant(peers, |peer| match (&mut peer.application, &peer.user) {
             (Some(it), _) if now > it.since + JOIN_TIMEOUT => peer.turn_down("the room is not answering"),
             (Some(it), Some(user)) if is_due(it.asked_at) => {
                 it.asked_at = Some(now);
-                asks.push(Ask::Join { user: user.id, name: user.name.clone(), role: it.role });
+                let progress = user.character.as_ref().and_then(|(id, _)| hub.characters.progress(*id, &game));
+                asks.push(Ask::Join { user: user.id, name: user.seat_name().into(), role: it.role, progress });
             }
             _ => {}
         });

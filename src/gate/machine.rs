@@ -4,7 +4,7 @@ use super::PeerId;
 use super::lobby::{Lobby, Peers};
 use super::peer::{Application, Peer, Seated};
 use crate::bus::message;
-use crate::center::Directory;
+use crate::center::{Directory, Hub, Order};
 use crate::config::ClientsConfig;
 use crate::login::TicketCheck;
 use crate::metrics::GateMetrics;
@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
+use vivarium_sync::chat::Note;
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::login::check_protocol;
 use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Reply, Report, Request};
@@ -36,6 +37,7 @@ pub struct Gate {
     peers: Peers,
     users: FxHashMap<UserId, PeerId>,
     directory: Arc<Directory>,
+    hub: Arc<Hub>,
     /// The rooms that a client here has asked for.
     lobbies: BTreeMap<Arc<str>, Lobby>,
     /// Those who are owed an answer, which should not wait for a frame.
@@ -48,7 +50,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(config: ClientsConfig, tickets: TicketCheck, directory: Arc<Directory>, metrics: GateMetrics) -> Self {
+    pub fn new(config: ClientsConfig, tickets: TicketCheck, directory: Arc<Directory>, hub: Arc<Hub>, metrics: GateMetrics) -> Self {
         Self {
             config,
             tickets,
@@ -56,6 +58,7 @@ impl Gate {
             peers: Peers::default(),
             users: FxHashMap::default(),
             directory,
+            hub,
             lobbies: BTreeMap::new(),
             owed: Vec::new(),
             swept_at: Duration::ZERO,
@@ -74,7 +77,7 @@ impl Gate {
     }
 
     pub fn on_connect(&mut self, now: Duration, id: PeerId) {
-        self.on_disconnect(id);
+        self.on_disconnect(now, id);
         self.peers.insert(id, Peer::new(now, id, &self.config));
         if self.shutting_down {
             self.shut_down(now);
@@ -82,16 +85,17 @@ impl Gate {
     }
 
     /// The client's seat stays for the grace time.
-    pub fn on_disconnect(&mut self, id: PeerId) {
-        self.detach(id);
+    pub fn on_disconnect(&mut self, now: Duration, id: PeerId) {
+        self.detach(now, id, self.config.grace);
         self.peers.remove(&id);
     }
 
-    /// Unties a connection from its user and its seat, and returns that.
-    fn detach(&mut self, id: PeerId) -> Option<Seated> {
+    /// Unties a connection from its user, whose place on the server is kept for `grace`, and returns its seat.
+    fn detach(&mut self, now: Duration, id: PeerId, grace: Duration) -> Option<Seated> {
         let peer = self.peers.get_mut(&id)?;
         if let Some(user) = peer.user.take() {
             self.users.remove(&user.id);
+            self.hub.disconnect(now, user.id, grace);
         }
         let seated = peer.seated.take()?;
         self.lobbies.get_mut(&seated.room)?.members.remove(&seated.player);
@@ -107,7 +111,12 @@ impl Gate {
     }
 
     fn close(&mut self, now: Duration, id: PeerId, reason: CloseReason, message: &str) {
-        self.detach(id);
+        if matches!(reason, CloseReason::Expelled | CloseReason::Idle) {
+            let seated = self.detach(now, id, Duration::ZERO);
+            self.give_up(seated);
+        } else {
+            self.detach(now, id, self.config.grace);
+        }
         if let Some(peer) = self.peers.get_mut(&id) {
             peer.close(now, reason, message);
             self.owed.push(id);
@@ -152,7 +161,11 @@ impl Gate {
             self.close(now, id, CloseReason::Protocol, &why);
             return Ok(());
         }
-        match (codec::decode::<Request, SMALL>(bytes)?, peer.user.is_some()) {
+        let request = codec::decode::<Request, SMALL>(bytes)?;
+        if !matches!(request, Request::Ping) {
+            peer.active_at = now;
+        }
+        match (request, peer.user.is_some()) {
             (Request::Hello { ticket, .. }, false) => self.greet(now, id, &ticket),
             (Request::Join { request, .. } | Request::Leave { request }, true) if !peer.requests.spend(now, 1) => {
                 peer.refuse(request, "too many joins and leaves: wait a second");
@@ -166,13 +179,19 @@ impl Gate {
             (Request::Leave { request }, true) => {
                 peer.turn_down("you left first");
                 let seated = peer.unseat(None);
+                peer.note_room(&self.hub);
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
                 self.give_up(seated);
             }
             (Request::Ping, true) => peer.reply(&Reply::Pong),
+            (Request::Say { channel, text }, true) => {
+                if let Some(Err(refused)) = peer.user.as_ref().map(|user| self.hub.say(now, user.id, channel, &text)) {
+                    peer.reply(&Reply::Note(Note::Personal { text: refused.why }));
+                }
+            }
             (Request::Goodbye, _) => {
                 peer.linger(now);
-                let seated = self.detach(id);
+                let seated = self.detach(now, id, Duration::ZERO);
                 self.give_up(seated);
             }
             _ => return Err(Malformed("a request is out of place")),
@@ -182,7 +201,8 @@ impl Gate {
 
     fn greet(&mut self, now: Duration, id: PeerId, ticket: &[u8]) {
         let user = match self.tickets.take(now, ticket) {
-            Ok(user) => user,
+            Ok(pass) if self.hub.honours(&pass) => pass.user,
+            Ok(_) => return self.close(now, id, CloseReason::Ticket, "the ticket has been revoked: ask for a new one"),
             Err(why) => return self.close(now, id, CloseReason::Ticket, why),
         };
         if let Some(&earlier) = self.users.get(&user.id) {
@@ -190,8 +210,9 @@ impl Gate {
         }
         tracing::debug!(name = user.name, ?id, "a client has connected");
         self.users.insert(user.id, id);
+        self.hub.connect(now, &user);
         if let Some(peer) = self.peers.get_mut(&id) {
-            peer.reply(&Reply::Welcome { name: user.name.clone() });
+            peer.reply(&Reply::Welcome { name: user.seat_name().into() });
             peer.user = Some(user);
         }
     }
@@ -202,20 +223,21 @@ impl Gate {
         if role == Role::Bot {
             return peer.refuse(request, "only the server can seat a bot: join as a player");
         }
-        let door = match self.directory.find(now, room, user.id, role) {
+        let from = peer.seated.as_ref().map(|seated| &*seated.room);
+        let door = match self.directory.find(now, room, user.id, role, from) {
             Ok(door) => door,
             Err(refusal) => return peer.refuse(request, refusal.to_string()),
         };
-        let role = match role {
-            Role::Spectator => role,
-            _ if user.is_admin || door.opener == Some(user.id) => Role::Host,
-            _ => Role::Player,
-        };
-        let name = door.name.clone();
+        let (name, role) = (door.name.clone(), door.role_of(user, role));
         if peer.seated.as_ref().is_some_and(|seated| seated.room == name) {
             return peer.refuse(request, format!("you are in {name} already"));
         }
         peer.turn_down("you asked for another room");
+        // A line or a room that is opened again has the name of one that closed.
+        for (_, mut lobby) in self.lobbies.extract_if(name.clone()..=name.clone(), |_, lobby| lobby.door.is_closed()) {
+            lobby.close(&mut self.peers);
+        }
+        let Some(peer) = self.peers.get_mut(&id) else { return };
         peer.application =
             Some(Application { room: name.clone(), role, request: Some(request), since: now, asked_at: None });
         self.lobbies.entry(name).or_insert_with(|| Lobby::new(door)).apply_for_seat(id);
@@ -237,6 +259,7 @@ impl Gate {
         let mut sent_bytes = 0;
         for id in lobby.members.values() {
             if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut lobby.world) {
+                peer.note_room(&self.hub);
                 peer.feed(now, world, &mut self.scratch);
                 sent_bytes += peer.flush(now, outlet);
             }
@@ -247,8 +270,9 @@ impl Gate {
 
     /// Sends what is due. Call it after each round of packets, and every few milliseconds.
     pub fn poll(&mut self, now: Duration, outlet: &mut impl Outlet) {
+        self.hub.take_orders().into_iter().for_each(|order| self.obey(now, order));
         for (name, lobby) in self.lobbies.iter_mut().filter(|(_, lobby)| !lobby.is_idle()) {
-            if let Some((post, wants_keyframe)) = lobby.post(now, &mut self.peers) {
+            if let Some((post, wants_keyframe)) = lobby.post(now, &mut self.peers, &self.hub) {
                 self.metrics.keyframe_requests.inc_by(wants_keyframe.into());
                 outlet.to_room(name, post);
             }
@@ -264,12 +288,35 @@ impl Gate {
         }
     }
 
+    fn obey(&mut self, now: Duration, order: Order) {
+        match order {
+            // It goes out with each client's next packet.
+            Order::Tell(users, note) => {
+                let reply = Reply::Note(Note::clone(&note));
+                for id in users.iter().filter_map(|user| self.users.get(user)) {
+                    self.peers.get_mut(id).into_iter().for_each(|peer| peer.reply(&reply));
+                }
+            }
+            Order::Expel { user, sessions, why } => {
+                let Some(&id) = self.users.get(&user) else { return };
+                let session = self.peers.get(&id).and_then(|peer| peer.user.as_ref()?.session);
+                if sessions.zip(session).is_none_or(|(ended, session)| ended.contains(&session)) {
+                    self.close(now, id, CloseReason::Expelled, &why);
+                }
+            }
+        }
+    }
+
     fn sweep(&mut self, now: Duration, outlet: &mut impl Outlet) {
         for (_, mut lobby) in self.lobbies.extract_if(.., |_, lobby| lobby.door.is_closed()) {
             lobby.close(&mut self.peers);
         }
-        let mut over = Vec::new();
+        let (mut over, mut idle) = (Vec::new(), Vec::new());
         for peer in self.peers.values_mut() {
+            peer.note_room(&self.hub);
+            if now > peer.active_at + self.config.idle && peer.user.as_ref().is_some_and(|user| !user.is_admin) {
+                idle.push((peer.id, peer.seated.as_ref().is_some_and(|seated| seated.role.is_person_playing())));
+            }
             let is_silent = peer.link.silence(now) > self.config.timeout
                 || peer.user.is_none() && peer.closing_at.is_none() && now > peer.connected_at + self.config.timeout;
             let is_closed = peer.closing_at.is_some_and(|at| now >= at || peer.link.is_delivered());
@@ -280,9 +327,14 @@ impl Gate {
                 self.metrics.sent_bytes.inc_by(peer.flush(now, outlet));
             }
         }
+        let is_awaited = !idle.is_empty() && self.hub.counts(now).1 > 0;
+        for (id, _) in idle.into_iter().filter(|(_, is_playing)| *is_playing || is_awaited) {
+            let why = format!("you have done nothing for {}", humantime::format_duration(self.config.idle));
+            self.close(now, id, CloseReason::Idle, &why);
+        }
         for id in over {
             tracing::debug!(?id, "a connection has ended");
-            self.on_disconnect(id);
+            self.on_disconnect(now, id);
             outlet.hang_up(id);
         }
         self.metrics.clients.set(self.peers.len() as i64);
@@ -301,6 +353,7 @@ fn take_report(
         if !report.inputs.is_empty()
             && let Some(lobby) = lobbies.get_mut(&seated.room)
         {
+            peer.active_at = now;
             lobby.pass_on(seated.player, report.inputs);
         }
     }

@@ -3,7 +3,6 @@
 //! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, and `lobby` of one room. `shell`
 //! gives it a thread, the time, and the sockets of `netcode`, `quic` and `web`.
 
-mod allowance;
 mod arrivals;
 mod lobby;
 mod machine;

@@ -171,7 +171,7 @@ impl Turn<'_> {
                 Some((payload, addr))
             }
             ServerResult::ClientDisconnected { client_id, addr, payload } => {
-                self.gate.on_disconnect(peer(client_id));
+                self.gate.on_disconnect(self.now, peer(client_id));
                 self.connected.remove(&addr);
                 self.shards.count(self.index, self.connected.len(), None);
                 payload.map(|payload| (payload, addr))

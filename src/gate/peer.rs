@@ -1,7 +1,8 @@
 //! One connection, as the gate knows it.
 
-use super::allowance::Allowance;
 use super::{Outlet, PeerId};
+use crate::allowance::Allowance;
+use crate::center::Hub;
 use crate::config::ClientsConfig;
 use crate::login::User;
 use std::sync::Arc;
@@ -45,6 +46,10 @@ pub struct Peer {
     /// When to hang up, at the latest.
     pub closing_at: Option<Duration>,
     pub flushed_at: Duration,
+    /// When its user last did something.
+    pub active_at: Duration,
+    /// Where the hub has it.
+    noted_room: Option<Arc<str>>,
     packets: Allowance,
     bytes: Allowance,
     pub requests: Allowance,
@@ -62,14 +67,25 @@ impl Peer {
             application: None,
             closing_at: None,
             flushed_at: now,
-            packets: Allowance::new(config.up_packets_per_second),
-            bytes: Allowance::new(config.up_bytes_per_second),
-            requests: Allowance::new(REQUESTS_A_SECOND),
+            active_at: now,
+            noted_room: None,
+            packets: Allowance::per_second(config.up_packets_per_second),
+            bytes: Allowance::per_second(config.up_bytes_per_second),
+            requests: Allowance::per_second(REQUESTS_A_SECOND),
         }
     }
 
     pub fn may_send(&mut self, now: Duration, bytes: usize) -> bool {
         self.packets.spend(now, 1) && self.bytes.spend(now, bytes)
+    }
+
+    /// Tells the hub its room, if that has changed.
+    pub fn note_room(&mut self, hub: &Hub) {
+        let room = self.seated.as_ref().map(|seated| &seated.room);
+        if let Some(user) = self.user.as_ref().filter(|_| room != self.noted_room.as_ref()) {
+            self.noted_room = room.cloned();
+            hub.note_room(user.id, room.cloned());
+        }
     }
 
     pub fn reply(&mut self, reply: &Reply) {

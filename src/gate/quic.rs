@@ -2,6 +2,7 @@
 
 use super::arrivals::{self, Arrival, Arrivals};
 use super::{Gate, PeerId, bind_udp};
+use crate::crowd::Crowd;
 use anyhow::Context;
 use bytes::Bytes;
 use quinn::congestion::NewRenoConfig;
@@ -19,6 +20,9 @@ use vivarium_sync::login::QUIC_NAME;
 pub const SOCKET: u16 = u16::MAX;
 /// Past this many handshakes at once, a newcomer must first show that it can be reached at its address.
 const MAX_UNPROVEN_HANDSHAKES: usize = 256;
+/// Of those who have shown it: in all, and from one address.
+const MAX_PROVEN_HANDSHAKES: (usize, usize) = (2048, 256);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// What one connection may have waiting in each direction. The oldest datagram is dropped first.
 const BUFFER_BYTES: usize = 128 * 1024;
 
@@ -97,17 +101,22 @@ fn transport(timeout: Duration) -> anyhow::Result<TransportConfig> {
 
 async fn accept(endpoint: Endpoint, max_connections: usize, arrivals: arrivals::Sender<Connection>) {
     let handshakes = Arc::new(Semaphore::new(MAX_UNPROVEN_HANDSHAKES));
+    let proven = Crowd::new(MAX_PROVEN_HANDSHAKES.0, MAX_PROVEN_HANDSHAKES.1);
     for number in 0.. {
         let Some(incoming) = endpoint.accept().await else { return };
-        let permit = handshakes.clone().try_acquire_owned().ok();
-        if endpoint.open_connections() >= max_connections {
+        let is_proven = incoming.remote_address_validated();
+        let permit = match is_proven {
+            true => (None, proven.admit(incoming.remote_address().ip(), false)),
+            false => (handshakes.clone().try_acquire_owned().ok(), None),
+        };
+        if endpoint.open_connections() >= max_connections || is_proven && permit.1.is_none() {
             incoming.refuse();
-        } else if permit.is_none() && !incoming.remote_address_validated() {
+        } else if !is_proven && permit.0.is_none() {
             drop(incoming.retry());
         } else if let Ok(connecting) = Incoming::accept(incoming) {
             let arrivals = arrivals.clone();
             tokio::spawn(async move {
-                let connection = connecting.await.ok()?;
+                let connection = tokio::time::timeout(HANDSHAKE_TIMEOUT, connecting).await.ok()?.ok()?;
                 drop(permit);
                 arrivals.send((number, Arrival::Connected(connection.clone()))).await.ok()?;
                 while let Ok(packet) = connection.read_datagram().await {

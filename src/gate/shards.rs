@@ -1,10 +1,10 @@
 //! Which netcode port each new client is sent to. Login reserves a place, and the gate says when it is taken.
 
-use crate::random;
+use crate::{lock, random};
 use renetcode::ConnectToken;
 use std::collections::{BTreeMap, HashMap};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 use vivarium_sync::UserId;
 use vivarium_sync::login::NETCODE_PROTOCOL_ID;
@@ -44,10 +44,6 @@ impl Shards {
         Self { keys: (0..ports).map(|_| random::bytes()).collect(), clients_per_port, places: Mutex::new(places) }
     }
 
-    fn places(&self) -> MutexGuard<'_, Places> {
-        self.places.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The first port with room, counted from 0, and a connect token for it. `None` if all are full.
     pub fn reserve(
         &self,
@@ -57,7 +53,7 @@ impl Shards {
         ticket: u64,
         user: UserId,
     ) -> Option<(usize, ConnectToken)> {
-        let mut places = self.places();
+        let mut places = lock(&self.places);
         while let Some(&key) = places.reserved.keys().next().filter(|(expires_at, _)| *expires_at <= now) {
             places.release(key);
         }
@@ -83,7 +79,7 @@ impl Shards {
 
     /// `port` now has `connected` clients, the newest of them, if any, from a token with this `user_data`.
     pub fn count(&self, port: usize, connected: usize, user_data: Option<&[u8; renetcode::NETCODE_USER_DATA_BYTES]>) {
-        let mut places = self.places();
+        let mut places = lock(&self.places);
         places.counts[port].0 = connected;
         let user = user_data.and_then(|data| data.first_chunk()).map(|bytes| UserId(u64::from_le_bytes(*bytes)));
         if let Some(&key) = user.and_then(|user| places.by_user.get(&user)) {

@@ -1,24 +1,101 @@
-//! Finished games. Their logs hold no secret any more, so anyone who has a game's id can watch it.
+//! Finished games, and the ratings that came of them. Their logs hold no secret any more, so anyone who has a game's id
+//! can watch it.
 
+use super::access::Member;
+use super::request::{Asked, At};
 use super::viewer::{Opened, Shelf};
-use super::{Api, Refused, Shared};
-use crate::scene::{FinishedGame, file_name};
+use super::{Api, Routes, Shared};
+use crate::refused::{Answer, Ground, OrMissing, require};
+use crate::scene::{Deposit, file_name, notebook_name};
 use axum::Json;
-use axum::http::StatusCode;
+use serde::Deserialize;
 use std::path::PathBuf;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+use vivarium_client::service::{Board, BotLog, GameKind, GameRecord, GamesOf, Rankings, RatingHistory};
 use vivarium_replay::{Notes, Viewer};
 
 /// A game has another segment for each restart of the server.
-const MAX_SEGMENTS: u32 = 8;
+const MAX_SEGMENTS: u32 = 64;
 
-/// The last games that ended in listed rooms since the server started, newest first.
-#[utoipa::path(get, path = "/api/v1/games", operation_id = "games", responses((status = 200, body = Vec<FinishedGame>)))]
-pub async fn list(api: Shared) -> Json<Vec<FinishedGame>> {
-    Json(api.directory.finished())
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(games))
+        .routes(routes!(game))
+        .routes(routes!(bot_log))
+        .routes(routes!(rankings))
+        .routes(routes!(rating))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct GamesQuery {
+    /// Those that this account played, or had a bot play for it.
+    player: Option<u64>,
+    /// Those of this bot.
+    bot: Option<u64>,
+    /// With neither: those of the ladder, and not those that were played live.
+    #[serde(default)]
+    ladder: bool,
+    /// The `number` of the last game of the page before.
+    before: Option<u64>,
+}
+
+/// Up to 20 finished games, newest first. Those of private rooms are not kept.
+#[utoipa::path(get, path = "/api/v1/games", params(GamesQuery), responses((status = 200, body = Vec<GameRecord>)))]
+async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> Answer<Json<Vec<GameRecord>>> {
+    let of = query.player.map(GamesOf::Player).or(query.bot.map(GamesOf::Bot));
+    let of = of.unwrap_or(if query.ladder { GamesOf::Ladder } else { GamesOf::Rooms });
+    api.store.games(of, query.before.unwrap_or(u64::MAX)).await.map(Json)
+}
+
+/// One finished game.
+#[utoipa::path(get, path = "/api/v1/games/{game}", responses((status = 200, body = GameRecord)))]
+async fn game(api: Shared, At(id): At<String>) -> Answer<Json<GameRecord>> {
+    api.store.game(&id).await.map(Json)
+}
+
+/// What the account's own bot printed in a finished game.
+#[utoipa::path(
+    get, path = "/api/v1/games/{game}/log", security(("account" = [])), responses((status = 200, body = BotLog)),
+)]
+async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> Answer<Json<BotLog>> {
+    let game = api.store.game(&id).await?;
+    let mut bots = (1..).zip(game.sides.iter().filter(|side| side.bot.is_some()));
+    let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_missing("bot of yours in that game")?;
+    let instance = u64::from_str_radix(&game.id, 16).ok().or_missing("such game")?;
+    let folder = api.config.replay_folder().join(if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from });
+    // A bot that printed nothing has no file.
+    let log = tokio::fs::read(folder.join(notebook_name(instance, bot))).await;
+    let is_kept = log.is_ok() || tokio::fs::try_exists(folder.join(file_name(instance, 0))).await.unwrap_or_default();
+    require!(is_kept, Missing, "that game's logs have been deleted, to stay under the disk budget");
+    Ok(Json(BotLog { log: String::from_utf8_lossy(&log.unwrap_or_default()).into() }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct RankingsQuery {
+    /// By default, the players.
+    board: Option<Board>,
+    /// Counted from 1.
+    page: Option<u64>,
+}
+
+/// A page of those who have played a rated game, best first.
+#[utoipa::path(get, path = "/api/v1/rankings", params(RankingsQuery), responses((status = 200, body = Rankings)))]
+async fn rankings(api: Shared, Asked(query): Asked<RankingsQuery>) -> Answer<Json<Rankings>> {
+    api.store.rankings(query.board.unwrap_or(Board::Players), query.page.unwrap_or(1)).await.map(Json)
+}
+
+/// The rating of an account or a bot, and how it has moved.
+#[utoipa::path(get, path = "/api/v1/ratings/{id}", responses((status = 200, body = RatingHistory)))]
+async fn rating(api: Shared, At(id): At<u64>) -> Answer<Json<RatingHistory>> {
+    api.store.rating_history(id).await.map(Json)
 }
 
 pub fn shelf(api: &Api) -> Shelf {
-    let folders: Vec<PathBuf> = api.config.rooms.keys().map(|room| api.config.replay_folder().join(room)).collect();
+    let names = api.config.rooms.keys().map(String::as_str).chain([Deposit::FOLDER]);
+    let folders: Vec<PathBuf> = names.map(|name| api.config.replay_folder().join(name)).collect();
     let games = api.games.clone();
     Shelf::start(move |id| {
         let find = || {
@@ -32,6 +109,6 @@ pub fn shelf(api: &Api) -> Shelf {
         };
         let missing = "there is no such finished game: it is still being played, or its log has been deleted";
         // What a bot prints is for its owner alone.
-        Ok(Opened { viewer: find().ok_or(Refused::new(StatusCode::NOT_FOUND, missing))?, notes: Notes::default() })
+        Ok(Opened { viewer: find().ok_or(Ground::Missing.because(missing))?, notes: Notes::default() })
     })
 }

@@ -1,107 +1,139 @@
 //! The HTTP routes. Each one is in the OpenAPI document because the router is made from it.
 
+mod access;
+mod accounts;
+mod admin;
+mod bots;
+mod characters;
+mod document;
 mod games;
-mod login;
+mod guilds;
+mod limits;
+mod listener;
+mod matching;
 mod page;
 mod previews;
 mod refusal;
 mod replays;
+mod request;
 mod rooms;
+mod social;
 mod socket;
 mod status;
+mod tickets;
+mod tls;
 mod viewer;
 
-pub use login::{Entrance, Limiter};
+pub use limits::Limits;
+pub use listener::{MAX_CONNECTIONS, serve};
 pub use previews::Previews;
+pub use tickets::Entrance;
+pub use tls::Tls;
 pub use viewer::router_for_file;
 
-use crate::center::Directory;
+use crate::bus::Bus;
+use crate::center::{Directory, Hub, Matchmaker};
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::gate::web::WebDoor;
-use crate::login::Guests;
+use crate::ladder::Ladder;
+use crate::login::{Accounts, User};
 use crate::metrics::Metrics;
-use axum::extract::DefaultBodyLimit;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::{Extension, Router};
-use refusal::Refused;
+use crate::refused::{Answer, Ground, OrMissing};
+use crate::store::Store;
+use axum::{Extension, Router, middleware};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{ComponentsBuilder, Info, OpenApiBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use vivarium_bots::Host;
-use vivarium_client::internal::ADMIN_HEADER;
 use vivarium_sim::Games;
-
-const MAX_BODY_BYTES: usize = 16 * 1024;
+use vivarium_sync::UserId;
+use vivarium_sync::chat::Note;
 
 /// What the routes share.
 pub struct Api {
     pub config: Config,
     pub clock: Clock,
     pub metrics: Arc<Metrics>,
-    pub guests: Guests,
+    pub store: Store,
+    pub accounts: Accounts,
     pub entrance: Entrance,
     pub web: WebDoor,
     pub previews: Previews,
-    pub limiter: Limiter,
+    pub limits: Limits,
     pub games: Games,
     pub bots: Host,
+    pub bus: Bus,
     pub directory: Arc<Directory>,
+    pub hub: Arc<Hub>,
+    pub matchmaker: Arc<Matchmaker>,
+    /// Or why it is off.
+    pub ladder: Result<Arc<Ladder>, String>,
+    /// Held while a room's rules are changed, so that one change does not undo another.
+    pub tuning: tokio::sync::Mutex<()>,
     pub ready: AtomicBool,
 }
 
 type Shared = axum::extract::State<Arc<Api>>;
+type Routes = OpenApiRouter<Arc<Api>>;
 
 impl Api {
-    fn is_admin(&self, headers: &HeaderMap) -> bool {
-        // Comparing digests takes the same time wherever a guess goes wrong.
-        let digest = |bytes: &[u8]| ring::digest::digest(&ring::digest::SHA256, bytes);
-        let mut offered = headers
-            .get(ADMIN_HEADER)
-            .map(|value| value.as_bytes())
-            .into_iter()
-            .chain(bearer(headers).map(str::as_bytes));
-        (self.config.admin_token.as_ref())
-            .is_some_and(|secret| offered.any(|token| digest(token).as_ref() == digest(secret.as_bytes()).as_ref()))
+    fn ladder(&self) -> Answer<&Ladder> {
+        self.ladder.as_deref().map_err(|why| Ground::Conflict.because(format!("bots and matching are off: {why}")))
+    }
+
+    /// Makes sure that the hub knows a user who is about to connect or to chat.
+    async fn meet(&self, user: &User) -> Answer<()> {
+        if self.hub.meet(self.clock.now(), user)? { self.refresh(user.id).await } else { Ok(()) }
+    }
+
+    /// Gives the hub a user's guild, blocks and mute as they are now.
+    async fn refresh(&self, user: UserId) -> Answer<()> {
+        let read_at = self.clock.now();
+        self.store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
+    }
+
+    /// The id and the name of the account that has this name, or a character of this name.
+    async fn account_named(&self, name: &str) -> Answer<(UserId, String)> {
+        self.store.holder(name).await?.or_missing("account of that name")
+    }
+
+    fn tell(&self, user: UserId, text: String) {
+        self.hub.tell(user, Note::Personal { text });
     }
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
-}
-
-pub fn router(api: Arc<Api>) -> Router {
-    let bearer = || SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    let schemes = ComponentsBuilder::new().security_scheme("login", bearer()).security_scheme("admin", bearer());
-    let document =
-        OpenApiBuilder::new().info(Info::new("Vivarium", env!("CARGO_PKG_VERSION"))).components(Some(schemes.build()));
-    let (router, document) = OpenApiRouter::with_openapi(document.build())
+fn router(api: Arc<Api>) -> Router {
+    let (router, mut document) = OpenApiRouter::with_openapi(document::blank())
         .routes(routes!(status::health))
         .routes(routes!(status::readiness))
         .routes(routes!(status::metrics))
         .routes(routes!(status::openapi))
-        .routes(routes!(login::guests))
-        .routes(routes!(login::me))
-        .routes(routes!(login::tickets))
+        .routes(routes!(status::about))
+        .merge(accounts::routes())
+        .merge(characters::routes())
+        .routes(routes!(tickets::ticket))
         .routes(routes!(socket::socket))
-        .routes(routes!(rooms::list, rooms::open))
-        .routes(routes!(previews::preview))
-        .routes(routes!(games::list))
+        .routes(routes!(rooms::list_rooms, rooms::open_room))
+        .merge(bots::routes())
+        .merge(matching::routes())
+        .merge(games::routes())
+        .merge(social::routes())
+        .merge(guilds::routes())
+        .merge(admin::routes())
+        .routes(routes!(replays::replays))
+        .routes(routes!(replays::replay_file))
         .routes(routes!(page::index))
         .routes(routes!(page::file))
+        .routes(routes!(page::starter))
+        .routes(routes!(previews::preview))
         .merge(viewer::routes(games::shelf(&api)))
-        .routes(routes!(replays::list))
-        .routes(routes!(replays::file))
         .split_for_parts();
+    document::complete(&mut document);
     router
-        .fallback(async || {
-            Refused::new(StatusCode::NOT_FOUND, "there is no such route; /api/v1/openapi.json lists them")
-        })
+        .fallback(async || Ground::Missing.because("there is no such route; /api/v1/openapi.json lists them"))
         .layer(Extension(Arc::new(document)))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(api.clone(), access::guard))
         .with_state(api)
 }

@@ -1,7 +1,7 @@
 //! The page's files, which are part of the program.
 
-use super::Refused;
-use axum::extract::Path;
+use super::request::At;
+use crate::refused::Ground;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use flate2::Compression;
@@ -9,7 +9,6 @@ use flate2::write::GzEncoder;
 use ring::digest::{SHA256, digest};
 use std::io::Write;
 use std::sync::LazyLock;
-use vivarium_sync::login::Refusal;
 use vivarium_web::{FILES, File};
 
 /// Nothing is loaded from elsewhere, and no text can become a script.
@@ -30,20 +29,20 @@ static PREPARED: LazyLock<Vec<Prepared>> = LazyLock::new(|| {
     FILES.iter().map(prepare).collect()
 });
 
-/// The page: the lobby, play, the Life sandbox and the replay viewer.
+/// The page.
 #[utoipa::path(get, path = "/", responses((status = 200, content_type = "text/html")))]
 pub async fn index(headers: HeaderMap) -> Response {
-    file(Path("index.html".into()), headers).await
+    file(At("index.html".into()), headers).await
 }
 
 /// A file of the page. Their names may change in any release.
 #[utoipa::path(
-    get, path = "/page/{file}", operation_id = "page_file", params(("file" = String, Path)),
-    responses((status = 200), (status = 404, body = Refusal)),
+    get, path = "/page/{file}", operation_id = "page_file",
+    responses((status = 200)),
 )]
-pub async fn file(Path(name): Path<String>, headers: HeaderMap) -> Response {
+pub async fn file(At(name): At<String>, headers: HeaderMap) -> Response {
     let Some(Prepared { file, tag, gzipped }) = PREPARED.iter().find(|it| it.file.name == name) else {
-        return Refused::new(StatusCode::NOT_FOUND, "the page has no such file").into_response();
+        return Ground::Missing.because("the page has no such file").into_response();
     };
     let has = |name, text: &str| {
         headers.get(name).and_then(|it: &HeaderValue| it.to_str().ok()).is_some_and(|it| it.contains(text))
@@ -63,4 +62,10 @@ pub async fn file(Path(name): Path<String>, headers: HeaderMap) -> Response {
     } else {
         (facts, file.bytes).into_response()
     }
+}
+
+/// For the page alone, and may change in any release: what a new bot is in the editor.
+#[utoipa::path(get, path = "/page/starter", responses((status = 200, body = String)))]
+pub async fn starter() -> &'static str {
+    vivarium_workshop::EDITOR_STARTER
 }

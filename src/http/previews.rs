@@ -1,9 +1,10 @@
 //! A picture of each game for the lobby. It is of a room made for the purpose, so it gives nothing away.
 
-use super::{Api, Refused, Shared};
+use super::request::At;
+use super::{Api, Shared};
+use crate::refused::{Answer, Ground};
 use anyhow::Context;
-use axum::extract::Path;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::IntoResponse;
 use bytes::Bytes;
 use std::collections::HashMap;
@@ -12,7 +13,6 @@ use vivarium_bots::{Bot, house_bots_for};
 use vivarium_draw::{Gesture, Stage};
 use vivarium_picture::Size;
 use vivarium_sim::{Entry, Room, RoomSpec};
-use vivarium_sync::login::Refusal;
 use vivarium_sync::{PlayerId, Role, UserId};
 
 const SIZE: Size = Size { width: 640, height: 400 };
@@ -26,12 +26,12 @@ pub struct Previews(Mutex<HashMap<String, Bytes>>);
 
 /// For the page alone, and may change in any release: what a room of the configuration looks like.
 #[utoipa::path(
-    get, path = "/page/previews/{room}", params(("room" = String, Path)),
-    responses((status = 200, content_type = "image/png"), (status = 404, body = Refusal)),
+    get, path = "/page/previews/{room}",
+    responses((status = 200, content_type = "image/png")),
 )]
-pub async fn preview(api: Shared, Path(room): Path<String>) -> Result<impl IntoResponse, Refused> {
+pub async fn preview(api: Shared, At(room): At<String>) -> Answer<impl IntoResponse> {
     let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
-    let spec = spec.ok_or(Refused::new(StatusCode::NOT_FOUND, "there is no such room"))?;
+    let spec = spec.ok_or(Ground::Missing.because("there is no such room"))?;
     // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.
     let made = tokio::task::spawn_blocking(move || {
         let mut pictures = api.previews.0.blocking_lock();
@@ -41,7 +41,7 @@ pub async fn preview(api: Shared, Path(room): Path<String>) -> Result<impl IntoR
         anyhow::Ok(pictures[&room].clone())
     });
     let picture =
-        made.await.map_err(Into::into).flatten().map_err(|why| Refused::new(StatusCode::INTERNAL_SERVER_ERROR, why))?;
+        made.await.map_err(Into::into).flatten().map_err(|why| Ground::Failed.because(why))?;
     Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "max-age=600")], picture))
 }
 

@@ -1,18 +1,19 @@
-//! Routes about rooms' logs.
+//! Routes about rooms' logs. A running room's reveals all that its players cannot see, so they are for admins alone.
 
-use super::{Api, Refused, Shared};
+use super::access::Admin;
+use super::request::At;
+use super::{Api, Shared};
+use crate::refused::{Answer, Ground};
 use crate::scene::segments_of;
 use axum::Json;
 use axum::body::Body;
-use axum::extract::Path;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::header;
 use axum::response::IntoResponse;
 use serde::Serialize;
 use std::path::PathBuf;
 use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
 use utoipa::ToSchema;
-use vivarium_sync::login::Refusal;
 
 #[derive(Serialize, ToSchema)]
 pub struct Segment {
@@ -22,13 +23,9 @@ pub struct Segment {
     path: PathBuf,
 }
 
-/// A running room's log reveals all that its players cannot see, so it is for admins alone.
-async fn segments(api: &Api, headers: &HeaderMap, room: &str) -> Result<Vec<Segment>, Refused> {
-    if !api.is_admin(headers) {
-        return Err(Refused::new(StatusCode::UNAUTHORIZED, "a room's log needs the server's VIVARIUM_ADMIN_TOKEN"));
-    }
+async fn segments(api: &Api, room: &str) -> Answer<Vec<Segment>> {
     if !api.config.rooms.contains_key(room) {
-        return Err(Refused::new(StatusCode::NOT_FOUND, "there is no such room"));
+        return Err(Ground::Missing.because("there is no such room"));
     }
     let folder = api.config.replay_folder().join(room);
     let found = tokio::task::spawn_blocking(move || segments_of(&folder)).await.unwrap_or_default();
@@ -39,31 +36,26 @@ async fn segments(api: &Api, headers: &HeaderMap, room: &str) -> Result<Vec<Segm
 
 /// The files of a room's log, oldest first. A room on demand has those of all its games.
 #[utoipa::path(
-    get, path = "/api/v1/rooms/{room}/replays", operation_id = "replays",
-    params(("room" = String, Path)), security(("admin" = [])),
-    responses((status = 200, body = Vec<Segment>), (status = 401, body = Refusal), (status = 404, body = Refusal)),
+    get, path = "/api/v1/rooms/{room}/replays", security(("admin" = [])),
+    responses((status = 200, body = Vec<Segment>)),
 )]
-pub async fn list(api: Shared, headers: HeaderMap, Path(room): Path<String>) -> Result<Json<Vec<Segment>>, Refused> {
-    segments(&api, &headers, &room).await.map(Json)
+pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> Answer<Json<Vec<Segment>>> {
+    segments(&api, &room).await.map(Json)
 }
 
 /// One file of a room's log, as far as it has been written.
 #[utoipa::path(
-    get, path = "/api/v1/rooms/{room}/replays/{file}", params(("room" = String, Path), ("file" = String, Path)),
+    get, path = "/api/v1/rooms/{room}/replays/{file}",
     security(("admin" = [])),
-    responses(
-        (status = 200, content_type = "application/octet-stream"),
-        (status = 401, body = Refusal),
-        (status = 404, body = Refusal),
-    ),
+    responses((status = 200, content_type = "application/octet-stream")),
 )]
-pub async fn file(
+pub async fn replay_file(
     api: Shared,
-    headers: HeaderMap,
-    Path((room, file)): Path<(String, String)>,
-) -> Result<impl IntoResponse, Refused> {
-    let missing = || Refused::new(StatusCode::NOT_FOUND, "the room has no such log");
-    let segment = segments(&api, &headers, &room).await?.into_iter().find(|it| it.file == file).ok_or_else(missing)?;
+    _: Admin,
+    At((room, file)): At<(String, String)>,
+) -> Answer<impl IntoResponse> {
+    let missing = || Ground::Missing.because("the room has no such log");
+    let segment = segments(&api, &room).await?.into_iter().find(|it| it.file == file).ok_or_else(missing)?;
     let file = tokio::fs::File::open(segment.path).await.map_err(|_| missing())?;
     let body = Body::from_stream(ReaderStream::with_capacity(file.take(segment.bytes), 64 * 1024));
     Ok(([(header::CONTENT_TYPE, "application/octet-stream")], body))

@@ -1,88 +1,75 @@
 //! Routes about rooms.
 
-use super::refusal::{RawBody, read_json};
-use super::{Api, Refused, Shared};
-use crate::center::{self, Listing, Wish};
+use super::access::Caller;
+use super::request::Given;
+use super::{Api, Shared};
+use crate::center::{Listing, Wish};
 use crate::config::house_bot;
-use crate::metrics::RoomMetrics;
+use crate::refused::{Answer, Ground, require};
 use crate::scene::BotPlan;
 use axum::Json;
-use axum::extract::ConnectInfo;
-use axum::http::{HeaderMap, StatusCode};
-use std::net::SocketAddr;
+use axum::extract::{FromRequest, Request};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, header};
+use std::sync::Arc;
 use vivarium_bots::house_bots_for;
 use vivarium_sync::UserId;
-use vivarium_sync::login::{OpenedRoom, Refusal, RoomListing, RoomRequest};
+use vivarium_sync::login::{OpenedRoom, RoomListing, RoomRequest};
 
 /// The most bots that one request can ask for.
 const MAX_BOTS: usize = 16;
 
 /// Every room that is listed.
 #[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<RoomListing>)))]
-pub async fn list(api: Shared) -> Json<Vec<RoomListing>> {
-    let room = |Listing { name, from, game, max_players, on_demand, copies, rooms }| {
-        let sum = |count: fn(&RoomMetrics) -> i64| rooms.iter().map(count).sum::<i64>();
-        RoomListing {
-            name: name.to_string(),
-            from: from.to_string(),
-            house_bots: house_bots_for(&game).map(String::from).collect(),
-            game,
-            players: sum(|it| it.players.get()),
-            bots: sum(|it| it.bots.get()),
-            max_players,
-            tick: rooms.first().filter(|_| !on_demand).map_or(0, |it| it.tick.get()),
-            recorded: sum(|it| it.unrecorded.get()) == 0,
-            on_demand,
-            copies,
-        }
+pub async fn list_rooms(api: Shared) -> Json<Vec<RoomListing>> {
+    let room = |it: Listing| RoomListing {
+        name: it.name.to_string(),
+        from: it.from.to_string(),
+        house_bots: house_bots_for(&it.game).map(String::from).collect(),
+        players: it.sum(|room| room.players.get()),
+        bots: it.sum(|room| room.bots.get()),
+        max_players: it.max_players,
+        tick: it.rooms.first().filter(|_| !it.is_template).map_or(0, |room| room.tick.get()),
+        recorded: it.sum(|room| room.unrecorded.get()) == 0,
+        on_demand: it.is_template,
+        copies: it.copies,
+        line: it.line,
+        game: it.game,
     };
-    Json(api.directory.listings().into_iter().map(room).collect())
+    Json(api.directory.listings(false).into_iter().map(room).collect())
 }
 
-impl From<center::Refusal> for Refused {
-    fn from(refusal: center::Refusal) -> Self {
-        match refusal {
-            center::Refusal::Invalid(why) => Self::bad_request(why),
-            center::Refusal::Busy(why) => Self::new(StatusCode::TOO_MANY_REQUESTS, why),
-        }
-    }
+/// The page's address, as the caller reached it. Nothing, if the request does not say.
+fn origin(api: &Api, caller: &Caller, headers: &HeaderMap) -> String {
+    let is_secure = caller.is_proxied && headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    host.map(|host| format!("{}://{host}", if is_secure { "https" } else { api.config.scheme() })).unwrap_or_default()
 }
 
 /// Opens a copy of a room that allows it, and makes the caller its host. No stranger is sent to it.
 #[utoipa::path(
     post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
-    responses(
-        (status = 200, body = OpenedRoom),
-        (status = 400, body = Refusal),
-        (status = 401, body = Refusal),
-        (status = 429, body = Refusal),
-    ),
+    responses((status = 200, body = OpenedRoom)),
 )]
-pub async fn open(
-    api: Shared,
-    from: ConnectInfo<SocketAddr>,
-    headers: HeaderMap,
-    body: RawBody,
-) -> Result<Json<OpenedRoom>, Refused> {
-    api.limit(*from, &headers)?;
-    let user = if api.is_admin(&headers) { None } else { Some(api.user(&headers)?.id) };
-    let request: RoomRequest = read_json(body)?;
+pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<Json<OpenedRoom>> {
+    let user = if caller.is_admin() { None } else { Some(caller.visitor(&api).await?.id) };
+    caller.count_against(&api.limits.entries)?;
+    let origin = origin(&api, &caller, request.headers());
+    let Given(request) = Given::<RoomRequest>::from_request(request, &()).await?;
     // A house bot is compiled when it is first asked for.
     let opened = tokio::task::spawn_blocking(move || open_for(&api, user, &request)).await;
-    opened.map_err(|error| Refused::new(StatusCode::INTERNAL_SERVER_ERROR, error))?.map(Json)
+    let name = opened.map_err(|error| Ground::Failed.because(error))??;
+    Ok(Json(OpenedRoom { name: name.to_string(), invitation: format!("{origin}/?room={name}") }))
 }
 
-fn open_for(api: &Api, user: Option<UserId>, request: &RoomRequest) -> Result<OpenedRoom, Refused> {
-    if request.bots.len() > MAX_BOTS {
-        return Err(Refused::bad_request(format!("a request can ask for at most {MAX_BOTS} bots")));
-    }
-    let manifest = api.games.manifest(&api.directory.template(&request.from)?.spec).map_err(Refused::bad_request)?;
+fn open_for(api: &Api, user: Option<UserId>, request: &RoomRequest) -> Answer<Arc<str>> {
+    require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
+    let manifest = api.games.manifest(&api.directory.template(&request.from)?.spec).map_err(|why| Ground::Invalid.because(why))?;
     let mut bots: Vec<BotPlan> = Vec::new();
     for (place, bot) in (1..).zip(&request.bots) {
-        let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(Refused::bad_request)?;
+        let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| Ground::Invalid.because(why))?;
         let name = if bots.iter().any(|other| other.name == name) { format!("{name} {place}") } else { name.into() };
         bots.push(BotPlan { name, program, owner: user.map_or(0, |user| user.0) });
     }
-    let door = api.directory.open(&request.from, Wish { bots, listed: !request.unlisted, user })?;
-    Ok(OpenedRoom { name: door.name.to_string() })
+    api.directory.open(&request.from, Wish { bots, listed: !request.unlisted, user }).map(|door| door.name)
 }

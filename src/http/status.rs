@@ -1,12 +1,14 @@
 //! Routes about the server itself.
 
 use super::Shared;
+use crate::refused::Answer;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use utoipa::openapi::OpenApi;
+use vivarium_client::service::About;
 
 /// Answers while the process lives.
 #[utoipa::path(get, path = "/healthz", responses((status = 200, body = String)))]
@@ -34,4 +36,23 @@ pub async fn metrics(api: Shared) -> impl IntoResponse {
 #[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
 pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<OpenApi>> {
     Json(document)
+}
+
+/// What this server offers.
+#[utoipa::path(get, path = "/api/v1/server", responses((status = 200, body = About)))]
+pub async fn about(api: Shared) -> Answer<Json<About>> {
+    let (login, ladder) = (&api.config.login, api.ladder.as_deref());
+    Ok(Json(About {
+        version: env!("CARGO_PKG_VERSION").into(),
+        guests: login.guests,
+        registration: login.registration,
+        min_client_version: login.min_client_version.as_ref().map(ToString::to_string),
+        ladder_off: ladder.err().cloned(),
+        editor_off: match ladder {
+            Ok(ladder) => ladder.editor_fault().await.map(Into::into),
+            Err(why) => Some(why.clone()),
+        },
+        house_bots: ladder.iter().flat_map(|ladder| ladder.house_bots()).map(Into::into).collect(),
+        frozen: api.store.is_frozen().await?,
+    }))
 }

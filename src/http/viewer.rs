@@ -1,10 +1,11 @@
 //! The routes through which the page watches a replay. Rooms are simulated here, on one thread, and the page is sent
 //! the scene of each tick that it asks for.
 
-use super::{Refused, page};
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Path, Query, Request, State};
-use axum::http::{StatusCode, header};
+use super::page;
+use super::request::{Asked, At};
+use crate::refused::{Answer, Ground};
+use axum::extract::{Request, State};
+use axum::http::header;
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -20,7 +21,6 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use vivarium_replay::{Notes, Outline, Viewer};
 use vivarium_sim::Games;
-use vivarium_sync::login::Refusal;
 use vivarium_sync::{PlayerId, Tick, codec};
 
 const MAX_OPEN_REPLAYS: usize = 16;
@@ -31,7 +31,7 @@ pub struct Opened {
     pub notes: Notes,
 }
 
-type Job = (String, Box<dyn FnOnce(Result<&mut Opened, Refused>) + Send>);
+type Job = (String, Box<dyn FnOnce(Answer<&mut Opened>) + Send>);
 
 /// The replays that were last asked for. Its thread ends when the last clone is dropped.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ pub struct Shelf(SyncSender<Job>);
 
 impl Shelf {
     /// `open` finds a game by its id.
-    pub fn start(open: impl Fn(&str) -> Result<Opened, Refused> + Send + 'static) -> Self {
+    pub fn start(open: impl Fn(&str) -> Answer<Opened> + Send + 'static) -> Self {
         let (sender, jobs) = mpsc::sync_channel::<Job>(MAX_WAITING_REQUESTS);
         std::thread::spawn(move || {
             let mut recent = VecDeque::<(String, Opened)>::new();
@@ -61,10 +61,10 @@ impl Shelf {
     async fn with<T: Send + 'static>(
         &self,
         id: String,
-        work: impl FnOnce(&mut Opened) -> Result<T, Refused> + Send + 'static,
-    ) -> Result<T, Refused> {
+        work: impl FnOnce(&mut Opened) -> Answer<T> + Send + 'static,
+    ) -> Answer<T> {
         let busy =
-            || Refused::new(StatusCode::TOO_MANY_REQUESTS, "too many people are watching replays: try again soon");
+            || Ground::Busy.because("too many people are watching replays: try again soon");
         let (sender, answer) = oneshot::channel();
         self.0.try_send((id, Box::new(|opened| drop(sender.send(opened.and_then(work)))))).map_err(|_| busy())?;
         answer.await.map_err(|_| busy())?
@@ -77,10 +77,10 @@ pub fn routes<S: Clone + Send + Sync + 'static>(shelf: Shelf) -> OpenApiRouter<S
 
 /// For the page alone, and may change in any release: a finished game's span, players, deaths and result.
 #[utoipa::path(
-    get, path = "/page/games/{id}", params(("id" = String, Path)),
-    responses((status = 200, body = Object), (status = 404, body = Refusal), (status = 429, body = Refusal)),
+    get, path = "/page/games/{game}",
+    responses((status = 200, body = Object)),
 )]
-async fn outline(State(shelf): State<Shelf>, Path(id): Path<String>) -> Result<Json<Outline>, Refused> {
+async fn outline(State(shelf): State<Shelf>, At(id): At<String>) -> Answer<Json<Outline>> {
     shelf.with(id, |opened| Ok(Json(opened.viewer.outline().clone()))).await
 }
 
@@ -96,23 +96,17 @@ struct Wish {
 
 /// For the page alone, and may change in any release: one tick of a finished game.
 #[utoipa::path(
-    get, path = "/page/games/{id}/scene", params(("id" = String, Path), Wish),
-    responses(
-        (status = 200, content_type = "application/octet-stream"),
-        (status = 400, body = Refusal),
-        (status = 404, body = Refusal),
-        (status = 429, body = Refusal),
-    ),
+    get, path = "/page/games/{game}/scene", params(Wish),
+    responses((status = 200, content_type = "application/octet-stream")),
 )]
 async fn scene(
     State(shelf): State<Shelf>,
-    Path(id): Path<String>,
-    wish: Result<Query<Wish>, QueryRejection>,
-) -> Result<Vec<u8>, Refused> {
-    let Query(Wish { tick, follow, seen }) = wish.map_err(|why| Refused::bad_request(why.body_text()))?;
+    At(id): At<String>,
+    Asked(Wish { tick, follow, seen }): Asked<Wish>,
+) -> Answer<Vec<u8>> {
     let work = move |Opened { viewer, notes }: &mut Opened| {
         let scene =
-            viewer.scene(tick, follow.map(PlayerId), seen).map_err(|error| Refused::bad_request(error.fault))?;
+            viewer.scene(tick, follow.map(PlayerId), seen).map_err(|error| Ground::Invalid.because(error.fault))?;
         Ok(codec::encode(&(notes.at(scene.tick), scene)))
     };
     shelf.with(id, work).await
@@ -122,8 +116,8 @@ async fn scene(
 pub fn router_for_file(games: Games, file: PathBuf) -> Router {
     let open = move || Ok(Opened { viewer: Viewer::open(&games, &file)?, notes: Notes::beside(&file)? });
     let shelf = Shelf::start(move |id| match id {
-        "file" => open().map_err(|error: vivarium_replay::Error| Refused::bad_request(error)),
-        _ => Err(Refused::new(StatusCode::NOT_FOUND, "this viewer has only the file that it was started with")),
+        "file" => open().map_err(|error: vivarium_replay::Error| Ground::Invalid.because(error)),
+        _ => Err(Ground::Missing.because("this viewer has only the file that it was started with")),
     });
     let index = async |request: Request| match request.uri().query() {
         Some(query) if query.contains("game=") => page::index(request.headers().clone()).await,
@@ -140,6 +134,6 @@ async fn refuse_other_names(request: Request, next: Next) -> Response {
         request.headers().get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<axum::http::uri::Authority>().ok());
     match host.as_ref().map(|authority| authority.host().trim_matches(['[', ']'])) {
         Some(host) if host == "localhost" || host.parse::<IpAddr>().is_ok() => next.run(request).await,
-        _ => Refused::new(StatusCode::FORBIDDEN, "open the viewer by its IP address, or as localhost").into_response(),
+        _ => Ground::Forbidden.because("open the viewer by its IP address, or as localhost").into_response(),
     }
 }

@@ -10,6 +10,8 @@ use std::time::Duration;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Pass {
     pub id: u64,
+    /// From before the user was looked up, so that it is before any ban that the look-up missed.
+    pub issued_at: Duration,
     pub user: User,
 }
 
@@ -36,10 +38,10 @@ impl TicketCheck {
         Self { seal: Seal::new(key), used: BTreeSet::new() }
     }
 
-    pub fn take(&mut self, now: Duration, ticket: &[u8]) -> Result<User, &'static str> {
+    pub fn take(&mut self, now: Duration, ticket: &[u8]) -> Result<Pass, &'static str> {
         self.used = self.used.split_off(&(now, 0));
         match self.seal.open::<Pass>(now, ticket) {
-            Ok((expires_at, pass)) if self.used.insert((expires_at, pass.id)) => Ok(pass.user),
+            Ok((expires_at, pass)) if self.used.insert((expires_at, pass.id)) => Ok(pass),
             Ok(_) => Err("the ticket has been used already: ask for a new one"),
             Err(Invalid::Expired) => Err("the ticket has expired: ask for a new one"),
             Err(Invalid::Forged) => Err("the ticket is not from this server"),

@@ -1,12 +1,13 @@
 //! The folder of logs: what its files are called, syncing them, and keeping them under the disk budget. It has a
 //! thread of its own, so that no frame waits for the disk to sync.
 
+use crate::files;
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use walkdir::WalkDir;
 
@@ -90,6 +91,33 @@ impl Drop for Archivist {
     fn drop(&mut self) {
         self.jobs = None;
         self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+    }
+}
+
+/// Takes the files of games that had no room, so that the one budget covers them too.
+#[derive(Clone)]
+pub struct Deposit {
+    folder: PathBuf,
+    archivist: Weak<Archivist>,
+}
+
+impl Deposit {
+    /// Within the folder of all replays.
+    pub const FOLDER: &str = "_ladder";
+
+    pub(super) fn new(replays: &Path, archivist: &Arc<Archivist>) -> Self {
+        Self { folder: replays.join(Self::FOLDER), archivist: Arc::downgrade(archivist) }
+    }
+
+    /// Returns once they are on the disk. `logs` are what its bots printed.
+    pub fn keep(&self, instance: u64, replay: &[u8], logs: &[String]) -> io::Result<()> {
+        let archivist = self.archivist.upgrade().ok_or_else(|| io::Error::other("the server is stopping"))?;
+        let logs = (1..).zip(logs).map(|(bot, log)| (notebook_name(instance, bot), log.as_bytes()));
+        for (name, bytes) in logs.filter(|(_, log)| !log.is_empty()).chain([(file_name(instance, 0), replay)]) {
+            files::put(&self.folder.join(&name), bytes)?;
+            archivist.shelve(self.folder.join(name), None, bytes.len() as u64);
+        }
+        Ok(())
     }
 }
 

@@ -1,12 +1,9 @@
 //! When a room's life is over.
 
 use super::RoomPlan;
-use serde::Serialize;
 use std::time::Duration;
-use utoipa::ToSchema;
 use vivarium_sim::Room;
-use vivarium_sync::words::event_text;
-use vivarium_sync::{Event, Role};
+use vivarium_sync::Role;
 
 /// How long a result stays on show: to those who are there, and for anyone who is on the way.
 const RESULT_WATCHED: Duration = Duration::from_secs(10);
@@ -32,32 +29,7 @@ impl Closing {
         }
         let is_full = room.players().count(Role::Bot) >= plan.spec.max_players as usize;
         plan.on_demand
+            && plan.stakes().is_none()
             && self.deserted_since.is_some_and(|since| now >= since + if is_full { LEFT_TO_BOTS } else { DESERTED })
-    }
-}
-
-/// A game that has a result.
-#[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct FinishedGame {
-    /// The page shows it at `/?game=ID`.
-    pub id: String,
-    /// The room of the configuration that it was played in.
-    pub from: String,
-    /// Those who had a seat at the end, up to ten.
-    pub players: Vec<String>,
-    pub result: String,
-}
-
-impl FinishedGame {
-    /// `None` unless one of a tick's `events` is the result.
-    pub fn of(room: &Room, plan: &RoomPlan, instance: u64, events: &[Event]) -> Option<Self> {
-        let result = events.iter().find(|event| matches!(event, Event::Result(_)))?;
-        let players = || room.roster().filter(|player| player.role != Role::Spectator);
-        Some(Self {
-            id: format!("{instance:016x}"),
-            from: plan.family.to_string(),
-            players: players().take(10).map(|player| player.name.clone()).collect(),
-            result: event_text(result, &|id| players().find(|it| it.id == id).map(|it| it.name.clone())),
-        })
     }
 }

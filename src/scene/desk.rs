@@ -4,7 +4,7 @@ use crate::bus::message::Ask;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-use vivarium_sim::{Entry, Player, Players};
+use vivarium_sim::{Entry, Player, Players, Progress};
 use vivarium_sync::{Event, Input, PlayerId, Role, UserId};
 
 /// What is over these limits waits: gates and clients repeat it.
@@ -25,7 +25,8 @@ pub struct Desk {
     seats: FxHashMap<PlayerId, Seat>,
     inputs: BTreeMap<PlayerId, Vec<(u64, Input)>>,
     leaves: BTreeSet<PlayerId>,
-    joins: Vec<(UserId, Entry)>,
+    joins: Vec<(UserId, Entry, Option<Progress>)>,
+    rules: Option<String>,
     skips: Vec<Entry>,
     roll_called_at: Duration,
 }
@@ -33,9 +34,9 @@ pub struct Desk {
 impl Desk {
     pub fn take_ask(&mut self, now: Duration, ask: Ask) {
         match ask {
-            Ask::Join { user, name, role } => {
-                if self.joins.len() < MAX_JOINS_A_TICK && self.joins.iter().all(|(other, _)| *other != user) {
-                    self.joins.push((user, Entry::Join { user, name, role }));
+            Ask::Join { user, name, role, progress } => {
+                if self.joins.len() < MAX_JOINS_A_TICK && self.joins.iter().all(|(other, ..)| *other != user) {
+                    self.joins.push((user, Entry::Join { user, name, role }, progress.filter(|_| role != Role::Spectator)));
                 }
             }
             Ask::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),
@@ -43,7 +44,8 @@ impl Desk {
             Ask::Present(players) => players.iter().for_each(|player| {
                 self.seats.entry(*player).and_modify(|seat| seat.heard_at = Some(now));
             }),
-            Ask::Keyframe => {}
+            Ask::Tune(changes) => self.rules = Some(changes),
+            Ask::Keyframe | Ask::Close => {}
         }
     }
 
@@ -62,8 +64,9 @@ impl Desk {
         }
     }
 
-    pub fn has_joins(&self) -> bool {
-        !self.joins.is_empty()
+    /// Whether it has something that is worth waking the room for.
+    pub fn is_pressing(&self) -> bool {
+        !self.joins.is_empty() || self.rules.is_some()
     }
 
     /// The next tick's entries. Whoever has not been heard of for `absence` leaves.
@@ -81,7 +84,11 @@ impl Desk {
         let leaves = std::mem::take(&mut self.leaves);
         entries.extend(leaves.iter().map(|&player| Entry::Leave { player }));
         let needs_seat = |user: &UserId| players.of_user(*user).is_none_or(|player| leaves.contains(&player));
-        entries.extend(self.joins.drain(..).filter(|(user, _)| needs_seat(user)).map(|(_, join)| join));
+        for (user, join, progress) in self.joins.drain(..) {
+            entries.extend(needs_seat(&user).then_some(join));
+            entries.extend(progress.map(|progress| Entry::Progress { user, progress }));
+        }
+        entries.extend(self.rules.take().map(|changes| Entry::Rules { changes }));
         entries
     }
 

@@ -1,17 +1,19 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
-use super::RoomPlan;
 use super::awaited::Awaited;
-use super::closing::{Closing, FinishedGame};
+use super::closing::Closing;
 use super::desk::Desk;
 use super::metronome::Metronome;
+use super::saved::Saved;
 use super::troupe::{Cue, Printed, Question, Reply, Troupe};
+use super::{RoomPlan, Stakes, report};
 use crate::bus::message::{self, Ask, Post};
 use crate::gate::PRESENCE_INTERVAL;
+use crate::store::Report;
 use bytes::Bytes;
 use std::time::Duration;
 use vivarium_replay::Record;
-use vivarium_sim::{Entry, Games, Panic, Room, RoomError};
+use vivarium_sim::{Entry, Games, Panic, Room, RoomError, Save};
 use vivarium_sync::{Event, Role, Run, Tick, UserId};
 
 /// After a panic a room waits this long, and twice as long after each further one, up to the longest.
@@ -32,9 +34,13 @@ pub struct Batch {
     pub tick: Tick,
     /// People and bots. Unknown while the room is restarting.
     pub players: Option<(usize, usize)>,
-    /// In a room on demand, if it has changed: the people who play.
+    /// If it has changed: the people who play.
     pub seated: Option<Vec<UserId>>,
-    pub finished: Option<FinishedGame>,
+    pub finished: Option<Report>,
+    /// What has changed of characters' progress.
+    pub saves: Vec<Save>,
+    /// If they may have changed: the rules that differ from the first ones.
+    pub rules: Option<String>,
     /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].
     pub questions: Vec<Question>,
     pub printed: Vec<Printed>,
@@ -81,6 +87,9 @@ pub struct LiveRoom {
     awaited: Awaited,
     troupe: Troupe,
     closing: Closing,
+    /// By an admin.
+    is_dismissed: bool,
+    saved: Saved,
     checkpoint: Checkpoint,
     keyframe_wanted: bool,
     last_panic: Option<Setback>,
@@ -90,10 +99,21 @@ fn people(room: &Room) -> Vec<UserId> {
     room.roster().filter(|it| it.role.is_person_playing()).map(|it| it.user).collect()
 }
 
+/// The first entries of a game between two known sides. `bots` are the joins of those that are bots.
+fn seat_sides(stakes: &Stakes, bots: Vec<Entry>) -> Vec<Entry> {
+    let mut bots = bots.into_iter();
+    let join = |((user, by_bot), name): ((UserId, bool), &String)| match by_bot {
+        true => bots.next(),
+        false => Some(Entry::Join { user, name: name.clone(), role: Role::Player }),
+    };
+    stakes.accounts().zip(stakes.sides.iter().map(|side| &side.name)).filter_map(join).collect()
+}
+
 impl LiveRoom {
     /// The batch opens the room's log, or its next segment. A room that is resumed keeps its own instance.
     pub fn open(games: Games, mut plan: RoomPlan, instance: u64) -> Result<(Self, Batch), RoomError> {
         let resumed = plan.resumed.take();
+        let instance = plan.stakes().map_or(instance, |stakes| stakes.instance);
         let run = resumed.as_ref().map_or(Run { instance, epoch: 0 }, |resumed| resumed.run);
         let room = match &resumed {
             Some(resumed) => Room::restore(&games, &plan.spec, Some(run), &resumed.snapshot)?,
@@ -103,6 +123,8 @@ impl LiveRoom {
             games,
             troupe: Troupe::new(run.instance, &plan.bots),
             closing: Closing::default(),
+            is_dismissed: false,
+            saved: Saved::default(),
             plan,
             run,
             state: State::Down(Duration::ZERO),
@@ -117,9 +139,14 @@ impl LiveRoom {
             tracing::debug!(room = &*live.plan.name, tick = room.tick(), "the room goes on from its log");
             live.desk.adopt(room.roster());
             live.troupe.adopt(&room);
-            live.awaited = Awaited::of(&room);
-            (batch.tick, batch.seated) = (room.tick(), Some(people(&room)));
+            live.awaited = Awaited::after_restart(&room);
+            // The server may have stopped before it had written these.
+            batch.saves = live.saved.changes(room.progress().map(|it| Save { progress: it.clone(), has_left: false }).collect());
         }
+        if let Some(stakes) = live.plan.stakes().filter(|_| room.tick() == 0) {
+            live.awaited = Awaited::sides(stakes);
+        }
+        batch.tick = room.tick();
         live.state = live.begin_run(Box::new(room), &mut batch);
         Ok((live, batch))
     }
@@ -132,6 +159,8 @@ impl LiveRoom {
         for ask in post.asks {
             match ask {
                 Ask::Keyframe => self.keyframe_wanted = true,
+                Ask::Close => (self.is_dismissed, self.plan.on_demand) = (true, true),
+                Ask::Tune(_) => self.desk.take_ask(now, ask),
                 Ask::Join { user, .. } => {
                     self.awaited.note(user);
                     self.desk.take_ask(now, ask);
@@ -151,6 +180,14 @@ impl LiveRoom {
         self.troupe.take_reply(now, cue, reply);
     }
 
+    /// In place of [`work`](Self::work): the room stands still, and the time counts against nobody.
+    pub fn pause(&mut self, now: Duration) {
+        self.desk.excuse_all(now);
+        if let State::Running(_, metronome) = &mut self.state {
+            *metronome = None;
+        }
+    }
+
     pub fn into_plan(self) -> RoomPlan {
         self.plan
     }
@@ -158,6 +195,7 @@ impl LiveRoom {
     /// When [`work`](Self::work) should next be called; `None` while the room sleeps.
     pub fn due(&self, now: Duration) -> Option<Duration> {
         match &self.state {
+            _ if self.is_dismissed => Some(now),
             State::Running(_, Some(metronome)) => Some(metronome.due()),
             State::Running(room, None) => {
                 (self.keyframe_wanted || self.has_work(room)).then(|| now + self.awaited.poll())
@@ -169,12 +207,15 @@ impl LiveRoom {
 
     fn has_work(&self, room: &Room) -> bool {
         let awaits_closing = self.plan.on_demand || room.result().is_some();
-        !self.plan.sleeps || awaits_closing || room.players().has_clients() || self.desk.has_joins()
+        !self.plan.sleeps || awaits_closing || room.players().has_clients() || self.desk.is_pressing()
     }
 
     /// Does at most one tick's work.
     pub fn work(&mut self, now: Duration) -> Batch {
         let mut batch = self.empty_batch();
+        if self.is_dismissed {
+            return Batch { tick: self.checkpoint.tick, players: Some((0, 0)), is_last: true, ..batch };
+        }
         self.state = match std::mem::replace(&mut self.state, State::Down(now)) {
             State::Running(room, None) if self.awaited.holds(now) => State::Running(room, None),
             State::Running(room, metronome) if self.has_work(&room) => self.tick(now, room, metronome, &mut batch),
@@ -202,6 +243,8 @@ impl LiveRoom {
             players: None,
             seated: None,
             finished: None,
+            saves: Vec::new(),
+            rules: None,
             questions: Vec::new(),
             printed: Vec::new(),
             is_last: false,
@@ -218,6 +261,9 @@ impl LiveRoom {
         batch.late = Some(metronome.beat(now));
         // Bots come first, so that their seats are not taken in a room that was opened for them.
         let mut entries = self.troupe.entries(now);
+        if let Some(stakes) = self.plan.stakes().filter(|_| tick == 1) {
+            entries = seat_sides(stakes, entries);
+        }
         entries.extend(self.desk.entries(now, self.plan.grace + PRESENCE_INTERVAL, room.players()));
         let outcome = match room.step(&entries) {
             Ok(outcome) => outcome,
@@ -232,9 +278,15 @@ impl LiveRoom {
         self.desk.note(now, &outcome.events);
         batch.questions = self.troupe.questions(now, &room, &self.plan.spec, &outcome.questions);
         batch.is_last = self.closing.is_due(now, &room, &self.plan);
-        batch.finished = FinishedGame::of(&room, &self.plan, self.run.instance, &outcome.events);
+        if outcome.events.iter().any(|event| matches!(event, Event::Result(_))) {
+            batch.finished = report::of(&room, &self.plan.family, self.plan.origin.as_ref(), self.run.instance);
+        }
+        batch.saves = self.saved.changes(outcome.saves);
+        if entries.iter().any(|entry| matches!(entry, Entry::Rules { .. })) {
+            batch.rules = Some(room.changed_rules().into());
+        }
         let changes_seats = |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. });
-        if self.plan.on_demand && outcome.events.iter().any(changes_seats) {
+        if outcome.events.iter().any(changes_seats) {
             batch.seated = Some(people(&room));
         }
         self.checkpoint.entries_since.push(entries.clone());
@@ -260,6 +312,7 @@ impl LiveRoom {
 
     fn begin_run(&mut self, room: Box<Room>, batch: &mut Batch) -> State {
         self.take_snapshot(&room, batch);
+        (batch.seated, batch.rules) = (Some(people(&room)), Some(room.changed_rules().into()));
         State::Running(room, None)
     }
 
@@ -311,7 +364,7 @@ impl LiveRoom {
         }
         tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
         self.run = Run { instance: self.run.instance.wrapping_add(1), epoch: 0 };
-        (self.desk, self.closing) = Default::default();
+        (self.desk, self.closing, self.saved) = Default::default();
         self.troupe = Troupe::new(self.run.instance, &self.plan.bots);
         match Room::new(&self.games, &self.plan.spec, Some(self.run)) {
             Ok(room) => {

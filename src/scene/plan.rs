@@ -1,10 +1,12 @@
 //! How a room is to be run.
 
 use super::recovery::Resumed;
+use crate::store::Contender;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_bots::Program;
+use vivarium_client::service::{Appointment, GameKind};
 use vivarium_sim::RoomSpec;
 use vivarium_sync::UserId;
 
@@ -19,31 +21,103 @@ pub struct RoomPlan {
     pub on_demand: bool,
     /// Whether it serves as a template too, for those who ask for a room of their own.
     pub copies: bool,
+    /// How many parallel rooms it can be, itself included.
+    pub lines: u32,
     /// Whether it stops ticking while nobody has a seat.
     pub sleeps: bool,
     /// How long a seat is kept for a player who is not connected.
     pub grace: Duration,
     pub snapshot_interval: Duration,
-    /// Of a room that was made from a template.
+    /// Of a room that was made from one of the configuration.
     pub origin: Option<Origin>,
     /// Of a room that goes on from its log.
     pub resumed: Option<Arc<Resumed>>,
 }
 
-/// What was asked for when a room was made from a template.
+/// What was asked for when a room was made from another.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Origin {
     pub listed: bool,
     pub opener: Option<UserId>,
-    /// Whether strangers are sent to it.
-    pub matched: bool,
+    pub purpose: Purpose,
     /// The names of the bots that it has beyond the template's.
     pub bots: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// For whoever joins its template next.
+    Strangers,
+    /// For those who are told its name.
+    Private,
+    /// Counted from 1, which is the room of the configuration itself.
+    Line(u32),
+    /// Opened by an admin, it lasts until it is closed.
+    Lasting,
+    Duel(Stakes),
+}
+
+/// A game between two known sides, whose result is stored before anyone sees it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stakes {
+    pub instance: u64,
+    pub kind: GameKind,
+    /// They take the room's first two seats, in this order.
+    pub sides: [Contender; 2],
+}
+
+impl Origin {
+    pub fn new(purpose: Purpose) -> Self {
+        Self { listed: true, opener: None, purpose, bots: Vec::new() }
+    }
+
+    pub fn stakes(&self) -> Option<&Stakes> {
+        if let Purpose::Duel(stakes) = &self.purpose { Some(stakes) } else { None }
+    }
+}
+
+impl Stakes {
+    /// Each side's account, and whether a bot plays for it.
+    pub fn accounts(&self) -> impl Iterator<Item = (UserId, bool)> {
+        self.sides.iter().map(|side| (UserId(side.account.unwrap_or_default()), side.bot.is_some()))
+    }
+
+    pub fn appointments(&self, room: &str) -> impl Iterator<Item = (UserId, Appointment)> {
+        self.accounts().zip(self.sides.iter().rev()).map(move |((user, by_bot), opponent)| {
+            let id = format!("{:016x}", self.instance);
+            (user, Appointment { id, room: room.into(), opponent: opponent.name.clone(), by_bot })
+        })
+    }
 }
 
 impl RoomPlan {
     /// What a room on demand adds to its template's name: a hyphen and hexadecimal digits.
     pub const SUFFIX_BYTES: usize = 11;
+
+    pub fn made_for(self, origin: Origin) -> Self {
+        Self { on_demand: !matches!(origin.purpose, Purpose::Lasting), origin: Some(origin), ..self }
+    }
+
+    pub fn purpose(&self) -> Option<&Purpose> {
+        self.origin.as_ref().map(|origin| &origin.purpose)
+    }
+
+    pub fn stakes(&self) -> Option<&Stakes> {
+        self.origin.as_ref()?.stakes()
+    }
+
+    pub fn line(&self) -> Option<u32> {
+        match self.purpose() {
+            Some(Purpose::Line(line)) => Some(*line),
+            None if self.lines > 1 => Some(1),
+            _ => None,
+        }
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.origin.as_ref().is_none_or(|origin| origin.listed)
+    }
 }
 
 /// A seat that the server fills.

@@ -1,11 +1,11 @@
 //! One thread of the scene host: gives its rooms the time, their posts and their bots' answers.
 
-use super::journal::{Book, Pen};
-use super::recovery::Marker;
+use super::journal::Pen;
+use super::log::Book;
 use super::troupe::{Cue, Question, Reply};
-use super::{LiveRoom, RoomPlan};
+use super::{Batch, LiveRoom, RoomPlan};
 use crate::bus::{Bus, Letter};
-use crate::center::Directory;
+use crate::center::{Directory, Hub};
 use crate::clock::Clock;
 use crate::metrics::RoomMetrics;
 use crate::random;
@@ -20,6 +20,8 @@ use vivarium_sim::Games;
 
 /// A thread with nothing due looks this often whether it should stop, or open a room.
 const IDLE: Duration = Duration::from_millis(100);
+/// A room that waits for its log or for the store is looked at this often.
+const PAUSED: Duration = Duration::from_millis(20);
 /// The most posts taken before the clock is looked at again.
 const MAX_POSTS_A_TURN: usize = 256;
 
@@ -44,6 +46,7 @@ pub struct Worker {
     bus: Bus,
     pool: Arc<Pool>,
     directory: Arc<Directory>,
+    hub: Arc<Hub>,
     /// Holds at most one reply for each bot.
     replies: (Sender<Addressed>, Receiver<Addressed>),
     rooms: HashMap<Arc<str>, Hosted>,
@@ -52,21 +55,17 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(games: Games, clock: Clock, pen: Pen, bus: Bus, pool: Arc<Pool>, directory: Arc<Directory>) -> Self {
+    pub fn new(games: Games, clock: Clock, pen: Pen, bus: Bus, pool: Arc<Pool>, directory: Arc<Directory>, hub: Arc<Hub>) -> Self {
         let (replies, rooms, agenda) = (mpsc::channel(), HashMap::new(), BTreeSet::new());
-        Self { games, clock, pen, bus, pool, directory, replies, rooms, agenda }
+        Self { games, clock, pen, bus, pool, directory, hub, replies, rooms, agenda }
     }
 
     pub fn open(&mut self, Opening { plan, metrics }: Opening) -> anyhow::Result<()> {
-        let name = plan.name.clone();
-        let resumed = plan.resumed.as_ref().map(|it| (it.run.instance, it.next_segment, it.tick));
-        let book =
-            Arc::new(Book { room: name.clone(), marker: Marker::of(&plan), resumed, spec: plan.spec.clone(), metrics });
-        let (live, mut batch) = LiveRoom::open(self.games.clone(), plan, random::number())
+        let (name, book) = (plan.name.clone(), Arc::new(Book::of(&plan, metrics)));
+        let (live, batch) = LiveRoom::open(self.games.clone(), plan, random::number())
             .with_context(|| format!("cannot open the room {name}"))?;
         book.metrics.open.inc();
-        batch.seated.take().into_iter().for_each(|seated| self.directory.note(&name, seated));
-        self.pen.write(&book, batch);
+        self.pass_on(&book, batch);
         self.rooms.insert(name.clone(), Hosted { live, book, due: None });
         self.schedule(&name);
         Ok(())
@@ -87,7 +86,8 @@ impl Worker {
 
     fn schedule(&mut self, name: &Arc<str>) {
         if let Some(hosted) = self.rooms.get_mut(name).filter(|hosted| hosted.due.is_none()) {
-            hosted.due = hosted.live.due(self.clock.now());
+            let now = self.clock.now();
+            hosted.due = hosted.live.due(now).map(|due| if hosted.book.is_paused() { due.max(now + PAUSED) } else { due });
             self.agenda.extend(hosted.due.map(|due| (due, name.clone())));
         }
     }
@@ -122,23 +122,28 @@ impl Worker {
     fn work(&mut self, name: &Arc<str>) {
         let Some(hosted) = self.rooms.get_mut(name) else { return };
         let began = self.clock.now();
-        let mut batch = hosted.live.work(began);
-        if let Some(late) = batch.late {
-            hosted.book.metrics.tick_seconds.observe((self.clock.now() - began).as_secs_f64());
-            hosted.book.metrics.late_ticks.inc_by(late.into());
-        }
-        let (questions, seated, is_over) = (std::mem::take(&mut batch.questions), batch.seated.take(), batch.is_last);
-        let finished = batch.finished.take();
-        self.pen.write(&hosted.book, batch);
-        finished.into_iter().for_each(|game| self.directory.finish(name, game));
         hosted.due = None;
-        questions.into_iter().for_each(|question| self.ask(name, question));
-        if let Some(seated) = seated {
-            self.directory.note(name, seated);
+        if hosted.book.is_paused() {
+            return hosted.live.pause(began);
         }
+        let (batch, book) = (hosted.live.work(began), hosted.book.clone());
+        if let Some(is_late) = batch.late {
+            book.metrics.count_tick(began, self.clock.now() - began, is_late);
+        }
+        let is_over = batch.is_last;
+        self.pass_on(&book, batch);
         if is_over {
             self.end(name);
         }
+    }
+
+    fn pass_on(&self, book: &Arc<Book>, mut batch: Batch) {
+        // Before the journal, so that both know of a seat by the time its client does.
+        batch.seated.take().into_iter().for_each(|seated| self.directory.note(&book.room, seated));
+        self.hub.characters.take(&book.spec.game, std::mem::take(&mut batch.saves));
+        let questions = std::mem::take(&mut batch.questions);
+        self.pen.write(book, batch);
+        questions.into_iter().for_each(|question| self.ask(&book.room, question));
     }
 
     fn ask(&self, room: &Arc<str>, Question { cue, owner, bot, perception }: Question) {

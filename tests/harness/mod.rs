@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
 use vivarium::internal::{Batch, Config, Directory, Gate, GateMetrics, LiveRoom, Pass, PeerId, Reply, RoomMetrics};
-use vivarium::internal::{RoomPlan, TicketCheck, TicketPress, User};
+use vivarium::internal::{Hub, RoomPlan, TicketCheck, TicketPress, User};
 use vivarium::{Balls, Games, Life, Snake};
 use vivarium_bots::{Bot, Host, Limits};
 use vivarium_client::internal::{Ending, Lane, Session};
@@ -95,19 +95,21 @@ impl Harness {
         let mut plans = config.room_plans(&games(), &BOTS).unwrap();
         plans.iter_mut().for_each(|plan| plan.spec.seed = seed);
         let ((opener, openings), metrics) = (mpsc::channel(), GateMetrics::default());
-        let directory = Arc::new(Directory::new(plans, Vec::new(), config.scene.max_rooms, move |plan| {
+        let directory = Arc::new(Directory::new(plans, Vec::new(), &config.scene, move |plan| {
             opener.send(plan.clone()).unwrap();
             RoomMetrics::default()
         }));
+        let (now, tickets) = (Duration::from_secs(1000), TicketCheck::new(&TICKET_KEY));
+        let hub = Arc::new(Hub::new(now, &config));
         let mut harness = Self {
             seed,
-            gate: Gate::new(config.clients.clone(), TicketCheck::new(&TICKET_KEY), directory.clone(), metrics.clone()),
+            gate: Gate::new(config.clients.clone(), tickets, directory.clone(), hub, metrics.clone()),
             directory,
             openings,
             config,
             metrics,
             rooms: BTreeMap::new(),
-            network: Network { now: Duration::from_secs(1000), ..Network::default() },
+            network: Network { now, ..Network::default() },
             clients: Vec::new(),
             samples: Vec::new(),
             sample_every: 1,
@@ -136,7 +138,7 @@ impl Harness {
     }
 
     pub fn ticket(&self, user: &User) -> Vec<u8> {
-        let pass = Pass { id: self.network.paths.len() as u64, user: user.clone() };
+        let pass = Pass { id: self.network.paths.len() as u64, issued_at: self.now(), user: user.clone() };
         TicketPress::new(&TICKET_KEY).print(self.now() + self.config.login.ticket_life, &pass)
     }
 
@@ -161,7 +163,7 @@ impl Harness {
 
     pub fn connect(&mut self, conditions: Conditions) -> Who {
         let number = self.clients.len();
-        let user = User { id: UserId(number as u64), name: format!("user {number}"), is_admin: false };
+        let user = User::guest(UserId(number as u64), format!("user {number}"));
         self.connect_with(user.clone(), self.ticket(&user), conditions)
     }
 

@@ -149,6 +149,8 @@ fn entry_text(entry: &Entry) -> String {
         Entry::Join { user, name, .. } => format!("{name} (user {}) asks to join", user.0),
         Entry::Leave { player } => format!("player {player} leaves"),
         Entry::Fault { player, cause } => format!("the bot of player {player} fails ({cause})"),
+        Entry::Progress { user, progress } => format!("user {} brings the progress {:?}", user.0, progress.values),
+        Entry::Rules { changes } => format!("the changed rules are now {changes:?}"),
         Entry::Skip { player, number } => format!("player {player} skips to input {number}"),
         Entry::Input { player, number, input } => {
             let input = match input {

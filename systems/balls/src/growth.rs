@@ -3,7 +3,7 @@
 use crate::bodies::{Ball, Mass};
 use crate::settings::{Arena, Field};
 use bevy_ecs::prelude::*;
-use vivarium_sim::{Id, Now, Size};
+use vivarium_sim::{Id, Now, Seating, Size};
 
 /// Once a second, as each change of size costs bytes, and on a tick that depends on the id, to spread them out.
 pub(crate) fn decay(now: Res<Now>, field: Res<Field>, arena: Res<Arena>, mut balls: Query<(&Id, &mut Mass)>) {
@@ -19,6 +19,20 @@ pub(crate) fn resize(arena: Res<Arena>, mut balls: Query<(&Mass, &mut Size, &mut
     for (mass, mut size, mut ball) in &mut balls {
         if size.set_if_neq(Size(arena.radius(mass.0))) {
             ball.set_if_neq(Ball { top_speed: arena.top_speed(size.0) });
+        }
+    }
+}
+
+/// New rules may give each ball another top speed.
+pub(crate) fn retune(
+    seating: Res<Seating>,
+    field: Res<Field>,
+    arena: Option<Res<Arena>>,
+    mut balls: Query<(&Size, &mut Ball)>,
+) {
+    if seating.retuned {
+        for (size, mut ball) in &mut balls {
+            ball.set_if_neq(Ball { top_speed: arena.as_ref().map_or(field.speed, |arena| arena.top_speed(size.0)) });
         }
     }
 }

@@ -37,6 +37,26 @@ impl Game for Balls {
     const NAME: &'static str = "balls";
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+    const LIVE_RULES: &'static [&'static str] = &[
+        "speed",
+        "speed_falloff",
+        "decay",
+        "decay_floor",
+        "eat_ratio",
+        "pellet_area",
+        "refill",
+        "split_from",
+        "split_distance",
+        "merge_time",
+        "merge_time_per_radius",
+        "eject_distance",
+        "virus_area",
+        "respawn_time",
+        "safe_distance",
+        "growth",
+        "food_chance",
+        "food_limit",
+    ];
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {
         rules.resolve()
@@ -77,6 +97,14 @@ impl Game for Balls {
         }
     }
 
+    fn retune(rules: Rules, world: &mut World) {
+        world.insert_resource(Field::new(&rules));
+        match rules.preset {
+            Preset::Arena => world.insert_resource(Arena::new(&rules)),
+            Preset::Classic => world.insert_resource(Classic::new(&rules)),
+        }
+    }
+
     fn sized_for(rules: Rules, players: u32) -> Rules {
         rules.sized_for(players)
     }
@@ -94,7 +122,7 @@ fn build_arena(rules: &Rules, app: &mut App) {
         .state::<actions::Queued>("queued")
         .state::<lives::Waiting>("waiting");
 
-    let arrivals = (lives::remove_leavers, lives::welcome, lives::spawn, pieces::index);
+    let arrivals = (growth::retune, lives::remove_leavers, lives::welcome, lives::spawn, pieces::index);
     let orders = (movement::take_steering, actions::queue, actions::perform, growth::resize, pieces::index);
     let movement = (movement::land, movement::move_balls, movement::move_ejected);
     let collision = (eating::find_contacts, eating::eat, pieces::index, viruses::burst, lives::notice_deaths);
@@ -112,7 +140,7 @@ fn build_arena(rules: &Rules, app: &mut App) {
 }
 
 fn build_classic(rules: &Rules, app: &mut App) {
-    let inputs = (lives::remove_leavers, classic::enter, movement::take_steering, classic::drop_pellet);
+    let inputs = (growth::retune, lives::remove_leavers, classic::enter, movement::take_steering, classic::drop_pellet);
     app.insert_resource(Classic::new(rules))
         .add_systems(FixedTick, inputs.chain().in_set(Step::Inputs))
         .add_systems(FixedTick, classic::move_balls.in_set(Step::Movement))

@@ -8,7 +8,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use std::cmp::Reverse;
 use vivarium_sim::vocabulary::{Notice, NoticeKey, Rect, Score};
-use vivarium_sim::{Notices, Now, Position, Private, Seating, Sight, Size};
+use vivarium_sim::{Notices, Now, Position, Private, Progress, Seating, Sight, Size};
 
 pub(crate) const VALUES: [&str; 3] = ["mass", "pieces", "respawn_in"];
 
@@ -29,10 +29,10 @@ pub(crate) fn tell_living(
     arena: Res<Arena>,
     pieces: Res<Pieces>,
     balls: Query<(&Ball, &Mass, &Size, &Position)>,
-    mut seats: Query<(&mut Private, &mut Sight)>,
+    mut seats: Query<(&mut Private, &mut Sight, Option<&mut Progress>)>,
 ) {
     for pieces in pieces.by_player() {
-        let Ok((mut private, mut sight)) = seats.get_mut(pieces[0].seat) else { continue };
+        let Ok((mut private, mut sight, progress)) = seats.get_mut(pieces[0].seat) else { continue };
         let (mut top_speed, mut total, mut radii, mut span) = (0, 0, 0, None::<Rect>);
         for (ball, mass, size, position) in pieces.iter().filter_map(|piece| balls.get(piece.entity).ok()) {
             top_speed = top_speed.max(ball.top_speed);
@@ -42,6 +42,9 @@ pub(crate) fn tell_living(
             span = Some(span.map_or(bounds, |span| span.union(bounds)));
         }
         tell(&mut private, top_speed, &[whole(total), pieces.len() as i64, 0]);
+        if let Some(mut progress) = progress.filter(|progress| progress.get("best_mass") < whole(total)) {
+            progress.set("best_mass", whole(total));
+        }
 
         let by_size = i64::from(arena.view) + arena.view_growth.of((radii - arena.start_radius).max(0).into());
         // Pieces of different speeds drift apart, and a player should not lose sight of any.

@@ -1,6 +1,8 @@
 //! What a game provides, and the registry through which everything else reaches it.
 
+use crate::tuning::Retune;
 use bevy_app::App;
+use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::ops::Range;
 use toml::Spanned;
@@ -18,6 +20,8 @@ pub trait Game: 'static {
     const RULES_VERSION: u32;
     /// This game's part of the default configuration: commented `[rooms.NAME]` tables.
     const DEFAULT_ROOMS: &'static str;
+    /// The keys that an admin can change while a room runs. None may have a part in the manifest.
+    const LIVE_RULES: &'static [&'static str] = &[];
 
     /// Checks each value, and fills in those left out. The result goes in the log, so that a later change to a
     /// default leaves old logs as they were.
@@ -28,6 +32,10 @@ pub trait Game: 'static {
 
     /// Adds the game's state and systems. It must spawn nothing: that is for systems in [`Start`](crate::Start).
     fn build(rules: Self::Rules, rules_version: u32, app: &mut App);
+
+    /// Puts resolved `rules` in place of those that the room has, at the start of a tick and after a restore. It must
+    /// change no registered state: a system can do that, when [`Seating::retuned`](crate::Seating::retuned) is set.
+    fn retune(_rules: Self::Rules, _world: &mut World) {}
 
     /// The text that a rule takes when the configuration gives it as `{ file = "PATH" }`, or what is wrong with that file.
     fn include(_key: &str, file: &[u8]) -> Result<String, String> {
@@ -96,6 +104,7 @@ struct Registered {
     name: &'static str,
     rules_version: u32,
     default_rooms: &'static str,
+    live_rules: &'static [&'static str],
     resolve: fn(Spanned<DeValue>, Option<u32>) -> Result<String, GameError>,
     include: fn(&str, &[u8]) -> Result<String, String>,
     prepare: fn(&RoomSpec) -> Result<Prepared, GameError>,
@@ -104,6 +113,7 @@ struct Registered {
 pub(crate) struct Prepared {
     pub manifest: Manifest,
     pub build: Box<dyn FnOnce(&mut App)>,
+    pub retune: Retune,
 }
 
 /// The games that a program knows.
@@ -122,6 +132,7 @@ impl Games {
             name: G::NAME,
             rules_version: G::RULES_VERSION,
             default_rooms: G::DEFAULT_ROOMS,
+            live_rules: G::LIVE_RULES,
             resolve: resolve::<G>,
             include: G::include,
             prepare: prepare::<G>,
@@ -173,6 +184,28 @@ impl Games {
         (self.find(&spec.game)?.resolve)(parse_table(&spec.rules)?, Some(players))
     }
 
+    /// The value now of each rule that can change in a room that began with `spec` and has had `changes`.
+    #[doc(hidden)]
+    pub fn live_rules(&self, spec: &RoomSpec, changes: &str) -> Result<toml::Table, GameError> {
+        let (keys, mut rules) = (self.find(&spec.game)?.live_rules, overlaid(&spec.rules, changes)?);
+        rules.retain(|key, _| keys.contains(&key));
+        Ok(rules)
+    }
+
+    /// The `changes` of such a room once `more` are made too, for an [`Entry::Rules`](crate::Entry::Rules).
+    #[doc(hidden)]
+    pub fn change_rules(&self, spec: &RoomSpec, changes: &str, more: toml::Table) -> Result<String, GameError> {
+        let first = self.live_rules(spec, "")?;
+        if let Some(key) = more.keys().find(|key| !first.contains_key(*key)) {
+            let keys = Vec::from_iter(first.keys().map(String::as_str)).join(", ");
+            return Err(GameError::new(format!("{key:?} cannot change while a room runs; these can: {keys}")));
+        }
+        let wanted = overlaid(&spec.rules, changes)?.into_iter().chain(more).collect::<toml::Table>().to_string();
+        let mut rules: toml::Table = (self.find(&spec.game)?.resolve)(parse_table(&wanted)?, None)?.parse()?;
+        rules.retain(|key, value| first.get(key).is_some_and(|was| was != value));
+        Ok(rules.to_string())
+    }
+
     pub fn manifest(&self, spec: &RoomSpec) -> Result<Manifest, GameError> {
         Ok(self.prepare(spec)?.manifest)
     }
@@ -192,6 +225,10 @@ impl Games {
 fn parse_table(text: &str) -> Result<Spanned<DeValue<'_>>, GameError> {
     let table = DeTable::parse(text)?;
     Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
+}
+
+fn overlaid(rules: &str, changes: &str) -> Result<toml::Table, GameError> {
+    Ok(rules.parse::<toml::Table>()?.into_iter().chain(changes.parse::<toml::Table>()?).collect())
 }
 
 fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<(G::Rules, Manifest), GameError> {
@@ -214,6 +251,13 @@ fn resolve<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<Str
 
 fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {
     let (rules, manifest) = read_rules::<G>(parse_table(&spec.rules)?, None)?;
-    let version = spec.rules_version;
-    Ok(Prepared { manifest, build: Box::new(move |app| G::build(rules, version, app)) })
+    let (version, first) = (spec.rules_version, spec.rules.clone());
+    let retune = Box::new(move |changes: &str, world: &mut World| {
+        if !changes.parse::<toml::Table>()?.keys().all(|key| G::LIVE_RULES.contains(&key.as_str())) {
+            return Err(GameError::new("not all of these rules can change while a room runs"));
+        }
+        G::retune(read_rules::<G>(parse_table(&overlaid(&first, changes)?.to_string())?, None)?.0, world);
+        Ok(())
+    });
+    Ok(Prepared { manifest, build: Box::new(move |app| G::build(rules, version, app)), retune })
 }

@@ -3,11 +3,13 @@
 use crate::bodies::{self, BodyParts};
 use crate::ids::LastId;
 use crate::interest::{self, SeatView};
+use crate::progress::{self, Progress, Save, Saves};
 use crate::publish::{self, Publishing};
 use crate::questions::{self, Questions};
 use crate::schedule::{self, Publish};
 use crate::seating::{self, Setting};
 use crate::state::{self, Hashing, Parts, Touched};
+use crate::tuning::{self, Tuning};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
 use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, players};
 use bevy_app::App;
@@ -40,6 +42,7 @@ pub struct Outcome {
     pub events: Vec<vivarium_sync::Event>,
     /// The bots to ask, each with its [`Room::perception`]. A bot is listed at every tick of its turn.
     pub questions: Vec<PlayerId>,
+    pub saves: Vec<Save>,
     /// Only from a room that was given a [`Run`].
     pub frame: Option<Frame>,
 }
@@ -97,6 +100,7 @@ impl Room {
             let game = games.prepare(spec)?;
             let manifest = Arc::new(game.manifest);
             let mut app = bare_app(spec, manifest.clone());
+            tuning::register(&mut app, game.retune);
             (game.build)(&mut app);
             let world = app.world_mut();
             // A mistake in the order of systems should show now, not when the first player comes.
@@ -156,7 +160,8 @@ impl Room {
         let events = world.resource_mut::<Events>().0.drain(..).map(|(_, event)| event).collect();
         world.clear_trackers();
         let questions = std::mem::take(&mut world.resource_mut::<Questions>().0);
-        Outcome { hash: self.hash, events, questions, frame }
+        let saves = std::mem::take(&mut world.resource_mut::<Saves>().0);
+        Outcome { hash: self.hash, events, questions, saves, frame }
     }
 
     /// The last tick made.
@@ -213,6 +218,16 @@ impl Room {
     /// Everyone with a seat, in order of id.
     pub fn roster(&self) -> impl Iterator<Item = &Player> {
         self.players().iter().filter_map(|(_, entity)| self.world().get(entity))
+    }
+
+    /// Of everyone who plays as a character.
+    pub fn progress(&self) -> impl Iterator<Item = &Progress> {
+        self.players().iter().filter_map(|(_, entity)| self.world().get(entity))
+    }
+
+    /// The rules that differ from those that the room began with, as TOML.
+    pub fn changed_rules(&self) -> &str {
+        &self.world().resource::<Tuning>().changes
     }
 
     /// The number of a player's last input.
@@ -303,6 +318,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     players::register(&mut app);
     interest::register(&mut app);
     notices::register(&mut app);
+    progress::register(&mut app);
     app.add_systems(
         FixedTick,
         (bodies::advance, grid::follow_movement).chain().after(Step::Movement).before(Step::Collision),

@@ -3,7 +3,8 @@
 use crate::ids::LastId;
 use crate::interest::{Camera, SeatView, Sight};
 use crate::players::{Applied, LastPlayer};
-use crate::{Events, Notices, Player, Players, Private};
+use crate::progress::{self, Save, Saves};
+use crate::{Events, Notices, Player, Players, Private, Progress, tuning};
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use vivarium_sync::{Audience, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, SectorGrid, UserId, Vec2};
@@ -40,6 +41,15 @@ pub enum Entry {
         player: PlayerId,
         cause: String,
     },
+    /// Follows the join of someone who plays as a character.
+    Progress {
+        user: UserId,
+        progress: Progress,
+    },
+    /// From now on the rules are the room's first ones, but for the keys in this TOML.
+    Rules {
+        changes: String,
+    },
 }
 
 /// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
@@ -50,6 +60,8 @@ pub struct Seating {
     pub left: Vec<PlayerId>,
     /// The bots that failed, each with the cause.
     pub failed: Vec<(PlayerId, String)>,
+    /// Whether the rules have changed.
+    pub retuned: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -88,6 +100,8 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
             }
             Entry::Skip { player, number } => drop(count_as_applied(world, *player, *number)),
             Entry::Fault { player, cause } => seating.failed.extend(fail(world, *player, cause)),
+            Entry::Progress { user, progress } => progress::load(world, *user, progress),
+            Entry::Rules { changes } => seating.retuned |= tuning::take(world, changes),
         }
     }
     if !seating.left.is_empty() {
@@ -133,6 +147,8 @@ fn join(world: &mut World, setting: &Setting, user: UserId, name: &str, role: Ro
 fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
     let entity = world.resource::<Players>().entity(id)?;
     let player = world.get::<Player>(entity)?.clone();
+    let save = world.get::<Progress>(entity).map(|progress| Save { progress: progress.clone(), has_left: true });
+    world.resource_mut::<Saves>().0.extend(save);
     world.despawn(entity);
     world.resource_mut::<Players>().remove(&player);
     world.resource_mut::<Notices>().remove(NoticeKey::Name(id));

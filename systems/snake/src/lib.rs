@@ -35,6 +35,7 @@ impl Game for Snake {
     const NAME: &'static str = "snake";
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+    const LIVE_RULES: &'static [&'static str] = &["step_time", "move_time", "step_limit"];
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {
         rules.resolve()
@@ -43,6 +44,10 @@ impl Game for Snake {
     fn manifest(rules: &Rules) -> Manifest {
         let (rows, columns) = rules.size();
         bodies::manifest(rows, columns, rules.tick_rate())
+    }
+
+    fn retune(rules: Rules, world: &mut World) {
+        world.insert_resource(rules::Settings::new(&rules));
     }
 
     fn build(rules: Rules, _rules_version: u32, app: &mut App) {

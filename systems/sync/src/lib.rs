@@ -7,6 +7,7 @@
 //! **The invariant.** Each sector in a [`Mirror`] equals that sector in the room at the tick stamped on it, under
 //! any loss, duplication and reordering. Nothing outside the client's view is sent.
 
+pub mod chat;
 pub mod codec;
 mod feed;
 mod frame;

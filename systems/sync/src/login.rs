@@ -46,6 +46,8 @@ pub struct TicketRequest {
     pub protocol: u32,
     #[serde(default)]
     pub transport: Transport,
+    /// The client program's own version, such as `1.4.0`. A server with a `min_client_version` needs it.
+    pub version: Option<String>,
 }
 
 /// Leave to connect once, soon.
@@ -88,6 +90,8 @@ pub struct RoomListing {
     pub copies: bool,
     /// Those that were written for its game, weakest first.
     pub house_bots: Vec<String>,
+    /// Of a room that can have parallel lines, counted from 1. Join `FROM.LINE` to choose one.
+    pub line: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -108,6 +112,8 @@ pub struct RoomRequest {
 pub struct OpenedRoom {
     /// Join it by this name.
     pub name: String,
+    /// A link that leads a browser there.
+    pub invitation: String,
 }
 
 /// The body of every refusal.
@@ -115,6 +121,19 @@ pub struct OpenedRoom {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Refusal {
     pub error: String,
+    /// From a full server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<Queued>,
+}
+
+/// Where a user stands in the queue of a full server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Queued {
+    /// Counted from 1.
+    pub place: u32,
+    /// When to ask again. Whoever stops asking loses the place.
+    pub retry_ms: u64,
 }
 
 /// Says why a client of version `protocol` cannot be served, if so.

@@ -3,6 +3,7 @@
 //! [`Request`] and [`Reply`] travel reliably, [`Report`] unreliably. New variants go at the end: a client skips
 //! a reply that it cannot read.
 
+use crate::chat::{Channel, Note};
 use crate::stream::Ack;
 use crate::{Event, Input, Role, Tick};
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,11 @@ pub enum Request {
     Goodbye,
     /// Answered at once with [`Reply::Pong`].
     Ping,
+    /// Answered with the line itself, or with a [`Note::Personal`] that says why not.
+    Say {
+        channel: Channel,
+        text: String,
+    },
 }
 
 /// From a gate.
@@ -61,6 +67,7 @@ pub enum Reply {
         event: Event,
     },
     Pong,
+    Note(Note),
 }
 
 /// Why a gate ended a connection.
@@ -72,6 +79,10 @@ pub enum CloseReason {
     /// The same user has connected again.
     Replaced,
     Shutdown,
+    /// The user was kicked or banned, or logged out.
+    Expelled,
+    /// The user has done nothing for too long.
+    Idle,
 }
 
 impl CloseReason {

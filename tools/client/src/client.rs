@@ -1,10 +1,12 @@
 //! The shell round a session: a clock, a socket, and getting connected again.
 
 use crate::changes::Watcher;
-use crate::login::{Admission, Api};
+use crate::api::Api;
+use crate::login::Admission;
+use crate::service::Service;
 use crate::session::{Ending, Session};
 use crate::wire::{self, Socket, Stage, Wire};
-use crate::{Change, Error, Health, Input, Mirror, News, Options, Role, Scene};
+use crate::{Change, Channel, Error, Health, Input, Mirror, News, Options, Role, Scene};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use vivarium_sync::login::{OpenedRoom, RoomRequest};
@@ -15,6 +17,7 @@ const POLL: Duration = Duration::from_millis(2);
 const GOODBYE: Duration = Duration::from_secs(1);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_QUEUE_REST: Duration = Duration::from_secs(60);
 
 /// UDP or TCP payload over a client's whole life, every header of the transport included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -57,7 +60,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// Logs in and connects, and blocks until that has worked or failed once.
+    /// Logs in and connects, and blocks until that has worked or failed once. On a full server it waits its turn.
     pub fn connect(url: &str, options: Options) -> Result<Self, Error> {
         let mut client = Self::start(url, options)?;
         client.retry = Some((Duration::ZERO, FIRST_RETRY));
@@ -104,6 +107,23 @@ impl Client {
         let bots: Vec<String> = bots.iter().map(|&bot| bot.into()).collect();
         let request = RoomRequest { from: from.into(), unlisted: bots.is_empty(), bots };
         Ok(self.api.post::<OpenedRoom>("/api/v1/rooms", self.token.as_deref(), &request)?.name)
+    }
+
+    /// Joins the room, and the line of it, that a friend is in. It blocks.
+    pub fn follow(&mut self, friend: &str) -> Result<(), Error> {
+        let found = self.service().friends()?.into_iter().find(|it| it.name.to_lowercase() == friend.to_lowercase());
+        let room = found.and_then(|friend| friend.room);
+        self.join(&room.ok_or_else(|| Error::refused(format!("you have no friend {friend} in a public room")))?)
+    }
+
+    /// The server's HTTP routes, as this user.
+    pub fn service(&self) -> Service {
+        Service::of(self.api.clone(), self.token.clone())
+    }
+
+    /// Sends a line of chat. It comes back as a [`News::Note`], or else one comes that says why not.
+    pub fn say(&mut self, channel: Channel, text: &str) -> Result<(), Error> {
+        self.session.say(channel, text)
     }
 
     /// Gives up the seat and stays connected. [`News::Left`] or [`News::Refused`] follows.
@@ -188,6 +208,13 @@ impl Client {
     }
 
     fn fail(&mut self, now: Duration, error: Error) -> Phase {
+        if let Error::Queued { place, retry } = error {
+            if !matches!(self.last_failure.replace(error), Some(Error::Queued { place: was, .. }) if was == place) {
+                self.session.tell(News::Queued { place });
+            }
+            self.retry = None;
+            return Phase::Resting(now + retry.clamp(FIRST_RETRY, LONGEST_QUEUE_REST));
+        }
         let (give_up_at, rest) = self.retry.unwrap_or((now.saturating_add(self.options.reconnect_for), FIRST_RETRY));
         if now >= give_up_at || !error.is_passing() {
             self.session.abandon();

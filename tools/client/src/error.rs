@@ -11,6 +11,10 @@ pub enum Error {
     /// The server answered over HTTP with an error status.
     #[error("the server refused: {}", Printable(.message))]
     Denied { status: u16, message: String },
+    /// A [`Client`](crate::Client) waits its turn by itself, and never stops with this.
+    #[error("the server is full: you are number {place} in the queue")]
+    #[non_exhaustive]
+    Queued { place: u32, retry: std::time::Duration },
     #[error(
         "no answer from UDP port {port} of {}, though the server answers over HTTP. A firewall on the way may block \
          that port; behind a router or relay, the server needs --public",

@@ -24,7 +24,7 @@
 //!
 //! To draw a frame, ask for [`Client::scene`]: others move smoothly in it, and your own bodies answer at once.
 //! [`Client::mirror`] is the server's exact state. A dropped connection is made again, and the seat taken back, without
-//! any help; [`News`] says when.
+//! any help; [`News`] says when. Accounts, bots, the ladder and friends are in [`service`].
 
 mod changes;
 mod error;
@@ -37,6 +37,8 @@ macro_rules! with_sockets {
 }
 
 #[cfg(feature = "sockets")]
+mod api;
+#[cfg(feature = "sockets")]
 mod client;
 #[cfg(feature = "sockets")]
 mod conditions;
@@ -46,6 +48,8 @@ mod crypto;
 mod login;
 #[cfg(feature = "sockets")]
 mod options;
+#[cfg(feature = "sockets")]
+pub mod service;
 #[cfg(feature = "sockets")]
 mod wire;
 
@@ -58,6 +62,7 @@ with_sockets! {
     pub use login::rooms;
     pub use options::Options;
 }
+pub use vivarium_sync::chat::{Channel, Note};
 pub use vivarium_sync::login::{RoomListing, Transport};
 pub use vivarium_sync::{
     Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId,
@@ -73,6 +78,6 @@ pub mod internal {
     with_sockets! {
         pub use crate::conditions::Lane;
         pub use crate::crypto::{fingerprint, provider};
-        pub use crate::login::{ADMIN_HEADER, Api};
+        pub use crate::api::{ADMIN_HEADER, Api};
     }
 }

@@ -8,6 +8,7 @@ pub struct Options {
     pub(crate) name: Option<String>,
     pub(crate) token: Option<String>,
     pub(crate) admin_token: Option<String>,
+    pub(crate) version: String,
     pub(crate) transport: Transport,
     pub(crate) reconnect_for: Duration,
     pub(crate) conditions: Conditions,
@@ -19,6 +20,7 @@ impl Default for Options {
             name: None,
             token: None,
             admin_token: None,
+            version: env!("CARGO_PKG_VERSION").into(),
             transport: Transport::Udp,
             reconnect_for: Duration::from_secs(60),
             conditions: Conditions::default(),
@@ -40,6 +42,11 @@ impl Options {
     /// The server's admin secret, which lifts its limits on requests from one address, and makes a host in any room.
     pub fn admin_token(self, token: impl Into<String>) -> Self {
         Self { admin_token: Some(token.into()), ..self }
+    }
+
+    /// Your program's version, such as `1.4.0`, for a server with a `min_client_version`. By default, this library's.
+    pub fn version(self, version: impl Into<String>) -> Self {
+        Self { version: version.into(), ..self }
     }
 
     pub fn transport(self, transport: Transport) -> Self {

@@ -77,7 +77,7 @@ pub(crate) fn play(plan: &Plan, bots: [&Entrant; 2], index: u64) -> anyhow::Resu
     let (first, seated) = if index.is_multiple_of(2) { (Side::A, bots) } else { (Side::B, [bots[1], bots[0]]) };
     let mut reruns = 0;
     loop {
-        match attempt(plan, &spec, seated)? {
+        match attempt(&plan.registry, &spec, seated, plan.replays.as_ref().map(|_| plan.unix_ms))? {
             Ok((ending, conduct)) => {
                 return Ok(Ok(Played { ending, names: seated.map(|bot| bot.name.clone()), conduct, first, reruns }));
             }
@@ -87,13 +87,32 @@ pub(crate) fn play(plan: &Plan, bots: [&Entrant; 2], index: u64) -> anyhow::Resu
     }
 }
 
+/// One recorded game, for a server to keep.
+pub struct Single {
+    /// The room's instance, as its replay gives it.
+    pub instance: u64,
+    pub ending: Ending,
+    /// What A printed and what B did, with why either forfeited. It is safe to print.
+    pub logs: [String; 2],
+}
+
+impl Single {
+    /// `seated` are A and B. An error is no fault of either.
+    pub fn play(games: &Games, spec: &RoomSpec, seated: [&Entrant; 2], unix_ms: u64) -> anyhow::Result<Self> {
+        let (ending, conduct) = attempt(games, spec, seated, Some(unix_ms))?.map_err(|void| anyhow::anyhow!(void.0))?;
+        let instance = table::instance(spec, seated.map(|bot| bot.name.as_str()));
+        Ok(Self { instance, ending, logs: conduct.map(|conduct| conduct.log) })
+    }
+}
+
+/// With a time, it keeps a replay that starts then.
 fn attempt(
-    plan: &Plan,
+    games: &Games,
     spec: &RoomSpec,
     seated: [&Entrant; 2],
+    recording: Option<u64>,
 ) -> anyhow::Result<Result<(Ending, [Conduct; 2]), Void>> {
-    let recording = plan.replays.as_ref().map(|_| plan.unix_ms);
-    let mut table = Table::new(&plan.registry, spec, seated.map(|bot| bot.name.as_str()), recording)?;
+    let mut table = Table::new(games, spec, seated.map(|bot| bot.name.as_str()), recording)?;
     let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(table::player(side))));
     let mut conduct = <[Conduct; 2]>::default();
     loop {

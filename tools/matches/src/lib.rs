@@ -15,11 +15,11 @@ mod table;
 mod tally;
 mod tournament;
 
-pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Plan, Void, move_of};
+pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Plan, Single, Void, move_of};
 pub use import::Imported;
 pub use recall::{Moment, Recall};
 pub use series::Match;
 pub use statistics::{Elo, MAX_ELO, Pairs, Sprt};
-pub use table::{Ending, Setup};
+pub use table::{Ending, Setup, unhurried};
 pub use tally::{Forfeits, Tally, Totals};
 pub use tournament::{Standing, Tournament};

@@ -30,6 +30,16 @@ pub(crate) fn spec(games: &Games, rules: &str) -> anyhow::Result<RoomSpec> {
     Ok(RoomSpec { max_players: 2, max_spectators: 0, ..games.spec(Snake::NAME, &format!("step_time = 0\n{rules}"))? })
 }
 
+/// The rules of a live duel's room, with no waiting between steps.
+pub fn unhurried(games: &Games, live: &RoomSpec) -> anyhow::Result<RoomSpec> {
+    anyhow::ensure!(live.game == Snake::NAME, "its game is not {}", Snake::NAME);
+    spec(games, &String::from_iter(live.rules.split_inclusive('\n').filter(|line| !line.starts_with("step_time "))))
+}
+
+pub(crate) fn instance(spec: &RoomSpec, names: [&str; 2]) -> u64 {
+    xxh3_64_with_seed([names[0], names[1], &spec.rules].join("\n").as_bytes(), spec.seed)
+}
+
 pub(crate) fn player(side: Side) -> PlayerId {
     PlayerId(side.index() as u32 + 1)
 }
@@ -69,8 +79,7 @@ impl Table {
         };
         let mut table = Self { room, entries: Side::BOTH.map(join).into(), log: None };
         if let Some(unix_ms) = unix_ms {
-            let instance = xxh3_64_with_seed([names[0], names[1], &spec.rules].join("\n").as_bytes(), spec.seed);
-            let run = Run { instance, epoch: 0 };
+            let run = Run { instance: instance(spec, names), epoch: 0 };
             let header = Header { room: "duel".into(), run, segment: 0, spec: spec.clone(), follows: None };
             let mut bytes = Vec::new();
             let mut encoder = Encoder::new(&header, &mut bytes);

@@ -19,4 +19,4 @@ mod workshop;
 pub use language::Language;
 pub use process::Bounds;
 pub use starters::{Starter, argument_for, starter_games};
-pub use workshop::{Built, Loaded, Trust, Workshop};
+pub use workshop::{Built, EDITOR_STARTER, Loaded, Trust, Workshop};

@@ -45,15 +45,13 @@ pub struct Sandbox<'a> {
 impl<'a> Sandbox<'a> {
     /// Tries it on nothing, so that a sandbox that cannot start is not taken for a bot that does not build.
     pub fn find(bounds: &'a Bounds) -> anyhow::Result<Self> {
-        const OTHERWISE: &str = "To build it with no sandbox, pass --trust to `tournament`, or leave out --sandbox";
-        let bubblewrap = which::which("bwrap").ok().with_context(|| {
-            format!("the sandbox needs Linux and bubblewrap: `sudo apt install bubblewrap`. {OTHERWISE}")
-        })?;
+        let bubblewrap = which::which("bwrap").ok();
+        let bubblewrap = bubblewrap.context("the sandbox needs Linux and bubblewrap: `sudo apt install bubblewrap`")?;
         let sandbox = Self { bubblewrap, bounds };
         let trial = sandbox.command().arg("true").output().context("cannot start bwrap")?;
         ensure!(
             trial.status.success(),
-            "the sandbox does not start ({}). It needs bubblewrap 0.8 or later, and user namespaces. {OTHERWISE}",
+            "the sandbox does not start ({}). It needs bubblewrap 0.8 or later, and user namespaces",
             String::from_utf8_lossy(&trial.stderr).trim()
         );
         Ok(sandbox)

@@ -19,6 +19,9 @@ use vivarium_sync::message::Printable;
 /// Work that takes longer than this is announced.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// What a new bot is in the page's editor.
+pub const EDITOR_STARTER: &str = include_str!("../starters/duel/javascript/bot.js");
+
 /// Whose code a bot is. Building source runs it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
@@ -121,8 +124,24 @@ impl Workshop {
         build().with_context(|| format!("cannot build {}", shown(path)))
     }
 
+    /// Says why [`build_script`](Self::build_script) cannot work on this machine, if so.
+    pub fn check_for_scripts(&self) -> anyhow::Result<()> {
+        Sandbox::find(&self.bounds)?;
+        javascript::job(&mut script_files(EDITOR_STARTER)).map(drop)
+    }
+
+    /// Builds a stranger's one file of JavaScript, in the sandbox. Nothing is cached or printed.
+    pub fn build_script(&self, source: &str) -> anyhow::Result<Vec<u8>> {
+        let (mut files, copy) = (script_files(source), self.cache.scratch()?);
+        let job = javascript::job(&mut files)?;
+        files.write(copy.path())?;
+        Sandbox::find(&self.bounds)?.run(&job, copy.path())
+    }
+
     fn component(&self, path: &Path, language: Language, mut files: Files, trust: Trust) -> anyhow::Result<Vec<u8>> {
-        let sandbox = (trust == Trust::Stranger).then(|| Sandbox::find(&self.bounds)).transpose()?;
+        const OTHERWISE: &str = "To build it with no sandbox, pass --trust to `tournament`, or leave out --sandbox";
+        let sandbox = (trust == Trust::Stranger).then(|| Sandbox::find(&self.bounds)).transpose();
+        let sandbox = sandbox.map_err(|why| anyhow::anyhow!("{why:#}. {OTHERWISE}"))?;
         let place = if sandbox.is_some() { " in the sandbox" } else { "" };
         let notice = format!("building {} ({language}){place}", shown(path));
         let (mut world, mut cargo) = (None, None);
@@ -157,6 +176,12 @@ impl Workshop {
             if matches!(language, Language::Rust | Language::C) { tools::wrap(result, world) } else { Ok(result) }
         })
     }
+}
+
+fn script_files(source: &str) -> Files {
+    let mut files = Files::default();
+    files.add("bot.js", source);
+    files
 }
 
 fn own_only(what: &str, trust: Trust) -> anyhow::Result<()> {

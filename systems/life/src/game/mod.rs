@@ -31,6 +31,7 @@ impl Game for Life {
     const NAME: &'static str = "life";
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+    const LIVE_RULES: &'static [&'static str] = &["bank", "bank_every", "bank_limit"];
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {
         rules.resolve()
@@ -60,6 +61,10 @@ impl Game for Life {
         controls.host_actions = host::ACTIONS.map(|(name, _)| name.into()).into();
         controls.settings = vec![Setting { name: host::SPEED.into(), least: 1, most: rules.top_speed().into() }];
         manifest
+    }
+
+    fn retune(rules: Rules, world: &mut World) {
+        world.insert_resource(rules);
     }
 
     fn build(rules: Rules, _rules_version: u32, app: &mut App) {

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use vivarium_sim::vocabulary::{Audience, Event, Manifest, Notice, PlayerId};
-use vivarium_sim::{Events, Notices, Private, Seating};
+use vivarium_sim::{Events, Notices, Private, Progress, Seating};
 
 pub const VALUES: [&str; 3] = [Manifest::BANK, "colour", "cells"];
 
@@ -60,9 +60,13 @@ pub fn welcome(
     }
 }
 
-pub fn tell(census: Res<Census>, mut seats: Query<(&Painter, &mut Private)>) {
-    for (painter, mut private) in &mut seats {
-        let values = [painter.bank.into(), painter.colour.into(), census.score(painter.colour)];
+pub fn tell(census: Res<Census>, mut seats: Query<(&Painter, &mut Private, Option<&mut Progress>)>) {
+    for (painter, mut private, progress) in &mut seats {
+        let score = census.score(painter.colour);
+        if let Some(mut progress) = progress.filter(|progress| progress.get("best_cells") < score) {
+            progress.set("best_cells", score);
+        }
+        let values = [painter.bank.into(), painter.colour.into(), score];
         if private.values != values {
             private.values = values.into();
         }

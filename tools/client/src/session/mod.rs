@@ -12,6 +12,7 @@ use health::Gauge;
 use outbox::Outbox;
 use std::collections::VecDeque;
 use std::time::Duration;
+use vivarium_sync::chat::{Channel, Note, check_chat};
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Reply, Report, Request};
@@ -54,6 +55,12 @@ pub enum News {
     },
     /// Play goes on in the same seat, after a reconnection or a restart of the room.
     Resumed,
+    /// Chat, or word from the server.
+    Note(Note),
+    /// The server is full, and the client now has this place in its queue.
+    Queued {
+        place: u32,
+    },
 }
 
 /// Why a connection is over.
@@ -181,6 +188,13 @@ impl Session {
         (self.wish, self.refusal) = (Some(wish), None);
     }
 
+    pub fn say(&mut self, channel: Channel, text: &str) -> Result<(), Error> {
+        check_chat(text).map_err(Error::refused)?;
+        let connection = self.connection.as_mut().ok_or(Error::refused("the client is not connected"))?;
+        let is_sent = connection.link.send_reliable(codec::encode(&Request::Say { channel, text: text.into() }).into());
+        if is_sent { Ok(()) } else { Err(Error::refused("nobody has so long a name")) }
+    }
+
     pub fn goodbye(&mut self) {
         self.connection.iter_mut().for_each(|connection| connection.request(&Request::Goodbye));
     }
@@ -247,6 +261,7 @@ impl Session {
             }
             Reply::Event { .. } => {}
             Reply::Pong => connection.gauge.pong(now),
+            Reply::Note(note) => self.tell(News::Note(note)),
         }
     }
 
@@ -291,7 +306,7 @@ impl Session {
         self.mirror = Some(mirror);
     }
 
-    fn tell(&mut self, news: News) {
+    pub fn tell(&mut self, news: News) {
         if self.news.len() == MAX_NEWS {
             self.news.pop_front();
         }

@@ -1,7 +1,7 @@
 //! A WebSocket, whose binary messages are a session's packets as they are.
 
 use super::{Socket, Stage, Wire};
-use crate::login::ADMIN_HEADER;
+use crate::api::ADMIN_HEADER;
 use crate::{Error, crypto};
 use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
@@ -41,7 +41,11 @@ impl WebLine {
         tcp.set_nodelay(true)?;
         tcp.set_read_timeout(Some(TIMEOUT))?;
         let stream: Box<dyn Stream> = if is_secure {
-            let roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
+            let mut roots = rustls::RootCertStore::empty();
+            match crypto::own_roots()? {
+                Some(own) => own.into_iter().try_for_each(|certificate| roots.add(certificate))?,
+                None => roots.roots = webpki_roots::TLS_SERVER_ROOTS.into(),
+            }
             let config = rustls::ClientConfig::builder_with_provider(crypto::provider())
                 .with_safe_default_protocol_versions()?
                 .with_root_certificates(roots)

@@ -1,0 +1,78 @@
+//! A token bucket, on the time that it is given.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::time::Duration;
+
+#[derive(Clone)]
+pub struct Allowance {
+    /// It holds `amount`, which is earned back in `period`.
+    amount: u32,
+    period: Duration,
+    /// When all that was spent will have been earned back.
+    clear_at: Duration,
+}
+
+impl Allowance {
+    pub const fn new(amount: u32, period: Duration) -> Self {
+        Self { amount, period, clear_at: Duration::ZERO }
+    }
+
+    pub const fn per_second(amount: u32) -> Self {
+        Self::new(amount, Duration::from_secs(1))
+    }
+
+    pub fn spend(&mut self, now: Duration, amount: usize) -> bool {
+        let clear_at = self.clear_at.max(now) + self.period * amount as u32 / self.amount;
+        let affordable = clear_at <= now + self.period;
+        if affordable {
+            self.clear_at = clear_at;
+        }
+        affordable
+    }
+
+    /// Gives back one of what was spent.
+    pub fn refund(&mut self) {
+        self.clear_at = self.clear_at.saturating_sub(self.period / self.amount);
+    }
+}
+
+/// One for each key. Those that are full again take no memory.
+pub struct Allowances<K> {
+    full: Allowance,
+    spent: HashMap<K, Allowance>,
+    tidy_at: usize,
+}
+
+impl<K: Hash + Eq> Allowances<K> {
+    pub fn new(amount: u32, period: Duration) -> Self {
+        Self { full: Allowance::new(amount, period), spent: HashMap::new(), tidy_at: 0 }
+    }
+
+    pub fn spend(&mut self, now: Duration, key: K) -> bool {
+        if self.spent.len() >= self.tidy_at {
+            self.spent.retain(|_, allowance| allowance.clear_at > now);
+            self.tidy_at = 2 * self.spent.len() + 64;
+        }
+        self.spent.entry(key).or_insert_with(|| self.full.clone()).spend(now, 1)
+    }
+
+    pub fn refund(&mut self, key: &K) {
+        self.spent.get_mut(key).into_iter().for_each(Allowance::refund);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_limited_apart_and_forgotten_once_full_again() {
+        let (mut all, second) = (Allowances::new(2, Duration::from_secs(2)), Duration::from_secs);
+        assert_eq!([0, 0, 0, 1].map(|key| all.spend(second(10), key)), [true, true, false, true]);
+        all.refund(&0);
+        assert_eq!([10, 10, 11].map(|now| all.spend(second(now), 0)), [true, false, true]);
+        (20..10_000).for_each(|key| assert!(all.spend(second(key), key)));
+        assert!(all.spent.len() < 100);
+    }
+}

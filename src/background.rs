@@ -1,0 +1,60 @@
+//! Threads for slow work that must not cost a room its tick.
+
+use crate::lock;
+use crate::refused::{Answer, Ground};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
+use std::{io, thread};
+use tokio::sync::oneshot;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Its threads end once it is dropped and they have finished the job in hand.
+pub struct Background {
+    what: &'static str,
+    jobs: SyncSender<Job>,
+}
+
+impl Background {
+    /// `what` names the jobs, in the plural.
+    pub fn start(what: &'static str, threads: usize, max_waiting: usize) -> io::Result<Self> {
+        let (jobs, waiting) = sync_channel::<Job>(max_waiting);
+        let waiting = Arc::new(Mutex::new(waiting));
+        for _ in 0..threads {
+            let waiting = waiting.clone();
+            thread::Builder::new().name(what.into()).spawn(move || {
+                give_way();
+                let next = || lock(&waiting).recv();
+                while let Ok(job) = next() {
+                    drop(catch_unwind(AssertUnwindSafe(job)));
+                }
+            })?;
+        }
+        Ok(Self { what, jobs })
+    }
+
+    /// Refuses at once if the queue is full.
+    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+        let (sender, answer) = oneshot::channel();
+        let job = Box::new(move || {
+            if !sender.is_closed() {
+                drop(sender.send(work()));
+            }
+        });
+        let busy = |_| Ground::Busy.because(format!("too many {} are waiting: try again soon", self.what));
+        self.jobs.try_send(job).map_err(busy)?;
+        answer.await.map_err(|_| Ground::Failed.because("the server failed at this; its log says more"))?
+    }
+}
+
+/// A tenth of a busy core is left to it, so that logins still end. Only on Linux is priority a thread's own.
+/// The processes that it starts inherit it.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(None, 10);
+}
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}

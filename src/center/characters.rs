@@ -1,0 +1,99 @@
+//! The progress of the characters that are in use. Rooms read it and change it here, and only what changed is written.
+
+use crate::lock;
+use crate::refused::Answer;
+use crate::store::{Change, Store};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Mutex;
+use tokio::sync::Notify;
+use vivarium_sim::{Progress, Save};
+
+/// Named numbers, by game.
+type Values = BTreeMap<String, BTreeMap<String, i64>>;
+
+#[derive(Default)]
+struct Cached {
+    /// Newer than the store's. Until it `is_whole`, only those that a room has sent.
+    values: Values,
+    is_whole: bool,
+    /// By game and name.
+    unwritten: BTreeSet<(String, String)>,
+    has_left: bool,
+    /// Since the cache was last tidied.
+    was_used: bool,
+}
+
+#[derive(Default)]
+pub struct Characters {
+    cache: Mutex<HashMap<u64, Cached>>,
+    /// Rung when a player leaves a room.
+    pub(super) departure: Notify,
+}
+
+impl Characters {
+    /// Reads the store, unless that has been done.
+    pub async fn load(&self, store: &Store, character: u64) -> Answer<Values> {
+        let with = |stored: Option<Vec<Change>>| {
+            let mut cache = lock(&self.cache);
+            let cached = cache.entry(character).or_default();
+            (cached.was_used, cached.is_whole) = (true, cached.is_whole || stored.is_some());
+            for Change { game, name, value, .. } in stored.into_iter().flatten() {
+                cached.values.entry(game).or_default().entry(name).or_insert(value);
+            }
+            cached.is_whole.then(|| cached.values.clone())
+        };
+        match with(None) {
+            Some(values) => Ok(values),
+            None => Ok(with(Some(store.progress(character).await?)).unwrap_or_default()),
+        }
+    }
+
+    /// `None` unless it is loaded, as starting from nothing would overwrite what is stored.
+    pub fn progress(&self, character: u64, game: &str) -> Option<Progress> {
+        let cache = lock(&self.cache);
+        let cached = cache.get(&character).filter(|cached| cached.is_whole)?;
+        Some(Progress { character, values: cached.values.get(game).cloned().unwrap_or_default() })
+    }
+
+    pub fn take(&self, game: &str, saves: Vec<Save>) {
+        for Save { progress, has_left } in saves {
+            let mut cache = lock(&self.cache);
+            let cached = cache.entry(progress.character).or_default();
+            let values = cached.values.entry(game.into()).or_default();
+            for (name, value) in progress.values {
+                if values.insert(name.clone(), value) != Some(value) {
+                    cached.unwritten.insert((game.into(), name));
+                }
+            }
+            if has_left {
+                cached.has_left = true;
+                self.departure.notify_one();
+            }
+        }
+    }
+
+    /// Writes what has changed: of all, or of those who have left a room. If that fails, it is written next time.
+    pub(super) async fn write(&self, store: &Store, of_all: bool) {
+        let mut changes = Vec::new();
+        for (&character, cached) in lock(&self.cache).iter_mut().filter(|(_, it)| of_all || it.has_left) {
+            cached.has_left = false;
+            let change = |(game, name): &(String, String)| {
+                Change { character, game: game.clone(), name: name.clone(), value: cached.values[game][name] }
+            };
+            changes.extend(cached.unwritten.iter().map(change));
+        }
+        if changes.is_empty() || store.save_progress(&changes).await.is_err() {
+            return;
+        }
+        let mut cache = lock(&self.cache);
+        for Change { character, game, name, value } in changes {
+            if let Some(cached) = cache.get_mut(&character).filter(|cached| cached.values[&game][&name] == value) {
+                cached.unwritten.remove(&(game, name));
+            }
+        }
+    }
+
+    pub(super) fn tidy(&self, in_use: &HashSet<u64>) {
+        lock(&self.cache).retain(|id, it| std::mem::take(&mut it.was_used) || !it.unwritten.is_empty() || in_use.contains(id));
+    }
+}

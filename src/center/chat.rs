@@ -1,0 +1,123 @@
+//! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. Nothing is stored.
+
+use super::hub::{Group, Hub, Order, State};
+use crate::allowance::Allowances;
+use crate::lock;
+use crate::names::fold;
+use crate::refused::{Answer, Ground, OrMissing, require};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::Notify;
+use vivarium_client::service::Inbox;
+use vivarium_sync::UserId;
+use vivarium_sync::chat::{Channel, Note, check_chat};
+
+const INBOX_NOTES: usize = 50;
+
+pub(super) struct Chat {
+    /// It starts at the time in microseconds, so that a number from before a restart is lower than any after it.
+    last_number: u64,
+    speakers: Allowances<UserId>,
+    world_speakers: Allowances<UserId>,
+    /// `None` is the world. A line costs as much as it has listeners, so a channel has a limit of its own.
+    channels: Allowances<Option<Group>>,
+}
+
+impl Chat {
+    pub fn new(now: Duration) -> Self {
+        Self {
+            last_number: now.as_micros() as u64,
+            speakers: Allowances::new(5, Duration::from_secs(5)),
+            world_speakers: Allowances::new(3, Duration::from_secs(15)),
+            channels: Allowances::new(100, Duration::from_secs(10)),
+        }
+    }
+}
+
+impl State {
+    fn deliver(&mut self, mut listeners: Vec<UserId>, note: Note) {
+        let note = Arc::new(note);
+        self.chat.last_number += 1;
+        listeners.retain(|user| {
+            let Some(visitor) = self.visitors.get_mut(user) else { return false };
+            if visitor.inbox.len() == INBOX_NOTES {
+                visitor.inbox.pop_front();
+            }
+            visitor.inbox.push_back((self.chat.last_number, note.clone()));
+            visitor.bell.notify_waiters();
+            visitor.is_connected
+        });
+        if !listeners.is_empty() {
+            self.orders.push(Order::Tell(listeners, note));
+        }
+    }
+
+    fn hears(&self, listener: UserId, speaker: UserId) -> bool {
+        self.visitors.get(&listener).is_some_and(|it| !it.profile.blocked.contains(&speaker))
+    }
+}
+
+impl Hub {
+    pub fn say(&self, now: Duration, user: UserId, mut channel: Channel, text: &str) -> Answer<()> {
+        check_chat(text).map_err(|why| Ground::Invalid.because(why))?;
+        let state = &mut *lock(&self.state);
+        let speaker = state.visitors.get(&user).or_missing("such user")?;
+        if let Some(mute) = speaker.profile.mute.as_ref().filter(|mute| now.as_secs() < mute.ends_at) {
+            return Err(Ground::Forbidden.because(mute.sentence("muted")));
+        }
+        require!(state.chat.speakers.spend(now, user), Busy, "you are writing too fast: wait a second");
+        let lack = |what| Ground::Conflict.because(format!("you are in no {what}"));
+        let group = match &mut channel {
+            Channel::Room => Some(Group::Room(speaker.room.clone().ok_or_else(|| lack("room"))?)),
+            Channel::Guild => Some(Group::Guild(speaker.profile.guild.ok_or_else(|| lack("guild"))?)),
+            Channel::Private(name) => {
+                let group = Group::Account(fold(name));
+                let found = state.members(&group).map(|id| &state.visitors[&id]).find(|it| it.is_online(now));
+                let other = &found.or_missing("account of that name online")?.user;
+                require!(state.hears(other.id, user), Forbidden, "{} does not accept that from you", other.name);
+                name.clone_from(&other.name);
+                Some(group)
+            }
+            _ => {
+                require!(state.chat.world_speakers.spend(now, user), Busy, "you are writing to everyone too fast: wait five seconds");
+                None
+            }
+        };
+        require!(state.chat.channels.spend(now, group.clone()), Busy, "this channel is too busy: try again in a moment");
+        let mut listeners: Vec<UserId> = match &group {
+            Some(group) => state.members(group).collect(),
+            None => state.visitors.keys().copied().collect(),
+        };
+        listeners.retain(|listener| *listener != user && state.hears(*listener, user));
+        listeners.push(user);
+        let (from, is_guest) = (speaker.user.name.clone(), speaker.user.is_guest());
+        state.deliver(listeners, Note::Chat { channel, from, is_guest, text: text.trim().into() });
+        Ok(())
+    }
+
+    /// It is lost on a user who is not here.
+    pub fn tell(&self, user: UserId, note: Note) {
+        lock(&self.state).deliver(vec![user], note);
+    }
+
+    pub fn announce(&self, text: &str) {
+        let mut state = lock(&self.state);
+        let everyone = state.visitors.keys().copied().collect();
+        state.deliver(everyone, Note::Announcement { text: text.trim().into() });
+    }
+
+    /// Counts the user as online `until` then. What it returns is rung at each note.
+    pub fn listen(&self, user: UserId, until: Duration) -> Arc<Notify> {
+        lock(&self.state).visitors.get_mut(&user).map_or_else(Arc::default, |visitor| {
+            visitor.polls_until = until;
+            visitor.bell.clone()
+        })
+    }
+
+    pub fn inbox(&self, user: UserId, after: u64) -> Inbox {
+        let state = lock(&self.state);
+        let notes = state.visitors.get(&user).into_iter().flat_map(|visitor| &visitor.inbox);
+        let notes = notes.filter(|(number, _)| *number > after).map(|(_, note)| Note::clone(note)).collect();
+        Inbox { notes, last: state.chat.last_number }
+    }
+}

@@ -1,0 +1,278 @@
+//! Which rooms are open. Each is of a family: a room of the configuration, with all that were made from it. A room on
+//! demand is only a template, and has no ticks of its own.
+
+mod listing;
+mod seating;
+
+pub use listing::Listing;
+
+use crate::config::{SceneConfig, check_room_name};
+use crate::lock;
+use crate::login::User;
+use crate::metrics::RoomMetrics;
+use crate::random;
+use crate::refused::{Answer, Ground, OrMissing, require};
+use crate::scene::{BotPlan, Origin, Purpose, RoomPlan, Stakes};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use vivarium_client::service::Appointment;
+use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
+use vivarium_sync::{Role, UserId};
+
+/// The most rooms that one user can have asked for, and that are still open.
+const MAX_ROOMS_A_USER: usize = 16;
+/// The most rooms that a refusal lists.
+const MAX_ROOMS_NAMED: usize = 8;
+
+/// The way into one room.
+#[derive(Debug, Clone)]
+pub struct Door {
+    pub name: Arc<str>,
+    pub game: Arc<str>,
+    /// Who asked for the room.
+    opener: Option<UserId>,
+    /// If its seats are kept: for whom.
+    kept_for: Option<Vec<UserId>>,
+    closed: Arc<AtomicBool>,
+}
+
+impl Door {
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::Relaxed)
+    }
+
+    pub fn role_of(&self, user: &User, asked: Role) -> Role {
+        match &self.kept_for {
+            Some(players) if players.contains(&user.id) => Role::Player,
+            None if asked == Role::Spectator => asked,
+            None if user.is_admin || self.opener == Some(user.id) => Role::Host,
+            None => Role::Player,
+            Some(_) => Role::Spectator,
+        }
+    }
+}
+
+/// A room to be made from a template. Nobody is sent to it, so only those who know its name come.
+pub struct Wish {
+    pub bots: Vec<BotPlan>,
+    pub listed: bool,
+    /// Whose limit it counts against.
+    pub user: Option<UserId>,
+}
+
+struct Room {
+    door: Door,
+    plan: RoomPlan,
+    metrics: RoomMetrics,
+    seated: HashSet<UserId>,
+    /// Who is on the way, and until when.
+    promised: HashMap<UserId, Duration>,
+}
+
+struct Family {
+    plan: RoomPlan,
+    /// Of a template: the rooms that strangers are sent to, oldest first. A room that has once been full takes no more.
+    filling: VecDeque<Arc<str>>,
+    made: u64,
+    /// By an admin. No room is made from it.
+    is_closed: bool,
+}
+
+struct State {
+    families: BTreeMap<Arc<str>, Family>,
+    rooms: BTreeMap<Arc<str>, Room>,
+    /// The game that each account has been given, until that has a result.
+    engaged: HashMap<UserId, Appointment>,
+    limits: SceneConfig,
+    launch: Box<dyn FnMut(&RoomPlan) -> RoomMetrics + Send>,
+}
+
+pub struct Directory(Mutex<State>);
+
+fn plain(name: &str) -> String {
+    name.trim().to_ascii_lowercase()
+}
+
+impl Directory {
+    /// `launch` has a room run. It is called now for each plan that is not a template, and later for each room that is
+    /// made. A `resumed` room takes the place of the plan of its name.
+    pub fn new(
+        plans: Vec<RoomPlan>,
+        resumed: Vec<RoomPlan>,
+        limits: &SceneConfig,
+        launch: impl FnMut(&RoomPlan) -> RoomMetrics + Send + 'static,
+    ) -> Self {
+        let (families, rooms, engaged) = Default::default();
+        let mut state = State { families, rooms, engaged, limits: limits.clone(), launch: Box::new(launch) };
+        for plan in plans {
+            if !plan.on_demand && resumed.iter().all(|other| other.name != plan.name) {
+                state.launch(plan.clone());
+            }
+            state.families.insert(plan.name.clone(), Family { plan, filling: VecDeque::new(), made: 0, is_closed: false });
+        }
+        resumed.into_iter().for_each(|plan| drop(state.launch(plan)));
+        Self(Mutex::new(state))
+    }
+
+    pub fn open(&self, template: &str, Wish { bots, listed, user }: Wish) -> Answer<Door> {
+        let (mut state, template) = (lock(&self.0), plain(template));
+        state.template(&template)?;
+        if user.is_some() {
+            let (openers, most) = (state.rooms.values().flat_map(|room| room.door.opener), state.limits.max_private_rooms);
+            let theirs = openers.clone().filter(|opener| Some(*opener) == user).count();
+            require!(theirs < MAX_ROOMS_A_USER, Busy, "you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes");
+            require!(openers.count() < most, Busy, "the server has its {most} private rooms open: try again soon");
+        }
+        state.make(&template, None, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
+    }
+
+    /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
+    pub fn open_duel(&self, template: &str, stakes: Stakes, bots: Vec<BotPlan>) -> Answer<Door> {
+        lock(&self.0).make(template, None, Origin::new(Purpose::Duel(stakes)), bots)
+    }
+
+    /// Opens a room that lasts until it is closed. With the name `from`, undoes [`dismiss`](Self::dismiss). Returns
+    /// the name as the room has it.
+    pub fn open_lasting(&self, from: &str, name: &str) -> Answer<String> {
+        let (mut state, from, name) = (lock(&self.0), plain(from), plain(name));
+        check_room_name(&name, 0).map_err(|rule| Ground::Invalid.because(rule))?;
+        require!(!state.rooms.contains_key(&*name), Conflict, "there is a room {name} already");
+        if name != from {
+            require!(!state.families.contains_key(&*name), Conflict, "{name} is a room of the configuration");
+            return state.make(&from, Some(name.clone()), Origin::new(Purpose::Lasting), Vec::new()).map(|_| name);
+        }
+        let family = state.families.get_mut(&*name).or_missing("such room in the configuration")?;
+        require!(std::mem::take(&mut family.is_closed), Conflict, "{name} is open already");
+        if !family.plan.on_demand {
+            let plan = family.next_plan();
+            state.launch(plan);
+        }
+        Ok(name)
+    }
+
+    /// Returns the rooms that are to be told to close: this one, and any lines that it has. Games that were made from
+    /// a template are played to their end.
+    pub fn dismiss(&self, name: &str) -> Answer<Vec<Door>> {
+        let (state, name) = (&mut *lock(&self.0), plain(name));
+        let Some(family) = state.families.get_mut(&*name) else {
+            return Ok(vec![state.rooms.get(&*name).or_missing("such room")?.door.clone()]);
+        };
+        family.is_closed = true;
+        let rooms = state.rooms.values().filter(|room| *room.plan.family == name);
+        Ok(rooms.filter(|room| *room.plan.name == name || room.plan.line().is_some()).map(|room| room.door.clone()).collect())
+    }
+
+    pub fn template(&self, name: &str) -> Answer<RoomPlan> {
+        Ok(lock(&self.0).template(&plain(name))?.plan.clone())
+    }
+
+    /// Of a room that is open.
+    pub fn room(&self, name: &str) -> Answer<(RoomPlan, RoomMetrics)> {
+        let (state, name) = (lock(&self.0), plain(name));
+        let is_template = state.families.get(&*name).is_some_and(|family| family.plan.on_demand);
+        require!(!is_template, Conflict, "{name} is a template: name one of the rooms that were made from it");
+        state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).or_missing("such room")
+    }
+
+    pub fn is_listed(&self, name: &str) -> bool {
+        lock(&self.0).rooms.get(name).is_some_and(|room| room.plan.is_listed())
+    }
+
+    pub fn appointment(&self, user: UserId) -> Option<Appointment> {
+        lock(&self.0).engaged.get(&user).cloned()
+    }
+
+    /// Frees the sides of this room's game for another.
+    pub fn settle(&self, name: &str) {
+        lock(&self.0).settle(name);
+    }
+
+    /// Forgets a room that has stopped.
+    pub fn close(&self, name: &str) {
+        let mut state = lock(&self.0);
+        state.settle(name);
+        let Some(room) = state.rooms.remove(name) else { return };
+        room.door.closed.store(true, Ordering::Relaxed);
+        if let Some(family) = state.families.get_mut(&room.plan.family) {
+            family.filling.retain(|other| &**other != name);
+        }
+    }
+}
+
+impl Family {
+    /// With a seed of its own.
+    fn next_plan(&mut self) -> RoomPlan {
+        let mut plan = self.plan.clone();
+        plan.spec.seed = plan.spec.seed.wrapping_add(self.made + u64::from(!plan.on_demand));
+        self.made += 1;
+        plan
+    }
+}
+
+impl State {
+    fn family(&mut self, name: &str) -> Answer<&mut Family> {
+        if !self.families.contains_key(name) {
+            let open = self.families.iter().filter(|(_, family)| !family.is_closed);
+            let known: Vec<&str> = open.take(MAX_ROOMS_NAMED).map(|(name, _)| &**name).collect();
+            let name: String = Printable(name).to_string().chars().take(MAX_ROOM_NAME_BYTES).collect();
+            return Err(Ground::Invalid.because(format!("there is no room \"{name}\"; try {}", known.join(", "))));
+        }
+        let family = self.families.get_mut(name).expect("it was just found");
+        require!(!family.is_closed, Conflict, "an admin has closed {name}");
+        Ok(family)
+    }
+
+    fn template(&mut self, name: &str) -> Answer<&mut Family> {
+        let is_template = self.families.get(name).is_some_and(|family| family.plan.on_demand || family.plan.copies);
+        require!(is_template || !self.rooms.contains_key(name), Invalid, "{name} cannot be copied: join it as it is");
+        self.family(name)
+    }
+
+    /// With no `name`, it gets one that cannot be guessed: the name of a room that is not listed is its password.
+    fn make(&mut self, family: &str, name: Option<String>, mut origin: Origin, bots: Vec<BotPlan>) -> Answer<Door> {
+        let (open, limit) = (self.rooms.len(), self.limits.max_rooms);
+        let from = self.family(family)?;
+        let seats = from.plan.spec.max_players;
+        require!(from.plan.bots.len() + bots.len() <= seats as usize, Invalid, "{family} has only {seats} seats for bots");
+        require!(open < limit, Busy, "the server has its {limit} rooms open: try again soon");
+        let mut plan = from.next_plan();
+        origin.bots = bots.iter().map(|bot| bot.name.clone()).collect();
+        plan.bots.extend(bots);
+        plan.name = name.map_or(plan.name, Into::into);
+        while plan.name == plan.family || self.rooms.contains_key(&plan.name) {
+            plan.name = format!("{family}-{}", hex::encode(random::bytes::<{ RoomPlan::SUFFIX_BYTES / 2 }>())).into();
+        }
+        Ok(self.launch(plan.made_for(origin)))
+    }
+
+    fn launch(&mut self, plan: RoomPlan) -> Door {
+        if let (Some(Purpose::Strangers), Some(family)) = (plan.purpose(), self.families.get_mut(&plan.family)) {
+            family.filling.push_back(plan.name.clone());
+        }
+        let is_over = plan.resumed.as_ref().is_some_and(|resumed| resumed.is_over);
+        if let Some(stakes) = plan.stakes().filter(|_| !is_over) {
+            self.engaged.extend(stakes.appointments(&plan.name));
+        }
+        let door = Door {
+            name: plan.name.clone(),
+            game: plan.spec.game.as_str().into(),
+            opener: plan.origin.as_ref().and_then(|origin| origin.opener),
+            kept_for: plan.stakes().map(|stakes| stakes.accounts().filter(|it| !it.1).map(|it| it.0).collect()),
+            closed: Arc::default(),
+        };
+        let (metrics, plan) = ((self.launch)(&plan), RoomPlan { resumed: None, ..plan });
+        let room = Room { door: door.clone(), plan, metrics, seated: HashSet::new(), promised: HashMap::new() };
+        self.rooms.insert(door.name.clone(), room);
+        door
+    }
+
+    fn settle(&mut self, name: &str) {
+        for (user, _) in self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Stakes::accounts) {
+            if self.engaged.get(&user).is_some_and(|game| game.room == name) {
+                self.engaged.remove(&user);
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What outlasts the process, apart from logs. All SQL is in this folder, and goes through sqlx's `Any` driver; what
+//! only SQLite understands is in `sqlite` and `migrations/`.
+//!
+//! Each method that writes is one transaction, checks its own limits inside it, and returns once it is on the disk.
+
+mod accounts;
+mod admin;
+mod bots;
+mod characters;
+mod games;
+mod guilds;
+mod ladder;
+mod ratings;
+mod sessions;
+mod sql;
+mod sqlite;
+mod ties;
+
+pub use accounts::Newcomer;
+pub use admin::{Deed, Restraint};
+pub use bots::{Entry, Upload};
+pub use characters::Change;
+pub use games::{Contender, Report};
+pub use ladder::Rival;
+pub use sessions::{Login, NewSession};
+pub use sqlite::{FILE, copy};
+pub use ties::Profile;
+
+use crate::clock::wall_time;
+use crate::refused::Answer;
+use sql::sql;
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyPool, Transaction};
+
+#[derive(Clone)]
+pub struct Store {
+    /// One connection, so that writers wait in order.
+    writer: AnyPool,
+    readers: AnyPool,
+}
+
+fn now() -> u64 {
+    wall_time().as_secs()
+}
+
+impl Store {
+    async fn read(&self) -> Answer<PoolConnection<Any>> {
+        Ok(self.readers.acquire().await?)
+    }
+
+    async fn write(&self) -> Answer<Transaction<'static, Any>> {
+        Ok(self.writer.begin_with(sqlite::BEGIN).await?)
+    }
+
+    /// The value that is kept under this name. If there is none, it becomes `first`.
+    pub async fn setting_or(&self, name: &str, first: &str) -> Answer<String> {
+        let mut db = self.write().await?;
+        sql!("INSERT INTO settings VALUES ($1, $2) ON CONFLICT DO NOTHING", name, first).run(&mut db).await?;
+        let value = sql!("SELECT value FROM settings WHERE name = $1", name).first(&mut db).await?;
+        db.commit().await?;
+        Ok(value.unwrap_or_default())
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+}

@@ -1,0 +1,114 @@
+//! The store as one SQLite file in the data folder: opening it, migrating it and copying it.
+
+use super::sql::sql;
+use super::{Store, now};
+use crate::files;
+use anyhow::{Context, ensure};
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::{AnyPool, Executor, SqlSafeStr};
+use std::fs;
+use std::path::Path;
+
+pub const FILE: &str = "vivarium.db";
+/// A transaction that began by reading could not wait for another writer.
+pub(super) const BEGIN: &str = "BEGIN IMMEDIATE";
+const READERS: u32 = 4;
+
+/// One that has been released never changes: sqlx compares checksums.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql")];
+
+async fn connect(path: &Path, connections: u32, pragmas: &'static str) -> anyhow::Result<AnyPool> {
+    sqlx::any::install_default_drivers();
+    let path = std::path::absolute(path)?;
+    let escaped: String = text_of(&path)?.bytes().map(|byte| format!("%{byte:02x}")).collect();
+    let options = AnyPoolOptions::new().max_connections(connections).test_before_acquire(false);
+    let options = options.after_connect(move |db, _| Box::pin(async move { db.execute(pragmas).await.map(drop) }));
+    Ok(options.connect(&format!("sqlite:{escaped}")).await?)
+}
+
+fn text_of(path: &Path) -> anyhow::Result<&str> {
+    path.to_str().context("its path is not Unicode")
+}
+
+impl Store {
+    pub async fn open(data: &Path) -> anyhow::Result<Self> {
+        let path = data.join(FILE);
+        Self::open_with(&path, MIGRATIONS).await.with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    async fn open_with(path: &Path, migrations: &[&'static str]) -> anyhow::Result<Self> {
+        // Closing any handle of a file would drop SQLite's locks on it, so one that is there is left alone.
+        if !path.exists() {
+            files::private().create_new(true).write(true).open(path)?;
+        }
+        let writer = connect(path, 1, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864").await?;
+        // Not among the pragmas, as the pool would try those again for half a minute on a file that is no database.
+        writer.execute("PRAGMA journal_mode = WAL").await?;
+        let (version, newest) = (version(&writer).await?, migrations.len() as u64);
+        ensure!(
+            version <= newest,
+            "a newer version of the program has used it (format {version}, not {newest}): run that version, or put \
+             back a file from the folder `backups` beside it"
+        );
+        if (1..newest).contains(&version) {
+            let backup = path.with_file_name("backups").join(format!("format-{version}-{}.db", now()));
+            fs::create_dir_all(path.with_file_name("backups"))?;
+            copy(path, &backup).await.context("it needs migrating, but cannot be backed up first")?;
+            tracing::info!(?backup, "backed up the database, to migrate it");
+        }
+        let migration = |(version, text): (i64, &&'static str)| {
+            // A checkout may have other line ends.
+            let text = sqlx::AssertSqlSafe(text.replace("\r\n", "\n")).into_sql_str();
+            Migration::new(version, "".into(), MigrationType::Simple, text, false)
+        };
+        Migrator::with_migrations((1..).zip(migrations).map(migration).collect()).run(&writer).await?;
+        Ok(Self { writer, readers: connect(path, READERS, "PRAGMA query_only = 1").await? })
+    }
+}
+
+async fn version(pool: &AnyPool) -> anyhow::Result<u64> {
+    let mut db = pool.acquire().await?;
+    Ok(match sql!("SELECT COUNT(*) FROM sqlite_schema WHERE name = '_sqlx_migrations'").count(&mut db).await? {
+        0 => 0,
+        _ => sql!("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations").count(&mut db).await?,
+    })
+}
+
+/// Writes the database as of one moment to a new file, while a server may be using it.
+pub async fn copy(from: &Path, to: &Path) -> anyhow::Result<()> {
+    // A temporary file is private, and takes the name only once it is whole.
+    let draft = tempfile::NamedTempFile::new_in(to.parent().context("it has no folder")?)?;
+    let pool = connect(from, 1, "PRAGMA busy_timeout = 30000").await?;
+    let copied = sqlx::query("VACUUM INTO $1").bind(text_of(draft.path())?.to_owned()).execute(&pool).await;
+    pool.close().await;
+    copied?;
+    draft.as_file().sync_all()?;
+    draft.persist(to)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_migration_is_preceded_by_a_backup_that_the_older_program_opens() {
+        let folder = tempfile::Builder::new().prefix("50% ü?").tempdir().unwrap();
+        let (path, backups) = (folder.path().join(FILE), folder.path().join("backups"));
+        let old = Store::open(folder.path()).await.unwrap();
+        old.setting_or("kept", "yes").await.unwrap();
+        old.close().await;
+        Store::open(folder.path()).await.unwrap().close().await;
+        assert!(!backups.exists());
+
+        let newer = Store::open_with(&path, &[MIGRATIONS, &["DELETE FROM settings"]].concat()).await.unwrap();
+        assert_eq!(newer.setting_or("kept", "no").await.unwrap(), "no");
+        newer.close().await;
+        let refusal = Store::open(folder.path()).await.err().unwrap();
+        assert!(format!("{refusal:#}").contains("a newer version"), "{refusal:#}");
+
+        fs::rename(fs::read_dir(backups).unwrap().next().unwrap().unwrap().path(), &path).unwrap();
+        assert_eq!(Store::open(folder.path()).await.unwrap().setting_or("kept", "no").await.unwrap(), "yes");
+    }
+}

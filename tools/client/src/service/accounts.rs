@@ -1,0 +1,132 @@
+//! Logging in, sessions and characters. Times are in seconds since 1970.
+
+use super::Service;
+use crate::Error;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use vivarium_sync::login::Login;
+
+shapes! {
+    /// What a server offers.
+    pub struct About {
+        pub version: String,
+        pub guests: bool,
+        pub registration: Registration,
+        pub min_client_version: Option<String>,
+        /// Why bots, matching and the ladder are off, if they are.
+        pub ladder_off: Option<String>,
+        /// Why JavaScript cannot be built here, if it cannot.
+        pub editor_off: Option<String>,
+        /// The house bots that a bot can be tried against, weakest first.
+        pub house_bots: Vec<String>,
+        /// While it is, no bot can be changed.
+        pub frozen: bool,
+    }
+
+    /// Who can make an account.
+    #[derive(Copy, Eq)]
+    pub enum Registration {
+        Open,
+        /// Whoever has an activation code.
+        Code,
+        /// Only an admin.
+        Closed,
+    }
+
+    pub struct Me {
+        pub id: u64,
+        pub name: String,
+        pub is_guest: bool,
+        pub is_master: bool,
+        /// The name of the chosen character.
+        pub character: Option<String>,
+    }
+
+    /// One login to an account.
+    pub struct Session {
+        pub id: u64,
+        pub created_at: u64,
+        pub expires_at: u64,
+        /// What the program that logged in called itself.
+        pub agent: String,
+        pub is_this: bool,
+    }
+
+    pub struct Character {
+        pub id: u64,
+        pub name: String,
+        pub is_chosen: bool,
+        /// Named numbers, by game.
+        pub progress: BTreeMap<String, BTreeMap<String, i64>>,
+    }
+}
+
+impl Service {
+    pub fn about(&self) -> Result<About, Error> {
+        self.get("server")
+    }
+
+    fn enter(&mut self, path: &str, body: Value) -> Result<String, Error> {
+        let Login { token } = self.send("POST", path, body)?;
+        Ok(self.token.insert(token).clone())
+    }
+
+    /// Logs in as a new guest, and returns the token.
+    pub fn log_in_as_guest(&mut self, name: Option<&str>) -> Result<String, Error> {
+        self.enter("guests", json!({"name": name}))
+    }
+
+    /// Makes an account and logs in to it. A guest who does so keeps any seat, and the guest's token ends.
+    pub fn sign_up(&mut self, name: &str, password: &str, activation_code: Option<&str>) -> Result<String, Error> {
+        self.enter("accounts", json!({"name": name, "password": password, "code": activation_code}))
+    }
+
+    /// Returns the token, which this also uses from now on.
+    pub fn log_in(&mut self, name: &str, password: &str) -> Result<String, Error> {
+        self.enter("login", json!({"name": name, "password": password}))
+    }
+
+    /// Ends the token, and any connection that was made with it.
+    pub fn log_out(&mut self) -> Result<(), Error> {
+        self.order("POST", "logout", json!({})).map(|()| self.token = None)
+    }
+
+    pub fn me(&self) -> Result<Me, Error> {
+        self.get("me")
+    }
+
+    /// Ends every other session.
+    pub fn change_password(&self, old: &str, new: &str) -> Result<(), Error> {
+        self.order("PUT", "me/password", json!({"password": old, "new_password": new}))
+    }
+
+    /// With its characters, bots and ratings. It cannot be undone.
+    pub fn delete_account(&self, password: &str) -> Result<(), Error> {
+        self.order("POST", "me/deletion", json!({"password": password}))
+    }
+
+    pub fn sessions(&self) -> Result<Vec<Session>, Error> {
+        self.get("sessions")
+    }
+
+    pub fn revoke_session(&self, id: u64) -> Result<(), Error> {
+        self.delete(&format!("sessions/{id}"))
+    }
+
+    pub fn characters(&self) -> Result<Vec<Character>, Error> {
+        self.get("characters")
+    }
+
+    pub fn create_character(&self, name: &str) -> Result<Character, Error> {
+        self.send("POST", "characters", json!({"name": name}))
+    }
+
+    /// For the next connection. With `None`, the account plays under its own name, and no progress is kept.
+    pub fn choose_character(&self, id: Option<u64>) -> Result<(), Error> {
+        self.order("PUT", "me/character", json!({"id": id}))
+    }
+
+    pub fn delete_character(&self, id: u64) -> Result<(), Error> {
+        self.delete(&format!("characters/{id}"))
+    }
+}

@@ -1,0 +1,99 @@
+//! A server's HTTP routes: accounts, bots, the ladder, friends and administration. Each call blocks, so a game makes
+//! them from a menu or another thread.
+//!
+//! ```no_run
+//! use vivarium_client::service::Service;
+//! use vivarium_client::{Client, Options};
+//!
+//! let mut service = Service::new("http://127.0.0.1:7700")?;
+//! let token = service.log_in("ada", "correct horse")?;
+//! let mut client = Client::connect("http://127.0.0.1:7700", Options::default().token(token))?;
+//! if let Some(room) = service.friends()?.into_iter().find_map(|friend| friend.room) {
+//!     client.join(&room)?;
+//! }
+//! # Ok::<(), vivarium_client::Error>(())
+//! ```
+
+/// Declares JSON that routes give or take. Later releases add fields, so only the server can build one.
+macro_rules! shapes {
+    ($($item:item)*) => {$(
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+        #[cfg_attr(not(feature = "server"), non_exhaustive)]
+        $item
+    )*};
+}
+
+mod accounts;
+mod admin;
+mod bots;
+mod games;
+mod social;
+
+pub use accounts::*;
+pub use admin::*;
+pub use bots::*;
+pub use games::*;
+pub use social::*;
+
+use crate::Error;
+use crate::api::{Api, Call};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// One server, and whom to ask as.
+#[derive(Debug, Clone)]
+pub struct Service {
+    api: Api,
+    token: Option<String>,
+}
+
+impl Service {
+    /// As a stranger, until it logs in.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        Ok(Self::of(Api::new(url, None)?, None))
+    }
+
+    pub(crate) fn of(api: Api, token: Option<String>) -> Self {
+        Self { api, token }
+    }
+
+    /// As the holder of this login token.
+    #[must_use]
+    pub fn with_token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// With the server's admin secret.
+    #[must_use]
+    pub fn with_admin_token(self, token: impl Into<String>) -> Self {
+        Self { api: self.api.with_admin_token(token.into()), ..self }
+    }
+
+    /// For [`Options::token`](crate::Options::token), or to keep for later.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    fn call(&self, method: &'static str, path: &str) -> Call<'_> {
+        self.api.call(method, &format!("/api/v1/{path}"), self.token())
+    }
+
+    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
+        self.call("GET", path).answer()
+    }
+
+    fn send<T: DeserializeOwned>(&self, method: &'static str, path: &str, body: Value) -> Result<T, Error> {
+        self.call(method, path).json(&body).answer()
+    }
+
+    /// For a route that answers with nothing.
+    fn order(&self, method: &'static str, path: &str, body: Value) -> Result<(), Error> {
+        self.call(method, path).json(&body).send().map(drop)
+    }
+
+    fn delete(&self, path: &str) -> Result<(), Error> {
+        self.call("DELETE", path).send().map(drop)
+    }
+}

@@ -1,0 +1,122 @@
+//! Chat without a connection, friends, blocking and guilds.
+
+use super::Service;
+use crate::{Channel, Error, Note};
+use serde_json::json;
+
+shapes! {
+    pub struct Inbox {
+        /// Oldest first.
+        pub notes: Vec<Note>,
+        /// The `after` of the next request.
+        pub last: u64,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Bond {
+        Friend,
+        /// They have yet to accept.
+        Asked,
+        /// They wait for an answer.
+        Asking,
+        Blocked,
+    }
+
+    pub struct Friend {
+        pub id: u64,
+        pub name: String,
+        pub bond: Bond,
+        /// This and `room` are told to friends alone.
+        pub is_online: bool,
+        /// Join it to follow them. A private room is not shown.
+        pub room: Option<String>,
+    }
+
+    /// An account's guild, and those that have invited it.
+    pub struct Guilds {
+        pub mine: Option<Guild>,
+        pub invitations: Vec<GuildInvitation>,
+    }
+
+    pub struct Guild {
+        pub id: u64,
+        pub name: String,
+        /// In the order they joined.
+        pub members: Vec<GuildMember>,
+    }
+
+    pub struct GuildMember {
+        pub id: u64,
+        pub name: String,
+        pub is_leader: bool,
+        pub is_online: bool,
+    }
+
+    pub struct GuildInvitation {
+        pub id: u64,
+        pub name: String,
+    }
+}
+
+impl Service {
+    /// A connected client can use [`Client::say`](crate::Client::say), which does not block.
+    pub fn say(&self, channel: Channel, text: &str) -> Result<(), Error> {
+        self.order("POST", "chat", json!({"channel": channel, "text": text}))
+    }
+
+    /// Waits up to 15 s for notes after `after`. With `None` it gives the last 50 at once. Asking counts as being online.
+    pub fn inbox(&self, after: Option<u64>) -> Result<Inbox, Error> {
+        self.call("GET", &after.map_or("inbox".into(), |after| format!("inbox?after={after}"))).slow().answer()
+    }
+
+    /// With requests in both directions, and those who are blocked.
+    pub fn friends(&self) -> Result<Vec<Friend>, Error> {
+        self.get("friends")
+    }
+
+    /// Asks, or accepts.
+    pub fn befriend(&self, name: &str) -> Result<(), Error> {
+        self.order("POST", "friends", json!({"name": name}))
+    }
+
+    /// Ends a friendship, a request in either direction, or a block.
+    pub fn forget(&self, user: u64) -> Result<(), Error> {
+        self.delete(&format!("friends/{user}"))
+    }
+
+    /// Stops an account's chat, requests, invitations and challenges, or the chat of a guest who is online.
+    pub fn block(&self, name: &str) -> Result<(), Error> {
+        self.order("POST", "blocks", json!({"name": name}))
+    }
+
+    pub fn guilds(&self) -> Result<Guilds, Error> {
+        self.get("guild")
+    }
+
+    pub fn found_guild(&self, name: &str) -> Result<(), Error> {
+        self.order("POST", "guild", json!({"name": name}))
+    }
+
+    /// For the leader.
+    pub fn invite_to_guild(&self, name: &str) -> Result<(), Error> {
+        self.order("POST", "guild/invitations", json!({"name": name}))
+    }
+
+    pub fn accept_guild(&self, guild: u64) -> Result<(), Error> {
+        self.order("POST", &format!("guild/invitations/{guild}/acceptance"), json!({}))
+    }
+
+    pub fn decline_guild(&self, guild: u64) -> Result<(), Error> {
+        self.delete(&format!("guild/invitations/{guild}"))
+    }
+
+    /// Anyone can remove themselves, and the leader anyone. A leader who leaves is followed by the oldest member.
+    pub fn remove_from_guild(&self, account: u64) -> Result<(), Error> {
+        self.delete(&format!("guild/members/{account}"))
+    }
+
+    /// For the leader.
+    pub fn hand_over_guild(&self, account: u64) -> Result<(), Error> {
+        self.order("PUT", "guild/leader", json!({"id": account}))
+    }
+}
