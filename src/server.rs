@@ -91,7 +91,15 @@ impl Server {
         let gate = Gate::new(config.clients.clone(), tickets, directory.clone(), hub.clone(), metrics.gate.clone());
         let (web, web_port) = web::pair(config.ws_clients as usize, metrics.gate.dropped.slow_reader.clone());
         let gate = GateThread::start(gate, netcode, quic, web_port, bus.clone(), clock)?;
-        let clerk = Clerk::start(runtime.handle(), results, store.clone(), directory.clone(), hub.clone(), clock, config.login.save_interval);
+        let clerk = Clerk::start(
+            runtime.handle(),
+            results,
+            store.clone(),
+            directory.clone(),
+            hub.clone(),
+            clock,
+            config.login.save_interval,
+        );
 
         let matchmaker = Arc::new(Matchmaker::new(config.ladder.room.clone(), directory.clone(), hub.clone()));
         runtime.spawn(keep_matching(matchmaker.clone(), clock));
@@ -116,7 +124,18 @@ impl Server {
             ready: true.into(),
         });
         runtime.spawn(http::serve(listener, tls, api.clone()));
-        Ok(Self { gate, scene, clerk, api, runtime, _data_lock: data_lock, http, quic: quic_address, udp, admin_token_file })
+        Ok(Self {
+            gate,
+            scene,
+            clerk,
+            api,
+            runtime,
+            _data_lock: data_lock,
+            http,
+            quic: quic_address,
+            udp,
+            admin_token_file,
+        })
     }
 
     pub fn config(&self) -> &Config {

@@ -61,7 +61,8 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)
 /// With the mark by which Excel knows UTF-8, and with no cell that a spreadsheet would take for a formula.
 pub fn write(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    let inert = |cell: String| if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell };
+    let inert =
+        |cell: String| if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell };
     rows.into_iter().for_each(|row| writer.write_record(row.into_iter().map(inert)).expect("the rows are alike"));
     String::from_utf8(writer.into_inner().expect("a vector takes any bytes")).expect("it was made of text")
 }

@@ -136,7 +136,7 @@ fn entering_twice_leaving_twice_and_unknown_rooms_are_refused_and_change_nothing
     let who = it.join("classic", weather(0, 10));
     for (room, why) in [
         ("Classic", "you are in classic already"),
-        ("no\nwhere", "there is no room \"no\\nwhere\"; try balls, classic, life, stage, duel"),
+        ("no\nwhere", "there is no room \"no\\nwhere\"; try balls, classic, duel, life, stage"),
     ] {
         it.client(who).session.join(room, Role::Player).unwrap();
         assert_eq!(refusal(&mut it, who), why);
@@ -151,8 +151,10 @@ fn entering_twice_leaving_twice_and_unknown_rooms_are_refused_and_change_nothing
 #[test]
 fn of_many_who_race_for_the_last_seat_one_gets_it_and_the_rest_keep_their_old_ones() {
     each_seed(4, |seed| {
-        let mut it =
-            Harness::new(seed, "[rooms.hall]\ngame = \"puppet\"\n[rooms.booth]\ngame = \"puppet\"\nmax_players = 1");
+        let mut it = Harness::new(
+            seed,
+            "[rooms.hall]\ngame = \"puppet\"\n[rooms.booth]\ngame = \"puppet\"\nmax_players = 1\nlines = 1",
+        );
         let racers: Vec<Who> = (0..10).map(|_| it.join("hall", weather(5, 20))).collect();
         racers.iter().for_each(|&who| it.client(who).session.join("booth", Role::Player).unwrap());
         it.run(ms(3000));
@@ -161,6 +163,19 @@ fn of_many_who_race_for_the_last_seat_one_gets_it_and_the_rest_keep_their_old_on
             .filter(|&&who| it.client(who).session.refusal().is_some_and(|why| why.contains("full")))
             .count();
         assert_eq!((refused, it.rooms["booth"].players, it.rooms["hall"].players), (9, 1, 9));
+    });
+}
+
+#[test]
+fn many_who_race_for_a_room_with_lines_fill_each_line_and_no_more() {
+    each_seed(4, |seed| {
+        let rooms = "[rooms.hall]\ngame = 'puppet'\n[rooms.booth]\ngame = 'puppet'\nmax_players = 3\nlines = 3";
+        let mut it = Harness::new(seed, rooms);
+        let racers: Vec<Who> = (0..10).map(|_| it.join("hall", weather(5, 20))).collect();
+        racers.iter().for_each(|&who| it.client(who).session.join("booth", Role::Player).unwrap());
+        it.run(ms(3000));
+        assert_eq!(["booth", "booth.2", "booth.3", "hall"].map(|room| it.rooms[room].players), [3, 3, 3, 1]);
+        assert_eq!(it.rooms.len(), 4);
     });
 }
 

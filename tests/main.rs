@@ -25,6 +25,7 @@ mod pictures;
 mod recording;
 mod replication;
 mod restarts;
+mod room_state;
 mod smooth_play;
 mod soak;
 mod transports;

@@ -79,7 +79,7 @@ fn a_soak_exits_1_on_a_view_that_is_too_small_and_on_a_requirement_that_fails() 
 
 #[test]
 fn a_soak_of_a_running_server_needs_the_admin_secret_to_pass_and_fails_if_the_room_is_too_small() {
-    let server = Running::start("[rooms.balls]\ngame = \"balls\"\nmax_players = 4");
+    let server = Running::start("[rooms.balls]\ngame = \"balls\"\nmax_players = 4\nlines = 1");
     let soak = |clients, token| {
         let mut command =
             command(&["soak", &server.url, "--room", "balls", "--clients", clients, "--duration", "500ms"]);

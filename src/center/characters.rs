@@ -77,8 +77,11 @@ impl Characters {
         let mut changes = Vec::new();
         for (&character, cached) in lock(&self.cache).iter_mut().filter(|(_, it)| of_all || it.has_left) {
             cached.has_left = false;
-            let change = |(game, name): &(String, String)| {
-                Change { character, game: game.clone(), name: name.clone(), value: cached.values[game][name] }
+            let change = |(game, name): &(String, String)| Change {
+                character,
+                game: game.clone(),
+                name: name.clone(),
+                value: cached.values[game][name],
             };
             changes.extend(cached.unwritten.iter().map(change));
         }
@@ -94,6 +97,45 @@ impl Characters {
     }
 
     pub(super) fn tidy(&self, in_use: &HashSet<u64>) {
-        lock(&self.cache).retain(|id, it| std::mem::take(&mut it.was_used) || !it.unwritten.is_empty() || in_use.contains(id));
+        lock(&self.cache)
+            .retain(|id, it| std::mem::take(&mut it.was_used) || !it.unwritten.is_empty() || in_use.contains(id));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::names::Name;
+    use crate::store::Newcomer;
+    use vivarium_sync::UserId;
+
+    #[tokio::test]
+    async fn only_what_changed_is_written_and_a_departure_writes_that_character_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, cache) = (Store::open(folder.path()).await.unwrap(), Characters::default());
+        let name = |text| Name::new(text).unwrap();
+        store.enrol(&[Newcomer { id: UserId(7), name: name("ada"), hash: String::new() }], None).await.unwrap();
+        let one = store.create_character(UserId(7), name("one")).await.unwrap().id;
+        let two = store.create_character(UserId(7), name("two")).await.unwrap().id;
+        let play = |character, kills, has_left| {
+            let values = [("visits".into(), 1), ("kills".into(), kills)].into();
+            cache.take("balls", vec![Save { progress: Progress { character, values }, has_left }]);
+        };
+        let stored = async |id| Vec::from_iter(store.progress(id).await.unwrap().into_iter().map(|it| it.value));
+
+        play(one, 5, true);
+        play(two, 6, false);
+        cache.write(&store, false).await;
+        assert_eq!((stored(one).await, stored(two).await), (vec![5, 1], vec![]));
+
+        // This would be overwritten if the visits were written again.
+        let mark = Change { character: one, game: "balls".into(), name: "visits".into(), value: 99 };
+        store.save_progress(&[mark]).await.unwrap();
+        play(one, 8, false);
+        cache.tidy(&HashSet::new());
+        cache.write(&store, true).await;
+        assert_eq!((stored(one).await, stored(two).await), (vec![8, 99], vec![6, 1]));
+        cache.tidy(&[two].into());
+        assert_eq!(Vec::from_iter(lock(&cache.cache).keys()), [&two]);
     }
 }

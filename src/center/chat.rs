@@ -1,4 +1,4 @@
-//! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. Nothing is stored.
+//! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. None is stored.
 
 use super::hub::{Group, Hub, Order, State};
 use crate::allowance::Allowances;
@@ -79,11 +79,19 @@ impl Hub {
                 Some(group)
             }
             _ => {
-                require!(state.chat.world_speakers.spend(now, user), Busy, "you are writing to everyone too fast: wait five seconds");
+                require!(
+                    state.chat.world_speakers.spend(now, user),
+                    Busy,
+                    "you are writing to everyone too fast: wait five seconds"
+                );
                 None
             }
         };
-        require!(state.chat.channels.spend(now, group.clone()), Busy, "this channel is too busy: try again in a moment");
+        require!(
+            state.chat.channels.spend(now, group.clone()),
+            Busy,
+            "this channel is too busy: try again in a moment"
+        );
         let mut listeners: Vec<UserId> = match &group {
             Some(group) => state.members(group).collect(),
             None => state.visitors.keys().copied().collect(),

@@ -88,7 +88,12 @@ impl Drop for Clerk {
 }
 
 /// A result that is not stored when the server stops is found in its room's log at the next start.
-async fn keep_results(mut results: mpsc::Receiver<Filed>, store: &Store, directory: &Directory, stopping: watch::Receiver<bool>) {
+async fn keep_results(
+    mut results: mpsc::Receiver<Filed>,
+    store: &Store,
+    directory: &Directory,
+    stopping: watch::Receiver<bool>,
+) {
     let mut filed = Vec::new();
     while results.recv_many(&mut filed, MAX_RESULTS_A_WRITE).await > 0 {
         let reports: Vec<Report> = filed.iter().map(|it| it.report.clone()).collect();

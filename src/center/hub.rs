@@ -26,7 +26,11 @@ const MAX_OTHER_VISITORS: usize = 50_000;
 pub enum Order {
     Tell(Vec<UserId>, Arc<Note>),
     /// Ends the user's connection: if it is of one of these sessions, or of none.
-    Expel { user: UserId, sessions: Option<Vec<u64>>, why: String },
+    Expel {
+        user: UserId,
+        sessions: Option<Vec<u64>>,
+        why: String,
+    },
 }
 
 /// Visitors who can be found together.
@@ -85,7 +89,8 @@ impl Visitor {
 
     fn person(&self, now: Duration) -> Person {
         let User { id, ref name, is_master, .. } = self.user;
-        let (is_guest, is_online, room) = (self.user.is_guest(), self.is_online(now), self.room.as_deref().map(Into::into));
+        let (is_guest, is_online, room) =
+            (self.user.is_guest(), self.is_online(now), self.room.as_deref().map(Into::into));
         Person { id: id.0, name: name.clone(), is_guest, is_master, is_online, room, is_banned: false, is_muted: false }
     }
 }

@@ -63,7 +63,8 @@ fn pairs(waiting: &[(f64, Duration)]) -> Vec<[usize; 2]> {
     let (mut is_paired, mut pairs) = (vec![false; waiting.len()], Vec::new());
     for (a, (rating, _)) in waiting.iter().enumerate() {
         let gap = |b: usize| (waiting[b].0 - rating).abs();
-        let may_meet = |b: &usize| !is_paired[a] && !is_paired[*b] && gap(*b) <= GAP_A_SECOND * waiting[*b].1.as_secs() as f64;
+        let may_meet =
+            |b: &usize| !is_paired[a] && !is_paired[*b] && gap(*b) <= GAP_A_SECOND * waiting[*b].1.as_secs() as f64;
         if let Some(b) = (a + 1..waiting.len()).filter(may_meet).min_by(|b, c| gap(*b).total_cmp(&gap(*c))) {
             (is_paired[a], is_paired[b]) = (true, true);
             pairs.push([a, b]);
@@ -75,7 +76,13 @@ fn pairs(waiting: &[(f64, Duration)]) -> Vec<[usize; 2]> {
 impl Offer {
     fn shown(&self, id: u64, to_whom: UserId) -> Challenge {
         let Self { from, to, .. } = self;
-        Challenge { id, from: from.name.clone(), to: to.1.clone(), is_mine: from.user == to_whom, by_bot: from.bot.is_some() }
+        Challenge {
+            id,
+            from: from.name.clone(),
+            to: to.1.clone(),
+            is_mine: from.user == to_whom,
+            by_bot: from.bot.is_some(),
+        }
     }
 
     fn concerns(&self, user: UserId) -> bool {
@@ -89,7 +96,12 @@ impl Matchmaker {
     }
 
     fn require_free(&self, seeker: &Seeker) -> Answer<()> {
-        require!(self.directory.appointment(seeker.user).is_none(), Conflict, "{} is in a game that has not ended", seeker.name);
+        require!(
+            self.directory.appointment(seeker.user).is_none(),
+            Conflict,
+            "{} is in a game that has not ended",
+            seeker.name
+        );
         Ok(())
     }
 
@@ -172,13 +184,19 @@ impl Matchmaker {
     }
 
     pub fn challenges(&self, user: UserId) -> Vec<Challenge> {
-        lock(&self.state).offers.iter().filter(|(_, it)| it.concerns(user)).map(|(id, it)| it.shown(*id, user)).collect()
+        lock(&self.state)
+            .offers
+            .iter()
+            .filter(|(_, it)| it.concerns(user))
+            .map(|(id, it)| it.shown(*id, user))
+            .collect()
     }
 
     /// The challenger is A.
     pub fn accept(&self, id: u64, seeker: Seeker) -> Answer<()> {
         let mut state = lock(&self.state);
-        let offer = state.offers.get(&id).filter(|offer| offer.to.0 == seeker.user).or_missing("such challenge to you")?;
+        let offer =
+            state.offers.get(&id).filter(|offer| offer.to.0 == seeker.user).or_missing("such challenge to you")?;
         let challenger = offer.from.clone();
         self.begin(&mut state, GameKind::Challenge, [challenger, seeker])?;
         state.offers.remove(&id);

@@ -48,7 +48,11 @@ impl Queue {
             return Ok(());
         }
         if !self.waiting.contains_key(&user) {
-            require!(self.order.len() < MAX_WAITING, Unavailable, "the server is full, and so is its queue: try again later");
+            require!(
+                self.order.len() < MAX_WAITING,
+                Unavailable,
+                "the server is full, and so is its queue: try again later"
+            );
             self.last_number += 1;
             self.order.push_back((self.last_number, user));
         }

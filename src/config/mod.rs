@@ -82,7 +82,9 @@ impl TryFrom<String> for Network {
 
     fn try_from(text: String) -> Result<Self, String> {
         let network = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
-        network.map(Self).map_err(|_| format!("{text:?} is not an address such as 10.0.0.7, or a range such as 10.0.0.0/8"))
+        network
+            .map(Self)
+            .map_err(|_| format!("{text:?} is not an address such as 10.0.0.7, or a range such as 10.0.0.0/8"))
     }
 }
 

@@ -107,7 +107,8 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     let mut config = Config::deserialize(ValueDeserializer::from(document.0.clone()))?;
     check_limits(&document, &config)?;
     for (name, room) in &mut config.rooms {
-        let suffix_bytes = if room.on_demand || room.copies { RoomPlan::SUFFIX_BYTES } else { format!(".{MAX_LINES}").len() };
+        let suffix_bytes =
+            if room.on_demand || room.copies { RoomPlan::SUFFIX_BYTES } else { format!(".{MAX_LINES}").len() };
         check_room_name(name, suffix_bytes).map_err(|rule| document.blame(&["rooms", name], rule))?;
         document.number(&["rooms", name, "lines"], room.lines, 1..=MAX_LINES)?;
         document.number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;

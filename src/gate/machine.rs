@@ -50,7 +50,13 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(config: ClientsConfig, tickets: TicketCheck, directory: Arc<Directory>, hub: Arc<Hub>, metrics: GateMetrics) -> Self {
+    pub fn new(
+        config: ClientsConfig,
+        tickets: TicketCheck,
+        directory: Arc<Directory>,
+        hub: Arc<Hub>,
+        metrics: GateMetrics,
+    ) -> Self {
         Self {
             config,
             tickets,

@@ -48,7 +48,8 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
 fn has_secret(config: &Config, headers: &HeaderMap) -> bool {
     // Comparing digests takes the same time wherever a guess goes wrong.
     let is_it = |secret: &str, guess| digest(&SHA256, guess).as_ref() == digest(&SHA256, secret.as_bytes()).as_ref();
-    let mut offered = headers.get(ADMIN_HEADER).map(HeaderValue::as_bytes).into_iter().chain(bearer(headers).map(str::as_bytes));
+    let mut offered =
+        headers.get(ADMIN_HEADER).map(HeaderValue::as_bytes).into_iter().chain(bearer(headers).map(str::as_bytes));
     config.admin_token.as_ref().is_some_and(|secret| offered.any(|guess| is_it(secret, guess)))
 }
 
@@ -99,7 +100,11 @@ impl Caller {
     }
 
     pub fn require_welcome_as_guest(&self, api: &Api) -> Answer<()> {
-        require!(api.config.login.guests || self.is_admin(), Forbidden, "this server takes no guests: log in to an account");
+        require!(
+            api.config.login.guests || self.is_admin(),
+            Forbidden,
+            "this server takes no guests: log in to an account"
+        );
         Ok(())
     }
 

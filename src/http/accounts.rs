@@ -53,7 +53,11 @@ async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> 
     let registration = if caller.is_admin() { Registration::Open } else { api.config.login.registration };
     require!(registration != Registration::Closed, Forbidden, "registration is closed: ask an admin for an account");
     let code = request.code.as_deref().filter(|_| registration == Registration::Code);
-    require!(registration == Registration::Open || code.is_some(), Forbidden, "making an account here needs an activation code");
+    require!(
+        registration == Registration::Open || code.is_some(),
+        Forbidden,
+        "making an account here needs an activation code"
+    );
     caller.count_against(&api.limits.entries)?;
     api.accounts.check_sign_up((&request.name, &request.password), code).await?;
     caller.count_against(&api.limits.sign_ups)?;
@@ -75,7 +79,9 @@ struct Credentials {
 #[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
 async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> Answer<Json<Login>> {
     caller.count_against(&api.limits.entries)?;
-    Ok(Json(Login { token: api.accounts.log_in((&request.name, &request.password), caller.address, &caller.agent).await? }))
+    Ok(Json(Login {
+        token: api.accounts.log_in((&request.name, &request.password), caller.address, &caller.agent).await?,
+    }))
 }
 
 /// Ends this token, and any connection that was made with it.
@@ -102,7 +108,12 @@ struct PasswordChange {
 
 /// Changes the password, and ends every other session.
 #[utoipa::path(put, path = "/api/v1/me/password", security(("account" = [])), request_body = PasswordChange)]
-async fn change_password(api: Shared, caller: Caller, Member(user): Member, Given(request): Given<PasswordChange>) -> Answer<NoContent> {
+async fn change_password(
+    api: Shared,
+    caller: Caller,
+    Member(user): Member,
+    Given(request): Given<PasswordChange>,
+) -> Answer<NoContent> {
     caller.count_against(&api.limits.entries)?;
     api.accounts.confirm(&user, &request.password, caller.address).await?;
     let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
@@ -117,9 +128,14 @@ struct Confirmation {
     password: String,
 }
 
-/// Deletes the account, with its characters, bots and ratings. Finished games keep the names that they were played under.
+/// Deletes the account, with its characters, bots and ratings. Finished games keep their names.
 #[utoipa::path(post, path = "/api/v1/me/deletion", security(("account" = [])), request_body = Confirmation)]
-async fn delete_account(api: Shared, caller: Caller, Member(user): Member, Given(request): Given<Confirmation>) -> Answer<NoContent> {
+async fn delete_account(
+    api: Shared,
+    caller: Caller,
+    Member(user): Member,
+    Given(request): Given<Confirmation>,
+) -> Answer<NoContent> {
     caller.count_against(&api.limits.entries)?;
     api.accounts.confirm(&user, &request.password, caller.address).await?;
     api.store.delete_account(user.id).await?;

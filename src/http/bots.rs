@@ -67,7 +67,12 @@ async fn create_bot(api: Shared, Member(user): Member, Given(text): Given<BotTex
     put, path = "/api/v1/bots/{id}", security(("account" = [])), request_body = BotText,
     responses((status = 200, body = Bot)),
 )]
-async fn edit_bot(api: Shared, Member(user): Member, At(id): At<u64>, Given(text): Given<BotText>) -> Answer<Json<Bot>> {
+async fn edit_bot(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Given(text): Given<BotText>,
+) -> Answer<Json<Bot>> {
     let (title, description) = text.checked()?;
     api.store.edit_bot(user.id, id, title, description).await.map(Json)
 }
@@ -129,7 +134,12 @@ struct VersionChoice {
     put, path = "/api/v1/bots/{id}/version", security(("account" = [])), request_body = VersionChoice,
     responses((status = 200, body = Bot)),
 )]
-async fn choose_version(api: Shared, Member(user): Member, At(id): At<u64>, Given(choice): Given<VersionChoice>) -> Answer<Json<Bot>> {
+async fn choose_version(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Given(choice): Given<VersionChoice>,
+) -> Answer<Json<Bot>> {
     api.ladder()?.choose_version(user.id, id, choice.number).await.map(Json)
 }
 
@@ -148,7 +158,11 @@ struct TrialRequest {
     post, path = "/api/v1/trials", security(("account" = [])), request_body = TrialRequest,
     responses((status = 200, body = Trial)),
 )]
-async fn try_bot(api: Shared, Member(user): Member, Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>) -> Answer<Json<Trial>> {
+async fn try_bot(
+    api: Shared,
+    Member(user): Member,
+    Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>,
+) -> Answer<Json<Trial>> {
     let candidate = match (request.bot, request.source) {
         (Some(bot), None) => Candidate::Stored(bot),
         (None, Some(source)) => Candidate::Source(source),

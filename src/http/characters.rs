@@ -58,6 +58,10 @@ struct CharacterChoice {
 
 /// Chooses the character that the next connection plays as.
 #[utoipa::path(put, path = "/api/v1/me/character", security(("account" = [])), request_body = CharacterChoice)]
-async fn choose_character(api: Shared, Member(user): Member, Given(choice): Given<CharacterChoice>) -> Answer<NoContent> {
+async fn choose_character(
+    api: Shared,
+    Member(user): Member,
+    Given(choice): Given<CharacterChoice>,
+) -> Answer<NoContent> {
     api.store.choose_character(user.id, choice.id).await.map(|()| NoContent)
 }

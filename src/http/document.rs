@@ -2,7 +2,9 @@
 
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::openapi::{ComponentsBuilder, Content, Info, OpenApi, OpenApiBuilder, Ref, Required, Response, ResponseBuilder};
+use utoipa::openapi::{
+    ComponentsBuilder, Content, Info, OpenApi, OpenApiBuilder, Ref, Required, Response, ResponseBuilder,
+};
 use utoipa::{PartialSchema, ToSchema};
 use vivarium_client::service::Board;
 use vivarium_sync::login::{Queued, Refusal};
@@ -23,7 +25,10 @@ pub fn blank() -> OpenApi {
         let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(text));
         components.security_scheme(name, SecurityScheme::Http(bearer.build()))
     });
-    OpenApiBuilder::new().info(Info::new("Vivarium", env!("CARGO_PKG_VERSION"))).components(Some(components.build())).build()
+    OpenApiBuilder::new()
+        .info(Info::new("Vivarium", env!("CARGO_PKG_VERSION")))
+        .components(Some(components.build()))
+        .build()
 }
 
 /// Gives each operation the parameters of its path, its refusals, and 204 if it names no other answer.
@@ -45,7 +50,10 @@ fn complete_one(path: &str, operation: &mut Operation) {
         responses.insert("204".into(), Response::new("Done.").into());
     }
     let body = Content::new(Some(Ref::from_schema_name(Refusal::name())));
-    responses.insert("default".into(), ResponseBuilder::new().description(REFUSALS).content("application/json", body).into());
+    responses.insert(
+        "default".into(),
+        ResponseBuilder::new().description(REFUSALS).content("application/json", body).into(),
+    );
     // They would be the names of modules.
     operation.tags = None;
 }

@@ -64,7 +64,8 @@ async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> Answe
     let mut bots = (1..).zip(game.sides.iter().filter(|side| side.bot.is_some()));
     let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_missing("bot of yours in that game")?;
     let instance = u64::from_str_radix(&game.id, 16).ok().or_missing("such game")?;
-    let folder = api.config.replay_folder().join(if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from });
+    let folder =
+        api.config.replay_folder().join(if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from });
     // A bot that printed nothing has no file.
     let log = tokio::fs::read(folder.join(notebook_name(instance, bot))).await;
     let is_kept = log.is_ok() || tokio::fs::try_exists(folder.join(file_name(instance, 0))).await.unwrap_or_default();

@@ -49,9 +49,17 @@ impl Limits {
         Self {
             requests: Limiter::new(requests.0, requests.1, ADDRESS),
             entries: Limiter::new(burst, per_minute, ADDRESS),
-            sign_ups: Limiter::new(burst, 1, "too many accounts have been made from your address: try again in a minute"),
+            sign_ups: Limiter::new(
+                burst,
+                1,
+                "too many accounts have been made from your address: try again in a minute",
+            ),
             users: Limiter::new(1000, 60 * 100, "too many requests from you: try again in a second"),
-            approaches: Limiter::new(60, 12, "too many requests, invitations and challenges: try again in five seconds"),
+            approaches: Limiter::new(
+                60,
+                12,
+                "too many requests, invitations and challenges: try again in five seconds",
+            ),
         }
     }
 }

@@ -84,7 +84,11 @@ struct ChallengeRequest {
     post, path = "/api/v1/challenges", security(("account" = [])), request_body = ChallengeRequest,
     responses((status = 200, body = Challenge)),
 )]
-async fn challenge(api: Shared, Member(user): Member, Given(request): Given<ChallengeRequest>) -> Answer<Json<Challenge>> {
+async fn challenge(
+    api: Shared,
+    Member(user): Member,
+    Given(request): Given<ChallengeRequest>,
+) -> Answer<Json<Challenge>> {
     let opponent = api.account_named(&request.opponent).await?;
     api.store.require_welcome(user.id, &opponent).await?;
     api.limits.approaches.check(user.id)?;
@@ -97,7 +101,12 @@ async fn challenge(api: Shared, Member(user): Member, Given(request): Given<Chal
     post, path = "/api/v1/challenges/{id}/acceptance", security(("account" = [])), request_body = Champion,
     responses((status = 200, body = Matching)),
 )]
-async fn accept_challenge(api: Shared, member: Member, At(id): At<u64>, Given(champion): Given<Champion>) -> Answer<Json<Matching>> {
+async fn accept_challenge(
+    api: Shared,
+    member: Member,
+    At(id): At<u64>,
+    Given(champion): Given<Champion>,
+) -> Answer<Json<Matching>> {
     api.matchmaker.accept(id, seeker(&api, &member.0, champion.bot).await?)?;
     Ok(matching(api, member).await)
 }

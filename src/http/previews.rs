@@ -40,8 +40,7 @@ pub async fn preview(api: Shared, At(room): At<String>) -> Answer<impl IntoRespo
         }
         anyhow::Ok(pictures[&room].clone())
     });
-    let picture =
-        made.await.map_err(Into::into).flatten().map_err(|why| Ground::Failed.because(why))?;
+    let picture = made.await.map_err(Into::into).flatten().map_err(|why| Ground::Failed.because(why))?;
     Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "max-age=600")], picture))
 }
 

@@ -49,11 +49,7 @@ pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> Answer<Json
     security(("admin" = [])),
     responses((status = 200, content_type = "application/octet-stream")),
 )]
-pub async fn replay_file(
-    api: Shared,
-    _: Admin,
-    At((room, file)): At<(String, String)>,
-) -> Answer<impl IntoResponse> {
+pub async fn replay_file(api: Shared, _: Admin, At((room, file)): At<(String, String)>) -> Answer<impl IntoResponse> {
     let missing = || Ground::Missing.because("the room has no such log");
     let segment = segments(&api, &room).await?.into_iter().find(|it| it.file == file).ok_or_else(missing)?;
     let file = tokio::fs::File::open(segment.path).await.map_err(|_| missing())?;

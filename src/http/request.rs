@@ -25,7 +25,9 @@ pub async fn read_body(body: Body, most: usize) -> Answer<Vec<u8>> {
     let (mut chunks, mut bytes, began) = (body.into_data_stream(), Vec::new(), Instant::now());
     loop {
         let deadline = began + BODY_TIME + Duration::from_secs(bytes.len() as u64) / LEAST_BYTES_A_SECOND;
-        let next = timeout_at(deadline, chunks.next()).await.map_err(|_| Ground::TooSlow.because("the body came too slowly"))?;
+        let next = timeout_at(deadline, chunks.next())
+            .await
+            .map_err(|_| Ground::TooSlow.because("the body came too slowly"))?;
         let Some(chunk) = next else { return Ok(bytes) };
         bytes.extend(chunk.map_err(|error| Ground::Invalid.because(format!("the body was cut short: {error}")))?);
         check(bytes.len() as u64)?;
@@ -41,9 +43,9 @@ impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for Gi
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
         let body = read_body(request.into_body(), MAX_BYTES).await?;
         let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-        serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
-            .map(Self)
-            .map_err(|error| Ground::Invalid.because(format!("the body is not the JSON that this route takes: {error}")))
+        serde_json::from_slice(if text.is_empty() { b"{}" } else { text }).map(Self).map_err(|error| {
+            Ground::Invalid.because(format!("the body is not the JSON that this route takes: {error}"))
+        })
     }
 }
 
@@ -66,7 +68,9 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {
     type Rejection = Refused;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        Query::try_from_uri(&parts.uri).map(|Query(it)| Self(it)).map_err(|why| Ground::Invalid.because(why.body_text()))
+        Query::try_from_uri(&parts.uri)
+            .map(|Query(it)| Self(it))
+            .map_err(|why| Ground::Invalid.because(why.body_text()))
     }
 }
 

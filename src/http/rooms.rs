@@ -64,7 +64,8 @@ pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<
 
 fn open_for(api: &Api, user: Option<UserId>, request: &RoomRequest) -> Answer<Arc<str>> {
     require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
-    let manifest = api.games.manifest(&api.directory.template(&request.from)?.spec).map_err(|why| Ground::Invalid.because(why))?;
+    let manifest =
+        api.games.manifest(&api.directory.template(&request.from)?.spec).map_err(|why| Ground::Invalid.because(why))?;
     let mut bots: Vec<BotPlan> = Vec::new();
     for (place, bot) in (1..).zip(&request.bots) {
         let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| Ground::Invalid.because(why))?;

@@ -74,7 +74,8 @@ async fn friends(api: Shared, Member(user): Member) -> Answer<Json<Vec<Friend>>>
     let mut friends = api.store.friends(user.id).await?;
     for friend in friends.iter_mut().filter(|friend| friend.bond == Bond::Friend) {
         if let Some(person) = api.hub.person(api.clock.now(), UserId(friend.id)) {
-            (friend.is_online, friend.room) = (person.is_online, person.room.filter(|room| api.directory.is_listed(room)));
+            (friend.is_online, friend.room) =
+                (person.is_online, person.room.filter(|room| api.directory.is_listed(room)));
         }
     }
     Ok(Json(friends))
@@ -100,7 +101,7 @@ async fn forget(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<No
     api.refresh(user.id).await.map(|()| NoContent)
 }
 
-/// Stops an account's chat, requests, invitations and challenges, or the chat of the guests of this name who are online.
+/// Stops an account's chat, requests, invitations and challenges, or the chat of online guests of this name.
 #[utoipa::path(post, path = "/api/v1/blocks", security(("account" = [])), request_body = Named)]
 async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
     let name = fold(&request.name);

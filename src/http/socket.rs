@@ -3,8 +3,8 @@
 use super::Shared;
 use super::access::Caller;
 use crate::refused::{Answer, Ground};
-use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::WebSocketUpgrade;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::response::Response;
 use vivarium_sync::link::MAX_PACKET_BYTES;
 

@@ -30,7 +30,11 @@ pub struct Entrance {
 fn check_version(least: &semver::Version, version: Option<&str>) -> Answer<()> {
     let version = version.and_then(|version| version.trim().parse::<semver::Version>().ok());
     let found = version.as_ref().map_or("names no version like that".into(), |version| format!("is {version}"));
-    require!(version.as_ref() >= Some(least), Invalid, "this server needs a client of version {least} or later, and yours {found}: upgrade it");
+    require!(
+        version.as_ref() >= Some(least),
+        Invalid,
+        "this server needs a client of version {least} or later, and yours {found}: upgrade it"
+    );
     Ok(())
 }
 

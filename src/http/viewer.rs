@@ -63,8 +63,7 @@ impl Shelf {
         id: String,
         work: impl FnOnce(&mut Opened) -> Answer<T> + Send + 'static,
     ) -> Answer<T> {
-        let busy =
-            || Ground::Busy.because("too many people are watching replays: try again soon");
+        let busy = || Ground::Busy.because("too many people are watching replays: try again soon");
         let (sender, answer) = oneshot::channel();
         self.0.try_send((id, Box::new(|opened| drop(sender.send(opened.and_then(work)))))).map_err(|_| busy())?;
         answer.await.map_err(|_| busy())?

@@ -24,7 +24,8 @@ fn stem_of(Entry { bot, owner }: &Entry, taken: &mut HashSet<String>) -> String 
     let words = [owner, &bot.title].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
     let mut stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
     stem.truncate(stem.floor_char_boundary(MAX_STEM_BYTES));
-    let names = (1..).map(|number| if number == 1 && stem.contains('-') { stem.clone() } else { format!("{stem}_{number}") });
+    let names =
+        (1..).map(|number| if number == 1 && stem.contains('-') { stem.clone() } else { format!("{stem}_{number}") });
     names.into_iter().find(|name| taken.insert(crate::names::fold(name))).expect("there is no end of numbers")
 }
 

@@ -12,10 +12,10 @@ pub use trials::Candidate;
 use crate::background::{Background, cores};
 use crate::clock::wall_time;
 use crate::config::Config;
+use crate::random;
 use crate::refused::{Answer, Ground, require};
 use crate::scene::{BotPlan, Deposit};
 use crate::store::{Store, Upload};
-use crate::random;
 use anyhow::{Context, ensure};
 use flate2::read::DeflateDecoder;
 use std::io::Read;
@@ -70,14 +70,21 @@ impl Arena {
             LoadError::Host(_) => Ground::Unavailable.because(error),
             _ => Ground::Invalid.because(format!("this cannot be a bot: {error}")),
         })?;
-        require!(program.plays(&self.manifest), Invalid, "this is a `{}` bot, which cannot play a duel", program.world());
+        require!(
+            program.plays(&self.manifest),
+            Invalid,
+            "this is a `{}` bot, which cannot play a duel",
+            program.world()
+        );
         Ok(program)
     }
 
     /// It is read only now, so that a job that waits holds no component.
     fn load_stored(&self, bot: u64) -> Answer<Program> {
         let upload = self.runtime.block_on(self.store.upload_in_play(bot))?;
-        self.load(&inflate(&upload).map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))?)
+        self.load(
+            &inflate(&upload).map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))?,
+        )
     }
 
     fn house(&self, name: &str) -> Answer<(&'static str, Program)> {
@@ -90,9 +97,13 @@ impl Arena {
         let spec = RoomSpec { seed: random::number(), ..self.spec.clone() };
         let attempt = || Single::play(&self.games, &spec, sides.each_ref(), wall_time().as_millis() as u64);
         let game = (1..ATTEMPTS).fold(attempt(), |game, _| game.or_else(|_| attempt()));
-        let game = game.map_err(|why| Ground::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}")))?;
+        let game = game.map_err(|why| {
+            Ground::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}"))
+        })?;
         let kept = self.deposit.keep(game.instance, game.ending.replay.as_deref().unwrap_or_default(), &game.logs);
-        kept.map_err(|error| Ground::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}")))?;
+        kept.map_err(|error| {
+            Ground::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
+        })?;
         let winners = Vec::from_iter(game.ending.winner.map(|side| PlayerId(side.index() as u32)));
         let result = Event::Result(Finish { winners, reason: game.ending.reason.clone() });
         Ok((game, event_text(&result, &|side| Some(sides[side.0 as usize].name.clone()))))
@@ -102,8 +113,10 @@ impl Arena {
 /// The rules that it would play by, or why it is off.
 fn rules(config: &Config, games: &Games) -> anyhow::Result<(RoomSpec, Manifest)> {
     let name = &config.ladder.room;
-    let room = config.rooms.get(name).with_context(|| format!("there is no room {name:?}, which `ladder.room` names"))?;
-    let spec = unhurried(games, room.spec.as_ref().context("it was not checked")?).with_context(|| format!("the room {name} is no duel"))?;
+    let room =
+        config.rooms.get(name).with_context(|| format!("there is no room {name:?}, which `ladder.room` names"))?;
+    let spec = unhurried(games, room.spec.as_ref().context("it was not checked")?)
+        .with_context(|| format!("the room {name} is no duel"))?;
     let is_free = room.on_demand && room.max_players >= 2 && room.bots.values().all(|count| *count == 0);
     ensure!(is_free, "the room {name} must be on demand, with two seats and no bots");
     Ok((spec.clone(), games.manifest(&spec)?))
@@ -111,13 +124,27 @@ fn rules(config: &Config, games: &Games) -> anyhow::Result<(RoomSpec, Manifest)>
 
 impl Ladder {
     /// The inner error says why it is off.
-    pub async fn open(config: &Config, games: &Games, host: &Host, store: &Store, deposit: Deposit) -> anyhow::Result<Result<Arc<Self>, String>> {
+    pub async fn open(
+        config: &Config,
+        games: &Games,
+        host: &Host,
+        store: &Store,
+        deposit: Deposit,
+    ) -> anyhow::Result<Result<Arc<Self>, String>> {
         let (spec, manifest) = match rules(config, games) {
             Ok(rules) => rules,
             Err(why) => return Ok(Err(format!("{why:#}"))),
         };
         let ladder = Arc::new(Self {
-            arena: Arc::new(Arena { games: games.clone(), spec, manifest, host: host.clone(), deposit, store: store.clone(), runtime: Handle::current() }),
+            arena: Arc::new(Arena {
+                games: games.clone(),
+                spec,
+                manifest,
+                host: host.clone(),
+                deposit,
+                store: store.clone(),
+                runtime: Handle::current(),
+            }),
             store: store.clone(),
             room: config.ladder.room.clone(),
             storage_bytes: config.ladder.storage_mb << 20,

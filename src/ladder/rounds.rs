@@ -36,8 +36,10 @@ impl Ladder {
         let mut rivals = [bot, other.clone()];
         rivals.rotate_left(random::number() as usize % 2);
         let stored = rivals.each_ref().map(|rival| rival.account.map(|_| rival.id));
-        let sides = rivals.map(|Rival { id, account, owner, title, .. }| {
-            Contender { name: bot_name(owner.as_deref(), &title), account, bot: Some(id) }
+        let sides = rivals.map(|Rival { id, account, owner, title, .. }| Contender {
+            name: bot_name(owner.as_deref(), &title),
+            account,
+            bot: Some(id),
         });
         let (arena, names) = (self.arena.clone(), sides.each_ref().map(|side| side.name.clone()));
         let players = names.to_vec();
@@ -50,7 +52,15 @@ impl Ladder {
         };
         let (game, result) = thread.run(play).await?;
         let (instance, winner) = (game.instance, game.ending.winner.map(|side| side.index()));
-        let report = [Report { instance, kind: GameKind::Ladder, from: self.room.clone(), players, result, sides: Some(sides), winner }];
+        let report = [Report {
+            instance,
+            kind: GameKind::Ladder,
+            from: self.room.clone(),
+            players,
+            result,
+            sides: Some(sides),
+            winner,
+        }];
         while self.store.record(&report).await.is_err() {
             sleep(AFTER_FAILURE).await;
         }

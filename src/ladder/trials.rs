@@ -16,7 +16,9 @@ impl Ladder {
     pub async fn try_out(&self, (owner, name): (UserId, &str), candidate: Candidate, against: String) -> Answer<Trial> {
         let (arena, loader, _turn) = (self.arena.clone(), self.arena.clone(), self.turns.take_build(owner)?);
         let (title, load): (String, Box<dyn FnOnce() -> Answer<Program> + Send>) = match candidate {
-            Candidate::Stored(bot) => (self.store.bot(owner, bot).await?.title, Box::new(move || loader.load_stored(bot))),
+            Candidate::Stored(bot) => {
+                (self.store.bot(owner, bot).await?.title, Box::new(move || loader.load_stored(bot)))
+            }
             Candidate::Source(source) => {
                 let build = self.editor.job(source).await?;
                 ("draft".into(), Box::new(move || loader.load(&build()?)))

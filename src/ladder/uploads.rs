@@ -41,14 +41,23 @@ pub struct Turn<'a>(&'a Turns, (UserId, bool));
 impl Turns {
     pub fn new() -> Self {
         let builds = Allowances::new(10, Duration::from_secs(60)).into();
-        Self { clock: Clock::start(), busy: Mutex::default(), builds, components: Semaphore::new(MAX_COMPONENTS_AT_ONCE) }
+        Self {
+            clock: Clock::start(),
+            busy: Mutex::default(),
+            builds,
+            components: Semaphore::new(MAX_COMPONENTS_AT_ONCE),
+        }
     }
 
     pub fn take_build(&self, user: UserId) -> Answer<Turn<'_>> {
         let mut busy = lock(&self.busy);
         require!(!busy.contains(&(user, true)), Busy, "you have a build, an upload or a trial under way: wait for it");
         require!(busy.len() < MAX_WAITING_BUILDS, Busy, "too many builds are waiting: try again soon");
-        require!(lock(&self.builds).spend(self.clock.now(), user), Busy, "too many builds, uploads and trials: wait six seconds");
+        require!(
+            lock(&self.builds).spend(self.clock.now(), user),
+            Busy,
+            "too many builds, uploads and trials: wait six seconds"
+        );
         busy.insert((user, true));
         Ok(Turn(self, (user, true)))
     }
@@ -75,7 +84,10 @@ pub struct Editor {
 impl Editor {
     pub fn new(host: &Host, config: &Config) -> Self {
         let bounds = Bounds { time: BUILD_TIME, ..Bounds::default() };
-        Self { workshop: Workshop::new(host.clone(), config.data.join("cache")).with_bounds(bounds).into(), fault: OnceCell::new() }
+        Self {
+            workshop: Workshop::new(host.clone(), config.data.join("cache")).with_bounds(bounds).into(),
+            fault: OnceCell::new(),
+        }
     }
 
     async fn fault(&self) -> Option<&str> {
@@ -92,7 +104,12 @@ impl Editor {
         if let Some(why) = self.fault().await {
             return Err(Ground::Conflict.because(format!("the editor is off: {why}")));
         }
-        require!(source.len() <= MAX_SOURCE_BYTES, TooLarge, "a bot's source has at most {} KB", MAX_SOURCE_BYTES >> 10);
+        require!(
+            source.len() <= MAX_SOURCE_BYTES,
+            TooLarge,
+            "a bot's source has at most {} KB",
+            MAX_SOURCE_BYTES >> 10
+        );
         let workshop = self.workshop.clone();
         Ok(move || workshop.build_script(&source).map_err(|why| Ground::Invalid.because(why)))
     }
@@ -105,7 +122,12 @@ impl Ladder {
     }
 
     /// `body` is not read until the upload is known to be allowed.
-    pub async fn upload_component(&self, owner: UserId, bot: u64, body: impl Future<Output = Answer<Vec<u8>>>) -> Answer<Version> {
+    pub async fn upload_component(
+        &self,
+        owner: UserId,
+        bot: u64,
+        body: impl Future<Output = Answer<Vec<u8>>>,
+    ) -> Answer<Version> {
         self.store.check_change(owner, bot).await?;
         let _turn = self.turns.take_build(owner)?;
         let memory = tokio::time::timeout(COMPONENT_PATIENCE, self.turns.components.acquire()).await;
@@ -138,7 +160,9 @@ impl Ladder {
         let prepare = move || {
             let (component, mut deflated) = (make()?, Vec::new());
             arena.load(&component)?;
-            DeflateEncoder::new(&component[..], Compression::default()).read_to_end(&mut deflated).expect("a vector takes any bytes");
+            DeflateEncoder::new(&component[..], Compression::default())
+                .read_to_end(&mut deflated)
+                .expect("a vector takes any bytes");
             Ok(Upload { deflated, bytes: component.len() as u64, source })
         };
         self.store.add_version(owner, bot, self.builds.run(prepare).await?, self.storage_bytes).await

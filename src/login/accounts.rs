@@ -54,7 +54,11 @@ impl Accounts {
     pub async fn admit_guest(&self, name: Option<&str>) -> Answer<String> {
         let (id, name) = (UserId(random::number()), name.map(Name::new).transpose()?);
         if let Some(Name { shown, .. }) = &name {
-            require!(self.store.holder(shown).await?.is_none(), Conflict, "the name {shown} is an account's: log in, or choose another");
+            require!(
+                self.store.holder(shown).await?.is_none(),
+                Conflict,
+                "the name {shown} is an account's: log in, or choose another"
+            );
         }
         let name = name.map_or_else(|| format!("guest-{:04}", id.0 % 10_000), |name| name.shown);
         Ok(hex::encode(self.guests.sign(self.clock.now() + GUEST_LIFE, &(id, name))))
@@ -66,7 +70,12 @@ impl Accounts {
         let user = if token.len() == TOKEN_BYTES {
             self.store.login(&digest_of(&token)).await?.map(|login| {
                 let Login { id, name, session, is_master, character, character_name } = login;
-                User { is_master, session: Some(session), character: character.zip(character_name), ..User::guest(id, name) }
+                User {
+                    is_master,
+                    session: Some(session),
+                    character: character.zip(character_name),
+                    ..User::guest(id, name)
+                }
             })
         } else {
             match self.guests.open::<(UserId, String)>(self.clock.now(), &token) {
@@ -74,7 +83,8 @@ impl Accounts {
                 _ => None,
             }
         };
-        let user = user.ok_or_else(|| Ground::Stranger.because("the login token is missing, wrong or expired: log in again"))?;
+        let user =
+            user.ok_or_else(|| Ground::Stranger.because("the login token is missing, wrong or expired: log in again"))?;
         self.require_no_ban(user.id).await?;
         Ok(user)
     }
@@ -136,7 +146,13 @@ impl Accounts {
     }
 
     /// Ends every session but `kept`, and returns their ids.
-    pub async fn set_password(&self, id: UserId, password: &str, kept: Option<u64>, deed: Option<Deed<'_>>) -> Answer<Vec<u64>> {
+    pub async fn set_password(
+        &self,
+        id: UserId,
+        password: &str,
+        kept: Option<u64>,
+        deed: Option<Deed<'_>>,
+    ) -> Answer<Vec<u64>> {
         self.store.set_password(id, &self.passwords.hash(password).await?, kept.unwrap_or_default(), deed).await
     }
 
@@ -148,7 +164,11 @@ impl Accounts {
             let password = is_free.then(|| password.unwrap_or_else(random::code));
             rows.push(Enrolment { name: name.shown.clone(), password: password.clone() });
             if let Some(password) = password {
-                newcomers.push(Newcomer { id: UserId(random::number()), name, hash: self.passwords.hash(&password).await? });
+                newcomers.push(Newcomer {
+                    id: UserId(random::number()),
+                    name,
+                    hash: self.passwords.hash(&password).await?,
+                });
             }
         }
         let made = self.store.enrol(&newcomers, None).await?;

@@ -37,7 +37,10 @@ pub struct Passwords {
 impl Passwords {
     pub fn start() -> io::Result<Self> {
         let guesses = (Allowances::new(10, Duration::from_secs(300)), Allowances::new(100, Duration::from_secs(600)));
-        Ok(Self { threads: Background::start("logins", cores().min(MAX_THREADS), MAX_WAITING)?, guesses: guesses.into() })
+        Ok(Self {
+            threads: Background::start("logins", cores().min(MAX_THREADS), MAX_WAITING)?,
+            guesses: guesses.into(),
+        })
     }
 
     /// As a PHC string.
@@ -63,7 +66,8 @@ impl Passwords {
             let is_allowed = one.spend(now, key.clone()) && all.spend(now, name.into());
             require!(is_allowed, Busy, "too many wrong passwords for this name: try again in a minute");
         }
-        let (password, hash) = (bytes_of(password), PasswordHash::new(hash).map_err(|why| Ground::Failed.because(why))?);
+        let (password, hash) =
+            (bytes_of(password), PasswordHash::new(hash).map_err(|why| Ground::Failed.because(why))?);
         let verdict = self.threads.run(move || Ok(Argon2::default().verify_password(&password, &hash).is_ok())).await;
         if let Some(key) = key.filter(|_| !matches!(verdict, Ok(false))) {
             let (one, all) = &mut *lock(&self.guesses);

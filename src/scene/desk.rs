@@ -36,7 +36,11 @@ impl Desk {
         match ask {
             Ask::Join { user, name, role, progress } => {
                 if self.joins.len() < MAX_JOINS_A_TICK && self.joins.iter().all(|(other, ..)| *other != user) {
-                    self.joins.push((user, Entry::Join { user, name, role }, progress.filter(|_| role != Role::Spectator)));
+                    self.joins.push((
+                        user,
+                        Entry::Join { user, name, role },
+                        progress.filter(|_| role != Role::Spectator),
+                    ));
                 }
             }
             Ask::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),

@@ -138,7 +138,8 @@ impl Writer {
     fn take(&mut self, book: Arc<Book>, batch: Batch) {
         let page = self.rooms.entry(book.room.clone()).or_default();
         if page.log.instance != batch.run.instance {
-            std::mem::replace(page, Page { log: Log::new(&book, batch.run.instance), ..Page::default() }).end(&self.folders);
+            std::mem::replace(page, Page { log: Log::new(&book, batch.run.instance), ..Page::default() })
+                .end(&self.folders);
         }
         book.metrics.panics.inc_by(batch.records.iter().filter(|it| matches!(it, Record::Panic { .. })).count() as u64);
         page.held.push_back(batch);
@@ -182,7 +183,11 @@ fn secure(page: &mut Page, batch: &mut Batch, book: &Book, folders: &Folders, tr
     let (room, unrecorded) = (&*book.room, &book.metrics.unrecorded);
     if let Err(error) = page.log.write(folders, book, batch.run, &mut batch.records) {
         if unrecorded.set(1) == 0 {
-            tracing::error!(room, "the room {}: {error:#}", if book.is_rated() { "pauses" } else { "plays on unrecorded" });
+            tracing::error!(
+                room,
+                "the room {}: {error:#}",
+                if book.is_rated() { "pauses" } else { "plays on unrecorded" }
+            );
         }
         if book.is_rated() {
             return Some(DISK_RETRY);

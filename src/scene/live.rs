@@ -141,7 +141,8 @@ impl LiveRoom {
             live.troupe.adopt(&room);
             live.awaited = Awaited::after_restart(&room);
             // The server may have stopped before it had written these.
-            batch.saves = live.saved.changes(room.progress().map(|it| Save { progress: it.clone(), has_left: false }).collect());
+            batch.saves =
+                live.saved.changes(room.progress().map(|it| Save { progress: it.clone(), has_left: false }).collect());
         }
         if let Some(stakes) = live.plan.stakes().filter(|_| room.tick() == 0) {
             live.awaited = Awaited::sides(stakes);

@@ -102,7 +102,9 @@ impl Segment {
         while !self.unwritten.is_empty() {
             match (&*self.file).write(&self.unwritten) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(count) => (self.bytes, self.unsynced, _) = (self.bytes + count as u64, true, self.unwritten.drain(..count)),
+                Ok(count) => {
+                    (self.bytes, self.unsynced, _) = (self.bytes + count as u64, true, self.unwritten.drain(..count))
+                }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }
@@ -115,12 +117,14 @@ impl Segment {
 impl Log {
     pub fn new(book: &Book, instance: u64) -> Self {
         match book.resumed.filter(|resumed| resumed.0 == instance) {
-            Some((_, next_segment, tick)) => Self { instance, next_segment, last_tick: Some(tick), is_marked: true, ..Self::default() },
+            Some((_, next_segment, tick)) => {
+                Self { instance, next_segment, last_tick: Some(tick), is_marked: true, ..Self::default() }
+            }
             None => Self { instance, ..Self::default() },
         }
     }
 
-    /// Takes each record out of `records` as it is dealt with. After an error, either call it again or [`close`](Self::close).
+    /// Takes each record out of `records` as it is dealt with. After an error, call it again or close the log.
     pub fn write(&mut self, folders: &Folders, book: &Book, run: Run, records: &mut Vec<Record>) -> anyhow::Result<()> {
         loop {
             if let Some(segment) = &mut self.open {
@@ -160,10 +164,21 @@ impl Log {
         let file = fs::create_dir_all(&folder).and_then(|()| File::create_new(&path));
         self.next_segment += u32::from(file.is_ok() || !book.is_rated());
         let file = Arc::new(file.with_context(|| format!("cannot create {}", path.display()))?);
-        let header = Header { room: book.room.to_string(), run, segment, spec: book.spec.clone(), follows: self.last_tick };
+        let header =
+            Header { room: book.room.to_string(), run, segment, spec: book.spec.clone(), follows: self.last_tick };
         let mut unwritten = Vec::new();
         let encoder = Encoder::new(&header, &mut unwritten);
-        Ok(Segment { run, path, file, encoder, unwritten, encoded_tick: None, is_opened: false, bytes: 0, unsynced: true })
+        Ok(Segment {
+            run,
+            path,
+            file,
+            encoder,
+            unwritten,
+            encoded_tick: None,
+            is_opened: false,
+            bytes: 0,
+            unsynced: true,
+        })
     }
 
     pub fn close(&mut self, folders: &Folders) {

@@ -55,7 +55,15 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(games: Games, clock: Clock, pen: Pen, bus: Bus, pool: Arc<Pool>, directory: Arc<Directory>, hub: Arc<Hub>) -> Self {
+    pub fn new(
+        games: Games,
+        clock: Clock,
+        pen: Pen,
+        bus: Bus,
+        pool: Arc<Pool>,
+        directory: Arc<Directory>,
+        hub: Arc<Hub>,
+    ) -> Self {
         let (replies, rooms, agenda) = (mpsc::channel(), HashMap::new(), BTreeSet::new());
         Self { games, clock, pen, bus, pool, directory, hub, replies, rooms, agenda }
     }
@@ -87,7 +95,8 @@ impl Worker {
     fn schedule(&mut self, name: &Arc<str>) {
         if let Some(hosted) = self.rooms.get_mut(name).filter(|hosted| hosted.due.is_none()) {
             let now = self.clock.now();
-            hosted.due = hosted.live.due(now).map(|due| if hosted.book.is_paused() { due.max(now + PAUSED) } else { due });
+            hosted.due =
+                hosted.live.due(now).map(|due| if hosted.book.is_paused() { due.max(now + PAUSED) } else { due });
             self.agenda.extend(hosted.due.map(|due| (due, name.clone())));
         }
     }

@@ -51,7 +51,8 @@ impl Restraint {
 impl Deed<'_> {
     pub(super) async fn note(self, db: &mut Db) -> Answer<()> {
         let Self { by, action, detail } = self;
-        let insert = sql!("INSERT INTO audit (at, master, action, detail) VALUES ($1, $2, $3, $4)", now(), by, action, &detail);
+        let insert =
+            sql!("INSERT INTO audit (at, master, action, detail) VALUES ($1, $2, $3, $4)", now(), by, action, &detail);
         insert.run(db).await.map(drop)
     }
 }
@@ -68,7 +69,13 @@ impl Store {
     }
 
     /// With no `restraint`, it lifts the sanction.
-    pub async fn sanction(&self, on: &Person, kind: Sanction, restraint: Option<&Restraint>, deed: Deed<'_>) -> Answer<()> {
+    pub async fn sanction(
+        &self,
+        on: &Person,
+        kind: Sanction,
+        restraint: Option<&Restraint>,
+        deed: Deed<'_>,
+    ) -> Answer<()> {
         let mut db = self.write().await?;
         sql!("DELETE FROM sanctions WHERE (target = $1 AND kind = $2) OR ends_at <= $3", on.id, kind, now())
             .run(&mut db)
@@ -76,7 +83,12 @@ impl Store {
         if let Some(Restraint { ends_at, reason }) = restraint {
             let insert = sql!(
                 "INSERT INTO sanctions VALUES ($1, $2, $3, $4, $5, $6)",
-                on.id, kind, &on.name, &fold(&on.name), *ends_at, reason
+                on.id,
+                kind,
+                &on.name,
+                &fold(&on.name),
+                *ends_at,
+                reason
             );
             insert.run(&mut db).await?;
         }
@@ -95,7 +107,8 @@ impl Store {
     /// Up to `most` whose folded names begin so, all as offline.
     pub async fn people(&self, start: &str, most: u64) -> Answer<Vec<Person>> {
         let end = format!("{start}{}", char::MAX);
-        let found = sql!(PEOPLE + "WHERE folded >= $2 AND folded < $3 ORDER BY folded LIMIT $4", now(), start, &end, most);
+        let found =
+            sql!(PEOPLE + "WHERE folded >= $2 AND folded < $3 ORDER BY folded LIMIT $4", now(), start, &end, most);
         found.all(&mut *self.read().await?).await
     }
 
@@ -111,8 +124,11 @@ impl Store {
     }
 
     pub async fn audit(&self, before: u64) -> Answer<Vec<AuditEntry>> {
-        sql!("SELECT number, at, master, action, detail FROM audit WHERE number < $1 ORDER BY number DESC LIMIT 50", before)
-            .all(&mut *self.read().await?)
-            .await
+        sql!(
+            "SELECT number, at, master, action, detail FROM audit WHERE number < $1 ORDER BY number DESC LIMIT 50",
+            before
+        )
+        .all(&mut *self.read().await?)
+        .await
     }
 }

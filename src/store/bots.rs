@@ -75,7 +75,9 @@ impl Store {
         sql!("INSERT INTO bots VALUES ($1, $2, $3, $4, NULL, 0, $5)", id, owner, title, description, now())
             .run(&mut db)
             .await?;
-        sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $3)", id, Board::Bots, owner).run(&mut db).await?;
+        sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $3)", id, Board::Bots, owner)
+            .run(&mut db)
+            .await?;
         let bot = own(&mut db, owner, id).await?;
         db.commit().await?;
         Ok(bot)
@@ -85,7 +87,9 @@ impl Store {
         let mut db = self.write().await?;
         let bot = own(&mut db, owner, id).await?;
         require_thaw(&mut db).await?;
-        sql!("UPDATE bots SET title = $2, description = $3 WHERE id = $1", id, &title, &description).run(&mut db).await?;
+        sql!("UPDATE bots SET title = $2, description = $3 WHERE id = $1", id, &title, &description)
+            .run(&mut db)
+            .await?;
         db.commit().await?;
         Ok(Bot { title, description, ..bot })
     }
@@ -119,7 +123,12 @@ impl Store {
         let number = next.count(&mut db).await?;
         let insert = sql!(
             "INSERT INTO versions VALUES ($1, $2, $3, $4, $5, $6)",
-            id, number, created_at, bytes, source.as_deref(), deflated
+            id,
+            number,
+            created_at,
+            bytes,
+            source.as_deref(),
+            deflated
         );
         insert.run(&mut db).await?;
         put_in_play(&mut db, id, number).await?;

@@ -41,7 +41,10 @@ impl Store {
         let is_free = accounts::holder(&mut db, &name.folded).await?.is_none_or(|(holder, _)| holder == account);
         let insert = sql!(
             "INSERT INTO characters VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-            id, account, &name.shown, &name.folded
+            id,
+            account,
+            &name.shown,
+            &name.folded
         );
         require!(is_free && insert.run(&mut db).await? == 1, Conflict, "the name {} is taken", name.shown);
         if count == 0 {

@@ -49,7 +49,8 @@ async fn insert(db: &mut Db, Report { instance, kind, from, players, result, sid
     );
     let (Some(number), Some(sides)) = (insert.first::<u64>(db).await?, sides) else { return Ok(()) };
     let entrants = sides.each_ref().map(|side| if is_ladder { side.bot } else { side.account }.unwrap_or_default());
-    let outcomes = [0, 1].map(|side| winner.map_or(Outcome::Draw, |it| [Outcome::Loss, Outcome::Win][usize::from(it == side)]));
+    let outcomes =
+        [0, 1].map(|side| winner.map_or(Outcome::Draw, |it| [Outcome::Loss, Outcome::Win][usize::from(it == side)]));
     let moves = match kind {
         GameKind::Match | GameKind::Ladder => Some(ratings::rate(db, entrants, outcomes).await?),
         _ => None,
@@ -58,7 +59,15 @@ async fn insert(db: &mut Db, Report { instance, kind, from, players, result, sid
         let (before, after) = moves.map(|moves| moves[side]).unzip();
         let insert = sql!(
             "INSERT INTO sides VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            number, side as u64, entrants[side], name, *account, *bot, outcomes[side], before, after
+            number,
+            side as u64,
+            entrants[side],
+            name,
+            *account,
+            *bot,
+            outcomes[side],
+            before,
+            after
         );
         insert.run(db).await?;
     }
@@ -80,7 +89,8 @@ impl Store {
         let mut games: Vec<GameRecord> = games.all(&mut db).await?;
         for game in games.iter_mut().filter(|game| game.kind != GameKind::Room) {
             let sides = sql!(
-                "SELECT name, account, bot, outcome, rating_before, rating_after FROM sides WHERE game = $1 ORDER BY side",
+                "SELECT name, account, bot, outcome, rating_before, rating_after FROM sides"
+                "WHERE game = $1 ORDER BY side",
                 game.number
             );
             game.sides = sides.all(&mut db).await?;
@@ -103,7 +113,8 @@ impl Store {
             ),
             _ => sql!(
                 GAMES + "WHERE is_ladder = $1 AND number < $2 ORDER BY number DESC LIMIT 20",
-                of == GamesOf::Ladder, before
+                of == GamesOf::Ladder,
+                before
             ),
         };
         self.with_sides(games).await

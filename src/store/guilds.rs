@@ -38,10 +38,14 @@ async fn join(db: &mut Db, account: UserId, guild: u64) -> Answer<()> {
     require!(guild_of(db, account).await?.is_none(), Conflict, "you are in a guild already: leave it first");
     let count = sql!("SELECT COUNT(*) FROM members WHERE guild = $1", guild).count(db).await?;
     require!(count < MAX_MEMBERS, Conflict, "a guild has at most {MAX_MEMBERS} members");
-    sql!("INSERT INTO members SELECT $1, $2, COALESCE(MAX(seniority), 0) + 1 FROM members WHERE guild = $2", account, guild)
-        .run(db)
-        .await
-        .map(drop)
+    sql!(
+        "INSERT INTO members SELECT $1, $2, COALESCE(MAX(seniority), 0) + 1 FROM members WHERE guild = $2",
+        account,
+        guild
+    )
+    .run(db)
+    .await
+    .map(drop)
 }
 
 /// False if the account was in none.
@@ -50,7 +54,9 @@ pub(super) async fn leave(db: &mut Db, account: UserId) -> Answer<bool> {
     sql!("DELETE FROM members WHERE account = $1", account).run(db).await?;
     match sql!("SELECT account FROM members WHERE guild = $1 ORDER BY seniority LIMIT 1", id).first::<u64>(db).await? {
         None => sql!("DELETE FROM guilds WHERE id = $1", id).run(db).await?,
-        Some(heir) if leader == account => sql!("UPDATE guilds SET leader = $2 WHERE id = $1", id, heir).run(db).await?,
+        Some(heir) if leader == account => {
+            sql!("UPDATE guilds SET leader = $2 WHERE id = $1", id, heir).run(db).await?
+        }
         Some(_) => 0,
     };
     Ok(true)
@@ -84,8 +90,13 @@ impl Store {
 
     pub async fn found_guild(&self, account: UserId, name: &Name) -> Answer<()> {
         let (mut db, id) = (self.write().await?, random::number());
-        let insert =
-            sql!("INSERT INTO guilds VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", id, &name.shown, &name.folded, account);
+        let insert = sql!(
+            "INSERT INTO guilds VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+            id,
+            &name.shown,
+            &name.folded,
+            account
+        );
         require!(insert.run(&mut db).await? == 1, Conflict, "there is a guild {} already", name.shown);
         join(&mut db, account, id).await?;
         Ok(db.commit().await?)
@@ -104,7 +115,8 @@ impl Store {
             guild.id, MAX_INVITATIONS - 1
         );
         lapse.run(&mut db).await?;
-        let insert = sql!("INSERT INTO invitations VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", guild.id, other.0, now());
+        let insert =
+            sql!("INSERT INTO invitations VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", guild.id, other.0, now());
         let is_new = insert.run(&mut db).await? == 1;
         db.commit().await?;
         Ok(is_new.then_some(guild.name))

@@ -35,9 +35,14 @@ impl Store {
     pub async fn enter_house_bots(&self, names: &[&str]) -> Answer<()> {
         let mut db = self.write().await?;
         for (id, name) in (1_u64..).zip(names) {
-            sql!("INSERT INTO ratings (id, board, house) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, Board::Bots, *name)
-                .run(&mut db)
-                .await?;
+            sql!(
+                "INSERT INTO ratings (id, board, house) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                id,
+                Board::Bots,
+                *name
+            )
+            .run(&mut db)
+            .await?;
         }
         Ok(db.commit().await?)
     }
@@ -48,12 +53,17 @@ impl Store {
         let (mut db, now_ms) = (self.read().await?, wall_time().as_millis() as u64);
         let next = sql!(
             RIVALS + "AND r.house IS NULL AND (r.turns < $2 OR r.turn_ms < $3) ORDER BY r.turn_ms LIMIT 1",
-            now(), PLACING_TURNS, now_ms.saturating_sub(SETTLED_REST_MS)
+            now(),
+            PLACING_TURNS,
+            now_ms.saturating_sub(SETTLED_REST_MS)
         );
         let Some(bot) = next.first::<Rival>(&mut db).await? else { return Ok(None) };
         let others = sql!(
             RIVALS + "AND (r.account IS NULL OR r.account <> $2) ORDER BY ABS(r.rating - $3), RANDOM() LIMIT $4",
-            now(), bot.account, bot.rating, NEIGHBOURS
+            now(),
+            bot.account,
+            bot.rating,
+            NEIGHBOURS
         );
         let others = others.all(&mut db).await?;
         drop(db);

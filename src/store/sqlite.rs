@@ -6,7 +6,7 @@ use crate::files;
 use anyhow::{Context, ensure};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, Executor, SqlSafeStr};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor, SqlSafeStr};
 use std::fs;
 use std::path::Path;
 
@@ -22,9 +22,14 @@ async fn connect(path: &Path, connections: u32, pragmas: &'static str) -> anyhow
     sqlx::any::install_default_drivers();
     let path = std::path::absolute(path)?;
     let escaped: String = text_of(&path)?.bytes().map(|byte| format!("%{byte:02x}")).collect();
+    let url = format!("sqlite:{escaped}");
+    // On a file that is no database, the pool would try for half a minute, and then not say why it failed.
+    let mut first = AnyConnection::connect(&url).await?;
+    first.execute("SELECT COUNT(*) FROM sqlite_schema").await?;
+    first.close().await?;
     let options = AnyPoolOptions::new().max_connections(connections).test_before_acquire(false);
     let options = options.after_connect(move |db, _| Box::pin(async move { db.execute(pragmas).await.map(drop) }));
-    Ok(options.connect(&format!("sqlite:{escaped}")).await?)
+    Ok(options.connect(&url).await?)
 }
 
 fn text_of(path: &Path) -> anyhow::Result<&str> {
@@ -43,7 +48,6 @@ impl Store {
             files::private().create_new(true).write(true).open(path)?;
         }
         let writer = connect(path, 1, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864").await?;
-        // Not among the pragmas, as the pool would try those again for half a minute on a file that is no database.
         writer.execute("PRAGMA journal_mode = WAL").await?;
         let (version, newest) = (version(&writer).await?, migrations.len() as u64);
         ensure!(

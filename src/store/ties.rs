@@ -82,7 +82,8 @@ impl Store {
     pub async fn befriend(&self, account: UserId, other: &(UserId, String)) -> Answer<Option<Bond>> {
         let mut db = self.write().await?;
         require_welcome(&mut db, account, other).await?;
-        let wanted = sql!("SELECT COUNT(*) FROM ties WHERE other = $1 AND is_block = 0", other.0).count(&mut db).await?;
+        let wanted =
+            sql!("SELECT COUNT(*) FROM ties WHERE other = $1 AND is_block = 0", other.0).count(&mut db).await?;
         let back = sql!("SELECT COUNT(*) FROM ties WHERE account = $1 AND other = $2", other.0, account);
         let is_mutual = back.count(&mut db).await? == 1;
         require!(is_mutual || wanted < 2 * MAX_TIES, Conflict, "{} has too many requests waiting", other.1);

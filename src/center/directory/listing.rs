@@ -48,7 +48,8 @@ impl Directory {
     pub fn listings(&self, with_unlisted: bool) -> Vec<Listing> {
         let state = lock(&self.0);
         let templates = state.families.iter().filter(|(_, family)| family.plan.on_demand && !family.is_closed);
-        let mut all: BTreeMap<_, _> = templates.map(|(name, family)| (name, Listing::of(&family.plan, Vec::new()))).collect();
+        let mut all: BTreeMap<_, _> =
+            templates.map(|(name, family)| (name, Listing::of(&family.plan, Vec::new()))).collect();
         for (name, room) in &state.rooms {
             if let Some(template) = all.get_mut(&room.plan.family).filter(|listing| listing.is_template) {
                 template.rooms.push(room.metrics.clone());

@@ -110,7 +110,9 @@ impl Directory {
             if !plan.on_demand && resumed.iter().all(|other| other.name != plan.name) {
                 state.launch(plan.clone());
             }
-            state.families.insert(plan.name.clone(), Family { plan, filling: VecDeque::new(), made: 0, is_closed: false });
+            state
+                .families
+                .insert(plan.name.clone(), Family { plan, filling: VecDeque::new(), made: 0, is_closed: false });
         }
         resumed.into_iter().for_each(|plan| drop(state.launch(plan)));
         Self(Mutex::new(state))
@@ -120,9 +122,14 @@ impl Directory {
         let (mut state, template) = (lock(&self.0), plain(template));
         state.template(&template)?;
         if user.is_some() {
-            let (openers, most) = (state.rooms.values().flat_map(|room| room.door.opener), state.limits.max_private_rooms);
+            let (openers, most) =
+                (state.rooms.values().flat_map(|room| room.door.opener), state.limits.max_private_rooms);
             let theirs = openers.clone().filter(|opener| Some(*opener) == user).count();
-            require!(theirs < MAX_ROOMS_A_USER, Busy, "you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes");
+            require!(
+                theirs < MAX_ROOMS_A_USER,
+                Busy,
+                "you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes"
+            );
             require!(openers.count() < most, Busy, "the server has its {most} private rooms open: try again soon");
         }
         state.make(&template, None, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
@@ -161,7 +168,10 @@ impl Directory {
         };
         family.is_closed = true;
         let rooms = state.rooms.values().filter(|room| *room.plan.family == name);
-        Ok(rooms.filter(|room| *room.plan.name == name || room.plan.line().is_some()).map(|room| room.door.clone()).collect())
+        Ok(rooms
+            .filter(|room| *room.plan.name == name || room.plan.line().is_some())
+            .map(|room| room.door.clone())
+            .collect())
     }
 
     pub fn template(&self, name: &str) -> Answer<RoomPlan> {
@@ -235,7 +245,11 @@ impl State {
         let (open, limit) = (self.rooms.len(), self.limits.max_rooms);
         let from = self.family(family)?;
         let seats = from.plan.spec.max_players;
-        require!(from.plan.bots.len() + bots.len() <= seats as usize, Invalid, "{family} has only {seats} seats for bots");
+        require!(
+            from.plan.bots.len() + bots.len() <= seats as usize,
+            Invalid,
+            "{family} has only {seats} seats for bots"
+        );
         require!(open < limit, Busy, "the server has its {limit} rooms open: try again soon");
         let mut plan = from.next_plan();
         origin.bots = bots.iter().map(|bot| bot.name.clone()).collect();
@@ -269,7 +283,8 @@ impl State {
     }
 
     fn settle(&mut self, name: &str) {
-        for (user, _) in self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Stakes::accounts) {
+        for (user, _) in self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Stakes::accounts)
+        {
             if self.engaged.get(&user).is_some_and(|game| game.room == name) {
                 self.engaged.remove(&user);
             }

@@ -41,7 +41,9 @@ impl Directory {
         let line = name.rsplit_once('.').and_then(|(family, line)| Some((family, line.parse::<u32>().ok()?)));
         let family = line.map_or(&*name, |(family, _)| family);
         // From another line, the room's own name means its first.
-        let is_in_line = from.and_then(|from| state.rooms.get(from)).is_some_and(|it| it.plan.line().is_some() && *it.plan.family == *family);
+        let is_in_line = from
+            .and_then(|from| state.rooms.get(from))
+            .is_some_and(|it| it.plan.line().is_some() && *it.plan.family == *family);
         let is_choice = line.is_some() || is_in_line || role == Role::Spectator || !state.families.contains_key(family);
         let chosen = state.rooms.get(&*line_name(family, line.map_or(1, |(_, line)| line))).filter(|_| is_choice);
         let name = match chosen {
@@ -85,7 +87,9 @@ impl State {
     /// The one of these that expects the user, or else the first with a vacancy.
     fn best_of(&mut self, now: Duration, names: &[Arc<str>], user: UserId) -> Option<Arc<str>> {
         let theirs = names.iter().find(|name| self.rooms.get(*name).is_some_and(|room| room.expects(now, user)));
-        theirs.or_else(|| names.iter().find(|name| self.rooms.get_mut(*name).is_some_and(|room| room.has_vacancy(now)))).cloned()
+        theirs
+            .or_else(|| names.iter().find(|name| self.rooms.get_mut(*name).is_some_and(|room| room.has_vacancy(now))))
+            .cloned()
     }
 
     fn game_for(&mut self, now: Duration, template: &str, user: UserId) -> Answer<Arc<str>> {
@@ -102,8 +106,11 @@ impl State {
         let has_seats = plan.bots.len() < plan.spec.max_players as usize;
         let names: Vec<Arc<str>> = (1..=plan.lines).map(|line| line_name(family, line).into()).collect();
         let found = self.best_of(now, &names, user).or_else(|| {
-            let (line, name) = (1..).zip(&names).skip(1).find(|(_, name)| has_seats && !self.rooms.contains_key(*name))?;
-            self.make(family, Some(name.to_string()), Origin::new(Purpose::Line(line)), Vec::new()).ok().map(|door| door.name)
+            let (line, name) =
+                (1..).zip(&names).skip(1).find(|(_, name)| has_seats && !self.rooms.contains_key(*name))?;
+            self.make(family, Some(name.to_string()), Origin::new(Purpose::Line(line)), Vec::new())
+                .ok()
+                .map(|door| door.name)
         });
         found.unwrap_or_else(|| family.into())
     }

@@ -19,7 +19,11 @@ const MAX_SHEET_BYTES: usize = 4 << 20;
 const MAX_CODES: u32 = 5000;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(reset_password)).routes(routes!(set_master)).routes(routes!(enrol)).routes(routes!(make_codes))
+    Routes::new()
+        .routes(routes!(reset_password))
+        .routes(routes!(set_master))
+        .routes(routes!(enrol))
+        .routes(routes!(make_codes))
 }
 
 /// Gives an account a new password, and ends its sessions.
@@ -41,8 +45,8 @@ async fn set_master(api: Shared, admin: Admin, At(id): At<u64>, Given(switch): G
     api.store.set_master(UserId(id), switch.on, deed).await.map(|()| NoContent)
 }
 
-/// Makes an account for each row of a CSV file with a column `name`, and perhaps one `password`. If a row is wrong, none
-/// is made.
+/// Makes an account for each row of a CSV file with a column `name`, and perhaps one `password`. If a row is wrong,
+/// none is made.
 #[utoipa::path(
     post, path = "/api/v1/admin/accounts", security(("admin" = [])),
     request_body(content = String, content_type = "text/csv"), responses((status = 200, body = Vec<Enrolment>)),
@@ -66,7 +70,11 @@ struct CodeRequest {
 )]
 async fn make_codes(api: Shared, admin: Admin, Given(request): Given<CodeRequest>) -> Answer<Json<Vec<String>>> {
     let CodeRequest { count, uses } = request;
-    require!((1..=MAX_CODES).contains(&count) && uses > 0, Invalid, "ask for from 1 to {MAX_CODES} codes, each with at least one use");
+    require!(
+        (1..=MAX_CODES).contains(&count) && uses > 0,
+        Invalid,
+        "ask for from 1 to {MAX_CODES} codes, each with at least one use"
+    );
     let codes: Vec<String> = (0..count).map(|_| random::code()).collect();
     api.store.add_codes(&codes, uses.into(), admin.deed("make codes", format!("{count}, each for {uses}"))).await?;
     Ok(Json(codes))

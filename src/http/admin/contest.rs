@@ -36,7 +36,8 @@ async fn export_entries(api: Shared, admin: Admin) -> Answer<impl IntoResponse> 
         anyhow::Ok((file.stream_position()?, file.rewind().map(|()| file)?))
     };
     let written = tokio::task::spawn_blocking(write).await.map_err(Into::into).flatten();
-    let (length, file) = written.map_err(|why| Ground::Unavailable.because(format!("the entries cannot be exported: {why:#}")))?;
+    let (length, file) =
+        written.map_err(|why| Ground::Unavailable.because(format!("the entries cannot be exported: {why:#}")))?;
     let facts = [
         (header::CONTENT_TYPE, "application/zip".into()),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"entries.zip\"".into()),

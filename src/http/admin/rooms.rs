@@ -82,7 +82,8 @@ async fn open_lasting_room(api: Shared, master: Master, Given(room): Given<Lasti
     api.store.note(master.deed("open room", name)).await.map(|()| NoContent)
 }
 
-/// Closes a room, with its lines. One of the configuration stays closed until it is opened again, or the server restarts.
+/// Closes a room, with its lines. One of the configuration stays closed until it is opened again, or the server
+/// restarts.
 #[utoipa::path(delete, path = "/api/v1/admin/rooms/{room}", security(("master" = [])))]
 async fn close_room(api: Shared, master: Master, At(name): At<String>) -> Answer<NoContent> {
     let doors = api.directory.dismiss(&name)?;
@@ -100,7 +101,10 @@ async fn close_room(api: Shared, master: Master, At(name): At<String>) -> Answer
 )]
 async fn rules(api: Shared, _: Master, At(name): At<String>) -> Answer<Json<Rules>> {
     let (plan, metrics) = api.directory.room(&name)?;
-    let rules = api.games.live_rules(&plan.spec, &lock(&metrics.recent).changed_rules).map_err(|why| Ground::Failed.because(why))?;
+    let rules = api
+        .games
+        .live_rules(&plan.spec, &lock(&metrics.recent).changed_rules)
+        .map_err(|why| Ground::Failed.because(why))?;
     let number = |value: toml::Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
     Ok(Json(rules.into_iter().filter_map(|(key, value)| Some((key, number(value)?))).collect()))
 }
@@ -110,7 +114,12 @@ async fn rules(api: Shared, _: Master, At(name): At<String>) -> Answer<Json<Rule
     patch, path = "/api/v1/admin/rooms/{room}/rules", security(("master" = [])), request_body = BTreeMap<String, f64>,
     responses((status = 200, body = BTreeMap<String, f64>)),
 )]
-async fn change_rules(api: Shared, master: Master, At(name): At<String>, Given(wanted): Given<Rules>) -> Answer<Json<Rules>> {
+async fn change_rules(
+    api: Shared,
+    master: Master,
+    At(name): At<String>,
+    Given(wanted): Given<Rules>,
+) -> Answer<Json<Rules>> {
     let (_alone, (plan, metrics)) = (api.tuning.lock().await, api.directory.room(&name)?);
     let is_rated = plan.stakes().is_some_and(|stakes| stakes.kind == GameKind::Match);
     require!(!is_rated, Conflict, "the rules of a rated game cannot change");

@@ -19,7 +19,11 @@ const MAX_PEOPLE: usize = 50;
 const MAX_SECONDS: u64 = 100 * 365 * 86_400;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(people)).routes(routes!(kick)).routes(routes!(ban, unban)).routes(routes!(mute, unmute))
+    Routes::new()
+        .routes(routes!(people))
+        .routes(routes!(kick))
+        .routes(routes!(ban, unban))
+        .routes(routes!(mute, unmute))
 }
 
 /// For the audit.
@@ -28,7 +32,11 @@ pub fn label(person: &Person) -> String {
 }
 
 pub async fn person(api: &Api, id: u64) -> Answer<Person> {
-    api.store.person(UserId(id)).await?.or_else(|| api.hub.person(api.clock.now(), UserId(id)).filter(|it| it.is_guest)).or_missing("such user")
+    api.store
+        .person(UserId(id))
+        .await?
+        .or_else(|| api.hub.person(api.clock.now(), UserId(id)).filter(|it| it.is_guest))
+        .or_missing("such user")
 }
 
 async fn subject(api: &Api, master: &Master, id: u64) -> Answer<Person> {

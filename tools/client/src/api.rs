@@ -88,7 +88,7 @@ impl Call<'_> {
         self.bytes("application/json", serde_json::to_vec(body).expect("a request is plain data"))
     }
 
-    /// For work that may wait its turn on the server, such as a build.
+    /// For work that may wait its turn on the server, such as a build or the check of a password.
     pub fn slow(self) -> Self {
         Self { patience: SLOW_TIMEOUT, ..self }
     }
@@ -96,7 +96,8 @@ impl Call<'_> {
     pub fn send(self) -> Result<Body, Error> {
         let Self { api, request, body, patience } = self;
         let own = crypto::own_roots().map_err(Error::refused)?;
-        let roots = own.map_or(RootCerts::WebPki, |own| own.iter().map(|it| Certificate::from_der(it).to_owned()).into());
+        let roots =
+            own.map_or(RootCerts::WebPki, |own| own.iter().map(|it| Certificate::from_der(it).to_owned()).into());
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(crypto::provider()).root_certs(roots);
         let config = Agent::config_builder()
             .tls_config(tls.build())

@@ -1,7 +1,7 @@
 //! The shell round a session: a clock, a socket, and getting connected again.
 
-use crate::changes::Watcher;
 use crate::api::Api;
+use crate::changes::Watcher;
 use crate::login::Admission;
 use crate::service::Service;
 use crate::session::{Ending, Session};

@@ -12,7 +12,8 @@ use vivarium_sync::login::{GuestRequest, Login, RoomListing, Ticket, TicketReque
 impl Api {
     /// Gets a ticket with `token`. Without one, or if the server has forgotten the guest, it becomes a new guest's.
     pub(crate) fn admission(&self, options: &Options, token: &mut Option<String>) -> Result<Admission, Error> {
-        let wish = TicketRequest { protocol: PROTOCOL, transport: options.transport, version: Some(options.version.clone()) };
+        let wish =
+            TicketRequest { protocol: PROTOCOL, transport: options.transport, version: Some(options.version.clone()) };
         let ask = |token: &str| self.post::<Ticket>("/api/v1/tickets", Some(token), &wish);
         let ticket = match token.as_deref().map(ask) {
             Some(Err(Error::Denied { status: 401, .. })) | None if options.token.is_none() => {

@@ -67,7 +67,7 @@ impl Service {
     }
 
     fn enter(&mut self, path: &str, body: Value) -> Result<String, Error> {
-        let Login { token } = self.send("POST", path, body)?;
+        let Login { token } = self.call("POST", path).json(&body).slow().answer()?;
         Ok(self.token.insert(token).clone())
     }
 
@@ -97,12 +97,12 @@ impl Service {
 
     /// Ends every other session.
     pub fn change_password(&self, old: &str, new: &str) -> Result<(), Error> {
-        self.order("PUT", "me/password", json!({"password": old, "new_password": new}))
+        self.call("PUT", "me/password").json(&json!({"password": old, "new_password": new})).slow().send().map(drop)
     }
 
     /// With its characters, bots and ratings. It cannot be undone.
     pub fn delete_account(&self, password: &str) -> Result<(), Error> {
-        self.order("POST", "me/deletion", json!({"password": password}))
+        self.call("POST", "me/deletion").json(&json!({"password": password})).slow().send().map(drop)
     }
 
     pub fn sessions(&self) -> Result<Vec<Session>, Error> {

@@ -128,7 +128,7 @@ impl Service {
 
     /// Ends the account's sessions, and returns its new password.
     pub fn reset_password(&self, account: u64) -> Result<String, Error> {
-        self.send("POST", &format!("admin/users/{account}/password"), json!({})).map(|it: Password| it.password)
+        self.call("POST", &format!("admin/users/{account}/password")).slow().answer().map(|it: Password| it.password)
     }
 
     pub fn set_master(&self, account: u64, is_master: bool) -> Result<(), Error> {
