@@ -1,9 +1,14 @@
 //! The command line: parse, call, print.
 
+mod address;
+mod admin;
+mod backup;
 mod bot;
 mod client;
 mod draft;
+mod keyring;
 mod life;
+mod login;
 mod matches;
 mod render;
 mod replay;
@@ -12,11 +17,16 @@ mod serve;
 mod soak;
 mod tournament;
 
+use anyhow::{Context, ensure};
 use clap::{Parser, Subcommand, ValueEnum};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use vivarium_client::Transport;
 use vivarium_sim::Games;
+
+const DEFAULT_DATA: &str = "vivarium-data";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +34,7 @@ Examples:
   vivarium client --room classic            play there, in text
   vivarium client --room duel --against search
   vivarium match search flood --games 200
+  vivarium admin rooms
   vivarium soak --room balls --clients 100 --duration 10s
   vivarium replay verify vivarium-data/replays
 
@@ -47,6 +58,18 @@ enum Command {
     /// Print the default configuration, as commented TOML
     #[command(after_help = "Example:\n  vivarium config > vivarium.toml")]
     Config,
+    /// Look after a running server: its rooms, its users and a contest
+    #[command(after_help = admin::HELP)]
+    Admin(admin::Arguments),
+    /// Copy a server's data, also while it runs
+    #[command(after_help = backup::HELP)]
+    Backup(backup::Arguments),
+    /// Log in to a server, or sign up, and keep the login for other commands
+    #[command(after_help = login::HELP)]
+    Login(login::Arguments),
+    /// End the login that was kept for a server
+    #[command(after_help = "Example:\n  vivarium logout https://play.example.org")]
+    Logout(login::Leaving),
     /// Play in text: commands on standard input, one line for each change on standard output
     #[command(after_help = client::HELP)]
     Client(client::Arguments),
@@ -61,7 +84,7 @@ enum Command {
     /// Run a Life pattern, with no server
     #[command(after_help = life::HELP)]
     Life(life::Arguments),
-    /// Write, build and try bots
+    /// Write, build, try and upload bots
     #[command(subcommand, after_help = "Example:\n  vivarium bot new my-bot --lang python")]
     Bot(bot::Command),
     /// Play two duel bots against each other, and say which is stronger
@@ -100,6 +123,10 @@ pub fn run(games: Games) -> ExitCode {
     let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
         Command::Serve(arguments) => serve::run(arguments, &games),
         Command::Config => print(&crate::config::default_text(&games)).map(|()| ExitCode::SUCCESS),
+        Command::Admin(arguments) => admin::run(arguments),
+        Command::Backup(arguments) => backup::run(arguments),
+        Command::Login(arguments) => login::run(arguments),
+        Command::Logout(arguments) => login::log_out(arguments),
         Command::Client(arguments) => client::run(arguments),
         Command::Soak(arguments) => soak::run(*arguments, &games),
         Command::Replay(command) => replay::run(command, &games),
@@ -116,6 +143,15 @@ pub fn run(games: Games) -> ExitCode {
         drop(writeln!(io::stderr(), "error: {error:#}"));
         ExitCode::from(2)
     })
+}
+
+/// A file that is to be uploaded.
+fn read_within(path: &Path, most_bytes: u64) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(most_bytes + 1).read_to_end(&mut bytes));
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() as u64 <= most_bytes, "{} is over the limit of {} MB", path.display(), most_bytes >> 20);
+    Ok(bytes)
 }
 
 fn print(text: &str) -> anyhow::Result<()> {

@@ -1,15 +1,19 @@
 //! Where to play: the arguments that the text client and `bot run` share.
 
-use super::TransportName;
-use vivarium_client::{Client, Error, Options, Role};
+use super::address::{self, Address};
+use super::{TransportName, keyring};
+use std::io;
+use std::time::Duration;
+use vivarium_client::{Client, Error, News, Options, Role};
 
 /// In place of a bot's name: leave the seat for someone who is told the room's name.
 const FRIEND: &str = "friend";
+const POLL: Duration = Duration::from_millis(2);
 
 #[derive(clap::Args)]
 pub struct Place {
-    #[arg(default_value = "http://127.0.0.1:7700")]
-    url: String,
+    #[arg(env = "VIVARIUM_URL", default_value = address::DEFAULT)]
+    pub url: Address,
     #[arg(long)]
     room: String,
     /// With a room on demand, such as duel: a house bot, or `friend`; twice, to watch two bots [default: whoever
@@ -19,7 +23,7 @@ pub struct Place {
     /// Open a copy of the room, as its host
     #[arg(long)]
     own: bool,
-    /// What others see you as
+    /// Play as a guest of this name
     #[arg(long)]
     pub name: Option<String>,
     #[arg(long, default_value = "udp", ignore_case = true)]
@@ -27,9 +31,33 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn connect(&self, options: Options) -> Result<Client, Error> {
+    /// With no name, as whoever has logged in. On a full server it waits, and `queued` hears of each new place.
+    pub fn connect(&self, options: Options, mut queued: impl FnMut(u32) -> io::Result<()>) -> anyhow::Result<Client> {
+        let token = if self.name.is_none() { keyring::token(&self.url)? } else { None };
+        let options = token.iter().fold(options.transport(self.transport.into()), Options::token);
         let options = super::admin_token().into_iter().fold(options, Options::admin_token);
-        Client::connect(&self.url, self.name.iter().fold(options.transport(self.transport.into()), Options::name))
+        let mut client = Client::start(self.url.as_str(), self.name.iter().fold(options, Options::name))?;
+        let explain = |error: Error| if token.is_some() { keyring::explain(error, &self.url) } else { error.into() };
+        let mut has_queued = false;
+        while !client.is_connected() {
+            client.update().map_err(explain)?;
+            match client.last_failure().cloned() {
+                Some(Error::Queued { .. }) => has_queued = true,
+                // A server that has never answered is not waited for.
+                Some(error) if !has_queued => return Err(error.into()),
+                _ => {}
+            }
+            // Once it is connected, the news is the caller's.
+            while !client.is_connected()
+                && let Some(news) = client.next_news()
+            {
+                if let News::Queued { place } = news {
+                    queued(place)?;
+                }
+            }
+            std::thread::sleep(POLL);
+        }
+        Ok(client)
     }
 
     /// The room to join. With opponents, each call opens a new one.
@@ -52,6 +80,10 @@ impl Place {
         let bots = self.against.iter().filter(|who| !is_friend(who)).count();
         if watch || bots > 1 { Role::Spectator } else { Role::Player }
     }
+}
+
+pub fn queue_text(place: u32) -> String {
+    format!("the server is full: you are number {place} in the queue")
 }
 
 fn is_friend(who: &str) -> bool {

@@ -178,6 +178,13 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     let bots: i64 = table(room.get("bots")).values().filter_map(Value::as_integer).sum();
     room.entry("max_players").or_insert(if known.on_demand { known.max_players.into() } else { places + bots }.into());
     room.insert("on_demand".into(), known.on_demand.into());
+    // The figures are those of one room.
+    room.insert("lines".into(), 1.into());
+    let mut login = table(root.get("login"));
+    login.entry("max_online").or_insert((2 * places).into());
+    login.insert("guests".into(), true.into());
+    login.remove("min_client_version");
+    root.insert("login".into(), login.into());
     let mut scene = table(root.get("scene"));
     // The folder of `--keep` may hold the room of an earlier soak.
     scene.insert("resume".into(), false.into());
@@ -190,7 +197,7 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     root.entry("udp_ports").or_insert((places / i64::from(config.clients_per_port) + 1).min(512).into());
     root.entry("quic_clients").or_insert((2 * places).into());
     root.entry("ws_clients").or_insert((2 * places).into());
-    root.retain(|key, _| !["quic", "udp", "public", "public_quic_port"].contains(&key));
+    root.retain(|key, _| !["quic", "udp", "public", "public_quic_port", "tls"].contains(&key));
     root.insert("http".into(), "127.0.0.1:0".into());
     Ok(root.to_string())
 }

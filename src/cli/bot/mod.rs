@@ -4,6 +4,7 @@ mod ask;
 mod build;
 mod compile;
 mod new;
+mod push;
 mod run;
 
 use std::process::ExitCode;
@@ -20,6 +21,9 @@ pub enum Command {
     /// Repeat one decision of a duel bot, with its logs and fuel
     #[command(after_help = ask::HELP)]
     Ask(ask::Arguments),
+    /// Upload a duel bot to a server, where it plays on the ladder
+    #[command(after_help = push::HELP)]
+    Push(push::Arguments),
     /// Play a bot from this machine in a room of a server
     #[command(after_help = run::HELP)]
     Run(run::Arguments),
@@ -33,6 +37,7 @@ pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
         Command::New(arguments) => new::run(arguments),
         Command::Build(arguments) => build::run(arguments),
         Command::Ask(arguments) => ask::run(arguments, games),
+        Command::Push(arguments) => push::run(arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
     }

@@ -2,20 +2,21 @@
 
 use crate::bots;
 use crate::cli::render::event_text;
-use crate::cli::seat::Place;
+use crate::cli::seat::{Place, queue_text};
 use anyhow::{Context, bail, ensure};
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use vivarium_bots::{Answer, Bot, Failure, Limits, World};
-use vivarium_client::{Client, Event, Mirror, News, Options, Tick};
+use vivarium_client::{Client, Event, Mirror, News, Note, Options, Tick};
 use vivarium_sync::Perception;
 use vivarium_sync::message::Printable;
 use vivarium_workshop::{Loaded, Trust, Workshop};
 
 pub const HELP: &str = "\
-The bot's logs go to standard error. It exits 1 if the bot fails.
+The bot's logs go to standard error. It exits 1 if the bot fails. It plays as a guest, so that it does not take your \
+own connection's place; on a server that has no guests, as the account of `vivarium login`.
 
 Examples:
   vivarium bot run my-bot --room duel --against search --games 3
@@ -46,8 +47,11 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     let cache = bots::user_cache();
     let workshop = Workshop::new(bots::host(Limits::default(), Some(cache.clone()))?, cache);
     let loaded = workshop.load(&arguments.bot, Trust::Own)?;
-    arguments.place.name.get_or_insert_with(|| loaded.name.chars().filter(|c| !c.is_control()).take(32).collect());
-    let mut client = arguments.place.connect(Options::default())?;
+    if arguments.place.name.is_none() && arguments.place.url.service()?.about()?.guests {
+        arguments.place.name = Some(loaded.name.chars().filter(|c| !c.is_control()).take(32).collect());
+    }
+    let queued = |place| writeln!(io::stderr(), "{}", queue_text(place));
+    let mut client = arguments.place.connect(Options::default(), queued)?;
     let (seed, began) = (arguments.seed.unwrap_or_else(crate::random::number), Instant::now());
     let mut status = ExitCode::SUCCESS;
     for game in 0..arguments.games {
@@ -121,6 +125,8 @@ impl Seat {
                 (News::Event { event, .. }, Some(mirror)) => tell(mirror, &event)?,
                 (News::SeatLost { reason }, _) => bail!("the seat is lost: {}", Printable(&reason)),
                 (News::Reconnecting { reason }, _) => eprintln!("reconnecting: {}", Printable(&reason)),
+                (News::Queued { place }, _) => eprintln!("{}", queue_text(place)),
+                (News::Note(note @ Note::Announcement { .. }), _) => eprintln!("{note}"),
                 _ => {}
             }
         }

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
-use vivarium_client::{Controls, Input, Manifest, Role, Vec2};
+use vivarium_client::{Channel, Controls, Input, Manifest, Role, Vec2};
 
 const MAX_LINE_BYTES: u64 = 4096;
 
@@ -13,6 +13,10 @@ pub enum Command {
     /// With no name: the room it was last in.
     Join(Option<String>, Role),
     Leave,
+    Say(Channel, String),
+    Follow(String),
+    Befriend(String),
+    Friends,
     List,
     Wait(Duration),
     WaitForResult,
@@ -47,7 +51,11 @@ pub fn lines_of_stdin() -> Receiver<Result<String, String>> {
 impl Command {
     /// `manifest` names the game's own actions.
     pub fn parse(line: &str, manifest: Option<&Manifest>) -> Result<Self, String> {
-        let line = line.trim_start_matches('\u{feff}').split('#').next().unwrap_or_default().to_lowercase();
+        let line = line.trim_start_matches('\u{feff}');
+        if let Some(command) = Self::social(line)? {
+            return Ok(command);
+        }
+        let line = line.split('#').next().unwrap_or_default().to_lowercase();
         let words: Vec<&str> = line.split_whitespace().collect();
         let none = Controls::default();
         let controls = manifest.map_or(&none, |manifest| &manifest.controls);
@@ -71,6 +79,7 @@ impl Command {
                 if word == "watch" { Role::Spectator } else { Role::Player },
             ),
             ["leave"] => Self::Leave,
+            ["friends"] => Self::Friends,
             ["list"] => Self::List,
             ["wait", "result"] => Self::WaitForResult,
             ["wait", ref time @ ..] => {
@@ -85,6 +94,42 @@ impl Command {
             },
         })
     }
+
+    /// These take the rest of the line as it was typed, capitals and `#` included.
+    fn social(line: &str) -> Result<Option<Self>, String> {
+        let (word, rest) = first_word(line);
+        let word = word.to_lowercase();
+        let command = match word.as_str() {
+            "say" => Self::Say(Channel::Room, rest.into()),
+            "world" => Self::Say(Channel::World, rest.into()),
+            "guild" => Self::Say(Channel::Guild, rest.into()),
+            "tell" => {
+                let (name, text) = quoted(rest).unwrap_or(first_word(rest));
+                if text.is_empty() {
+                    return Err("tell takes a name and a text, like `tell ada hi` or `tell \"Li Wei\" hi`".into());
+                }
+                Self::Say(Channel::Private(name.into()), text.into())
+            }
+            "follow" => Self::Follow(quoted(rest).map_or(rest, |(name, _)| name).into()),
+            "befriend" => Self::Befriend(quoted(rest).map_or(rest, |(name, _)| name).into()),
+            _ => return Ok(None),
+        };
+        match command {
+            Self::Say(..) if rest.is_empty() => Err(format!("{word} takes a text, like `{word} hello`")),
+            _ if rest.is_empty() => Err(format!("{word} takes a name, like `{word} ada`")),
+            command => Ok(Some(command)),
+        }
+    }
+}
+
+/// And the rest.
+fn first_word(text: &str) -> (&str, &str) {
+    text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
+}
+
+/// What is in the quotes that open the text, and the rest.
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix('"')?.split_once('"').map(|(within, rest)| (within, rest.trim()))
 }
 
 /// By its name, or by a first letter that no other action has. A host's actions are hard to undo, so they are spelled out.

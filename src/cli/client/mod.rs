@@ -2,6 +2,7 @@
 
 mod command;
 mod screen;
+mod social;
 
 use super::seat::Place;
 use command::Command;
@@ -24,12 +25,19 @@ Commands:
   leave          give up the seat
   enter [ROOM]   take a seat, here or in another room; after a result, play again
   watch [ROOM]   the same, as a spectator
+  say TEXT       chat in the room; world TEXT and guild TEXT reach further
+  tell NAME TEXT chat with one account; put a name with spaces in \"quotes\"
+  friends        list your friends, and where they are
+  befriend NAME  ask to be friends, or accept
+  follow NAME    join the room, and the line of it, that a friend is in
   wait D         take no command for this long, such as 500ms or 2s
   wait result    take no command until the game is over
   quit           the same as the end of input
 The game's own actions, such as split or up, are commands too, and so are their
 first letters. In a game of turns, each action waits for your turn, and the
 next command until its step has been played.
+
+You play as the account of `vivarium login`; with no login, or with --name, as a guest.
 
 Examples:
   vivarium client --room duel --against search
@@ -39,6 +47,8 @@ Examples:
   printf 'shift 5 0\\nwait 2s\\n' | vivarium client --room classic";
 
 const FRAME: Duration = Duration::from_millis(5);
+/// A line of chat is lost if the connection is, so its answer is not awaited for ever.
+const CHAT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -59,10 +69,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let mut client = arguments.place.connect(Options::default().reconnect_for(arguments.reconnect_for))?;
+    let mut screen = Screen::new(arguments.json, arguments.mine);
+    let options = Options::default().reconnect_for(arguments.reconnect_for);
+    let mut client = arguments.place.connect(options, |place| screen.queued(place))?;
     let room = arguments.place.room(&mut client)?;
     client.join_as(&room, arguments.place.role(arguments.watch))?;
-    let screen = Screen::new(arguments.json, arguments.mine);
     let mut terminal = Terminal { client, screen, place: arguments.place, room: None, pause: None };
     terminal.screen.invitation = terminal.place.invitation(&room);
 
@@ -108,6 +119,8 @@ enum Pause {
     Turn(u16),
     /// The playing of this step.
     Step(Option<u64>),
+    /// The answer to a line of chat that was sent then.
+    Chat(Instant),
 }
 
 struct Terminal {
@@ -128,11 +141,13 @@ impl Terminal {
         }
         let (step, watches) =
             playing.map(Mirror::seat).map_or((None, true), |it| (it.turn, !it.role.is_person_playing()));
+        let is_answered = self.screen.unanswered.is_none();
         let has_ended = |pause: &mut Pause| match pause {
             Pause::Time(since, length) => since.elapsed() >= *length,
             Pause::Result => playing.is_none(),
             Pause::Turn(_) => step.is_some() || watches,
             Pause::Step(played) => step > *played || watches,
+            Pause::Chat(since) => is_answered || since.elapsed() >= CHAT_PATIENCE,
         };
         match self.pause.take_if(has_ended) {
             Some(Pause::Turn(_)) if playing.is_none() => self.screen.reason("refused", "the game is over"),
@@ -171,6 +186,20 @@ impl Terminal {
             Command::Send(input) => outcome = self.client.send(input).map(drop),
             Command::Join(room, role) => outcome = self.join(room, role),
             Command::Leave => self.client.leave(),
+            Command::Say(channel, text) => {
+                outcome = self.client.say(channel, &text);
+                (self.screen.unanswered, self.pause) =
+                    (Some(text), outcome.is_ok().then(|| Pause::Chat(Instant::now())));
+            }
+            Command::Follow(name) => outcome = social::follow(&mut self.client, &name),
+            Command::Befriend(name) => match social::befriend(&self.client, &name) {
+                Ok(friends) => social::list(&mut self.screen, &friends)?,
+                Err(refusal) => outcome = Err(refusal),
+            },
+            Command::Friends => match self.client.service().friends() {
+                Ok(friends) => social::list(&mut self.screen, &friends)?,
+                Err(refusal) => outcome = Err(refusal),
+            },
             Command::Wait(length) => self.pause = Some(Pause::Time(Instant::now(), length)),
             Command::WaitForResult => self.pause = Some(Pause::Result),
             Command::List => self.client.mirror().iter().try_for_each(|mirror| self.screen.list(mirror))?,

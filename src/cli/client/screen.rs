@@ -3,10 +3,11 @@
 use crate::cli::render::{
     board_within, body_json, body_text, event_json, event_text, glyph, place_of_board, player_text, units,
 };
+use crate::cli::seat::queue_text;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Stdout, Write};
-use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Notice, PlayerId, Score, Seat, Tick};
+use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Note, Notice, PlayerId, Score, Seat, Tick};
 use vivarium_sync::message::Printable;
 
 pub struct Screen {
@@ -15,6 +16,8 @@ pub struct Screen {
     only_mine: bool,
     /// To be shown after the next join.
     pub invitation: Option<String>,
+    /// The line of chat that was last sent, until it has come back or been refused.
+    pub unanswered: Option<String>,
     /// What was last shown of the room.
     manifest: Option<Manifest>,
     me: Option<PlayerId>,
@@ -33,6 +36,7 @@ impl Screen {
             json,
             only_mine,
             invitation: None,
+            unanswered: None,
             manifest: None,
             me: None,
             tick: 0,
@@ -55,6 +59,19 @@ impl Screen {
 
     pub fn reason(&mut self, kind: &str, reason: &str) -> io::Result<()> {
         self.line(kind, json!({"reason": reason}), &format!("{}: {reason}", kind.replace('_', " ")))
+    }
+
+    pub fn queued(&mut self, place: u32) -> io::Result<()> {
+        self.line("queued", json!({"place": place}), &queue_text(place)).and_then(|()| self.out.flush())
+    }
+
+    fn note(&mut self, note: &Note) -> io::Result<()> {
+        self.unanswered.take_if(|sent| match note {
+            Note::Chat { text, .. } => text.split_whitespace().eq(sent.split_whitespace()),
+            other => matches!(other, Note::Personal { .. }),
+        });
+        let (kind, fields) = super::social::note_json(note);
+        self.line(kind, fields, &note.to_string())
     }
 
     pub fn list(&mut self, mirror: &Mirror) -> io::Result<()> {
@@ -177,6 +194,8 @@ impl Screen {
                 fields["tick"] = tick.into();
                 self.line("event", fields, &text)
             }
+            News::Note(note) => self.note(&note),
+            News::Queued { place } => self.queued(place),
             _ => Ok(()),
         }
     }

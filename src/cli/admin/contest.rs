@@ -1,0 +1,80 @@
+//! Letting a class in, and taking its entries out.
+
+use super::report::Report;
+use crate::cli::draft::Draft;
+use crate::cli::read_within;
+use crate::{files, sheet};
+use anyhow::{Context, ensure};
+use serde_json::json;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use vivarium_client::service::{Enrolment, Service};
+use vivarium_sync::message::Printable;
+
+pub const ACCOUNTS_HELP: &str = "\
+The first row names the columns. One is `name`, and where a column `password` is missing or empty, a password is \
+made. Other columns are passed over. Save it from the spreadsheet as \"CSV UTF-8\". If any row is wrong, no account \
+is made. A name that is taken is left as it is, so the same list can be given again with more rows.
+
+The passwords are shown only this once.
+
+Example:
+  vivarium admin accounts class.csv --out passwords.csv";
+
+const MAX_LIST_BYTES: u64 = 4 << 20;
+
+pub fn accounts(service: &Service, list: &Path, out: Option<&Path>) -> anyhow::Result<Report> {
+    let csv = read_within(list, MAX_LIST_BYTES)?;
+    let enrol = || service.enrol(csv).with_context(|| format!("cannot make the accounts of {}", list.display()));
+    let Some(out) = out else {
+        let rows = enrol()?;
+        eprintln!("{}", summary(&rows));
+        return Ok(Report { text: passwords(&rows), json: json!(rows) });
+    };
+    // The passwords cannot be had again, so their file is made first, and never takes the place of an earlier one.
+    ensure!(!out.exists(), "{} exists already, and may hold passwords: name a new file", out.display());
+    let created = files::private().create_new(true).write(true).open(out);
+    let mut file = created.with_context(|| format!("cannot write {}", out.display()))?;
+    let rows = enrol().inspect_err(|_| drop(fs::remove_file(out)))?;
+    if let Err(error) = file.write_all(passwords(&rows).as_bytes()).and_then(|()| file.sync_all()) {
+        eprintln!("warning: cannot write {}, so the passwords are printed: {error}", out.display());
+        return Ok(Report { text: passwords(&rows), json: json!(rows) });
+    }
+    Ok(Report::line(&format!("{}; the passwords are in {}", summary(&rows), out.display()), json!(rows)))
+}
+
+fn summary(rows: &[Enrolment]) -> String {
+    let made = rows.iter().filter(|row| row.password.is_some()).count();
+    let taken = if made < rows.len() { ", as the other names are taken" } else { "" };
+    format!("made {made} of {} accounts{taken}", rows.len())
+}
+
+fn passwords(rows: &[Enrolment]) -> String {
+    let row = |it: &Enrolment| {
+        let (password, status) = it.password.as_deref().map_or(("", "taken"), |password| (password, "new"));
+        Vec::from([it.name.as_str(), password, status].map(|cell| Printable(cell).to_string()))
+    };
+    sheet::write(std::iter::once(["name", "password", "status"].map(String::from).into()).chain(rows.iter().map(row)))
+}
+
+pub fn codes(service: &Service, count: u32, uses: u32) -> anyhow::Result<Report> {
+    let codes = service.make_codes(count, uses)?;
+    Ok(Report { text: codes.iter().map(|code| format!("{}\n", Printable(code))).collect(), json: json!(codes) })
+}
+
+pub fn export(service: &Service, out: &Path) -> anyhow::Result<Report> {
+    // A slip here must not cost the list of passwords.
+    let is_zip = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
+    ensure!(is_zip, "the export is a zip file, so its name must end in .zip, and {} does not", out.display());
+    let written = Draft::beside(out).and_then(|draft| draft.write(|to| Ok(service.export_entries(to)?)));
+    written.with_context(|| format!("cannot export to {}", out.display()))?;
+    let (file, bytes) = (out.to_string_lossy(), fs::metadata(out)?.len());
+    if !service.about()?.frozen {
+        eprintln!("note: the contest is not frozen, so these entries can still change");
+    }
+    Ok(Report::line(
+        &format!("wrote {file}: {}", indicatif::DecimalBytes(bytes)),
+        json!({"file": file, "bytes": bytes}),
+    ))
+}

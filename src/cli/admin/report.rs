@@ -1,0 +1,39 @@
+//! What an admin's command prints.
+
+use serde_json::{Value, json};
+use vivarium_sync::message::Printable;
+
+pub struct Report {
+    /// Whole lines, which are safe to print.
+    pub text: String,
+    pub json: Value,
+}
+
+impl Report {
+    pub fn line(text: &str, json: Value) -> Self {
+        Self { text: format!("{}\n", Printable(text)), json }
+    }
+
+    /// For a command that has no data to give.
+    pub fn done(what: &str) -> Self {
+        Self::line(what, json!({"done": what}))
+    }
+}
+
+/// Columns as wide as their widest cell. A user's text, whose width on a terminal is unknown, belongs in the last.
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = rows.into_iter().map(|row| row.map(|cell| Printable(&cell).to_string()));
+    let rows = Vec::from_iter(std::iter::once(heading.map(String::from)).chain(rows));
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = Vec::from_iter(row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")));
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// The words that apply, with commas between.
+pub fn marks<const N: usize>(marks: [(bool, &str); N]) -> String {
+    Vec::from_iter(marks.into_iter().filter_map(|(applies, word)| applies.then_some(word))).join(", ")
+}

@@ -1,0 +1,107 @@
+//! Finding users, and what can be done to one.
+
+use super::report::{Report, marks, table};
+use crate::names::fold;
+use anyhow::bail;
+use serde_json::json;
+use std::time::Duration;
+use vivarium_client::service::{Person, Sanction, Service};
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Who {
+    /// An account, one of its characters, or a guest
+    name: Option<String>,
+    /// In place of a name that several guests share
+    #[arg(long)]
+    id: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct Sentence {
+    #[command(flatten)]
+    who: Who,
+    /// How long, such as 10m or 7days [default: until it is lifted]
+    #[arg(long = "for", value_name = "D", value_parser = humantime::parse_duration)]
+    length: Option<Duration>,
+    /// What the user is told
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+}
+
+impl Who {
+    /// The id, and what to call the user. Only a whole name counts, so a slip cannot hit someone else.
+    fn find(&self, service: &Service) -> anyhow::Result<(u64, String)> {
+        if let Some(id) = self.id {
+            return Ok((id, format!("user {id}")));
+        }
+        let name = self.name.as_deref().unwrap_or_default();
+        // One whose name does not begin so was found by the whole name of a character.
+        let is_meant = |it: &Person| fold(&it.name).strip_prefix(&fold(name)).is_none_or(str::is_empty);
+        let (same, near): (Vec<_>, Vec<_>) = service.people(name)?.into_iter().partition(is_meant);
+        match (&same[..], &near[..]) {
+            ([only], _) => Ok((only.id, only.name.clone())),
+            ([], []) => bail!("there is no account, and no guest online, called {name:?}"),
+            ([], _) => bail!("nobody is called {name:?}; these names begin so:\n{}", people(&near).trim_end()),
+            _ => bail!("several are called {name:?}; choose one with --id:\n{}", people(&same).trim_end()),
+        }
+    }
+}
+
+fn people(people: &[Person]) -> String {
+    let row = |it: &Person| {
+        let state = marks([
+            (it.is_guest, "guest"),
+            (it.is_master, "master"),
+            (it.is_online, "online"),
+            (it.is_muted, "muted"),
+            (it.is_banned, "banned"),
+        ]);
+        [it.id.to_string(), state, it.room.clone().unwrap_or_default(), it.name.clone()]
+    };
+    table(["id", "state", "room", "name"], people.iter().map(row))
+}
+
+pub fn list(service: &Service, start: &str) -> anyhow::Result<Report> {
+    const PAGE: usize = 50;
+    let found = service.people(start)?;
+    if found.len() >= PAGE {
+        eprintln!("note: these are the first {PAGE}; for others, give the start of a name");
+    }
+    Ok(Report { text: people(&found), json: json!(found) })
+}
+
+pub fn kick(service: &Service, who: &Who, reason: &str) -> anyhow::Result<Report> {
+    let (id, name) = who.find(service)?;
+    service.kick(id, reason)?;
+    Ok(Report::done(&format!("kicked {name}")))
+}
+
+fn state(sanction: Sanction) -> &'static str {
+    if sanction == Sanction::Ban { "banned" } else { "muted" }
+}
+
+pub fn impose(service: &Service, sanction: Sanction, sentence: &Sentence) -> anyhow::Result<Report> {
+    let (id, name) = sentence.who.find(service)?;
+    service.impose(sanction, id, sentence.length, sentence.reason.as_deref().unwrap_or_default())?;
+    let length = sentence.length.map(|it| format!(" for {}", humantime::format_duration(it))).unwrap_or_default();
+    Ok(Report::done(&format!("{name} is {}{length}", state(sanction))))
+}
+
+pub fn lift(service: &Service, sanction: Sanction, who: &Who) -> anyhow::Result<Report> {
+    let (id, name) = who.find(service)?;
+    service.lift(sanction, id)?;
+    Ok(Report::done(&format!("{name} is not {}", state(sanction))))
+}
+
+pub fn reset_password(service: &Service, who: &Who) -> anyhow::Result<Report> {
+    let (id, name) = who.find(service)?;
+    let password = service.reset_password(id)?;
+    Ok(Report::line(&format!("the password of {name} is now {password}"), json!({"id": id, "password": password})))
+}
+
+pub fn set_master(service: &Service, who: &Who, is_master: bool) -> anyhow::Result<Report> {
+    let (id, name) = who.find(service)?;
+    service.set_master(id, is_master)?;
+    Ok(Report::done(&format!("{name} is {}a game master", if is_master { "" } else { "not " })))
+}
