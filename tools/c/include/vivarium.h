@@ -143,12 +143,22 @@ extern "C" {
 const char *vivarium_error(void);
 
 /**
- * Logs in as a guest and connects, and blocks until that has worked or failed.
+ * Logs in as a guest and connects, and blocks until that has worked or failed. On a full server it waits its turn.
  *
  * # Safety
  * `url` is a string, and `name` is a string or NULL.
  */
-struct VivariumClient *vivarium_connect(const char *url, const char *name, uint32_t transport);
+struct VivariumClient *vivarium_connect(const char *url,
+                                        const char *name,
+                                        uint32_t transport);
+
+/**
+ * The same as an account, with the token that `POST /api/v1/login` gave.
+ *
+ * # Safety
+ * `url` and `token` are strings.
+ */
+struct VivariumClient *vivarium_connect_as(const char *url, const char *token, uint32_t transport);
 
 /**
  * Takes a seat, as a spectator if `watch`, and blocks until it has it or is refused.
@@ -180,9 +190,18 @@ bool vivarium_update(struct VivariumClient *client);
 const struct VivariumScene *vivarium_scene(struct VivariumClient *client);
 
 /**
- * The next thing that happened, as a sentence, or NULL. It is valid until the next call of this, or the close.
+ * The next event, line of chat or word from the server, as a sentence, or NULL. It is valid until the next call of
+ * this, or the close.
  */
 const char *vivarium_next_news(struct VivariumClient *client);
+
+/**
+ * Sends a line of chat to the room. The news then has the line, or why it was not passed on.
+ *
+ * # Safety
+ * `text` is a string.
+ */
+bool vivarium_say(struct VivariumClient *client, const char *text);
 
 /**
  * Asks for this velocity, in units a second.

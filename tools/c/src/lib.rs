@@ -12,7 +12,7 @@ use scene::{Frame, VivariumScene};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr;
-use vivarium_client::{Client, Input, News, Options, Role, Transport, Vec2};
+use vivarium_client::{Channel, Client, Input, News, Options, Role, Transport, Vec2};
 
 /// netcode over UDP.
 pub const VIVARIUM_UDP: u32 = 0;
@@ -53,6 +53,20 @@ fn send(client: Option<&mut VivariumClient>, input: impl FnOnce(&Client) -> Outc
     with(client, |it| Ok(it.client.send(input(&it.client)?)?)).is_some()
 }
 
+fn options_for(transport: u32) -> Outcome<Options> {
+    Ok(Options::default().transport(match transport {
+        VIVARIUM_UDP => Transport::Udp,
+        VIVARIUM_QUIC => Transport::Quic,
+        VIVARIUM_WEBSOCKET => Transport::Ws,
+        other => return Err(format!("there is no transport {other}").into()),
+    }))
+}
+
+fn connect(url: &str, options: Options) -> Outcome<Box<VivariumClient>> {
+    let client = Client::connect(url, options)?;
+    Ok(Box::new(VivariumClient { client, frame: Frame::default(), news: CString::default() }))
+}
+
 /// # Safety
 /// `text` is NULL or a string.
 unsafe fn read<'a>(text: *const c_char, what: &str) -> Outcome<&'a str> {
@@ -69,7 +83,7 @@ pub extern "C" fn vivarium_error() -> *const c_char {
     ERROR.with_borrow(|error| error.as_ptr())
 }
 
-/// Logs in as a guest and connects, and blocks until that has worked or failed.
+/// Logs in as a guest and connects, and blocks until that has worked or failed. On a full server it waits its turn.
 ///
 /// # Safety
 /// `url` is a string, and `name` is a string or NULL.
@@ -80,18 +94,26 @@ pub unsafe extern "C" fn vivarium_connect(
     transport: u32,
 ) -> Option<Box<VivariumClient>> {
     attempt(|| {
-        let transport = match transport {
-            VIVARIUM_UDP => Transport::Udp,
-            VIVARIUM_QUIC => Transport::Quic,
-            VIVARIUM_WEBSOCKET => Transport::Ws,
-            other => return Err(format!("there is no transport {other}").into()),
-        };
+        let options = options_for(transport)?;
         // SAFETY: the caller promises that both are strings.
         let (url, name) = unsafe { (read(url, "URL")?, (!name.is_null()).then(|| read(name, "name")).transpose()?) };
-        let client =
-            Client::connect(url, name.into_iter().fold(Options::default().transport(transport), Options::name))?;
-        Ok(Box::new(VivariumClient { client, frame: Frame::default(), news: CString::default() }))
+        connect(url, name.into_iter().fold(options, Options::name))
     })
+}
+
+/// The same as an account, with the token that `POST /api/v1/login` gave.
+///
+/// # Safety
+/// `url` and `token` are strings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_connect_as(
+    url: *const c_char,
+    token: *const c_char,
+    transport: u32,
+) -> Option<Box<VivariumClient>> {
+    // SAFETY: the caller promises that both are strings.
+    let (url, token) = unsafe { (read(url, "URL"), read(token, "token")) };
+    attempt(|| connect(url?, options_for(transport)?.token(token?)))
 }
 
 /// Takes a seat, as a spectator if `watch`, and blocks until it has it or is refused.
@@ -137,7 +159,8 @@ pub extern "C" fn vivarium_scene(client: Option<&mut VivariumClient>) -> *const 
     with(client, |it| Ok(it.frame.show(it.client.scene().ok_or("you are not in a room")?))).unwrap_or(ptr::null())
 }
 
-/// The next thing that happened, as a sentence, or NULL. It is valid until the next call of this, or the close.
+/// The next event, line of chat or word from the server, as a sentence, or NULL. It is valid until the next call of
+/// this, or the close.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *const c_char {
     let Some((news, it)) = client.and_then(|it| Some((it.client.next_news()?, it))) else { return ptr::null() };
@@ -148,9 +171,22 @@ pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *co
         News::Refused { reason } => format!("refused: {reason}"),
         News::SeatLost { reason } => format!("lost the seat: {reason}"),
         News::Reconnecting { reason } => format!("reconnecting: {reason}"),
+        News::Note(note) => note.to_string(),
+        News::Queued { place } => format!("the server is full: you are number {place} in the queue"),
         other => format!("{other:?}").to_lowercase(),
     });
     it.news.as_ptr()
+}
+
+/// Sends a line of chat to the room. The news then has the line, or why it was not passed on.
+///
+/// # Safety
+/// `text` is a string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_say(client: Option<&mut VivariumClient>, text: *const c_char) -> bool {
+    // SAFETY: the caller promises that it is a string.
+    let text = unsafe { read(text, "text") };
+    with(client, |it| Ok(it.client.say(Channel::Room, text?)?)).is_some()
 }
 
 /// Asks for this velocity, in units a second.

@@ -48,7 +48,9 @@ impl Lobby {
 
     pub fn options(&self) -> Options {
         let name = Some(self.name.trim()).filter(|name| !name.is_empty());
-        name.into_iter().fold(Options::default().transport(self.transport), Options::name)
+        let token = std::env::var("VIVARIUM_TOKEN").ok().filter(|token| name.is_none() && !token.trim().is_empty());
+        let options = name.into_iter().fold(Options::default().transport(self.transport), Options::name);
+        token.iter().map(|token| token.trim()).fold(options, Options::token)
     }
 
     /// An address that is still being typed is not tried.
@@ -128,7 +130,8 @@ fn row(ui: &mut egui::Ui, room: &RoomListing) -> Option<Visit> {
             + &if room.bots > 0 { format!(", {}", counted(room.bots, "bot")) } else { String::new() },
     );
     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-        let is_full = !room.on_demand && room.players + room.bots >= room.max_players.into();
+        // A full line leads on to another.
+        let is_full = !room.on_demand && room.line.is_none() && room.players + room.bots >= room.max_players.into();
         let own = if room.on_demand { "Invite a friend" } else { "Host one" };
         let ways = [
             ("Play", !is_full, Visit::Play(name())),

@@ -17,6 +17,9 @@ use vivarium_client::Transport;
 use vivarium_draw::palette;
 
 const EXAMPLES: &str = "\
+You play as a guest. With no name, and the token of `vivarium login --json` in VIVARIUM_TOKEN, you play as that \
+account.
+
 Examples:
   vivarium-play
   vivarium-play play.example.org:7700 --room balls --transport quic --name ada

@@ -5,11 +5,13 @@ use crate::lobby::Visit;
 use crate::{Turn, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
 use std::time::{Duration, Instant};
-use vivarium_client::{Client, News, Options, Role, Scene, Traffic};
+use vivarium_client::{Client, Error, News, Options, Role, Scene, Traffic};
 use vivarium_draw::{Gesture, Hud, Tool, news_text};
 
 const NEWS_LIFE: Duration = Duration::from_secs(4);
-const MAX_NEWS: usize = 3;
+/// Chat and announcements take longer to read.
+const NOTE_LIFE: Duration = Duration::from_secs(12);
+const MAX_NEWS: usize = 5;
 
 pub struct Room {
     client: Client,
@@ -21,6 +23,7 @@ pub struct Room {
     scene: Option<Scene>,
     canvas: Canvas,
     tool: String,
+    /// Each with the time at which it goes.
     news: Vec<(Instant, String)>,
     /// Why play is over.
     ending: Option<String>,
@@ -63,13 +66,14 @@ impl Room {
                 News::Event { event, .. } => {
                     let text = self.client.mirror().and_then(|mirror| news_text(&event, mirror));
                     self.news.retain(|(_, old)| Some(old) != text.as_ref());
-                    self.news.extend(text.map(|text| (Instant::now(), text)));
+                    self.news.extend(text.map(|text| (Instant::now() + NEWS_LIFE, text)));
                 }
+                News::Note(note) => self.news.push((Instant::now() + NOTE_LIFE, note.to_string())),
                 _ => {}
             }
         }
-        self.news.extend(self.canvas.stage.refusal.take().map(|reason| (Instant::now(), reason)));
-        self.news.retain(|(at, _)| at.elapsed() < NEWS_LIFE);
+        self.news.extend(self.canvas.stage.refusal.take().map(|reason| (Instant::now() + NEWS_LIFE, reason)));
+        self.news.retain(|(until, _)| Instant::now() < *until);
         self.news.drain(..self.news.len().saturating_sub(MAX_NEWS));
         let ((since, old, _), new) = (self.meter, self.client.traffic());
         if since.elapsed() >= Duration::from_secs(1) {
@@ -182,7 +186,11 @@ impl Room {
         let is_waiting = !self.client.is_connected() && self.ending.is_none();
         let status = is_waiting.then(|| {
             let doing = if scene.is_some() { "Reconnecting…" } else { "Connecting…" };
-            self.client.last_failure().map_or(doing.into(), |failure| format!("{doing} ({failure})"))
+            match self.client.last_failure() {
+                Some(Error::Queued { place, .. }) => format!("The server is full: you are number {place} in the queue"),
+                Some(failure) => format!("{doing} ({failure})"),
+                None => doing.into(),
+            }
         });
         let lines = Vec::from_iter(status.iter().chain(self.news.iter().map(|(_, text)| text)));
         if !lines.is_empty() {
