@@ -1,0 +1,77 @@
+//! The database file, across versions and mishaps.
+
+use super::*;
+
+/// Dumped from a server of that format. It never changes, as it stands for the files that people have.
+const FORMAT_1: &str = include_str!("../fixtures/format-1.sql");
+const ADAS_TOKEN: &str = "96eed1cfb37da7cd66179d97451842742a2f09b751a3001741656d63f4124eb7";
+const ACTIVATION_CODE: &str = "ktp9-23gt-marr";
+
+#[test]
+fn a_database_of_format_1_opens_with_everything_that_is_in_it() {
+    let data = Data::new();
+    sql(&data, FORMAT_1);
+    for table in sql(&data, "SELECT name FROM sqlite_schema WHERE type = 'table'") {
+        assert_eq!(sql(&data, &format!("SELECT 'a row' FROM {table} LIMIT 1")).len(), 1, "{table}");
+    }
+    let site = Site::start_in(data, "[login]\nregistration = 'code'");
+    let (admin, ada, bob) = (site.admin(), site.user(ADAS_TOKEN), site.log_in("BOB"));
+    let me = ada.me().unwrap();
+    assert_eq!((&*me.name, me.is_master, me.character.as_deref()), ("ada", true, Some("Aria")));
+    assert_eq!(ada.characters().unwrap()[0].progress["balls"]["visits"], 1);
+    assert_denied(site.stranger().log_in("cy", PASSWORD), 403, "you are banned: cheating");
+    assert_eq!(sql(&site.data, "SELECT 'kept' FROM ended_guests"), ["kept"]);
+    site.stranger().sign_up("di", PASSWORD, Some(ACTIVATION_CODE)).unwrap();
+
+    let bot = ada.bots().unwrap().remove(0);
+    assert_eq!((&*bot.title, &*bot.description, bot.version), ("Slither", "Gives up.", Some(1)));
+    assert!(ada.about().unwrap().frozen && ada.try_bot(bot.id, "random").unwrap().log.contains("hello"));
+    assert_eq!(ada.source(bot.id, 1).unwrap(), "// Its source.");
+
+    let [game] = &*ada.games(GamesOf::Player(bob.id), None).unwrap() else { panic!("bob has played once") };
+    assert_eq!((game.kind, game.sides[1].outcome, &*game.sides[1].name), (GameKind::Match, Outcome::Win, "bob"));
+    let best = ada.rankings(Board::Players, 1).unwrap().rows.remove(0);
+    assert_eq!(
+        (best.id, best.rating.round(), ada.rating(bob.id).unwrap().ratings),
+        (bob.id, 1662.0, vec![best.rating])
+    );
+
+    assert!(
+        bob.friends().unwrap().iter().map(|it| (&*it.name, it.bond)).eq([("ada", Bond::Friend), ("cy", Bond::Blocked)])
+    );
+    let guild = ada.guilds().unwrap().mine.unwrap();
+    assert!(guild.name == "Owls" && guild.members[0].is_leader && bob.guilds().unwrap().invitations[0].id == guild.id);
+    assert!(
+        admin.audit(None).unwrap().iter().any(|it| it.by.as_deref() == Some("ada") && it.detail.contains("cheating"))
+    );
+}
+
+#[test]
+fn a_file_that_is_no_database_or_is_of_a_later_format_is_refused_by_name_and_left_as_it_is() {
+    let later =
+        "INSERT INTO _sqlx_migrations SELECT 999, description, installed_on, 1, checksum, 0 FROM _sqlx_migrations";
+    let mishaps: [(&dyn Fn(&Data), &str); 2] = [
+        (&|data| drop(data.write("vivarium.db", "these are some notes, and no database".repeat(99))), "not a database"),
+        (&|data| drop(sql(data, &format!("PRAGMA journal_mode = WAL; {FORMAT_1}{later}"))), "a newer version"),
+    ];
+    for (mishap, why) in mishaps {
+        let data = Data::new();
+        mishap(&data);
+        let before = std::fs::read(data.path("vivarium.db")).unwrap();
+        let started = run(&["--until-stdin-closes", "--http", "127.0.0.1:0", "--data", &data.path("")]);
+        assert!(started.status != 0 && started.err.contains("vivarium.db") && started.err.contains(why), "{started:?}");
+        assert!(std::fs::read(data.path("vivarium.db")).unwrap() == before);
+    }
+}
+
+#[test]
+fn while_the_database_takes_no_write_none_is_acknowledged_and_play_goes_on() {
+    let site = Site::start("");
+    let ada = site.account("ada");
+    sql(&site.data, "CREATE TRIGGER full BEFORE INSERT ON ratings BEGIN SELECT RAISE(FAIL, 'the disk is full'); END");
+    assert_denied(site.stranger().sign_up("bob", PASSWORD, None), 503, "nothing was changed");
+    assert_denied(ada.create_bot("Slither", ""), 503, "nothing was changed");
+    pass_ticks(&mut [&mut ada.enter("hall")], 3);
+    sql(&site.data, "DROP TRIGGER full");
+    assert_eq!((site.account("bob").name, ada.bots().unwrap()), ("bob".into(), vec![]));
+}
