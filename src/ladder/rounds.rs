@@ -20,6 +20,7 @@ impl Ladder {
             let least = match self.play_next(&thread).await {
                 Ok(true) => Duration::ZERO,
                 Ok(false) => IDLE,
+                Err(_) if self.store.is_closed() => return,
                 Err(refused) => {
                     tracing::warn!("a ladder game was not played: {refused}");
                     AFTER_FAILURE

@@ -81,6 +81,11 @@ pub struct Editor {
     fault: OnceCell<Option<String>>,
 }
 
+/// Of a fault in the script itself, the builder's account of its own steps is left out.
+fn gist(failure: &str) -> &str {
+    failure.rsplit_once("JavaScript module: ").map_or(failure, |(_, fault)| fault)
+}
+
 impl Editor {
     pub fn new(host: &Host, config: &Config) -> Self {
         let bounds = Bounds { time: BUILD_TIME, ..Bounds::default() };
@@ -111,7 +116,7 @@ impl Editor {
             MAX_SOURCE_BYTES >> 10
         );
         let workshop = self.workshop.clone();
-        Ok(move || workshop.build_script(&source).map_err(|why| Ground::Invalid.because(why)))
+        Ok(move || workshop.build_script(&source).map_err(|why| Ground::Invalid.because(gist(&format!("{why:#}")))))
     }
 }
 

@@ -4,7 +4,9 @@ use crate::allowance::Allowances;
 use crate::background::{Background, cores};
 use crate::refused::{Answer, Ground, require};
 use crate::{lock, random};
-use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier};
+use anyhow::Context;
+use argon2::password_hash::phc::{Output, ParamsString, Salt};
+use argon2::{Algorithm, Argon2, Block, Params, PasswordHash, Version};
 use std::io;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
@@ -28,6 +30,27 @@ fn bytes_of(password: &str) -> Vec<u8> {
     password.nfkc().collect::<String>().into()
 }
 
+/// As the library's own `hash_password`, but for the memory. Once glibc has had a block of this size back, it takes the
+/// next ones from its heap, where they leave holes that it never returns. A block over 32 MiB is always mapped afresh.
+fn hash_with(params: Params, salt: Salt, password: &[u8]) -> anyhow::Result<PasswordHash> {
+    let (mut memory, mut output) = (Vec::with_capacity(33 * 1024), [0; Params::DEFAULT_OUTPUT_LEN]);
+    memory.resize(params.block_count(), Block::default());
+    let (algorithm, version, text) = (Algorithm::Argon2id, Version::V0x13, ParamsString::try_from(&params)?);
+    Argon2::new(algorithm, version, params).hash_password_into_with_memory(password, &salt, &mut output, memory)?;
+    let (version, salt, hash) = (Some(version.into()), Some(salt), Some(Output::new(&output)?));
+    Ok(PasswordHash { algorithm: algorithm.ident(), version, params: text, salt, hash })
+}
+
+fn hash(password: &[u8]) -> anyhow::Result<String> {
+    Ok(hash_with(Params::default(), Salt::new(&random::bytes::<16>())?, password)?.to_string())
+}
+
+/// Outputs compare in constant time.
+fn matches(password: &[u8], hash: &str) -> anyhow::Result<bool> {
+    let known = PasswordHash::new(hash)?;
+    Ok(hash_with(Params::try_from(&known)?, known.salt.context("a hash has no salt")?, password)?.hash == known.hash)
+}
+
 pub struct Passwords {
     threads: Background,
     /// Wrong guesses at a name: from one address, and from all.
@@ -47,8 +70,7 @@ impl Passwords {
     pub async fn hash(&self, password: &str) -> Answer<String> {
         check_password(password)?;
         let password = bytes_of(password);
-        let hash = move || Argon2::default().hash_password_with_salt(&password, &random::bytes::<16>());
-        self.threads.run(move || hash().map(|hash| hash.to_string()).map_err(|why| Ground::Failed.because(why))).await
+        self.threads.run(move || hash(&password).map_err(|why| Ground::Failed.because(why))).await
     }
 
     /// Whether `password` is that of `hash`. A guess counts from the start, so that many at once gain nothing, and is
@@ -66,14 +88,29 @@ impl Passwords {
             let is_allowed = one.spend(now, key.clone()) && all.spend(now, name.into());
             require!(is_allowed, Busy, "too many wrong passwords for this name: try again in a minute");
         }
-        let (password, hash) =
-            (bytes_of(password), PasswordHash::new(hash).map_err(|why| Ground::Failed.because(why))?);
-        let verdict = self.threads.run(move || Ok(Argon2::default().verify_password(&password, &hash).is_ok())).await;
+        let (password, hash) = (bytes_of(password), hash.to_owned());
+        let verdict =
+            self.threads.run(move || matches(&password, &hash).map_err(|why| Ground::Failed.because(why))).await;
         if let Some(key) = key.filter(|_| !matches!(verdict, Ok(false))) {
             let (one, all) = &mut *lock(&self.guesses);
             one.refund(&key);
             all.refund(&key.0);
         }
         verdict
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use argon2::{PasswordHasher, PasswordVerifier};
+
+    #[test]
+    fn our_hashes_and_the_librarys_own_check_each_other() {
+        let (ours, library) = (hash(b"correct horse").unwrap(), Argon2::default());
+        assert!(ours.starts_with("$argon2id$v=19$m=19456,t=2,p=1$"), "{ours}");
+        library.verify_password(b"correct horse", &PasswordHash::new(&ours).unwrap()).unwrap();
+        let theirs = library.hash_password_with_salt(b"correct horse", b"sixteen bytes ok").unwrap().to_string();
+        assert!(matches(b"correct horse", &theirs).unwrap() && !matches(b"wrong horse", &theirs).unwrap());
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use vivarium_client::service::{GameKind, GameRecord, GameSide, GamesOf, Outcome};
 
 const GAMES: &str = "SELECT number, id, kind, room, players, result, finished_at FROM games";
+const SIDES: &str = "SELECT game, name, account, bot, outcome, rating_before, rating_after FROM sides";
 
 /// One side of a game of two.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,13 +88,11 @@ impl Store {
     async fn with_sides(&self, games: Statement) -> Answer<Vec<GameRecord>> {
         let mut db = self.read().await?;
         let mut games: Vec<GameRecord> = games.all(&mut db).await?;
-        for game in games.iter_mut().filter(|game| game.kind != GameKind::Room) {
-            let sides = sql!(
-                "SELECT name, account, bot, outcome, rating_before, rating_after FROM sides"
-                "WHERE game = $1 ORDER BY side",
-                game.number
-            );
-            game.sides = sides.all(&mut db).await?;
+        let places = String::from_iter((1..=games.len()).map(|place| format!(", ${place}")));
+        let text = format!("{SIDES} WHERE game IN (0{places}) ORDER BY game, side");
+        let sides = Statement(text, games.iter().map(|game| game.number.into()).collect());
+        for (number, side) in sides.all::<(u64, GameSide)>(&mut db).await? {
+            games.iter_mut().filter(|game| game.number == number).for_each(|game| game.sides.push(side.clone()));
         }
         Ok(games)
     }

@@ -61,6 +61,11 @@ impl Store {
         Ok(value.unwrap_or_default())
     }
 
+    /// As it is once the server is stopping.
+    pub fn is_closed(&self) -> bool {
+        self.readers.is_closed()
+    }
+
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;

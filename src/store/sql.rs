@@ -64,6 +64,9 @@ impl Statement {
 
 impl From<sqlx::Error> for Refused {
     fn from(error: sqlx::Error) -> Self {
+        if matches!(error, sqlx::Error::PoolClosed) {
+            return Ground::Unavailable.because("the server is shutting down");
+        }
         tracing::error!(%error, "the database has failed");
         Ground::Unavailable.because("the server cannot use its database just now, so nothing was changed")
     }
