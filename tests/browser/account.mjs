@@ -19,8 +19,11 @@ test("a guest becomes an account, plays as a character, revokes a session, chang
 
   const characters = card(page, "Characters");
   await submit(characters, { "New character": TRICKY_NAME }, "Create");
-  await press(entry(characters, TRICKY_NAME), "Choose");
   await sees(entry(characters, TRICKY_NAME), "chosen");
+  for (const name of ["Your own name", TRICKY_NAME]) {
+    await press(entry(characters, name), "Choose");
+    await sees(entry(characters, name), "chosen");
+  }
   await follow(page, "Rooms");
   await follow(page, "Play");
   await bodyOf(page, TRICKY_NAME);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { ARENA, PASSWORD, REFUSALS, call, card, entry, follow, logIn, member, press, secretOf, sees, submit } from "./people.mjs";
+import { ARENA, PASSWORD, call, card, entry, follow, logIn, member, press, secretOf, sees, submit } from "./people.mjs";
 import { TRICKY_NAME, bodyOf, scene, serve, until, visit } from "./setup.mjs";
 
 const DUEL = "[rooms.duel]\ngame = 'snake'\nmax_players = 2\non_demand = true\nrules = { walls = 0, move_time = 60 }\n";
@@ -76,6 +77,10 @@ test("sign up, write a bot, try it, get matched, watch it, see the rating move, 
   await ada.waitForURL(/watch/);
   await bodyOf(ada, `ada's ${TRICKY_NAME}`);
   await sees(bob, "Your move");
+  const third = await visit(t, bob.url());
+  await sees(third, "Drag to look around");
+  await bodyOf(third, "bob");
+  await third.finish();
   await bob.keyboard.press("ArrowUp");
   await sees(ada, /Your rating: 1500 → 1[6-9]\d\d \(\+\d+\)/);
   await sees(bob, /Your rating: 1500 → 1[0-4]\d\d \(−\d+\)/);
@@ -177,8 +182,9 @@ test("the editor indents and undoes, and a draft outlasts another tab and the en
 test("a challenge is declined, then accepted, and moves no rating", async (t) => {
   const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
   const [ada, bob] = [await member(t, url, "ada"), await member(t, url, "bob")];
-  for (const page of [ada, bob]) await follow(page, "Match");
+  await follow(ada, "Match");
   await submit(ada, { Opponent: "bob" }, "Challenge");
+  await follow(bob, "Answer");
   await sees(ada, "You challenged bob");
   await press(bob, "Decline");
   await ada.getByText("You challenged bob").waitFor({ state: "hidden" });
@@ -192,14 +198,42 @@ test("a challenge is declined, then accepted, and moves no rating", async (t) =>
   await Promise.all([ada.finish(), bob.finish()]);
 });
 
-test("rankings are paged, and a server with no duel says why it has no ladder", async (t) => {
-  const page = await visit(t, `${(await serve(t, NO_LADDER_GAMES + DUEL)).url}/?ladder=bots&page=2`, REFUSALS);
+test("rankings and games come a page at a time", async (t) => {
+  const { url } = await serve(t, `[ladder]\nrest = '1ms'\n${DUEL}`);
+  for (const name of ["a", "b", "c", "d", "e", "f"]) {
+    const { token } = await call(url, "POST", "accounts", null, { name, password: PASSWORD });
+    for (let count = 0; count < 9; count++) {
+      const { id } = await call(url, "POST", "bots", token, { title: `bot ${count}`, description: "" });
+      await call(url, "POST", `bots/${id}/component`, token, readFileSync("systems/bots/built/first-free.wasm"));
+    }
+  }
+  const page = await visit(t, `${url}/?ladder=bots`);
+  await follow(page, "Lower →");
+  await page.getByRole("row", { name: /^51 / }).waitFor();
+  await press(page, "Show older");
+  await until("older games", async () => (await card(page, "Latest games").getByRole("listitem").count()) > 20);
   await follow(page, "← Higher");
-  await page.waitForURL(/page=1/);
+  await page.getByRole("row", { name: /^50 / }).waitFor();
   await page.finish();
-  const other = await visit(t, `${(await serve(t, ARENA)).url}/?bots`);
-  await sees(other, "Bots and the ladder are off");
-  assert.match(await other.locator("#screen .trouble").textContent(), /duel/);
-  assert.equal(await other.getByRole("link", { name: "Ladder" }).count(), 0);
-  await other.finish();
+});
+
+test("a server that cannot build says why the editor is off, and still takes and tries a component", async (t) => {
+  const { url } = await serve(t, NO_LADDER_GAMES + DUEL, undefined, { PATH: "" });
+  const page = await member(t, url, "ada");
+  await createBot(page, "Flo");
+  await sees(page, `The editor is off: ${(await call(url, "GET", "server")).editor_off}`);
+  await upload(page, COMPONENT);
+  await page.getByText("Uploaded as version 1").waitFor(BUILD);
+  await press(page, "Try against a house bot");
+  await page.getByRole("link", { name: "Watch the replay" }).waitFor(BUILD);
+  await page.picture("editor-off");
+  await page.finish();
+});
+
+test("a server with no duel says why it has no ladder", async (t) => {
+  const page = await visit(t, `${(await serve(t, ARENA)).url}/?bots`);
+  await sees(page, "Bots and the ladder are off");
+  assert.match(await page.locator("#screen .trouble").textContent(), /duel/);
+  assert.equal(await page.getByRole("link", { name: "Ladder" }).count(), 0);
+  await page.finish();
 });

@@ -24,8 +24,9 @@ export async function submit(within, fields, button) {
 }
 
 export async function call(url, method, path, token, body) {
-  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
-  const response = await fetch(`${url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
+  const isFile = Buffer.isBuffer(body);
+  const headers = { "content-type": isFile ? "application/wasm" : "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+  const response = await fetch(`${url}/api/v1/${path}`, { method, headers, body: isFile ? body : JSON.stringify(body) });
   const text = await response.text();
   assert.ok(response.ok, `${method} ${path}: ${text}`);
   return text && JSON.parse(text);
@@ -36,7 +37,8 @@ export const logIn = (page, name, password = PASSWORD) => submit(card(page, "Log
 /** A browser in which somebody has signed up, and is in the lobby. */
 export async function member(test, url, name) {
   const page = await visit(test, `${url}/?account`, REFUSALS);
-  await submit(card(page, "Sign up"), { Name: name, Password: PASSWORD }, "Sign up");
+  const listening = page.waitForRequest(/inbox\?after/);
+  await Promise.all([listening, submit(card(page, "Sign up"), { Name: name, Password: PASSWORD }, "Sign up")]);
   await page.locator("#rooms li").first().waitFor();
   return page;
 }

@@ -36,11 +36,11 @@ export async function start(test, program, args, options = {}) {
   return { child, line };
 }
 
-export async function serve(test, config = "", http = "127.0.0.1:0") {
+export async function serve(test, config = "", http = "127.0.0.1:0", env = process.env) {
   const data = mkdtempSync(join(scratch, "data-"));
   writeFileSync(join(data, "config.toml"), `udp_ports = 2\n${config}`);
   const flags = ["--http", http, "--data", data, "--config", join(data, "config.toml"), "--log", "warn"];
-  const { child, line } = await start(test, PROGRAM, [...flags, "--until-stdin-closes"]);
+  const { child, line } = await start(test, PROGRAM, [...flags, "--until-stdin-closes"], { env });
   assert.match(line, /^listening on /);
   return { child, data, url: line.split(" ").at(-1) };
 }
@@ -87,7 +87,10 @@ export async function until(what, check) {
   assert.fail(`${what} never happened`);
 }
 
-export const scene = (page) => until("a scene", () => page.evaluate(() => globalThis.vivarium?.scene()));
+const sceneAsText = () => globalThis.vivarium?.scene() && JSON.stringify(globalThis.vivarium.scene());
+
+/** It waits through a change of address too. */
+export const scene = async (page) => JSON.parse(await (await page.waitForFunction(sceneAsText)).jsonValue());
 
 /** Where a player's body is, as this page draws it. */
 export const bodyOf = (page, name) =>

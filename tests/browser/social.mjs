@@ -66,6 +66,12 @@ test("typing in a room's chat does not steer, and the keys come back when the li
   await page.keyboard.down(at[0] < 50 ? "d" : "a");
   await until("moving", async () => Math.abs((await bodyOf(page, "kit")).at[0] - at[0]) > 2);
 
+  const visitor = await visit(t, new URL(page.url()).origin);
+  await Promise.all([visitor.waitForRequest(/inbox\?after/), press(visitor, "Chat")]);
+  await chat(page, "world", "anyone there?");
+  await sees(visitor, "[world] kit (guest): anyone there?");
+  await visitor.finish();
+
   await chat(page, "room", "x".repeat(201));
   await sees(page, "A line has from 1 to 200 characters");
   assert.equal((await page.getByLabel("Message").inputValue()).length, 201);

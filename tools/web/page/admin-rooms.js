@@ -28,7 +28,7 @@ async function changeRules(ask, room) {
   const title = `The rules of ${room}`;
   const fields = Object.entries(rules).map(([name, value]) => field(name, name, { type: "number", step: "any", value: String(value) }));
   if (fields.length === 0) return dialog(title, [remark("This game has no rule that can change while it runs.")]);
-  const parts = [remark("A change holds from the next tick, and is written in the room's log."), make("div", { className: "form inline" }, ...fields)];
+  const parts = [remark("A change holds from the next tick, and is written in the room's log."), make("div", { className: "rules" }, ...fields)];
   dialog(title, parts, ["Apply", async (values) => {
     const changed = Object.entries(values).map(([name, value]) => [name, Number(value)]).filter(([name, value]) => rules[name] !== value);
     if (changed.length === 0) return;

@@ -7,10 +7,8 @@ import { showRooms } from "./admin-rooms.js";
 import { showUsers } from "./admin-users.js";
 import { make } from "./dom.js";
 import { action, field, form } from "./forms.js";
-import { ask } from "./login.js";
+import { adminSecret, ask } from "./login.js";
 import { card, columns, heading, remark, tab } from "./parts.js";
-
-const SECRET = "admin secret";
 
 /** @typedef {{page: HTMLElement, about: import("./shapes.js").About, ask: import("./api.js").Ask, hasSecret: boolean}} Desk */
 
@@ -23,7 +21,7 @@ const TABS = {
 };
 
 function lock() {
-  sessionStorage.removeItem(SECRET);
+  adminSecret.forget();
   location.reload();
 }
 
@@ -34,7 +32,7 @@ function unlocking(why) {
     // A header can hold nothing else.
     if (!/^[ -~]+$/.test(secret)) throw wrong;
     await askWith(secret.trim())("GET", "admin/rooms").catch((error) => Promise.reject(hasStatus(error, 401) ? wrong : error));
-    sessionStorage.setItem(SECRET, secret.trim());
+    adminSecret.set(secret.trim());
     location.reload();
   });
   const where = "The secret is in the file admin.token of the server's data folder, unless VIVARIUM_ADMIN_TOKEN is set. Only this tab keeps it.";
@@ -43,7 +41,7 @@ function unlocking(why) {
 
 /** @param {import("./menu.js").Visit} visit */
 export function show({ page, query, about, me }) {
-  const secret = sessionStorage.getItem(SECRET);
+  const secret = adminSecret.get();
   page.append(heading("Admin", secret && action("Forget the secret", lock)));
   if (!secret && !me?.is_master) return page.append(unlocking("Give the secret, or log in as a game master"));
   const current = Object.keys(TABS).find((key) => key === query.get("admin")) ?? "rooms";

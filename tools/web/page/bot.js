@@ -9,6 +9,7 @@ import { action, form, labelled, risky } from "./forms.js";
 import { keepFresh, once } from "./fresh.js";
 import { ask } from "./login.js";
 import { card, entry, heading, list, present, remark, stack, tag, unevenColumns, warning } from "./parts.js";
+import { reference } from "./reference.js";
 import { Trials } from "./trials.js";
 import { dotted, when } from "./words.js";
 
@@ -96,7 +97,7 @@ export async function show({ page, query, about, me }) {
     await refresh();
     return `Uploaded as version ${number}.`;
   }, { disabled });
-  const code = editor?.card ?? card("Code", warning(`The editor is off: ${about.editor_off}`), remark("Build the bot on your own machine, and upload it."));
+  const code = editor ? stack(editor.card, reference()) : card("Code", warning(`The editor is off: ${about.editor_off}`), remark("Build the bot on your own machine, and upload it."));
   page.append(...present([
     heading(bot.title, matching, link("Its games", { rating: id })),
     freezeWarning(about),

@@ -1,11 +1,13 @@
 // The chat panel, in a menu or over a room.
 
-import { find, make, say, sentence, the } from "./dom.js";
+import { find, link, make, say, sentence, the } from "./dom.js";
 import { notify } from "./notices.js";
 import { named, present } from "./parts.js";
 
 const MAX_LINES = 200;
 const LABELS = { room: "Room", world: "World", guild: "Guild", private: "Private" };
+/** The screens on which a note can be answered. @type {[RegExp, string][]} */
+const ANSWERS = [[/ challenges you to a duel$/, "match"], [/ asks to be your friend$| invites you to the guild /, "friends"]];
 
 /** @import { Channel, Note } from "./shapes.js" */
 
@@ -26,6 +28,7 @@ export class Chat {
   button = make("button", { type: "button", ariaExpanded: "false", onclick: () => this.#toggle(!this.#isOpen) }, "Chat");
   /** Told of each line of chat that comes while the panel is closed. @type {(text: string) => void} */
   onUnread = () => {};
+  onOpen = () => {};
   #panel = find("#chat");
   #lines = find("#chat ol");
   #channel = the("#chat select", HTMLSelectElement);
@@ -70,8 +73,9 @@ export class Chat {
     this.button.ariaExpanded = String(isOpen);
     this.#count(0);
     this.#lines.scrollTop = this.#lines.scrollHeight;
-    if (isOpen) this.#text.focus();
-    else this.#text.blur();
+    if (!isOpen) return this.#text.blur();
+    this.#text.focus();
+    this.onOpen();
   }
 
   /** @param {number} unread */
@@ -103,7 +107,7 @@ export class Chat {
     const text = line.textContent ?? "";
     if (note.announcement) return notify(text, { isUrgent: true, lasts: true });
     if (this.#isOpen) return;
-    if (note.personal) return notify(text);
+    if (note.personal) return notify(text, { ways: ANSWERS.filter(([words]) => words.test(text)).map(([, screen]) => link("Answer", { [screen]: "" })) });
     this.#count(this.#unread + 1);
     this.onUnread(text);
   }

@@ -62,6 +62,7 @@ export class CodeArea {
     if (shifted === lines) return;
     this.#area.setSelectionRange(lineStart, lineEnd);
     this.#type(shifted);
-    if (start < end) this.#area.setSelectionRange(lineStart, lineStart + shifted.length);
+    const caret = Math.max(lineStart, start + shifted.length - lines.length);
+    this.#area.setSelectionRange(start < end ? lineStart : caret, start < end ? lineStart + shifted.length : caret);
   }
 }

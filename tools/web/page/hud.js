@@ -32,7 +32,7 @@ function hint({ can_steer, can_paint, buttons }) {
   if (can_steer) return isTouch ? "Touch to steer" : "Steer with the mouse or the arrow keys";
   if (buttons.some((button) => button.is_direction)) return isTouch ? "or swipe" : "or use the arrow keys";
   if (can_paint) return isTouch ? "" : "Scroll to zoom, right-drag to pan";
-  if (!find("#player").hidden || !find("#ending").hidden) return "";
+  if (!find("#player").hidden) return "";
   return isTouch ? "Drag to look around, and tap a body for its fields" : "Drag to look around, and click a body for its fields";
 }
 
@@ -103,5 +103,6 @@ export function showEnding(headline, reason, ways) {
   say(find("#ending h2"), headline);
   say(find("#ending p"), reason);
   find("#ending .row").replaceChildren(...ways);
-  ways[0]?.focus();
+  // Someone who is typing would press it with Enter.
+  if (!document.activeElement?.closest("#chat")) ways[0]?.focus();
 }

@@ -17,6 +17,14 @@ export const guestName = {
   },
 };
 
+/** Only this tab keeps it. */
+export const adminSecret = {
+  get: () => sessionStorage.getItem("admin secret"),
+  /** @param {string} secret */
+  set: (secret) => sessionStorage.setItem("admin secret", secret),
+  forget: () => sessionStorage.removeItem("admin secret"),
+};
+
 export function forgetLogin() {
   localStorage.removeItem("account");
   sessionStorage.removeItem("token");
@@ -33,13 +41,13 @@ export const onOtherLogin = (then) => addEventListener("storage", ({ key }) => k
  * @type {Ask}
  */
 export async function ask(...call) {
-  const [used, wasAccount] = [token(), hasAccount()];
+  const used = token();
   try {
     return await askWith(used)(...call);
   } catch (error) {
     if (!hasStatus(error, 401)) throw error;
     if (used === token()) forgetLogin();
-    throw wasAccount ? new Refusal("your session has ended: log in again", 401) : error;
+    throw new Refusal("your session has ended: log in again", 401);
   }
 }
 

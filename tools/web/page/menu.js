@@ -6,8 +6,9 @@ import { find, link, sentence, the } from "./dom.js";
 import { action } from "./forms.js";
 import { once } from "./fresh.js";
 import { Inbox } from "./inbox.js";
-import { ask, askAsAnyone, guestName, hasAccount, logOut, onOtherLogin } from "./login.js";
+import { adminSecret, ask, askAsAnyone, guestName, hasAccount, logOut, onOtherLogin } from "./login.js";
 import { Matcher } from "./matcher.js";
+import { complain } from "./notices.js";
 import { heading, present, tab, warning } from "./parts.js";
 
 /**
@@ -48,7 +49,7 @@ async function whoIsHere() {
  * @param {string} current
  */
 function showHeader({ about, me, chat }, current) {
-  const isOffered = (/** @type {string} */ key) => (key === "admin" ? me?.is_master : !(SCREENS[key].needsLadder && about.ladder_off));
+  const isOffered = (/** @type {string} */ key) => (key === "admin" ? me?.is_master || adminSecret.get() : !(SCREENS[key].needsLadder && about.ladder_off));
   const tabs = Object.entries(TABS).filter(([key]) => key === current || isOffered(key));
   find("#menu nav").append(...tabs.map(([key, label]) => tab(label, key === "lobby" ? {} : { [key]: "" }, key === current)));
   const name = the("#name", HTMLInputElement);
@@ -68,12 +69,16 @@ export async function show(query) {
   if (ban) return page.append(heading("You cannot enter", action("Log out", () => logOut().then(() => location.reload()))), warning(ban));
 
   const matcher = new Matcher(!!me && !about.ladder_off);
+  // An account whose session ends must not go on as a guest.
+  const askHere = me ? ask : askAsAnyone;
   const chat = new Chat(me ? ["world", "guild", "private"] : ["world"], async (channel, text) => {
-    await askAsAnyone("POST", "chat", { channel, text });
+    await askHere("POST", "chat", { channel, text });
     inbox.listen();
   });
   const inbox = new Inbox((note, isNew) => (note.matched ? isNew && matcher.check() : chat.show(note, isNew)));
   inbox.listen();
+  // A visitor has no inbox until they are a guest.
+  chat.onOpen = () => void askHere("GET", "me").then(() => inbox.listen(), complain);
 
   const key = Object.keys(SCREENS).find((key) => query.has(key)) ?? "lobby";
   const { load, under, needsAccount, needsLadder } = SCREENS[key];

@@ -28,6 +28,7 @@ async function showLog(game) {
  */
 export function records(title, filter, me, subject) {
   const rows = list("No game yet.");
+  rows.classList.add("records");
   /** @param {GameRecord} record */
   const build = ({ id, kind, players, result, finished_at, sides }) => {
     const side = sides.find(({ account, bot }) => subject === account || subject === bot);

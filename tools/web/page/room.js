@@ -121,14 +121,14 @@ export async function showRoom(screen, query) {
       [room, hasJoined, hasResult] = [name, true, false];
       find("#ending").hidden = true;
       history.replaceState({ wish }, "", address(watch ? { room, watch: "" } : { room }));
-      screen.link = address({ room });
+      screen.link = address("matched" in wish ? { room, watch: "" } : { room });
       if (from !== null && bots.length === 0) showInvitation(screen);
       showLine(screen, room).catch(ignore);
     },
     queued: (place) => say(find("#status"), `The server is full. You are number ${place} in the queue.`),
     reconnecting: () => say(find("#status"), hasResult ? null : "Connection lost. Reconnecting…"),
     refused(why) {
-      const isFull = !watch && /full|kept/.test(why);
+      const isFull = !watch && why.includes("full");
       const ways = isFull ? [link("Watch instead", { room, watch: "" }, true)] : wish.open ? [again(wish)] : [];
       showEnding(isFull ? "No seat" : "This room cannot be joined", sentence(why), ways);
     },

@@ -30,8 +30,8 @@ files! {
         page/"gestures.js" page/"guild.js" page/"hud.js" page/"inbox.js" page/"ladder.js" page/"lines.js"
         page/"lobby.js" page/"login.js" page/"main.js" page/"match.js" page/"matcher.js" page/"menu.js"
         page/"notices.js" page/"older.js" page/"paint.js" page/"parts.js" page/"plot.js" page/"rating.js"
-        page/"records.js" page/"room.js" page/"screen.js" page/"tools.js" page/"trials.js" page/"viewer.js"
-        page/"words.js";
+        page/"records.js" page/"reference.js" page/"room.js" page/"screen.js" page/"tools.js" page/"trials.js"
+        page/"viewer.js" page/"words.js";
 }
 
 #[cfg(test)]
