@@ -1,0 +1,18 @@
+//! Internal to Vivarium: what a server must stand. Each check starts the program that it is given, on loopback and with
+//! a data folder of its own, and uses it as clients do. Sizes default to those of the goals. They need Linux.
+
+pub mod crashes;
+mod crowd;
+mod findings;
+pub mod fuzzing;
+pub mod logins;
+pub mod pages;
+pub mod queue;
+pub mod restart;
+mod server;
+
+pub use findings::Findings;
+
+const PASSWORD: &str = "correct horse";
+/// A small duel bot.
+const COMPONENT: &[u8] = include_bytes!("../../../../systems/bots/built/random.wasm");

@@ -1,0 +1,60 @@
+use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use vivarium_checks::{crashes, fuzzing, logins, pages, queue, restart};
+
+const HELP: &str = "\
+Exit status: 0 every goal is met, 1 one is missed, 2 the check could not be made.
+
+Example:
+  vivarium-checks target/release/vivarium crashes --kills 5";
+
+/// Puts a server through crashes, crowds and bad requests, and prints the figures
+#[derive(Parser)]
+#[command(after_help = HELP)]
+struct Arguments {
+    /// The server's executable
+    program: PathBuf,
+    #[command(subcommand)]
+    check: Check,
+}
+
+#[derive(Subcommand)]
+enum Check {
+    /// Kill it at random moments, under a soak, sign-ups, uploads, matched games and the ladder: nothing is lost
+    Crashes(crashes::Plan),
+    /// Kill it, and then stop it, under a crowd: each time all are back in their seats within 10 s
+    Restart(restart::Plan),
+    /// More guests at once than it has places: served in order, none lost, no late tick
+    Queue(queue::Plan),
+    /// Many password logins at once while a room plays: no late tick, bounded memory
+    Logins(logins::Plan),
+    /// Rankings and records from a large database: a page in under 20 ms
+    Pages(pages::Plan),
+    /// schemathesis on its OpenAPI document, as a stranger, an account and the admin: no 500
+    Fuzzing(fuzzing::Plan),
+}
+
+fn main() -> ExitCode {
+    let Arguments { program, check } = Arguments::parse();
+    // Each client has a socket, and another while it logs in.
+    drop(rlimit::increase_nofile_limit(1 << 16));
+    let outcome = match check {
+        Check::Crashes(plan) => crashes::run(&program, &plan),
+        Check::Restart(plan) => restart::run(&program, &plan),
+        Check::Queue(plan) => queue::run(&program, &plan),
+        Check::Logins(plan) => logins::run(&program, &plan),
+        Check::Pages(plan) => pages::run(&program, &plan),
+        Check::Fuzzing(plan) => fuzzing::run(&program, &plan),
+    };
+    match outcome {
+        Ok(findings) => {
+            print!("{findings}");
+            ExitCode::from(u8::from(!findings.is_ok()))
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
