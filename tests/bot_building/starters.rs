@@ -19,7 +19,7 @@ fn duel(language: &str) {
 
     let board = format!("{0}{1}{0}#11#1#()#1#12#()", "1".repeat(14), "10000000000001".repeat(11));
     let asked = author.succeed(&format!("bot ask mine --input {board}"));
-    assert!((asked.out + &asked.err).contains("step 1: "));
+    assert!((asked.out + &asked.err).contains("going "));
 }
 
 /// Builds a game's starter in the sandbox and plays it for 600 ticks. Returns one of its seat's values, and its log.

@@ -38,6 +38,6 @@ Direction next_move(const Board *board) {
             best_score = score;
         }
     }
-    log_line("step %d: direction %d", board->step, best);
+    log_line("going in direction %d", best);
     return best;
 }

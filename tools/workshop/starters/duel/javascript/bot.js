@@ -17,7 +17,7 @@ const room = (cell, blocked, columns) => beside(cell, columns).filter((near) => 
 
 /** @type {DuelPlayer} */
 export const duelPlayer = {
-  nextMove({ columns, walls, step, me, opponent }) {
+  nextMove({ columns, walls, me, opponent }) {
     const blocked = [...walls];
     for (const { row, column } of [...me.cells, ...opponent.cells]) blocked[row * columns + column] = true;
 
@@ -27,7 +27,7 @@ export const duelPlayer = {
       blocked[cell] ? -1 : room(cell, blocked, columns) + Math.random(),
     );
     const best = DIRECTIONS[scores.indexOf(Math.max(...scores))];
-    console.log(`step ${step}: ${best}`);
+    console.log(`going ${best}`);
     return best;
   },
 };

@@ -30,5 +30,5 @@ class DuelPlayer(exports.DuelPlayer):
         scores = {direction: room(cell, blocked, columns) for direction, cell in options if not blocked[cell]}
         # Chance settles a tie. The game's seed fixes `random`.
         best = max(scores, key=lambda direction: (scores[direction], random.random()), default=Direction.UP)
-        print(f"step {board.step}: {best.name.lower()}")
+        print(f"going {best.name.lower()}")
         return best

@@ -35,7 +35,7 @@ impl Guest for Bot {
         // Chance settles a tie.
         let best = free.max_by_key(|&(_, cell)| (room(cell, &blocked, columns), random(100)));
         let direction = best.map_or(Direction::Up, |(direction, _)| direction);
-        log(&format!("step {}: {direction:?}", board.step));
+        log(&format!("going {direction:?}"));
         direction
     }
 }
