@@ -68,7 +68,7 @@ fn each_upload_is_a_version_and_an_earlier_one_can_be_put_back_in_play() {
     let ada = ada.at(&site);
     assert!(ada.try_bot(bot, "first-free").unwrap().log.contains("the first"));
     assert_eq!(numbers(&ada, bot), [2, 1]);
-    (3..=11).for_each(|_| drop(ada.upload_component(bot, loser("the first")).unwrap()));
+    (3..=11).for_each(|_| _ = ada.upload_component(bot, loser("the first")).unwrap());
     assert_eq!(numbers(&ada, bot), Vec::from_iter((2..=11).rev()), "ten are kept");
 }
 
