@@ -129,3 +129,19 @@ impl Hub {
         Inbox { notes, last: state.chat.last_number }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::login::User;
+
+    #[test]
+    fn many_speakers_cannot_flood_a_channel_and_an_inbox_keeps_the_newest_lines() {
+        let now = Duration::from_secs(1000);
+        let hub = Hub::new(now, &Default::default());
+        (0..300).for_each(|id| _ = hub.meet(now, &User::guest(UserId(id), "guest".into())).unwrap());
+        let said = (0..300).filter(|id| hub.say(now, UserId(*id), Channel::World, &id.to_string()).is_ok()).count();
+        let notes = hub.inbox(UserId(299), 0).notes;
+        assert_eq!((said, notes.len(), notes[49].to_string()), (100, 50, "[world] guest (guest): 99".into()));
+    }
+}

@@ -214,6 +214,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_account_has_five_challenges_open_and_each_lapses_after_two_minutes() {
+        let (config, second) = (crate::config::Config::default(), Duration::from_secs);
+        let directory = Directory::new(Vec::new(), Vec::new(), &config.scene, |_| Default::default());
+        let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(second(0), &config).into());
+        let ada = Seeker { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None };
+        let challenge = |to| it.challenge(second(to), ada.clone(), (UserId(to), to.to_string())).is_ok();
+        assert_eq!([1, 2, 3, 4, 5, 6, 5].map(challenge), [true, true, true, true, true, false, true]);
+        it.pair(second(122));
+        assert_eq!([0, 2, 3].map(|user| it.challenges(UserId(user)).len()), [3, 0, 1]);
+    }
+
+    #[test]
     fn two_pair_once_the_shorter_wait_covers_their_gap() {
         let paired = |waiting: &[(f64, u64)]| {
             pairs(&Vec::from_iter(waiting.iter().map(|&(rating, wait)| (rating, Duration::from_secs(wait)))))

@@ -21,7 +21,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use vivarium_replay::{Notes, Outline, Viewer};
 use vivarium_sim::Games;
-use vivarium_sync::{PlayerId, Tick, codec};
+use vivarium_sync::{PlayerId, codec};
 
 const MAX_OPEN_REPLAYS: usize = 16;
 const MAX_WAITING_REQUESTS: usize = 64;
@@ -86,7 +86,7 @@ async fn outline(State(shelf): State<Shelf>, At(id): At<String>) -> Answer<Json<
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Wish {
-    tick: Tick,
+    tick: u64,
     follow: Option<u32>,
     /// Leave out what the followed player could not see.
     #[serde(default)]

@@ -153,13 +153,14 @@ impl Writer {
         while let Some(page) = self.rooms.get_mut(&book.room)
             && let Some(mut batch) = page.held.pop_front()
         {
+            // First, so that a bot's log is whole by the time its game has a record.
+            for printed in batch.printed.drain(..) {
+                page.log.notebooks.write(&self.folders.replays.join(&book.marker.family), batch.run.instance, printed);
+            }
             if let Some(retry) = secure(page, &mut batch, &book, &self.folders, &self.tray) {
                 page.held.push_front(batch);
                 book.set_paused(true);
                 return drop(self.paused.insert(book.room.clone(), (book, Instant::now() + retry)));
-            }
-            for printed in batch.printed {
-                page.log.notebooks.write(&self.folders.replays.join(&book.marker.family), batch.run.instance, printed);
             }
             if batch.is_last {
                 self.rooms.remove(&book.room).into_iter().for_each(|page| page.end(&self.folders));

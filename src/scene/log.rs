@@ -199,3 +199,42 @@ impl Log {
         self.notebooks.into_files().for_each(|(path, bytes)| folders.archivist.shelve(path, None, bytes));
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use std::io::Read;
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+    use vivarium_sim::Games;
+
+    /// A socket that does not block takes part of a write and then fails, as a disk does that fills.
+    #[test]
+    fn a_write_that_fails_part_way_goes_on_where_it_stopped() {
+        let (disk, mut reader) = UnixStream::pair().unwrap();
+        disk.set_nonblocking(true).unwrap();
+        let spec = Games::new().with::<crate::Snake>().spec("snake", "").unwrap();
+        let (run, mut unwritten) = (Run { instance: 1, epoch: 0 }, Vec::new());
+        let encoder =
+            Encoder::new(&Header { room: "duel".into(), run, segment: 0, spec, follows: None }, &mut unwritten);
+        unwritten.extend((0..1_000_000_u32).flat_map(u32::to_le_bytes));
+        let (whole, file, path) = (unwritten.clone(), File::from(OwnedFd::from(disk)).into(), PathBuf::new());
+        let mut segment = Segment {
+            run,
+            path,
+            file,
+            encoder,
+            unwritten,
+            encoded_tick: None,
+            is_opened: false,
+            bytes: 0,
+            unsynced: false,
+        };
+        let (mut written, mut failures) = (Vec::new(), 0);
+        while written.len() < whole.len() {
+            failures += u32::from(segment.flush().is_err());
+            (&mut reader).take(segment.bytes - written.len() as u64).read_to_end(&mut written).unwrap();
+        }
+        assert!(failures > 0 && segment.is_opened && written == whole);
+    }
+}

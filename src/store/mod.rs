@@ -14,6 +14,8 @@ mod ratings;
 mod sessions;
 mod sql;
 mod sqlite;
+#[cfg(test)]
+mod tests;
 mod ties;
 
 pub use accounts::Newcomer;
