@@ -59,6 +59,7 @@ export async function visit(test, url, { allows = /^$/, ...device } = {}) {
   await page.goto(url);
   /** Checks that the screen fits a desktop and a phone. With `SCREENSHOTS` naming a folder, saves both there. */
   page.picture = async (name) => {
+    await page.bringToFront();
     const size = page.viewportSize();
     for (const viewport of [{ width: 1280, height: 800 }, PHONE.viewport]) {
       await page.setViewportSize(viewport);
