@@ -54,8 +54,7 @@ impl Store {
     /// Pages count from 1.
     pub async fn rankings(&self, board: Board, page: u64) -> Answer<Rankings> {
         let (mut db, skipped) = (self.read().await?, page.saturating_sub(1).saturating_mul(PAGE));
-        let count =
-            sql!("SELECT COUNT(*) FROM ratings WHERE board = $1 AND is_ranked = 1", board).count(&mut db).await?;
+        let count = sql!("SELECT ranked FROM boards WHERE board = $1", board).count(&mut db).await?;
         // The rows that are skipped are read from the index alone.
         let rows = sql!(
             STANDINGS + "WHERE r.id IN (SELECT id FROM ratings WHERE board = $1 AND is_ranked = 1"

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::names::Name;
+use vivarium_client::service::{Board, GameKind};
 use vivarium_sync::UserId;
 
 fn account(id: u64) -> (UserId, String) {
@@ -49,4 +50,21 @@ async fn a_full_guild_refuses_and_the_invitation_is_kept() {
     }
     store.remove_member(UserId(0), UserId(1)).await.unwrap();
     store.answer_invitation(UserId(200), guild, true).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_number_of_pages_follows_first_games_and_deletions() {
+    let (_folder, store) = store_with(60).await;
+    let side = |id| Contender { name: String::new(), account: Some(id), bot: None };
+    let game = |id| {
+        let (kind, sides, (from, players, result)) = (GameKind::Match, Some([side(0), side(id)]), Default::default());
+        Report { instance: id, kind, from, players, result, sides, winner: Some(0) }
+    };
+    let pages = async || store.rankings(Board::Players, 1).await.unwrap().pages;
+    assert_eq!(pages().await, 0);
+    store.record(&Vec::from_iter((1..=50).map(game))).await.unwrap();
+    store.delete_account(UserId(59)).await.unwrap();
+    assert_eq!(pages().await, 2);
+    store.delete_account(UserId(1)).await.unwrap();
+    assert_eq!(pages().await, 1);
 }

@@ -4,8 +4,8 @@ use super::*;
 
 /// Dumped from a server of that format. It never changes, as it stands for the files that people have.
 const FORMAT_1: &str = include_str!("../fixtures/format-1.sql");
-const ADAS_TOKEN: &str = "96eed1cfb37da7cd66179d97451842742a2f09b751a3001741656d63f4124eb7";
-const ACTIVATION_CODE: &str = "ktp9-23gt-marr";
+const ADAS_TOKEN: &str = "890db52abe595cb71a8dad10382d5216af086d92b5d348f7d075b838b16bc1af";
+const ACTIVATION_CODE: &str = "g37j-7dk7-s5g8";
 
 #[test]
 fn a_database_of_format_1_opens_with_everything_that_is_in_it() {

@@ -87,6 +87,16 @@ CREATE INDEX ratings_in_order ON ratings (board, is_ranked, rating DESC, id);
 CREATE INDEX ratings_by_turn ON ratings (board, turn_ms);
 CREATE INDEX ratings_of_account ON ratings (account);
 
+-- How many on each board are ranked. Counting them would take most of the time of a page of rankings.
+CREATE TABLE boards (board TEXT PRIMARY KEY, ranked BIGINT NOT NULL);
+INSERT INTO boards VALUES ('players', 0), ('bots', 0);
+CREATE TRIGGER rating_added AFTER INSERT ON ratings WHEN NEW.is_ranked
+    BEGIN UPDATE boards SET ranked = ranked + 1 WHERE board = NEW.board; END;
+CREATE TRIGGER rating_ranked AFTER UPDATE OF is_ranked ON ratings WHEN NEW.is_ranked <> OLD.is_ranked
+    BEGIN UPDATE boards SET ranked = ranked + NEW.is_ranked - OLD.is_ranked WHERE board = NEW.board; END;
+CREATE TRIGGER rating_deleted AFTER DELETE ON ratings WHEN OLD.is_ranked
+    BEGIN UPDATE boards SET ranked = ranked - 1 WHERE board = OLD.board; END;
+
 -- `id` is the room's instance, so a result that is sent again is stored once. `players` is a JSON array.
 CREATE TABLE games (
     number INTEGER PRIMARY KEY,
