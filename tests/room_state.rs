@@ -77,6 +77,18 @@ fn a_changed_speed_holds_for_a_ball_that_is_already_moving_and_other_rules_canno
 }
 
 #[test]
+fn a_seat_that_is_taken_back_takes_on_later_progress_or_that_of_another_character() {
+    let other = Progress { character: 7, values: Default::default() };
+    let (_, saves) = play(&games().spec("snake", "").unwrap(), 4, |tick| match tick {
+        1 => vec![join(1, Role::Player), progress(1, &[])],
+        2 => vec![progress(1, &[("visits", 1)])],
+        3 => vec![progress(1, &[("visits", 5)])],
+        _ => vec![Entry::Progress { user: UserId(1), progress: other.clone() }],
+    });
+    assert!(saves.iter().map(|it| (it.progress.character, it.progress.get("visits"))).eq([(101, 1), (101, 6), (7, 1)]));
+}
+
+#[test]
 fn a_room_counts_on_from_a_players_progress_and_gives_it_back_when_they_leave() {
     let (room, saves) = play(&games().spec("snake", "").unwrap(), 6, |tick| match tick {
         1 => vec![join(1, Role::Player), progress(1, &[("wins", 4)]), join(2, Role::Player), join(3, Role::Spectator)],

@@ -1,4 +1,6 @@
 //! The progress of the characters that are in use. Rooms read it and change it here, and only what changed is written.
+//!
+//! A character can have seats in two rooms of one game, while one waits out its grace time. The later visit counts.
 
 use crate::lock;
 use crate::refused::Answer;
@@ -23,6 +25,24 @@ struct Cached {
     was_used: bool,
 }
 
+impl Cached {
+    fn visits(&self, game: &str) -> i64 {
+        self.values.get(game).and_then(|values| values.get(Progress::VISITS)).copied().unwrap_or_default()
+    }
+
+    fn merge(&mut self, stored: Vec<Change>) {
+        for Change { game, value, .. } in stored.iter().filter(|it| it.name == Progress::VISITS) {
+            if *value > self.visits(game) {
+                self.values.remove(game);
+                self.unwritten.retain(|(other, _)| other != game);
+            }
+        }
+        for Change { game, name, value, .. } in stored {
+            self.values.entry(game).or_default().entry(name).or_insert(value);
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Characters {
     cache: Mutex<HashMap<u64, Cached>>,
@@ -37,9 +57,7 @@ impl Characters {
             let mut cache = lock(&self.cache);
             let cached = cache.entry(character).or_default();
             (cached.was_used, cached.is_whole) = (true, cached.is_whole || stored.is_some());
-            for Change { game, name, value, .. } in stored.into_iter().flatten() {
-                cached.values.entry(game).or_default().entry(name).or_insert(value);
-            }
+            cached.merge(stored.unwrap_or_default());
             cached.is_whole.then(|| cached.values.clone())
         };
         match with(None) {
@@ -59,6 +77,9 @@ impl Characters {
         for Save { progress, has_left } in saves {
             let mut cache = lock(&self.cache);
             let cached = cache.entry(progress.character).or_default();
+            if progress.get(Progress::VISITS) < cached.visits(game) {
+                continue;
+            }
             let values = cached.values.entry(game.into()).or_default();
             for (name, value) in progress.values {
                 if values.insert(name.clone(), value) != Some(value) {
@@ -74,8 +95,15 @@ impl Characters {
 
     /// Writes what has changed: of all, or of those who have left a room. If that fails, it is written next time.
     pub(super) async fn write(&self, store: &Store, of_all: bool) {
+        let is_partial = |(id, it): (&u64, &Cached)| (!it.is_whole).then_some(*id);
+        let partial: Vec<u64> = lock(&self.cache).iter().filter_map(is_partial).collect();
+        for character in partial {
+            drop(self.load(store, character).await);
+        }
         let mut changes = Vec::new();
-        for (&character, cached) in lock(&self.cache).iter_mut().filter(|(_, it)| of_all || it.has_left) {
+        for (&character, cached) in
+            lock(&self.cache).iter_mut().filter(|(_, it)| it.is_whole && (of_all || it.has_left))
+        {
             cached.has_left = false;
             let change = |(game, name): &(String, String)| Change {
                 character,
@@ -137,5 +165,12 @@ mod tests {
         assert_eq!((stored(one).await, stored(two).await), (vec![8, 99], vec![6, 1]));
         cache.tidy(&[two].into());
         assert_eq!(Vec::from_iter(lock(&cache.cache).keys()), [&two]);
+
+        // A seat of an earlier visit, as in a room that is resumed, changes nothing: unloaded, or loaded.
+        for _ in 0..2 {
+            play(one, 2, true);
+            cache.write(&store, true).await;
+            assert_eq!(stored(one).await, [8, 99]);
+        }
     }
 }

@@ -19,8 +19,9 @@ pub(super) struct Chat {
     last_number: u64,
     speakers: Allowances<UserId>,
     world_speakers: Allowances<UserId>,
-    /// `None` is the world. A line costs as much as it has listeners, so a channel has a limit of its own.
-    channels: Allowances<Option<Group>>,
+    /// `None` is the world. A line costs as much as it has listeners, so a channel has a limit of its own: one for
+    /// guests, who come cheap, and one for accounts.
+    channels: Allowances<(Option<Group>, bool)>,
 }
 
 impl Chat {
@@ -62,8 +63,8 @@ impl Hub {
         check_chat(text).map_err(|why| Ground::Invalid.because(why))?;
         let state = &mut *lock(&self.state);
         let speaker = state.visitors.get(&user).or_missing("such user")?;
-        if let Some(mute) = speaker.profile.mute.as_ref().filter(|mute| now.as_secs() < mute.ends_at) {
-            return Err(Ground::Forbidden.because(mute.sentence("muted")));
+        if let Some((left, why)) = &speaker.profile.mute {
+            require!(now >= speaker.read_at.unwrap_or(now) + *left, Forbidden, "{why}");
         }
         require!(state.chat.speakers.spend(now, user), Busy, "you are writing too fast: wait a second");
         let lack = |what| Ground::Conflict.because(format!("you are in no {what}"));
@@ -88,7 +89,7 @@ impl Hub {
             }
         };
         require!(
-            state.chat.channels.spend(now, group.clone()),
+            state.chat.channels.spend(now, (group.clone(), speaker.user.is_guest())),
             Busy,
             "this channel is too busy: try again in a moment"
         );

@@ -38,7 +38,7 @@ pub enum Order {
 pub(super) enum Group {
     Room(Arc<str>),
     Guild(u64),
-    /// Folded.
+    /// By its folded name, or its chosen character's.
     Account(String),
     Guest(String),
 }
@@ -47,7 +47,7 @@ pub(super) struct Visitor {
     pub user: User,
     pub profile: Profile,
     /// When the reading of the profile began.
-    read_at: Option<Duration>,
+    pub read_at: Option<Duration>,
     pub room: Option<Arc<str>>,
     pub is_connected: bool,
     /// Of its connection.
@@ -83,7 +83,8 @@ impl Visitor {
     fn groups(&self) -> impl Iterator<Item = (Group, UserId)> + use<> {
         let (id, name) = (self.user.id, fold(&self.user.name));
         let name = if self.user.is_guest() { Group::Guest(name) } else { Group::Account(name) };
-        let groups = [Some(name), self.room.clone().map(Group::Room), self.profile.guild.map(Group::Guild)];
+        let character = self.user.character.as_ref().map(|(_, name)| Group::Account(fold(name)));
+        let groups = [Some(name), character, self.room.clone().map(Group::Room), self.profile.guild.map(Group::Guild)];
         groups.into_iter().flatten().map(move |group| (group, id))
     }
 

@@ -5,7 +5,7 @@ use crate::refused::{Answer, Ground, OrMissing, require};
 use crate::scene::{BotPlan, Stakes};
 use crate::store::Contender;
 use crate::{lock, random};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_client::service::{Challenge, GameKind, Matching};
@@ -19,6 +19,8 @@ const LAPSE: Duration = Duration::from_secs(10);
 const CHALLENGE_LIFE: Duration = Duration::from_secs(120);
 /// Of those who wait, and of challenges.
 const MAX_WAITING: usize = 4096;
+/// Of the compiled bots that wait with them.
+const MAX_CODE_BYTES: usize = 1 << 30;
 const MAX_CHALLENGES_AN_ACCOUNT: usize = 5;
 
 /// An account that wants a game.
@@ -45,6 +47,8 @@ struct Offer {
 
 #[derive(Default)]
 struct State {
+    /// Those who have asked to wait, and have not cancelled, while their bot is loaded.
+    coming: HashSet<UserId>,
     waiting: HashMap<UserId, Waiting>,
     offers: BTreeMap<u64, Offer>,
 }
@@ -71,6 +75,20 @@ fn pairs(waiting: &[(f64, Duration)]) -> Vec<[usize; 2]> {
         }
     }
     pairs
+}
+
+impl State {
+    fn require_space_for(&self, seeker: &Seeker) -> Answer<()> {
+        let all =
+            self.waiting.values().map(|it| &it.seeker).chain(self.offers.values().map(|it| &it.from)).chain([seeker]);
+        let code_bytes = all.flat_map(|it| &it.bot).map(|(_, seat)| seat.program.code_bytes());
+        require!(
+            seeker.bot.is_none() || code_bytes.sum::<usize>() <= MAX_CODE_BYTES,
+            Busy,
+            "too many bots are waiting for a game: try again soon"
+        );
+        Ok(())
+    }
 }
 
 impl Offer {
@@ -105,10 +123,19 @@ impl Matchmaker {
         Ok(())
     }
 
+    /// Call it before the work of making a [`Seeker`], so that a cancellation meanwhile counts.
+    pub fn expect(&self, user: UserId) {
+        lock(&self.state).coming.insert(user);
+    }
+
     /// Asking again changes the bot, and keeps the time waited.
     pub fn seek(&self, now: Duration, seeker: Seeker) -> Answer<()> {
         let mut state = lock(&self.state);
+        if !state.coming.remove(&seeker.user) {
+            return Ok(());
+        }
         self.require_free(&seeker)?;
+        state.require_space_for(&seeker)?;
         self.directory.template(&self.room)?;
         let since = state.waiting.remove(&seeker.user).map_or(now, |earlier| earlier.since);
         require!(state.waiting.len() < MAX_WAITING, Busy, "too many are waiting for a game: try again soon");
@@ -126,7 +153,9 @@ impl Matchmaker {
     }
 
     pub fn cancel(&self, user: UserId) {
-        lock(&self.state).waiting.remove(&user);
+        let mut state = lock(&self.state);
+        state.coming.remove(&user);
+        state.waiting.remove(&user);
     }
 
     /// For an account that is banned or deleted.
@@ -176,6 +205,7 @@ impl Matchmaker {
         let theirs = state.offers.values().filter(|offer| offer.from.user == user).count();
         require!(theirs < MAX_CHALLENGES_AN_ACCOUNT, Busy, "you have {theirs} challenges open: take one back first");
         require!(state.offers.len() < MAX_WAITING, Busy, "too many challenges are open: try again soon");
+        state.require_space_for(&from)?;
         if is_new {
             self.hub.tell(to.0, Note::Personal { text: format!("{} challenges you to a duel", from.name) });
         }

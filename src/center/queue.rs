@@ -14,6 +14,8 @@ const RETRY_A_PLACE: Duration = Duration::from_millis(5);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// Whoever is this late to ask again has gone.
 const LAPSE: Duration = Duration::from_secs(15);
+/// While others wait, new tickets keep a place for no longer than this many times the life of one.
+const TICKET_LIVES: u32 = 3;
 const TIDY_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -21,6 +23,8 @@ struct Place {
     is_connected: bool,
     /// While its holder is not connected.
     kept_until: Duration,
+    /// Of the tickets that have been asked for since its holder was last connected.
+    first_ticket_at: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -42,9 +46,16 @@ impl Queue {
 
     /// Gives a place, kept for `life`, or says where the user stands.
     pub fn ask(&mut self, now: Duration, user: UserId, skips: bool, life: Duration) -> Answer<()> {
+        let is_hoarded = |it: &Place| it.first_ticket_at.is_some_and(|at| now > at + life * TICKET_LIVES);
+        if !self.waiting.is_empty() && self.places.get(&user).is_some_and(is_hoarded) {
+            self.places.remove(&user);
+        }
         self.advance(now);
         if skips || self.admits(user) {
             self.keep(user, now + life);
+            self.places
+                .entry(user)
+                .and_modify(|it| it.first_ticket_at = it.first_ticket_at.or(Some(now)).filter(|_| !it.is_connected));
             return Ok(());
         }
         if !self.waiting.contains_key(&user) {
@@ -92,13 +103,13 @@ impl Queue {
 
     pub fn connect(&mut self, user: UserId) {
         self.waiting.remove(&user);
-        self.places.insert(user, Place { is_connected: true, kept_until: Duration::ZERO });
+        self.places.insert(user, Place { is_connected: true, ..Place::default() });
     }
 
     /// The place is kept `until` then, or for as long as a newer ticket is good.
     pub fn disconnect(&mut self, now: Duration, user: UserId, until: Duration) {
         let Some(place) = self.places.get_mut(&user) else { return };
-        *place = Place { is_connected: false, kept_until: place.kept_until.max(until) };
+        *place = Place { is_connected: false, kept_until: place.kept_until.max(until), first_ticket_at: None };
         if place.kept_until <= now {
             self.places.remove(&user);
         }
@@ -132,6 +143,14 @@ mod tests {
                 _ => panic!("{refused}"),
             },
         }
+    }
+
+    #[test]
+    fn asking_for_tickets_and_never_coming_does_not_keep_a_place_from_others() {
+        let mut queue = Queue::new(1);
+        let mut rounds = (0..11).map(|round| [1, 2].map(|user| place(&mut queue, 10 * round, user)));
+        assert!(rounds.by_ref().take(10).all(|places| places == [0, 1]));
+        assert_eq!(rounds.next(), Some([1, 0]));
     }
 
     #[test]

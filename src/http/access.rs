@@ -82,6 +82,8 @@ pub async fn guard(api: Shared, peer: ConnectInfo<SocketAddr>, mut request: Requ
     request.extensions_mut().insert(caller);
     let mut response = match *request.method() {
         Method::GET | Method::HEAD => next.run(request).await,
+        // Its answer alone has the passwords, so it must make no account for someone who has gone.
+        _ if request.uri().path() == "/api/v1/admin/accounts" => next.run(request).await,
         // On a task of its own, a change is carried through even if whoever asked for it goes away.
         _ => tokio::spawn(next.run(request)).await.map_err(|_| Ground::Failed.because("the server failed at this"))?,
     };

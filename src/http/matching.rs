@@ -49,6 +49,7 @@ async fn matching(api: Shared, Member(user): Member) -> Json<Matching> {
     responses((status = 200, body = Matching)),
 )]
 async fn start_matching(api: Shared, member: Member, Given(champion): Given<Champion>) -> Answer<Json<Matching>> {
+    api.matchmaker.expect(member.0.id);
     let seeker = seeker(&api, &member.0, champion.bot).await?;
     api.matchmaker.seek(api.clock.now(), seeker)?;
     Ok(matching(api, member).await)

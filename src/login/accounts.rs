@@ -3,7 +3,7 @@
 use super::User;
 use super::passwords::{Passwords, check_password};
 use super::signed::Seal;
-use crate::clock::Clock;
+use crate::clock::{Clock, wall_time};
 use crate::names::{Name, fold};
 use crate::random;
 use crate::refused::{Answer, Ground, require};
@@ -48,7 +48,7 @@ impl Accounts {
 
     /// A time by which any guest's token of today will have expired.
     fn guests_end(&self) -> u64 {
-        (self.clock.now() + GUEST_LIFE).as_secs() + 1
+        (wall_time() + GUEST_LIFE).as_secs() + 1
     }
 
     pub async fn admit_guest(&self, name: Option<&str>) -> Answer<String> {
@@ -61,7 +61,7 @@ impl Accounts {
             );
         }
         let name = name.map_or_else(|| format!("guest-{:04}", id.0 % 10_000), |name| name.shown);
-        Ok(hex::encode(self.guests.sign(self.clock.now() + GUEST_LIFE, &(id, name))))
+        Ok(hex::encode(self.guests.sign(wall_time() + GUEST_LIFE, &(id, name))))
     }
 
     /// Refuses one who is banned.
@@ -78,7 +78,7 @@ impl Accounts {
                 }
             })
         } else {
-            match self.guests.open::<(UserId, String)>(self.clock.now(), &token) {
+            match self.guests.open::<(UserId, String)>(wall_time(), &token) {
                 Ok((_, (id, name))) if !self.store.has_guest_ended(id).await? => Some(User::guest(id, name)),
                 _ => None,
             }
@@ -120,7 +120,7 @@ impl Accounts {
     async fn check(&self, name: &str, password: &str, from: Option<IpAddr>) -> Answer<Option<(UserId, String)>> {
         let folded = fold(name);
         let Some((id, hash)) = self.store.credentials(&folded).await? else { return Ok(None) };
-        Ok(self.passwords.verify(self.clock.now(), (&folded, from), password, &hash).await?.then_some((id, hash)))
+        Ok(self.passwords.verify(self.clock.now(), from, password, &hash).await?.then_some((id, hash)))
     }
 
     /// Returns the token. Wrong guesses count against the address that they come `from`.

@@ -53,7 +53,7 @@ fn matches(password: &[u8], hash: &str) -> anyhow::Result<bool> {
 
 pub struct Passwords {
     threads: Background,
-    /// Wrong guesses at a name: from one address, and from all.
+    /// Wrong guesses at a password, by its hash: from one address, and from all. So a reset starts afresh.
     guesses: Mutex<(Allowances<(String, IpAddr)>, Allowances<String>)>,
 }
 
@@ -75,17 +75,11 @@ impl Passwords {
 
     /// Whether `password` is that of `hash`. A guess counts from the start, so that many at once gain nothing, and is
     /// given back unless it was wrong. With no `address` it does not count.
-    pub async fn verify(
-        &self,
-        now: Duration,
-        (name, address): (&str, Option<IpAddr>),
-        password: &str,
-        hash: &str,
-    ) -> Answer<bool> {
-        let key = address.map(|address| (name.to_owned(), address));
+    pub async fn verify(&self, now: Duration, address: Option<IpAddr>, password: &str, hash: &str) -> Answer<bool> {
+        let key = address.map(|address| (hash.to_owned(), address));
         if let Some(key) = &key {
             let (one, all) = &mut *lock(&self.guesses);
-            let is_allowed = one.spend(now, key.clone()) && all.spend(now, name.into());
+            let is_allowed = one.spend(now, key.clone()) && all.spend(now, hash.into());
             require!(is_allowed, Busy, "too many wrong passwords for this name: try again in a minute");
         }
         let (password, hash) = (bytes_of(password), hash.to_owned());

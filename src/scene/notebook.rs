@@ -1,5 +1,5 @@
-//! What a room's bots print, in a bounded file for each beside the room's log. No route serves these files, and only
-//! the server's own user can read them.
+//! What a room's bots print, in a bounded file for each beside the room's log. Only the server's own user can read
+//! these files, and a route gives one to its bot's owner alone.
 
 use super::archive;
 use super::troupe::Printed;

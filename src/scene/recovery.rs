@@ -68,6 +68,12 @@ impl Marker {
         fs::write(marker_path(folder, instance), serde_json::to_vec(self)?)
     }
 
+    fn read(folder: &Path, instance: u64) -> anyhow::Result<Self> {
+        let marker: Self = serde_json::from_slice(&fs::read(marker_path(folder, instance))?)?;
+        ensure!(marker.version == VERSION, "a newer version of the program opened it");
+        Ok(marker)
+    }
+
     pub fn remove(folder: &Path, instance: u64) {
         // One that stays is refused at the next start, or its room opens only to close again.
         drop(fs::remove_file(marker_path(folder, instance)));
@@ -102,23 +108,40 @@ impl Recovery<'_> {
                 segments.entry(instance).and_modify(|known| drop(known.insert(number, path)));
             }
         }
-        let mut plans = BTreeMap::new();
+        let mut candidates = Vec::new();
         for (instance, segments) in segments {
             let mut found = self.read(instance, segments);
             if let Some(report) = found.as_mut().ok().and_then(|found| found.report.take()) {
                 (self.record)(report).context("cannot store the result of a game from before the restart")?;
             }
-            match is_wanted.then(|| self.plan(found?)) {
-                Some(Ok(plan)) if !plans.contains_key(&plan.name) => drop(plans.insert(plan.name.clone(), plan)),
-                outcome => {
-                    if let Some(Err(error)) = outcome {
-                        tracing::warn!(instance = format!("{instance:016x}"), "a room is not resumed: {error:#}");
-                    }
-                    Marker::remove(self.markers, instance);
-                }
+            let outcome = is_wanted.then(|| self.plan(found?));
+            if let Some(Err(error)) = &outcome {
+                tracing::warn!(instance = format!("{instance:016x}"), "a room is not resumed: {error:#}");
+            }
+            match outcome.and_then(Result::ok).or_else(|| self.afresh(instance)) {
+                Some(plan) => candidates.push((instance, plan)),
+                None => Marker::remove(self.markers, instance),
             }
         }
+        // A game whose result was late for the store leaves its marker beside that of the room's next game.
+        candidates.sort_by_key(|(_, plan)| plan.resumed.as_ref().is_none_or(|resumed| resumed.is_over));
+        let mut plans = BTreeMap::new();
+        for (instance, plan) in candidates {
+            if plan.resumed.is_none() || plans.contains_key(&plan.name) {
+                Marker::remove(self.markers, instance);
+            }
+            plans.entry(plan.name.clone()).or_insert(plan);
+        }
         Ok(plans.into_values().collect())
+    }
+
+    /// A room that an admin opened begins anew if it cannot go on, as one of the configuration does.
+    fn afresh(&self, instance: u64) -> Option<RoomPlan> {
+        let Marker { room, family, origin, .. } = Marker::read(self.markers, instance).ok()?;
+        let origin = origin
+            .filter(|it| matches!(it.purpose, Purpose::Lasting) && self.plans.iter().all(|plan| *plan.name != room))?;
+        let plan = self.plans.iter().find(|plan| *plan.name == family)?.clone();
+        Some(RoomPlan { name: room.into(), ..plan.made_for(origin) })
     }
 
     fn plan(&self, Found { marker, spec, resumed, .. }: Found) -> anyhow::Result<RoomPlan> {
@@ -152,8 +175,7 @@ impl Recovery<'_> {
     }
 
     fn read(&self, instance: u64, mut segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<Found> {
-        let marker: Marker = serde_json::from_slice(&fs::read(marker_path(self.markers, instance))?)?;
-        ensure!(marker.version == VERSION, "a newer version of the program opened it");
+        let marker = Marker::read(self.markers, instance)?;
         while let Some((number, path)) = segments.pop_last() {
             let mut playback = match Log::open(&path).and_then(|log| Playback::new(self.games, log)) {
                 // The server stopped while it was opening this one, so no client saw anything that is in it.

@@ -184,12 +184,14 @@ impl Store {
         upload.ok_or_else(|| Ground::Conflict.because("the bot has no code yet: save or push a version first"))
     }
 
-    /// Best first.
+    /// Best first, and without those of banned accounts.
     pub async fn entries(&self) -> Answer<Vec<Entry>> {
         let found = sql!(
             "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws, a.name FROM bots b"
             "JOIN ratings r ON r.id = b.id JOIN accounts a ON a.id = b.owner WHERE b.version IS NOT NULL"
-            "ORDER BY r.rating DESC, b.id"
+            "AND NOT EXISTS (SELECT 1 FROM sanctions WHERE target = a.id AND kind = 'ban' AND ends_at > $1)"
+            "ORDER BY r.rating DESC, b.id",
+            now()
         );
         Ok(found.all(&mut *self.read().await?).await?.into_iter().map(|(bot, owner)| Entry { bot, owner }).collect())
     }

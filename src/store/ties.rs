@@ -1,8 +1,9 @@
 //! Friends and blocks.
 
 use super::sql::{Db, sql};
-use super::{Restraint, Store, admin};
+use super::{Store, admin, now};
 use crate::refused::{Answer, require};
+use std::time::Duration;
 use vivarium_client::service::{Bond, Friend, Sanction};
 use vivarium_sync::UserId;
 
@@ -14,7 +15,8 @@ const MAX_TIES: u64 = 500;
 pub struct Profile {
     pub guild: Option<u64>,
     pub blocked: Vec<UserId>,
-    pub mute: Option<Restraint>,
+    /// How long it has left, and what its user is told.
+    pub mute: Option<(Duration, String)>,
 }
 
 /// Refuses if `other` has blocked `account`.
@@ -47,7 +49,9 @@ impl Store {
         Ok(Profile {
             guild: sql!("SELECT guild FROM members WHERE account = $1", user).first(&mut db).await?,
             blocked: sql!("SELECT other FROM ties WHERE account = $1 AND is_block = 1", user).all(&mut db).await?,
-            mute: admin::restraint(&mut db, user, Sanction::Mute).await?,
+            mute: admin::restraint(&mut db, user, Sanction::Mute)
+                .await?
+                .map(|mute| (Duration::from_secs(mute.ends_at.saturating_sub(now())), mute.sentence("muted"))),
         })
     }
 

@@ -1,5 +1,6 @@
 //! Finding users, and kicking, muting and banning them.
 
+use crate::clock::wall_time;
 use crate::http::access::Master;
 use crate::http::request::{Asked, At, Given};
 use crate::http::{Api, Routes, Shared};
@@ -110,7 +111,7 @@ async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Gr
     require!(is_in_range, Invalid, "a sanction lasts from a second to 100 years, or until it is lifted");
     let length = grounds.seconds.map(|it| format!(" for {}", humantime::format_duration(Duration::from_secs(it))));
     let detail = with_reason(label(&person) + &length.unwrap_or_default(), &reason);
-    let ends_at = grounds.seconds.map_or(Restraint::FOR_EVER, |seconds| api.clock.now().as_secs() + 1 + seconds);
+    let ends_at = grounds.seconds.map_or(Restraint::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
     let (restraint, action) = (Restraint { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
     api.store.sanction(&person, kind, Some(&restraint), master.deed(action, detail)).await.map(|()| restraint)
 }

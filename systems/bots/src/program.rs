@@ -46,7 +46,8 @@ impl Program {
         Instance { program: self.clone(), state: State::Fresh { seed } }
     }
 
-    pub(crate) fn code_bytes(&self) -> usize {
+    /// Of its machine code.
+    pub fn code_bytes(&self) -> usize {
         let image = self.0.component.component().image_range();
         image.end.addr() - image.start.addr()
     }

@@ -20,6 +20,9 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// It rises with each seat that is taken, so of two seats of one character it tells which is the later.
+    pub const VISITS: &str = "visits";
+
     /// 0 if it has never been set.
     pub fn get(&self, name: &str) -> i64 {
         self.values.get(name).copied().unwrap_or_default()
@@ -44,14 +47,17 @@ pub struct Save {
 #[derive(Resource, Default)]
 pub(crate) struct Saves(pub Vec<Save>);
 
-/// A seat keeps the progress that it has, which is newer than any that comes from outside.
+/// A seat that is taken back keeps the progress that it has, unless its player has since played elsewhere, or now plays
+/// as another character.
 pub(crate) fn load(world: &mut World, user: UserId, progress: &Progress) {
     let players = world.resource::<Players>();
     let Some(seat) = players.of_user(user).and_then(|player| players.entity(player)) else { return };
-    let mut seat = world.entity_mut(seat);
-    if !seat.contains::<Progress>() && seat.get::<Player>().is_some_and(|it| it.role.is_person_playing()) {
-        let mut progress = progress.clone();
-        progress.add("visits", 1);
+    let (mut seat, mut progress) = (world.entity_mut(seat), progress.clone());
+    let is_current = |own: &Progress| {
+        own.character == progress.character && own.get(Progress::VISITS) >= progress.get(Progress::VISITS)
+    };
+    if !seat.get().is_some_and(is_current) && seat.get::<Player>().is_some_and(|it| it.role.is_person_playing()) {
+        progress.add(Progress::VISITS, 1);
         seat.insert(progress);
     }
 }
