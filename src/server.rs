@@ -38,7 +38,7 @@ pub struct Server {
     clerk: Clerk,
     api: Arc<Api>,
     pub runtime: Runtime,
-    _data_lock: File,
+    _data_lock: DataLock,
     pub http: SocketAddr,
     pub quic: SocketAddr,
     /// The first netcode port.
@@ -170,8 +170,17 @@ async fn keep_matching(matchmaker: Arc<Matchmaker>, clock: Clock) {
     }
 }
 
+struct DataLock(File);
+
+impl Drop for DataLock {
+    /// Closing the file is not enough while a child process that is starting still has a copy of it.
+    fn drop(&mut self) {
+        drop(self.0.unlock());
+    }
+}
+
 /// Two servers in one folder would delete each other's open logs. The lock goes with the process.
-fn lock(data: &Path) -> anyhow::Result<File> {
+fn lock(data: &Path) -> anyhow::Result<DataLock> {
     let file = fs::create_dir_all(data).and_then(|()| File::create(data.join("lock")));
     let file =
         file.with_context(|| format!("cannot write in {}; choose another folder with --data", data.display()))?;
@@ -180,6 +189,6 @@ fn lock(data: &Path) -> anyhow::Result<File> {
             bail!("another server is using {}; choose another folder with --data", data.display())
         }
         // Some file systems have no locks.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(DataLock(file)),
     }
 }

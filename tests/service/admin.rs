@@ -51,6 +51,9 @@ fn rooms_are_shown_with_their_ticks_and_can_be_opened_and_closed() {
     let site = site.restart("");
     let mut client = site.join("finals", Transport::Udp);
     assert_eq!(client.mirror().unwrap().run().instance, instance);
+    let site = site.restart("[scene]\nresume = false");
+    let mut client = site.join("finals", Transport::Udp);
+    assert_ne!(client.mirror().unwrap().run().instance, instance);
     site.admin().close_room("finals").unwrap();
     await_loss_of_seat(&mut client);
     let site = site.restart("");

@@ -110,6 +110,9 @@ fn a_frozen_contest_keeps_its_entries_as_they_are_and_exports_them() {
     ada.upload_component(bot, loser("passed over")).and_then(|_| ada.choose_version(bot, 1)).unwrap();
     ["Twin", "twin"].into_iter().for_each(|title| _ = bob.push(title, loser(title)));
     bob.create_bot("Empty", "").unwrap();
+    let cheat = site.account("cheat");
+    cheat.push("Stolen", loser("stolen"));
+    site.admin().impose(Sanction::Ban, cheat.id, None, "").unwrap();
     site.admin().freeze(true).unwrap();
 
     let site = site.restart("");
