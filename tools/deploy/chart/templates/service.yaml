@@ -1,0 +1,15 @@
+apiVersion: v1
+kind: Service
+metadata: {{- include "vivarium.metadata" (list $ "login") | nindent 2 }}
+  {{- with .Values.service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ .Values.service.type }}
+  {{- if ne .Values.service.type "ClusterIP" }}
+  # Keeps each client's own address, which the rate limits go by.
+  externalTrafficPolicy: Local
+  {{- end }}
+  selector: {{- include "vivarium.labels" (list $ "login") | nindent 4 }}
+  ports:
+    - { name: http, port: {{ .Values.service.port }}, targetPort: http }
