@@ -1,6 +1,7 @@
 //! A check's figures, and the goals that it missed.
 
 use std::fmt;
+use std::time::Duration;
 
 const MOST_SHOWN: usize = 20;
 
@@ -9,6 +10,8 @@ const MOST_SHOWN: usize = 20;
 pub struct Findings {
     figures: Vec<(String, String)>,
     misses: Vec<String>,
+    /// Goals for time that were missed. They depend on the machine, so they count only when asked for.
+    overruns: Vec<String>,
 }
 
 impl Findings {
@@ -24,6 +27,24 @@ impl Findings {
         if !holds {
             self.miss(otherwise);
         }
+    }
+
+    pub(crate) fn time(&mut self, name: &str, took: Duration, goal: Option<Duration>) {
+        self.figure(name, format!("{took:.2?}"));
+        let missed = goal.filter(|goal| took > *goal);
+        self.overruns.extend(missed.map(|goal| format!("{name}: {took:.2?}, and the goal is {goal:?}")));
+    }
+
+    /// Makes a miss of each time that was over its goal.
+    pub(crate) fn with_time_goals(mut self) -> Self {
+        self.misses.append(&mut self.overruns);
+        self
+    }
+
+    /// Takes in the figures and the misses of one part of a check.
+    pub(crate) fn absorb(&mut self, part: &str, other: Self) {
+        self.figures.extend(other.figures.into_iter().map(|(name, value)| (format!("{part}: {name}"), value)));
+        self.misses.extend(other.misses.into_iter().map(|miss| format!("{part}: {miss}")));
     }
 
     pub fn is_ok(&self) -> bool {

@@ -1,15 +1,21 @@
 //! Internal to Vivarium: what a server must stand. Each check starts the program that it is given, on loopback and with
 //! a data folder of its own, and uses it as clients do. Sizes default to those of the goals. They need Linux.
 
+pub mod cluster;
 pub mod crashes;
 mod crowd;
 mod findings;
 pub mod fuzzing;
 pub mod logins;
+mod logs;
 pub mod pages;
+mod process;
 pub mod queue;
 pub mod restart;
 mod server;
+pub mod services;
+mod users;
+mod wait;
 
 pub use findings::Findings;
 

@@ -32,7 +32,8 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
     server.start_again()?;
 
     let mut guests = crowd::gather(&server.url, plan.clients, crowd::over_udp)?;
-    let (service, ticks, before_mb, began) = (server.admin()?, server.ticks()?, server.peak_mb()?, Instant::now());
+    let (service, ticks, before_mb, began) =
+        (server.admin()?, server.ticks()?, server.usage()?.peak_mb, Instant::now());
     let outcomes = crowd::play_during(&mut guests, || {
         let (service, together) = (&service, &Barrier::new(plan.logins));
         thread::scope(|scope| {
@@ -41,7 +42,7 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
             Vec::from_iter(threads.into_iter().map(|thread| thread.join().expect("a login does not panic")))
         })
     });
-    let (mut findings, took, peak_mb) = (Findings::default(), began.elapsed(), server.peak_mb()?);
+    let (mut findings, took, peak_mb) = (Findings::default(), began.elapsed(), server.usage()?.peak_mb);
     findings.figure("logins", format!("{} of {}, in {took:.2?}", outcomes.iter().flatten().count(), plan.logins));
     findings.figure("told to come back", outcomes.iter().flatten().filter(|tries| **tries > 1).count());
     findings.figure("peak memory", format!("{peak_mb:.0} MB, from {before_mb:.0} MB with {} playing", plan.clients));

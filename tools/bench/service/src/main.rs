@@ -1,6 +1,7 @@
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use vivarium_checks::cluster::{bus, faults};
 use vivarium_checks::{crashes, fuzzing, logins, pages, queue, restart};
 
 const HELP: &str = "\
@@ -33,6 +34,10 @@ enum Check {
     Pages(pages::Plan),
     /// schemathesis on its OpenAPI document, as a stranger, an account and the admin: no 500
     Fuzzing(fuzzing::Plan),
+    /// Faults in a cluster under load: play goes on within 5 s, or 500 ms of a drain, and nothing is lost
+    Cluster(faults::Plan),
+    /// One soak against a single process and against a cluster: what the bus adds in time, bytes, cores and memory
+    Bus(bus::Plan),
 }
 
 fn main() -> ExitCode {
@@ -46,6 +51,8 @@ fn main() -> ExitCode {
         Check::Logins(plan) => logins::run(&program, &plan),
         Check::Pages(plan) => pages::run(&program, &plan),
         Check::Fuzzing(plan) => fuzzing::run(&program, &plan),
+        Check::Cluster(plan) => faults::run(&program, &plan),
+        Check::Bus(plan) => bus::run(&program, &plan),
     };
     match outcome {
         Ok(findings) => {

@@ -45,7 +45,7 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
     findings.figure("served", format!("{served} of {}, in {:.2?}", plan.guests, began.elapsed()));
     findings.require(served == plan.guests, format!("{} were lost", plan.guests - served));
     server.require_no_late_tick(ticks, &mut findings)?;
-    findings.figure("peak memory", format!("{:.0} MB", server.peak_mb()?));
+    findings.figure("peak memory", format!("{:.0} MB", server.usage()?.peak_mb));
     server.finish(findings)
 }
 

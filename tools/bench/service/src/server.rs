@@ -1,6 +1,7 @@
 //! The server under test, as a child process that can be killed and started again.
 
 use crate::Findings;
+use crate::process::{Usage, signal};
 use anyhow::{Context, ensure};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -13,6 +14,16 @@ use vivarium_client::service::Service;
 
 /// All the load comes from one address, so it has to carry this.
 pub const SECRET: &str = "the secret of a server under test";
+
+/// The program, with the admin secret and no other setting from the environment.
+pub fn command(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("VIVARIUM_")) {
+        command.env_remove(name);
+    }
+    command.env_remove("AGONES_SDK_HTTP_PORT").env("VIVARIUM_ADMIN_TOKEN", SECRET);
+    command
+}
 
 /// It stops when its standard input closes, so it cannot outlive the check.
 pub struct Server {
@@ -46,14 +57,8 @@ impl Server {
         Ok(fs::write(self.path("config.toml"), config)?)
     }
 
-    /// The server's own program, with the admin secret and no other setting from the environment.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("VIVARIUM_")) {
-            command.env_remove(name);
-        }
-        command.env("VIVARIUM_ADMIN_TOKEN", SECRET);
-        command
+        command(&self.program)
     }
 
     /// Does not wait for it to listen.
@@ -102,7 +107,7 @@ impl Server {
         let mut child = self.take_living()?;
         // `wait` would close it, and so stop the server before the signal does.
         let _input = child.stdin.take();
-        ensure!(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status()?.success());
+        signal(&child, "TERM")?;
         let status = child.wait()?;
         ensure!(status.success(), "the server did not stop cleanly ({status}):\n{}", self.log());
         Ok(())
@@ -156,12 +161,8 @@ impl Server {
         Ok(())
     }
 
-    /// The most resident memory that the process has had, as the kernel counts it.
-    pub fn peak_mb(&self) -> anyhow::Result<f64> {
-        let id = self.child.as_ref().context("the server is not running")?.id();
-        let status = fs::read_to_string(format!("/proc/{id}/status")).context("only Linux tells the peak of memory")?;
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-        Ok(kib.context("the server has ended")?.parse::<f64>()? * 1024.0 / 1e6)
+    pub fn usage(&self) -> anyhow::Result<Usage> {
+        Usage::of(self.child.as_ref().context("the server is not running")?.id())
     }
 }
 

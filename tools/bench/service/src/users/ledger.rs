@@ -2,11 +2,12 @@
 
 use crate::Findings;
 use crate::crowd::{self, Guest};
+use crate::logs::SeenTicks;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use vivarium_client::Mirror;
 use vivarium_client::service::{GameRecord, Outcome};
-use vivarium_client::{Mirror, Tick};
 
 #[derive(Default)]
 pub struct Notes {
@@ -17,14 +18,13 @@ pub struct Notes {
     /// Results that were seen in a room, by the game's id: who saw it, and how it went for those who played by hand.
     pub results: BTreeMap<String, Vec<(String, Option<Outcome>)>>,
     pub ladder_games: BTreeMap<String, GameRecord>,
-    /// The last that was seen, by instance and epoch.
-    pub ticks: BTreeMap<(u64, u32), Tick>,
+    pub ticks: SeenTicks,
     /// What no crash excuses, such as a 500 or a lost seat.
     pub faults: Vec<String>,
 }
 
 impl Notes {
-    fn uploads(&self) -> usize {
+    pub fn uploads(&self) -> usize {
         self.bots.values().filter(|(_, version)| version.is_some()).count()
     }
 
@@ -43,6 +43,8 @@ impl Notes {
 pub struct Ledger {
     notes: Mutex<Notes>,
     is_open: AtomicBool,
+    /// Whether "try again" is no fault.
+    pub allows_outages: bool,
 }
 
 /// The users stop when it is dropped.
@@ -55,6 +57,11 @@ impl Drop for Opening<'_> {
 }
 
 impl Ledger {
+    /// For a cluster, whose login node stays up while what is behind it is away.
+    pub fn with_outages() -> Self {
+        Self { allows_outages: true, ..Self::default() }
+    }
+
     pub fn open(&self) -> Opening<'_> {
         self.is_open.store(true, Ordering::Relaxed);
         Opening(self)

@@ -3,16 +3,11 @@
 //! Users note in a [`Ledger`] whatever the server acknowledged or showed them, and at the end all of it must still be
 //! there. Meanwhile `vivarium soak` checks its own clients' mirrors against the log, across the kills.
 
-mod audit;
-mod ledger;
-mod member;
-
-use crate::Findings;
-use crate::crowd::{self, PATIENCE};
 use crate::server::Server;
-use anyhow::{Context, ensure};
-use ledger::Ledger;
-use member::Member;
+use crate::users::{self, Ledger};
+use crate::wait::wait_until;
+use crate::{Findings, crowd, logs};
+use anyhow::Context;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
@@ -54,8 +49,9 @@ fn config(plan: &Plan, ladder_plays: bool) -> String {
         clients.timeout = '1s'
         ladder = {{ plays = {ladder_plays}, rest = '100ms' }}
         replays.snapshot_interval = '2s'
-        rooms.duel = {{ game = 'snake', max_players = 2, on_demand = true, rules = {{ walls = 0, step_time = 0.1 }} }}
+        {}
         {}",
+        users::DUEL_ROOM,
         crowd::room_for(plan.clients + WITNESSES.len())
     )
 }
@@ -67,12 +63,8 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
     thread::scope(|scope| {
         let _closes = ledger.open();
         scope.spawn(|| ledger.witness(&mut witnesses));
-        scope.spawn(|| member::follow_the_ladder(url, ledger));
-        scope.spawn(|| Member::new(url, ledger, plan.seed, plan.members).keep_signing_up());
-        for number in 0..plan.members {
-            scope.spawn(move || Member::new(url, ledger, plan.seed, number).keep_playing());
-        }
-        wait_until("each kind of work is under way", || ledger.has_each_kind())?;
+        users::start(scope, url, ledger, plan.members, plan.seed);
+        wait_until("each kind of work is under way", || Ok(ledger.has_each_kind()))?;
         keep_killing(&mut server, plan, &mut findings)
     })?;
     drop(witnesses);
@@ -82,19 +74,10 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
     server.start_again()?;
     let notes = ledger.notes();
     notes.report(&mut findings);
-    audit::store(&server, &notes, &mut findings)?;
+    users::audit(&server.admin()?, &notes, &mut findings)?;
     server.stop()?;
-    audit::logs(&server, &notes, &mut findings)?;
+    logs::audit(program, &server.data().join("replays"), &notes.ticks, &mut findings)?;
     server.finish(findings)
-}
-
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) -> anyhow::Result<()> {
-    let began = Instant::now();
-    while !holds() {
-        ensure!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
-        thread::sleep(Duration::from_millis(50));
-    }
-    Ok(())
 }
 
 fn players(server: &Server) -> i64 {
@@ -107,12 +90,13 @@ fn keep_killing(server: &mut Server, plan: &Plan, findings: &mut Findings) -> an
     let (mut life, mut start_took) = (LONGEST_LIFE.mul_f64(dice.random()), None);
     while kills < plan.kills {
         let length = LONGEST_LIFE / 2 * (1 + KILLS_A_SOAK.min(plan.kills - kills)) + SOAK_MARGIN;
-        wait_until("the last soak has left", || players(server) == WITNESSES.len() as i64)?;
+        wait_until("the last soak has left", || Ok(players(server) == WITNESSES.len() as i64))?;
         let mut soak = server.command();
         soak.args(["soak", &server.url, "--room", "balls", "--transport", "mixed", "--json"]);
         soak.args([format!("--clients={}", plan.clients), format!("--duration={}ms", length.as_millis())]);
         let mut soak = soak.arg(format!("--seed={}", plan.seed)).stdout(Stdio::piped()).spawn()?;
-        let killed = wait_until("the soak has joined", || players(server) >= (plan.clients + WITNESSES.len()) as i64);
+        let killed =
+            wait_until("the soak has joined", || Ok(players(server) >= (plan.clients + WITNESSES.len()) as i64));
         let killed = killed.and_then(|()| {
             let last_moment = Instant::now() + length - SOAK_MARGIN;
             while kills < plan.kills && Instant::now() + life <= last_moment {

@@ -1,6 +1,6 @@
 //! Users who sign up, upload a bot, and get matched, and who carry on whatever becomes of the server.
 
-use super::ledger::Ledger;
+use super::{Ledger, is_put_off};
 use crate::server::{SECRET, Server};
 use crate::{COMPONENT, PASSWORD, crowd};
 use rand::{RngExt, SeedableRng};
@@ -27,11 +27,12 @@ pub struct Member<'a> {
     sign_ups: u64,
 }
 
-/// `None` if the server was away. Any refusal is a fault.
+/// `None` if the server was away. Any other refusal is a fault.
 fn heard<T>(ledger: &Ledger, what: &str, answer: Result<T, Error>) -> Option<T> {
     match answer {
         Ok(value) => return Some(value),
         Err(Error::Unreachable { .. }) => {}
+        Err(error) if ledger.allows_outages && is_put_off(&error) => {}
         Err(error) => ledger.notes().faults.push(format!("{what}: {error}")),
     }
     thread::sleep(POLL);

@@ -1,19 +1,16 @@
 //! Holds what the server has now against what its users were told.
 
 use super::ledger::Notes;
-use crate::server::Server;
 use crate::{Findings, PASSWORD};
 use anyhow::{Context, ensure};
-use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
+use vivarium_client::Error;
 use vivarium_client::service::{Board, GameKind, GameRecord, GameSide, GamesOf, Outcome, Service, Standing};
-use vivarium_client::{Error, Tick};
-use vivarium_replay::Log;
 
 const FIRST_RATING: f64 = 1500.0;
 
-pub fn store(server: &Server, notes: &Notes, findings: &mut Findings) -> anyhow::Result<()> {
-    let service = server.admin()?;
+/// `service` has the admin secret. The ladder must be at rest.
+pub fn audit(service: &Service, notes: &Notes, findings: &mut Findings) -> anyhow::Result<()> {
     let mut ids = BTreeMap::new();
     for (name, token) in &notes.accounts {
         let me = service.clone().with_token(token).me();
@@ -28,7 +25,7 @@ pub fn store(server: &Server, notes: &Notes, findings: &mut Findings) -> anyhow:
         findings.require(is_kept, format!("the bot of {owner}, or its version {version:?}, is lost"));
     }
 
-    let rated = ratings(&service, findings)?;
+    let rated = ratings(service, findings)?;
     for (id, seen) in &notes.results {
         let is_right = |record: &GameRecord, (name, outcome): &(String, Option<Outcome>)| {
             let side = record.sides.iter().find(|side| side.account.as_ref() == ids.get(name));
@@ -101,44 +98,5 @@ fn check_chain(standing: &Standing, games: &[(String, GameSide)]) -> anyhow::Res
     let (listed, counted) =
         ([Outcome::Win, Outcome::Loss, Outcome::Draw].map(count), [standing.wins, standing.losses, standing.draws]);
     ensure!(listed == counted, "it counts {counted:?} wins, losses and draws, but its games have {listed:?}");
-    Ok(())
-}
-
-/// The server must have stopped.
-pub fn logs(server: &Server, notes: &Notes, findings: &mut Findings) -> anyhow::Result<()> {
-    let output = server.command().args(["replay", "verify", "--json"]).arg(server.data().join("replays")).output()?;
-    findings.require(
-        output.status.success(),
-        format!("`replay verify` failed: {}", String::from_utf8_lossy(&output.stderr)),
-    );
-    // By instance, and then by segment: the epoch, the first tick and the last.
-    let (mut rooms, mut files, mut ticks) = (BTreeMap::<u64, BTreeMap<u32, (u32, Tick, Tick)>>::new(), 0, 0);
-    for verdict in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
-        let verdict = verdict?;
-        findings.require(verdict["ok"] == true, format!("a log does not verify: {verdict}"));
-        (files, ticks) = (files + 1, ticks + verdict["ticks"].as_u64().unwrap_or_default());
-        let file = verdict["file"].as_str().context("a verdict names no file")?;
-        match Log::open(file.as_ref()).and_then(|mut log| Ok((log.span()?, log.header().clone()))) {
-            Ok(((first, last), it)) => {
-                rooms.entry(it.run.instance).or_default().insert(it.segment, (it.run.epoch, first, last));
-            }
-            Err(error) => findings.require(error.fault.is_unwritten(), error),
-        }
-    }
-    findings.figure("logs verified", format!("{files}, with {ticks} ticks"));
-
-    for (instance, segments) in &rooms {
-        let ends = std::iter::once(0).chain(segments.values().map(|(.., last)| *last));
-        let is_unbroken = segments.values().zip(ends).all(|((_, first, _), end)| *first == end);
-        findings.require(is_unbroken, format!("the log of {instance:016x} has a gap or an overlap: {segments:?}"));
-    }
-    for (&(instance, epoch), &seen) in &notes.ticks {
-        let segments = rooms.get(&instance).into_iter().flat_map(BTreeMap::values);
-        let logged = segments.filter(|(theirs, ..)| *theirs == epoch).map(|(.., last)| *last).max();
-        let miss =
-            format!("a client saw tick {seen} of {instance:016x}, epoch {epoch}, and the log ends at {logged:?}");
-        findings.require(logged >= Some(seen), miss);
-    }
-    findings.figure("last ticks seen", format!("{}, one for each run of a room", notes.ticks.len()));
     Ok(())
 }
