@@ -9,6 +9,7 @@
 //! }
 //! ```
 
+mod agones;
 mod allowance;
 mod background;
 mod bots;
@@ -16,6 +17,7 @@ mod bus;
 mod center;
 mod cli;
 mod clock;
+mod cluster;
 mod config;
 mod crowd;
 mod files;
@@ -28,6 +30,7 @@ mod metrics;
 mod names;
 mod random;
 mod refused;
+mod replays;
 mod scene;
 mod server;
 mod sheet;
@@ -44,7 +47,7 @@ pub use vivarium_snake::Snake;
 /// For Vivarium's own tests. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::center::{Directory, Hub, Wish};
+    pub use crate::center::{BotSeat, Directory, Hub, InProcess, Wish};
     pub use crate::config::Config;
     pub use crate::gate::{Gate, Outlet, PeerId};
     pub use crate::login::{Pass, TicketCheck, TicketPress, User};

@@ -8,6 +8,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
+use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
@@ -36,6 +37,27 @@ pub struct GateMetrics {
     pub keyframe_requests: Counter,
 }
 
+#[derive(Clone, Default)]
+pub struct BusMetrics {
+    pub dropped: Counter,
+    pub connected: Gauge,
+    pub frame_bytes: Counter,
+    pub post_bytes: Counter,
+    pub log_bytes: Counter,
+    pub call_bytes: Counter,
+}
+
+#[derive(Clone)]
+pub struct ClusterMetrics {
+    pub nodes: Family<Label, Gauge>,
+    pub leads: Gauge,
+    pub append_seconds: Histogram,
+    pub taken_over: Counter,
+    pub lost: Counter,
+    pub jobs: Counter,
+    pub jobs_running: Gauge,
+}
+
 #[derive(Clone)]
 pub struct RoomMetrics {
     pub tick_seconds: Histogram,
@@ -53,7 +75,7 @@ pub struct RoomMetrics {
 }
 
 /// What an admin is shown of one room.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Recent {
     /// For each second in which it ran, its slowest tick in milliseconds.
     pub slowest: VecDeque<(u64, f32)>,
@@ -62,20 +84,26 @@ pub struct Recent {
     pub changed_rules: String,
 }
 
+impl Recent {
+    pub fn note(&mut self, second: u64, took_ms: f32) {
+        const SECONDS: usize = 60;
+        match self.slowest.iter_mut().rev().take(2).find(|(other, _)| *other == second) {
+            Some((_, slowest)) => *slowest = slowest.max(took_ms),
+            None => self.slowest.push_back((second, took_ms)),
+        }
+        if self.slowest.len() > SECONDS {
+            self.slowest.pop_front();
+        }
+    }
+}
+
 impl RoomMetrics {
     pub fn count_tick(&self, began: Duration, took: Duration, is_late: bool) {
-        const SECONDS: usize = 60;
         self.tick_seconds.observe(took.as_secs_f64());
         self.late_ticks.inc_by(is_late.into());
-        let (recent, took) = (&mut *lock(&self.recent), took.as_secs_f32() * 1000.0);
+        let mut recent = lock(&self.recent);
         recent.late_ticks += u64::from(is_late);
-        match recent.slowest.back_mut() {
-            Some((second, slowest)) if *second == began.as_secs() => *slowest = slowest.max(took),
-            _ => recent.slowest.push_back((began.as_secs(), took)),
-        }
-        if recent.slowest.len() > SECONDS {
-            recent.slowest.pop_front();
-        }
+        recent.note(began.as_secs(), took.as_secs_f32() * 1000.0);
     }
 }
 
@@ -116,7 +144,8 @@ struct RoomFamilies {
 pub struct Metrics {
     registry: Registry,
     pub gate: GateMetrics,
-    pub bus_dropped: Counter,
+    pub bus: BusMetrics,
+    pub cluster: ClusterMetrics,
     tick_seconds: Family<Label, Histogram, fn() -> Histogram>,
     rooms: RoomFamilies,
     cpu_seconds: Counter<f64, AtomicU64>,
@@ -133,10 +162,22 @@ impl Metrics {
             over_limit: reason("over_limit"),
             slow_reader: reason("slow_reader"),
         };
+        let sent = Family::<Label, Counter>::default();
+        let [frame_bytes, post_bytes, log_bytes, call_bytes] =
+            ["frames", "posts", "log", "calls"].map(|kind| sent.get_or_create_owned(&[("kind", kind.into())]));
         let mut it = Self {
             registry: Registry::default(),
             gate: GateMetrics { dropped: reasons, ..GateMetrics::default() },
-            bus_dropped: Counter::default(),
+            bus: BusMetrics { frame_bytes, post_bytes, log_bytes, call_bytes, ..BusMetrics::default() },
+            cluster: ClusterMetrics {
+                nodes: Family::default(),
+                leads: Gauge::default(),
+                append_seconds: Histogram::new(tick_buckets()),
+                taken_over: Counter::default(),
+                lost: Counter::default(),
+                jobs: Counter::default(),
+                jobs_running: Gauge::default(),
+            },
             tick_seconds: Family::new_with_constructor(|| RoomMetrics::default().tick_seconds),
             rooms: RoomFamilies::default(),
             cpu_seconds: Counter::default(),
@@ -158,7 +199,17 @@ impl Metrics {
             "Times a gate asked a room for everything",
             it.gate.keyframe_requests.clone(),
         );
-        ours.register("bus_dropped_messages", "Messages between roles lost to a full queue", it.bus_dropped.clone());
+        ours.register("bus_dropped_messages", "Messages between roles lost to a full queue", it.bus.dropped.clone());
+        ours.register("bus_sent_bytes", "Bytes sent to NATS, before its headers", sent);
+        ours.register("bus_connected", "1 while NATS is reached", it.bus.connected.clone());
+        let cluster = it.cluster.clone();
+        ours.register("nodes", "The cluster's nodes that hold a lease, as seen from here", cluster.nodes);
+        ours.register("center_leads", "1 on the center that leads", cluster.leads);
+        ours.register("log_append_seconds", "Time until JetStream has an append", cluster.append_seconds);
+        ours.register("rooms_taken_over", "Rooms resumed here from the cluster's log", cluster.taken_over);
+        ours.register("rooms_lost", "Rooms that another host took from this one", cluster.lost);
+        ours.register("jobs", "Builds, trials and ladder games done here", cluster.jobs);
+        ours.register("jobs_running", "Those that are under way", cluster.jobs_running);
         ours.register("room_tick_seconds", "A room's work per tick", it.tick_seconds.clone());
         ours.register("room_late_ticks", "Ticks begun more than one period late", it.rooms.late_ticks.clone());
         ours.register("room_panics", "Times the game panicked", it.rooms.panics.clone());

@@ -1,8 +1,9 @@
 //! Why a request was not carried out, in words for whoever made it.
 
+use serde::{Deserialize, Serialize};
 use vivarium_sync::login::Queued;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ground {
     Invalid,
     /// It is not known who asks.
@@ -22,7 +23,7 @@ pub enum Ground {
     Failed,
 }
 
-#[derive(Debug, Clone, thiserror::Error)]
+#[derive(Debug, Clone, Serialize, Deserialize, thiserror::Error)]
 #[error("{why}")]
 pub struct Refused {
     pub ground: Ground,

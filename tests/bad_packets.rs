@@ -135,7 +135,10 @@ fn junk_from_strangers_is_counted_while_ticks_and_clients_go_on() {
             random.fill_bytes(&mut junk);
             prefix = prefix.wrapping_add(1);
             junk.iter_mut().take(1).for_each(|first| *first = prefix);
-            [server.server.udp, server.server.quic].iter().for_each(|port| drop(stranger.send_to(&junk, port)));
+            [server.server.udp, server.server.quic]
+                .iter()
+                .flatten()
+                .for_each(|port| drop(stranger.send_to(&junk, port)));
         }
         clients.iter().all(|client| client.mirror().unwrap().tick() > tick + 45)
     });
@@ -147,7 +150,7 @@ fn junk_from_strangers_is_counted_while_ticks_and_clients_go_on() {
 fn repeated_and_cut_datagrams_from_a_clients_own_address_change_nothing() {
     let relay = Relay::start();
     let server = Running::start(&format!("udp_ports = 1\npublic = \"127.0.0.1:{}\"", relay.port));
-    relay.route().inner = Some(server.server.udp);
+    relay.route().inner = server.server.udp;
     relay.route().extra_copies = 50;
     let mut client = server.join("stage", Transport::Udp);
     for action in 0..5 {

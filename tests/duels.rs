@@ -1,7 +1,7 @@
 //! Live duels, and the rooms on demand that they are played in.
 
 use crate::harness::{BOTS, Harness, Who, each_seed, ms, weather};
-use vivarium::internal::{BotPlan, Wish};
+use vivarium::internal::{BotSeat, Wish};
 use vivarium_client::{Conditions, Event, Finish, Input, News, Role};
 use vivarium_sync::UserId;
 
@@ -25,7 +25,7 @@ fn result(world: &mut Harness, who: Who) -> Finish {
 }
 
 fn wish(bots: &[&str], user: u64) -> Wish {
-    let plan = |&name: &&str| BotPlan { name: name.into(), program: BOTS.house(name).unwrap().unwrap(), owner: 0 };
+    let plan = |&name: &&str| BotSeat { name: name.into(), program: BOTS.house(name).map(Result::unwrap), owner: 0 };
     Wish { bots: bots.iter().map(plan).collect(), listed: !bots.is_empty(), user: Some(UserId(user)) }
 }
 
@@ -150,7 +150,7 @@ fn a_room_for_a_friend_is_not_listed_and_closes_if_nobody_comes() {
     let door = world.directory.open("duel", wish(&[], 0)).unwrap();
     assert_eq!(world.directory.listings(false).len(), 1);
     assert!(refusal(&mut world, "duel", Role::Spectator).contains("nobody is playing"));
-    assert!(world.until("the closing", |_| door.is_closed()) > ms(25_000));
+    assert!(world.until("the closing", |it| !it.directory.is_open(&door.name, door.id)) > ms(25_000));
     assert!(refusal(&mut world, &door.name, Role::Player).contains("there is no room"));
 }
 

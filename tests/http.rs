@@ -76,7 +76,7 @@ fn a_ticket_names_the_host_that_was_asked_and_a_wrong_protocol_is_refused_by_nam
     let token = guest(&api, json!({})).unwrap();
     let ask = |token, body| api.post::<Value>("/api/v1/tickets", token, &body);
     let ticket = ask(Some(&token), json!({"protocol": 1, "transport": "quic"})).unwrap();
-    assert_eq!([&ticket["host"], &ticket["port"]], [&json!("localhost"), &json!(server.server.quic.port())]);
+    assert_eq!([&ticket["host"], &ticket["port"]], [&json!("localhost"), &json!(server.server.quic.unwrap().port())]);
     assert_eq!(ticket["fingerprint"].as_str().unwrap().len(), 64);
     let (status, message) = denial(ask(Some(&token), json!({"protocol": 9})));
     assert_eq!(

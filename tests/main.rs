@@ -9,6 +9,7 @@ mod bad_packets;
 mod bot_building;
 mod bot_hosting;
 mod bots_in_rooms;
+mod cluster;
 mod command_line;
 mod configuration;
 mod connections;

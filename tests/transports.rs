@@ -28,7 +28,7 @@ fn behind_relays(config: &str) -> (Running, Relay, Relay) {
     let public =
         format!("public = \"localhost:{}\"\npublic_quic_port = {}\nudp_ports = 1\n{config}", udp.port, quic.port);
     let server = Running::start(&public);
-    (udp.route().inner, quic.route().inner) = (Some(server.server.udp), Some(server.server.quic));
+    (udp.route().inner, quic.route().inner) = (server.server.udp, server.server.quic);
     (server, udp, quic)
 }
 

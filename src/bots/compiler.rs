@@ -89,6 +89,8 @@ fn spawn(seconds: u64, memory_bytes: u64) -> io::Result<Child> {
         .args(["bot", "compile", "--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
         .env("RAYON_NUM_THREADS", threads.to_string())
         .env_remove("VIVARIUM_ADMIN_TOKEN")
+        .env_remove("VIVARIUM_BUS")
+        .env_remove("VIVARIUM_STORE")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

@@ -1,15 +1,30 @@
-//! Carries bytes between roles in one process. Like a network, it drops what a slow receiver has no room for.
+//! Carries bytes between gates and rooms: through channels in one process, or through NATS. Either drops what a slow
+//! receiver has no room for, and keeps the order of what one sender sends.
 
+mod local;
 pub mod message;
+mod nats;
+pub mod parts;
+#[cfg(test)]
+mod tests;
 
+pub use nats::Nats;
+
+use crate::metrics::BusMetrics;
 use bytes::Bytes;
 use prometheus_client::metrics::counter::Counter;
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
-use std::sync::{Arc, PoisonError, RwLock};
 
 /// Messages that one receiver may have waiting.
 const INBOX_MESSAGES: usize = 4096;
+
+/// Which way a room's messages go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Frames,
+    Posts,
+}
 
 /// A message to or from a room.
 pub struct Letter {
@@ -25,51 +40,31 @@ pub fn inbox() -> (Address, Receiver<Letter>) {
     (Address(sender), receiver)
 }
 
-#[derive(Default)]
-struct Subscribers {
-    gates: Vec<Address>,
-    rooms: HashMap<Arc<str>, Address>,
-}
-
-#[derive(Clone)]
-pub struct Bus {
-    subscribers: Arc<RwLock<Subscribers>>,
-    dropped: Counter,
-}
-
-impl Bus {
-    pub fn new(dropped: Counter) -> Self {
-        Self { subscribers: Arc::default(), dropped }
-    }
-
-    /// Sends every room's frames to `address`.
-    pub fn subscribe_gate(&self, address: Address) {
-        self.subscribers.write().unwrap_or_else(PoisonError::into_inner).gates.push(address);
-    }
-
-    /// Sends the posts for `room` to `address`.
-    pub fn subscribe_room(&self, room: Arc<str>, address: Address) {
-        self.subscribers.write().unwrap_or_else(PoisonError::into_inner).rooms.insert(room, address);
-    }
-
-    pub fn unsubscribe_room(&self, room: &str) {
-        self.subscribers.write().unwrap_or_else(PoisonError::into_inner).rooms.remove(room);
-    }
-
-    pub fn to_gates(&self, room: &Arc<str>, bytes: &Bytes) {
-        let subscribers = self.subscribers.read().unwrap_or_else(PoisonError::into_inner);
-        subscribers.gates.iter().for_each(|gate| self.deliver(gate, room, bytes.clone()));
-    }
-
-    pub fn to_room(&self, room: &Arc<str>, bytes: Bytes) {
-        if let Some(address) = self.subscribers.read().unwrap_or_else(PoisonError::into_inner).rooms.get(room) {
-            self.deliver(address, room, bytes);
+impl Address {
+    fn deliver(&self, room: &Arc<str>, bytes: Bytes, dropped: &Counter) {
+        if let Err(TrySendError::Full(_)) = self.0.try_send(Letter { room: room.clone(), bytes }) {
+            dropped.inc();
         }
     }
 
-    fn deliver(&self, address: &Address, room: &Arc<str>, bytes: Bytes) {
-        if let Err(TrySendError::Full(_)) = address.0.try_send(Letter { room: room.clone(), bytes }) {
-            self.dropped.inc();
-        }
+    /// Ends its receiver's wait, with a letter for no room.
+    pub fn wake(&self) {
+        self.deliver(&"".into(), Bytes::new(), &Counter::default());
     }
+}
+
+/// It lasts until it is dropped.
+pub type Subscription = Box<dyn Send>;
+
+/// Neither method blocks.
+pub trait Carrier: Send + Sync {
+    /// It is in force for whatever answers a message that is published after it.
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription;
+    fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes);
+}
+
+pub type Bus = Arc<dyn Carrier>;
+
+pub fn in_process(metrics: &BusMetrics) -> Bus {
+    Arc::new(local::Channels::new(metrics.dropped.clone()))
 }

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use vivarium_sim::{Progress, Save};
 
 /// Named numbers, by game.
-type Values = BTreeMap<String, BTreeMap<String, i64>>;
+pub type Values = BTreeMap<String, BTreeMap<String, i64>>;
 
 #[derive(Default)]
 struct Cached {

@@ -1,10 +1,12 @@
 //! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. None is stored.
 
-use super::hub::{Group, Hub, Order, State};
+use super::Order;
+use super::hub::{Group, Hub, State};
 use crate::allowance::Allowances;
 use crate::lock;
 use crate::names::fold;
 use crate::refused::{Answer, Ground, OrMissing, require};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -36,25 +38,23 @@ impl Chat {
 }
 
 impl State {
-    fn deliver(&mut self, mut listeners: Vec<UserId>, note: Note) {
-        let note = Arc::new(note);
+    fn deliver(&mut self, listeners: Vec<UserId>, note: Note) {
+        let (note, mut by_gate) = (Arc::new(note), BTreeMap::<u64, Vec<UserId>>::new());
         self.chat.last_number += 1;
-        listeners.retain(|user| {
-            let Some(visitor) = self.visitors.get_mut(user) else { return false };
+        for user in listeners {
+            let Some(visitor) = self.visitors.get_mut(&user) else { continue };
             if visitor.inbox.len() == INBOX_NOTES {
                 visitor.inbox.pop_front();
             }
             visitor.inbox.push_back((self.chat.last_number, note.clone()));
             visitor.bell.notify_waiters();
-            visitor.is_connected
-        });
-        if !listeners.is_empty() {
-            self.orders.push(Order::Tell(listeners, note));
+            visitor.connection.into_iter().for_each(|it| by_gate.entry(it.gate).or_default().push(user));
         }
+        by_gate.into_iter().for_each(|(gate, users)| self.gates.order(gate, Order::Tell(users, note.clone())));
     }
 
     fn hears(&self, listener: UserId, speaker: UserId) -> bool {
-        self.visitors.get(&listener).is_some_and(|it| !it.profile.blocked.contains(&speaker))
+        self.visitors.get(&listener).is_some_and(|it| !it.is_unread && !it.profile.blocked.contains(&speaker))
     }
 }
 
@@ -63,6 +63,7 @@ impl Hub {
         check_chat(text).map_err(|why| Ground::Invalid.because(why))?;
         let state = &mut *lock(&self.state);
         let speaker = state.visitors.get(&user).or_missing("such user")?;
+        require!(!speaker.is_unread, Unavailable, "chat is starting again: try again in a moment");
         if let Some((left, why)) = &speaker.profile.mute {
             require!(now >= speaker.read_at.unwrap_or(now) + *left, Forbidden, "{why}");
         }

@@ -110,7 +110,14 @@ async fn keep_results(
     }
 }
 
-async fn keep_characters(store: &Store, hub: &Hub, clock: Clock, every: Duration, mut stopping: watch::Receiver<bool>) {
+/// Writes their progress until it is told to stop, and once more then.
+pub async fn keep_characters(
+    store: &Store,
+    hub: &Hub,
+    clock: Clock,
+    every: Duration,
+    mut stopping: watch::Receiver<bool>,
+) {
     let [mut saving, mut tidying] = [every, TIDY_INTERVAL].map(interval);
     [&mut saving, &mut tidying].into_iter().for_each(|timer| timer.set_missed_tick_behavior(MissedTickBehavior::Delay));
     loop {

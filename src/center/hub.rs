@@ -1,7 +1,8 @@
-//! Who is online, and where. It is in memory alone, so after a crash nobody is.
+//! Who is online, and where. It is in memory alone, so a center that takes over learns it from the gates.
 
 use super::characters::Characters;
 use super::chat::Chat;
+use super::gates::{Gates, Order};
 use super::queue::Queue;
 use crate::config::Config;
 use crate::lock;
@@ -22,15 +23,10 @@ const MEMORY: Duration = Duration::from_secs(60);
 /// Beyond those who have a place.
 const MAX_OTHER_VISITORS: usize = 50_000;
 
-/// What a gate is to do.
-pub enum Order {
-    Tell(Vec<UserId>, Arc<Note>),
-    /// Ends the user's connection: if it is of one of these sessions, or of none.
-    Expel {
-        user: UserId,
-        sessions: Option<Vec<u64>>,
-        why: String,
-    },
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Connection {
+    pub gate: u64,
+    pub number: u64,
 }
 
 /// Visitors who can be found together.
@@ -49,9 +45,12 @@ pub(super) struct Visitor {
     /// When the reading of the profile began.
     pub read_at: Option<Duration>,
     pub room: Option<Arc<str>>,
-    pub is_connected: bool,
-    /// Of its connection.
+    pub connection: Option<Connection>,
+    /// Of its connection: the character, and when the ticket was made.
     character: Option<u64>,
+    issued_at: Duration,
+    /// It was connected before this center led, and its profile has yet to be read.
+    pub is_unread: bool,
     pub polls_until: Duration,
     kept_until: Duration,
     pub inbox: VecDeque<(u64, Arc<Note>)>,
@@ -64,9 +63,10 @@ pub(super) struct State {
     queue: Queue,
     /// Tickets from before this time no longer count.
     expelled_at: HashMap<UserId, Duration>,
-    pub orders: Vec<Order>,
+    pub gates: Gates,
     pub chat: Chat,
     ticket_life: Duration,
+    grace: Duration,
     max_visitors: usize,
 }
 
@@ -77,7 +77,7 @@ pub struct Hub {
 
 impl Visitor {
     pub fn is_online(&self, now: Duration) -> bool {
-        self.is_connected || now < self.polls_until
+        self.connection.is_some() || now < self.polls_until
     }
 
     fn groups(&self) -> impl Iterator<Item = (Group, UserId)> + use<> {
@@ -115,8 +115,10 @@ impl State {
             profile: Profile::default(),
             read_at: None,
             room: None,
-            is_connected: false,
+            connection: None,
             character: None,
+            issued_at: Duration::ZERO,
+            is_unread: false,
             polls_until: Duration::ZERO,
             kept_until: now,
             inbox: VecDeque::new(),
@@ -129,6 +131,38 @@ impl State {
         visitor.kept_until = now + self.ticket_life + MEMORY;
         visitor
     }
+
+    fn is_revoked(&self, pass: &Pass) -> bool {
+        self.expelled_at.get(&pass.user.id).is_some_and(|at| *at >= pass.issued_at)
+    }
+
+    fn is_at(&self, connection: Connection, user: UserId) -> bool {
+        self.visitors.get(&user).is_some_and(|it| it.connection == Some(connection))
+    }
+
+    /// Any earlier connection of the user's is ended, at whichever gate.
+    fn connect(&mut self, now: Duration, connection: Connection, Pass { user, issued_at, .. }: &Pass) {
+        self.queue.connect(user.id);
+        let visitor = self.meet(now, user);
+        (visitor.character, visitor.issued_at) = (user.character.as_ref().map(|(id, _)| *id), *issued_at);
+        if let Some(earlier) = visitor.connection.replace(connection).filter(|earlier| *earlier != connection) {
+            self.gates.order(earlier.gate, Order::Replace { connection: earlier.number });
+            self.change(user.id, |visitor| visitor.room = None);
+        }
+    }
+
+    fn disconnect(&mut self, now: Duration, user: UserId, grace: Duration) {
+        self.queue.disconnect(now, user, now + grace);
+        self.change(user, |visitor| {
+            (visitor.connection, visitor.room) = (None, None);
+            visitor.kept_until = visitor.kept_until.max(now + MEMORY);
+        });
+    }
+
+    pub fn disconnect_all(&mut self, now: Duration, gate: u64) {
+        let there = self.visitors.values().filter(|it| it.connection.is_some_and(|connection| connection.gate == gate));
+        Vec::from_iter(there.map(|it| it.user.id)).into_iter().for_each(|user| self.disconnect(now, user, self.grace));
+    }
 }
 
 impl Hub {
@@ -139,9 +173,10 @@ impl Hub {
             groups: BTreeSet::new(),
             queue: Queue::new(places),
             expelled_at: HashMap::new(),
-            orders: Vec::new(),
+            gates: Gates::default(),
             chat: Chat::new(now),
             ticket_life: config.login.ticket_life,
+            grace: config.clients.grace,
             max_visitors: places + MAX_OTHER_VISITORS,
         };
         Self { state: state.into(), characters: Characters::default() }
@@ -183,40 +218,69 @@ impl Hub {
     pub fn refresh(&self, user: UserId, profile: Profile, read_at: Duration) {
         lock(&self.state).change(user, |visitor| {
             if visitor.read_at <= Some(read_at) {
-                (visitor.profile, visitor.read_at) = (profile, Some(read_at));
+                (visitor.profile, visitor.read_at, visitor.is_unread) = (profile, Some(read_at), false);
             }
         });
     }
 
     /// False if, since the ticket was made, the user has been expelled or has given up the last place.
-    pub fn honours(&self, pass: &Pass) -> bool {
-        let (state, user) = (lock(&self.state), pass.user.id);
-        state.queue.admits(user) && state.expelled_at.get(&user).is_none_or(|at| *at < pass.issued_at)
+    pub(super) fn connect(&self, now: Duration, connection: Connection, pass: &Pass) -> bool {
+        let mut state = lock(&self.state);
+        let is_honoured = state.queue.admits(pass.user.id) && !state.is_revoked(pass);
+        if is_honoured {
+            state.connect(now, connection, pass);
+        }
+        is_honoured
     }
 
-    pub fn connect(&self, now: Duration, user: &User) {
-        let mut state = lock(&self.state);
-        state.queue.connect(user.id);
-        let visitor = state.meet(now, user);
-        (visitor.is_connected, visitor.character) = (true, user.character.as_ref().map(|(id, _)| *id));
+    /// Learns of a connection that was made earlier. If it may not last, returns the order that ends it.
+    pub(super) fn reconnect(
+        &self,
+        now: Duration,
+        at: Connection,
+        pass: &Pass,
+        room: Option<Arc<str>>,
+    ) -> Option<Order> {
+        let (mut state, connection) = (lock(&self.state), at.number);
+        if state.is_revoked(pass) {
+            return Some(Order::Revoke { connection });
+        }
+        if state.visitors.get(&pass.user.id).is_some_and(|it| it.connection.is_some() && it.issued_at > pass.issued_at)
+        {
+            return Some(Order::Replace { connection });
+        }
+        state.connect(now, at, pass);
+        state.change(pass.user.id, |visitor| (visitor.room, visitor.is_unread) = (room, visitor.read_at.is_none()));
+        None
+    }
+
+    /// Those who are connected, and whose profiles have not been read; with their characters.
+    pub fn unread(&self) -> Vec<(UserId, Option<u64>)> {
+        let state = lock(&self.state);
+        let unread = state.visitors.values().filter(|it| it.connection.is_some() && it.read_at.is_none());
+        unread.map(|it| (it.user.id, it.character)).collect()
     }
 
     /// The user's place is kept for `grace`.
-    pub fn disconnect(&self, now: Duration, user: UserId, grace: Duration) {
+    pub(super) fn disconnect(&self, now: Duration, connection: Connection, user: UserId, grace: Duration) {
         let mut state = lock(&self.state);
-        state.queue.disconnect(now, user, now + grace);
-        state.change(user, |visitor| {
-            (visitor.is_connected, visitor.room) = (false, None);
-            visitor.kept_until = visitor.kept_until.max(now + MEMORY);
-        });
+        if state.is_at(connection, user) {
+            state.disconnect(now, user, grace);
+        }
     }
 
     pub fn plays_as(&self, user: UserId, character: u64) -> bool {
-        lock(&self.state).visitors.get(&user).is_some_and(|it| it.is_connected && it.character == Some(character))
+        lock(&self.state)
+            .visitors
+            .get(&user)
+            .is_some_and(|it| it.connection.is_some() && it.character == Some(character))
     }
 
-    pub fn note_room(&self, user: UserId, room: Option<Arc<str>>) {
-        lock(&self.state).change(user, |visitor| visitor.room = room);
+    pub(super) fn note_room(&self, connection: Connection, user: UserId, room: Option<Arc<str>>) {
+        let mut state = lock(&self.state);
+        if state.is_at(connection, user) {
+            state.change(user, |visitor| visitor.room = room);
+        }
     }
 
     /// Ends the connection that was made with one of these sessions, or with any, and voids the user's tickets.
@@ -226,15 +290,12 @@ impl Hub {
         if sessions.is_none() {
             state.queue.forget(user);
         }
-        if let Some(visitor) = state.visitors.get_mut(&user) {
-            visitor.polls_until = Duration::ZERO;
-            visitor.bell.notify_waiters();
+        let Some(visitor) = state.visitors.get_mut(&user) else { return };
+        visitor.polls_until = Duration::ZERO;
+        visitor.bell.notify_waiters();
+        if let Some(Connection { gate, .. }) = visitor.connection {
+            state.gates.order(gate, Order::Expel { user, sessions, why: why.into() });
         }
-        state.orders.push(Order::Expel { user, sessions, why: why.into() });
-    }
-
-    pub fn take_orders(&self) -> Vec<Order> {
-        std::mem::take(&mut lock(&self.state).orders)
     }
 
     /// Without sanctions.
@@ -254,7 +315,9 @@ impl Hub {
     pub fn tidy(&self, now: Duration) -> HashSet<u64> {
         let state = &mut *lock(&self.state);
         state.expelled_at.retain(|_, at| now < *at + state.ticket_life + MEMORY);
-        for (_, gone) in state.visitors.extract_if(|_, visitor| !visitor.is_connected && now >= visitor.kept_until) {
+        for (_, gone) in
+            state.visitors.extract_if(|_, visitor| visitor.connection.is_none() && now >= visitor.kept_until)
+        {
             gone.groups().for_each(|member| _ = state.groups.remove(&member));
         }
         let characters = |it: &Visitor| [it.character, it.user.character.as_ref().map(|(id, _)| *id)];

@@ -1,10 +1,11 @@
 //! Bringing two accounts to a duel: by their ratings, or by a challenge.
 
-use super::{Directory, Hub};
+use super::{BotSeat, Directory, Hub};
 use crate::refused::{Answer, Ground, OrMissing, require};
-use crate::scene::{BotPlan, Stakes};
+use crate::scene::Stakes;
 use crate::store::Contender;
 use crate::{lock, random};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -24,13 +25,13 @@ const MAX_CODE_BYTES: usize = 1 << 30;
 const MAX_CHALLENGES_AN_ACCOUNT: usize = 5;
 
 /// An account that wants a game.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Seeker {
     pub user: UserId,
     pub name: String,
     pub rating: f64,
     /// The id of the bot that is to play for it, and its seat.
-    pub bot: Option<(u64, BotPlan)>,
+    pub bot: Option<(u64, BotSeat)>,
 }
 
 struct Waiting {
@@ -81,7 +82,7 @@ impl State {
     fn require_space_for(&self, seeker: &Seeker) -> Answer<()> {
         let all =
             self.waiting.values().map(|it| &it.seeker).chain(self.offers.values().map(|it| &it.from)).chain([seeker]);
-        let code_bytes = all.flat_map(|it| &it.bot).map(|(_, seat)| seat.program.code_bytes());
+        let code_bytes = all.flat_map(|it| &it.bot).flat_map(|(_, seat)| &seat.program).map(|it| it.code_bytes());
         require!(
             seeker.bot.is_none() || code_bytes.sum::<usize>() <= MAX_CODE_BYTES,
             Busy,
@@ -246,7 +247,7 @@ mod tests {
     #[test]
     fn an_account_has_five_challenges_open_and_each_lapses_after_two_minutes() {
         let (config, second) = (crate::config::Config::default(), Duration::from_secs);
-        let directory = Directory::new(Vec::new(), Vec::new(), &config.scene, |_| Default::default());
+        let directory = Directory::new(Vec::new(), Vec::new(), &config.scene, |_, _| Default::default());
         let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(second(0), &config).into());
         let ada = Seeker { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None };
         let challenge = |to| it.challenge(second(to), ada.clone(), (UserId(to), to.to_string())).is_ok();

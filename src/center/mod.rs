@@ -1,14 +1,21 @@
 //! What is known across rooms: which are open, who is online, and who is to go where.
 
+mod calls;
 mod characters;
 mod chat;
 mod clerk;
 mod directory;
+mod gates;
 mod hub;
 mod matching;
+mod office;
+mod oversight;
 mod queue;
 
-pub use clerk::{Clerk, Receipt, Tray};
-pub use directory::{Directory, Door, Listing, Wish};
-pub use hub::{Hub, Order};
+pub use calls::{Call, Center, Far};
+pub use clerk::{Clerk, Receipt, Tray, keep_characters};
+pub use directory::{BotSeat, Directory, Door, Listing, RoomNews, Wish};
+pub use gates::{InProcess, Liaison, Order, Word};
+pub use hub::Hub;
 pub use matching::{Matchmaker, Seeker};
+pub use office::Office;

@@ -10,6 +10,7 @@ mod keyring;
 mod life;
 mod login;
 mod matches;
+mod migrate;
 mod render;
 mod replay;
 mod seat;
@@ -64,6 +65,9 @@ enum Command {
     /// Copy a server's data, also while it runs
     #[command(after_help = backup::HELP)]
     Backup(backup::Arguments),
+    /// Copy a stopped server's data into a cluster
+    #[command(after_help = migrate::HELP)]
+    Migrate(migrate::Arguments),
     /// Log in to a server, or sign up, and keep the login for other commands
     #[command(after_help = login::HELP)]
     Login(login::Arguments),
@@ -125,6 +129,7 @@ pub fn run(games: Games) -> ExitCode {
         Command::Config => print(&crate::config::default_text(&games)).map(|()| ExitCode::SUCCESS),
         Command::Admin(arguments) => admin::run(arguments),
         Command::Backup(arguments) => backup::run(arguments),
+        Command::Migrate(arguments) => migrate::run(arguments),
         Command::Login(arguments) => login::run(arguments),
         Command::Logout(arguments) => login::log_out(arguments),
         Command::Client(arguments) => client::run(arguments),

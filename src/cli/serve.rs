@@ -1,6 +1,6 @@
 //! `vivarium serve`.
 
-use crate::config::{Config, Public, read_file};
+use crate::config::{Config, Public, Roles, read_file};
 use crate::server::Server;
 use anyhow::ensure;
 use std::io;
@@ -32,6 +32,15 @@ pub struct Arguments {
     /// The host that tickets name, and the outer side of --udp if a router changes it
     #[arg(long, env = "VIVARIUM_PUBLIC", value_name = "HOST[:PORT]")]
     public: Option<Public>,
+    /// For a node of a cluster: some of login, center, gate, scene and bots [default: all]
+    #[arg(long, env = "VIVARIUM_ROLE", value_name = "ROLE,...")]
+    role: Option<Roles>,
+    /// The NATS of a cluster, such as nats://user:password@host:4222 [default: none, so one process]
+    #[arg(long, env = "VIVARIUM_BUS", value_name = "URL", hide_env_values = true)]
+    bus: Option<String>,
+    /// A PostgreSQL database, such as postgres://user:password@host/vivarium [default: SQLite, in --data]
+    #[arg(long, env = "VIVARIUM_STORE", value_name = "URL", hide_env_values = true)]
+    store: Option<String>,
     /// How much to log: off, error, warn, info, debug or trace
     #[arg(long, env = "VIVARIUM_LOG", value_name = "LEVEL", default_value = "info")]
     log: LevelFilter,
@@ -57,6 +66,9 @@ fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
         udp: arguments.udp.or(file.udp),
         public: arguments.public.or(file.public),
         admin_token: super::admin_token(),
+        roles: arguments.role,
+        bus: arguments.bus.filter(|url| !url.trim().is_empty()),
+        store: arguments.store.filter(|url| !url.trim().is_empty()),
         ..file
     })
 }
@@ -70,7 +82,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     let signalled = server.runtime.block_on(async { stop_signal() })?;
     // Nobody need be reading.
     drop(super::print(&banner(&server)));
-    if server.config().public.is_some() && server.udp.ip().is_loopback() {
+    if server.config().public.is_some() && server.udp.is_some_and(|udp| udp.ip().is_loopback()) {
         tracing::warn!(
             "--public is set, but the server listens on loopback alone; for other machines, add --http 0.0.0.0:7700"
         );
@@ -120,19 +132,20 @@ pub fn reachable(address: SocketAddr) -> String {
 }
 
 fn banner(server: &Server) -> String {
-    let (config, first) = (server.config(), server.udp.port());
-    let scheme = config.scheme();
-    let secret = server.admin_token_file.as_ref().map(|path| format!("the admin secret is in {}\n", path.display()));
-    let secret = secret.unwrap_or_default();
-    let rooms: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
-    format!(
-        "listening on {scheme}://{}\nports for a firewall: {}/tcp (HTTP), {}/udp (QUIC), {first}-{}/udp (netcode)\nrooms: {}; logs in {}\n{secret}play in a browser: {scheme}://{}\n",
-        server.http,
-        server.http.port(),
-        server.quic.port(),
-        first + (config.udp_ports - 1),
-        rooms.join(", "),
-        config.replay_folder().display(),
-        reachable(server.http),
-    )
+    let (config, scheme) = (server.config(), server.config().scheme());
+    let udp = server.quic.zip(server.udp).map(|(quic, udp)| {
+        format!(", {}/udp (QUIC), {}-{}/udp (netcode)", quic.port(), udp.port(), udp.port() + (config.udp_ports - 1))
+    });
+    let rooms = Vec::from_iter(config.rooms.keys().map(String::as_str)).join(", ");
+    let lines = [
+        Some(format!("listening on {scheme}://{}", server.http)),
+        Some(format!("ports for a firewall: {}/tcp (HTTP){}", server.http.port(), udp.unwrap_or_default())),
+        Some(match config.bus {
+            Some(_) => format!("roles: {}", Vec::from_iter(config.roles().names()).join(", ")),
+            None => format!("rooms: {rooms}; logs in {}", config.replay_folder().display()),
+        }),
+        server.admin_token_file.as_ref().map(|path| format!("the admin secret is in {}", path.display())),
+        config.roles().login.then(|| format!("play in a browser: {scheme}://{}", reachable(server.http))),
+    ];
+    lines.into_iter().flatten().map(|line| line + "\n").collect()
 }

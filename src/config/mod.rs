@@ -3,10 +3,12 @@
 mod files;
 mod public;
 mod read;
+mod roles;
 mod rooms;
 
 pub use public::Public;
 pub use read::{default_text, read_file};
+pub use roles::Roles;
 pub use rooms::{RoomConfig, check_room_name, house_bot};
 
 use ipnet::IpNet;
@@ -31,6 +33,7 @@ pub struct Config {
     pub ws_clients: u32,
     pub public: Option<Public>,
     pub public_quic_port: Option<u16>,
+    pub public_socket: Option<String>,
     pub trusted_proxies: Vec<Network>,
     pub tls: Option<TlsConfig>,
     pub clients: ClientsConfig,
@@ -43,6 +46,14 @@ pub struct Config {
     /// A secret, so no configuration file has it.
     #[serde(skip)]
     pub admin_token: Option<String>,
+    /// The nodes of a cluster share one file, so it has no roles either.
+    #[serde(skip)]
+    pub roles: Option<Roles>,
+    /// URLs, which may hold passwords.
+    #[serde(skip)]
+    pub bus: Option<String>,
+    #[serde(skip)]
+    pub store: Option<String>,
 }
 
 impl Default for Config {
@@ -58,6 +69,7 @@ impl Default for Config {
             ws_clients: 4096,
             public: None,
             public_quic_port: None,
+            public_socket: None,
             trusted_proxies: Vec::new(),
             tls: None,
             clients: ClientsConfig::default(),
@@ -68,6 +80,9 @@ impl Default for Config {
             replays: ReplaysConfig::default(),
             rooms: BTreeMap::new(),
             admin_token: None,
+            roles: None,
+            bus: None,
+            store: None,
         }
     }
 }
@@ -226,6 +241,10 @@ impl Default for ReplaysConfig {
 }
 
 impl Config {
+    pub fn roles(&self) -> Roles {
+        self.roles.unwrap_or(Roles::ALL)
+    }
+
     pub fn quic_address(&self) -> SocketAddr {
         self.quic.unwrap_or(self.http)
     }

@@ -1,9 +1,10 @@
 //! One room, as the gate knows it: a copy of its world, who watches it from here, and what is to be asked of it.
 
-use super::peer::{Application, Peer, Seated};
+use super::peer::{Application, Lookup, Peer, Seated};
 use super::{PRESENCE_INTERVAL, PeerId};
 use crate::bus::message::{self, Ask, Post};
-use crate::center::{Door, Hub};
+use crate::center::{Door, Liaison, Word};
+use crate::login::Pass;
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +15,9 @@ use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId,
 /// An ask that no frame has answered is repeated this often.
 const REPEAT: Duration = Duration::from_millis(250);
 /// A join that a room has not answered in this time is refused.
-const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
+pub const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
+/// A lobby that nobody here has needed for this long is dropped, so that its room's frames stop coming.
+const UNUSED: Duration = Duration::from_secs(10);
 /// Each new seat is sent a whole view, so no more than this begin in one tick.
 const MAX_ADMISSIONS_A_TICK: usize = 64;
 
@@ -33,10 +36,13 @@ pub struct Lobby {
     asks: Vec<Ask>,
     repeated_at: Duration,
     present_at: Duration,
+    /// When the room last sent a frame, or the center was asked why it does not.
+    heard_at: Duration,
+    used_at: Duration,
 }
 
 impl Lobby {
-    pub fn new(door: Door) -> Self {
+    pub fn new(now: Duration, door: Door) -> Self {
         Self {
             door,
             world: None,
@@ -47,6 +53,8 @@ impl Lobby {
             asks: Vec::new(),
             repeated_at: Duration::ZERO,
             present_at: Duration::ZERO,
+            heard_at: now,
+            used_at: now,
         }
     }
 
@@ -78,6 +86,7 @@ impl Lobby {
         frame: &Frame,
         peers: &mut Peers,
     ) -> Result<Option<Vec<Seated>>, Malformed> {
+        self.heard_at = now;
         let before = self.world.as_ref().map(|world| (world.run(), world.tick()));
         let advance = match &mut self.world {
             Some(world) => world.apply(frame)?,
@@ -131,7 +140,7 @@ impl Lobby {
             {
                 peer.sender.restart();
                 if peer.application.is_none() {
-                    peer.application = Some(Application { room, role, request: None, since: now, asked_at: None });
+                    peer.application = Some(Application::new(now, room, role, None));
                     self.applicants.push(id);
                 } else {
                     peer.unseat(None);
@@ -161,7 +170,7 @@ impl Lobby {
                     players.iter().filter_map(|it| self.members.get(it)).for_each(&mut tell)
                 }
                 (Audience::Applicant(user), Event::Refused { reason }) => self.each_applicant(peers, |peer| {
-                    if peer.user.as_ref().is_some_and(|it| it.id == *user) {
+                    if peer.user().is_some_and(|it| it.id == *user) {
                         peer.turn_down(reason);
                     }
                 }),
@@ -178,7 +187,7 @@ impl Lobby {
 
     fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
         let mut waiting = Vec::new();
-        self.each_applicant(peers, |peer| waiting.extend(peer.user.as_ref().map(|user| (peer.id, user.id))));
+        self.each_applicant(peers, |peer| waiting.extend(peer.user().map(|user| (peer.id, user.id))));
         let Some(world) = &self.world else { return Vec::new() };
         let with_seats = waiting.into_iter().filter_map(|(id, user)| {
             let player = world.player_of(user).filter(|player| !self.leaving.contains(player))?;
@@ -201,18 +210,35 @@ impl Lobby {
         self.members.is_empty() && self.applicants.is_empty() && self.leaving.is_empty() && self.asks.is_empty()
     }
 
+    pub fn is_unused(&self, now: Duration) -> bool {
+        self.is_idle() && now >= self.used_at + UNUSED
+    }
+
     /// All that is to be asked of the room now, and whether that includes a keyframe.
-    pub fn post(&mut self, now: Duration, peers: &mut Peers, hub: &Hub) -> Option<(Bytes, bool)> {
+    pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn Liaison) -> Option<(Bytes, bool)> {
         let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
-        let (mut asks, game) = (std::mem::take(&mut self.asks), self.door.game.clone());
-        self.each_applicant(peers, |peer| match (&mut peer.application, &peer.user) {
-            (Some(it), _) if now > it.since + JOIN_TIMEOUT => peer.turn_down("the room is not answering"),
-            (Some(it), Some(user)) if is_due(it.asked_at) => {
-                it.asked_at = Some(now);
-                let progress = user.character.as_ref().and_then(|(id, _)| hub.characters.progress(*id, &game));
-                asks.push(Ask::Join { user: user.id, name: user.seat_name().into(), role: it.role, progress });
-            }
-            _ => {}
+        let (mut asks, door, game) = (std::mem::take(&mut self.asks), self.door.id, self.door.game.clone());
+        self.used_at = now;
+        if is_due(Some(self.heard_at)) {
+            self.heard_at = now;
+            center.send(now, Word::Knock { room: self.door.name.clone(), door });
+        }
+        self.each_applicant(peers, |peer| {
+            let (Some(it), Some(Pass { user, .. })) = (&mut peer.application, &peer.pass) else { return };
+            let progress = match (&it.progress, &user.character) {
+                _ if now > it.since + JOIN_TIMEOUT => return peer.turn_down("the room is not answering"),
+                _ if !is_due(it.asked_at) => return,
+                (_, None) => None,
+                (Lookup::Known(progress), _) => progress.clone(),
+                (Lookup::Asked, _) => return,
+                (Lookup::Unasked, &Some((character, _))) => {
+                    it.progress = Lookup::Asked;
+                    let (connection, game) = (peer.connection, game.clone());
+                    return center.send(now, Word::Progress { connection, character, door, game });
+                }
+            };
+            it.asked_at = Some(now);
+            asks.push(Ask::Join { user: user.id, name: user.seat_name().into(), role: it.role, progress });
         });
         if is_due(Some(self.repeated_at)) {
             self.repeated_at = now;

@@ -1,10 +1,10 @@
 //! The gate's logic: packets, frames and time in; packets and posts out.
 
 use super::PeerId;
-use super::lobby::{Lobby, Peers};
-use super::peer::{Application, Peer, Seated};
+use super::lobby::{JOIN_TIMEOUT, Lobby, Peers};
+use super::peer::{Peer, Seated};
 use crate::bus::message;
-use crate::center::{Directory, Hub, Order};
+use crate::center::{Liaison, Word};
 use crate::config::ClientsConfig;
 use crate::login::TicketCheck;
 use crate::metrics::GateMetrics;
@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_sync::chat::Note;
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::login::check_protocol;
 use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Reply, Report, Request};
@@ -21,25 +20,36 @@ use vivarium_sync::{Frame, Malformed, Role, UserId};
 
 /// Every client is looked at about this often, for its timeout and for whatever no frame has carried.
 const SWEEP: Duration = Duration::from_millis(50);
+/// Requests of one client that wait for the center. Past this many, its connection is ended.
+const MAX_HELD_REQUESTS: usize = 256;
+const QUEUE_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Where a gate's output goes.
 pub trait Outlet {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]);
     /// The gate has forgotten this connection.
     fn hang_up(&mut self, peer: PeerId);
+    /// From the first post on, the gate wants that room's frames.
     fn to_room(&mut self, room: &Arc<str>, post: Bytes);
+    /// It wants them no more.
+    fn forget_room(&mut self, _room: &str) {}
 }
 
 pub struct Gate {
     config: ClientsConfig,
     tickets: TicketCheck,
     metrics: GateMetrics,
-    peers: Peers,
-    users: FxHashMap<UserId, PeerId>,
-    directory: Arc<Directory>,
-    hub: Arc<Hub>,
+    pub(super) peers: Peers,
+    pub(super) users: FxHashMap<UserId, PeerId>,
+    pub(super) connections: FxHashMap<u64, PeerId>,
+    last_connection: u64,
+    pub(super) center: Box<dyn Liaison>,
     /// The rooms that a client here has asked for.
-    lobbies: BTreeMap<Arc<str>, Lobby>,
+    pub(super) lobbies: BTreeMap<Arc<str>, Lobby>,
+    pub(super) dropped_lobbies: Vec<Arc<str>>,
+    /// Whether anyone waits for a place on the server, and when the center was last asked that.
+    pub(super) is_awaited: bool,
+    queue_asked_at: Duration,
     /// Those who are owed an answer, which should not wait for a frame.
     owed: Vec<PeerId>,
     swept_at: Duration,
@@ -53,8 +63,7 @@ impl Gate {
     pub fn new(
         config: ClientsConfig,
         tickets: TicketCheck,
-        directory: Arc<Directory>,
-        hub: Arc<Hub>,
+        center: impl Liaison + 'static,
         metrics: GateMetrics,
     ) -> Self {
         Self {
@@ -63,9 +72,13 @@ impl Gate {
             metrics,
             peers: Peers::default(),
             users: FxHashMap::default(),
-            directory,
-            hub,
+            connections: FxHashMap::default(),
+            last_connection: 0,
+            center: Box::new(center),
             lobbies: BTreeMap::new(),
+            dropped_lobbies: Vec::new(),
+            is_awaited: false,
+            queue_asked_at: Duration::ZERO,
             owed: Vec::new(),
             swept_at: Duration::ZERO,
             has_fed: false,
@@ -79,12 +92,14 @@ impl Gate {
     }
 
     pub fn awaits_ticket(&self, id: PeerId) -> bool {
-        self.peers.get(&id).is_some_and(|peer| peer.user.is_none())
+        self.peers.get(&id).is_some_and(|peer| peer.pass.is_none() && peer.awaited.is_none())
     }
 
     pub fn on_connect(&mut self, now: Duration, id: PeerId) {
         self.on_disconnect(now, id);
-        self.peers.insert(id, Peer::new(now, id, &self.config));
+        self.last_connection += 1;
+        self.connections.insert(self.last_connection, id);
+        self.peers.insert(id, Peer::new(now, id, self.last_connection, &self.config));
         if self.shutting_down {
             self.shut_down(now);
         }
@@ -93,15 +108,19 @@ impl Gate {
     /// The client's seat stays for the grace time.
     pub fn on_disconnect(&mut self, now: Duration, id: PeerId) {
         self.detach(now, id, self.config.grace);
-        self.peers.remove(&id);
+        self.peers.remove(&id).into_iter().for_each(|peer| _ = self.connections.remove(&peer.connection));
     }
 
     /// Unties a connection from its user, whose place on the server is kept for `grace`, and returns its seat.
     fn detach(&mut self, now: Duration, id: PeerId, grace: Duration) -> Option<Seated> {
         let peer = self.peers.get_mut(&id)?;
-        if let Some(user) = peer.user.take() {
-            self.users.remove(&user.id);
-            self.hub.disconnect(now, user.id, grace);
+        let greeted = peer.pass.take().inspect(|pass| _ = self.users.remove(&pass.user.id));
+        let pass = match peer.awaited.take() {
+            Some((Word::Hello { pass, .. }, _)) => Some(pass),
+            _ => greeted,
+        };
+        if let Some(pass) = pass {
+            self.center.send(now, Word::Gone { connection: peer.connection, user: pass.user.id, grace });
         }
         let seated = peer.seated.take()?;
         self.lobbies.get_mut(&seated.room)?.members.remove(&seated.player);
@@ -116,7 +135,7 @@ impl Gate {
         }
     }
 
-    fn close(&mut self, now: Duration, id: PeerId, reason: CloseReason, message: &str) {
+    pub(super) fn close(&mut self, now: Duration, id: PeerId, reason: CloseReason, message: &str) {
         if matches!(reason, CloseReason::Expelled | CloseReason::Idle) {
             let seated = self.detach(now, id, Duration::ZERO);
             self.give_up(seated);
@@ -153,6 +172,7 @@ impl Gate {
         }
         for request in requests {
             sound &= self.take_request(now, id, &request).is_ok();
+            self.obey_all(now);
         }
         self.metrics.dropped.malformed.inc_by((!sound).into());
     }
@@ -160,7 +180,7 @@ impl Gate {
     fn take_request(&mut self, now: Duration, id: PeerId, bytes: &[u8]) -> Result<(), Malformed> {
         let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.closing_at.is_none()) else { return Ok(()) };
         // Another version's greeting may go on in any way, so its number is read first.
-        if peer.user.is_none()
+        if peer.pass.is_none()
             && let Ok((0, protocol)) = codec::take::<(u32, u32), SMALL>(&mut &bytes[..])
             && let Err(why) = check_protocol(protocol)
         {
@@ -171,13 +191,51 @@ impl Gate {
         if !matches!(request, Request::Ping) {
             peer.active_at = now;
         }
-        match (request, peer.user.is_some()) {
-            (Request::Hello { ticket, .. }, false) => self.greet(now, id, &ticket),
+        self.carry_out(now, id, request)
+    }
+
+    /// Goes on with the requests that came while the center was asked.
+    pub(super) fn take_held(&mut self, now: Duration, id: PeerId) {
+        self.owed.push(id);
+        while let Some(request) =
+            self.peers.get_mut(&id).filter(|it| it.awaited.is_none()).and_then(|it| it.held.pop_front())
+        {
+            let is_malformed = self.carry_out(now, id, request).is_err();
+            self.metrics.dropped.malformed.inc_by(is_malformed.into());
+        }
+    }
+
+    fn carry_out(&mut self, now: Duration, id: PeerId, request: Request) -> Result<(), Malformed> {
+        let Some(peer) = self.peers.get_mut(&id) else { return Ok(()) };
+        match (request, peer.pass.is_some()) {
+            (Request::Ping, true) => peer.reply(&Reply::Pong),
+            (Request::Goodbye, _) => {
+                peer.linger(now);
+                let seated = self.detach(now, id, Duration::ZERO);
+                self.give_up(seated);
+            }
+            _ if peer.held.len() == MAX_HELD_REQUESTS => {
+                self.close(now, id, CloseReason::Shutdown, "the server cannot keep up with your requests");
+            }
+            (request, _) if peer.awaited.is_some() => peer.held.push_back(request),
+            (Request::Hello { ticket, .. }, false) => match self.tickets.take(now, &ticket) {
+                Ok(pass) => {
+                    let word = Word::Hello { connection: peer.connection, pass };
+                    self.center.send(now, peer.awaited.insert((word, now)).0.clone());
+                }
+                Err(why) => self.close(now, id, CloseReason::Ticket, why),
+            },
             (Request::Join { request, .. } | Request::Leave { request }, true) if !peer.requests.spend(now, 1) => {
                 peer.refuse(request, "too many joins and leaves: wait a second");
             }
+            (Request::Join { request, role: Role::Bot, .. }, true) => {
+                peer.refuse(request, "only the server can seat a bot: join as a player");
+            }
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
-                self.join(now, id, request, &room, role);
+                let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
+                let from = peer.seated.as_ref().map(|seated| seated.room.clone());
+                let word = Word::Find { connection: peer.connection, user, request, room, role, from };
+                self.center.send(now, peer.awaited.insert((word, now)).0.clone());
             }
             (Request::Leave { request }, true) if peer.seated.is_none() && peer.application.is_none() => {
                 peer.refuse(request, "you are not in a room");
@@ -185,68 +243,20 @@ impl Gate {
             (Request::Leave { request }, true) => {
                 peer.turn_down("you left first");
                 let seated = peer.unseat(None);
-                peer.note_room(&self.hub);
+                peer.note_room(now, &mut *self.center);
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
                 self.give_up(seated);
             }
-            (Request::Ping, true) => peer.reply(&Reply::Pong),
             (Request::Say { channel, text }, true) => {
-                if let Some(Err(refused)) = peer.user.as_ref().map(|user| self.hub.say(now, user.id, channel, &text)) {
-                    peer.reply(&Reply::Note(Note::Personal { text: refused.why }));
+                let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
+                // The center's own limit is lower. This one bounds what it is sent.
+                if peer.lines.spend(now, 1) {
+                    self.center.send(now, Word::Say { user, channel, text });
                 }
-            }
-            (Request::Goodbye, _) => {
-                peer.linger(now);
-                let seated = self.detach(now, id, Duration::ZERO);
-                self.give_up(seated);
             }
             _ => return Err(Malformed("a request is out of place")),
         }
         Ok(())
-    }
-
-    fn greet(&mut self, now: Duration, id: PeerId, ticket: &[u8]) {
-        let user = match self.tickets.take(now, ticket) {
-            Ok(pass) if self.hub.honours(&pass) => pass.user,
-            Ok(_) => return self.close(now, id, CloseReason::Ticket, "the ticket has been revoked: ask for a new one"),
-            Err(why) => return self.close(now, id, CloseReason::Ticket, why),
-        };
-        if let Some(&earlier) = self.users.get(&user.id) {
-            self.close(now, earlier, CloseReason::Replaced, "you have connected again, from somewhere else");
-        }
-        tracing::debug!(name = user.name, ?id, "a client has connected");
-        self.users.insert(user.id, id);
-        self.hub.connect(now, &user);
-        if let Some(peer) = self.peers.get_mut(&id) {
-            peer.reply(&Reply::Welcome { name: user.seat_name().into() });
-            peer.user = Some(user);
-        }
-    }
-
-    fn join(&mut self, now: Duration, id: PeerId, request: u32, room: &str, role: Role) {
-        let Some(peer) = self.peers.get_mut(&id) else { return };
-        let Some(user) = &peer.user else { return };
-        if role == Role::Bot {
-            return peer.refuse(request, "only the server can seat a bot: join as a player");
-        }
-        let from = peer.seated.as_ref().map(|seated| &*seated.room);
-        let door = match self.directory.find(now, room, user.id, role, from) {
-            Ok(door) => door,
-            Err(refusal) => return peer.refuse(request, refusal.to_string()),
-        };
-        let (name, role) = (door.name.clone(), door.role_of(user, role));
-        if peer.seated.as_ref().is_some_and(|seated| seated.room == name) {
-            return peer.refuse(request, format!("you are in {name} already"));
-        }
-        peer.turn_down("you asked for another room");
-        // A line or a room that is opened again has the name of one that closed.
-        for (_, mut lobby) in self.lobbies.extract_if(name.clone()..=name.clone(), |_, lobby| lobby.door.is_closed()) {
-            lobby.close(&mut self.peers);
-        }
-        let Some(peer) = self.peers.get_mut(&id) else { return };
-        peer.application =
-            Some(Application { room: name.clone(), role, request: Some(request), since: now, asked_at: None });
-        self.lobbies.entry(name).or_insert_with(|| Lobby::new(door)).apply_for_seat(id);
     }
 
     /// Takes a room's frame, and sends each of its clients their share.
@@ -265,7 +275,7 @@ impl Gate {
         let mut sent_bytes = 0;
         for id in lobby.members.values() {
             if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut lobby.world) {
-                peer.note_room(&self.hub);
+                peer.note_room(now, &mut *self.center);
                 peer.feed(now, world, &mut self.scratch);
                 sent_bytes += peer.flush(now, outlet);
             }
@@ -276,9 +286,10 @@ impl Gate {
 
     /// Sends what is due. Call it after each round of packets, and every few milliseconds.
     pub fn poll(&mut self, now: Duration, outlet: &mut impl Outlet) {
-        self.hub.take_orders().into_iter().for_each(|order| self.obey(now, order));
+        self.obey_all(now);
+        self.dropped_lobbies.drain(..).for_each(|room| outlet.forget_room(&room));
         for (name, lobby) in self.lobbies.iter_mut().filter(|(_, lobby)| !lobby.is_idle()) {
-            if let Some((post, wants_keyframe)) = lobby.post(now, &mut self.peers, &self.hub) {
+            if let Some((post, wants_keyframe)) = lobby.post(now, &mut self.peers, &mut *self.center) {
                 self.metrics.keyframe_requests.inc_by(wants_keyframe.into());
                 outlet.to_room(name, post);
             }
@@ -294,37 +305,21 @@ impl Gate {
         }
     }
 
-    fn obey(&mut self, now: Duration, order: Order) {
-        match order {
-            // It goes out with each client's next packet.
-            Order::Tell(users, note) => {
-                let reply = Reply::Note(Note::clone(&note));
-                for id in users.iter().filter_map(|user| self.users.get(user)) {
-                    self.peers.get_mut(id).into_iter().for_each(|peer| peer.reply(&reply));
-                }
-            }
-            Order::Expel { user, sessions, why } => {
-                let Some(&id) = self.users.get(&user) else { return };
-                let session = self.peers.get(&id).and_then(|peer| peer.user.as_ref()?.session);
-                if sessions.zip(session).is_none_or(|(ended, session)| ended.contains(&session)) {
-                    self.close(now, id, CloseReason::Expelled, &why);
-                }
-            }
-        }
-    }
-
     fn sweep(&mut self, now: Duration, outlet: &mut impl Outlet) {
-        for (_, mut lobby) in self.lobbies.extract_if(.., |_, lobby| lobby.door.is_closed()) {
-            lobby.close(&mut self.peers);
-        }
-        let (mut over, mut idle) = (Vec::new(), Vec::new());
+        self.lobbies.extract_if(.., |_, lobby| lobby.is_unused(now)).for_each(|(room, _)| outlet.forget_room(&room));
+        let (mut over, mut idle, mut unanswered) = (Vec::new(), Vec::new(), Vec::new());
         for peer in self.peers.values_mut() {
-            peer.note_room(&self.hub);
-            if now > peer.active_at + self.config.idle && peer.user.as_ref().is_some_and(|user| !user.is_admin) {
+            peer.note_room(now, &mut *self.center);
+            if now > peer.active_at + self.config.idle && peer.user().is_some_and(|user| !user.is_admin) {
                 idle.push((peer.id, peer.seated.as_ref().is_some_and(|seated| seated.role.is_person_playing())));
             }
+            if let Some((Word::Find { request, .. }, since)) = peer.awaited
+                && now > since + JOIN_TIMEOUT
+            {
+                unanswered.push((peer.id, request));
+            }
             let is_silent = peer.link.silence(now) > self.config.timeout
-                || peer.user.is_none() && peer.closing_at.is_none() && now > peer.connected_at + self.config.timeout;
+                || peer.pass.is_none() && peer.closing_at.is_none() && now > peer.connected_at + self.config.timeout;
             let is_closed = peer.closing_at.is_some_and(|at| now >= at || peer.link.is_delivered());
             if is_silent || is_closed || peer.link.is_broken() {
                 self.metrics.timeouts.inc_by(is_silent.into());
@@ -333,7 +328,15 @@ impl Gate {
                 self.metrics.sent_bytes.inc_by(peer.flush(now, outlet));
             }
         }
-        let is_awaited = !idle.is_empty() && self.hub.counts(now).1 > 0;
+        for (id, request) in unanswered {
+            self.take_door(now, id, request, Err("the server cannot find rooms just now: try again soon".into()));
+        }
+        self.is_awaited &= !idle.is_empty();
+        let is_awaited = self.is_awaited;
+        if !idle.is_empty() && now >= self.queue_asked_at + QUEUE_INTERVAL {
+            self.queue_asked_at = now;
+            self.center.send(now, Word::Queue);
+        }
         for (id, _) in idle.into_iter().filter(|(_, is_playing)| *is_playing || is_awaited) {
             let why = format!("you have done nothing for {}", humantime::format_duration(self.config.idle));
             self.close(now, id, CloseReason::Idle, &why);

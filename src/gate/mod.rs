@@ -1,18 +1,21 @@
 //! The gate: clients on one side, rooms on the other. It knows no game.
 //!
-//! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, and `lobby` of one room. `shell`
-//! gives it a thread, the time, and the sockets of `netcode`, `quic` and `web`.
+//! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, `lobby` of one room, and
+//! `orders` what it does for the center. `shell` gives it a thread, the time, and the sockets of `netcode`, `quic` and `web`.
 
 mod arrivals;
+mod entrance;
 mod lobby;
 mod machine;
 mod netcode;
+mod orders;
 mod peer;
 mod quic;
 mod shards;
 mod shell;
 pub mod web;
 
+pub use entrance::{Entrance, Outside, TicketWish};
 pub use machine::{Gate, Outlet};
 pub use netcode::NetcodePorts;
 pub use quic::QuicPort;

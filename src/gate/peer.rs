@@ -2,18 +2,21 @@
 
 use super::{Outlet, PeerId};
 use crate::allowance::Allowance;
-use crate::center::Hub;
+use crate::center::{Liaison, Word};
 use crate::config::ClientsConfig;
-use crate::login::User;
+use crate::login::{Pass, User};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
+use vivarium_sim::Progress;
 use vivarium_sync::link::Link;
-use vivarium_sync::message::{CloseReason, Reply};
+use vivarium_sync::message::{CloseReason, Reply, Request};
 use vivarium_sync::stream::Sender;
 use vivarium_sync::{Feed, PlayerId, Role, World, codec};
 
 /// Joins and leaves that a client may ask for in a second.
 const REQUESTS_A_SECOND: u32 = 10;
+const LINES_A_SECOND: u32 = 20;
 /// How long a connection that is being closed has to hear why.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -32,15 +35,34 @@ pub struct Application {
     pub request: Option<u32>,
     pub since: Duration,
     pub asked_at: Option<Duration>,
+    pub progress: Lookup,
+}
+
+/// The progress of an applicant's character, which the center has.
+pub enum Lookup {
+    Unasked,
+    Asked,
+    Known(Option<Progress>),
+}
+
+impl Application {
+    pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
+        Self { room, role, request, since: now, asked_at: None, progress: Lookup::Unasked }
+    }
 }
 
 pub struct Peer {
     pub id: PeerId,
+    /// What the center knows it by. Unlike `id`, it is never used again.
+    pub connection: u64,
     pub link: Link,
     pub sender: Sender,
     pub connected_at: Duration,
-    /// Known once it has shown a ticket.
-    pub user: Option<User>,
+    /// Known once the center has honoured its ticket.
+    pub pass: Option<Pass>,
+    /// A word that the center has yet to answer, and when it was sent. Later requests are held until then.
+    pub awaited: Option<(Word, Duration)>,
+    pub held: VecDeque<Request>,
     pub seated: Option<Seated>,
     pub application: Option<Application>,
     /// When to hang up, at the latest.
@@ -48,21 +70,25 @@ pub struct Peer {
     pub flushed_at: Duration,
     /// When its user last did something.
     pub active_at: Duration,
-    /// Where the hub has it.
+    /// Where the center has it.
     noted_room: Option<Arc<str>>,
     packets: Allowance,
     bytes: Allowance,
     pub requests: Allowance,
+    pub lines: Allowance,
 }
 
 impl Peer {
-    pub fn new(now: Duration, id: PeerId, config: &ClientsConfig) -> Self {
+    pub fn new(now: Duration, id: PeerId, connection: u64, config: &ClientsConfig) -> Self {
         Self {
             id,
+            connection,
             link: Link::new(now),
             sender: Sender::new(now, config.down_bytes_per_second as usize),
             connected_at: now,
-            user: None,
+            pass: None,
+            awaited: None,
+            held: VecDeque::new(),
             seated: None,
             application: None,
             closing_at: None,
@@ -72,6 +98,7 @@ impl Peer {
             packets: Allowance::per_second(config.up_packets_per_second),
             bytes: Allowance::per_second(config.up_bytes_per_second),
             requests: Allowance::per_second(REQUESTS_A_SECOND),
+            lines: Allowance::per_second(LINES_A_SECOND),
         }
     }
 
@@ -79,12 +106,16 @@ impl Peer {
         self.packets.spend(now, 1) && self.bytes.spend(now, bytes)
     }
 
-    /// Tells the hub its room, if that has changed.
-    pub fn note_room(&mut self, hub: &Hub) {
+    pub fn user(&self) -> Option<&User> {
+        self.pass.as_ref().map(|pass| &pass.user)
+    }
+
+    /// Tells the center its room, if that has changed.
+    pub fn note_room(&mut self, now: Duration, center: &mut dyn Liaison) {
         let room = self.seated.as_ref().map(|seated| &seated.room);
-        if let Some(user) = self.user.as_ref().filter(|_| room != self.noted_room.as_ref()) {
+        if let Some(pass) = self.pass.as_ref().filter(|_| room != self.noted_room.as_ref()) {
             self.noted_room = room.cloned();
-            hub.note_room(user.id, room.cloned());
+            center.send(now, Word::Moved { connection: self.connection, user: pass.user.id, room: room.cloned() });
         }
     }
 
@@ -131,6 +162,7 @@ impl Peer {
     pub fn linger(&mut self, now: Duration) {
         self.sender.restart();
         self.application = None;
+        self.held.clear();
         self.closing_at.get_or_insert(now + LINGER);
     }
 

@@ -2,9 +2,10 @@
 
 use super::web::{self, WebPort};
 use super::{Gate, NetcodePorts, Outlet, PeerId, QuicPort, quic};
-use crate::bus::{self, Bus, Letter};
+use crate::bus::{self, Address, Bus, Letter, Subscription, Topic};
 use crate::clock::Clock;
 use bytes::Bytes;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Receiver;
@@ -34,9 +35,9 @@ impl GateThread {
         clock: Clock,
     ) -> std::io::Result<Self> {
         let (address, inbox) = bus::inbox();
-        bus.subscribe_gate(address);
         let stopping = Arc::<AtomicBool>::default();
-        let (sockets, flag) = (Sockets { netcode, quic, web, bus }, stopping.clone());
+        let (sockets, flag) =
+            (Sockets { netcode, quic, web, bus, address, rooms: FxHashMap::default() }, stopping.clone());
         let thread =
             thread::Builder::new().name("gate".into()).spawn(move || run(gate, sockets, &inbox, clock, &flag))?;
         Ok(Self { stopping, thread: Some(thread) })
@@ -83,6 +84,8 @@ struct Sockets {
     quic: QuicPort,
     web: WebPort,
     bus: Bus,
+    address: Address,
+    rooms: FxHashMap<Arc<str>, Subscription>,
 }
 
 impl Outlet for Sockets {
@@ -103,6 +106,11 @@ impl Outlet for Sockets {
     }
 
     fn to_room(&mut self, room: &Arc<str>, post: Bytes) {
-        self.bus.to_room(room, post);
+        self.rooms.entry(room.clone()).or_insert_with(|| self.bus.subscribe(Topic::Frames, room, &self.address));
+        self.bus.publish(Topic::Posts, room, post);
+    }
+
+    fn forget_room(&mut self, room: &str) {
+        self.rooms.remove(room);
     }
 }

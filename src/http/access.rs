@@ -1,7 +1,7 @@
 //! Who asks. A route says whom it is for by taking one of these.
 
 use super::limits::Limiter;
-use super::{Api, Shared};
+use super::{Api, Shared, page};
 use crate::config::Config;
 use crate::crowd::subscriber;
 use crate::login::User;
@@ -16,6 +16,7 @@ use ring::digest::{SHA256, digest};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use vivarium_client::internal::ADMIN_HEADER;
+use vivarium_sync::login::SOCKET_PATH;
 
 /// Anyone.
 #[derive(Clone)]
@@ -69,6 +70,11 @@ fn client_address(config: &Config, peer: IpAddr, headers: &HeaderMap) -> IpAddr 
     address
 }
 
+fn is_on_every_node(method: &Method, path: &str) -> bool {
+    let is_replay = ["/api/v1/rooms", "/page/games/"].iter().any(|start| path.starts_with(start));
+    method.is_safe() && (is_replay || ["/healthz", "/readyz", "/metrics", SOCKET_PATH].contains(&path))
+}
+
 /// Comes before every route.
 pub async fn guard(api: Shared, peer: ConnectInfo<SocketAddr>, mut request: Request, next: Next) -> Answer<Response> {
     let (config, headers) = (&api.config, request.headers());
@@ -79,6 +85,11 @@ pub async fn guard(api: Shared, peer: ConnectInfo<SocketAddr>, mut request: Requ
         is_proxied: config.is_proxy(peer.ip()),
     };
     caller.count_against(&api.limits.requests)?;
+    require!(
+        config.roles().login || is_on_every_node(request.method(), request.uri().path()),
+        Missing,
+        "this node has no login role: ask one that has"
+    );
     request.extensions_mut().insert(caller);
     let mut response = match *request.method() {
         Method::GET | Method::HEAD => next.run(request).await,
@@ -89,6 +100,9 @@ pub async fn guard(api: Shared, peer: ConnectInfo<SocketAddr>, mut request: Requ
     };
     response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    if config.bus.is_some() || config.public_socket.is_some() {
+        page::allow_gates(response.headers_mut());
+    }
     Ok(response)
 }
 

@@ -64,7 +64,7 @@ async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> 
     let token = api.accounts.sign_up(guest, (&request.name, &request.password), code, &caller.agent).await?;
     if guest.is_some() {
         // If they are connected, they now chat as the account. The token is theirs whatever comes of this.
-        drop(async { api.meet(&api.accounts.user(Some(&token)).await?).await }.await);
+        drop(async { api.center.meet(api.accounts.user(Some(&token)).await?).await }.await);
     }
     Ok(Json(Login { token }))
 }
@@ -88,9 +88,8 @@ async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>)
 #[utoipa::path(post, path = "/api/v1/logout", security(("login" = [])))]
 async fn log_out(api: Shared, Visitor(user): Visitor) -> Answer<NoContent> {
     api.accounts.log_out(&user).await?;
-    api.hub.expel(api.clock.now(), user.id, user.session.map(|session| vec![session]), "you have logged out");
-    api.matchmaker.cancel(user.id);
-    Ok(NoContent)
+    api.expel(user.id, user.session.map(|session| vec![session]), "you have logged out").await?;
+    api.center.cancel_matching(user.id).await.map(|()| NoContent)
 }
 
 /// Who holds this token.
@@ -118,7 +117,7 @@ async fn change_password(
     api.accounts.confirm(&user, &request.password, caller.address).await?;
     let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
     if !ended.is_empty() {
-        api.hub.expel(api.clock.now(), user.id, Some(ended), "your password has been changed: log in again");
+        api.expel(user.id, Some(ended), "your password has been changed: log in again").await?;
     }
     Ok(NoContent)
 }
@@ -139,9 +138,9 @@ async fn delete_account(
     caller.count_against(&api.limits.entries)?;
     api.accounts.confirm(&user, &request.password, caller.address).await?;
     api.store.delete_account(user.id).await?;
-    api.hub.expel(api.clock.now(), user.id, None, "your account has been deleted");
-    api.matchmaker.forget(user.id);
-    api.refresh(user.id).await.map(|()| NoContent)
+    api.expel(user.id, None, "your account has been deleted").await?;
+    api.center.forget_seeker(user.id).await?;
+    api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// The account's logins, newest first.
@@ -156,6 +155,6 @@ async fn sessions(api: Shared, Member(user): Member) -> Answer<Json<Vec<Session>
 #[utoipa::path(delete, path = "/api/v1/sessions/{id}", security(("account" = [])))]
 async fn revoke_session(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
     api.store.end_session(user.id, id).await?;
-    api.hub.expel(api.clock.now(), user.id, Some(vec![id]), "this session has been revoked: log in again");
+    api.expel(user.id, Some(vec![id]), "this session has been revoked: log in again").await?;
     Ok(NoContent)
 }

@@ -3,7 +3,7 @@
 use super::access::Member;
 use super::request::{At, Given, read_body};
 use super::{Routes, Shared};
-use crate::ladder::Candidate;
+use crate::ladder::Code;
 use crate::names::line;
 use crate::refused::{Answer, Ground};
 use axum::Json;
@@ -164,8 +164,8 @@ async fn try_bot(
     Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>,
 ) -> Answer<Json<Trial>> {
     let candidate = match (request.bot, request.source) {
-        (Some(bot), None) => Candidate::Stored(bot),
-        (None, Some(source)) => Candidate::Source(source),
+        (Some(bot), None) => Code::Stored(bot),
+        (None, Some(source)) => Code::Source(source),
         _ => return Err(Ground::Invalid.because("give either `bot` or `source`")),
     };
     api.ladder()?.try_out((user.id, &user.name), candidate, request.against).await.map(Json)

@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
 async fn characters(api: Shared, Member(user): Member) -> Answer<Json<Vec<Character>>> {
     let mut characters = api.store.characters(user.id).await?;
     for character in &mut characters {
-        character.progress = api.hub.characters.load(&api.store, character.id).await?;
+        character.progress = api.center.progress(character.id).await?;
     }
     Ok(Json(characters))
 }
@@ -44,8 +44,8 @@ async fn create_character(api: Shared, Member(user): Member, Given(request): Giv
 #[utoipa::path(delete, path = "/api/v1/characters/{id}", security(("account" = [])))]
 async fn delete_character(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
     api.store.delete_character(user.id, id).await?;
-    if api.hub.plays_as(user.id, id) {
-        api.hub.expel(api.clock.now(), user.id, None, "your character has been deleted");
+    if api.center.plays_as(user.id, id).await? {
+        api.expel(user.id, None, "your character has been deleted").await?;
     }
     Ok(NoContent)
 }

@@ -9,14 +9,14 @@ use crate::refused::{Answer, Ground, OrMissing, require};
 use crate::scene::{Deposit, file_name, notebook_name};
 use axum::Json;
 use serde::Deserialize;
-use std::path::PathBuf;
+use tokio::runtime::Handle;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 use vivarium_client::service::{Board, BotLog, GameKind, GameRecord, GamesOf, Rankings, RatingHistory};
 use vivarium_replay::{Notes, Viewer};
 
 /// A game has another segment for each restart of the server.
-const MAX_SEGMENTS: u32 = 64;
+const MAX_SEGMENTS: usize = 64;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -64,13 +64,14 @@ async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> Answe
     let mut bots = (1..).zip(game.sides.iter().filter(|side| side.bot.is_some()));
     let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_missing("bot of yours in that game")?;
     let instance = u64::from_str_radix(&game.id, 16).ok().or_missing("such game")?;
-    let folder =
-        api.config.replay_folder().join(if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from });
-    // A bot that printed nothing has no file.
-    let log = tokio::fs::read(folder.join(notebook_name(instance, bot))).await;
-    let is_kept = log.is_ok() || tokio::fs::try_exists(folder.join(file_name(instance, 0))).await.unwrap_or_default();
-    require!(is_kept, Missing, "that game's logs have been deleted, to stay under the disk budget");
-    Ok(Json(BotLog { log: String::from_utf8_lossy(&log.unwrap_or_default()).into() }))
+    let family = if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from };
+    let Some(file) = api.replays.fetch(family, &notebook_name(instance, bot), false).await? else {
+        // A bot that printed nothing has no file.
+        let is_kept = api.replays.fetch(family, &file_name(instance, 0), false).await?.is_some();
+        require!(is_kept, Missing, "that game's logs have been deleted, to stay under the disk budget");
+        return Ok(Json(BotLog { log: String::new() }));
+    };
+    Ok(Json(BotLog { log: String::from_utf8_lossy(&tokio::fs::read(&file).await.unwrap_or_default()).into() }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -95,21 +96,26 @@ async fn rating(api: Shared, At(id): At<u64>) -> Answer<Json<RatingHistory>> {
 }
 
 pub fn shelf(api: &Api) -> Shelf {
-    let names = api.config.rooms.keys().map(String::as_str).chain([Deposit::FOLDER]);
-    let folders: Vec<PathBuf> = names.map(|name| api.config.replay_folder().join(name)).collect();
-    let games = api.games.clone();
+    let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([Deposit::FOLDER.into()]));
+    let (games, replays, runtime) = (api.games.clone(), api.replays.clone(), Handle::current());
     Shelf::start(move |id| {
         let find = || {
-            let instance = u64::from_str_radix(id, 16).ok()?;
-            let folder = folders.iter().find(|folder| folder.join(file_name(instance, 0)).is_file())?;
-            let segments =
-                (0..MAX_SEGMENTS).map_while(|it| Viewer::open(&games, &folder.join(file_name(instance, it))).ok());
-            segments
-                .reduce(Viewer::followed_by)
-                .filter(|viewer| viewer.outline().marks.iter().any(|mark| mark.is_result))
+            let Ok(instance) = u64::from_str_radix(id, 16) else { return Answer::Ok(None) };
+            let mut segments = Vec::new();
+            for family in &families {
+                while segments.len() < MAX_SEGMENTS
+                    && let Some(file) =
+                        runtime.block_on(replays.fetch(family, &file_name(instance, segments.len() as u32), false))?
+                    && let Ok(viewer) = Viewer::open(&games, file.as_ref())
+                {
+                    segments.push(viewer);
+                }
+            }
+            let whole = segments.into_iter().reduce(Viewer::followed_by);
+            Ok(whole.filter(|viewer| viewer.outline().marks.iter().any(|mark| mark.is_result)))
         };
         let missing = "there is no such finished game: it is still being played, or its log has been deleted";
         // What a bot prints is for its owner alone.
-        Ok(Opened { viewer: find().ok_or(Ground::Missing.because(missing))?, notes: Notes::default() })
+        Ok(Opened { viewer: find()?.ok_or(Ground::Missing.because(missing))?, notes: Notes::default() })
     })
 }

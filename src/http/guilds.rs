@@ -27,8 +27,13 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/api/v1/guild", security(("account" = [])), responses((status = 200, body = Guilds)))]
 async fn guild(api: Shared, Member(user): Member) -> Answer<Json<Guilds>> {
     let mut guilds = api.store.guilds(user.id).await?;
-    for member in guilds.mine.iter_mut().flat_map(|guild| &mut guild.members) {
-        member.is_online = api.hub.person(api.clock.now(), UserId(member.id)).is_some_and(|it| it.is_online);
+    if let Some(guild) = &mut guilds.mine {
+        let people = api.center.people(guild.members.iter().map(|member| member.id).collect(), false).await?;
+        guild
+            .members
+            .iter_mut()
+            .zip(people)
+            .for_each(|(it, person)| it.is_online = person.is_some_and(|it| it.is_online));
     }
     Ok(Json(guilds))
 }
@@ -37,7 +42,7 @@ async fn guild(api: Shared, Member(user): Member) -> Answer<Json<Guilds>> {
 #[utoipa::path(post, path = "/api/v1/guild", security(("account" = [])), request_body = Named)]
 async fn found_guild(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
     api.store.found_guild(user.id, &Name::new(&request.name)?).await?;
-    api.refresh(user.id).await.map(|()| NoContent)
+    api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// For the leader: invites an account.
@@ -46,7 +51,7 @@ async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Give
     let other = api.account_named(&request.name).await?;
     api.limits.approaches.check(user.id)?;
     if let Some(guild) = api.store.invite(user.id, &other).await? {
-        api.tell(other.0, format!("{} invites you to the guild {guild}", user.name));
+        api.tell(other.0, format!("{} invites you to the guild {guild}", user.name)).await;
     }
     Ok(NoContent)
 }
@@ -55,7 +60,7 @@ async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Give
 #[utoipa::path(post, path = "/api/v1/guild/invitations/{id}/acceptance", security(("account" = [])))]
 async fn accept_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
     api.store.answer_invitation(user.id, id, true).await?;
-    api.refresh(user.id).await.map(|()| NoContent)
+    api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// Declines a guild's invitation.
@@ -69,9 +74,9 @@ async fn decline_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> An
 async fn remove_from_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
     api.store.remove_member(user.id, UserId(id)).await?;
     if id != user.id.0 {
-        api.tell(UserId(id), format!("{} has removed you from the guild", user.name));
+        api.tell(UserId(id), format!("{} has removed you from the guild", user.name)).await;
     }
-    api.refresh(UserId(id)).await.map(|()| NoContent)
+    api.center.refresh(UserId(id)).await.map(|()| NoContent)
 }
 
 #[derive(Deserialize, ToSchema)]

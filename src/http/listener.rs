@@ -15,9 +15,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::time::{sleep, timeout};
 
+/// Connections that wait to be accepted, as when all clients come back after a restart.
+const BACKLOG: u32 = 4096;
 /// A WebSocket stops counting once it is open.
 pub const MAX_CONNECTIONS: usize = 16_384;
 /// A browser opens up to six.
@@ -29,6 +31,14 @@ const MAX_HEAD_BYTES: usize = 64 * 1024;
 const REUSE_TIME: Duration = Duration::from_secs(60);
 const LAST_REQUEST_TIME: Duration = Duration::from_secs(1800);
 const TCP_BUFFER_BYTES: usize = 128 * 1024;
+
+pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Unix it lets a restart have the port at once. On Windows it would let two servers share it.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
 
 pub async fn serve(listener: TcpListener, mut tls: Option<Tls>, api: Arc<Api>) {
     let (router, crowd) = (router(api.clone()), Crowd::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS));

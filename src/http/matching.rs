@@ -32,15 +32,15 @@ async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> Answer<Seeker> {
     let bot = match bot {
         Some(id) => Some((id, ladder.seat((user.id, &user.name), id).await?)),
         // Whoever is to play by hand must be able to come.
-        None => api.hub.ask_for_place(api.clock.now(), user, false).map(|()| None)?,
+        None => api.center.ask_for_place(user.clone()).await.map(|()| None)?,
     };
     Ok(Seeker { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot })
 }
 
 /// Whether the account waits for a game, or has one. Whoever waits must ask at least every ten seconds.
 #[utoipa::path(get, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)))]
-async fn matching(api: Shared, Member(user): Member) -> Json<Matching> {
-    Json(api.matchmaker.status(api.clock.now(), user.id))
+async fn matching(api: Shared, Member(user): Member) -> Answer<Json<Matching>> {
+    api.center.matching(user.id).await.map(Json)
 }
 
 /// Begins to wait for a rated game.
@@ -49,18 +49,18 @@ async fn matching(api: Shared, Member(user): Member) -> Json<Matching> {
     responses((status = 200, body = Matching)),
 )]
 async fn start_matching(api: Shared, member: Member, Given(champion): Given<Champion>) -> Answer<Json<Matching>> {
-    api.matchmaker.expect(member.0.id);
+    api.center.expect_seeker(member.0.id).await?;
     let seeker = seeker(&api, &member.0, champion.bot).await?;
-    api.matchmaker.seek(api.clock.now(), seeker)?;
-    Ok(matching(api, member).await)
+    api.center.seek(seeker).await?;
+    matching(api, member).await
 }
 
 /// Stops waiting. If the answer has a game, it was too late.
 #[utoipa::path(
     delete, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)),
 )]
-async fn cancel_matching(api: Shared, member: Member) -> Json<Matching> {
-    api.matchmaker.cancel(member.0.id);
+async fn cancel_matching(api: Shared, member: Member) -> Answer<Json<Matching>> {
+    api.center.cancel_matching(member.0.id).await?;
     matching(api, member).await
 }
 
@@ -68,8 +68,8 @@ async fn cancel_matching(api: Shared, member: Member) -> Json<Matching> {
 #[utoipa::path(
     get, path = "/api/v1/challenges", security(("account" = [])), responses((status = 200, body = Vec<Challenge>)),
 )]
-async fn challenges(api: Shared, Member(user): Member) -> Json<Vec<Challenge>> {
-    Json(api.matchmaker.challenges(user.id))
+async fn challenges(api: Shared, Member(user): Member) -> Answer<Json<Vec<Challenge>>> {
+    api.center.challenges(user.id).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -94,7 +94,7 @@ async fn challenge(
     api.store.require_welcome(user.id, &opponent).await?;
     api.limits.approaches.check(user.id)?;
     let seeker = seeker(&api, &user, request.bot).await?;
-    api.matchmaker.challenge(api.clock.now(), seeker, opponent).map(Json)
+    api.center.challenge(seeker, opponent).await.map(Json)
 }
 
 /// Accepts a challenge, which begins the game.
@@ -108,12 +108,12 @@ async fn accept_challenge(
     At(id): At<u64>,
     Given(champion): Given<Champion>,
 ) -> Answer<Json<Matching>> {
-    api.matchmaker.accept(id, seeker(&api, &member.0, champion.bot).await?)?;
-    Ok(matching(api, member).await)
+    api.center.accept_challenge(id, seeker(&api, &member.0, champion.bot).await?).await?;
+    matching(api, member).await
 }
 
 /// Declines a challenge, or takes one back.
 #[utoipa::path(delete, path = "/api/v1/challenges/{id}", security(("account" = [])))]
 async fn drop_challenge(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
-    api.matchmaker.drop_challenge(id, user.id).map(|()| NoContent)
+    api.center.drop_challenge(id, user.id).await.map(|()| NoContent)
 }

@@ -25,21 +25,22 @@ mod tls;
 mod viewer;
 
 pub use limits::Limits;
-pub use listener::{MAX_CONNECTIONS, serve};
+pub use listener::{MAX_CONNECTIONS, listen, serve};
 pub use previews::Previews;
-pub use tickets::Entrance;
+pub use tickets::Tickets;
 pub use tls::Tls;
 pub use viewer::router_for_file;
 
-use crate::bus::Bus;
-use crate::center::{Directory, Hub, Matchmaker};
+use crate::bus::Nats;
+use crate::center::Center;
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::gate::web::WebDoor;
 use crate::ladder::Ladder;
-use crate::login::{Accounts, User};
+use crate::login::Accounts;
 use crate::metrics::Metrics;
 use crate::refused::{Answer, Ground, OrMissing};
+use crate::replays::Replays;
 use crate::store::Store;
 use axum::{Extension, Router, middleware};
 use std::sync::Arc;
@@ -49,7 +50,6 @@ use utoipa_axum::routes;
 use vivarium_bots::Host;
 use vivarium_sim::Games;
 use vivarium_sync::UserId;
-use vivarium_sync::chat::Note;
 
 /// What the routes share.
 pub struct Api {
@@ -58,20 +58,19 @@ pub struct Api {
     pub metrics: Arc<Metrics>,
     pub store: Store,
     pub accounts: Accounts,
-    pub entrance: Entrance,
-    pub web: WebDoor,
+    pub tickets: Tickets,
+    /// If it is a gate.
+    pub web: Option<Arc<WebDoor>>,
     pub previews: Previews,
     pub limits: Limits,
     pub games: Games,
     pub bots: Host,
-    pub bus: Bus,
-    pub directory: Arc<Directory>,
-    pub hub: Arc<Hub>,
-    pub matchmaker: Arc<Matchmaker>,
+    pub center: Center,
+    pub replays: Replays,
+    /// If it is a node of a cluster.
+    pub nats: Option<Nats>,
     /// Or why it is off.
     pub ladder: Result<Arc<Ladder>, String>,
-    /// Held while a room's rules are changed, so that one change does not undo another.
-    pub tuning: tokio::sync::Mutex<()>,
     pub ready: AtomicBool,
 }
 
@@ -83,24 +82,18 @@ impl Api {
         self.ladder.as_deref().map_err(|why| Ground::Conflict.because(format!("bots and matching are off: {why}")))
     }
 
-    /// Makes sure that the hub knows a user who is about to connect or to chat.
-    async fn meet(&self, user: &User) -> Answer<()> {
-        if self.hub.meet(self.clock.now(), user)? { self.refresh(user.id).await } else { Ok(()) }
-    }
-
-    /// Gives the hub a user's guild, blocks and mute as they are now.
-    async fn refresh(&self, user: UserId) -> Answer<()> {
-        let read_at = self.clock.now();
-        self.store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
-    }
-
     /// The id and the name of the account that has this name, or a character of this name.
     async fn account_named(&self, name: &str) -> Answer<(UserId, String)> {
         self.store.holder(name).await?.or_missing("account of that name")
     }
 
-    fn tell(&self, user: UserId, text: String) {
-        self.hub.tell(user, Note::Personal { text });
+    /// What it tells of has been done, even if the note is lost.
+    async fn tell(&self, user: UserId, text: String) {
+        drop(self.center.tell(user, text).await);
+    }
+
+    async fn expel(&self, user: UserId, sessions: Option<Vec<u64>>, why: &str) -> Answer<()> {
+        self.center.expel(user, sessions, why.into()).await
     }
 }
 

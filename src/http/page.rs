@@ -14,6 +14,13 @@ use vivarium_web::{FILES, File};
 /// Nothing is loaded from elsewhere, and no text can become a script.
 const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'";
 
+/// Lets the page open a WebSocket to another address, as a ticket may name.
+pub fn allow_gates(headers: &mut HeaderMap) {
+    if let Some(policy) = headers.get_mut(header::CONTENT_SECURITY_POLICY) {
+        *policy = format!("{POLICY}; connect-src 'self' ws: wss:").parse().expect("it is plain ASCII");
+    }
+}
+
 struct Prepared {
     file: &'static File,
     tag: String,

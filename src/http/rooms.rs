@@ -3,16 +3,14 @@
 use super::access::Caller;
 use super::request::Given;
 use super::{Api, Shared};
-use crate::center::{Listing, Wish};
+use crate::center::{BotSeat, Wish};
 use crate::config::house_bot;
 use crate::refused::{Answer, Ground, require};
-use crate::scene::BotPlan;
 use axum::Json;
 use axum::extract::{FromRequest, Request};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
-use std::sync::Arc;
-use vivarium_bots::house_bots_for;
+use vivarium_sim::RoomSpec;
 use vivarium_sync::UserId;
 use vivarium_sync::login::{OpenedRoom, RoomListing, RoomRequest};
 
@@ -21,22 +19,8 @@ const MAX_BOTS: usize = 16;
 
 /// Every room that is listed.
 #[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<RoomListing>)))]
-pub async fn list_rooms(api: Shared) -> Json<Vec<RoomListing>> {
-    let room = |it: Listing| RoomListing {
-        name: it.name.to_string(),
-        from: it.from.to_string(),
-        house_bots: house_bots_for(&it.game).map(String::from).collect(),
-        players: it.sum(|room| room.players.get()),
-        bots: it.sum(|room| room.bots.get()),
-        max_players: it.max_players,
-        tick: it.rooms.first().filter(|_| !it.is_template).map_or(0, |room| room.tick.get()),
-        recorded: it.sum(|room| room.unrecorded.get()) == 0,
-        on_demand: it.is_template,
-        copies: it.copies,
-        line: it.line,
-        game: it.game,
-    };
-    Json(api.directory.listings(false).into_iter().map(room).collect())
+pub async fn list_rooms(api: Shared) -> Answer<Json<Vec<RoomListing>>> {
+    api.center.rooms().await.map(Json)
 }
 
 /// The page's address, as the caller reached it. Nothing, if the request does not say.
@@ -56,21 +40,22 @@ pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<
     caller.count_against(&api.limits.entries)?;
     let origin = origin(&api, &caller, request.headers());
     let Given(request) = Given::<RoomRequest>::from_request(request, &()).await?;
+    require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
+    let (spec, loader) = (api.center.template(request.from.clone()).await?, api.clone());
     // A house bot is compiled when it is first asked for.
-    let opened = tokio::task::spawn_blocking(move || open_for(&api, user, &request)).await;
-    let name = opened.map_err(|error| Ground::Failed.because(error))??;
+    let bots = tokio::task::spawn_blocking(move || seats(&loader, user, &spec, &request.bots)).await;
+    let wish = Wish { bots: bots.map_err(|error| Ground::Failed.because(error))??, listed: !request.unlisted, user };
+    let name = api.center.open_room(request.from, wish).await?;
     Ok(Json(OpenedRoom { name: name.to_string(), invitation: format!("{origin}/?room={name}") }))
 }
 
-fn open_for(api: &Api, user: Option<UserId>, request: &RoomRequest) -> Answer<Arc<str>> {
-    require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
-    let manifest =
-        api.games.manifest(&api.directory.template(&request.from)?.spec).map_err(|why| Ground::Invalid.because(why))?;
-    let mut bots: Vec<BotPlan> = Vec::new();
-    for (place, bot) in (1..).zip(&request.bots) {
+fn seats(api: &Api, user: Option<UserId>, spec: &RoomSpec, names: &[String]) -> Answer<Vec<BotSeat>> {
+    let manifest = api.games.manifest(spec).map_err(|why| Ground::Invalid.because(why))?;
+    let mut bots: Vec<BotSeat> = Vec::new();
+    for (place, bot) in (1..).zip(names) {
         let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| Ground::Invalid.because(why))?;
         let name = if bots.iter().any(|other| other.name == name) { format!("{name} {place}") } else { name.into() };
-        bots.push(BotPlan { name, program, owner: user.map_or(0, |user| user.0) });
+        bots.push(BotSeat { name, program: Some(program), owner: user.map_or(0, |user| user.0) });
     }
-    api.directory.open(&request.from, Wish { bots, listed: !request.unlisted, user }).map(|door| door.name)
+    Ok(bots)
 }

@@ -8,16 +8,12 @@ use crate::refused::{Answer, OrMissing};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
-use std::time::Duration;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use vivarium_client::service::{Bond, Friend, Inbox};
 use vivarium_sync::UserId;
 use vivarium_sync::chat::Channel;
 
-const LONGEST_POLL: Duration = Duration::from_secs(15);
-/// Whoever asks for their inbox is online until they would have asked again.
-const ONLINE_FOR: Duration = Duration::from_secs(20);
 /// Guests' names are not unique.
 const MAX_GUESTS_BLOCKED_AT_ONCE: usize = 20;
 
@@ -40,8 +36,7 @@ struct ChatLine {
 /// Sends a line of chat.
 #[utoipa::path(post, path = "/api/v1/chat", security(("login" = [])), request_body = ChatLine)]
 async fn say(api: Shared, Visitor(user): Visitor, Given(line): Given<ChatLine>) -> Answer<NoContent> {
-    api.meet(&user).await?;
-    api.hub.say(api.clock.now(), user.id, line.channel, &line.text).map(|()| NoContent)
+    api.center.say(user, line.channel, line.text).await.map(|()| NoContent)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -56,14 +51,7 @@ struct InboxQuery {
     get, path = "/api/v1/inbox", security(("login" = [])), params(InboxQuery), responses((status = 200, body = Inbox)),
 )]
 async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQuery>) -> Answer<Json<Inbox>> {
-    api.meet(&user).await?;
-    let bell = api.hub.listen(user.id, api.clock.now() + ONLINE_FOR);
-    // Made before the inbox is looked at, so that no note can come between the two.
-    let rung = bell.notified();
-    if query.after.is_some_and(|after| api.hub.inbox(user.id, after).notes.is_empty()) {
-        drop(tokio::time::timeout(LONGEST_POLL, rung).await);
-    }
-    Ok(Json(api.hub.inbox(user.id, query.after.unwrap_or_default())))
+    api.center.inbox(user, query.after).await.map(Json)
 }
 
 /// Friends, requests in both directions, and those who are blocked.
@@ -72,11 +60,10 @@ async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQue
 )]
 async fn friends(api: Shared, Member(user): Member) -> Answer<Json<Vec<Friend>>> {
     let mut friends = api.store.friends(user.id).await?;
-    for friend in friends.iter_mut().filter(|friend| friend.bond == Bond::Friend) {
-        if let Some(person) = api.hub.person(api.clock.now(), UserId(friend.id)) {
-            (friend.is_online, friend.room) =
-                (person.is_online, person.room.filter(|room| api.directory.is_listed(room)));
-        }
+    let granted = Vec::from_iter(friends.iter_mut().filter(|friend| friend.bond == Bond::Friend));
+    let people = api.center.people(granted.iter().map(|friend| friend.id).collect(), false).await?;
+    for (friend, person) in granted.into_iter().zip(people) {
+        (friend.is_online, friend.room) = person.map(|it| (it.is_online, it.room)).unwrap_or_default();
     }
     Ok(Json(friends))
 }
@@ -87,32 +74,32 @@ async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named
     let other = api.account_named(&request.name).await?;
     api.limits.approaches.check(user.id)?;
     match api.store.befriend(user.id, &other).await? {
-        Some(Bond::Friend) => api.tell(other.0, format!("{} is now your friend", user.name)),
-        Some(_) => api.tell(other.0, format!("{} asks to be your friend", user.name)),
+        Some(Bond::Friend) => api.tell(other.0, format!("{} is now your friend", user.name)).await,
+        Some(_) => api.tell(other.0, format!("{} asks to be your friend", user.name)).await,
         None => {}
     }
-    api.refresh(user.id).await.map(|()| NoContent)
+    api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// Ends a friendship, a request in either direction, or a block.
 #[utoipa::path(delete, path = "/api/v1/friends/{id}", security(("account" = [])))]
 async fn forget(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
     api.store.forget(user.id, UserId(id)).await?;
-    api.refresh(user.id).await.map(|()| NoContent)
+    api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// Stops an account's chat, requests, invitations and challenges, or the chat of online guests of this name.
 #[utoipa::path(post, path = "/api/v1/blocks", security(("account" = [])), request_body = Named)]
 async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
     let name = fold(&request.name);
-    let guests = api.hub.guests(api.clock.now(), &name, MAX_GUESTS_BLOCKED_AT_ONCE).into_iter();
+    let guests = api.center.guests(name.clone(), MAX_GUESTS_BLOCKED_AT_ONCE).await?.into_iter();
     let guests = guests.filter(|guest| fold(&guest.name) == name).map(|guest| (UserId(guest.id), guest.name));
     let others = api.store.holder(&name).await?.map_or_else(|| guests.collect(), |account| vec![account]);
     others.first().or_missing("account of that name, and no such guest online")?;
     for other in &others {
         api.store.block(user.id, other).await?;
-        api.matchmaker.part(user.id, other.0);
-        api.refresh(user.id).await?;
+        api.center.part(user.id, other.0).await?;
+        api.center.refresh(user.id).await?;
     }
     Ok(NoContent)
 }

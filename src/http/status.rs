@@ -19,10 +19,10 @@ pub async fn health() -> &'static str {
 /// Says whether the server takes new clients.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503, body = String)))]
 pub async fn readiness(api: Shared) -> (StatusCode, &'static str) {
-    if api.ready.load(Ordering::Relaxed) {
-        (StatusCode::OK, "ready\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
+    match api.ready.load(Ordering::Relaxed) {
+        false => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+        true if api.nats.iter().any(|nats| !nats.is_connected()) => (StatusCode::SERVICE_UNAVAILABLE, "no bus\n"),
+        true => (StatusCode::OK, "ready\n"),
     }
 }
 
@@ -49,7 +49,7 @@ pub async fn about(api: Shared) -> Answer<Json<About>> {
         min_client_version: login.min_client_version.as_ref().map(ToString::to_string),
         ladder_off: ladder.err().cloned(),
         editor_off: match ladder {
-            Ok(ladder) => ladder.editor_fault().await.map(Into::into),
+            Ok(ladder) => ladder.workers.editor_fault().await,
             Err(why) => Some(why.clone()),
         },
         house_bots: ladder.iter().flat_map(|ladder| ladder.house_bots()).map(Into::into).collect(),

@@ -1,57 +1,78 @@
-//! Users' bots at work: taking them in, trying them, and playing them against each other in spare time. All of it runs
-//! on threads that give way to the rooms'.
+//! Users' bots at work: taking them in, trying them, and playing them against each other in spare time. [`Ladder`]
+//! checks who may ask for what, and makes jobs of it; a [`Crew`] does those, in this process or on a bot worker.
 
+mod crew;
+mod editor;
 mod export;
 mod rounds;
-mod trials;
 mod uploads;
 
+pub use crew::{Code, Crew, Job};
 pub use export::write_entries;
-pub use trials::Candidate;
 
-use crate::background::{Background, cores};
-use crate::clock::wall_time;
+use crate::background::Background;
+use crate::center::BotSeat;
 use crate::config::Config;
 use crate::random;
 use crate::refused::{Answer, Ground, require};
-use crate::scene::{BotPlan, Deposit};
 use crate::store::{Store, Upload};
 use anyhow::{Context, ensure};
+use bytes::Bytes;
 use flate2::read::DeflateDecoder;
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use std::io::Read;
 use std::sync::Arc;
 use tokio::runtime::Handle;
 use uploads::Turns;
 use vivarium_bots::{Host, LoadError, Program, house_bots_for};
-use vivarium_matches::{ATTEMPTS, Entrant, Single, unhurried};
+use vivarium_client::service::Trial;
+use vivarium_matches::unhurried;
 use vivarium_sim::{Games, RoomSpec};
-use vivarium_sync::words::event_text;
-use vivarium_sync::{Event, Finish, Manifest, PlayerId, UserId};
+use vivarium_sync::{Manifest, UserId};
 
 const MAX_WAITING_LOADS: usize = 256;
 
-/// What a thread needs to load bots and to play a game.
-struct Arena {
-    games: Games,
+/// What the ladder's games are played by.
+#[derive(Clone)]
+pub struct Rules {
+    /// The template that they are from.
+    room: String,
     spec: RoomSpec,
     manifest: Manifest,
-    host: Host,
-    deposit: Deposit,
-    store: Store,
-    runtime: Handle,
+}
+
+/// Whoever does jobs.
+pub trait Workers: Send + Sync {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>>;
+    /// How many ladder games can be played at once.
+    fn count(&self) -> usize;
+    /// Why JavaScript cannot be built, if it cannot.
+    fn editor_fault(&self) -> BoxFuture<'_, Option<String>>;
+}
+
+impl Workers for Arc<Crew> {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+        Box::pin(self.work(job, component))
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn editor_fault(&self) -> BoxFuture<'_, Option<String>> {
+        Box::pin(self.editor.fault())
+    }
 }
 
 pub struct Ladder {
-    arena: Arc<Arena>,
+    rules: Rules,
     store: Store,
-    /// The template whose rules it plays by.
-    room: String,
-    storage_bytes: u64,
-    editor: uploads::Editor,
+    pub workers: Box<dyn Workers>,
     turns: Turns,
-    builds: Background,
-    /// Apart from the builds, so that a match does not wait for them.
-    loads: Background,
+    /// If rooms run in this process. Apart from the builds, so that a match does not wait for them.
+    loads: Option<(Host, Background)>,
 }
 
 /// How a bot is shown beside others.
@@ -64,113 +85,82 @@ fn inflate(upload: &Upload) -> std::io::Result<Vec<u8>> {
     DeflateDecoder::new(&upload.deflated[..]).take(upload.bytes).read_to_end(&mut component).map(|_| component)
 }
 
-impl Arena {
-    fn load(&self, component: &[u8]) -> Answer<Program> {
-        let program = self.host.load(component).map_err(|error| match error {
-            LoadError::Host(_) => Ground::Unavailable.because(error),
-            _ => Ground::Invalid.because(format!("this cannot be a bot: {error}")),
-        })?;
-        require!(
-            program.plays(&self.manifest),
-            Invalid,
-            "this is a `{}` bot, which cannot play a duel",
-            program.world()
-        );
-        Ok(program)
-    }
-
-    /// It is read only now, so that a job that waits holds no component.
-    fn load_stored(&self, bot: u64) -> Answer<Program> {
-        let upload = self.runtime.block_on(self.store.upload_in_play(bot))?;
-        self.load(
-            &inflate(&upload).map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))?,
-        )
-    }
-
-    fn house(&self, name: &str) -> Answer<(&'static str, Program)> {
-        crate::config::house_bot(&self.host, name, &self.manifest).map_err(|why| Ground::Invalid.because(why))
-    }
-
-    /// Plays A against B on a new map, and keeps the replay. Returns the game, and its result in words.
-    fn play(&self, sides: [(String, Program); 2]) -> Answer<(Single, String)> {
-        let sides = sides.map(|(name, program)| Entrant { name, contestant: Arc::new(program) });
-        let spec = RoomSpec { seed: random::number(), ..self.spec.clone() };
-        let attempt = || Single::play(&self.games, &spec, sides.each_ref(), wall_time().as_millis() as u64);
-        let game = (1..ATTEMPTS).fold(attempt(), |game, _| game.or_else(|_| attempt()));
-        let game = game.map_err(|why| {
-            Ground::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}"))
-        })?;
-        let kept = self.deposit.keep(game.instance, game.ending.replay.as_deref().unwrap_or_default(), &game.logs);
-        kept.map_err(|error| {
-            Ground::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
-        })?;
-        let winners = Vec::from_iter(game.ending.winner.map(|side| PlayerId(side.index() as u32)));
-        let result = Event::Result(Finish { winners, reason: game.ending.reason.clone() });
-        Ok((game, event_text(&result, &|side| Some(sides[side.0 as usize].name.clone()))))
-    }
+fn load(host: &Host, manifest: &Manifest, component: &[u8]) -> Answer<Program> {
+    let program = host.load(component).map_err(|error| match error {
+        LoadError::Host(_) => Ground::Unavailable.because(error),
+        _ => Ground::Invalid.because(format!("this cannot be a bot: {error}")),
+    })?;
+    require!(program.plays(manifest), Invalid, "this is a `{}` bot, which cannot play a duel", program.world());
+    Ok(program)
 }
 
-/// The rules that it would play by, or why it is off.
-fn rules(config: &Config, games: &Games) -> anyhow::Result<(RoomSpec, Manifest)> {
-    let name = &config.ladder.room;
-    let room =
-        config.rooms.get(name).with_context(|| format!("there is no room {name:?}, which `ladder.room` names"))?;
-    let spec = unhurried(games, room.spec.as_ref().context("it was not checked")?)
-        .with_context(|| format!("the room {name} is no duel"))?;
-    let is_free = room.on_demand && room.max_players >= 2 && room.bots.values().all(|count| *count == 0);
-    ensure!(is_free, "the room {name} must be on demand, with two seats and no bots");
-    Ok((spec.clone(), games.manifest(&spec)?))
+/// It blocks. The component is read only now, so that a job that waits holds none.
+pub fn load_stored(host: &Host, manifest: &Manifest, store: &Store, runtime: &Handle, bot: u64) -> Answer<Program> {
+    let component = inflate(&runtime.block_on(store.upload_in_play(bot))?);
+    let component = component.map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))?;
+    load(host, manifest, &component)
+}
+
+impl Rules {
+    /// The error says why the ladder is off.
+    pub fn of(config: &Config, games: &Games) -> anyhow::Result<Self> {
+        let name = &config.ladder.room;
+        let room =
+            config.rooms.get(name).with_context(|| format!("there is no room {name:?}, which `ladder.room` names"))?;
+        let spec = unhurried(games, room.spec.as_ref().context("it was not checked")?)
+            .with_context(|| format!("the room {name} is no duel"))?;
+        let is_free = room.on_demand && room.max_players >= 2 && room.bots.values().all(|count| *count == 0);
+        ensure!(is_free, "the room {name} must be on demand, with two seats and no bots");
+        Ok(Self { room: name.clone(), manifest: games.manifest(&spec)?, spec })
+    }
 }
 
 impl Ladder {
-    /// The inner error says why it is off.
+    /// With a `host`, it loads the bots that it seats.
     pub async fn open(
-        config: &Config,
-        games: &Games,
-        host: &Host,
+        rules: Rules,
         store: &Store,
-        deposit: Deposit,
-    ) -> anyhow::Result<Result<Arc<Self>, String>> {
-        let (spec, manifest) = match rules(config, games) {
-            Ok(rules) => rules,
-            Err(why) => return Ok(Err(format!("{why:#}"))),
-        };
-        let ladder = Arc::new(Self {
-            arena: Arc::new(Arena {
-                games: games.clone(),
-                spec,
-                manifest,
-                host: host.clone(),
-                deposit,
-                store: store.clone(),
-                runtime: Handle::current(),
-            }),
-            store: store.clone(),
-            room: config.ladder.room.clone(),
-            storage_bytes: config.ladder.storage_mb << 20,
-            editor: uploads::Editor::new(host, config),
-            turns: Turns::new(),
-            builds: Background::start("builds", cores().min(uploads::MAX_BUILDS_AT_ONCE), uploads::MAX_WAITING_BUILDS)?,
-            loads: Background::start("bots to load", 1, MAX_WAITING_LOADS)?,
-        });
-        store.enter_house_bots(&ladder.house_bots()).await?;
-        if config.ladder.plays {
-            tokio::spawn(ladder.clone().play_rounds(Background::start("ladder games", 1, 1)?, config.ladder.rest));
-        }
-        Ok(Ok(ladder))
+        workers: impl Workers + 'static,
+        host: Option<&Host>,
+    ) -> anyhow::Result<Arc<Self>> {
+        let loads =
+            host.map(|host| Background::start("bots to load", 1, MAX_WAITING_LOADS).map(|it| (host.clone(), it)));
+        let (store, workers, loads) = (store.clone(), Box::new(workers), loads.transpose()?);
+        let ladder = Self { rules, store, workers, turns: Turns::new(), loads };
+        ladder.store.enter_house_bots(&ladder.house_bots()).await?;
+        Ok(ladder.into())
     }
 
     /// Weakest first.
     pub fn house_bots(&self) -> Vec<&'static str> {
-        house_bots_for(&self.arena.spec.game).collect()
+        house_bots_for(&self.rules.spec.game).collect()
     }
 
-    /// One of an account's own bots, ready for a live room.
-    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> Answer<BotPlan> {
-        let title = self.store.bot(owner, bot).await?.title;
+    async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> Answer<T> {
+        serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| Ground::Failed.because(why))
+    }
+
+    /// One of an account's own bots, for a live room.
+    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> Answer<BotSeat> {
+        let stored = self.store.bot(owner, bot).await?;
+        require!(stored.version.is_some(), Conflict, "the bot has no code yet: save or push a version first");
+        let seat = BotSeat { name: bot_name(Some(name), &stored.title), owner: owner.0, program: None };
+        let Some((host, thread)) = &self.loads else { return Ok(seat) };
         let _turn = self.turns.take_load(owner)?;
-        let arena = self.arena.clone();
-        let program = self.loads.run(move || arena.load_stored(bot)).await?;
-        Ok(BotPlan { name: bot_name(Some(name), &title), program, owner: owner.0 })
+        let (host, manifest, store) = (host.clone(), self.rules.manifest.clone(), self.store.clone());
+        let runtime = Handle::current();
+        let program = thread.run(move || load_stored(&host, &manifest, &store, &runtime, bot)).await?;
+        Ok(BotSeat { program: Some(program), ..seat })
+    }
+
+    /// One game against a house bot, which counts for nothing.
+    pub async fn try_out(&self, (owner, name): (UserId, &str), code: Code, against: String) -> Answer<Trial> {
+        let _turn = self.turns.take_build(owner)?;
+        let title = match code {
+            Code::Stored(bot) => self.store.bot(owner, bot).await?.title,
+            _ => "draft".into(),
+        };
+        let job = Job::Trial { name: bot_name(Some(name), &title), code, against, seed: random::number() };
+        self.run(job, Bytes::new()).await
     }
 }

@@ -38,6 +38,11 @@ pub fn segments_of(folder: &Path) -> Vec<(PathBuf, u64)> {
     files_of(folder, |name| is_named_by(file_name, name))
 }
 
+/// Those, and what bots printed.
+pub fn finished_files(folder: &Path) -> Vec<(PathBuf, u64)> {
+    files_of(folder, |name| is_named_by(file_name, name) || is_named_by(notebook_name, name))
+}
+
 fn files_of(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, u64)> {
     let entries =
         WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted));
@@ -64,8 +69,7 @@ pub struct Archivist {
 
 impl Archivist {
     pub fn start(folder: &Path, budget_bytes: u64) -> io::Result<Self> {
-        let is_ours = |name: &str| is_named_by(file_name, name) || is_named_by(notebook_name, name);
-        let closed = VecDeque::from(files_of(folder, is_ours));
+        let closed = VecDeque::from(finished_files(folder));
         let mut shelf = Shelf { closed_bytes: closed.iter().map(|(_, bytes)| bytes).sum(), closed, budget_bytes };
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
         let thread = thread::Builder::new()
@@ -109,14 +113,11 @@ impl Deposit {
         Self { folder: replays.join(Self::FOLDER), archivist: Arc::downgrade(archivist) }
     }
 
-    /// Returns once they are on the disk. `logs` are what its bots printed.
-    pub fn keep(&self, instance: u64, replay: &[u8], logs: &[String]) -> io::Result<()> {
+    /// Returns once it is on the disk.
+    pub fn keep(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let archivist = self.archivist.upgrade().ok_or_else(|| io::Error::other("the server is stopping"))?;
-        let logs = (1..).zip(logs).map(|(bot, log)| (notebook_name(instance, bot), log.as_bytes()));
-        for (name, bytes) in logs.filter(|(_, log)| !log.is_empty()).chain([(file_name(instance, 0), replay)]) {
-            files::put(&self.folder.join(&name), bytes)?;
-            archivist.shelve(self.folder.join(name), None, bytes.len() as u64);
-        }
+        files::put(&self.folder.join(name), bytes)?;
+        archivist.shelve(self.folder.join(name), None, bytes.len() as u64);
         Ok(())
     }
 }

@@ -6,10 +6,9 @@
 use super::Batch;
 use super::archive::{Archivist, Deposit};
 use super::log::{Book, Folders, Log};
-use crate::bus::Bus;
+use crate::bus::{Bus, Topic};
 use crate::center::{Receipt, Tray};
 use crate::config::Config;
-use crate::lock;
 use anyhow::Context;
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -17,7 +16,6 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use vivarium_replay::Record;
 
 /// Past this many batches waiting, rooms wait too: a stalled disk shows as late ticks.
 const MAX_WAITING_BATCHES: usize = 2048;
@@ -27,9 +25,9 @@ const DISK_RETRY: Duration = Duration::from_secs(1);
 const RECEIPT_RETRY: Duration = Duration::from_millis(3);
 
 /// Hands batches to the journal.
-pub struct Pen(SyncSender<(Arc<Book>, Batch)>);
+pub struct Slot(SyncSender<(Arc<Book>, Batch)>);
 
-impl Pen {
+impl Slot {
     pub fn write(&self, book: &Arc<Book>, batch: Batch) {
         if !batch.records.is_empty() || !batch.frames.is_empty() || !batch.printed.is_empty() || batch.is_last {
             // If the journal has died, `is_healthy` says so and the server stops.
@@ -38,7 +36,7 @@ impl Pen {
     }
 }
 
-/// Dropping it, once every [`Pen`] is gone, writes and syncs what is left.
+/// Dropping it, once every [`Slot`] is gone, writes and syncs what is left.
 pub struct Journal {
     sender: Option<SyncSender<(Arc<Book>, Batch)>>,
     thread: Option<JoinHandle<()>>,
@@ -58,8 +56,8 @@ impl Journal {
         Ok(Self { sender: Some(sender), thread: Some(thread), deposit })
     }
 
-    pub fn pen(&self) -> Pen {
-        Pen(self.sender.clone().expect("only dropping takes it"))
+    pub fn slot(&self) -> Slot {
+        Slot(self.sender.clone().expect("only dropping takes it"))
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -141,7 +139,6 @@ impl Writer {
             std::mem::replace(page, Page { log: Log::new(&book, batch.run.instance), ..Page::default() })
                 .end(&self.folders);
         }
-        book.metrics.panics.inc_by(batch.records.iter().filter(|it| matches!(it, Record::Panic { .. })).count() as u64);
         page.held.push_back(batch);
         if !self.paused.contains_key(&book.room) {
             self.advance(book);
@@ -165,15 +162,8 @@ impl Writer {
             if batch.is_last {
                 self.rooms.remove(&book.room).into_iter().for_each(|page| page.end(&self.folders));
             }
-            book.metrics.tick.set(batch.tick);
-            if let Some((people, bots)) = batch.players {
-                book.metrics.players.set(people as i64);
-                book.metrics.bots.set(bots as i64);
-            }
-            if let Some(rules) = batch.rules {
-                lock(&book.metrics.recent).changed_rules = rules;
-            }
-            batch.frames.iter().for_each(|frame| self.bus.to_gates(&book.room, frame));
+            batch.show_in(&book.metrics);
+            batch.frames.into_iter().for_each(|frame| self.bus.publish(Topic::Frames, &book.room, frame));
         }
         book.set_paused(false);
     }

@@ -9,6 +9,8 @@ use super::troupe::{Cue, Printed, Question, Reply, Troupe};
 use super::{RoomPlan, Stakes, report};
 use crate::bus::message::{self, Ask, Post};
 use crate::gate::PRESENCE_INTERVAL;
+use crate::lock;
+use crate::metrics::RoomMetrics;
 use crate::store::Report;
 use bytes::Bytes;
 use std::time::Duration;
@@ -27,7 +29,7 @@ const MAX_TRIES_AT_A_TICK: u32 = 4;
 /// What one piece of a room's work gave. The frames must wait until the records are written.
 pub struct Batch {
     pub run: Run,
-    /// Their times of day are left for the journal to fill in.
+    /// Their times of day are left for the worker to fill in.
     pub records: Vec<Record>,
     pub frames: Vec<Bytes>,
     /// The last tick made.
@@ -48,6 +50,22 @@ pub struct Batch {
     pub is_last: bool,
     /// If this work made a tick: whether it began late.
     pub late: Option<bool>,
+    panics: u64,
+}
+
+impl Batch {
+    /// Once its records are written.
+    pub fn show_in(&self, metrics: &RoomMetrics) {
+        metrics.panics.inc_by(self.panics);
+        metrics.tick.set(self.tick);
+        if let Some((people, bots)) = self.players {
+            metrics.players.set(people as i64);
+            metrics.bots.set(bots as i64);
+        }
+        if let Some(rules) = &self.rules {
+            lock(&metrics.recent).changed_rules.clone_from(rules);
+        }
+    }
 }
 
 /// The way back to the last good tick.
@@ -140,6 +158,8 @@ impl LiveRoom {
             live.desk.adopt(room.roster());
             live.troupe.adopt(&room);
             live.awaited = Awaited::after_restart(&room);
+            // Gates that have outlasted its last host need one.
+            live.keyframe_wanted = true;
             // The server may have stopped before it had written these.
             batch.saves =
                 live.saved.changes(room.progress().map(|it| Save { progress: it.clone(), has_left: false }).collect());
@@ -170,7 +190,13 @@ impl LiveRoom {
                 Ask::Leave { .. } if matches!(&self.state, State::Running(room, _) if !self.has_work(room)) => {
                     self.keyframe_wanted = true;
                 }
-                _ if post.run == Some(self.run) => self.desk.take_ask(now, ask),
+                _ if post.run == Some(self.run) => {
+                    // Those whose connections have lasted do not join again.
+                    if let (Ask::Present(players), State::Running(room, None)) = (&ask, &self.state) {
+                        room.roster().filter(|it| players.contains(&it.id)).for_each(|it| self.awaited.note(it.user));
+                    }
+                    self.desk.take_ask(now, ask);
+                }
                 // The gate has missed the start of this run.
                 _ => self.keyframe_wanted = true,
             }
@@ -187,6 +213,15 @@ impl LiveRoom {
         if let State::Running(_, metronome) = &mut self.state {
             *metronome = None;
         }
+    }
+
+    /// Stops it for another host to go on, which this snapshot spares from simulating anything.
+    pub fn hand_over(self) -> Batch {
+        let mut batch = Batch { tick: self.checkpoint.tick, ..self.empty_batch() };
+        if let State::Running(room, _) = &self.state {
+            batch.records.push(Record::snapshot(room, 0));
+        }
+        batch
     }
 
     pub fn into_plan(self) -> RoomPlan {
@@ -250,6 +285,7 @@ impl LiveRoom {
             printed: Vec::new(),
             is_last: false,
             late: None,
+            panics: 0,
         }
     }
 
@@ -273,6 +309,7 @@ impl LiveRoom {
                 self.desk.discard(&entries);
                 self.troupe.discard(&entries);
                 batch.records.push(Record::Panic { tick, entries, message });
+                batch.panics += 1;
                 return self.back_off(now);
             }
         };

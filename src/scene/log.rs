@@ -7,7 +7,6 @@ use super::RoomPlan;
 use super::archive::{self, Archivist};
 use super::notebook::Notebooks;
 use super::recovery::Marker;
-use crate::clock::wall_time;
 use crate::metrics::RoomMetrics;
 use anyhow::Context;
 use std::fs::{self, File};
@@ -26,7 +25,7 @@ pub struct Book {
     /// Its `family` is the folder of its logs, within that of all replays.
     pub marker: Marker,
     /// If its log goes on from before a restart: the instance, the next segment, and the last tick.
-    resumed: Option<(u64, u32, Tick)>,
+    pub resumed: Option<(u64, u32, Tick)>,
     pub spec: RoomSpec,
     pub metrics: RoomMetrics,
     /// Of a game between two known sides.
@@ -132,9 +131,6 @@ impl Log {
                 self.last_tick = segment.encoded_tick.or(self.last_tick);
             }
             let Some(record) = records.first_mut() else { return Ok(()) };
-            if let Record::Snapshot { unix_ms, .. } | Record::Clock { unix_ms, .. } = record {
-                *unix_ms = wall_time().as_millis() as u64;
-            }
             let has_room = |segment: &Segment| segment.run == run && segment.bytes < folders.segment_bytes;
             if matches!(record, Record::Snapshot { .. }) && !self.open.as_ref().is_some_and(has_room) {
                 self.close(folders);

@@ -16,7 +16,7 @@ const FULL: &str = "\n(this file is full: nothing more is kept)\n";
 pub struct Notebooks(BTreeMap<usize, (PathBuf, usize)>);
 
 impl Notebooks {
-    pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, mut text }: Printed) {
+    pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, text }: Printed) {
         let name = || {
             // A room that was resumed may have one already.
             let path = folder.join(archive::notebook_name(instance, actor as u32 + 1));
@@ -24,11 +24,7 @@ impl Notebooks {
             (path, bytes)
         };
         let (path, bytes) = self.0.entry(actor).or_insert_with(name);
-        let Some(space) = (MAX_FILE_BYTES - FULL.len()).checked_sub(*bytes) else { return };
-        if text.len() > space {
-            text.truncate(text.floor_char_boundary(space));
-            text += FULL;
-        }
+        let Some(text) = cut_to_fit(text, *bytes) else { return };
         *bytes += text.len();
         if let Err(error) = append(path, &text) {
             tracing::debug!(?path, %error, "cannot keep what a bot printed");
@@ -42,6 +38,16 @@ impl Notebooks {
     pub fn into_files(self) -> impl Iterator<Item = (PathBuf, u64)> {
         self.0.into_values().map(|(path, bytes)| (path, bytes as u64))
     }
+}
+
+/// What can be added to a file that has `bytes` already.
+pub fn cut_to_fit(mut text: String, bytes: usize) -> Option<String> {
+    let space = (MAX_FILE_BYTES - FULL.len()).checked_sub(bytes)?;
+    if text.len() > space {
+        text.truncate(text.floor_char_boundary(space));
+        text += FULL;
+    }
+    Some(text)
 }
 
 fn append(path: &Path, text: &str) -> io::Result<()> {

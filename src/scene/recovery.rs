@@ -2,20 +2,17 @@
 //!
 //! While a room is open, `DIR/open/INSTANCE.json` says so, and holds the little that its log does not.
 
-use super::{BotPlan, Origin, Purpose, RoomPlan, archive, report};
-use crate::config::house_bot;
+use super::{Origin, Purpose, Repertoire, RoomPlan, archive, report};
 use crate::refused::Answer;
 use crate::store::Report;
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use vivarium_bots::Host;
 use vivarium_replay::{Log, Playback};
-use vivarium_sim::{Games, RoomSpec};
+use vivarium_sim::RoomSpec;
 use vivarium_sync::{Role, Run, Tick, UserId};
 
 const VERSION: u32 = 1;
@@ -25,7 +22,7 @@ pub struct Marker {
     version: u32,
     pub room: String,
     pub family: String,
-    origin: Option<Origin>,
+    pub origin: Option<Origin>,
 }
 
 /// Where a room's log ends.
@@ -42,11 +39,29 @@ pub struct Resumed {
 }
 
 /// What a marker and its log say.
-struct Found {
-    marker: Marker,
-    spec: RoomSpec,
-    resumed: Resumed,
-    report: Option<Report>,
+pub struct Found {
+    pub(super) marker: Marker,
+    pub(super) spec: RoomSpec,
+    pub(super) resumed: Resumed,
+    pub report: Option<Report>,
+}
+
+impl Found {
+    /// `playback` is of the log's last segment.
+    pub fn at_end(marker: Marker, mut playback: Playback<impl Read + Seek>) -> anyhow::Result<Self> {
+        playback.seek_to_end()?;
+        let (header, room) = (playback.header(), playback.room());
+        let resumed = Resumed {
+            run: Run { epoch: header.run.epoch.wrapping_add(1), ..header.run },
+            tick: room.tick(),
+            snapshot: room.snapshot(),
+            next_segment: header.segment.saturating_add(1),
+            users: room.roster().filter(|it| it.role != Role::Bot).map(|it| it.user).collect(),
+            is_over: room.result().is_some(),
+        };
+        let report = report::of(room, &marker.family, marker.origin.as_ref(), header.run.instance);
+        Ok(Self { marker, spec: header.spec.clone(), resumed, report })
+    }
 }
 
 fn marker_path(folder: &Path, instance: u64) -> PathBuf {
@@ -61,6 +76,11 @@ impl Marker {
             family: plan.family.to_string(),
             origin: plan.origin.clone(),
         }
+    }
+
+    /// Such a room cannot be resumed.
+    pub fn has_users_bots(&self) -> bool {
+        self.origin.as_ref().and_then(Origin::stakes).is_some_and(|stakes| stakes.accounts().any(|(_, by_bot)| by_bot))
     }
 
     pub fn place(&self, folder: &Path, instance: u64) -> io::Result<()> {
@@ -81,10 +101,7 @@ impl Marker {
 }
 
 pub struct Recovery<'a> {
-    pub games: &'a Games,
-    pub bots: &'a Host,
-    /// Those of the configuration.
-    pub plans: &'a [RoomPlan],
+    pub repertoire: &'a Repertoire,
     pub markers: &'a Path,
     pub replays: &'a Path,
     /// Stores a result.
@@ -114,7 +131,7 @@ impl Recovery<'_> {
             if let Some(report) = found.as_mut().ok().and_then(|found| found.report.take()) {
                 (self.record)(report).context("cannot store the result of a game from before the restart")?;
             }
-            let outcome = is_wanted.then(|| self.plan(found?));
+            let outcome = is_wanted.then(|| self.repertoire.resume(found?));
             if let Some(Err(error)) = &outcome {
                 tracing::warn!(instance = format!("{instance:016x}"), "a room is not resumed: {error:#}");
             }
@@ -137,47 +154,15 @@ impl Recovery<'_> {
 
     /// A room that an admin opened begins anew if it cannot go on, as one of the configuration does.
     fn afresh(&self, instance: u64) -> Option<RoomPlan> {
-        let Marker { room, family, origin, .. } = Marker::read(self.markers, instance).ok()?;
-        let origin = origin
-            .filter(|it| matches!(it.purpose, Purpose::Lasting) && self.plans.iter().all(|plan| *plan.name != room))?;
-        let plan = self.plans.iter().find(|plan| *plan.name == family)?.clone();
-        Some(RoomPlan { name: room.into(), ..plan.made_for(origin) })
-    }
-
-    fn plan(&self, Found { marker, spec, resumed, .. }: Found) -> anyhow::Result<RoomPlan> {
-        let configured = self.plans.iter().find(|plan| *plan.name == marker.family);
-        let mut plan = configured.with_context(|| format!("{:?} is no longer configured", marker.family))?.clone();
-        let is_allowed = match marker.origin.as_ref().map(|origin| &origin.purpose) {
-            None => !plan.on_demand,
-            Some(Purpose::Line(line)) => *line <= plan.lines,
-            Some(Purpose::Lasting) => self.plans.iter().all(|other| *other.name != marker.room),
-            Some(Purpose::Duel(stakes)) if stakes.accounts().any(|(_, by_bot)| by_bot) => match resumed.is_over {
-                true => bail!("its game is over"),
-                false => bail!("a bot would start afresh in it, so its game is void"),
-            },
-            Some(_) => plan.on_demand || plan.copies,
-        };
-        ensure!(is_allowed, "`on_demand`, `copies` or `lines` of {} has changed", plan.name);
-        // Resolving them again adds the keys that this version has gained.
-        let rules = self.games.spec(&spec.game, &spec.rules)?.rules;
-        ensure!((&spec.game, &rules) == (&plan.spec.game, &plan.spec.rules), "the rules of {} have changed", plan.name);
-        (plan.spec.seed, plan.spec.rules_version) = (spec.seed, spec.rules_version);
-        if let Some(origin) = marker.origin {
-            let manifest = self.games.manifest(&plan.spec)?;
-            for name in &origin.bots {
-                // The second of two is numbered.
-                let (_, program) = house_bot(self.bots, name.split(' ').next().unwrap_or_default(), &manifest)?;
-                plan.bots.push(BotPlan { name: name.clone(), program, owner: origin.opener.map_or(0, |user| user.0) });
-            }
-            plan = RoomPlan { name: marker.room.into(), ..plan.made_for(origin) };
-        }
-        Ok(RoomPlan { resumed: Some(Arc::new(resumed)), ..plan })
+        let marker = Marker::read(self.markers, instance).ok()?;
+        marker.origin.as_ref().filter(|it| matches!(it.purpose, Purpose::Lasting))?;
+        self.repertoire.plan(&marker).ok()
     }
 
     fn read(&self, instance: u64, mut segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<Found> {
         let marker = Marker::read(self.markers, instance)?;
-        while let Some((number, path)) = segments.pop_last() {
-            let mut playback = match Log::open(&path).and_then(|log| Playback::new(self.games, log)) {
+        while let Some((_, path)) = segments.pop_last() {
+            let playback = match Log::open(&path).and_then(|log| Playback::new(&self.repertoire.games, log)) {
                 // The server stopped while it was opening this one, so no client saw anything that is in it.
                 Err(error) if error.fault.is_unwritten() => {
                     fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
@@ -185,19 +170,7 @@ impl Recovery<'_> {
                 }
                 other => other?,
             };
-            playback.seek_to_end()?;
-            let (header, room) = (playback.header(), playback.room());
-            let run = Run { epoch: header.run.epoch.wrapping_add(1), ..header.run };
-            let resumed = Resumed {
-                run,
-                tick: room.tick(),
-                snapshot: room.snapshot(),
-                next_segment: number.saturating_add(1),
-                users: room.roster().filter(|it| it.role != Role::Bot).map(|it| it.user).collect(),
-                is_over: room.result().is_some(),
-            };
-            let report = report::of(room, &marker.family, marker.origin.as_ref(), instance);
-            return Ok(Found { marker, spec: header.spec.clone(), resumed, report });
+            return Found::at_end(marker, playback);
         }
         bail!("its log is gone")
     }

@@ -1,12 +1,10 @@
 //! One thread of the scene host: gives its rooms the time, their posts and their bots' answers.
 
-use super::journal::Pen;
 use super::log::Book;
 use super::troupe::{Cue, Question, Reply};
-use super::{Batch, LiveRoom, RoomPlan};
-use crate::bus::{Bus, Letter};
-use crate::center::{Directory, Hub};
-use crate::clock::Clock;
+use super::{Batch, LiveRoom, Pen, RoomPlan};
+use crate::bus::{Letter, Subscription};
+use crate::clock::{Clock, wall_time};
 use crate::metrics::RoomMetrics;
 use crate::random;
 use anyhow::Context;
@@ -16,9 +14,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 use vivarium_bots::{Answer, Pool};
+use vivarium_replay::Record;
 use vivarium_sim::Games;
 
-/// A thread with nothing due looks this often whether it should stop, or open a room.
+/// A thread with nothing due looks this often whether it should stop.
 const IDLE: Duration = Duration::from_millis(100);
 /// A room that waits for its log or for the store is looked at this often.
 const PAUSED: Duration = Duration::from_millis(20);
@@ -28,11 +27,18 @@ const MAX_POSTS_A_TURN: usize = 256;
 pub struct Opening {
     pub plan: RoomPlan,
     pub metrics: RoomMetrics,
+    pub posts: Subscription,
+}
+
+pub enum Task {
+    Open(Box<Opening>),
+    HandOver(Arc<str>),
 }
 
 struct Hosted {
     live: LiveRoom,
     book: Arc<Book>,
+    posts: Subscription,
     /// Its place in the agenda.
     due: Option<Duration>,
 }
@@ -42,11 +48,8 @@ type Addressed = (Arc<str>, Cue, Reply);
 pub struct Worker {
     games: Games,
     clock: Clock,
-    pen: Pen,
-    bus: Bus,
+    pen: Arc<dyn Pen>,
     pool: Arc<Pool>,
-    directory: Arc<Directory>,
-    hub: Arc<Hub>,
     /// Holds at most one reply for each bot.
     replies: (Sender<Addressed>, Receiver<Addressed>),
     rooms: HashMap<Arc<str>, Hosted>,
@@ -55,41 +58,40 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(
-        games: Games,
-        clock: Clock,
-        pen: Pen,
-        bus: Bus,
-        pool: Arc<Pool>,
-        directory: Arc<Directory>,
-        hub: Arc<Hub>,
-    ) -> Self {
+    pub fn new(games: Games, clock: Clock, pen: Arc<dyn Pen>, pool: Arc<Pool>) -> Self {
         let (replies, rooms, agenda) = (mpsc::channel(), HashMap::new(), BTreeSet::new());
-        Self { games, clock, pen, bus, pool, directory, hub, replies, rooms, agenda }
+        Self { games, clock, pen, pool, replies, rooms, agenda }
     }
 
-    pub fn open(&mut self, Opening { plan, metrics }: Opening) -> anyhow::Result<()> {
+    pub fn take(&mut self, task: Task) -> anyhow::Result<()> {
+        match task {
+            Task::Open(opening) => self.open(*opening)?,
+            Task::HandOver(name) => {
+                if let Some(Hosted { live, book, .. }) = self.remove(&name) {
+                    self.pass_on(&book, live.hand_over());
+                    self.pen.close(&name);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, Opening { plan, metrics, posts }: Opening) -> anyhow::Result<()> {
         let (name, book) = (plan.name.clone(), Arc::new(Book::of(&plan, metrics)));
-        let (live, batch) = LiveRoom::open(self.games.clone(), plan, random::number())
-            .with_context(|| format!("cannot open the room {name}"))?;
+        let opened = LiveRoom::open(self.games.clone(), plan, random::number()).inspect_err(|_| self.pen.close(&name));
+        let (live, batch) = opened.with_context(|| format!("cannot open the room {name}"))?;
         book.metrics.open.inc();
         self.pass_on(&book, batch);
-        self.rooms.insert(name.clone(), Hosted { live, book, due: None });
+        self.rooms.insert(name.clone(), Hosted { live, book, posts, due: None });
         self.schedule(&name);
         Ok(())
     }
 
-    fn open_or_close(&mut self, opening: Opening) {
-        let name = opening.plan.name.clone();
-        if let Err(error) = self.open(opening) {
-            tracing::error!("{error:#}");
-            self.close(&name);
-        }
-    }
-
-    fn close(&self, name: &str) {
-        self.bus.unsubscribe_room(name);
-        self.directory.close(name);
+    fn remove(&mut self, name: &Arc<str>) -> Option<Hosted> {
+        let hosted = self.rooms.remove(name)?;
+        hosted.due.into_iter().for_each(|due| _ = self.agenda.remove(&(due, name.clone())));
+        hosted.book.metrics.open.dec();
+        Some(hosted)
     }
 
     fn schedule(&mut self, name: &Arc<str>) {
@@ -101,12 +103,12 @@ impl Worker {
         }
     }
 
-    pub fn run(mut self, letters: &Receiver<Letter>, openings: &Receiver<Opening>, stopping: &AtomicBool) {
+    pub fn run(mut self, letters: &Receiver<Letter>, tasks: &Receiver<Task>, stopping: &AtomicBool) {
         while !stopping.load(Ordering::Relaxed) {
             let wait = self.agenda.first().map_or(IDLE, |(due, _)| due.saturating_sub(self.clock.now()).min(IDLE));
             let first = letters.recv_timeout(wait);
             let posts: Vec<_> = first.into_iter().chain(letters.try_iter().take(MAX_POSTS_A_TURN)).collect();
-            openings.try_iter().for_each(|opening| self.open_or_close(opening));
+            tasks.try_iter().filter_map(|task| self.take(task).err()).for_each(|error| tracing::error!("{error:#}"));
             for letter in posts {
                 if let Some(hosted) = self.rooms.get_mut(&letter.room) {
                     hosted.live.take_post(self.clock.now(), &letter.bytes);
@@ -147,9 +149,11 @@ impl Worker {
     }
 
     fn pass_on(&self, book: &Arc<Book>, mut batch: Batch) {
-        // Before the journal, so that both know of a seat by the time its client does.
-        batch.seated.take().into_iter().for_each(|seated| self.directory.note(&book.room, seated));
-        self.hub.characters.take(&book.spec.game, std::mem::take(&mut batch.saves));
+        for record in &mut batch.records {
+            if let Record::Snapshot { unix_ms, .. } | Record::Clock { unix_ms, .. } = record {
+                *unix_ms = wall_time().as_millis() as u64;
+            }
+        }
         let questions = std::mem::take(&mut batch.questions);
         self.pen.write(book, batch);
         questions.into_iter().for_each(|question| self.ask(&book.room, question));
@@ -167,17 +171,17 @@ impl Worker {
     }
 
     /// A room that is not on demand begins its next game.
-    fn end(&mut self, name: &str) {
-        let Some(Hosted { live, book, .. }) = self.rooms.remove(name) else { return };
-        book.metrics.open.dec();
+    fn end(&mut self, name: &Arc<str>) {
+        let Some(Hosted { live, book, posts, .. }) = self.remove(name) else { return };
         let mut plan = live.into_plan();
         if plan.on_demand {
-            return self.close(name);
+            return self.pen.close(name);
         }
         plan.spec.seed = plan.spec.seed.wrapping_add(1);
         // A room that was resumed kept the rules that it began with.
         plan.spec.rules_version =
             self.games.spec(&plan.spec.game, &plan.spec.rules).map_or(plan.spec.rules_version, |it| it.rules_version);
-        self.open_or_close(Opening { plan, metrics: book.metrics.clone() });
+        self.open(Opening { plan, metrics: book.metrics.clone(), posts })
+            .unwrap_or_else(|it| tracing::error!("{it:#}"));
     }
 }

@@ -1,5 +1,5 @@
 //! What outlasts the process, apart from logs. All SQL is in this folder, and goes through sqlx's `Any` driver; what
-//! only SQLite understands is in `sqlite` and `migrations/`.
+//! only one database understands is in `sqlite`, `postgres`, `transfer` and `migrations/`.
 //!
 //! Each method that writes is one transaction, checks its own limits inside it, and returns once it is on the disk.
 
@@ -10,6 +10,7 @@ mod characters;
 mod games;
 mod guilds;
 mod ladder;
+mod postgres;
 mod ratings;
 mod sessions;
 mod sql;
@@ -17,6 +18,7 @@ mod sqlite;
 #[cfg(test)]
 mod tests;
 mod ties;
+mod transfer;
 
 pub use accounts::Newcomer;
 pub use admin::{Deed, Restraint};
@@ -31,18 +33,30 @@ pub use ties::Profile;
 use crate::clock::wall_time;
 use crate::refused::Answer;
 use sql::sql;
+use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool, Transaction};
+use sqlx::{Any, AnyPool, SqlSafeStr, Transaction};
 
 #[derive(Clone)]
 pub struct Store {
     /// One connection, so that writers wait in order.
     writer: AnyPool,
     readers: AnyPool,
+    /// Begins a transaction that no other writer overlaps.
+    begin: &'static str,
 }
 
 fn now() -> u64 {
     wall_time().as_secs()
+}
+
+fn migrator(migrations: &[&'static str]) -> Migrator {
+    let migration = |(version, text): (i64, &&'static str)| {
+        // A checkout may have other line ends.
+        let text = sqlx::AssertSqlSafe(text.replace("\r\n", "\n")).into_sql_str();
+        Migration::new(version, "".into(), MigrationType::Simple, text, false)
+    };
+    Migrator::with_migrations((1..).zip(migrations).map(migration).collect())
 }
 
 impl Store {
@@ -51,7 +65,7 @@ impl Store {
     }
 
     async fn write(&self) -> Answer<Transaction<'static, Any>> {
-        Ok(self.writer.begin_with(sqlite::BEGIN).await?)
+        Ok(self.writer.begin_with(self.begin).await?)
     }
 
     /// The value that is kept under this name. If there is none, it becomes `first`.

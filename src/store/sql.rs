@@ -1,6 +1,6 @@
 //! Statements and rows in the few types that SQLite and PostgreSQL share.
 
-use crate::refused::{Answer, Ground, Refused};
+use crate::refused::{Answer, Ground, Refused, require};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
 use vivarium_client::service::{Board, GameKind, Outcome, Sanction};
@@ -30,22 +30,25 @@ pub enum Value {
 }
 
 impl Statement {
-    fn query(self) -> sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments> {
-        self.1.into_iter().fold(sqlx::query(AssertSqlSafe(self.0)), |query, value| match value {
+    fn query(self) -> Answer<sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments>> {
+        // PostgreSQL cannot store it.
+        let has_nul = self.1.iter().any(|value| matches!(value, Value::Text(Some(text)) if text.contains('\0')));
+        require!(!has_nul, Invalid, "text cannot have the character NUL in it");
+        Ok(self.1.into_iter().fold(sqlx::query(AssertSqlSafe(self.0)), |query, value| match value {
             Value::Integer(it) => query.bind(it),
             Value::Float(it) => query.bind(it),
             Value::Text(it) => query.bind(it),
             Value::Bytes(it) => query.bind(it),
-        })
+        }))
     }
 
     /// Returns how many rows it changed.
     pub async fn run(self, db: &mut Db) -> Answer<u64> {
-        Ok(self.query().execute(db).await?.rows_affected())
+        Ok(self.query()?.execute(db).await?.rows_affected())
     }
 
     async fn rows(self, db: &mut Db) -> Answer<Vec<AnyRow>> {
-        Ok(self.query().fetch_all(db).await?)
+        Ok(self.query()?.fetch_all(db).await?)
     }
 
     pub async fn all<T: Row>(self, db: &mut Db) -> Answer<Vec<T>> {
@@ -68,7 +71,10 @@ impl From<sqlx::Error> for Refused {
             return Ground::Unavailable.because("the server is shutting down");
         }
         tracing::error!(%error, "the database has failed");
-        Ground::Unavailable.because("the server cannot use its database just now, so nothing was changed")
+        // If the connection broke, a commit may have counted.
+        let is_undone = matches!(error, sqlx::Error::Database(_) | sqlx::Error::PoolTimedOut);
+        let outcome = if is_undone { ", so nothing was changed" } else { "" };
+        Ground::Unavailable.because(format!("the server cannot use its database just now{outcome}: try again soon"))
     }
 }
 

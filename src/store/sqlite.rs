@@ -1,18 +1,17 @@
 //! The store as one SQLite file in the data folder: opening it, migrating it and copying it.
 
 use super::sql::sql;
-use super::{Store, now};
+use super::{Store, migrator, now};
 use crate::files;
 use anyhow::{Context, ensure};
 use sqlx::any::AnyPoolOptions;
-use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, AnyPool, Connection, Executor, SqlSafeStr};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 use std::fs;
 use std::path::Path;
 
 pub const FILE: &str = "vivarium.db";
 /// A transaction that began by reading could not wait for another writer.
-pub(super) const BEGIN: &str = "BEGIN IMMEDIATE";
+const BEGIN: &str = "BEGIN IMMEDIATE";
 const READERS: u32 = 4;
 
 /// One that has been released never changes: sqlx compares checksums.
@@ -42,6 +41,15 @@ impl Store {
         Self::open_with(&path, MIGRATIONS).await.with_context(|| format!("cannot use {}", path.display()))
     }
 
+    /// For a node that is only a gate. It is empty and in memory, so its routes know no account.
+    pub async fn absent() -> anyhow::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let options = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
+        let pool = options.connect("sqlite::memory:").await?;
+        migrator(MIGRATIONS).run(&pool).await?;
+        Ok(Self { writer: pool.clone(), readers: pool, begin: BEGIN })
+    }
+
     async fn open_with(path: &Path, migrations: &[&'static str]) -> anyhow::Result<Self> {
         // Closing any handle of a file would drop SQLite's locks on it, so one that is there is left alone.
         if !path.exists() {
@@ -61,13 +69,8 @@ impl Store {
             copy(path, &backup).await.context("it needs migrating, but cannot be backed up first")?;
             tracing::info!(?backup, "backed up the database, to migrate it");
         }
-        let migration = |(version, text): (i64, &&'static str)| {
-            // A checkout may have other line ends.
-            let text = sqlx::AssertSqlSafe(text.replace("\r\n", "\n")).into_sql_str();
-            Migration::new(version, "".into(), MigrationType::Simple, text, false)
-        };
-        Migrator::with_migrations((1..).zip(migrations).map(migration).collect()).run(&writer).await?;
-        Ok(Self { writer, readers: connect(path, READERS, "PRAGMA query_only = 1").await? })
+        migrator(migrations).run(&writer).await?;
+        Ok(Self { writer, readers: connect(path, READERS, "PRAGMA query_only = 1").await?, begin: BEGIN })
     }
 }
 

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
 use vivarium::internal::{Batch, Config, Directory, Gate, GateMetrics, LiveRoom, Pass, PeerId, Reply, RoomMetrics};
-use vivarium::internal::{Hub, RoomPlan, TicketCheck, TicketPress, User};
+use vivarium::internal::{Hub, InProcess, RoomPlan, TicketCheck, TicketPress, User};
 use vivarium::{Balls, Games, Life, Snake};
 use vivarium_bots::{Bot, Host, Limits};
 use vivarium_client::internal::{Ending, Lane, Session};
@@ -95,7 +95,7 @@ impl Harness {
         let mut plans = config.room_plans(&games(), &BOTS).unwrap();
         plans.iter_mut().for_each(|plan| plan.spec.seed = seed);
         let ((opener, openings), metrics) = (mpsc::channel(), GateMetrics::default());
-        let directory = Arc::new(Directory::new(plans, Vec::new(), &config.scene, move |plan| {
+        let directory = Arc::new(Directory::new(plans, Vec::new(), &config.scene, move |plan, _| {
             opener.send(plan.clone()).unwrap();
             RoomMetrics::default()
         }));
@@ -103,7 +103,7 @@ impl Harness {
         let hub = Arc::new(Hub::new(now, &config));
         let mut harness = Self {
             seed,
-            gate: Gate::new(config.clients.clone(), tickets, directory.clone(), hub, metrics.clone()),
+            gate: Gate::new(config.clients.clone(), tickets, InProcess::new(directory.clone(), hub), metrics.clone()),
             directory,
             openings,
             config,

@@ -49,7 +49,7 @@ fn rooms_are_shown_with_their_ticks_and_can_be_opened_and_closed() {
     let instance = client.mirror().unwrap().run().instance;
 
     let site = site.restart("");
-    let mut client = site.join("finals", Transport::Udp);
+    let client = site.join("finals", Transport::Udp);
     assert_eq!(client.mirror().unwrap().run().instance, instance);
     let site = site.restart("[scene]\nresume = false");
     let mut client = site.join("finals", Transport::Udp);

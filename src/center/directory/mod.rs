@@ -2,9 +2,11 @@
 //! demand is only a template, and has no ticks of its own.
 
 mod listing;
+mod news;
 mod seating;
 
 pub use listing::Listing;
+pub use news::RoomNews;
 
 use crate::config::{SceneConfig, check_room_name};
 use crate::lock;
@@ -13,10 +15,11 @@ use crate::metrics::RoomMetrics;
 use crate::random;
 use crate::refused::{Answer, Ground, OrMissing, require};
 use crate::scene::{BotPlan, Origin, Purpose, RoomPlan, Stakes};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use vivarium_bots::Program;
 use vivarium_client::service::Appointment;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
 use vivarium_sync::{Role, UserId};
@@ -27,22 +30,19 @@ const MAX_ROOMS_A_USER: usize = 16;
 const MAX_ROOMS_NAMED: usize = 8;
 
 /// The way into one room.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Door {
+    /// A room that is opened again has its old name, and a new id.
+    pub id: u64,
     pub name: Arc<str>,
     pub game: Arc<str>,
     /// Who asked for the room.
     opener: Option<UserId>,
     /// If its seats are kept: for whom.
     kept_for: Option<Vec<UserId>>,
-    closed: Arc<AtomicBool>,
 }
 
 impl Door {
-    pub fn is_closed(&self) -> bool {
-        self.closed.load(Ordering::Relaxed)
-    }
-
     pub fn role_of(&self, user: &User, asked: Role) -> Role {
         match &self.kept_for {
             Some(players) if players.contains(&user.id) => Role::Player,
@@ -54,9 +54,19 @@ impl Door {
     }
 }
 
+/// A bot that is asked for. In a cluster only its name travels, and its room's host loads it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BotSeat {
+    pub name: String,
+    pub owner: u64,
+    #[serde(skip)]
+    pub program: Option<Program>,
+}
+
 /// A room to be made from a template. Nobody is sent to it, so only those who know its name come.
+#[derive(Serialize, Deserialize)]
 pub struct Wish {
-    pub bots: Vec<BotPlan>,
+    pub bots: Vec<BotSeat>,
     pub listed: bool,
     /// Whose limit it counts against.
     pub user: Option<UserId>,
@@ -66,6 +76,8 @@ struct Room {
     door: Door,
     plan: RoomPlan,
     metrics: RoomMetrics,
+    /// For people.
+    seats: usize,
     seated: HashSet<UserId>,
     /// Who is on the way, and until when.
     promised: HashMap<UserId, Duration>,
@@ -86,7 +98,7 @@ struct State {
     /// The game that each account has been given, until that has a result.
     engaged: HashMap<UserId, Appointment>,
     limits: SceneConfig,
-    launch: Box<dyn FnMut(&RoomPlan) -> RoomMetrics + Send>,
+    launch: Box<dyn FnMut(&RoomPlan, u64) -> RoomMetrics + Send>,
 }
 
 pub struct Directory(Mutex<State>);
@@ -96,25 +108,24 @@ fn plain(name: &str) -> String {
 }
 
 impl Directory {
-    /// `launch` has a room run. It is called now for each plan that is not a template, and later for each room that is
-    /// made. A `resumed` room takes the place of the plan of its name.
+    /// `launch` has a room run, and is given its door's id. It is called now for each plan that is not a template, and
+    /// later for each room that is made. A `resumed` room, with its door's id, takes the place of the plan of its name.
     pub fn new(
         plans: Vec<RoomPlan>,
-        resumed: Vec<RoomPlan>,
+        resumed: Vec<(RoomPlan, u64)>,
         limits: &SceneConfig,
-        launch: impl FnMut(&RoomPlan) -> RoomMetrics + Send + 'static,
+        launch: impl FnMut(&RoomPlan, u64) -> RoomMetrics + Send + 'static,
     ) -> Self {
         let (families, rooms, engaged) = Default::default();
         let mut state = State { families, rooms, engaged, limits: limits.clone(), launch: Box::new(launch) };
         for plan in plans {
-            if !plan.on_demand && resumed.iter().all(|other| other.name != plan.name) {
-                state.launch(plan.clone());
+            let family = Family { plan: plan.clone(), filling: VecDeque::new(), made: 0, is_closed: false };
+            state.families.insert(plan.name.clone(), family);
+            if !plan.on_demand && resumed.iter().all(|(other, _)| other.name != plan.name) {
+                state.launch(plan, random::number());
             }
-            state
-                .families
-                .insert(plan.name.clone(), Family { plan, filling: VecDeque::new(), made: 0, is_closed: false });
         }
-        resumed.into_iter().for_each(|plan| drop(state.launch(plan)));
+        resumed.into_iter().for_each(|(plan, id)| drop(state.launch(plan, id)));
         Self(Mutex::new(state))
     }
 
@@ -136,7 +147,7 @@ impl Directory {
     }
 
     /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
-    pub fn open_duel(&self, template: &str, stakes: Stakes, bots: Vec<BotPlan>) -> Answer<Door> {
+    pub fn open_duel(&self, template: &str, stakes: Stakes, bots: Vec<BotSeat>) -> Answer<Door> {
         lock(&self.0).make(template, None, Origin::new(Purpose::Duel(stakes)), bots)
     }
 
@@ -154,7 +165,7 @@ impl Directory {
         require!(std::mem::take(&mut family.is_closed), Conflict, "{name} is open already");
         if !family.plan.on_demand {
             let plan = family.next_plan();
-            state.launch(plan);
+            state.launch(plan, random::number());
         }
         Ok(name)
     }
@@ -186,6 +197,10 @@ impl Directory {
         state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).or_missing("such room")
     }
 
+    pub fn is_open(&self, name: &str, door: u64) -> bool {
+        lock(&self.0).rooms.get(name).is_some_and(|room| room.door.id == door)
+    }
+
     pub fn is_listed(&self, name: &str) -> bool {
         lock(&self.0).rooms.get(name).is_some_and(|room| room.plan.is_listed())
     }
@@ -204,7 +219,6 @@ impl Directory {
         let mut state = lock(&self.0);
         state.settle(name);
         let Some(room) = state.rooms.remove(name) else { return };
-        room.door.closed.store(true, Ordering::Relaxed);
         if let Some(family) = state.families.get_mut(&room.plan.family) {
             family.filling.retain(|other| &**other != name);
         }
@@ -241,7 +255,7 @@ impl State {
     }
 
     /// With no `name`, it gets one that cannot be guessed: the name of a room that is not listed is its password.
-    fn make(&mut self, family: &str, name: Option<String>, mut origin: Origin, bots: Vec<BotPlan>) -> Answer<Door> {
+    fn make(&mut self, family: &str, name: Option<String>, mut origin: Origin, bots: Vec<BotSeat>) -> Answer<Door> {
         let (open, limit) = (self.rooms.len(), self.limits.max_rooms);
         let from = self.family(family)?;
         let seats = from.plan.spec.max_players;
@@ -253,15 +267,16 @@ impl State {
         require!(open < limit, Busy, "the server has its {limit} rooms open: try again soon");
         let mut plan = from.next_plan();
         origin.bots = bots.iter().map(|bot| bot.name.clone()).collect();
-        plan.bots.extend(bots);
+        let loaded = |BotSeat { name, owner, program }| Some(BotPlan { name, owner, program: program? });
+        plan.bots.extend(bots.into_iter().filter_map(loaded));
         plan.name = name.map_or(plan.name, Into::into);
         while plan.name == plan.family || self.rooms.contains_key(&plan.name) {
             plan.name = format!("{family}-{}", hex::encode(random::bytes::<{ RoomPlan::SUFFIX_BYTES / 2 }>())).into();
         }
-        Ok(self.launch(plan.made_for(origin)))
+        Ok(self.launch(plan.made_for(origin), random::number()))
     }
 
-    fn launch(&mut self, plan: RoomPlan) -> Door {
+    fn launch(&mut self, plan: RoomPlan, id: u64) -> Door {
         if let (Some(Purpose::Strangers), Some(family)) = (plan.purpose(), self.families.get_mut(&plan.family)) {
             family.filling.push_back(plan.name.clone());
         }
@@ -270,14 +285,17 @@ impl State {
             self.engaged.extend(stakes.appointments(&plan.name));
         }
         let door = Door {
+            id,
             name: plan.name.clone(),
             game: plan.spec.game.as_str().into(),
             opener: plan.origin.as_ref().and_then(|origin| origin.opener),
             kept_for: plan.stakes().map(|stakes| stakes.accounts().filter(|it| !it.1).map(|it| it.0).collect()),
-            closed: Arc::default(),
         };
-        let (metrics, plan) = ((self.launch)(&plan), RoomPlan { resumed: None, ..plan });
-        let room = Room { door: door.clone(), plan, metrics, seated: HashSet::new(), promised: HashMap::new() };
+        let bots = self.families.get(&plan.family).map_or(0, |family| family.plan.bots.len())
+            + plan.origin.as_ref().map_or(0, |origin| origin.bots.len());
+        let seats = (plan.spec.max_players as usize).saturating_sub(bots);
+        let (metrics, plan) = ((self.launch)(&plan, id), RoomPlan { resumed: None, ..plan });
+        let room = Room { door: door.clone(), plan, metrics, seats, seated: HashSet::new(), promised: HashMap::new() };
         self.rooms.insert(door.name.clone(), room);
         door
     }

@@ -17,12 +17,8 @@ fn line_name(family: &str, line: u32) -> String {
 }
 
 impl Room {
-    fn seats(&self) -> usize {
-        (self.plan.spec.max_players as usize).saturating_sub(self.plan.bots.len())
-    }
-
     fn has_vacancy(&mut self, now: Duration) -> bool {
-        let is_below = |room: &Self| room.seated.len() + room.promised.len() < room.seats();
+        let is_below = |room: &Self| room.seated.len() + room.promised.len() < room.seats;
         if !is_below(self) {
             self.promised.retain(|_, until| now < *until);
         }
@@ -68,7 +64,7 @@ impl Directory {
         let Some(room) = state.rooms.get_mut(name) else { return };
         room.seated = seated.into_iter().collect();
         room.promised.retain(|user, _| !room.seated.contains(user));
-        if room.seated.len() >= room.seats()
+        if room.seated.len() >= room.seats
             && let Some(family) = state.families.get_mut(&room.plan.family)
         {
             family.filling.retain(|other| &**other != name);
@@ -79,7 +75,7 @@ impl Directory {
 impl State {
     fn liveliest(&self, template: &str) -> Answer<Arc<str>> {
         let rooms = self.rooms.values().filter(|room| room.plan.is_listed() && &*room.plan.family == template);
-        let liveliest = rooms.max_by_key(|room| (room.seated.len() >= room.seats(), room.seated.len()));
+        let liveliest = rooms.max_by_key(|room| (room.seated.len() >= room.seats, room.seated.len()));
         let nobody = || Ground::Conflict.because(format!("nobody is playing {template} now"));
         liveliest.map(|room| room.door.name.clone()).ok_or_else(nobody)
     }

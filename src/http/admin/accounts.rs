@@ -34,7 +34,7 @@ pub fn routes() -> Routes {
 async fn reset_password(api: Shared, admin: Admin, At(id): At<u64>) -> Answer<Json<Password>> {
     let (deed, password) = (admin.deed("reset password", label(&person(&api, id).await?)), random::code());
     api.accounts.set_password(UserId(id), &password, None, Some(deed)).await?;
-    api.hub.expel(api.clock.now(), UserId(id), None, "your password has been reset: log in again");
+    api.expel(UserId(id), None, "your password has been reset: log in again").await?;
     Ok(Json(Password { password }))
 }
 

@@ -33,8 +33,7 @@ struct Announcement {
 async fn announce(api: Shared, master: Master, Given(request): Given<Announcement>) -> Answer<NoContent> {
     check_chat(&request.text).map_err(|why| Ground::Invalid.because(why))?;
     api.store.note(master.deed("announce", &request.text)).await?;
-    api.hub.announce(&request.text);
-    Ok(NoContent)
+    api.center.announce(request.text).await.map(|()| NoContent)
 }
 
 #[derive(Deserialize, IntoParams)]

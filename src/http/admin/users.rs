@@ -33,11 +33,12 @@ pub fn label(person: &Person) -> String {
 }
 
 pub async fn person(api: &Api, id: u64) -> Answer<Person> {
-    api.store
-        .person(UserId(id))
-        .await?
-        .or_else(|| api.hub.person(api.clock.now(), UserId(id)).filter(|it| it.is_guest))
-        .or_missing("such user")
+    match api.store.person(UserId(id)).await? {
+        Some(person) => Ok(person),
+        None => {
+            api.center.people(vec![id], true).await?.pop().flatten().filter(|it| it.is_guest).or_missing("such user")
+        }
+    }
 }
 
 async fn subject(api: &Api, master: &Master, id: u64) -> Answer<Person> {
@@ -60,17 +61,18 @@ struct PeopleQuery {
     responses((status = 200, body = Vec<Person>)),
 )]
 async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> Answer<Json<Vec<Person>>> {
-    let (start, now) = (fold(&query.name), api.clock.now());
+    let start = fold(&query.name);
     let mut people = api.store.people(&start, MAX_PEOPLE as u64).await?;
-    people.extend(api.hub.guests(now, &start, MAX_PEOPLE));
+    people.extend(api.center.guests(start.clone(), MAX_PEOPLE).await?);
     people.sort_by_cached_key(|person| (fold(&person.name), person.id));
     people.dedup_by_key(|person| person.id);
     if let Some((holder, _)) = api.store.holder(&start).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0)) {
         people.insert(0, person(&api, holder.0).await?);
     }
     people.truncate(MAX_PEOPLE);
-    for person in &mut people {
-        if let Some(present) = api.hub.person(now, UserId(person.id)) {
+    let present = api.center.people(people.iter().map(|person| person.id).collect(), true).await?;
+    for (person, present) in people.iter_mut().zip(present) {
+        if let Some(present) = present {
             (person.is_online, person.room) = (present.is_online, present.room);
         }
     }
@@ -101,7 +103,7 @@ fn with_reason(text: String, reason: &str) -> String {
 async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
     let (person, reason) = (subject(&api, &master, id).await?, grounds.reason()?);
     api.store.note(master.deed("kick", with_reason(label(&person), &reason))).await?;
-    api.hub.expel(api.clock.now(), UserId(id), None, with_reason("you have been kicked".into(), &reason));
+    api.expel(UserId(id), None, &with_reason("you have been kicked".into(), &reason)).await?;
     Ok(NoContent)
 }
 
@@ -120,8 +122,8 @@ async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Gr
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])), request_body = Grounds)]
 async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
     let ban = impose(&api, &master, id, Sanction::Ban, grounds).await?;
-    api.hub.expel(api.clock.now(), UserId(id), None, ban.sentence("banned"));
-    api.matchmaker.forget(UserId(id));
+    api.expel(UserId(id), None, &ban.sentence("banned")).await?;
+    api.center.forget_seeker(UserId(id)).await?;
     Ok(NoContent)
 }
 
@@ -136,8 +138,8 @@ async fn unban(api: Shared, master: Master, At(id): At<u64>) -> Answer<NoContent
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])), request_body = Grounds)]
 async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
     let mute = impose(&api, &master, id, Sanction::Mute, grounds).await?;
-    api.refresh(UserId(id)).await?;
-    api.tell(UserId(id), mute.sentence("muted"));
+    api.center.refresh(UserId(id)).await?;
+    api.tell(UserId(id), mute.sentence("muted")).await;
     Ok(NoContent)
 }
 
@@ -146,5 +148,5 @@ async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Give
 async fn unmute(api: Shared, master: Master, At(id): At<u64>) -> Answer<NoContent> {
     let person = subject(&api, &master, id).await?;
     api.store.sanction(&person, Sanction::Mute, None, master.deed("unmute", label(&person))).await?;
-    api.refresh(UserId(id)).await.map(|()| NoContent)
+    api.center.refresh(UserId(id)).await.map(|()| NoContent)
 }

@@ -60,11 +60,14 @@ pub struct Ticket {
     pub host: String,
     /// The UDP port for the transport that was asked for; 0 for `ws`.
     pub port: u16,
+    /// For `ws`: the URL to connect to, unless that is the route on the server that gave the ticket.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub socket: Option<String>,
     /// For `udp`: a netcode connect token, in base64.
     pub connect_token: Option<String>,
     /// The SHA-256 of the QUIC certificate, in hexadecimal.
     pub fingerprint: String,
-    /// The server drops a client that is silent this long, and a client should do the same.
+    /// A client that hears nothing for this long should connect again. The server bears its silence at least as long.
     pub timeout_ms: u64,
 }
 

@@ -7,7 +7,7 @@ use base64::prelude::*;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 use vivarium_sync::PROTOCOL;
-use vivarium_sync::login::{GuestRequest, Login, RoomListing, Ticket, TicketRequest};
+use vivarium_sync::login::{GuestRequest, Login, RoomListing, SOCKET_PATH, Ticket, TicketRequest};
 
 impl Api {
     /// Gets a ticket with `token`. Without one, or if the server has forgotten the guest, it becomes a new guest's.
@@ -22,7 +22,8 @@ impl Api {
             }
             answer => answer.unwrap_or_else(|| Err(Error::refused("there is no login token"))),
         }?;
-        let connect = || WebLine::connect(&self.url, self.admin_token.as_deref()).map(Box::new);
+        let socket = ticket.socket.clone().unwrap_or_else(|| self.url.replacen("http", "ws", 1) + SOCKET_PATH);
+        let connect = || WebLine::connect(&socket, self.admin_token.as_deref()).map(Box::new);
         Ok(Admission {
             web: (options.transport == Transport::Ws).then(connect).transpose()?,
             ..Admission::read(ticket)?

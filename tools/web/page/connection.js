@@ -33,9 +33,10 @@ export class Connection {
   async #dial(version) {
     try {
       if (version === undefined) version = (await get("api/v1/server")).min_client_version ?? null;
-      const { ticket, timeout_ms } = await askAsAnyone("POST", "tickets", { protocol: protocol(), transport: "ws", version });
+      const wish = { protocol: protocol(), transport: "ws", version };
+      const { ticket, timeout_ms, socket: gate } = await askAsAnyone("POST", "tickets", wish);
       if (this.#isOver) return;
-      const socket = new WebSocket(new URL("api/v1/socket", location.href).href.replace(/^http/, "ws"));
+      const socket = new WebSocket(gate ?? new URL("api/v1/socket", location.href).href.replace(/^http/, "ws"));
       const stuck = setTimeout(() => socket.readyState === WebSocket.CONNECTING && socket.close(), timeout_ms);
       socket.binaryType = "arraybuffer";
       socket.onopen = () => {

@@ -10,7 +10,6 @@ use tungstenite::http::Uri;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{ClientRequestBuilder, Message, WebSocket};
 use vivarium_sync::link::MAX_PACKET_BYTES;
-use vivarium_sync::login::SOCKET_PATH;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Past this much that the network has not taken, packets are lost.
@@ -32,7 +31,7 @@ impl WebLine {
     }
 
     fn shake_hands(url: &str, admin_token: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
-        let uri: Uri = format!("{}{SOCKET_PATH}", url.replacen("http", "ws", 1)).parse()?;
+        let uri: Uri = url.parse()?;
         let (host, is_secure) =
             (uri.host().unwrap_or_default().trim_matches(['[', ']']), uri.scheme_str() == Some("wss"));
         let addresses = (host, uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 })).to_socket_addrs()?;

@@ -1,0 +1,105 @@
+//! Calls to the Agones sidecar, in the pod that Agones has given this server. The sidecar may start after it.
+
+use crate::gate::{Entrance, Outside};
+use crate::lock;
+use serde::Deserialize;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use ureq::Agent;
+
+const HEALTH_INTERVAL: Duration = Duration::from_secs(2);
+const RETRY: Duration = Duration::from_millis(250);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct GameServer {
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    address: String,
+    ports: Vec<Port>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Port {
+    name: String,
+    port: u16,
+}
+
+/// Dropping it tells Agones that the server has stopped.
+pub struct Sidecar {
+    running: Option<mpsc::Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Status {
+    /// An address that the server was given wins.
+    fn apply(self, outside: &mut Outside, has_public: bool) {
+        let port = |name: &str| self.ports.iter().find(|it| it.name == name).map(|it| it.port);
+        let udp = Vec::from_iter((0..outside.udp_ports.len()).map_while(|at| port(&format!("udp-{at}"))));
+        if !udp.is_empty() {
+            outside.udp_ports = udp;
+        }
+        outside.quic_port = port("quic").unwrap_or(outside.quic_port);
+        outside.http = outside.http.map(|(scheme, own)| (scheme, port("http").unwrap_or(own)));
+        if !has_public && !self.address.is_empty() {
+            outside.host = Some(self.address);
+        }
+    }
+}
+
+impl Sidecar {
+    /// `None` outside Agones. `on_ready` is called once the gate's tickets name its outer ports.
+    pub fn start(
+        entrance: Option<Arc<Entrance>>,
+        has_public: bool,
+        on_ready: impl FnOnce() + Send + 'static,
+    ) -> std::io::Result<Option<Self>> {
+        let Some(port) = std::env::var("AGONES_SDK_HTTP_PORT").ok().and_then(|it| it.trim().parse::<u16>().ok()) else {
+            on_ready();
+            return Ok(None);
+        };
+        let agent: Agent = Agent::config_builder().timeout_global(Some(HEALTH_INTERVAL)).proxy(None).build().into();
+        let (running, stopped) = mpsc::channel();
+        let thread = thread::Builder::new().name("agones".into()).spawn(move || {
+            let url = |path| format!("http://127.0.0.1:{port}/{path}");
+            let post = |path| agent.post(url(path)).send_json(serde_json::json!({})).is_ok();
+            let rest = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+            let status = || match agent.get(url("gameserver")).call() {
+                Ok(mut answer) => Some(answer.body_mut().read_json::<GameServer>().unwrap_or_default().status),
+                Err(ureq::Error::StatusCode(404)) => Some(Status::default()),
+                Err(_) => None,
+            };
+            let mut on_ready = Some(on_ready);
+            loop {
+                if on_ready.is_none() {
+                    post("health");
+                } else if let Some(status) = status() {
+                    entrance
+                        .iter()
+                        .zip([status])
+                        .for_each(|(it, status)| status.apply(&mut lock(&it.outside), has_public));
+                    on_ready.take_if(|_| post("ready")).into_iter().for_each(|on_ready| on_ready());
+                }
+                if !rest(if on_ready.is_none() { HEALTH_INTERVAL } else { RETRY }) {
+                    break;
+                }
+            }
+            post("shutdown");
+        })?;
+        Ok(Some(Self { running: Some(running), thread: Some(thread) }))
+    }
+}
+
+impl Drop for Sidecar {
+    fn drop(&mut self) {
+        self.running = None;
+        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+    }
+}

@@ -1,0 +1,167 @@
+//! A scene host of a cluster: it runs the rooms whose charters name it, each with a keeper.
+
+use super::charters::{self, Charters};
+use super::keeper::Keeper;
+use super::news::News;
+use super::registry::BEAT;
+use super::{Registry, Vault};
+use crate::bus::{Bus, Nats};
+use crate::center::Center;
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::lock;
+use crate::metrics::Metrics;
+use crate::scene::{Batch, Book, Pen, Repertoire, Stage, Threads};
+use crate::store::Store;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+/// A room that has this many batches unwritten pauses.
+const MAX_WAITING_BATCHES: usize = 32;
+/// Rooms that move together share the processor, and each would pause for longer.
+const MOVES_AT_ONCE: usize = 4;
+/// A game with a user's bot cannot move, so it has this long to end. Then the host stops, whatever is left.
+const DRAIN_TIME: Duration = Duration::from_secs(50);
+/// While NATS is away, nothing can be moved or written.
+const OUTAGE_DRAIN_TIME: Duration = Duration::from_secs(3);
+
+/// A room's batches, on the way from its thread to its keeper.
+pub(super) struct Lane {
+    pub batches: mpsc::UnboundedSender<(Arc<Book>, Batch)>,
+    pub waiting: Arc<AtomicUsize>,
+}
+
+#[derive(Default)]
+pub(super) struct Lanes(pub Mutex<HashMap<Arc<str>, Lane>>);
+
+impl Pen for Lanes {
+    fn write(&self, book: &Arc<Book>, batch: Batch) {
+        if let Some(lane) = lock(&self.0).get(&book.room) {
+            if lane.waiting.fetch_add(1, Ordering::Relaxed) >= MAX_WAITING_BATCHES {
+                book.set_paused(true);
+            }
+            drop(lane.batches.send((book.clone(), batch)));
+        }
+    }
+
+    fn close(&self, room: &str) {
+        lock(&self.0).remove(room);
+    }
+}
+
+/// What keepers share.
+pub(super) struct House {
+    pub repertoire: Arc<Repertoire>,
+    pub stage: Stage,
+    pub lanes: Arc<Lanes>,
+    pub charters: Arc<Charters>,
+    pub registry: Arc<Registry>,
+    pub vault: Vault,
+    pub store: Store,
+    pub bus: Bus,
+    pub news: Arc<News>,
+    pub metrics: Arc<Metrics>,
+    pub segment_bytes: u64,
+    pub draining: CancellationToken,
+    pub moves: Semaphore,
+}
+
+pub struct Host {
+    house: Arc<House>,
+    nats: Nats,
+    center: Center,
+    keepers: JoinHandle<()>,
+    threads: Threads,
+}
+
+impl Host {
+    pub async fn start(
+        config: &Config,
+        repertoire: Arc<Repertoire>,
+        (nats, bus): (&Nats, &Bus),
+        registry: &Arc<Registry>,
+        vault: &Vault,
+        store: &Store,
+        center: &Center,
+        metrics: &Arc<Metrics>,
+        clock: Clock,
+    ) -> anyhow::Result<Self> {
+        let ((stage, inboxes), lanes) = (Stage::new(config, bus, metrics), Arc::<Lanes>::default());
+        let threads = Threads::start(inboxes, &repertoire.games, config, clock, lanes.clone())?;
+        repertoire.plans.iter().for_each(|plan| drop(metrics.room(plan)));
+        let house = Arc::new(House {
+            repertoire,
+            stage,
+            lanes,
+            charters: charters::open(nats).await?,
+            registry: registry.clone(),
+            vault: vault.clone(),
+            store: store.clone(),
+            bus: bus.clone(),
+            news: Arc::default(),
+            metrics: metrics.clone(),
+            segment_bytes: config.replays.segment_mb << 20,
+            draining: CancellationToken::new(),
+            moves: Semaphore::new(MOVES_AT_ONCE),
+        });
+        tokio::spawn(house.news.clone().keep_sending(center.clone(), registry.clone()));
+        let keepers = tokio::spawn(keep_rooms(house.clone()));
+        Ok(Self { house, nats: nats.clone(), center: center.clone(), keepers, threads })
+    }
+
+    pub fn is_healthy(&self) -> bool {
+        self.threads.is_healthy() && !self.keepers.is_finished()
+    }
+
+    /// Moves its rooms to other hosts. With none, they wait in the log for the next.
+    pub async fn drain(mut self) {
+        self.house.draining.cancel();
+        let patience = if self.nats.is_connected() { DRAIN_TIME } else { OUTAGE_DRAIN_TIME };
+        if timeout(patience, &mut self.keepers).await.is_err() {
+            tracing::warn!("some rooms were not moved: other hosts will resume them from their logs");
+        }
+        drop(timeout(BEAT, self.house.news.send(&self.center, false)).await);
+    }
+}
+
+/// Ends once the host has drained.
+async fn keep_rooms(house: Arc<House>) {
+    let (mut changes, mut keepers, mut kept) = (house.charters.watch(), JoinSet::new(), HashMap::new());
+    // The revision of each charter whose keeper has ended, until the copy shows what became of it.
+    let mut done = HashMap::<String, u64>::new();
+    while !(house.draining.is_cancelled() && keepers.is_empty()) {
+        house.charters.read(|copy| {
+            let mine = |name: &str| copy.rows.get(name).filter(|row| row.value.host == Some(house.registry.id));
+            done.retain(|name, term| mine(name).is_some_and(|row| row.revision == *term));
+            kept.iter().for_each(|(name, (term, recalled)): (&String, &(u64, CancellationToken))| {
+                if mine(name).is_none_or(|row| row.revision != *term) {
+                    recalled.cancel();
+                }
+            });
+            let rows = copy.rows.iter().filter(|(_, row)| row.value.host == Some(house.registry.id));
+            for (name, row) in rows.filter(|_| !house.draining.is_cancelled()) {
+                if !kept.contains_key(name) && !done.contains_key(name) {
+                    let (charter, recalled) = (row.value.clone(), CancellationToken::new());
+                    kept.insert(name.clone(), (row.revision, recalled.clone()));
+                    let (keeper, name) =
+                        (Keeper { house: house.clone(), charter, term: row.revision, recalled }, name.clone());
+                    keepers.spawn(async move { (keeper.run().await, name) });
+                }
+            }
+        });
+        tokio::select! {
+            _ = changes.changed() => {}
+            () = house.draining.cancelled(), if keepers.is_empty() => {}
+            Some(ended) = keepers.join_next() => {
+                let Ok((is_done, name)) = ended else { return tracing::error!("a room's keeper has died") };
+                done.extend(kept.remove_entry(&name).filter(|_| is_done).map(|(name, (term, _))| (name, term)));
+            }
+        }
+    }
+}

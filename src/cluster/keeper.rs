@@ -1,0 +1,213 @@
+//! One room on a cluster's scene host, from claiming its log to closing it or handing it over. A frame is published
+//! only once JetStream has its tick, so a host that has lost the room shows nobody another history.
+
+use super::charters::{Charter, Hosts};
+use super::host::{House, Lane};
+use super::insist;
+use super::log::{Deposed, Piece, Written};
+use super::registry::BEAT;
+use super::scribe::Scribe;
+use crate::bus::Topic;
+use crate::ladder::load_stored;
+use crate::lock;
+use crate::scene::{Batch, Book, BotPlan, Found, Purpose, RoomPlan};
+use crate::store::Report;
+use std::io::Cursor;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use tokio::runtime::Handle;
+use tokio::sync::{SemaphorePermit, mpsc};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+use vivarium_replay::{Log, Playback};
+
+const MAX_BATCHES_AN_APPEND: usize = 64;
+
+#[derive(Clone)]
+pub struct Keeper {
+    pub house: Arc<House>,
+    pub charter: Charter,
+    /// The charter's revision.
+    pub term: u64,
+    /// Once the charter has changed.
+    pub recalled: CancellationToken,
+}
+
+enum Exit<'a> {
+    Closed,
+    /// With its turn to move.
+    Drained(Option<SemaphorePermit<'a>>),
+}
+
+impl Keeper {
+    /// False if, should the charter still name this host, the room is to be claimed again.
+    pub async fn run(self) -> bool {
+        let outcome = self.keep().await;
+        self.house.news.close(&self.charter.marker.room);
+        if outcome.is_err() {
+            tracing::warn!(room = self.charter.marker.room, "this host has lost the room, and stands down");
+            self.house.metrics.cluster.lost.inc();
+            sleep(BEAT).await;
+        }
+        outcome.is_ok()
+    }
+
+    async fn keep(&self) -> Result<(), Deposed> {
+        let (House { vault, charters, .. }, Charter { door, marker, .. }) = (&*self.house, &self.charter);
+        let (tail, has_past) = vault.logs.claim(&marker.family, &marker.room, *door, self.term).await?;
+        let written = match has_past {
+            true => insist("read a room's log", || vault.logs.read(&marker.family, Some(&marker.room))).await,
+            false => Written::default(),
+        };
+        let (keeper, runtime) = (self.clone(), Handle::current());
+        let recovered = tokio::task::spawn_blocking(move || keeper.recover(written, &runtime)).await;
+        let (pieces, report, plan) = recovered.map_err(|_| Deposed)?;
+        let mut scribe = Scribe::new(vault.clone(), marker.clone(), tail, self.house.segment_bytes, pieces);
+        let is_settled = report.is_some();
+        if let Some(report) = report {
+            self.record(&mut scribe, report).await;
+        }
+        let exit = match plan {
+            Some(plan) => self.play(plan, is_settled, &mut scribe).await?,
+            None => Exit::Closed,
+        };
+        match exit {
+            Exit::Closed => {
+                let after = scribe.end().await?;
+                insist("close a room", || charters.delete(&marker.room, Some(self.term))).await;
+                // Until now, a successor would have needed the log to know that the room has closed.
+                let is_open = |copy: &super::table::Rows<Charter>| copy.rows.get(&marker.room).map(|it| it.revision);
+                drop(charters.watch().wait_for(|copy| is_open(copy) != Some(self.term)).await);
+                if charters.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
+                    insist("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
+                }
+            }
+            Exit::Drained(turn) => {
+                let (registry, moved) = (&self.house.registry, self.charter.clone());
+                let moved =
+                    Charter { host: Hosts::now(registry, charters).without(registry.id).take(&marker.family), ..moved };
+                insist("move a room", || charters.swap(&marker.room, Some(self.term), &moved)).await;
+                drop(turn);
+                scribe.finish_chores().await;
+            }
+        }
+        Ok(())
+    }
+
+    /// The segments to be shelved, a result that may not be stored, and the plan, unless the room is to close. It blocks.
+    fn recover(
+        &self,
+        Written { mut pieces, ended }: Written,
+        runtime: &Handle,
+    ) -> (Vec<Piece>, Option<Report>, Option<RoomPlan>) {
+        let (Charter { door, marker, .. }, repertoire) = (&self.charter, &self.house.repertoire);
+        let mut found = None;
+        while let Some(piece) = pieces.last().filter(|piece| piece.door == *door && found.is_none()) {
+            match Log::new(Cursor::new(&piece.bytes)).and_then(|log| Playback::new(&repertoire.games, log)) {
+                // Its host stopped while it was opening this one, so no client saw anything that is in it.
+                Err(error) if error.fault.is_unwritten() => {}
+                playback => found = Some(playback.map_err(Into::into).and_then(|it| Found::at_end(marker.clone(), it))),
+            }
+            pieces.pop_if(|_| found.is_none());
+        }
+        let report = found.as_mut().and_then(|found| found.as_mut().ok()?.report.take());
+        if ended.contains(door) {
+            return (pieces, report, None);
+        }
+        let is_lasting = marker.origin.as_ref().is_none_or(|origin| matches!(origin.purpose, Purpose::Lasting));
+        let plan = match found.map(|found| repertoire.resume(found?)) {
+            None => self.fresh(runtime),
+            Some(Ok(plan)) => Ok(plan).inspect(|_| _ = self.house.metrics.cluster.taken_over.inc()),
+            Some(Err(error)) if is_lasting => {
+                tracing::warn!(room = marker.room, "the room begins anew: {error:#}");
+                self.fresh(runtime)
+            }
+            Some(Err(error)) => Err(error),
+        };
+        (pieces, report, plan.inspect_err(|why| tracing::warn!(room = marker.room, "the room closes: {why:#}")).ok())
+    }
+
+    fn fresh(&self, runtime: &Handle) -> anyhow::Result<RoomPlan> {
+        let House { repertoire, store, .. } = &*self.house;
+        let mut plan = repertoire.with_house_bots(repertoire.plan(&self.charter.marker)?)?;
+        plan.spec.seed = self.charter.seed;
+        for side in plan.stakes().map(|stakes| stakes.sides.clone()).into_iter().flatten() {
+            if let Some(bot) = side.bot {
+                let program =
+                    load_stored(&repertoire.bots, &repertoire.games.manifest(&plan.spec)?, store, runtime, bot)?;
+                plan.bots.push(BotPlan { name: side.name, program, owner: side.account.unwrap_or_default() });
+            }
+        }
+        Ok(plan)
+    }
+
+    async fn play(&self, plan: RoomPlan, is_settled: bool, scribe: &mut Scribe) -> Result<Exit<'_>, Deposed> {
+        let (house, name) = (&*self.house, plan.name.clone());
+        let ((sender, mut lane), waiting) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
+        lock(&house.lanes.0).insert(name.clone(), Lane { batches: sender, waiting: waiting.clone() });
+        let (metrics, hand_over) = house.stage.open(plan);
+        house.news.open(name, self.charter.door, metrics.clone(), is_settled);
+        let mut stop = std::pin::pin!(async {
+            let drained = async {
+                house.draining.cancelled().await;
+                match self.charter.marker.has_users_bots() {
+                    true => std::future::pending().await,
+                    false => house.moves.acquire().await.ok(),
+                }
+            };
+            self.recalled.run_until_cancelled(drained).await.map(Exit::Drained).ok_or(Deposed)
+        });
+        let (mut exit, mut batches, mut is_over) = (None, Vec::new(), true);
+        loop {
+            tokio::select! {
+                count = lane.recv_many(&mut batches, MAX_BATCHES_AN_APPEND) => if count == 0 { break },
+                reason = &mut stop, if exit.is_none() => (exit, ()) = (Some(reason), hand_over()),
+            }
+            let Some((book, last)) = batches.last().map(|(book, batch)| (book.clone(), batch.is_last)) else {
+                continue;
+            };
+            let (count, batches) = (batches.len(), std::mem::take(&mut batches));
+            if !matches!(exit, Some(Err(Deposed))) && self.write(scribe, batches).await.is_err() {
+                (exit, ()) = (Some(Err(Deposed)), hand_over());
+            }
+            is_over = last;
+            waiting.fetch_sub(count, Ordering::Relaxed);
+            book.set_paused(false);
+        }
+        _ = (metrics.players.set(0), metrics.bots.set(0));
+        exit.unwrap_or(Ok(Exit::Closed)).map(|exit| if is_over { Exit::Closed } else { exit })
+    }
+
+    async fn write(&self, scribe: &mut Scribe, mut batches: Vec<(Arc<Book>, Batch)>) -> Result<(), Deposed> {
+        let (house, began) = (&*self.house, Instant::now());
+        for (book, batch) in &mut batches {
+            scribe.take(book, batch).await?;
+            if let Some(report) = batch.finished.take() {
+                scribe.flush().await?;
+                self.record(scribe, report).await;
+                house.news.change(&book.room, None, true);
+            }
+        }
+        scribe.flush().await?;
+        house.metrics.cluster.append_seconds.observe(began.elapsed().as_secs_f64());
+        for (book, batch) in batches {
+            batch.show_in(&book.metrics);
+            if batch.seated.is_some() || batch.rules.is_some() {
+                house.news.change(&book.room, batch.seated, false);
+            }
+            house.news.save(&book.spec.game, batch.saves);
+            batch.frames.into_iter().for_each(|frame| house.bus.publish(Topic::Frames, &book.room, frame));
+        }
+        Ok(())
+    }
+
+    /// A game between two known sides waits until the store has its result, so nobody sees one that could be lost.
+    async fn record(&self, scribe: &mut Scribe, report: Report) {
+        let (store, has_stakes) = (self.house.store.clone(), report.sides.is_some());
+        scribe.shelve_game();
+        scribe.later(async move { insist("store a result", || store.record(std::slice::from_ref(&report))).await });
+        if has_stakes {
+            scribe.finish_chores().await;
+        }
+    }
+}

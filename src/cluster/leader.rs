@@ -1,0 +1,218 @@
+//! A center of a cluster: it stands by until no other leads, and then keeps the directory and the charters in step.
+
+use super::charters::{self, Charter, Charters, Hosts};
+use super::far::CENTER;
+use super::registry::BEAT;
+use super::{RETRY, Registry, Vault, calls, insist};
+use crate::bus::{Bus, Nats};
+use crate::center::{Center, Directory, Hub, Office, keep_characters};
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::ladder::Ladder;
+use crate::metrics::{Metrics, RoomMetrics};
+use crate::scene::{Marker, Repertoire, RoomPlan};
+use crate::store::Store;
+use futures_util::{StreamExt, stream};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
+const WRITES_AT_ONCE: usize = 64;
+
+pub struct Candidate {
+    pub config: Config,
+    pub repertoire: Arc<Repertoire>,
+    pub nats: Nats,
+    pub bus: Bus,
+    pub registry: Arc<Registry>,
+    pub vault: Vault,
+    pub store: Store,
+    pub ladder: Option<Arc<Ladder>>,
+    pub metrics: Arc<Metrics>,
+    pub clock: Clock,
+}
+
+/// For each room of the directory: its door, and the revision at which its charter was written.
+type Written = HashMap<String, (u64, u64)>;
+
+impl Candidate {
+    /// Runs until `stopping` changes, and by then has written characters' progress.
+    pub async fn run(self, mut stopping: watch::Receiver<bool>) {
+        let (registry, leads) = (&self.registry, || self.registry.leader().is_some_and(|it| it.0 == self.registry.id));
+        loop {
+            let elected = async {
+                registry.settled().await;
+                while !leads() {
+                    drop(registry.stand_for_leader().await);
+                    drop(timeout(BEAT / 4, registry.until(leads)).await);
+                }
+                // Read only now, so that it has all that the last leader wrote.
+                insist("read the rooms", || charters::open(&self.nats)).await
+            };
+            let charters = tokio::select! {
+                charters = elected => charters,
+                _ = stopping.changed() => return,
+            };
+            tracing::info!("this center leads");
+            self.metrics.cluster.leads.set(1);
+            let is_stopping = async {
+                tokio::select! {
+                    () = registry.until(|| !leads()) => false,
+                    _ = stopping.changed() => true,
+                }
+            };
+            let is_stopping = self.lead(charters, is_stopping).await;
+            self.metrics.cluster.leads.set(0);
+            if is_stopping {
+                return;
+            }
+            tracing::warn!("another center has taken over, so this one stands by");
+        }
+    }
+
+    /// `end` says whether this center is stopping, or else has been replaced; that is returned.
+    async fn lead(&self, charters: Arc<Charters>, end: impl Future<Output = bool>) -> bool {
+        let Self { config, repertoire, store, clock, .. } = self;
+        let (mut open, mut written) = (Vec::new(), Written::new());
+        charters.read(|copy| {
+            for (name, row) in &copy.rows {
+                // One that this center does not know runs on, for those who are in it.
+                if let Ok(plan) = repertoire.plan(&row.value.marker) {
+                    open.push((plan, row.value.door));
+                    written.insert(name.clone(), (row.value.door, row.revision));
+                }
+            }
+        });
+        // The directory's limit on rooms bounds it.
+        let (launch, launched) = mpsc::unbounded_channel();
+        let launch = move |plan: &RoomPlan, door| {
+            drop(launch.send(Charter { door, marker: Marker::of(plan), seed: plan.spec.seed, host: None }));
+            RoomMetrics::default()
+        };
+        let plans = repertoire.plans.iter().map(|plan| plan.clone()).collect();
+        let (directory, hub) = (Directory::new(plans, open, &config.scene, launch), Hub::new(clock.now(), config));
+        let office = Office::new(
+            config,
+            &repertoire.games,
+            directory.into(),
+            hub.into(),
+            store.clone(),
+            self.bus.clone(),
+            *clock,
+        );
+        let (office, mut tasks) = (Arc::new(office), JoinSet::new());
+        let center = Center::Here(office.clone());
+        let answer = move |call| {
+            let center = center.clone();
+            async move { center.answer(call).await }
+        };
+        tasks.spawn(calls::serve(self.nats.clone(), calls::subject(self.registry.id, CENTER), answer));
+        tasks.spawn(office.clone().keep_matching());
+        if let Some(ladder) = self.ladder.clone().filter(|_| config.ladder.plays) {
+            tasks.spawn(ladder.play_rounds(config.ladder.rest));
+        }
+        let (stop_saving, told) = watch::channel(false);
+        let (saver, store, clock, every) = (office.hub.clone(), store.clone(), *clock, config.login.save_interval);
+        let saving =
+            AbortOnDropHandle::new(tokio::spawn(
+                async move { keep_characters(&store, &saver, clock, every, told).await },
+            ));
+        let is_stopping = tokio::select! {
+            is_stopping = end => is_stopping,
+            never = self.keep_charters(&charters, &office.directory, written, launched) => never,
+            never = self.keep_gates(&office) => never,
+            never = self.keep_sweeping(&charters) => never,
+        };
+        tasks.shutdown().await;
+        // What a replaced center holds may be older than what its successor has written.
+        if is_stopping {
+            stop_saving.send_replace(true);
+            drop(saving.await);
+        }
+        is_stopping
+    }
+
+    async fn keep_charters(
+        &self,
+        charters: &Charters,
+        directory: &Directory,
+        mut written: Written,
+        mut launched: mpsc::UnboundedReceiver<Charter>,
+    ) -> ! {
+        let (mut changes, mut unwritten) = (charters.watch(), Vec::new());
+        loop {
+            tokio::select! {
+                Some(charter) = launched.recv() => unwritten.push(charter),
+                _ = changes.changed() => {}
+                () = sleep(RETRY) => {}
+            }
+            unwritten.extend(std::iter::from_fn(|| launched.try_recv().ok()));
+            unwritten.retain(|it| written.get(&it.marker.room).is_none_or(|(door, _)| *door != it.door));
+            let (mut closed, mut orphans, mut gone) = (Vec::new(), Vec::new(), HashMap::new());
+            charters.read(|copy| {
+                // A write may have counted, although its answer was lost.
+                for Charter { marker, door, .. } in unwritten
+                    .extract_if(.., |it| copy.rows.get(&it.marker.room).is_some_and(|row| row.value.door == it.door))
+                {
+                    written.insert(marker.room, (door, 0));
+                }
+                closed.extend(written.extract_if(|name, (door, revision)| {
+                    *revision <= copy.revision && copy.rows.get(name).is_none_or(|row| row.value.door != *door)
+                }));
+                let mut is_gone = |host| *gone.entry(host).or_insert_with(|| self.registry.is_gone(host));
+                let rows = copy.rows.values().filter(|row| row.value.host.is_none_or(&mut is_gone));
+                orphans.extend(rows.map(|row| (Some(row.revision), row.value.clone())));
+            });
+            closed.iter().for_each(|(name, _)| directory.close(name));
+            if orphans.is_empty() && unwritten.is_empty() {
+                continue;
+            }
+            let mut hosts = Hosts::now(&self.registry, charters);
+            let wanted = orphans.into_iter().chain(unwritten.iter().map(|charter| (None, charter.clone())));
+            let placed = wanted.map(|(revision, it)| (revision, Charter { host: hosts.take(&it.marker.family), ..it }));
+            let placed = Vec::from_iter(placed.filter(|(revision, it)| revision.is_none() || it.host.is_some()));
+            let write = async |(revision, charter): (Option<u64>, Charter)| {
+                let new = charters.swap(&charter.marker.room, revision, &charter).await.ok()??;
+                revision.is_none().then_some((charter.marker.room, (charter.door, new)))
+            };
+            let writes = Vec::from_iter(placed.into_iter().map(write));
+            written.extend(
+                stream::iter(writes).buffer_unordered(WRITES_AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten(),
+            );
+        }
+    }
+
+    async fn keep_gates(&self, office: &Office) -> ! {
+        let drop_gates = async {
+            loop {
+                sleep(BEAT).await;
+                office.hub.drop_gates(self.clock.now(), |node| self.registry.is_gone(node));
+            }
+        };
+        let catch_up = async {
+            loop {
+                sleep(RETRY).await;
+                drop(office.catch_up().await);
+            }
+        };
+        tokio::select! {
+            never = drop_gates => never,
+            never = catch_up => never,
+        }
+    }
+
+    async fn keep_sweeping(&self, charters: &Charters) -> ! {
+        loop {
+            sleep(SWEEP_INTERVAL).await;
+            let budget_bytes = self.config.replays.disk_budget_mb << 20;
+            let swept =
+                [self.registry.sweep().await, charters.sweep().await, self.vault.keep_within(budget_bytes).await];
+            swept.into_iter().filter_map(Result::err).for_each(|error| tracing::warn!("cannot tidy NATS: {error:#}"));
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What roles need when they are processes of their own, all of it on NATS.
+//!
+//! | In NATS | Holds | Module |
+//! | --- | --- | --- |
+//! | key-value `vivarium-nodes` | each node's lease and load, and which center leads | `registry`, `leader` |
+//! | key-value `vivarium-rooms` | each open room, and its host | `charters` |
+//! | stream `vivarium-log` | the open segment of each room | `log`, `keeper` |
+//! | objects `vivarium-replays` | finished segments | `vault` |
+//! | stream `vivarium-jobs`, objects `vivarium-parcels` | work for bot workers | `jobs` |
+//! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `far` |
+
+mod calls;
+mod charters;
+mod far;
+mod host;
+mod jobs;
+mod keeper;
+mod leader;
+mod log;
+mod news;
+mod objects;
+mod registry;
+mod scribe;
+mod table;
+#[cfg(test)]
+mod tests;
+mod vault;
+
+pub use far::{Gates, Leader, RemoteLiaison, serve_tickets};
+pub use host::Host;
+pub use jobs::Jobs;
+pub use leader::Candidate;
+pub use registry::{Node, Registry};
+pub use vault::Vault;
+
+use crate::bus::Nats;
+use async_nats::jetstream::{Context, ContextBuilder};
+use std::time::Duration;
+
+/// For one answer from JetStream.
+const PATIENCE: Duration = Duration::from_secs(3);
+const RETRY: Duration = Duration::from_millis(100);
+
+fn jetstream(nats: &Nats) -> Context {
+    ContextBuilder::new().timeout(PATIENCE).ack_timeout(PATIENCE).build(nats.client.clone())
+}
+
+/// For what must be done, however long NATS or the store is away.
+async fn insist<T, E: std::fmt::Display, F: Future<Output = Result<T, E>>>(
+    what: &str,
+    mut attempt: impl FnMut() -> F,
+) -> T {
+    let mut failures = 0_u32;
+    loop {
+        match attempt().await {
+            Ok(done) => return done,
+            Err(error) if failures.is_power_of_two() => tracing::warn!("cannot {what} yet: {error:#}"),
+            Err(_) => {}
+        }
+        failures = failures.saturating_add(1);
+        tokio::time::sleep(RETRY * failures.min(5)).await;
+    }
+}

@@ -1,0 +1,74 @@
+//! A bucket of NATS's object store.
+
+use super::{PATIENCE, jetstream};
+use crate::bus::Nats;
+use async_nats::jetstream::object_store::{self, GetErrorKind, ObjectInfo, ObjectMetadata, ObjectStore};
+use async_nats::jetstream::stream::Stream;
+use base64::prelude::*;
+use futures_util::StreamExt;
+use std::time::Duration;
+use tokio::io::AsyncReadExt;
+use tokio::time::timeout;
+
+#[derive(Clone)]
+pub struct Objects {
+    nats: Nats,
+    name: &'static str,
+    store: ObjectStore,
+    stream: Stream,
+}
+
+impl Objects {
+    /// With a `max_age` of zero, objects stay.
+    pub async fn open(nats: &Nats, name: &'static str, max_age: Duration) -> anyhow::Result<Self> {
+        let config =
+            object_store::Config { bucket: name.into(), max_age, num_replicas: nats.replicas, ..Default::default() };
+        let context = jetstream(nats);
+        let store = match context.get_object_store(name).await {
+            Ok(store) => store,
+            Err(_) => context.create_object_store(config).await?,
+        };
+        Ok(Self { nats: nats.clone(), name, store, stream: context.get_stream(format!("OBJ_{name}")).await? })
+    }
+
+    pub async fn put(&self, name: &str, mut bytes: &[u8]) -> anyhow::Result<()> {
+        let facts =
+            ObjectMetadata { name: name.into(), chunk_size: Some(self.nats.part_bytes()), ..Default::default() };
+        Ok(self.store.put(facts, &mut bytes).await.map(drop)?)
+    }
+
+    pub async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        let mut object = match self.store.get(name).await {
+            Err(error) if error.kind() == GetErrorKind::NotFound => return Ok(None),
+            object => object?,
+        };
+        let mut bytes = Vec::with_capacity(object.info.size + 1);
+        // The library waits for ever for the chunks of an object that has been replaced meanwhile.
+        while timeout(PATIENCE, object.read_buf(&mut bytes)).await?? > 0 {}
+        Ok(Some(bytes))
+    }
+
+    /// In the order in which they were put.
+    pub async fn list(&self) -> anyhow::Result<Vec<ObjectInfo>> {
+        let (mut objects, mut all) = (self.store.list().await?, Vec::new());
+        while let Some(object) = timeout(PATIENCE, objects.next()).await? {
+            all.push(object?);
+        }
+        Ok(all)
+    }
+
+    pub async fn bytes(&self) -> anyhow::Result<u64> {
+        Ok(self.stream.get_info().await?.state.bytes)
+    }
+
+    /// With the mark that the library leaves, which every listing would have to read.
+    pub async fn delete(&self, name: &str) -> anyhow::Result<()> {
+        self.store.delete(name).await?;
+        Ok(self
+            .stream
+            .purge()
+            .filter(format!("$O.{}.M.{}", self.name, BASE64_URL_SAFE.encode(name)))
+            .await
+            .map(drop)?)
+    }
+}

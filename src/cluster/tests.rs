@@ -1,0 +1,117 @@
+//! What the tests of a whole cluster cannot see from outside.
+
+use super::log::{Deposed, Logs};
+use super::*;
+use crate::center::{Call, Order, Word};
+use crate::config::Roles;
+use crate::ladder::{Code, Job, Workers};
+use crate::metrics::Metrics;
+use crate::refused::{Answer, Ground};
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+use std::sync::Arc;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use vivarium_checks::services;
+use vivarium_sync::UserId;
+
+async fn connect(server: &services::Nats) -> Nats {
+    Nats::connect(&server.url(), &Default::default()).await.unwrap()
+}
+
+async fn join(nats: &Nats) -> Arc<Registry> {
+    let me = Node { is_open: true, ..Node::new(Roles::ALL, None, Vec::new()) };
+    Registry::join(nats, me, Metrics::new().into()).await.unwrap()
+}
+
+#[test]
+fn calls_of_version_one_are_read_with_or_without_later_fields_and_others_are_refused() {
+    let hear = br#"{"version": 1, "later": 0, "call": {"hear": {"gate": 1, "batch": 2, "later": [], "words": [
+        {"Hello": {"connection": 3, "pass": {"id": 4, "issued_at": {"secs": 5, "nanos": 0}, "user":
+            {"id": 6, "name": "ada", "is_admin": false, "is_master": false, "later": true}}}},
+        {"Knock": {"room": "balls", "door": 7}}, "Queue"]}}}"#;
+    let Ok(Call::hear { words, .. }) = calls::open(hear) else { panic!("it was not read") };
+    assert!(matches!(&words[..], [Word::Hello { connection: 3, .. }, Word::Knock { door: 7, .. }, Word::Queue]));
+    let orders: Answer<Vec<Order>> = Ok(vec![Order::Report, Order::Greet { connection: 3 }]);
+    assert_eq!(json!(orders), json!({"Ok": ["Report", {"Greet": {"connection": 3}}]}));
+    for later in [r#"{"version": 2, "call": {"rooms": {}}}"#, r#"{"version": 1, "call": {"later": {}}}"#] {
+        let refused = calls::open::<Call>(later.as_bytes()).err().unwrap();
+        assert!(refused.ground == Ground::Unavailable && refused.why.contains("another version"));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_claim_ends_an_earlier_hosts_writing_and_an_earlier_term_cannot_claim() {
+    let server = services::Nats::start_with("max_payload: 4096").unwrap();
+    let logs = Logs::open(&connect(&server).await).await.unwrap();
+    let (mut old, has_past) = logs.claim("balls", "balls", 1, 10).await.unwrap();
+    let (mut other, _) = logs.claim("balls", "balls.2", 2, 11).await.unwrap();
+    old.write(5, 0, 0, &[1; 10_000]).await.unwrap();
+    other.write(6, 0, 0, b"another room").await.unwrap();
+    let (mut new, has_past_now) = logs.claim("balls", "balls", 1, 12).await.unwrap();
+    assert!(!has_past && has_past_now);
+    assert!(matches!(old.write(5, 0, 10_000, b"late").await, Err(Deposed)));
+    assert!(logs.claim("balls", "balls", 1, 10).await.is_err());
+    let second = new.sequence + 1;
+    new.write(5, 1, 0, b"next").await.unwrap();
+    let read = async || {
+        Vec::from_iter(logs.read("balls", Some("balls")).await.unwrap().pieces.into_iter().map(|piece| piece.bytes))
+    };
+    assert_eq!(read().await, [&[1; 10_000][..], b"next"]);
+    logs.forget("balls", "balls", second).await.unwrap();
+    assert_eq!(read().await, [b"next"]);
+    assert!(old.write(5, 0, 10_000, b"later").await.is_err() && other.write(6, 0, 12, b"!").await.is_ok());
+}
+
+/// Says which job it got, and answers with the component's length unless it is stuck.
+struct Hand(mpsc::UnboundedSender<String>, bool);
+
+impl Workers for Hand {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+        self.0.send(format!("{job:?}")).unwrap();
+        if self.1 { Box::pin(std::future::pending()) } else { Box::pin(std::future::ready(Ok(component.len().into()))) }
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn editor_fault(&self) -> BoxFuture<'_, Option<String>> {
+        Box::pin(std::future::ready(None))
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
+    let server = services::Nats::start().unwrap();
+    let nats = connect(&server).await;
+    let (jobs, (sender, mut taken)) = (Jobs::open(&nats, &join(&nats).await).await.unwrap(), mpsc::unbounded_channel());
+    let hire =
+        |is_stuck| tokio::spawn(jobs.clone().work(true, Hand(sender.clone(), is_stuck), CancellationToken::new()));
+    let (first, job) = (hire(true), Job::Upload { owner: UserId(1), bot: 2, code: Code::Component });
+    let replace = async {
+        let job = taken.recv().await;
+        first.abort();
+        hire(false);
+        assert_eq!(taken.recv().await, job);
+    };
+    assert_eq!(tokio::join!(jobs.run(job, vec![0; 3 << 20].into()), replace).0.unwrap(), 3 << 20);
+    assert!(taken.is_empty());
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn the_budget_deletes_the_oldest_replays() {
+    let server = services::Nats::start().unwrap();
+    let vault = Vault::open(&connect(&server).await).await.unwrap();
+    for number in 0..10 {
+        vault.shelve("duel", &format!("{number}.replay"), &[number; 100_000]).await.unwrap();
+    }
+    vault.keep_within(350_000).await.unwrap();
+    let kept = Vec::from_iter(vault.segments("duel").await.unwrap().into_iter().map(|(name, _)| name));
+    assert_eq!(kept, ["7.replay", "8.replay", "9.replay"]);
+    assert_eq!(vault.file("duel", "0.replay", true).await.unwrap(), None);
+}

@@ -1,0 +1,73 @@
+//! The cluster's replays: finished segments as the objects `FAMILY/FILE`, and open ones in the log. A segment is an
+//! object before it leaves the log, so a reader looks in the log first.
+
+use super::log::Logs;
+use super::objects::Objects;
+use crate::bus::Nats;
+use crate::refused::{Ground, Refused};
+use crate::scene::file_name;
+use std::time::Duration;
+
+#[derive(Clone)]
+pub struct Vault {
+    pub(super) logs: Logs,
+    objects: Objects,
+}
+
+impl Vault {
+    pub async fn open(nats: &Nats) -> anyhow::Result<Self> {
+        Ok(Self {
+            logs: Logs::open(nats).await?,
+            objects: Objects::open(nats, "vivarium-replays", Duration::ZERO).await?,
+        })
+    }
+
+    pub fn refusal(error: anyhow::Error) -> Refused {
+        tracing::warn!("cannot read the replays: {error:#}");
+        Ground::Unavailable.because("the server cannot read its replays just now: try again soon")
+    }
+
+    pub async fn shelve(&self, family: &str, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        self.objects.put(&format!("{family}/{name}"), bytes).await
+    }
+
+    /// Names and sizes, oldest first.
+    pub async fn segments(&self, family: &str) -> anyhow::Result<Vec<(String, u64)>> {
+        let pieces = self.logs.read(family, None).await?.pieces;
+        let open = Vec::from_iter(pieces.iter().map(|it| (file_name(it.instance, it.segment), it.bytes.len() as u64)));
+        let (objects, prefix) = (self.objects.list().await?, format!("{family}/"));
+        let finished =
+            objects.iter().filter_map(|it| Some((it.name.strip_prefix(&prefix)?.to_owned(), it.size as u64)));
+        let finished = finished.filter(|(name, _)| name.ends_with(".replay") && open.iter().all(|it| it.0 != *name));
+        Ok(Vec::from_iter(finished).into_iter().chain(open).collect())
+    }
+
+    pub async fn file(&self, family: &str, name: &str, may_be_open: bool) -> anyhow::Result<Option<Vec<u8>>> {
+        let open = if may_be_open { self.logs.read(family, None).await?.pieces } else { Vec::new() };
+        match open.into_iter().find(|it| file_name(it.instance, it.segment) == name) {
+            Some(piece) => Ok(Some(piece.bytes)),
+            None => self.objects.get(&format!("{family}/{name}")).await,
+        }
+    }
+
+    /// Deletes the oldest, and a twentieth more than it must, as each time it lists them all.
+    pub async fn keep_within(&self, budget_bytes: u64) -> anyhow::Result<()> {
+        let bytes = self.objects.bytes().await?;
+        if bytes <= budget_bytes {
+            return Ok(());
+        }
+        let objects = self.objects.list().await?;
+        // NATS counts its own framing too.
+        let framing = bytes.saturating_sub(objects.iter().map(|it| it.size as u64).sum()) / objects.len().max(1) as u64;
+        let mut excess = bytes - budget_bytes + budget_bytes / 20;
+        for object in objects.iter() {
+            if excess == 0 {
+                break;
+            }
+            self.objects.delete(&object.name).await?;
+            tracing::info!(name = object.name, "deleted the oldest log, to stay under the disk budget");
+            excess = excess.saturating_sub(object.size as u64 + framing);
+        }
+        Ok(())
+    }
+}

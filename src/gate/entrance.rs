@@ -1,0 +1,87 @@
+//! Makes this gate's tickets. Their key never leaves the process, so a ticket is good once, and here alone.
+
+use super::Shards;
+use crate::clock::Clock;
+use crate::lock;
+use crate::login::{Pass, TicketPress};
+use crate::refused::{Answer, Ground};
+use base64::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::net::{Ipv6Addr, SocketAddr};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use vivarium_sync::login::{SOCKET_PATH, Ticket, Transport};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TicketWish {
+    pub pass: Pass,
+    pub transport: Transport,
+    /// The one that the client logged in through.
+    pub host: Option<String>,
+}
+
+/// The gate as clients see it.
+#[derive(Clone)]
+pub struct Outside {
+    pub host: Option<String>,
+    pub udp_ports: Vec<u16>,
+    pub quic_port: u16,
+    /// The scheme and the port for WebSocket, unless clients find it where they logged in.
+    pub http: Option<(&'static str, u16)>,
+    /// In place of what `http` gives.
+    pub socket: Option<String>,
+}
+
+pub struct Entrance {
+    pub clock: Clock,
+    pub press: TicketPress,
+    pub shards: Arc<Shards>,
+    pub outside: Mutex<Outside>,
+    pub fingerprint: String,
+    pub ticket_life: Duration,
+    /// How long the gate bears a client's silence, and how long a client is to bear the gate's.
+    pub timeout: Duration,
+    pub patience: Duration,
+}
+
+impl Entrance {
+    pub fn ticket(&self, TicketWish { pass, transport, host }: TicketWish) -> Answer<Ticket> {
+        let outside = lock(&self.outside).clone();
+        let host = outside.host.or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
+        let (port, connect_token) = match transport {
+            Transport::Quic => (outside.quic_port, None),
+            Transport::Ws => (0, None),
+            _ => self.udp_place(&pass, &host, &outside.udp_ports).map(|(port, token)| (port, Some(token)))?,
+        };
+        let socket = outside.http.map(|(scheme, port)| match host.parse::<Ipv6Addr>() {
+            Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
+            Err(_) => format!("{scheme}://{host}:{port}{SOCKET_PATH}"),
+        });
+        Ok(Ticket {
+            ticket: BASE64_STANDARD.encode(self.press.print(self.clock.now() + self.ticket_life, &pass)),
+            expires_in_seconds: self.ticket_life.as_secs(),
+            socket: outside.socket.or(socket).filter(|_| transport == Transport::Ws),
+            host,
+            port,
+            connect_token,
+            fingerprint: self.fingerprint.clone(),
+            timeout_ms: self.patience.as_millis() as u64,
+        })
+    }
+
+    /// A netcode port, and a connect token for it.
+    fn udp_place(&self, pass: &Pass, host: &str, ports: &[u16]) -> Answer<(u16, String)> {
+        let place = self.shards.reserve(self.clock.now(), self.ticket_life, self.timeout, pass.id, pass.user.id);
+        let (port, mut token) = place.and_then(|(at, token)| Some((*ports.get(at)?, token))).ok_or_else(|| {
+            let places = ports.len() * self.shards.clients_per_port;
+            Ground::Unavailable.because(format!("the server is full: it takes {places} clients over UDP"))
+        })?;
+        // A host that is a name is for the client to look up.
+        if let Ok(address) = host.parse() {
+            token.server_addresses[0] = Some(SocketAddr::new(address, port));
+        }
+        let mut bytes = Vec::new();
+        token.write(&mut bytes).expect("a vector takes any bytes");
+        Ok((port, BASE64_STANDARD.encode(bytes)))
+    }
+}

@@ -1,0 +1,53 @@
+//! Every role in one process, with logs in files.
+
+use super::{Made, Makings, Ports, Running};
+use crate::bus;
+use crate::center::{Center, Clerk, Hub, InProcess, Office, Tray};
+use crate::gate::GateThread;
+use crate::http::Tickets;
+use crate::ladder::{Crew, Ladder, Rules};
+use crate::replays::Replays;
+use crate::scene::SceneHost;
+use std::sync::Arc;
+
+/// Dropping it tells the clients, stops the rooms, flushes their logs and writes what the store still lacks: the fields
+/// are in that order.
+struct Alone {
+    gate: GateThread,
+    scene: SceneHost,
+    clerk: Clerk,
+}
+
+impl Running for Alone {
+    fn is_healthy(&self) -> bool {
+        self.gate.is_healthy() && self.scene.is_healthy() && self.clerk.is_healthy()
+    }
+}
+
+pub(super) fn start(with: &Makings, ports: Ports) -> anyhow::Result<Made> {
+    let &Makings { games, config, bots, store, metrics, runtime, clock } = with;
+    let (bus, hub, (tray, results)) =
+        (bus::in_process(&metrics.bus), Arc::new(Hub::new(clock.now(), config)), Tray::new());
+    let record = |report| runtime.block_on(store.record(&[report]));
+    let scene = SceneHost::start(games, config, bots, &bus, clock, metrics, &hub, tray, &record)?;
+    let (directory, replays) = (scene.directory.clone(), Replays::Folder(config.replay_folder(), scene.deposit()));
+    let ladder = match Rules::of(config, games) {
+        Ok(rules) => {
+            let crew =
+                Crew::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())?;
+            Ok(runtime.block_on(Ladder::open(rules, store, crew, Some(bots)))?)
+        }
+        Err(why) => Err(format!("{why:#}")),
+    };
+    if let Some(ladder) = ladder.as_ref().ok().filter(|_| config.ladder.plays) {
+        runtime.spawn(ladder.clone().play_rounds(config.ladder.rest));
+    }
+    let tickets = Tickets::Here(ports.entrance.clone());
+    let gate = ports.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
+    let every = config.login.save_interval;
+    let clerk = Clerk::start(runtime.handle(), results, store.clone(), directory.clone(), hub.clone(), clock, every);
+    let office = Arc::new(Office::new(config, games, directory, hub, store.clone(), bus, clock));
+    runtime.spawn(office.clone().keep_matching());
+    let running = Box::new(Alone { gate, scene, clerk });
+    Ok(Made { running, center: Center::Here(office), tickets, replays, ladder, nats: None, open: Box::new(|| {}) })
+}

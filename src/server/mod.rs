@@ -1,0 +1,153 @@
+//! Puts the roles together: all in one process, or some as a node of a cluster.
+
+mod alone;
+mod data;
+mod node;
+mod ports;
+
+pub use data::DataLock;
+
+use crate::agones::Sidecar;
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::http::{self, Api, Limits, Tickets, Tls};
+use crate::login::{self, Accounts};
+use crate::metrics::Metrics;
+use crate::store::Store;
+use crate::{bus, center, ladder, replays};
+use anyhow::{Context, ensure};
+use ports::Ports;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use tokio::runtime::{self, Runtime};
+use vivarium_bots::Host;
+use vivarium_sim::Games;
+
+/// Sockets, for the most part.
+const OTHER_OPEN_FILES: u64 = 4096;
+
+/// The roles at work. Dropping it stops them, in good order.
+trait Running: Send + Sync {
+    fn is_healthy(&self) -> bool;
+}
+
+/// What roles are made from.
+struct Makings<'a> {
+    games: &'a Games,
+    config: &'a Config,
+    bots: &'a Host,
+    store: &'a Store,
+    metrics: &'a Arc<Metrics>,
+    runtime: &'a Runtime,
+    clock: Clock,
+}
+
+/// The roles, and the routes' ways to them.
+struct Made {
+    running: Box<dyn Running>,
+    center: center::Center,
+    tickets: Tickets,
+    replays: replays::Replays,
+    ladder: Result<Arc<ladder::Ladder>, String>,
+    nats: Option<bus::Nats>,
+    /// Tells the cluster that the node takes rooms and clients.
+    open: Box<dyn FnOnce() + Send>,
+}
+
+/// A running server. The fields are dropped in this order.
+pub struct Server {
+    running: Box<dyn Running>,
+    _sidecar: Option<Sidecar>,
+    api: Arc<Api>,
+    pub runtime: Runtime,
+    _data_lock: Option<DataLock>,
+    pub http: SocketAddr,
+    /// Of its gate: QUIC's port, and the first netcode port.
+    pub quic: Option<SocketAddr>,
+    pub udp: Option<SocketAddr>,
+    /// Where the admin secret is, unless the server was given one.
+    pub admin_token_file: Option<PathBuf>,
+}
+
+impl Server {
+    /// Returns once its ports are bound, and, unless it is a node, its rooms built or recovered.
+    pub fn start(games: &Games, mut config: Config, bots: Host) -> anyhow::Result<Self> {
+        let (clock, metrics, roles) = (Clock::start(), Arc::new(Metrics::new()), config.roles());
+        ensure!(
+            config.bus.is_some() || roles == crate::config::Roles::ALL,
+            "a server with only some roles needs the others: name their bus with --bus nats://..."
+        );
+        let runtime = runtime::Builder::new_multi_thread().thread_name("http and quic").enable_all().build()?;
+        let entered = runtime.enter();
+        let listener = http::listen(config.http)
+            .with_context(|| format!("cannot listen on {}; choose another address with --http", config.http))?;
+        let (tls, http) = (config.tls.as_ref().map(Tls::open).transpose()?, listener.local_addr()?);
+        let ports = roles.gate.then(|| Ports::bind(&config, http, clock, &metrics)).transpose()?;
+        let (quic, udp) = ports.as_ref().map(|it| it.addresses).unzip();
+        let (entrance, web) = ports.as_ref().map(|it| (it.entrance.clone(), it.web_door.clone())).unzip();
+
+        let store_url = config.store.as_ref().filter(|_| roles.need_store());
+        // Nodes that keep nothing but caches there can share a folder.
+        let has_files = config.bus.is_none() || store_url.is_none() && roles.need_store();
+        let data_lock = has_files.then(|| DataLock::take(&config.data)).transpose()?;
+        let admin_token_file = config.admin_token.is_none().then(|| config.data.join(login::ADMIN_TOKEN_FILE));
+        let store = runtime.block_on(async {
+            match store_url {
+                Some(url) => Store::connect(url).await,
+                None if roles.need_store() => Store::open(&config.data).await,
+                None => Store::absent().await,
+            }
+        })?;
+        config.admin_token = config.admin_token.or(admin_token_file.as_deref().map(login::admin_token).transpose()?);
+        let accounts = runtime.block_on(Accounts::open(store.clone(), clock))?;
+        // Each room holds its log open. If the limit cannot be raised, the rooms past it say that they are unrecorded.
+        let open_files = (config.scene.max_rooms + http::MAX_CONNECTIONS) as u64 + u64::from(config.ws_clients);
+        drop(rlimit::increase_nofile_limit(open_files + OTHER_OPEN_FILES));
+
+        let makings =
+            Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, runtime: &runtime, clock };
+        let Made { running, center, tickets, replays, ladder, nats, open } = match &config.bus {
+            Some(url) => node::start(&makings, url, ports)?,
+            None => alone::start(&makings, ports.context("it has every role")?)?,
+        };
+        let sidecar = Sidecar::start(entrance, config.public.is_some(), open)?;
+        let api = Arc::new(Api {
+            limits: Limits::new(&config.login),
+            config,
+            clock,
+            metrics,
+            store,
+            accounts,
+            tickets,
+            games: games.clone(),
+            bots,
+            center,
+            replays,
+            ladder,
+            nats,
+            web,
+            previews: http::Previews::default(),
+            ready: true.into(),
+        });
+        runtime.spawn(http::serve(listener, tls, api.clone()));
+        drop(entered);
+        Ok(Self { running, _sidecar: sidecar, api, runtime, _data_lock: data_lock, http, quic, udp, admin_token_file })
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.api.config
+    }
+
+    /// False once one of the server's own threads has died. A game's panic does not do that.
+    pub fn is_healthy(&self) -> bool {
+        self.running.is_healthy()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.api.ready.store(false, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,74 @@
+//! A gate's sockets, which are bound before anything else is started.
+
+use super::Makings;
+use crate::bus::Bus;
+use crate::center::Liaison;
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::gate::web::{self, WebDoor, WebPort};
+use crate::gate::{Entrance, Gate, GateThread, NetcodePorts, Outside, QuicPort, Shards};
+use crate::login::{TicketCheck, TicketPress};
+use crate::metrics::Metrics;
+use crate::random;
+use anyhow::Context;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// In a cluster a client waits no longer than this for a silent gate, as another can take it.
+const CLUSTER_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Ports {
+    netcode: NetcodePorts,
+    quic: QuicPort,
+    web_port: WebPort,
+    tickets: TicketCheck,
+    pub web_door: Arc<WebDoor>,
+    pub entrance: Arc<Entrance>,
+    /// QUIC's, and the first for netcode.
+    pub addresses: (SocketAddr, SocketAddr),
+}
+
+impl Ports {
+    pub fn bind(config: &Config, http: SocketAddr, clock: Clock, metrics: &Metrics) -> anyhow::Result<Self> {
+        let (timeout, dropped, is_node) = (config.clients.timeout, &metrics.gate.dropped, config.bus.is_some());
+        let quic = QuicPort::bind(config.quic_address(), config.quic_clients as usize, timeout)?;
+        let shards = Arc::new(Shards::new(config.udp_ports.into(), config.clients_per_port.into()));
+        let netcode = NetcodePorts::bind(clock.now(), config.udp_address(), shards.clone(), dropped.junk.clone())?;
+        let (addresses, key) = ((quic.address()?, netcode.first_address()?), random::bytes());
+        let first = config.public.as_ref().and_then(|public| public.port).unwrap_or(addresses.1.port());
+        let last = first.checked_add(config.udp_ports - 1).context("the public UDP ports run past 65535")?;
+        // The host that a client logged in through may be another machine.
+        let bound = Some(addresses.1.ip()).filter(|ip| is_node && !ip.is_unspecified()).map(|ip| ip.to_string());
+        let outside = Outside {
+            host: config.public.as_ref().map(|public| public.host.clone()).or(bound),
+            udp_ports: (first..=last).collect(),
+            quic_port: config.public_quic_port.unwrap_or(addresses.0.port()),
+            http: is_node.then_some((if config.tls.is_some() { "wss" } else { "ws" }, http.port())),
+            socket: config.public_socket.clone(),
+        };
+        let entrance = Entrance {
+            clock,
+            press: TicketPress::new(&key),
+            shards,
+            outside: outside.into(),
+            fingerprint: quic.fingerprint().into(),
+            ticket_life: config.login.ticket_life,
+            timeout,
+            patience: if is_node { timeout.min(CLUSTER_PATIENCE) } else { timeout },
+        };
+        let (web_door, web_port) = web::pair(config.ws_clients as usize, dropped.slow_reader.clone());
+        let (tickets, web_door, entrance) = (TicketCheck::new(&key), web_door.into(), entrance.into());
+        Ok(Self { netcode, quic, web_port, tickets, web_door, entrance, addresses })
+    }
+
+    pub(super) fn start_gate(
+        self,
+        with: &Makings,
+        center: impl Liaison + 'static,
+        bus: &Bus,
+    ) -> std::io::Result<GateThread> {
+        let gate = Gate::new(with.config.clients.clone(), self.tickets, center, with.metrics.gate.clone());
+        GateThread::start(gate, self.netcode, self.quic, self.web_port, bus.clone(), with.clock)
+    }
+}
