@@ -55,7 +55,7 @@ impl Status {
 }
 
 impl Sidecar {
-    /// `None` outside Agones. `on_ready` is called once the gate's tickets name its outer ports.
+    /// `None` outside Agones. `on_ready` is called once Agones knows that the server is ready.
     pub fn start(
         entrance: Option<Arc<Entrance>>,
         has_public: bool,
@@ -71,23 +71,22 @@ impl Sidecar {
             let url = |path| format!("http://127.0.0.1:{port}/{path}");
             let post = |path| agent.post(url(path)).send_json(serde_json::json!({})).is_ok();
             let rest = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-            let status = || match agent.get(url("gameserver")).call() {
-                Ok(mut answer) => Some(answer.body_mut().read_json::<GameServer>().unwrap_or_default().status),
-                Err(ureq::Error::StatusCode(404)) => Some(Status::default()),
-                Err(_) => None,
-            };
-            let mut on_ready = Some(on_ready);
+            let status =
+                || Some(agent.get(url("gameserver")).call().ok()?.body_mut().read_json::<GameServer>().ok()?.status);
+            let (mut on_ready, mut is_placed) = (Some(on_ready), false);
             loop {
-                if on_ready.is_none() {
-                    post("health");
-                } else if let Some(status) = status() {
-                    entrance
-                        .iter()
-                        .zip([status])
-                        .for_each(|(it, status)| status.apply(&mut lock(&it.outside), has_public));
-                    on_ready.take_if(|_| post("ready")).into_iter().for_each(|on_ready| on_ready());
+                // Agones gives the address and the ports once it has scheduled the pod, which may be after this starts.
+                if !is_placed && let Some(status) = status() {
+                    is_placed = !status.address.is_empty();
+                    if let Some(entrance) = &entrance {
+                        status.apply(&mut lock(&entrance.outside), has_public);
+                    }
                 }
-                if !rest(if on_ready.is_none() { HEALTH_INTERVAL } else { RETRY }) {
+                match on_ready.take_if(|_| post("ready")) {
+                    Some(on_ready) => on_ready(),
+                    None => _ = post("health"),
+                }
+                if !rest(if on_ready.is_none() && is_placed { HEALTH_INTERVAL } else { RETRY }) {
                     break;
                 }
             }

@@ -5,6 +5,7 @@ use crate::refused::Answer;
 use crate::scene::{Deposit, file_name, notebook_name, segments_of};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use tempfile::TempPath;
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
@@ -12,7 +13,7 @@ use tokio::task::spawn_blocking;
 #[derive(Clone)]
 pub enum Replays {
     Folder(PathBuf, Deposit),
-    Cluster(Vault),
+    Cluster(Arc<Vault>),
 }
 
 /// A file that can be opened until this is dropped.
@@ -35,7 +36,7 @@ impl Replays {
     pub async fn segments(&self, family: &str) -> Answer<Vec<(String, u64)>> {
         let folder = match self {
             Self::Folder(folder, _) => folder.join(family),
-            Self::Cluster(vault) => return Ok(vault.segments(family).await.map_err(Vault::refusal)?),
+            Self::Cluster(vault) => return vault.segments(family).await.map_err(Vault::refusal),
         };
         let found = spawn_blocking(move || segments_of(&folder)).await.unwrap_or_default();
         Ok(found.into_iter().filter_map(|(path, bytes)| Some((path.file_name()?.to_str()?.into(), bytes))).collect())

@@ -3,7 +3,7 @@
 
 use super::characters::Values;
 use super::oversight::Rules;
-use super::{Office, Order, RoomNews, Seeker, Wish, Word};
+use super::{Office, Order, RoomNews, SaveNews, Seeker, Wish, Word};
 use crate::login::User;
 use crate::refused::{Answer, Ground};
 use futures_util::future::BoxFuture;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
 use vivarium_client::service::{Challenge, Inbox, Matching, Overview, Person};
-use vivarium_sim::{Progress, RoomSpec, Save};
+use vivarium_sim::{RoomSpec, Save};
 use vivarium_sync::UserId;
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::login::RoomListing;
@@ -108,11 +108,11 @@ calls! { |it, now|
     /// This and the next are refused as missing until the gate has enlisted with this center.
     hear(gate: u64, batch: u64, words: Vec<Word>) -> () { it.hub.hear_batch(now, &it.directory, (gate, batch), words)? }
     orders(gate: u64, fetched: u64) -> Vec<Order> { it.orders(gate, fetched).await? }
-    /// From a scene host. Each progress comes with its game, and with whether its player has left.
-    take_news(rooms: Vec<RoomNews>, saves: Vec<(String, Progress, bool)>) -> () {
-        for (game, progress, has_left) in saves {
+    /// From a scene host.
+    take_news(rooms: Vec<RoomNews>, saves: Vec<SaveNews>) -> () {
+        rooms.into_iter().for_each(|news| it.directory.take_news(news));
+        for SaveNews { game, progress, has_left, .. } in saves.into_iter().filter(|save| it.directory.is_current(save)) {
             it.hub.characters.take(&game, vec![Save { progress, has_left }]);
         }
-        rooms.into_iter().for_each(|news| it.directory.take_news(news));
     }
 }

@@ -46,8 +46,8 @@ impl Cached {
 #[derive(Default)]
 pub struct Characters {
     cache: Mutex<HashMap<u64, Cached>>,
-    /// Rung when a player leaves a room.
-    pub(super) departure: Notify,
+    /// Rung when a player leaves a room, and when a character is wanted that is not loaded.
+    pub(super) bell: Notify,
 }
 
 impl Characters {
@@ -66,10 +66,14 @@ impl Characters {
         }
     }
 
-    /// `None` unless it is loaded, as starting from nothing would overwrite what is stored.
+    /// `None` unless it is loaded, as starting from nothing would overwrite what is stored. It is then loaded soon.
     pub fn progress(&self, character: u64, game: &str) -> Option<Progress> {
-        let cache = lock(&self.cache);
-        let cached = cache.get(&character).filter(|cached| cached.is_whole)?;
+        let mut cache = lock(&self.cache);
+        let cached = cache.entry(character).or_default();
+        if !cached.is_whole {
+            self.bell.notify_one();
+            return None;
+        }
         Some(Progress { character, values: cached.values.get(game).cloned().unwrap_or_default() })
     }
 
@@ -88,7 +92,7 @@ impl Characters {
             }
             if has_left {
                 cached.has_left = true;
-                self.departure.notify_one();
+                self.bell.notify_one();
             }
         }
     }

@@ -123,7 +123,7 @@ pub async fn keep_characters(
     loop {
         tokio::select! {
             _ = saving.tick() => hub.characters.write(store, true).await,
-            () = hub.characters.departure.notified() => hub.characters.write(store, false).await,
+            () = hub.characters.bell.notified() => hub.characters.write(store, false).await,
             _ = tidying.tick() => hub.characters.tidy(&hub.tidy(clock.now())),
             _ = stopping.changed() => return hub.characters.write(store, true).await,
         }

@@ -254,11 +254,11 @@ impl Hub {
         None
     }
 
-    /// Those who are connected, and whose profiles have not been read; with their characters.
-    pub fn unread(&self) -> Vec<(UserId, Option<u64>)> {
+    /// Those who are connected, and whose profiles have not been read.
+    pub fn unread(&self) -> Vec<UserId> {
         let state = lock(&self.state);
         let unread = state.visitors.values().filter(|it| it.connection.is_some() && it.read_at.is_none());
-        unread.map(|it| (it.user.id, it.character)).collect()
+        unread.map(|it| it.user.id).collect()
     }
 
     /// The user's place is kept for `grace`.

@@ -14,7 +14,7 @@ mod queue;
 
 pub use calls::{Call, Center, Far};
 pub use clerk::{Clerk, Receipt, Tray, keep_characters};
-pub use directory::{BotSeat, Directory, Door, Listing, RoomNews, Wish};
+pub use directory::{BotSeat, Directory, Door, Listing, RoomNews, SaveNews, Wish};
 pub use gates::{InProcess, Liaison, Order, Word};
 pub use hub::Hub;
 pub use matching::{Matchmaker, Seeker};

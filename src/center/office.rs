@@ -65,10 +65,7 @@ impl Office {
 
     /// Reads from the store what an earlier center knew of those who are connected.
     pub async fn catch_up(&self) -> Answer<()> {
-        for (user, character) in self.hub.unread() {
-            if let Some(character) = character {
-                self.hub.characters.load(&self.store, character).await?;
-            }
+        for user in self.hub.unread() {
             self.refresh(user).await?;
         }
         Ok(())

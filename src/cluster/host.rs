@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::{JoinHandle, JoinSet};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 /// A room that has this many batches unwritten pauses.
@@ -75,7 +75,6 @@ pub(super) struct House {
 pub struct Host {
     house: Arc<House>,
     nats: Nats,
-    center: Center,
     keepers: JoinHandle<()>,
     threads: Threads,
 }
@@ -104,15 +103,15 @@ impl Host {
             vault: vault.clone(),
             store: store.clone(),
             bus: bus.clone(),
-            news: Arc::default(),
+            news: News::new(center.clone()).into(),
             metrics: metrics.clone(),
             segment_bytes: config.replays.segment_mb << 20,
             draining: CancellationToken::new(),
             moves: Semaphore::new(MOVES_AT_ONCE),
         });
-        tokio::spawn(house.news.clone().keep_sending(center.clone(), registry.clone()));
+        tokio::spawn(house.news.clone().keep_sending(registry.clone()));
         let keepers = tokio::spawn(keep_rooms(house.clone()));
-        Ok(Self { house, nats: nats.clone(), center: center.clone(), keepers, threads })
+        Ok(Self { house, nats: nats.clone(), keepers, threads })
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -122,11 +121,21 @@ impl Host {
     /// Moves its rooms to other hosts. With none, they wait in the log for the next.
     pub async fn drain(mut self) {
         self.house.draining.cancel();
-        let patience = if self.nats.is_connected() { DRAIN_TIME } else { OUTAGE_DRAIN_TIME };
-        if timeout(patience, &mut self.keepers).await.is_err() {
+        let outage = async {
+            let mut connected_at = Instant::now();
+            while connected_at.elapsed() < OUTAGE_DRAIN_TIME {
+                sleep(BEAT).await;
+                connected_at = if self.nats.is_connected() { Instant::now() } else { connected_at };
+            }
+        };
+        let is_drained = tokio::select! {
+            drained = timeout(DRAIN_TIME, &mut self.keepers) => drained.is_ok(),
+            () = outage => false,
+        };
+        if !is_drained {
             tracing::warn!("some rooms were not moved: other hosts will resume them from their logs");
         }
-        drop(timeout(BEAT, self.house.news.send(&self.center, false)).await);
+        drop(timeout(BEAT, self.house.news.send(false)).await);
     }
 }
 

@@ -83,7 +83,14 @@ impl Jobs {
             self.parcels.put(&id, &parcel).await?;
             drop((parcel, component));
             self.context.publish(format!("vivarium.jobs.{queue}"), id.clone().into()).await?.await?;
-            anyhow::Ok(timeout(JOB_LIFE, answers.recv()).await?)
+            // A worker deletes the parcel once it has answered, or failed to, and NATS does once it is too old.
+            loop {
+                match timeout(ACK_WAIT, answers.recv()).await {
+                    Ok(answer) => return anyhow::Ok(answer),
+                    Err(_) if matches!(self.parcels.size(&id).await, Ok(None)) => return Ok(answers.try_recv().ok()),
+                    Err(_) => {}
+                }
+            }
         };
         let listening =
             AbortOnDropHandle::new(tokio::spawn(calls::serve(self.nats.clone(), answer_subject(&id), take)));

@@ -7,11 +7,13 @@ use super::insist;
 use super::log::{Deposed, Piece, Written};
 use super::registry::BEAT;
 use super::scribe::Scribe;
+use super::table::Rows;
 use crate::bus::Topic;
 use crate::ladder::load_stored;
 use crate::lock;
 use crate::scene::{Batch, Book, BotPlan, Found, Purpose, RoomPlan};
 use crate::store::Report;
+use std::collections::HashSet;
 use std::io::Cursor;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -47,6 +49,7 @@ impl Keeper {
         if outcome.is_err() {
             tracing::warn!(room = self.charter.marker.room, "this host has lost the room, and stands down");
             self.house.metrics.cluster.lost.inc();
+            self.house.news.disown(&self.charter.marker.room);
             sleep(BEAT).await;
         }
         outcome.is_ok()
@@ -54,17 +57,21 @@ impl Keeper {
 
     async fn keep(&self) -> Result<(), Deposed> {
         let (House { vault, charters, .. }, Charter { door, marker, .. }) = (&*self.house, &self.charter);
-        let (tail, has_past) = vault.logs.claim(&marker.family, &marker.room, *door, self.term).await?;
+        let Ok((tail, has_past)) = vault.logs.claim(&marker.family, &marker.room, *door, self.term).await else {
+            // If the charter is still this one, NATS has lost later ones, and the term must rise to pass the log's.
+            drop(charters.swap(&marker.room, Some(self.term), &self.charter).await);
+            return Err(Deposed);
+        };
         let written = match has_past {
             true => insist("read a room's log", || vault.logs.read(&marker.family, Some(&marker.room))).await,
             false => Written::default(),
         };
         let (keeper, runtime) = (self.clone(), Handle::current());
         let recovered = tokio::task::spawn_blocking(move || keeper.recover(written, &runtime)).await;
-        let (pieces, report, plan) = recovered.map_err(|_| Deposed)?;
+        let (pieces, reports, plan) = recovered.map_err(|_| Deposed)?;
         let mut scribe = Scribe::new(vault.clone(), marker.clone(), tail, self.house.segment_bytes, pieces);
-        let is_settled = report.is_some();
-        if let Some(report) = report {
+        let is_settled = !reports.is_empty();
+        for report in reports {
             self.record(&mut scribe, report).await;
         }
         let exit = match plan {
@@ -76,7 +83,7 @@ impl Keeper {
                 let after = scribe.end().await?;
                 insist("close a room", || charters.delete(&marker.room, Some(self.term))).await;
                 // Until now, a successor would have needed the log to know that the room has closed.
-                let is_open = |copy: &super::table::Rows<Charter>| copy.rows.get(&marker.room).map(|it| it.revision);
+                let is_open = |copy: &Rows<Charter>| copy.rows.get(&marker.room).map(|it| it.revision);
                 drop(charters.watch().wait_for(|copy| is_open(copy) != Some(self.term)).await);
                 if charters.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
                     insist("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
@@ -94,28 +101,36 @@ impl Keeper {
         Ok(())
     }
 
-    /// The segments to be shelved, a result that may not be stored, and the plan, unless the room is to close. It blocks.
+    /// The segments to be shelved, results that may not be stored, and the plan, unless the room is to close. It blocks.
     fn recover(
         &self,
         Written { mut pieces, ended }: Written,
         runtime: &Handle,
-    ) -> (Vec<Piece>, Option<Report>, Option<RoomPlan>) {
+    ) -> (Vec<Piece>, Vec<Report>, Option<RoomPlan>) {
         let (Charter { door, marker, .. }, repertoire) = (&self.charter, &self.house.repertoire);
-        let mut found = None;
-        while let Some(piece) = pieces.last().filter(|piece| piece.door == *door && found.is_none()) {
-            match Log::new(Cursor::new(&piece.bytes)).and_then(|log| Playback::new(&repertoire.games, log)) {
-                // Its host stopped while it was opening this one, so no client saw anything that is in it.
-                Err(error) if error.fault.is_unwritten() => {}
-                playback => found = Some(playback.map_err(Into::into).and_then(|it| Found::at_end(marker.clone(), it))),
+        let (mut games, mut seen) = (Vec::new(), HashSet::new());
+        // Newest first: the last segment of each game that the room has had.
+        for at in (0..pieces.len()).rev() {
+            let Piece { door: its_door, instance, ref bytes, .. } = pieces[at];
+            if its_door != *door || seen.contains(&instance) {
+                continue;
             }
-            pieces.pop_if(|_| found.is_none());
+            let playback = Log::new(Cursor::new(bytes)).and_then(|log| Playback::new(&repertoire.games, log));
+            // Its host stopped while it was opening this one, so no client saw anything that is in it.
+            if playback.as_ref().is_err_and(|error| error.fault.is_unwritten()) {
+                drop(playback);
+                pieces.remove(at);
+                continue;
+            }
+            seen.insert(instance);
+            games.push(playback.map_err(Into::into).and_then(|playback| Found::at_end(marker.clone(), playback)));
         }
-        let report = found.as_mut().and_then(|found| found.as_mut().ok()?.report.take());
+        let reports = games.iter_mut().rev().flatten().filter_map(|game| game.report.take()).collect();
         if ended.contains(door) {
-            return (pieces, report, None);
+            return (pieces, reports, None);
         }
         let is_lasting = marker.origin.as_ref().is_none_or(|origin| matches!(origin.purpose, Purpose::Lasting));
-        let plan = match found.map(|found| repertoire.resume(found?)) {
+        let plan = match games.into_iter().next().map(|found| repertoire.resume(found?)) {
             None => self.fresh(runtime),
             Some(Ok(plan)) => Ok(plan).inspect(|_| _ = self.house.metrics.cluster.taken_over.inc()),
             Some(Err(error)) if is_lasting => {
@@ -124,7 +139,7 @@ impl Keeper {
             }
             Some(Err(error)) => Err(error),
         };
-        (pieces, report, plan.inspect_err(|why| tracing::warn!(room = marker.room, "the room closes: {why:#}")).ok())
+        (pieces, reports, plan.inspect_err(|why| tracing::warn!(room = marker.room, "the room closes: {why:#}")).ok())
     }
 
     fn fresh(&self, runtime: &Handle) -> anyhow::Result<RoomPlan> {
@@ -146,7 +161,7 @@ impl Keeper {
         let ((sender, mut lane), waiting) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
         lock(&house.lanes.0).insert(name.clone(), Lane { batches: sender, waiting: waiting.clone() });
         let (metrics, hand_over) = house.stage.open(plan);
-        house.news.open(name, self.charter.door, metrics.clone(), is_settled);
+        house.news.open(name, (self.charter.door, self.term), metrics.clone(), is_settled);
         let mut stop = std::pin::pin!(async {
             let drained = async {
                 house.draining.cancelled().await;
@@ -185,7 +200,9 @@ impl Keeper {
             if let Some(report) = batch.finished.take() {
                 scribe.flush().await?;
                 self.record(scribe, report).await;
-                house.news.change(&book.room, None, true);
+                if book.stakes.is_some() {
+                    house.news.settle(&book.room).await;
+                }
             }
         }
         scribe.flush().await?;
@@ -193,9 +210,9 @@ impl Keeper {
         for (book, batch) in batches {
             batch.show_in(&book.metrics);
             if batch.seated.is_some() || batch.rules.is_some() {
-                house.news.change(&book.room, batch.seated, false);
+                house.news.change(&book.room, batch.seated);
             }
-            house.news.save(&book.spec.game, batch.saves);
+            house.news.save(&book.room, self.term, &book.spec.game, batch.saves);
             batch.frames.into_iter().for_each(|frame| house.bus.publish(Topic::Frames, &book.room, frame));
         }
         Ok(())

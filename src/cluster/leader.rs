@@ -94,7 +94,7 @@ impl Candidate {
             drop(launch.send(Charter { door, marker: Marker::of(plan), seed: plan.spec.seed, host: None }));
             RoomMetrics::default()
         };
-        let plans = repertoire.plans.iter().map(|plan| plan.clone()).collect();
+        let plans = repertoire.plans.clone();
         let (directory, hub) = (Directory::new(plans, open, &config.scene, launch), Hub::new(clock.now(), config));
         let office = Office::new(
             config,

@@ -1,7 +1,7 @@
 //! Tells the center how this host's rooms are, and what their characters have gained.
 
 use super::Registry;
-use crate::center::{Center, RoomNews};
+use crate::center::{Center, RoomNews, SaveNews};
 use crate::lock;
 use crate::metrics::RoomMetrics;
 use std::collections::HashMap;
@@ -21,6 +21,7 @@ const MEMORY: Duration = Duration::from_secs(600);
 
 struct Room {
     door: u64,
+    term: u64,
     metrics: RoomMetrics,
     seated: Vec<UserId>,
     is_settled: bool,
@@ -28,42 +29,68 @@ struct Room {
 }
 
 struct Kept {
-    progress: Progress,
-    has_left: bool,
+    save: SaveNews,
     changed_at: Instant,
     is_sent: bool,
 }
 
-#[derive(Default)]
 pub struct News {
+    center: Center,
     rooms: Mutex<HashMap<Arc<str>, Room>>,
     /// By game and character.
     saves: Mutex<HashMap<(String, u64), Kept>>,
     bell: Notify,
 }
 
+impl Room {
+    fn news(&self, name: &Arc<str>) -> RoomNews {
+        RoomNews::of(name.clone(), (self.door, self.term), &self.metrics, self.seated.clone(), self.is_settled)
+    }
+}
+
 impl News {
-    pub fn open(&self, name: Arc<str>, door: u64, metrics: RoomMetrics, is_settled: bool) {
-        lock(&self.rooms).insert(name, Room { door, metrics, seated: Vec::new(), is_settled, is_changed: true });
+    pub fn new(center: Center) -> Self {
+        Self { center, rooms: Mutex::default(), saves: Mutex::default(), bell: Notify::new() }
+    }
+
+    pub fn open(&self, name: Arc<str>, (door, term): (u64, u64), metrics: RoomMetrics, is_settled: bool) {
+        lock(&self.rooms).insert(name, Room { door, term, metrics, seated: Vec::new(), is_settled, is_changed: true });
     }
 
     pub fn close(&self, name: &str) {
         lock(&self.rooms).remove(name);
     }
 
-    pub fn change(&self, name: &str, seated: Option<Vec<UserId>>, is_settled: bool) {
+    /// Its successor says where the characters that were in it now stand.
+    pub fn disown(&self, name: &str) {
+        lock(&self.saves).retain(|_, kept| kept.save.has_left || *kept.save.room != *name);
+    }
+
+    pub fn change(&self, name: &str, seated: Option<Vec<UserId>>) {
         if let Some(room) = lock(&self.rooms).get_mut(name) {
             seated.into_iter().for_each(|seated| room.seated = seated);
-            (room.is_settled, room.is_changed) = (room.is_settled || is_settled, true);
+            room.is_changed = true;
             self.bell.notify_one();
         }
     }
 
-    pub fn save(&self, game: &str, saves: Vec<Save>) {
+    /// Waits for the center, so that whoever sees a result is free to ask for the next game.
+    pub async fn settle(&self, name: &Arc<str>) {
+        let news = lock(&self.rooms).get_mut(name).map(|room| {
+            room.is_settled = true;
+            room.news(name)
+        });
+        drop(timeout(PATIENCE, self.center.take_news(Vec::from_iter(news), Vec::new())).await);
+    }
+
+    pub fn save(&self, room: &Arc<str>, term: u64, game: &str, saves: Vec<Save>) {
         for Save { mut progress, has_left } in saves {
             let (mut all, key) = (lock(&self.saves), (game.to_owned(), progress.character));
             let visits = progress.get(Progress::VISITS);
-            match all.get_mut(&key).map(|kept| (kept.progress.get(Progress::VISITS), &mut kept.progress.values)) {
+            match all
+                .get_mut(&key)
+                .map(|kept| (kept.save.progress.get(Progress::VISITS), &mut kept.save.progress.values))
+            {
                 Some((known, _)) if known > visits => continue,
                 Some((known, values)) if known == visits => {
                     values.append(&mut progress.values);
@@ -71,24 +98,25 @@ impl News {
                 }
                 _ => {}
             }
-            all.insert(key, Kept { progress, has_left, changed_at: Instant::now(), is_sent: false });
+            let save = SaveNews { room: room.clone(), term, game: game.into(), progress, has_left };
+            all.insert(key, Kept { save, changed_at: Instant::now(), is_sent: false });
             self.bell.notify_one();
         }
     }
 
     /// False if the center has not taken it.
-    pub async fn send(&self, center: &Center, is_full: bool) -> bool {
-        let rooms = Vec::from_iter(lock(&self.rooms).iter_mut().filter_map(|(name, it)| {
-            let news = || RoomNews::of(name.clone(), it.door, &it.metrics, it.seated.clone(), it.is_settled);
-            (std::mem::take(&mut it.is_changed) || is_full).then(news)
-        }));
-        let saves = Vec::from_iter(lock(&self.saves).iter_mut().filter_map(|((game, _), it)| {
-            (!std::mem::replace(&mut it.is_sent, true)).then(|| (game.clone(), it.progress.clone(), it.has_left))
-        }));
-        matches!(timeout(PATIENCE, center.take_news(rooms, saves)).await, Ok(Ok(())))
+    pub async fn send(&self, is_full: bool) -> bool {
+        let rooms = Vec::from_iter(
+            lock(&self.rooms)
+                .iter_mut()
+                .filter_map(|(name, it)| (std::mem::take(&mut it.is_changed) || is_full).then(|| it.news(name))),
+        );
+        let unsent = |kept: &mut Kept| (!std::mem::replace(&mut kept.is_sent, true)).then(|| kept.save.clone());
+        let saves = Vec::from_iter(lock(&self.saves).values_mut().filter_map(unsent));
+        matches!(timeout(PATIENCE, self.center.take_news(rooms, saves)).await, Ok(Ok(())))
     }
 
-    pub async fn keep_sending(self: Arc<Self>, center: Center, registry: Arc<Registry>) {
+    pub async fn keep_sending(self: Arc<Self>, registry: Arc<Registry>) {
         let (mut told, mut full_at) = (None, Instant::now());
         loop {
             drop(timeout(FULL_INTERVAL / 4, self.bell.notified()).await);
@@ -104,7 +132,7 @@ impl News {
                     lock(&self.rooms).values().map(|it| it.metrics.players.get() + it.metrics.bots.get()).sum::<i64>();
                 registry.change(|me| me.players = players as u64);
             }
-            told = if self.send(&center, is_full).await { leader } else { None };
+            told = if self.send(is_full).await { leader } else { None };
             sleep(REST).await;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{PATIENCE, jetstream};
 use crate::bus::Nats;
-use async_nats::jetstream::object_store::{self, GetErrorKind, ObjectInfo, ObjectMetadata, ObjectStore};
+use async_nats::jetstream::object_store::{self, GetErrorKind, InfoErrorKind, ObjectInfo, ObjectMetadata, ObjectStore};
 use async_nats::jetstream::stream::Stream;
 use base64::prelude::*;
 use futures_util::StreamExt;
@@ -35,6 +35,13 @@ impl Objects {
         let facts =
             ObjectMetadata { name: name.into(), chunk_size: Some(self.nats.part_bytes()), ..Default::default() };
         Ok(self.store.put(facts, &mut bytes).await.map(drop)?)
+    }
+
+    pub async fn size(&self, name: &str) -> anyhow::Result<Option<usize>> {
+        match self.store.info(name).await {
+            Err(error) if error.kind() == InfoErrorKind::NotFound => Ok(None),
+            info => Ok(Some(info?).filter(|info| !info.deleted).map(|info| info.size)),
+        }
     }
 
     pub async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {

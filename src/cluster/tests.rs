@@ -91,7 +91,7 @@ async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
     let (jobs, (sender, mut taken)) = (Jobs::open(&nats, &join(&nats).await).await.unwrap(), mpsc::unbounded_channel());
     let hire =
         |is_stuck| tokio::spawn(jobs.clone().work(true, Hand(sender.clone(), is_stuck), CancellationToken::new()));
-    let (first, job) = (hire(true), Job::Upload { owner: UserId(1), bot: 2, code: Code::Component });
+    let (first, job) = (hire(true), Job::Upload { owner: UserId(1), bot: 2, after: 0, code: Code::Component });
     let replace = async {
         let job = taken.recv().await;
         first.abort();
@@ -104,7 +104,7 @@ async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
-async fn the_budget_deletes_the_oldest_replays() {
+async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none() {
     let server = services::Nats::start().unwrap();
     let vault = Vault::open(&connect(&server).await).await.unwrap();
     for number in 0..10 {
@@ -113,5 +113,7 @@ async fn the_budget_deletes_the_oldest_replays() {
     vault.keep_within(350_000).await.unwrap();
     let kept = Vec::from_iter(vault.segments("duel").await.unwrap().into_iter().map(|(name, _)| name));
     assert_eq!(kept, ["7.replay", "8.replay", "9.replay"]);
+    vault.shelve("duel", "9.replay", &[9; 10]).await.unwrap();
+    assert_eq!(vault.file("duel", "9.replay", false).await.unwrap().unwrap().len(), 100_000);
     assert_eq!(vault.file("duel", "0.replay", true).await.unwrap(), None);
 }

@@ -27,8 +27,10 @@ impl Vault {
         Ground::Unavailable.because("the server cannot read its replays just now: try again soon")
     }
 
+    /// A file only grows, so a copy that is no longer than the one there, as a deposed host's may be, changes nothing.
     pub async fn shelve(&self, family: &str, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
-        self.objects.put(&format!("{family}/{name}"), bytes).await
+        let name = format!("{family}/{name}");
+        if self.objects.size(&name).await? >= Some(bytes.len()) { Ok(()) } else { self.objects.put(&name, bytes).await }
     }
 
     /// Names and sizes, oldest first.

@@ -229,7 +229,7 @@ impl Lobby {
                 _ if now > it.since + JOIN_TIMEOUT => return peer.turn_down("the room is not answering"),
                 _ if !is_due(it.asked_at) => return,
                 (_, None) => None,
-                (Lookup::Known(progress), _) => progress.clone(),
+                (Lookup::Known(progress), _) => Some(progress.clone()),
                 (Lookup::Asked, _) => return,
                 (Lookup::Unasked, &Some((character, _))) => {
                     it.progress = Lookup::Asked;

@@ -54,7 +54,9 @@ impl Gate {
             Order::Progress { connection, door, progress } => {
                 let application = self.peers.get_mut(self.connections.get(&connection)?)?.application.as_mut()?;
                 if self.lobbies.get(&application.room)?.door.id == door {
-                    application.progress = Lookup::Known(progress);
+                    // With none, the center has yet to load it.
+                    application.asked_at = progress.is_none().then_some(now);
+                    application.progress = progress.map_or(Lookup::Unasked, Lookup::Known);
                 }
             }
             Order::Closed { room, door } => self.close_lobby(&room, |id| id == door),

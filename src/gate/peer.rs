@@ -42,7 +42,7 @@ pub struct Application {
 pub enum Lookup {
     Unasked,
     Asked,
-    Known(Option<Progress>),
+    Known(Progress),
 }
 
 impl Application {

@@ -19,7 +19,7 @@ use vivarium_sync::login::{Ticket, TicketRequest, check_protocol};
 /// Who makes them.
 pub enum Tickets {
     Here(Arc<Entrance>),
-    Far(Gates),
+    Far(Box<Gates>),
 }
 
 fn check_version(least: &semver::Version, version: Option<&str>) -> Answer<()> {

@@ -41,7 +41,7 @@ pub enum Code {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Job {
     /// Gives a [`Version`](vivarium_client::service::Version). Nothing is stored unless it compiles.
-    Upload { owner: UserId, bot: u64, code: Code },
+    Upload { owner: UserId, bot: u64, after: u64, code: Code },
     /// Gives a [`Trial`].
     Trial { name: String, code: Code, against: String, seed: u64 },
     /// The seed and the names make the game's id, so one that is played twice counts once.
@@ -104,9 +104,9 @@ impl Crew {
         }
         let crew = self.clone();
         match job {
-            Job::Upload { owner, bot, code } => {
+            Job::Upload { owner, bot, after, code } => {
                 let upload = self.builds.run(move || crew.prepare(code, component)).await?;
-                Ok(json!(self.store.add_version(owner, bot, upload, self.storage_bytes).await?))
+                Ok(json!(self.store.add_version(owner, bot, after, upload, self.storage_bytes).await?))
             }
             Job::Trial { name, code, against, seed } => {
                 Ok(json!(self.builds.run(move || crew.try_out(name, code, &against, seed)).await?))

@@ -77,13 +77,18 @@ impl Ladder {
         let _turn = self.turns.take_build(owner)?;
         let memory = tokio::time::timeout(COMPONENT_PATIENCE, self.turns.components.acquire()).await;
         let _memory = memory.map_err(|_| Ground::Busy.because("too many uploads are under way: try again soon"))?;
-        self.run(Job::Upload { owner, bot, code: Code::Component }, body.await?.into()).await
+        self.add_version(owner, bot, Code::Component, body.await?.into()).await
     }
 
     pub async fn upload_source(&self, owner: UserId, bot: u64, source: String) -> Answer<Version> {
         self.store.check_change(owner, bot).await?;
         let _turn = self.turns.take_build(owner)?;
-        self.run(Job::Upload { owner, bot, code: Code::Source(source) }, Bytes::new()).await
+        self.add_version(owner, bot, Code::Source(source), Bytes::new()).await
+    }
+
+    async fn add_version(&self, owner: UserId, bot: u64, code: Code, component: Bytes) -> Answer<Version> {
+        let after = self.store.versions(owner, bot).await?.first().map_or(0, |newest| newest.number);
+        self.run(Job::Upload { owner, bot, after, code }, component).await
     }
 
     /// It counts as an upload, as it gives the bot as many new turns on the ladder.

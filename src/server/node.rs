@@ -77,7 +77,7 @@ pub(super) fn start(with: &Makings, url: &str, ports: Option<Ports>) -> anyhow::
         let registry = Registry::join(&nats, me, metrics.clone()).await?;
         let (bus, vault, jobs) = (nats.bus(), Vault::open(&nats).await?, Jobs::open(&nats, &registry).await?);
         let (center, replays) =
-            (Center::Far(Arc::new(Leader(nats.clone(), registry.clone()))), Replays::Cluster(vault.clone()));
+            (Center::Far(Arc::new(Leader(nats.clone(), registry.clone()))), Replays::Cluster(vault.clone().into()));
         let (rules, stopping, mut workers) = (Rules::of(config, games), CancellationToken::new(), Vec::new());
         if let Some(rules) = rules.as_ref().ok().filter(|_| roles.bots) {
             let crew =
@@ -121,7 +121,8 @@ pub(super) fn start(with: &Makings, url: &str, ports: Option<Ports>) -> anyhow::
             (stop, tokio::spawn(candidate.run(stopping)))
         });
         let (opener, runtime) = (registry.clone(), runtime.handle().clone());
-        let (tickets, is_stopping) = (Tickets::Far(Gates::new(nats.clone(), registry.clone())), stopping.clone());
+        let (tickets, is_stopping) =
+            (Tickets::Far(Gates::new(nats.clone(), registry.clone()).into()), stopping.clone());
         let open = Box::new(move || opener.change(|me| me.is_open = !is_stopping.is_cancelled()));
         let running = Box::new(Node { runtime, registry, gate, scene, center: candidate, workers, stopping });
         Ok(Made { running, center, tickets, replays, ladder, nats: Some(nats), open })

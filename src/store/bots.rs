@@ -14,6 +14,8 @@ const MAX_VERSIONS: u64 = 10;
 const BOTS: &str = "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws
     FROM bots b JOIN ratings r ON r.id = b.id";
 
+const VERSIONS: &str = "SELECT number, created_at, bytes, CASE WHEN source IS NULL THEN 0 ELSE 1 END FROM versions";
+
 /// A component that is known to play.
 pub struct Upload {
     pub deflated: Vec<u8>,
@@ -106,18 +108,32 @@ impl Store {
     pub async fn versions(&self, owner: UserId, id: u64) -> Answer<Vec<Version>> {
         let mut db = self.read().await?;
         own(&mut db, owner, id).await?;
-        let found = sql!(
-            "SELECT number, created_at, bytes, CASE WHEN source IS NULL THEN 0 ELSE 1 END FROM versions"
-            "WHERE bot = $1 ORDER BY number DESC",
-            id
-        );
+        let found = sql!(VERSIONS + "WHERE bot = $1 ORDER BY number DESC", id);
         found.all(&mut db).await
     }
 
-    /// To keep the owner within `most_bytes`, it deletes their oldest versions that are not in play.
-    pub async fn add_version(&self, owner: UserId, id: u64, upload: Upload, most_bytes: u64) -> Answer<Version> {
+    /// To keep the owner within `most_bytes`, it deletes their oldest versions that are not in play. `after` is the
+    /// newest version from before the upload began: if a later one is the same, this is a repeat, and changes nothing.
+    pub async fn add_version(
+        &self,
+        owner: UserId,
+        id: u64,
+        after: u64,
+        upload: Upload,
+        most_bytes: u64,
+    ) -> Answer<Version> {
         let (mut db, Upload { deflated, bytes, source }, created_at) = (self.write().await?, upload, now());
         own(&mut db, owner, id).await?;
+        let same = sql!(
+            VERSIONS + "WHERE bot = $1 AND number > $2 AND (source = $3 OR component = $4)",
+            id,
+            after,
+            source.as_deref(),
+            deflated.clone()
+        );
+        if let Some(version) = same.first(&mut db).await? {
+            return Ok(version);
+        }
         require_thaw(&mut db).await?;
         let next = sql!("UPDATE bots SET last_version = last_version + 1 WHERE id = $1 RETURNING last_version", id);
         let number = next.count(&mut db).await?;

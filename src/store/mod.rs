@@ -65,7 +65,7 @@ impl Store {
     }
 
     async fn write(&self) -> Answer<Transaction<'static, Any>> {
-        Ok(self.writer.begin_with(self.begin).await?)
+        sql::bounded(self.writer.begin_with(self.begin)).await
     }
 
     /// The value that is kept under this name. If there is none, it becomes `first`.

@@ -44,11 +44,11 @@ impl Statement {
 
     /// Returns how many rows it changed.
     pub async fn run(self, db: &mut Db) -> Answer<u64> {
-        Ok(self.query()?.execute(db).await?.rows_affected())
+        Ok(bounded(self.query()?.execute(db)).await?.rows_affected())
     }
 
     async fn rows(self, db: &mut Db) -> Answer<Vec<AnyRow>> {
-        Ok(self.query()?.fetch_all(db).await?)
+        bounded(self.query()?.fetch_all(db)).await
     }
 
     pub async fn all<T: Row>(self, db: &mut Db) -> Answer<Vec<T>> {
@@ -63,6 +63,12 @@ impl Statement {
     pub async fn count(self, db: &mut Db) -> Answer<u64> {
         Ok(self.first(db).await?.unwrap_or_default())
     }
+}
+
+/// A database whose machine has vanished would never answer.
+pub async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> Answer<T> {
+    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(40);
+    Ok(tokio::time::timeout(PATIENCE, work).await.map_err(|late| sqlx::Error::Io(late.into()))??)
 }
 
 impl From<sqlx::Error> for Refused {

@@ -153,9 +153,10 @@ async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: S
     store.enter_house_bots(&["flood"]).await.unwrap();
     let (owner, id) = (UserId(0), store.create_bot(UserId(0), "a", "").await.unwrap().id);
     store.edit_bot(owner, id, "b".into(), "text".into()).await.unwrap();
-    for source in [None, Some("source")] {
+    // The last is a repeat, as from a second worker.
+    for (after, source) in [(0, None), (1, Some("source")), (1, Some("source"))] {
         let upload = Upload { deflated: vec![0, 255], bytes: 9, source: source.map(Into::into) };
-        store.add_version(owner, id, upload, 4).await.unwrap();
+        store.add_version(owner, id, after, upload, 4).await.unwrap();
     }
     assert_eq!(Vec::from_iter(store.versions(owner, id).await.unwrap().iter().map(|it| it.has_source)), [true, false]);
     assert_eq!(store.source(owner, id, 2).await.unwrap(), "source");

@@ -6,7 +6,7 @@ mod news;
 mod seating;
 
 pub use listing::Listing;
-pub use news::RoomNews;
+pub use news::{RoomNews, SaveNews};
 
 use crate::config::{SceneConfig, check_room_name};
 use crate::lock;
@@ -76,6 +76,8 @@ struct Room {
     door: Door,
     plan: RoomPlan,
     metrics: RoomMetrics,
+    /// Of the last host that told of it, in a cluster.
+    term: u64,
     /// For people.
     seats: usize,
     seated: HashSet<UserId>,
@@ -295,7 +297,15 @@ impl State {
             + plan.origin.as_ref().map_or(0, |origin| origin.bots.len());
         let seats = (plan.spec.max_players as usize).saturating_sub(bots);
         let (metrics, plan) = ((self.launch)(&plan, id), RoomPlan { resumed: None, ..plan });
-        let room = Room { door: door.clone(), plan, metrics, seats, seated: HashSet::new(), promised: HashMap::new() };
+        let room = Room {
+            door: door.clone(),
+            plan,
+            metrics,
+            term: 0,
+            seats,
+            seated: HashSet::new(),
+            promised: HashMap::new(),
+        };
         self.rooms.insert(door.name.clone(), room);
         door
     }
