@@ -37,7 +37,7 @@ browser_tests! {
     account: "needs Chromium, Node and playwright-core",
     admin: "needs Chromium, Node and playwright-core",
     balls: "needs Chromium, Node and playwright-core",
-    contest: "needs Chromium, Node, playwright-core, componentize-qjs and bubblewrap",
+    contest: "needs Chromium, Node, playwright-core, componentize-qjs, bubblewrap, nats-server and PostgreSQL",
     duel: "needs Chromium, Node and playwright-core",
     life: "needs Chromium, Node and playwright-core",
     social: "needs Chromium, Node and playwright-core",

@@ -5,7 +5,8 @@
 
 use super::calls;
 use super::objects::Objects;
-use super::{RETRY, Registry, jetstream};
+use super::streams::{jetstream, thrice};
+use super::{RETRY, Registry};
 use crate::bus::Nats;
 use crate::ladder::{Job, Workers};
 use crate::random;
@@ -61,11 +62,11 @@ impl Jobs {
             ..Default::default()
         };
         let context = jetstream(nats);
-        let stream = context.get_or_create_stream(config).await?;
+        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await?;
         let consumer = async |name: &str| {
             let (durable_name, filter_subject) = (Some(name.into()), format!("vivarium.jobs.{name}"));
             let config = pull::Config { durable_name, filter_subject, ack_wait: ACK_WAIT, ..Default::default() };
-            stream.get_or_create_consumer(name, config).await
+            thrice(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await
         };
         let (builds, games) = (consumer("builds").await?, consumer("games").await?);
         let parcels = Objects::open(nats, "vivarium-parcels", JOB_LIFE).await?;

@@ -4,18 +4,16 @@
 //! Each append names the sequence of the room's last message, and NATS refuses it if that is not so. A host begins with
 //! an empty message, its claim; from then on every append of an earlier host fails.
 
-use super::{PATIENCE, insist, jetstream};
+use super::insist;
+use super::streams::{self, jetstream, thrice};
 use crate::bus::Nats;
 use crate::random;
 use anyhow::Context as _;
 use async_nats::jetstream::Context;
-use async_nats::jetstream::consumer::push::OrderedConfig;
 use async_nats::jetstream::context::PublishErrorKind;
 use async_nats::jetstream::message::PublishMessage;
-use async_nats::jetstream::stream::{self, LastRawMessageErrorKind, Stream};
-use futures_util::StreamExt;
+use async_nats::jetstream::stream::{self, Stream};
 use serde::{Deserialize, Serialize};
-use tokio::time::timeout;
 use vivarium_sync::codec::{self, SMALL};
 
 const VERSION: u8 = 1;
@@ -95,7 +93,7 @@ impl Logs {
         let (name, subjects) = ("vivarium-log".into(), vec![subject("*", ">")]);
         let config = stream::Config { name, subjects, num_replicas: nats.replicas, ..Default::default() };
         let context = jetstream(nats);
-        let stream = context.get_or_create_stream(config).await;
+        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await;
         Ok(Self {
             nats: nats.clone(),
             stream: stream.context("cannot use JetStream; is nats-server running with -js?")?,
@@ -105,11 +103,7 @@ impl Logs {
 
     /// With its sequence.
     async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Head)>> {
-        match self.stream.get_last_raw_message_by_subject(subject).await {
-            Ok(message) => Ok(Some((message.sequence, open(&message.payload)?.0))),
-            Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        streams::last(&self.stream, subject).await?.map(|it| Ok((it.sequence, open(&it.payload)?.0))).transpose()
     }
 
     /// Also says whether the log had anything before. It is refused if a host of a later term has written.
@@ -130,20 +124,8 @@ impl Logs {
 
     /// With no `room`, those of the whole family.
     pub async fn read(&self, family: &str, room: Option<&str>) -> anyhow::Result<Written> {
-        let (deliver_subject, filter_subject) = (self.nats.client.new_inbox(), subject(family, room.unwrap_or(">")));
-        let config = OrderedConfig { deliver_subject, filter_subject, ..Default::default() };
-        let consumer = self.stream.create_consumer(config).await?;
-        let (name, mut pending) = (consumer.cached_info().name.clone(), consumer.cached_info().num_pending);
-        let (mut messages, mut written) = (consumer.messages().await?, Written::default());
-        while pending > 0 {
-            let message = timeout(PATIENCE, messages.next()).await?.context("the log has ended")??;
-            pending = message.info().map_err(anyhow::Error::from_boxed)?.pending;
-            let (head, bytes) = open(&message.payload)?;
-            written.take(head, bytes);
-        }
-        let stream = self.stream.clone();
-        tokio::spawn(async move { drop(stream.delete_consumer(&name).await) });
-        Ok(written)
+        let take = |written: &mut Written, message: &[u8]| open(message).map(|(head, bytes)| written.take(head, bytes));
+        streams::read(&self.nats, &self.stream, &subject(family, room.unwrap_or(">")), take).await
     }
 
     /// Deletes a room's messages that come before this one.

@@ -21,6 +21,7 @@ mod news;
 mod objects;
 mod registry;
 mod scribe;
+mod streams;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -33,17 +34,11 @@ pub use leader::Candidate;
 pub use registry::{Node, Registry};
 pub use vault::Vault;
 
-use crate::bus::Nats;
-use async_nats::jetstream::{Context, ContextBuilder};
 use std::time::Duration;
 
 /// For one answer from JetStream.
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(100);
-
-fn jetstream(nats: &Nats) -> Context {
-    ContextBuilder::new().timeout(PATIENCE).ack_timeout(PATIENCE).build(nats.client.clone())
-}
 
 /// For what must be done, however long NATS or the store is away.
 async fn insist<T, E: std::fmt::Display, F: Future<Output = Result<T, E>>>(

@@ -1,11 +1,12 @@
 //! A bucket of NATS's object store.
 
-use super::{PATIENCE, jetstream};
+use super::PATIENCE;
+use super::streams::{self, jetstream, thrice};
 use crate::bus::Nats;
 use async_nats::jetstream::object_store::{self, GetErrorKind, InfoErrorKind, ObjectInfo, ObjectMetadata, ObjectStore};
 use async_nats::jetstream::stream::Stream;
 use base64::prelude::*;
-use futures_util::StreamExt;
+use std::collections::HashSet;
 use std::time::Duration;
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
@@ -24,10 +25,13 @@ impl Objects {
         let config =
             object_store::Config { bucket: name.into(), max_age, num_replicas: nats.replicas, ..Default::default() };
         let context = jetstream(nats);
-        let store = match context.get_object_store(name).await {
-            Ok(store) => store,
-            Err(_) => context.create_object_store(config).await?,
-        };
+        let store = thrice(|| async {
+            match context.get_object_store(name).await {
+                Ok(store) => Ok(store),
+                Err(_) => Ok(context.create_object_store(config.clone()).await?),
+            }
+        });
+        let store = store.await?;
         Ok(Self { nats: nats.clone(), name, store, stream: context.get_stream(format!("OBJ_{name}")).await? })
     }
 
@@ -57,10 +61,13 @@ impl Objects {
 
     /// In the order in which they were put.
     pub async fn list(&self) -> anyhow::Result<Vec<ObjectInfo>> {
-        let (mut objects, mut all) = (self.store.list().await?, Vec::new());
-        while let Some(object) = timeout(PATIENCE, objects.next()).await? {
-            all.push(object?);
-        }
+        let take = |all: &mut Vec<ObjectInfo>, facts: &[u8]| Ok(serde_json::from_slice(facts).map(|it| all.push(it))?);
+        let mut all = streams::read(&self.nats, &self.stream, &format!("$O.{}.M.>", self.name), take).await?;
+        // One that is replaced during the reading comes twice.
+        let mut seen = HashSet::new();
+        all.reverse();
+        all.retain(|object| seen.insert(object.name.clone()) && !object.deleted);
+        all.reverse();
         Ok(all)
     }
 

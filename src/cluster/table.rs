@@ -1,6 +1,7 @@
 //! A bucket of NATS's key-value store, with a copy here that follows it. Values are JSON.
 
-use super::{PATIENCE, RETRY, jetstream};
+use super::streams::{self, jetstream, thrice};
+use super::{PATIENCE, RETRY};
 use crate::bus::Nats;
 use crate::lock;
 use anyhow::Context;
@@ -16,7 +17,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-/// It keeps the bucket from being empty, as a watch of an empty one never says that it has caught up.
+/// It keeps the bucket from being empty, as a watch of an empty one would never catch up.
 const FORMAT_KEY: &str = "_format";
 const FORMAT: &str = "1";
 /// The mark that a deleted key leaves is kept until every copy has seen it, or has started afresh.
@@ -59,12 +60,16 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
             ..Default::default()
         };
         let context = jetstream(nats);
-        let made = context.get_or_create_stream(config).await;
-        made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
-        let bucket = context.get_key_value(name).await?;
-        drop(bucket.create(FORMAT_KEY, FORMAT.into()).await);
-        let format = bucket.get(FORMAT_KEY).await?;
-        anyhow::ensure!(format.is_some_and(|it| it == FORMAT), "a newer version of the program has used {name}");
+        let bucket = thrice(|| async {
+            let made = context.get_or_create_stream(config.clone()).await;
+            made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
+            let bucket = context.get_key_value(name).await?;
+            drop(bucket.create(FORMAT_KEY, FORMAT.into()).await);
+            let format = bucket.get(FORMAT_KEY).await?.with_context(|| format!("cannot write to {name}"))?;
+            anyhow::ensure!(format == FORMAT, "a newer version of the program has used {name}");
+            Ok(bucket)
+        });
+        let bucket = bucket.await?;
         let copy = watch::Sender::new(Rows { rows: BTreeMap::new(), revision: 0 });
         let (shared, dropped) =
             (Arc::new(Shared { bucket, copy, tombstones: Mutex::default() }), CancellationToken::new());
@@ -139,10 +144,12 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
 
 impl<T: DeserializeOwned> Shared<T> {
     async fn follow(&self, silence: Duration) -> anyhow::Result<()> {
+        let all = format!("{}>", self.bucket.prefix);
+        let end = streams::last(&self.bucket.stream, &all).await?.map_or(0, |last| last.sequence);
         let (mut entries, mut first) = (self.bucket.watch_with_history(">").await?, Some(BTreeMap::new()));
         lock(&self.tombstones).clear();
         while let Some(entry) = timeout(if first.is_some() { PATIENCE } else { silence }, entries.next()).await? {
-            let kv::Entry { key, value, revision, operation, seen_current, .. } = entry?;
+            let kv::Entry { key, value, revision, operation, .. } = entry?;
             if operation != Operation::Put {
                 let mut tombstones = lock(&self.tombstones);
                 // Only the leading center sweeps them.
@@ -159,7 +166,7 @@ impl<T: DeserializeOwned> Shared<T> {
                 Some(rows) => apply(rows),
                 None => self.copy.send_modify(|copy| (_, copy.revision) = (apply(&mut copy.rows), revision)),
             }
-            if let Some(rows) = first.take_if(|_| seen_current) {
+            if let Some(rows) = first.take_if(|_| revision >= end) {
                 self.copy.send_replace(Rows { rows, revision });
             }
         }

@@ -2,6 +2,7 @@
 
 use super::log::{Deposed, Logs};
 use super::*;
+use crate::bus::Nats;
 use crate::center::{Call, Order, Word};
 use crate::config::Roles;
 use crate::ladder::{Code, Job, Workers};
@@ -60,6 +61,7 @@ async fn a_claim_ends_an_earlier_hosts_writing_and_an_earlier_term_cannot_claim(
         Vec::from_iter(logs.read("balls", Some("balls")).await.unwrap().pieces.into_iter().map(|piece| piece.bytes))
     };
     assert_eq!(read().await, [&[1; 10_000][..], b"next"]);
+    assert_eq!(logs.read("balls", None).await.unwrap().pieces.len(), 3);
     logs.forget("balls", "balls", second).await.unwrap();
     assert_eq!(read().await, [b"next"]);
     assert!(old.write(5, 0, 10_000, b"later").await.is_err() && other.write(6, 0, 12, b"!").await.is_ok());

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { ARENA, PASSWORD, call, card, entry, follow, logIn, member, press, secretOf, sees, submit } from "./people.mjs";
-import { TRICKY_NAME, bodyOf, scene, serve, until, visit } from "./setup.mjs";
+import { TRICKY_NAME, bodyOf, scene, serve, serveCluster, until, visit } from "./setup.mjs";
 
 const DUEL = "[rooms.duel]\ngame = 'snake'\nmax_players = 2\non_demand = true\nrules = { walls = 0, move_time = 60 }\n";
 const NO_LADDER_GAMES = "[ladder]\nplays = false\n";
@@ -29,8 +29,8 @@ async function upload(page, file) {
   await press(page, "Upload");
 }
 
-test("sign up, write a bot, try it, get matched, watch it, see the rating move, open the replay", async (t) => {
-  const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
+async function journey(t, start) {
+  const { url } = await start(t, NO_LADDER_GAMES + DUEL);
   const ada = await member(t, url, "ada");
   await createBot(ada, TRICKY_NAME);
   const [code, trial] = [ada.getByLabel("JavaScript"), card(ada, "Trial")];
@@ -103,7 +103,10 @@ test("sign up, write a bot, try it, get matched, watch it, see the rating move, 
   await follow(bob, "Replay");
   await sees(bob.locator("#verdict"), "bob (B) ran into a wall");
   await Promise.all([ada.finish(), bob.finish()]);
-});
+}
+
+test("sign up, write a bot, try it, get matched, watch it, see the rating move, open the replay", (t) => journey(t, serve));
+test("the same, where each role is a node of a cluster", (t) => journey(t, serveCluster));
 
 test("a component is uploaded, climbs the ladder, has versions, and cannot change while the contest is frozen", async (t) => {
   const server = await serve(t, `[ladder]\nrest = '200ms'\n${DUEL}`);

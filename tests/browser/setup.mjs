@@ -45,6 +45,14 @@ export async function serve(test, config = "", http = "127.0.0.1:0", env = proce
   return { child, data, url: line.split(" ").at(-1) };
 }
 
+export async function serveCluster(test, config) {
+  const file = join(scratch, "cluster.toml");
+  writeFileSync(file, `udp_ports = 2\n${config}`);
+  const { line } = await start(test, "tools/deploy/cluster", ["--http", "127.0.0.1:0", "--config", file]);
+  assert.match(line, /^listening on /);
+  return { url: line.split(" ").at(-1) };
+}
+
 const fits = (page) => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
 
 /** A page in a browser of its own. The test fails if it logs an error, or asks another site for anything. */
