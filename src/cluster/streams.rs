@@ -1,7 +1,7 @@
 //! Opening JetStream's streams, and reading them to their end.
 //!
-//! The end is the sequence of the last message, asked for beforehand. A consumer's own count of what is pending, on which
-//! the library's listings rely, is not to be trusted after NATS 2.9 has crashed.
+//! The end is the sequence of the last message, asked for beforehand. The library's listings end when a consumer has
+//! nothing pending, which on a stream that is being written and purged has no bound.
 
 use super::{PATIENCE, RETRY};
 use crate::bus::Nats;
