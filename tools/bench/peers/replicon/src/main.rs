@@ -1,0 +1,64 @@
+//! Replays a trajectory through bevy_replicon, and prints what it cost. `../README.md` has the contract.
+
+mod check;
+mod client;
+mod grid;
+mod measure;
+mod protocol;
+mod server;
+mod trajectory;
+mod views;
+
+use std::process::ExitCode;
+
+use grid::{Grid, Spot};
+use protocol::Layout;
+use trajectory::Trajectory;
+
+type Run = fn(&Trajectory) -> Result<String, String>;
+
+const VARIANTS: [(&str, Run); 5] = [
+    ("positions", |trajectory| run::<[u8; 2]>(trajectory, Layout::Positions, 32)),
+    ("velocities", |trajectory| run::<[u8; 2]>(trajectory, Layout::Velocities, 32)),
+    ("sectors-32", |trajectory| run::<[u8; 2]>(trajectory, Layout::Sectors, 32)),
+    ("sectors-72", |trajectory| run::<[u8; 3]>(trajectory, Layout::Sectors, 72)),
+    ("sectors-200", |trajectory| run::<[u8; 3]>(trajectory, Layout::Sectors, 200)),
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let names = VARIANTS.map(|(name, _)| name);
+    let (path, variant) = match &arguments[..] {
+        [flag] if flag == "--variants" => return succeed(&format!("{names:?}")),
+        [path, variant] => (path, variant),
+        _ => return fail(2, "usage: peer-replicon TRAJECTORY VARIANT, or peer-replicon --variants"),
+    };
+    let Some((_, run)) = VARIANTS.iter().find(|(name, _)| name == variant) else {
+        return fail(2, &format!("there is no variant {variant:?}: use one of {}", names.join(", ")));
+    };
+    match Trajectory::read(path) {
+        Ok(trajectory) => run(&trajectory).map_or_else(|fault| fail(1, &fault), |figures| succeed(&figures)),
+        Err(error) => fail(2, &format!("cannot read the trajectory {path}: {error}")),
+    }
+}
+
+fn run<S: Spot>(trajectory: &Trajectory, layout: Layout, sector_units: i32) -> Result<String, String> {
+    let grid = Grid::new(trajectory.side, sector_units);
+    let mut server = server::Server::<S>::new(trajectory, layout, grid);
+    let measured = measure::measure(&mut server, trajectory);
+    let views = check::check::<S>(trajectory, grid, server.ball_entities(), &measured.recordings)?;
+    Ok(format!(
+        r#"{{"cpu_ms_per_tick": {}, "bytes_per_client_s": {}, "checked_views": {views}}}"#,
+        measured.cpu_ms_per_tick, measured.bytes_per_client_s
+    ))
+}
+
+fn succeed(output: &str) -> ExitCode {
+    println!("{output}");
+    ExitCode::SUCCESS
+}
+
+fn fail(code: u8, message: &str) -> ExitCode {
+    eprintln!("{message}");
+    ExitCode::from(code)
+}
