@@ -4,6 +4,7 @@
 mod across_nodes;
 mod deployment;
 mod faults;
+mod relay;
 
 use std::path::Path;
 use std::sync::{Condvar, Mutex};

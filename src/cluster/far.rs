@@ -5,7 +5,7 @@ use super::{RETRY, Registry};
 use crate::bus::Nats;
 use crate::center::{Call, Center, Far, Liaison, Order, Word};
 use crate::gate::{Entrance, TicketWish};
-use crate::refused::{Answer, Ground};
+use crate::refused::{Answer, Ground, OrMissing};
 use crate::{lock, random};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
@@ -17,7 +17,8 @@ use tokio::time::{Instant, sleep, timeout};
 use vivarium_sync::login::Ticket;
 
 pub const CENTER: &str = "center";
-const GATE: &str = "gate";
+const TICKET: &str = "ticket";
+const SOCKET: &str = "socket";
 /// Enough for a standby to take over, or for a node that has just started to hear of the others.
 const SEARCH: Duration = Duration::from_secs(4);
 /// Over the longest that the center keeps a call waiting.
@@ -79,14 +80,14 @@ impl Gates {
         Some(gate.id)
     }
 
-    /// The gate makes it, so one that is dead gives none, even while its lease lasts.
-    pub async fn ticket(&self, wish: TicketWish) -> Answer<Ticket> {
+    /// The gate makes it, so one that is dead gives none, even while its lease lasts. Also returns the gate.
+    pub async fn ticket(&self, wish: TicketWish) -> Answer<(Ticket, u64)> {
         drop(timeout(SEARCH, self.registry.settled()).await);
         let mut refusal = Ground::Unavailable.because("the server has no gate just now: try again soon");
         let mut tried = Vec::new();
         while let Some(gate) = self.least_loaded(&tried) {
-            match timeout(GATE_PATIENCE, calls::ask(&self.nats, calls::subject(gate, GATE), &wish)).await {
-                Ok(Ok(Ok(ticket))) => return Ok(ticket),
+            match timeout(GATE_PATIENCE, calls::ask(&self.nats, calls::subject(gate, TICKET), &wish)).await {
+                Ok(Ok(Ok(ticket))) => return Ok((ticket, gate)),
                 Ok(Ok(Err(refused))) => refusal = refused,
                 _ => {}
             }
@@ -94,11 +95,21 @@ impl Gates {
         }
         Err(refusal)
     }
+
+    /// The URL of its WebSocket.
+    pub async fn socket(&self, gate: u64) -> Answer<String> {
+        let answer = timeout(GATE_PATIENCE, calls::ask(&self.nats, calls::subject(gate, SOCKET), &())).await;
+        answer.ok().and_then(Result::ok).or_missing("such gate: ask for a new ticket")?
+    }
 }
 
 pub async fn serve_tickets(nats: Nats, node: u64, entrance: Arc<Entrance>) {
     let answer = |wish| std::future::ready(entrance.ticket(wish).map(|ticket| json!(ticket)));
-    calls::serve(nats, calls::subject(node, GATE), answer).await;
+    let socket = |()| std::future::ready(entrance.socket().map(Value::from));
+    tokio::join!(
+        calls::serve(nats.clone(), calls::subject(node, TICKET), answer),
+        calls::serve(nats, calls::subject(node, SOCKET), socket),
+    );
 }
 
 #[derive(Default)]

@@ -44,23 +44,36 @@ pub struct Entrance {
     pub patience: Duration,
 }
 
+impl Outside {
+    fn socket_at(&self, host: &str) -> Option<String> {
+        let own = self.http.map(|(scheme, port)| match host.parse::<Ipv6Addr>() {
+            Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
+            Err(_) => format!("{scheme}://{host}:{port}{SOCKET_PATH}"),
+        });
+        self.socket.clone().or(own)
+    }
+}
+
 impl Entrance {
+    /// For a relay, which must not go to a host that a client has named.
+    pub fn socket(&self) -> Answer<String> {
+        let outside = lock(&self.outside);
+        let socket = outside.host.as_ref().and_then(|host| outside.socket_at(host));
+        socket.ok_or_else(|| Ground::Unavailable.because("the gate does not know its own address: give it --public"))
+    }
+
     pub fn ticket(&self, TicketWish { pass, transport, host }: TicketWish) -> Answer<Ticket> {
         let outside = lock(&self.outside).clone();
-        let host = outside.host.or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
+        let host = outside.host.clone().or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
         let (port, connect_token) = match transport {
             Transport::Quic => (outside.quic_port, None),
             Transport::Ws => (0, None),
             _ => self.udp_place(&pass, &host, &outside.udp_ports).map(|(port, token)| (port, Some(token)))?,
         };
-        let socket = outside.http.map(|(scheme, port)| match host.parse::<Ipv6Addr>() {
-            Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
-            Err(_) => format!("{scheme}://{host}:{port}{SOCKET_PATH}"),
-        });
         Ok(Ticket {
             ticket: BASE64_STANDARD.encode(self.press.print(self.clock.now() + self.ticket_life, &pass)),
             expires_in_seconds: self.ticket_life.as_secs(),
-            socket: outside.socket.or(socket).filter(|_| transport == Transport::Ws),
+            socket: outside.socket_at(&host).filter(|_| transport == Transport::Ws),
             host,
             port,
             connect_token,

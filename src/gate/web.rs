@@ -1,4 +1,4 @@
-//! renet packets as WebSocket messages. axum runs on tokio, and hands what arrives to the gate's thread.
+//! Packets as WebSocket messages. axum runs on tokio, and hands what arrives to the gate's thread.
 
 use super::arrivals::{self, Arrival, Arrivals};
 use super::{Gate, PeerId};
@@ -6,10 +6,9 @@ use axum::extract::ws::{Message, WebSocket};
 use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt};
 use prometheus_client::metrics::counter::Counter;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot};
 
 /// The `socket` of every WebSocket peer.
 pub const SOCKET: u16 = u16::MAX - 1;
@@ -25,7 +24,6 @@ struct Line {
 /// The HTTP server's end.
 pub struct WebDoor {
     arrivals: arrivals::Sender<Line>,
-    places: Arc<Semaphore>,
     last_number: AtomicU64,
 }
 
@@ -35,19 +33,14 @@ pub struct WebPort {
     unsent: Counter,
 }
 
-pub fn pair(max_connections: usize, unsent: Counter) -> (WebDoor, WebPort) {
+pub fn pair(unsent: Counter) -> (WebDoor, WebPort) {
     let (sender, arrivals) = Arrivals::channel(SOCKET);
-    let door = WebDoor { arrivals: sender, places: Semaphore::new(max_connections).into(), last_number: 0.into() };
+    let door = WebDoor { arrivals: sender, last_number: 0.into() };
     (door, WebPort { arrivals, unsent })
 }
 
 impl WebDoor {
-    /// `None` if the server is full.
-    pub fn reserve(&self) -> Option<OwnedSemaphorePermit> {
-        self.places.clone().try_acquire_owned().ok()
-    }
-
-    pub async fn serve(&self, socket: WebSocket, _place: OwnedSemaphorePermit) {
+    pub async fn serve(&self, socket: WebSocket) {
         let number = self.last_number.fetch_add(1, Ordering::Relaxed);
         let ((packets, mut waiting), (_holder, hung_up)) = (mpsc::channel(MAX_WAITING_PACKETS), oneshot::channel());
         let tell = async |arrival| self.arrivals.send((number, arrival)).await.is_ok();
@@ -102,7 +95,7 @@ mod tests {
 
     #[test]
     fn a_reader_that_stalls_holds_a_bounded_queue() {
-        let (_door, mut port) = pair(1, Counter::default());
+        let (_door, mut port) = pair(Counter::default());
         let (packets, waiting) = mpsc::channel(MAX_WAITING_PACKETS);
         port.arrivals.connections.insert(7, Line { packets, _holder: oneshot::channel().0 });
         (0..10_000).for_each(|_| port.send(PeerId { socket: SOCKET, number: 7 }, &[0; 1000]));

@@ -9,6 +9,7 @@ use crate::refused::{Answer, Ground, Refused, require};
 use crate::store::Deed;
 use axum::extract::{ConnectInfo, FromRequestParts, Request};
 use axum::http::request::Parts;
+use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -109,6 +110,14 @@ pub async fn guard(api: Shared, peer: ConnectInfo<SocketAddr>, mut request: Requ
 impl Caller {
     pub fn is_admin(&self) -> bool {
         self.address.is_none()
+    }
+
+    /// The page's address, as the caller reached it. Nothing, if the request does not say.
+    pub fn origin(&self, api: &Api, headers: &HeaderMap) -> String {
+        let is_secure = self.is_proxied && headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+        let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        host.map(|host| format!("{}://{host}", if is_secure { "https" } else { api.config.scheme() }))
+            .unwrap_or_default()
     }
 
     pub fn count_against(&self, limiter: &Limiter<IpAddr>) -> Answer<()> {

@@ -14,6 +14,7 @@ mod matching;
 mod page;
 mod previews;
 mod refusal;
+mod relay;
 mod replays;
 mod request;
 mod rooms;
@@ -61,6 +62,8 @@ pub struct Api {
     pub tickets: Tickets,
     /// If it is a gate.
     pub web: Option<Arc<WebDoor>>,
+    /// A place for each WebSocket.
+    pub sockets: Arc<tokio::sync::Semaphore>,
     pub previews: Previews,
     pub limits: Limits,
     pub games: Games,

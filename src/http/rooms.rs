@@ -8,8 +8,6 @@ use crate::config::house_bot;
 use crate::refused::{Answer, Ground, require};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, header};
 use vivarium_sim::RoomSpec;
 use vivarium_sync::UserId;
 use vivarium_sync::login::{OpenedRoom, RoomListing, RoomRequest};
@@ -23,13 +21,6 @@ pub async fn list_rooms(api: Shared) -> Answer<Json<Vec<RoomListing>>> {
     api.center.rooms().await.map(Json)
 }
 
-/// The page's address, as the caller reached it. Nothing, if the request does not say.
-fn origin(api: &Api, caller: &Caller, headers: &HeaderMap) -> String {
-    let is_secure = caller.is_proxied && headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-    host.map(|host| format!("{}://{host}", if is_secure { "https" } else { api.config.scheme() })).unwrap_or_default()
-}
-
 /// Opens a copy of a room that allows it, and makes the caller its host. No stranger is sent to it.
 #[utoipa::path(
     post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
@@ -38,7 +29,7 @@ fn origin(api: &Api, caller: &Caller, headers: &HeaderMap) -> String {
 pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<Json<OpenedRoom>> {
     let user = if caller.is_admin() { None } else { Some(caller.visitor(&api).await?.id) };
     caller.count_against(&api.limits.entries)?;
-    let origin = origin(&api, &caller, request.headers());
+    let origin = caller.origin(&api, request.headers());
     let Given(request) = Given::<RoomRequest>::from_request(request, &()).await?;
     require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
     let (spec, loader) = (api.center.template(request.from.clone()).await?, api.clone());

@@ -14,7 +14,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::header;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use vivarium_sync::login::{Ticket, TicketRequest, check_protocol};
+use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, check_protocol};
 
 /// Who makes them.
 pub enum Tickets {
@@ -46,6 +46,7 @@ pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Jso
         caller.count_against(&api.limits.entries)?;
     }
     let asked_through = request.headers().get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<Public>().ok());
+    let origin = caller.origin(&api, request.headers());
     let Given(request) = Given::<TicketRequest>::from_request(request, &()).await?;
     check_protocol(request.protocol).map_err(|why| Ground::Invalid.because(why))?;
     if let Some(least) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
@@ -57,6 +58,15 @@ pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Jso
     let wish = TicketWish { pass, transport: request.transport, host };
     match &api.tickets {
         Tickets::Here(entrance) => entrance.ticket(wish).map(Json),
-        Tickets::Far(gates) => gates.ticket(wish).await.map(Json),
+        Tickets::Far(gates) => {
+            let (mut ticket, gate) = gates.ticket(wish).await?;
+            // A page that came by HTTPS may not open a plain WebSocket.
+            if let Some(host) = origin.strip_prefix("https://")
+                && let Some(socket) = ticket.socket.as_mut().filter(|socket| socket.starts_with("ws://"))
+            {
+                *socket = format!("wss://{host}{SOCKET_PATH}?gate={gate}");
+            }
+            Ok(Json(ticket))
+        }
     }
 }

@@ -115,6 +115,7 @@ impl Server {
         let sidecar = Sidecar::start(entrance, config.public.is_some(), open)?;
         let api = Arc::new(Api {
             limits: Limits::new(&config.login),
+            sockets: tokio::sync::Semaphore::new(config.ws_clients as usize).into(),
             config,
             clock,
             metrics,

@@ -57,7 +57,7 @@ impl Ports {
             timeout,
             patience: if is_node { timeout.min(CLUSTER_PATIENCE) } else { timeout },
         };
-        let (web_door, web_port) = web::pair(config.ws_clients as usize, dropped.slow_reader.clone());
+        let (web_door, web_port) = web::pair(dropped.slow_reader.clone());
         let (tickets, web_door, entrance) = (TicketCheck::new(&key), web_door.into(), entrance.into());
         Ok(Self { netcode, quic, web_port, tickets, web_door, entrance, addresses })
     }

@@ -72,7 +72,10 @@ impl Running {
     }
 
     pub fn start_in(data: Data, config: &str) -> Self {
-        let mut config = Config::parse("the test's configuration", config, &games()).unwrap();
+        Self::start_with(data, Config::parse("the test's configuration", config, &games()).unwrap())
+    }
+
+    pub fn start_with(data: Data, mut config: Config) -> Self {
         (config.data, config.admin_token) = (data.0.path().into(), Some(ADMIN_TOKEN.into()));
         config.udp_ports = config.udp_ports.min(2);
         config.http.set_port(0);
