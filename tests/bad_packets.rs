@@ -12,9 +12,8 @@ use vivarium_sync::codec;
 use vivarium_sync::message::{Report, Request};
 use vivarium_sync::stream::Ack;
 
-/// A renet packet with one unreliable message.
 fn unreliable(message: &[u8]) -> Vec<u8> {
-    [&[1, 63, 1, 0, 1], &(0x4000 | message.len() as u16).to_be_bytes()[..], message].concat()
+    [&[8], message].concat()
 }
 
 fn mangled(random: &mut ChaCha8Rng, packet: &[u8]) -> Vec<u8> {
@@ -39,10 +38,11 @@ fn each_kind_of_bad_packet_from_a_client_with_a_ticket_is_counted_and_its_connec
         ("of no kind", vec![9, 1, 2, 3]),
         ("a reliable slice past its count", vec![2, 1, 0, 0, 9, 2, 1, 7]),
         ("an unreliable slice past its count", vec![3, 1, 1, 0, 9, 2, 1, 7]),
-        ("on no channel", vec![1, 1, 9, 0, 1, 1, 7]),
+        ("on no channel", vec![0, 1, 9, 0, 1, 60, 1, 7]),
+        ("renet's own unreliable kind", vec![1, 1, 1, 0, 1, 1, 7]),
         ("an empty reliable message", vec![0, 1, 0, 0, 1, 60, 0]),
         ("an ack that runs backwards", vec![4, 1, 2, 9, 0]),
-        ("cut", unreliable(&[1; 20])[..15].to_vec()),
+        ("cut", vec![0, 1, 0, 0, 1, 60, 20, 1, 1, 1]),
         ("oversized", unreliable(&[0; 1200])),
         ("not a report", unreliable(&[0xff; 30])),
         ("a report of endless inputs", unreliable(&[1, 0, 0, 0, 0xfd, 255, 255, 255, 255, 255, 255, 255, 127])),

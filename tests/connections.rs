@@ -208,7 +208,7 @@ fn a_greeting_of_another_protocol_version_is_refused_by_name() {
     link.flush(now, None, |packet| it.gate.on_packet(now, peer, packet));
     it.run(ms(1500));
     let path = &it.network.paths[&peer];
-    path.sent.iter().for_each(|packet| link.receive(now, packet).unwrap());
+    path.sent.iter().for_each(|packet| _ = link.receive(now, packet).unwrap());
     let Reply::Closed { reason, message } = codec::decode::<_, SMALL>(&link.take_reliable().unwrap()).unwrap() else {
         panic!()
     };

@@ -37,6 +37,19 @@ fn crowd(count: u32, half_side: i32) -> Order {
 }
 
 #[test]
+fn a_gate_that_has_fallen_behind_sends_every_tick_in_one_packet() {
+    let (mut it, who, _) = scene(0);
+    it.catch_up(who);
+    let (tick, whole_ticks) = (it.mirror(who).tick(), it.mirror(who).whole_ticks());
+    it.is_gate_busy = true;
+    it.until("five ticks", |it| it.rooms["stage"].tick == tick + 5);
+    let packets = it.path(who).sent.len();
+    it.is_gate_busy = false;
+    it.until("the gate to catch up", |it| it.mirror(who).tick() == tick + 5);
+    assert_eq!((it.path(who).sent.len() - packets, it.mirror(who).whole_ticks() - whole_ticks), (1, 5));
+}
+
+#[test]
 fn mirrors_stay_exact_under_loss_repeats_and_reordering() {
     each_seed(6, |seed| {
         let mut it = Harness::stage(seed, "chaos = 6");

@@ -162,10 +162,9 @@ impl Gate {
             self.metrics.dropped.over_limit.inc();
             return;
         }
-        let mut sound = peer.link.receive(now, packet).is_ok();
-        while let Some(report) = peer.link.take_unreliable() {
-            sound &= take_report(now, peer, &report, &mut self.lobbies).is_ok();
-        }
+        let report = peer.link.receive(now, packet);
+        let mut sound =
+            report.and_then(|it| it.map_or(Ok(()), |report| take_report(now, peer, report, &mut self.lobbies))).is_ok();
         let requests: Vec<Bytes> = std::iter::from_fn(|| peer.link.take_reliable()).collect();
         if !requests.is_empty() {
             self.owed.push(id);
@@ -261,6 +260,23 @@ impl Gate {
 
     /// Takes a room's frame, and sends each of its clients their share.
     pub fn on_frame(&mut self, now: Duration, room: &str, bytes: &[u8], outlet: &mut impl Outlet) {
+        self.take_frame(now, room, bytes, |peer, scratch| peer.flush(now, scratch, outlet));
+    }
+
+    /// For a frame whose successor is already waiting. Each client's share goes in the packet of that one, so a gate
+    /// that has fallen behind catches up: the packets are most of its work.
+    pub fn on_overdue_frame(&mut self, now: Duration, room: &str, bytes: &[u8]) {
+        self.take_frame(now, room, bytes, |_, _| 0);
+    }
+
+    /// `flush` returns the bytes that it sent.
+    fn take_frame(
+        &mut self,
+        now: Duration,
+        room: &str,
+        bytes: &[u8],
+        mut flush: impl FnMut(&mut Peer, &mut Vec<u8>) -> u64,
+    ) {
         let Some(lobby) = self.lobbies.get_mut(room) else { return };
         let left_behind =
             match message::open::<Frame>(bytes).and_then(|frame| lobby.take_frame(now, &frame, &mut self.peers)) {
@@ -277,7 +293,7 @@ impl Gate {
             if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut lobby.world) {
                 peer.note_room(now, &mut *self.center);
                 peer.feed(now, world, &mut self.scratch);
-                sent_bytes += peer.flush(now, outlet);
+                sent_bytes += flush(peer, &mut self.scratch);
             }
         }
         self.metrics.sent_bytes.inc_by(sent_bytes);
@@ -295,7 +311,9 @@ impl Gate {
             }
         }
         for id in self.owed.drain(..) {
-            self.metrics.sent_bytes.inc_by(self.peers.get_mut(&id).map_or(0, |peer| peer.flush(now, outlet)));
+            self.metrics
+                .sent_bytes
+                .inc_by(self.peers.get_mut(&id).map_or(0, |peer| peer.flush(now, &mut self.scratch, outlet)));
         }
         // Right after a frame the clients are in the processor's cache, and their room has no need of a core.
         let patience = if std::mem::take(&mut self.has_fed) { SWEEP } else { SWEEP * 3 / 2 };
@@ -325,7 +343,7 @@ impl Gate {
                 self.metrics.timeouts.inc_by(is_silent.into());
                 over.push(peer.id);
             } else if now >= peer.flushed_at + SWEEP {
-                self.metrics.sent_bytes.inc_by(peer.flush(now, outlet));
+                self.metrics.sent_bytes.inc_by(peer.flush(now, &mut self.scratch, outlet));
             }
         }
         for (id, request) in unanswered {

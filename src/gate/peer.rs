@@ -175,17 +175,16 @@ impl Peer {
     }
 
     /// Sends all that is due, and returns its size.
-    pub fn flush(&mut self, now: Duration, outlet: &mut impl Outlet) -> u64 {
+    pub fn flush(&mut self, now: Duration, scratch: &mut Vec<u8>, outlet: &mut impl Outlet) -> u64 {
         self.flushed_at = now;
         let mut bytes = 0;
-        let mut state = self.sender.poll(now);
         loop {
+            let state = self.sender.poll(now, scratch);
             self.link.flush(now, state, |packet| {
                 bytes += packet.len() as u64;
                 outlet.to_client(self.id, packet);
             });
-            state = self.sender.poll(now);
-            if state.is_none() {
+            if state.is_none() || !self.sender.has_more() {
                 return bytes;
             }
         }

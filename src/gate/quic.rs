@@ -1,4 +1,4 @@
-//! renet packets as QUIC datagrams. quinn runs on tokio, and hands what arrives to the gate's thread.
+//! Packets as QUIC datagrams. quinn runs on tokio, and hands what arrives to the gate's thread.
 
 use super::arrivals::{self, Arrival, Arrivals};
 use super::{Gate, PeerId, bind_udp};

@@ -59,8 +59,14 @@ fn run(mut gate: Gate, mut sockets: Sockets, inbox: &Receiver<Letter>, clock: Cl
     let mut stop_by = None;
     let mut wait = Duration::ZERO;
     while stop_by.is_none_or(|time| gate.connections() > 0 && clock.now() < time) {
-        for letter in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter().take(MAX_FRAMES_A_TURN)) {
-            gate.on_frame(clock.now(), &letter.room, &letter.bytes, &mut sockets);
+        let letters =
+            Vec::from_iter(inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter().take(MAX_FRAMES_A_TURN)));
+        for (at, letter) in letters.iter().enumerate() {
+            if letters[at + 1..].iter().any(|later| later.room == letter.room) {
+                gate.on_overdue_frame(clock.now(), &letter.room, &letter.bytes);
+            } else {
+                gate.on_frame(clock.now(), &letter.room, &letter.bytes, &mut sockets);
+            }
         }
         let now = clock.now();
         let more = sockets.netcode.receive(now, &mut gate)

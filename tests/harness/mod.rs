@@ -82,6 +82,8 @@ pub struct Harness {
     pub samples: Vec<Sample>,
     /// Mirrors are sampled at ticks that divide by this.
     pub sample_every: u64,
+    /// While it is, frames wait on the bus.
+    pub is_gate_busy: bool,
 }
 
 impl Harness {
@@ -113,6 +115,7 @@ impl Harness {
             clients: Vec::new(),
             samples: Vec::new(),
             sample_every: 1,
+            is_gate_busy: false,
         };
         harness.open_rooms();
         harness
@@ -267,8 +270,11 @@ impl Harness {
                     self.directory.close(name);
                 }
             }
-            while let Some(frame) = self.network.bus.get_mut(name).unwrap().frames.receive(now) {
-                self.gate.on_frame(now, name, &frame, &mut self.network);
+            let frames = &mut self.network.bus.get_mut(name).unwrap().frames;
+            let frames = Vec::from_iter(std::iter::from_fn(|| (!self.is_gate_busy).then(|| frames.receive(now))?));
+            if let Some((last, overdue)) = frames.split_last() {
+                overdue.iter().for_each(|frame| self.gate.on_overdue_frame(now, name, frame));
+                self.gate.on_frame(now, name, last, &mut self.network);
             }
         }
         for (peer, path) in &mut self.network.paths {

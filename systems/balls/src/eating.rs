@@ -11,6 +11,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use vivarium_sim::vocabulary::PlayerId;
 use vivarium_sim::{Grid, Id, Near, Now, Owner, Position, Size, Velocity};
 
+/// The searches that are warmed at once.
+const BATCH: usize = 32;
+
 struct Contact {
     prey: Near,
     eater_id: Id,
@@ -45,7 +48,11 @@ pub(crate) fn find_contacts(
     let owner = |ball| kin.get(ball).ok().map(|(owner, ..)| owner.0);
     let may_merge = |ball| kin.get(ball).is_ok_and(|(_, merge_at, thrown)| merge_at.0 <= now.0 && !thrown);
     contacts.0.clear();
-    for (eater, &eater_id, position, velocity, &Size(radius)) in &eaters {
+    let mut ahead = eaters.iter().map(|(.., at, velocity, size)| Sweep::ending_at(at.0, velocity.0, size.0).bounds());
+    for (nth, (eater, &eater_id, position, velocity, &Size(radius))) in eaters.iter().enumerate() {
+        if nth % BATCH == 0 {
+            grid.warm(ahead.by_ref().take(BATCH));
+        }
         let sweep = Sweep::ending_at(position.0, velocity.0, radius);
         grid.near(sweep.bounds(), &[BALL, PELLET, EJECTED, VIRUS, HUNTER], &mut found);
         for &prey in found.iter().filter(|near| near.id != eater_id) {

@@ -62,6 +62,7 @@ pub(crate) struct BodyParts {
 }
 
 impl BodyPartsItem<'_, '_> {
+    #[inline]
     pub fn body(&self) -> Body {
         let mut body = Body::new((*self.id).into(), self.kind.0, self.position.0, self.size.0);
         body.velocity = self.velocity.map_or(Vec2::ZERO, |velocity| velocity.0);

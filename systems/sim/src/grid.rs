@@ -5,10 +5,14 @@ use crate::{Id, Kind, Position, Size, Velocity};
 use bevy_ecs::change_detection::ContiguousRef;
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
+use std::hint::black_box;
 use vivarium_sync::{Manifest, Rect, Vec2, View};
 
 /// The most buckets across one sector. Views want large squares, and collisions small ones.
 const BUCKETS_A_SECTOR: u32 = 4;
+
+/// How many lookups are warmed at once: enough to keep the memory busy, and few enough to stay in the nearest cache.
+pub(crate) const BATCH: usize = 32;
 
 /// A body that [`Grid::near`] found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -130,6 +134,23 @@ impl Grid {
         }
     }
 
+    /// Makes the next few dozen searches, of these `areas`, faster in a world that is larger than the processor's
+    /// cache. It reads what they will, in loops so short that the waits for memory overlap.
+    pub fn warm(&self, areas: impl Iterator<Item = Rect>) {
+        let buckets = Vec::from_iter(areas.flat_map(|area| self.layout.rows(self.layout.under(area)).flatten()));
+        black_box(buckets.iter().fold(0, |sum, &at| sum ^ self.buckets[at].len() ^ usize::from(self.kinds[at])));
+        let ends = |at: usize| self.buckets[at].first().zip(self.buckets[at].last());
+        black_box(
+            buckets.into_iter().filter_map(ends).fold(0, |sum, (first, last)| sum ^ first.near.id.0 ^ last.near.id.0),
+        );
+    }
+
+    /// The same for [`set`](Self::set).
+    pub(crate) fn warm_listings(&self, entities: impl Iterator<Item = Entity>) {
+        let listed = entities.filter_map(|entity| self.listed.by_index.get(entity.index_u32() as usize)?.as_ref());
+        black_box(listed.fold(0, |sum, (listing, bounds)| sum ^ listing.near.id.0 ^ bounds.max.y as u64));
+    }
+
     pub(crate) fn set(&mut self, near: Near, bounds: Rect, has_velocity: bool) {
         let listing = Listing { near, within: if has_velocity { EVERYWHERE } else { bounds } };
         let under = self.layout.under(bounds);
@@ -162,14 +183,18 @@ impl Grid {
 pub(crate) fn follow_movement(
     mut grid: ResMut<Grid>,
     bodies: Query<(Entity, &Id, Ref<Kind>, Ref<Position>, Ref<Size>, Has<Velocity>)>,
+    mut rows: Local<Vec<usize>>,
 ) {
     let tables = bodies.contiguous_iter().expect("a body's components are kept in tables");
     for (entities, ids, kinds, positions, sizes, has_velocity) in tables {
         let (kinds, kind_ticks) = ContiguousRef::split(kinds);
         let (positions, position_ticks) = ContiguousRef::split(positions);
         let (sizes, size_ticks) = ContiguousRef::split(sizes);
-        for ticks in [position_ticks, size_ticks, kind_ticks] {
-            for_each_changed(&ticks, |row| {
+        rows.clear();
+        [position_ticks, size_ticks, kind_ticks].iter().for_each(|ticks| for_each_changed(ticks, |row| rows.push(row)));
+        for batch in rows.chunks(BATCH) {
+            grid.warm_listings(batch.iter().map(|&row| entities[row]));
+            for &row in batch {
                 let near = Near { id: ids[row], entity: entities[row], kind: kinds[row] };
                 let bounds = Rect::around(positions[row].0, sizes[row].0);
                 // After a restore every body counts as changed. One that has only gained or lost its `Velocity` must
@@ -177,7 +202,7 @@ pub(crate) fn follow_movement(
                 if grid.listed.get_mut(near.entity).is_none_or(|(old, was)| (old.near, *was) != (near, bounds)) {
                     grid.set(near, bounds, has_velocity);
                 }
-            });
+            }
         }
     }
 }

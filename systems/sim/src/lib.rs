@@ -28,6 +28,7 @@ mod room;
 mod schedule;
 mod seating;
 mod state;
+mod touched;
 mod tuning;
 
 pub use bodies::{Data, Kind, Link, Owner, Position, Size, Velocity};

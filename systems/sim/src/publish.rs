@@ -1,13 +1,14 @@
 //! The end of each tick: what changed goes to the grid and, in a live room, into the frame.
 
-use crate::bodies::BodyParts;
+use crate::bodies::{BodyParts, BodyPartsItem};
+use crate::grid::BATCH;
 use crate::interest::SeatView;
 use crate::players::Applied;
-use crate::state::Touched;
-use crate::{Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn};
+use crate::touched::Touched;
+use crate::{Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn, Velocity};
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use vivarium_sync::{PlayerId, Publisher, Seat, SeatState};
+use vivarium_sync::{Body, PlayerId, Publisher, Seat, SeatState};
 
 /// Absent in a room that nobody watches, such as one being verified.
 #[derive(Resource)]
@@ -22,34 +23,44 @@ impl Publishing {
     }
 }
 
-fn drain_each_once(entities: &mut Vec<Entity>) -> impl Iterator<Item = Entity> {
-    entities.sort_unstable_by_key(|entity| entity.to_bits());
-    entities.dedup();
-    entities.drain(..)
-}
-
 pub(crate) fn bodies(
     mut touched: ResMut<Touched>,
-    mut grid: ResMut<Grid>,
-    mut publishing: Option<ResMut<Publishing>>,
+    grid: ResMut<Grid>,
+    publishing: Option<ResMut<Publishing>>,
     bodies: Query<BodyParts>,
+    mobile: Query<(Entity, BodyParts), With<Velocity>>,
 ) {
-    if let Some(publishing) = &publishing {
-        publishing.publisher.preload();
+    let (marks, grid) = (&mut touched.bodies, grid.into_inner());
+    let mut publisher = publishing.map(|publishing| &mut publishing.into_inner().publisher);
+    let remove = |entity| {
+        if let (Some(id), Some(publisher)) = (grid.remove(entity), &mut publisher) {
+            publisher.remove_body(id.into());
+        }
+    };
+    marks.take_gone(|entity| bodies.contains(entity), remove);
+    let mut batch = Vec::with_capacity(BATCH);
+    let mut publish = |entity, parts: BodyPartsItem| {
+        batch.push((entity, parts.body(), parts.velocity.is_some()));
+        if batch.len() == BATCH {
+            set_bodies(&mut batch, grid, publisher.as_deref_mut());
+        }
+    };
+    // Nearly all of these have changed, and walking their tables is cheaper than looking each one up.
+    mobile.iter().filter(|(entity, _)| marks.take(*entity)).for_each(|(entity, parts)| publish(entity, parts));
+    for entity in marks.take_all() {
+        bodies.get(entity).into_iter().for_each(|parts| publish(entity, parts));
     }
-    for entity in drain_each_once(&mut touched.bodies) {
-        if let Ok(parts) = bodies.get(entity) {
-            let body = parts.body();
-            grid.set(
-                Near { id: Id(body.id.0), entity, kind: Kind(body.kind) },
-                body.bounds(),
-                parts.velocity.is_some(),
-            );
-            if let Some(publishing) = &mut publishing {
-                publishing.publisher.set_body(body);
-            }
-        } else if let (Some(id), Some(publishing)) = (grid.remove(entity), &mut publishing) {
-            publishing.publisher.remove_body(id.into());
+    set_bodies(&mut batch, grid, publisher);
+}
+
+/// Each comes with whether it has a [`Velocity`].
+fn set_bodies(batch: &mut Vec<(Entity, Body, bool)>, grid: &mut Grid, mut publisher: Option<&mut Publisher>) {
+    grid.warm_listings(batch.iter().map(|(entity, ..)| *entity));
+    publisher.iter().for_each(|publisher| publisher.warm(batch.iter().map(|(_, body, _)| body.id)));
+    for (entity, body, has_velocity) in batch.drain(..) {
+        grid.set(Near { id: Id(body.id.0), entity, kind: Kind(body.kind) }, body.bounds(), has_velocity);
+        if let Some(publisher) = &mut publisher {
+            publisher.set_body(body);
         }
     }
 }
@@ -66,14 +77,18 @@ pub(crate) fn seats(
     publishing: Option<ResMut<Publishing>>,
     seats: Query<(&Player, &SeatView, &Private, Option<&Turn>, &Applied)>,
 ) {
-    let Some(mut publishing) = publishing else { return touched.seats.clear() };
-    for entity in drain_each_once(&mut touched.seats) {
+    let Some(mut publishing) = publishing else { return touched.seats = Default::default() };
+    let remove = |entity| {
+        if let Some(player) = publishing.seats.remove(&entity) {
+            publishing.publisher.remove_seat(player);
+        }
+    };
+    touched.seats.take_gone(|entity| seats.contains(entity), remove);
+    for entity in touched.seats.take_all() {
         if let Ok((player, view, private, turn, applied)) = seats.get(entity) {
             let seat = seat(player, private, turn);
             publishing.publisher.set_seat(player.id, SeatState { user: player.user, view: view.0, seat }, applied.0);
             publishing.seats.insert(entity, player.id);
-        } else if let Some(player) = publishing.seats.remove(&entity) {
-            publishing.publisher.remove_seat(player);
         }
     }
 }

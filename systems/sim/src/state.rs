@@ -11,6 +11,7 @@
 
 use crate::Id;
 use crate::schedule::Publish;
+use crate::touched::Touched;
 use bevy_app::App;
 use bevy_ecs::change_detection::{ContiguousComponentTicksRef, ContiguousRef};
 use bevy_ecs::prelude::*;
@@ -38,13 +39,6 @@ pub(crate) enum Concern {
     Nothing,
     Body,
     Seat,
-}
-
-/// The entities whose body or seat changed or went in this tick. One may be listed more than once.
-#[derive(Resource, Default)]
-pub(crate) struct Touched {
-    pub bodies: Vec<Entity>,
-    pub seats: Vec<Entity>,
 }
 
 /// The systems that fill [`Touched`].
@@ -151,15 +145,15 @@ fn rehash<T: Component + Serialize>(
     mut scratch: Local<Vec<u8>>,
 ) {
     let (hashes, touched) = (hashes.into_inner(), touched.into_inner());
-    let mut touch = |entity| match hashes.concern {
-        Concern::Nothing => {}
-        Concern::Body => touched.bodies.push(entity),
-        Concern::Seat => touched.seats.push(entity),
+    let mut marks = match hashes.concern {
+        Concern::Nothing => None,
+        Concern::Body => Some(&mut touched.bodies),
+        Concern::Seat => Some(&mut touched.seats),
     };
     for entity in removed.read() {
         let old = hashes.each.get_mut(entity.index_u32() as usize).map_or(0, std::mem::take);
         hashes.sum = hashes.sum.wrapping_sub(old);
-        touch(entity);
+        marks.iter_mut().for_each(|marks| marks.note_removal(entity));
     }
     let mut rehash = |entity: Entity, id: &Id, value: &T| {
         let hash = hash_value(hashes.seed.wrapping_add(id.0), value, &mut scratch);
@@ -168,7 +162,7 @@ fn rehash<T: Component + Serialize>(
             hashes.each.resize(index + 1, 0);
         }
         hashes.sum = hashes.sum.wrapping_add(hash).wrapping_sub(std::mem::replace(&mut hashes.each[index], hash));
-        touch(entity);
+        marks.iter_mut().for_each(|marks| marks.note_change(entity));
     };
     if let Ok(tables) = values.contiguous_iter() {
         for (entities, ids, column) in tables {

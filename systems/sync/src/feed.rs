@@ -1,10 +1,14 @@
 //! The gate's record of what one client has been sent, and the choice of what to send it next.
 
 use crate::update::{self, Start};
+use crate::world::Place;
 use crate::world::notices::Cursor;
 use crate::{PlayerId, Seat, Tick, View, World, codec, varint};
 use bytes::Bytes;
 use std::cmp::Reverse;
+
+/// In one update. A crowd that joins at once is told every name, and all that is in flight is held for each client.
+const MAX_NOTICE_BYTES: usize = 2048;
 
 /// What a client's budget leaves for its next update.
 #[derive(Debug, Clone, Copy)]
@@ -43,6 +47,7 @@ pub struct Feed {
     notices: Cursor,
     /// One for each sector of `view`.
     held: Vec<Held>,
+    is_all_in_step: bool,
 }
 
 impl Feed {
@@ -56,6 +61,7 @@ impl Feed {
             applied: 0,
             notices: world.notices.start(),
             held: Vec::new(),
+            is_all_in_step: false,
         }
     }
 
@@ -66,12 +72,12 @@ impl Feed {
         let Some(view) = self.write_head(world, out) else { return };
         let share = allowance.bytes_per_second / world.manifest().tick_rate as usize;
         // Notices get a quarter of the income, or half of the savings once every sector is in step.
-        let all_in_step = self.held.iter().all(|held| *held == Held::InStep);
-        self.write_notices(world, if all_in_step { allowance.bytes / 2 } else { share / 4 }, out);
+        let for_notices = if self.is_all_in_step { allowance.bytes / 2 } else { share / 4 };
+        self.write_notices(world, for_notices.min(MAX_NOTICE_BYTES), out);
 
         let head = out.len();
-        if all_in_step {
-            self.write_sectors(world, view, &[], out);
+        if self.is_all_in_step {
+            world.write_changes(view, out);
             if out.len() <= allowance.bytes {
                 return;
             }
@@ -89,11 +95,14 @@ impl Feed {
         for (at, repair) in plan {
             self.held[at] = if repair.operation == update::HOLD { Held::At(self.tick - 1) } else { Held::InStep };
         }
+        self.is_all_in_step = self.held.iter().all(|held| *held == Held::InStep);
     }
 
     fn write_head(&mut self, world: &World, out: &mut Vec<u8>) -> Option<View> {
         let tick = world.tick();
-        let (state, applied) = world.seat(self.player).filter(|_| self.unstarted.is_some() || tick > self.tick)?;
+        let &Place { ref state, changed_at, applied } =
+            world.seats.get(&self.player).filter(|_| self.unstarted.is_some() || tick > self.tick)?;
+        let may_be_new = self.unstarted.is_some() || changed_at > self.tick;
         out.push(0);
         if let Some(room) = self.unstarted.take() {
             out[0] |= update::START;
@@ -105,6 +114,7 @@ impl Feed {
             out[0] |= update::JUMP;
             varint::put(out, tick - self.tick);
             self.held.iter_mut().filter(|held| **held == Held::InStep).for_each(|held| *held = Held::At(self.tick));
+            self.is_all_in_step = false;
         }
         self.tick = tick;
         if self.view != Some(state.view) {
@@ -113,8 +123,9 @@ impl Feed {
             [left, top, right, bottom].into_iter().for_each(|edge| varint::put(out, edge.into()));
             let old = self.view.replace(state.view).unwrap_or_default();
             self.held = old.carry_over(std::mem::take(&mut self.held), state.view, || Held::MissingSince(tick));
+            self.is_all_in_step = self.held.iter().all(|held| *held == Held::InStep);
         }
-        if self.seat.as_ref() != Some(&state.seat) {
+        if may_be_new && self.seat.as_ref() != Some(&state.seat) {
             out[0] |= update::SEAT;
             varint::put_slice(out, &codec::encode(self.seat.insert(state.seat.clone())));
         }
@@ -221,7 +232,7 @@ impl Feed {
                     _ => return,
                 },
             };
-            varint::put(out, (at - next) as u64 * 4 + operation);
+            varint::put(out, update::code(at - next, operation));
             out.extend_from_slice(bytes);
             next = at + 1;
         });

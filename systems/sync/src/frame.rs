@@ -62,8 +62,13 @@ impl Frame {
         }
     }
 
+    /// Each sector's index and change.
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        (0..self.sectors.len()).filter_map(|at| Some((self.sectors[at].0 as usize, self.change_at(at)?)))
+    }
+
     /// The change at place `at` of `sectors`, or `None` if the frame is malformed.
-    pub(crate) fn change_at(&self, at: usize) -> Option<&[u8]> {
+    fn change_at(&self, at: usize) -> Option<&[u8]> {
         let start = at.checked_sub(1).map_or(0, |before| self.sectors[before].1);
         self.sector_bytes.get(start as usize..self.sectors[at].1 as usize)
     }

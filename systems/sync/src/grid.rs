@@ -30,20 +30,24 @@ impl SectorGrid {
     }
 
     /// Sectors are numbered row by row.
+    #[inline]
     pub fn index(&self, (column, row): (u16, u16)) -> usize {
         usize::from(row) * usize::from(self.columns) + usize::from(column)
     }
 
+    #[inline]
     pub fn place(&self, index: usize) -> (u16, u16) {
         ((index % usize::from(self.columns)) as u16, (index / usize::from(self.columns)) as u16)
     }
 
     /// The top left corner of a sector.
+    #[inline]
     pub fn corner(&self, (column, row): (u16, u16)) -> Vec2 {
         Vec2::new(i32::from(column) * self.side, i32::from(row) * self.side)
     }
 
     /// The points that belong to a sector.
+    #[inline]
     pub fn bounds(&self, (column, row): (u16, u16)) -> Rect {
         let span = |at: u16, count: u16| {
             let low = if at == 0 { i32::MIN } else { i32::from(at) * self.side };
@@ -55,6 +59,7 @@ impl SectorGrid {
     }
 
     /// The sectors that `area` overlaps.
+    #[inline]
     pub fn under(&self, area: Rect) -> View {
         let along = |at: i32, count: u16| (at / self.side).clamp(0, i32::from(count) - 1) as u16;
         View {
@@ -92,6 +97,7 @@ pub struct View {
 }
 
 impl View {
+    #[inline]
     pub fn contains(self, (column, row): (u16, u16)) -> bool {
         (self.left..=self.right).contains(&column) && (self.top..=self.bottom).contains(&row)
     }

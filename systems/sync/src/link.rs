@@ -1,4 +1,7 @@
-//! One end of a renet connection, with guards round it: a reliable channel, an unreliable one, and a heartbeat.
+//! One end of a connection: renet's reliable channel with guards round it, bare packets, and a heartbeat.
+//!
+//! States and reports go in bare packets. They have numbers and acks of their own, so renet's would only cost bytes,
+//! and several allocations for each.
 //!
 //! renet trusts its peer. A slice packet can make it panic, any other malformed packet ends the connection, and
 //! empty reliable messages escape its memory limit. So each packet is checked here before renet sees it.
@@ -11,7 +14,7 @@ use std::time::Duration;
 
 /// Every packet is shorter than this, so that it fits a QUIC datagram on the narrowest path.
 pub const MAX_PACKET_BYTES: usize = 1100;
-/// The longest unreliable message.
+/// The longest message in a bare packet.
 pub const MAX_MESSAGE_BYTES: usize = 1060;
 /// The longest reliable message, and the most bytes of them on their way at once.
 pub const MAX_RELIABLE_BYTES: usize = 900;
@@ -19,21 +22,21 @@ pub const MAX_RELIABLE_BYTES: usize = 900;
 const MAX_RELIABLE_IN_FLIGHT: usize = 16;
 /// The most reliable messages that wait their turn. A peer that lets more pile up has broken the link.
 const MAX_RELIABLE_WAITING: usize = 1024;
-/// renet's acks are packets of their own. They go out after reliable data, else this often, as the heartbeat.
+/// After this long with nothing to send, an empty bare packet goes out.
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
 const RELIABLE: u8 = 0;
-const UNRELIABLE: u8 = 1;
 const RENET_RELIABLE: u8 = 0;
-const RENET_UNRELIABLE: u8 = 1;
 const RENET_ACK: u8 = 4;
+const BARE: u8 = 8;
 const RENET_MEMORY_BYTES: usize = 16 * 1024;
 
 pub struct Link {
     renet: RenetClient,
     now: Duration,
     heard_at: Duration,
-    ack_due_at: Duration,
+    heartbeat_at: Duration,
+    owes_ack: bool,
     waiting: VecDeque<Bytes>,
     /// Reliable messages handed to renet since it last had none unacked.
     in_flight: usize,
@@ -41,43 +44,38 @@ pub struct Link {
 
 impl Link {
     pub fn new(now: Duration) -> Self {
-        let reliable = SendType::ReliableOrdered { resend_time: Duration::from_millis(200) };
-        let channels: Vec<_> = [(RELIABLE, reliable), (UNRELIABLE, SendType::Unreliable)]
-            .map(|(channel_id, send_type)| ChannelConfig {
-                channel_id,
-                send_type,
-                max_memory_usage_bytes: RENET_MEMORY_BYTES,
-            })
-            .into();
+        let send_type = SendType::ReliableOrdered { resend_time: Duration::from_millis(200) };
+        let channels =
+            vec![ChannelConfig { channel_id: RELIABLE, send_type, max_memory_usage_bytes: RENET_MEMORY_BYTES }];
         let mut renet = RenetClient::new(ConnectionConfig {
-            available_bytes_per_tick: (MAX_RELIABLE_BYTES + MAX_MESSAGE_BYTES) as u64,
+            available_bytes_per_tick: MAX_RELIABLE_BYTES as u64,
             server_channels_config: channels.clone(),
             client_channels_config: channels,
         });
         renet.set_connected();
-        Self { renet, now, heard_at: now, ack_due_at: now, waiting: VecDeque::new(), in_flight: 0 }
+        Self { renet, now, heard_at: now, heartbeat_at: now, owes_ack: false, waiting: VecDeque::new(), in_flight: 0 }
     }
 
-    /// Takes a packet from the peer. A malformed one changes nothing.
-    pub fn receive(&mut self, now: Duration, packet: &[u8]) -> Result<(), Malformed> {
-        let kind = (packet.len() < MAX_PACKET_BYTES)
-            .then(|| checked_kind(packet))
-            .flatten()
-            .ok_or(Malformed("not a packet that this protocol uses"))?;
+    /// Takes a packet from the peer, and returns its message if it is bare. A malformed one changes nothing.
+    pub fn receive<'a>(&mut self, now: Duration, packet: &'a [u8]) -> Result<Option<&'a [u8]>, Malformed> {
+        const FOREIGN: Malformed = Malformed("not a packet that this protocol uses");
+        let message = match packet {
+            _ if packet.len() >= MAX_PACKET_BYTES => return Err(FOREIGN),
+            [BARE] => None,
+            [BARE, message @ ..] => Some(message),
+            _ => {
+                self.owes_ack |= checked_kind(packet).ok_or(FOREIGN)? == RENET_RELIABLE;
+                self.renet.process_packet(packet);
+                None
+            }
+        };
         self.heard_at = now;
-        if kind == RENET_RELIABLE {
-            self.ack_due_at = now;
-        }
-        self.renet.process_packet(packet);
-        Ok(())
+        Ok(message)
     }
 
+    /// Call it until it has no more, after each packet.
     pub fn take_reliable(&mut self) -> Option<Bytes> {
-        self.renet.receive_message(RELIABLE)
-    }
-
-    pub fn take_unreliable(&mut self) -> Option<Bytes> {
-        self.renet.receive_message(UNRELIABLE)
+        self.owes_ack.then(|| self.renet.receive_message(RELIABLE))?
     }
 
     /// Queues a message. False if it is empty or longer than [`MAX_RELIABLE_BYTES`].
@@ -109,20 +107,25 @@ impl Link {
         now.saturating_sub(self.heard_at)
     }
 
-    /// Sends `unreliable`, which is at most [`MAX_MESSAGE_BYTES`] long, and whatever else is due.
-    pub fn flush(&mut self, now: Duration, unreliable: Option<Vec<u8>>, mut send: impl FnMut(&[u8])) {
-        let ack_due = now >= self.ack_due_at;
+    /// Sends whatever is due, and `bare`, which is at most [`MAX_MESSAGE_BYTES`] long.
+    pub fn flush(&mut self, now: Duration, bare: Option<&[u8]>, mut send: impl FnMut(&[u8])) {
         if self.in_flight > 0 && self.unacked_bytes() == 0 {
             self.in_flight = 0;
         }
-        if unreliable.is_none() && !ack_due && self.is_delivered() {
-            return;
+        if self.owes_ack || !self.is_delivered() {
+            self.flush_reliable(now, &mut send);
         }
-        // renet's clock only times its resends and its tidying up, and moving it is not cheap.
-        if ack_due || !self.is_delivered() {
-            self.renet.update(now.saturating_sub(self.now));
-            self.now = self.now.max(now);
+        if bare.is_some() || now >= self.heartbeat_at {
+            let (mut packet, message) = ([BARE; 1 + MAX_MESSAGE_BYTES], bare.unwrap_or_default());
+            packet[1..][..message.len()].copy_from_slice(message);
+            send(&packet[..=message.len()]);
+            self.heartbeat_at = now + HEARTBEAT;
         }
+    }
+
+    fn flush_reliable(&mut self, now: Duration, send: &mut impl FnMut(&[u8])) {
+        self.renet.update(now.saturating_sub(self.now));
+        self.now = self.now.max(now);
         while self.in_flight < MAX_RELIABLE_IN_FLIGHT
             && self.waiting.front().is_some_and(|next| self.unacked_bytes() + next.len() <= MAX_RELIABLE_BYTES)
             && let Some(message) = self.waiting.pop_front()
@@ -130,17 +133,12 @@ impl Link {
             self.renet.send_message(RELIABLE, message);
             self.in_flight += 1;
         }
-        if let Some(message) = unreliable {
-            self.renet.send_message(UNRELIABLE, message);
-        }
+        let owes_ack = std::mem::take(&mut self.owes_ack);
         for packet in self.renet.get_packets_to_send() {
             // Only a peer that picks its sequence numbers to that end can make an ack too long.
-            if (ack_due || packet[0] != RENET_ACK) && packet.len() < MAX_PACKET_BYTES {
+            if (owes_ack || packet[0] != RENET_ACK) && packet.len() < MAX_PACKET_BYTES {
                 send(&packet);
             }
-        }
-        if ack_due {
-            self.ack_due_at = now + HEARTBEAT;
         }
     }
 }
@@ -156,14 +154,11 @@ fn checked_kind(packet: &[u8]) -> Option<u8> {
             start = start.checked_sub(bytes.get_varint().ok()? + 2)?.checked_sub(bytes.get_varint().ok()?)?;
         }
     } else {
-        let channel = bytes.get_u8().ok()?;
-        if !matches!((kind, channel), (RENET_RELIABLE, RELIABLE) | (RENET_UNRELIABLE, UNRELIABLE)) {
+        if (kind, bytes.get_u8().ok()?) != (RENET_RELIABLE, RELIABLE) {
             return None;
         }
         for _ in 0..bytes.get_u16().ok()? {
-            if kind == RENET_RELIABLE {
-                bytes.get_varint().ok()?;
-            }
+            bytes.get_varint().ok()?;
             bytes.get_bytes_with_varint_length().ok().filter(|message| !message.is_empty())?;
         }
     }

@@ -1,16 +1,30 @@
 //! The room's end: takes what changed, and encodes each sector's change once.
 
-use crate::sector::{Sector, Site};
+use crate::sector::{Part, Sector, Site};
 use crate::{Audience, Body, BodyId, Event, Frame, MAX_BODY_DATA_BYTES, Malformed, Manifest, Notice, NoticeKey};
-use crate::{PlayerId, Run, SeatState, SectorGrid, Tick, Vec2, View};
+use crate::{PlayerId, Run, SeatState, SectorGrid, Tick, View};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
-use std::hint::black_box;
-use std::mem::take;
 
 /// A keyframe repeats the events of this many seconds, up to [`MAX_RECENT_EVENTS`].
 const RECENT_EVENT_SECONDS: u64 = 5;
 const MAX_RECENT_EVENTS: usize = 16_384;
+
+/// A body as it was last told: when, and the sectors that list it.
+struct Known {
+    tick: Tick,
+    sectors: View,
+    body: Body,
+}
+
+/// What one sector is to hear of one body.
+struct Word {
+    sector: u16,
+    part: Part,
+    id: BodyId,
+    /// Its place among the bodies that were told, or past their end if it is to go.
+    told: u32,
+}
 
 /// Makes a room's frames. Tell it of each body at most once a tick, then call [`finish`](Self::finish).
 ///
@@ -21,16 +35,19 @@ pub struct Publisher {
     grid: SectorGrid,
     /// The frame being made.
     frame: Frame,
-    /// Each body as it was last told, and when. Those that move are looked up every tick, so they are kept apart,
-    /// where they stay in the processor's cache.
-    moving: FxHashMap<BodyId, (Tick, Body)>,
-    resting: FxHashMap<BodyId, (Tick, Body)>,
+    /// Those that move are looked up every tick, so they are kept apart, where they stay in the processor's cache.
+    moving: FxHashMap<BodyId, Known>,
+    resting: FxHashMap<BodyId, Known>,
     sectors: Vec<Sector>,
-    news: Vec<Vec<(BodyId, Option<Body>)>>,
-    with_news: Vec<usize>,
+    told: Vec<Body>,
+    words: Vec<Word>,
     notices: BTreeMap<NoticeKey, Notice>,
     seats: FxHashMap<PlayerId, (SeatState, u64)>,
     recent_events: VecDeque<(Tick, Audience, Event)>,
+}
+
+fn part_of(listed: &Body) -> Part {
+    if listed.moves() { Part::Moving } else { Part::Resting }
 }
 
 impl Publisher {
@@ -44,26 +61,24 @@ impl Publisher {
             moving: FxHashMap::default(),
             resting: FxHashMap::default(),
             sectors: vec![Sector::default(); grid.count()],
-            news: vec![Vec::new(); grid.count()],
-            with_news: Vec::new(),
+            told: Vec::new(),
+            words: Vec::new(),
             notices: BTreeMap::new(),
             seats: FxHashMap::default(),
             recent_events: VecDeque::new(),
         })
     }
 
-    fn tell(&mut self, place: (u16, u16), id: BodyId, body: Option<&Body>) {
-        let index = self.grid.index(place);
-        if self.news[index].is_empty() {
-            self.with_news.push(index);
-        }
-        self.news[index].push((id, body.cloned()));
+    #[inline]
+    fn tell(&mut self, place: (u16, u16), part: Part, id: BodyId, stays: bool) {
+        let told = if stays { self.told.len() as u32 } else { u32::MAX };
+        self.words.push(Word { sector: self.grid.index(place) as u16, part, id, told });
     }
 
-    /// Brings the moving bodies into the processor's cache. Reading them in the order they lie in is much quicker
-    /// than missing the cache for each in [`set_body`](Self::set_body). It changes no result.
-    pub fn preload(&self) {
-        self.moving.values().for_each(|(tick, body)| _ = black_box((*tick, body.position)));
+    /// Reads what [`set_body`](Self::set_body) will look up for these, so that the waits for memory overlap.
+    pub fn warm(&self, ids: impl Iterator<Item = BodyId>) {
+        let known = ids.filter_map(|id| self.moving.get(&id));
+        std::hint::black_box(known.fold(0, |sum, it| sum ^ it.tick ^ it.body.id.0 ^ u64::from(it.body.data.is_some())));
     }
 
     /// # Panics
@@ -73,39 +88,40 @@ impl Publisher {
             body.data.as_ref().is_none_or(|data| data.len() <= MAX_BODY_DATA_BYTES),
             "a body's data is over 64 KiB"
         );
-        let tick = self.frame.tick;
-        let now = self.grid.under(body.bounds());
-        // The sectors that listed it a tick ago and will go on doing so unless told otherwise.
-        let mut listed = None;
-        let (home, other) = if body.velocity == Vec2::ZERO {
-            (&mut self.resting, &mut self.moving)
-        } else {
-            (&mut self.moving, &mut self.resting)
+        let (tick, id, now) = (self.frame.tick, body.id, self.grid.under(body.bounds()));
+        let (home, other, arrival) = match body.moves() {
+            true => (&mut self.moving, &mut self.resting, Part::NewMover),
+            false => (&mut self.resting, &mut self.moving, Part::NewRester),
         };
-        if let Some((then, old)) = home.insert(body.id, (tick, body.clone())).or_else(|| other.remove(&body.id)) {
-            let (before, foretold) = (old.advanced(tick - then - 1), old.advanced(tick - then));
-            let was = self.grid.under(before.bounds());
-            if foretold == body {
-                if was == now {
-                    return;
-                }
-                listed = Some(was);
-            } else {
-                let would_be = self.grid.under(foretold.bounds());
-                for place in was.sectors().filter(|&place| would_be.contains(place) && !now.contains(place)) {
-                    self.tell(place, body.id, None);
-                }
+        let known = Known { tick, sectors: now, body: body.clone() };
+        let Some(old) = home.insert(id, known).or_else(|| other.remove(&id)) else {
+            now.sectors().for_each(|place| self.tell(place, arrival, id, true));
+            return self.told.push(body);
+        };
+        let (was, part, mut foretold) = (old.sectors, part_of(&old.body), old.body);
+        foretold.position = foretold.position.advanced(foretold.velocity, tick - old.tick);
+        let is_as_foretold = foretold == body;
+        if was == now {
+            if is_as_foretold {
+                return;
             }
+            now.sectors().for_each(|place| self.tell(place, part, id, true));
+            return self.told.push(body);
         }
-        for place in now.sectors().filter(|&place| !listed.is_some_and(|view: View| view.contains(place))) {
-            self.tell(place, body.id, Some(&body));
+        // A sector drops by itself a body whose straight line leaves it.
+        let would_be = self.grid.under(foretold.bounds());
+        for place in was.sectors().filter(|&place| would_be.contains(place) && !now.contains(place)) {
+            self.tell(place, part, id, false);
         }
+        for place in now.sectors().filter(|&place| !(is_as_foretold && was.contains(place))) {
+            self.tell(place, if was.contains(place) { part } else { arrival }, id, true);
+        }
+        self.told.push(body);
     }
 
     pub fn remove_body(&mut self, id: BodyId) {
-        if let Some((then, old)) = self.moving.remove(&id).or_else(|| self.resting.remove(&id)) {
-            let before = old.advanced((self.frame.tick - then).saturating_sub(1));
-            self.grid.under(before.bounds()).sectors().for_each(|place| self.tell(place, id, None));
+        if let Some(old) = self.moving.remove(&id).or_else(|| self.resting.remove(&id)) {
+            old.sectors.sectors().for_each(|place| self.tell(place, part_of(&old.body), id, false));
         }
     }
 
@@ -143,20 +159,27 @@ impl Publisher {
     }
 
     /// Ends the tick.
+    ///
+    /// # Panics
+    /// If a body was told of twice, or the bodies in one sector take more than 64 MiB.
     pub fn finish(&mut self) -> Frame {
         let next = Frame::empty(self.frame.run, self.frame.tick + 1);
         let mut frame = std::mem::replace(&mut self.frame, next);
-        let mut bytes = Vec::new();
-        self.with_news.sort_unstable();
-        for index in take(&mut self.with_news) {
-            let news = &mut self.news[index];
-            news.sort_unstable_by_key(|(id, _)| *id);
-            let site = Site::new(&self.grid, self.grid.place(index));
-            self.sectors[index].write_change(site, frame.tick, news, &mut bytes);
-            frame.sectors.push((index as u32, bytes.len() as u32));
+        let (mut bytes, mut news) = (Vec::with_capacity(4 * self.words.len()), Vec::new());
+        frame.sectors.reserve(self.words.len().min(self.sectors.len()));
+        self.words
+            .sort_unstable_by_key(|it| u128::from(it.sector) << 72 | (it.part as u128) << 64 | u128::from(it.id.0));
+        for words in self.words.chunk_by(|a, b| a.sector == b.sector) {
+            let index = usize::from(words[0].sector);
             news.clear();
+            news.extend(words.iter().map(|word| (word.part, word.id, self.told.get(word.told as usize))));
+            let site = Site::new(&self.grid, self.grid.place(index));
+            self.sectors[index].write_change(site, frame.tick, &news, &mut bytes).expect("a sector can be encoded");
+            frame.sectors.push((index as u32, bytes.len() as u32));
         }
         frame.sector_bytes = bytes.into();
+        self.words.clear();
+        self.told.clear();
 
         self.recent_events.extend(frame.events.iter().cloned());
         let oldest = frame.tick.saturating_sub(RECENT_EVENT_SECONDS * u64::from(self.manifest.tick_rate));

@@ -36,6 +36,11 @@ pub const HOLD: u64 = 1;
 pub const FULL: u64 = 2;
 pub const CATCH_UP: u64 = 3;
 
+#[inline]
+pub fn code(sectors_skipped: usize, operation: u64) -> u64 {
+    sectors_skipped as u64 * 4 + operation
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Start {
     pub room: String,

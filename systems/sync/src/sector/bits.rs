@@ -5,9 +5,40 @@
 
 use crate::Malformed;
 
+/// The most bits that are written or read at once.
+const WORD: u32 = 32;
+
+pub fn zigzag(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)) as u32
+}
+
+pub fn unzigzag(value: u32) -> i32 {
+    (value >> 1) as i32 ^ -((value & 1) as i32)
+}
+
+fn low(value: u64, count: u32) -> u64 {
+    value & ((1 << count) - 1)
+}
+
+/// Bits that were written once, to be copied into many streams.
+#[derive(Debug, Clone, Default)]
+pub struct Recorded {
+    words: Vec<u8>,
+    rest: (u64, u32),
+}
+
+impl Recorded {
+    pub fn of(write: impl FnOnce(&mut BitWriter)) -> Self {
+        let mut words = Vec::new();
+        let mut bits = BitWriter::new(&mut words);
+        write(&mut bits);
+        Self { rest: (bits.pending, bits.pending_bits), words }
+    }
+}
+
 pub struct BitWriter<'a> {
     out: &'a mut Vec<u8>,
-    pending: u128,
+    pending: u64,
     pending_bits: u32,
 }
 
@@ -16,37 +47,61 @@ impl<'a> BitWriter<'a> {
         Self { out, pending: 0, pending_bits: 0 }
     }
 
-    /// The low `count` bits of `value`; at most 64.
+    /// The low `count` bits of `value`; at most 32.
+    #[inline]
     pub fn bits(&mut self, value: u64, count: u32) {
-        self.pending |= (u128::from(value) & ((1 << count) - 1)) << self.pending_bits;
+        self.pending |= low(value, count) << self.pending_bits;
         self.pending_bits += count;
-        if self.pending_bits >= 64 {
-            self.out.extend_from_slice(&(self.pending as u64).to_le_bytes());
-            self.pending >>= 64;
-            self.pending_bits -= 64;
+        if self.pending_bits >= WORD {
+            self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            self.pending >>= WORD;
+            self.pending_bits -= WORD;
         }
     }
 
+    #[inline]
     pub fn flag(&mut self, set: bool) -> bool {
         self.bits(set.into(), 1);
         set
     }
 
+    /// `k` is under 16.
+    #[inline]
     pub fn unsigned(&mut self, value: u64, k: u32) {
-        let sum = u128::from(value) + (1 << k);
+        if value >= 1 << 15 {
+            return self.large(value, k);
+        }
+        let sum = value + (1 << k);
         let top = sum.ilog2();
-        self.bits(0, top - k);
-        self.bits(1, 1);
-        self.bits(sum as u64, top);
+        self.bits((sum << 1 | 1) << (top - k), 2 * top - k + 1);
     }
 
+    #[inline(never)]
+    fn large(&mut self, value: u64, k: u32) {
+        let sum = u128::from(value) + (1 << k);
+        let top = sum.ilog2();
+        for (value, count) in [(0, top - k), (1, 1), (sum as u64, top)] {
+            self.bits(value, count.min(WORD));
+            self.bits(value >> WORD, count.saturating_sub(WORD));
+        }
+    }
+
+    #[inline]
     pub fn signed(&mut self, value: i32, k: u32) {
-        self.unsigned(u64::from(((value << 1) ^ (value >> 31)) as u32), k);
+        self.unsigned(zigzag(value).into(), k);
+    }
+
+    pub fn replay(&mut self, recorded: &Recorded) {
+        recorded.words.as_chunks().0.iter().for_each(|word| self.bits(u32::from_le_bytes(*word).into(), WORD));
+        self.bits(recorded.rest.0, recorded.rest.1);
     }
 
     /// Pads with zeros to a whole byte.
+    #[inline]
     pub fn finish(self) {
-        self.out.extend_from_slice(&self.pending.to_le_bytes()[..self.pending_bits.div_ceil(8) as usize]);
+        let length = self.out.len() + self.pending_bits.div_ceil(8) as usize;
+        self.out.extend_from_slice(&(self.pending as u32).to_le_bytes());
+        self.out.truncate(length);
     }
 }
 
@@ -60,18 +115,19 @@ impl<'a> BitReader<'a> {
         Self { bytes, at_bit: 0 }
     }
 
-    /// At least the next 120 bits, with zeros past the end.
-    fn peek(&self) -> u128 {
+    /// At least the next 57 bits, with zeros past the end.
+    #[inline]
+    pub fn peek(&self) -> u64 {
         let rest = &self.bytes[self.at_bit / 8..];
-        let window = rest.first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; 16];
-            padded[..rest.len()].copy_from_slice(rest);
-            padded
-        });
-        u128::from_le_bytes(window) >> (self.at_bit % 8)
+        let window = match rest.first_chunk() {
+            Some(window) => u64::from_le_bytes(*window),
+            None => rest.iter().rfold(0, |window, &byte| window << 8 | u64::from(byte)),
+        };
+        window >> (self.at_bit % 8)
     }
 
-    fn skip(&mut self, count: u32) -> Result<(), Malformed> {
+    #[inline]
+    pub fn skip(&mut self, count: u32) -> Result<(), Malformed> {
         let next = self.at_bit + count as usize;
         if next > self.bytes.len() * 8 {
             return Err(Malformed("a sector is cut short"));
@@ -80,34 +136,72 @@ impl<'a> BitReader<'a> {
         Ok(())
     }
 
+    /// At most 32.
+    #[inline]
     pub fn bits(&mut self, count: u32) -> Result<u64, Malformed> {
-        let value = self.peek() & ((1 << count) - 1);
-        self.skip(count)?;
-        Ok(value as u64)
+        let value = low(self.peek(), count);
+        self.skip(count).map(|()| value)
     }
 
+    #[inline]
     pub fn flag(&mut self) -> Result<bool, Malformed> {
         Ok(self.bits(1)? == 1)
     }
 
+    #[inline]
     pub fn unsigned<T: TryFrom<u64>>(&mut self, k: u32) -> Result<T, Malformed> {
-        const TOO_LARGE: Malformed = Malformed("a number in a sector is too large");
-        let zeros = self.peek().trailing_zeros();
-        if zeros + k > 64 {
-            return Err(TOO_LARGE);
-        }
-        self.skip(zeros + 1)?;
-        let sum = (1 << (zeros + k)) | u128::from(self.bits(zeros + k)?);
-        u64::try_from(sum - (1 << k)).ok().and_then(|value| T::try_from(value).ok()).ok_or(TOO_LARGE)
+        let window = self.peek();
+        let zeros = window.trailing_zeros();
+        let value = if zeros < 16 {
+            self.skip(2 * zeros + k + 1)?;
+            Some(low(window >> (zeros + 1), zeros + k) + (((1 << zeros) - 1) << k))
+        } else {
+            self.large(k)?
+        };
+        value.and_then(|value| T::try_from(value).ok()).ok_or(Malformed("a number in a sector is too large"))
     }
 
+    #[inline(never)]
+    fn large(&mut self, k: u32) -> Result<Option<u64>, Malformed> {
+        let mut top = k;
+        while !self.flag()? {
+            top += 1;
+            if top > 64 {
+                return Ok(None);
+            }
+        }
+        let below = self.bits(top.min(WORD))? | self.bits(top.saturating_sub(WORD))? << WORD;
+        Ok(u64::try_from((1 << top | u128::from(below)) - (1 << k)).ok())
+    }
+
+    #[inline]
     pub fn signed(&mut self, k: u32) -> Result<i32, Malformed> {
-        let zigzag: u32 = self.unsigned(k)?;
-        Ok((zigzag >> 1) as i32 ^ -((zigzag & 1) as i32))
+        self.unsigned(k).map(unzigzag)
     }
 
     /// The bytes after the last one read from.
     pub fn finish(self) -> &'a [u8] {
         &self.bytes[self.at_bit.div_ceil(8)..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_read_back_from_any_place_in_a_byte() {
+        let values = Vec::from_iter((0..64).flat_map(|top| [(1 << top) - 1, 1 << top]).chain([u64::MAX]));
+        for (k, lead) in (0..16).flat_map(|k| (0..8).map(move |lead| (k, lead))) {
+            let mut bytes = Vec::new();
+            let mut writer = BitWriter::new(&mut bytes);
+            writer.bits(0, lead);
+            writer.replay(&Recorded::of(|bits| values.iter().for_each(|&value| bits.unsigned(value, k))));
+            writer.finish();
+            let mut reader = BitReader::new(&bytes);
+            reader.skip(lead).unwrap();
+            assert_eq!(Vec::from_iter(values.iter().map(|_| reader.unsigned::<u64>(k).unwrap())), values);
+            assert!(reader.finish().is_empty());
+        }
     }
 }

@@ -1,23 +1,28 @@
 //! One sector's bodies, and the change that takes them from one tick to the next.
 //!
+//! A sector has two lists, each in order of id: the bodies that move, and those at rest. Most changes concern only the
+//! first, which is short, and never touch the second.
+//!
 //! ```text
-//! change   u(0) edits    each: u(1) bodies skipped in the old list, then an edit
-//!          u(0) entries  each: an entry, in rising order of id
+//! change   items that change bodies, through the list that moves and on through the one at rest
+//!          entries that move; entries at rest, or an end
 //!          zeros up to a whole byte
 //! ```
 //!
-//! Applying a change: make the edits; move every body by its velocity; drop those that no longer overlap the
-//! sector; add the entries. So a body on a straight line costs nothing, even when it leaves. A sector's full
-//! encoding is the change that fills an empty one. `fields.rs` has the layout of an edit and an entry.
+//! Applying a change: change the bodies; move every one by its velocity; drop those that no longer overlap the
+//! sector; add the entries; put those that have started or stopped in their new list. So a body on a straight line
+//! costs nothing, even when it leaves. A sector's full encoding is the change that fills an empty one. `item.rs` has
+//! the layout of the items, and `fields.rs` that of an edit and an entry.
 
 mod bits;
 mod fields;
+mod item;
+mod list;
 
 use crate::{Body, BodyId, Malformed, Rect, SectorGrid, Tick, Vec2};
-use bits::{BitReader, BitWriter};
-
-/// The most that one sector may take in a reader's memory.
-const MAX_SECTOR_BYTES: usize = 64 << 20;
+use bits::{BitReader, BitWriter, Recorded};
+use item::Item;
+use list::List;
 
 /// Where a sector lies.
 #[derive(Clone, Copy)]
@@ -29,141 +34,205 @@ pub struct Site {
 }
 
 impl Site {
+    #[inline]
     pub fn new(grid: &SectorGrid, place: (u16, u16)) -> Self {
         let offset_bits = (grid.side() as u32).next_power_of_two().ilog2();
         Self { bounds: grid.bounds(place), corner: grid.corner(place), offset_bits }
     }
 }
 
-/// The bodies that overlap one sector, in order of id. They are only moved when they are changed or read.
-#[derive(Debug, Clone, Default)]
-pub struct Sector {
-    /// The tick at which `bodies` are exact.
-    tick: Tick,
-    bodies: Vec<Body>,
-    weight_bytes: usize,
+/// Where a body's news goes in a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Moving,
+    Resting,
+    NewMover,
+    NewRester,
 }
 
-fn weight_bytes(body: &Body) -> usize {
-    size_of::<Body>() + body.data.as_ref().map_or(0, |data| data.len())
+/// A body that is not as its straight line foretold: `None` if it is to go.
+pub type News<'a> = (Part, BodyId, Option<&'a Body>);
+
+/// The bodies that overlap one sector. They are only moved when they are changed or read.
+#[derive(Debug, Clone, Default)]
+pub struct Sector {
+    /// The tick at which the bodies are exact.
+    tick: Tick,
+    moving: List,
+    resting: List,
+    /// The part of the full encoding that is at rest, until that changes.
+    resters: Option<Box<Recorded>>,
 }
 
 impl Sector {
-    /// The bodies at `tick`, if nothing changes before then.
-    pub fn bodies_at(&self, site: Site, tick: Tick) -> impl Iterator<Item = Body> {
+    fn movers_at(&self, site: Site, tick: Tick) -> impl Iterator<Item = Body> {
         let ticks = tick.saturating_sub(self.tick);
-        self.bodies.iter().map(move |body| body.advanced(ticks)).filter(move |body| body.bounds().overlaps(site.bounds))
+        let moved = self.moving.bodies.iter().map(move |body| body.advanced(ticks));
+        moved.filter(move |body| body.bounds().overlaps(site.bounds))
+    }
+
+    /// The bodies at `tick`, in order of id, if nothing changes before then.
+    pub fn bodies_at(&self, site: Site, tick: Tick) -> impl Iterator<Item = Body> {
+        let (mut moving, mut resting) = (self.movers_at(site, tick).peekable(), self.resting.bodies.iter().peekable());
+        std::iter::from_fn(move || {
+            moving.next_if(|it| resting.peek().is_none_or(|other| it.id < other.id)).or_else(|| resting.next().cloned())
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.bodies.is_empty()
+        self.is_still() && self.resting.bodies.is_empty()
     }
 
     pub fn is_still(&self) -> bool {
-        self.bodies.iter().all(|body| body.velocity == Vec2::ZERO)
+        self.moving.bodies.is_empty()
     }
 
     /// Roughly the memory held, as of the last change.
     pub fn weight_bytes(&self) -> usize {
-        self.weight_bytes
+        self.moving.weight_bytes + self.resting.weight_bytes
     }
 
-    /// A line that has left a box never comes back to it, so many ticks can be taken in one step.
-    fn advance_to(&mut self, site: Site, tick: Tick) {
-        let ticks = tick.saturating_sub(self.tick);
-        self.tick = tick;
+    /// Makes ready for the change that leads to `tick`. A line that has left a box never comes back to it, so many
+    /// ticks can be taken in one step.
+    #[inline]
+    fn approach(&mut self, site: Site, tick: Tick) {
+        let ticks = tick.saturating_sub(1).saturating_sub(std::mem::replace(&mut self.tick, tick));
         if ticks > 0 {
-            self.bodies.retain_mut(|body| {
-                if body.velocity == Vec2::ZERO {
-                    return true;
-                }
+            self.moving.bodies.retain_mut(|body| {
                 body.position = body.position.advanced(body.velocity, ticks);
                 body.bounds().overlaps(site.bounds)
             });
         }
     }
 
+    fn list(&mut self, moves: bool) -> &mut List {
+        if moves {
+            return &mut self.moving;
+        }
+        self.resters = None;
+        &mut self.resting
+    }
+
+    #[inline]
+    fn settle(&mut self, strays: Vec<Body>) -> Result<(), Malformed> {
+        strays.into_iter().try_for_each(|body| self.list(body.moves()).add(body))?;
+        self.moving.sort();
+        self.resting.sort();
+        Ok(())
+    }
+
+    fn write_resters(&self, bits: &mut BitWriter, site: Site) {
+        let bodies = &self.resting.bodies;
+        if bodies.is_empty() { Item::End } else { Item::Resters(bodies.len()) }.write(bits);
+        for (index, body) in bodies.iter().enumerate() {
+            fields::write_entry(bits, site, bodies[..index].last(), body);
+        }
+    }
+
+    /// Makes [`write_full`](Self::write_full) cheap, for as long as nothing at rest changes.
+    pub fn record_resters(&mut self, site: Site) {
+        if self.resters.is_none() {
+            self.resters = Some(Recorded::of(|bits| self.write_resters(bits, site)).into());
+        }
+    }
+
     pub fn write_full(&self, site: Site, tick: Tick, out: &mut Vec<u8>) {
-        let bodies: Vec<Body> = self.bodies_at(site, tick).collect();
-        let mut bits = BitWriter::new(out);
-        bits.unsigned(0, 0);
-        fields::write_entries(&mut bits, site, bodies.iter());
+        let (mut bits, mut before) = (BitWriter::new(out), None);
+        for body in self.movers_at(site, tick) {
+            Item::Mover.write(&mut bits);
+            fields::write_entry(&mut bits, site, before.as_ref(), &body);
+            before = Some(body);
+        }
+        match &self.resters {
+            Some(resters) => bits.replay(resters),
+            None => self.write_resters(&mut bits, site),
+        }
         bits.finish();
     }
 
-    /// Writes and makes the change that leads to `tick`. `news` is in order of id, and holds each body that is not
-    /// as its straight line foretold: `None` if it is to go.
-    pub fn write_change(&mut self, site: Site, tick: Tick, news: &[(BodyId, Option<Body>)], out: &mut Vec<u8>) {
-        self.advance_to(site, tick.saturating_sub(1));
-        let start = out.len();
-        let find = |id: &BodyId| self.bodies.binary_search_by_key(id, |body| body.id).ok();
-        let edits = news.iter().filter_map(|(id, body)| Some((find(id)?, body)));
-        let entries = news.iter().filter(|(id, _)| find(id).is_none()).filter_map(|(_, body)| body.as_ref());
-
-        let mut bits = BitWriter::new(out);
-        bits.unsigned(edits.clone().count() as u64, 0);
-        let mut next = 0;
-        for (index, body) in edits {
-            bits.unsigned((index - next) as u64, 1);
-            fields::write_edit(&mut bits, &self.bodies[index], body.as_ref());
-            next = index + 1;
+    /// Writes and makes the change that leads to `tick`. `news` is in order of part, and then of id.
+    pub fn write_change(
+        &mut self,
+        site: Site,
+        tick: Tick,
+        mut news: &[News],
+        out: &mut Vec<u8>,
+    ) -> Result<(), Malformed> {
+        self.approach(site, tick);
+        let (mut bits, mut strays, mut skipped) = (BitWriter::new(out), Vec::new(), 0);
+        for moves in [true, false] {
+            if moves || news.first().is_some_and(|(part, ..)| *part == Part::Resting) {
+                self.list(moves).sweep(site, moves, &mut strays, |body| match news {
+                    [(Part::Moving | Part::Resting, id, new), rest @ ..] if *id == body.id => {
+                        news = rest;
+                        Ok(item::write_change(&mut bits, std::mem::take(&mut skipped), body, *new))
+                    }
+                    _ => {
+                        (skipped, body.position) = (skipped + 1, body.position + body.velocity);
+                        Ok(true)
+                    }
+                })?;
+            }
         }
-        fields::write_entries(&mut bits, site, entries);
+        let mut has_resters = false;
+        for (at, news_of_one) in news.iter().enumerate() {
+            let &(Part::NewMover | Part::NewRester, _, Some(body)) = news_of_one else { return Err(ASTRAY) };
+            if body.moves() {
+                Item::Mover.write(&mut bits);
+            } else if !std::mem::replace(&mut has_resters, true) {
+                Item::Resters(news.len() - at).write(&mut bits);
+            }
+            let list = self.list(body.moves());
+            fields::write_entry(&mut bits, site, list.bodies.last(), body);
+            list.add(body.clone())?;
+        }
+        if !has_resters {
+            Item::End.write(&mut bits);
+        }
         bits.finish();
-        // Reading it back keeps the writer's copy the same as every reader's.
-        self.apply(site, tick, &mut &out[start..]).expect("the bodies in one sector must take less than 64 MiB");
+        self.settle(strays)
     }
 
     /// Makes the change at the front of `bytes`, which leads to `tick`, and moves past it. After an error the
     /// sector's contents mean nothing.
     pub fn apply(&mut self, site: Site, tick: Tick, bytes: &mut &[u8]) -> Result<(), Malformed> {
-        self.advance_to(site, tick.saturating_sub(1));
-        self.tick = tick;
-        let mut bits = BitReader::new(bytes);
-        let mut weight = 0;
-        let mut weigh = |body: &Body| {
-            weight += weight_bytes(body);
-            if weight > MAX_SECTOR_BYTES { Err(Malformed("a sector is too large")) } else { Ok(()) }
-        };
-
-        let mut edits_left: usize = bits.unsigned(0)?;
-        let mut skip: usize = if edits_left > 0 { bits.unsigned(1)? } else { 0 };
-        let mut kept = 0;
-        for index in 0..self.bodies.len() {
-            let body = &mut self.bodies[index];
-            let stays = if edits_left > 0 && skip == 0 {
-                let stays = fields::read_edit(&mut bits, body)?;
-                edits_left -= 1;
-                skip = if edits_left > 0 { bits.unsigned(1)? } else { 0 };
-                stays
-            } else {
-                skip = skip.saturating_sub(1);
-                body.position = body.position + body.velocity;
-                true
-            };
-            if stays && body.bounds().overlaps(site.bounds) {
-                weigh(body)?;
-                if kept != index {
-                    self.bodies.swap(kept, index);
-                }
-                kept += 1;
+        self.approach(site, tick);
+        let (mut bits, mut strays) = (BitReader::new(bytes), Vec::new());
+        let mut item = Item::read(&mut bits)?;
+        for moves in [true, false] {
+            if moves || matches!(item, Item::Change(..)) {
+                self.list(moves).sweep(site, moves, &mut strays, |body| {
+                    match &mut item {
+                        Item::Change(0, way) => {
+                            let stays = item::read_change(&mut bits, *way, body)?;
+                            item = Item::read(&mut bits)?;
+                            return Ok(stays);
+                        }
+                        Item::Change(skipped, _) => *skipped -= 1,
+                        _ => {}
+                    }
+                    body.position = body.position + body.velocity;
+                    Ok(true)
+                })?;
             }
         }
-        if edits_left > 0 {
-            return Err(Malformed("an edit names a body that the sector lacks"));
+        while item == Item::Mover {
+            self.read_entry(&mut bits, site, true)?;
+            item = Item::read(&mut bits)?;
         }
-        self.bodies.truncate(kept);
-
-        for _ in 0..bits.unsigned::<u32>(0)? {
-            let body = fields::read_entry(&mut bits, site, self.bodies[kept..].last())?;
-            weigh(&body)?;
-            self.bodies.push(body);
+        match item {
+            Item::Resters(count) => (0..count).try_for_each(|_| self.read_entry(&mut bits, site, false))?,
+            Item::End => {}
+            _ => return Err(ASTRAY),
         }
-        if self.bodies.len() > kept {
-            self.bodies.sort_by_key(|body| body.id);
-        }
-        self.weight_bytes = weight;
         *bytes = bits.finish();
-        Ok(())
+        self.settle(strays)
+    }
+
+    fn read_entry(&mut self, bits: &mut BitReader, site: Site, moves: bool) -> Result<(), Malformed> {
+        let list = self.list(moves);
+        list.add(fields::read_entry(bits, site, list.bodies.last(), moves)?)
     }
 }
+
+const ASTRAY: Malformed = Malformed("a change names a body that the sector lacks");

@@ -21,6 +21,10 @@ pub struct Pace {
     credited_at: Duration,
     /// The smoothed round trip, the wait for the ack included, and how much it varies.
     round_trip: Option<(Duration, Duration)>,
+    /// How much later a piece may arrive than one sent after it, without being lost.
+    pub reordering: Duration,
+    /// How long to wait for an ack, with no other sign, before sending a piece again.
+    pub patience: Duration,
     least_round_trip: Duration,
     loss: f64,
     reviewed_at: Duration,
@@ -50,6 +54,8 @@ impl Pace {
             credit: 0.0,
             credited_at: now,
             round_trip: None,
+            reordering: Duration::ZERO,
+            patience: Duration::from_millis(500),
             least_round_trip: Duration::MAX,
             loss: 0.0,
             reviewed_at: now,
@@ -67,9 +73,11 @@ impl Pace {
     }
 
     pub fn credit(&mut self, now: Duration) -> f64 {
-        let earned = now.saturating_sub(self.credited_at).as_secs_f64() * self.rate;
-        self.credited_at = now;
-        self.credit = (self.credit + earned).min(self.most_credit());
+        if now != self.credited_at {
+            let earned = now.saturating_sub(self.credited_at).as_secs_f64() * self.rate;
+            (self.credited_at, self.credit) = (now, self.credit + earned);
+        }
+        self.credit = self.credit.min(self.most_credit());
         self.credit
     }
 
@@ -84,10 +92,12 @@ impl Pace {
     pub fn on_round_trip(&mut self, sample: Duration) {
         self.least_round_trip = self.least_round_trip.min(sample);
         self.tally.least_round_trip = Some(self.tally.least_round_trip.map_or(sample, |least| least.min(sample)));
-        self.round_trip = Some(match self.round_trip {
+        let (mean, spread) = *self.round_trip.insert(match self.round_trip {
             None => (sample, sample / 2),
             Some((mean, spread)) => ((mean * 7 + sample) / 8, (spread * 3 + mean.abs_diff(sample)) / 4),
         });
+        self.reordering = (spread / 2).min(Duration::from_millis(50));
+        self.patience = mean + spread * 4 + Duration::from_millis(150);
     }
 
     /// A piece has arrived.
@@ -133,16 +143,5 @@ impl Pace {
             ..0.2 => 2,
             _ => 3,
         }
-    }
-
-    /// How much later a piece may arrive than one sent after it, without being lost.
-    pub fn reordering(&self) -> Duration {
-        self.round_trip.map_or(Duration::ZERO, |(_, spread)| spread / 2).min(Duration::from_millis(50))
-    }
-
-    /// How long to wait for an ack, with no other sign, before sending a piece again.
-    pub fn patience(&self) -> Duration {
-        self.round_trip
-            .map_or(Duration::from_millis(500), |(mean, spread)| mean + spread * 4 + Duration::from_millis(150))
     }
 }

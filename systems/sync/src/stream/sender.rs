@@ -5,13 +5,18 @@ use crate::{Allowance, Malformed, varint};
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// What renet and the transport add to a packet, near enough. Budgets count it.
-const PACKET_OVERHEAD_BYTES: usize = 28;
+/// What the link and the transport add to a packet, near enough. Budgets count it.
+const PACKET_OVERHEAD_BYTES: usize = 22;
 /// A piece's sequence number and length, at their longest.
 const MAX_PIECE_HEAD_BYTES: usize = 12;
 
+/// An empty sender keeps room for this many bytes and pieces. What a burst took beyond that is given back.
+const KEPT: (usize, usize) = (4096, 32);
+
 struct Piece {
-    bytes: Vec<u8>,
+    /// How many bytes the stream has before it.
+    offset: u64,
+    length: u16,
     goes_on: bool,
     first_sent: Duration,
     last_sent: Duration,
@@ -28,12 +33,17 @@ pub struct Sender {
     /// The sequence number of the first of `pieces`.
     base: u64,
     pieces: VecDeque<Piece>,
+    /// The bytes of `pieces`, and how many the stream had before them.
+    bytes: VecDeque<u8>,
+    offset: u64,
     /// How many of `pieces` have been sent.
     sent: usize,
     unsent_bytes: usize,
     /// When the latest piece known to have arrived was sent.
     arrived_until: Duration,
     rescued: u64,
+    /// Whether the last packet had no room for a lost piece.
+    was_full: bool,
     pace: Pace,
 }
 
@@ -43,10 +53,13 @@ impl Sender {
             stream: 0,
             base: 0,
             pieces: VecDeque::new(),
+            bytes: VecDeque::new(),
+            offset: 0,
             sent: 0,
             unsent_bytes: 0,
             arrived_until: Duration::ZERO,
             rescued: 0,
+            was_full: false,
             pace: Pace::new(now, budget_bytes_per_second),
         }
     }
@@ -60,6 +73,7 @@ impl Sender {
     pub fn restart(&mut self) {
         self.stream += 1;
         self.pieces.clear();
+        self.bytes.clear();
         (self.base, self.sent, self.unsent_bytes, self.rescued) = (0, 0, 0, 0);
     }
 
@@ -76,11 +90,11 @@ impl Sender {
 
     pub fn push(&mut self, update: &[u8]) {
         self.unsent_bytes += update.len();
-        let mut chunks = update.chunks(MAX_PIECE_BYTES).peekable();
-        while let Some(chunk) = chunks.next() {
+        for start in (0..update.len()).step_by(MAX_PIECE_BYTES) {
             self.pieces.push_back(Piece {
-                bytes: chunk.to_vec(),
-                goes_on: chunks.peek().is_some(),
+                offset: self.offset + (self.bytes.len() + start) as u64,
+                length: (update.len() - start).min(MAX_PIECE_BYTES) as u16,
+                goes_on: update.len() - start > MAX_PIECE_BYTES,
                 first_sent: Duration::ZERO,
                 last_sent: Duration::ZERO,
                 resends: 0,
@@ -88,6 +102,12 @@ impl Sender {
                 acked: false,
             });
         }
+        self.bytes.extend(update);
+    }
+
+    /// The ack of a receiver that has all that was sent.
+    pub fn whole_ack(&self) -> Ack {
+        Ack { next: self.base + self.sent as u64, later: 0, rescued: self.rescued }
     }
 
     pub fn on_ack(&mut self, now: Duration, ack: Ack) -> Result<(), Malformed> {
@@ -101,7 +121,7 @@ impl Sender {
                 piece.acked = true;
                 self.pace.on_delivery(
                     now,
-                    piece.bytes.len() + PACKET_OVERHEAD_BYTES,
+                    usize::from(piece.length) + PACKET_OVERHEAD_BYTES,
                     piece.first_sent,
                     piece.resends > 0,
                 );
@@ -115,25 +135,49 @@ impl Sender {
         }
         self.pace.review(now, ack.rescued.saturating_sub(self.rescued));
         self.rescued = self.rescued.max(ack.rescued);
-        while self.pieces.pop_front_if(|piece| piece.acked).is_some() {
-            self.base += 1;
-            self.sent -= 1;
-        }
+        self.forget_acked();
         Ok(())
     }
 
+    fn forget_acked(&mut self) {
+        let mut length = 0;
+        while let Some(piece) = self.pieces.pop_front_if(|piece| piece.acked) {
+            length += usize::from(piece.length);
+            self.base += 1;
+            self.sent -= 1;
+        }
+        self.bytes.drain(..length);
+        self.offset += length as u64;
+        if self.bytes.capacity() > KEPT.0.max(4 * self.bytes.len()) {
+            self.bytes.shrink_to(KEPT.0.max(2 * self.bytes.len()));
+            self.pieces.shrink_to(KEPT.1);
+        }
+    }
+
+    /// Whether a poll right after another could give a packet.
+    pub fn has_more(&self) -> bool {
+        self.sent < self.pieces.len() || self.was_full
+    }
+
     /// The next packet, if one is due and paid for: lost pieces first, then new ones, then copies.
-    pub fn poll(&mut self, now: Duration) -> Option<Vec<u8>> {
+    /// It is made in `scratch`.
+    pub fn poll<'a>(&mut self, now: Duration, scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+        self.was_full = false;
         if self.pieces.is_empty() || self.pace.credit(now) <= 0.0 {
             return None;
         }
-        let mut packet = Packet { stream: self.stream, bytes: Vec::new() };
-        let (reordering, patience) = (self.pace.reordering(), self.pace.patience());
-        for (sequence, piece) in (self.base..).zip(self.pieces.range_mut(..self.sent)) {
+        scratch.clear();
+        let mut packet = Packet { stream: self.stream, bytes: scratch, source: &self.bytes, offset: self.offset };
+        let (reordering, patience) = (self.pace.reordering, self.pace.patience);
+        let may_have_lost =
+            self.pieces[0].first_sent + reordering < self.arrived_until || self.pieces[0].first_sent + patience <= now;
+        let doubted = if may_have_lost { self.sent } else { 0 };
+        for (sequence, piece) in (self.base..).zip(self.pieces.range_mut(..doubted)) {
             let lost = piece.last_sent + reordering < self.arrived_until
                 || piece.last_sent + patience * (1 << piece.resends.min(2)) <= now;
             if lost && !piece.acked {
                 if !packet.add(now, sequence, piece, REPEAT) {
+                    self.was_full = true;
                     break;
                 }
                 piece.resends = piece.resends.saturating_add(1);
@@ -145,7 +189,7 @@ impl Sender {
             && packet.add(now, self.base + self.sent as u64, piece, 0)
         {
             piece.first_sent = now;
-            self.unsent_bytes -= piece.bytes.len();
+            self.unsent_bytes -= usize::from(piece.length);
             self.sent += 1;
         }
         if packet.bytes.is_empty() {
@@ -160,27 +204,34 @@ impl Sender {
             }
         }
         self.pace.spend(packet.bytes.len() + PACKET_OVERHEAD_BYTES);
-        Some(packet.bytes)
+        Some(scratch)
     }
 }
 
-struct Packet {
+struct Packet<'a> {
     stream: u64,
-    bytes: Vec<u8>,
+    bytes: &'a mut Vec<u8>,
+    source: &'a VecDeque<u8>,
+    offset: u64,
 }
 
-impl Packet {
+impl Packet<'_> {
     /// False if the piece does not fit.
     fn add(&mut self, now: Duration, sequence: u64, piece: &mut Piece, repeat: u64) -> bool {
+        let (start, length) = ((piece.offset - self.offset) as usize, usize::from(piece.length));
         if self.bytes.is_empty() {
-            self.bytes.reserve(piece.bytes.len() + 2 * MAX_PIECE_HEAD_BYTES);
-            varint::put(&mut self.bytes, self.stream);
-        } else if self.bytes.len() + MAX_PIECE_HEAD_BYTES + piece.bytes.len() > MAX_MESSAGE_BYTES {
+            varint::put(self.bytes, self.stream);
+        } else if self.bytes.len() + MAX_PIECE_HEAD_BYTES + length > MAX_MESSAGE_BYTES {
             return false;
         }
-        varint::put(&mut self.bytes, sequence);
-        varint::put(&mut self.bytes, piece.bytes.len() as u64 * 4 + repeat + if piece.goes_on { GOES_ON } else { 0 });
-        self.bytes.extend_from_slice(&piece.bytes);
+        varint::put(self.bytes, sequence);
+        varint::put(self.bytes, length as u64 * 4 + repeat + if piece.goes_on { GOES_ON } else { 0 });
+        let (front, back) = self.source.as_slices();
+        let (end, turn) = (start + length, front.len());
+        self.bytes.extend_from_slice(&front[start.min(turn)..end.min(turn)]);
+        if end > turn {
+            self.bytes.extend_from_slice(&back[start.saturating_sub(turn)..end - turn]);
+        }
         piece.last_sent = now;
         true
     }

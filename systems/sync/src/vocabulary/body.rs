@@ -42,8 +42,22 @@ impl Body {
     }
 
     /// The box that decides which sectors list this body.
+    #[inline]
     pub fn bounds(&self) -> Rect {
         Rect::around(self.position, self.size)
+    }
+
+    #[inline]
+    pub(crate) fn moves(&self) -> bool {
+        self.velocity != Vec2::ZERO
+    }
+
+    /// Whether this is `old` a tick later, with no change but to its velocity, if any.
+    #[inline]
+    pub(crate) fn only_turns_from(&self, old: &Self) -> bool {
+        self.position == old.position + self.velocity
+            && (self.size, self.kind, self.owner, self.link) == (old.size, old.kind, old.owner, old.link)
+            && self.data == old.data
     }
 
     /// This body after `ticks` on its straight line.

@@ -48,6 +48,7 @@ impl Vec2 {
         [to_units(self.x), to_units(self.y)]
     }
 
+    #[inline]
     pub fn length_squared(self) -> u64 {
         u64::from(self.x.unsigned_abs()).pow(2) + u64::from(self.y.unsigned_abs()).pow(2)
     }
@@ -57,6 +58,7 @@ impl Vec2 {
         self.length_squared().isqrt() as i64
     }
 
+    #[inline]
     pub fn dot(self, other: Self) -> i64 {
         (i64::from(self.x) * i64::from(other.x)).saturating_add(i64::from(self.y) * i64::from(other.y))
     }
@@ -86,6 +88,7 @@ impl Vec2 {
     }
 
     /// Where this point is after `ticks` steps of `velocity`.
+    #[inline]
     pub fn advanced(self, velocity: Self, ticks: u64) -> Self {
         // Past 2^32 steps any speed has saturated, and up to there the sum fits 64 bits.
         let ticks = ticks.min(u32::MAX.into()) as i64;
@@ -93,10 +96,12 @@ impl Vec2 {
         Self::new(along(self.x, velocity.x), along(self.y, velocity.y))
     }
 
+    #[inline]
     pub fn min(self, other: Self) -> Self {
         Self::new(self.x.min(other.x), self.y.min(other.y))
     }
 
+    #[inline]
     pub fn max(self, other: Self) -> Self {
         Self::new(self.x.max(other.x), self.y.max(other.y))
     }
@@ -104,6 +109,7 @@ impl Vec2 {
 
 impl Add for Vec2 {
     type Output = Self;
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self::new(self.x.saturating_add(other.x), self.y.saturating_add(other.y))
     }
@@ -111,6 +117,7 @@ impl Add for Vec2 {
 
 impl Sub for Vec2 {
     type Output = Self;
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self::new(self.x.saturating_sub(other.x), self.y.saturating_sub(other.y))
     }
@@ -133,22 +140,27 @@ pub struct Rect {
 impl Rect {
     /// The points from `centre - half` up to, but not including, `centre + half`, so that squares laid side by side
     /// do not overlap. With no size, the centre alone.
+    #[inline]
     pub fn around(centre: Vec2, half: i32) -> Self {
         Self { min: centre - Vec2::splat(half.max(0)), max: centre + Vec2::splat(half.max(1) - 1) }
     }
 
+    #[inline]
     pub fn grown(self, margin: i32) -> Self {
         Self { min: self.min - Vec2::splat(margin), max: self.max + Vec2::splat(margin) }
     }
 
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    #[inline]
     pub fn centre(self) -> Vec2 {
         Vec2::new(self.min.x.midpoint(self.max.x), self.min.y.midpoint(self.max.y))
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.min.x <= other.max.x && other.min.x <= self.max.x && self.min.y <= other.max.y && other.min.y <= self.max.y
     }

@@ -1,13 +1,15 @@
 //! A gate's copy of one room, kept up by its frames. Joins and repairs are served from it.
 
 pub mod notices;
+mod strip;
 
 use crate::sector::{Sector, Site};
-use crate::{Frame, Malformed, Manifest, PlayerId, Run, SeatState, SectorGrid, Tick, UserId, varint};
+use crate::{Frame, Malformed, Manifest, PlayerId, Run, SeatState, SectorGrid, Tick, UserId, View, varint};
 use bytes::Bytes;
 use notices::Notices;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+use strip::Strip;
 
 /// How many frames are kept. A sector that is further behind is sent in full.
 const RECENT_FRAMES: usize = 64;
@@ -26,16 +28,15 @@ pub enum Advance {
 #[derive(Default, Clone)]
 struct Slot {
     sector: Sector,
+    changed_at: Tick,
     /// The full encoding, and the tick that it was made at.
     full: Option<(Tick, Bytes)>,
 }
 
-/// A sector's latest change. Kept apart from [`Slot`] so that scanning a view touches little memory.
-#[derive(Default, Clone, Copy)]
-struct Latest {
-    tick: Tick,
-    start: u32,
-    end: u32,
+pub(crate) struct Place {
+    pub state: SeatState,
+    pub changed_at: Tick,
+    pub applied: u64,
 }
 
 pub struct World {
@@ -44,12 +45,11 @@ pub struct World {
     manifest: Manifest,
     grid: SectorGrid,
     slots: Vec<Slot>,
-    latest: Vec<Latest>,
-    latest_bytes: Bytes,
+    strip: Strip,
     /// The sectors of the frames that led to `tick`, without a gap.
     recent: VecDeque<Frame>,
     pub(crate) notices: Notices,
-    seats: FxHashMap<PlayerId, (SeatState, u64)>,
+    pub(crate) seats: FxHashMap<PlayerId, Place>,
     players: FxHashMap<UserId, PlayerId>,
 }
 
@@ -62,17 +62,15 @@ impl World {
             tick: frame.tick,
             manifest,
             grid,
-            slots: vec![Slot::default(); grid.count()],
-            latest: vec![Latest::default(); grid.count()],
-            latest_bytes: Bytes::new(),
+            // For all that is known, every sector changed in this tick.
+            slots: vec![Slot { changed_at: frame.tick, ..Slot::default() }; grid.count()],
+            strip: Strip::new(&grid),
             recent: VecDeque::new(),
             notices: Notices::default(),
             seats: FxHashMap::default(),
             players: FxHashMap::default(),
         };
         world.take_sectors_and_seats(frame)?;
-        // For all that is known, every sector changed in this tick.
-        world.latest.fill(Latest { tick: frame.tick, start: 0, end: 0 });
         world.notices.replace(&frame.notices);
         Ok(world)
     }
@@ -97,6 +95,7 @@ impl World {
         }
         self.tick = frame.tick;
         self.take_sectors_and_seats(frame)?;
+        self.strip.lay_out(frame.changes());
         frame.notices.iter().for_each(|(key, notice)| self.notices.set(*key, notice.as_ref()));
         if self.recent.len() == RECENT_FRAMES {
             self.recent.pop_front();
@@ -107,20 +106,20 @@ impl World {
 
     fn take_sectors_and_seats(&mut self, frame: &Frame) -> Result<(), Malformed> {
         const ASTRAY: Malformed = Malformed("a frame names a sector that the world lacks");
-        let mut start = 0;
-        for (at, &(index, end)) in frame.sectors.iter().enumerate() {
+        let (mut rest, mut next) = (&frame.sector_bytes[..], 0);
+        for &(index, end) in &frame.sectors {
             let index = index as usize;
-            let (slot, mut change) = self.slots.get_mut(index).zip(frame.change_at(at)).ok_or(ASTRAY)?;
-            slot.sector.apply(Site::new(&self.grid, self.grid.place(index)), frame.tick, &mut change)?;
-            slot.full = None;
-            self.latest[index] = Latest { tick: frame.tick, start, end };
-            start = end;
+            let slot = self.slots.get_mut(index).filter(|_| index >= next).ok_or(ASTRAY)?;
+            slot.sector.apply(Site::new(&self.grid, self.grid.place(index)), frame.tick, &mut rest)?;
+            if frame.sector_bytes.len() - rest.len() != end as usize {
+                return Err(Malformed("a sector's change is not as long as its frame says"));
+            }
+            (slot.changed_at, next) = (frame.tick, index + 1);
         }
-        self.latest_bytes = frame.sector_bytes.clone();
 
         for (player, state) in &frame.seats {
             let old = self.seats.remove(player);
-            if let Some((old, _)) = &old
+            if let Some(Place { state: old, .. }) = &old
                 && self.players.get(&old.user) == Some(player)
             {
                 self.players.remove(&old.user);
@@ -130,11 +129,12 @@ impl World {
                     return Err(ASTRAY);
                 }
                 self.players.insert(state.user, *player);
-                self.seats.insert(*player, (state.clone(), old.map_or(0, |(_, applied)| applied)));
+                let applied = old.map_or(0, |old| old.applied);
+                self.seats.insert(*player, Place { state: state.clone(), changed_at: frame.tick, applied });
             }
         }
         for (player, applied) in &frame.applied {
-            self.seats.entry(*player).and_modify(|seat| seat.1 = *applied);
+            self.seats.entry(*player).and_modify(|seat| seat.applied = *applied);
         }
         Ok(())
     }
@@ -157,7 +157,7 @@ impl World {
 
     /// A player's seat, and the number of their last applied input.
     pub fn seat(&self, player: PlayerId) -> Option<(&SeatState, u64)> {
-        self.seats.get(&player).map(|(state, applied)| (state, *applied))
+        self.seats.get(&player).map(|place| (&place.state, place.applied))
     }
 
     /// Whether the changes of every tick after `tick` are at hand.
@@ -167,18 +167,24 @@ impl World {
 
     /// The sector's change in this tick, if it had one.
     pub(crate) fn change(&self, place: (u16, u16)) -> Option<&[u8]> {
-        let Latest { tick, start, end } = self.latest[self.grid.index(place)];
-        (tick == self.tick && end > start).then(|| &self.latest_bytes[start as usize..end as usize])
+        self.strip.change(self.grid.index(place))
+    }
+
+    /// This tick's changes in a view, as an update has them.
+    pub(crate) fn write_changes(&self, view: View, out: &mut Vec<u8>) {
+        self.strip.write(&self.grid, view, out);
     }
 
     /// Made once for all who need it.
     pub(crate) fn full(&mut self, place: (u16, u16)) -> Bytes {
         let slot = &mut self.slots[self.grid.index(place)];
-        if let Some((_, bytes)) = slot.full.as_ref().filter(|(tick, _)| *tick == self.tick || slot.sector.is_still()) {
+        let holds = |tick: Tick| tick == self.tick || tick >= slot.changed_at && slot.sector.is_still();
+        if let Some((_, bytes)) = slot.full.as_ref().filter(|(tick, _)| holds(*tick)) {
             return bytes.clone();
         }
-        let mut bytes = Vec::new();
-        slot.sector.write_full(Site::new(&self.grid, place), self.tick, &mut bytes);
+        let (site, mut bytes) = (Site::new(&self.grid, place), Vec::with_capacity(128));
+        slot.sector.record_resters(site);
+        slot.sector.write_full(site, self.tick, &mut bytes);
         slot.full.insert((self.tick, bytes.into())).1.clone()
     }
 
@@ -186,7 +192,7 @@ impl World {
     pub(crate) fn catch_up(&self, place: (u16, u16), mut stamp: Tick) -> Option<Vec<u8>> {
         let index = self.grid.index(place);
         let mut out = Vec::new();
-        if self.latest[index].tick > stamp {
+        if self.slots[index].changed_at > stamp {
             if !self.remembers(stamp) {
                 return None;
             }

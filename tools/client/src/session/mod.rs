@@ -211,18 +211,16 @@ impl Session {
 
     pub fn receive(&mut self, now: Duration, packet: &[u8]) {
         let Some(mut connection) = self.connection.take() else { return };
-        if connection.link.receive(now, packet).is_ok() {
+        if let Ok(state) = connection.link.receive(now, packet) {
             while let Some(message) = connection.link.take_reliable() {
                 // What cannot be read is a reply that a later version added.
                 if let Ok(reply) = codec::take::<Reply, SMALL>(&mut &message[..]) {
                     self.on_reply(now, &mut connection, reply);
                 }
             }
-            while let Some(message) = connection.link.take_unreliable() {
-                if let Err(error) = self.on_state(&mut connection, &message) {
-                    self.unseat(News::SeatLost { reason: error.to_string() });
-                    connection.ending = Some(Ending { reason: format!("the server sent {error}"), passing: false });
-                }
+            if let Some(Err(error)) = state.map(|state| self.on_state(&mut connection, state)) {
+                self.unseat(News::SeatLost { reason: error.to_string() });
+                connection.ending = Some(Ending { reason: format!("the server sent {error}"), passing: false });
             }
         }
         self.connection = Some(connection);
@@ -332,7 +330,7 @@ impl Session {
             let inputs = if has_inputs { self.outbox.oldest() } else { Vec::new() };
             codec::encode(&Report { stream: connection.stream, ack: connection.receiver.ack(), inputs })
         });
-        connection.link.flush(now, report, send);
+        connection.link.flush(now, report.as_deref(), send);
     }
 
     /// Why the connection is over, if it is.
