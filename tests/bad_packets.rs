@@ -9,6 +9,7 @@ use std::net::UdpSocket;
 use vivarium_client::internal::Session;
 use vivarium_client::{Input, Transport, Vec2};
 use vivarium_sync::codec;
+use vivarium_sync::link::Link;
 use vivarium_sync::message::{Report, Request};
 use vivarium_sync::stream::Ack;
 
@@ -89,6 +90,16 @@ fn a_flood_of_mangled_packets_is_cut_to_the_rate_limit_and_harms_nobody_else() {
         assert!(it.metrics.dropped.over_limit.get() > 1000 && it.metrics.dropped.malformed.get() > 100);
         assert!(it.mirror(honest).whole_ticks() - before >= 59);
     });
+}
+
+#[test]
+fn a_peer_whose_packet_numbers_fall_breaks_its_link_before_they_pile_up() {
+    let mut link = Link::new(ms(0));
+    for sequence in (0..1000u16).rev().map(|it| 0x4000 | (2 * it)) {
+        link.receive(ms(0), &[&[4], &sequence.to_be_bytes()[..], &[0; 3]].concat()).unwrap();
+        link.flush(ms(0), None, |_| {});
+    }
+    assert!(link.is_broken());
 }
 
 #[test]

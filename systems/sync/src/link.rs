@@ -37,6 +37,8 @@ pub struct Link {
     heard_at: Duration,
     heartbeat_at: Duration,
     owes_ack: bool,
+    /// Whether renet has had a packet since the last flush. Only a flush makes it notice that it keeps too many numbers.
+    is_stirred: bool,
     waiting: VecDeque<Bytes>,
     /// Reliable messages handed to renet since it last had none unacked.
     in_flight: usize,
@@ -53,7 +55,16 @@ impl Link {
             client_channels_config: channels,
         });
         renet.set_connected();
-        Self { renet, now, heard_at: now, heartbeat_at: now, owes_ack: false, waiting: VecDeque::new(), in_flight: 0 }
+        Self {
+            renet,
+            now,
+            heard_at: now,
+            heartbeat_at: now,
+            owes_ack: false,
+            is_stirred: false,
+            waiting: VecDeque::new(),
+            in_flight: 0,
+        }
     }
 
     /// Takes a packet from the peer, and returns its message if it is bare. A malformed one changes nothing.
@@ -65,6 +76,7 @@ impl Link {
             [BARE, message @ ..] => Some(message),
             _ => {
                 self.owes_ack |= checked_kind(packet).ok_or(FOREIGN)? == RENET_RELIABLE;
+                self.is_stirred = true;
                 self.renet.process_packet(packet);
                 None
             }
@@ -112,7 +124,7 @@ impl Link {
         if self.in_flight > 0 && self.unacked_bytes() == 0 {
             self.in_flight = 0;
         }
-        if self.owes_ack || !self.is_delivered() {
+        if std::mem::take(&mut self.is_stirred) || !self.is_delivered() {
             self.flush_reliable(now, &mut send);
         }
         if bare.is_some() || now >= self.heartbeat_at {
