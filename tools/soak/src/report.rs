@@ -33,6 +33,7 @@ pub struct Report {
     pub down_bytes_per_client_s: Option<f64>,
     pub server_cpu_cores: Option<f64>,
     pub server_rss_mb: Option<f64>,
+    pub server_rss_growth_mb: Option<f64>,
     pub seed: u64,
     pub failures: Vec<String>,
     #[serde(skip)]
@@ -82,6 +83,7 @@ impl Report {
             down_bytes_per_client_s: ratio(tally.down_bytes as f64, seated),
             server_cpu_cores: ratio(server.cpu_seconds, server.seconds),
             server_rss_mb: ratio(server.most_resident_bytes, 1e6).filter(|_| was_scraped),
+            server_rss_growth_mb: server.resident_growth_mb().and_then(|mb| ratio(mb, 1.0)),
             seed: plan.seed,
             failures: Vec::new(),
             over_time: Series { clients: tally.moments.clone(), server: server.moments.clone() },

@@ -40,6 +40,13 @@ impl ServerTally {
         Some(if high.is_finite() { low + (high - low) * (quantile * ticks - below) / (within - below) } else { low })
     }
 
+    /// From the mean of the run's second sixth to that of its last. The first is for warming up.
+    pub fn resident_growth_mb(&self) -> Option<f64> {
+        let sixth = Some(self.moments.len() / 6).filter(|seconds| *seconds > 0)?;
+        let sum = |from: usize| self.moments[from..][..sixth].iter().map(|it| it.resident_mb).sum::<f64>();
+        Some((sum(self.moments.len() - sixth) - sum(sixth)) / sixth as f64)
+    }
+
     fn note_moment(&mut self, began: Instant, before: &Reading, after: &Reading) {
         let mut second = Self::default();
         second.add(before, after);
@@ -150,5 +157,17 @@ mod tests {
         let tally = ServerTally { tick_buckets, ..ServerTally::default() };
         assert_eq!([0.2, 0.5, 0.99].map(|it| tally.tick_seconds(it)), [Some(1.0), Some(3.0), Some(8.0)]);
         assert_eq!(ServerTally::default().tick_seconds(0.5), None);
+    }
+
+    #[test]
+    fn growth_leaves_out_the_warming_up() {
+        let growth = |megabytes: &[f64]| {
+            let moment =
+                |&resident_mb| ServerMoment { at: 0.0, tick_ms_p50: None, tick_ms_p99: None, cores: 0.0, resident_mb };
+            ServerTally { moments: megabytes.iter().map(moment).collect(), ..ServerTally::default() }
+                .resident_growth_mb()
+        };
+        assert_eq!(growth(&[10.0, 50.0, 50.0, 51.0, 52.0, 53.0]), Some(3.0));
+        assert_eq!(growth(&[10.0, 50.0]), None);
     }
 }

@@ -4,6 +4,7 @@
 pub mod cluster;
 pub mod crashes;
 mod crowd;
+pub mod duels;
 mod findings;
 pub mod fuzzing;
 pub mod logins;

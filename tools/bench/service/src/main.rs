@@ -2,7 +2,7 @@ use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use vivarium_checks::cluster::{bus, faults};
-use vivarium_checks::{crashes, fuzzing, logins, pages, queue, restart};
+use vivarium_checks::{crashes, duels, fuzzing, logins, pages, queue, restart};
 
 const HELP: &str = "\
 Exit status: 0 every goal is met, 1 one is missed, 2 the check could not be made.
@@ -28,6 +28,8 @@ enum Check {
     Restart(restart::Plan),
     /// More guests at once than it has places: served in order, none lost, no late tick
     Queue(queue::Plan),
+    /// Many duel rooms of house bots: under one core and 1 GB
+    Duels(duels::Plan),
     /// Many password logins at once while a room plays: no late tick, bounded memory
     Logins(logins::Plan),
     /// Rankings and records from a large database: a page in under 20 ms
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Check::Crashes(plan) => crashes::run(&program, &plan),
         Check::Restart(plan) => restart::run(&program, &plan),
         Check::Queue(plan) => queue::run(&program, &plan),
+        Check::Duels(plan) => duels::run(&program, &plan),
         Check::Logins(plan) => logins::run(&program, &plan),
         Check::Pages(plan) => pages::run(&program, &plan),
         Check::Fuzzing(plan) => fuzzing::run(&program, &plan),

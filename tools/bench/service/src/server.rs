@@ -140,8 +140,20 @@ impl Server {
         Options::default().admin_token(SECRET)
     }
 
+    fn metrics(&self) -> anyhow::Result<String> {
+        Ok(Api::new(&self.url, Some(SECRET.into()))?.get("/metrics")?.read_to_string()?)
+    }
+
+    /// Each of these metrics, summed over all rooms.
+    pub fn totals<const N: usize>(&self, names: [&str; N]) -> anyhow::Result<[f64; N]> {
+        let text = self.metrics()?;
+        let value =
+            |line: &str, name| line.strip_prefix(name)?.strip_prefix('{')?.rsplit(' ').next()?.parse::<f64>().ok();
+        Ok(names.map(|name| text.lines().filter_map(|line| value(line, name)).sum()))
+    }
+
     fn metric(&self, series: &str) -> anyhow::Result<f64> {
-        let text = Api::new(&self.url, Some(SECRET.into()))?.get("/metrics")?.read_to_string()?;
+        let text = self.metrics()?;
         let value = text.lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok());
         value.with_context(|| format!("/metrics has no {series}"))
     }

@@ -15,6 +15,10 @@ use grid::{Grid, Spot};
 use protocol::Layout;
 use trajectory::Trajectory;
 
+/// The allocator that Vivarium has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Run = fn(&Trajectory) -> Result<String, String>;
 
 const VARIANTS: [(&str, Run); 5] = [
