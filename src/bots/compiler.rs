@@ -88,6 +88,8 @@ fn spawn(seconds: u64, memory_bytes: u64) -> io::Result<Child> {
     Command::new(running.map_or_else(std::env::current_exe, Ok)?)
         .args(["bot", "compile", "--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
         .env("RAYON_NUM_THREADS", threads.to_string())
+        // Or the allocator would take a gigabyte before the limit is set, and hand it out unchecked.
+        .env("MIMALLOC_ARENA_EAGER_COMMIT", "0")
         .env_remove("VIVARIUM_ADMIN_TOKEN")
         .env_remove("VIVARIUM_BUS")
         .env_remove("VIVARIUM_STORE")

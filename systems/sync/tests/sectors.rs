@@ -81,6 +81,11 @@ fn a_client_that_has_missed_more_removals_than_the_gate_remembers_starts_its_not
     let mut world = World::from_keyframe(&publisher.keyframe()).unwrap();
     let mut feed = Feed::new("room", PLAYER, &world);
     let mut mirror = Mirror::start(&update(&mut feed, &mut world)).unwrap();
+    assert!(mirror.notices().count() < 500, "one update takes only so many");
+    for _ in 0..20 {
+        world.apply(&publisher.finish()).unwrap();
+        mirror.apply(&update(&mut feed, &mut world)).unwrap();
+    }
     assert_eq!(mirror.notices().count(), 5000);
     (0..4999).for_each(|key| publisher.set_notice(NoticeKey::Game(key), None));
     world.apply(&publisher.finish()).unwrap();
