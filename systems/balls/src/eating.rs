@@ -11,9 +11,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use vivarium_sim::vocabulary::PlayerId;
 use vivarium_sim::{Grid, Id, Near, Now, Owner, Position, Size, Velocity};
 
-/// The searches that are warmed at once.
-const BATCH: usize = 32;
-
 struct Contact {
     prey: Near,
     eater_id: Id,
@@ -50,8 +47,8 @@ pub(crate) fn find_contacts(
     contacts.0.clear();
     let mut ahead = eaters.iter().map(|(.., at, velocity, size)| Sweep::ending_at(at.0, velocity.0, size.0).bounds());
     for (nth, (eater, &eater_id, position, velocity, &Size(radius))) in eaters.iter().enumerate() {
-        if nth % BATCH == 0 {
-            grid.warm(ahead.by_ref().take(BATCH));
+        if nth % Grid::BATCH == 0 {
+            grid.warm(ahead.by_ref().take(Grid::BATCH));
         }
         let sweep = Sweep::ending_at(position.0, velocity.0, radius);
         grid.near(sweep.bounds(), &[BALL, PELLET, EJECTED, VIRUS, HUNTER], &mut found);

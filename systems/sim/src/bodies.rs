@@ -74,7 +74,7 @@ impl BodyPartsItem<'_, '_> {
 }
 
 pub(crate) fn register(app: &mut App) {
-    use crate::state::Concern::Body;
+    use crate::ledger::Concern::Body;
     app.watched::<Kind>("kind", Body)
         .watched::<Position>("position", Body)
         .watched::<Size>("size", Body)

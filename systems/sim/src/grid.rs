@@ -1,6 +1,6 @@
 //! Finds the bodies near a place without looking at the others.
 
-use crate::state::for_each_changed;
+use crate::ledger::for_each_changed;
 use crate::{Id, Kind, Position, Size, Velocity};
 use bevy_ecs::change_detection::ContiguousRef;
 use bevy_ecs::entity::EntityHashMap;
@@ -10,9 +10,6 @@ use vivarium_sync::{Manifest, Rect, Vec2, View};
 
 /// The most buckets across one sector. Views want large squares, and collisions small ones.
 const BUCKETS_A_SECTOR: u32 = 4;
-
-/// How many lookups are warmed at once: enough to keep the memory busy, and few enough to stay in the nearest cache.
-pub(crate) const BATCH: usize = 32;
 
 /// A body that [`Grid::near`] found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -106,6 +103,10 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// How many lookups to [`warm`](Self::warm) at once: enough to keep the memory busy, and few enough to stay in the
+    /// nearest cache.
+    pub const BATCH: usize = 32;
+
     /// `manifest` must have a valid grid of sectors.
     pub(crate) fn new(manifest: &Manifest) -> Self {
         let shift = manifest.sector.unsigned_abs().div_ceil(BUCKETS_A_SECTOR).next_power_of_two().ilog2();
@@ -134,7 +135,7 @@ impl Grid {
         }
     }
 
-    /// Makes the next few dozen searches, of these `areas`, faster in a world that is larger than the processor's
+    /// Makes the next searches, of these `areas`, faster in a world that is larger than the processor's
     /// cache. It reads what they will, in loops so short that the waits for memory overlap.
     pub fn warm(&self, areas: impl Iterator<Item = Rect>) {
         let buckets = Vec::from_iter(areas.flat_map(|area| self.layout.rows(self.layout.under(area)).flatten()));
@@ -191,8 +192,9 @@ pub(crate) fn follow_movement(
         let (positions, position_ticks) = ContiguousRef::split(positions);
         let (sizes, size_ticks) = ContiguousRef::split(sizes);
         rows.clear();
+        // Few rows change in more than one column, and the second look at such a row finds nothing to do.
         [position_ticks, size_ticks, kind_ticks].iter().for_each(|ticks| for_each_changed(ticks, |row| rows.push(row)));
-        for batch in rows.chunks(BATCH) {
+        for batch in rows.chunks(Grid::BATCH) {
             grid.warm_listings(batch.iter().map(|&row| entities[row]));
             for &row in batch {
                 let near = Near { id: ids[row], entity: entities[row], kind: kinds[row] };

@@ -1,7 +1,8 @@
 //! Area of interest: which sectors each player sees.
 
+use crate::ledger::Concern;
 use crate::seating::Setting;
-use crate::state::{Concern, Watch};
+use crate::state::Watch;
 use crate::{AppState, Kind, Owner, Player, Position};
 use bevy_app::App;
 use bevy_ecs::prelude::*;

@@ -19,6 +19,7 @@ mod game;
 mod grid;
 mod ids;
 mod interest;
+mod ledger;
 mod notices;
 mod players;
 mod progress;

@@ -67,7 +67,7 @@ impl Notices {
 pub(crate) fn register(app: &mut App) {
     app.init_resource::<Notices>().part(Part {
         name: "notices",
-        hash: |world, _| world.resource::<Notices>().hash,
+        hash: Some(|world, _| world.resource::<Notices>().hash),
         hash_afresh: |world, _| world.resource::<Notices>().iter().map(hash).fold(0, u64::wrapping_add),
         save: |world| codec::encode(&world.resource::<Notices>().iter().collect::<Vec<_>>()),
         load: |world, _, bytes| {

@@ -1,7 +1,8 @@
 //! Each seat is an entity. A game adds components of its own to it.
 
 use crate::AppState;
-use crate::state::{Concern, Watch};
+use crate::ledger::Concern;
+use crate::state::Watch;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,8 @@
 //! What a character keeps from one room of a game to the next.
 
-use crate::state::{Concern, Hashing, Watch};
-use crate::{Events, Player, Players, schedule::Publish};
+use crate::ledger::Concern;
+use crate::state::Watch;
+use crate::{Events, Player, Players};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -62,7 +63,7 @@ pub(crate) fn load(world: &mut World, user: UserId, progress: &Progress) {
     }
 }
 
-fn count_and_save(
+pub(crate) fn count_and_save(
     events: Res<Events>,
     players: Res<Players>,
     mut seats: Query<&mut Progress>,
@@ -91,7 +92,5 @@ fn count_and_save(
 }
 
 pub(crate) fn register(app: &mut App) {
-    app.init_resource::<Saves>()
-        .watched::<Progress>("progress", Concern::Nothing)
-        .add_systems(Publish, count_and_save.before(Hashing));
+    app.init_resource::<Saves>().watched::<Progress>("progress", Concern::Nothing);
 }

@@ -1,7 +1,6 @@
 //! The end of each tick: what changed goes to the grid and, in a live room, into the frame.
 
 use crate::bodies::{BodyParts, BodyPartsItem};
-use crate::grid::BATCH;
 use crate::interest::SeatView;
 use crate::players::Applied;
 use crate::touched::Touched;
@@ -38,10 +37,10 @@ pub(crate) fn bodies(
         }
     };
     marks.take_gone(|entity| bodies.contains(entity), remove);
-    let mut batch = Vec::with_capacity(BATCH);
+    let mut batch = Vec::with_capacity(Grid::BATCH);
     let mut publish = |entity, parts: BodyPartsItem| {
         batch.push((entity, parts.body(), parts.velocity.is_some()));
-        if batch.len() == BATCH {
+        if batch.len() == Grid::BATCH {
             set_bodies(&mut batch, grid, publisher.as_deref_mut());
         }
     };

@@ -3,12 +3,13 @@
 use crate::bodies::{self, BodyParts};
 use crate::ids::LastId;
 use crate::interest::{self, SeatView};
+use crate::ledger::{self, Ledger};
 use crate::progress::{self, Progress, Save, Saves};
 use crate::publish::{self, Publishing};
 use crate::questions::{self, Questions};
 use crate::schedule::{self, Publish};
 use crate::seating::{self, Setting};
-use crate::state::{self, Hashing, Parts};
+use crate::state::{self, Parts};
 use crate::touched::Touched;
 use crate::tuning::{self, Tuning};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
@@ -177,7 +178,7 @@ impl Room {
 
     /// What each named part of the state adds to the hash.
     pub fn part_hashes(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.world().resource::<Parts>().0.iter().map(|part| (part.name, (part.hash)(self.world(), part.name)))
+        state::hashes(self.world())
     }
 
     /// The hash, worked out from every value instead of from those that changed.
@@ -307,6 +308,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
             max_spectators: spec.max_spectators,
         })
         .init_resource::<Parts>()
+        .init_resource::<Ledger>()
         .init_resource::<Touched>()
         .init_resource::<Events>()
         .init_resource::<Questions>()
@@ -326,6 +328,10 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     )
     .add_systems(FixedTick, interest::follow_players.after(Step::Interest).before(Step::Bots))
     .add_systems(FixedTick, questions::ask.after(Step::Bots))
-    .add_systems(Publish, (publish::bodies, publish::seats, publish::notices_and_events).after(Hashing));
+    .add_systems(
+        Publish,
+        (progress::count_and_save, ledger::rehash, publish::bodies, publish::seats, publish::notices_and_events)
+            .chain(),
+    );
     app
 }

@@ -10,14 +10,11 @@
 //! A sum does not depend on order, and can be corrected for just the values that changed.
 
 use crate::Id;
-use crate::schedule::Publish;
-use crate::touched::Touched;
+use crate::ledger::{Concern, Ledger};
 use bevy_app::App;
-use bevy_ecs::change_detection::{ContiguousComponentTicksRef, ContiguousRef};
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
-use std::marker::PhantomData;
 use vivarium_sync::Malformed;
 use vivarium_sync::codec::{self, LARGE};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -33,24 +30,13 @@ pub trait AppState {
     -> &mut Self;
 }
 
-/// What must be published again when a component changes.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Concern {
-    Nothing,
-    Body,
-    Seat,
-}
-
-/// The systems that fill [`Touched`].
-#[derive(SystemSet, Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Hashing;
-
 type Entities = FxHashMap<u64, Entity>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Part {
     pub name: &'static str,
-    pub hash: fn(&World, &str) -> u64,
+    /// A component has none: its hash is in the [`Ledger`].
+    pub hash: Option<fn(&World, &str) -> u64>,
     pub hash_afresh: fn(&World, &str) -> u64,
     pub save: fn(&World) -> Vec<u8>,
     pub load: fn(&mut World, &mut Entities, &[u8]) -> Result<(), Malformed>,
@@ -74,17 +60,14 @@ impl Watch for App {
         name: &'static str,
         concern: Concern,
     ) -> &mut Self {
-        self.world_mut().register_component::<T>();
-        let seed = xxh3_64(name.as_bytes());
-        self.insert_resource(Hashes::<T> { seed, concern, sum: 0, each: Vec::new(), of: PhantomData })
-            .add_systems(Publish, rehash::<T>.in_set(Hashing))
-            .part(Part {
-                name,
-                hash: |world, _| world.resource::<Hashes<T>>().sum,
-                hash_afresh: hash_component_afresh::<T>,
-                save: save_component::<T>,
-                load: load_component::<T>,
-            })
+        Ledger::open::<T>(self.world_mut(), name, concern);
+        self.part(Part {
+            name,
+            hash: None,
+            hash_afresh: hash_component_afresh::<T>,
+            save: save_component::<T>,
+            load: load_component::<T>,
+        })
     }
 
     fn part(&mut self, part: Part) -> &mut Self {
@@ -113,7 +96,7 @@ impl AppState for App {
             |world: &World, name: &str| hash_value(xxh3_64(name.as_bytes()), world.resource::<T>(), &mut Vec::new());
         self.insert_resource(value).part(Part {
             name,
-            hash,
+            hash: Some(hash),
             hash_afresh: hash,
             save: |world| codec::encode(world.resource::<T>()),
             load: |world, _, bytes| codec::decode::<T, LARGE>(bytes).map(|value| world.insert_resource(value)),
@@ -127,70 +110,10 @@ pub(crate) fn hash_value<T: Serialize>(seed: u64, value: &T, scratch: &mut Vec<u
     xxh3_64_with_seed(scratch, seed)
 }
 
-#[derive(Resource)]
-struct Hashes<T: Component> {
-    seed: u64,
-    concern: Concern,
-    sum: u64,
-    /// By entity index; 0 where there is no value. An index can be reused within a tick, so removals go first.
-    each: Vec<u64>,
-    of: PhantomData<T>,
-}
-
-fn rehash<T: Component + Serialize>(
-    values: Query<(Entity, &Id, Ref<T>)>,
-    mut removed: RemovedComponents<T>,
-    hashes: ResMut<Hashes<T>>,
-    touched: ResMut<Touched>,
-    mut scratch: Local<Vec<u8>>,
-) {
-    let (hashes, touched) = (hashes.into_inner(), touched.into_inner());
-    let mut marks = match hashes.concern {
-        Concern::Nothing => None,
-        Concern::Body => Some(&mut touched.bodies),
-        Concern::Seat => Some(&mut touched.seats),
-    };
-    for entity in removed.read() {
-        let old = hashes.each.get_mut(entity.index_u32() as usize).map_or(0, std::mem::take);
-        hashes.sum = hashes.sum.wrapping_sub(old);
-        marks.iter_mut().for_each(|marks| marks.note_removal(entity));
-    }
-    let mut rehash = |entity: Entity, id: &Id, value: &T| {
-        let hash = hash_value(hashes.seed.wrapping_add(id.0), value, &mut scratch);
-        let index = entity.index_u32() as usize;
-        if hashes.each.len() <= index {
-            hashes.each.resize(index + 1, 0);
-        }
-        hashes.sum = hashes.sum.wrapping_add(hash).wrapping_sub(std::mem::replace(&mut hashes.each[index], hash));
-        marks.iter_mut().for_each(|marks| marks.note_change(entity));
-    };
-    if let Ok(tables) = values.contiguous_iter() {
-        for (entities, ids, column) in tables {
-            let (values, ticks) = ContiguousRef::split(column);
-            for_each_changed(&ticks, |row| rehash(entities[row], &ids[row], &values[row]));
-        }
-    } else {
-        // A component kept in a sparse set has no columns.
-        let changed = values.iter().filter(|(.., value)| value.is_changed());
-        changed.for_each(|(entity, id, value)| rehash(entity, id, &value));
-    }
-}
-
-/// Visits the rows of a column that `Changed` would find. That filter looks at every row in turn; this skips a column
-/// whose summary tick is old, and passes over the rest in blocks, which the compiler turns into vector instructions.
-pub(crate) fn for_each_changed(ticks: &ContiguousComponentTicksRef, mut visit: impl FnMut(usize)) {
-    const BLOCK: usize = 32;
-    if ticks.summary_tick_is_changed() == Some(false) {
-        return;
-    }
-    let (last_run, this_run) = (ticks.last_run(), ticks.this_run());
-    let age = |tick: u32| this_run.get().wrapping_sub(tick);
-    for (block, rows) in ticks.changed().chunks(BLOCK).enumerate() {
-        if rows.iter().fold(false, |any, tick| any | (age(tick.get()) < age(last_run.get()))) {
-            let changed = rows.iter().enumerate().filter(|(_, tick)| tick.is_newer_than(last_run, this_run));
-            changed.for_each(|(row, _)| visit(block * BLOCK + row));
-        }
-    }
+/// What each part adds to the hash.
+pub(crate) fn hashes(world: &World) -> impl Iterator<Item = (&'static str, u64)> {
+    let others = world.resource::<Parts>().0.iter().filter_map(|part| Some((part.name, part.hash?(world, part.name))));
+    world.resource::<Ledger>().sums().chain(others)
 }
 
 fn with_values<T: Component, R>(world: &World, read: impl FnOnce(Vec<(u64, &T)>) -> R) -> R {

@@ -45,7 +45,7 @@ fn hash(world: &World, _: &str) -> u64 {
 pub(crate) fn register(app: &mut App, retune: Retune) {
     app.insert_resource(Tuning { changes: String::new(), retune: retune.into() }).part(Part {
         name: "changed rules",
-        hash,
+        hash: Some(hash),
         hash_afresh: hash,
         save: |world| codec::encode(&world.resource::<Tuning>().changes),
         load: |world, _, bytes| match codec::decode::<String, LARGE>(bytes)? {
