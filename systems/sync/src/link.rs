@@ -37,6 +37,8 @@ pub struct Link {
     heard_at: Duration,
     heartbeat_at: Duration,
     owes_ack: bool,
+    /// Spares the gate a look into renet after every bare packet.
+    may_have_reliable: bool,
     /// Whether renet has had a packet since the last flush. Only a flush makes it notice that it keeps too many numbers.
     is_stirred: bool,
     waiting: VecDeque<Bytes>,
@@ -61,6 +63,7 @@ impl Link {
             heard_at: now,
             heartbeat_at: now,
             owes_ack: false,
+            may_have_reliable: false,
             is_stirred: false,
             waiting: VecDeque::new(),
             in_flight: 0,
@@ -76,7 +79,7 @@ impl Link {
             [BARE, message @ ..] => Some(message),
             _ => {
                 self.owes_ack |= checked_kind(packet).ok_or(FOREIGN)? == RENET_RELIABLE;
-                self.is_stirred = true;
+                (self.is_stirred, self.may_have_reliable) = (true, true);
                 self.renet.process_packet(packet);
                 None
             }
@@ -87,7 +90,9 @@ impl Link {
 
     /// Call it until it has no more, after each packet.
     pub fn take_reliable(&mut self) -> Option<Bytes> {
-        self.owes_ack.then(|| self.renet.receive_message(RELIABLE))?
+        let message = self.may_have_reliable.then(|| self.renet.receive_message(RELIABLE))?;
+        self.may_have_reliable = message.is_some();
+        message
     }
 
     /// Queues a message. False if it is empty or longer than [`MAX_RELIABLE_BYTES`].
