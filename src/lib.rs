@@ -47,6 +47,7 @@ pub use vivarium_snake::Snake;
 /// For Vivarium's own tests. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::bots::compiler::LAZY_ALLOCATOR;
     pub use crate::center::{BotSeat, Directory, Hub, InProcess, Wish};
     pub use crate::config::Config;
     pub use crate::gate::{Gate, Outlet, PeerId};

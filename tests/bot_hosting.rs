@@ -86,8 +86,7 @@ fn the_compiling_process_cannot_pass_its_memory_limit() {
     let large = wat::parse_str(module).unwrap();
     let compile = |bytes: u64| {
         let mut command = command(&["bot", "compile", "--seconds", "60", "--memory-bytes", &bytes.to_string()]);
-        let mut child =
-            command.envs([("RAYON_NUM_THREADS", "1"), ("MIMALLOC_ARENA_EAGER_COMMIT", "0")]).spawn().unwrap();
+        let mut child = command.envs([("RAYON_NUM_THREADS", "1"), vivarium::internal::LAZY_ALLOCATOR]).spawn().unwrap();
         drop(child.stdin.take().unwrap().write_all(&large));
         child.wait_with_output().unwrap().status.success()
     };

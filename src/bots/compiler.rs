@@ -17,6 +17,8 @@ const MAX_ERROR_BYTES: u64 = 2000;
 const MAX_THREADS: usize = 4;
 /// The child bounds its own processor time. It is killed after this many times as much real time.
 const PATIENCE: u32 = 5;
+/// For the child's environment. Or the allocator would take a gigabyte before the limit is set, and hand it out unchecked.
+pub const LAZY_ALLOCATOR: (&str, &str) = ("MIMALLOC_ARENA_EAGER_COMMIT", "0");
 
 /// The child's side.
 pub fn serve(seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
@@ -88,8 +90,7 @@ fn spawn(seconds: u64, memory_bytes: u64) -> io::Result<Child> {
     Command::new(running.map_or_else(std::env::current_exe, Ok)?)
         .args(["bot", "compile", "--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
         .env("RAYON_NUM_THREADS", threads.to_string())
-        // Or the allocator would take a gigabyte before the limit is set, and hand it out unchecked.
-        .env("MIMALLOC_ARENA_EAGER_COMMIT", "0")
+        .envs([LAZY_ALLOCATOR])
         .env_remove("VIVARIUM_ADMIN_TOKEN")
         .env_remove("VIVARIUM_BUS")
         .env_remove("VIVARIUM_STORE")
