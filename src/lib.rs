@@ -1,13 +1,4 @@
-//! An authoritative simulation server whose rooms replay exactly.
-//!
-//! [`run`] is the whole command line: the server, the text client, the soak and the replay tools, for whichever
-//! games it is given.
-//!
-//! ```no_run
-//! fn main() -> std::process::ExitCode {
-//!     vivarium::run(vivarium::Games::new().with::<vivarium::Balls>())
-//! }
-//! ```
+#![doc = include_str!("../docs/write-a-game.md")]
 
 mod agones;
 mod allowance;
@@ -28,6 +19,7 @@ mod logging;
 mod login;
 mod metrics;
 mod names;
+pub mod prelude;
 mod random;
 mod refused;
 mod replays;
@@ -39,10 +31,18 @@ mod store;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cli::run;
+/// An allocator for a server's `#[global_allocator]`. It asks for huge pages, and a large room spends much of its tick
+/// waiting for memory.
+pub use mimalloc::MiMalloc as Allocator;
 pub use vivarium_balls::Balls;
 pub use vivarium_life::game::Life;
 pub use vivarium_sim::Games;
 pub use vivarium_snake::Snake;
+
+/// For a game's tests.
+pub mod testing {
+    pub use vivarium_kit::{TestRoom, assert_repeats};
+}
 
 /// For Vivarium's own tests. It may change in any release.
 #[doc(hidden)]

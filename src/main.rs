@@ -1,8 +1,7 @@
-use vivarium::{Balls, Games, Life, Snake};
+use vivarium::{Allocator, Balls, Games, Life, Snake};
 
-/// It asks for huge pages, and a large room spends much of its tick waiting for memory.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> std::process::ExitCode {
     vivarium::run(Games::new().with::<Balls>().with::<Snake>().with::<Life>())

@@ -24,7 +24,7 @@ fn played() -> (Data, String) {
 
 #[test]
 fn every_command_has_help_with_an_example() {
-    let commands = ["", "serve", "config", "client", "soak", "replay"].map(String::from);
+    let commands = ["", "serve", "config", "client", "soak", "replay", "new", "check", "completions"].map(String::from);
     for words in commands
         .into_iter()
         .chain(["info", "verify", "show", "diff", "events", "view", "export"].map(|it| format!("replay {it}")))

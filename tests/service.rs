@@ -4,6 +4,7 @@
 mod access;
 mod accounts;
 mod admin;
+mod backend;
 mod bots;
 mod characters;
 mod chat;

@@ -137,7 +137,7 @@ impl Viewer {
             playback.seek(tick)?;
         }
         let (mut scene, players) = (playback.room().scene(follow, as_seen), &self.outline.players);
-        scene.recall_names(|player| players.binary_search_by_key(&player, |it| it.0).ok().map(|at| &players[at].1));
+        scene.recall_names(|player| players.binary_search_by_key(&player, |it| it.0).ok().map(|at| &*players[at].1));
         Ok(scene)
     }
 }

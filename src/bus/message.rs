@@ -5,7 +5,7 @@
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use vivarium_sim::Progress;
+use vivarium_sim::{Luggage, Progress};
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, UserId};
 
@@ -27,6 +27,8 @@ pub enum Ask {
         role: Role,
         /// Of the character that the user plays as.
         progress: Option<Progress>,
+        /// If another room has sent the user.
+        luggage: Option<Luggage>,
     },
     Leave {
         player: PlayerId,

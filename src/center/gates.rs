@@ -50,7 +50,8 @@ pub enum Word {
     Find {
         connection: u64,
         user: UserId,
-        request: u32,
+        /// `None` if the room `from` is sending the user on.
+        request: Option<u32>,
         room: String,
         role: Role,
         from: Option<Arc<str>>,
@@ -93,7 +94,7 @@ pub enum Order {
     },
     Found {
         connection: u64,
-        request: u32,
+        request: Option<u32>,
         door: Result<Door, String>,
     },
     Progress {
@@ -174,8 +175,11 @@ impl Hub {
             Word::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
                 .map(|refused| Order::Tell(vec![user], Note::Personal { text: refused.why }.into())),
             Word::Find { connection, user, request, room, role, from } => {
-                let door = directory.find(now, &room, user, role, from.as_deref()).map_err(|refused| refused.why);
-                Some(Order::Found { connection, request, door })
+                let door = match (request, &from) {
+                    (None, Some(from)) => directory.send_on(now, &room, user, role, from),
+                    _ => directory.find(now, &room, user, role, from.as_deref()),
+                };
+                Some(Order::Found { connection, request, door: door.map_err(|refused| refused.why) })
             }
             Word::Progress { connection, character, door, game } => {
                 Some(Order::Progress { connection, door, progress: self.characters.progress(character, &game) })

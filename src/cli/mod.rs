@@ -4,6 +4,7 @@ mod address;
 mod admin;
 mod backup;
 mod bot;
+mod check;
 mod client;
 mod draft;
 mod keyring;
@@ -11,6 +12,7 @@ mod life;
 mod login;
 mod matches;
 mod migrate;
+mod new;
 mod render;
 mod replay;
 mod seat;
@@ -19,7 +21,7 @@ mod soak;
 mod tournament;
 
 use anyhow::{Context, ensure};
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -35,6 +37,7 @@ Examples:
   vivarium client --room classic            play there, in text
   vivarium client --room duel --against search
   vivarium match search flood --games 200
+  vivarium new my-game                      begin a game of your own
   vivarium admin rooms
   vivarium soak --room balls --clients 100 --duration 10s
   vivarium replay verify vivarium-data/replays
@@ -97,6 +100,18 @@ enum Command {
     /// Play a round robin of the duel bots in a folder
     #[command(after_help = tournament::HELP)]
     Tournament(tournament::Arguments),
+    /// Make a crate with a small game, to build your own from
+    #[command(after_help = new::HELP)]
+    New(new::Arguments),
+    /// Look for whatever would keep a game's rooms from replaying exactly
+    #[command(after_help = check::HELP)]
+    Check(check::Arguments),
+    /// Print the script with which a shell completes these commands
+    #[command(after_help = "Example:\n  vivarium completions bash > ~/.local/share/bash-completion/completions/vivarium")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -139,6 +154,9 @@ pub fn run(games: Games) -> ExitCode {
         Command::Bot(command) => bot::run(command, &games),
         Command::Match(arguments) => matches::run(arguments, &games),
         Command::Tournament(arguments) => tournament::run(arguments, &games),
+        Command::New(arguments) => new::run(arguments),
+        Command::Check(arguments) => check::run(arguments, &games),
+        Command::Completions { shell } => print(&completions(shell)).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
         // Whoever read the output, such as `head`, has had enough.
@@ -148,6 +166,15 @@ pub fn run(games: Games) -> ExitCode {
         drop(writeln!(io::stderr(), "error: {error:#}"));
         ExitCode::from(2)
     })
+}
+
+/// For the name that this program has, which is a game's own if it was built on the library.
+fn completions(shell: clap_complete::Shell) -> String {
+    let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let mut script = Vec::new();
+    let name = program.file_stem().and_then(|name| name.to_str()).unwrap_or("vivarium");
+    clap_complete::generate(shell, &mut CommandLine::command(), name, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 /// A file that is to be uploaded.

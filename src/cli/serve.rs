@@ -1,6 +1,6 @@
 //! `vivarium serve`.
 
-use crate::config::{Config, Public, Roles, read_file};
+use crate::config::{Config, Public, Roles};
 use crate::server::Server;
 use anyhow::ensure;
 use std::io;
@@ -55,10 +55,7 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
 }
 
 fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
-    let file = match &arguments.config {
-        Some(path) => Config::parse(&path.display().to_string(), &read_file(path)?, games)?,
-        None => Config::parse("", "", games)?,
-    };
+    let file = Config::from_file(arguments.config.as_deref(), games)?;
     Ok(Config {
         data: arguments.data.unwrap_or(file.data),
         http: arguments.http.unwrap_or(file.http),

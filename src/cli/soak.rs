@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use crate::config::{Config, read_file};
 use crate::random;
-use anyhow::{Context, bail};
+use anyhow::Context;
 use clap::ValueEnum;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -160,10 +160,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
 fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed: u64) -> anyhow::Result<String> {
     let text = file.map(read_file).transpose()?.unwrap_or_default();
     let config = Config::parse(&file.map(|path| path.display().to_string()).unwrap_or_default(), &text, games)?;
-    let Some((known, spec)) = config.rooms.get(name).and_then(|room| Some((room, room.spec.as_ref()?))) else {
-        let names: Vec<&str> = config.rooms.keys().map(String::as_str).collect();
-        bail!("there is no room {name:?}; there are: {}", names.join(", "));
-    };
+    let (known, spec) = config.room(name)?;
     let mut root: Table = text.parse()?;
     let table = |value: Option<&Value>| value.and_then(Value::as_table).cloned().unwrap_or_default();
     let mut room = table(root.get("rooms").and_then(|rooms| rooms.get(name)));

@@ -38,6 +38,14 @@ pub fn read_file(path: &Path) -> anyhow::Result<String> {
 }
 
 impl Config {
+    /// With no file, the defaults.
+    pub fn from_file(file: Option<&Path>, games: &Games) -> anyhow::Result<Self> {
+        match file {
+            Some(path) => Self::parse(&path.display().to_string(), &read_file(path)?, games),
+            None => Self::parse("", "", games),
+        }
+    }
+
     /// `source` names the text in errors. A text with no rooms gets the games' default ones.
     pub fn parse(source: &str, text: &str, games: &Games) -> anyhow::Result<Self> {
         let mut config = parse(text, games).map_err(|error| explain(source, text, error))?;

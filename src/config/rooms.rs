@@ -99,6 +99,14 @@ fn load(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(String, 
 }
 
 impl Config {
+    /// The room that a user has named. The error lists them all.
+    pub fn room(&self, name: &str) -> anyhow::Result<(&RoomConfig, &RoomSpec)> {
+        self.rooms.get(name).and_then(|room| Some((room, room.spec.as_ref()?))).with_context(|| {
+            let names = Vec::from_iter(self.rooms.keys().map(String::as_str));
+            format!("there is no room {name:?}; there are: {}", names.join(", "))
+        })
+    }
+
     /// Loads the rooms' bots. A room with no seed of its own gets a new one at each call.
     pub fn room_plans(&self, games: &Games, host: &Host) -> anyhow::Result<Vec<RoomPlan>> {
         let (mut plans, mut owners) = (Vec::new(), BTreeMap::new());

@@ -33,6 +33,8 @@ pub struct Lobby {
     applicants: Vec<PeerId>,
     /// Seats that were given up and that the world still shows.
     leaving: BTreeSet<PlayerId>,
+    /// Seats whose players the room has sent on.
+    pub departing: BTreeSet<PlayerId>,
     asks: Vec<Ask>,
     repeated_at: Duration,
     present_at: Duration,
@@ -50,6 +52,7 @@ impl Lobby {
             members: BTreeMap::new(),
             applicants: Vec::new(),
             leaving: BTreeSet::new(),
+            departing: BTreeSet::new(),
             asks: Vec::new(),
             repeated_at: Duration::ZERO,
             present_at: Duration::ZERO,
@@ -115,7 +118,20 @@ impl Lobby {
         if frame.manifest.is_some() || frame.seats.iter().any(|(_, seat)| seat.is_none()) {
             self.drop_lost_seats(peers);
         }
+        self.note_departures(frame);
         Ok(Some(self.admit(peers)))
+    }
+
+    fn note_departures(&mut self, frame: &Frame) {
+        if frame.manifest.is_some() {
+            self.departing.clear();
+        }
+        for (player, seat) in &frame.seats {
+            match seat.as_ref().and_then(|seat| seat.passage.as_ref()?.goes_to.as_ref()) {
+                Some(_) => self.departing.insert(*player),
+                None => self.departing.remove(player),
+            };
+        }
     }
 
     /// Sends everyone away, as the room is no more.
@@ -136,12 +152,16 @@ impl Lobby {
     fn reseat_all(&mut self, now: Duration, peers: &mut Peers) {
         for id in std::mem::take(&mut self.members).into_values() {
             if let Some(peer) = peers.get_mut(&id)
-                && let Some(Seated { room, role, .. }) = peer.seated.take()
+                && let Some(Seated { room, role, player, .. }) = peer.seated.take()
             {
                 peer.sender.restart();
                 if peer.application.is_none() {
                     peer.application = Some(Application::new(now, room, role, None));
                     self.applicants.push(id);
+                } else if let Some(world) = self.world.as_ref().filter(|world| peer.is_sent_from(world, player)) {
+                    // The other room may yet refuse, and this seat has the luggage.
+                    peer.seat(&room, player, role, world);
+                    self.members.insert(player, id);
                 } else {
                     peer.unseat(None);
                 }
@@ -187,11 +207,16 @@ impl Lobby {
 
     fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
         let mut waiting = Vec::new();
-        self.each_applicant(peers, |peer| waiting.extend(peer.user().map(|user| (peer.id, user.id))));
+        self.each_applicant(peers, |peer| {
+            let sender = peer.application.as_ref().and_then(|it| it.luggage.as_ref()).map(|luggage| luggage.seat);
+            waiting.extend(peer.user().map(|user| (peer.id, user.id, sender)));
+        });
         let Some(world) = &self.world else { return Vec::new() };
-        let with_seats = waiting.into_iter().filter_map(|(id, user)| {
+        let with_seats = waiting.into_iter().filter_map(|(id, user, sender)| {
             let player = world.player_of(user).filter(|player| !self.leaving.contains(player))?;
-            Some((id, player, world.seat(player)?.0.seat.role))
+            let (state, _) = world.seat(player)?;
+            let has_luggage = sender.is_none() || sender == state.passage.as_ref().and_then(|it| it.came_from);
+            has_luggage.then_some((id, player, state.seat.role))
         });
         let mut left_behind = Vec::new();
         for (id, player, role) in with_seats.take(MAX_ADMISSIONS_A_TICK) {
@@ -238,7 +263,8 @@ impl Lobby {
                 }
             };
             it.asked_at = Some(now);
-            asks.push(Ask::Join { user: user.id, name: user.seat_name().into(), role: it.role, progress });
+            let (name, luggage) = (user.seat_name().into(), it.luggage.clone());
+            asks.push(Ask::Join { user: user.id, name, role: it.role, progress, luggage });
         });
         if is_due(Some(self.repeated_at)) {
             self.repeated_at = now;

@@ -2,7 +2,7 @@
 
 use super::PeerId;
 use super::lobby::{JOIN_TIMEOUT, Lobby, Peers};
-use super::peer::{Peer, Seated};
+use super::peer::{Application, Peer, Seated};
 use crate::bus::message;
 use crate::center::{Liaison, Word};
 use crate::config::ClientsConfig;
@@ -123,7 +123,11 @@ impl Gate {
             self.center.send(now, Word::Gone { connection: peer.connection, user: pass.user.id, grace });
         }
         let seated = peer.seated.take()?;
-        self.lobbies.get_mut(&seated.room)?.members.remove(&seated.player);
+        let lobby = self.lobbies.get_mut(&seated.room)?;
+        lobby.members.remove(&seated.player);
+        if peer.application.as_ref().is_some_and(Application::has_sent_luggage) && !self.shutting_down {
+            lobby.give_up(seated.player);
+        }
         Some(seated)
     }
 
@@ -230,16 +234,20 @@ impl Gate {
             (Request::Join { request, role: Role::Bot, .. }, true) => {
                 peer.refuse(request, "only the server can seat a bot: join as a player");
             }
+            (Request::Join { request, .. }, true) if peer.application.as_ref().is_some_and(|it| it.luggage.is_some()) => {
+                peer.refuse(request, "you are on your way to another room");
+            }
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
                 let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
                 let from = peer.seated.as_ref().map(|seated| seated.room.clone());
-                let word = Word::Find { connection: peer.connection, user, request, room, role, from };
+                let word = Word::Find { connection: peer.connection, user, request: Some(request), room, role, from };
                 self.center.send(now, peer.awaited.insert((word, now)).0.clone());
             }
             (Request::Leave { request }, true) if peer.seated.is_none() && peer.application.is_none() => {
                 peer.refuse(request, "you are not in a room");
             }
             (Request::Leave { request }, true) => {
+                peer.application.take_if(|it| it.luggage.is_some());
                 peer.turn_down("you left first");
                 let seated = peer.unseat(None);
                 peer.note_room(now, &mut *self.center);
@@ -302,6 +310,7 @@ impl Gate {
 
     /// Sends what is due. Call it after each round of packets, and every few milliseconds.
     pub fn poll(&mut self, now: Duration, outlet: &mut impl Outlet) {
+        self.start_transfers(now);
         self.obey_all(now);
         self.dropped_lobbies.drain(..).for_each(|room| outlet.forget_room(&room));
         for (name, lobby) in self.lobbies.iter_mut().filter(|(_, lobby)| !lobby.is_idle()) {

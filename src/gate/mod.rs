@@ -13,7 +13,8 @@ mod peer;
 mod quic;
 mod shards;
 mod shell;
-pub mod web;
+pub mod transfers;
+mod web;
 
 pub use entrance::{Entrance, Outside, TicketWish};
 pub use machine::{Gate, Outlet};

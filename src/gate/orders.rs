@@ -2,7 +2,7 @@
 
 use super::lobby::Lobby;
 use super::peer::{Application, Lookup, Peer};
-use super::{Gate, PeerId};
+use super::{Gate, PeerId, transfers};
 use crate::center::{Door, Order, Word};
 use std::sync::Arc;
 use std::time::Duration;
@@ -89,28 +89,36 @@ impl Gate {
         Some(())
     }
 
-    /// Takes the answer to a client's join, if it still waits for that.
+    /// Takes the answer to a client's join or to a transfer, if the client still waits for that.
     pub(super) fn take_door(
         &mut self,
         now: Duration,
         id: PeerId,
-        request: u32,
+        request: Option<u32>,
         door: Result<Door, String>,
     ) -> Option<()> {
         let peer = self.peers.get_mut(&id)?;
         let awaited =
             peer.awaited.take_if(|(word, _)| matches!(word, Word::Find { request: it, .. } if *it == request));
         let (Word::Find { role, .. }, _) = awaited? else { return None };
-        match door {
-            Err(why) => peer.refuse(request, why),
-            Ok(door) if peer.seated.as_ref().is_some_and(|seated| seated.room == door.name) => {
-                peer.refuse(request, format!("you are in {} already", door.name));
-            }
-            Ok(door) => {
+        let door = door.and_then(|door| match peer.seated.as_ref().is_some_and(|seated| seated.room == door.name) {
+            true => Err(format!("you are in {} already", door.name)),
+            false => Ok(door),
+        });
+        let sent = peer.seated.as_ref().filter(|_| request.is_none());
+        let luggage = sent.and_then(|it| transfers::departure(it, self.lobbies.get(&it.room)?.world.as_ref()?));
+        match (door, request) {
+            (Err(why), Some(request)) => peer.refuse(request, why),
+            (Err(why), None) => peer.hold_up(&why),
+            // The seat has gone meanwhile.
+            (Ok(_), None) if luggage.is_none() => {}
+            (Ok(door), _) => {
                 let (name, role) = (door.name.clone(), door.role_of(peer.user()?, role));
                 peer.turn_down("you asked for another room");
                 self.close_lobby(&name, |other| other != door.id);
-                self.peers.get_mut(&id)?.application = Some(Application::new(now, name.clone(), role, Some(request)));
+                let luggage = luggage.map(|(_, luggage)| luggage);
+                let application = Application { luggage, ..Application::new(now, name.clone(), role, request) };
+                self.peers.get_mut(&id)?.application = Some(application);
                 self.lobbies.entry(name).or_insert_with(|| Lobby::new(now, door)).apply_for_seat(id);
             }
         }

@@ -1,5 +1,6 @@
 //! One connection, as the gate knows it.
 
+use super::transfers::Transit;
 use super::{Outlet, PeerId};
 use crate::allowance::Allowance;
 use crate::center::{Liaison, Word};
@@ -8,11 +9,11 @@ use crate::login::{Pass, User};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_sim::Progress;
+use vivarium_sim::{Luggage, Progress};
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{CloseReason, Reply, Request};
 use vivarium_sync::stream::Sender;
-use vivarium_sync::{Feed, PlayerId, Role, World, codec};
+use vivarium_sync::{Feed, PlayerId, Role, Tick, World, codec};
 
 /// Joins and leaves that a client may ask for in a second.
 const REQUESTS_A_SECOND: u32 = 10;
@@ -25,17 +26,21 @@ pub struct Seated {
     pub player: PlayerId,
     pub role: Role,
     feed: Feed,
+    pub fed_tick: Tick,
+    pub transit: Transit,
 }
 
 /// A seat that has been asked for.
 pub struct Application {
     pub room: Arc<str>,
     pub role: Role,
-    /// `None` if the gate asks on the client's behalf, after its room restarted.
+    /// `None` if the gate asks on the client's behalf: after its room restarted, or with `luggage`.
     pub request: Option<u32>,
     pub since: Duration,
     pub asked_at: Option<Duration>,
     pub progress: Lookup,
+    /// If the room that the client sits in has sent it on.
+    pub luggage: Option<Luggage>,
 }
 
 /// The progress of an applicant's character, which the center has.
@@ -47,7 +52,7 @@ pub enum Lookup {
 
 impl Application {
     pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
-        Self { room, role, request, since: now, asked_at: None, progress: Lookup::Unasked }
+        Self { room, role, request, since: now, asked_at: None, progress: Lookup::Unasked, luggage: None }
     }
 }
 
@@ -131,9 +136,10 @@ impl Peer {
 
     /// Ends the application, if there is one, with no seat.
     pub fn turn_down(&mut self, reason: &str) {
-        match self.application.take().map(|application| application.request) {
-            Some(Some(request)) => self.refuse(request, reason),
-            Some(None) => drop(self.unseat(Some(reason))),
+        match self.application.take() {
+            Some(Application { request: Some(request), .. }) => self.refuse(request, reason),
+            Some(Application { luggage: Some(_), .. }) => self.hold_up(reason),
+            Some(_) => drop(self.unseat(Some(reason))),
             None => {}
         }
     }
@@ -141,7 +147,8 @@ impl Peer {
     /// Begins a stream from this seat. Returns the seat that it replaces.
     pub fn seat(&mut self, room: &Arc<str>, player: PlayerId, role: Role, world: &World) -> Option<Seated> {
         self.sender.restart();
-        self.seated.replace(Seated { room: room.clone(), player, role, feed: Feed::new(room, player, world) })
+        let (feed, transit) = (Feed::new(room, player, world), Transit::default());
+        self.seated.replace(Seated { room: room.clone(), player, role, feed, fed_tick: world.tick(), transit })
     }
 
     /// Ends the stream and says so. With no `reason`, the client asked for it.
@@ -170,6 +177,7 @@ impl Peer {
     pub fn feed(&mut self, now: Duration, world: &mut World, scratch: &mut Vec<u8>) {
         if let (Some(seated), Some(allowance)) = (&mut self.seated, self.sender.allowance(now)) {
             seated.feed.write(world, allowance, scratch);
+            seated.fed_tick = world.tick();
             self.sender.push(scratch);
         }
     }

@@ -2,14 +2,16 @@
 
 use super::access::{Caller, Member, Visitor};
 use super::request::{At, Given};
-use super::{Routes, Shared};
+use super::{Api, Routes, Shared};
 use crate::refused::{Answer, Ground, require};
+use crate::store::Deed;
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_client::service::{Me, Registration, Session};
+use vivarium_sync::UserId;
 use vivarium_sync::login::{GuestRequest, Login};
 
 pub fn routes() -> Routes {
@@ -137,10 +139,14 @@ async fn delete_account(
 ) -> Answer<NoContent> {
     caller.count_against(&api.limits.entries)?;
     api.accounts.confirm(&user, &request.password, caller.address).await?;
-    api.store.delete_account(user.id).await?;
-    api.expel(user.id, None, "your account has been deleted").await?;
-    api.center.forget_seeker(user.id).await?;
-    api.center.refresh(user.id).await.map(|()| NoContent)
+    erase(&api, user.id, None).await
+}
+
+pub(super) async fn erase(api: &Api, account: UserId, deed: Option<Deed<'_>>) -> Answer<NoContent> {
+    api.store.delete_account(account, deed).await?;
+    api.expel(account, None, "your account has been deleted").await?;
+    api.center.forget_seeker(account).await?;
+    api.center.refresh(account).await.map(|()| NoContent)
 }
 
 /// The account's logins, newest first.

@@ -1,19 +1,20 @@
 //! The route that gives leave to connect.
 
-use super::Shared;
 use super::access::Caller;
 use super::request::Given;
+use super::{Api, Shared};
 use crate::cluster::Gates;
 use crate::config::Public;
 use crate::gate::{Entrance, TicketWish};
-use crate::login::Pass;
+use crate::login::{Pass, User};
 use crate::random;
 use crate::refused::{Answer, Ground, require};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
-use axum::http::header;
+use axum::http::{HeaderMap, header};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, check_protocol};
 
 /// Who makes them.
@@ -39,15 +40,27 @@ fn check_version(least: &semver::Version, version: Option<&str>) -> Answer<()> {
     responses((status = 200, body = Ticket)),
 )]
 pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Json<Ticket>> {
-    let (issued_at, config) = (api.clock.now(), &api.config);
+    let issued_at = api.clock.now();
     let user = caller.visitor(&api).await?;
     // Those who wait, and those who come back after a restart, may be many behind one address.
     if !caller.is_admin() && !api.center.has_standing(user.id).await? {
         caller.count_against(&api.limits.entries)?;
     }
-    let asked_through = request.headers().get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<Public>().ok());
-    let origin = caller.origin(&api, request.headers());
+    let headers = request.headers().clone();
     let Given(request) = Given::<TicketRequest>::from_request(request, &()).await?;
+    issue(&api, (&caller, &headers), user, issued_at, request).await.map(Json)
+}
+
+/// `issued_at` is from before the user was looked up.
+pub(super) async fn issue(
+    api: &Api,
+    (caller, headers): (&Caller, &HeaderMap),
+    user: User,
+    issued_at: Duration,
+    request: TicketRequest,
+) -> Answer<Ticket> {
+    let asked_through = headers.get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<Public>().ok());
+    let (origin, config) = (caller.origin(api, headers), &api.config);
     check_protocol(request.protocol).map_err(|why| Ground::Invalid.because(why))?;
     if let Some(least) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
         check_version(least, request.version.as_deref())?;
@@ -57,7 +70,7 @@ pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Jso
     let (pass, host) = (Pass { id: random::number(), issued_at, user }, asked_through.map(|it| it.host));
     let wish = TicketWish { pass, transport: request.transport, host };
     match &api.tickets {
-        Tickets::Here(entrance) => entrance.ticket(wish).map(Json),
+        Tickets::Here(entrance) => entrance.ticket(wish),
         Tickets::Far(gates) => {
             let (mut ticket, gate) = gates.ticket(wish).await?;
             // A page that came by HTTPS may not open a plain WebSocket.
@@ -66,7 +79,7 @@ pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Jso
             {
                 *socket = format!("wss://{host}{SOCKET_PATH}?gate={gate}");
             }
-            Ok(Json(ticket))
+            Ok(ticket)
         }
     }
 }

@@ -19,6 +19,7 @@ use vivarium_sync::UserId;
 const GUEST_LIFE: Duration = Duration::from_secs(7 * 86_400);
 const TOKEN_BYTES: usize = 32;
 const MAX_AGENT_CHARS: usize = 160;
+const MAX_BACKEND_ID_BYTES: usize = 256;
 
 pub struct Accounts {
     store: Store,
@@ -130,6 +131,19 @@ impl Accounts {
         self.require_no_ban(id).await?;
         let (session, token) = new_session(agent);
         self.store.open_session(id, &hash, &session).await.map(|()| token)
+    }
+
+    /// Returns a token of the account that a studio's backend knows as `user`. It is made at the first call, with this
+    /// name and no password.
+    pub async fn vouch_for(&self, user: &str, name: &str) -> Answer<String> {
+        require!(
+            (1..=MAX_BACKEND_ID_BYTES).contains(&user.len()) && !user.contains(char::is_control),
+            Invalid,
+            "`user` has from 1 to {MAX_BACKEND_ID_BYTES} bytes, and no control characters"
+        );
+        let newcomer = Newcomer { id: UserId(random::number()), name: Name::lasting(name)?, hash: String::new() };
+        let (session, token) = new_session("the backend");
+        self.store.open_backend_session(user, &newcomer, &session).await.map(|()| token)
     }
 
     pub async fn log_out(&self, user: &User) -> Answer<()> {

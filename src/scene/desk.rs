@@ -4,7 +4,7 @@ use crate::bus::message::Ask;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-use vivarium_sim::{Entry, Player, Players, Progress};
+use vivarium_sim::{Entry, Player, Players};
 use vivarium_sync::{Event, Input, PlayerId, Role, UserId};
 
 /// What is over these limits waits: gates and clients repeat it.
@@ -25,7 +25,8 @@ pub struct Desk {
     seats: FxHashMap<PlayerId, Seat>,
     inputs: BTreeMap<PlayerId, Vec<(u64, Input)>>,
     leaves: BTreeSet<PlayerId>,
-    joins: Vec<(UserId, Entry, Option<Progress>)>,
+    /// Each with the entries that follow it.
+    joins: Vec<(UserId, Entry, Vec<Entry>)>,
     rules: Option<String>,
     skips: Vec<Entry>,
     roll_called_at: Duration,
@@ -34,13 +35,12 @@ pub struct Desk {
 impl Desk {
     pub fn take_ask(&mut self, now: Duration, ask: Ask) {
         match ask {
-            Ask::Join { user, name, role, progress } => {
+            Ask::Join { user, name, role, progress, luggage } => {
                 if self.joins.len() < MAX_JOINS_A_TICK && self.joins.iter().all(|(other, ..)| *other != user) {
-                    self.joins.push((
-                        user,
-                        Entry::Join { user, name, role },
-                        progress.filter(|_| role != Role::Spectator),
-                    ));
+                    let progress = progress.filter(|_| role != Role::Spectator);
+                    let mut brought = Vec::from_iter(progress.map(|progress| Entry::Progress { user, progress }));
+                    brought.extend(luggage.map(|luggage| Entry::Luggage { user, luggage }));
+                    self.joins.push((user, Entry::Join { user, name, role }, brought));
                 }
             }
             Ask::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),
@@ -88,9 +88,9 @@ impl Desk {
         let leaves = std::mem::take(&mut self.leaves);
         entries.extend(leaves.iter().map(|&player| Entry::Leave { player }));
         let needs_seat = |user: &UserId| players.of_user(*user).is_none_or(|player| leaves.contains(&player));
-        for (user, join, progress) in self.joins.drain(..) {
+        for (user, join, brought) in self.joins.drain(..) {
             entries.extend(needs_seat(&user).then_some(join));
-            entries.extend(progress.map(|progress| Entry::Progress { user, progress }));
+            entries.extend(brought);
         }
         entries.extend(self.rules.take().map(|changes| Entry::Rules { changes }));
         entries

@@ -2,10 +2,11 @@
 //! none of them: each goes out with its question, and comes back with its answer.
 
 use super::BotPlan;
+use std::sync::Arc;
 use std::time::Duration;
 use vivarium_bots::{Answer, Cause, Failure, Instance};
 use vivarium_sim::{Entry, Room, RoomSpec};
-use vivarium_sync::{Perception, PlayerId, Role, UserId};
+use vivarium_sync::{Input, Manifest, Perception, PlayerId, Role, UserId};
 
 /// A bot that has failed is seated again after this long, and twice as long after each further failure.
 const FIRST_REST: Duration = Duration::from_secs(5);
@@ -48,8 +49,8 @@ enum State {
     Away(Duration),
     /// With no instance, it starts afresh at its next question.
     Ready(Option<Box<Instance>>),
-    /// About this tick.
-    Thinking(u64),
+    /// About this tick, of a room with this manifest.
+    Thinking(u64, Arc<Manifest>),
     /// It has failed in a game of turns, and the game decides what follows.
     Out,
 }
@@ -127,7 +128,7 @@ impl Troupe {
                 continue;
             }
             let bot = bot.take().map_or_else(|| actor.plan.program.instance(spec.bot_seed(player)), |bot| *bot);
-            actor.state = State::Thinking(room.tick());
+            actor.state = State::Thinking(room.tick(), perception.manifest.clone());
             let cue = Cue { instance: self.instance, actor: index };
             questions.push(Question { cue, owner: actor.plan.owner, bot, perception });
         }
@@ -136,7 +137,8 @@ impl Troupe {
 
     pub fn take_reply(&mut self, now: Duration, cue: Cue, reply: Reply) {
         let Some(actor) = self.actors.get_mut(cue.actor).filter(|_| cue.instance == self.instance) else { return };
-        let State::Thinking(tick) = actor.state else { return };
+        let State::Thinking(tick, ref manifest) = actor.state else { return };
+        let manifest = manifest.clone();
         let (bot, Answer { inputs, log, .. }) = match reply {
             Reply::Answered(bot, answer) => (bot, answer),
             Reply::Unasked(bot) => return (actor.state, actor.asked_turn) = (State::Ready(Some(bot.into())), None),
@@ -146,7 +148,8 @@ impl Troupe {
         match inputs {
             Ok(inputs) => {
                 actor.state = State::Ready(bot.map(Box::new));
-                for input in inputs {
+                let timed = |input: Input| input.is_timed(&manifest).then_some(Input::Saw(tick)).into_iter().chain([input]);
+                for input in inputs.into_iter().flat_map(timed) {
                     actor.last_input += 1;
                     self.entries.push(Entry::Input { player: actor.player, number: actor.last_input, input });
                 }

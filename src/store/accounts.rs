@@ -13,7 +13,7 @@ const WRONG_CODE: &str = "the activation code is wrong, or has been used up";
 pub struct Newcomer {
     pub id: UserId,
     pub name: Name,
-    /// As a PHC string.
+    /// As a PHC string, or empty if it has no password.
     pub hash: String,
 }
 
@@ -50,7 +50,19 @@ impl Store {
 
     /// The id and the password's hash.
     pub async fn credentials(&self, folded: &str) -> Answer<Option<(UserId, String)>> {
-        sql!("SELECT id, password FROM accounts WHERE folded = $1", folded).first(&mut *self.read().await?).await
+        sql!("SELECT id, password FROM accounts WHERE folded = $1 AND password <> ''", folded).first(&mut *self.read().await?).await
+    }
+
+    /// Opens a session of the account that a backend knows by this id, which is the `newcomer` if there is none yet.
+    pub async fn open_backend_session(&self, user: &str, newcomer: &Newcomer, session: &NewSession) -> Answer<()> {
+        let mut db = self.write().await?;
+        let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).first(&mut db).await?;
+        if known.is_none() {
+            require!(insert(&mut db, newcomer).await?, Conflict, "the name {} is taken", newcomer.name.shown);
+            sql!("INSERT INTO backend_users VALUES ($1, $2)", user, newcomer.id).run(&mut db).await?;
+        }
+        sessions::insert(&mut db, known.map_or(newcomer.id, UserId), session).await?;
+        Ok(db.commit().await?)
     }
 
     /// Refuses as [`create_account`](Self::create_account) would now.
@@ -113,8 +125,11 @@ impl Store {
     }
 
     /// Finished games keep the names that they were played under.
-    pub async fn delete_account(&self, id: UserId) -> Answer<()> {
+    pub async fn delete_account(&self, id: UserId, deed: Option<Deed<'_>>) -> Answer<()> {
         let mut db = self.write().await?;
+        if let Some(deed) = deed {
+            deed.note(&mut db).await?;
+        }
         guilds::leave(&mut db, id).await?;
         sql!("DELETE FROM ties WHERE other = $1", id).run(&mut db).await?;
         sql!("DELETE FROM sanctions WHERE target = $1", id).run(&mut db).await?;

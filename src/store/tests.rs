@@ -99,9 +99,9 @@ async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
     let pages = async || store.rankings(Board::Players, 1).await.unwrap().pages;
     assert_eq!(pages().await, 0);
     store.record(&Vec::from_iter((1..=50).map(game))).await.unwrap();
-    store.delete_account(UserId(59)).await.unwrap();
+    store.delete_account(UserId(59), None).await.unwrap();
     assert_eq!(pages().await, 2);
-    store.delete_account(UserId(1)).await.unwrap();
+    store.delete_account(UserId(1), None).await.unwrap();
     assert_eq!(pages().await, 1);
 }
 
@@ -123,7 +123,7 @@ async fn accounts_codes_and_sessions_last_until_they_are_ended(store: Store) {
     store.end_session(UserId(7), 3).await.unwrap();
     assert_eq!(store.set_password(UserId(7), "new", 1, Some(deed())).await.unwrap(), [2]);
     assert!(store.sessions(UserId(7), 1).await.unwrap()[0].is_this);
-    store.delete_account(UserId(7)).await.unwrap();
+    store.delete_account(UserId(7), None).await.unwrap();
     assert!(store.login("digest 1").await.unwrap().is_none());
     assert_eq!([store.setting_or("key", "1").await.unwrap(), store.setting_or("key", "2").await.unwrap()], ["1", "1"]);
 }
@@ -198,7 +198,7 @@ async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {
     let guild = store.guilds(UserId(1)).await.unwrap().invitations[0].id;
     store.answer_invitation(UserId(1), guild, true).await.unwrap();
     store.hand_over(UserId(0), UserId(1)).await.unwrap();
-    store.delete_account(UserId(1)).await.unwrap();
+    store.delete_account(UserId(1), None).await.unwrap();
     assert!(store.guilds(UserId(0)).await.unwrap().mine.unwrap().members[0].is_leader);
 
     let (person, reason) = (store.person(UserId(10)).await.unwrap().unwrap(), "spam".into());

@@ -8,10 +8,11 @@ use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
 /// Each comes after those that it refers to. `boards` is kept by a trigger.
-pub(super) const TABLES: [&str; 18] = [
+pub(super) const TABLES: [&str; 19] = [
     "settings",
     "accounts",
     "sessions",
+    "backend_users",
     "ended_guests",
     "codes",
     "characters",

@@ -23,9 +23,9 @@ fn duel(language: &str) {
 }
 
 /// Builds a game's starter in the sandbox and plays it for 600 ticks. Returns one of its seat's values, and its log.
-fn play(language: &str, game: &str, rules: &str, value: &str) -> (i64, String) {
+fn play(language: &str, [starter, game]: [&str; 2], rules: &str, value: &str) -> (i64, String) {
     let author = Author::new();
-    author.succeed(&format!("bot new mine --lang {language} --game {game}"));
+    author.succeed(&format!("bot new mine --lang {language} --game {starter}"));
     author.succeed("bot build mine --sandbox");
     let workshop = Workshop::new(Host::in_process(Limits::default()).unwrap(), author.path("cache"));
     let loaded = workshop.load_path(&author.path("mine"), Trust::Stranger).unwrap();
@@ -37,8 +37,8 @@ fn play(language: &str, game: &str, rules: &str, value: &str) -> (i64, String) {
     for number in 1..=200 {
         let answer = bot.ask(&room.perception(player).unwrap());
         log += &answer.log;
-        let entries =
-            Vec::from_iter(answer.inputs.unwrap().into_iter().map(|input| Entry::Input { player, number, input }));
+        let inputs = (16 * number..).zip(answer.inputs.unwrap());
+        let entries = Vec::from_iter(inputs.map(|(number, input)| Entry::Input { player, number, input }));
         for entries in [&entries[..], &[], &[]] {
             room.step(entries).unwrap();
         }
@@ -48,13 +48,20 @@ fn play(language: &str, game: &str, rules: &str, value: &str) -> (i64, String) {
 }
 
 fn balls(language: &str) {
-    let (mass, log) = play(language, "balls", "world = 200\nrock_area = 0", "mass");
+    let (mass, log) = play(language, ["balls"; 2], "world = 200\nrock_area = 0", "mass");
     assert!(mass >= 30 && log.starts_with("tick 1: after pellet "), "mass {mass}: {log}");
 }
 
 fn life(language: &str) {
-    let (cells, log) = play(language, "life", "start = 'empty'", "cells");
+    let (cells, log) = play(language, ["life"; 2], "start = 'empty'", "cells");
     assert!(cells >= 30 && log.starts_with("tick 1: planting at "), "{cells} cells: {log}");
+}
+
+/// It knows nothing of Balls, but what is nearest there is mostly a pellet.
+fn any(language: &str) {
+    let rules = "world = 200\nrock_area = 0\nvirus_area = 0";
+    let (mass, log) = play(language, ["any", "balls"], rules, "mass");
+    assert!(mass >= 20 && log.starts_with("tick 1: after a pellet"), "mass {mass}: {log}");
 }
 
 macro_rules! starters {
@@ -76,6 +83,12 @@ macro_rules! starters {
             #[ignore = $needs]
             fn grows_in_life() {
                 super::life(stringify!($language));
+            }
+
+            #[test]
+            #[ignore = $needs]
+            fn plays_a_game_that_it_does_not_know() {
+                super::any(stringify!($language));
             }
         }
     )*};

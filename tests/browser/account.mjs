@@ -117,3 +117,11 @@ test("a full server shows each their place, and lets them in in order; an idle p
   await sees(idle.locator("#ending"), /idle|nothing/);
   await idle.finish();
 });
+
+test("a link from a studio's backend logs its user in, for that tab alone", async (t) => {
+  const server = await serve(t, ARENA);
+  const { token } = await call(server.url, "POST", "admin/logins", secretOf(server), { user: "7", name: "Ada" });
+  const page = await visit(t, `${server.url}/?room=balls#login=${encodeURIComponent(token)}`, REFUSALS);
+  await bodyOf(page, "Ada");
+  assert.deepEqual(await page.evaluate(() => [location.hash, localStorage.getItem("account")]), ["", null]);
+});

@@ -20,11 +20,12 @@ pub struct Rules {
     doomed_tick: u64,
     /// Gives players less view than the manifest promises.
     blinkered: bool,
+    rewind: u32,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { tick_rate: 30, first_tick: 0, chaos: 0, doomed_tick: 0, blinkered: false }
+        Self { tick_rate: 30, first_tick: 0, chaos: 0, doomed_tick: 0, blinkered: false, rewind: 0 }
     }
 }
 
@@ -56,6 +57,12 @@ pub enum Order {
     Destroy(u8),
     Announce(String),
     Panic,
+    /// Sends whoever orders it to this room, with a number and some ballast.
+    SendOn(String, i64, usize),
+    /// Has the room remember where these were.
+    Trail(u8),
+    /// Adds to the seat's values the tick that was seen, and the `x` that each such body had then.
+    Recall(u8),
 }
 
 pub fn orders(orders: &[Order]) -> Input {
@@ -68,17 +75,13 @@ struct Fidgets(Vec2);
 impl Game for Puppet {
     type Rules = Rules;
     const NAME: &'static str = "puppet";
-    const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = "[rooms.stage]\ngame = \"puppet\"";
-
-    fn resolve(rules: Rules) -> Result<Rules, RuleError> {
-        Ok(rules)
-    }
 
     fn manifest(rules: &Rules) -> Manifest {
         let mut manifest = Manifest::new(Self::NAME, at(WORLD, WORLD), rules.tick_rate);
         (manifest.view, manifest.follow, manifest.controls.steer) = (VIEW * UNIT, false, true);
         manifest.controls.actions = ["0", "1", "2", "3", "4", "5", "6"].map(String::from).into();
+        manifest.rewind = rules.rewind;
         manifest
     }
 
@@ -111,8 +114,9 @@ fn obey(
     mut events: ResMut<Events>,
     mut spawner: Spawner,
     mut commands: Commands,
+    (past, mut transfers, mut seats): (Past, Transfers, Query<&mut Private>),
 ) {
-    for input in &inputs.0 {
+    for input in inputs.iter() {
         let Input::Game(bytes) = &input.input else { continue };
         for order in codec::decode::<Vec<Order>, { codec::SMALL }>(bytes).unwrap_or_default() {
             let mut each = |wanted: u8, act: &mut dyn FnMut(EntityCommands, Vec2)| {
@@ -139,15 +143,33 @@ fn obey(
                     events.send(Audience::Everyone, Event::Game { name: "said".into(), player: None, text })
                 }
                 Order::Panic => panic!("the puppet was told to"),
+                Order::SendOn(room, number, ballast) => {
+                    if let Err(why) = transfers.send(input.player, &room, &(number, vec![0_u8; ballast])) {
+                        events.refuse(input.player, &why.to_string());
+                    }
+                }
+                Order::Trail(kind) => each(kind, &mut |mut body, _| _ = body.insert(Trail::default())),
+                Order::Recall(kind) => {
+                    let found = past.near(Rect::around(Vec2::ZERO, WORLD * UNIT), &[Kind(kind)], input.seen);
+                    let values = &mut seats.get_mut(input.entity).unwrap().into_inner().values;
+                    values.extend([input.seen as i64].into_iter().chain(found.iter().map(|it| it.position.x.into())));
+                }
             }
         }
     }
 }
 
-/// A seat's values are the actions it has sent, and its top speed the `x` of its last steer.
-fn note_inputs(rules: Res<Rules>, now: Res<Now>, inputs: Res<Inputs>, mut seats: Query<(&mut Private, &mut Sight)>) {
+/// A seat's values are the numbers it has brought and the actions it has sent, and its top speed the `x` of its last steer.
+fn note_inputs(
+    (rules, now): (Res<Rules>, Res<Now>),
+    (seating, inputs): (Res<Seating>, Res<Inputs>),
+    mut seats: Query<(&mut Private, &mut Sight)>,
+) {
     assert_ne!(now.0, rules.doomed_tick, "this tick is doomed");
-    for input in &inputs.0 {
+    for arrival in &seating.arrived {
+        seats.get_mut(arrival.entity).unwrap().0.values.push(arrival.luggage::<(i64, Vec<u8>)>().unwrap().0);
+    }
+    for input in inputs.iter() {
         let (mut private, _) = seats.get_mut(input.entity).unwrap();
         match input.input {
             Input::Act { action, .. } => private.values.push(action.into()),

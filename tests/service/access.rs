@@ -89,6 +89,8 @@ master  | GET /api/v1/admin/audit
 admin   | POST /api/v1/admin/users/{id}/password | $rival
 admin   | PUT /api/v1/admin/users/{id}/master | $rival | {"on": true}
 admin   | POST /api/v1/admin/accounts | | name\npupil
+admin   | POST /api/v1/admin/logins | | {"user": "studio:7", "name": "vouched"}
+admin   | DELETE /api/v1/admin/users/{id} | $leaver
 admin   | POST /api/v1/admin/codes | | {"count": 1, "uses": 1}
 admin   | PUT /api/v1/admin/contest/freeze | | {"on": true}
 admin   | GET /api/v1/admin/contest/entries
@@ -155,6 +157,7 @@ fn furnish(site: &Site, owner: &User) -> Vec<(&'static str, String)> {
         ("$friend", friend.id),
         ("$heir", heir.id),
         ("$rival", rival.id),
+        ("$leaver", site.account("leaver").id),
         ("$bot", bot),
         ("$session", session.id),
         ("$character", owner.create_character("Aria").unwrap().id),

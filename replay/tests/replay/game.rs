@@ -70,7 +70,7 @@ fn obey(
     mut counter: ResMut<Counter>,
     mut events: ResMut<Events>,
 ) {
-    for given in &inputs.0 {
+    for given in inputs.iter() {
         match given.input {
             Input::Steer(to) => dots.iter_mut().filter(|dot| dot.0.0 == given.player).for_each(|mut dot| dot.1.0 = to),
             Input::Act { action: COUNT, .. } => counter.0 += 1,

@@ -83,6 +83,8 @@ struct Room {
     seated: HashSet<UserId>,
     /// Who is on the way, and until when.
     promised: HashMap<UserId, Duration>,
+    /// Of those who are seated or on the way: the room that sent them.
+    senders: HashMap<UserId, Arc<str>>,
 }
 
 struct Family {
@@ -305,6 +307,7 @@ impl State {
             seats,
             seated: HashSet::new(),
             promised: HashMap::new(),
+            senders: HashMap::new(),
         };
         self.rooms.insert(door.name.clone(), room);
         door

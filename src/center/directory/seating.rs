@@ -34,6 +34,15 @@ impl Directory {
     /// The room for a user who asks for `name`, and is now in the room `from`.
     pub fn find(&self, now: Duration, name: &str, user: UserId, role: Role, from: Option<&str>) -> Answer<Door> {
         let (mut state, name) = (lock(&self.0), plain(name));
+        // A client that was cut off as it was sent on comes back to the room that it last knew of.
+        let has_come_from_there = |room: &&Room| {
+            room.senders.get(&user).is_some_and(|sender| **sender == *name) && room.seated.contains(&user)
+        };
+        if from.is_none()
+            && let Some(room) = state.rooms.values().find(has_come_from_there)
+        {
+            return Ok(room.door.clone());
+        }
         let line = name.rsplit_once('.').and_then(|(family, line)| Some((family, line.parse::<u32>().ok()?)));
         let family = line.map_or(&*name, |(family, _)| family);
         // From another line, the room's own name means its first.
@@ -58,12 +67,22 @@ impl Directory {
         Ok(room.door.clone())
     }
 
+    /// The same, where it is the room `from` that asks.
+    pub fn send_on(&self, now: Duration, name: &str, user: UserId, role: Role, from: &Arc<str>) -> Answer<Door> {
+        let door = self.find(now, name, user, role, Some(from))?;
+        if let Some(room) = lock(&self.0).rooms.get_mut(&door.name).filter(|room| room.expects(now, user)) {
+            room.senders.insert(user, from.clone());
+        }
+        Ok(door)
+    }
+
     /// Takes note of the people who now play in a room.
     pub fn note(&self, name: &str, seated: Vec<UserId>) {
         let state = &mut *lock(&self.0);
         let Some(room) = state.rooms.get_mut(name) else { return };
         room.seated = seated.into_iter().collect();
         room.promised.retain(|user, _| !room.seated.contains(user));
+        room.senders.retain(|user, _| room.seated.contains(user) || room.promised.contains_key(user));
         if room.seated.len() >= room.seats
             && let Some(family) = state.families.get_mut(&room.plan.family)
         {

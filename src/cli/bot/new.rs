@@ -18,7 +18,7 @@ pub struct Arguments {
     /// rust, c, javascript or python
     #[arg(long, alias = "language")]
     lang: Language,
-    /// The game that it plays
+    /// The game that it plays: `any` for one of your own
     #[arg(long, default_value = "duel", ignore_case = true, value_parser = PossibleValuesParser::new(starter_games()))]
     game: String,
 }
@@ -36,7 +36,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
                vivarium match {bot} old.wasm --sprt"
         )
     } else {
-        format!("  vivarium bot build {bot}\nThen, with `vivarium` running:\n  vivarium bot run {bot} --room {game}")
+        let room = if game == "any" { "ROOM" } else { &game };
+        format!("  vivarium bot build {bot}\nThen, with the server running:\n  vivarium bot run {bot} --room {room}")
     };
     crate::cli::print(&format!("Your bot is {}. Next:\n{next}\n", Printable(&main.to_string_lossy())))?;
     Ok(ExitCode::SUCCESS)

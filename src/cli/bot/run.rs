@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use vivarium_bots::{Answer, Bot, Failure, Limits, World};
-use vivarium_client::{Client, Event, Mirror, News, Note, Options, Tick};
+use vivarium_client::{Client, Event, Input, Mirror, News, Note, Options, Tick};
 use vivarium_sync::Perception;
 use vivarium_sync::message::Printable;
 use vivarium_workshop::{Loaded, Trust, Workshop};
@@ -135,7 +135,11 @@ impl Seat {
             log.lines().for_each(|line| eprintln!("{}", Printable(line)));
             match inputs {
                 // While the connection is down, inputs past the limit are dropped.
-                Ok(inputs) => inputs.into_iter().for_each(|input| drop(client.send(input))),
+                Ok(inputs) => inputs.into_iter().for_each(|input| {
+                    let is_timed = client.mirror().is_some_and(|mirror| input.is_timed(mirror.manifest()));
+                    let saw = self.asked.filter(|_| is_timed).map(|(tick, _)| Input::Saw(tick));
+                    saw.into_iter().chain([input]).for_each(|input| drop(client.send(input)));
+                }),
                 Err(Failure::Host(why)) => bail!("the bot could not be run: {why}"),
                 Err(Failure::Bot { cause, detail }) => {
                     eprintln!("the bot failed ({}):", cause.name());

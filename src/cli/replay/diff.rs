@@ -150,6 +150,9 @@ fn entry_text(entry: &Entry) -> String {
         Entry::Leave { player } => format!("player {player} leaves"),
         Entry::Fault { player, cause } => format!("the bot of player {player} fails ({cause})"),
         Entry::Progress { user, progress } => format!("user {} brings the progress {:?}", user.0, progress.values),
+        Entry::Luggage { user, luggage } => {
+            format!("user {} brings {} bytes from {:?}", user.0, luggage.bytes.len(), luggage.from)
+        }
         Entry::Rules { changes } => format!("the changed rules are now {changes:?}"),
         Entry::Skip { player, number } => format!("player {player} skips to input {number}"),
         Entry::Input { player, number, input } => {

@@ -88,7 +88,7 @@ fn find_replays(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
 }
 
 /// Drawn only if standard error is a terminal.
-fn progress_bar(ticks: u64) -> ProgressBar {
+pub(super) fn progress_bar(ticks: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len} ticks, {eta} left  {wide_msg}");
     ProgressBar::new(ticks).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
 }
@@ -103,7 +103,7 @@ fn time_text(unix_ms: u64) -> String {
     humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(unix_ms.min(END_OF_YEAR_9999_MS))).to_string()
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -70,7 +70,7 @@ impl<'a> Shot<'a> {
     fn shapes(&mut self, room: &Room, seconds: f64) -> Option<Vec<Shape>> {
         let player = self.follow.map_or(Some(None), |name| player_named(room, name).map(Some))?;
         let mut scene = room.scene(player, true);
-        scene.recall_names(|player| self.names.get(&player));
+        scene.recall_names(|player| self.names.get(&player).map(String::as_str));
         let Hud { rows, verdict, .. } = Hud::of(&scene);
         let names = rows.iter().take(NAMES_IN_CAPTION).map(|row| match row.points {
             Some(points) => format!("{}: {points}", row.name),

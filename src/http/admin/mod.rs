@@ -1,6 +1,7 @@
-//! Routes for those who run the server. Whatever they change is in the audit.
+//! Routes for those who run the server. Whatever they change is in the audit, but for a backend's logins.
 
 mod accounts;
+mod backend;
 mod contest;
 mod rooms;
 mod users;
@@ -18,7 +19,7 @@ use vivarium_client::service::AuditEntry;
 use vivarium_sync::chat::check_chat;
 
 pub fn routes() -> Routes {
-    let own = Routes::new().routes(routes!(announce)).routes(routes!(audit));
+    let own = Routes::new().routes(routes!(announce)).routes(routes!(audit)).merge(backend::routes());
     own.merge(rooms::routes()).merge(users::routes()).merge(accounts::routes()).merge(contest::routes())
 }
 

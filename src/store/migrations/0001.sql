@@ -22,6 +22,9 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_of_account ON sessions (account);
 
+-- Accounts that a studio's own backend logs in to, by its ids for them. They have no password.
+CREATE TABLE backend_users (id TEXT PRIMARY KEY, account BIGINT NOT NULL UNIQUE REFERENCES accounts ON DELETE CASCADE);
+
 -- Guests' tokens are signed, not stored. These no longer count.
 CREATE TABLE ended_guests (id BIGINT PRIMARY KEY, expires_at BIGINT NOT NULL);
 CREATE INDEX ended_guests_by_time ON ended_guests (expires_at);

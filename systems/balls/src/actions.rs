@@ -22,7 +22,7 @@ const MAX_QUEUED: usize = 8;
 pub(crate) struct Queued(VecDeque<u16>);
 
 pub(crate) fn queue(inputs: Res<Inputs>, mut queues: Query<&mut Queued>, mut events: ResMut<Events>) {
-    for input in &inputs.0 {
+    for input in inputs.iter() {
         if let (&Input::Act { action, .. }, Ok(mut queued)) = (&input.input, queues.get_mut(input.entity)) {
             if queued.0.len() < MAX_QUEUED {
                 queued.0.push_back(action);

@@ -27,7 +27,7 @@ impl Helm {
 }
 
 pub(crate) fn take_steering(inputs: Res<Inputs>, mut helms: Query<&mut Helm>) {
-    for input in &inputs.0 {
+    for input in inputs.iter() {
         if let (&Input::Steer(steer), Ok(mut helm)) = (&input.input, helms.get_mut(input.entity)) {
             let facing = if steer == Vec2::ZERO { helm.facing } else { steer };
             helm.set_if_neq(Helm { steer, facing });

@@ -18,9 +18,11 @@ house! {
     "search": Duel for "snake",
     "grazer": Scene for "balls",
     "gardener": Scene for "life",
+    "wanderer": Scene for "",
 }
 
-/// The house bots that were written for a game, weakest first.
+/// The house bots that were written for a game, weakest first. A game with none has those that play any.
 pub fn house_bots_for(game: &str) -> impl Iterator<Item = &'static str> {
+    let game = if GAMES.contains(&game) { game } else { "" };
     HOUSE.iter().zip(GAMES).filter(move |(_, theirs)| *theirs == game).map(|((name, _), _)| *name)
 }

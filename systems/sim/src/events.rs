@@ -21,6 +21,11 @@ impl Events {
         self.0.push((audience, event));
     }
 
+    /// Tells the audience `name: text`. Clients show it as a line of news.
+    pub fn tell(&mut self, audience: Audience, name: &str, text: &str) {
+        self.send(audience, RoomEvent::Game { name: name.into(), player: None, text: text.into() });
+    }
+
     /// Tells a player why an input had no effect.
     pub fn refuse(&mut self, player: PlayerId, reason: &str) {
         self.send(Audience::Players(vec![player]), RoomEvent::Refused { reason: reason.into() });

@@ -4,7 +4,8 @@ use crate::tuning::Retune;
 use bevy_app::App;
 use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::ops::Range;
+use std::fmt::Display;
+use std::ops::{Range, RangeInclusive};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use vivarium_sync::{Manifest, PlayerId};
@@ -15,9 +16,10 @@ pub trait Game: 'static {
     /// What a room's `rules` table holds. Give every key a default, and deny unknown ones.
     type Rules: Serialize + DeserializeOwned;
 
+    /// What a room's `game` key names. Logs hold it, so it must never change.
     const NAME: &'static str;
     /// Raise it whenever the same inputs would give another state, and keep the older ways in [`build`](Self::build).
-    const RULES_VERSION: u32;
+    const RULES_VERSION: u32 = 1;
     /// This game's part of the default configuration: commented `[rooms.NAME]` tables.
     const DEFAULT_ROOMS: &'static str;
     /// The keys that an admin can change while a room runs. None may have a part in the manifest.
@@ -25,9 +27,11 @@ pub trait Game: 'static {
 
     /// Checks each value, and fills in those left out. The result goes in the log, so that a later change to a
     /// default leaves old logs as they were.
-    fn resolve(rules: Self::Rules) -> Result<Self::Rules, RuleError>;
+    fn resolve(rules: Self::Rules) -> Result<Self::Rules, RuleError> {
+        Ok(rules)
+    }
 
-    /// `rules` are resolved.
+    /// What clients need to know, to draw the game and to control it. `rules` are resolved.
     fn manifest(rules: &Self::Rules) -> Manifest;
 
     /// Adds the game's state and systems. It must spawn nothing: that is for systems in [`Start`](crate::Start).
@@ -55,6 +59,20 @@ pub struct RuleError {
     pub key: &'static str,
     /// Follows the key in a sentence: "must be from 1 to 16, not 40".
     pub problem: String,
+}
+
+impl RuleError {
+    /// Refuses a value that is outside the range.
+    pub fn unless_within<T: PartialOrd + Display>(
+        key: &'static str,
+        value: T,
+        range: RangeInclusive<T>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        Err(Self { key, problem: format!("must be from {} to {}, not {value}", range.start(), range.end()) })
+    }
 }
 
 /// Why a game or its rules cannot be used.
@@ -125,6 +143,7 @@ impl Games {
         Self::default()
     }
 
+    /// Adds a game, in place of any that has its name.
     #[must_use]
     pub fn with<G: Game>(mut self) -> Self {
         self.0.retain(|game| game.name != G::NAME);
@@ -154,6 +173,7 @@ impl Games {
     }
 
     /// A room of `game` under `rules`, the TOML of a `rules` table. It has seed 0 and no limit on seats.
+    #[doc(hidden)]
     pub fn spec(&self, game: &str, rules: &str) -> Result<RoomSpec, GameError> {
         self.spec_from_table(game, parse_table(rules)?)
     }
@@ -206,6 +226,7 @@ impl Games {
         Ok(rules.to_string())
     }
 
+    #[doc(hidden)]
     pub fn manifest(&self, spec: &RoomSpec) -> Result<Manifest, GameError> {
         Ok(self.prepare(spec)?.manifest)
     }

@@ -85,6 +85,12 @@ impl Ledger {
         world.resource_mut::<Self>().accounts.push(Account { name, component, concern, hashes, column });
     }
 
+    /// What one entity's value adds to the hash: 0 if it has none, or if there is no such component.
+    pub fn hash_of(&self, name: &str, entity: Entity) -> u64 {
+        let account = self.accounts.iter().find(|account| account.name == name);
+        account.and_then(|it| it.hashes.each.get(entity.index_u32() as usize)).copied().unwrap_or_default()
+    }
+
     /// What each component adds to the hash.
     pub fn sums(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.accounts.iter().map(|account| (account.name, account.hashes.sum))

@@ -18,9 +18,11 @@ mod events;
 mod game;
 mod grid;
 mod ids;
+mod inspect;
 mod interest;
 mod ledger;
 mod notices;
+mod past;
 mod players;
 mod progress;
 mod publish;
@@ -30,6 +32,7 @@ mod schedule;
 mod seating;
 mod state;
 mod touched;
+mod transfers;
 mod tuning;
 
 pub use bodies::{Data, Kind, Link, Owner, Position, Size, Velocity};
@@ -38,14 +41,17 @@ pub use events::Events;
 pub use game::{Game, GameError, Games, RoomSpec, RuleError};
 pub use grid::{Grid, Near};
 pub use ids::{Id, Spawner};
+pub use inspect::{Difference, Unsaved};
 pub use interest::{Camera, Sight};
 pub use notices::Notices;
+pub use past::{Past, Trail, Was};
 pub use players::{Player, Players, Private, Turn};
 pub use progress::{Progress, Save};
 pub use room::{Outcome, Panic, Room, RoomError, Viewer};
 pub use schedule::{FixedTick, Now, Start, Step};
 pub use seating::{Entry, Inputs, PlayerInput, Seating};
 pub use state::AppState;
+pub use transfers::{Arrival, Departing, Luggage, MAX_LUGGAGE_BYTES, Transfers, Unsent};
 
 /// The words that games share with clients.
 pub mod vocabulary {

@@ -4,7 +4,10 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use std::collections::BTreeMap;
 use vivarium_sync::codec::{self, LARGE};
-use vivarium_sync::{Audience, Finish, Notice, NoticeKey};
+use vivarium_sync::{Audience, Finish, Notice, NoticeKey, PlayerId, Score};
+
+/// The rows that [`Notices::set_scores`] keeps.
+const MAX_SCORES: usize = 10;
 
 /// The room's state that has no position. Setting a notice to the value it has costs no bytes.
 #[derive(Resource, Default)]
@@ -46,6 +49,14 @@ impl Notices {
         self.set(Notice::Result(finish));
     }
 
+    /// Shows the best ten of these, in any order. Of two with equal points, the earlier player is first.
+    pub fn set_scores(&mut self, scores: impl IntoIterator<Item = (PlayerId, i64)>) {
+        let mut rows = Vec::from_iter(scores.into_iter().map(|(player, points)| Score { player, points }));
+        rows.sort_unstable_by_key(|row| (std::cmp::Reverse(row.points), row.player));
+        rows.truncate(MAX_SCORES);
+        self.set(Notice::Scores(rows));
+    }
+
     pub fn set(&mut self, notice: Notice) {
         let key = notice.key();
         if self.get(key) != Some(&notice) {
@@ -65,8 +76,10 @@ impl Notices {
 }
 
 pub(crate) fn register(app: &mut App) {
+    let component = app.world_mut().register_component::<Notices>();
     app.init_resource::<Notices>().part(Part {
         name: "notices",
+        component,
         hash: Some(|world, _| world.resource::<Notices>().hash),
         hash_afresh: |world, _| world.resource::<Notices>().iter().map(hash).fold(0, u64::wrapping_add),
         save: |world| codec::encode(&world.resource::<Notices>().iter().collect::<Vec<_>>()),

@@ -61,6 +61,7 @@ impl Players {
         self.entities.iter().map(|(player, entity)| (*player, *entity))
     }
 
+    /// The seat that a user has, if any.
     pub fn of_user(&self, user: UserId) -> Option<PlayerId> {
         self.by_user.get(&user).copied()
     }

@@ -4,7 +4,8 @@ use crate::bodies::{BodyParts, BodyPartsItem};
 use crate::interest::SeatView;
 use crate::players::Applied;
 use crate::touched::Touched;
-use crate::{Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn, Velocity};
+use crate::transfers::{self, CameFrom};
+use crate::{Departing, Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn, Velocity};
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use vivarium_sync::{Body, PlayerId, Publisher, Seat, SeatState};
@@ -74,7 +75,7 @@ pub(crate) fn seat(player: &Player, private: &Private, turn: Option<&Turn>) -> S
 pub(crate) fn seats(
     mut touched: ResMut<Touched>,
     publishing: Option<ResMut<Publishing>>,
-    seats: Query<(&Player, &SeatView, &Private, Option<&Turn>, &Applied)>,
+    seats: Query<(&Player, &SeatView, &Private, Option<&Turn>, &Applied, Option<&CameFrom>, Option<&Departing>)>,
 ) {
     let Some(mut publishing) = publishing else { return touched.seats = Default::default() };
     let remove = |entity| {
@@ -84,9 +85,10 @@ pub(crate) fn seats(
     };
     touched.seats.take_gone(|entity| seats.contains(entity), remove);
     for entity in touched.seats.take_all() {
-        if let Ok((player, view, private, turn, applied)) = seats.get(entity) {
-            let seat = seat(player, private, turn);
-            publishing.publisher.set_seat(player.id, SeatState { user: player.user, view: view.0, seat }, applied.0);
+        if let Ok((player, view, private, turn, applied, came_from, departing)) = seats.get(entity) {
+            let (seat, passage) = (seat(player, private, turn), transfers::passage(came_from, departing));
+            let state = SeatState { user: player.user, view: view.0, seat, passage };
+            publishing.publisher.set_seat(player.id, state, applied.0);
             publishing.seats.insert(entity, player.id);
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::bodies::{self, BodyParts};
 use crate::ids::LastId;
+use crate::inspect::BuiltAt;
 use crate::interest::{self, SeatView};
 use crate::ledger::{self, Ledger};
 use crate::progress::{self, Progress, Save, Saves};
@@ -13,7 +14,7 @@ use crate::state::{self, Parts};
 use crate::touched::Touched;
 use crate::tuning::{self, Tuning};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
-use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, players};
+use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, past, players, transfers};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -111,7 +112,8 @@ impl Room {
             }) {
                 return Err(Panic(error).into());
             }
-            let blank = state::save(world);
+            let (blank, built_at) = (state::save(world), BuiltAt(world.increment_change_tick()));
+            world.insert_resource(built_at);
             fill(world).map_err(RoomError::Snapshot)?;
             if let Some(run) = run {
                 let publisher = Publisher::new(run, (*manifest).clone(), world.resource::<Now>().0);
@@ -270,6 +272,7 @@ impl Room {
         scene.area = area.unwrap_or(scene.area);
         if let Some((player, viewer)) = player.and_then(|player| Some((player, self.viewer(player)?))) {
             (scene.me, scene.camera) = (Some((player, viewer.seat)), Some(viewer.camera));
+            scene.recall_names(|player| Some(&self.world().get::<Player>(self.players().entity(player)?)?.name));
         }
         scene
     }
@@ -303,7 +306,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     app.insert_resource(Grid::new(&manifest))
         .insert_resource(Setting {
             sectors: manifest.grid().expect("checked with the rules"),
-            manifest,
+            manifest: manifest.clone(),
             max_players: spec.max_players,
             max_spectators: spec.max_spectators,
         })
@@ -322,6 +325,8 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     interest::register(&mut app);
     notices::register(&mut app);
     progress::register(&mut app);
+    transfers::register(&mut app);
+    past::register(&mut app, &manifest);
     app.add_systems(
         FixedTick,
         (bodies::advance, grid::follow_movement).chain().after(Step::Movement).before(Step::Collision),

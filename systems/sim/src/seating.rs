@@ -2,12 +2,17 @@
 
 use crate::ids::LastId;
 use crate::interest::{Camera, SeatView, Sight};
+use crate::past::{self, Saw};
 use crate::players::{Applied, LastPlayer};
 use crate::progress::{self, Save, Saves};
-use crate::{Events, Notices, Player, Players, Private, Progress, tuning};
+use crate::transfers::{self, JustSent};
+use crate::{Arrival, Departing, Events, Luggage, Notices, Now, Player, Players, Private, Progress, tuning};
 use bevy_ecs::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use vivarium_sync::{Audience, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, SectorGrid, UserId, Vec2};
+use std::sync::OnceLock;
+use vivarium_sync::{Audience, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, SectorGrid};
+use vivarium_sync::{Tick, UserId, Vec2};
 
 type RoomEvent = vivarium_sync::Event;
 
@@ -50,13 +55,22 @@ pub enum Entry {
     Rules {
         changes: String,
     },
+    /// Follows the join of someone whom another room has sent.
+    Luggage {
+        user: UserId,
+        luggage: Luggage,
+    },
 }
 
 /// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
 /// did both is in neither list.
 #[derive(Resource, Default)]
+#[non_exhaustive]
 pub struct Seating {
+    /// Each with the entity of the seat.
     pub joined: Vec<(PlayerId, Entity)>,
+    /// Those whom another room has sent. Each is in `joined` too, unless they still had a seat here.
+    pub arrived: Vec<Arrival>,
     pub left: Vec<PlayerId>,
     /// The bots that failed, each with the cause.
     pub failed: Vec<(PlayerId, String)>,
@@ -64,6 +78,7 @@ pub struct Seating {
     pub retuned: bool,
 }
 
+/// One input, and whose it is.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct PlayerInput {
@@ -72,11 +87,30 @@ pub struct PlayerInput {
     pub entity: Entity,
     pub role: Role,
     pub input: Input,
+    /// The tick that the player saw when making an action, for [`Past`](crate::Past). It is the tick before this one, or up
+    /// to the manifest's `rewind` earlier. The client says which, so within those bounds it can lie.
+    pub seen: Tick,
 }
 
 /// This tick's inputs, in order: those that the manifest's controls allow, from players who are still here.
 #[derive(Resource, Default)]
-pub struct Inputs(pub Vec<PlayerInput>);
+pub struct Inputs {
+    all: Vec<PlayerInput>,
+    /// Made when a game first asks.
+    steers: OnceLock<FxHashMap<PlayerId, Vec2>>,
+}
+
+impl Inputs {
+    pub fn iter(&self) -> impl Iterator<Item = &PlayerInput> {
+        self.all.iter()
+    }
+
+    /// The velocity that this player has asked for in this tick, if any. It can have any length, so cap it.
+    pub fn steer_of(&self, player: PlayerId) -> Option<Vec2> {
+        let steer = |it: &PlayerInput| if let Input::Steer(steer) = it.input { Some((it.player, steer)) } else { None };
+        self.steers.get_or_init(|| self.iter().filter_map(steer).collect()).get(&player).copied()
+    }
+}
 
 /// What is fixed for a room's life.
 #[derive(Resource, Clone)]
@@ -102,6 +136,7 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
             Entry::Fault { player, cause } => seating.failed.extend(fail(world, *player, cause)),
             Entry::Progress { user, progress } => progress::load(world, *user, progress),
             Entry::Rules { changes } => seating.retuned |= tuning::take(world, changes),
+            Entry::Luggage { user, luggage } => seating.arrived.extend(transfers::take_in(world, *user, luggage)),
         }
     }
     if !seating.left.is_empty() {
@@ -109,10 +144,12 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
         let first_newcomer = seating.joined.first().map(|(player, _)| *player);
         seating.left.retain(|&player| first_newcomer.is_none_or(|first| player < first));
         seating.joined.retain(|(player, _)| players.entity(*player).is_some());
+        seating.arrived.retain(|arrival| players.entity(arrival.player).is_some());
         inputs.retain(|input| players.entity(input.player).is_some());
     }
+    world.resource_mut::<JustSent>().0.clear();
     *world.resource_mut() = seating;
-    *world.resource_mut() = Inputs(inputs);
+    *world.resource_mut() = Inputs { all: inputs, steers: OnceLock::new() };
 }
 
 /// Returns the newcomer, if the game should hear of one.
@@ -174,7 +211,17 @@ fn admit(world: &mut World, manifest: &Manifest, entity: Entity, input: &Input) 
     const NOT_HOST: &str = "only whoever opened the room, or an admin, can do that";
     let controls = &manifest.controls;
     let allows = |setting: &vivarium_sync::Setting, value| (setting.least..=setting.most).contains(value);
+    let last = world.resource::<Now>().0.saturating_sub(1);
+    let saw = world.get_mut::<Saw>(entity).filter(|saw| saw.0.is_some()).and_then(|mut saw| saw.0.take());
+    let seen = saw.map_or(last, |tick| tick.clamp(past::oldest(last, manifest), last));
     let refusal = match input {
+        _ if world.get::<Departing>(entity).is_some() => return None,
+        Input::Saw(tick) => {
+            if manifest.rewind > 0 {
+                world.entity_mut(entity).insert(Saw(Some(*tick)));
+            }
+            return None;
+        }
         Input::Look(at) if manifest.free_camera => {
             world.get_mut::<Camera>(entity)?.0 = at.max(Vec2::ZERO).min(manifest.world);
             return None;
@@ -195,7 +242,7 @@ fn admit(world: &mut World, manifest: &Manifest, entity: Entity, input: &Input) 
                 format!("{} must be from {} to {}", it.name, it.least, it.most)
             })
         }
-        _ => return Some(PlayerInput { player, entity, role, input: input.clone() }),
+        _ => return Some(PlayerInput { player, entity, role, input: input.clone(), seen }),
     };
     world.resource_mut::<Events>().refuse(player, refusal);
     None

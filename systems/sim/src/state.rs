@@ -12,6 +12,7 @@
 use crate::Id;
 use crate::ledger::{Concern, Ledger};
 use bevy_app::App;
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, de::DeserializeOwned};
@@ -35,6 +36,8 @@ type Entities = FxHashMap<u64, Entity>;
 #[derive(Clone, Copy)]
 pub(crate) struct Part {
     pub name: &'static str,
+    /// Of the component or the resource.
+    pub component: ComponentId,
     /// A component has none: its hash is in the [`Ledger`].
     pub hash: Option<fn(&World, &str) -> u64>,
     pub hash_afresh: fn(&World, &str) -> u64,
@@ -61,8 +64,10 @@ impl Watch for App {
         concern: Concern,
     ) -> &mut Self {
         Ledger::open::<T>(self.world_mut(), name, concern);
+        let component = self.world_mut().register_component::<T>();
         self.part(Part {
             name,
+            component,
             hash: None,
             hash_afresh: hash_component_afresh::<T>,
             save: save_component::<T>,
@@ -94,8 +99,10 @@ impl AppState for App {
     ) -> &mut Self {
         let hash =
             |world: &World, name: &str| hash_value(xxh3_64(name.as_bytes()), world.resource::<T>(), &mut Vec::new());
+        let component = self.world_mut().register_component::<T>();
         self.insert_resource(value).part(Part {
             name,
+            component,
             hash: Some(hash),
             hash_afresh: hash,
             save: |world| codec::encode(world.resource::<T>()),

@@ -43,8 +43,10 @@ fn hash(world: &World, _: &str) -> u64 {
 }
 
 pub(crate) fn register(app: &mut App, retune: Retune) {
+    let component = app.world_mut().register_component::<Tuning>();
     app.insert_resource(Tuning { changes: String::new(), retune: retune.into() }).part(Part {
         name: "changed rules",
+        component,
         hash: Some(hash),
         hash_afresh: hash,
         save: |world| codec::encode(&world.resource::<Tuning>().changes),

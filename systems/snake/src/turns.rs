@@ -13,7 +13,7 @@ pub(crate) fn take_moves(
     mut snakes: Query<(&Driver, &mut Status)>,
     mut events: ResMut<Events>,
 ) {
-    for sent in &inputs.0 {
+    for sent in inputs.iter() {
         let Some((_, mut status)) = snakes.iter_mut().find(|(driver, _)| driver.player == sent.player) else {
             events.refuse(sent.player, NO_SNAKE);
             continue;

@@ -19,7 +19,20 @@ pub struct SeatState {
     pub user: UserId,
     pub view: View,
     pub seat: Seat,
+    pub passage: Option<Box<Passage>>,
 }
+
+/// How a seat's player came from another room, or is to go to one. Only gates are told.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passage {
+    /// The seat whose luggage this one last took in.
+    pub came_from: Option<SeatId>,
+    /// The room that the player is sent to, and the luggage.
+    pub goes_to: Option<(String, Bytes)>,
+}
+
+/// Names a seat among all rooms: the room's instance, and the player.
+pub type SeatId = (u64, PlayerId);
 
 /// All that changed in one tick; or, as a keyframe, all that there is at that tick.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -28,7 +28,7 @@ pub mod words;
 mod world;
 
 pub use feed::{Allowance, Feed};
-pub use frame::{Frame, Run, SeatState};
+pub use frame::{Frame, Passage, Run, SeatId, SeatState};
 pub use grid::{SectorGrid, View};
 pub use mirror::{Mirror, MirrorSector};
 pub use perception::Perception;

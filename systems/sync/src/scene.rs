@@ -18,7 +18,7 @@ pub struct Scene {
     pub area: Rect,
     /// In order of id.
     pub bodies: Vec<Body>,
-    /// Of those who own one of the bodies, or are in the scores or the result.
+    /// Of those who own one of the bodies, or are in the scores, the result or the seat.
     pub names: BTreeMap<PlayerId, String>,
     /// Best first.
     pub scores: Vec<Score>,
@@ -62,17 +62,20 @@ impl Scene {
         let mut players: Vec<PlayerId> = self.bodies.iter().filter_map(|body| body.owner).collect();
         players.extend(self.scores.iter().map(|score| score.player));
         players.extend(self.result.iter().flat_map(|finish| &finish.winners));
+        let values = self.manifest.seat_values.iter().zip(self.me.iter().flat_map(|(_, seat)| &seat.values));
+        let numbers = values.filter(|(name, _)| name.ends_with(Manifest::PLAYER_SUFFIX));
+        players.extend(numbers.filter_map(|(_, &number)| number.try_into().ok().map(PlayerId)));
         players.sort_unstable();
         players.dedup();
         players
     }
 
-    /// Names those who have left, but still own a body or have won.
+    /// Names those who have no name yet: whom the seat mentions, and who have left but still own a body or have won.
     #[doc(hidden)]
-    pub fn recall_names<'a>(&mut self, name_of: impl Fn(PlayerId) -> Option<&'a String>) {
+    pub fn recall_names<'a>(&mut self, name_of: impl Fn(PlayerId) -> Option<&'a str>) {
         for player in self.mentioned() {
             if let Some(name) = name_of(player) {
-                self.names.entry(player).or_insert_with(|| name.clone());
+                self.names.entry(player).or_insert_with(|| name.into());
             }
         }
     }

@@ -11,6 +11,18 @@ pub fn player_text(player: PlayerId, name_of: NameOf) -> String {
     name_of(player).map_or_else(|| format!("player {player}"), |name| Printable(&name).to_string())
 }
 
+/// Such as `ada and bob`, or `ada, bob and 5 others`.
+pub fn team_text(players: &[PlayerId], name_of: NameOf) -> String {
+    let who = |player: &PlayerId| player_text(*player, name_of);
+    match players {
+        [first, second, third] => format!("{}, {} and {}", who(first), who(second), who(third)),
+        [first, second, rest @ ..] if !rest.is_empty() => {
+            format!("{}, {} and {} others", who(first), who(second), rest.len())
+        }
+        _ => Vec::from_iter(players.iter().map(who)).join(" and "),
+    }
+}
+
 /// Such as `ada was killed by bob (eaten)`.
 pub fn event_text(event: &Event, name_of: NameOf) -> String {
     let who = |player: &PlayerId| player_text(*player, name_of);
@@ -30,7 +42,7 @@ pub fn event_text(event: &Event, name_of: NameOf) -> String {
         }
         Event::Result(Finish { winners, reason }) if winners.is_empty() => format!("a draw: {reason}"),
         Event::Result(Finish { winners, reason }) => {
-            format!("{} won: {reason}", winners.iter().map(who).collect::<Vec<_>>().join(" and "))
+            format!("{} won: {reason}", team_text(winners, name_of))
         }
         Event::BotFailed { player, cause } => format!("the bot {} failed ({cause})", who(player)),
     };

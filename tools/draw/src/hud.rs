@@ -2,7 +2,7 @@
 
 use crate::{Colour, Direction, palette};
 use serde::Serialize;
-use vivarium_sync::words::event_text;
+use vivarium_sync::words::{event_text, team_text};
 use vivarium_sync::{Body, Event, Finish, Manifest, Mirror, PlayerId, Role, Scene, to_units};
 
 /// For a game's actions in order, leaving out those that are directions.
@@ -13,8 +13,8 @@ const MAX_ROWS: usize = 10;
 pub struct Hud {
     /// The scores, or in a game with none, who has a body.
     pub rows: Vec<Row>,
-    /// The player's own numbers, and then the room's.
-    pub values: Vec<(String, i64)>,
+    /// The player's own values, and then the room's.
+    pub values: Vec<(String, String)>,
     /// Seconds left for a move.
     pub clock: Option<i64>,
     /// What the player should know or do now.
@@ -87,7 +87,13 @@ impl Hud {
                 Manifest::CLOCK => hud.clock = Some(value).filter(|&left| left > 0 && scene.result.is_none()),
                 name if Manifest::COLOUR_VALUES.contains(&name) => {}
                 name if name.ends_with("_in") => hud.prompt = (value > 0).then(|| format!("{} {value}", title(name))),
-                name => hud.values.push((title(name), value)),
+                name => match name.strip_suffix(Manifest::PLAYER_SUFFIX) {
+                    Some(name) => {
+                        let player = u32::try_from(value).ok().filter(|number| *number > 0).map(PlayerId);
+                        hud.values.extend(player.map(|player| (title(name), name_of(scene, player))));
+                    }
+                    None => hud.values.push((title(name), value.to_string())),
+                },
             }
         }
         let is_host = is_playing && seat.is_some_and(|seat| seat.role == Role::Host);
@@ -95,7 +101,7 @@ impl Hud {
         for (name, value) in scene.status.iter().filter(|(name, _)| name != Manifest::PAUSED).cloned() {
             match controls.settings.iter().find(|setting| setting.name == name && is_host) {
                 Some(it) => hud.dials.push(Dial { label: title(&name), name, least: it.least, most: it.most, value }),
-                None => hud.values.push((title(&name), value)),
+                None => hud.values.push((title(&name), value.to_string())),
             }
         }
         if is_paused && !is_host {
@@ -146,7 +152,7 @@ fn verdict(scene: &Scene, Finish { winners, reason }: &Finish) -> Verdict {
     } else if is_live && winners.iter().any(|winner| Some(*winner) == scene.player()) {
         "You won".into()
     } else {
-        format!("{} won", Vec::from_iter(winners.iter().map(|winner| name_of(scene, *winner))).join(" and "))
+        format!("{} won", team_text(winners, &|winner| scene.names.get(&winner).cloned()))
     };
     Verdict { headline, reason: reason.clone() }
 }

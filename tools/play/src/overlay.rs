@@ -31,7 +31,7 @@ pub fn table(ui: &mut egui::Ui, rows: &[(&str, String)]) {
 pub fn values(ui: &mut egui::Ui, hud: &Hud) {
     for (name, value) in &hud.values {
         ui.weak(name);
-        ui.label(value.to_string());
+        ui.label(value);
     }
 }
 

@@ -84,13 +84,14 @@ impl Player {
                 histogram.saturating_record((now - at).as_micros() as u64);
             }
         }
-        if self.wants_sample && mirror.is_whole() {
+        let is_astray = !is_of_family(mirror.room(), room);
+        if self.wants_sample && mirror.is_whole() && !is_astray {
             self.wants_sample = false;
             tally.samples.push(Sample::of(mirror));
         }
         self.is_over = mirror.result().is_some();
-        if self.is_over {
-            // A room on demand leads to the next game. Any other begins its own.
+        if self.is_over || is_astray {
+            // A room on demand leads to the next game, and one whom the game has sent elsewhere comes back.
             if mirror.room() != room && !self.client.is_waiting() {
                 self.error = self.client.request_join(room, Role::Player).err();
             }
@@ -117,6 +118,8 @@ impl Player {
                     self.error = self.client.request_join(room, Role::Player).err();
                 }
             }
+            // The game may be sending it on.
+            News::Refused { .. } if self.is_over => {}
             News::Refused { reason } => self.error = Some(Error::Refused { reason }),
             _ => {}
         }
@@ -173,6 +176,13 @@ impl Player {
         }
         inputs
     }
+}
+
+/// Whether a room is this one, one of its lines, or was made from it.
+fn is_of_family(name: &str, family: &str) -> bool {
+    let is_made = |rest: &str| rest.strip_prefix('-').is_some_and(|it| u64::from_str_radix(it, 16).is_ok());
+    let family = family.split('.').next().unwrap_or(family).trim().to_ascii_lowercase();
+    name.strip_prefix(&family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.') || is_made(rest))
 }
 
 /// One of the game's stamps, or else a short line, somewhere in view.

@@ -5,7 +5,7 @@ import { fill, find, make, say } from "./dom.js";
 /**
  * @typedef {object} Hud
  * @property {{name: string, colour: number[], points: number | null, is_me: boolean}[]} rows
- * @property {[string, number][]} values
+ * @property {[string, string][]} values
  * @property {number | null} clock
  * @property {string | null} prompt
  * @property {{headline: string, reason: string} | null} verdict

@@ -4,8 +4,16 @@ import { Refusal, askWith, hasStatus } from "./api.js";
 
 /** @import { Ask } from "./api.js" */
 
-export const hasAccount = () => localStorage.getItem("account") !== null;
-export const token = () => localStorage.getItem("account") ?? sessionStorage.getItem("token");
+// A studio's site sends its user here with #login=TOKEN. Anyone can write such a link, so it counts for this tab alone.
+const given = new URLSearchParams(location.hash.slice(1)).get("login");
+if (given) {
+  sessionStorage.setItem("account", given);
+  history.replaceState(history.state, "", location.pathname + location.search);
+}
+
+const accountKeeper = () => (sessionStorage.getItem("account") === null ? localStorage : sessionStorage);
+export const hasAccount = () => accountKeeper().getItem("account") !== null;
+export const token = () => accountKeeper().getItem("account") ?? sessionStorage.getItem("token");
 
 /** The name for the next guest. */
 export const guestName = {
@@ -26,7 +34,7 @@ export const adminSecret = {
 };
 
 export function forgetLogin() {
-  localStorage.removeItem("account");
+  accountKeeper().removeItem("account");
   sessionStorage.removeItem("token");
 }
 

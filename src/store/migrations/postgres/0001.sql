@@ -22,6 +22,11 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_of_account ON sessions (account);
 
+CREATE TABLE backend_users (
+    id TEXT COLLATE "C" PRIMARY KEY,
+    account BIGINT NOT NULL UNIQUE REFERENCES accounts ON DELETE CASCADE
+);
+
 CREATE TABLE ended_guests (id BIGINT PRIMARY KEY, expires_at BIGINT NOT NULL);
 CREATE INDEX ended_guests_by_time ON ended_guests (expires_at);
 

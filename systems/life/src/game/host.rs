@@ -33,13 +33,13 @@ fn action(input: &Input) -> Option<(&'static str, Action)> {
 
 /// The last of a tick's inputs that replaces the whole board: its place among them, and what it is. Nothing that was
 /// done to the board before it would show, so only this one is carried out.
-pub fn last_wipe(inputs: &[PlayerInput]) -> Option<(usize, Action)> {
-    let mut actions = inputs.iter().enumerate().filter_map(|(at, it)| Some((at, action(&it.input)?.1)));
-    actions.rfind(|(_, action)| matches!(action, Action::Clear | Action::Randomise))
+pub fn last_wipe(inputs: &Inputs) -> Option<(usize, Action)> {
+    let actions = inputs.iter().enumerate().filter_map(|(at, it)| Some((at, action(&it.input)?.1)));
+    actions.filter(|(_, action)| matches!(action, Action::Clear | Action::Randomise)).last()
 }
 
 pub fn set_pace(inputs: Res<Inputs>, mut pace: ResMut<Pace>, mut events: ResMut<Events>) {
-    for PlayerInput { player, input, .. } in &inputs.0 {
+    for PlayerInput { player, input, .. } in inputs.iter() {
         let (name, text) = if let Input::Set { value, .. } = input {
             pace.speed = *value as u32;
             (SPEED, value.to_string())
@@ -59,7 +59,7 @@ pub fn set_pace(inputs: Res<Inputs>, mut pace: ResMut<Pace>, mut events: ResMut<
 }
 
 pub fn wipe(world: &mut World) {
-    match last_wipe(&world.resource::<Inputs>().0) {
+    match last_wipe(world.resource()) {
         Some((_, Action::Randomise)) => start::soup(world),
         Some(_) => board::fill(world, &[]),
         None => return,

@@ -16,7 +16,7 @@ type Draft = BTreeMap<(i64, i64), Option<u8>>;
 pub fn paint(world: &mut World) {
     world.resource_scope(|world, inputs: Mut<Inputs>| {
         let mut draft = Draft::new();
-        for input in &inputs.0[host::last_wipe(&inputs.0).map_or(0, |(at, _)| at)..] {
+        for input in inputs.iter().skip(host::last_wipe(&inputs).map_or(0, |(at, _)| at)) {
             if let Err(reason) = take(world, &mut draft, input) {
                 world.resource_mut::<Events>().refuse(input.player, &reason);
             }

@@ -64,7 +64,7 @@ fn seat(seating: Res<Seating>, mut heard: ResMut<Heard>, mut spawner: Spawner) {
 }
 
 fn obey(inputs: Res<Inputs>, mut heard: ResMut<Heard>, mut dots: Query<(&Owner, &mut Velocity)>) {
-    for input in &inputs.0 {
+    for input in inputs.iter() {
         heard.inputs.push(input.player.0);
         let Input::Steer(steer) = input.input else { panic!("asked to") };
         dots.iter_mut().filter(|(owner, _)| owner.0 == input.player).for_each(|(_, mut velocity)| velocity.0 = steer);

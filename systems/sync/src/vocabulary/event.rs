@@ -40,10 +40,12 @@ pub enum Event {
 
 /// Who is told of an event. The log always is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Audience {
     Nobody,
     Everyone,
     Players(Vec<PlayerId>),
     /// A user who asked for a seat and did not get one.
+    #[doc(hidden)]
     Applicant(UserId),
 }

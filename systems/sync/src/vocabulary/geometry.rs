@@ -53,6 +53,12 @@ impl Vec2 {
         u64::from(self.x.unsigned_abs()).pow(2) + u64::from(self.y.unsigned_abs()).pow(2)
     }
 
+    /// Whether `other` is nearer than `distance`.
+    #[inline]
+    pub fn is_within(self, distance: i32, other: Self) -> bool {
+        (self - other).length_squared() < u64::from(distance.max(0).unsigned_abs()).pow(2)
+    }
+
     /// The length, rounded down.
     pub fn length(self) -> i64 {
         self.length_squared().isqrt() as i64
@@ -158,6 +164,17 @@ impl Rect {
     #[inline]
     pub fn centre(self) -> Vec2 {
         Vec2::new(self.min.x.midpoint(self.max.x), self.min.y.midpoint(self.max.y))
+    }
+
+    #[inline]
+    pub fn contains(self, point: Vec2) -> bool {
+        self.nearest(point) == point
+    }
+
+    /// The point of this box that is nearest to `point`.
+    #[inline]
+    pub fn nearest(self, point: Vec2) -> Vec2 {
+        point.max(self.min).min(self.max)
     }
 
     #[inline]

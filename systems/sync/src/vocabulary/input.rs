@@ -1,4 +1,4 @@
-use crate::Vec2;
+use crate::{Manifest, Tick, Vec2};
 use serde::{Deserialize, Serialize};
 
 /// The largest input, once encoded. It must fit one packet beside an ack.
@@ -22,9 +22,18 @@ pub enum Input {
     Game(Vec<u8>),
     /// For a host: gives one of the manifest's settings this value.
     Set { setting: u16, value: i64 },
+    /// The tick that was on show when the next input was made. Where the manifest has a `rewind`, the client library and
+    /// the bot host send it by themselves.
+    Saw(Tick),
 }
 
 impl Input {
+    /// Whether this input should follow a [`Saw`](Self::Saw), in a room with this manifest.
+    #[doc(hidden)]
+    pub fn is_timed(&self, manifest: &Manifest) -> bool {
+        manifest.rewind > 0 && matches!(self, Self::Act { .. } | Self::Paint { .. } | Self::Game(_))
+    }
+
     /// Whether sending this input right after `earlier` makes that one pointless.
     pub fn supersedes(&self, earlier: &Self) -> bool {
         matches!((self, earlier), (Self::Steer(_), Self::Steer(_)) | (Self::Look(_), Self::Look(_)))

@@ -10,6 +10,7 @@ pub const MAX_SECTORS_A_SIDE: u32 = 256;
 ///
 /// Some names mean something to clients. Actions named `up`, `right`, `down` and `left` are taken by arrow keys and
 /// swipes. A seat value whose name ends in `_in`, such as `respawn_in`, is a countdown, and is shown while above zero.
+/// One that ends in `_player` is a player's number, and is shown as the name, unless it is zero.
 /// The others are this type's constants.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -32,6 +33,8 @@ pub struct Manifest {
     pub seat_values: Vec<String>,
     /// If the world is a board: the side of its cells.
     pub cell: Option<i32>,
+    /// For lag compensation: how many ticks back the game can look, up to a second's worth.
+    pub rewind: u32,
 }
 
 /// How to draw the bodies of one kind.
@@ -143,6 +146,8 @@ impl Manifest {
     pub const BANK: &str = "bank";
     /// While a status of this name is not zero, a host is offered the action `resume` or `play`, and otherwise `pause`.
     pub const PAUSED: &str = "paused";
+    /// The end of the name of a seat value that is a player's number.
+    pub const PLAYER_SUFFIX: &str = "_player";
 
     /// A world with 32-unit sectors, all of it in view, and no kinds or controls yet.
     pub fn new(game: &str, world: Vec2, tick_rate: u32) -> Self {
@@ -158,13 +163,18 @@ impl Manifest {
             controls: Controls::default(),
             seat_values: Vec::new(),
             cell: None,
+            rewind: 0,
         }
     }
 
     /// The grid of sectors over this world, or why there can be no such room.
+    #[doc(hidden)]
     pub fn grid(&self) -> Result<SectorGrid, &'static str> {
         if !(1..=MAX_TICK_RATE).contains(&self.tick_rate) {
             return Err("the tick rate must be from 1 to 240");
+        }
+        if self.rewind > self.tick_rate {
+            return Err("`rewind` must be at most a second's worth of ticks");
         }
         SectorGrid::covering(self.world, self.sector, MAX_SECTORS_A_SIDE)
             .ok_or("the world must be from 1 to 256 sectors across and down")

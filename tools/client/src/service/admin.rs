@@ -34,6 +34,15 @@ shapes! {
         pub tick_ms: Vec<f32>,
     }
 
+    /// A login that a backend has asked for.
+    pub struct Vouched {
+        /// The account's, as rooms and the other routes know it.
+        pub id: u64,
+        pub name: String,
+        /// For the user's client, which asks for its tickets with it.
+        pub token: String,
+    }
+
     /// An account, or a guest who is online or under a sanction.
     pub struct Person {
         pub id: u64,
@@ -129,6 +138,17 @@ impl Service {
     /// Ends the account's sessions, and returns its new password.
     pub fn reset_password(&self, account: u64) -> Result<String, Error> {
         self.call("POST", &format!("admin/users/{account}/password")).slow().answer().map(|it: Password| it.password)
+    }
+
+    /// For a studio's backend: a login of the user whom it knows by this id, whose token is for that user's client. The
+    /// first call makes an account with this `name`.
+    pub fn vouch_for(&self, user: &str, name: &str) -> Result<Vouched, Error> {
+        self.send("POST", "admin/logins", json!({"user": user, "name": name}))
+    }
+
+    /// With its characters, bots and ratings.
+    pub fn delete_user(&self, account: u64) -> Result<(), Error> {
+        self.delete(&format!("admin/users/{account}"))
     }
 
     pub fn set_master(&self, account: u64, is_master: bool) -> Result<(), Error> {

@@ -200,8 +200,9 @@ impl Session {
     }
 
     pub fn send(&mut self, now: Duration, input: Input) -> Result<u64, Error> {
-        if self.mirror.is_none() {
-            return Err(Error::refused("you are not in a room"));
+        let mirror = self.mirror.as_ref().ok_or_else(|| Error::refused("you are not in a room"))?;
+        if input.is_timed(mirror.manifest()) && !self.outbox.ends_with_saw() {
+            self.outbox.push(Input::Saw(self.smoother.as_ref().map_or(mirror.tick(), Smoother::shown)))?;
         }
         self.connection.iter_mut().for_each(|connection| connection.unreported_input = true);
         let number = self.outbox.push(input.clone())?;

@@ -36,6 +36,10 @@ impl Outbox {
         while self.waiting.pop_front_if(|(waiting, ..)| *waiting <= number).is_some() {}
     }
 
+    pub fn ends_with_saw(&self) -> bool {
+        matches!(self.waiting.back(), Some((_, Input::Saw(_), _)))
+    }
+
     pub fn len(&self) -> usize {
         self.waiting.len()
     }

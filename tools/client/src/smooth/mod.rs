@@ -70,6 +70,11 @@ impl Smoother {
         self.playhead.delay()
     }
 
+    /// The tick that the last scene showed others at.
+    pub fn shown(&self) -> Tick {
+        if self.manifest.cell.is_some() { self.newest().0 } else { self.playhead.shown() }
+    }
+
     /// `mirror` is the one last observed.
     pub fn scene(&mut self, now: Duration, mirror: &Mirror, round_trip: Duration) -> Scene {
         let mut bodies = if self.manifest.cell.is_some() { self.newest().1.clone() } else { self.interpolated(now) };
@@ -87,7 +92,7 @@ impl Smoother {
         }
         let mut scene = Scene::new(self.manifest.clone(), mirror.tick(), bodies, mirror.notices());
         (scene.me, scene.area) = (Some((mirror.player(), mirror.seat().clone())), mirror.area());
-        scene.recall_names(|player| self.names.get(&player));
+        scene.recall_names(|player| mirror.name_of(player).or(self.names.get(&player).map(String::as_str)));
         self.names.clone_from(&scene.names);
         scene
     }

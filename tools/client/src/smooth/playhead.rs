@@ -69,6 +69,11 @@ impl Playhead {
         Duration::from_secs_f64(self.delay)
     }
 
+    /// The tick nearest to the moment that was last shown.
+    pub fn shown(&self) -> Tick {
+        self.shown.round() as Tick
+    }
+
     /// The moment to show now, in ticks.
     pub fn advance(&mut self, now: Duration) -> f64 {
         let now = now.as_secs_f64();

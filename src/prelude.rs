@@ -1,0 +1,20 @@
+//! All that a game is written with: `use vivarium::prelude::*;`.
+//!
+//! Its components and systems are those of [`bevy_ecs`] 0.20, whose commonest names are here too.
+
+pub use bevy_app::App;
+/// The derive macros look for this name.
+pub use bevy_ecs;
+pub use bevy_ecs::prelude::{
+    Bundle, Commands, Component, DetectChangesMut, Entity, Has, IntoScheduleConfigs, Mut, Or, Query, Res, ResMut, Resource,
+    With, Without, World,
+};
+pub use vivarium_sim::vocabulary::{
+    Audience, Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Notice, NoticeKey, PlayerId,
+    Rect, Role, Score, Setting, Shape, Stamp, Tick, Tint, UNIT, UserId, Vec2, from_units, to_units,
+};
+pub use vivarium_sim::{
+    AppState, Arrival, Camera, Data, Departing, Dice, Events, FixedTick, Game, Games, Grid, Id, Inputs, Kind, Link,
+    Near, Notices, Now, Owner, Past, Player, PlayerInput, Players, Position, Private, Progress, RuleError, Seating,
+    Sight, Size, Spawner, Start, Step, Trail, Transfers, Turn, Unsent, Velocity, Was,
+};

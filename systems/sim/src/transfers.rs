@@ -1,0 +1,147 @@
+//! Sending a player to another room, with luggage.
+//!
+//! The room only marks the seat. The player's gate sees that in the frame, applies to the other room with the luggage,
+//! and gives this seat up once that room has taken it in. So both logs hold all that their replays need.
+
+use crate::ledger::Concern;
+use crate::state::Watch;
+use crate::{Player, Players};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use bytes::Bytes;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::collections::BTreeSet;
+use vivarium_sync::codec::{self, SMALL};
+use vivarium_sync::message::MAX_ROOM_NAME_BYTES;
+use vivarium_sync::{Passage, PlayerId, Role, SeatId, UserId};
+
+/// The most that a player can carry to another room, once encoded.
+pub const MAX_LUGGAGE_BYTES: usize = 16 * 1024;
+
+/// What a player brings from another room.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Luggage {
+    /// The name of that room.
+    pub from: String,
+    /// A seat is sent on at most once, so this tells one transfer from another.
+    pub seat: SeatId,
+    pub bytes: Bytes,
+}
+
+/// On the seat of a player who has been sent on. Its inputs no longer count.
+#[derive(Component, Debug, Clone, Serialize, Deserialize)]
+pub struct Departing {
+    room: String,
+    luggage: Bytes,
+}
+
+impl Departing {
+    pub fn room(&self) -> &str {
+        &self.room
+    }
+
+    /// `None` if it cannot be read as a `T`.
+    pub fn luggage<T: DeserializeOwned>(&self) -> Option<T> {
+        codec::decode::<T, SMALL>(&self.luggage).ok()
+    }
+}
+
+/// On a seat that has taken in luggage, so that it does so once.
+#[derive(Component, Serialize, Deserialize)]
+pub(crate) struct CameFrom(SeatId);
+
+/// A player whom another room has sent.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Arrival {
+    pub player: PlayerId,
+    /// The entity of the player's seat.
+    pub entity: Entity,
+    /// The name of that room.
+    pub from: String,
+    luggage: Bytes,
+}
+
+impl Arrival {
+    /// `None` if it cannot be read as a `T`. The encoding names no types or fields, so ask for the type that was sent.
+    pub fn luggage<T: DeserializeOwned>(&self) -> Option<T> {
+        codec::decode::<T, SMALL>(&self.luggage).ok()
+    }
+}
+
+/// Why a player was not sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unsent {
+    #[error("that player has no seat")]
+    NoSeat,
+    #[error("a bot stays in its room")]
+    Bot,
+    #[error("that player is on the way already")]
+    Departing,
+    #[error("a room's name has from 1 to {MAX_ROOM_NAME_BYTES} bytes")]
+    RoomName,
+    #[error("the luggage is over the limit of {MAX_LUGGAGE_BYTES} bytes")]
+    TooLarge,
+}
+
+/// Those who were sent in this tick, whose seats may not show it yet.
+#[derive(Resource, Default)]
+pub(crate) struct JustSent(pub BTreeSet<PlayerId>);
+
+/// Sends players to other rooms.
+#[derive(SystemParam)]
+pub struct Transfers<'w, 's> {
+    players: Res<'w, Players>,
+    seats: Query<'w, 's, (&'static Player, Has<Departing>)>,
+    just_sent: ResMut<'w, JustSent>,
+    commands: Commands<'w, 's>,
+}
+
+impl Transfers<'_, '_> {
+    /// It cannot be undone, so take from the player what the luggage holds. The seat is marked [`Departing`], and a few
+    /// ticks later it is in [`Seating::left`](crate::Seating::left). While `room` is full or missing, the player is
+    /// told so, and waits here.
+    pub fn send(&mut self, player: PlayerId, room: &str, luggage: &impl Serialize) -> Result<(), Unsent> {
+        let seat = self.players.entity(player).ok_or(Unsent::NoSeat)?;
+        match self.seats.get(seat).map_err(|_| Unsent::NoSeat)? {
+            (Player { role: Role::Bot, .. }, _) => return Err(Unsent::Bot),
+            (_, is_departing) if is_departing || self.just_sent.0.contains(&player) => return Err(Unsent::Departing),
+            _ if !(1..=MAX_ROOM_NAME_BYTES).contains(&room.len()) => return Err(Unsent::RoomName),
+            _ => {}
+        }
+        let luggage = codec::encode(luggage);
+        if luggage.len() > MAX_LUGGAGE_BYTES {
+            return Err(Unsent::TooLarge);
+        }
+        self.just_sent.0.insert(player);
+        self.commands.entity(seat).insert(Departing { room: room.into(), luggage: luggage.into() });
+        Ok(())
+    }
+}
+
+/// Returns the arrival, if the game should hear of one.
+pub(crate) fn take_in(world: &mut World, user: UserId, luggage: &Luggage) -> Option<Arrival> {
+    let player = world.resource::<Players>().of_user(user)?;
+    let entity = world.resource::<Players>().entity(player)?;
+    let mut seat = world.entity_mut(entity);
+    // A seat that is departing will be given up, and the luggage is for the one after it.
+    if seat.contains::<Departing>() || seat.get::<CameFrom>().is_some_and(|last| last.0 == luggage.seat) {
+        return None;
+    }
+    seat.insert(CameFrom(luggage.seat));
+    let arrival = Arrival { player, entity, from: luggage.from.clone(), luggage: luggage.bytes.clone() };
+    (seat.get::<Player>()?.role != Role::Spectator).then_some(arrival)
+}
+
+pub(crate) fn passage(came_from: Option<&CameFrom>, departing: Option<&Departing>) -> Option<Box<Passage>> {
+    let goes_to = departing.map(|it| (it.room.clone(), it.luggage.clone()));
+    (came_from.is_some() || goes_to.is_some()).then(|| Passage { came_from: came_from.map(|it| it.0), goes_to }.into())
+}
+
+pub(crate) fn register(app: &mut App) {
+    app.init_resource::<JustSent>()
+        .watched::<CameFrom>("came from", Concern::Seat)
+        .watched::<Departing>("departing", Concern::Seat);
+}

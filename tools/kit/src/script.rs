@@ -1,0 +1,140 @@
+//! Random players for any game. They know its manifest's controls, and nothing else.
+
+use vivarium_sim::{Departing, Dice, Entry, Luggage, Player, Progress, Room};
+use vivarium_sync::{Body, Input, PlayerId, Rect, Role, UNIT, UserId, Vec2};
+
+/// How much play a check makes up.
+#[derive(Debug, Clone, Copy)]
+pub struct Crowd {
+    pub ticks: u64,
+    /// The most that are seated at once.
+    pub players: u32,
+}
+
+impl Default for Crowd {
+    fn default() -> Self {
+        Self { ticks: 2000, players: 8 }
+    }
+}
+
+pub(crate) struct Script {
+    dice: Dice,
+    players: u32,
+    /// Numbers users and inputs alike.
+    last_number: u64,
+}
+
+impl Script {
+    pub fn new(seed: u64, players: u32) -> Self {
+        Self { dice: Dice::new(!seed), players, last_number: 0 }
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+
+    fn about_every(&mut self, seconds: u32, room: &Room) -> bool {
+        self.dice.chance(1, (seconds * room.manifest().tick_rate).into())
+    }
+
+    fn bytes(&mut self) -> Vec<u8> {
+        (0..self.dice.below(12)).map(|_| self.dice.below(256) as u8).collect()
+    }
+
+    /// What the room's next tick takes in.
+    pub fn entries(&mut self, room: &Room) -> Vec<Entry> {
+        let (mut entries, bodies) = (Vec::new(), room.bodies());
+        for player in room.roster() {
+            let is_departing = room.players().entity(player.id).and_then(|it| room.world().get::<Departing>(it));
+            if self.about_every(60, room) || is_departing.is_some() && self.dice.chance(1, 3) {
+                entries.push(Entry::Leave { player: player.id });
+            }
+            for input in self.inputs(room, player, &bodies) {
+                entries.push(Entry::Input { player: player.id, number: self.next_number(), input });
+            }
+        }
+        let absent = self.players.saturating_sub(room.roster().count() as u32);
+        for _ in 0..absent.div_ceil(4) {
+            if self.dice.chance(1, 2) {
+                self.join(&mut entries);
+            }
+        }
+        entries
+    }
+
+    fn join(&mut self, entries: &mut Vec<Entry>) {
+        let user = UserId(self.next_number());
+        let role = match self.dice.below(12) {
+            0 if self.players > 2 => Role::Spectator,
+            1 => Role::Host,
+            2 => Role::Bot,
+            _ => Role::Player,
+        };
+        entries.push(Entry::Join { user, name: format!("player {}", user.0), role });
+        if self.dice.chance(1, 3) {
+            entries.push(Entry::Progress { user, progress: Progress { character: user.0, values: Default::default() } });
+        }
+        if role != Role::Bot && self.dice.chance(1, 6) {
+            let luggage = Luggage { from: "elsewhere".into(), seat: (user.0, PlayerId(1)), bytes: self.bytes().into() };
+            entries.push(Entry::Luggage { user, luggage });
+        }
+    }
+
+    fn inputs(&mut self, room: &Room, player: &Player, bodies: &[Body]) -> Vec<Input> {
+        let (manifest, mut inputs) = (room.manifest(), Vec::new());
+        let (controls, world) = (&manifest.controls, Rect { min: Vec2::ZERO, max: manifest.world });
+        if manifest.free_camera && self.about_every(10, room) {
+            inputs.push(Input::Look(self.dice.point_in(world)));
+        }
+        if player.role == Role::Spectator {
+            return inputs;
+        }
+        if controls.steer && self.about_every(1, room) {
+            inputs.push(Input::Steer(self.course(player.id, bodies)));
+        }
+        let step = room.viewer(player.id).and_then(|viewer| viewer.seat.turn);
+        let acts = if step.is_some() { self.dice.chance(2, 3) } else { self.about_every(1, room) };
+        if acts && !controls.actions.is_empty() {
+            let lag = self.dice.below(u64::from(manifest.rewind) + 3);
+            inputs.extend((manifest.rewind > 0).then_some(Input::Saw(room.tick().saturating_sub(lag))));
+            inputs.push(Input::Act { action: self.dice.below(controls.actions.len() as u64) as u16, step });
+        }
+        if controls.paint && self.about_every(2, room) {
+            let corner = self.dice.point_in(world).scaled(1, manifest.cell.unwrap_or(UNIT).into());
+            let cells = (0..6).map(|_| self.dice.point_in(Rect::around(corner, 2))).map(|it| (it.x, it.y)).collect();
+            inputs.push(Input::Paint { cells, alive: self.dice.chance(4, 5) });
+        }
+        if self.about_every(30, room) {
+            inputs.push(Input::Game(self.bytes()));
+        }
+        if player.role == Role::Host && self.about_every(10, room) {
+            let choice = self.dice.below((controls.host_actions.len() + controls.settings.len()) as u64) as usize;
+            inputs.extend(match controls.settings.get(choice) {
+                Some(it) => {
+                    let value = it.least.saturating_add_unsigned(self.dice.below(it.most.abs_diff(it.least)));
+                    Some(Input::Set { setting: choice as u16, value })
+                }
+                None => (!controls.host_actions.is_empty()).then(|| {
+                    let action = controls.actions.len() + choice - controls.settings.len();
+                    Input::Act { action: action as u16, step: None }
+                }),
+            });
+        }
+        inputs
+    }
+
+    /// Mostly towards the nearest body, so that things meet. Some are the extremes that a client can send.
+    fn course(&mut self, player: PlayerId, bodies: &[Body]) -> Vec2 {
+        let nearest = bodies.iter().find(|body| body.owner == Some(player)).and_then(|own| {
+            let others = bodies.iter().filter(|body| body.owner != Some(player));
+            others.map(|body| body.position - own.position).min_by_key(|way| way.length_squared())
+        });
+        match (self.dice.below(20), nearest) {
+            (0, _) => Vec2::ZERO,
+            (1, _) => Vec2::new(i32::MIN, i32::MAX),
+            (8.., Some(way)) => way.with_length(100 * UNIT),
+            _ => self.dice.point_in(Rect::around(Vec2::ZERO, 100 * UNIT)),
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! A room with no server round it.
+
+use crate::{Crowd, check_at_random};
+use bevy_ecs::prelude::*;
+use serde::Serialize;
+use vivarium_sim::{Departing, Entry, Game, Games, Id, Kind, Luggage, Room, RoomSpec};
+use vivarium_sync::{Audience, Body, BodyId, Finish, Input, Notice, PlayerId, Role, Run, Tick, UserId, Vec2, codec};
+
+type RoomEvent = vivarium_sync::Event;
+
+/// [`TestRoom::run_until`] gives up after this much of the game's time.
+const PATIENCE_SECONDS: u32 = 600;
+
+#[track_caller]
+fn prepare<G: Game>(rules: &str) -> (Games, RoomSpec) {
+    let games = Games::new().with::<G>();
+    match games.spec(G::NAME, rules) {
+        Ok(spec) => (games, spec),
+        Err(error) => panic!("the rules cannot be used: {error}"),
+    }
+}
+
+/// Plays the game at random, as `vivarium check` does, under the TOML of a `rules` table.
+///
+/// # Panics
+/// If the game would not replay exactly. The message names the first tick and the component that differ.
+#[track_caller]
+pub fn assert_repeats<G: Game>(rules: &str) {
+    let (games, spec) = prepare::<G>(rules);
+    match check_at_random(&games, &spec, Crowd::default(), || {}).map(|report| report.finding) {
+        Ok(None) => {}
+        Ok(Some(finding)) => panic!("{finding}"),
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// A room for a test, which steps it by hand. Inputs wait for the next tick, as in a live room.
+///
+/// Its methods panic if the game does, and when they are asked for something that is not there.
+pub struct TestRoom {
+    room: Room,
+    entries: Vec<Entry>,
+    events: Vec<RoomEvent>,
+    told: Vec<(PlayerId, RoomEvent)>,
+    /// Numbers users and inputs alike.
+    last_number: u64,
+}
+
+impl TestRoom {
+    /// A room at tick 0 with seed 0, under the TOML of a `rules` table.
+    #[track_caller]
+    pub fn new<G: Game>(rules: &str) -> Self {
+        Self::seeded::<G>(rules, 0)
+    }
+
+    /// The same with another seed.
+    #[track_caller]
+    pub fn seeded<G: Game>(rules: &str, seed: u64) -> Self {
+        let (games, spec) = prepare::<G>(rules);
+        match Room::new(&games, &RoomSpec { seed, ..spec }, Some(Run { instance: 0, epoch: 0 })) {
+            Ok(room) => Self { room, entries: Vec::new(), events: Vec::new(), told: Vec::new(), last_number: 0 },
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+
+    /// Makes this many ticks.
+    #[track_caller]
+    pub fn run(&mut self, ticks: u32) {
+        for _ in 0..ticks {
+            let outcome = match self.room.step(&std::mem::take(&mut self.entries)) {
+                Ok(outcome) => outcome,
+                Err(panic) => panic!("at tick {}, {panic}", self.tick()),
+            };
+            self.events.extend(outcome.events);
+            for (_, audience, event) in outcome.frame.into_iter().flat_map(|frame| frame.events) {
+                let players = match audience {
+                    Audience::Everyone => self.room.players().iter().map(|(player, _)| player).collect(),
+                    Audience::Players(players) => players,
+                    _ => Vec::new(),
+                };
+                self.told.extend(players.into_iter().map(|player| (player, event.clone())));
+            }
+        }
+    }
+
+    /// Makes ticks until this is so, for up to ten minutes of the game's time. Returns how many it made.
+    #[track_caller]
+    pub fn run_until(&mut self, mut is_so: impl FnMut(&Self) -> bool) -> u32 {
+        for ticks in 0..PATIENCE_SECONDS * self.room.manifest().tick_rate {
+            if is_so(self) {
+                return ticks;
+            }
+            self.run(1);
+        }
+        panic!("it was still not so at tick {}", self.tick())
+    }
+
+    /// Seats a player, which takes one tick.
+    #[track_caller]
+    pub fn join(&mut self, name: &str) -> PlayerId {
+        self.join_as(name, Role::Player)
+    }
+
+    /// The same for a host, a spectator or a bot. The test sends a bot's inputs.
+    #[track_caller]
+    pub fn join_as(&mut self, name: &str, role: Role) -> PlayerId {
+        self.seat_with(name, role, None)
+    }
+
+    /// The same for a player whom the room `from` has sent.
+    #[track_caller]
+    pub fn arrive(&mut self, name: &str, from: &str, luggage: &impl Serialize) -> PlayerId {
+        let luggage = Luggage { from: from.into(), seat: (0, PlayerId(0)), bytes: codec::encode(luggage).into() };
+        self.seat_with(name, Role::Player, Some(luggage))
+    }
+
+    #[track_caller]
+    fn seat_with(&mut self, name: &str, role: Role, luggage: Option<Luggage>) -> PlayerId {
+        let user = UserId(self.next_number());
+        self.entries.push(Entry::Join { user, name: name.into(), role });
+        self.entries.extend(luggage.map(|luggage| Entry::Luggage { user, luggage }));
+        self.run(1);
+        self.room.players().of_user(user).expect("a test's room is never full")
+    }
+
+    /// Gives up a seat, which takes one tick.
+    #[track_caller]
+    pub fn leave(&mut self, player: PlayerId) {
+        self.entries.push(Entry::Leave { player });
+        self.run(1);
+    }
+
+    /// Queues an input for the next tick. To have it count as made at an earlier tick, send [`Input::Saw`] first.
+    pub fn send(&mut self, player: PlayerId, input: Input) {
+        let number = self.next_number();
+        self.entries.push(Entry::Input { player, number, input });
+    }
+
+    /// Queues a steer, in units a second.
+    pub fn steer(&mut self, player: PlayerId, x: f64, y: f64) {
+        self.send(player, Input::Steer(Vec2::from_units(x, y)));
+    }
+
+    /// Queues the action of this name. In a game of turns, it is for the player's turn.
+    #[track_caller]
+    pub fn act(&mut self, player: PlayerId, name: &str) {
+        let Some(action) = self.room.manifest().controls.all_actions().position(|it| it == name) else {
+            panic!("the manifest has no action {name:?}")
+        };
+        let step = self.room.viewer(player).and_then(|viewer| viewer.seat.turn);
+        self.send(player, Input::Act { action: action as u16, step });
+    }
+
+    /// The last tick made.
+    pub fn tick(&self) -> Tick {
+        self.room.tick()
+    }
+
+    /// Every body of one kind, in order of id.
+    pub fn bodies(&self, kind: Kind) -> Vec<Body> {
+        self.room.bodies().into_iter().filter(|body| body.kind == kind.0).collect()
+    }
+
+    /// The oldest body that a player owns.
+    #[track_caller]
+    pub fn body_of(&self, player: PlayerId) -> Body {
+        let Some(body) = self.room.bodies().into_iter().find(|body| body.owner == Some(player)) else {
+            panic!("player {player} owns no body")
+        };
+        body
+    }
+
+    /// The bodies that this player's client has, in order of id.
+    pub fn seen_by(&self, player: PlayerId) -> Vec<Body> {
+        self.room.perception(player).map_or(Vec::new(), |_| self.room.scene(Some(player), true).bodies)
+    }
+
+    /// One of a player's private values, by its name in the manifest.
+    #[track_caller]
+    pub fn value(&self, player: PlayerId, name: &str) -> i64 {
+        let place = self.room.manifest().seat_values.iter().position(|it| it == name);
+        let Some(value) = place.and_then(|place| self.room.viewer(player)?.seat.values.get(place).copied()) else {
+            panic!("player {player} has no seat value {name:?}")
+        };
+        value
+    }
+
+    /// Each player on the table of scores, with their points, best first.
+    pub fn scores(&self) -> Vec<(PlayerId, i64)> {
+        let tables = self.room.notices().filter_map(|it| if let Notice::Scores(rows) = it { Some(rows) } else { None });
+        tables.flatten().map(|row| (row.player, row.points)).collect()
+    }
+
+    /// How the game ended, once it has.
+    pub fn result(&self) -> Option<&Finish> {
+        self.room.result()
+    }
+
+    /// Every event so far, as the log would have them.
+    pub fn events(&self) -> &[RoomEvent] {
+        &self.events
+    }
+
+    /// The events that this player has been told of.
+    pub fn told(&self, player: PlayerId) -> Vec<&RoomEvent> {
+        self.told.iter().filter(|(other, _)| *other == player).map(|(_, event)| event).collect()
+    }
+
+    /// Where the game has sent this player, if anywhere. The seat stays until [`leave`](Self::leave).
+    pub fn departing(&self, player: PlayerId) -> Option<&Departing> {
+        self.world().get(self.room.players().entity(player)?)
+    }
+
+    /// Adds an entity, as [`Spawner`](vivarium_sim::Spawner) would.
+    pub fn spawn(&mut self, bundle: impl Bundle) -> BodyId {
+        self.room.spawn(bundle).0.into()
+    }
+
+    /// Gives a body these components, in place of any that it has of their types.
+    #[track_caller]
+    pub fn set(&mut self, body: BodyId, bundle: impl Bundle) {
+        let world = self.world_mut();
+        let Some((entity, _)) = world.query::<(Entity, &Id)>().iter(world).find(|(_, id)| id.0 == body.0) else {
+            panic!("there is no body {body}")
+        };
+        world.entity_mut(entity).insert(bundle);
+    }
+
+    /// The entity of a player's seat, to read or change the game's own components on it.
+    #[track_caller]
+    pub fn seat(&mut self, player: PlayerId) -> EntityWorldMut<'_> {
+        let Some(entity) = self.room.players().entity(player) else { panic!("player {player} has no seat") };
+        self.world_mut().entity_mut(entity)
+    }
+
+    /// For whatever the other methods do not show.
+    pub fn world(&self) -> &World {
+        self.room.world()
+    }
+
+    /// For whatever the other methods do not change.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.room.world_mut()
+    }
+}
