@@ -1,6 +1,7 @@
 //! The time that the shells hand to the state machines.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
+use tokio::time::Instant;
 
 /// Counts from the Unix epoch, as tickets need, and never steps, as timers need.
 #[derive(Debug, Clone, Copy)]
@@ -21,5 +22,6 @@ impl Clock {
 
 /// The time of day, which may step, as people read it in a log.
 pub fn wall_time() -> Duration {
+    if_simulated!(|machine| machine.wall_time());
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

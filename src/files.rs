@@ -1,6 +1,6 @@
-//! Files that hold secrets.
+//! Writing files: those that hold secrets, and those that a restart depends on.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -20,4 +20,25 @@ pub fn put(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.write_all(bytes).and_then(|()| draft.as_file().sync_all())?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// A file whose writes the fault simulator can fail or tear.
+pub struct Fallible<'a>(pub &'a File);
+
+impl Fallible<'_> {
+    pub fn sync(&self) -> io::Result<()> {
+        if_simulated!(|_| Ok(()));
+        self.0.sync_data()
+    }
+}
+
+impl Write for Fallible<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if_simulated!(|machine| machine.write(self.0, bytes));
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }

@@ -1,5 +1,15 @@
 #![doc = include_str!("../docs/write-a-game.md")]
 
+/// Under the fault simulator, returns this in place of the rest of the function. It is in no other build.
+macro_rules! if_simulated {
+    (|$machine:pat_param| $instead:expr) => {
+        #[cfg(test)]
+        if let Some($machine) = crate::simulator::machine() {
+            return $instead;
+        }
+    };
+}
+
 mod agones;
 mod allowance;
 mod background;
@@ -26,7 +36,10 @@ mod replays;
 mod scene;
 mod server;
 mod sheet;
+#[cfg(test)]
+mod simulator;
 mod store;
+mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -3,6 +3,7 @@
 use ring::rand::{SecureRandom, SystemRandom};
 
 pub fn bytes<const N: usize>() -> [u8; N] {
+    if_simulated!(|_| crate::simulator::luck::bytes());
     let mut bytes = [0; N];
     SystemRandom::new().fill(&mut bytes).expect("the operating system gives random numbers");
     bytes

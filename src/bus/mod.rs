@@ -41,7 +41,7 @@ pub fn inbox() -> (Address, Receiver<Letter>) {
 }
 
 impl Address {
-    fn deliver(&self, room: &Arc<str>, bytes: Bytes, dropped: &Counter) {
+    pub fn deliver(&self, room: &Arc<str>, bytes: Bytes, dropped: &Counter) {
         if let Err(TrySendError::Full(_)) = self.0.try_send(Letter { room: room.clone(), bytes }) {
             dropped.inc();
         }

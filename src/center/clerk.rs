@@ -88,7 +88,7 @@ impl Drop for Clerk {
 }
 
 /// A result that is not stored when the server stops is found in its room's log at the next start.
-async fn keep_results(
+pub async fn keep_results(
     mut results: mpsc::Receiver<Filed>,
     store: &Store,
     directory: &Directory,
@@ -122,10 +122,11 @@ pub async fn keep_characters(
     [&mut saving, &mut tidying].into_iter().for_each(|timer| timer.set_missed_tick_behavior(MissedTickBehavior::Delay));
     loop {
         tokio::select! {
+            biased;
+            _ = stopping.changed() => return hub.characters.write(store, true).await,
+            _ = tidying.tick() => hub.characters.tidy(&hub.tidy(clock.now())),
             _ = saving.tick() => hub.characters.write(store, true).await,
             () = hub.characters.bell.notified() => hub.characters.write(store, false).await,
-            _ = tidying.tick() => hub.characters.tidy(&hub.tidy(clock.now())),
-            _ = stopping.changed() => return hub.characters.write(store, true).await,
         }
     }
 }

@@ -176,7 +176,7 @@ impl Matchmaker {
         state.waiting.retain(|_, waiting| now < waiting.asked_at + LAPSE);
         state.offers.retain(|_, offer| now < offer.made_at + CHALLENGE_LIFE);
         let mut waiting: Vec<&Waiting> = state.waiting.values().collect();
-        waiting.sort_by_key(|it| it.since);
+        waiting.sort_by_key(|it| (it.since, it.seeker.user));
         let pairs = pairs(&Vec::from_iter(waiting.iter().map(|it| (it.seeker.rating, now.saturating_sub(it.since)))));
         for sides in Vec::from_iter(pairs.into_iter().map(|pair| pair.map(|at| waiting[at].seeker.clone()))) {
             drop(self.begin(&mut state, GameKind::Match, sides));

@@ -13,6 +13,8 @@ mod oversight;
 mod queue;
 
 pub use calls::{Call, Center, Far};
+#[cfg(test)]
+pub use clerk::keep_results;
 pub use clerk::{Clerk, Receipt, Tray, keep_characters};
 pub use directory::{BotSeat, Directory, Door, Listing, RoomNews, SaveNews, Wish};
 pub use gates::{InProcess, Liaison, Order, Word};

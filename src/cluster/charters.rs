@@ -1,8 +1,7 @@
 //! Which host runs which room. A room's key names its host, and holds for as long as that node's lease does.
 
-use super::Registry;
+use super::{Broker, Registry};
 use super::table::{Rows, Table};
-use crate::bus::Nats;
 use crate::scene::Marker;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -24,8 +23,8 @@ pub struct Charter {
 
 pub type Charters = Table<Charter>;
 
-pub async fn open(nats: &Nats) -> anyhow::Result<Arc<Charters>> {
-    Table::open(nats, "vivarium-rooms", SILENCE).await
+pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Charters>> {
+    Table::open(broker, "vivarium-rooms", SILENCE).await
 }
 
 /// The hosts that take rooms: the id, the families and the load of each.

@@ -1,8 +1,7 @@
 //! Reaching the center and the gates from other nodes.
 
-use super::calls::{self, Unanswered};
-use super::{RETRY, Registry};
-use crate::bus::Nats;
+use super::broker::{Broker, Unanswered};
+use super::{RETRY, Registry, calls};
 use crate::center::{Call, Center, Far, Liaison, Order, Word};
 use crate::gate::{Entrance, TicketWish};
 use crate::refused::{Answer, Ground, OrMissing};
@@ -29,15 +28,16 @@ const LIAISON_PATIENCE: Duration = Duration::from_secs(3);
 const MAX_WAITING_WORDS: usize = 1 << 16;
 
 /// Whichever center leads.
-pub struct Leader(pub Nats, pub Arc<Registry>);
+pub struct Leader(pub Arc<dyn Broker>, pub Arc<Registry>);
 
 impl Leader {
     async fn ask(&self, call: Call) -> Answer<Value> {
-        let (Self(nats, registry), give_up_at) = (self, Instant::now() + SEARCH);
+        let (Self(broker, registry), give_up_at) = (self, Instant::now() + SEARCH);
         while Instant::now() < give_up_at {
             if let Some(leader) = registry.leader() {
                 let answer = tokio::select! {
-                    answer = calls::ask(nats, calls::subject(leader.0, CENTER), &call) => answer,
+                    biased;
+                    answer = calls::ask(&**broker, calls::subject(leader.0, CENTER), &call) => answer,
                     () = registry.until(|| registry.leader() != Some(leader)) => Err(Unanswered::Unknown),
                     () = sleep(CENTER_PATIENCE) => Err(Unanswered::Unknown),
                 };
@@ -60,15 +60,15 @@ impl Far for Leader {
 }
 
 pub struct Gates {
-    nats: Nats,
+    broker: Arc<dyn Broker>,
     registry: Arc<Registry>,
     /// For each gate: the beat that gave its load, and the tickets that it was asked for since.
     sent: Mutex<HashMap<u64, (u64, u64)>>,
 }
 
 impl Gates {
-    pub fn new(nats: Nats, registry: Arc<Registry>) -> Self {
-        Self { nats, registry, sent: Mutex::default() }
+    pub fn new(broker: Arc<dyn Broker>, registry: Arc<Registry>) -> Self {
+        Self { broker, registry, sent: Mutex::default() }
     }
 
     fn least_loaded(&self, tried: &[u64]) -> Option<u64> {
@@ -86,7 +86,7 @@ impl Gates {
         let mut refusal = Ground::Unavailable.because("the server has no gate just now: try again soon");
         let mut tried = Vec::new();
         while let Some(gate) = self.least_loaded(&tried) {
-            match timeout(GATE_PATIENCE, calls::ask(&self.nats, calls::subject(gate, TICKET), &wish)).await {
+            match timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, TICKET), &wish)).await {
                 Ok(Ok(Ok(ticket))) => return Ok((ticket, gate)),
                 Ok(Ok(Err(refused))) => refusal = refused,
                 _ => {}
@@ -98,17 +98,17 @@ impl Gates {
 
     /// The URL of its WebSocket.
     pub async fn socket(&self, gate: u64) -> Answer<String> {
-        let answer = timeout(GATE_PATIENCE, calls::ask(&self.nats, calls::subject(gate, SOCKET), &())).await;
+        let answer = timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, SOCKET), &())).await;
         answer.ok().and_then(Result::ok).or_missing("such gate: ask for a new ticket")?
     }
 }
 
-pub async fn serve_tickets(nats: Nats, node: u64, entrance: Arc<Entrance>) {
+pub async fn serve_tickets(broker: Arc<dyn Broker>, node: u64, entrance: Arc<Entrance>) {
     let answer = |wish| std::future::ready(entrance.ticket(wish).map(|ticket| json!(ticket)));
     let socket = |()| std::future::ready(entrance.socket().map(Value::from));
     tokio::join!(
-        calls::serve(nats.clone(), calls::subject(node, TICKET), answer),
-        calls::serve(nats, calls::subject(node, SOCKET), socket),
+        calls::serve(broker.clone(), calls::subject(node, TICKET), answer),
+        calls::serve(broker, calls::subject(node, SOCKET), socket),
     );
 }
 
@@ -132,6 +132,7 @@ impl RemoteLiaison {
                 let gate = random::number();
                 if repeat(|| center.enlist(node, gate)).await.is_some() {
                     tokio::select! {
+                        biased;
                         _ = trays.send_words(&center, gate) => {}
                         _ = trays.fetch_orders(&center, gate) => {}
                     }

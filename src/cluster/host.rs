@@ -4,8 +4,8 @@ use super::charters::{self, Charters};
 use super::keeper::Keeper;
 use super::news::News;
 use super::registry::BEAT;
-use super::{Registry, Vault};
-use crate::bus::{Bus, Nats};
+use super::{Broker, Registry, Vault};
+use crate::bus::Bus;
 use crate::center::Center;
 use crate::clock::Clock;
 use crate::config::Config;
@@ -13,7 +13,7 @@ use crate::lock;
 use crate::metrics::Metrics;
 use crate::scene::{Batch, Book, Pen, Repertoire, Stage, Threads};
 use crate::store::Store;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -74,7 +74,7 @@ pub(super) struct House {
 
 pub struct Host {
     house: Arc<House>,
-    nats: Nats,
+    broker: Arc<dyn Broker>,
     keepers: JoinHandle<()>,
     threads: Threads,
 }
@@ -83,7 +83,7 @@ impl Host {
     pub async fn start(
         config: &Config,
         repertoire: Arc<Repertoire>,
-        (nats, bus): (&Nats, &Bus),
+        (broker, bus): (&Arc<dyn Broker>, &Bus),
         registry: &Arc<Registry>,
         vault: &Vault,
         store: &Store,
@@ -98,7 +98,7 @@ impl Host {
             repertoire,
             stage,
             lanes,
-            charters: charters::open(nats).await?,
+            charters: charters::open(broker).await?,
             registry: registry.clone(),
             vault: vault.clone(),
             store: store.clone(),
@@ -111,7 +111,7 @@ impl Host {
         });
         tokio::spawn(house.news.clone().keep_sending(registry.clone()));
         let keepers = tokio::spawn(keep_rooms(house.clone()));
-        Ok(Self { house, nats: nats.clone(), keepers, threads })
+        Ok(Self { house, broker: broker.clone(), keepers, threads })
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -125,10 +125,11 @@ impl Host {
             let mut connected_at = Instant::now();
             while connected_at.elapsed() < OUTAGE_DRAIN_TIME {
                 sleep(BEAT).await;
-                connected_at = if self.nats.is_connected() { Instant::now() } else { connected_at };
+                connected_at = if self.broker.is_connected() { Instant::now() } else { connected_at };
             }
         };
         let is_drained = tokio::select! {
+            biased;
             drained = timeout(DRAIN_TIME, &mut self.keepers) => drained.is_ok(),
             () = outage => false,
         };
@@ -141,10 +142,11 @@ impl Host {
 
 /// Ends once the host has drained.
 async fn keep_rooms(house: Arc<House>) {
-    let (mut changes, mut keepers, mut kept) = (house.charters.watch(), JoinSet::new(), HashMap::new());
+    let (mut keepers, mut kept) = (JoinSet::new(), BTreeMap::new());
     // The revision of each charter whose keeper has ended, until the copy shows what became of it.
     let mut done = HashMap::<String, u64>::new();
     while !(house.draining.is_cancelled() && keepers.is_empty()) {
+        let changed = house.charters.changed();
         house.charters.read(|copy| {
             let mine = |name: &str| copy.rows.get(name).filter(|row| row.value.host == Some(house.registry.id));
             done.retain(|name, term| mine(name).is_some_and(|row| row.revision == *term));
@@ -165,12 +167,13 @@ async fn keep_rooms(house: Arc<House>) {
             }
         });
         tokio::select! {
-            _ = changes.changed() => {}
+            biased;
             () = house.draining.cancelled(), if keepers.is_empty() => {}
             Some(ended) = keepers.join_next() => {
                 let Ok((is_done, name)) = ended else { return tracing::error!("a room's keeper has died") };
                 done.extend(kept.remove_entry(&name).filter(|_| is_done).map(|(name, (term, _))| (name, term)));
             }
+            () = changed => {}
         }
     }
 }

@@ -3,19 +3,12 @@
 //! A worker keeps saying that it is at work. If it stops, NATS gives the job to another. A job's text and component are
 //! objects, as they can be large; the message is only their name, to which the worker also sends the answer.
 
-use super::calls;
-use super::objects::Objects;
-use super::streams::{jetstream, thrice};
-use super::{RETRY, Registry};
-use crate::bus::Nats;
+use super::broker::{Broker, Delivery, Objects, Queue};
+use super::{RETRY, Registry, calls};
 use crate::ladder::{Job, Workers};
 use crate::random;
 use crate::refused::{Answer, Ground, require};
-use async_nats::jetstream::consumer::{PullConsumer, pull};
-use async_nats::jetstream::stream::{self, DiscardPolicy, RetentionPolicy};
-use async_nats::jetstream::{AckKind, Context, Message};
 use bytes::Bytes;
-use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use std::sync::Arc;
@@ -25,24 +18,23 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-const ACK_WAIT: Duration = Duration::from_secs(4);
+/// A job whose worker has been silent this long goes to another.
+pub const ACK_WAIT: Duration = Duration::from_secs(4);
 const PROGRESS: Duration = Duration::from_secs(1);
 /// A job that has been the end of this many workers is given up.
 const MAX_DELIVERIES: i64 = 3;
-const MAX_WAITING_JOBS: i64 = 4096;
 /// After this long a job is forgotten, by the queue and by whoever waits for it.
-const JOB_LIFE: Duration = Duration::from_secs(900);
+pub const JOB_LIFE: Duration = Duration::from_secs(900);
 /// For the node that waits, which may be connecting again.
 const ANSWER_TRIES: usize = 10;
 
 #[derive(Clone)]
 pub struct Jobs {
-    nats: Nats,
-    context: Context,
+    broker: Arc<dyn Broker>,
     registry: Arc<Registry>,
-    parcels: Objects,
-    builds: PullConsumer,
-    games: PullConsumer,
+    parcels: Arc<dyn Objects>,
+    builds: Arc<dyn Queue>,
+    games: Arc<dyn Queue>,
 }
 
 fn answer_subject(id: &str) -> String {
@@ -50,40 +42,23 @@ fn answer_subject(id: &str) -> String {
 }
 
 impl Jobs {
-    pub async fn open(nats: &Nats, registry: &Arc<Registry>) -> anyhow::Result<Self> {
-        let config = stream::Config {
-            name: "vivarium-jobs".into(),
-            subjects: vec!["vivarium.jobs.*".into()],
-            retention: RetentionPolicy::WorkQueue,
-            max_messages: MAX_WAITING_JOBS,
-            discard: DiscardPolicy::New,
-            max_age: JOB_LIFE,
-            num_replicas: nats.replicas,
-            ..Default::default()
-        };
-        let context = jetstream(nats);
-        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await?;
-        let consumer = async |name: &str| {
-            let (durable_name, filter_subject) = (Some(name.into()), format!("vivarium.jobs.{name}"));
-            let config = pull::Config { durable_name, filter_subject, ack_wait: ACK_WAIT, ..Default::default() };
-            thrice(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await
-        };
-        let (builds, games) = (consumer("builds").await?, consumer("games").await?);
-        let parcels = Objects::open(nats, "vivarium-parcels", JOB_LIFE).await?;
-        Ok(Self { nats: nats.clone(), context, registry: registry.clone(), parcels, builds, games })
+    pub async fn open(broker: &Arc<dyn Broker>, registry: &Arc<Registry>) -> anyhow::Result<Self> {
+        let (builds, games) = (broker.queue("builds").await?, broker.queue("games").await?);
+        let parcels = broker.objects("vivarium-parcels", JOB_LIFE).await?;
+        Ok(Self { broker: broker.clone(), registry: registry.clone(), parcels, builds, games })
     }
 
     async fn submit(&self, job: Job, component: Bytes) -> Answer<Value> {
         drop(timeout(ACK_WAIT, self.registry.settled()).await);
         require!(self.count() > 0, Unavailable, "the server has no bot worker just now: try again soon");
         let (id, (sender, mut answers)) = (random::number().to_string(), mpsc::channel::<Answer<Value>>(1));
-        let queue = if matches!(job, Job::Round { .. }) { "games" } else { "builds" };
+        let queue = if matches!(job, Job::Round { .. }) { &self.games } else { &self.builds };
         let take = move |answer| std::future::ready(Ok(sender.try_send(answer).is_ok().into()));
         let wait = async {
             let parcel = [&calls::seal(&job), &b"\n"[..], &component].concat();
             self.parcels.put(&id, &parcel).await?;
             drop((parcel, component));
-            self.context.publish(format!("vivarium.jobs.{queue}"), id.clone().into()).await?.await?;
+            queue.push(&id).await?;
             // A worker deletes the parcel once it has answered, or failed to, and NATS does once it is too old.
             loop {
                 match timeout(ACK_WAIT, answers.recv()).await {
@@ -94,7 +69,7 @@ impl Jobs {
             }
         };
         let listening =
-            AbortOnDropHandle::new(tokio::spawn(calls::serve(self.nats.clone(), answer_subject(&id), take)));
+            AbortOnDropHandle::new(tokio::spawn(calls::serve(self.broker.clone(), answer_subject(&id), take)));
         let answer = wait.await.inspect_err(|why| tracing::warn!("a job is lost: {why:#}")).ok().flatten();
         // It has yet to tell the worker that the answer came.
         tokio::spawn(async move { drop((sleep(PROGRESS).await, listening)) });
@@ -103,21 +78,21 @@ impl Jobs {
 
     /// Does builds, or else games, one at a time, until it is `stopping`.
     pub async fn work(self, is_for_builds: bool, crew: impl Workers, stopping: CancellationToken) {
-        let consumer = if is_for_builds { &self.builds } else { &self.games };
+        let queue = if is_for_builds { &self.builds } else { &self.games };
         while !stopping.is_cancelled() {
-            let next = async { consumer.batch().max_messages(1).expires(PROGRESS).messages().await.ok()?.next().await };
-            let Ok(Some(Ok(message))) = timeout(2 * PROGRESS, next).await else {
+            let Ok(Some(delivery)) = timeout(2 * PROGRESS, queue.next(PROGRESS)).await else {
                 sleep(RETRY).await;
                 continue;
             };
             let keep = async {
                 loop {
                     sleep(PROGRESS).await;
-                    drop(message.ack_with(AckKind::Progress).await);
+                    delivery.keep().await;
                 }
             };
             tokio::select! {
-                done = self.carry_out(&message, &crew) => {
+                biased;
+                done = self.carry_out(&*delivery, &crew) => {
                     done.unwrap_or_else(|why| tracing::warn!("a job is left to another worker: {why:#}"));
                 }
                 () = keep => {}
@@ -125,31 +100,31 @@ impl Jobs {
         }
     }
 
-    async fn carry_out(&self, message: &Message, crew: &impl Workers) -> anyhow::Result<()> {
-        let id = str::from_utf8(&message.payload)?;
+    async fn carry_out(&self, delivery: &dyn Delivery, crew: &impl Workers) -> anyhow::Result<()> {
+        let (ref id, deliveries) = delivery.job();
         // With none, it was done by a worker that stopped just before it said so.
         if let Some(parcel) = self.parcels.get(id).await?.map(Bytes::from) {
             let end = parcel.iter().position(|byte| *byte == b'\n').unwrap_or(parcel.len());
             let answer = match calls::open(&parcel[..end]) {
-                _ if message.info().is_ok_and(|info| info.delivered > MAX_DELIVERIES) => {
+                _ if deliveries > MAX_DELIVERIES => {
                     Err(Ground::Unavailable.because("several bot workers have stopped while they did this"))
                 }
                 Ok(job) => crew.run(job, parcel.slice(parcel.len().min(end + 1)..)).await,
                 Err(refused) => return Err(refused.into()),
             };
             for _ in 0..ANSWER_TRIES {
-                if let Ok(Ok(_)) = timeout(PROGRESS, calls::ask::<Value>(&self.nats, answer_subject(id), &answer)).await
+                if let Ok(Ok(_)) = timeout(PROGRESS, calls::ask::<Value>(&*self.broker, answer_subject(id), &answer)).await
                 {
                     break;
                 }
                 sleep(RETRY).await;
-                while !self.nats.is_connected() {
+                while !self.broker.is_connected() {
                     sleep(RETRY).await;
                 }
             }
             drop(self.parcels.delete(id).await);
         }
-        message.ack().await.map_err(anyhow::Error::from_boxed)
+        delivery.finish().await
     }
 }
 

@@ -10,7 +10,7 @@ use super::scribe::Scribe;
 use super::table::Rows;
 use crate::bus::Topic;
 use crate::ladder::load_stored;
-use crate::lock;
+use crate::{lock, threads};
 use crate::scene::{Batch, Book, BotPlan, Found, Purpose, RoomPlan};
 use crate::store::Report;
 use std::collections::HashSet;
@@ -67,8 +67,8 @@ impl Keeper {
             false => Written::default(),
         };
         let (keeper, runtime) = (self.clone(), Handle::current());
-        let recovered = tokio::task::spawn_blocking(move || keeper.recover(written, &runtime)).await;
-        let (pieces, reports, plan) = recovered.map_err(|_| Deposed)?;
+        let recovered = threads::aside(move || keeper.recover(written, &runtime)).await;
+        let (pieces, reports, plan) = recovered.ok_or(Deposed)?;
         let mut scribe = Scribe::new(vault.clone(), marker.clone(), tail, self.house.segment_bytes, pieces);
         let is_settled = !reports.is_empty();
         for report in reports {
@@ -84,7 +84,7 @@ impl Keeper {
                 insist("close a room", || charters.delete(&marker.room, Some(self.term))).await;
                 // Until now, a successor would have needed the log to know that the room has closed.
                 let is_open = |copy: &Rows<Charter>| copy.rows.get(&marker.room).map(|it| it.revision);
-                drop(charters.watch().wait_for(|copy| is_open(copy) != Some(self.term)).await);
+                charters.until(|| charters.read(is_open) != Some(self.term)).await;
                 if charters.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
                     insist("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
                 }
@@ -175,8 +175,9 @@ impl Keeper {
         let (mut exit, mut batches, mut is_over) = (None, Vec::new(), true);
         loop {
             tokio::select! {
-                count = lane.recv_many(&mut batches, MAX_BATCHES_AN_APPEND) => if count == 0 { break },
+                biased;
                 reason = &mut stop, if exit.is_none() => (exit, ()) = (Some(reason), hand_over()),
+                count = lane.recv_many(&mut batches, MAX_BATCHES_AN_APPEND) => if count == 0 { break },
             }
             let Some((book, last)) = batches.last().map(|(book, batch)| (book.clone(), batch.is_last)) else {
                 continue;

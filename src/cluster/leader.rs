@@ -3,8 +3,8 @@
 use super::charters::{self, Charter, Charters, Hosts};
 use super::far::CENTER;
 use super::registry::BEAT;
-use super::{RETRY, Registry, Vault, calls, insist};
-use crate::bus::{Bus, Nats};
+use super::{Broker, RETRY, Registry, Vault, calls, insist};
+use crate::bus::Bus;
 use crate::center::{Center, Directory, Hub, Office, keep_characters};
 use crate::clock::Clock;
 use crate::config::Config;
@@ -27,7 +27,7 @@ const WRITES_AT_ONCE: usize = 64;
 pub struct Candidate {
     pub config: Config,
     pub repertoire: Arc<Repertoire>,
-    pub nats: Nats,
+    pub broker: Arc<dyn Broker>,
     pub bus: Bus,
     pub registry: Arc<Registry>,
     pub vault: Vault,
@@ -52,16 +52,18 @@ impl Candidate {
                     drop(timeout(BEAT / 4, registry.until(leads)).await);
                 }
                 // Read only now, so that it has all that the last leader wrote.
-                insist("read the rooms", || charters::open(&self.nats)).await
+                insist("read the rooms", || charters::open(&self.broker)).await
             };
             let charters = tokio::select! {
-                charters = elected => charters,
+                biased;
                 _ = stopping.changed() => return,
+                charters = elected => charters,
             };
             tracing::info!("this center leads");
             self.metrics.cluster.leads.set(1);
             let is_stopping = async {
                 tokio::select! {
+                    biased;
                     () = registry.until(|| !leads()) => false,
                     _ = stopping.changed() => true,
                 }
@@ -111,7 +113,7 @@ impl Candidate {
             let center = center.clone();
             async move { center.answer(call).await }
         };
-        tasks.spawn(calls::serve(self.nats.clone(), calls::subject(self.registry.id, CENTER), answer));
+        tasks.spawn(calls::serve(self.broker.clone(), calls::subject(self.registry.id, CENTER), answer));
         tasks.spawn(office.clone().keep_matching());
         if let Some(ladder) = self.ladder.clone().filter(|_| config.ladder.plays) {
             tasks.spawn(ladder.play_rounds(config.ladder.rest));
@@ -123,6 +125,7 @@ impl Candidate {
                 async move { keep_characters(&store, &saver, clock, every, told).await },
             ));
         let is_stopping = tokio::select! {
+            biased;
             is_stopping = end => is_stopping,
             never = self.keep_charters(&charters, &office.directory, written, launched) => never,
             never = self.keep_gates(&office) => never,
@@ -144,13 +147,15 @@ impl Candidate {
         mut written: Written,
         mut launched: mpsc::UnboundedReceiver<Charter>,
     ) -> ! {
-        let (mut changes, mut unwritten) = (charters.watch(), Vec::new());
+        let (mut changed, mut unwritten) = (charters.changed(), Vec::new());
         loop {
             tokio::select! {
+                biased;
                 Some(charter) = launched.recv() => unwritten.push(charter),
-                _ = changes.changed() => {}
+                () = changed => {}
                 () = sleep(RETRY) => {}
             }
+            changed = charters.changed();
             unwritten.extend(std::iter::from_fn(|| launched.try_recv().ok()));
             unwritten.retain(|it| written.get(&it.marker.room).is_none_or(|(door, _)| *door != it.door));
             let (mut closed, mut orphans, mut gone) = (Vec::new(), Vec::new(), HashMap::new());
@@ -201,6 +206,7 @@ impl Candidate {
             }
         };
         tokio::select! {
+            biased;
             never = drop_gates => never,
             never = catch_up => never,
         }

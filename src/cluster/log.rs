@@ -4,16 +4,13 @@
 //! Each append names the sequence of the room's last message, and NATS refuses it if that is not so. A host begins with
 //! an empty message, its claim; from then on every append of an earlier host fails.
 
+use super::broker::{Broker, Log};
 use super::insist;
-use super::streams::{self, jetstream, thrice};
-use crate::bus::Nats;
 use crate::random;
-use anyhow::Context as _;
-use async_nats::jetstream::Context;
-use async_nats::jetstream::context::PublishErrorKind;
-use async_nats::jetstream::message::PublishMessage;
-use async_nats::jetstream::stream::{self, Stream};
+use anyhow::Context;
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use vivarium_sync::codec::{self, SMALL};
 
 const VERSION: u8 = 1;
@@ -64,11 +61,7 @@ pub struct Written {
 pub struct Deposed;
 
 #[derive(Clone)]
-pub struct Logs {
-    nats: Nats,
-    context: Context,
-    stream: Stream,
-}
+pub struct Logs(Arc<dyn Log>);
 
 /// The end of one room's log, for the host that has claimed it.
 pub struct Tail {
@@ -79,7 +72,7 @@ pub struct Tail {
     pub sequence: u64,
 }
 
-fn subject(family: &str, room: &str) -> String {
+pub fn subject(family: &str, room: &str) -> String {
     format!("vivarium.log.{family}.{room}")
 }
 
@@ -89,21 +82,13 @@ fn open(message: &[u8]) -> anyhow::Result<(Head, &[u8])> {
 }
 
 impl Logs {
-    pub async fn open(nats: &Nats) -> anyhow::Result<Self> {
-        let (name, subjects) = ("vivarium-log".into(), vec![subject("*", ">")]);
-        let config = stream::Config { name, subjects, num_replicas: nats.replicas, ..Default::default() };
-        let context = jetstream(nats);
-        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await;
-        Ok(Self {
-            nats: nats.clone(),
-            stream: stream.context("cannot use JetStream; is nats-server running with -js?")?,
-            context,
-        })
+    pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
+        broker.log().await.map(Self)
     }
 
     /// With its sequence.
     async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Head)>> {
-        streams::last(&self.stream, subject).await?.map(|it| Ok((it.sequence, open(&it.payload)?.0))).transpose()
+        self.0.last(subject).await?.map(|(sequence, message)| Ok((sequence, open(&message)?.0))).transpose()
     }
 
     /// Also says whether the log had anything before. It is refused if a host of a later term has written.
@@ -124,13 +109,16 @@ impl Logs {
 
     /// With no `room`, those of the whole family.
     pub async fn read(&self, family: &str, room: Option<&str>) -> anyhow::Result<Written> {
-        let take = |written: &mut Written, message: &[u8]| open(message).map(|(head, bytes)| written.take(head, bytes));
-        streams::read(&self.nats, &self.stream, &subject(family, room.unwrap_or(">")), take).await
+        let mut written = Written::default();
+        for message in self.0.read(&subject(family, room.unwrap_or(">"))).await? {
+            open(&message).map(|(head, bytes)| written.take(head, bytes))?;
+        }
+        Ok(written)
     }
 
     /// Deletes a room's messages that come before this one.
     pub async fn forget(&self, family: &str, room: &str, before: u64) -> anyhow::Result<()> {
-        Ok(self.stream.purge().filter(subject(family, room)).sequence(before).await.map(drop)?)
+        self.0.purge(&subject(family, room), before).await
     }
 }
 
@@ -156,7 +144,7 @@ impl Written {
 impl Tail {
     /// Adds `bytes` to a segment that has `offset` already. It returns once JetStream has them, however long that takes.
     pub async fn write(&mut self, instance: u64, segment: u32, mut offset: u64, bytes: &[u8]) -> Result<(), Deposed> {
-        for part in bytes.chunks(self.logs.nats.part_bytes() - HEAD_BYTES) {
+        for part in bytes.chunks(self.logs.0.part_bytes() - HEAD_BYTES) {
             self.append(Content::Bytes { instance, segment, offset }, part).await?;
             offset += part.len() as u64;
         }
@@ -168,22 +156,16 @@ impl Tail {
         let mut message = vec![VERSION];
         codec::encode_into(&self.head, &mut message);
         message.extend(bytes);
-        self.logs.nats.metrics.log_bytes.inc_by(message.len() as u64);
-        let message = PublishMessage::build().payload(message.into()).expected_last_subject_sequence(self.sequence);
+        let message = Bytes::from(message);
         self.sequence = insist("write a room's log", || self.attempt(message.clone())).await.ok_or(Deposed)?;
         Ok(())
     }
 
     /// The message's sequence, or `None` if another has taken its place.
-    async fn attempt(&self, message: PublishMessage) -> anyhow::Result<Option<u64>> {
-        let Logs { nats, context, .. } = &self.logs;
-        anyhow::ensure!(nats.is_connected(), "NATS cannot be reached");
-        match context.send_publish(self.subject.clone(), message).await?.await {
-            Ok(ack) => Ok(Some(ack.sequence)),
-            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => {
-                Ok(self.logs.last(&self.subject).await?.filter(|(_, head)| *head == self.head).map(|(it, _)| it))
-            }
-            Err(error) => Err(error.into()),
+    async fn attempt(&self, message: Bytes) -> anyhow::Result<Option<u64>> {
+        match self.logs.0.append(&self.subject, self.sequence, message).await? {
+            None => Ok(self.logs.last(&self.subject).await?.filter(|(_, head)| *head == self.head).map(|(it, _)| it)),
+            sequence => Ok(sequence),
         }
     }
 }

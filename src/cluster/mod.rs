@@ -1,4 +1,4 @@
-//! What roles need when they are processes of their own, all of it on NATS.
+//! What roles need when they are processes of their own, all of it on NATS, which they reach as a [`Broker`].
 //!
 //! | In NATS | Holds | Module |
 //! | --- | --- | --- |
@@ -9,6 +9,7 @@
 //! | stream `vivarium-jobs`, objects `vivarium-parcels` | work for bot workers | `jobs` |
 //! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `far` |
 
+pub mod broker;
 mod calls;
 mod charters;
 mod far;
@@ -17,16 +18,16 @@ mod jobs;
 mod keeper;
 mod leader;
 mod log;
+mod nats;
 mod news;
-mod objects;
 mod registry;
 mod scribe;
-mod streams;
 mod table;
 #[cfg(test)]
 mod tests;
 mod vault;
 
+pub use broker::Broker;
 pub use far::{Gates, Leader, RemoteLiaison, serve_tickets};
 pub use host::Host;
 pub use jobs::Jobs;

@@ -6,9 +6,9 @@ use crate::lock;
 use crate::metrics::RoomMetrics;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use tokio::sync::Notify;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use vivarium_sim::{Progress, Save};
 use vivarium_sync::UserId;
 

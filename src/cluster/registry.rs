@@ -3,8 +3,8 @@
 //! A lease is counted in the reader's own beats, and not on a clock: a node has lapsed once [`LEASE_BEATS`] of the
 //! reader's have been written since its last. So clocks may differ, and while NATS is away nobody lapses.
 
+use super::Broker;
 use super::table::{Rows, Table};
-use crate::bus::Nats;
 use crate::config::Roles;
 use crate::metrics::Metrics;
 use crate::{lock, random};
@@ -69,8 +69,8 @@ fn nodes(copy: &Rows<Lease>) -> impl Iterator<Item = (u64, &Node)> {
 }
 
 impl Registry {
-    pub async fn join(nats: &Nats, me: Node, metrics: Arc<Metrics>) -> anyhow::Result<Arc<Self>> {
-        let (table, store) = (Table::open(nats, "vivarium-nodes", 4 * BEAT).await?, me.store.clone());
+    pub async fn join(broker: &Arc<dyn Broker>, me: Node, metrics: Arc<Metrics>) -> anyhow::Result<Arc<Self>> {
+        let (table, store) = (Table::open(broker, "vivarium-nodes", 4 * BEAT).await?, me.store.clone());
         let it = Arc::new(Self { id: me.id, me: me.into(), table, beats: Mutex::default(), heart: Mutex::default() });
         *lock(&it.heart) = Some(tokio::spawn(it.clone().keep_beating(metrics)));
         let is_foreign = |node: &Node| store.is_some() && node.store.is_some() && node.store != store;
@@ -131,7 +131,7 @@ impl Registry {
     }
 
     pub async fn settled(&self) {
-        drop(self.table.watch().wait_for(|copy| self.horizon(copy).0 >= SETTLED_BEATS).await);
+        self.until(|| self.table.read(|copy| self.horizon(copy).0 >= SETTLED_BEATS)).await;
     }
 
     /// Those that have been heard within a lease, each with the revision of its last beat.
@@ -159,8 +159,7 @@ impl Registry {
     }
 
     pub async fn until(&self, holds: impl Fn() -> bool) {
-        let mut changes = self.table.watch();
-        while !holds() && changes.changed().await.is_ok() {}
+        self.table.until(holds).await;
     }
 
     /// Of centers that try together, one succeeds.

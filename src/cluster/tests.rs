@@ -17,11 +17,11 @@ use tokio_util::sync::CancellationToken;
 use vivarium_checks::services;
 use vivarium_sync::UserId;
 
-async fn connect(server: &services::Nats) -> Nats {
-    Nats::connect(&server.url(), &Default::default()).await.unwrap()
+async fn connect(server: &services::Nats) -> Arc<dyn Broker> {
+    Arc::new(Nats::connect(&server.url(), &Default::default()).await.unwrap())
 }
 
-async fn join(nats: &Nats) -> Arc<Registry> {
+async fn join(nats: &Arc<dyn Broker>) -> Arc<Registry> {
     let me = Node { is_open: true, ..Node::new(Roles::ALL, None, Vec::new()) };
     Registry::join(nats, me, Metrics::new().into()).await.unwrap()
 }
@@ -46,7 +46,7 @@ fn calls_of_version_one_are_read_with_or_without_later_fields_and_others_are_ref
 #[ignore = "needs nats-server"]
 async fn a_claim_ends_an_earlier_hosts_writing_and_an_earlier_term_cannot_claim() {
     let server = services::Nats::start_with("max_payload: 4096").unwrap();
-    let logs = Logs::open(&connect(&server).await).await.unwrap();
+    let logs = Logs::open(&*connect(&server).await).await.unwrap();
     let (mut old, has_past) = logs.claim("balls", "balls", 1, 10).await.unwrap();
     let (mut other, _) = logs.claim("balls", "balls.2", 2, 11).await.unwrap();
     old.write(5, 0, 0, &[1; 10_000]).await.unwrap();
@@ -108,7 +108,7 @@ async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
 #[ignore = "needs nats-server"]
 async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none() {
     let server = services::Nats::start().unwrap();
-    let vault = Vault::open(&connect(&server).await).await.unwrap();
+    let vault = Vault::open(&*connect(&server).await).await.unwrap();
     for number in 0..10 {
         vault.shelve("duel", &format!("{number}.replay"), &[number; 100_000]).await.unwrap();
     }

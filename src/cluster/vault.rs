@@ -1,24 +1,24 @@
 //! The cluster's replays: finished segments as the objects `FAMILY/FILE`, and open ones in the log. A segment is an
 //! object before it leaves the log, so a reader looks in the log first.
 
+use super::broker::{Broker, Objects};
 use super::log::Logs;
-use super::objects::Objects;
-use crate::bus::Nats;
 use crate::refused::{Ground, Refused};
 use crate::scene::file_name;
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Clone)]
 pub struct Vault {
     pub(super) logs: Logs,
-    objects: Objects,
+    objects: Arc<dyn Objects>,
 }
 
 impl Vault {
-    pub async fn open(nats: &Nats) -> anyhow::Result<Self> {
+    pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
         Ok(Self {
-            logs: Logs::open(nats).await?,
-            objects: Objects::open(nats, "vivarium-replays", Duration::ZERO).await?,
+            logs: Logs::open(broker).await?,
+            objects: broker.objects("vivarium-replays", Duration::ZERO).await?,
         })
     }
 
@@ -39,7 +39,7 @@ impl Vault {
         let open = Vec::from_iter(pieces.iter().map(|it| (file_name(it.instance, it.segment), it.bytes.len() as u64)));
         let (objects, prefix) = (self.objects.list().await?, format!("{family}/"));
         let finished =
-            objects.iter().filter_map(|it| Some((it.name.strip_prefix(&prefix)?.to_owned(), it.size as u64)));
+            objects.iter().filter_map(|(name, size)| Some((name.strip_prefix(&prefix)?.to_owned(), *size)));
         let finished = finished.filter(|(name, _)| name.ends_with(".replay") && open.iter().all(|it| it.0 != *name));
         Ok(Vec::from_iter(finished).into_iter().chain(open).collect())
     }
@@ -60,15 +60,15 @@ impl Vault {
         }
         let objects = self.objects.list().await?;
         // NATS counts its own framing too.
-        let framing = bytes.saturating_sub(objects.iter().map(|it| it.size as u64).sum()) / objects.len().max(1) as u64;
+        let framing = bytes.saturating_sub(objects.iter().map(|(_, size)| size).sum()) / objects.len().max(1) as u64;
         let mut excess = bytes - budget_bytes + budget_bytes / 20;
-        for object in objects.iter() {
+        for (name, size) in objects {
             if excess == 0 {
                 break;
             }
-            self.objects.delete(&object.name).await?;
-            tracing::info!(name = object.name, "deleted the oldest log, to stay under the disk budget");
-            excess = excess.saturating_sub(object.size as u64 + framing);
+            self.objects.delete(&name).await?;
+            tracing::info!(name, "deleted the oldest log, to stay under the disk budget");
+            excess = excess.saturating_sub(size + framing);
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! The gate: clients on one side, rooms on the other. It knows no game.
 //!
 //! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, `lobby` of one room, and
-//! `orders` what it does for the center. `shell` gives it a thread, the time, and the sockets of `netcode`, `quic` and `web`.
+//! `orders` what it does for the center. `shell` gives it a thread, the time, and the sockets of
+//! `transports`.
 
 mod arrivals;
 mod entrance;
@@ -13,15 +14,17 @@ mod peer;
 mod quic;
 mod shards;
 mod shell;
-pub mod transfers;
-mod web;
+mod transfers;
+mod transports;
+pub mod web;
 
 pub use entrance::{Entrance, Outside, TicketWish};
 pub use machine::{Gate, Outlet};
 pub use netcode::NetcodePorts;
 pub use quic::QuicPort;
 pub use shards::Shards;
-pub use shell::GateThread;
+pub use shell::{GateThread, Sockets};
+pub use transports::Transports;
 
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;

@@ -1,15 +1,14 @@
 //! The gate's thread.
 
-use super::web::{self, WebPort};
-use super::{Gate, NetcodePorts, Outlet, PeerId, QuicPort, quic};
+use super::{Gate, Outlet, PeerId};
 use crate::bus::{self, Address, Bus, Letter, Subscription, Topic};
 use crate::clock::Clock;
+use crate::threads::{Thread, receive};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Receiver;
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// A frame wakes the thread at once, but sockets are read only this often: waking for each datagram would cost more
@@ -22,93 +21,89 @@ const MAX_FRAMES_A_TURN: usize = 16;
 /// Dropping it tells the clients that the server is stopping, and waits up to a second for them to hear.
 pub struct GateThread {
     stopping: Arc<AtomicBool>,
-    thread: Option<JoinHandle<()>>,
+    thread: Thread,
+}
+
+/// The ways to clients.
+pub trait Sockets: Send + 'static {
+    /// Hands the gate what has arrived. True if more is waiting.
+    fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool;
+    fn send(&mut self, peer: PeerId, packet: &[u8]);
+    fn hang_up(&mut self, peer: PeerId);
 }
 
 impl GateThread {
-    pub fn start(
-        gate: Gate,
-        netcode: NetcodePorts,
-        quic: QuicPort,
-        web: WebPort,
-        bus: Bus,
-        clock: Clock,
-    ) -> std::io::Result<Self> {
-        let (address, inbox) = bus::inbox();
-        let stopping = Arc::<AtomicBool>::default();
-        let (sockets, flag) =
-            (Sockets { netcode, quic, web, bus, address, rooms: FxHashMap::default() }, stopping.clone());
-        let thread =
-            thread::Builder::new().name("gate".into()).spawn(move || run(gate, sockets, &inbox, clock, &flag))?;
-        Ok(Self { stopping, thread: Some(thread) })
+    pub fn start(gate: Gate, sockets: impl Sockets, bus: Bus, clock: Clock) -> std::io::Result<Self> {
+        let ((address, inbox), stopping) = (bus::inbox(), Arc::<AtomicBool>::default());
+        let ways = Ways { sockets, bus, address, rooms: FxHashMap::default() };
+        let mut shell = Shell { gate, ways, inbox, clock, stopping: stopping.clone(), stop_by: None, wait: Duration::ZERO };
+        Ok(Self { stopping, thread: Thread::start("gate", || move || shell.turn())? })
     }
 
     pub fn is_healthy(&self) -> bool {
-        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+        self.thread.is_running()
     }
 }
 
 impl Drop for GateThread {
     fn drop(&mut self) {
         self.stopping.store(true, Ordering::Relaxed);
-        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
     }
 }
 
-fn run(mut gate: Gate, mut sockets: Sockets, inbox: &Receiver<Letter>, clock: Clock, stopping: &AtomicBool) {
-    let mut stop_by = None;
-    let mut wait = Duration::ZERO;
-    while stop_by.is_none_or(|time| gate.connections() > 0 && clock.now() < time) {
+struct Shell<S> {
+    gate: Gate,
+    ways: Ways<S>,
+    inbox: Receiver<Letter>,
+    clock: Clock,
+    stopping: Arc<AtomicBool>,
+    stop_by: Option<Duration>,
+    wait: Duration,
+}
+
+impl<S: Sockets> Shell<S> {
+    /// False once it has stopped.
+    fn turn(&mut self) -> bool {
+        let Self { gate, ways, inbox, clock, .. } = self;
         let letters =
-            Vec::from_iter(inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter().take(MAX_FRAMES_A_TURN)));
+            Vec::from_iter(receive(inbox, self.wait).into_iter().chain(inbox.try_iter().take(MAX_FRAMES_A_TURN)));
         for (at, letter) in letters.iter().enumerate() {
             if letters[at + 1..].iter().any(|later| later.room == letter.room) {
                 gate.on_overdue_frame(clock.now(), &letter.room, &letter.bytes);
             } else {
-                gate.on_frame(clock.now(), &letter.room, &letter.bytes, &mut sockets);
+                gate.on_frame(clock.now(), &letter.room, &letter.bytes, ways);
             }
         }
         let now = clock.now();
-        let more = sockets.netcode.receive(now, &mut gate)
-            | sockets.quic.receive(now, &mut gate)
-            | sockets.web.receive(now, &mut gate);
-        if stop_by.is_none() && stopping.load(Ordering::Relaxed) {
-            stop_by = Some(now + Duration::from_secs(1));
+        let more = ways.sockets.receive(now, gate);
+        if self.stop_by.is_none() && self.stopping.load(Ordering::Relaxed) {
+            self.stop_by = Some(now + Duration::from_secs(1));
             gate.shut_down(now);
         }
-        gate.poll(now, &mut sockets);
-        wait = match gate.connections() {
+        gate.poll(now, ways);
+        self.wait = match gate.connections() {
             _ if more => Duration::ZERO,
             0 => IDLE_READ_INTERVAL,
             _ => READ_INTERVAL,
         };
+        self.stop_by.is_none_or(|time| gate.connections() > 0 && now < time)
     }
 }
 
-struct Sockets {
-    netcode: NetcodePorts,
-    quic: QuicPort,
-    web: WebPort,
+struct Ways<S> {
+    sockets: S,
     bus: Bus,
     address: Address,
     rooms: FxHashMap<Arc<str>, Subscription>,
 }
 
-impl Outlet for Sockets {
+impl<S: Sockets> Outlet for Ways<S> {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]) {
-        match peer.socket {
-            quic::SOCKET => self.quic.send(peer, packet),
-            web::SOCKET => self.web.send(peer, packet),
-            _ => self.netcode.send(peer, packet),
-        }
+        self.sockets.send(peer, packet);
     }
 
     fn hang_up(&mut self, peer: PeerId) {
-        match peer.socket {
-            quic::SOCKET => self.quic.hang_up(peer),
-            web::SOCKET => self.web.hang_up(peer),
-            _ => self.netcode.hang_up(peer),
-        }
+        self.sockets.hang_up(peer);
     }
 
     fn to_room(&mut self, room: &Arc<str>, post: Bytes) {

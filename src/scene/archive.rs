@@ -1,14 +1,15 @@
 //! The folder of logs: what its files are called, syncing them, and keeping them under the disk budget. It has a
 //! thread of its own, so that no frame waits for the disk to sync.
 
-use crate::files;
+use crate::files::{self, Fallible};
+use crate::threads::{Thread, receive};
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
+use std::time::Duration;
 use walkdir::WalkDir;
 
 const MAX_WAITING_JOBS: usize = 1024;
@@ -61,10 +62,10 @@ enum Job {
     Shelve { path: PathBuf, file: Option<Arc<File>>, bytes: u64 },
 }
 
-/// Dropping it waits for the last sync.
+/// Dropping it waits for the last sync: the fields are in that order.
 pub struct Archivist {
-    jobs: Option<SyncSender<Job>>,
-    thread: Option<JoinHandle<()>>,
+    jobs: SyncSender<Job>,
+    _thread: Thread,
 }
 
 impl Archivist {
@@ -72,29 +73,18 @@ impl Archivist {
         let closed = VecDeque::from(finished_files(folder));
         let mut shelf = Shelf { closed_bytes: closed.iter().map(|(_, bytes)| bytes).sum(), closed, budget_bytes };
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
-        let thread = thread::Builder::new()
-            .name("archive".into())
-            .spawn(move || waiting.iter().for_each(|job| shelf.take(job)))?;
-        Ok(Self { jobs: Some(jobs), thread: Some(thread) })
+        let turn = move || receive(&waiting, Duration::MAX).map(|job| shelf.take(job)) != Err(RecvTimeoutError::Disconnected);
+        Ok(Self { jobs, _thread: Thread::start("archive", || turn)? })
     }
 
     /// `open_bytes` is the size of all segments that are being written. False if the disk is too far behind.
     pub fn sync(&self, files: Vec<Arc<File>>, open_bytes: u64) -> bool {
-        self.jobs.as_ref().is_some_and(|jobs| jobs.try_send(Job::Sync { files, open_bytes }).is_ok())
+        self.jobs.try_send(Job::Sync { files, open_bytes }).is_ok()
     }
 
     /// Takes over a finished file, and syncs it if it is given open.
     pub fn shelve(&self, path: PathBuf, file: Option<Arc<File>>, bytes: u64) {
-        if let Some(jobs) = &self.jobs {
-            drop(jobs.send(Job::Shelve { path, file, bytes }));
-        }
-    }
-}
-
-impl Drop for Archivist {
-    fn drop(&mut self) {
-        self.jobs = None;
-        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+        drop(self.jobs.send(Job::Shelve { path, file, bytes }));
     }
 }
 
@@ -131,7 +121,7 @@ struct Shelf {
 impl Shelf {
     fn take(&mut self, job: Job) {
         let sync =
-            |file: &Arc<File>| file.sync_data().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"));
+            |file: &Arc<File>| Fallible(file).sync().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"));
         match job {
             Job::Sync { files, open_bytes } => {
                 files.iter().for_each(sync);

@@ -9,13 +9,14 @@ use super::log::{Book, Folders, Log};
 use crate::bus::{Bus, Topic};
 use crate::center::{Receipt, Tray};
 use crate::config::Config;
+use crate::threads::{Thread, receive};
 use anyhow::Context;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use tokio::time::Instant;
 
 /// Past this many batches waiting, rooms wait too: a stalled disk shows as late ticks.
 const MAX_WAITING_BATCHES: usize = 2048;
@@ -36,10 +37,10 @@ impl Slot {
     }
 }
 
-/// Dropping it, once every [`Slot`] is gone, writes and syncs what is left.
+/// Dropping it, once every [`Slot`] is gone, writes and syncs what is left: the fields are in that order.
 pub struct Journal {
-    sender: Option<SyncSender<(Arc<Book>, Batch)>>,
-    thread: Option<JoinHandle<()>>,
+    sender: SyncSender<(Arc<Book>, Batch)>,
+    thread: Thread,
     pub deposit: Deposit,
 }
 
@@ -50,25 +51,18 @@ impl Journal {
         let archivist = Arc::new(Archivist::start(&replays, config.replays.disk_budget_mb << 20)?);
         let (deposit, segment_bytes) = (Deposit::new(&replays, &archivist), config.replays.segment_mb << 20);
         let folders = Folders { replays, markers: config.marker_folder(), segment_bytes, archivist };
-        let writer = Writer { folders, bus, tray, rooms: HashMap::new(), paused: HashMap::new() };
+        let (rooms, paused) = Default::default();
+        let mut writer = Writer { folders, bus, tray, rooms, paused, synced_at: Instant::now() };
         let (sender, batches) = sync_channel(MAX_WAITING_BATCHES);
-        let thread = thread::Builder::new().name("journal".into()).spawn(move || writer.run(&batches))?;
-        Ok(Self { sender: Some(sender), thread: Some(thread), deposit })
+        Ok(Self { sender, thread: Thread::start("journal", || move || writer.turn(&batches))?, deposit })
     }
 
     pub fn slot(&self) -> Slot {
-        Slot(self.sender.clone().expect("only dropping takes it"))
+        Slot(self.sender.clone())
     }
 
     pub fn is_healthy(&self) -> bool {
-        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
-    }
-}
-
-impl Drop for Journal {
-    fn drop(&mut self) {
-        self.sender = None;
-        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+        self.thread.is_running()
     }
 }
 
@@ -97,31 +91,33 @@ struct Writer {
     folders: Folders,
     bus: Bus,
     tray: Tray,
-    rooms: HashMap<Arc<str>, Page>,
+    rooms: BTreeMap<Arc<str>, Page>,
     /// With when to try again.
-    paused: HashMap<Arc<str>, (Arc<Book>, Instant)>,
+    paused: BTreeMap<Arc<str>, (Arc<Book>, Instant)>,
+    synced_at: Instant,
 }
 
 impl Writer {
-    fn run(mut self, batches: &Receiver<(Arc<Book>, Batch)>) {
-        let mut synced_at = Instant::now();
-        loop {
-            let wake_at = self.paused.values().map(|(_, at)| *at).fold(synced_at + SYNC_INTERVAL, Instant::min);
-            match batches.recv_timeout(wake_at.saturating_duration_since(Instant::now())) {
-                Ok((book, batch)) => self.take(book, batch),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
-            let now = Instant::now();
-            for (_, (book, _)) in Vec::from_iter(self.paused.extract_if(|_, (_, at)| *at <= now)) {
-                self.advance(book);
-            }
-            if now >= synced_at + SYNC_INTERVAL {
-                synced_at = now;
-                self.sync();
+    /// False once no more batches can come.
+    fn turn(&mut self, batches: &Receiver<(Arc<Book>, Batch)>) -> bool {
+        let wake_at = self.paused.values().map(|(_, at)| *at).fold(self.synced_at + SYNC_INTERVAL, Instant::min);
+        match receive(batches, wake_at.saturating_duration_since(Instant::now())) {
+            Ok((book, batch)) => self.take(book, batch),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => {
+                std::mem::take(&mut self.rooms).into_values().for_each(|page| page.log.finish(&self.folders, false));
+                return false;
             }
         }
-        self.rooms.into_values().for_each(|page| page.log.finish(&self.folders, false));
+        let now = Instant::now();
+        for (_, (book, _)) in Vec::from_iter(self.paused.extract_if(.., |_, (_, at)| *at <= now)) {
+            self.advance(book);
+        }
+        if now >= self.synced_at + SYNC_INTERVAL {
+            self.synced_at = now;
+            self.sync();
+        }
+        true
     }
 
     fn sync(&mut self) {

@@ -7,6 +7,7 @@ use super::RoomPlan;
 use super::archive::{self, Archivist};
 use super::notebook::Notebooks;
 use super::recovery::Marker;
+use crate::files::Fallible;
 use crate::metrics::RoomMetrics;
 use anyhow::Context;
 use std::fs::{self, File};
@@ -99,7 +100,7 @@ impl Segment {
     /// After an error it can be called again, and goes on where it stopped.
     fn flush(&mut self) -> io::Result<()> {
         while !self.unwritten.is_empty() {
-            match (&*self.file).write(&self.unwritten) {
+            match Fallible(&self.file).write(&self.unwritten) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
                 Ok(count) => {
                     (self.bytes, self.unsynced, _) = (self.bytes + count as u64, true, self.unwritten.drain(..count))

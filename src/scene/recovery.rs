@@ -3,13 +3,14 @@
 //! While a room is open, `DIR/open/INSTANCE.json` says so, and holds the little that its log does not.
 
 use super::{Origin, Purpose, Repertoire, RoomPlan, archive, report};
+use crate::files::Fallible;
 use crate::refused::Answer;
 use crate::store::Report;
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap};
-use std::fs;
-use std::io::{self, Read, Seek};
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use vivarium_replay::{Log, Playback};
 use vivarium_sim::RoomSpec;
@@ -85,7 +86,7 @@ impl Marker {
 
     pub fn place(&self, folder: &Path, instance: u64) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        fs::write(marker_path(folder, instance), serde_json::to_vec(self)?)
+        Fallible(&File::create(marker_path(folder, instance))?).write_all(&serde_json::to_vec(self)?)
     }
 
     fn read(folder: &Path, instance: u64) -> anyhow::Result<Self> {
@@ -115,7 +116,7 @@ impl Recovery<'_> {
         let files = fs::read_dir(self.markers).into_iter().flatten().flatten().map(|entry| entry.path());
         let instance_of =
             |path: &Path| u64::from_str_radix(path.file_name()?.to_str()?.strip_suffix(".json")?, 16).ok();
-        let mut segments: HashMap<u64, BTreeMap<u32, PathBuf>> =
+        let mut segments: BTreeMap<u64, BTreeMap<u32, PathBuf>> =
             files.filter_map(|path| Some((instance_of(&path)?, BTreeMap::new()))).collect();
         if segments.is_empty() {
             return Ok(Vec::new());

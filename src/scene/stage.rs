@@ -7,10 +7,10 @@ use crate::bus::{self, Address, Bus, Letter, Topic};
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::metrics::{Metrics, RoomMetrics};
+use crate::threads::Thread;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, JoinHandle};
 use vivarium_bots::Pool;
 use vivarium_sim::Games;
 
@@ -34,7 +34,7 @@ pub struct Inboxes(Vec<(Receiver<Letter>, Receiver<Task>)>);
 /// Dropping it stops the rooms.
 pub struct Threads {
     stopping: Arc<AtomicBool>,
-    threads: Vec<JoinHandle<()>>,
+    threads: Vec<Thread>,
 }
 
 impl Stage {
@@ -75,10 +75,13 @@ impl Threads {
         for (number, (letters, tasks)) in inboxes.into_iter().enumerate() {
             let (games, pen, pool, stopping) = (games.clone(), pen.clone(), pool.clone(), it.stopping.clone());
             let (built, outcome) = mpsc::channel();
-            it.threads.push(thread::Builder::new().name(format!("scene {number}")).spawn(move || {
+            it.threads.push(Thread::start(&format!("scene {number}"), move || {
                 let mut worker = Worker::new(games, clock, pen, pool);
                 drop(built.send(tasks.try_iter().try_for_each(|task| worker.take(task))));
-                worker.run(&letters, &tasks, &stopping);
+                move || {
+                    worker.turn(&letters, &tasks);
+                    !stopping.load(Ordering::Relaxed)
+                }
             })?);
             outcome.recv()??;
         }
@@ -86,13 +89,12 @@ impl Threads {
     }
 
     pub fn is_healthy(&self) -> bool {
-        self.threads.iter().all(|thread| !thread.is_finished())
+        self.threads.iter().all(Thread::is_running)
     }
 }
 
 impl Drop for Threads {
     fn drop(&mut self) {
         self.stopping.store(true, Ordering::Relaxed);
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }

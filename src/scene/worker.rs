@@ -6,11 +6,10 @@ use super::{Batch, LiveRoom, Pen, RoomPlan};
 use crate::bus::{Letter, Subscription};
 use crate::clock::{Clock, wall_time};
 use crate::metrics::RoomMetrics;
-use crate::random;
+use crate::{random, threads};
 use anyhow::Context;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 use vivarium_bots::{Answer, Pool};
@@ -103,10 +102,10 @@ impl Worker {
         }
     }
 
-    pub fn run(mut self, letters: &Receiver<Letter>, tasks: &Receiver<Task>, stopping: &AtomicBool) {
-        while !stopping.load(Ordering::Relaxed) {
+    /// Waits for posts, and lets at most one room work.
+    pub fn turn(&mut self, letters: &Receiver<Letter>, tasks: &Receiver<Task>) {
             let wait = self.agenda.first().map_or(IDLE, |(due, _)| due.saturating_sub(self.clock.now()).min(IDLE));
-            let first = letters.recv_timeout(wait);
+            let first = threads::receive(letters, wait);
             let posts: Vec<_> = first.into_iter().chain(letters.try_iter().take(MAX_POSTS_A_TURN)).collect();
             tasks.try_iter().filter_map(|task| self.take(task).err()).for_each(|error| tracing::error!("{error:#}"));
             for letter in posts {
@@ -127,7 +126,6 @@ impl Worker {
                 self.work(&name);
                 self.schedule(&name);
             }
-        }
     }
 
     fn work(&mut self, name: &Arc<str>) {
@@ -165,6 +163,7 @@ impl Worker {
         let done = move |bot, answer: Answer| {
             drop(replies.send((name, cue, Reply::Answered(answer.inputs.is_ok().then_some(bot), answer))));
         };
+        if_simulated!(|machine| machine.ask(bot, &perception, done));
         if let Err(bot) = self.pool.submit(owner, bot, perception, done) {
             drop(self.replies.0.send((room.clone(), cue, Reply::Unasked(*bot))));
         }

@@ -1,14 +1,15 @@
 //! Every role in one process, with logs in files.
 
-use super::{Made, Makings, Ports, Running};
+use super::{Frontage, Made, Makings, Running};
 use crate::bus;
 use crate::center::{Center, Clerk, Hub, InProcess, Office, Tray};
-use crate::gate::GateThread;
+use crate::gate::{GateThread, Transports};
 use crate::http::Tickets;
 use crate::ladder::{Crew, Ladder, Rules};
 use crate::replays::Replays;
 use crate::scene::SceneHost;
 use std::sync::Arc;
+use tokio::runtime::Runtime;
 
 /// Dropping it tells the clients, stops the rooms, flushes their logs and writes what the store still lacks: the fields
 /// are in that order.
@@ -24,8 +25,8 @@ impl Running for Alone {
     }
 }
 
-pub(super) fn start(with: &Makings, ports: Ports) -> anyhow::Result<Made> {
-    let &Makings { games, config, bots, store, metrics, runtime, clock } = with;
+pub(super) fn start(with: &Makings, runtime: &Runtime, frontage: Frontage<Transports>) -> anyhow::Result<Made> {
+    let &Makings { games, config, bots, store, metrics, clock } = with;
     let (bus, hub, (tray, results)) =
         (bus::in_process(&metrics.bus), Arc::new(Hub::new(clock.now(), config)), Tray::new());
     let record = |report| runtime.block_on(store.record(&[report]));
@@ -42,8 +43,8 @@ pub(super) fn start(with: &Makings, ports: Ports) -> anyhow::Result<Made> {
     if let Some(ladder) = ladder.as_ref().ok().filter(|_| config.ladder.plays) {
         runtime.spawn(ladder.clone().play_rounds(config.ladder.rest));
     }
-    let tickets = Tickets::Here(ports.entrance.clone());
-    let gate = ports.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
+    let tickets = Tickets::Here(frontage.entrance.clone());
+    let gate = frontage.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
     let every = config.login.save_interval;
     let clerk = Clerk::start(runtime.handle(), results, store.clone(), directory.clone(), hub.clone(), clock, every);
     let office = Arc::new(Office::new(config, games, directory, hub, store.clone(), bus, clock));

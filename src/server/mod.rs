@@ -2,10 +2,11 @@
 
 mod alone;
 mod data;
-mod node;
+pub mod node;
 mod ports;
 
 pub use data::DataLock;
+pub use ports::Frontage;
 
 use crate::agones::Sidecar;
 use crate::clock::Clock;
@@ -34,14 +35,13 @@ trait Running: Send + Sync {
 }
 
 /// What roles are made from.
-struct Makings<'a> {
-    games: &'a Games,
-    config: &'a Config,
-    bots: &'a Host,
-    store: &'a Store,
-    metrics: &'a Arc<Metrics>,
-    runtime: &'a Runtime,
-    clock: Clock,
+pub struct Makings<'a> {
+    pub games: &'a Games,
+    pub config: &'a Config,
+    pub bots: &'a Host,
+    pub store: &'a Store,
+    pub metrics: &'a Arc<Metrics>,
+    pub clock: Clock,
 }
 
 /// The roles, and the routes' ways to them.
@@ -86,7 +86,7 @@ impl Server {
         let (tls, http) = (config.tls.as_ref().map(Tls::open).transpose()?, listener.local_addr()?);
         let ports = roles.gate.then(|| Ports::bind(&config, http, clock, &metrics)).transpose()?;
         let (quic, udp) = ports.as_ref().map(|it| it.addresses).unzip();
-        let (entrance, web) = ports.as_ref().map(|it| (it.entrance.clone(), it.web_door.clone())).unzip();
+        let (entrance, web) = ports.as_ref().map(|it| (it.frontage.entrance.clone(), it.web_door.clone())).unzip();
 
         let store_url = config.store.as_ref().filter(|_| roles.need_store());
         // Nodes that keep nothing but caches there can share a folder.
@@ -107,10 +107,11 @@ impl Server {
         drop(rlimit::increase_nofile_limit(open_files + OTHER_OPEN_FILES));
 
         let makings =
-            Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, runtime: &runtime, clock };
+            Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, clock };
+        let frontage = ports.map(|ports| ports.frontage);
         let Made { running, center, tickets, replays, ladder, nats, open } = match &config.bus {
-            Some(url) => node::start(&makings, url, ports)?,
-            None => alone::start(&makings, ports.context("it has every role")?)?,
+            Some(url) => runtime.block_on(node::start(&makings, url, frontage))?,
+            None => alone::start(&makings, &runtime, frontage.context("it has every role")?)?,
         };
         let sidecar = Sidecar::start(entrance, config.public.is_some(), open)?;
         let api = Arc::new(Api {

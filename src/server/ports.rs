@@ -5,8 +5,8 @@ use crate::bus::Bus;
 use crate::center::Liaison;
 use crate::clock::Clock;
 use crate::config::Config;
-use crate::gate::web::{self, WebDoor, WebPort};
-use crate::gate::{Entrance, Gate, GateThread, NetcodePorts, Outside, QuicPort, Shards};
+use crate::gate::web::{self, WebDoor};
+use crate::gate::{Entrance, Gate, GateThread, NetcodePorts, Outside, QuicPort, Shards, Sockets, Transports};
 use crate::login::{TicketCheck, TicketPress};
 use crate::metrics::Metrics;
 use crate::random;
@@ -18,13 +18,16 @@ use std::time::Duration;
 /// In a cluster a client waits no longer than this for a silent gate, as another can take it.
 const CLUSTER_PATIENCE: Duration = Duration::from_secs(3);
 
-pub struct Ports {
-    netcode: NetcodePorts,
-    quic: QuicPort,
-    web_port: WebPort,
-    tickets: TicketCheck,
-    pub web_door: Arc<WebDoor>,
+/// What a gate is reached through, and what makes and checks the tickets for that.
+pub struct Frontage<S> {
+    pub sockets: S,
+    pub tickets: TicketCheck,
     pub entrance: Arc<Entrance>,
+}
+
+pub struct Ports {
+    pub frontage: Frontage<Transports>,
+    pub web_door: Arc<WebDoor>,
     /// QUIC's, and the first for netcode.
     pub addresses: (SocketAddr, SocketAddr),
 }
@@ -57,18 +60,20 @@ impl Ports {
             timeout,
             patience: if is_node { timeout.min(CLUSTER_PATIENCE) } else { timeout },
         };
-        let (web_door, web_port) = web::pair(dropped.slow_reader.clone());
-        let (tickets, web_door, entrance) = (TicketCheck::new(&key), web_door.into(), entrance.into());
-        Ok(Self { netcode, quic, web_port, tickets, web_door, entrance, addresses })
+        let (web_door, web) = web::pair(dropped.slow_reader.clone());
+        let (sockets, tickets) = (Transports { netcode, quic, web }, TicketCheck::new(&key));
+        Ok(Self { frontage: Frontage { sockets, tickets, entrance: entrance.into() }, web_door: web_door.into(), addresses })
     }
+}
 
-    pub(super) fn start_gate(
+impl<S: Sockets> Frontage<S> {
+    pub fn start_gate(
         self,
         with: &Makings,
         center: impl Liaison + 'static,
         bus: &Bus,
     ) -> std::io::Result<GateThread> {
         let gate = Gate::new(with.config.clients.clone(), self.tickets, center, with.metrics.gate.clone());
-        GateThread::start(gate, self.netcode, self.quic, self.web_port, bus.clone(), with.clock)
+        GateThread::start(gate, self.sockets, bus.clone(), with.clock)
     }
 }

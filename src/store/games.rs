@@ -78,6 +78,7 @@ async fn insert(db: &mut Db, Report { instance, kind, from, players, result, sid
 impl Store {
     /// A result that is stored already changes nothing.
     pub async fn record(&self, reports: &[Report]) -> Answer<()> {
+        if_simulated!(|machine| machine.record(self, reports));
         let mut db = self.write().await?;
         for report in reports {
             insert(&mut db, report).await?;

@@ -45,6 +45,7 @@ async fn drop_wish(db: &mut Db, account: UserId, other: UserId) -> Answer<u64> {
 
 impl Store {
     pub async fn profile(&self, user: UserId) -> Answer<Profile> {
+        if_simulated!(|machine| machine.profile(self, user));
         let mut db = self.read().await?;
         Ok(Profile {
             guild: sql!("SELECT guild FROM members WHERE account = $1", user).first(&mut db).await?,

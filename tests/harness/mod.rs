@@ -5,9 +5,9 @@
 //! seed; `VIVARIUM_TEST_SEED` repeats it.
 
 mod network;
-pub mod puppet;
 
 pub use network::weather;
+pub use vivarium_puppet as puppet;
 
 use network::{BusLanes, Network, Path};
 use puppet::{Order, Puppet};

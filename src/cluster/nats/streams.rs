@@ -3,13 +3,14 @@
 //! The end is the sequence of the last message, asked for beforehand. The library's listings end when a consumer has
 //! nothing pending, which on a stream that is being written and purged has no bound.
 
-use super::{PATIENCE, RETRY};
 use crate::bus::Nats;
+use crate::cluster::{PATIENCE, RETRY};
 use anyhow::Context as _;
 use async_nats::jetstream::consumer::push::OrderedConfig;
 use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
 use async_nats::jetstream::{Context, ContextBuilder};
+use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::time::{sleep, timeout};
 
@@ -36,15 +37,10 @@ pub async fn last(stream: &Stream, subject: &str) -> anyhow::Result<Option<Strea
     }
 }
 
-/// Folds the messages that a `subject` has now, oldest first.
-pub async fn read<T: Default>(
-    nats: &Nats,
-    stream: &Stream,
-    subject: &str,
-    take: impl Fn(&mut T, &[u8]) -> anyhow::Result<()>,
-) -> anyhow::Result<T> {
+/// The messages that a `subject` has now, oldest first.
+pub async fn read(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result<Vec<Bytes>> {
     thrice(|| async {
-        let (mut all, mut sequence) = (T::default(), 0);
+        let (mut all, mut sequence) = (Vec::new(), 0);
         let Some(end) = last(stream, subject).await?.map(|last| last.sequence) else { return Ok(all) };
         let (deliver_subject, filter_subject) = (nats.client.new_inbox(), subject.into());
         let consumer =
@@ -53,7 +49,7 @@ pub async fn read<T: Default>(
         while sequence < end {
             let message = timeout(PATIENCE, messages.next()).await?.context("the stream has ended")??;
             sequence = message.info().map_err(anyhow::Error::from_boxed)?.stream_sequence;
-            take(&mut all, &message.payload)?;
+            all.push(message.payload.clone());
         }
         // Left alone, it would go on for half a minute.
         let stream = stream.clone();

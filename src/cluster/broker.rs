@@ -1,0 +1,98 @@
+//! All that a cluster needs of NATS, apart from the bus. `nats` has the real one, and the fault simulator another.
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What these give may fail although it has been done.
+#[async_trait]
+pub trait Broker: Send + Sync {
+    fn is_connected(&self) -> bool;
+    /// Ends at the next new connection.
+    fn reconnected(&self) -> BoxFuture<'static, ()>;
+    /// It waits for ever, so the caller bounds it.
+    async fn ask(&self, subject: String, call: Bytes) -> Result<Bytes, Unanswered>;
+    async fn listen(&self, subject: String) -> BoxStream<'static, (Bytes, Reply)>;
+
+    async fn bucket(&self, name: &str) -> anyhow::Result<Arc<dyn Bucket>>;
+    async fn log(&self) -> anyhow::Result<Arc<dyn Log>>;
+    /// With a `max_age` of zero, objects stay.
+    async fn objects(&self, name: &'static str, max_age: Duration) -> anyhow::Result<Arc<dyn Objects>>;
+    async fn queue(&self, name: &'static str) -> anyhow::Result<Arc<dyn Queue>>;
+}
+
+pub enum Unanswered {
+    /// Nobody has seen the call, so it can be made again.
+    Undelivered,
+    Unknown,
+}
+
+/// Sends the answer to a call.
+pub type Reply = Box<dyn FnOnce(Bytes) -> BoxFuture<'static, ()> + Send>;
+
+#[derive(Clone)]
+pub struct Change {
+    pub key: String,
+    pub revision: u64,
+    /// `None` if the key was deleted.
+    pub value: Option<Bytes>,
+}
+
+/// Keys and values. Each change has a later revision than all before it, which a write returns.
+#[async_trait]
+pub trait Bucket: Send + Sync {
+    async fn put(&self, key: &str, value: Bytes) -> anyhow::Result<u64>;
+    /// Writes if the key is at this revision; with none, if there is no such key. `None` if it is not so.
+    async fn swap(&self, key: &str, revision: Option<u64>, value: Bytes) -> anyhow::Result<Option<u64>>;
+    /// With a revision, only if the key is still at that.
+    async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()>;
+    /// Removes the mark that a deletion left.
+    async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()>;
+    /// The last revision so far; and each key's last change, oldest first, followed by those to come. There is always one.
+    async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)>;
+}
+
+/// Messages by subject. Each has a later sequence than all before it.
+#[async_trait]
+pub trait Log: Send + Sync {
+    /// The most that goes in one message.
+    fn part_bytes(&self) -> usize;
+    /// With its sequence.
+    async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Bytes)>>;
+    /// Returns the sequence, or `None` if the subject's last is not `after`.
+    async fn append(&self, subject: &str, after: u64, message: Bytes) -> anyhow::Result<Option<u64>>;
+    /// Oldest first. A `subject` that ends in `>` stands for all that begin so.
+    async fn read(&self, subject: &str) -> anyhow::Result<Vec<Bytes>>;
+    async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()>;
+}
+
+#[async_trait]
+pub trait Objects: Send + Sync {
+    async fn put(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()>;
+    async fn size(&self, name: &str) -> anyhow::Result<Option<usize>>;
+    async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>>;
+    /// Names and sizes, in the order in which they were put.
+    async fn list(&self) -> anyhow::Result<Vec<(String, u64)>>;
+    /// What all of them take, with the broker's own framing.
+    async fn bytes(&self) -> anyhow::Result<u64>;
+    async fn delete(&self, name: &str) -> anyhow::Result<()>;
+}
+
+/// Names of jobs. Each is delivered again until it is finished.
+#[async_trait]
+pub trait Queue: Send + Sync {
+    async fn push(&self, id: &str) -> anyhow::Result<()>;
+    async fn next(&self, patience: Duration) -> Option<Box<dyn Delivery>>;
+}
+
+#[async_trait]
+pub trait Delivery: Send + Sync {
+    /// The job's name, and how often it has been delivered.
+    fn job(&self) -> (String, i64);
+    /// Puts off the next delivery.
+    async fn keep(&self);
+    async fn finish(&self) -> anyhow::Result<()>;
+}

@@ -1,0 +1,82 @@
+//! A bucket of NATS's key-value store.
+
+use super::streams::{self, jetstream, thrice};
+use crate::bus::Nats;
+use crate::cluster::broker::{Bucket, Change};
+use anyhow::Context;
+use async_nats::jetstream::kv::{self, Operation, UpdateErrorKind};
+use async_nats::jetstream::stream::{self, DiscardPolicy};
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::stream::{BoxStream, StreamExt};
+
+/// It keeps the bucket from being empty, as a watch of an empty one would never catch up.
+const FORMAT_KEY: &str = "_format";
+const FORMAT: &str = "1";
+
+pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
+        // The library's own way to make a bucket cannot read what NATS 2.9 says of an account.
+        let config = stream::Config {
+            name: format!("KV_{name}"),
+            subjects: vec![format!("$KV.{name}.>")],
+            max_messages_per_subject: 1,
+            discard: DiscardPolicy::New,
+            allow_rollup: true,
+            deny_delete: true,
+            num_replicas: nats.replicas,
+            ..Default::default()
+        };
+        let context = jetstream(nats);
+        let bucket = thrice(|| async {
+            let made = context.get_or_create_stream(config.clone()).await;
+            made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
+            let bucket = context.get_key_value(name).await?;
+            drop(bucket.create(FORMAT_KEY, FORMAT.into()).await);
+            let format = bucket.get(FORMAT_KEY).await?.with_context(|| format!("cannot write to {name}"))?;
+            anyhow::ensure!(format == FORMAT, "a newer version of the program has used {name}");
+            Ok(bucket)
+        });
+    bucket.await
+}
+
+#[async_trait]
+impl Bucket for kv::Store {
+    async fn put(&self, key: &str, value: Bytes) -> anyhow::Result<u64> {
+        Ok(kv::Store::put(self, key, value).await?)
+    }
+
+    async fn swap(&self, key: &str, revision: Option<u64>, value: Bytes) -> anyhow::Result<Option<u64>> {
+        let revision = match revision {
+            Some(revision) => revision,
+            None => match self.entry(key).await? {
+                Some(entry) if entry.operation == Operation::Put => return Ok(None),
+                tombstone => tombstone.map_or(0, |entry| entry.revision),
+            },
+        };
+        match self.update(key, value, revision).await {
+            Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => Ok(None),
+            written => Ok(Some(written?)),
+        }
+    }
+
+    async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()> {
+        match self.delete_expect_revision(key, revision).await {
+            Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => Ok(()),
+            deleted => Ok(deleted?),
+        }
+    }
+
+    async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()> {
+        Ok(self.stream.purge().filter(format!("{}{key}", self.prefix)).sequence(revision + 1).await.map(drop)?)
+    }
+
+    async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
+        let end = streams::last(&self.stream, &format!("{}>", self.prefix)).await?.map_or(0, |last| last.sequence);
+        let change = |kv::Entry { key, value, revision, operation, .. }| Change {
+            key,
+            revision,
+            value: (operation == Operation::Put).then_some(value),
+        };
+        Ok((end, self.watch_with_history(">").await?.map(move |entry| Ok(change(entry?))).boxed()))
+    }
+}
