@@ -58,3 +58,19 @@ fn give_way() {
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use futures_util::FutureExt;
+
+    #[test]
+    fn a_full_queue_refuses_at_once() {
+        let (background, (_hold, held)) = (Background::start("naps", 1, 3).unwrap(), sync_channel::<()>(0));
+        let (begin, begun) = sync_channel(0);
+        let mut first = Box::pin(background.run(move || Ok((begin.send(()), held.recv()))));
+        assert!((&mut first).now_or_never().is_none() && begun.recv().is_ok());
+        let answers = [(); 4].map(|()| background.run(|| Ok(())).now_or_never().map(|it| it.unwrap_err().ground));
+        assert_eq!(answers, [None, None, None, Some(Ground::Busy)]);
+    }
+}

@@ -61,6 +61,7 @@ pub mod testing {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bots::compiler::LAZY_ALLOCATOR;
+    pub use crate::bus::message::{Ask, Post, open, seal};
     pub use crate::center::{BotSeat, Directory, Hub, InProcess, Wish};
     pub use crate::config::Config;
     pub use crate::gate::{Gate, Outlet, PeerId};

@@ -171,3 +171,12 @@ fn repeated_and_cut_datagrams_from_a_clients_own_address_change_nothing() {
     assert_eq!(client.mirror().unwrap().seat().values, [0, 1, 2, 3, 4]);
     assert!(server.metric("vivarium_dropped_packets_total{reason=\"junk\"}") > 200.0);
 }
+
+#[test]
+fn a_link_breaks_once_too_many_messages_wait_for_its_peer() {
+    let mut link = Link::new(ms(0));
+    for count in 0..=1024 {
+        link.send_reliable(vec![0; 900].into());
+        assert_eq!(link.is_broken(), count == 1024);
+    }
+}

@@ -77,3 +77,21 @@ fn a_server_with_a_bad_or_missing_file_exits_2_and_says_why() {
         assert!(finished.status == 2 && finished.err.contains(cause) && finished.err.contains(&file), "{finished:?}");
     }
 }
+
+#[test]
+fn a_configuration_is_bounded() {
+    let cases = [
+        ("max_players = 100001", "100000"),
+        ("max_players = 5000\nbots.grazer = 2001", "2000"),
+        ("lines = 101", "100"),
+        ("rules.tick_rate = 241", "240"),
+        ("rules = { world = 9000, sector = 30 }", "sector"),
+    ];
+    for (line, limit) in cases {
+        let error = parse(&format!("[rooms.a]\ngame = 'balls'\n{line}")).unwrap_err();
+        assert!(error.contains(limit), "{error}");
+    }
+    let data = Data::new();
+    let refused = run(&["--config", &data.write("large.toml", "#".repeat(5 << 20))]);
+    assert!(refused.status == 2 && refused.err.contains(" 4 M"), "{refused:?}");
+}

@@ -232,3 +232,14 @@ fn shutting_down_tells_every_client_even_on_a_lossy_link() {
         assert_eq!(it.ending(who).unwrap().reason, "the server is shutting down");
     }
 }
+
+#[test]
+fn a_client_can_join_ten_times_in_a_second() {
+    let mut it = Harness::stage(0, "");
+    let who = it.connect(weather(0, 0));
+    for count in 0..=10 {
+        it.client(who).session.join("nowhere", Role::Player).unwrap();
+        it.until("the refusal", |it| it.news(who).len() > count);
+        assert_eq!(it.client(who).session.refusal().unwrap().contains("too many joins"), count == 10);
+    }
+}

@@ -73,3 +73,14 @@ fn on_a_real_server_the_log_repeats_the_panic_and_goes_on_in_a_new_segment() {
     assert!(first.ok && first.warnings.concat().contains("the puppet was told to"), "{first:?}");
     assert!(second.ok && second.warnings.is_empty(), "{second:?}");
 }
+
+#[test]
+fn a_body_has_at_most_64_kib_of_game_bytes() {
+    let mut it = Harness::stage(0, "");
+    let who = it.join("stage", weather(0, 0));
+    it.order(who, &[Order::Spawn(1, Default::default())]);
+    for (bytes, epoch) in [(64 << 10, 0), ((64 << 10) + 1, 1)] {
+        it.order(who, &[Order::Fill { kind: 1, bytes }]);
+        assert_eq!(it.mirror(who).run().epoch, epoch);
+    }
+}

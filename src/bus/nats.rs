@@ -195,4 +195,12 @@ mod tests {
         assert_eq!(Vec::from_iter(servers.iter().map(|it| (it.host(), it.port()))), [("one", 4222), ("::1", 5)]);
         assert!(["localhost:4222", "http://one", "nats://", "nats://one:port"].iter().all(|it| read_url(it).is_none()));
     }
+
+    #[test]
+    fn what_waits_to_be_sent_is_bounded() {
+        let ((errands, waiting), frame) = (mpsc::unbounded_channel(), Bytes::from(vec![0; 1 << 20]));
+        let outbox = Outbox { errands, space: Semaphore::new(MAX_WAITING_BYTES).into(), metrics: Default::default() };
+        (0..300).for_each(|_| outbox.publish(Topic::Frames, &"hall".into(), frame.clone()));
+        assert_eq!((waiting.len(), outbox.metrics.dropped.get()), (255, 45));
+    }
 }

@@ -68,4 +68,15 @@ mod tests {
         let joined = Vec::from_iter(parts.filter_map(|(headers, bytes)| joiner.take_part(Some(headers), bytes)));
         assert_eq!((&joined[..], joiner.0.len()), (&texts[..2], 0));
     }
+
+    #[test]
+    fn only_so_many_messages_are_kept_in_part() {
+        for (part_bytes, kept) in [(1, 64), (8 << 20, 32)] {
+            let (mut joiner, message) = (Joiner::default(), Bytes::from(vec![0; part_bytes + 1]));
+            for (headers, part) in (0..70).flat_map(|_| split(&message, part_bytes).next()) {
+                assert_eq!(joiner.take_part(Some(&headers), &part), None);
+            }
+            assert_eq!(joiner.0.len(), kept);
+        }
+    }
 }

@@ -266,4 +266,19 @@ mod tests {
         assert_eq!(paired(&[(1500.0, 1000), (1600.0, 10)]), [[0, 1]]);
         assert_eq!(paired(&[(1500.0, 60), (1900.0, 50), (1490.0, 40), (1495.0, 0), (1800.0, 10)]), [[0, 2], [1, 4]]);
     }
+
+    #[test]
+    fn only_so_many_wait_for_a_game_or_have_challenges_open() {
+        let (games, now) = (vivarium_sim::Games::new().with::<crate::Snake>(), Duration::ZERO);
+        let config = crate::config::Config::parse("", "", &games).unwrap();
+        let plans = config.room_plans(&games, &crate::bots::host(config.bots.limits(), None).unwrap()).unwrap();
+        let directory = Directory::new(plans, Vec::new(), &config.scene, |_, _| Default::default());
+        let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(now, &config).into());
+        for id in 0..=4096 {
+            let seeker = Seeker { user: UserId(id), name: "ada".into(), rating: 1500.0, bot: None };
+            it.expect(seeker.user);
+            assert_eq!(it.seek(now, seeker.clone()).is_ok(), id < 4096);
+            assert_eq!(it.challenge(now, seeker, (UserId(9999), "bob".into())).is_ok(), id < 4096);
+        }
+    }
 }

@@ -164,4 +164,12 @@ mod tests {
         assert_eq!([4, 3, 2].map(|user| place(&mut queue, 20, user)), [2, 1, 3]);
         assert_eq!([5, 4, 3, 99].map(|user| place(&mut queue, 26, user)), [3, 1, 0, 0]);
     }
+
+    #[test]
+    fn the_queue_takes_fifty_thousand() {
+        let mut queue = Queue::new(4096);
+        assert_eq!((100..54_196).map(|user| place(&mut queue, 1, user)).max(), Some(50_000));
+        let refused = queue.ask(Duration::from_secs(1), UserId(0), false, Duration::from_secs(30)).unwrap_err();
+        assert_eq!(refused.ground, Ground::Unavailable);
+    }
 }

@@ -8,6 +8,7 @@ use crate::config::Roles;
 use crate::ladder::{Code, Job, Workers};
 use crate::metrics::Metrics;
 use crate::refused::{Answer, Ground};
+use crate::scene::{Book, LiveRoom, Pen};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
@@ -118,4 +119,29 @@ async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none(
     vault.shelve("duel", "9.replay", &[9; 10]).await.unwrap();
     assert_eq!(vault.file("duel", "9.replay", false).await.unwrap().unwrap().len(), 100_000);
     assert_eq!(vault.file("duel", "0.replay", true).await.unwrap(), None);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_full_queue_of_jobs_refuses() {
+    let server = services::Nats::start().unwrap();
+    let queue = connect(&server).await.queue("builds").await.unwrap();
+    for id in 0..=4096 {
+        assert_eq!(queue.push(&id.to_string()).await.is_ok(), id < 4096);
+    }
+}
+
+#[test]
+fn a_room_pauses_once_too_many_of_its_ticks_are_unwritten() {
+    let games = vivarium_sim::Games::new().with::<crate::Snake>();
+    let config = crate::config::Config::parse("", "", &games).unwrap();
+    let plan = config.room_plans(&games, &crate::bots::host(config.bots.limits(), None).unwrap()).unwrap().remove(0);
+    let (book, lanes, (batches, _waiting)) =
+        (Arc::new(Book::of(&plan, Default::default())), host::Lanes::default(), mpsc::unbounded_channel());
+    crate::lock(&lanes.0).insert(plan.name.clone(), host::Lane { batches, waiting: Arc::default() });
+    let (mut room, _) = LiveRoom::open(games, plan, 1).unwrap();
+    for count in 0..=32 {
+        lanes.write(&book, room.work(Duration::ZERO));
+        assert_eq!(book.is_paused(), count == 32);
+    }
 }

@@ -63,3 +63,17 @@ impl Limits {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_and_a_user_have_their_bursts_and_others_keep_theirs() {
+        let (limits, address) = (Limits::new(&LoginConfig::default()), |last| IpAddr::from([192, 0, 2, last]));
+        let of_address = (0..100_000).take_while(|_| limits.requests.check(address(1)).is_ok()).count();
+        let of_user = (0..100_000).take_while(|_| limits.users.check(UserId(1)).is_ok()).count();
+        assert!((10_000..15_000).contains(&of_address) && (1000..1500).contains(&of_user), "{of_address}, {of_user}");
+        assert!(limits.requests.check(address(2)).is_ok() && limits.users.check(UserId(2)).is_ok());
+    }
+}

@@ -98,3 +98,17 @@ impl Ladder {
         self.store.choose_version(owner, bot, number).await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_so_many_builds_wait_and_components_are_held() {
+        let turns = Turns::new();
+        let mut taken = Vec::from_iter((0..300).map_while(|user| turns.take_build(UserId(user)).ok()));
+        assert_eq!((taken.len(), turns.components.available_permits()), (256, 8));
+        taken.pop();
+        assert!(turns.take_build(UserId(300)).is_ok());
+    }
+}

@@ -107,4 +107,14 @@ mod tests {
         let theirs = library.hash_password_with_salt(b"correct horse", b"sixteen bytes ok").unwrap().to_string();
         assert!(matches(b"correct horse", &theirs).unwrap() && !matches(b"wrong horse", &theirs).unwrap());
     }
+
+    #[tokio::test]
+    async fn a_hundred_addresses_use_up_the_guesses_at_one_password() {
+        let (cheap, salt) = (Params::new(8, 1, 1, None).unwrap(), Salt::new(b"sixteen bytes ok").unwrap());
+        let (passwords, hash) = (Passwords::start().unwrap(), hash_with(cheap, salt, b"right").unwrap().to_string());
+        for last in 0..=100 {
+            let guess = passwords.verify(Duration::ZERO, Some([192, 0, 2, last].into()), "wrong", &hash).await;
+            assert_eq!(guess.is_ok(), last < 100);
+        }
+    }
 }

@@ -129,3 +129,20 @@ impl Desk {
         self.seats.values_mut().for_each(|seat| seat.heard_at = Some(now));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tick_takes_only_so_many_inputs_and_joins() {
+        let (mut desk, now, player) = (Desk::default(), Duration::ZERO, PlayerId(1));
+        desk.seats.insert(player, Seat { heard_at: None, taken: 0 });
+        for user in (0..100).map(UserId) {
+            desk.take_ask(now, Ask::Join { user, name: "ada".into(), role: Role::Player, progress: None, luggage: None });
+        }
+        let inputs = (1..100).map(|number| (number, Input::Act { action: 0, step: None })).collect();
+        desk.take_ask(now, Ask::Inputs { player, inputs });
+        assert_eq!((desk.joins.len(), desk.inputs[&player].len(), desk.seats[&player].taken), (64, 8, 8));
+    }
+}

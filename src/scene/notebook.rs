@@ -56,3 +56,16 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).append(true).open(path)?.write_all(text.as_bytes())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_notebook_is_cut_once_at_its_limit() {
+        let (folder, mut notebooks) = (tempfile::tempdir().unwrap(), Notebooks::default());
+        (0..300).for_each(|_| notebooks.write(folder.path(), 1, Printed { actor: 0, text: "€".repeat(1400) }));
+        let text = std::fs::read_to_string(folder.path().join(archive::notebook_name(1, 1))).unwrap();
+        assert!(((1 << 20) - 3..=1 << 20).contains(&text.len()) && text.matches(FULL).count() == 1);
+    }
+}

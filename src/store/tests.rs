@@ -132,6 +132,8 @@ async fn a_limit_holds_against_writers_at_once(store: Store) {
     enrol(&store, 1).await;
     let made = futures_util::future::join_all((0..30).map(|_| store.create_bot(UserId(0), "bot", ""))).await;
     assert_eq!((made.iter().flatten().count(), store.bots(UserId(0)).await.unwrap().len()), (10, 10));
+    let create = |number| store.create_character(UserId(0), name(&format!("hero {number}")));
+    assert_eq!(futures_util::future::join_all((0..30).map(create)).await.iter().flatten().count(), 10);
 }
 
 async fn characters_keep_their_progress_until_they_are_deleted(store: Store) {

@@ -134,3 +134,29 @@ fn a_request_that_dawdles_is_cut_off_and_holds_up_nobody() {
     assert!(said[2..].iter().all(|said| said.starts_with("HTTP/1.1 408") && said.contains("\"error\"")), "{said:?}");
     ada.upload_component(bot, loser("hello")).unwrap();
 }
+
+fn post(site: &Site, route: &str, header: (&str, &str), body: Value) -> (u16, String) {
+    ask(&format!("{}/api/v1/{route}", site.url), "POST", &[header], Some(body.to_string()))
+}
+
+#[test]
+fn a_request_is_bounded_in_size() {
+    let site = Site::start("");
+    let said = dawdle(&site, &format!("GET /healthz HTTP/1.1\r\nx-long: {}", "x".repeat(66_000)), b"x");
+    assert!(said.starts_with("HTTP/1.1 431"), "{said}");
+    let token = format!("Bearer {}", site.guest("ada").token().unwrap());
+    let open = |bots: Vec<&str>| post(&site, "rooms", ("authorization", &token), json!({"from": "yard", "bots": bots}));
+    assert!(open(vec!["grazer"; 17]).1.contains("at most 16"));
+    assert_eq!(open(vec!["grazer"; 2000]).0, 413);
+}
+
+#[test]
+fn what_an_admin_sends_is_bounded() {
+    let site = Site::start("");
+    let (admin, ada) = (site.admin(), site.account("ada"));
+    assert_denied(admin.impose(Sanction::Mute, ada.id, None, &"x".repeat(151)), 400, "150");
+    assert_denied(admin.make_codes(5001, 1), 400, "5000");
+    assert_denied(admin.enrol(String::from_iter((0..5002).map(|row| format!("pupil {row}\n"))).into()), 413, "5000");
+    assert_denied(admin.enrol(vec![b' '; (4 << 20) + 1]), 413, "");
+    assert_denied(admin.vouch_for(&"x".repeat(257), "ada"), 400, "256");
+}
