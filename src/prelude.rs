@@ -6,8 +6,8 @@ pub use bevy_app::App;
 /// The derive macros look for this name.
 pub use bevy_ecs;
 pub use bevy_ecs::prelude::{
-    Bundle, Commands, Component, DetectChangesMut, Entity, Has, IntoScheduleConfigs, Mut, Or, Query, Res, ResMut, Resource,
-    With, Without, World,
+    Bundle, Commands, Component, DetectChangesMut, Entity, Has, IntoScheduleConfigs, Mut, Or, Query, Res, ResMut,
+    Resource, With, Without, World,
 };
 pub use vivarium_sim::vocabulary::{
     Audience, Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Notice, NoticeKey, PlayerId,

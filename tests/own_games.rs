@@ -41,7 +41,10 @@ fn check_finds_nothing_in_our_games() {
     let checked = run(&["check", "--ticks", "120", "--seed", "5", "--json"]);
     let lines = checked.json();
     assert_eq!(Vec::from_iter(lines.iter().map(|line| &line["room"])), ["balls", "classic", "duel", "life"]);
-    assert!(checked.status == 0 && lines.iter().all(|it| it["ok"] == true && it["restores"].as_u64() > Some(10)), "{checked:?}");
+    assert!(
+        checked.status == 0 && lines.iter().all(|it| it["ok"] == true && it["restores"].as_u64() > Some(10)),
+        "{checked:?}"
+    );
     let refused = run(&["check", "--room", "bals"]);
     assert!(refused.status == 2 && refused.err.contains("balls"), "{refused:?}");
 }

@@ -1,10 +1,11 @@
 //! A game sends a player to another room, with luggage.
 
 use crate::harness::puppet::{self, Order};
-use crate::harness::{Harness, Who, each_seed, ms, weather};
+use crate::harness::{Harness, Who, each_seed, games, ms, weather};
 use vivarium_client::{Conditions, Event, News, Role};
 use vivarium_replay::Record;
-use vivarium_sim::{Entry, MAX_LUGGAGE_BYTES};
+use vivarium_sim::{Entry, Luggage, MAX_LUGGAGE_BYTES, Room};
+use vivarium_sync::{PlayerId, UserId, codec};
 
 fn rooms(seed: u64) -> Harness {
     let config = "clients.grace = '3s'
@@ -26,7 +27,8 @@ fn await_arrival(harness: &mut Harness, who: Who, room: &str) -> Vec<i64> {
 }
 
 fn await_refusal(harness: &mut Harness, who: Who, why: &str) {
-    let says_so = |news: &News| matches!(news, News::Event { event: Event::Refused { reason }, .. } if reason.contains(why));
+    let says_so =
+        |news: &News| matches!(news, News::Event { event: Event::Refused { reason }, .. } if reason.contains(why));
     harness.until(why, |it| it.news(who).iter().any(says_so));
 }
 
@@ -88,6 +90,25 @@ fn too_much_luggage_is_refused_and_the_player_stays() {
         Record::Tick { entries, .. } => &entries[..],
         _ => &[],
     });
-    let from = Vec::from_iter(entries.filter_map(|it| if let Entry::Luggage { luggage, .. } = it { Some(&*luggage.from) } else { None }));
+    let from = Vec::from_iter(
+        entries.filter_map(|it| if let Entry::Luggage { luggage, .. } = it { Some(&*luggage.from) } else { None }),
+    );
     assert_eq!(from, ["hall"]);
+}
+
+#[test]
+fn a_room_knows_the_luggage_of_its_last_4096_arrivals() {
+    let mut room = Room::new(&games(), &games().spec("puppet", "").unwrap(), None).unwrap();
+    let mut is_taken = |seat: u32| {
+        let (user, bytes) = (UserId(7), codec::encode(&(1_i64, vec![0_u8])).into());
+        let luggage = Luggage { from: "hall".into(), seat: (1, PlayerId(seat)), bytes };
+        let join = Entry::Join { user, name: "ada".into(), role: Role::Player };
+        room.step(&[join, Entry::Luggage { user, luggage }]).unwrap();
+        let player = room.players().of_user(user).unwrap();
+        let values = room.viewer(player).unwrap().seat.values;
+        room.step(&[Entry::Leave { player }]).unwrap();
+        values == [1]
+    };
+    assert!((0..4096).all(&mut is_taken));
+    assert_eq!([0, 4095, 4096, 1, 0].map(is_taken), [false, false, true, false, true]);
 }

@@ -52,7 +52,11 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     let mut is_sound = true;
     let mut tell = |room: &str, seed: u64, report: Report| {
         is_sound &= report.finding.is_none();
-        super::print(&if arguments.json { format!("{}\n", json(room, seed, &report)) } else { text(room, seed, &report) })
+        super::print(&if arguments.json {
+            format!("{}\n", json(room, seed, &report))
+        } else {
+            text(room, seed, &report)
+        })
     };
     if let Some(file) = &arguments.replay {
         let (room, seed, report) = check_replay(games, file)?;
@@ -91,7 +95,9 @@ fn check_replay(games: &Games, file: &Path) -> anyhow::Result<(String, u64, Repo
     let (bar, mut report, mut damage) = (progress_bar(last - first), Report::default(), Ok(()));
     let entries = |_: &Room| loop {
         match log.next_record().map_err(|error| damage = Err(error)).ok()?? {
-            Record::Tick { entries, .. } | Record::Panic { entries, .. } => break Some(entries).inspect(|_| bar.inc(1)),
+            Record::Tick { entries, .. } | Record::Panic { entries, .. } => {
+                break Some(entries).inspect(|_| bar.inc(1));
+            }
             Record::Snapshot { .. } | Record::Clock { .. } => {}
         }
     };

@@ -107,7 +107,9 @@ enum Command {
     #[command(after_help = check::HELP)]
     Check(check::Arguments),
     /// Print the script with which a shell completes these commands
-    #[command(after_help = "Example:\n  vivarium completions bash > ~/.local/share/bash-completion/completions/vivarium")]
+    #[command(
+        after_help = "Example:\n  vivarium completions bash > ~/.local/share/bash-completion/completions/vivarium"
+    )]
     Completions {
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,

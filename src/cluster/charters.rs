@@ -1,7 +1,7 @@
 //! Which host runs which room. A room's key names its host, and holds for as long as that node's lease does.
 
-use super::{Broker, Registry};
 use super::table::{Rows, Table};
+use super::{Broker, Registry};
 use crate::scene::Marker;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;

@@ -113,7 +113,8 @@ impl Jobs {
                 Err(refused) => return Err(refused.into()),
             };
             for _ in 0..ANSWER_TRIES {
-                if let Ok(Ok(_)) = timeout(PROGRESS, calls::ask::<Value>(&*self.broker, answer_subject(id), &answer)).await
+                if let Ok(Ok(_)) =
+                    timeout(PROGRESS, calls::ask::<Value>(&*self.broker, answer_subject(id), &answer)).await
                 {
                     break;
                 }

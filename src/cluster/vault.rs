@@ -16,10 +16,7 @@ pub struct Vault {
 
 impl Vault {
     pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
-        Ok(Self {
-            logs: Logs::open(broker).await?,
-            objects: broker.objects("vivarium-replays", Duration::ZERO).await?,
-        })
+        Ok(Self { logs: Logs::open(broker).await?, objects: broker.objects("vivarium-replays", Duration::ZERO).await? })
     }
 
     pub fn refusal(error: anyhow::Error) -> Refused {
@@ -38,8 +35,7 @@ impl Vault {
         let pieces = self.logs.read(family, None).await?.pieces;
         let open = Vec::from_iter(pieces.iter().map(|it| (file_name(it.instance, it.segment), it.bytes.len() as u64)));
         let (objects, prefix) = (self.objects.list().await?, format!("{family}/"));
-        let finished =
-            objects.iter().filter_map(|(name, size)| Some((name.strip_prefix(&prefix)?.to_owned(), *size)));
+        let finished = objects.iter().filter_map(|(name, size)| Some((name.strip_prefix(&prefix)?.to_owned(), *size)));
         let finished = finished.filter(|(name, _)| name.ends_with(".replay") && open.iter().all(|it| it.0 != *name));
         Ok(Vec::from_iter(finished).into_iter().chain(open).collect())
     }

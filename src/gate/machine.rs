@@ -234,7 +234,9 @@ impl Gate {
             (Request::Join { request, role: Role::Bot, .. }, true) => {
                 peer.refuse(request, "only the server can seat a bot: join as a player");
             }
-            (Request::Join { request, .. }, true) if peer.application.as_ref().is_some_and(|it| it.luggage.is_some()) => {
+            (Request::Join { request, .. }, true)
+                if peer.application.as_ref().is_some_and(|it| it.luggage.is_some()) =>
+            {
                 peer.refuse(request, "you are on your way to another room");
             }
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {

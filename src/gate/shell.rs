@@ -36,7 +36,8 @@ impl GateThread {
     pub fn start(gate: Gate, sockets: impl Sockets, bus: Bus, clock: Clock) -> std::io::Result<Self> {
         let ((address, inbox), stopping) = (bus::inbox(), Arc::<AtomicBool>::default());
         let ways = Ways { sockets, bus, address, rooms: FxHashMap::default() };
-        let mut shell = Shell { gate, ways, inbox, clock, stopping: stopping.clone(), stop_by: None, wait: Duration::ZERO };
+        let mut shell =
+            Shell { gate, ways, inbox, clock, stopping: stopping.clone(), stop_by: None, wait: Duration::ZERO };
         Ok(Self { stopping, thread: Thread::start("gate", || move || shell.turn())? })
     }
 

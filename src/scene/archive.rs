@@ -73,7 +73,8 @@ impl Archivist {
         let closed = VecDeque::from(finished_files(folder));
         let mut shelf = Shelf { closed_bytes: closed.iter().map(|(_, bytes)| bytes).sum(), closed, budget_bytes };
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
-        let turn = move || receive(&waiting, Duration::MAX).map(|job| shelf.take(job)) != Err(RecvTimeoutError::Disconnected);
+        let turn =
+            move || receive(&waiting, Duration::MAX).map(|job| shelf.take(job)) != Err(RecvTimeoutError::Disconnected);
         Ok(Self { jobs, _thread: Thread::start("archive", || turn)? })
     }
 
@@ -120,8 +121,9 @@ struct Shelf {
 
 impl Shelf {
     fn take(&mut self, job: Job) {
-        let sync =
-            |file: &Arc<File>| Fallible(file).sync().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"));
+        let sync = |file: &Arc<File>| {
+            Fallible(file).sync().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"))
+        };
         match job {
             Job::Sync { files, open_bytes } => {
                 files.iter().for_each(sync);

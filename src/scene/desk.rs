@@ -139,7 +139,10 @@ mod tests {
         let (mut desk, now, player) = (Desk::default(), Duration::ZERO, PlayerId(1));
         desk.seats.insert(player, Seat { heard_at: None, taken: 0 });
         for user in (0..100).map(UserId) {
-            desk.take_ask(now, Ask::Join { user, name: "ada".into(), role: Role::Player, progress: None, luggage: None });
+            desk.take_ask(
+                now,
+                Ask::Join { user, name: "ada".into(), role: Role::Player, progress: None, luggage: None },
+            );
         }
         let inputs = (1..100).map(|number| (number, Input::Act { action: 0, step: None })).collect();
         desk.take_ask(now, Ask::Inputs { player, inputs });

@@ -148,7 +148,8 @@ impl Troupe {
         match inputs {
             Ok(inputs) => {
                 actor.state = State::Ready(bot.map(Box::new));
-                let timed = |input: Input| input.is_timed(&manifest).then_some(Input::Saw(tick)).into_iter().chain([input]);
+                let timed =
+                    |input: Input| input.is_timed(&manifest).then_some(Input::Saw(tick)).into_iter().chain([input]);
                 for input in inputs.into_iter().flat_map(timed) {
                     actor.last_input += 1;
                     self.entries.push(Entry::Input { player: actor.player, number: actor.last_input, input });

@@ -104,28 +104,28 @@ impl Worker {
 
     /// Waits for posts, and lets at most one room work.
     pub fn turn(&mut self, letters: &Receiver<Letter>, tasks: &Receiver<Task>) {
-            let wait = self.agenda.first().map_or(IDLE, |(due, _)| due.saturating_sub(self.clock.now()).min(IDLE));
-            let first = threads::receive(letters, wait);
-            let posts: Vec<_> = first.into_iter().chain(letters.try_iter().take(MAX_POSTS_A_TURN)).collect();
-            tasks.try_iter().filter_map(|task| self.take(task).err()).for_each(|error| tracing::error!("{error:#}"));
-            for letter in posts {
-                if let Some(hosted) = self.rooms.get_mut(&letter.room) {
-                    hosted.live.take_post(self.clock.now(), &letter.bytes);
-                    self.schedule(&letter.room);
-                }
+        let wait = self.agenda.first().map_or(IDLE, |(due, _)| due.saturating_sub(self.clock.now()).min(IDLE));
+        let first = threads::receive(letters, wait);
+        let posts: Vec<_> = first.into_iter().chain(letters.try_iter().take(MAX_POSTS_A_TURN)).collect();
+        tasks.try_iter().filter_map(|task| self.take(task).err()).for_each(|error| tracing::error!("{error:#}"));
+        for letter in posts {
+            if let Some(hosted) = self.rooms.get_mut(&letter.room) {
+                hosted.live.take_post(self.clock.now(), &letter.bytes);
+                self.schedule(&letter.room);
             }
-            // An answer waits for its room's next tick anyway, so it need not wake the thread.
-            for (name, cue, reply) in self.replies.1.try_iter() {
-                if let Some(hosted) = self.rooms.get_mut(&name) {
-                    hosted.live.take_reply(self.clock.now(), cue, reply);
-                }
+        }
+        // An answer waits for its room's next tick anyway, so it need not wake the thread.
+        for (name, cue, reply) in self.replies.1.try_iter() {
+            if let Some(hosted) = self.rooms.get_mut(&name) {
+                hosted.live.take_reply(self.clock.now(), cue, reply);
             }
-            if self.agenda.first().is_some_and(|(due, _)| *due <= self.clock.now())
-                && let Some((_, name)) = self.agenda.pop_first()
-            {
-                self.work(&name);
-                self.schedule(&name);
-            }
+        }
+        if self.agenda.first().is_some_and(|(due, _)| *due <= self.clock.now())
+            && let Some((_, name)) = self.agenda.pop_first()
+        {
+            self.work(&name);
+            self.schedule(&name);
+        }
     }
 
     fn work(&mut self, name: &Arc<str>) {

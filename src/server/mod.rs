@@ -106,8 +106,7 @@ impl Server {
         let open_files = (config.scene.max_rooms + http::MAX_CONNECTIONS) as u64 + u64::from(config.ws_clients);
         drop(rlimit::increase_nofile_limit(open_files + OTHER_OPEN_FILES));
 
-        let makings =
-            Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, clock };
+        let makings = Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, clock };
         let frontage = ports.map(|ports| ports.frontage);
         let Made { running, center, tickets, replays, ladder, nats, open } = match &config.bus {
             Some(url) => runtime.block_on(node::start(&makings, url, frontage))?,

@@ -90,7 +90,8 @@ impl Node {
         }
         if let Some(frontage) = frontage {
             let tickets = tokio::spawn(cluster::serve_tickets(broker.clone(), registry.id, frontage.entrance.clone()));
-            self.gate = Some((frontage.start_gate(with, RemoteLiaison::start(center.clone(), registry.id), bus)?, tickets));
+            self.gate =
+                Some((frontage.start_gate(with, RemoteLiaison::start(center.clone(), registry.id), bus)?, tickets));
         }
         if let Some(repertoire) = self.repertoire.clone().filter(|_| roles.center) {
             let candidate = Candidate {
@@ -151,7 +152,11 @@ impl Drop for RunningNode {
     }
 }
 
-pub(super) async fn start(with: &Makings<'_>, url: &str, frontage: Option<Frontage<Transports>>) -> anyhow::Result<Made> {
+pub(super) async fn start(
+    with: &Makings<'_>,
+    url: &str,
+    frontage: Option<Frontage<Transports>>,
+) -> anyhow::Result<Made> {
     let &Makings { games, config, bots, store, metrics, .. } = with;
     let nats = Nats::connect(url, &metrics.bus).await?;
     let store_id = store.setting_or("store id", &random::number().to_string()).await?;

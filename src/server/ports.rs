@@ -62,17 +62,16 @@ impl Ports {
         };
         let (web_door, web) = web::pair(dropped.slow_reader.clone());
         let (sockets, tickets) = (Transports { netcode, quic, web }, TicketCheck::new(&key));
-        Ok(Self { frontage: Frontage { sockets, tickets, entrance: entrance.into() }, web_door: web_door.into(), addresses })
+        Ok(Self {
+            frontage: Frontage { sockets, tickets, entrance: entrance.into() },
+            web_door: web_door.into(),
+            addresses,
+        })
     }
 }
 
 impl<S: Sockets> Frontage<S> {
-    pub fn start_gate(
-        self,
-        with: &Makings,
-        center: impl Liaison + 'static,
-        bus: &Bus,
-    ) -> std::io::Result<GateThread> {
+    pub fn start_gate(self, with: &Makings, center: impl Liaison + 'static, bus: &Bus) -> std::io::Result<GateThread> {
         let gate = Gate::new(with.config.clients.clone(), self.tickets, center, with.metrics.gate.clone());
         GateThread::start(gate, self.sockets, bus.clone(), with.clock)
     }

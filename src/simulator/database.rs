@@ -13,7 +13,8 @@ pub struct Database(pub Store);
 
 impl Database {
     pub fn with_accounts(accounts: impl Iterator<Item = UserId>) -> anyhow::Result<Self> {
-        let newcomer = |id: UserId| Ok(Newcomer { id, name: Name::new(&format!("user{}", id.0))?, hash: String::new() });
+        let newcomer =
+            |id: UserId| Ok(Newcomer { id, name: Name::new(&format!("user{}", id.0))?, hash: String::new() });
         let newcomers = accounts.map(newcomer).collect::<anyhow::Result<Vec<_>>>()?;
         Self::wait_for(async || {
             let store = Store::absent().await?;

@@ -52,7 +52,13 @@ impl Faults {
         let all = ANYWHERE.iter().chain(if is_cluster { &IN_A_CLUSTER[..] } else { &ALONE });
         let kinds = all.copied().filter(|_| !luck::one_in(3)).collect();
         let longest_rest = Duration::from_millis(if is_cluster { 1500 } else { 3000 }) * (1 + luck::below(3) as u32);
-        Self { kinds, longest_rest, next_at: first_at + luck::up_to(longest_rest), lasting: Vec::new(), made: Vec::new() }
+        Self {
+            kinds,
+            longest_rest,
+            next_at: first_at + luck::up_to(longest_rest),
+            lasting: Vec::new(),
+            made: Vec::new(),
+        }
     }
 
     /// When all that began by `last` are over.
@@ -74,7 +80,8 @@ impl Faults {
     }
 
     fn make(&mut self, fault: Fault, world: &mut World) {
-        let (at, player, time) = (luck::below(world.places.len()), luck::below(world.players.len()), luck::up_to(LONGEST));
+        let (at, player, time) =
+            (luck::below(world.places.len()), luck::below(world.players.len()), luck::up_to(LONGEST));
         let (place, until) = (&mut world.places[at], world.now + time);
         let (machine, process) = (place.machine.clone(), place.process.as_ref());
         let (line, mut broker) = (process.map_or(0, |it| it.number), world.around.broker.as_deref().map(lock));

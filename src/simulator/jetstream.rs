@@ -112,7 +112,8 @@ impl Bucket for Named {
 
     async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()> {
         let is_later = move |key: &str, last: &Change| last.key != key || last.revision > revision;
-        self.on(key, move |server, it, key| server.jetstream.keys(&it).last.retain(|_, last| is_later(&key, last))).await
+        self.on(key, move |server, it, key| server.jetstream.keys(&it).last.retain(|_, last| is_later(&key, last)))
+            .await
     }
 
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
@@ -163,7 +164,8 @@ impl Log for Named {
     }
 
     async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()> {
-        self.on(subject, move |server, _, it| server.jetstream.log.retain(|key, _| key.0 != it || key.1 >= before)).await
+        self.on(subject, move |server, _, it| server.jetstream.log.retain(|key, _| key.0 != it || key.1 >= before))
+            .await
     }
 }
 
@@ -183,13 +185,16 @@ impl Objects for Named {
     }
 
     async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        self.on(name, |server, bucket, name| server.jetstream.objects.get(&(bucket, name)).map(|it| it.1.to_vec())).await
+        self.on(name, |server, bucket, name| server.jetstream.objects.get(&(bucket, name)).map(|it| it.1.to_vec()))
+            .await
     }
 
     async fn list(&self) -> anyhow::Result<Vec<(String, u64)>> {
         let list = |server: &mut Server, bucket: String, _| {
             let all = server.jetstream.objects.iter().filter(|((other, _), _)| *other == bucket);
-            BTreeMap::from_iter(all.map(|((_, name), (sequence, bytes))| (*sequence, (name.clone(), bytes.len() as u64))))
+            BTreeMap::from_iter(
+                all.map(|((_, name), (sequence, bytes))| (*sequence, (name.clone(), bytes.len() as u64))),
+            )
         };
         Ok(self.on("", list).await?.into_values().collect())
     }
@@ -231,7 +236,9 @@ impl Delivery for Delivered {
 
     async fn keep(&self) {
         let id = self.0.1.clone();
-        self.0.0.send(move |Server { jetstream, now, .. }| jetstream.job(&id).into_iter().for_each(|it| it.due = *now + ACK_WAIT));
+        self.0.0.send(move |Server { jetstream, now, .. }| {
+            jetstream.job(&id).into_iter().for_each(|it| it.due = *now + ACK_WAIT)
+        });
     }
 
     async fn finish(&self) -> anyhow::Result<()> {

@@ -1,7 +1,7 @@
 //! What a process has in place of an operating system: threads, the time of day, a disk and a way to the database.
 
-use super::luck;
 use super::database::Database;
+use super::luck;
 use crate::refused::{Answer, Ground};
 use crate::store::{Profile, Report, Store};
 use std::cell::{Cell, RefCell};

@@ -13,6 +13,7 @@ mod machine;
 mod network;
 mod players;
 mod process;
+mod recovery;
 mod roles;
 mod run;
 mod verdict;

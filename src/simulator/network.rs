@@ -45,7 +45,8 @@ pub struct Port(pub Arc<Mutex<Network>>, pub u64);
 impl Sockets for Port {
     fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool {
         let network = &mut *lock(&self.0);
-        for (&number, path) in network.paths.iter_mut().filter(|(_, it)| it.gate == self.1 && it.state != State::HungUp) {
+        for (&number, path) in network.paths.iter_mut().filter(|(_, it)| it.gate == self.1 && it.state != State::HungUp)
+        {
             while let Some(packet) = path.up.receive(network.now) {
                 if std::mem::replace(&mut path.state, State::Open) == State::New {
                     gate.on_connect(now, PeerId { socket: 0, number });

@@ -102,7 +102,9 @@ impl Device {
         let Some(path) = self.path.and_then(|path| network.paths.get_mut(&path)) else { return Ok(()) };
         for packet in std::iter::from_fn(|| path.down.receive(now)).filter(|_| is_online) {
             session.receive(now, &packet);
-            let Some(mirror) = session.mirror().filter(|it| self.sampled != Some((it.run(), it.tick()))) else { continue };
+            let Some(mirror) = session.mirror().filter(|it| self.sampled != Some((it.run(), it.tick()))) else {
+                continue;
+            };
             (self.sampled, self.fed_at) = (Some((mirror.run(), mirror.tick())), now);
             diary.samples.push((mirror.run().instance, mirror.tick(), Sample::of(mirror)));
             if let Some(result) = mirror.result() {
@@ -132,7 +134,16 @@ impl Player {
         (weather.repeats, weather.latency) = (weather.loss / 2.0, luck::up_to(Duration::from_millis(60)));
         weather.jitter = weather.latency / 2;
         let (device, old_devices, offline_until, next_move_at) = Default::default();
-        Self { user, offline_until, weather, device, old_devices, ticket: Errand::new(), game: Errand::new(), next_move_at }
+        Self {
+            user,
+            offline_until,
+            weather,
+            device,
+            old_devices,
+            ticket: Errand::new(),
+            game: Errand::new(),
+            next_move_at,
+        }
     }
 
     pub fn is_duellist(&self) -> bool {
@@ -157,7 +168,13 @@ impl Player {
     }
 
     /// Unless they `are_busy`, walkers keep still.
-    pub fn step(&mut self, network: &mut Network, places: &[Place], are_busy: bool, diary: &mut Diary) -> anyhow::Result<()> {
+    pub fn step(
+        &mut self,
+        network: &mut Network,
+        places: &[Place],
+        are_busy: bool,
+        diary: &mut Diary,
+    ) -> anyhow::Result<()> {
         let now = network.now;
         for device in self.old_devices.iter_mut().chain([&mut self.device]) {
             device.exchange(network, now >= self.offline_until, diary)?;

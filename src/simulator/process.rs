@@ -108,7 +108,8 @@ impl Place {
         around.config.roles = Some(self.roles);
         let (runtime, (routes, stopping)) =
             (Builder::new_current_thread().enable_time().start_paused(true).build()?, Default::default());
-        let main = Program { number, around: around.clone(), routes: Arc::clone(&routes), stopping: Clone::clone(&stopping) };
+        let main =
+            Program { number, around: around.clone(), routes: Arc::clone(&routes), stopping: Clone::clone(&stopping) };
         let (main, machine) = (runtime.spawn(main.run()), self.machine.clone());
         Ok(Process { number, runtime: Some(runtime), machine, main, routes, stopping, around })
     }

@@ -36,7 +36,8 @@ use vivarium_sync::login::Transport;
 
 const HEALTH_INTERVAL: Duration = Duration::from_millis(200);
 
-pub static GAMES: LazyLock<Games> = LazyLock::new(|| Games::new().with::<vivarium_puppet::Puppet>().with::<crate::Snake>());
+pub static GAMES: LazyLock<Games> =
+    LazyLock::new(|| Games::new().with::<vivarium_puppet::Puppet>().with::<crate::Snake>());
 /// Shared, so that a house bot is compiled once.
 static BOTS: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
 
@@ -163,7 +164,8 @@ impl Program {
         let &Makings { games, config, bots, store, metrics, clock } = with;
         let (bus, hub) = (self.witnessed(bus::in_process(&metrics.bus)), Arc::new(Hub::new(clock.now(), config)));
         let ((tray, results), lacks_database) = (Tray::new(), Mutex::new(false));
-        let record = |report| store.record(&[report]).now_or_never().unwrap().inspect_err(|_| *lock(&lacks_database) = true);
+        let record =
+            |report| store.record(&[report]).now_or_never().unwrap().inspect_err(|_| *lock(&lacks_database) = true);
         let scene = match SceneHost::start(games, config, bots, &bus, clock, metrics, &hub, tray, &record) {
             Err(_) if *lock(&lacks_database) => return Ok(()),
             started => started?,

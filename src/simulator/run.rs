@@ -3,11 +3,11 @@
 use super::broker::{Connection, Server};
 use super::database::Database;
 use super::faults::Faults;
-use super::luck;
-use super::players::{Diary, Errand, HALLS, Player};
+use super::players::{Diary, Errand, Player};
 use super::process::{Place, STEP};
 use super::roles::{GAMES, Routes, Surroundings};
 use super::verdict::{Evidence, Tally};
+use super::{luck, recovery};
 use crate::cluster::Vault;
 use crate::config::{Config, Roles};
 use crate::ladder::{Code, Job, Workers};
@@ -41,6 +41,8 @@ const FIRST_FAULT: Duration = Duration::from_secs(2);
 const LAST_FAULT: Duration = Duration::from_secs(20);
 /// From the end of the last fault. The longest that anything waits is a game for its players, or a join for its room.
 const RECOVERY: Duration = Duration::from_secs(40);
+/// Longer than a lease and a timeout, so that the last fault has had its effects.
+const SETTLING: Duration = Duration::from_secs(4);
 const JOB_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct World {
@@ -51,7 +53,7 @@ pub struct World {
     pub diary: Diary,
     /// Whether the answer was the job's own.
     job: Errand<bool>,
-    jobs_done_at: Vec<Duration>,
+    pub jobs_done_at: Vec<Duration>,
 }
 
 /// One seed in three is of a server that is one process.
@@ -73,11 +75,14 @@ pub fn run(seed: u64) -> anyhow::Result<Tally> {
     let (now, diary, jobs_done_at) = Default::default();
     let mut world = World { now, around, places, players, diary, job: Errand::new(), jobs_done_at };
     let (mut faults, calm_at) = (Faults::new(is_cluster, FIRST_FAULT), Faults::over_at(LAST_FAULT));
-    while let Err(why) = world.has_recovered(calm_at) {
-        ensure!(world.now < calm_at + RECOVERY, "{RECOVERY:?} after the last fault, {why}");
-        let is_busy = world.now < LAST_FAULT;
-        faults.step(&mut world, is_busy);
+    while world.now < calm_at + SETTLING {
+        let may_fail = world.now < LAST_FAULT;
+        faults.step(&mut world, may_fail);
         world.step(world.now < calm_at)?;
+    }
+    while let Err(why) = recovery::check(&world, calm_at) {
+        ensure!(world.now < calm_at + RECOVERY, "{RECOVERY:?} after the last fault, {why}");
+        world.step(false)?;
     }
     world.places.clear();
     let (files, testimony) = (world.files()?, lock(&world.around.testimony));
@@ -109,35 +114,6 @@ impl World {
         Ok(())
     }
 
-    /// Says what is still wrong. Absent players' seats have run out by then.
-    fn has_recovered(&self, calm_at: Duration) -> Result<(), String> {
-        let require = |holds: bool, what: &str| if holds { Ok(()) } else { Err(what.to_owned()) };
-        require(self.now > calm_at + self.around.config.clients.grace, "it is too soon to tell")?;
-        let lately = self.now - Duration::from_millis(500);
-        for player @ Player { user, .. } in &self.players {
-            let name = &user.name;
-            require(player.connections() == 1, &format!("{name} has {} connections", player.connections()))?;
-            if !player.is_duellist() {
-                let mirror = player.mirror(lately).ok_or(format!("{name} is sent nothing"))?;
-                require(mirror.is_whole() && player.is_at_rest(), &format!("{name}'s inputs are not applied"))?;
-                let seat = (mirror.run().instance, mirror.player());
-                // A player who starts afresh may have forgotten to send it.
-                let is_sent = self.diary.departing.contains(&seat) && self.diary.actions[&seat].is_some();
-                require(!is_sent || self.may_have_lost_ticks(), &format!("{name} has not been taken on"))?;
-            }
-        }
-        let seated = self.players.iter().filter_map(|it| it.mirror(lately)).filter(|it| HALLS.contains(&it.room()));
-        let names = |it: &vivarium_sync::Mirror| it.notices().filter(|it| matches!(it, vivarium_sync::Notice::Name { name, .. } if name.starts_with("user"))).count();
-        let seats = BTreeMap::from_iter(seated.map(|mirror| (mirror.room(), names(mirror))));
-        require(seats.values().sum::<usize>() == WALKERS as usize, &format!("{WALKERS} walkers have the seats {seats:?}"))?;
-        require(self.diary.results.values().any(|(_, at)| *at > calm_at), "no duel has ended")?;
-        require(self.around.broker.is_none() || self.jobs_done_at.last() > Some(&calm_at), "no job has been done")
-    }
-
-    fn may_have_lost_ticks(&self) -> bool {
-        lock(&self.around.testimony).frames.iter().any(|frame| frame.may_be_unrecorded)
-    }
-
     /// Every segment by its name, as a user would be given it.
     fn files(&self) -> anyhow::Result<BTreeMap<String, Vec<u8>>> {
         let Some(server) = &self.around.broker else {
@@ -150,7 +126,8 @@ impl World {
             let (vault, mut files) = (Vault::open(&Connection::open(server, 0)).await?, BTreeMap::new());
             for family in self.around.config.rooms.keys() {
                 for (name, _) in vault.segments(family).await? {
-                    files.insert(name.clone(), vault.file(family, &name, true).await?.context("a listed file is gone")?);
+                    files
+                        .insert(name.clone(), vault.file(family, &name, true).await?.context("a listed file is gone")?);
                 }
             }
             Ok(files)

@@ -78,8 +78,14 @@ impl Evidence<'_> {
         let (mut shown, mut instances) = (BTreeSet::new(), BTreeMap::new());
         for frame in frames.iter().filter(|frame| is_sure(frame.instance, frame.tick)) {
             let (room, tick, at) = (&frame.room, frame.tick, frame.at);
-            ensure!(history.hashes.contains_key(&(frame.instance, tick)), "{room} showed tick {tick} at {at:?}, which its log lacks");
-            ensure!(frame.is_keyframe || shown.insert((frame.instance, tick)), "{room} played tick {tick} again at {at:?}");
+            ensure!(
+                history.hashes.contains_key(&(frame.instance, tick)),
+                "{room} showed tick {tick} at {at:?}, which its log lacks"
+            );
+            ensure!(
+                frame.is_keyframe || shown.insert((frame.instance, tick)),
+                "{room} played tick {tick} again at {at:?}"
+            );
             let earlier = instances.insert(room, frame.instance).filter(|earlier| !unsure.contains_key(earlier));
             ensure!(earlier.is_none_or(|earlier| earlier == frame.instance), "{room} began anew at {at:?}");
         }
@@ -123,7 +129,10 @@ impl Evidence<'_> {
             let Some(Some(sent)) = diary.actions.get(seat) else { continue };
             let mut mirrors = self.world.players.iter().filter_map(|player| player.mirror(Default::default()));
             let is_held = mirrors.any(|mirror| (mirror.run().instance, mirror.player()) == *seat);
-            ensure!(sent.starts_with(&applied) && (!is_held || *sent == applied), "{seat:?} sent {sent:?}, but {applied:?} counted");
+            ensure!(
+                sent.starts_with(&applied) && (!is_held || *sent == applied),
+                "{seat:?} sent {sent:?}, but {applied:?} counted"
+            );
             tally.count("actions", applied.len());
         }
         tally.count("luggage sent", diary.luggage_sent as usize);
@@ -147,9 +156,14 @@ impl Evidence<'_> {
         })?;
         let mut stored = BTreeMap::new();
         for game in &games {
-            let winners = (1..).zip(&game.sides).filter(|(_, side)| side.outcome == Outcome::Win).map(|(id, _)| PlayerId(id));
+            let winners =
+                (1..).zip(&game.sides).filter(|(_, side)| side.outcome == Outcome::Win).map(|(id, _)| PlayerId(id));
             let (instance, winners) = (u64::from_str_radix(&game.id, 16)?, Vec::from_iter(winners));
-            ensure!(history.results.get(&instance).is_some_and(|it| it.winners == winners), "game {} is not as its log has it", game.id);
+            ensure!(
+                history.results.get(&instance).is_some_and(|it| it.winners == winners),
+                "game {} is not as its log has it",
+                game.id
+            );
             ensure!(stored.insert(instance, winners).is_none(), "game {} is stored twice", game.id);
         }
         for (instance, (result, at)) in &diary.results {

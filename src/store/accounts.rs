@@ -50,7 +50,9 @@ impl Store {
 
     /// The id and the password's hash.
     pub async fn credentials(&self, folded: &str) -> Answer<Option<(UserId, String)>> {
-        sql!("SELECT id, password FROM accounts WHERE folded = $1 AND password <> ''", folded).first(&mut *self.read().await?).await
+        sql!("SELECT id, password FROM accounts WHERE folded = $1 AND password <> ''", folded)
+            .first(&mut *self.read().await?)
+            .await
     }
 
     /// Opens a session of the account that a backend knows by this id, which is the `newcomer` if there is none yet.

@@ -84,6 +84,7 @@ impl Outlet for Network {
     }
 
     fn to_room(&mut self, room: &Arc<str>, post: Bytes) {
-        self.bus.get_mut(room).unwrap().posts.send(self.now, &post);
+        // A room on demand opens in the next step.
+        self.bus.get_mut(room).into_iter().for_each(|lanes| lanes.posts.send(self.now, &post));
     }
 }

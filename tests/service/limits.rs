@@ -156,7 +156,8 @@ fn what_an_admin_sends_is_bounded() {
     let (admin, ada) = (site.admin(), site.account("ada"));
     assert_denied(admin.impose(Sanction::Mute, ada.id, None, &"x".repeat(151)), 400, "150");
     assert_denied(admin.make_codes(5001, 1), 400, "5000");
-    assert_denied(admin.enrol(String::from_iter((0..5002).map(|row| format!("pupil {row}\n"))).into()), 413, "5000");
+    let pupils = String::from_iter((0..5001).map(|row| format!("pupil {row}\n")));
+    assert_denied(admin.enrol(format!("name\n{pupils}").into()), 413, "5000");
     assert_denied(admin.enrol(vec![b' '; (4 << 20) + 1]), 413, "");
     assert_denied(admin.vouch_for(&"x".repeat(257), "ada"), 400, "256");
 }

@@ -95,6 +95,11 @@ impl Game for Snowfight {
 
     fn sized_for(rules: Rules, players: u32) -> Rules {
         let width = rules.width.max(50 * players.isqrt() as i32).min(4000);
-        Rules { width, forts: rules.forts.max(players / 2).min(5000), goal: rules.goal.max(20 * i64::from(players)), ..rules }
+        Rules {
+            width,
+            forts: rules.forts.max(players / 2).min(5000),
+            goal: rules.goal.max(20 * i64::from(players)),
+            ..rules
+        }
     }
 }

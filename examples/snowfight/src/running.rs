@@ -48,7 +48,10 @@ pub fn build_forts(rules: Res<Rules>, mut dice: ResMut<Dice>, mut spawner: Spawn
 pub fn is_blocked(grid: &Grid, places: &Query<&Position>, position: Vec2, size: i32) -> bool {
     let (area, mut found) = (Rect::around(position, size), Vec::new());
     grid.near(area, &[FORT], &mut found);
-    places.iter_many(found.iter().map(|near| near.entity)).any(|fort| Rect::around(fort.0, FORT_SIZE).overlaps(area))
+    places
+        .iter_many(found.iter().map(|near| near.entity))
+        .flatten()
+        .any(|fort| Rect::around(fort.0, FORT_SIZE).overlaps(area))
 }
 
 pub fn turn(inputs: Res<Inputs>, mut runners: Query<(&Owner, &mut Runner)>) {

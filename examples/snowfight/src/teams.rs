@@ -63,6 +63,7 @@ pub fn tell_secrets(
         let Some(Ok((member, mut private))) = players.entity(owner.0).map(|seat| seats.get_mut(seat)) else { continue };
         let seconds_frozen = runner.thaws_at.saturating_sub(now.0).div_ceil(TICK_RATE.into());
         private.top_speed = runner.top_speed(now.0);
-        private.values = vec![member.mark.map_or(0, |mark| mark.0.into()), member.trophies.into(), seconds_frozen as i64];
+        private.values =
+            vec![member.mark.map_or(0, |mark| mark.0.into()), member.trophies.into(), seconds_frozen as i64];
     }
 }

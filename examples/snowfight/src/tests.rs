@@ -82,8 +82,18 @@ fn winners_go_on_with_their_trophies() {
     assert!(room.departing(bob).is_none());
 
     let mut next = TestRoom::new::<Snowfight>("");
-    let ada = next.arrive("ada", "snowfight", &1_u32);
-    assert_eq!(next.value(ada, "trophies"), 1);
+    let (ada, cyd) = (next.arrive("ada", "snowfight", &1_u32), next.arrive("cyd", "snowfight", &4_u32));
+    assert_eq!([ada, cyd].map(|player| next.value(player, "trophies")), [1, 4]);
+}
+
+#[test]
+fn on_a_wide_field_a_rival_who_is_far_away_is_hidden() {
+    let (mut room, ada, bob) = face_to_face("width = 1000");
+    let sees_bob = |room: &TestRoom| room.seen_by(ada).iter().any(|body| body.owner == Some(bob));
+    assert!(sees_bob(&room));
+    place(&mut room, bob, 900.0, 50.0);
+    room.run(1);
+    assert!(!sees_bob(&room));
 }
 
 #[test]

@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let folder = shlex::try_quote(&shown)?;
     super::print(&format!(
-        "Your game is {}, on Vivarium from {source}. Next:\n  \
+        "Your game is {}. Its Cargo.toml has vivarium = {source}. Next:\n  \
            cd {folder}\n  \
            cargo run --release               serve it, at http://127.0.0.1:7700\n  \
            cargo test --release              test its rules, and that it replays\n  \

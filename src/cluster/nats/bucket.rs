@@ -15,27 +15,27 @@ const FORMAT_KEY: &str = "_format";
 const FORMAT: &str = "1";
 
 pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
-        // The library's own way to make a bucket cannot read what NATS 2.9 says of an account.
-        let config = stream::Config {
-            name: format!("KV_{name}"),
-            subjects: vec![format!("$KV.{name}.>")],
-            max_messages_per_subject: 1,
-            discard: DiscardPolicy::New,
-            allow_rollup: true,
-            deny_delete: true,
-            num_replicas: nats.replicas,
-            ..Default::default()
-        };
-        let context = jetstream(nats);
-        let bucket = thrice(|| async {
-            let made = context.get_or_create_stream(config.clone()).await;
-            made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
-            let bucket = context.get_key_value(name).await?;
-            drop(bucket.create(FORMAT_KEY, FORMAT.into()).await);
-            let format = bucket.get(FORMAT_KEY).await?.with_context(|| format!("cannot write to {name}"))?;
-            anyhow::ensure!(format == FORMAT, "a newer version of the program has used {name}");
-            Ok(bucket)
-        });
+    // The library's own way to make a bucket cannot read what NATS 2.9 says of an account.
+    let config = stream::Config {
+        name: format!("KV_{name}"),
+        subjects: vec![format!("$KV.{name}.>")],
+        max_messages_per_subject: 1,
+        discard: DiscardPolicy::New,
+        allow_rollup: true,
+        deny_delete: true,
+        num_replicas: nats.replicas,
+        ..Default::default()
+    };
+    let context = jetstream(nats);
+    let bucket = thrice(|| async {
+        let made = context.get_or_create_stream(config.clone()).await;
+        made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
+        let bucket = context.get_key_value(name).await?;
+        drop(bucket.create(FORMAT_KEY, FORMAT.into()).await);
+        let format = bucket.get(FORMAT_KEY).await?.with_context(|| format!("cannot write to {name}"))?;
+        anyhow::ensure!(format == FORMAT, "a newer version of the program has used {name}");
+        Ok(bucket)
+    });
     bucket.await
 }
 

@@ -64,7 +64,8 @@ impl Objects for ObjectBucket {
 
     async fn list(&self) -> anyhow::Result<Vec<(String, u64)>> {
         let facts = streams::read(&self.nats, &self.stream, &format!("$O.{}.M.>", self.name)).await?;
-        let mut all = facts.iter().rev().map(|it| serde_json::from_slice(it)).collect::<Result<Vec<ObjectInfo>, _>>()?;
+        let mut all =
+            facts.iter().rev().map(|it| serde_json::from_slice(it)).collect::<Result<Vec<ObjectInfo>, _>>()?;
         // One that is replaced during the reading comes twice.
         let mut seen = HashSet::new();
         all.retain(|object| seen.insert(object.name.clone()) && !object.deleted);

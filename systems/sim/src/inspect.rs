@@ -73,7 +73,9 @@ impl Room {
             world.get_resource_change_ticks_by_id(*resource).is_some_and(|ticks| ticks.is_changed(built_at, now))
         };
         let changed = resources.into_iter().filter(|it| !saved.contains(it)).filter(has_changed).filter_map(name);
-        unsaved.resources.extend(changed.filter(|name| !name.starts_with("vivarium_sim::") && !name.starts_with("bevy_")));
+        unsaved
+            .resources
+            .extend(changed.filter(|name| !name.starts_with("vivarium_sim::") && !name.starts_with("bevy_")));
         unsaved
     }
 }

@@ -8,7 +8,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use vivarium_sync::{PlayerId, Rect, Vec2, View};
+use vivarium_sync::{Malformed, PlayerId, Rect, Vec2, View};
 
 /// The middle of a player's view. If the manifest says `follow`, and the player owns bodies, it is the middle of
 /// the box round their centres. Otherwise it stays where it was, or where the game or a `Look` puts it.
@@ -24,6 +24,13 @@ pub(crate) struct SeatView(pub View);
 
 pub(crate) fn register(app: &mut App) {
     app.state::<Camera>("camera").state::<Sight>("sight").watched::<SeatView>("view", Concern::Seat);
+}
+
+/// Of a snapshot, as sectors are looked up by these.
+pub(crate) fn check_views(world: &mut World) -> Result<(), Malformed> {
+    let sectors = world.resource::<Setting>().sectors;
+    let are_inside = world.query::<&SeatView>().iter(world).all(|view| sectors.holds(view.0));
+    are_inside.then_some(()).ok_or(Malformed("a view is outside the world"))
 }
 
 pub(crate) fn follow_players(

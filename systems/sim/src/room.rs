@@ -89,7 +89,7 @@ impl Room {
         Self::build(games, spec, run, |world| {
             state::load(world, snapshot)?;
             Players::rebuild(world);
-            Ok(())
+            interest::check_views(world)
         })
     }
 

@@ -3,9 +3,10 @@
 //! The room only marks the seat. The player's gate sees that in the frame, applies to the other room with the luggage,
 //! and gives this seat up once that room has taken it in. So both logs hold all that their replays need.
 
+use crate::ids::LastId;
 use crate::ledger::Concern;
 use crate::state::Watch;
-use crate::{Player, Players};
+use crate::{AppState, Id, Player, Players};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
@@ -18,6 +19,8 @@ use vivarium_sync::{Passage, PlayerId, Role, SeatId, UserId};
 
 /// The most that a player can carry to another room, once encoded.
 pub const MAX_LUGGAGE_BYTES: usize = 16 * 1024;
+/// A room remembers this many arrivals.
+const MAX_RECEIPTS: usize = 4096;
 
 /// What a player brings from another room.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,9 +50,14 @@ impl Departing {
     }
 }
 
-/// On a seat that has taken in luggage, so that it does so once.
+/// On a seat, for its gate to see that the room has this luggage.
 #[derive(Component, Serialize, Deserialize)]
 pub(crate) struct CameFrom(SeatId);
+
+/// An entity of its own, as a post that was held up can bring the same luggage after its seat has gone.
+#[derive(Component, Serialize, Deserialize)]
+#[component(summary_tick)]
+struct Receipt(SeatId);
 
 /// A player whom another room has sent.
 #[derive(Debug, Clone)]
@@ -131,8 +139,26 @@ pub(crate) fn take_in(world: &mut World, user: UserId, luggage: &Luggage) -> Opt
         return None;
     }
     seat.insert(CameFrom(luggage.seat));
+    let is_spectator = seat.get::<Player>()?.role == Role::Spectator;
     let arrival = Arrival { player, entity, from: luggage.from.clone(), luggage: luggage.bytes.clone() };
-    (seat.get::<Player>()?.role != Role::Spectator).then_some(arrival)
+    (sign_for(world, luggage.seat) && !is_spectator).then_some(arrival)
+}
+
+/// False if the room has had that seat's luggage.
+fn sign_for(world: &mut World, sender: SeatId) -> bool {
+    let mut query = world.query::<(&Id, Entity, &Receipt)>();
+    if query.iter(world).any(|(.., receipt)| receipt.0 == sender) {
+        return false;
+    }
+    let receipts = query.iter(world);
+    if receipts.len() >= MAX_RECEIPTS
+        && let Some((_, oldest, _)) = receipts.min_by_key(|(id, ..)| id.0)
+    {
+        world.despawn(oldest);
+    }
+    let id = world.resource_mut::<LastId>().advance();
+    world.spawn((id, Receipt(sender)));
+    true
 }
 
 pub(crate) fn passage(came_from: Option<&CameFrom>, departing: Option<&Departing>) -> Option<Box<Passage>> {
@@ -142,6 +168,7 @@ pub(crate) fn passage(came_from: Option<&CameFrom>, departing: Option<&Departing
 
 pub(crate) fn register(app: &mut App) {
     app.init_resource::<JustSent>()
+        .state::<Receipt>("receipt")
         .watched::<CameFrom>("came from", Concern::Seat)
         .watched::<Departing>("departing", Concern::Seat);
 }

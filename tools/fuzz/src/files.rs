@@ -1,6 +1,6 @@
 //! What users give the commands.
 
-use crate::rooms::{GAMES, PLANS, PLAYED, choose, inputs};
+use crate::rooms::{GAMES, PLANS, PLAYED, RUN, choose, inputs};
 use std::io::Cursor;
 use vivarium_cells::pattern::{Pattern, ReadOptions};
 use vivarium_matches::Imported;
@@ -28,7 +28,8 @@ fn mended(log: &[u8]) -> Option<Vec<u8>> {
             3 => tick = tick.wrapping_add(1),
             _ => {}
         }
-        let check = |payload: &[u8]| crc32fast::hash(&[&after.to_le_bytes()[..], &word, payload].concat()).to_le_bytes();
+        let check =
+            |payload: &[u8]| crc32fast::hash(&[&after.to_le_bytes()[..], &word, payload].concat()).to_le_bytes();
         head[4..].copy_from_slice(&check(&[]));
         foot[..4].copy_from_slice(&check(payload));
         at += HEAD + length + FOOT;
@@ -48,7 +49,8 @@ pub fn log(bytes: &[u8]) {
 pub fn logs() -> Vec<Vec<u8>> {
     let write = |room: usize| {
         let (plan, batches, mut bytes) = (&PLANS[room], &PLAYED[room], Vec::new());
-        let header = Header { room: plan.name.to_string(), run: batches[0].run, segment: 0, spec: plan.spec.clone(), follows: None };
+        let header =
+            Header { room: plan.name.to_string(), run: RUN, segment: 0, spec: plan.spec.clone(), follows: None };
         let mut encoder = Encoder::new(&header, &mut bytes);
         batches.iter().flat_map(|batch| &batch.records).for_each(|record| encoder.append(record, &mut bytes).unwrap());
         assert_eq!(mended(&bytes).as_ref(), Some(&bytes), "the format has changed");
@@ -59,8 +61,9 @@ pub fn logs() -> Vec<Vec<u8>> {
 
 pub fn snapshot(bytes: &[u8]) {
     let (room, bytes) = choose(bytes);
-    let Ok(mut room) = Room::restore(&GAMES, &PLANS[room].spec, Some(PLAYED[room][0].run), bytes) else { return };
-    let entries = Vec::from_iter(inputs().into_iter().map(|(number, input)| Entry::Input { player: PlayerId(1), number, input }));
+    let Ok(mut room) = Room::restore(&GAMES, &PLANS[room].spec, Some(RUN), bytes) else { return };
+    let entries =
+        Vec::from_iter(inputs().into_iter().map(|(number, input)| Entry::Input { player: PlayerId(1), number, input }));
     drop((room.keyframe(), room.scene(Some(PlayerId(1)), true), room.perception(PlayerId(1))));
     if room.step(&entries).is_ok() {
         drop((room.snapshot(), room.scene(None, false)));
@@ -84,6 +87,8 @@ pub fn snapshots() -> Vec<Vec<u8>> {
 pub fn pattern(bytes: &[u8]) {
     let options = ReadOptions { max_bytes: 1 << 20, max_runs: 10_000, max_cells: 100_000, rule: None };
     let Ok(pattern) = Pattern::read_with(bytes, options) else { return };
+    // On a torus, where it is counts only once it has been placed.
+    let Ok(pattern) = pattern.torus.map_or(Ok(pattern.clone()), |torus| pattern.centred_on(torus)) else { return };
     let rle = pattern.to_rle();
     let again = Pattern::read(rle.as_bytes()).unwrap_or_else(|error| panic!("{error}: {rle}"));
     assert!(again.cells().eq(pattern.cells()), "{rle}");
@@ -112,6 +117,8 @@ pub fn duel(bytes: &[u8]) {
 
 pub fn duels() -> Vec<Vec<u8>> {
     let map = ["1".repeat(14), "10000000000001".repeat(11), "1".repeat(14)].concat();
-    let record = format!(r#"{{"map": "{map}", "rows": 13, "a_sx": 11, "a_steps": "0011", "bSteps": [2, 2, 3, null], "loser": "B"}}"#);
+    let record = format!(
+        r#"{{"map": "{map}", "rows": 13, "a_sx": 11, "a_steps": "0011", "bSteps": [2, 2, 3, null], "loser": "B"}}"#
+    );
     vec![format!("{map}#11#1#(0011)#1#12#(2233)").into(), record.into()]
 }

@@ -49,7 +49,8 @@ struct Bench {
 
 impl Bench {
     fn new(room: usize) -> Self {
-        let (now, directory) = (STEP, Directory::new(PLANS.clone(), Vec::new(), &CONFIG.scene, |_, _| Default::default()));
+        let (now, directory) =
+            (STEP, Directory::new(PLANS.clone(), Vec::new(), &CONFIG.scene, |_, _| Default::default()));
         let center = InProcess::new(directory.into(), Hub::new(now, &CONFIG).into());
         let gate = Gate::new(CONFIG.clients.clone(), TicketCheck::new(&KEY), center, Default::default());
         let mut it = Self { gate, link: Link::new(now), room, now, sent: Sent::default() };
@@ -57,7 +58,11 @@ impl Bench {
         let ticket = TicketPress::new(&KEY).print(2 * now, &pass);
         it.gate.on_connect(now, PEER);
         it.request(&codec::encode(&Request::Hello { protocol: PROTOCOL, ticket }));
-        it.request(&codec::encode(&Request::Join { request: 1, room: PLANS[room].name.to_string(), role: Role::Player }));
+        it.request(&codec::encode(&Request::Join {
+            request: 1,
+            room: PLANS[room].name.to_string(),
+            role: Role::Player,
+        }));
         it
     }
 
@@ -116,7 +121,11 @@ pub fn from_clients() -> Vec<Vec<u8>> {
         Request::Leave { request: 3 },
         Request::Goodbye,
     ];
-    let mut all = vec![(PACKET, [BARE, &codec::encode(&report)].concat()), (PACKET, vec![4, 9, 1, 0, 0]), (DATAGRAM, vec![0x15; 30])];
+    let mut all = vec![
+        (PACKET, [BARE, &codec::encode(&report)].concat()),
+        (PACKET, vec![4, 9, 1, 0, 0]),
+        (DATAGRAM, vec![0x15; 30]),
+    ];
     all.extend(requests.iter().map(|request| (RELIABLE, codec::encode(request))));
     (0..PLANS.len() as u8).map(|room| [vec![room], join(all.clone())].concat()).collect()
 }

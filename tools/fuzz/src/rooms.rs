@@ -4,9 +4,10 @@ use crate::{join, messages};
 use bytes::Bytes;
 use std::sync::LazyLock;
 use std::time::Duration;
-use vivarium::internal::{Ask, Batch, Config, LiveRoom, Post, RoomPlan, seal};
+use vivarium::internal::{Ask, Config, LiveRoom, Post, RoomPlan, seal};
 use vivarium::{Balls, Games, Life, Snake};
 use vivarium_bots::{Host, Limits};
+use vivarium_replay::Record;
 use vivarium_sim::Progress;
 use vivarium_sync::{Input, PlayerId, Role, Run, UserId, Vec2};
 
@@ -15,7 +16,7 @@ const ROOMS: &str = "
     rooms.cells = { game = 'life', seed = 1, rules = { layout = 'cell', width = 12, height = 12 } }
     rooms.duel = { game = 'snake', seed = 1, max_players = 2 }
     rooms.tiles = { game = 'life', seed = 1, rules = { layout = 'tile', width = 64, height = 64 } }";
-const RUN: Run = Run { instance: 1, epoch: 0 };
+pub const RUN: Run = Run { instance: 1, epoch: 0 };
 const STEP: Duration = Duration::from_millis(100);
 pub const USER: UserId = UserId(1);
 
@@ -24,7 +25,12 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::parse("", ROOMS, 
 pub static PLANS: LazyLock<Vec<RoomPlan>> =
     LazyLock::new(|| CONFIG.room_plans(&GAMES, &Host::in_process(Limits::default()).unwrap()).unwrap());
 /// For each room, all that it gave when it took its example.
-pub static PLAYED: LazyLock<Vec<Vec<Batch>>> = LazyLock::new(|| from_gates().iter().map(|it| play(it)).collect());
+pub static PLAYED: LazyLock<Vec<Vec<Given>>> = LazyLock::new(|| from_gates().iter().map(|it| play(it)).collect());
+
+pub struct Given {
+    pub records: Vec<Record>,
+    pub frames: Vec<Bytes>,
+}
 
 /// The first byte chooses a room.
 pub fn choose(bytes: &[u8]) -> (usize, &[u8]) {
@@ -45,7 +51,7 @@ pub fn inputs() -> Vec<(u64, Input)> {
     (1..).zip(inputs).collect()
 }
 
-fn play(bytes: &[u8]) -> Vec<Batch> {
+fn play(bytes: &[u8]) -> Vec<Given> {
     let (room, bytes) = choose(bytes);
     let (mut live, first) = LiveRoom::open(GAMES.clone(), PLANS[room].clone(), RUN.instance).unwrap();
     let (mut batches, mut now) = (vec![first], Duration::ZERO);
@@ -56,7 +62,7 @@ fn play(bytes: &[u8]) -> Vec<Batch> {
             batches.push(live.work(now));
         }
     }
-    batches
+    batches.into_iter().map(|it| Given { records: it.records, frames: it.frames }).collect()
 }
 
 pub fn posts(bytes: &[u8]) {

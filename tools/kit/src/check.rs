@@ -109,7 +109,8 @@ impl Trial<'_> {
         if let Some(differences) = follow(&mut self.twin) {
             return self.found(Cause::Runs, differences, Unsaved::default());
         }
-        let astray = self.copies.iter_mut().flatten().find_map(|it| Some((follow(&mut it.room)?, it.at, it.unsaved.clone())));
+        let astray =
+            self.copies.iter_mut().flatten().find_map(|it| Some((follow(&mut it.room)?, it.at, it.unsaved.clone())));
         astray.map_or(Ok(()), |(differences, at, unsaved)| self.found(Cause::Restore(at), differences, unsaved))
     }
 

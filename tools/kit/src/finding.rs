@@ -56,7 +56,11 @@ impl Finding {
             Some(id) => format!("`{}` of entity {}", it.part, id.0),
             None => format!("`{}`", it.part),
         };
-        if self.differences.is_empty() { "the events".into() } else { Vec::from_iter(self.differences.iter().map(part)).join(", ") }
+        if self.differences.is_empty() {
+            "the events".into()
+        } else {
+            Vec::from_iter(self.differences.iter().map(part)).join(", ")
+        }
     }
 
     fn write_suspects(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -66,10 +70,16 @@ impl Finding {
         }
         if !resources.is_empty() {
             let names = listed(resources);
-            write!(f, "\nSnapshots miss the resource {names}: unless each tick fills it afresh, use `app.state_resource`.")?;
+            write!(
+                f,
+                "\nSnapshots miss the resource {names}: unless each tick fills it afresh, use `app.state_resource`."
+            )?;
         }
         let opening = if components.is_empty() && resources.is_empty() { "Look for" } else { "Or look for" };
-        write!(f, "\n{opening} a query whose order matters (sort it by `Id`), a `Local`, a `Changed` or `Added` filter,")?;
+        write!(
+            f,
+            "\n{opening} a query whose order matters (sort it by `Id`), a `Local`, a `Changed` or `Added` filter,"
+        )?;
         write!(f, " or a field that serde skips.")
     }
 }

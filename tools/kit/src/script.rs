@@ -73,7 +73,8 @@ impl Script {
         };
         entries.push(Entry::Join { user, name: format!("player {}", user.0), role });
         if self.dice.chance(1, 3) {
-            entries.push(Entry::Progress { user, progress: Progress { character: user.0, values: Default::default() } });
+            entries
+                .push(Entry::Progress { user, progress: Progress { character: user.0, values: Default::default() } });
         }
         if role != Role::Bot && self.dice.chance(1, 6) {
             let luggage = Luggage { from: "elsewhere".into(), seat: (user.0, PlayerId(1)), bytes: self.bytes().into() };

@@ -42,7 +42,7 @@ pub struct TestRoom {
     entries: Vec<Entry>,
     events: Vec<RoomEvent>,
     told: Vec<(PlayerId, RoomEvent)>,
-    /// Numbers users and inputs alike.
+    /// Numbers users, inputs and transfers alike.
     last_number: u64,
 }
 
@@ -115,7 +115,8 @@ impl TestRoom {
     /// The same for a player whom the room `from` has sent.
     #[track_caller]
     pub fn arrive(&mut self, name: &str, from: &str, luggage: &impl Serialize) -> PlayerId {
-        let luggage = Luggage { from: from.into(), seat: (0, PlayerId(0)), bytes: codec::encode(luggage).into() };
+        let seat = (self.next_number(), PlayerId(0));
+        let luggage = Luggage { from: from.into(), seat, bytes: codec::encode(luggage).into() };
         self.seat_with(name, Role::Player, Some(luggage))
     }
 

@@ -21,7 +21,10 @@ struct Rules {
 struct Heat(i32);
 
 #[derive(Component, Serialize, Deserialize)]
-struct Skipping(#[serde(skip)] i32);
+struct Skipping {
+    #[serde(skip)]
+    count: i32,
+}
 
 #[derive(Component, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -58,9 +61,9 @@ impl Game for Flawed {
 }
 
 fn furnish(rules: Res<Rules>, mut spawner: Spawner) {
-    (0..9).for_each(|_| _ = spawner.spawn((Heat(0), Skipping(0))));
+    (0..9).for_each(|_| _ = spawner.spawn((Heat(0), Skipping { count: 0 })));
     if rules.flaw.starts_with("component") {
-        spawner.spawn((Heat(0), Skipping(0), Forgotten(1)));
+        spawner.spawn((Heat(0), Skipping { count: 0 }, Forgotten(1)));
     }
 }
 
@@ -88,7 +91,7 @@ fn misbehave(
             ("component", _) => heat.0 += forgotten.map_or(0, |it| it.0),
             ("resource", 3) => heat.0 = tally.0,
             ("local", 3) => heat.0 = *local,
-            ("skipped field", 3) => (heat.0, skipping.0) = (skipping.0, skipping.0 + 1),
+            ("skipped field", 3) => (heat.0, skipping.count) = (skipping.count, skipping.count + 1),
             ("order", 1) => commands.entity(entity).despawn(),
             ("order", _) => heat.0 = dice.between(0, 1000),
             ("unnoted", 3) => heat.bypass_change_detection().0 += 1,
@@ -124,7 +127,8 @@ fn a_sound_game_passes_and_a_component_that_is_missed_is_reported_even_if_it_doe
 
 #[test]
 fn two_runs_that_differ_name_the_first_tick_and_the_component() {
-    for (flaw, words) in [("static", "`heat` of entity 3"), ("hash set", "`heat` of entity 3"), ("event", "the events")] {
+    for (flaw, words) in [("static", "`heat` of entity 3"), ("hash set", "`heat` of entity 3"), ("event", "the events")]
+    {
         assert_eq!(find(flaw, "runs", words).tick, FROM_TICK);
     }
 }

@@ -1,7 +1,8 @@
 use crate::dots::*;
 use bevy_ecs::system::{IntoSystem, System};
-use vivarium_sim::vocabulary::{Input, Role};
+use vivarium_sim::vocabulary::{Input, PlayerId, Role};
 use vivarium_sim::{Panic, Room, RoomError};
+use vivarium_sync::Run;
 
 fn snapshot() -> Vec<u8> {
     let mut room = room();
@@ -46,4 +47,21 @@ fn a_damaged_snapshot_is_refused_or_hashes_differently_and_never_panics() {
             Err(error) => assert!(matches!(error, RoomError::Snapshot(_)), "byte {at}: {error}"),
         }
     }
+}
+
+/// Only building and stepping a room catch panics.
+#[test]
+fn whatever_is_restored_can_be_looked_at() {
+    let (snapshot, mut looks) = (snapshot(), 0);
+    for (at, value) in (0..snapshot.len()).flat_map(|at| [(at, 0), (at, 250)]) {
+        let damaged = [&snapshot[..at], &[value], &snapshot[at + 1..]].concat();
+        let run = Some(Run { instance: 1, epoch: 0 });
+        let Ok(room) = Room::restore(&games(), &spec(""), run, &damaged) else { continue };
+        assert_eq!(room.keyframe().unwrap().tick, room.tick());
+        for player in [1, 2, 3].map(PlayerId) {
+            assert!(room.scene(Some(player), true).bodies.len() <= room.bodies().len(), "byte {at}");
+            looks += 1;
+        }
+    }
+    assert!(looks > 300, "{looks}");
 }

@@ -22,7 +22,8 @@ function log(...values) {
 Object.assign(globalThis, { console: { log, debug: log, info: log, warn: log, error: log } });
 
 const whileBuilding = Math.random;
-Math.random = () => (playing ? host.random(0) / 2 ** 32 : whileBuilding());
+// The engine gives a u32 its sign.
+Math.random = () => (playing ? (host.random(0) >>> 0) / 2 ** 32 : whileBuilding());
 
 /**
  * Stands between the host and the bot's one method, so that what the method throws reaches the log.

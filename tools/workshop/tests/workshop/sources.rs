@@ -98,6 +98,16 @@ fn the_c_library_prints_and_reuses_memory() {
 
 #[test]
 #[ignore = "needs componentize-qjs"]
+fn javascripts_random_numbers_fill_zero_to_one() {
+    let bot = "const tenths = () => new Set(Array.from({ length: 300 }, () => Math.floor(10 * Math.random())));
+        export const textPlayer = { nextMove() { console.log([...tenths()].sort().join('')); return 0; } };";
+    let folder = Folder::with(&[("main.js", bot)]);
+    let answer = first_answer(&workshop(Limits::default()).load_path(&folder.path(""), Trust::Own).unwrap());
+    assert_eq!(answer.log.trim(), "0123456789");
+}
+
+#[test]
+#[ignore = "needs componentize-qjs"]
 fn javascript_logs_what_it_throws() {
     let bot = "import { fail } from './lib/fail.js';
         console.log('while building', Math.random());
