@@ -23,7 +23,7 @@ fn the_page_is_under_a_megabyte_compressed_and_may_load_nothing_from_elsewhere()
         ureq::get(format!("{}/page/{name}", server.url)).header(header, value).call().unwrap()
     };
     let mut bytes = 0;
-    for file in vivarium_web::FILES {
+    for file in vivarium_page::FILES {
         let (head, mut body) = get(file.name, ("accept-encoding", "gzip")).into_parts();
         assert!(head.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'self'"));
         assert_eq!(head.headers["content-encoding"], "gzip");

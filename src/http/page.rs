@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use ring::digest::{SHA256, digest};
 use std::io::Write;
 use std::sync::LazyLock;
-use vivarium_web::{FILES, File};
+use vivarium_page::{FILES, File};
 
 /// Nothing is loaded from elsewhere, and no text can become a script.
 const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'";

@@ -2,7 +2,7 @@
 
 use crate::config::check_room_name;
 use crate::scene::RoomPlan;
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -85,13 +85,14 @@ fn name(Arguments { dir, name, .. }: &Arguments) -> anyhow::Result<String> {
 fn source(Arguments { path, git, .. }: &Arguments) -> anyhow::Result<toml::Value> {
     let entry = |key: &str, value: &str| toml::Table::from_iter([(key.into(), value.into())]).into();
     let built_from = Path::new(env!("CARGO_MANIFEST_DIR"));
-    // A crate from a registry has this file, and names its own dependencies by version alone.
+    // A packaged crate has this file, and names its own dependencies by version alone.
     let is_checkout = built_from.join("Cargo.toml").is_file() && !built_from.join("Cargo.toml.orig").exists();
     let folder = match (git, path) {
         (Some(url), _) => return Ok(entry("git", url.trim())),
         (None, Some(path)) => std::path::absolute(path)?,
         (None, None) if is_checkout => built_from.into(),
-        (None, None) => return Ok(entry("version", env!("CARGO_PKG_VERSION"))),
+        // Never a version: the crate named vivarium on crates.io is another project's.
+        (None, None) => bail!("this program has no checkout of Vivarium to build on: name one with --path or --git"),
     };
     ensure!(folder.join("Cargo.toml").is_file(), "{} has no Cargo.toml: name Vivarium's source", folder.display());
     Ok(entry("path", folder.to_str().context("the path of Vivarium's source is not Unicode")?))
