@@ -243,3 +243,18 @@ fn a_client_can_join_ten_times_in_a_second() {
         assert_eq!(it.client(who).session.refusal().unwrap().contains("too many joins"), count == 10);
     }
 }
+
+#[test]
+fn a_client_learns_that_its_seat_lapsed_while_its_gate_was_cut_off_though_the_room_now_sleeps() {
+    let mut it = Harness::stage(1, "");
+    let who = it.join("stage", weather(0, 0));
+    let lose = |it: &mut Harness, loss| {
+        let lanes = it.network.bus.get_mut("stage").unwrap();
+        (lanes.frames.conditions.loss, lanes.posts.conditions.loss) = (loss, loss);
+    };
+    lose(&mut it, 1.0);
+    it.until("falling asleep", |it| it.rooms["stage"].live.due(it.now()).is_none());
+    lose(&mut it, 0.0);
+    it.until("the news", |it| matches!(it.news(who).last(), Some(News::SeatLost { .. })));
+    it.enter(who, "stage");
+}

@@ -177,6 +177,7 @@ impl LiveRoom {
             Ok(post) => post,
             Err(error) => return tracing::warn!(room = &*self.plan.name, %error, "dropped a post"),
         };
+        let is_asleep = matches!(&self.state, State::Running(room, _) if !self.has_work(room));
         for ask in post.asks {
             match ask {
                 Ask::Keyframe => self.keyframe_wanted = true,
@@ -187,9 +188,7 @@ impl LiveRoom {
                     self.desk.take_ask(now, ask);
                 }
                 // The gate has missed the last frame before the room fell asleep, and no other will show the gap.
-                Ask::Leave { .. } if matches!(&self.state, State::Running(room, _) if !self.has_work(room)) => {
-                    self.keyframe_wanted = true;
-                }
+                Ask::Leave { .. } | Ask::Present(_) if is_asleep => self.keyframe_wanted = true,
                 _ if post.run == Some(self.run) => {
                     // Those whose connections have lasted do not join again.
                     if let (Ask::Present(players), State::Running(room, None)) = (&ask, &self.state) {

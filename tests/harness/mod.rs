@@ -47,7 +47,7 @@ pub fn each_seed(count: u64, test: impl FnMut(u64)) {
 }
 
 pub struct HostedRoom {
-    live: LiveRoom,
+    pub live: LiveRoom,
     pub spec: RoomSpec,
     pub log: Vec<(Run, Record)>,
     pub players: usize,
