@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use vivarium_bots::Limits;
 use vivarium_matches::{Elo, Entrant, Forfeits, MAX_ELO, Match, Plan, Setup, Sprt, Tally};
-use vivarium_sim::Games;
 use vivarium_sync::message::Printable;
 use vivarium_workshop::{Trust, Workshop};
 
@@ -103,12 +102,13 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub fn plan(&self, registry: &Games, games: u64, replays: Option<PathBuf>) -> anyhow::Result<Plan> {
-        let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(registry)?;
+    pub fn plan(&self, games: u64, replays: Option<PathBuf>) -> anyhow::Result<Plan> {
+        let registry = super::duel();
+        let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(&registry)?;
         spec.seed = self.seed;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let (threads, unix_ms) = (self.threads.map_or_else(cores, usize::from), crate::clock::wall_time().as_millis());
-        Ok(Plan { registry: registry.clone(), spec, games, threads, replays, unix_ms: unix_ms as u64 })
+        Ok(Plan { registry, spec, games, threads, replays, unix_ms: unix_ms as u64 })
     }
 }
 
@@ -118,11 +118,11 @@ pub(super) fn progress_bar(games: u64) -> ProgressBar {
     ProgressBar::new(games).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
 }
 
-pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { elo0, elo1, alpha, beta, .. } = arguments;
     let sprt = arguments.sprt.then_some(Sprt { elo0, elo1, alpha, beta });
     let count = arguments.games.unwrap_or(if sprt.is_some() { GAMES_WITH_SPRT } else { GAMES });
-    let plan = arguments.terms.plan(games, count, arguments.replays.clone())?;
+    let plan = arguments.terms.plan(count, arguments.replays.clone())?;
 
     let (workshop, given) = (arguments.terms.fuel.workshop()?, [&arguments.first, &arguments.second]);
     let loaded = [workshop.load(given[0], Trust::Own)?, workshop.load(given[1], Trust::Own)?];

@@ -28,6 +28,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use vivarium_client::Transport;
 use vivarium_sim::Games;
+use vivarium_snake::Snake;
 
 const DEFAULT_DATA: &str = "vivarium-data";
 
@@ -151,11 +152,11 @@ pub fn run(games: Games) -> ExitCode {
         Command::Logout(arguments) => login::log_out(arguments),
         Command::Client(arguments) => client::run(arguments),
         Command::Soak(arguments) => soak::run(*arguments, &games),
-        Command::Replay(command) => replay::run(command, &games),
+        Command::Replay(command) => replay::run(command, &games.or::<Snake>()),
         Command::Life(arguments) => life::run(arguments),
-        Command::Bot(command) => bot::run(command, &games),
-        Command::Match(arguments) => matches::run(arguments, &games),
-        Command::Tournament(arguments) => tournament::run(arguments, &games),
+        Command::Bot(command) => bot::run(command),
+        Command::Match(arguments) => matches::run(arguments),
+        Command::Tournament(arguments) => tournament::run(arguments),
         Command::New(arguments) => new::run(arguments),
         Command::Check(arguments) => check::run(arguments, &games),
         Command::Completions { shell } => print(&completions(shell)).map(|()| ExitCode::SUCCESS),
@@ -168,6 +169,11 @@ pub fn run(games: Games) -> ExitCode {
         drop(writeln!(io::stderr(), "error: {error:#}"));
         ExitCode::from(2)
     })
+}
+
+/// What the duel's own commands play, whatever games the program serves.
+fn duel() -> Games {
+    Games::new().with::<Snake>()
 }
 
 /// For the name that this program has, which is a game's own if it was built on the library.

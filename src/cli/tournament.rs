@@ -7,7 +7,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vivarium_matches::{Entrant, Standing, Tally, Tournament};
-use vivarium_sim::Games;
 use vivarium_sync::message::Printable;
 use vivarium_workshop::Trust;
 
@@ -54,8 +53,8 @@ struct Field {
     passed_over: Vec<String>,
 }
 
-pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
-    let plan = arguments.terms.plan(games, arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let plan = arguments.terms.plan(arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
     let field = Field::load(&arguments)?;
     if field.entrants.len() < 2 {
         field.write_notes(&mut io::stderr())?;

@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use vivarium_bots::{Answer, Bot, Cause, Failure};
 use vivarium_matches::{Moment, Recall, move_of};
-use vivarium_sim::Games;
 use vivarium_snake::{MOVES, Position, Side};
 use vivarium_sync::message::Printable;
 use vivarium_sync::{Perception, Tick};
@@ -78,13 +77,13 @@ struct Decision {
     differs_from: Option<u32>,
 }
 
-pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let trust = if arguments.sandbox { Trust::Stranger } else { Trust::Own };
     // The question is read first, as building the bot can take a minute.
     let start = |seed| anyhow::Ok(arguments.fuel.workshop()?.load(&arguments.bot, trust)?.contestant.start(seed));
     let moment = arguments.tick.map(Moment::Tick).or(arguments.step.map(Moment::Step));
     let decision = if let (Some(file), Some(side), Some(moment)) = (&arguments.replay, arguments.side, moment) {
-        let mut recall = Recall::open(games, file, side, moment)?;
+        let mut recall = Recall::open(&crate::cli::duel(), file, side, moment)?;
         let decision = Decision::recall(start(recall.seed)?.as_mut(), &mut recall, side)?;
         if decision.position.step() < recall.step {
             writeln!(io::stderr(), "The bot failed before step {}; this is the step at which it did.", recall.step)?;

@@ -8,7 +8,6 @@ mod push;
 mod run;
 
 use std::process::ExitCode;
-use vivarium_sim::Games;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,11 +31,11 @@ pub enum Command {
     Compile(compile::Arguments),
 }
 
-pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
+pub fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::New(arguments) => new::run(arguments),
         Command::Build(arguments) => build::run(arguments),
-        Command::Ask(arguments) => ask::run(arguments, games),
+        Command::Ask(arguments) => ask::run(arguments),
         Command::Push(arguments) => push::run(arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),

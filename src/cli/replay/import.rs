@@ -7,7 +7,6 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use vivarium_matches::Imported;
-use vivarium_sim::Games;
 use vivarium_sync::message::Printable;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -26,13 +25,13 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<()> {
+pub fn run(arguments: Arguments, out: &mut impl Write) -> anyhow::Result<()> {
     let Arguments { file, out: folder, json } = &arguments;
     let unreadable = || format!("cannot read {}", file.display());
     let mut reader = open(file).with_context(unreadable)?;
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    let unix_ms = crate::clock::wall_time().as_millis() as u64;
+    let (games, unix_ms) = (crate::cli::duel(), crate::clock::wall_time().as_millis() as u64);
 
     let (mut line, mut number, mut records, mut bad) = (Vec::new(), 0_u64, 0, 0);
     while next_line(&mut reader, &mut line).with_context(unreadable)? {
@@ -42,7 +41,7 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
         let judged = match record {
             _ if line.len() > MAX_LINE_BYTES => Err(anyhow::anyhow!("it is longer than {MAX_LINE_BYTES} bytes")),
             [] => continue,
-            _ => Imported::judge(games, record, unix_ms),
+            _ => Imported::judge(&games, record, unix_ms),
         };
         records += 1;
         match judged {

@@ -59,7 +59,7 @@ pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
         Command::Events(arguments) => events::run(arguments, games, out).map(|()| true),
         Command::View(arguments) => view::run(arguments, games, out).map(|()| true),
         Command::Export(arguments) => export::run(arguments, games).map(|()| true),
-        Command::Import(arguments) => import::run(arguments, games, out).map(|()| true),
+        Command::Import(arguments) => import::run(arguments, out).map(|()| true),
     }?;
     out.flush()?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::from(1) })

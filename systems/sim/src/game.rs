@@ -159,6 +159,13 @@ impl Games {
         self
     }
 
+    /// Adds a game, unless one has its name.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn or<G: Game>(self) -> Self {
+        if self.find(G::NAME).is_ok() { self } else { self.with::<G>() }
+    }
+
     fn find(&self, name: &str) -> Result<&Registered, GameError> {
         self.0.iter().find(|game| game.name == name).ok_or_else(|| {
             let known: Vec<_> = self.0.iter().map(|game| game.name).collect();

@@ -3,5 +3,6 @@
 mod changes;
 mod dots;
 mod faults;
+mod games;
 mod grid;
 mod seating;
