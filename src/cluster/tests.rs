@@ -8,8 +8,9 @@ use crate::config::Roles;
 use crate::ladder::{Code, Job, Workers};
 use crate::metrics::Metrics;
 use crate::refused::{Answer, Ground};
-use crate::scene::{Book, LiveRoom, Pen};
+use crate::scene::{Book, LiveRoom, Pen, file_name};
 use bytes::Bytes;
+use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -119,6 +120,91 @@ async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none(
     vault.shelve("duel", "9.replay", &[9; 10]).await.unwrap();
     assert_eq!(vault.file("duel", "9.replay", false).await.unwrap().unwrap().len(), 100_000);
     assert_eq!(vault.file("duel", "0.replay", true).await.unwrap(), None);
+}
+
+/// Runs `check` while `churn` is done again and again, with a new number each time.
+async fn beside(churn: impl AsyncFn(u64), check: impl Future<Output = ()>) {
+    let churning = async {
+        for number in 0.. {
+            churn(number).await;
+        }
+    };
+    tokio::select! { () = churning => {}, () = check => {} }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_listing_has_every_segment_while_others_are_shelved_and_forgotten() {
+    let server = services::Nats::start().unwrap();
+    let (vault, other) = (connect(&server).await, connect(&server).await);
+    let (vault, other) = (Vault::open(&*vault).await.unwrap(), Vault::open(&*other).await.unwrap());
+    let (mut tail, _) = vault.logs.claim("balls", "balls", 1, 1).await.unwrap();
+    for number in 0..100 {
+        vault.shelve("balls", &file_name(1, number), b"finished").await.unwrap();
+        tail.write(1, 100, number.into(), b".").await.unwrap();
+    }
+    let wanted = Vec::from_iter((0..=100).map(|it| (file_name(1, it), if it < 100 { 8 } else { 100 })));
+    let churn = async |number| {
+        let (tail, _) = other.logs.claim("balls", "balls.2", 2, number).await.unwrap();
+        other.shelve("duel", &file_name(number, 0), b"another").await.unwrap();
+        other.logs.forget("balls", "balls.2", tail.sequence).await.unwrap();
+    };
+    beside(churn, async {
+        for _ in 0..30 {
+            assert_eq!(vault.segments("balls").await.unwrap(), wanted);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_segment_is_read_from_wherever_more_of_it_is() {
+    let server = services::Nats::start().unwrap();
+    let (vault, name) = (Vault::open(&*connect(&server).await).await.unwrap(), file_name(1, 0));
+    let (mut tail, _) = vault.logs.claim("balls", "balls", 1, 1).await.unwrap();
+    tail.write(1, 0, 0, b"half").await.unwrap();
+    for (shelved, wanted) in [("ha", "half"), ("half and more", "half and more")] {
+        vault.shelve("balls", &name, shelved.as_bytes()).await.unwrap();
+        assert_eq!(vault.segments("balls").await.unwrap(), [(name.clone(), wanted.len() as u64)]);
+        assert_eq!(vault.file("balls", &name, true).await.unwrap().unwrap(), wanted.as_bytes());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_watch_misses_no_key_while_the_marks_of_others_are_forgotten() {
+    let server = services::Nats::start().unwrap();
+    let (bucket, other) = (connect(&server).await, connect(&server).await);
+    let (bucket, other) = (bucket.bucket("test").await.unwrap(), other.bucket("test").await.unwrap());
+    let keys = async || {
+        let ((end, mut changes), mut keys, mut revision) = (bucket.changes().await.unwrap(), Vec::new(), 0);
+        while revision < end {
+            let change = tokio::time::timeout(PATIENCE, changes.next()).await.unwrap().unwrap().unwrap();
+            revision = change.revision;
+            keys.extend(Some(change.key).filter(|key| key.starts_with("key")));
+        }
+        keys
+    };
+    for number in 0..1000 {
+        bucket.put(&format!("key{number}"), Bytes::new()).await.unwrap();
+    }
+    let churn = async |_| other.forget("gone", other.put("gone", Bytes::new()).await.unwrap()).await.unwrap();
+    beside(churn, async {
+        for _ in 0..50 {
+            assert_eq!(keys().await.len(), 1000);
+        }
+    })
+    .await;
+
+    // One that has been written since is kept.
+    let old = bucket.put("key0", Bytes::new()).await.unwrap();
+    let forgotten = bucket.put("key1", Bytes::new()).await.unwrap();
+    bucket.put("key0", Bytes::new()).await.unwrap();
+    bucket.forget("key0", old).await.unwrap();
+    bucket.forget("key1", forgotten).await.unwrap();
+    let keys = keys().await;
+    assert!(keys.contains(&"key0".into()) && !keys.contains(&"key1".into()));
 }
 
 #[tokio::test]

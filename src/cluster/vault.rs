@@ -1,5 +1,6 @@
 //! The cluster's replays: finished segments as the objects `FAMILY/FILE`, and open ones in the log. A segment is an
-//! object before it leaves the log, so a reader looks in the log first.
+//! object before it leaves the log, so a reader looks in the log first. It may leave while it is read, so of two copies
+//! the longer counts.
 
 use super::broker::{Broker, Objects};
 use super::log::Logs;
@@ -33,18 +34,24 @@ impl Vault {
     /// Names and sizes, oldest first.
     pub async fn segments(&self, family: &str) -> anyhow::Result<Vec<(String, u64)>> {
         let pieces = self.logs.read(family, None).await?.pieces;
-        let open = Vec::from_iter(pieces.iter().map(|it| (file_name(it.instance, it.segment), it.bytes.len() as u64)));
-        let (objects, prefix) = (self.objects.list().await?, format!("{family}/"));
-        let finished = objects.iter().filter_map(|(name, size)| Some((name.strip_prefix(&prefix)?.to_owned(), *size)));
-        let finished = finished.filter(|(name, _)| name.ends_with(".replay") && open.iter().all(|it| it.0 != *name));
-        Ok(Vec::from_iter(finished).into_iter().chain(open).collect())
+        let open = pieces.iter().map(|it| (file_name(it.instance, it.segment), it.bytes.len() as u64));
+        let (mut open, mut finished, prefix) = (Vec::from_iter(open), Vec::new(), format!("{family}/"));
+        for (name, size) in self.objects.list().await? {
+            let Some(name) = name.strip_prefix(&prefix).filter(|name| name.ends_with(".replay")) else { continue };
+            match open.iter_mut().find(|it| it.0 == name) {
+                Some((_, open_size)) => *open_size = size.max(*open_size),
+                None => finished.push((name.into(), size)),
+            }
+        }
+        Ok([finished, open].concat())
     }
 
     pub async fn file(&self, family: &str, name: &str, may_be_open: bool) -> anyhow::Result<Option<Vec<u8>>> {
         let open = if may_be_open { self.logs.read(family, None).await?.pieces } else { Vec::new() };
+        let object = format!("{family}/{name}");
         match open.into_iter().find(|it| file_name(it.instance, it.segment) == name) {
-            Some(piece) => Ok(Some(piece.bytes)),
-            None => self.objects.get(&format!("{family}/{name}")).await,
+            Some(piece) if self.objects.size(&object).await? <= Some(piece.bytes.len()) => Ok(Some(piece.bytes)),
+            _ => self.objects.get(&object).await,
         }
     }
 

@@ -22,7 +22,6 @@ pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
         max_messages_per_subject: 1,
         discard: DiscardPolicy::New,
         allow_rollup: true,
-        deny_delete: true,
         num_replicas: nats.replicas,
         ..Default::default()
     };
@@ -66,8 +65,13 @@ impl Bucket for kv::Store {
         }
     }
 
+    /// A purge could make the watches miss changes: see [`streams`].
     async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()> {
-        Ok(self.stream.purge().filter(format!("{}{key}", self.prefix)).sequence(revision + 1).await.map(drop)?)
+        let mark = streams::last(&self.stream, &format!("{}{key}", self.prefix)).await?;
+        if mark.is_some_and(|mark| mark.sequence == revision) {
+            self.stream.delete_message(revision).await?;
+        }
+        Ok(())
     }
 
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {

@@ -66,7 +66,7 @@ impl Objects for ObjectBucket {
         let facts = streams::read(&self.nats, &self.stream, &format!("$O.{}.M.>", self.name)).await?;
         let mut all =
             facts.iter().rev().map(|it| serde_json::from_slice(it)).collect::<Result<Vec<ObjectInfo>, _>>()?;
-        // One that is replaced during the reading comes twice.
+        // One that is being replaced can come twice.
         let mut seen = HashSet::new();
         all.retain(|object| seen.insert(object.name.clone()) && !object.deleted);
         Ok(all.into_iter().rev().map(|object| (object.name, object.size as u64)).collect())

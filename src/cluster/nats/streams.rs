@@ -2,17 +2,25 @@
 //!
 //! The end is the sequence of the last message, asked for beforehand. The library's listings end when a consumer has
 //! nothing pending, which on a stream that is being written and purged has no bound.
+//!
+//! In NATS 2.9, purging one subject can move each consumer of a wider filter past messages that it has not delivered,
+//! and every object that is put purges its own subject. So there, a wildcard is read one message at a time, which is
+//! slower. NATS 2.10.27 is the oldest that was seen to be sound.
 
 use crate::bus::Nats;
 use crate::cluster::{PATIENCE, RETRY};
 use anyhow::Context as _;
 use async_nats::jetstream::consumer::push::OrderedConfig;
 use async_nats::jetstream::message::StreamMessage;
-use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
+use async_nats::jetstream::stream::{RawMessageError, RawMessageErrorKind, Stream};
 use async_nats::jetstream::{Context, ContextBuilder};
 use bytes::Bytes;
 use futures_util::StreamExt;
+use futures_util::future::try_join_all;
 use tokio::time::{sleep, timeout};
+
+/// How many requests one [`gather`] has under way.
+const STRIPES: u64 = 16;
 
 pub fn jetstream(nats: &Nats) -> Context {
     ContextBuilder::new().timeout(PATIENCE).ack_timeout(PATIENCE).build(nats.client.clone())
@@ -31,30 +39,60 @@ pub async fn thrice<T, F: Future<Output = anyhow::Result<T>>>(attempt: impl Fn()
 
 /// The `subject` may have wildcards.
 pub async fn last(stream: &Stream, subject: &str) -> anyhow::Result<Option<StreamMessage>> {
-    match stream.get_last_raw_message_by_subject(subject).await {
-        Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
+    found(stream.get_last_raw_message_by_subject(subject).await)
+}
+
+fn found(answer: Result<StreamMessage, RawMessageError>) -> anyhow::Result<Option<StreamMessage>> {
+    match answer {
+        Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
         message => Ok(Some(message?)),
     }
 }
 
-/// The messages that a `subject` has now, oldest first.
+/// The messages that a `subject` has now, oldest first. It may end in `>`.
 pub async fn read(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result<Vec<Bytes>> {
+    let may_skip = subject.ends_with('>') && !nats.client.is_server_compatible(2, 10, 27);
     thrice(|| async {
-        let (mut all, mut sequence) = (Vec::new(), 0);
-        let Some(end) = last(stream, subject).await?.map(|last| last.sequence) else { return Ok(all) };
-        let (deliver_subject, filter_subject) = (nats.client.new_inbox(), subject.into());
-        let consumer =
-            stream.create_consumer(OrderedConfig { deliver_subject, filter_subject, ..Default::default() }).await?;
-        let (name, mut messages) = (consumer.cached_info().name.clone(), consumer.messages().await?);
-        while sequence < end {
-            let message = timeout(PATIENCE, messages.next()).await?.context("the stream has ended")??;
-            sequence = message.info().map_err(anyhow::Error::from_boxed)?.stream_sequence;
-            all.push(message.payload.clone());
+        match last(stream, subject).await? {
+            None => Ok(Vec::new()),
+            Some(last) if may_skip => gather(stream, subject, last.sequence).await,
+            Some(last) => consume(nats, stream, subject, last.sequence).await,
         }
-        // Left alone, it would go on for half a minute.
-        let stream = stream.clone();
-        tokio::spawn(async move { drop(stream.delete_consumer(&name).await) });
-        Ok(all)
     })
     .await
+}
+
+async fn consume(nats: &Nats, stream: &Stream, subject: &str, end: u64) -> anyhow::Result<Vec<Bytes>> {
+    let (deliver_subject, filter_subject) = (nats.client.new_inbox(), subject.into());
+    let consumer =
+        stream.create_consumer(OrderedConfig { deliver_subject, filter_subject, ..Default::default() }).await?;
+    let (name, mut messages) = (consumer.cached_info().name.clone(), consumer.messages().await?);
+    let (mut all, mut sequence) = (Vec::new(), 0);
+    while sequence < end {
+        let message = timeout(PATIENCE, messages.next()).await?.context("the stream has ended")??;
+        sequence = message.info().map_err(anyhow::Error::from_boxed)?.stream_sequence;
+        all.push(message.payload.clone());
+    }
+    // Left alone, it would go on for half a minute.
+    let stream = stream.clone();
+    tokio::spawn(async move { drop(stream.delete_consumer(&name).await) });
+    Ok(all)
+}
+
+/// Asks for each message by itself.
+async fn gather(stream: &Stream, subject: &str, end: u64) -> anyhow::Result<Vec<Bytes>> {
+    let next = move |from| async move { found(stream.get_first_raw_message_by_subject(subject, from).await) };
+    let Some(first) = next(1).await?.map(|first| first.sequence) else { return Ok(Vec::new()) };
+    let width = end.saturating_sub(first) / STRIPES + 1;
+    let stripes = (first..=end).step_by(width as usize).map(|mut from| async move {
+        let (mut all, to) = (Vec::new(), end.min(from + width - 1));
+        while from <= to
+            && let Some(message) = next(from).await?.filter(|message| message.sequence <= to)
+        {
+            from = message.sequence + 1;
+            all.push(message.payload);
+        }
+        anyhow::Ok(all)
+    });
+    Ok(try_join_all(stripes).await?.concat())
 }
