@@ -1,7 +1,7 @@
 //! Pages that came by HTTPS, and gates that have no TLS.
 
 use crate::harness::games;
-use crate::live::{Data, Running};
+use crate::live::{Data, Running, wait_for};
 use base64::prelude::*;
 use serde_json::{Value, json};
 use std::time::Instant;
@@ -40,5 +40,5 @@ fn login_relays_a_websocket_to_its_tickets_gate_and_to_nothing_else() {
         session.flush(began.elapsed(), |packet| socket.send(packet.to_vec().into()).unwrap());
         session.receive(began.elapsed(), &socket.read().unwrap().into_data());
     }
-    assert_eq!(gate.metric("vivarium_clients"), 1.0);
+    wait_for(|| gate.metric("vivarium_clients") == 1.0);
 }
