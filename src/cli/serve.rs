@@ -26,7 +26,7 @@ pub struct Arguments {
     /// The UDP address for QUIC [default: the same as --http]
     #[arg(long, env = "VIVARIUM_QUIC", value_name = "ADDR", value_parser = address)]
     quic: Option<SocketAddr>,
-    /// The first of the UDP ports for netcode [default: the port after --http]
+    /// The UDP address for netcode [default: the port after --http]
     #[arg(long, env = "VIVARIUM_UDP", value_name = "ADDR", value_parser = address)]
     udp: Option<SocketAddr>,
     /// The host that tickets name, and the outer side of --udp if a router changes it
@@ -130,9 +130,10 @@ pub fn reachable(address: SocketAddr) -> String {
 
 fn banner(server: &Server) -> String {
     let (config, scheme) = (server.config(), server.config().scheme());
-    let udp = server.quic.zip(server.udp).map(|(quic, udp)| {
-        format!(", {}/udp (QUIC), {}-{}/udp (netcode)", quic.port(), udp.port(), udp.port() + (config.udp_ports - 1))
-    });
+    let udp = server
+        .quic
+        .zip(server.udp)
+        .map(|(quic, udp)| format!(", {}/udp (QUIC), {}/udp (netcode)", quic.port(), udp.port()));
     let rooms = Vec::from_iter(config.rooms.keys().map(String::as_str)).join(", ");
     let lines = [
         Some(format!("listening on {scheme}://{}", server.http)),

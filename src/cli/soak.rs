@@ -191,7 +191,7 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     }
     root.insert("scene".into(), scene.into());
     root.insert("rooms".into(), Table::from_iter([(name.into(), room.into())]).into());
-    root.entry("udp_ports").or_insert((places / i64::from(config.clients_per_port) + 1).min(512).into());
+    root.entry("udp_clients").or_insert((2 * places).into());
     root.entry("quic_clients").or_insert((2 * places).into());
     root.entry("ws_clients").or_insert((2 * places).into());
     root.retain(|key, _| !["quic", "udp", "public", "public_quic_port", "tls"].contains(&key));

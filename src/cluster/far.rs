@@ -101,6 +101,11 @@ impl Gates {
         let answer = timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, SOCKET), &())).await;
         answer.ok().and_then(Result::ok).or_missing("such gate: ask for a new ticket")?
     }
+
+    /// The fingerprint of the gate's HTTPS certificate, if the gate made that itself.
+    pub fn certificate(&self, gate: u64) -> Option<String> {
+        self.registry.live().into_iter().find(|(_, node)| node.id == gate)?.1.certificate
+    }
 }
 
 pub async fn serve_tickets(broker: Arc<dyn Broker>, node: u64, entrance: Arc<Entrance>) {

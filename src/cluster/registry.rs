@@ -38,6 +38,8 @@ pub struct Node {
     pub editor_fault: Option<String>,
     /// While it starts or drains, it is given no room and no client.
     pub is_open: bool,
+    /// The SHA-256 of its HTTPS certificate in hexadecimal, if it made that itself. Other nodes trust it by this.
+    pub certificate: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,7 +60,18 @@ pub struct Registry {
 impl Node {
     pub fn new(roles: Roles, store: Option<String>, families: Vec<String>) -> Self {
         let (id, version) = (random::number(), env!("CARGO_PKG_VERSION").into());
-        Self { id, roles, version, store, families, clients: 0, players: 0, editor_fault: None, is_open: false }
+        Self {
+            id,
+            roles,
+            version,
+            store,
+            families,
+            clients: 0,
+            players: 0,
+            editor_fault: None,
+            is_open: false,
+            certificate: None,
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! The server's settings. `default.toml` says what each means.
 
+mod bots;
 mod files;
 mod public;
 mod read;
 mod roles;
 mod rooms;
 
+pub use bots::BotsConfig;
 pub use public::Public;
 pub use read::{default_text, read_file};
 pub use roles::Roles;
@@ -17,7 +19,7 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
-use vivarium_bots::Limits;
+
 use vivarium_client::service::Registration;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -27,8 +29,7 @@ pub struct Config {
     pub http: SocketAddr,
     pub quic: Option<SocketAddr>,
     pub udp: Option<SocketAddr>,
-    pub udp_ports: u16,
-    pub clients_per_port: u16,
+    pub udp_clients: u32,
     pub quic_clients: u32,
     pub ws_clients: u32,
     pub public: Option<Public>,
@@ -63,8 +64,7 @@ impl Default for Config {
             http: ([127, 0, 0, 1], 7700).into(),
             quic: None,
             udp: None,
-            udp_ports: 32,
-            clients_per_port: 128,
+            udp_clients: 4096,
             quic_clients: 4096,
             ws_clients: 4096,
             public: None,
@@ -185,27 +185,6 @@ pub struct SceneConfig {
 impl Default for SceneConfig {
     fn default() -> Self {
         Self { threads: None, max_rooms: 4096, max_private_rooms: 1024, resume: true }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct BotsConfig {
-    pub threads: Option<usize>,
-    pub fuel_per_move: u64,
-    pub memory_mb: u32,
-}
-
-impl Default for BotsConfig {
-    fn default() -> Self {
-        let Limits { fuel_per_move, memory_bytes, .. } = Limits::default();
-        Self { threads: None, fuel_per_move, memory_mb: (memory_bytes >> 20) as u32 }
-    }
-}
-
-impl BotsConfig {
-    pub fn limits(&self) -> Limits {
-        Limits { fuel_per_move: self.fuel_per_move, memory_bytes: (self.memory_mb as usize) << 20, ..Limits::default() }
     }
 }
 

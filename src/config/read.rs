@@ -111,8 +111,11 @@ impl<'a> Document<'a> {
 
 fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     let table = DeTable::parse(text)?;
-    let document = Document(Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+    let mut document = Document(Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+    let udp_clients = migrate_udp_ports(&mut document)?;
+
     let mut config = Config::deserialize(ValueDeserializer::from(document.0.clone()))?;
+    config.udp_clients = udp_clients.unwrap_or(config.udp_clients);
     check_limits(&document, &config)?;
     for (name, room) in &mut config.rooms {
         let suffix_bytes =
@@ -135,6 +138,21 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     Ok(config)
 }
 
+/// Version 1 of the configuration limited UDP clients by a number of ports and the clients on each. This takes those
+/// two keys out of the document, and returns their product unless the document has `udp_clients` too.
+fn migrate_udp_ports(document: &mut Document) -> Result<Option<u32>, GameError> {
+    let mut clients = 1;
+    for (key, default, most) in [("udp_ports", 32, 512), ("clients_per_port", 128, 1024)] {
+        let given = document.find(&[key]).map(|value| u32::deserialize(ValueDeserializer::from(value.clone())));
+        let value = given.transpose()?.unwrap_or(default);
+        document.number(&[key], value, 1..=most)?;
+        clients *= value;
+    }
+    let DeValue::Table(table) = document.0.get_mut() else { return Ok(None) };
+    let had_old_key = table.remove("udp_ports").is_some() | table.remove("clients_per_port").is_some();
+    Ok((had_old_key && !table.contains_key("udp_clients")).then_some(clients))
+}
+
 fn check_bots(document: &Document, name: &str, room: &RoomConfig) -> Result<(), GameError> {
     for bot in room.bots.keys().filter(|bot| !is_component_file(bot)) {
         let blame = |problem| document.blame(&["rooms", name, "bots", bot], format!("{problem}, or name a .wasm file"));
@@ -147,8 +165,7 @@ fn check_bots(document: &Document, name: &str, room: &RoomConfig) -> Result<(), 
 
 fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     let Config { clients, login, replays, .. } = config;
-    document.number(&["udp_ports"], config.udp_ports, 1..=512)?;
-    document.number(&["clients_per_port"], config.clients_per_port, 1..=1024)?;
+    document.number(&["udp_clients"], config.udp_clients, 0..=1_000_000)?;
     document.number(&["quic_clients"], config.quic_clients, 0..=1_000_000)?;
     document.number(&["ws_clients"], config.ws_clients, 0..=1_000_000)?;
     document.number(&["public_quic_port"], config.public_quic_port.unwrap_or(1), 1..=65_535)?;
@@ -172,6 +189,7 @@ fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     document.number(&["bots", "threads"], config.bots.threads.unwrap_or(1) as u64, 1..=1024)?;
     document.number(&["bots", "fuel_per_move"], config.bots.fuel_per_move, 1000..=1_000_000_000_000)?;
     document.number(&["bots", "memory_mb"], config.bots.memory_mb, 1..=4000)?;
+    document.number(&["bots", "total_memory_mb"], config.bots.total_memory_mb, 1..=1 << 24)?;
     document.number(&["replays", "disk_budget_mb"], replays.disk_budget_mb, 1..=1 << 30)?;
     document.number(&["replays", "segment_mb"], replays.segment_mb, 1..=4096)?;
     document.seconds(&["replays", "snapshot_interval"], replays.snapshot_interval, 1, 600)?;

@@ -32,7 +32,6 @@ pub use tickets::Tickets;
 pub use tls::Tls;
 pub use viewer::router_for_file;
 
-use crate::bus::Nats;
 use crate::center::Center;
 use crate::clock::Clock;
 use crate::config::Config;
@@ -42,6 +41,7 @@ use crate::login::Accounts;
 use crate::metrics::Metrics;
 use crate::refused::{Answer, Ground, OrMissing};
 use crate::replays::Replays;
+use crate::server::Readiness;
 use crate::store::Store;
 use axum::{Extension, Router, middleware};
 use std::sync::Arc;
@@ -70,8 +70,7 @@ pub struct Api {
     pub bots: Host,
     pub center: Center,
     pub replays: Replays,
-    /// If it is a node of a cluster.
-    pub nats: Option<Nats>,
+    pub readiness: Readiness,
     /// Or why it is off.
     pub ladder: Result<Arc<Ladder>, String>,
     pub ready: AtomicBool,

@@ -18,11 +18,11 @@ pub async fn health() -> &'static str {
 
 /// Says whether the server takes new clients.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503, body = String)))]
-pub async fn readiness(api: Shared) -> (StatusCode, &'static str) {
-    match api.ready.load(Ordering::Relaxed) {
-        false => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
-        true if api.nats.iter().any(|nats| !nats.is_connected()) => (StatusCode::SERVICE_UNAVAILABLE, "no bus\n"),
-        true => (StatusCode::OK, "ready\n"),
+pub async fn readiness(api: Shared) -> (StatusCode, String) {
+    let fault = if api.ready.load(Ordering::Relaxed) { api.readiness.fault().await } else { Some("stopping".into()) };
+    match fault {
+        Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, fault + "\n"),
+        None => (StatusCode::OK, "ready\n".into()),
     }
 }
 

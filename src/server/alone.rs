@@ -50,5 +50,13 @@ pub(super) fn start(with: &Makings, runtime: &Runtime, frontage: Frontage<Transp
     let office = Arc::new(Office::new(config, games, directory, hub, store.clone(), bus, clock));
     runtime.spawn(office.clone().keep_matching());
     let running = Box::new(Alone { gate, scene, clerk });
-    Ok(Made { running, center: Center::Here(office), tickets, replays, ladder, nats: None, open: Box::new(|| {}) })
+    Ok(Made {
+        running,
+        center: Center::Here(office),
+        tickets,
+        replays,
+        ladder,
+        readiness: super::Readiness { nats: None },
+        open: Box::new(|| {}),
+    })
 }

@@ -4,9 +4,11 @@ mod alone;
 mod data;
 pub mod node;
 mod ports;
+mod readiness;
 
 pub use data::DataLock;
 pub use ports::Frontage;
+pub use readiness::Readiness;
 
 use crate::agones::Sidecar;
 use crate::clock::Clock;
@@ -15,7 +17,7 @@ use crate::http::{self, Api, Limits, Tickets, Tls};
 use crate::login::{self, Accounts};
 use crate::metrics::Metrics;
 use crate::store::Store;
-use crate::{bus, center, ladder, replays};
+use crate::{center, ladder, replays};
 use anyhow::{Context, ensure};
 use ports::Ports;
 use std::net::SocketAddr;
@@ -51,7 +53,7 @@ struct Made {
     tickets: Tickets,
     replays: replays::Replays,
     ladder: Result<Arc<ladder::Ladder>, String>,
-    nats: Option<bus::Nats>,
+    readiness: Readiness,
     /// Tells the cluster that the node takes rooms and clients.
     open: Box<dyn FnOnce() + Send>,
 }
@@ -108,8 +110,8 @@ impl Server {
 
         let makings = Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, clock };
         let frontage = ports.map(|ports| ports.frontage);
-        let Made { running, center, tickets, replays, ladder, nats, open } = match &config.bus {
-            Some(url) => runtime.block_on(node::start(&makings, url, frontage))?,
+        let Made { running, center, tickets, replays, ladder, readiness, open } = match &config.bus {
+            Some(url) => runtime.block_on(node::start(&makings, url, frontage, None))?,
             None => alone::start(&makings, &runtime, frontage.context("it has every role")?)?,
         };
         let sidecar = Sidecar::start(entrance, config.public.is_some(), open)?;
@@ -127,7 +129,7 @@ impl Server {
             center,
             replays,
             ladder,
-            nats,
+            readiness,
             web,
             previews: http::Previews::default(),
             ready: true.into(),

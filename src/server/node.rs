@@ -156,11 +156,13 @@ pub(super) async fn start(
     with: &Makings<'_>,
     url: &str,
     frontage: Option<Frontage<Transports>>,
+    certificate: Option<String>,
 ) -> anyhow::Result<Made> {
     let &Makings { games, config, bots, store, metrics, .. } = with;
     let nats = Nats::connect(url, &metrics.bus).await?;
     let store_id = store.setting_or("store id", &random::number().to_string()).await?;
     let mut node = Node::join(with, Arc::new(nats.clone()), nats.bus(), store_id).await?;
+    node.registry.change(|me| me.certificate = certificate);
     let (rules, replays) = (Rules::of(config, games), Replays::Cluster(node.vault.clone().into()));
     if let Some(rules) = rules.as_ref().ok().filter(|_| config.roles().bots) {
         let crew = Crew::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())?;
@@ -177,5 +179,5 @@ pub(super) async fn start(
     let open = Box::new(move || registry.change(|me| me.is_open = !stopping.is_cancelled()));
     let (center, tickets) = (node.center.clone(), Tickets::Far(node.gates().into()));
     let running = Box::new(RunningNode(Handle::current(), node));
-    Ok(Made { running, center, tickets, replays, ladder, nats: Some(nats), open })
+    Ok(Made { running, center, tickets, replays, ladder, readiness: super::Readiness { nats: Some(nats) }, open })
 }

@@ -36,18 +36,18 @@ impl Ports {
     pub fn bind(config: &Config, http: SocketAddr, clock: Clock, metrics: &Metrics) -> anyhow::Result<Self> {
         let (timeout, dropped, is_node) = (config.clients.timeout, &metrics.gate.dropped, config.bus.is_some());
         let quic = QuicPort::bind(config.quic_address(), config.quic_clients as usize, timeout)?;
-        let shards = Arc::new(Shards::new(config.udp_ports.into(), config.clients_per_port.into()));
+        let shards = Arc::new(Shards::new(config.udp_clients.div_ceil(128) as usize, 128));
         let netcode = NetcodePorts::bind(clock.now(), config.udp_address(), shards.clone(), dropped.junk.clone())?;
         let (addresses, key) = ((quic.address()?, netcode.first_address()?), random::bytes());
         let first = config.public.as_ref().and_then(|public| public.port).unwrap_or(addresses.1.port());
-        let last = first.checked_add(config.udp_ports - 1).context("the public UDP ports run past 65535")?;
+        let last = first.checked_add(shards.keys.len() as u16 - 1).context("the public UDP ports run past 65535")?;
         // The host that a client logged in through may be another machine.
         let bound = Some(addresses.1.ip()).filter(|ip| is_node && !ip.is_unspecified()).map(|ip| ip.to_string());
         let outside = Outside {
             host: config.public.as_ref().map(|public| public.host.clone()).or(bound),
             udp_ports: (first..=last).collect(),
             quic_port: config.public_quic_port.unwrap_or(addresses.0.port()),
-            http: is_node.then_some((if config.tls.is_some() { "wss" } else { "ws" }, http.port())),
+            http: is_node.then_some((if config.scheme() == "https" { "wss" } else { "ws" }, http.port())),
             socket: config.public_socket.clone(),
         };
         let entrance = Entrance {

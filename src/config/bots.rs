@@ -1,0 +1,26 @@
+//! The table `[bots]`.
+
+use serde::Deserialize;
+use vivarium_bots::Limits;
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BotsConfig {
+    pub threads: Option<usize>,
+    pub fuel_per_move: u64,
+    pub memory_mb: u32,
+    pub total_memory_mb: u32,
+}
+
+impl Default for BotsConfig {
+    fn default() -> Self {
+        let Limits { fuel_per_move, memory_bytes, .. } = Limits::default();
+        Self { threads: None, fuel_per_move, memory_mb: (memory_bytes >> 20) as u32, total_memory_mb: 1024 }
+    }
+}
+
+impl BotsConfig {
+    pub fn limits(&self) -> Limits {
+        Limits { fuel_per_move: self.fuel_per_move, memory_bytes: (self.memory_mb as usize) << 20, ..Limits::default() }
+    }
+}
