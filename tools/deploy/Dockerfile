@@ -21,7 +21,8 @@ USER 10001:10001
 WORKDIR /var/lib/vivarium
 VOLUME /var/lib/vivarium
 ENV VIVARIUM_DATA=/var/lib/vivarium VIVARIUM_HTTP=0.0.0.0:7700
-EXPOSE 7700/tcp 7700-7732/udp
+# HTTPS, QUIC and netcode. The health check may use plain HTTP on the first.
+EXPOSE 7700/tcp 7700-7701/udp
 HEALTHCHECK --interval=10s --start-period=30s CMD curl --fail --silent "http://127.0.0.1:${VIVARIUM_HTTP##*:}/readyz"
 ENTRYPOINT ["tini", "--", "vivarium"]
 CMD ["serve"]

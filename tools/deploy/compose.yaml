@@ -3,11 +3,13 @@ name: vivarium
 
 x-environment: &environment
   VIVARIUM_CONFIG: /etc/vivarium/vivarium.toml
-  VIVARIUM_BUS: nats://vivarium:${NATS_PASSWORD:?set it in .env}@nats:4222
+  VIVARIUM_BUS: nats://vivarium:${NATS_PASSWORD:?set it in .env}@nats:4222?monitor=nats:8222
   VIVARIUM_ADMIN_TOKEN: ${VIVARIUM_ADMIN_TOKEN:?set it in .env}
+  VIVARIUM_METRICS_TOKEN:
 
 x-store: &store
-  VIVARIUM_STORE: postgres://vivarium:${POSTGRES_PASSWORD:?set it in .env}@postgres/vivarium
+  # The network between the containers does not leave this machine.
+  VIVARIUM_STORE: postgres://vivarium:${POSTGRES_PASSWORD:?set it in .env}@postgres/vivarium?sslmode=disable
 
 x-node: &node
   image: vivarium
@@ -29,8 +31,10 @@ services:
   login:
     <<: *node
     build: { context: ../.., dockerfile: tools/deploy/Dockerfile }
-    environment: { <<: [*environment, *store], VIVARIUM_ROLE: login }
-    ports: ["${BIND:-127.0.0.1}:7700:7700"]
+    environment: { <<: [*environment, *store], VIVARIUM_ROLE: login, VIVARIUM_DOMAIN: null }
+    ports: ["${BIND:-127.0.0.1}:${PORT:-7700}:7700"]
+    # compose.toml names this address.
+    networks: { default: { ipv4_address: 172.29.77.200 } }
 
   center:
     <<: *node
@@ -52,19 +56,20 @@ services:
   gate-1:
     <<: *node
     environment: { <<: *environment, VIVARIUM_ROLE: gate, VIVARIUM_HTTP: "0.0.0.0:7710" }
-    ports: ["${BIND:-127.0.0.1}:7710:7710", "${BIND:-127.0.0.1}:7710-7714:7710-7714/udp"]
+    ports: ["${BIND:-127.0.0.1}:7710:7710", "${BIND:-127.0.0.1}:7710-7711:7710-7711/udp"]
 
   gate-2:
     <<: *node
     environment: { <<: *environment, VIVARIUM_ROLE: gate, VIVARIUM_HTTP: "0.0.0.0:7720" }
-    ports: ["${BIND:-127.0.0.1}:7720:7720", "${BIND:-127.0.0.1}:7720-7724:7720-7724/udp"]
+    ports: ["${BIND:-127.0.0.1}:7720:7720", "${BIND:-127.0.0.1}:7720-7721:7720-7721/udp"]
 
   nats:
     image: nats:2.11-alpine
     restart: unless-stopped
     command:
-      [nats-server, --jetstream, --store_dir, /data, --http_port, "8222", --user, vivarium, --pass, "${NATS_PASSWORD}"]
-    volumes: ["nats:/data"]
+      [nats-server, --config, /etc/nats/vivarium.conf, --jetstream, --store_dir, /data, --http_port, "8222",
+       --user, vivarium, --pass, "${NATS_PASSWORD}"]
+    volumes: ["nats:/data", "./nats.conf:/etc/nats/vivarium.conf:ro"]
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
       interval: 2s
@@ -81,6 +86,11 @@ services:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, vivarium]
       interval: 2s
       retries: 30
+
+networks:
+  default:
+    ipam:
+      config: [{ subnet: 172.29.77.0/24, ip_range: 172.29.77.0/25 }]
 
 volumes:
   nats:

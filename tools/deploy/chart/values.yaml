@@ -7,13 +7,19 @@ image:
   # Names of Secrets.
   pullSecrets: []
 
-# A Secret with the keys `bus` and `store`, the URLs of NATS and PostgreSQL, and `admin-token`.
+# A Secret with the keys `bus` and `store`, the URLs of NATS and PostgreSQL, and `admin-token`, of at least 16
+# characters. It may have `metrics-token` too, with which Prometheus reads /metrics.
 secret: vivarium
 
 # A Secret whose keys appear as files in /etc/vivarium/files: certificates and credentials that the URLs name, or bots.
 filesSecret: ""
 
-# Every node's configuration, as TOML. The chart sets `udp_ports` and `clients_per_port` from `gate` below.
+# Login serves HTTPS with a certificate of its own making, unless one of these is set: a name that leads to the Service's
+# port 443, for which it gets one by ACME, or a Secret of the type kubernetes.io/tls.
+domain: ""
+tlsSecret: ""
+
+# Every node's configuration, as TOML. The chart sets `udp_clients` from `gate` below.
 config: ""
 
 log: info
@@ -22,10 +28,12 @@ log: info
 podAnnotations:
   prometheus.io/scrape: "true"
   prometheus.io/port: "7700"
+  prometheus.io/scheme: https
 
 service:
   type: ClusterIP
   port: 80
+  httpsPort: 443
   annotations: {}
 
 # Each role also takes `nodeSelector`, `tolerations` and `affinity`. None has a CPU limit: throttling makes ticks late.
@@ -55,6 +63,5 @@ gate:
   replicas: 2
   resources:
     requests: { cpu: "1", memory: 256Mi }
-  # A gate takes this many of its machine's ports for netcode, and one each for QUIC and WebSocket.
-  udpPorts: 8
-  clientsPerPort: 256
+  # The most netcode clients on one gate.
+  udpClients: 2048

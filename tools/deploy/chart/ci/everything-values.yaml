@@ -1,6 +1,7 @@
-# Takes every branch of the templates that the defaults do not.
+# Takes every branch of the templates that the defaults do not, but for `domain`, which rules out `tlsSecret`.
 image: { repository: registry.example.org/vivarium, tag: "1.0", pullSecrets: [registry] }
 filesSecret: vivarium-files
+tlsSecret: vivarium-tls
 config: |
   trusted_proxies = ["10.0.0.0/8"]
 
@@ -17,6 +18,6 @@ scene:
         nodeSelectorTerms: [{ matchExpressions: [{ key: example.org/fast, operator: Exists }] }]
 bots: { editor: true }
 gate:
-  udpPorts: 32
+  udpClients: 4096
   nodeSelector: { example.org/public: "true" }
   tolerations: [{ key: example.org/public, operator: Exists }]

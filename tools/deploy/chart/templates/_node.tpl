@@ -1,11 +1,13 @@
 {{/* All but the first take a list of the root context and a role. */}}
 
 {{- define "vivarium.config" -}}
-{{- if regexMatch "(?m)^\\s*(udp_ports|clients_per_port|quic|udp|tls)\\s*=|^\\s*\\[tls\\]" .Values.config -}}
-{{- fail "config cannot set udp_ports, clients_per_port, quic, udp or tls: use gate.udpPorts and gate.clientsPerPort, and end TLS in front of the Service" -}}
+{{- if regexMatch "(?m)^\\s*(udp_clients|udp_ports|clients_per_port|quic|udp|domain|tls)\\s*=|^\\s*\\[tls\\]" .Values.config -}}
+{{- fail "config cannot set udp_clients, udp_ports, clients_per_port, quic, udp, domain or tls: use the values gate.udpClients, domain and tlsSecret" -}}
 {{- end -}}
-udp_ports = {{ .Values.gate.udpPorts }}
-clients_per_port = {{ .Values.gate.clientsPerPort }}
+{{- if and .Values.domain .Values.tlsSecret -}}
+{{- fail "set either domain or tlsSecret" -}}
+{{- end -}}
+udp_clients = {{ .Values.gate.udpClients }}
 {{ .Values.config }}
 {{- end }}
 
@@ -25,6 +27,7 @@ labels: {{- include "vivarium.labels" . | nindent 2 }}
 {{- $role := last . -}}
 {{- $values := $root.Values -}}
 {{- $own := get $values $role -}}
+{{- $hasCertificate := and (eq $role "login") (ne $values.tlsSecret "") -}}
 metadata:
   labels: {{- include "vivarium.labels" . | nindent 4 }}
   annotations:
@@ -64,10 +67,15 @@ spec:
       env:
         - { name: VIVARIUM_HTTP, value: "0.0.0.0:7700" }
         - { name: VIVARIUM_DATA, value: /var/lib/vivarium }
-        - { name: VIVARIUM_CONFIG, value: /etc/vivarium/config/vivarium.toml }
+        - { name: VIVARIUM_CONFIG, value: /etc/vivarium/config/{{ ternary "login" "vivarium" $hasCertificate }}.toml }
         - { name: VIVARIUM_LOG, value: {{ quote $values.log }} }
         - name: VIVARIUM_ADMIN_TOKEN
           valueFrom: { secretKeyRef: { name: {{ quote $values.secret }}, key: admin-token } }
+        - name: VIVARIUM_METRICS_TOKEN
+          valueFrom: { secretKeyRef: { name: {{ quote $values.secret }}, key: metrics-token, optional: true } }
+        {{- if and (eq $role "login") $values.domain }}
+        - { name: VIVARIUM_DOMAIN, value: {{ quote $values.domain }} }
+        {{- end }}
         - name: VIVARIUM_BUS
           valueFrom: { secretKeyRef: { name: {{ quote $values.secret }}, key: bus } }
       {{- /* A gate has no store, and Agones gives it its ports and its liveness probe. */}}
@@ -76,6 +84,7 @@ spec:
           valueFrom: { secretKeyRef: { name: {{ quote $values.secret }}, key: store } }
       ports:
         - { name: http, containerPort: 7700 }
+      # Nodes find each other through NATS, ready or not, and none is restarted for what another lacks.
       startupProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 2, failureThreshold: 60 }
       livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5 }
       readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 5, timeoutSeconds: 3 }
@@ -108,10 +117,16 @@ spec:
         {{- if $values.filesSecret }}
         - { name: files, mountPath: /etc/vivarium/files, readOnly: true }
         {{- end }}
+        {{- if $hasCertificate }}
+        - { name: tls, mountPath: /etc/vivarium/tls, readOnly: true }
+        {{- end }}
   volumes:
     - { name: data, emptyDir: {} }
     - { name: tmp, emptyDir: {} }
     - { name: config, configMap: { name: {{ $root.Release.Name }}-config } }
+    {{- if $hasCertificate }}
+    - { name: tls, secret: { secretName: {{ quote $values.tlsSecret }} } }
+    {{- end }}
     {{- with $values.filesSecret }}
     - { name: files, secret: { secretName: {{ quote . }} } }
     {{- end }}

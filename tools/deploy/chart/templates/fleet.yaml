@@ -18,9 +18,7 @@ spec:
       ports:
         - { name: http, portPolicy: Dynamic, protocol: TCP, containerPort: 7700 }
         - { name: quic, portPolicy: Dynamic, protocol: UDP, containerPort: 7700 }
-        {{- range until (int .Values.gate.udpPorts) }}
-        - { name: udp-{{ . }}, portPolicy: Dynamic, protocol: UDP, containerPort: {{ add 7701 . }} }
-        {{- end }}
+        - { name: udp, portPolicy: Dynamic, protocol: UDP, containerPort: 7701 }
       health: { initialDelaySeconds: 30, periodSeconds: 5, failureThreshold: 3 }
       # By default Agones blocks a machine's drain for as long as a game server runs on it.
       eviction: { safe: Always }

@@ -11,5 +11,7 @@ spec:
   externalTrafficPolicy: Local
   {{- end }}
   selector: {{- include "vivarium.labels" (list $ "login") | nindent 4 }}
+  # A pod's one port takes both. It redirects plain requests, unless they come from `trusted_proxies`.
   ports:
+    - { name: https, port: {{ .Values.service.httpsPort }}, targetPort: http }
     - { name: http, port: {{ .Values.service.port }}, targetPort: http }
