@@ -122,6 +122,79 @@ async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none(
     assert_eq!(vault.file("duel", "0.replay", true).await.unwrap(), None);
 }
 
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_full_store_keeps_nothing_of_a_refused_object_and_still_deletes() {
+    let server = services::Nats::start_small(2 << 20).unwrap();
+    let broker = connect(&server).await;
+    let objects = broker.objects("test", Duration::ZERO).await.unwrap();
+    objects.put("old", &[1; 1 << 20]).await.unwrap();
+    let before = objects.bytes().await.unwrap();
+    assert!(objects.put("refused", &vec![2; 3 << 20]).await.is_err());
+    assert_eq!(objects.bytes().await.unwrap(), before);
+
+    let log = broker.log().await.unwrap();
+    let mut last = 0;
+    for size in [100_000, 1000, 1] {
+        while let Ok(Some(sequence)) = log.append("vivarium.log.a.a", last, vec![0; size].into()).await {
+            last = sequence;
+        }
+    }
+    objects.delete("old").await.unwrap();
+    assert_eq!(objects.bytes().await.unwrap(), 0);
+    objects.put("new", &[3; 1 << 19]).await.unwrap();
+    assert_eq!(objects.list().await.unwrap(), [("new".into(), 1 << 19)]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn objects_are_never_read_by_a_direct_get_which_a_lagging_follower_could_answer() {
+    let server = services::Nats::start().unwrap();
+    let nats = Nats::connect(&server.url(), &Default::default()).await.unwrap();
+    let mut requests = nats.client.subscribe("$JS.API.>").await.unwrap();
+    // The last release made its buckets with the library, which allows direct gets, and wrote them with it.
+    let config = async_nats::jetstream::object_store::Config { bucket: "test".into(), ..Default::default() };
+    let library = async_nats::jetstream::new(nats.client.clone()).create_object_store(config).await.unwrap();
+    library.put("released", &mut &[7; 300_000][..]).await.unwrap();
+    nats.client.publish("$JS.API.BEGIN", Bytes::new()).await.unwrap();
+    while requests.next().await.unwrap().subject.as_str() != "$JS.API.BEGIN" {}
+
+    let objects = nats.objects("test", Duration::ZERO).await.unwrap();
+    assert_eq!(objects.get("released").await.unwrap().unwrap(), [7; 300_000]);
+    for bytes in [&[][..], &[8; 600_000], b"job"] {
+        objects.put("ours", bytes).await.unwrap();
+        assert_eq!(objects.size("ours").await.unwrap(), Some(bytes.len()));
+        assert_eq!(objects.get("ours").await.unwrap().unwrap(), bytes);
+    }
+    objects.delete("released").await.unwrap();
+    assert!(objects.bytes().await.unwrap() < 1000);
+    nats.client.publish("$JS.API.END", Bytes::new()).await.unwrap();
+    while let Some(request) = requests.next().await.filter(|request| request.subject.as_str() != "$JS.API.END") {
+        assert!(!request.subject.contains("DIRECT"), "{}", request.subject);
+    }
+
+    let mut bytes = Vec::new();
+    tokio::io::copy(&mut library.get("ours").await.unwrap(), &mut bytes).await.unwrap();
+    assert_eq!(bytes, b"job");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_silent_server_is_left_for_another_within_a_lease() {
+    let servers = [services::Nats::start().unwrap(), services::Nats::start().unwrap()];
+    let url = format!("{},{}", servers[0].url(), servers[1].url().trim_start_matches("nats://"));
+    let nats = Nats::connect(&url, &Default::default()).await.unwrap();
+    let port = nats.client.server_info().port;
+    nats.client.flush().await.unwrap();
+    servers.iter().find(|server| server.url().ends_with(&format!(":{port}"))).unwrap().signal(0, "STOP").unwrap();
+    let moved = async {
+        while nats.client.server_info().port == port {
+            tokio::time::sleep(RETRY / 10).await;
+        }
+    };
+    tokio::time::timeout(5 * registry::BEAT, moved).await.expect("its lease would have lapsed");
+}
+
 /// Runs `check` while `churn` is done again and again, with a new number each time.
 async fn beside(churn: impl AsyncFn(u64), check: impl Future<Output = ()>) {
     let churning = async {

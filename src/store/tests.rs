@@ -243,3 +243,63 @@ async fn a_server_that_freezes_in_a_transaction_holds_up_the_others_and_then_los
     assert!(held.commit().await.is_err());
     assert_eq!(frozen.check_newcomer(&name("ada"), Some("abc")).await.unwrap_err().ground, Forbidden);
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_connection_that_falls_silent_is_given_up_whatever_it_was_doing() {
+    let server = Postgres::start().unwrap();
+    let (relay, url) = server.relayed().unwrap();
+    let store = Store::connect(&url).await.unwrap();
+    let recovers =
+        async || while store.setting_or("key", "value").await.is_err() || store.is_frozen().await.is_err() {};
+    let within_a_bound = std::time::Duration::from_secs(30);
+
+    let rolled_back = store.write().await.unwrap();
+    let mut readers = Vec::new();
+    for _ in 0..4 {
+        readers.push(store.read().await.unwrap());
+    }
+    relay.silence_open_connections();
+    drop((rolled_back, readers));
+    tokio::time::timeout(within_a_bound, recovers()).await.expect("the pools are wedged");
+
+    let committed = store.write().await.unwrap();
+    relay.silence_open_connections();
+    assert!(tokio::time::timeout(within_a_bound, committed.commit()).await.expect("the commit hangs").is_err());
+    tokio::time::timeout(within_a_bound, recovers()).await.expect("the writer is wedged");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_writer_sees_the_one_before_it_whatever_the_databases_default_isolation() {
+    let server = Postgres::start().unwrap();
+    let url = format!("{}?options[default_transaction_isolation]=serializable", server.url());
+    let first = Store::connect(&url).await.unwrap();
+    let second = Store::connect(&url).await.unwrap();
+    let mut held = first.write().await.unwrap();
+    sql!("INSERT INTO settings VALUES ('key', 'first')").run(&mut held).await.unwrap();
+    let commit_once_awaited = async {
+        let waiting = || sql!("SELECT COUNT(*) FROM pg_locks WHERE NOT granted");
+        while waiting().count(&mut held).await.unwrap() == 0 {}
+        held.commit().await.unwrap();
+    };
+    assert_eq!(tokio::join!(second.setting_or("key", "second"), commit_once_awaited).0.unwrap(), "first");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_database_on_another_host_must_prove_its_name_unless_the_url_says_otherwise() {
+    // With `hostaddr`, the name is checked but never looked up.
+    let elsewhere = |url: String| url.replace("127.0.0.1", "db.example.org");
+    let refusal = async |url: &str| format!("{:#}", Store::connect(url).await.err().expect("it was not refused"));
+    let plain = Postgres::start().unwrap();
+    let url = format!("{}?hostaddr=127.0.0.1", elsewhere(plain.url()));
+    assert!(refusal(&url).await.contains("sslmode=disable"));
+    Store::connect(&format!("{url}&sslmode=disable")).await.unwrap();
+
+    let certificates = vivarium_checks::services::Certificates::new().unwrap();
+    let misnamed = Postgres::start_secured(&certificates, "secret").unwrap();
+    let url = elsewhere(misnamed.url()).replace("sslmode=verify-full", "hostaddr=127.0.0.1");
+    assert!(refusal(&url).await.contains("not valid for name"));
+    Store::connect(&format!("{url}&sslmode=require")).await.unwrap();
+}

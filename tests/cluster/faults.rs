@@ -2,10 +2,11 @@
 
 use super::assert_passes;
 use vivarium_checks::cluster::faults::{Fault, Load, check};
+use vivarium_checks::cluster::outages;
 
 #[track_caller]
 fn assert_survives(fault: Fault) {
-    assert_passes(|program| check(program, fault, &Load { clients: 8, members: 4, outage: 4 }));
+    assert_passes(|program| check(program, fault, &Load { clients: 8, members: 4, outage: 4, three_nats: false }));
 }
 
 #[test]
@@ -54,4 +55,16 @@ fn an_outage_of_postgresql_puts_logins_off_and_loses_nothing() {
 #[ignore = "needs nats-server and PostgreSQL"]
 fn a_drained_host_hands_its_rooms_over_and_exits_cleanly() {
     assert_survives(Fault::DrainHost);
+}
+
+#[test]
+#[ignore = "needs nats-server and PostgreSQL"]
+fn rooms_begin_anew_and_seat_their_players_when_nats_comes_back_empty() {
+    assert_survives(Fault::EmptyBus);
+}
+
+#[test]
+#[ignore = "needs nats-server and PostgreSQL"]
+fn a_node_is_ready_only_while_what_it_needs_is_there() {
+    assert_passes(outages::readiness);
 }

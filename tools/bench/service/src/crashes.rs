@@ -45,8 +45,7 @@ pub struct Plan {
 fn config(plan: &Plan, ladder_plays: bool) -> String {
     // Clients notice a crash after `timeout`, which must leave them time to come back before the next.
     format!(
-        "udp_ports = 4
-        clients.timeout = '1s'
+        "clients.timeout = '1s'
         ladder = {{ plays = {ladder_plays}, rest = '100ms' }}
         replays.snapshot_interval = '2s'
         {}

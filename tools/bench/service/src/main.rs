@@ -1,7 +1,7 @@
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use vivarium_checks::cluster::{bus, faults};
+use vivarium_checks::cluster::{bus, faults, outages};
 use vivarium_checks::{crashes, duels, fuzzing, logins, pages, queue, restart};
 
 const HELP: &str = "\
@@ -38,6 +38,8 @@ enum Check {
     Fuzzing(fuzzing::Plan),
     /// Faults in a cluster under load: play goes on within 5 s, or 500 ms of a drain, and nothing is lost
     Cluster(faults::Plan),
+    /// Each part of a cluster goes away in turn: /readyz says so, on the nodes that need it
+    Readiness,
     /// One soak against a single process and against a cluster: what the bus adds in time, bytes, cores and memory
     Bus(bus::Plan),
 }
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Check::Pages(plan) => pages::run(&program, &plan),
         Check::Fuzzing(plan) => fuzzing::run(&program, &plan),
         Check::Cluster(plan) => faults::run(&program, &plan),
+        Check::Readiness => outages::readiness(&program),
         Check::Bus(plan) => bus::run(&program, &plan),
     };
     match outcome {

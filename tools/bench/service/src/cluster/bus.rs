@@ -47,7 +47,7 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
     let mut findings = Findings::default();
     for &clients in &plan.clients {
         // With one room and no ladder, all that the bus carries is that room's, or heartbeats.
-        let config = format!("udp_ports = {}\n{}", clients / 128 + 2, crowd::room_for(clients));
+        let config = format!("udp_clients = {}\n{}", clients + 256, crowd::room_for(clients));
         let crowd =
             Crowd { room: "balls", clients, transport: "udp", duration: Duration::from_secs(plan.seconds) + MARGIN };
 

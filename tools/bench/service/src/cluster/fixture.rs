@@ -49,6 +49,10 @@ impl Services {
     pub fn start() -> anyhow::Result<Self> {
         Ok(Self { nats: Nats::start()?, postgres: Postgres::start()? })
     }
+
+    pub fn with_three_nats_servers() -> anyhow::Result<Self> {
+        Ok(Self { nats: Nats::start_three()?, postgres: Postgres::start()? })
+    }
 }
 
 pub struct Cluster {
@@ -111,13 +115,16 @@ impl Cluster {
         rooms.iter().filter(|room| !room.on_demand).try_for_each(|room| self.host_of(&room.name).map(drop))
     }
 
-    fn start_roles(&mut self, roles: &[Role]) -> anyhow::Result<()> {
+    /// Starts the nodes of these roles, in place of any that there were.
+    pub fn start_roles(&mut self, roles: &[Role]) -> anyhow::Result<()> {
         let (bus, store) = (self.services.nats.url(), self.services.postgres.url());
         for &role in roles {
-            let nodes = (0..role.count()).map(|at| self.spawn(&format!("{}-{at}", role.name()), role, &bus, &store));
+            let mark = if self.nodes.contains_key(&role) { "-again" } else { "" };
+            let name = |at| format!("{}-{at}{mark}", role.name());
+            let nodes = (0..role.count()).map(|at| self.spawn(&name(at), role, &bus, &store));
             self.nodes.insert(role, nodes.collect::<Result<_, _>>()?);
         }
-        self.nodes.values_mut().flatten().try_for_each(Node::await_listening)?;
+        self.nodes.values_mut().flatten().filter(|node| !node.is_gone).try_for_each(Node::await_listening)?;
         self.url = self.login().url.clone();
         roles.iter().try_for_each(|role| {
             let series = format!("vivarium_nodes{{role=\"{}\"}}", role.name());

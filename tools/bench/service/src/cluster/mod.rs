@@ -9,6 +9,7 @@ pub mod faults;
 mod fixture;
 pub mod migration;
 mod node;
+pub mod outages;
 pub mod payloads;
 pub mod people;
 mod probe;
@@ -18,8 +19,7 @@ pub mod trust;
 
 /// For checks of behaviour. The rooms cost little, a duel goes as fast as its players, and nothing is in a hurry for a
 /// client that is left unattended.
-const SMALL_ROOMS: &str = "udp_ports = 2
-clients = { timeout = '2m', grace = '1h' }
+const SMALL_ROOMS: &str = "clients = { timeout = '2m', grace = '1h' }
 rooms.hall = { game = 'balls', rules = { preset = 'classic', tick_rate = 30 } }
 rooms.yard = { game = 'balls', rules = { preset = 'classic', tick_rate = 30 } }
 rooms.porch = { game = 'balls', rules = { preset = 'classic', tick_rate = 30 } }

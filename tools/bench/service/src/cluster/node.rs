@@ -2,8 +2,10 @@
 
 use crate::process::{Usage, signal, spawn_into};
 use crate::server::SECRET;
-use crate::wait::wait_for;
-use anyhow::{Context, ensure};
+use crate::wait::{PATIENCE, wait_for};
+use anyhow::{Context, bail, ensure};
+use std::io::Write;
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use vivarium_client::internal::Api;
@@ -92,6 +94,19 @@ impl Node {
     /// As the admin.
     pub fn api(&self) -> anyhow::Result<Api> {
         Ok(Api::new(&self.url, Some(SECRET.into()))?)
+    }
+
+    /// What `/readyz` says is wrong, if anything.
+    pub fn fault(&self) -> anyhow::Result<Option<String>> {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://"))?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.write_all(b"GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
+        let answer = std::io::read_to_string(stream)?;
+        match answer.split(' ').nth(1) {
+            Some("200") => Ok(None),
+            Some("503") => Ok(answer.lines().last().map(Into::into)),
+            _ => bail!("{} answers /readyz with {answer:?}", self.name),
+        }
     }
 
     /// A name with no labels stands for the sum of its series. One that the node does not have is 0.

@@ -16,8 +16,7 @@ const LARGE_COMPONENT: &[u8] = include_bytes!("../../../../../systems/bots/built
 const _: () = assert!(LARGE_COMPONENT.len() as u64 > 2 * MAX_PAYLOAD);
 const ROOM: &str = "soup";
 /// A soup cannot be compressed much. It is all in view, and changes at each tick.
-const CONFIG: &str = "udp_ports = 2
-ladder.plays = false
+const CONFIG: &str = "ladder.plays = false
 clients = { timeout = '2m', down_bytes_per_second = 1000000 }
 replays.snapshot_interval = '2s'
 [rooms.soup]

@@ -41,6 +41,11 @@ impl Daemon {
         self.running.as_ref().map(|running| running.server.id())
     }
 
+    /// `name` is such as `STOP`.
+    pub fn signal(&self, name: &str) -> anyhow::Result<()> {
+        signal(&self.running.as_ref().context("the server is not running")?.server, name)
+    }
+
     /// Returns once it `answers`.
     pub fn start(&mut self, mut command: Command, mut answers: impl FnMut() -> bool) -> anyhow::Result<()> {
         self.stop()?;

@@ -5,10 +5,12 @@ mod certificates;
 mod daemon;
 mod nats;
 mod postgres;
+mod relay;
 
 pub use certificates::Certificates;
 pub use nats::Nats;
 pub use postgres::Postgres;
+pub use relay::Relay;
 
 /// Whom both servers know.
 const USER: &str = "vivarium";

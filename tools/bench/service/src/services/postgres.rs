@@ -1,7 +1,7 @@
 //! PostgreSQL, with a data folder made for the occasion.
 
 use super::daemon::{Daemon, find_program};
-use super::{Certificates, USER, percent_encoded};
+use super::{Certificates, Relay, USER, percent_encoded};
 use crate::process::complete;
 use anyhow::Context;
 use std::fs;
@@ -86,6 +86,13 @@ impl Postgres {
     /// Of the database `postgres`, which is empty at first.
     pub fn url(&self) -> String {
         self.url_of("postgres")
+    }
+
+    /// A relay to it, and the URL of the database `postgres` through that.
+    pub fn relayed(&self) -> anyhow::Result<(Relay, String)> {
+        let relay = Relay::to(self.daemon.port)?;
+        let url = self.url().replace(&format!(":{}/", self.daemon.port), &format!(":{}/", relay.port));
+        Ok((relay, url))
     }
 
     /// Makes an empty database, and returns its URL.

@@ -8,7 +8,8 @@ mod strikes;
 
 use super::clients::{Account, apart, outline};
 use super::doorbell::VISITOR;
-use super::fixture::{self, Cluster, Role};
+use super::fixture::{self, Cluster, Role, Services};
+use super::outages;
 use super::probe::Probe;
 use super::soak::{Crowd, Soak};
 use crate::users::{self, Ledger, Notes};
@@ -29,6 +30,8 @@ const AFTERMATH: Duration = Duration::from_secs(9);
 /// Longer than a lease.
 const BUS_OUTAGE: Duration = Duration::from_secs(4);
 const RECOVERY_GOAL: Duration = Duration::from_secs(5);
+/// NATS takes from 4 to 9 s to elect a stream's next leader, and a tie takes a second round.
+const NATS_RECOVERY_GOAL: Duration = Duration::from_secs(20);
 /// A pause that players take for a slow network.
 const UNNOTICED: Duration = Duration::from_millis(500);
 
@@ -50,6 +53,18 @@ pub enum Fault {
     StopStore,
     /// SIGTERM to the scene host of the room
     DrainHost,
+    /// SIGKILL to each of three NATS servers in turn, which starts again once work goes on without it
+    KillEachNats,
+    /// The same with SIGSTOP, so that no connection is closed
+    FreezeEachNats,
+    /// SIGKILL to NATS, which starts again with an empty store; this one has no load
+    EmptyBus,
+}
+
+impl Fault {
+    fn needs_three_nats(self) -> bool {
+        matches!(self, Self::KillEachNats | Self::FreezeEachNats)
+    }
 }
 
 #[derive(clap::Args)]
@@ -63,11 +78,14 @@ pub struct Load {
     /// For how many seconds PostgreSQL is stopped
     #[arg(long, default_value_t = 30, value_name = "SECONDS")]
     pub outage: u64,
+    /// Run on three NATS servers, which must be of version 2.10 or later
+    #[arg(long)]
+    pub three_nats: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Plan {
-    /// By default, all of them
+    /// By default, all that suit the number of NATS servers
     faults: Vec<Fault>,
     #[command(flatten)]
     load: Load,
@@ -76,7 +94,8 @@ pub struct Plan {
 /// Each fault in turn, with the goals for time enforced.
 pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
     let mut findings = Findings::default();
-    for &fault in if plan.faults.is_empty() { Fault::value_variants() } else { &plan.faults } {
+    let suited = Fault::value_variants().iter().filter(|fault| plan.load.three_nats || !fault.needs_three_nats());
+    for fault in if plan.faults.is_empty() { suited.copied().collect() } else { plan.faults.clone() } {
         let name = fault.to_possible_value().unwrap_or_default();
         eprintln!("{}", name.get_name());
         findings.absorb(name.get_name(), check(program, fault, &plan.load)?.with_time_goals());
@@ -88,12 +107,12 @@ pub fn run(program: &Path, plan: &Plan) -> anyhow::Result<Findings> {
 /// gets one that is shorter than the goal, and longer than the dead gate's lease.
 fn config(fault: Fault, load: &Load) -> String {
     format!(
-        "udp_ports = {}
+        "udp_clients = {}
         {}
         ladder = {{ plays = true, rest = '100ms' }}
         {}
         {}",
-        load.clients / 128 + 2,
+        load.clients + 256,
         if fault == Fault::KillGate { "clients.timeout = '3s'" } else { "" },
         users::DUEL_ROOM,
         crowd::room_for(load.clients + 2 * TRANSPORTS.len())
@@ -102,7 +121,12 @@ fn config(fault: Fault, load: &Load) -> String {
 
 /// Times are measured, and are no reason for a miss.
 pub fn check(program: &Path, fault: Fault, load: &Load) -> anyhow::Result<Findings> {
-    fixture::check(program, &config(fault, load), |cluster, findings| {
+    let has_three = load.three_nats || fault.needs_three_nats();
+    let services = if has_three { Services::with_three_nats_servers()? } else { Services::start()? };
+    if fault == Fault::EmptyBus {
+        return outages::emptied_bus(program, services);
+    }
+    fixture::check_on(services, program, &config(fault, load), |cluster, findings| {
         let (url, ledger) = (&cluster.url.clone(), &Arc::new(Ledger::with_outages()));
         Account::sign_up(url, VISITOR)?;
         let probes = place_probes(cluster, ledger)?;
@@ -145,6 +169,7 @@ impl Trial<'_> {
         wait_until("each kind of work is under way", || Ok(self.ledger.has_each_kind()))?;
         let outage = match fault {
             Fault::RestartBus => BUS_OUTAGE,
+            Fault::KillEachNats | Fault::FreezeEachNats => 3 * NATS_RECOVERY_GOAL,
             Fault::StopStore => Duration::from_secs(load.outage),
             _ => Duration::ZERO,
         };
@@ -191,6 +216,7 @@ impl Trial<'_> {
             let goal = match fault {
                 Fault::RestartBus | Fault::StopStore => None,
                 Fault::KillHost | Fault::FreezeHost => Some(RECOVERY_GOAL),
+                Fault::KillEachNats | Fault::FreezeEachNats => Some(NATS_RECOVERY_GOAL),
                 _ if gate.is_gone => Some(RECOVERY_GOAL),
                 _ => Some(UNNOTICED),
             };

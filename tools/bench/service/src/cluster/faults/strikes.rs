@@ -6,7 +6,7 @@ use crate::cluster::fixture::{Role, Services};
 use crate::cluster::node::Node;
 use crate::cluster::soak::players;
 use crate::wait::{wait_for, wait_until};
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use std::time::{Duration, Instant};
 
 const ROOM: &str = "balls";
@@ -24,6 +24,9 @@ impl Trial<'_> {
             Fault::RestartBus => self.interrupt(outage, |it| it.nats.stop(), |it| it.nats.restart()),
             Fault::StopStore => self.interrupt(outage, |it| it.postgres.stop(), |it| it.postgres.restart()),
             Fault::DrainHost => self.unseat_host(Node::stop).map(|_| 0),
+            Fault::KillEachNats => self.strike_each_nats("KILL").map(|()| 0),
+            Fault::FreezeEachNats => self.strike_each_nats("STOP").map(|()| 0),
+            Fault::EmptyBus => bail!("what was acknowledged cannot outlast an empty bus"),
         }
     }
 
@@ -94,6 +97,23 @@ impl Trial<'_> {
         let before = survivor.metric(JOBS)?;
         wait_until("the other worker takes jobs", || Ok(survivor.metric(JOBS)? > before + 1))?;
         self.findings.time("the other worker had two more jobs after", began.elapsed(), None);
+        Ok(())
+    }
+
+    /// Everything must go on with two servers of the three.
+    fn strike_each_nats(&mut self, signal: &str) -> anyhow::Result<()> {
+        for at in 0..self.cluster.services.nats.count() {
+            self.cluster.services.nats.signal(at, signal)?;
+            let began = Instant::now();
+            self.await_play()?;
+            self.findings.time(&format!("without nats-{at}, play went on after"), began.elapsed(), None);
+            Doorbell::ring(&self.cluster.url).await_admission(self.findings)?;
+            self.await_work()?;
+            self.findings.time(&format!("without nats-{at}, all work had gone on after"), began.elapsed(), None);
+            self.cluster.services.nats.restart_one(at)?;
+            self.cluster.services.nats.await_health()?;
+        }
+        self.findings.figure("rooms taken over", self.cluster.sum("vivarium_rooms_taken_over_total")?);
         Ok(())
     }
 
