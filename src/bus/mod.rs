@@ -1,6 +1,7 @@
 //! Carries bytes between gates and rooms: through channels in one process, or through NATS. Either drops what a slow
 //! receiver has no room for, and keeps the order of what one sender sends.
 
+mod durability;
 mod local;
 pub mod message;
 mod nats;

@@ -4,13 +4,14 @@
 use super::parts::{self, Joiner};
 use super::{Address, Bus, Carrier, Subscription, Topic};
 use crate::metrics::BusMetrics;
+use crate::{lock, random};
 use anyhow::{Context, bail, ensure};
 use async_nats::connection::State;
-use async_nats::{Client, ConnectOptions, Event, ServerAddr, Subject};
+use async_nats::{Client, ConnectOptions, Event, ReconnectToServer, ServerAddr, Subject};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use percent_encoding::percent_decode_str;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
 use tokio_util::sync::CancellationToken;
@@ -24,13 +25,16 @@ const MAX_PART_BYTES: usize = 256 << 10;
 const MAX_WAITING_BYTES: usize = 256 << 20;
 /// Well under a lease, so that nodes are back together after NATS restarts.
 const RECONNECT: Duration = Duration::from_millis(200);
-const PING: Duration = Duration::from_secs(2);
+/// A server is given up after three of these with no word from it, which leaves half a lease for reaching another.
+const PING: Duration = Duration::from_millis(400);
 
 #[derive(Clone)]
 pub struct Nats {
     pub client: Client,
     /// How many copies JetStream keeps of what this program creates.
     pub replicas: usize,
+    /// The addresses at which the servers tell their settings, as far as the URL names them.
+    pub(super) monitors: Arc<[String]>,
     /// Changes at each new connection.
     pub connections: watch::Receiver<()>,
     pub metrics: BusMetrics,
@@ -51,13 +55,21 @@ fn read_url(text: &str) -> Option<(Url, Vec<ServerAddr>)> {
     (matches!(url.scheme(), "nats" | "tls") && !hosts.is_empty()).then_some((url, servers))
 }
 
-async fn options_of(url: &Url) -> anyhow::Result<(ConnectOptions, usize)> {
+/// What a URL says beyond its servers.
+struct Settings {
+    options: ConnectOptions,
+    replicas: usize,
+    monitors: Vec<String>,
+}
+
+async fn settings_of(url: &Url) -> anyhow::Result<Settings> {
     let mut options = match (decoded(url.username()), url.password()) {
         (user, Some(password)) => ConnectOptions::with_user_and_password(user, decoded(password)),
         (token, None) if !token.is_empty() => ConnectOptions::with_token(token),
         _ => ConnectOptions::new(),
     };
     let (mut replicas, mut certificate, mut key) = (1, None, None);
+    let mut monitors = Vec::new();
     for (name, value) in url.query_pairs().into_owned() {
         match &*name {
             "ca" => options = options.add_root_certificates(value.into()).require_tls(true),
@@ -67,14 +79,28 @@ async fn options_of(url: &Url) -> anyhow::Result<(ConnectOptions, usize)> {
             "replicas" => {
                 replicas = value.parse().ok().filter(|it| (1..=5).contains(it)).context("replicas is from 1 to 5")?;
             }
-            _ => bail!("--bus has no option {name:?}; it has ca, cert, key, creds and replicas"),
+            "monitor" => monitors.extend(value.split(',').map(|address| address.trim().to_owned())),
+            _ => bail!("--bus has no option {name:?}; it has ca, cert, key, creds, monitor and replicas"),
         }
     }
     ensure!(certificate.is_some() == key.is_some(), "--bus takes cert and key together");
     if let Some((certificate, key)) = certificate.zip(key) {
         options = options.add_client_certificate(certificate.into(), key.into()).require_tls(true);
     }
-    Ok((options, replicas))
+    Ok(Settings { options, replicas, monitors })
+}
+
+/// Has the client try the servers in turn, from a random one. By itself it may first try the one that has just fallen
+/// silent, and wait there for longer than a lease.
+fn taking_turns(options: ConnectOptions) -> ConnectOptions {
+    let last_tried = Mutex::new(None);
+    options.reconnect_to_server_callback(move |servers, _| {
+        let mut last_tried = lock(&last_tried);
+        let last_place = servers.iter().position(|server| Some(&server.addr) == last_tried.as_ref());
+        let next = last_place.map_or_else(|| random::number() as usize, |place| place + 1);
+        *last_tried = next.checked_rem(servers.len()).map(|place| servers[place].addr.clone());
+        std::future::ready(last_tried.clone().map(|addr| ReconnectToServer { addr, delay: None }))
+    })
 }
 
 impl Nats {
@@ -82,9 +108,11 @@ impl Nats {
     /// a password.
     pub async fn connect(url: &str, metrics: &BusMetrics) -> anyhow::Result<Self> {
         let (url, servers) = read_url(url).context("--bus takes a URL like nats://user:password@host:4222")?;
-        let ((options, replicas), (bell, connections)) = (options_of(&url).await?, watch::channel(()));
+        let Settings { options, replicas, monitors } = settings_of(&url).await?;
+        let (bell, connections) = watch::channel(());
         let counts = metrics.clone();
-        let options = options.name("vivarium").ping_interval(PING).reconnect_delay_callback(|_| RECONNECT);
+        let delay = |attempt| if attempt <= 1 { RECONNECT / 4 } else { RECONNECT };
+        let options = taking_turns(options).name("vivarium").ping_interval(PING).reconnect_delay_callback(delay);
         let options = options.event_callback(move |event| {
             match event {
                 Event::Connected => _ = (counts.connected.set(1), bell.send(())),
@@ -96,9 +124,15 @@ impl Nats {
             async {}
         });
         let place = format!("{}:{}", servers[0].host(), servers[0].port());
-        let client = options.connect(servers).await.with_context(|| format!("cannot use NATS on {place}"))?;
+        let mut connected = options.clone().connect(servers.clone()).await;
+        for _ in 1..servers.len() {
+            if connected.is_err() {
+                connected = options.clone().connect(servers.clone()).await;
+            }
+        }
+        let client = connected.with_context(|| format!("cannot use NATS on {place}"))?;
         ensure!(client.max_payload() >= 8 * HEADER_BYTES, "NATS's max_payload must be at least 4 KB");
-        Ok(Self { client, replicas, connections, metrics: metrics.clone() })
+        Ok(Self { client, replicas, monitors: monitors.into(), connections, metrics: metrics.clone() })
     }
 
     pub fn is_connected(&self) -> bool {

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,12 +12,15 @@ use std::time::Duration;
 #[async_trait]
 pub trait Broker: Send + Sync {
     fn is_connected(&self) -> bool;
+    /// The address from which the broker sees this node connect.
+    fn own_address(&self) -> Option<IpAddr>;
     /// Ends at the next new connection.
     fn reconnected(&self) -> BoxFuture<'static, ()>;
     /// It waits for ever, so the caller bounds it.
     async fn ask(&self, subject: String, call: Bytes) -> Result<Bytes, Unanswered>;
     async fn listen(&self, subject: String) -> BoxStream<'static, (Bytes, Reply)>;
 
+    /// This and the next three make what is missing. What they gave before it was lost then works again.
     async fn bucket(&self, name: &str) -> anyhow::Result<Arc<dyn Bucket>>;
     async fn log(&self) -> anyhow::Result<Arc<dyn Log>>;
     /// With a `max_age` of zero, objects stay.
@@ -41,6 +45,9 @@ pub struct Change {
     pub value: Option<Bytes>,
 }
 
+/// A bucket is given a random value under this key when it is made, so one that was lost and made again has another.
+pub const IDENTITY_KEY: &str = "_identity";
+
 /// Keys and values. Each change has a later revision than all before it, which a write returns.
 #[async_trait]
 pub trait Bucket: Send + Sync {
@@ -51,6 +58,8 @@ pub trait Bucket: Send + Sync {
     async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()>;
     /// Removes the mark that a deletion left.
     async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()>;
+    /// That of the last change that it still has.
+    async fn revision(&self) -> anyhow::Result<u64>;
     /// The last revision so far; and each key's last change, oldest first, followed by those to come. There is always one.
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)>;
 }

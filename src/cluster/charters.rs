@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub const BUCKET: &str = "vivarium-rooms";
 /// In choosing a host, a room counts as this many players.
 const ROOM_WEIGHT: u64 = 5;
 /// A copy that has been told nothing for this long is read afresh.
@@ -19,12 +20,15 @@ pub struct Charter {
     pub marker: Marker,
     pub seed: u64,
     pub host: Option<u64>,
+    /// A room's term is this plus its charter's revision. It keeps terms rising after NATS has lost revisions.
+    #[serde(default)]
+    pub term_base: u64,
 }
 
 pub type Charters = Table<Charter>;
 
 pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Charters>> {
-    Table::open(broker, "vivarium-rooms", SILENCE).await
+    Table::open(broker, BUCKET, SILENCE).await
 }
 
 /// The hosts that take rooms: the id, the families and the load of each.

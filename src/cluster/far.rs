@@ -9,11 +9,12 @@ use crate::{lock, random};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
-use vivarium_sync::login::Ticket;
+use vivarium_sync::login::{SOCKET_PATH, Ticket};
 
 pub const CENTER: &str = "center";
 const TICKET: &str = "ticket";
@@ -108,12 +109,20 @@ impl Gates {
     }
 }
 
+/// A gate that listens on every address, and was told no public one, is reached where NATS sees it.
+fn socket_for_relay(broker: &dyn Broker, entrance: &Entrance) -> Answer<String> {
+    entrance.socket().or_else(|refused| {
+        let ((scheme, port), address) = lock(&entrance.outside).http.zip(broker.own_address()).ok_or(refused)?;
+        Ok(format!("{scheme}://{}{SOCKET_PATH}", SocketAddr::new(address, port)))
+    })
+}
+
 pub async fn serve_tickets(broker: Arc<dyn Broker>, node: u64, entrance: Arc<Entrance>) {
     let answer = |wish| std::future::ready(entrance.ticket(wish).map(|ticket| json!(ticket)));
-    let socket = |()| std::future::ready(entrance.socket().map(Value::from));
+    let socket = |()| std::future::ready(socket_for_relay(&*broker, &entrance).map(Value::from));
     tokio::join!(
         calls::serve(broker.clone(), calls::subject(node, TICKET), answer),
-        calls::serve(broker, calls::subject(node, SOCKET), socket),
+        calls::serve(broker.clone(), calls::subject(node, SOCKET), socket),
     );
 }
 

@@ -1,9 +1,10 @@
 //! A scene host of a cluster: it runs the rooms whose charters name it, each with a keeper.
 
-use super::charters::{self, Charters};
+use super::charters::{self, Charter, Charters};
 use super::keeper::Keeper;
 use super::news::News;
 use super::registry::BEAT;
+use super::table::Row;
 use super::{Broker, Registry, Vault};
 use crate::bus::Bus;
 use crate::center::Center;
@@ -110,6 +111,7 @@ impl Host {
             moves: Semaphore::new(MOVES_AT_ONCE),
         });
         tokio::spawn(house.news.clone().keep_sending(registry.clone()));
+        tokio::spawn(report_stalls(vault.clone(), registry.clone()));
         let keepers = tokio::spawn(keep_rooms(house.clone()));
         Ok(Self { house, broker: broker.clone(), keepers, threads })
     }
@@ -140,18 +142,32 @@ impl Host {
     }
 }
 
+async fn report_stalls(vault: Vault, registry: Arc<Registry>) {
+    loop {
+        sleep(BEAT).await;
+        registry.change(|me| me.is_stalled = vault.logs.is_failing());
+    }
+}
+
+/// A charter's revision and its room's door. Once NATS has lost its data, a revision alone can come twice.
+type Edition = (u64, u64);
+
+fn edition(row: &Row<Charter>) -> Edition {
+    (row.revision, row.value.door)
+}
+
 /// Ends once the host has drained.
 async fn keep_rooms(house: Arc<House>) {
     let (mut keepers, mut kept) = (JoinSet::new(), BTreeMap::new());
-    // The revision of each charter whose keeper has ended, until the copy shows what became of it.
-    let mut done = HashMap::<String, u64>::new();
+    // The edition of each charter whose keeper has ended, until the copy shows what became of it.
+    let mut done = HashMap::<String, Edition>::new();
     while !(house.draining.is_cancelled() && keepers.is_empty()) {
         let changed = house.charters.changed();
         house.charters.read(|copy| {
             let mine = |name: &str| copy.rows.get(name).filter(|row| row.value.host == Some(house.registry.id));
-            done.retain(|name, term| mine(name).is_some_and(|row| row.revision == *term));
-            kept.iter().for_each(|(name, (term, recalled)): (&String, &(u64, CancellationToken))| {
-                if mine(name).is_none_or(|row| row.revision != *term) {
+            done.retain(|name, ended| mine(name).map(edition) == Some(*ended));
+            kept.iter().for_each(|(name, (held, recalled)): (&String, &(Edition, CancellationToken))| {
+                if mine(name).map(edition) != Some(*held) {
                     recalled.cancel();
                 }
             });
@@ -159,9 +175,9 @@ async fn keep_rooms(house: Arc<House>) {
             for (name, row) in rows.filter(|_| !house.draining.is_cancelled()) {
                 if !kept.contains_key(name) && !done.contains_key(name) {
                     let (charter, recalled) = (row.value.clone(), CancellationToken::new());
-                    kept.insert(name.clone(), (row.revision, recalled.clone()));
+                    kept.insert(name.clone(), (edition(row), recalled.clone()));
                     let (keeper, name) =
-                        (Keeper { house: house.clone(), charter, term: row.revision, recalled }, name.clone());
+                        (Keeper { house: house.clone(), charter, revision: row.revision, recalled }, name.clone());
                     keepers.spawn(async move { (keeper.run().await, name) });
                 }
             }
@@ -171,7 +187,7 @@ async fn keep_rooms(house: Arc<House>) {
             () = house.draining.cancelled(), if keepers.is_empty() => {}
             Some(ended) = keepers.join_next() => {
                 let Ok((is_done, name)) = ended else { return tracing::error!("a room's keeper has died") };
-                done.extend(kept.remove_entry(&name).filter(|_| is_done).map(|(name, (term, _))| (name, term)));
+                done.extend(kept.remove_entry(&name).filter(|_| is_done).map(|(name, (held, _))| (name, held)));
             }
             () = changed => {}
         }

@@ -4,7 +4,7 @@
 use super::charters::{Charter, Hosts};
 use super::host::{House, Lane};
 use super::insist;
-use super::log::{Deposed, Piece, Written};
+use super::log::{Deposed, Outranked, Piece, Written};
 use super::registry::BEAT;
 use super::scribe::Scribe;
 use super::table::Rows;
@@ -30,7 +30,7 @@ pub struct Keeper {
     pub house: Arc<House>,
     pub charter: Charter,
     /// The charter's revision.
-    pub term: u64,
+    pub revision: u64,
     /// Once the charter has changed.
     pub recalled: CancellationToken,
 }
@@ -55,12 +55,20 @@ impl Keeper {
         outcome.is_ok()
     }
 
+    fn term(&self) -> u64 {
+        self.charter.term_base + self.revision
+    }
+
     async fn keep(&self) -> Result<(), Deposed> {
         let (House { vault, charters, .. }, Charter { door, marker, .. }) = (&*self.house, &self.charter);
-        let Ok((tail, has_past)) = vault.logs.claim(&marker.family, &marker.room, *door, self.term).await else {
-            // If the charter is still this one, NATS has lost later ones, and the term must rise to pass the log's.
-            drop(charters.swap(&marker.room, Some(self.term), &self.charter).await);
-            return Err(Deposed);
+        let (tail, has_past) = match vault.logs.claim(&marker.family, &marker.room, *door, self.term()).await {
+            Ok(claimed) => claimed,
+            Err(Outranked(term_base)) => {
+                // If the charter is still this one, NATS has lost later ones, and the term must rise to pass the log's.
+                let raised = Charter { term_base, ..self.charter.clone() };
+                drop(charters.swap(&marker.room, Some(self.revision), &raised).await);
+                return Err(Deposed);
+            }
         };
         let written = match has_past {
             true => insist("read a room's log", || vault.logs.read(&marker.family, Some(&marker.room))).await,
@@ -81,10 +89,10 @@ impl Keeper {
         match exit {
             Exit::Closed => {
                 let after = scribe.end().await?;
-                insist("close a room", || charters.delete(&marker.room, Some(self.term))).await;
+                insist("close a room", || charters.delete(&marker.room, Some(self.revision))).await;
                 // Until now, a successor would have needed the log to know that the room has closed.
                 let is_open = |copy: &Rows<Charter>| copy.rows.get(&marker.room).map(|it| it.revision);
-                charters.until(|| charters.read(is_open) != Some(self.term)).await;
+                charters.until(|| charters.read(is_open) != Some(self.revision)).await;
                 if charters.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
                     insist("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
                 }
@@ -93,7 +101,7 @@ impl Keeper {
                 let (registry, moved) = (&self.house.registry, self.charter.clone());
                 let moved =
                     Charter { host: Hosts::now(registry, charters).without(registry.id).take(&marker.family), ..moved };
-                insist("move a room", || charters.swap(&marker.room, Some(self.term), &moved)).await;
+                insist("move a room", || charters.swap(&marker.room, Some(self.revision), &moved)).await;
                 drop(turn);
                 scribe.finish_chores().await;
             }
@@ -161,7 +169,7 @@ impl Keeper {
         let ((sender, mut lane), waiting) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
         lock(&house.lanes.0).insert(name.clone(), Lane { batches: sender, waiting: waiting.clone() });
         let (metrics, hand_over) = house.stage.open(plan);
-        house.news.open(name, (self.charter.door, self.term), metrics.clone(), is_settled);
+        house.news.open(name, (self.charter.door, self.term()), metrics.clone(), is_settled);
         let mut stop = std::pin::pin!(async {
             let drained = async {
                 house.draining.cancelled().await;
@@ -213,7 +221,7 @@ impl Keeper {
             if batch.seated.is_some() || batch.rules.is_some() {
                 house.news.change(&book.room, batch.seated);
             }
-            house.news.save(&book.room, self.term, &book.spec.game, batch.saves);
+            house.news.save(&book.room, self.term(), &book.spec.game, batch.saves);
             batch.frames.into_iter().for_each(|frame| house.bus.publish(Topic::Frames, &book.room, frame));
         }
         Ok(())

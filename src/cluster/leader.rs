@@ -2,16 +2,18 @@
 
 use super::charters::{self, Charter, Charters, Hosts};
 use super::far::CENTER;
-use super::registry::BEAT;
-use super::{Broker, RETRY, Registry, Vault, calls, insist};
+use super::registry::{self, BEAT};
+use super::table::Row;
+use super::{Broker, Jobs, PATIENCE, RETRY, Registry, Vault, calls, insist};
 use crate::bus::Bus;
 use crate::center::{Center, Directory, Hub, Office, keep_characters};
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::ladder::Ladder;
 use crate::metrics::{Metrics, RoomMetrics};
-use crate::scene::{Marker, Repertoire, RoomPlan};
+use crate::scene::{Marker, Purpose, Repertoire, RoomPlan};
 use crate::store::Store;
+use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -22,6 +24,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
+/// Streams are looked for at each new connection, and this often in case one is deleted.
+const STREAMS_INTERVAL: Duration = Duration::from_secs(5);
 const WRITES_AT_ONCE: usize = 64;
 
 pub struct Candidate {
@@ -40,9 +44,47 @@ pub struct Candidate {
 /// For each room of the directory: its door, and the revision at which its charter was written.
 type Written = HashMap<String, (u64, u64)>;
 
+fn identity(charters: &Charters) -> Option<Bytes> {
+    charters.read(|copy| copy.identity.clone())
+}
+
+fn lasts(plan: &RoomPlan) -> bool {
+    matches!(plan.purpose(), None | Some(Purpose::Lasting | Purpose::Line(_)))
+}
+
 impl Candidate {
     /// Runs until `stopping` changes, and by then has written characters' progress.
     pub async fn run(self, mut stopping: watch::Receiver<bool>) {
+        // A standby follows the charters too, so that it knows the rooms if NATS loses them.
+        let remembered = tokio::select! {
+            biased;
+            _ = stopping.changed() => return,
+            charters = insist("read the rooms", || charters::open(&self.broker)) => charters,
+        };
+        tokio::select! {
+            biased;
+            () = self.take_turns(&remembered, stopping) => {}
+            never = self.keep_streams() => never,
+        }
+    }
+
+    /// Makes again whatever NATS has lost. The other nodes keep trying until it is there.
+    async fn keep_streams(&self) -> ! {
+        let make_all = || async {
+            self.broker.bucket(charters::BUCKET).await?;
+            self.broker.bucket(registry::BUCKET).await?;
+            Vault::open(&*self.broker).await?;
+            Jobs::open(&self.broker, &self.registry).await.map(drop)
+        };
+        let mut reconnected = self.broker.reconnected();
+        loop {
+            drop(timeout(STREAMS_INTERVAL, reconnected).await);
+            reconnected = self.broker.reconnected();
+            insist("make JetStream's streams", make_all).await;
+        }
+    }
+
+    async fn take_turns(&self, remembered: &Charters, mut stopping: watch::Receiver<bool>) {
         let (registry, leads) = (&self.registry, || self.registry.leader().is_some_and(|it| it.0 == self.registry.id));
         loop {
             let elected = async {
@@ -52,7 +94,9 @@ impl Candidate {
                     drop(timeout(BEAT / 4, registry.until(leads)).await);
                 }
                 // Read only now, so that it has all that the last leader wrote.
-                insist("read the rooms", || charters::open(&self.broker)).await
+                let charters = insist("read the rooms", || charters::open(&self.broker)).await;
+                drop(timeout(PATIENCE, remembered.until(|| identity(remembered) == identity(&charters))).await);
+                charters
             };
             let charters = tokio::select! {
                 biased;
@@ -61,24 +105,26 @@ impl Candidate {
             };
             tracing::info!("this center leads");
             self.metrics.cluster.leads.set(1);
+            let first_identity = identity(&charters);
             let is_stopping = async {
                 tokio::select! {
                     biased;
                     () = registry.until(|| !leads()) => false,
+                    () = charters.until(|| identity(&charters) != first_identity) => false,
                     _ = stopping.changed() => true,
                 }
             };
-            let is_stopping = self.lead(charters, is_stopping).await;
+            let is_stopping = self.lead(&charters, remembered, is_stopping).await;
             self.metrics.cluster.leads.set(0);
             if is_stopping {
                 return;
             }
-            tracing::warn!("another center has taken over, so this one stands by");
+            tracing::warn!("another center has taken over, or NATS has lost its data, so this one stands by");
         }
     }
 
     /// `end` says whether this center is stopping, or else has been replaced; that is returned.
-    async fn lead(&self, charters: Arc<Charters>, end: impl Future<Output = bool>) -> bool {
+    async fn lead(&self, charters: &Charters, remembered: &Charters, end: impl Future<Output = bool>) -> bool {
         let Self { config, repertoire, store, clock, .. } = self;
         let (mut open, mut written) = (Vec::new(), Written::new());
         charters.read(|copy| {
@@ -90,10 +136,22 @@ impl Candidate {
                 }
             }
         });
+        // Rooms that last keep their doors, so that gates seat their players again. A game that was lost is void.
+        let mut term_base = 0;
+        remembered.read(|copy| {
+            for Row { revision, value: lost } in copy.lost().filter(|row| !written.contains_key(&row.value.marker.room))
+            {
+                term_base = term_base.max(lost.term_base + revision);
+                if let Some(plan) = repertoire.plan(&lost.marker).ok().filter(lasts) {
+                    tracing::warn!(room = lost.marker.room, "NATS has lost the room, which is opened again");
+                    open.push((plan, lost.door));
+                }
+            }
+        });
         // The directory's limit on rooms bounds it.
         let (launch, launched) = mpsc::unbounded_channel();
         let launch = move |plan: &RoomPlan, door| {
-            drop(launch.send(Charter { door, marker: Marker::of(plan), seed: plan.spec.seed, host: None }));
+            drop(launch.send(Charter { door, marker: Marker::of(plan), seed: plan.spec.seed, host: None, term_base }));
             RoomMetrics::default()
         };
         let plans = repertoire.plans.clone();
@@ -127,9 +185,9 @@ impl Candidate {
         let is_stopping = tokio::select! {
             biased;
             is_stopping = end => is_stopping,
-            never = self.keep_charters(&charters, &office.directory, written, launched) => never,
+            never = self.keep_charters(charters, &office.directory, written, launched) => never,
             never = self.keep_gates(&office) => never,
-            never = self.keep_sweeping(&charters) => never,
+            never = self.keep_sweeping(charters) => never,
         };
         tasks.shutdown().await;
         // What a replaced center holds may be older than what its successor has written.

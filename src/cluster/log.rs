@@ -5,12 +5,13 @@
 //! an empty message, its claim; from then on every append of an earlier host fails.
 
 use super::broker::{Broker, Log};
-use super::insist;
-use crate::random;
+use super::{PATIENCE, insist};
+use crate::{lock, random};
 use anyhow::Context;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use tokio::time::Instant;
 use vivarium_sync::codec::{self, SMALL};
 
 const VERSION: u8 = 1;
@@ -31,7 +32,7 @@ pub enum Content {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 struct Head {
-    /// The revision of the charter that gave the room to its writer.
+    /// It rises with each charter that gives the room to a writer.
     term: u64,
     door: u64,
     /// These two tell a writer whether an append counted whose answer was lost.
@@ -60,8 +61,16 @@ pub struct Written {
 #[derive(Debug)]
 pub struct Deposed;
 
+/// A host of this later term has written to the room's log.
+#[derive(Debug)]
+pub struct Outranked(pub u64);
+
 #[derive(Clone)]
-pub struct Logs(Arc<dyn Log>);
+pub struct Logs {
+    log: Arc<dyn Log>,
+    /// When this process's last append ended, if that failed.
+    failed_at: Arc<Mutex<Option<Instant>>>,
+}
 
 /// The end of one room's log, for the host that has claimed it.
 pub struct Tail {
@@ -83,22 +92,27 @@ fn open(message: &[u8]) -> anyhow::Result<(Head, &[u8])> {
 
 impl Logs {
     pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
-        broker.log().await.map(Self)
+        Ok(Self { log: broker.log().await?, failed_at: Arc::default() })
+    }
+
+    /// Whether rooms are waiting for appends that fail. Each is made again within the time that this allows.
+    pub fn is_failing(&self) -> bool {
+        lock(&self.failed_at).is_some_and(|failed_at| failed_at.elapsed() < 2 * PATIENCE)
     }
 
     /// With its sequence.
     async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Head)>> {
-        self.0.last(subject).await?.map(|(sequence, message)| Ok((sequence, open(&message)?.0))).transpose()
+        self.log.last(subject).await?.map(|(sequence, message)| Ok((sequence, open(&message)?.0))).transpose()
     }
 
     /// Also says whether the log had anything before. It is refused if a host of a later term has written.
-    pub async fn claim(&self, family: &str, room: &str, door: u64, term: u64) -> Result<(Tail, bool), Deposed> {
+    pub async fn claim(&self, family: &str, room: &str, door: u64, term: u64) -> Result<(Tail, bool), Outranked> {
         let head = Head { term, door, writer: random::number(), number: 0, content: Content::Claim };
         let mut tail = Tail { logs: self.clone(), subject: subject(family, room), head, sequence: 0 };
         loop {
             let last = insist("read a room's log", || self.last(&tail.subject)).await;
-            if last.is_some_and(|(_, head)| head.term > term) {
-                return Err(Deposed);
+            if let Some((_, later)) = last.filter(|(_, head)| head.term > term) {
+                return Err(Outranked(later.term));
             }
             tail.sequence = last.map_or(0, |(sequence, _)| sequence);
             if tail.append(Content::Claim, &[]).await.is_ok() {
@@ -110,7 +124,7 @@ impl Logs {
     /// With no `room`, those of the whole family.
     pub async fn read(&self, family: &str, room: Option<&str>) -> anyhow::Result<Written> {
         let mut written = Written::default();
-        for message in self.0.read(&subject(family, room.unwrap_or(">"))).await? {
+        for message in self.log.read(&subject(family, room.unwrap_or(">"))).await? {
             open(&message).map(|(head, bytes)| written.take(head, bytes))?;
         }
         Ok(written)
@@ -118,7 +132,7 @@ impl Logs {
 
     /// Deletes a room's messages that come before this one.
     pub async fn forget(&self, family: &str, room: &str, before: u64) -> anyhow::Result<()> {
-        self.0.purge(&subject(family, room), before).await
+        self.log.purge(&subject(family, room), before).await
     }
 }
 
@@ -144,7 +158,7 @@ impl Written {
 impl Tail {
     /// Adds `bytes` to a segment that has `offset` already. It returns once JetStream has them, however long that takes.
     pub async fn write(&mut self, instance: u64, segment: u32, mut offset: u64, bytes: &[u8]) -> Result<(), Deposed> {
-        for part in bytes.chunks(self.logs.0.part_bytes() - HEAD_BYTES) {
+        for part in bytes.chunks(self.logs.log.part_bytes() - HEAD_BYTES) {
             self.append(Content::Bytes { instance, segment, offset }, part).await?;
             offset += part.len() as u64;
         }
@@ -163,7 +177,9 @@ impl Tail {
 
     /// The message's sequence, or `None` if another has taken its place.
     async fn attempt(&self, message: Bytes) -> anyhow::Result<Option<u64>> {
-        match self.logs.0.append(&self.subject, self.sequence, message).await? {
+        let appended = self.logs.log.append(&self.subject, self.sequence, message).await;
+        *lock(&self.logs.failed_at) = appended.is_err().then(Instant::now);
+        match appended? {
             None => Ok(self.logs.last(&self.subject).await?.filter(|(_, head)| *head == self.head).map(|(it, _)| it)),
             sequence => Ok(sequence),
         }

@@ -14,8 +14,9 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::task::JoinHandle;
-use tokio::time::{MissedTickBehavior, interval, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
 
+pub const BUCKET: &str = "vivarium-nodes";
 pub const BEAT: Duration = Duration::from_millis(400);
 const LEASE_BEATS: usize = 7;
 /// By this many, every node that is there has been heard.
@@ -38,6 +39,9 @@ pub struct Node {
     pub editor_fault: Option<String>,
     /// While it starts or drains, it is given no room and no client.
     pub is_open: bool,
+    /// Whether its rooms are paused because their logs cannot be written.
+    #[serde(default)]
+    pub is_stalled: bool,
     /// The SHA-256 of its HTTPS certificate in hexadecimal, if it made that itself. Other nodes trust it by this.
     pub certificate: Option<String>,
 }
@@ -52,8 +56,8 @@ pub struct Registry {
     pub id: u64,
     me: Mutex<Node>,
     table: Arc<Table<Lease>>,
-    /// The revisions of this node's last beats.
-    beats: Mutex<VecDeque<u64>>,
+    /// The revisions of this node's last beats, and when each was written.
+    beats: Mutex<VecDeque<(u64, Instant)>>,
     heart: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -70,6 +74,7 @@ impl Node {
             players: 0,
             editor_fault: None,
             is_open: false,
+            is_stalled: false,
             certificate: None,
         }
     }
@@ -83,9 +88,9 @@ fn nodes(copy: &Rows<Lease>) -> impl Iterator<Item = (u64, &Node)> {
 
 impl Registry {
     pub async fn join(broker: &Arc<dyn Broker>, me: Node, metrics: Arc<Metrics>) -> anyhow::Result<Arc<Self>> {
-        let (table, store) = (Table::open(broker, "vivarium-nodes", 4 * BEAT).await?, me.store.clone());
+        let (table, store) = (Table::open(broker, BUCKET, 4 * BEAT).await?, me.store.clone());
         let it = Arc::new(Self { id: me.id, me: me.into(), table, beats: Mutex::default(), heart: Mutex::default() });
-        *lock(&it.heart) = Some(tokio::spawn(it.clone().keep_beating(metrics)));
+        *lock(&it.heart) = Some(tokio::spawn(it.clone().keep_beating(broker.clone(), metrics)));
         let is_foreign = |node: &Node| store.is_some() && node.store.is_some() && node.store != store;
         if it.table.read(|copy| nodes(copy).any(|(_, node)| is_foreign(node))) {
             it.settled().await;
@@ -98,16 +103,25 @@ impl Registry {
         Ok(it)
     }
 
-    async fn keep_beating(self: Arc<Self>, metrics: Arc<Metrics>) {
+    async fn keep_beating(self: Arc<Self>, broker: Arc<dyn Broker>, metrics: Arc<Metrics>) {
         let mut timer = interval(BEAT);
         timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             timer.tick().await;
             lock(&self.me).clients = metrics.gate.clients.get() as u64;
             // One that is lost with the connection must not hold up the next.
-            if let Ok(Ok(revision)) = timeout(2 * BEAT, self.announce()).await {
+            let announced = tokio::select! {
+                biased;
+                announced = timeout(2 * BEAT, self.announce()) => announced,
+                () = broker.reconnected() => continue,
+            };
+            if let Ok(Ok(revision)) = announced {
                 let mut beats = lock(&self.beats);
-                beats.push_back(revision);
+                // Revisions go back only if NATS has lost some, and then the count begins again.
+                if beats.back().is_some_and(|(last, _)| revision <= *last) {
+                    beats.clear();
+                }
+                beats.push_back((revision, Instant::now()));
                 if beats.len() > LEASE_BEATS + 1 {
                     beats.pop_front();
                 }
@@ -139,8 +153,8 @@ impl Registry {
     /// How many of this node's beats the copy has, up to a lease's, and the revision of the first of those.
     fn horizon(&self, copy: &Rows<Lease>) -> (usize, u64) {
         let beats = lock(&self.beats);
-        let seen = beats.iter().rev().filter(|revision| **revision <= copy.revision).take(LEASE_BEATS);
-        seen.fold((0, u64::MAX), |(count, _), revision| (count + 1, *revision))
+        let seen = beats.iter().rev().filter(|(revision, _)| *revision <= copy.revision).take(LEASE_BEATS);
+        seen.fold((0, u64::MAX), |(count, _), (revision, _)| (count + 1, *revision))
     }
 
     pub async fn settled(&self) {
@@ -152,6 +166,39 @@ impl Registry {
         self.table.read(|copy| {
             let (_, since) = self.horizon(copy);
             nodes(copy).filter(|(revision, _)| *revision >= since).map(|(at, node)| (at, node.clone())).collect()
+        })
+    }
+
+    /// What keeps this node from doing its part in the cluster, in a few words. It asks nobody.
+    pub fn fault(&self) -> Option<&'static str> {
+        let Node { roles, is_open, is_stalled, .. } = *lock(&self.me);
+        let leader = self.leader().map(|(node, _)| node);
+        self.table.read(|copy| {
+            let is_recent = |(revision, written_at): &(u64, Instant)| {
+                *revision <= copy.revision && written_at.elapsed() < BEAT * LEASE_BEATS as u32
+            };
+            let is_heard = lock(&self.beats).iter().any(is_recent);
+            // Until it has beaten for a whole lease, it cannot tell who has lapsed, and counts only those heard since.
+            let (_, since) = self.horizon(copy);
+            let has = |is_wanted: &dyn Fn(&Node) -> bool| {
+                nodes(copy).any(|(revision, node)| revision >= since && is_wanted(node))
+            };
+            let needs_center = roles.login || roles.gate || roles.center;
+            if !is_open {
+                Some("starting")
+            } else if !is_heard {
+                Some("the bus takes no writes")
+            } else if is_stalled {
+                Some("the bus takes no logs")
+            } else if needs_center && !has(&|node| Some(node.id) == leader) {
+                Some("no center")
+            } else if roles.login && !has(&|node| node.roles.gate && node.is_open) {
+                Some("no gate")
+            } else if roles.login && !has(&|node| node.roles.scene && node.is_open && !node.is_stalled) {
+                Some("no scene host")
+            } else {
+                None
+            }
         })
     }
 

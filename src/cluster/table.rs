@@ -1,9 +1,10 @@
 //! A bucket of keys, with a copy here that follows it. Values are JSON.
 
-use super::broker::{Broker, Bucket, Change};
+use super::broker::{Broker, Bucket, Change, IDENTITY_KEY};
 use super::{PATIENCE, RETRY};
 use crate::lock;
 use anyhow::Context;
+use bytes::Bytes;
 use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,6 +19,11 @@ use tokio_util::task::AbortOnDropHandle;
 /// The mark that a deleted key leaves is kept until every copy has seen it, or has started afresh.
 const TOMBSTONE_LIFE: Duration = Duration::from_secs(60);
 
+/// A copy that has been told nothing for this long asks whether it has missed a change.
+const QUIET: Duration = Duration::from_secs(1);
+/// The rows of a bucket that was lost are remembered for this long.
+const MEMORY: Duration = Duration::from_secs(60);
+
 pub struct Row<T> {
     pub revision: u64,
     pub value: T,
@@ -27,6 +33,41 @@ pub struct Rows<T> {
     pub rows: BTreeMap<String, Row<T>>,
     /// The copy has every change up to this one.
     pub revision: u64,
+    /// It changes if NATS loses the bucket. Revisions then begin again.
+    pub identity: Option<Bytes>,
+    /// When that was last noticed, and the rows that the copy had until then.
+    lost: Option<(Instant, BTreeMap<String, Row<T>>)>,
+}
+
+impl<T> Rows<T> {
+    fn empty() -> Self {
+        Self { rows: BTreeMap::new(), revision: 0, identity: None, lost: None }
+    }
+
+    /// The rows that NATS has lately lost.
+    pub fn lost(&self) -> impl Iterator<Item = &Row<T>> {
+        self.lost.iter().filter(|(noticed_at, _)| noticed_at.elapsed() < MEMORY).flat_map(|(_, rows)| rows.values())
+    }
+
+    fn replace(&mut self, fresh: Self) {
+        let old = std::mem::replace(self, fresh);
+        let is_lost = old.identity.is_some() && old.identity != self.identity;
+        self.lost = if is_lost { Some((Instant::now(), old.rows)) } else { old.lost };
+    }
+}
+
+impl<T: DeserializeOwned> Rows<T> {
+    fn apply(&mut self, Change { key, value, revision }: Change) {
+        self.revision = revision;
+        if key == IDENTITY_KEY {
+            self.identity = value;
+            return;
+        }
+        match value.and_then(|value| serde_json::from_slice(&value).ok()) {
+            Some(value) => self.rows.insert(key, Row { revision, value }),
+            None => self.rows.remove(&key),
+        };
+    }
 }
 
 pub struct Table<T> {
@@ -45,7 +86,7 @@ struct Shared<T> {
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
     /// Returns once the copy is whole. `silence` is how long the bucket can go without a change before it is read afresh.
     pub async fn open(broker: &Arc<dyn Broker>, name: &str, silence: Duration) -> anyhow::Result<Arc<Self>> {
-        let (bucket, copy) = (broker.bucket(name).await?, Rows { rows: BTreeMap::new(), revision: 0 }.into());
+        let (bucket, copy) = (broker.bucket(name).await?, Rows::empty().into());
         let shared = Arc::new(Shared { bucket, copy, bell: Notify::new(), tombstones: Mutex::default() });
         let (follower, broker) = (shared.clone(), broker.clone());
         let following = tokio::spawn(async move {
@@ -106,31 +147,47 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
 
 impl<T: DeserializeOwned> Shared<T> {
     async fn follow(&self, silence: Duration) -> anyhow::Result<()> {
-        let ((end, mut changes), mut first) = (self.bucket.changes().await?, Some(BTreeMap::new()));
+        let (end, mut changes) = self.bucket.changes().await?;
         lock(&self.tombstones).clear();
-        while let Some(change) = timeout(if first.is_some() { PATIENCE } else { silence }, changes.next()).await? {
-            let Change { key, value, revision } = change?;
-            if value.is_none() {
-                let mut tombstones = lock(&self.tombstones);
-                // Only the leading center sweeps them.
-                let forgotten = tombstones.partition_point(|(at, ..)| at.elapsed() > 2 * TOMBSTONE_LIFE);
-                tombstones.drain(..forgotten);
-                tombstones.push((Instant::now(), key.clone(), revision));
-            }
-            let row = value.and_then(|value| serde_json::from_slice(&value).ok()).map(|value| Row { revision, value });
-            let apply = |rows: &mut BTreeMap<_, _>| match row {
-                Some(row) => drop(rows.insert(key, row)),
-                None => drop(rows.remove(&key)),
+        let mut fresh = Rows::empty();
+        while fresh.revision < end.max(1) {
+            let change = timeout(PATIENCE, changes.next()).await?.context("the watch has ended")??;
+            self.note_tombstone(&change);
+            fresh.apply(change);
+        }
+        self.change(|copy| copy.replace(fresh));
+        loop {
+            let change = tokio::select! {
+                biased;
+                change = timeout(silence, changes.next()) => change?.context("the watch has ended")??,
+                () = self.missed_a_change() => return Ok(()),
             };
-            match &mut first {
-                Some(rows) => apply(rows),
-                None => self.change(|copy| (_, copy.revision) = (apply(&mut copy.rows), revision)),
-            }
-            if let Some(rows) = first.take_if(|_| revision >= end) {
-                self.change(|copy| *copy = Rows { rows, revision });
+            self.note_tombstone(&change);
+            self.change(|copy| copy.apply(change));
+        }
+    }
+
+    /// A watch is served by one server, which need not be the one that this node is connected to. If that dies, the watch
+    /// only falls silent.
+    async fn missed_a_change(&self) {
+        let ours = self.copy.read().unwrap_or_else(PoisonError::into_inner).revision;
+        loop {
+            sleep(QUIET).await;
+            if self.bucket.revision().await.is_ok_and(|theirs| theirs != ours) {
+                // The change may be on its way.
+                return sleep(RETRY).await;
             }
         }
-        Ok(())
+    }
+
+    fn note_tombstone(&self, change: &Change) {
+        if change.value.is_none() {
+            let mut tombstones = lock(&self.tombstones);
+            // Only the leading center sweeps them.
+            let forgotten = tombstones.partition_point(|(at, ..)| at.elapsed() > 2 * TOMBSTONE_LIFE);
+            tombstones.drain(..forgotten);
+            tombstones.push((Instant::now(), change.key.clone(), change.revision));
+        }
     }
 
     fn change(&self, change: impl FnOnce(&mut Rows<T>)) {

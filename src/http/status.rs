@@ -16,12 +16,12 @@ pub async fn health() -> &'static str {
     "ok\n"
 }
 
-/// Says whether the server takes new clients.
+/// Says whether the server takes new clients, or else what it lacks.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503, body = String)))]
 pub async fn readiness(api: Shared) -> (StatusCode, String) {
-    let fault = if api.ready.load(Ordering::Relaxed) { api.readiness.fault().await } else { Some("stopping".into()) };
+    let fault = if api.ready.load(Ordering::Relaxed) { api.readiness.fault() } else { Some("stopping") };
     match fault {
-        Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, fault + "\n"),
+        Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, format!("{fault}\n")),
         None => (StatusCode::OK, "ready\n".into()),
     }
 }

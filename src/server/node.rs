@@ -1,6 +1,6 @@
 //! Some roles, as one node of a cluster. They reach each other through the bus even when they share a process.
 
-use super::{Frontage, Made, Makings, Running};
+use super::{Frontage, Made, Makings, Readiness, Running};
 use crate::bus::{Bus, Nats};
 use crate::center::Center;
 use crate::cluster::{self, Broker, Candidate, Gates, Jobs, Leader, Registry, RemoteLiaison, Vault};
@@ -160,6 +160,7 @@ pub(super) async fn start(
 ) -> anyhow::Result<Made> {
     let &Makings { games, config, bots, store, metrics, .. } = with;
     let nats = Nats::connect(url, &metrics.bus).await?;
+    nats.check_durability().await?;
     let store_id = store.setting_or("store id", &random::number().to_string()).await?;
     let mut node = Node::join(with, Arc::new(nats.clone()), nats.bus(), store_id).await?;
     node.registry.change(|me| me.certificate = certificate);
@@ -178,6 +179,7 @@ pub(super) async fn start(
     let (registry, stopping) = (node.registry.clone(), node.stopping.clone());
     let open = Box::new(move || registry.change(|me| me.is_open = !stopping.is_cancelled()));
     let (center, tickets) = (node.center.clone(), Tickets::Far(node.gates().into()));
+    let readiness = Readiness::watch(store, Some((nats, node.registry.clone())));
     let running = Box::new(RunningNode(Handle::current(), node));
-    Ok(Made { running, center, tickets, replays, ladder, readiness: super::Readiness { nats: Some(nats) }, open })
+    Ok(Made { running, center, tickets, replays, ladder, readiness, open })
 }

@@ -1,15 +1,45 @@
-//! Whether this process can serve, as `/readyz` tells a load balancer.
+//! Whether this process can serve, as `/readyz` tells a load balancer. It is told from what is already known, so asking
+//! costs nothing and never waits.
 
 use crate::bus::Nats;
+use crate::cluster::Registry;
+use crate::store::Store;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use tokio_util::task::AbortOnDropHandle;
+
+/// The rest between two questions to PostgreSQL.
+const STORE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Readiness {
-    /// Only a node of a cluster has one.
-    pub nats: Option<Nats>,
+    /// Only a node of a cluster has these.
+    cluster: Option<(Nats, Arc<Registry>)>,
+    has_store: Arc<AtomicBool>,
+    _asking: Option<AbortOnDropHandle<()>>,
 }
 
 impl Readiness {
+    pub fn watch(store: &Store, cluster: Option<(Nats, Arc<Registry>)>) -> Self {
+        let has_store = Arc::new(AtomicBool::new(true));
+        let asking = store.is_remote().then(|| tokio::spawn(keep_asking(store.clone(), has_store.clone())));
+        Self { cluster, has_store, _asking: asking.map(AbortOnDropHandle::new) }
+    }
+
     /// What keeps it from serving, in a few words.
-    pub async fn fault(&self) -> Option<String> {
-        self.nats.iter().any(|nats| !nats.is_connected()).then(|| "no bus".into())
+    pub fn fault(&self) -> Option<&'static str> {
+        match &self.cluster {
+            Some((nats, _)) if !nats.is_connected() => Some("no bus"),
+            _ if !self.has_store.load(Ordering::Relaxed) => Some("no database"),
+            Some((_, registry)) => registry.fault(),
+            None => None,
+        }
+    }
+}
+
+async fn keep_asking(store: Store, has_store: Arc<AtomicBool>) {
+    loop {
+        has_store.store(store.is_usable().await, Ordering::Relaxed);
+        tokio::time::sleep(STORE_INTERVAL).await;
     }
 }

@@ -150,6 +150,10 @@ impl Broker for Connection {
         lock(&self.server).open_line(self.id).is_some()
     }
 
+    fn own_address(&self) -> Option<std::net::IpAddr> {
+        None
+    }
+
     fn reconnected(&self) -> BoxFuture<'static, ()> {
         let bell = lock(&self.server).lines.get(&self.id).map(|line| line.reconnected.clone());
         Box::pin(bell.unwrap_or_default().notified_owned())

@@ -116,6 +116,13 @@ impl Bucket for Named {
             .await
     }
 
+    async fn revision(&self) -> anyhow::Result<u64> {
+        let last = |server: &mut Server, bucket: String, _| {
+            server.jetstream.keys(&bucket).last.values().map(|change| change.revision).max().unwrap_or(0)
+        };
+        self.on("", last).await
+    }
+
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
         let (line, (watch, changes)) = (self.0.id, mpsc::unbounded_channel());
         let watch = move |server: &mut Server, bucket: String, _| {

@@ -10,6 +10,7 @@ mod characters;
 mod games;
 mod guilds;
 mod ladder;
+mod lent;
 mod postgres;
 mod ratings;
 mod sessions;
@@ -32,10 +33,10 @@ pub use ties::Profile;
 
 use crate::clock::wall_time;
 use crate::refused::Answer;
+use lent::{Lent, Writing};
 use sql::sql;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool, SqlSafeStr, Transaction};
+use sqlx::{AnyPool, SqlSafeStr};
 
 #[derive(Clone)]
 pub struct Store {
@@ -60,12 +61,12 @@ fn migrator(migrations: &[&'static str]) -> Migrator {
 }
 
 impl Store {
-    async fn read(&self) -> Answer<PoolConnection<Any>> {
-        Ok(self.readers.acquire().await?)
+    async fn read(&self) -> Answer<Lent> {
+        Ok(Lent::take(&self.readers, self.is_remote()).await?)
     }
 
-    async fn write(&self) -> Answer<Transaction<'static, Any>> {
-        sql::bounded(self.writer.begin_with(self.begin)).await
+    async fn write(&self) -> Answer<Writing> {
+        sql::bounded(Writing::begin(&self.writer, self.begin, self.is_remote())).await
     }
 
     /// The value that is kept under this name. If there is none, it becomes `first`.

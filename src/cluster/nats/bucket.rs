@@ -2,7 +2,8 @@
 
 use super::streams::{self, jetstream, thrice};
 use crate::bus::Nats;
-use crate::cluster::broker::{Bucket, Change};
+use crate::cluster::broker::{Bucket, Change, IDENTITY_KEY};
+use crate::random;
 use anyhow::Context;
 use async_nats::jetstream::kv::{self, Operation, UpdateErrorKind};
 use async_nats::jetstream::stream::{self, DiscardPolicy};
@@ -30,12 +31,21 @@ pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
         let made = context.get_or_create_stream(config.clone()).await;
         made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
         let bucket = context.get_key_value(name).await?;
-        drop(bucket.create(FORMAT_KEY, FORMAT.into()).await);
-        let format = bucket.get(FORMAT_KEY).await?.with_context(|| format!("cannot write to {name}"))?;
+        value_or(&bucket, IDENTITY_KEY, random::number().to_string()).await?;
+        let format = value_or(&bucket, FORMAT_KEY, FORMAT.into()).await?;
         anyhow::ensure!(format == FORMAT, "a newer version of the program has used {name}");
         Ok(bucket)
     });
     bucket.await
+}
+
+/// The key's value. If it has none, that becomes `first`.
+async fn value_or(bucket: &kv::Store, key: &str, first: String) -> anyhow::Result<Bytes> {
+    if let Some(value) = bucket.get(key).await? {
+        return Ok(value);
+    }
+    drop(bucket.create(key, first.into()).await);
+    bucket.get(key).await?.with_context(|| format!("cannot write to {}", bucket.name))
 }
 
 #[async_trait]
@@ -74,8 +84,12 @@ impl Bucket for kv::Store {
         Ok(())
     }
 
+    async fn revision(&self) -> anyhow::Result<u64> {
+        Ok(streams::last(&self.stream, &format!("{}>", self.prefix)).await?.map_or(0, |last| last.sequence))
+    }
+
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
-        let end = streams::last(&self.stream, &format!("{}>", self.prefix)).await?.map_or(0, |last| last.sequence);
+        let end = self.revision().await?;
         let change = |kv::Entry { key, value, revision, operation, .. }| Change {
             key,
             revision,

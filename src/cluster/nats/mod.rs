@@ -14,6 +14,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream, StreamExt};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,10 @@ use std::time::Duration;
 impl Broker for Nats {
     fn is_connected(&self) -> bool {
         Nats::is_connected(self)
+    }
+
+    fn own_address(&self) -> Option<IpAddr> {
+        self.client.server_info().client_ip.parse().ok()
     }
 
     fn reconnected(&self) -> BoxFuture<'static, ()> {

@@ -42,6 +42,11 @@ pub async fn last(stream: &Stream, subject: &str) -> anyhow::Result<Option<Strea
     found(stream.get_last_raw_message_by_subject(subject).await)
 }
 
+/// The first message on a `subject` whose sequence is at least `from`.
+pub async fn first(stream: &Stream, subject: &str, from: u64) -> anyhow::Result<Option<StreamMessage>> {
+    found(stream.get_first_raw_message_by_subject(subject, from).await)
+}
+
 fn found(answer: Result<StreamMessage, RawMessageError>) -> anyhow::Result<Option<StreamMessage>> {
     match answer {
         Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
@@ -81,7 +86,7 @@ async fn consume(nats: &Nats, stream: &Stream, subject: &str, end: u64) -> anyho
 
 /// Asks for each message by itself.
 async fn gather(stream: &Stream, subject: &str, end: u64) -> anyhow::Result<Vec<Bytes>> {
-    let next = move |from| async move { found(stream.get_first_raw_message_by_subject(subject, from).await) };
+    let next = move |from| first(stream, subject, from);
     let Some(first) = next(1).await?.map(|first| first.sequence) else { return Ok(Vec::new()) };
     let width = end.saturating_sub(first) / STRIPES + 1;
     let stripes = (first..=end).step_by(width as usize).map(|mut from| async move {
