@@ -44,9 +44,9 @@ async fn check(monitors: &[String]) -> anyhow::Result<()> {
     for (monitor, answer) in monitors.iter().zip(join_all(monitors.iter().cloned().map(ask)).await) {
         match answer? {
             Ok(interval) if interval <= LONGEST_INTERVAL => {}
-            Ok(interval) => bail!(
-                "the NATS at {monitor} syncs every {interval:?}, so a power cut could take rooms back that far: {REMEDY}"
-            ),
+            Ok(interval) => {
+                bail!("the NATS at {monitor} syncs every {interval:?}, and a power cut would lose that much: {REMEDY}")
+            }
             Err(error) => silent.push(format!("cannot ask NATS's monitoring at {monitor}: {error:#}")),
         }
     }
@@ -78,7 +78,7 @@ mod tests {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let report = format!(r#"{{"streams": 0, "config": {{"max_storage": 1 {config}}}}}"#);
-        let router = axum::Router::new().route("/jsz", axum::routing::get(async move || report.clone()));
+        let router = axum::Router::new().route("/jsz", axum::routing::get(move || std::future::ready(report)));
         tokio::spawn(axum::serve(listener, router).into_future());
         address
     }

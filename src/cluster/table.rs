@@ -167,8 +167,8 @@ impl<T: DeserializeOwned> Shared<T> {
         }
     }
 
-    /// A watch is served by one server, which need not be the one that this node is connected to. If that dies, the watch
-    /// only falls silent.
+    /// A watch is served by one server, which need not be the one that this node is connected to. If that dies, the
+    /// watch only falls silent.
     async fn missed_a_change(&self) {
         let ours = self.copy.read().unwrap_or_else(PoisonError::into_inner).revision;
         loop {

@@ -15,12 +15,13 @@ use std::time::Duration;
 use tokio::time::timeout;
 use url::Url;
 
-/// The number is "vivarium" in ASCII. At any stricter level, a writer would see the database as it was before it waited.
+/// The number is "vivarium" in ASCII. At any stricter level, a writer would see the database as it was before it
+/// waited.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(8532480870945879405)";
 /// A server that freezes in a transaction loses it, and so gives up the lock.
 const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s'; SET statement_timeout = '20s'";
-const HOW_TO_TRUST: &str = "A database on another machine must have a certificate for its name. Add ?sslrootcert=FILE to \
-                            the URL for a private authority, or ?sslmode=disable on a network that you trust";
+const HOW_TO_TRUST: &str = "A database on another machine must have a certificate for its name. In the URL, add \
+                            sslrootcert=FILE for a private authority, or sslmode=disable on a network that you trust";
 const READERS: u32 = 4;
 /// For a connection. Past it, whoever asked is told to try again.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -1,5 +1,5 @@
-//! A bucket of NATS's object store, in the standard layout: an object is a message of facts on `$O.BUCKET.M.NAME`, which
-//! names the subject `$O.BUCKET.C.ID` that has its chunks.
+//! A bucket of NATS's object store, in the standard layout: an object is a message of facts on `$O.BUCKET.M.NAME`,
+//! which names the subject `$O.BUCKET.C.ID` that has its chunks.
 //!
 //! The library's own methods do not serve. They read by direct gets, which a follower that lags may answer; they leave
 //! the chunks of a write that fails; and they delete by first writing a mark, which a full store refuses.
@@ -191,7 +191,7 @@ impl Objects for ObjectBucket {
             let Some((_, facts)) = self.facts(name).await? else { return Ok(None) };
             let subject = self.chunks_subject(&facts.nuid);
             let bytes = match facts.chunks {
-                1 => streams::last(&self.stream, &subject).await?.map(|only| only.payload.into()).unwrap_or_default(),
+                1 => streams::last(&self.stream, &subject).await?.map(|only| only.payload.to_vec()).unwrap_or_default(),
                 _ => streams::read(&self.nats, &self.stream, &subject).await?.concat(),
             };
             ensure!(facts.digest == Some(digest_of(&bytes)), "{name} does not match its digest");

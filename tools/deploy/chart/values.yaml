@@ -14,8 +14,8 @@ secret: vivarium
 # A Secret whose keys appear as files in /etc/vivarium/files: certificates and credentials that the URLs name, or bots.
 filesSecret: ""
 
-# Login serves HTTPS with a certificate of its own making, unless one of these is set: a name that leads to the Service's
-# port 443, for which it gets one by ACME, or a Secret of the type kubernetes.io/tls.
+# Login serves HTTPS with a certificate of its own making, unless one of these is set: a name that leads to the
+# Service's port 443, for which it gets one by ACME, or a Secret of the type kubernetes.io/tls.
 domain: ""
 tlsSecret: ""
 

@@ -1,4 +1,5 @@
-//! What `/readyz` says while a part of the cluster is away, and how the cluster recovers from a NATS that lost its data.
+//! What `/readyz` says while a part of the cluster is away, and how the cluster recovers from a NATS that lost its
+//! data.
 
 use super::clients::{Account, connect, join, mirror, play_match, steer, until};
 use super::fixture::{Role, Services, check, check_on};
