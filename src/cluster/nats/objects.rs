@@ -13,7 +13,7 @@ use anyhow::ensure;
 use async_nats::header::NATS_ROLLUP;
 use async_nats::jetstream::Context;
 use async_nats::jetstream::context::{PublishError, PublishErrorKind};
-use async_nats::jetstream::message::PublishMessage;
+use async_nats::jetstream::message::{PublishMessage, StreamMessage};
 use async_nats::jetstream::object_store::ObjectInfo;
 use async_nats::jetstream::stream::{self, DiscardPolicy, Stream};
 use async_trait::async_trait;
@@ -101,14 +101,32 @@ impl ObjectBucket {
         Ok(first)
     }
 
+    /// Deletes a subject's messages: all, or those up to and including the `last`.
+    async fn erase(&self, subject: &str, last: Option<u64>) -> anyhow::Result<()> {
+        if self.nats.client.is_server_compatible(2, 10, 27) {
+            let purge = self.stream.purge().filter(subject);
+            match last {
+                Some(last) => purge.sequence(last + 1).await?,
+                None => purge.await?,
+            };
+            return Ok(());
+        }
+        // NATS 2.9 goes on counting what was purged from one subject as used, so a full store would stay full.
+        let is_wanted = |message: &StreamMessage| last.is_none_or(|last| message.sequence <= last);
+        while let Some(message) = streams::first(&self.stream, subject, 1).await?.filter(is_wanted) {
+            self.stream.delete_message(message.sequence).await?;
+        }
+        Ok(())
+    }
+
     /// If it fails, a later sweep does it.
     async fn discard_chunks(&self, id: &str) {
-        drop(self.stream.purge().filter(self.chunks_subject(id)).await);
+        drop(self.erase(&self.chunks_subject(id), None).await);
     }
 
     /// Deletes an object's facts, unless later ones have been written, and then its chunks.
     async fn remove(&self, sequence: u64, facts: &ObjectInfo) -> anyhow::Result<()> {
-        self.stream.purge().filter(self.facts_subject(&facts.name)).sequence(sequence + 1).await?;
+        self.erase(&self.facts_subject(&facts.name), Some(sequence)).await?;
         self.discard_chunks(&facts.nuid).await;
         Ok(())
     }
@@ -121,7 +139,7 @@ impl ObjectBucket {
         let latest = wall_time().saturating_sub(age).as_secs() as i64;
         for (subject, _) in subjects.iter().filter(|(subject, _)| !owned.contains(subject)) {
             if streams::last(&self.stream, subject).await?.is_some_and(|last| last.time.unix_timestamp() <= latest) {
-                self.stream.purge().filter(subject).await?;
+                self.erase(subject, None).await?;
                 tracing::info!(subject, "deleted the chunks of an object that was never finished");
             }
         }
