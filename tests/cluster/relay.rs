@@ -4,6 +4,7 @@ use crate::harness::games;
 use crate::live::{Data, Running, wait_for};
 use base64::prelude::*;
 use serde_json::{Value, json};
+use std::net::SocketAddr;
 use std::time::Instant;
 use vivarium::internal::Config;
 use vivarium_checks::services::Nats;
@@ -13,19 +14,32 @@ use vivarium_sync::{PROTOCOL, Role};
 #[test]
 #[ignore = "needs nats-server"]
 fn login_relays_a_websocket_to_its_tickets_gate_and_to_nothing_else() {
+    assert_relayed_to("127.0.0.1:0".parse().unwrap());
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn login_finds_a_gate_that_listens_everywhere_and_was_told_no_public_address() {
+    assert_relayed_to("0.0.0.0:0".parse().unwrap());
+}
+
+fn assert_relayed_to(gate_address: SocketAddr) {
     let nats = Nats::start().unwrap();
-    let node = |roles: &str| {
+    let node = |roles: &str, http| {
         let config = Config::parse("", "trusted_proxies = ['127.0.0.1']", &games()).unwrap();
-        Running::start_with(Data::new(), Config { roles: roles.parse().ok(), bus: Some(nats.url()), ..config })
+        Running::start_with(Data::new(), Config { http, roles: roles.parse().ok(), bus: Some(nats.url()), ..config })
     };
-    let (gate, login) = (node("gate"), node("login, center, scene"));
+    let gate = node("gate", gate_address);
+    let login = node("login, center, scene", "127.0.0.1:0".parse().unwrap());
     let guest: Value = login.api().post("/api/v1/guests", None, &json!({})).unwrap();
     let ticket = |scheme| -> Value {
         let request = ureq::post(format!("{}/api/v1/tickets", login.url)).header("x-forwarded-proto", scheme);
         let request = request.header("authorization", format!("Bearer {}", guest["token"].as_str().unwrap()));
         request.send_json(json!({"protocol": PROTOCOL, "transport": "ws"})).unwrap().body_mut().read_json().unwrap()
     };
-    assert_eq!(ticket("http")["socket"], format!("ws://{}/api/v1/socket", gate.server.http));
+    if gate_address.ip().is_loopback() {
+        assert_eq!(ticket("http")["socket"], format!("ws://{}/api/v1/socket", gate.server.http));
+    }
     let (ticket, route) = (ticket("https"), format!("{}/api/v1/socket?gate=", login.server.http));
     let id = ticket["socket"].as_str().unwrap().strip_prefix(&format!("wss://{route}")).unwrap();
     let refusal = tungstenite::connect(format!("ws://{route}1")).unwrap_err();

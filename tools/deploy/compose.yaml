@@ -33,8 +33,6 @@ services:
     build: { context: ../.., dockerfile: tools/deploy/Dockerfile }
     environment: { <<: [*environment, *store], VIVARIUM_ROLE: login, VIVARIUM_DOMAIN: null }
     ports: ["${BIND:-127.0.0.1}:${PORT:-7700}:7700"]
-    # compose.toml names this address.
-    networks: { default: { ipv4_address: 172.29.77.200 } }
 
   center:
     <<: *node
@@ -86,11 +84,6 @@ services:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, vivarium]
       interval: 2s
       retries: 30
-
-networks:
-  default:
-    ipam:
-      config: [{ subnet: 172.29.77.0/24, ip_range: 172.29.77.0/25 }]
 
 volumes:
   nats:
