@@ -32,15 +32,18 @@ fn assert_relayed_to(gate_address: SocketAddr) {
     let gate = node("gate", gate_address);
     let login = node("login, center, scene", "127.0.0.1:0".parse().unwrap());
     let guest: Value = login.api().post("/api/v1/guests", None, &json!({})).unwrap();
-    let ticket = |scheme| -> Value {
-        let request = ureq::post(format!("{}/api/v1/tickets", login.url)).header("x-forwarded-proto", scheme);
+    let ticket = |proxys_scheme: Option<&str>| -> Value {
+        let mut request = ureq::post(format!("{}/api/v1/tickets", login.url));
+        if let Some(scheme) = proxys_scheme {
+            request = request.header("x-forwarded-proto", scheme);
+        }
         let request = request.header("authorization", format!("Bearer {}", guest["token"].as_str().unwrap()));
         request.send_json(json!({"protocol": PROTOCOL, "transport": "ws"})).unwrap().body_mut().read_json().unwrap()
     };
     if gate_address.ip().is_loopback() {
-        assert_eq!(ticket("http")["socket"], format!("ws://{}/api/v1/socket", gate.server.http));
+        assert_eq!(ticket(None)["socket"], format!("ws://{}/api/v1/socket", gate.server.http));
     }
-    let (ticket, route) = (ticket("https"), format!("{}/api/v1/socket?gate=", login.server.http));
+    let (ticket, route) = (ticket(Some("https")), format!("{}/api/v1/socket?gate=", login.server.http));
     let id = ticket["socket"].as_str().unwrap().strip_prefix(&format!("wss://{route}")).unwrap();
     let refusal = tungstenite::connect(format!("ws://{route}1")).unwrap_err();
     assert!(matches!(refusal, tungstenite::Error::Http(answer) if answer.status() == 404));
