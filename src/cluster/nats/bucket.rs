@@ -15,7 +15,12 @@ use futures_util::stream::{BoxStream, StreamExt};
 const FORMAT_KEY: &str = "_format";
 const FORMAT: &str = "1";
 
-pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
+pub struct KeyBucket {
+    nats: Nats,
+    store: kv::Store,
+}
+
+pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<KeyBucket> {
     // The library's own way to make a bucket cannot read what NATS 2.9 says of an account.
     let config = stream::Config {
         name: format!("KV_{name}"),
@@ -30,7 +35,7 @@ pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
     let bucket = thrice(|| async {
         let made = context.get_or_create_stream(config.clone()).await;
         made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
-        let bucket = context.get_key_value(name).await?;
+        let bucket = KeyBucket { nats: nats.clone(), store: context.get_key_value(name).await? };
         value_or(&bucket, IDENTITY_KEY, random::number().to_string()).await?;
         let format = value_or(&bucket, FORMAT_KEY, FORMAT.into()).await?;
         anyhow::ensure!(format == FORMAT, "a newer version of the program has used {name}");
@@ -40,36 +45,39 @@ pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<kv::Store> {
 }
 
 /// The key's value. If it has none, that becomes `first`.
-async fn value_or(bucket: &kv::Store, key: &str, first: String) -> anyhow::Result<Bytes> {
-    if let Some(value) = bucket.get(key).await? {
-        return Ok(value);
+async fn value_or(KeyBucket { nats, store }: &KeyBucket, key: &str, first: String) -> anyhow::Result<Bytes> {
+    let subject = format!("{}{key}", store.prefix);
+    if let Some(last) = streams::last(nats, &store.stream, &subject).await? {
+        return Ok(last.payload);
     }
-    drop(bucket.create(key, first.into()).await);
-    bucket.get(key).await?.with_context(|| format!("cannot write to {}", bucket.name))
+    drop(store.update(key, first.into(), 0).await);
+    let last = streams::last(nats, &store.stream, &subject).await?;
+    Ok(last.with_context(|| format!("cannot write to {}", store.name))?.payload)
 }
 
 #[async_trait]
-impl Bucket for kv::Store {
+impl Bucket for KeyBucket {
     async fn put(&self, key: &str, value: Bytes) -> anyhow::Result<u64> {
-        Ok(kv::Store::put(self, key, value).await?)
+        Ok(self.store.put(key, value).await?)
     }
 
     async fn swap(&self, key: &str, revision: Option<u64>, value: Bytes) -> anyhow::Result<Option<u64>> {
         let revision = match revision {
             Some(revision) => revision,
-            None => match self.entry(key).await? {
+            None if !streams::may_be_read(&self.nats, &self.store.stream).await? => 0,
+            None => match self.store.entry(key).await? {
                 Some(entry) if entry.operation == Operation::Put => return Ok(None),
                 tombstone => tombstone.map_or(0, |entry| entry.revision),
             },
         };
-        match self.update(key, value, revision).await {
+        match self.store.update(key, value, revision).await {
             Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => Ok(None),
             written => Ok(Some(written?)),
         }
     }
 
     async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()> {
-        match self.delete_expect_revision(key, revision).await {
+        match self.store.delete_expect_revision(key, revision).await {
             Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => Ok(()),
             deleted => Ok(deleted?),
         }
@@ -77,15 +85,17 @@ impl Bucket for kv::Store {
 
     /// A purge could make the watches miss changes: see [`streams`].
     async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()> {
-        let mark = streams::last(&self.stream, &format!("{}{key}", self.prefix)).await?;
+        let mark = streams::last(&self.nats, &self.store.stream, &format!("{}{key}", self.store.prefix)).await?;
         if mark.is_some_and(|mark| mark.sequence == revision) {
-            self.stream.delete_message(revision).await?;
+            self.store.stream.delete_message(revision).await?;
         }
         Ok(())
     }
 
     async fn revision(&self) -> anyhow::Result<u64> {
-        Ok(streams::last(&self.stream, &format!("{}>", self.prefix)).await?.map_or(0, |last| last.sequence))
+        Ok(streams::last(&self.nats, &self.store.stream, &format!("{}>", self.store.prefix))
+            .await?
+            .map_or(0, |last| last.sequence))
     }
 
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
@@ -95,6 +105,6 @@ impl Bucket for kv::Store {
             revision,
             value: (operation == Operation::Put).then_some(value),
         };
-        Ok((end, self.watch_with_history(">").await?.map(move |entry| Ok(change(entry?))).boxed()))
+        Ok((end, self.store.watch_with_history(">").await?.map(move |entry| Ok(change(entry?))).boxed()))
     }
 }

@@ -36,7 +36,7 @@ impl Log for LogStream {
     }
 
     async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Bytes)>> {
-        Ok(streams::last(&self.stream, subject).await?.map(|last| (last.sequence, last.payload)))
+        Ok(streams::last(&self.nats, &self.stream, subject).await?.map(|last| (last.sequence, last.payload)))
     }
 
     async fn append(&self, subject: &str, after: u64, message: Bytes) -> anyhow::Result<Option<u64>> {

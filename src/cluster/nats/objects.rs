@@ -70,7 +70,9 @@ impl ObjectBucket {
 
     /// With the sequence of their message. The stream's leader answers.
     async fn facts(&self, object: &str) -> anyhow::Result<Option<(u64, ObjectInfo)>> {
-        let Some(last) = streams::last(&self.stream, &self.facts_subject(object)).await? else { return Ok(None) };
+        let Some(last) = streams::last(&self.nats, &self.stream, &self.facts_subject(object)).await? else {
+            return Ok(None);
+        };
         let facts: ObjectInfo = serde_json::from_slice(&last.payload)?;
         Ok((!facts.deleted).then_some((last.sequence, facts)))
     }
@@ -138,7 +140,10 @@ impl ObjectBucket {
         let owned: HashSet<_> = self.all_facts().await?.iter().map(|facts| self.chunks_subject(&facts.nuid)).collect();
         let latest = wall_time().saturating_sub(age).as_secs() as i64;
         for (subject, _) in subjects.iter().filter(|(subject, _)| !owned.contains(subject)) {
-            if streams::last(&self.stream, subject).await?.is_some_and(|last| last.time.unix_timestamp() <= latest) {
+            if streams::last(&self.nats, &self.stream, subject)
+                .await?
+                .is_some_and(|last| last.time.unix_timestamp() <= latest)
+            {
                 self.erase(subject, None).await?;
                 tracing::info!(subject, "deleted the chunks of an object that was never finished");
             }
@@ -209,7 +214,10 @@ impl Objects for ObjectBucket {
             let Some((_, facts)) = self.facts(name).await? else { return Ok(None) };
             let subject = self.chunks_subject(&facts.nuid);
             let bytes = match facts.chunks {
-                1 => streams::last(&self.stream, &subject).await?.map(|only| only.payload.to_vec()).unwrap_or_default(),
+                1 => streams::last(&self.nats, &self.stream, &subject)
+                    .await?
+                    .map(|only| only.payload.to_vec())
+                    .unwrap_or_default(),
                 _ => streams::read(&self.nats, &self.stream, &subject).await?.concat(),
             };
             ensure!(facts.digest == Some(digest_of(&bytes)), "{name} does not match its digest");

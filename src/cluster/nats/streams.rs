@@ -37,8 +37,17 @@ pub async fn thrice<T, F: Future<Output = anyhow::Result<T>>>(attempt: impl Fn()
     attempt().await
 }
 
+/// NATS 2.9 crashes if it is asked for a message of a stream that it is still making, as it is after it has lost its
+/// data. So there, a stream is read only once it has had a message.
+pub async fn may_be_read(nats: &Nats, stream: &Stream) -> anyhow::Result<bool> {
+    Ok(nats.client.is_server_compatible(2, 10, 27) || stream.get_info().await?.state.last_sequence > 0)
+}
+
 /// The `subject` may have wildcards.
-pub async fn last(stream: &Stream, subject: &str) -> anyhow::Result<Option<StreamMessage>> {
+pub async fn last(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result<Option<StreamMessage>> {
+    if !may_be_read(nats, stream).await? {
+        return Ok(None);
+    }
     found(stream.get_last_raw_message_by_subject(subject).await)
 }
 
@@ -58,7 +67,7 @@ fn found(answer: Result<StreamMessage, RawMessageError>) -> anyhow::Result<Optio
 pub async fn read(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result<Vec<Bytes>> {
     let may_skip = subject.ends_with('>') && !nats.client.is_server_compatible(2, 10, 27);
     thrice(|| async {
-        match last(stream, subject).await? {
+        match last(nats, stream, subject).await? {
             None => Ok(Vec::new()),
             Some(last) if may_skip => gather(stream, subject, last.sequence).await,
             Some(last) => consume(nats, stream, subject, last.sequence).await,
