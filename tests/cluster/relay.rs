@@ -29,7 +29,8 @@ fn assert_relayed_to(gate_address: SocketAddr) {
         let config = Config::parse("", "trusted_proxies = ['127.0.0.1']", &games()).unwrap();
         Running::start_with(Data::new(), Config { http, roles: roles.parse().ok(), bus: Some(nats.url()), ..config })
     };
-    let gate = node("gate", gate_address);
+    let mut gate = node("gate", gate_address);
+    gate.url = format!("http://127.0.0.1:{}", gate.server.http.port());
     let login = node("login, center, scene", "127.0.0.1:0".parse().unwrap());
     let guest: Value = login.api().post("/api/v1/guests", None, &json!({})).unwrap();
     let ticket = |proxys_scheme: Option<&str>| -> Value {
