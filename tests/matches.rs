@@ -187,6 +187,28 @@ fn bad_usage_exits_2_and_names_the_cause() {
 }
 
 #[test]
+fn copies_of_one_bot_tie_for_any_number_of_games() {
+    let desk = Desk::new();
+    ["a", "b", "c", "d"].iter().for_each(|name| desk.write(&format!("entries/{name}.wasm"), house_bot("random")));
+    for games in 1..=4_u64 {
+        let results = desk.json(&format!("tournament entries --games {games}"));
+        let ranks = Vec::from_iter(results["standings"].as_array().unwrap().iter().map(|row| &row["rank"]));
+        assert_eq!(ranks, [1; 4], "{results}");
+        assert_eq!(results["games"], 6 * games.next_multiple_of(2));
+    }
+    assert!(desk.run("tournament entries --games 3").err.contains("play 4 games"));
+}
+
+#[test]
+fn neither_of_two_copies_leads_a_match_of_any_number_of_games() {
+    let desk = Desk::new();
+    for games in 1..=5 {
+        let results = desk.json(&format!("match random random --games {games}"));
+        assert_eq!((&results["elo"], &results["games"]), (&json!(0.0), &json!(games)), "{results}");
+    }
+}
+
+#[test]
 fn a_tournament_goes_on_without_the_entries_that_cannot_play() {
     let desk = Desk::new();
     desk.write("entries/ada.wasm", house_bot("flood"));

@@ -26,7 +26,7 @@ const MAX_COLUMNS_SHOWN: usize = 16;
 pub struct Arguments {
     /// The folder of entries
     dir: PathBuf,
-    /// Games for each two entries; each map is played from both sides
+    /// Games for each two entries; each map is played from both sides, so an odd number is rounded up
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
     games: u64,
     /// Build with no sandbox, and run Java entries: their code gets all of your rights
@@ -60,6 +60,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         field.write_notes(&mut io::stderr())?;
         let (found, folder) = (field.entrants.len(), arguments.dir.display());
         anyhow::bail!("a tournament needs two entries that can play, and {folder} has {found}");
+    }
+    let games = Tournament::games_a_pairing(&plan);
+    if games != arguments.games {
+        writeln!(io::stderr(), "every two entries play {games} games, so that each map is played from both sides")?;
     }
     let bar = progress_bar(Tournament::game_count(&plan, field.entrants.len()));
     let results = Tournament::play(&plan, &field.entrants, || bar.inc(1))?;

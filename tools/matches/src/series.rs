@@ -49,6 +49,6 @@ impl Match {
 
     /// The first bot's lead.
     pub fn elo(&self) -> Elo {
-        Elo::of(self.bots[0].points(), self.totals.games, self.pairs)
+        Elo::of(self.pairs)
     }
 }

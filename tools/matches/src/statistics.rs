@@ -40,8 +40,11 @@ pub struct Elo {
 }
 
 impl Elo {
-    /// A clean sweep has no finite Elo, so it counts as if one more game had been drawn.
-    pub fn of(points: f64, games: u64, pairs: Pairs) -> Self {
+    /// Only whole pairs count, since a map that was played from one side alone favours whoever had the better side. A
+    /// clean sweep has no finite Elo, so it counts as if one more game had been drawn.
+    pub fn of(pairs: Pairs) -> Self {
+        let games = 2 * pairs.0.iter().sum::<u64>();
+        let points = (0..).zip(pairs.0).map(|(halves, count)| halves * count).sum::<u64>() as f64 / 2.0;
         let edge = 0.5 / (games + 1) as f64;
         let estimate = elo_of((points / games.max(1) as f64).clamp(edge, 1.0 - edge));
         let (mean, variance) = pairs.moments();

@@ -33,8 +33,13 @@ pub struct Tournament {
 }
 
 impl Tournament {
+    /// An odd number is rounded up. A map that was played from one side alone would favour whoever had the better side.
+    pub fn games_a_pairing(plan: &Plan) -> u64 {
+        plan.games.next_multiple_of(2)
+    }
+
     pub fn game_count(plan: &Plan, entrants: usize) -> u64 {
-        plan.games.saturating_mul((entrants * entrants.saturating_sub(1) / 2) as u64)
+        Self::games_a_pairing(plan).saturating_mul((entrants * entrants.saturating_sub(1) / 2) as u64)
     }
 
     /// `progress` hears of each game.
@@ -42,11 +47,12 @@ impl Tournament {
         files::make_folder(plan.replays.as_deref())?;
         let (count, total) = (entrants.len(), Self::game_count(plan, entrants.len()));
         let pairings: Vec<_> = (0..count).flat_map(|one| (one + 1..count).map(move |other| [one, other])).collect();
-        let pairing = |index: u64| pairings[(index / plan.games) as usize];
+        let games = Self::games_a_pairing(plan);
+        let pairing = |index: u64| pairings[(index / games) as usize];
         let (mut tallies, mut points) = (vec![Tally::default(); count], vec![vec![0.0; count]; count]);
         let (mut totals, mut void) = (Totals::default(), None);
 
-        let play = |index| game::play(plan, pairing(index).map(|at| &entrants[at]), index % plan.games);
+        let play = |index| game::play(plan, pairing(index).map(|at| &entrants[at]), index % games);
         batch::in_order(plan.threads, total, play, |index, game| {
             match game? {
                 Ok(game) => {

@@ -9,11 +9,6 @@ fn pair(elo: f64, dice: &mut Dice) -> usize {
     [score + 0.2, score - 0.2].into_iter().filter(|chance| dice.chance((chance * 1e6) as u64, 1_000_000)).count() * 2
 }
 
-fn elo(pairs: Pairs) -> Elo {
-    let half_points: u64 = pairs.0.iter().zip(0..).map(|(count, halves)| count * halves).sum();
-    Elo::of(half_points as f64 / 2.0, pairs.0.iter().sum::<u64>() * 2, pairs)
-}
-
 #[test]
 fn the_interval_holds_the_true_lead_95_times_in_100() {
     let mut dice = Dice::new(1);
@@ -21,7 +16,7 @@ fn the_interval_holds_the_true_lead_95_times_in_100() {
         let mut holds = || {
             let mut pairs = Pairs::default();
             (0..count).for_each(|_| pairs.0[pair(lead, &mut dice)] += 1);
-            (elo(pairs).low..=elo(pairs).high).contains(&lead)
+            (Elo::of(pairs).low..=Elo::of(pairs).high).contains(&lead)
         };
         let held = (0..2000).filter(|_| holds()).count();
         assert!((1880..1995).contains(&held), "{held} of 2000, for {lead} Elo and {count} pairs");
@@ -30,11 +25,11 @@ fn the_interval_holds_the_true_lead_95_times_in_100() {
 
 #[test]
 fn three_points_in_four_are_191_elo_and_a_sweep_is_finite() {
-    assert_eq!(elo(Pairs([0, 0, 0, 50, 0])).estimate.round(), 191.0);
-    let (won, lost) = (elo(Pairs([0, 0, 0, 0, 100])), elo(Pairs([100, 0, 0, 0, 0])));
+    assert_eq!(Elo::of(Pairs([0, 0, 0, 50, 0])).estimate.round(), 191.0);
+    let (won, lost) = (Elo::of(Pairs([0, 0, 0, 0, 100])), Elo::of(Pairs([100, 0, 0, 0, 0])));
     assert!(400.0 < won.low && won.low < won.estimate && won.estimate < won.high && won.high == MAX_ELO, "{won:?}");
     assert!((won.low + lost.high).abs() < 1e-6 && (won.estimate + lost.estimate).abs() < 1e-6);
-    assert!(elo(Pairs([0, 0, 0, 0, 2])).low < 0.0, "four games prove nothing");
+    assert!(Elo::of(Pairs([0, 0, 0, 0, 2])).low < 0.0, "four games prove nothing");
 }
 
 #[test]
