@@ -1,5 +1,11 @@
 //! What a running server writes to its logs.
 
+mod chains;
+#[cfg(target_os = "linux")]
+mod full_disk;
+#[cfg(unix)]
+mod privacy;
+
 use crate::harness::games;
 use crate::harness::puppet::{Order, at, orders};
 use crate::live::{Data, Running, until, wait_for};
@@ -25,8 +31,9 @@ fn swell(client: &mut Client) {
     client.send(orders(&[Order::Fill { kind: 1, bytes: 60_000 }])).unwrap();
 }
 
+/// That the log comes before the frame is for the journal's own test to show, as a client would look too late.
 #[test]
-fn no_client_sees_a_tick_that_the_log_lacks() {
+fn a_running_rooms_log_can_be_played_up_to_the_tick_that_a_client_sees() {
     let server = Running::start(QUICK_SNAPSHOTS);
     let mut client = server.join("stage", Transport::Udp);
     let file = &server.data.logs("stage")[0];
@@ -64,13 +71,28 @@ fn a_room_whose_log_cannot_be_written_plays_on_and_verify_reports_the_gap() {
     let recorded = || server.get("/api/v1/rooms")[0]["recorded"].as_bool().unwrap();
     until(&mut [&mut client], |_| !recorded());
     let unrecorded_from = tick(&client);
-    until(&mut [&mut client], |it| tick(it[0]) > unrecorded_from + 5);
+    // At the next snapshot, which is 30 ticks on, the ticks that wait in memory are given up.
+    until(&mut [&mut client], |it| tick(it[0]) > unrecorded_from + 70);
     fs::remove_file(obstacle).unwrap();
     until(&mut [&mut client], |_| recorded());
     drop(client);
     let data = server.stop();
     let after = verdict(&data.logs("stage")[0]);
     assert!(after.ok && after.warnings.concat().contains("recorded"), "{after:?}");
+}
+
+#[test]
+fn a_room_too_large_for_the_budget_plays_on_unrecorded_and_still_outlasts_a_restart() {
+    let server = Running::start(&format!("{QUICK_SNAPSHOTS}disk_budget_mb = 1"));
+    let mut client = server.join("stage", Transport::Udp);
+    swell(&mut client);
+    let is_unrecorded = || server.get("/api/v1/rooms")[0]["recorded"] == false;
+    until(&mut [&mut client], |_| is_unrecorded() && server.data.logs("stage").is_empty());
+    let seen = client.mirror().unwrap().run().instance;
+    let seen_tick = tick(&client);
+    let server = Running::start_in(server.stop(), QUICK_SNAPSHOTS);
+    let client = server.join("stage", Transport::Udp);
+    assert!(client.mirror().unwrap().run().instance == seen && tick(&client) > seen_tick);
 }
 
 #[test]

@@ -4,9 +4,11 @@
 //! Record --Encoder--> bytes --Log--> Record --Playback--> Room
 //! ```
 //!
-//! [`verify`] plays a log and checks it, [`compare`] finds where two part, and a [`Timeline`] reads one without
+//! [`verify`] plays a log and checks it, [`Ends`] holds a segment against the one before it,
+//! [`compare`] finds where two part, and a [`Timeline`] reads one without
 //! simulating. A [`Viewer`] shows one to a person. The layout of the bytes is at the top of `format.rs`.
 
+mod chain;
 mod clock;
 mod compare;
 mod encoder;
@@ -20,6 +22,7 @@ mod timeline;
 mod verify;
 mod viewer;
 
+pub use chain::Ends;
 pub use compare::{BodyDifference, Comparison, StateDifference, Unshared, compare};
 pub use encoder::{Encoder, OutOfOrder};
 pub use error::{Error, Fault};

@@ -49,6 +49,12 @@ impl<R: Read + Seek> Playback<R> {
         &self.log
     }
 
+    /// For reading the records again without simulating them. After that, only a seek makes stepping right again.
+    pub fn log_from_start(&mut self) -> &mut Log<R> {
+        self.log.rewind();
+        &mut self.log
+    }
+
     pub fn room(&self) -> &Room {
         &self.room
     }

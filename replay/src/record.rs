@@ -14,7 +14,8 @@ pub struct Header {
     pub segment: u32,
     pub spec: RoomSpec,
     /// The last tick that the segment before holds. If the opening snapshot is later, the ticks between went
-    /// unrecorded.
+    /// unrecorded. If it is earlier, this is instead the tick that the room had reached, unrecorded, when a restart
+    /// took it back to the end of that segment.
     pub follows: Option<Tick>,
 }
 

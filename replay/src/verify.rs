@@ -1,6 +1,7 @@
 //! Plays a whole log and checks all that it claims.
 
 use crate::{Error, Fault, Header, Log, Playback};
+use std::cmp::Ordering;
 use std::io::{Read, Seek};
 use vivarium_sim::{Games, Room};
 use vivarium_sync::Tick;
@@ -83,8 +84,15 @@ fn play<R: Read + Seek>(
 }
 
 pub(crate) fn gap_warning(header: &Header, first: Tick) -> Option<String> {
-    let from = header.follows.filter(|&follows| follows < first)? + 1;
-    Some(format!("gap: ticks {from} to {first} went unrecorded before this segment"))
+    let follows = header.follows?;
+    match follows.cmp(&first) {
+        Ordering::Less => Some(format!("gap: ticks {} to {first} went unrecorded before this segment", follows + 1)),
+        Ordering::Equal => None,
+        Ordering::Greater => Some(format!(
+            "gap: ticks {} to {follows} went unrecorded, and a restart took the room back to tick {first}",
+            first + 1
+        )),
+    }
 }
 
 pub(crate) fn torn_warning(torn_bytes: u64, last: Tick) -> Option<String> {

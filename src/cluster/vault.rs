@@ -5,9 +5,15 @@
 use super::broker::{Broker, Objects};
 use super::log::Logs;
 use crate::refused::{Ground, Refused};
-use crate::scene::file_name;
+use crate::scene::{Budget, OpenBytes, file_name, is_notebook, name_of, numbers_in, on_disk, order_segments};
+use crate::store::Store;
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+
+/// Up to this many objects are asked for one by one. For more, it is quicker to list them all.
+const MAX_LOOKUPS: usize = 64;
 
 #[derive(Clone)]
 pub struct Vault {
@@ -18,6 +24,12 @@ pub struct Vault {
 impl Vault {
     pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
         Ok(Self { logs: Logs::open(broker).await?, objects: broker.objects("vivarium-replays", Duration::ZERO).await? })
+    }
+
+    /// The size at which an open segment becomes an object. Only then can the budget delete it, so a small budget needs
+    /// small segments.
+    pub fn segment_bytes(budget_mb: u64, segment_mb: u64) -> u64 {
+        (segment_mb << 20).min(((budget_mb << 20) / 64).max(32 << 10))
     }
 
     pub fn refusal(error: anyhow::Error) -> Refused {
@@ -55,24 +67,64 @@ impl Vault {
         }
     }
 
-    /// Deletes the oldest, and a twentieth more than it must, as each time it lists them all.
-    pub async fn keep_within(&self, budget_bytes: u64) -> anyhow::Result<()> {
-        let bytes = self.objects.bytes().await?;
-        if bytes <= budget_bytes {
+    /// The family and the name of each bot's log.
+    pub async fn notebooks(&self) -> anyhow::Result<Vec<(String, String)>> {
+        let objects = self.objects.list().await?;
+        let files = objects.iter().filter_map(|(object, _)| object.split_once('/'));
+        Ok(files.filter(|(_, name)| is_notebook(name)).map(|(family, name)| (family.into(), name.into())).collect())
+    }
+
+    /// Deletes as many of these as there are. Each is a family and a name.
+    pub async fn delete(&self, files: &[(String, String)]) -> anyhow::Result<()> {
+        let mut doomed = Vec::from_iter(files.iter().map(|(family, name)| format!("{family}/{name}")));
+        if doomed.len() > MAX_LOOKUPS {
+            let kept: HashSet<String> = self.objects.list().await?.into_iter().map(|(object, _)| object).collect();
+            doomed.retain(|object| kept.contains(object));
+        }
+        for object in doomed {
+            if self.objects.size(&object).await?.is_some() {
+                self.objects.delete(&object).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes objects until they and the open segments fit the budget. `open_matches` are the instances of the rated
+    /// games that are being played, which the store does not know of yet.
+    pub async fn keep_within(
+        &self,
+        budget_bytes: u64,
+        store: &Store,
+        open_matches: &HashSet<u64>,
+    ) -> anyhow::Result<()> {
+        // The stream does not say whose its bytes are. As unrated ones, they cannot push a rated game out.
+        let open = OpenBytes { rated: 0, unrated: self.logs.bytes().await? };
+        // This only spares the listing. The bucket's size includes what failed writes have left, which we cannot free.
+        if self.objects.bytes().await? + open.unrated <= budget_bytes {
             return Ok(());
         }
-        let objects = self.objects.list().await?;
-        // NATS counts its own framing too.
-        let framing = bytes.saturating_sub(objects.iter().map(|(_, size)| size).sum()) / objects.len().max(1) as u64;
-        let mut excess = bytes - budget_bytes + budget_bytes / 20;
-        for (name, size) in objects {
-            if excess == 0 {
-                break;
-            }
+        let mut objects = self.objects.list().await?;
+        if objects.iter().map(|(_, size)| on_disk(*size)).sum::<u64>() + open.unrated <= budget_bytes {
+            return Ok(());
+        }
+        order_segments(&mut objects);
+        let instance_of = |object: &str| numbers_in(name_of(Path::new(object))).map(|(instance, _)| instance);
+        let instances = Vec::from_iter(objects.iter().filter_map(|(object, _)| instance_of(object)));
+        let mut rated = store.rated_games(&instances).await?;
+        rated.extend(open_matches);
+        let mut budget = Budget::new(budget_bytes);
+        for (object, size) in objects {
+            let is_rated = instance_of(&object).is_some_and(|instance| rated.contains(&instance));
+            budget.add_newest(object, size, is_rated);
+        }
+        // A failure ends the sweep, so that no newer object goes in place of one that cannot be deleted.
+        while let Some(name) = budget.next_to_delete(open) {
             self.objects.delete(&name).await?;
-            tracing::info!(name, "deleted the oldest log, to stay under the disk budget");
-            excess = excess.saturating_sub(size + framing);
+            tracing::info!(name, "deleted an old log, to stay under the disk budget");
         }
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

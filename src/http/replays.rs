@@ -4,7 +4,7 @@ use super::access::Admin;
 use super::request::At;
 use super::{Api, Shared};
 use crate::refused::{Answer, Ground, require};
-use crate::scene::{file_name, numbers_in};
+use crate::scene::segment_named;
 use axum::Json;
 use axum::body::Body;
 use axum::http::header;
@@ -44,7 +44,7 @@ pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> Answer<Json
 pub async fn replay_file(api: Shared, _: Admin, At((room, file)): At<(String, String)>) -> Answer<impl IntoResponse> {
     let missing = || Ground::Missing.because("the room has no such log");
     require_room(&api, &room)?;
-    numbers_in(&file).filter(|&(instance, segment)| file_name(instance, segment) == file).ok_or_else(missing)?;
+    segment_named(&file).ok_or_else(missing)?;
     let fetched = api.replays.fetch(&room, &file, true).await?.ok_or_else(missing)?;
     let file = tokio::fs::File::open(&fetched).await.map_err(|_| missing())?;
     let bytes = file.metadata().await.map_err(|_| missing())?.len();

@@ -1,98 +1,115 @@
-//! The folder of logs: what its files are called, syncing them, and keeping them under the disk budget. It has a
-//! thread of its own, so that no frame waits for the disk to sync.
+//! The folder of logs: syncing its files, and deleting them to keep the disk budget. It has a thread of its own, so
+//! that no frame waits for the disk.
 
+use super::budget::{Budget, OpenBytes};
+use super::naming::{finished_files, is_notebook, name_of, numbers_in};
 use crate::files::{self, Fallible};
+use crate::lock;
 use crate::threads::{Thread, receive};
-use std::collections::VecDeque;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
-use walkdir::WalkDir;
 
 const MAX_WAITING_JOBS: usize = 1024;
 
-pub fn file_name(instance: u64, segment: u32) -> String {
-    format!("{instance:016x}-{segment:06}.replay")
-}
-
-/// What the bot at this place in its room's plan prints.
-pub fn notebook_name(instance: u64, bot: u32) -> String {
-    format!("{instance:016x}-bot{bot}.log")
-}
-
-/// Only files that the server named are served or deleted, so a log that someone has renamed is theirs to keep.
-fn is_named_by(namer: fn(u64, u32) -> String, name: &str) -> bool {
-    numbers_in(name).is_some_and(|(instance, number)| namer(instance, number) == name)
-}
-
-/// The instance, and the number of the segment or the bot.
-pub fn numbers_in(name: &str) -> Option<(u64, u32)> {
-    let (instance, rest) = name.split_once('-')?;
-    u64::from_str_radix(instance, 16).ok().zip(rest.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok())
-}
-
-/// The segments below `folder` with their sizes, oldest first.
-pub fn segments_of(folder: &Path) -> Vec<(PathBuf, u64)> {
-    files_of(folder, |name| is_named_by(file_name, name))
-}
-
-/// Those, and what bots printed.
-pub fn finished_files(folder: &Path) -> Vec<(PathBuf, u64)> {
-    files_of(folder, |name| is_named_by(file_name, name) || is_named_by(notebook_name, name))
-}
-
-fn files_of(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, u64)> {
-    let entries =
-        WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted));
-    let mut found: Vec<_> = entries
-        .filter_map(|entry| {
-            let facts = entry.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some((facts.modified().ok(), entry.into_path(), facts.len()))
-        })
-        .collect();
-    found.sort();
-    found.into_iter().map(|(_, path, bytes)| (path, bytes)).collect()
-}
-
 enum Job {
-    Sync { files: Vec<Arc<File>>, open_bytes: u64 },
-    Shelve { path: PathBuf, file: Option<Arc<File>>, bytes: u64 },
+    Sync { files: Vec<Arc<File>>, open: OpenBytes },
+    Shelve { path: PathBuf, file: Option<Arc<File>>, is_rated: bool },
+}
+
+/// The finished files.
+struct Stock {
+    budget: Budget<PathBuf>,
+    /// Those that were there at the start, until the store has said which are rated. Nothing is deleted before that.
+    unsorted: Vec<(PathBuf, u64)>,
+}
+
+struct Shelf {
+    stock: Mutex<Stock>,
+    /// It is apart from the stock, so that the journal never waits for that.
+    unrated_allowance: AtomicU64,
 }
 
 /// Dropping it waits for the last sync: the fields are in that order.
 pub struct Archivist {
     jobs: SyncSender<Job>,
+    shelf: Arc<Shelf>,
     _thread: Thread,
 }
 
 impl Archivist {
     pub fn start(folder: &Path, budget_bytes: u64) -> io::Result<Self> {
-        let closed = VecDeque::from(finished_files(folder));
-        let mut shelf = Shelf { closed_bytes: closed.iter().map(|(_, bytes)| bytes).sum(), closed, budget_bytes };
+        let stock = Stock { budget: Budget::new(budget_bytes), unsorted: finished_files(folder) };
+        let unrated_allowance = stock.budget.unrated_allowance(OpenBytes::default()).into();
+        let shelf = Arc::new(Shelf { stock: stock.into(), unrated_allowance });
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
+        let shared = shelf.clone();
         let turn =
-            move || receive(&waiting, Duration::MAX).map(|job| shelf.take(job)) != Err(RecvTimeoutError::Disconnected);
-        Ok(Self { jobs, _thread: Thread::start("archive", || turn)? })
+            move || receive(&waiting, Duration::MAX).map(|job| shared.take(job)) != Err(RecvTimeoutError::Disconnected);
+        Ok(Self { jobs, shelf, _thread: Thread::start("archive", || turn)? })
     }
 
-    /// `open_bytes` is the size of all segments that are being written. False if the disk is too far behind.
-    pub fn sync(&self, files: Vec<Arc<File>>, open_bytes: u64) -> bool {
-        self.jobs.try_send(Job::Sync { files, open_bytes }).is_ok()
+    /// Syncs these files, and then deletes what no longer fits. False if the disk is too far behind.
+    pub fn sync(&self, files: Vec<Arc<File>>, open: OpenBytes) -> bool {
+        self.jobs.try_send(Job::Sync { files, open }).is_ok()
     }
 
     /// Takes over a finished file, and syncs it if it is given open.
-    pub fn shelve(&self, path: PathBuf, file: Option<Arc<File>>, bytes: u64) {
-        drop(self.jobs.send(Job::Shelve { path, file, bytes }));
+    pub fn shelve(&self, path: PathBuf, file: Option<Arc<File>>, is_rated: bool) {
+        drop(self.jobs.send(Job::Shelve { path, file, is_rated }));
+    }
+
+    /// What unrated logs may take, as of the last sync.
+    pub fn unrated_allowance(&self) -> u64 {
+        self.shelf.unrated_allowance.load(Ordering::Relaxed)
     }
 }
 
-/// Takes the files of games that had no room, so that the one budget covers them too.
+impl Shelf {
+    fn take(&self, job: Job) {
+        let sync = |file: &Arc<File>| {
+            Fallible(file).sync().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"))
+        };
+        match job {
+            Job::Sync { files, open } => {
+                files.iter().for_each(sync);
+                self.make_room(open);
+            }
+            Job::Shelve { path, file, is_rated } => {
+                file.iter().for_each(sync);
+                // A bot's log may have been deleted with its bot while the room was open.
+                if let Ok(facts) = path.metadata() {
+                    lock(&self.stock).budget.add_newest(path, facts.len(), is_rated);
+                }
+            }
+        }
+    }
+
+    fn make_room(&self, open: OpenBytes) {
+        let mut stock = lock(&self.stock);
+        while stock.unsorted.is_empty()
+            && let Some(path) = stock.budget.next_to_delete(open)
+        {
+            match fs::remove_file(&path) {
+                Ok(()) => tracing::info!(?path, "deleted an old log, to stay under the disk budget"),
+                Err(error) => tracing::warn!(?path, %error, "cannot delete an old log"),
+            }
+        }
+        self.unrated_allowance.store(stock.budget.unrated_allowance(open), Ordering::Relaxed);
+    }
+}
+
+/// The way to the finished files, for all but the journal. It takes those of games that had no room, so that the one
+/// budget covers them too. Its methods block.
 #[derive(Clone)]
 pub struct Deposit {
     folder: PathBuf,
+    shelf: Arc<Shelf>,
     archivist: Weak<Archivist>,
 }
 
@@ -101,51 +118,62 @@ impl Deposit {
     pub const FOLDER: &str = "_ladder";
 
     pub(super) fn new(replays: &Path, archivist: &Arc<Archivist>) -> Self {
-        Self { folder: replays.join(Self::FOLDER), archivist: Arc::downgrade(archivist) }
+        Self {
+            folder: replays.join(Self::FOLDER),
+            shelf: archivist.shelf.clone(),
+            archivist: Arc::downgrade(archivist),
+        }
     }
 
     /// Returns once it is on the disk.
-    pub fn keep(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+    pub fn keep(&self, name: &str, bytes: &[u8], is_rated: bool) -> io::Result<()> {
         let archivist = self.archivist.upgrade().ok_or_else(|| io::Error::other("the server is stopping"))?;
         files::put(&self.folder.join(name), bytes)?;
-        archivist.shelve(self.folder.join(name), None, bytes.len() as u64);
+        archivist.shelve(self.folder.join(name), None, is_rated);
         Ok(())
     }
-}
 
-struct Shelf {
-    closed: VecDeque<(PathBuf, u64)>,
-    closed_bytes: u64,
-    budget_bytes: u64,
-}
+    /// The instances of the files that were there at the start.
+    pub fn unsorted(&self) -> Vec<u64> {
+        lock(&self.shelf.stock).unsorted.iter().filter_map(|(path, _)| instance_of(path)).collect()
+    }
 
-impl Shelf {
-    fn take(&mut self, job: Job) {
-        let sync = |file: &Arc<File>| {
-            Fallible(file).sync().unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"))
-        };
-        match job {
-            Job::Sync { files, open_bytes } => {
-                files.iter().for_each(sync);
-                self.make_room(open_bytes);
-            }
-            Job::Shelve { path, file, bytes } => {
-                file.iter().for_each(sync);
-                self.closed_bytes += bytes;
-                self.closed.push_back((path, bytes));
-            }
+    /// Says which of those instances are rated games. The budget is kept from then on.
+    pub fn sort(&self, rated: &HashSet<u64>) {
+        let mut stock = lock(&self.shelf.stock);
+        for (path, length) in std::mem::take(&mut stock.unsorted).into_iter().rev() {
+            let is_rated = instance_of(&path).is_some_and(|instance| rated.contains(&instance));
+            stock.budget.add_oldest(path, length, is_rated);
         }
     }
 
-    fn make_room(&mut self, open_bytes: u64) {
-        while self.closed_bytes + open_bytes > self.budget_bytes
-            && let Some((path, bytes)) = self.closed.pop_front()
-        {
-            self.closed_bytes -= bytes;
+    /// The bots' logs of the rooms that have closed.
+    pub fn notebooks(&self) -> Vec<PathBuf> {
+        let stock = lock(&self.shelf.stock);
+        let files = stock.budget.files().chain(stock.unsorted.iter().map(|(path, _)| path));
+        files.filter(|path| is_notebook(name_of(path))).cloned().collect()
+    }
+
+    /// Deletes as many of these as there are.
+    pub fn delete(&self, paths: Vec<PathBuf>) -> io::Result<()> {
+        let mut gone = HashSet::new();
+        let mut outcome = Ok(());
+        for path in paths {
             match fs::remove_file(&path) {
-                Ok(()) => tracing::info!(?path, "deleted the oldest log, to stay under the disk budget"),
-                Err(error) => tracing::warn!(?path, %error, "cannot delete an old log"),
+                Ok(()) => _ = gone.insert(path),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => outcome = Err(io::Error::new(error.kind(), format!("{}: {error}", path.display()))),
             }
         }
+        if !gone.is_empty() {
+            let mut stock = lock(&self.shelf.stock);
+            stock.budget.forget(|path| gone.contains(path));
+            stock.unsorted.retain(|(path, _)| !gone.contains(path));
+        }
+        outcome
     }
+}
+
+fn instance_of(path: &Path) -> Option<u64> {
+    numbers_in(name_of(path)).map(|(instance, _)| instance)
 }

@@ -2,7 +2,7 @@
 
 use super::journal::{Journal, Slot};
 use super::recovery::Recovery;
-use super::{Batch, Book, Deposit, Pen, Repertoire, Stage, Threads};
+use super::{Batch, Book, Deposit, Marker, Pen, Repertoire, Stage, Threads};
 use crate::bus::Bus;
 use crate::center::{Directory, Hub, Tray};
 use crate::clock::Clock;
@@ -11,6 +11,7 @@ use crate::metrics::Metrics;
 use crate::random;
 use crate::refused::Answer;
 use crate::store::Report;
+use std::collections::HashSet;
 use std::sync::Arc;
 use vivarium_bots::Host;
 use vivarium_sim::Games;
@@ -18,6 +19,8 @@ use vivarium_sim::Games;
 /// Dropping it stops the rooms and flushes their logs: the fields are in that order.
 pub struct SceneHost {
     pub directory: Arc<Directory>,
+    /// The instances of the rated games that were resumed. The store does not know of them yet.
+    pub resumed_matches: HashSet<u64>,
     threads: Threads,
     journal: Journal,
 }
@@ -65,12 +68,14 @@ impl SceneHost {
         let (journal, (stage, inboxes)) =
             (Journal::start(config, bus.clone(), tray)?, Stage::new(config, bus, metrics));
         repertoire.plans.iter().for_each(|plan| drop(metrics.room(plan)));
+        let resumed_matches = resumed.iter().filter_map(|plan| Marker::of(plan).rated_instance()).collect();
         let resumed = resumed.into_iter().map(|plan| (plan, random::number())).collect();
         let directory = Arc::new(Directory::new(repertoire.plans, resumed, &config.scene, move |plan, _| {
             stage.open(plan.clone()).0
         }));
         let pen = LocalPen { journal: journal.slot(), directory: directory.clone(), hub: hub.clone() };
-        Ok(Self { directory, threads: Threads::start(inboxes, games, config, clock, Arc::new(pen))?, journal })
+        let threads = Threads::start(inboxes, games, config, clock, Arc::new(pen))?;
+        Ok(Self { directory, resumed_matches, threads, journal })
     }
 
     pub fn deposit(&self) -> Deposit {

@@ -5,15 +5,18 @@
 
 use super::Batch;
 use super::archive::{Archivist, Deposit};
+use super::budget::{OpenBytes, ration};
 use super::log::{Book, Folders, Log};
+use crate::bus::message::{self, Post};
 use crate::bus::{Bus, Topic};
 use crate::center::{Receipt, Tray};
 use crate::config::Config;
+use crate::files;
 use crate::threads::{Thread, receive};
 use anyhow::Context;
 use std::collections::{BTreeMap, VecDeque};
-use std::fs;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 use tokio::time::Instant;
@@ -47,12 +50,21 @@ pub struct Journal {
 impl Journal {
     pub fn start(config: &Config, bus: Bus, tray: Tray) -> anyhow::Result<Self> {
         let replays = config.replay_folder();
-        fs::create_dir_all(&replays).with_context(|| format!("cannot create {}", replays.display()))?;
-        let archivist = Arc::new(Archivist::start(&replays, config.replays.disk_budget_mb << 20)?);
+        files::make_private_folder(&replays).with_context(|| format!("cannot create {}", replays.display()))?;
+        let budget_bytes = config.replays.disk_budget_mb << 20;
+        let archivist = Arc::new(Archivist::start(&replays, budget_bytes)?);
         let (deposit, segment_bytes) = (Deposit::new(&replays, &archivist), config.replays.segment_mb << 20);
         let folders = Folders { replays, markers: config.marker_folder(), segment_bytes, archivist };
-        let (rooms, paused) = Default::default();
-        let mut writer = Writer { folders, bus, tray, rooms, paused, synced_at: Instant::now() };
+        let mut writer = Writer {
+            folders,
+            bus,
+            tray,
+            rooms: BTreeMap::new(),
+            paused: BTreeMap::new(),
+            synced_at: Instant::now(),
+            fresh_bytes: 0,
+            max_fresh_bytes: budget_bytes / 32,
+        };
         let (sender, batches) = sync_channel(MAX_WAITING_BATCHES);
         Ok(Self { sender, thread: Thread::start("journal", || move || writer.turn(&batches))?, deposit })
     }
@@ -66,9 +78,10 @@ impl Journal {
     }
 }
 
-#[derive(Default)]
 struct Page {
     log: Log,
+    /// The room's own flag, from its batches.
+    snapshot_wanted: Arc<AtomicBool>,
     /// Those that cannot be passed on yet. The room pauses, so they are few.
     held: VecDeque<Batch>,
     /// Once the room has a result: `None` until the clerk has taken it.
@@ -76,13 +89,75 @@ struct Page {
 }
 
 impl Page {
+    fn new(book: &Arc<Book>, batch: &Batch) -> Self {
+        let log = Log::new(book.clone(), batch.run.instance);
+        Self { log, snapshot_wanted: batch.snapshot_wanted.clone(), held: VecDeque::new(), result: None }
+    }
+
     fn owes_result(&self) -> bool {
         self.result.as_ref().is_some_and(|receipt| !receipt.as_ref().is_some_and(Receipt::is_stored))
     }
 
-    /// A result that the store lacks is read from the log at the next start.
-    fn end(self, folders: &Folders) {
-        let is_over = !self.owes_result();
+    /// Writes a batch's records and files its result. If it cannot be passed on yet, says when to try again.
+    fn secure(&mut self, batch: &mut Batch, folders: &Folders, tray: &Tray) -> Option<Duration> {
+        let book = self.log.book.clone();
+        let written = self.log.write(folders, batch.run, &mut batch.records);
+        let must_pause = written.is_err() && book.is_rated();
+        self.show(written, folders);
+        if must_pause {
+            return Some(DISK_RETRY);
+        }
+        // This comes before the result, so that a bot's log is whole by the time its game has a record. After that a
+        // user's bot adds nothing, or a log that was deleted with its bot could come back.
+        let is_closed = self.result.is_some() && book.marker.has_users_bots();
+        for printed in batch.printed.drain(..).filter(|_| !is_closed) {
+            self.log.keep_printed(folders, printed);
+        }
+        if let Some(report) = &batch.finished {
+            let receipt = self.result.get_or_insert(None);
+            *receipt = receipt.take().or_else(|| tray.file(&book.room, report));
+        }
+        (book.stakes.is_some() && self.owes_result()).then_some(RECEIPT_RETRY)
+    }
+
+    /// Tells the operator when writing has begun to fail, or has stopped failing.
+    fn show(&mut self, written: anyhow::Result<()>, folders: &Folders) {
+        let book = &self.log.book;
+        let room = &*book.room;
+        let was_unrecorded = book.metrics.unrecorded.get() == 1;
+        match written {
+            // The next sync brings the marker up to date.
+            Err(_) if was_unrecorded => return,
+            Err(error) => {
+                book.metrics.unrecorded.set(1);
+                let effect = if book.is_rated() { "pauses" } else { "plays on unrecorded" };
+                tracing::error!(room, "the room {effect}: {error:#}");
+            }
+            Ok(()) if was_unrecorded && self.log.is_up_to_date() => {
+                book.metrics.unrecorded.set(0);
+                tracing::info!(room, "the room is being recorded again");
+            }
+            Ok(()) => {}
+        }
+        self.log.note_unrecorded(folders);
+    }
+
+    /// Asks the room for a snapshot, if its log needs one. The empty post wakes a room that sleeps.
+    fn ask_for_snapshot(&mut self, bus: &Bus) {
+        if std::mem::take(&mut self.log.needs_snapshot) {
+            self.snapshot_wanted.store(true, Ordering::Relaxed);
+            bus.publish(Topic::Posts, &self.log.book.room, message::seal(&Post { run: None, asks: Vec::new() }));
+        }
+    }
+
+    /// A room that has not closed is resumed at the next start. So is one whose result the store lacks, which is then
+    /// read from the log.
+    fn end(mut self, folders: &Folders, has_closed: bool) {
+        // The game is void. With no record, nobody could read its bots' logs, nor have them deleted.
+        if self.result.is_none() && self.log.book.marker.has_users_bots() {
+            self.log.discard_notebooks();
+        }
+        let is_over = has_closed && !self.owes_result();
         self.log.finish(folders, is_over);
     }
 }
@@ -95,6 +170,9 @@ struct Writer {
     /// With when to try again.
     paused: BTreeMap<Arc<str>, (Arc<Book>, Instant)>,
     synced_at: Instant,
+    /// What was written since then. Past the most, the next sync comes early, so that a small budget holds too.
+    fresh_bytes: u64,
+    max_fresh_bytes: u64,
 }
 
 impl Writer {
@@ -105,7 +183,7 @@ impl Writer {
             Ok((book, batch)) => self.take(book, batch),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
-                std::mem::take(&mut self.rooms).into_values().for_each(|page| page.log.finish(&self.folders, false));
+                std::mem::take(&mut self.rooms).into_values().for_each(|page| page.end(&self.folders, false));
                 return false;
             }
         }
@@ -113,27 +191,45 @@ impl Writer {
         for (_, (book, _)) in Vec::from_iter(self.paused.extract_if(.., |_, (_, at)| *at <= now)) {
             self.advance(book);
         }
-        if now >= self.synced_at + SYNC_INTERVAL {
+        if now >= self.synced_at + SYNC_INTERVAL || self.fresh_bytes > self.max_fresh_bytes {
             self.synced_at = now;
+            self.fresh_bytes = 0;
+            self.tend_unrated();
             self.sync();
         }
         true
     }
 
+    /// Holds unrated logs to the budget, and tries again those that are behind, as a room that sleeps sends no batch.
+    fn tend_unrated(&mut self) {
+        let pages = Vec::from_iter(self.rooms.values_mut().filter(|page| !page.log.book.is_rated()));
+        let sizes = Vec::from_iter(pages.iter().map(|page| page.log.size()));
+        for (page, measure) in pages.into_iter().zip(ration(&sizes, self.folders.archivist.unrated_allowance())) {
+            page.log.obey(&self.folders, measure);
+            let written = page.log.catch_up(&self.folders);
+            page.show(written, &self.folders);
+            page.log.note_unrecorded(&self.folders);
+            page.ask_for_snapshot(&self.bus);
+        }
+    }
+
     fn sync(&mut self) {
-        let open = || self.rooms.values().flat_map(|page| &page.log.open);
-        let files = open().filter(|segment| segment.unsynced).map(|segment| segment.file.clone()).collect();
-        let printed_bytes: u64 = self.rooms.values().map(|page| page.log.notebooks.bytes()).sum();
-        if self.folders.archivist.sync(files, printed_bytes + open().map(|segment| segment.bytes).sum::<u64>()) {
+        let mut open = OpenBytes::default();
+        let mut files = Vec::new();
+        for Page { log, .. } in self.rooms.values() {
+            let bytes = if log.book.is_rated() { &mut open.rated } else { &mut open.unrated };
+            *bytes += log.size().bytes;
+            files.extend(log.open.iter().filter(|segment| segment.unsynced).filter_map(|segment| segment.file.clone()));
+        }
+        if self.folders.archivist.sync(files, open) {
             self.rooms.values_mut().flat_map(|page| &mut page.log.open).for_each(|segment| segment.unsynced = false);
         }
     }
 
     fn take(&mut self, book: Arc<Book>, batch: Batch) {
-        let page = self.rooms.entry(book.room.clone()).or_default();
+        let page = self.rooms.entry(book.room.clone()).or_insert_with(|| Page::new(&book, &batch));
         if page.log.instance != batch.run.instance {
-            std::mem::replace(page, Page { log: Log::new(&book, batch.run.instance), ..Page::default() })
-                .end(&self.folders);
+            std::mem::replace(page, Page::new(&book, &batch)).end(&self.folders, true);
         }
         page.held.push_back(batch);
         if !self.paused.contains_key(&book.room) {
@@ -146,17 +242,16 @@ impl Writer {
         while let Some(page) = self.rooms.get_mut(&book.room)
             && let Some(mut batch) = page.held.pop_front()
         {
-            // First, so that a bot's log is whole by the time its game has a record.
-            for printed in batch.printed.drain(..) {
-                page.log.notebooks.write(&self.folders.replays.join(&book.marker.family), batch.run.instance, printed);
-            }
-            if let Some(retry) = secure(page, &mut batch, &book, &self.folders, &self.tray) {
+            let retry = page.secure(&mut batch, &self.folders, &self.tray);
+            self.fresh_bytes += std::mem::take(&mut page.log.fresh_bytes);
+            if let Some(retry) = retry {
                 page.held.push_front(batch);
                 book.set_paused(true);
                 return drop(self.paused.insert(book.room.clone(), (book, Instant::now() + retry)));
             }
+            page.ask_for_snapshot(&self.bus);
             if batch.is_last {
-                self.rooms.remove(&book.room).into_iter().for_each(|page| page.end(&self.folders));
+                self.rooms.remove(&book.room).into_iter().for_each(|page| page.end(&self.folders, true));
             }
             batch.show_in(&book.metrics);
             batch.frames.into_iter().for_each(|frame| self.bus.publish(Topic::Frames, &book.room, frame));
@@ -165,28 +260,5 @@ impl Writer {
     }
 }
 
-/// Writes a batch's records and files its result. If it cannot be passed on yet, says when to try again.
-fn secure(page: &mut Page, batch: &mut Batch, book: &Book, folders: &Folders, tray: &Tray) -> Option<Duration> {
-    let (room, unrecorded) = (&*book.room, &book.metrics.unrecorded);
-    if let Err(error) = page.log.write(folders, book, batch.run, &mut batch.records) {
-        if unrecorded.set(1) == 0 {
-            tracing::error!(
-                room,
-                "the room {}: {error:#}",
-                if book.is_rated() { "pauses" } else { "plays on unrecorded" }
-            );
-        }
-        if book.is_rated() {
-            return Some(DISK_RETRY);
-        }
-        page.log.close(folders);
-    }
-    if unrecorded.set(page.log.open.is_none().into()) == 1 && page.log.open.is_some() {
-        tracing::info!(room, "the room is being recorded again");
-    }
-    if let Some(report) = &batch.finished {
-        let receipt = page.result.get_or_insert(None);
-        *receipt = receipt.take().or_else(|| tray.file(&book.room, report));
-    }
-    (book.stakes.is_some() && page.owes_result()).then_some(RECEIPT_RETRY)
-}
+#[cfg(test)]
+mod tests;

@@ -3,6 +3,7 @@
 use super::awaited::Awaited;
 use super::closing::Closing;
 use super::desk::Desk;
+use super::lineup::Lineup;
 use super::metronome::Metronome;
 use super::saved::Saved;
 use super::troupe::{Cue, Printed, Question, Reply, Troupe};
@@ -13,6 +14,8 @@ use crate::lock;
 use crate::metrics::RoomMetrics;
 use crate::store::Report;
 use bytes::Bytes;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use vivarium_replay::Record;
 use vivarium_sim::{Entry, Games, Panic, Room, RoomError, Save};
@@ -50,6 +53,8 @@ pub struct Batch {
     pub is_last: bool,
     /// If this work made a tick: whether it began late.
     pub late: Option<bool>,
+    /// Whoever writes the log sets this to have a snapshot in the room's next batch, as only that can begin a segment.
+    pub(super) snapshot_wanted: Arc<AtomicBool>,
     panics: u64,
 }
 
@@ -108,7 +113,9 @@ pub struct LiveRoom {
     /// By an admin.
     is_dismissed: bool,
     saved: Saved,
+    lineup: Lineup,
     checkpoint: Checkpoint,
+    snapshot_wanted: Arc<AtomicBool>,
     keyframe_wanted: bool,
     last_panic: Option<Setback>,
 }
@@ -143,6 +150,8 @@ impl LiveRoom {
             closing: Closing::default(),
             is_dismissed: false,
             saved: Saved::default(),
+            lineup: Lineup::of(&room),
+            snapshot_wanted: Arc::default(),
             plan,
             run,
             state: State::Down(Duration::ZERO),
@@ -233,7 +242,8 @@ impl LiveRoom {
             _ if self.is_dismissed => Some(now),
             State::Running(_, Some(metronome)) => Some(metronome.due()),
             State::Running(room, None) => {
-                (self.keyframe_wanted || self.has_work(room)).then(|| now + self.awaited.poll())
+                let is_asked = self.keyframe_wanted || self.snapshot_wanted.load(Ordering::Relaxed);
+                (is_asked || self.has_work(room)).then(|| now + self.awaited.poll())
             }
             State::Down(until) => Some(*until),
             State::Recovering(..) => Some(now),
@@ -251,19 +261,23 @@ impl LiveRoom {
         if self.is_dismissed {
             return Batch { tick: self.checkpoint.tick, players: Some((0, 0)), is_last: true, ..batch };
         }
-        self.state = match std::mem::replace(&mut self.state, State::Down(now)) {
+        let state = match std::mem::replace(&mut self.state, State::Down(now)) {
             State::Running(room, None) if self.awaited.holds(now) => State::Running(room, None),
             State::Running(room, metronome) if self.has_work(&room) => self.tick(now, room, metronome, &mut batch),
             State::Running(room, _) => State::Running(room, None),
             State::Down(_) => self.restore(now, &mut batch),
             State::Recovering(room, done) => self.recover(now, room, done, &mut batch),
         };
-        if let State::Running(room, _) = &self.state {
+        if let State::Running(room, _) = &state {
+            if self.snapshot_wanted.load(Ordering::Relaxed) {
+                self.take_snapshot(room, &mut batch);
+            }
             batch.players = Some((room.players().count(Role::Player), room.players().count(Role::Bot)));
             if std::mem::take(&mut self.keyframe_wanted) {
                 batch.frames.extend(room.keyframe().map(|frame| message::seal(&frame)));
             }
         }
+        self.state = state;
         batch.printed = self.troupe.take_printed();
         (batch.run, batch.tick) = (self.run, self.checkpoint.tick);
         batch
@@ -284,6 +298,7 @@ impl LiveRoom {
             printed: Vec::new(),
             is_last: false,
             late: None,
+            snapshot_wanted: self.snapshot_wanted.clone(),
             panics: 0,
         }
     }
@@ -313,10 +328,12 @@ impl LiveRoom {
             }
         };
         self.desk.note(now, &outcome.events);
+        self.lineup.note(&entries, &outcome.events);
         batch.questions = self.troupe.questions(now, &room, &self.plan.spec, &outcome.questions);
         batch.is_last = self.closing.is_due(now, &room, &self.plan);
         if outcome.events.iter().any(|event| matches!(event, Event::Result(_))) {
-            batch.finished = report::of(&room, &self.plan.family, self.plan.origin.as_ref(), self.run.instance);
+            let RoomPlan { family, origin, .. } = &self.plan;
+            batch.finished = report::of(&room, &self.lineup, family, origin.as_ref(), self.run.instance);
         }
         batch.saves = self.saved.changes(outcome.saves);
         if entries.iter().any(|entry| matches!(entry, Entry::Rules { .. })) {
@@ -339,6 +356,7 @@ impl LiveRoom {
     }
 
     fn take_snapshot(&mut self, room: &Room, batch: &mut Batch) {
+        self.snapshot_wanted.store(false, Ordering::Relaxed);
         let record = Record::snapshot(room, 0);
         if let Record::Snapshot { state, .. } = &record {
             let (tick, hash) = (room.tick(), room.hash());
@@ -402,6 +420,7 @@ impl LiveRoom {
         tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
         self.run = Run { instance: self.run.instance.wrapping_add(1), epoch: 0 };
         (self.desk, self.closing, self.saved) = Default::default();
+        self.lineup = Lineup::default();
         self.troupe = Troupe::new(self.run.instance, &self.plan.bots);
         match Room::new(&self.games, &self.plan.spec, Some(self.run)) {
             Ok(room) => {

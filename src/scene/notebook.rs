@@ -1,10 +1,11 @@
 //! What a room's bots print, in a bounded file for each beside the room's log. Only the server's own user can read
 //! these files, and a route gives one to its bot's owner alone.
 
-use super::archive;
+use super::budget::on_disk;
+use super::naming::notebook_name;
 use super::troupe::Printed;
+use crate::files;
 use std::collections::BTreeMap;
-use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,7 @@ impl Notebooks {
     pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, text }: Printed) {
         let name = || {
             // A room that was resumed may have one already.
-            let path = folder.join(archive::notebook_name(instance, actor as u32 + 1));
+            let path = folder.join(notebook_name(instance, actor as u32 + 1));
             let bytes = path.metadata().map_or(0, |facts| facts.len() as usize);
             (path, bytes)
         };
@@ -31,12 +32,13 @@ impl Notebooks {
         }
     }
 
+    /// What they take on the disk.
     pub fn bytes(&self) -> u64 {
-        self.0.values().map(|(_, bytes)| *bytes as u64).sum()
+        self.0.values().map(|(_, bytes)| on_disk(*bytes as u64)).sum()
     }
 
-    pub fn into_files(self) -> impl Iterator<Item = (PathBuf, u64)> {
-        self.0.into_values().map(|(path, bytes)| (path, bytes as u64))
+    pub fn into_files(self) -> impl Iterator<Item = PathBuf> {
+        self.0.into_values().map(|(path, _)| path)
     }
 }
 
@@ -51,10 +53,7 @@ pub fn cut_to_fit(mut text: String, bytes: usize) -> Option<String> {
 }
 
 fn append(path: &Path, text: &str) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)?.write_all(text.as_bytes())
+    files::private().create(true).append(true).open(path)?.write_all(text.as_bytes())
 }
 
 #[cfg(test)]
@@ -65,7 +64,7 @@ mod tests {
     fn a_notebook_is_cut_once_at_its_limit() {
         let (folder, mut notebooks) = (tempfile::tempdir().unwrap(), Notebooks::default());
         (0..300).for_each(|_| notebooks.write(folder.path(), 1, Printed { actor: 0, text: "€".repeat(1400) }));
-        let text = std::fs::read_to_string(folder.path().join(archive::notebook_name(1, 1))).unwrap();
+        let text = std::fs::read_to_string(folder.path().join(notebook_name(1, 1))).unwrap();
         assert!(((1 << 20) - 3..=1 << 20).contains(&text.len()) && text.matches(FULL).count() == 1);
     }
 }

@@ -1,36 +1,26 @@
 //! Brings back the rooms that were open when the server last stopped, however it stopped.
-//!
-//! While a room is open, `DIR/open/INSTANCE.json` says so, and holds the little that its log does not.
 
-use super::{Origin, Purpose, Repertoire, RoomPlan, archive, report};
-use crate::files::Fallible;
+use super::lineup::Lineup;
+use super::naming::{name_of, segment_named, segments_of};
+use super::{Marker, Purpose, Repertoire, RoomPlan, report};
 use crate::refused::Answer;
 use crate::store::Report;
-use anyhow::{Context, bail, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, bail};
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::fs;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use vivarium_replay::{Log, Playback};
+use vivarium_replay::{Log, Playback, Record};
 use vivarium_sim::RoomSpec;
 use vivarium_sync::{Role, Run, Tick, UserId};
-
-const VERSION: u32 = 1;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Marker {
-    version: u32,
-    pub room: String,
-    pub family: String,
-    pub origin: Option<Origin>,
-}
 
 /// Where a room's log ends.
 pub struct Resumed {
     /// With the epoch after the log's.
     pub run: Run,
     pub tick: Tick,
+    /// If this is later than `tick`, the room had played on to it while its log could not be written.
+    pub unrecorded_to: Tick,
     pub snapshot: Vec<u8>,
     pub next_segment: u32,
     /// Those who have seats.
@@ -50,54 +40,29 @@ pub struct Found {
 impl Found {
     /// `playback` is of the log's last segment.
     pub fn at_end(marker: Marker, mut playback: Playback<impl Read + Seek>) -> anyhow::Result<Self> {
+        let mut lineup = Lineup::of(playback.room());
         playback.seek_to_end()?;
+        if playback.room().result().is_some() {
+            // Only the log knows of those who have left.
+            let log = playback.log_from_start();
+            while let Ok(Some(record)) = log.next_record() {
+                if let Record::Tick { entries, events, .. } = record {
+                    lineup.note(&entries, &events);
+                }
+            }
+        }
         let (header, room) = (playback.header(), playback.room());
         let resumed = Resumed {
             run: Run { epoch: header.run.epoch.wrapping_add(1), ..header.run },
             tick: room.tick(),
+            unrecorded_to: 0,
             snapshot: room.snapshot(),
             next_segment: header.segment.saturating_add(1),
             users: room.roster().filter(|it| it.role != Role::Bot).map(|it| it.user).collect(),
             is_over: room.result().is_some(),
         };
-        let report = report::of(room, &marker.family, marker.origin.as_ref(), header.run.instance);
+        let report = report::of(room, &lineup, &marker.family, marker.origin.as_ref(), header.run.instance);
         Ok(Self { marker, spec: header.spec.clone(), resumed, report })
-    }
-}
-
-fn marker_path(folder: &Path, instance: u64) -> PathBuf {
-    folder.join(format!("{instance:016x}.json"))
-}
-
-impl Marker {
-    pub fn of(plan: &RoomPlan) -> Self {
-        Self {
-            version: VERSION,
-            room: plan.name.to_string(),
-            family: plan.family.to_string(),
-            origin: plan.origin.clone(),
-        }
-    }
-
-    /// Such a room cannot be resumed.
-    pub fn has_users_bots(&self) -> bool {
-        self.origin.as_ref().and_then(Origin::stakes).is_some_and(|stakes| stakes.accounts().any(|(_, by_bot)| by_bot))
-    }
-
-    pub fn place(&self, folder: &Path, instance: u64) -> io::Result<()> {
-        fs::create_dir_all(folder)?;
-        Fallible(&File::create(marker_path(folder, instance))?).write_all(&serde_json::to_vec(self)?)
-    }
-
-    fn read(folder: &Path, instance: u64) -> anyhow::Result<Self> {
-        let marker: Self = serde_json::from_slice(&fs::read(marker_path(folder, instance))?)?;
-        ensure!(marker.version == VERSION, "a newer version of the program opened it");
-        Ok(marker)
-    }
-
-    pub fn remove(folder: &Path, instance: u64) {
-        // One that stays is refused at the next start, or its room opens only to close again.
-        drop(fs::remove_file(marker_path(folder, instance)));
     }
 }
 
@@ -121,8 +86,8 @@ impl Recovery<'_> {
         if segments.is_empty() {
             return Ok(Vec::new());
         }
-        for (path, _) in archive::segments_of(self.replays) {
-            if let Some((instance, number)) = path.file_name().and_then(|name| archive::numbers_in(name.to_str()?)) {
+        for (path, _) in segments_of(self.replays) {
+            if let Some((instance, number)) = segment_named(name_of(&path)) {
                 segments.entry(instance).and_modify(|known| drop(known.insert(number, path)));
             }
         }
@@ -155,13 +120,13 @@ impl Recovery<'_> {
 
     /// A room that an admin opened begins anew if it cannot go on, as one of the configuration does.
     fn afresh(&self, instance: u64) -> Option<RoomPlan> {
-        let marker = Marker::read(self.markers, instance).ok()?;
+        let (marker, _) = Marker::read(self.markers, instance).ok()?;
         marker.origin.as_ref().filter(|it| matches!(it.purpose, Purpose::Lasting))?;
         self.repertoire.plan(&marker).ok()
     }
 
     fn read(&self, instance: u64, mut segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<Found> {
-        let marker = Marker::read(self.markers, instance)?;
+        let (marker, unrecorded_to) = Marker::read(self.markers, instance)?;
         while let Some((_, path)) = segments.pop_last() {
             let playback = match Log::open(&path).and_then(|log| Playback::new(&self.repertoire.games, log)) {
                 // The server stopped while it was opening this one, so no client saw anything that is in it.
@@ -171,7 +136,16 @@ impl Recovery<'_> {
                 }
                 other => other?,
             };
-            return Found::at_end(marker, playback);
+            let mut found = Found::at_end(marker, playback)?;
+            found.resumed.unrecorded_to = unrecorded_to;
+            let tick = found.resumed.tick;
+            if unrecorded_to > tick {
+                tracing::warn!(
+                    room = found.marker.room,
+                    "the room goes back from tick {unrecorded_to} to {tick}, as its log could not be written"
+                );
+            }
+            return Ok(found);
         }
         bail!("its log is gone")
     }

@@ -6,7 +6,7 @@ use crate::center::{Center, Clerk, Hub, InProcess, Office, Tray};
 use crate::gate::{GateThread, Transports};
 use crate::http::Tickets;
 use crate::ladder::{Crew, Ladder, Rules};
-use crate::replays::Replays;
+use crate::replays::{Replays, sort_by_rating};
 use crate::scene::SceneHost;
 use std::sync::Arc;
 use tokio::runtime::Runtime;
@@ -43,6 +43,9 @@ pub(super) fn start(with: &Makings, runtime: &Runtime, frontage: Frontage<Transp
     if let Some(ladder) = ladder.as_ref().ok().filter(|_| config.ladder.plays) {
         runtime.spawn(ladder.clone().play_rounds(config.ladder.rest));
     }
+    runtime.spawn(sort_by_rating(scene.deposit(), store.clone(), scene.resumed_matches.clone()));
+    let ladder_room = ladder.is_ok().then(|| config.ladder.room.clone());
+    runtime.spawn(replays.clone().keep_deleting_logs(store.clone(), ladder_room));
     let tickets = Tickets::Here(frontage.entrance.clone());
     let gate = frontage.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
     let every = config.login.save_interval;

@@ -4,10 +4,19 @@ use super::sql::{Cursor, Db, Row, Statement, row, sql};
 use super::{Store, now, ratings};
 use crate::refused::{Answer, OrMissing};
 use serde::{Deserialize, Serialize};
+use std::collections::{HashMap, HashSet};
 use vivarium_client::service::{GameKind, GameRecord, GameSide, GamesOf, Outcome};
 
 const GAMES: &str = "SELECT number, id, kind, room, players, result, finished_at FROM games";
 const SIDES: &str = "SELECT game, name, account, bot, outcome, rating_before, rating_after FROM sides";
+
+/// The sides whose bots have since been deleted. The count is the bot's place among its game's bots.
+const DELETED_BOTS: &str = "SELECT number, games.id, kind, room, \
+    (SELECT COUNT(*) FROM sides AS s WHERE s.game = sides.game AND s.side <= sides.side AND s.bot IS NOT NULL) \
+    FROM sides JOIN games ON number = sides.game \
+    WHERE sides.account IS NOT NULL AND sides.bot IS NOT NULL \
+    AND NOT EXISTS (SELECT 1 FROM bots WHERE bots.id = sides.bot)";
+const IDS_A_QUERY: usize = 500;
 
 /// One side of a game of two.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +40,20 @@ pub struct Report {
     /// 0 for A, 1 for B.
     pub winner: Option<usize>,
 }
+
+/// A bot's part in a finished game, which tells where its log is.
+pub struct BotSide {
+    /// The game's number.
+    pub number: u64,
+    /// The game's id.
+    pub id: String,
+    pub kind: GameKind,
+    pub room: String,
+    /// Among the game's bots, counted from 1.
+    pub place: u64,
+}
+
+row!(BotSide: number, id, kind, room, place);
 
 impl Row for Vec<String> {
     fn read(cursor: &mut Cursor) -> sqlx::Result<Self> {
@@ -118,6 +141,55 @@ impl Store {
             ),
         };
         self.with_sides(games).await
+    }
+
+    /// The rows of a query that ends in `IN`, for the ids of these instances.
+    async fn of_instances<T: Row>(&self, query: &str, instances: &[u64]) -> Answer<Vec<T>> {
+        let mut rows = Vec::new();
+        for instances in instances.chunks(IDS_A_QUERY) {
+            let places = Vec::from_iter((1..=instances.len()).map(|place| format!("${place}"))).join(", ");
+            let ids = instances.iter().map(|instance| format!("{instance:016x}").as_str().into()).collect();
+            let mut db = self.read().await?;
+            rows.extend(Statement(format!("{query} ({places})"), ids).all::<T>(&mut db).await?);
+        }
+        Ok(rows)
+    }
+
+    /// The kind of each of these instances that has a record.
+    pub async fn game_kinds(&self, instances: &[u64]) -> Answer<HashMap<u64, GameKind>> {
+        let rows = self.of_instances::<(String, GameKind)>("SELECT id, kind FROM games WHERE id IN", instances).await?;
+        Ok(rows.into_iter().filter_map(|(id, kind)| Some((u64::from_str_radix(&id, 16).ok()?, kind))).collect())
+    }
+
+    /// Those of these instances that are finished games, and moved ratings.
+    pub async fn rated_games(&self, instances: &[u64]) -> Answer<HashSet<u64>> {
+        let kinds = self.game_kinds(instances).await?.into_iter();
+        Ok(kinds.filter(|(_, kind)| matches!(kind, GameKind::Match | GameKind::Ladder)).map(|(id, _)| id).collect())
+    }
+
+    /// The number of the newest game, or 0.
+    pub async fn last_game(&self) -> Answer<u64> {
+        let mut db = self.read().await?;
+        sql!("SELECT COALESCE(MAX(number), 0) FROM games").count(&mut db).await
+    }
+
+    /// The sides of this deleted bot in the games after that number: the first 10,000, oldest first.
+    pub async fn sides_of_deleted_bot(&self, bot: u64, after: u64) -> Answer<Vec<BotSide>> {
+        let mut db = self.read().await?;
+        let sides =
+            sql!(DELETED_BOTS + "AND sides.bot = $1 AND sides.game > $2 ORDER BY sides.game LIMIT 10000", bot, after);
+        sides.all(&mut db).await
+    }
+
+    /// The sides of any deleted bots in the games after this number.
+    pub async fn deleted_bots_after(&self, after: u64) -> Answer<Vec<BotSide>> {
+        let mut db = self.read().await?;
+        sql!(DELETED_BOTS + "AND sides.game > $1", after).all(&mut db).await
+    }
+
+    /// The sides of any deleted bots in these games.
+    pub async fn deleted_bots_in(&self, instances: &[u64]) -> Answer<Vec<BotSide>> {
+        self.of_instances(&format!("{DELETED_BOTS} AND games.id IN"), instances).await
     }
 
     pub async fn game(&self, id: &str) -> Answer<GameRecord> {

@@ -1,6 +1,6 @@
 use crate::game::games;
-use crate::recorder::{Recorder, open, play, verdict};
-use vivarium_replay::{Record, verify};
+use crate::recorder::{Recorder, join, open, play, verdict};
+use vivarium_replay::{Ends, Record, verify};
 
 #[test]
 fn a_sound_log_is_ok_and_reports_each_tick() {
@@ -84,4 +84,22 @@ fn unrecorded_ticks_before_a_segment_are_a_warning() {
     let verdict = verdict(&recorder.bytes());
     assert!(verdict.ok);
     assert_eq!(verdict.warnings, ["gap: ticks 7 to 10 went unrecorded before this segment"]);
+}
+
+#[test]
+fn a_segment_must_open_on_the_state_that_the_one_before_ends_in() {
+    let ends = |recorder: &Recorder| Ends::read(open(&recorder.bytes()).unwrap()).unwrap();
+    let mut recorder = Recorder::played(10, 4);
+    let before = ends(&recorder);
+    recorder.roll(10);
+    assert_eq!(ends(&recorder).check_after(&before), Ok(()));
+
+    let mut fork = Recorder::played(9, 4);
+    fork.tick([join(3, "Cy")]);
+    fork.roll(10);
+    assert!(ends(&fork).check_after(&before).unwrap_err().ends_with("the two differ at tick 10"));
+
+    recorder.tick([]);
+    recorder.roll(10);
+    assert!(ends(&recorder).follows_a_gap_after(&before) && ends(&recorder).check_after(&before).is_ok());
 }

@@ -1,5 +1,6 @@
 //! `vivarium replay`: reads the logs that rooms write.
 
+mod chain;
 mod diff;
 mod events;
 mod export;

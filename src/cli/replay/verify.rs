@@ -1,5 +1,6 @@
 //! `vivarium replay verify`
 
+use super::chain::{self, Finding};
 use super::{counted, find_replays, hash_text, progress_bar};
 use serde_json::json;
 use std::io::Write;
@@ -20,10 +21,16 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<bool> {
     let files = find_replays(&arguments.paths)?;
+    // A file that is named alone is judged alone.
+    let is_alone = files.len() == 1 && files == arguments.paths;
+    let mut findings = chain::check(if is_alone { &[] } else { &files });
     let (mut failed, mut unread) = (0, 0);
     for file in &files {
-        let verdict = match judge(games, file) {
+        let finding = findings.remove(file.as_path());
+        let is_out_of_place = matches!(finding, Some(Finding::Problem(_)));
+        let mut verdict = match judge(games, file) {
             Ok(verdict) => verdict,
+            Err(error) if error.fault.is_unwritten() && is_out_of_place => Verdict::default(),
             Err(error) if error.fault.is_unwritten() && !arguments.paths.contains(file) => {
                 // A room that was stopped as it began a segment leaves such a file, and has lost nothing.
                 let mut verdict = Verdict::default();
@@ -36,6 +43,14 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
                 Verdict::failed(&error.fault)
             }
         };
+        match finding {
+            Some(Finding::Problem(problem)) => {
+                verdict.ok = false;
+                verdict.problem.get_or_insert(problem);
+            }
+            Some(Finding::Warning(warning)) => verdict.warnings.push(warning),
+            None => {}
+        }
         failed += usize::from(!verdict.ok);
         report(&file.to_string_lossy(), &verdict, arguments.json, out)?;
     }
