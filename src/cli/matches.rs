@@ -12,7 +12,7 @@ use vivarium_workshop::{Trust, Workshop};
 
 pub const HELP: &str = "\
 A BOT is a house bot (random, first-free, flood, search), a .wasm component, a source file or folder, or exec:COMMAND.
-Source is built, and Java and exec: are run, with your rights and no sandbox.
+Source is built, and Java is run, in a sandbox wherever that works. An exec: command has all of your rights.
 
 Examples:
   vivarium match search flood --games 200
@@ -54,9 +54,41 @@ pub struct Arguments {
     replays: Option<PathBuf>,
     #[command(flatten)]
     terms: Terms,
+    #[command(flatten)]
+    caution: Caution,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+}
+
+/// With neither flag, the sandbox is used wherever it works.
+#[derive(clap::Args)]
+pub(super) struct Caution {
+    /// Where there is no sandbox, refuse to build. Java, exec: and Rust's other crates are refused too
+    #[arg(long)]
+    sandbox: bool,
+    /// Use no sandbox: the bot's source gets all of your rights
+    #[arg(long, conflicts_with = "sandbox")]
+    trust: bool,
+}
+
+impl Caution {
+    pub fn trust(&self) -> Trust {
+        match (self.sandbox, self.trust) {
+            (true, _) => Trust::Stranger,
+            (false, false) => Trust::Own,
+            (false, true) => Trust::Full,
+        }
+    }
+
+    /// What to add to another command for it to be as cautious.
+    fn flag(&self) -> &'static str {
+        match self.trust() {
+            Trust::Stranger => " --sandbox",
+            Trust::Own => "",
+            Trust::Full => " --trust",
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -125,7 +157,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let plan = arguments.terms.plan(count, arguments.replays.clone())?;
 
     let (workshop, given) = (arguments.terms.fuel.workshop()?, [&arguments.first, &arguments.second]);
-    let loaded = [workshop.load(given[0], Trust::Own)?, workshop.load(given[1], Trust::Own)?];
+    let trust = arguments.caution.trust();
+    let loaded = [workshop.load(given[0], trust)?, workshop.load(given[1], trust)?];
     let entrants = [0, 1].map(|at| {
         let name = match (loaded[0].name == loaded[1].name, given[0] == given[1]) {
             (false, _) => loaded[at].name.clone(),
@@ -144,7 +177,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     drop(bar);
 
     let names = entrants.each_ref().map(|entrant| entrant.name.as_str());
-    let report = Report { results, names, given, sprt, plan: &plan, flags: arguments.terms.fuel.flag() };
+    let report = Report {
+        results,
+        names,
+        given,
+        sprt,
+        plan: &plan,
+        flags: arguments.terms.fuel.flag() + arguments.caution.flag(),
+    };
     let out = &mut io::stdout().lock();
     if arguments.json { writeln!(out, "{}", report.as_json()) } else { report.write(out) }?;
     Ok(ExitCode::SUCCESS)

@@ -1,4 +1,4 @@
-//! Every starter is made, built and played. Those for the duel are built directly, the others in the sandbox.
+//! Every starter is made, built and played.
 
 use super::*;
 use crate::harness::games;
@@ -116,10 +116,15 @@ fn rust_takes_one_file_or_a_crate_with_other_crates() {
     );
     assert_refused(&author.run("bot build wrong.rs"), "it exports greet, but a bot exports");
 
-    // One's own bot is built where it is, so it can use a crate outside its folder.
+    let manifest = fs::read_to_string(author.path("mine/Cargo.toml")).unwrap();
+    author.write("mine/Cargo.toml", manifest.replace("[dependencies]", "[dependencies]\nhex = '0.4'"));
+    author.write("mine/src/lib.rs", source + "pub fn unused() -> String { hex::encode([1]) }");
+    author.succeed("bot build mine");
+
+    // A trusted bot is built where it is, so it can use a crate outside its folder.
     author.write("other/Cargo.toml", "[package]\nname = 'other'\nedition = '2024'");
     author.write("other/src/lib.rs", "compile_error!(\"the other crate was reached\");");
     author.write("own/Cargo.toml", "[package]\nname = 'own'\n[dependencies]\nother.path = '../other'");
     author.write("own/src/lib.rs", "");
-    assert_refused(&author.run("bot build own"), "the other crate was reached");
+    assert_refused(&author.run("bot build own --trust"), "the other crate was reached");
 }

@@ -56,7 +56,7 @@ fn a_build_is_repeated_only_when_its_source_or_its_tool_changes() {
     let author = Author::with_c_bot();
     let script = format!("echo >> {}; cp module bot.wasm", author.path("runs").display());
     let runs_after = |version| {
-        let built = author.build_with(version, &script, " --json");
+        let built = author.build_with(version, &script, " --json --trust");
         assert_eq!(built.json()[0]["world"], "duel", "{built:?}");
         fs::read(author.path("runs")).unwrap().len()
     };

@@ -1,6 +1,6 @@
 //! `vivarium bot ask`.
 
-use crate::cli::matches::Fuel;
+use crate::cli::matches::{Caution, Fuel};
 use crate::cli::render;
 use anyhow::{Context, bail};
 use clap::ArgGroup;
@@ -13,7 +13,6 @@ use vivarium_matches::{Moment, Recall, move_of};
 use vivarium_snake::{MOVES, Position, Side};
 use vivarium_sync::message::Printable;
 use vivarium_sync::{Perception, Tick};
-use vivarium_workshop::Trust;
 
 pub const HELP: &str = "\
 From a replay, the bot is first asked every earlier step, with the seed it had, so that its memory is as it was.
@@ -50,9 +49,8 @@ pub struct Arguments {
     /// The seed of the bot's random numbers, with --input
     #[arg(long, value_name = "S", default_value_t = 0, conflicts_with = "replay")]
     seed: u64,
-    /// Build the bot as a stranger's, in a sandbox; Java and exec: are then refused
-    #[arg(long)]
-    sandbox: bool,
+    #[command(flatten)]
+    caution: Caution,
     #[command(flatten)]
     fuel: Fuel,
     /// Print one JSON object
@@ -78,7 +76,7 @@ struct Decision {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let trust = if arguments.sandbox { Trust::Stranger } else { Trust::Own };
+    let trust = arguments.caution.trust();
     // The question is read first, as building the bot can take a minute.
     let start = |seed| anyhow::Ok(arguments.fuel.workshop()?.load(&arguments.bot, trust)?.contestant.start(seed));
     let moment = arguments.tick.map(Moment::Tick).or(arguments.step.map(Moment::Step));

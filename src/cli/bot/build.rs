@@ -1,17 +1,20 @@
 //! `vivarium bot build`.
 
 use crate::bots;
+use crate::cli::matches::Caution;
 use anyhow::{Context, ensure};
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use vivarium_bots::Limits;
 use vivarium_sync::message::Printable;
-use vivarium_workshop::{Trust, Workshop};
+use vivarium_workshop::Workshop;
 
 pub const HELP: &str = "\
-Building runs the source's own code, so use --sandbox for a stranger's. Commands that take a BOT build it themselves.
-A King of Bots .java file and exec:COMMAND need no building. Neither is ever sandboxed.
+Building runs the source's own code, so it is done in a sandbox wherever that works (Linux, with bubblewrap): with no \
+network, none of your files or environment, and bounded time, memory and disk. Commands that take a BOT build it \
+themselves, in the same way.
+A King of Bots .java file and exec:COMMAND need no building. 
 
 Examples:
   vivarium bot build my-bot --out old.wasm
@@ -24,9 +27,8 @@ pub struct Arguments {
     /// Where to write the component [default: the source's name with .wasm, in this folder]
     #[arg(long, short, value_name = "FILE.wasm")]
     out: Option<PathBuf>,
-    /// Build with no network, none of your files or environment, and bounded time, memory and disk (Linux only)
-    #[arg(long)]
-    sandbox: bool,
+    #[command(flatten)]
+    caution: Caution,
     /// Print file, language, world and bytes as JSON
     #[arg(long)]
     json: bool,
@@ -39,7 +41,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         ensure!(is_wasm, "--out names the component, so it must end in .wasm, and {} does not", out.display());
     }
     let workshop = Workshop::new(bots::host(Limits::default(), None)?, bots::user_cache());
-    let built = workshop.build(&arguments.source, if arguments.sandbox { Trust::Stranger } else { Trust::Own })?;
+    let built = workshop.build(&arguments.source, arguments.caution.trust())?;
     let out = arguments.out.unwrap_or_else(|| format!("{}.wasm", built.name).into());
     let (file, bytes) = (out.to_string_lossy(), built.component.len());
     out.parent()

@@ -1,8 +1,8 @@
 //! Internal to Vivarium: starts an author's bot, builds it, and loads whatever a command line calls a BOT.
 //!
 //! A build reads the `source` into memory, finds the language's `tools`, looks in the `cache`, and otherwise runs one
-//! job on a copy of the source: directly for one's own code, in the `sandbox` for a stranger's. Java and `exec:` bots
-//! are not components but `native` processes.
+//! job on a copy of the source, in the `sandbox` wherever that works. Java and `exec:` bots are not components but
+//! `native` processes.
 
 mod cache;
 mod embedded;

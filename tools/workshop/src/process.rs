@@ -21,7 +21,7 @@ const WATCH_EVERY: Duration = Duration::from_millis(50);
 #[derive(Debug, Clone)]
 pub struct Bounds {
     pub time: Duration,
-    /// For all its processes together.
+    /// The kernel refuses any one process more. A build whose processes pass it together is stopped.
     pub memory_bytes: u64,
     pub disk_bytes: u64,
     /// Processes and threads.

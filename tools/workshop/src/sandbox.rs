@@ -1,4 +1,4 @@
-//! Runs a build in bubblewrap.
+//! Runs a build, or a Java bot, in bubblewrap.
 //!
 //! Inside there is no network and none of our environment. The system's programs, the toolchain and a copy of the
 //! source are there to read. The only place to write is a `/tmp` of bounded size that lives in memory. The result
@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 /// Programs and libraries. Of `/etc`, only what finds them.
 const SYSTEM: &[&str] = &[
@@ -27,9 +28,9 @@ const SYSTEM: &[&str] = &[
     "/etc/ld.so.cache",
 ];
 
-/// Its arguments are the most kilobytes of data for one process, the result's path, and the command.
+/// Its arguments are the most kilobytes of data and seconds of processor time for one process, the result's path, and the command.
 const SCRIPT: &str = r#"
-ulimit -c 0; ulimit -d "$1"; result=$2; shift 2
+ulimit -c 0; ulimit -d "$1"; ulimit -t "$2"; result=$3; shift 3
 cp -R /source/. .
 if [ -d /seed ]; then cp -R --preserve=mode,timestamps /seed/. .; fi
 "$@" >&2
@@ -37,17 +38,20 @@ if [ -L "$result" ] || [ ! -f "$result" ]; then echo "$result is not a plain fil
 exec cat "$result"
 "#;
 
-pub struct Sandbox<'a> {
+const TRIAL_TIME: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Sandbox {
     bubblewrap: PathBuf,
-    bounds: &'a Bounds,
+    bounds: Bounds,
 }
 
-impl<'a> Sandbox<'a> {
+impl Sandbox {
     /// Tries it on nothing, so that a sandbox that cannot start is not taken for a bot that does not build.
-    pub fn find(bounds: &'a Bounds) -> anyhow::Result<Self> {
+    pub fn find(bounds: &Bounds) -> anyhow::Result<Self> {
         let bubblewrap = which::which("bwrap").ok();
         let bubblewrap = bubblewrap.context("the sandbox needs Linux and bubblewrap: `sudo apt install bubblewrap`")?;
-        let sandbox = Self { bubblewrap, bounds };
+        let sandbox = Self { bubblewrap, bounds: bounds.clone() };
         let trial = sandbox.command().arg("true").output().context("cannot start bwrap")?;
         ensure!(
             trial.status.success(),
@@ -71,24 +75,51 @@ impl<'a> Sandbox<'a> {
         command
     }
 
-    /// `source` is our own copy of the files.
-    pub fn run(&self, job: &Job, source: &Path) -> anyhow::Result<Vec<u8>> {
+    /// With a job's toolchain and environment, and nothing of a bot's.
+    fn command_for(&self, job: &Job) -> anyhow::Result<Command> {
         let mut command = self.command();
         let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
         for path in &job.reads {
             let holds_home = home.as_ref().zip(path.canonicalize().ok()).is_some_and(|(home, to)| home.starts_with(to));
-            ensure!(!holds_home, "the toolchain's folder {} holds your home: move it, or use --trust", path.display());
+            ensure!(!holds_home, "the toolchain's folder {} holds your home: move the toolchain", path.display());
             command.arg("--ro-bind-try").args([path, path]);
         }
+        if let Some((folder, shown_at)) = &job.mount {
+            command.arg("--ro-bind").args([folder, shown_at]);
+        }
+        command.env("PATH", job.search_path("/usr/bin:/bin".as_ref())?).envs(job.environment.iter().cloned());
+        Ok(command)
+    }
+
+    /// Starts the job's program, and leaves its arguments to the caller.
+    pub fn program(&self, job: &Job) -> anyhow::Result<Command> {
+        let mut command = self.command_for(job)?;
+        command.args(["--chdir", "/tmp", "--remount-ro", "/"]).arg(&job.program);
+        Ok(command)
+    }
+
+    /// Says why the job's toolchain cannot work in here, if so. No bot has any part in the answer.
+    pub fn try_toolchain(&self, job: &Job) -> anyhow::Result<()> {
+        let started = process::run(self.program(job)?.arg("--version"), TRIAL_TIME);
+        started.ok().map(drop).with_context(|| format!("{} does not start in the sandbox", job.program.display()))
+    }
+
+    /// `source` is our own copy of the files.
+    pub fn run(&self, job: &Job, source: &Path, is_abandoned: impl Fn() -> bool) -> anyhow::Result<Vec<u8>> {
+        let mut command = self.command_for(job)?;
         if let Some(seed) = &job.seed {
             command.arg("--ro-bind").arg(seed).arg("/seed");
         }
         command.arg("--ro-bind").arg(source).arg("/source");
         command.args(["--dir", "/tmp/build", "--chdir", "/tmp/build", "--remount-ro", "/"]);
-        command.env("PATH", job.search_path("/usr/bin:/bin".as_ref())?).envs(job.environment.iter().cloned());
-        command.args(["/bin/sh", "-ec", SCRIPT, "build", &(self.bounds.memory_bytes >> 10).to_string(), &job.result]);
+        let kilobytes = self.bounds.memory_bytes >> 10;
+        // No process can reach this in the time allowed. It ends one that bubblewrap missed by being killed as it started.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+        let seconds = (self.bounds.time.as_secs() + 5).saturating_mul(cores);
+        command.args(["/bin/sh", "-ec", SCRIPT, "build", &kilobytes.to_string(), &seconds.to_string(), &job.result]);
         command.arg(&job.program).args(&job.arguments);
-        process::run_watched(&mut command, self.bounds.time, |root| self.excess(root))
+        let watch = |root| if is_abandoned() { Some("nobody waits for it".into()) } else { self.excess(root) };
+        process::run_watched(&mut command, self.bounds.time, watch)
     }
 
     /// The kernel bounds each process. Only a control group could bound their sum, and users cannot count on one.

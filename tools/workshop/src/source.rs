@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use vivarium_sync::message::Printable;
 use walkdir::{DirEntry, WalkDir};
 
@@ -24,7 +24,7 @@ impl Files {
     pub fn read(path: &Path, trust: Trust) -> anyhow::Result<Self> {
         let (mut files, mut bytes_left) = (Self::default(), MAX_MEGABYTES << 20);
         let root = path.canonicalize()?;
-        let walk = WalkDir::new(path).follow_links(trust == Trust::Own).into_iter();
+        let walk = WalkDir::new(path).follow_links(trust != Trust::Stranger).into_iter();
         for (count, entry) in walk.filter_entry(|entry| entry.depth() == 0 || can_be_source(entry)).enumerate() {
             ensure!(count <= MAX_FILES, "it has over {MAX_FILES} files: give the bot a folder of its own");
             let entry = match entry {
@@ -35,8 +35,10 @@ impl Files {
             };
             let name = if entry.depth() == 0 { entry.file_name().as_ref() } else { entry.path().strip_prefix(path)? };
             let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            if entry.file_type().is_symlink() && entry.depth() > 0 {
-                let inside = entry.path().canonicalize().is_ok_and(|to| to.starts_with(&root) && to.is_file());
+            // A link that leads out of the bot would carry the user's own files into the sandbox.
+            if entry.path_is_symlink() && entry.depth() > 0 && trust != Trust::Full {
+                let is_allowed = |to: PathBuf| to.starts_with(&root) && (to.is_file() || trust == Trust::Own);
+                let inside = entry.path().canonicalize().is_ok_and(is_allowed);
                 ensure!(inside, "{} is a link, but not to a file of the bot: put a copy there", Printable(&name));
             }
             if entry.path().is_file() {

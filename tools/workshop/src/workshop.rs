@@ -19,14 +19,20 @@ use vivarium_sync::message::Printable;
 /// Work that takes longer than this is announced.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+const UNSANDBOXED: &str =
+    "If you trust it with all of your rights, `vivarium bot build --trust` builds it with no sandbox";
+
 /// What a new bot is in the page's editor.
 pub const EDITOR_STARTER: &str = include_str!("../starters/duel/javascript/bot.js");
 
-/// Whose code a bot is. Building source runs it.
+/// How far the user trusts a bot. Building source runs it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
+    /// It gets all of the user's rights, with no sandbox.
+    Full,
+    /// The user chose it, but may not have written it. The sandbox is used wherever it works.
     Own,
-    /// Source is built in the sandbox, and what cannot run in one is refused.
+    /// Source is built in the sandbox or not at all, and only components play.
     Stranger,
 }
 
@@ -100,7 +106,11 @@ impl Workshop {
                 Found::Source(language, files) => self.component(path, language, files, trust)?,
                 Found::Java(files) => {
                     own_only("Java", trust)?;
-                    let native = java::load(&files, &self.cache, self.host.limits(), self.bounds.time)?;
+                    let mut native = java::load(&files, &self.cache, self.host.limits(), self.bounds.time)?;
+                    match self.sandbox(&native.job(), trust) {
+                        Ok(sandbox) => native.confine(sandbox),
+                        Err(why) => warn_of_no_sandbox(path, "runs", &why, trust),
+                    }
                     return Ok(Loaded { name: name_of(path), world: World::DuelText, contestant: Arc::new(native) });
                 }
             };
@@ -115,7 +125,7 @@ impl Workshop {
     pub fn build(&self, path: &Path, trust: Trust) -> anyhow::Result<Built> {
         let build = || match look_at(path, trust)? {
             Found::Component(_) => bail!("it has no source. A component plays as it is, as in `vivarium match`"),
-            Found::Java(_) => bail!("Java makes no component. It plays as it is, not sandboxed, in `vivarium match`"),
+            Found::Java(_) => bail!("Java makes no component. It plays as it is, in `vivarium match`"),
             Found::Source(language, files) => {
                 let component = self.component(path, language, files, trust)?;
                 Ok(Built { name: name_of(path), language, world: vivarium_bots::check(&component)?, component })
@@ -130,22 +140,32 @@ impl Workshop {
         javascript::job(&mut script_files(EDITOR_STARTER)).map(drop)
     }
 
-    /// Builds a stranger's one file of JavaScript, in the sandbox. Nothing is cached or printed.
-    pub fn build_script(&self, source: &str) -> anyhow::Result<Vec<u8>> {
+    /// Builds a stranger's one file of JavaScript, in the sandbox, unless it `is_abandoned` meanwhile. Nothing is cached
+    /// or printed.
+    pub fn build_script(&self, source: &str, is_abandoned: impl Fn() -> bool) -> anyhow::Result<Vec<u8>> {
         let (mut files, copy) = (script_files(source), self.cache.scratch()?);
         let job = javascript::job(&mut files)?;
         files.write(copy.path())?;
-        Sandbox::find(&self.bounds)?.run(&job, copy.path())
+        Sandbox::find(&self.bounds)?.run(&job, copy.path(), is_abandoned)
+    }
+
+    /// The sandbox for a job, or why it gets none.
+    fn sandbox(&self, job: &Job, trust: Trust) -> anyhow::Result<Sandbox> {
+        ensure!(trust != Trust::Full, "it is trusted");
+        let sandbox = Sandbox::find(&self.bounds)?;
+        sandbox.try_toolchain(job).map(|()| sandbox)
     }
 
     fn component(&self, path: &Path, language: Language, mut files: Files, trust: Trust) -> anyhow::Result<Vec<u8>> {
-        const OTHERWISE: &str = "To build it with no sandbox, pass --trust to `tournament`, or leave out --sandbox";
-        let sandbox = (trust == Trust::Stranger).then(|| Sandbox::find(&self.bounds)).transpose();
-        let sandbox = sandbox.map_err(|why| anyhow::anyhow!("{why:#}. {OTHERWISE}"))?;
-        let place = if sandbox.is_some() { " in the sandbox" } else { "" };
-        let notice = format!("building {} ({language}){place}", shown(path));
-        let (mut world, mut cargo) = (None, None);
-        let job = match language {
+        const OTHERWISE: &str = "To build it with no sandbox, pass --trust";
+        let refuse = |why: &anyhow::Error| anyhow::anyhow!("{why:#}. {OTHERWISE}");
+        if trust == Trust::Stranger {
+            Sandbox::find(&self.bounds).map_err(|why| refuse(&why))?;
+        }
+        let mut world = None;
+        let mut cargo = None;
+        let mut manifest = None;
+        let mut job = match language {
             Language::Python => python::job(&mut files)?,
             Language::JavaScript => javascript::job(&mut files)?,
             Language::C => {
@@ -154,27 +174,61 @@ impl Workshop {
                 c::job(&mut files, its)?
             }
             Language::Rust => {
-                let manifest = rust::Manifest::of(&files)?;
-                if trust == Trust::Own && !manifest.needs_only_the_kit()? {
-                    let job = rust::Toolchain::find()?.job_in_place(&manifest);
-                    return tools::wrap(announced(&notice, || job.run(path, self.bounds.time))?, None);
+                let manifest = manifest.insert(rust::Manifest::of(&files)?);
+                if trust == Trust::Stranger {
+                    manifest.require_no_other_crates()?;
                 }
-                manifest.fit_to_the_kit(&mut files)?;
                 cargo.insert(rust::Toolchain::find()?).job(&self.cache)?
             }
         };
+        let sandbox = match self.sandbox(&job, trust) {
+            Err(why) if trust == Trust::Stranger => return Err(refuse(&why)),
+            sandbox => sandbox,
+        };
+        let place = if sandbox.is_ok() { " in the sandbox" } else { "" };
+        let notice = format!("building {} ({language}){place}", shown(path));
+        let run_directly = |job: &Job, folder: &Path, why| {
+            warn_of_no_sandbox(path, "is built", why, trust);
+            announced(&notice, || job.run(folder, self.bounds.time))
+        };
 
-        let Job { version, arguments, .. } = &job;
-        self.cache.get_or(&cache::key(&format!("{trust:?} {version} {arguments:?}"), &files), || {
-            cargo.map(|cargo| cargo.make_kit(&self.cache)).transpose()?;
+        let mut fetches_crates = false;
+        if let Some((cargo, manifest)) = cargo.as_ref().zip(manifest) {
+            fetches_crates = trust != Trust::Stranger && !manifest.needs_only_the_kit()?;
+            match &sandbox {
+                _ if !fetches_crates => manifest.fit_to_the_kit(&mut files)?,
+                Ok(_) => {
+                    manifest.fit_to_be_fetched(&mut files).map_err(|why| anyhow::anyhow!("{why:#}. {UNSANDBOXED}"))?
+                }
+                Err(why) => return tools::wrap(run_directly(&cargo.job_in_place(&manifest), path, why)?, None),
+            }
+        }
+
+        let recipe = format!("{place} {} {:?}", job.version, job.arguments);
+        self.cache.get_or(&cache::key(&recipe, &files), || {
             let copy = self.cache.scratch()?;
+            let crates = self.cache.scratch()?;
             files.write(copy.path())?;
-            let result = announced(&notice, || match &sandbox {
-                Some(sandbox) => sandbox.run(&job, copy.path()),
-                None => job.run(copy.path(), self.bounds.time),
-            })?;
+            if let Some(cargo) = &cargo {
+                cargo.make_kit(&self.cache)?;
+                if fetches_crates {
+                    announced("fetching its crates", || {
+                        cargo.fetch_for(&mut job, copy.path(), crates.path(), &self.cache)
+                    })?;
+                }
+            }
+            let result = match &sandbox {
+                Ok(sandbox) => announced(&notice, || sandbox.run(&job, copy.path(), || false))?,
+                Err(why) => run_directly(&job, copy.path(), why)?,
+            };
             if matches!(language, Language::Rust | Language::C) { tools::wrap(result, world) } else { Ok(result) }
         })
+    }
+}
+
+fn warn_of_no_sandbox(path: &Path, deed: &str, why: &anyhow::Error, trust: Trust) {
+    if trust != Trust::Full {
+        say(&format!("warning: {} {deed} with all of your rights, as {why:#}", shown(path)));
     }
 }
 
@@ -185,7 +239,7 @@ fn script_files(source: &str) -> Files {
 }
 
 fn own_only(what: &str, trust: Trust) -> anyhow::Result<()> {
-    ensure!(trust == Trust::Own, "{what} is not sandboxed, and can do all that you can: pass --trust to run it anyway");
+    ensure!(trust != Trust::Stranger, "{what} is not sandboxed as a component is: pass --trust to run it anyway");
     Ok(())
 }
 
@@ -193,7 +247,7 @@ fn look_at(path: &Path, trust: Trust) -> anyhow::Result<Found> {
     const EXPECTED: &str = "a bot is a .rs, .c, .js, .py, .java or .wasm file, or a folder with one";
     // Without a final slash, which would follow a link.
     let path: &Path = &path.components().collect::<PathBuf>();
-    ensure!(trust == Trust::Own || !path.is_symlink(), "it is a link, which may lead anywhere: put a copy there");
+    ensure!(trust != Trust::Stranger || !path.is_symlink(), "it is a link, which may lead anywhere: put a copy there");
     let about = fs::metadata(path)?;
     ensure!(about.is_file() || about.is_dir(), "it is not a plain file: {EXPECTED}");
     if about.is_file() {

@@ -52,7 +52,7 @@ pub fn load(files: &Files, cache: &Cache, limits: &Limits, time: Duration) -> an
     let heap = format!("-Xmx{}m", limits.memory_bytes >> 20);
     let mut arguments: Vec<_> = quiet.into_iter().chain(["-XX:+UseSerialGC", &heap, "-cp"]).map(Into::into).collect();
     arguments.extend([folder.path().into(), "vivarium.Runner".into(), folder.path().into(), class.into()]);
-    Ok(Native { program, arguments, classes: Some(Arc::new(folder)), limits: limits.clone() })
+    Ok(Native { program, arguments, classes: Some(Arc::new(folder)), sandbox: None, limits: limits.clone() })
 }
 
 /// What one file declares, and uses.

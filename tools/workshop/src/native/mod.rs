@@ -1,9 +1,11 @@
-//! Bots that are processes on this machine, with no sandbox. Each step is one line of King of Bots text to the
+//! Bots that are processes on this machine. Each step is one line of King of Bots text to the
 //! process's standard input, and one line back with the move. Standard error is the log.
 
 mod conversation;
 pub mod java;
 
+use crate::sandbox::Sandbox;
+use crate::tools::{Job, installation};
 use anyhow::Context;
 use conversation::Conversation;
 use std::ffi::OsString;
@@ -24,6 +26,7 @@ pub struct Native {
     arguments: Vec<OsString>,
     /// A Java bot's classes, which last as long as it does.
     classes: Option<Arc<TempDir>>,
+    sandbox: Option<Sandbox>,
     limits: Limits,
 }
 
@@ -36,17 +39,37 @@ impl Native {
             format!("{program:?} is not a program that can be run: check its path and its permission to execute")
         })?;
         let arguments = arguments.iter().map(OsString::from).collect();
-        let native = Self { program, arguments, classes: None, limits: limits.clone() };
+        let native = Self { program, arguments, classes: None, sandbox: None, limits: limits.clone() };
         // A script whose interpreter is missing shows it only now.
-        Conversation::start(&mut native.command(), 0)
+        Conversation::start(&mut native.command()?, 0)
             .context("it cannot start: if it is a script, check its #! line")?;
         Ok(native)
     }
 
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+    /// What a sandbox must show for a Java bot to run.
+    pub fn job(&self) -> Job {
+        let mut reads = installation(&self.program);
+        let home = self.program.ancestors().nth(2);
+        reads.extend(home.map(|home| home.join("conf")));
+        // Linux distributions keep a JDK's settings here.
+        let settings = std::fs::read_dir("/etc").into_iter().flatten().flatten();
+        let settings = settings.filter(|entry| entry.file_name().to_string_lossy().starts_with("java"));
+        reads.extend(settings.map(|entry| entry.path()));
+        reads.extend(self.classes.as_ref().map(|classes| classes.path().into()));
+        Job { program: self.program.clone(), reads, ..Job::default() }
+    }
+
+    pub fn confine(&mut self, sandbox: Sandbox) {
+        self.sandbox = Some(sandbox);
+    }
+
+    fn command(&self) -> anyhow::Result<Command> {
+        let mut command = match &self.sandbox {
+            Some(sandbox) => sandbox.program(&self.job())?,
+            None => Command::new(&self.program),
+        };
         command.args(&self.arguments).env_remove("VIVARIUM_ADMIN_TOKEN");
-        command
+        Ok(command)
     }
 }
 
@@ -73,7 +96,7 @@ impl Player {
         let conversation = match &mut self.conversation {
             Some(conversation) => conversation,
             None => {
-                let mut command = self.native.command();
+                let mut command = self.native.command().map_err(|why| Failure::Host(format!("{why:#}")))?;
                 command.env("VIVARIUM_SEED", self.seed.to_string());
                 let started =
                     Conversation::start(&mut command, self.native.limits.log_bytes_per_move).map_err(|error| {

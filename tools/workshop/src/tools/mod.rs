@@ -18,7 +18,7 @@ use vivarium_bots::World;
 use vivarium_sync::message::Printable;
 use walkdir::WalkDir;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Job {
     pub program: PathBuf,
     pub version: String,
@@ -27,6 +27,8 @@ pub struct Job {
     pub environment: Vec<(&'static str, OsString)>,
     /// What it must be able to read, besides the system's programs.
     pub reads: Vec<PathBuf>,
+    /// A folder, and the path at which the sandbox shows it.
+    pub mount: Option<(PathBuf, PathBuf)>,
     /// A folder whose contents are copied in beside the source, with their times.
     pub seed: Option<PathBuf>,
     /// The file that it writes.
@@ -90,7 +92,7 @@ pub fn ask(program: &Path, arguments: &[&str]) -> anyhow::Result<String> {
 }
 
 /// The programs and libraries of the installation that `program` is part of, but not its settings or data.
-fn installation(program: &Path) -> Vec<PathBuf> {
+pub fn installation(program: &Path) -> Vec<PathBuf> {
     let Some(prefix) = program.ancestors().nth(2).filter(|_| program.parent().is_some_and(|bin| bin.ends_with("bin")))
     else {
         return vec![program.into()];

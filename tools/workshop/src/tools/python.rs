@@ -47,6 +47,7 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
         arguments,
         environment: vec![("VIRTUAL_ENV", ".venv".into()), ("RUST_BACKTRACE", "0".into())],
         reads,
+        mount: None,
         seed: None,
         result: "bot.wasm".into(),
     })

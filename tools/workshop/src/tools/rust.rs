@@ -2,7 +2,8 @@
 //!
 //! wit-bindgen takes a minute to compile, and the sandbox cannot fetch it. So the starter's manifest is built once into
 //! a *kit*: `vendor/`, the source of its crates, and `seed/target/`. A bot's build starts from a copy of that target
-//! folder, offline, and never writes to the kit.
+//! folder, offline, and never writes to the kit. The source of any other crates is fetched beforehand, which runs none
+//! of their code, and the sandbox shows it in place of the kit's `vendor/`.
 
 use super::{Job, ask, find, installation, strings};
 use crate::cache::{self, Cache};
@@ -11,7 +12,7 @@ use crate::workshop::say;
 use crate::{Language, embedded, process};
 use anyhow::{Context, bail, ensure};
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use toml::{Table, Value};
 use vivarium_sync::message::Printable;
@@ -49,8 +50,8 @@ impl Manifest {
         Ok(self.dependencies() == Self::of(&Files::default())?.dependencies())
     }
 
-    /// Writes it into `files`, with the kit's own wit-bindgen and a library of a known name.
-    pub fn fit_to_the_kit(mut self, files: &mut Files) -> anyhow::Result<()> {
+    /// Refuses a manifest that needs crates which are neither the kit's nor in the bot's folder.
+    pub fn require_no_other_crates(&self) -> anyhow::Result<()> {
         let foreign =
             self.dependencies().into_iter().filter(|(name, how)| *name != BINDINGS && how.get("path").is_none());
         let foreign: Vec<_> = foreign.map(|(name, _)| name.as_str()).collect();
@@ -61,10 +62,41 @@ impl Manifest {
                 Printable(&foreign.join(", "))
             );
         }
+        Ok(())
+    }
+
+    /// Writes it into `files`, with the kit's own wit-bindgen and a library of a known name.
+    pub fn fit_to_the_kit(mut self, files: &mut Files) -> anyhow::Result<()> {
+        let ours = Self::of(&Files::default())?.0;
+        self.table("dependencies")?.insert(BINDINGS.into(), ours["dependencies"][BINDINGS].clone());
+        files.remove("Cargo.lock");
+        files.add_wit();
+        self.write(files)
+    }
+
+    /// Writes it into `files`, with its own dependencies and a library of a known name.
+    pub fn fit_to_be_fetched(self, files: &mut Files) -> anyhow::Result<()> {
+        // Fetching is outside the sandbox, so it must go to no address of the author's choice.
+        for name in files.names().filter(|name| name.to_ascii_lowercase().ends_with("cargo.toml")) {
+            let manifest = files.text(name).unwrap_or_default().parse::<Table>();
+            let manifest = manifest.ok().with_context(|| format!("{} is not TOML", Printable(name)))?;
+            ensure!(
+                !names_a_far_crate(&manifest, name),
+                "{} names a crate that is neither on crates.io nor in the bot's folder",
+                Printable(name)
+            );
+        }
+        if files.text("Cargo.lock").is_none() {
+            // With the kit's versions, what it has compiled already can be used.
+            files.add("Cargo.lock", embedded::support("rust/Cargo.lock"));
+        }
+        self.write(files)
+    }
+
+    fn write(mut self, files: &mut Files) -> anyhow::Result<()> {
         let ours = Self::of(&Files::default())?.0;
         self.0.remove("dev-dependencies");
         self.table("workspace")?;
-        self.table("dependencies")?.insert(BINDINGS.into(), ours["dependencies"][BINDINGS].clone());
         let library = self.table("lib")?;
         library.insert("name".into(), "bot".into());
         library.insert("crate-type".into(), ours["lib"]["crate-type"].clone());
@@ -75,8 +107,6 @@ impl Manifest {
             library.insert("path".into(), only.into());
         }
         files.add("Cargo.toml", toml::to_string(&self.0)?);
-        files.remove("Cargo.lock");
-        files.add_wit();
         Ok(())
     }
 
@@ -84,6 +114,30 @@ impl Manifest {
         let value = self.0.entry(key).or_insert(Table::new().into());
         value.as_table_mut().with_context(|| format!("in Cargo.toml, `{key}` is not a table"))
     }
+}
+
+/// Whether anything in the manifest at `name` leads to a repository, a registry's address, or out of the bot's folder.
+fn names_a_far_crate(table: &Table, name: &str) -> bool {
+    let leaves_the_folder = |path: &str| {
+        let step = |depth: usize, part| match part {
+            Component::Normal(_) => Some(depth + 1),
+            Component::CurDir => Some(depth),
+            Component::ParentDir => depth.checked_sub(1),
+            Component::RootDir | Component::Prefix(_) => None,
+        };
+        Path::new(path).components().try_fold(name.matches('/').count(), step).is_none()
+    };
+    table.iter().any(|(key, value)| match (key.as_str(), value) {
+        ("git" | "registry-index", Value::String(_)) => true,
+        ("path", Value::String(path)) => leaves_the_folder(path),
+        ("members", Value::Array(paths)) => paths.iter().filter_map(Value::as_str).any(leaves_the_folder),
+        ("workspace", Value::String(path)) => leaves_the_folder(path),
+        // Cargo also fetches the source that a patch replaces.
+        ("patch", Value::Table(sources)) if sources.keys().any(|source| source != "crates-io") => true,
+        ("replace", Value::Table(crates)) if crates.keys().any(|spec| spec.contains('/')) => true,
+        (_, Value::Table(inner)) => names_a_far_crate(inner, name),
+        _ => false,
+    })
 }
 
 pub struct Toolchain {
@@ -125,12 +179,13 @@ impl Toolchain {
             ]),
             environment: vec![("RUSTC", self.rustc.clone().into()), ("CARGO_TERM_COLOR", "never".into())],
             reads,
+            mount: None,
             seed: None,
             result: format!("target/{TARGET}/release/{}.wasm", library.replace('-', "_")),
         }
     }
 
-    /// For one's own bot with other crates. It runs in the author's folder, and cargo knows what has changed.
+    /// For a bot with other crates, with no sandbox. It runs in the author's folder, and cargo knows what has changed.
     pub fn job_in_place(&self, manifest: &Manifest) -> Job {
         let name = ["lib", "package"].into_iter().find_map(|table| manifest.0.get(table)?.get("name")?.as_str());
         self.build(name.unwrap_or_default())
@@ -139,6 +194,19 @@ impl Toolchain {
     /// The job needs [`Self::make_kit`] before it can run.
     pub fn job(&self, cache: &Cache) -> anyhow::Result<Job> {
         Ok(self.job_from(&self.kit(cache)?))
+    }
+
+    /// Downloads the crates of the copy of a bot at `source` into `vendor`, and has the job use those.
+    pub fn fetch_for(&self, job: &mut Job, source: &Path, vendor: &Path, cache: &Cache) -> anyhow::Result<()> {
+        let mut fetch = self.build("bot");
+        fetch.arguments = strings(["vendor", "--quiet", "--respect-source-config", "--manifest-path"]);
+        // It runs outside the source, as cargo and rustup take settings and even programs from where they run.
+        let mut command = fetch.command(vendor)?;
+        process::run(command.arg(source.join("Cargo.toml")).arg(vendor.join("crates")), KIT_TIME)
+            .context("cannot fetch its crates")?;
+        fs::create_dir_all(vendor.join("crates"))?;
+        job.mount = Some((vendor.join("crates"), self.kit(cache)?.join("vendor")));
+        Ok(())
     }
 
     fn job_from(&self, kit: &Path) -> Job {
