@@ -115,8 +115,8 @@ test("a component is uploaded, climbs the ladder, has versions, and cannot chang
   const versions = card(page, "Versions");
   await upload(page, { name: "bot.wasm", mimeType: "application/wasm", buffer: Buffer.from("no component") });
   await versions.getByRole("alert").waitFor();
-  for (const number of [1, 2]) {
-    await upload(page, COMPONENT);
+  for (const [number, file] of [[1, COMPONENT], [2, COMPONENT.replace("flood", "random")]]) {
+    await upload(page, file);
     await page.getByText(`Uploaded as version ${number}`).waitFor(BUILD);
   }
   await press(entry(versions, "Version 1"), "Use");
@@ -179,6 +179,68 @@ test("the editor indents and undoes, and a draft outlasts another tab and the en
   await page.reload();
   await logIn(page, "ada", "battery staple");
   assert.equal(await code.inputValue(), "// from the other tab");
+  await page.finish();
+});
+
+test("saving unchanged text makes no version, and no tab or draft hides what was saved elsewhere", async (t) => {
+  const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
+  const page = await member(t, url, "ada");
+  await createBot(page, "Draft");
+  const { token } = await call(url, "POST", "login", null, { name: "ada", password: PASSWORD });
+  const [{ id }] = await call(url, "GET", "bots", token);
+  const code = page.getByLabel("JavaScript");
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+
+  await t.test("a second tab follows a save", async () => {
+    await code.fill(STRAIGHT);
+    await other.getByText("This browser keeps the draft").waitFor();
+    await code.press("Control+s");
+    await page.getByText("Saved as version 1").waitFor(BUILD);
+    await other.getByText("Saved as version 1").waitFor({ timeout: 10_000 });
+    assert.equal(await other.getByLabel("JavaScript").inputValue(), STRAIGHT);
+    await code.fill("// a slip");
+    await other.getByText("This browser keeps the draft").waitFor();
+    await code.fill(STRAIGHT);
+    await other.getByText("Saved as version 1").waitFor();
+  });
+  await other.close();
+
+  await t.test("Ctrl-S on unchanged text", async () => {
+    for (let presses = 0; presses < 12; presses++) {
+      await Promise.all([page.waitForResponse(/\/source$/, BUILD), code.press("Control+s")]);
+      await page.locator("button[aria-busy]").waitFor({ state: "detached" });
+      assert.equal((await call(url, "GET", `bots/${id}/versions`, token)).length, 1);
+    }
+    assert.equal(await card(page, "Code").getByRole("alert").count(), 0);
+  });
+
+  await t.test("an old draft is offered beside the newer version", async () => {
+    const newer = `${STRAIGHT}// from another machine\n`;
+    await code.fill("// an old idea");
+    const { number } = await call(url, "POST", `bots/${id}/source`, token, { source: newer });
+    await page.reload();
+    assert.equal(await code.inputValue(), newer);
+    await sees(page, `a draft from before version ${number}`);
+    await page.picture("editor-older-draft");
+    await code.fill("// a new idea");
+    await page.reload();
+    await press(page, "Open the draft");
+    await press(page.getByRole("dialog"), "Discard them");
+    assert.equal(await code.inputValue(), "// an old idea");
+    await page.reload();
+    assert.equal(await code.inputValue(), "// an old idea");
+    assert.equal(await page.getByRole("button", { name: "Open the draft" }).count(), 0);
+
+    await call(url, "PUT", `bots/${id}/version`, token, { number: 1 });
+    await page.evaluate(() => dispatchEvent(new Event("focus")));
+    await sees(page, "Version 1 has been saved or chosen since");
+    assert.equal(await code.inputValue(), "// an old idea");
+    await page.picture("editor-overtaken");
+    await press(page, "Open version 1");
+    await press(page.getByRole("dialog"), "Discard them");
+    assert.equal(await code.inputValue(), STRAIGHT);
+  });
   await page.finish();
 });
 

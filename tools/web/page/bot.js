@@ -33,13 +33,20 @@ async function load(id) {
 const sourceOf = async (bot, version) => (await ask("GET", `bots/${bot.id}/versions/${version}/source`)).source;
 
 /**
- * What the editor opens with: the version that plays, or the newest that has a source, or the starter.
+ * What the editor opens with: the version that plays, or the newest that has a source, or none.
  * @param {Bot} bot
  * @param {Version[]} versions
  */
-async function firstText(bot, versions) {
+function currentVersion(bot, versions) {
   const written = versions.filter((version) => version.has_source);
-  const version = (written.find(({ number }) => number === bot.version) ?? written.at(0))?.number ?? null;
+  return (written.find(({ number }) => number === bot.version) ?? written.at(0))?.number ?? null;
+}
+
+/**
+ * @param {Bot} bot
+ * @param {number | null} version With none, it is the starter.
+ */
+async function textOf(bot, version) {
   return { version, text: await (version ? sourceOf(bot, version) : (await request("page/starter")).text()) };
 }
 
@@ -52,6 +59,7 @@ function details(bot, draft, disabled) {
   const remove = risky("Delete", "Delete this bot?", "Its versions and its rating are lost.", async () => {
     await ask("DELETE", `bots/${bot.id}`);
     draft.forget();
+    draft.keepOlder([]);
     location.assign(address({ bots: "" }));
   });
   remove.disabled = disabled;
@@ -73,23 +81,33 @@ export async function show({ page, query, about, me }) {
     await refresh();
     return number;
   };
-  const editor = about.editor_off ? null : new Editor(await once(() => firstText(bot, versions)), draft, disabled ? null : save);
+  const editor = about.editor_off ? null : new Editor(await once(() => textOf(bot, currentVersion(bot, versions))), draft, disabled ? null : save);
   const trials = new Trials(about.house_bots, editor);
 
-  const rows = list("None yet. Each save or upload makes one.");
+  const rows = list("None yet. Each change that you save or upload makes one.");
   /** @param {Version & {plays: boolean}} version */
   const build = ({ number, created_at, bytes, has_source, plays }) => entry(
     [`Version ${number}`, plays && tag("plays", "good")],
     [dotted(when(created_at), has_source ? "JavaScript" : `a component of ${Math.ceil(bytes / 1000)} kB`)],
-    has_source && editor && action("Open", async () => editor.open({ version: number, text: await sourceOf(bot, number) })),
+    has_source && editor && action("Open", async () => editor.open(await textOf(bot, number))),
     !plays && action("Use", () => ask("PUT", `bots/${id}/version`, { number }).then(refresh), { disabled }),
   );
   const matching = link("Find it a match", { match: "", by: id });
-  const refresh = keepFresh(() => load(id), ({ bot, versions }) => {
+  const reload = async () => {
+    const { bot, versions } = await load(id);
+    const version = currentVersion(bot, versions);
+    const isNews = editor && version !== null && version !== editor.currentVersion;
+    return { bot, versions, current: isNews ? await textOf(bot, version) : null };
+  };
+  const refresh = keepFresh(reload, ({ bot, versions, current }) => {
+    if (current) editor?.follow(current);
     fill(rows, versions.map((version) => ({ ...version, plays: version.number === bot.version })), build);
     trials.offer(bot, versions);
     matching.hidden = bot.version === null;
   });
+  // A version may have been saved in another tab, or on another machine.
+  if (editor) editor.onStale = refresh;
+  addEventListener("focus", refresh);
 
   const file = make("input", { type: "file", accept: ".wasm", required: true, disabled });
   const uploading = form([labelled("A WebAssembly component, built from any language", file)], "Upload", async () => {

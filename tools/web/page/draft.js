@@ -8,27 +8,38 @@ export function forgetDrafts(account) {
   for (const key of Object.keys(localStorage)) if (key.startsWith(prefixOf(account))) localStorage.removeItem(key);
 }
 
+/** @typedef {{text: string, base: number | null}} Kept `base` is the version that was current when it was begun. */
+
 export class Draft {
   /** False while the browser has no room for it. Leaving the page then needs a confirmation. */
   isSafe = true;
+  #textKey;
+  #baseKey;
+  /** Drafts that a later version has overtaken, as a JSON list. They are kept until their author decides. */
+  #olderKey;
 
   /**
    * @param {number} account
    * @param {number} bot
    */
   constructor(account, bot) {
-    this.key = prefixOf(account) + bot;
+    this.#textKey = prefixOf(account) + bot;
+    this.#baseKey = `${this.#textKey} base`;
+    this.#olderKey = `${this.#textKey} older`;
     addEventListener("beforeunload", (event) => this.isSafe || event.preventDefault());
   }
 
+  /** @returns {Kept | null} */
   read() {
-    return localStorage.getItem(this.key);
+    const text = localStorage.getItem(this.#textKey);
+    return text === null ? null : { text, base: Number(localStorage.getItem(this.#baseKey)) || null };
   }
 
-  /** @param {string} text */
-  keep(text) {
+  /** @param {Kept} kept */
+  keep({ text, base }) {
     try {
-      localStorage.setItem(this.key, text);
+      localStorage.setItem(this.#baseKey, String(base));
+      localStorage.setItem(this.#textKey, text);
       this.isSafe = true;
     } catch {
       this.isSafe = false;
@@ -36,15 +47,41 @@ export class Draft {
   }
 
   forget() {
-    localStorage.removeItem(this.key);
+    localStorage.removeItem(this.#textKey);
+    localStorage.removeItem(this.#baseKey);
     this.isSafe = true;
+  }
+
+  /** @returns {string[]} Newest last. */
+  readOlder() {
+    return JSON.parse(localStorage.getItem(this.#olderKey) ?? "[]");
+  }
+
+  /** @param {string[]} texts */
+  keepOlder(texts) {
+    if (texts.length > 0) localStorage.setItem(this.#olderKey, JSON.stringify(texts));
+    else localStorage.removeItem(this.#olderKey);
+  }
+
+  /**
+   * Makes it one of the older drafts. If the browser has no room for that, it stays as it is.
+   * @param {Kept} kept
+   */
+  setAside(kept) {
+    this.forget();
+    try {
+      this.keepOlder([...this.readOlder(), kept.text]);
+    } catch {
+      this.keep(kept);
+    }
   }
 
   /**
    * Two tabs share one draft, so that neither writes old text over the other's.
-   * @param {(text: string) => void} then
+   * @param {(isWiped: boolean) => void} then `isWiped` if all that the browser kept for this site has been cleared.
    */
   onChangeElsewhere(then) {
-    addEventListener("storage", ({ key, newValue }) => key === this.key && newValue !== null && then(newValue));
+    const keys = [this.#textKey, this.#baseKey, this.#olderKey];
+    addEventListener("storage", ({ key }) => (key === null || keys.includes(key)) && then(key === null));
   }
 }
