@@ -2,13 +2,25 @@
 
 use crate::lock;
 use crate::refused::{Answer, Ground};
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::{io, thread};
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 type Job = Box<dyn FnOnce() + Send>;
+
+thread_local! {
+    /// Of the job that this thread has in hand. It is cancelled when nobody waits for the job any more.
+    static INTEREST: RefCell<Option<CancellationToken>> = const { RefCell::new(None) };
+}
+
+/// True if this thread is doing a job that nobody waits for any more. Long work asks now and then, and stops if so.
+pub fn is_abandoned() -> bool {
+    INTEREST.with_borrow(|interest| interest.as_ref().is_some_and(CancellationToken::is_cancelled))
+}
 
 /// Its threads end once it is dropped and they have finished the job in hand.
 pub struct Background {
@@ -34,11 +46,14 @@ impl Background {
         Ok(Self { what, jobs })
     }
 
-    /// Refuses at once if the queue is full.
+    /// Refuses at once if the queue is full. Dropping the future abandons the job.
     pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
         let (sender, answer) = oneshot::channel();
+        let interest = CancellationToken::new();
+        let _waiting = interest.clone().drop_guard();
         let job = Box::new(move || {
-            if !sender.is_closed() {
+            INTEREST.set(Some(interest));
+            if !is_abandoned() {
                 drop(sender.send(work()));
             }
         });

@@ -10,9 +10,11 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use vivarium_bots::Budget;
 
 type Label = [(&'static str, String); 1];
 
@@ -150,6 +152,10 @@ pub struct Metrics {
     rooms: RoomFamilies,
     cpu_seconds: Counter<f64, AtomicU64>,
     resident_bytes: Gauge<u64, AtomicU64>,
+    /// Of the bots that play in this process.
+    pub bot_budget: OnceLock<Budget>,
+    bot_memory_bytes: Gauge,
+    bots_waiting: Gauge,
 }
 
 impl Metrics {
@@ -182,6 +188,9 @@ impl Metrics {
             rooms: RoomFamilies::default(),
             cpu_seconds: Counter::default(),
             resident_bytes: Gauge::default(),
+            bot_budget: OnceLock::new(),
+            bot_memory_bytes: Gauge::default(),
+            bots_waiting: Gauge::default(),
         };
         it.registry.register("process_cpu_seconds", "User and system CPU time", it.cpu_seconds.clone());
         it.registry.register("process_resident_memory_bytes", "Resident memory", it.resident_bytes.clone());
@@ -210,6 +219,8 @@ impl Metrics {
         ours.register("rooms_lost", "Rooms that another host took from this one", cluster.lost);
         ours.register("jobs", "Builds, trials and ladder games done here", cluster.jobs);
         ours.register("jobs_running", "Those that are under way", cluster.jobs_running);
+        ours.register("bot_memory_bytes", "Memory that live bots hold", it.bot_memory_bytes.clone());
+        ours.register("bots_waiting", "Bots whose games wait until there is memory for them", it.bots_waiting.clone());
         ours.register("room_tick_seconds", "A room's work per tick", it.tick_seconds.clone());
         ours.register("room_late_ticks", "Ticks begun more than one period late", it.rooms.late_ticks.clone());
         ours.register("room_panics", "Times the game panicked", it.rooms.panics.clone());
@@ -250,6 +261,10 @@ impl Metrics {
         let cpu_seconds = process.cpu_seconds_total.unwrap_or_default();
         self.cpu_seconds.inner().store(cpu_seconds.to_bits(), std::sync::atomic::Ordering::Relaxed);
         self.resident_bytes.set(process.resident_memory_bytes.unwrap_or_default());
+        if let Some(usage) = self.bot_budget.get().map(Budget::usage) {
+            self.bot_memory_bytes.set(usage.bytes as i64);
+            self.bots_waiting.set(usage.waiting as i64);
+        }
         let mut text = String::new();
         encode(&mut text, &self.registry).expect("a string takes any text");
         text

@@ -86,8 +86,11 @@ fn the_compiling_process_cannot_pass_its_memory_limit() {
     let large = wat::parse_str(module).unwrap();
     let compile = |bytes: u64| {
         let mut command = command(&["bot", "compile", "--seconds", "60", "--memory-bytes", &bytes.to_string()]);
+        command.args(["--component-bytes", &large.len().to_string()]);
         let mut child = command.envs([("RAYON_NUM_THREADS", "1"), vivarium::internal::LAZY_ALLOCATOR]).spawn().unwrap();
-        drop(child.stdin.take().unwrap().write_all(&large));
+        // The compiler exits when its input closes.
+        let mut input = child.stdin.take().unwrap();
+        drop(input.write_all(&large));
         child.wait_with_output().unwrap().status.success()
     };
     assert_eq!([compile(1 << 30), compile(24 << 20)], [true, false]);

@@ -97,6 +97,26 @@ fn a_bot_that_failed_is_seated_again_after_a_rest_that_doubles() {
 }
 
 #[test]
+fn a_bot_in_a_game_without_turns_waits_for_memory_out_of_its_seat_and_is_not_blamed() {
+    let data = Data::new();
+    let stuck = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/systems/bots/tests/bots/scene-loop.wat"));
+    let idle = stuck.unwrap().replace("(loop $again (br $again))", "(return (i32.const 0))");
+    let idle = data.write("idle.wasm", wat::parse_str(idle).unwrap());
+    // Each takes 4 MB, and the least total has 6 MB to share.
+    let config = format!(
+        "bots = {{ memory_mb = 4, total_memory_mb = 1 }}\n[rooms.balls]\ngame = 'balls'\nbots = {{ {idle:?} = 3 }}"
+    );
+    let server = Running::start_in(data, &config);
+    let mut client = server.join("balls", Transport::Udp);
+    until(&mut [&mut client], |clients| clients[0].mirror().unwrap().scores().len() == 2);
+    assert!((4e6..5e6).contains(&server.metric("vivarium_bot_memory_bytes")));
+    let events = events(&server.stop());
+    assert!(
+        events.iter().any(|event| event["type"] == "left") && events.iter().all(|event| event["type"] != "bot_failed")
+    );
+}
+
+#[test]
 fn a_duel_bot_loses_with_its_true_cause_and_its_log_is_kept_from_everyone_else() {
     let data = Data::new();
     let bot = misbehaving(&data, "trap");

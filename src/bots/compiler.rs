@@ -1,15 +1,17 @@
 //! Compiles a user's component in a child process, `vivarium bot compile`, as a thread could not be stopped.
 //!
 //! The child reads the component from standard input, and writes machine code to standard output. If the component is
-//! not valid, it says why on standard error and exits with 1.
+//! not valid, it says why on standard error and exits with 1. The parent keeps standard input open, and the child exits
+//! as soon as that closes, which happens however the parent ends.
 
+use crate::background::is_abandoned;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
-use vivarium_bots::{Limits, LoadError, MAX_COMPONENT_BYTES};
+use std::time::{Duration, Instant};
+use vivarium_bots::{LoadError, MAX_COMPONENT_BYTES};
 
 const MAX_CODE_BYTES: u64 = 512 << 20;
 const MAX_ERROR_BYTES: u64 = 2000;
@@ -17,14 +19,19 @@ const MAX_ERROR_BYTES: u64 = 2000;
 const MAX_THREADS: usize = 4;
 /// The child bounds its own processor time. It is killed after this many times as much real time.
 const PATIENCE: u32 = 5;
+const WATCH_EVERY: Duration = Duration::from_millis(50);
 /// For the child's environment. Or the allocator would take a gigabyte before the limit is set, and hand it out unchecked.
 pub const LAZY_ALLOCATOR: (&str, &str) = ("MIMALLOC_ARENA_EAGER_COMMIT", "0");
 
 /// The child's side.
-pub fn serve(seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
+pub fn serve(component_bytes: usize, seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
     restrain(seconds, memory_bytes)?;
-    let mut component = Vec::new();
-    io::stdin().take(MAX_COMPONENT_BYTES as u64).read_to_end(&mut component)?;
+    let mut component = vec![0; component_bytes.min(MAX_COMPONENT_BYTES)];
+    io::stdin().read_exact(&mut component)?;
+    thread::Builder::new().spawn(|| {
+        drop(io::copy(&mut io::stdin(), &mut io::sink()));
+        std::process::exit(2)
+    })?;
     match vivarium_bots::compile(&component) {
         Ok(code) => {
             let mut output = io::stdout();
@@ -59,11 +66,11 @@ fn restrain(_: u64, _: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// The parent's side.
-pub(super) fn run_child(component: &[u8], limits: &Limits) -> Result<Vec<u8>, LoadError> {
-    let seconds = limits.compile_time.as_secs().max(1);
+/// The parent's side. In a background job, the child is killed once the job is abandoned.
+pub(super) fn run_child(component: &[u8], time: Duration, memory_bytes: u64) -> Result<Vec<u8>, LoadError> {
+    let seconds = time.as_secs().max(1);
     let host = |error| LoadError::Host(format!("cannot run the compiler: {error}"));
-    let mut child = spawn(seconds, limits.compile_memory_bytes).map_err(host)?;
+    let mut child = spawn(component.len(), seconds, memory_bytes).map_err(host)?;
     let exchanged = exchange(&mut child, component, Duration::from_secs(seconds).saturating_mul(PATIENCE));
     let status = child.wait().map_err(host)?;
     let too_slow = || LoadError::TooHardToCompile(format!("{seconds} s"));
@@ -77,18 +84,19 @@ pub(super) fn run_child(component: &[u8], limits: &Limits) -> Result<Vec<u8>, Lo
     } else if is_out_of_time(status) {
         Err(too_slow())
     } else if ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign)) {
-        Err(LoadError::TooHardToCompile(format!("{} MB of memory", limits.compile_memory_bytes >> 20)))
+        Err(LoadError::TooHardToCompile(format!("{} MB of memory", memory_bytes >> 20)))
     } else {
         Err(LoadError::Host(format!("the compiler stopped ({status}): {}", complaint.trim())))
     }
 }
 
-fn spawn(seconds: u64, memory_bytes: u64) -> io::Result<Child> {
+fn spawn(component_bytes: usize, seconds: u64, memory_bytes: u64) -> io::Result<Child> {
     // This name still means the running program after its file has been replaced by another version.
     let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     Command::new(running.map_or_else(std::env::current_exe, Ok)?)
         .args(["bot", "compile", "--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
+        .args(["--component-bytes", &component_bytes.to_string()])
         .env("RAYON_NUM_THREADS", threads.to_string())
         .envs([LAZY_ALLOCATOR])
         .env_remove("VIVARIUM_ADMIN_TOKEN")
@@ -100,7 +108,7 @@ fn spawn(seconds: u64, memory_bytes: u64) -> io::Result<Child> {
         .spawn()
 }
 
-/// The child's output and its errors, or `None` if it was killed for taking too long.
+/// The child's output and its errors, or `None` if it was killed for taking too long or being abandoned.
 fn exchange(child: &mut Child, component: &[u8], patience: Duration) -> io::Result<Option<(Vec<u8>, String)>> {
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (Some(mut input), Some(output), Some(mut errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
@@ -112,17 +120,20 @@ fn exchange(child: &mut Child, component: &[u8], patience: Duration) -> io::Resu
             drop(io::copy(&mut errors, &mut io::sink()));
             String::from_utf8_lossy(&complaint).into_owned()
         })?;
+        let input = &mut input;
         thread::Builder::new().spawn_scoped(scope, move || {
             // If the child stopped reading, its status says why.
             drop(input.write_all(component));
-            drop(input);
             let mut code = Vec::new();
             drop(sender.send(output.take(MAX_CODE_BYTES + 1).read_to_end(&mut code).map(|_| code)));
         })?;
-        match receiver.recv_timeout(patience) {
-            Ok(code) => Ok(Some((code?, complaint.join().unwrap_or_default()))),
-            Err(_) => child.kill().map(|()| None),
+        let began = Instant::now();
+        while began.elapsed() < patience && !is_abandoned() {
+            if let Ok(code) = receiver.recv_timeout(WATCH_EVERY) {
+                return Ok(Some((code?, complaint.join().unwrap_or_default())));
+            }
         }
+        child.kill().map(|()| None)
     })
 }
 

@@ -76,6 +76,27 @@ impl Shelf for Folder {
             tracing::warn!("cannot keep a compiled bot in {}: {error}", self.path.display());
         }
     }
+
+    #[cfg(target_os = "linux")]
+    fn spill(&self, code: &[u8]) -> Option<Box<dyn AsRef<Path>>> {
+        use std::os::fd::AsRawFd;
+
+        /// A file that has no name in any folder, and its path by way of the descriptor.
+        struct Nameless {
+            _file: File,
+            path: PathBuf,
+        }
+
+        impl AsRef<Path> for Nameless {
+            fn as_ref(&self) -> &Path {
+                &self.path
+            }
+        }
+
+        let mut file = tempfile::tempfile_in(&self.path).ok()?;
+        file.write_all(code).ok()?;
+        Some(Box::new(Nameless { path: format!("/proc/self/fd/{}", file.as_raw_fd()).into(), _file: file }))
+    }
 }
 
 #[cfg(unix)]

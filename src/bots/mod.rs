@@ -17,7 +17,9 @@ pub fn host(limits: Limits, cache: Option<PathBuf>) -> anyhow::Result<Host> {
             None
         }
     });
-    Ok(Host::new(limits.clone(), Box::new(move |component| compiler::run_child(component, &limits)), shelf)?)
+    let time = limits.compile_time;
+    let compiler = move |component: &[u8], memory_bytes| compiler::run_child(component, time, memory_bytes);
+    Ok(Host::new(limits, Box::new(compiler), shelf)?)
 }
 
 /// Where the command line keeps built and compiled bots.

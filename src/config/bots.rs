@@ -14,13 +14,23 @@ pub struct BotsConfig {
 
 impl Default for BotsConfig {
     fn default() -> Self {
-        let Limits { fuel_per_move, memory_bytes, .. } = Limits::default();
-        Self { threads: None, fuel_per_move, memory_mb: (memory_bytes >> 20) as u32, total_memory_mb: 1024 }
+        let Limits { fuel_per_move, memory_bytes, total_memory_bytes, .. } = Limits::default();
+        Self {
+            threads: None,
+            fuel_per_move,
+            memory_mb: (memory_bytes >> 20) as u32,
+            total_memory_mb: (total_memory_bytes >> 20) as u32,
+        }
     }
 }
 
 impl BotsConfig {
     pub fn limits(&self) -> Limits {
-        Limits { fuel_per_move: self.fuel_per_move, memory_bytes: (self.memory_mb as usize) << 20, ..Limits::default() }
+        Limits {
+            fuel_per_move: self.fuel_per_move,
+            memory_bytes: (self.memory_mb as usize) << 20,
+            total_memory_bytes: (self.total_memory_mb as usize).saturating_mul(1 << 20),
+            ..Limits::default()
+        }
     }
 }

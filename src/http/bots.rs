@@ -1,18 +1,20 @@
 //! Routes about an account's own bots.
 
 use super::access::Member;
-use super::request::{At, Given, read_body};
+use super::request::{At, Given};
 use super::{Routes, Shared};
 use crate::ladder::Code;
 use crate::names::line;
 use crate::refused::{Answer, Ground};
-use axum::Json;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::response::NoContent;
+use axum::{Extension, Json};
+use futures_util::TryStreamExt;
 use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use vivarium_bots::MAX_COMPONENT_BYTES;
+
 use vivarium_client::service::{Bot, Source, Trial, Version};
 
 /// JSON's escapes make a source longer.
@@ -28,6 +30,11 @@ pub fn routes() -> Routes {
         .routes(routes!(source))
         .routes(routes!(choose_version))
         .routes(routes!(try_bot))
+}
+
+/// Does slow work for as long as its caller stays. The guard of every route gives the token that says when it has gone.
+async fn while_awaited<T>(gone: CancellationToken, work: impl Future<Output = Answer<T>>) -> Answer<T> {
+    gone.run_until_cancelled(work).await.unwrap_or_else(|| Err(Ground::TooSlow.because("the caller has gone")))
 }
 
 /// The account's bots.
@@ -92,16 +99,25 @@ async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<
     api.store.versions(user.id, id).await.map(Json)
 }
 
-/// Makes a WebAssembly component, of up to 64 MB, the version that plays.
+/// Makes a WebAssembly component, of up to 64 MB, the version that plays. One that is kept already makes no new version.
 #[utoipa::path(
     post, path = "/api/v1/bots/{id}/component", security(("account" = [])),
     request_body(content = String, content_type = "application/wasm"), responses((status = 200, body = Version)),
 )]
-async fn upload_component(api: Shared, Member(user): Member, At(id): At<u64>, body: Body) -> Answer<Json<Version>> {
-    api.ladder()?.upload_component(user.id, id, read_body(body, MAX_COMPONENT_BYTES)).await.map(Json)
+async fn upload_component(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Extension(gone): Extension<CancellationToken>,
+    body: Body,
+) -> Answer<Json<Version>> {
+    let announced_bytes = body.size_hint().lower();
+    let cut_short = |error| Ground::Invalid.because(format!("the body was cut short: {error}"));
+    let chunks = body.into_data_stream().map_err(cut_short);
+    while_awaited(gone, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks)).await.map(Json)
 }
 
-/// Builds up to 256 KB of JavaScript, and makes it the version that plays.
+/// Builds up to 256 KB of JavaScript, and makes it the version that plays. Text that is kept already makes no new version.
 #[utoipa::path(
     post, path = "/api/v1/bots/{id}/source", security(("account" = [])), request_body = Source,
     responses((status = 200, body = Version)),
@@ -110,9 +126,10 @@ async fn upload_source(
     api: Shared,
     Member(user): Member,
     At(id): At<u64>,
+    Extension(gone): Extension<CancellationToken>,
     Given(request): Given<Source, MAX_SOURCE_BODY_BYTES>,
 ) -> Answer<Json<Version>> {
-    api.ladder()?.upload_source(user.id, id, request.source).await.map(Json)
+    while_awaited(gone, api.ladder()?.upload_source(user.id, id, request.source)).await.map(Json)
 }
 
 /// The JavaScript that a version was built from.
@@ -161,6 +178,7 @@ struct TrialRequest {
 async fn try_bot(
     api: Shared,
     Member(user): Member,
+    Extension(gone): Extension<CancellationToken>,
     Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>,
 ) -> Answer<Json<Trial>> {
     let candidate = match (request.bot, request.source) {
@@ -168,5 +186,5 @@ async fn try_bot(
         (None, Some(source)) => Code::Source(source),
         _ => return Err(Ground::Invalid.because("give either `bot` or `source`")),
     };
-    api.ladder()?.try_out((user.id, &user.name), candidate, request.against).await.map(Json)
+    while_awaited(gone, api.ladder()?.try_out((user.id, &user.name), candidate, request.against)).await.map(Json)
 }

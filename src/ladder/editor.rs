@@ -1,5 +1,6 @@
 //! Builds JavaScript, in the sandbox.
 
+use crate::background::is_abandoned;
 use crate::config::Config;
 use crate::refused::{Answer, Ground, require};
 use std::sync::Arc;
@@ -10,6 +11,11 @@ use vivarium_workshop::{Bounds, Workshop};
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
 const BUILD_TIME: Duration = Duration::from_secs(120);
+/// A script cannot start a process, so the kernel's limit on the builder's one process is a limit on the whole build.
+/// The starter takes a fifth of this.
+const BUILD_MEMORY_BYTES: u64 = 1 << 30;
+/// The build's files are held in memory too.
+const BUILD_DISK_BYTES: u64 = 128 << 20;
 
 pub struct Editor {
     workshop: Arc<Workshop>,
@@ -24,7 +30,12 @@ fn gist(failure: &str) -> &str {
 
 impl Editor {
     pub fn new(host: &Host, config: &Config) -> Self {
-        let bounds = Bounds { time: BUILD_TIME, ..Bounds::default() };
+        let bounds = Bounds {
+            time: BUILD_TIME,
+            memory_bytes: BUILD_MEMORY_BYTES,
+            disk_bytes: BUILD_DISK_BYTES,
+            ..Bounds::default()
+        };
         Self {
             workshop: Workshop::new(host.clone(), config.data.join("cache")).with_bounds(bounds).into(),
             fault: OnceCell::new(),
@@ -52,6 +63,8 @@ impl Editor {
 
     /// It blocks.
     pub fn build(&self, source: &str) -> Answer<Vec<u8>> {
-        self.workshop.build_script(source).map_err(|why| Ground::Invalid.because(gist(&format!("{why:#}"))))
+        self.workshop
+            .build_script(source, is_abandoned)
+            .map_err(|why| Ground::Invalid.because(gist(&format!("{why:#}"))))
     }
 }

@@ -4,7 +4,10 @@
 mod crew;
 mod editor;
 mod export;
+mod lanes;
 mod rounds;
+mod side;
+mod spool;
 mod uploads;
 
 pub use crew::{Code, Crew, Job};
@@ -22,7 +25,9 @@ use flate2::read::DeflateDecoder;
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use spool::Spool;
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::runtime::Handle;
 use uploads::Turns;
@@ -41,6 +46,8 @@ pub struct Rules {
     room: String,
     spec: RoomSpec,
     manifest: Manifest,
+    /// Where uploads are held as they arrive.
+    spool_folder: PathBuf,
 }
 
 /// Whoever does jobs.
@@ -71,6 +78,7 @@ pub struct Ladder {
     store: Store,
     pub workers: Box<dyn Workers>,
     turns: Turns,
+    spool: Spool,
     /// If rooms run in this process. Apart from the builds, so that a match does not wait for them.
     loads: Option<(Host, Background)>,
 }
@@ -85,8 +93,8 @@ fn inflate(upload: &Upload) -> std::io::Result<Vec<u8>> {
     DeflateDecoder::new(&upload.deflated[..]).take(upload.bytes).read_to_end(&mut component).map(|_| component)
 }
 
-fn load(host: &Host, manifest: &Manifest, component: &[u8]) -> Answer<Program> {
-    let program = host.load(component).map_err(|error| match error {
+fn fit_to_play(loaded: Result<Program, LoadError>, manifest: &Manifest) -> Answer<Program> {
+    let program = loaded.map_err(|error| match error {
         LoadError::Host(_) => Ground::Unavailable.because(error),
         _ => Ground::Invalid.because(format!("this cannot be a bot: {error}")),
     })?;
@@ -95,10 +103,14 @@ fn load(host: &Host, manifest: &Manifest, component: &[u8]) -> Answer<Program> {
 }
 
 /// It blocks. The component is read only now, so that a job that waits holds none.
-pub fn load_stored(host: &Host, manifest: &Manifest, store: &Store, runtime: &Handle, bot: u64) -> Answer<Program> {
+fn read_stored(store: &Store, runtime: &Handle, bot: u64) -> Answer<Vec<u8>> {
     let component = inflate(&runtime.block_on(store.upload_in_play(bot))?);
-    let component = component.map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))?;
-    load(host, manifest, &component)
+    component.map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))
+}
+
+/// It blocks.
+pub fn load_stored(host: &Host, manifest: &Manifest, store: &Store, runtime: &Handle, bot: u64) -> Answer<Program> {
+    fit_to_play(host.load(&read_stored(store, runtime, bot)?), manifest)
 }
 
 impl Rules {
@@ -111,7 +123,7 @@ impl Rules {
             .with_context(|| format!("the room {name} is no duel"))?;
         let is_free = room.on_demand && room.max_players >= 2 && room.bots.values().all(|count| *count == 0);
         ensure!(is_free, "the room {name} must be on demand, with two seats and no bots");
-        Ok(Self { room: name.clone(), manifest: games.manifest(&spec)?, spec })
+        Ok(Self { room: name.clone(), manifest: games.manifest(&spec)?, spec, spool_folder: config.data.join("cache") })
     }
 }
 
@@ -126,7 +138,8 @@ impl Ladder {
         let loads =
             host.map(|host| Background::start("bots to load", 1, MAX_WAITING_LOADS).map(|it| (host.clone(), it)));
         let (store, workers, loads) = (store.clone(), Box::new(workers), loads.transpose()?);
-        let ladder = Self { rules, store, workers, turns: Turns::new(), loads };
+        let spool = Spool::new(rules.spool_folder.clone());
+        let ladder = Self { rules, store, workers, turns: Turns::new(), spool, loads };
         ladder.store.enter_house_bots(&ladder.house_bots()).await?;
         Ok(ladder.into())
     }
@@ -137,6 +150,7 @@ impl Ladder {
     }
 
     async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> Answer<T> {
+        let _job = self.turns.take_job()?;
         serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| Ground::Failed.because(why))
     }
 

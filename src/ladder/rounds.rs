@@ -47,11 +47,12 @@ impl Ladder {
         let Some(other) = others.get(random::number() as usize % others.len().max(1)) else { return Ok(None) };
         let mut rivals = [bot, other.clone()];
         rivals.rotate_left(random::number() as usize % 2);
+        let versions = rivals.each_ref().map(|rival| rival.version);
         let sides = rivals.map(|Rival { id, account, owner, title, .. }| Contender {
             name: bot_name(owner.as_deref(), &title),
             account,
             bot: Some(id),
         });
-        Ok(Some(Job::Round { sides, seed: random::number() }))
+        Ok(Some(Job::Round { sides, versions, seed: random::number() }))
     }
 }

@@ -4,7 +4,7 @@
 use super::BotPlan;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_bots::{Answer, Cause, Failure, Instance};
+use vivarium_bots::{Answer, Cause, Claim, Failure, Instance};
 use vivarium_sim::{Entry, Room, RoomSpec};
 use vivarium_sync::{Input, Manifest, Perception, PlayerId, Role, UserId};
 
@@ -13,6 +13,8 @@ const FIRST_REST: Duration = Duration::from_secs(5);
 const LONGEST_REST: Duration = Duration::from_secs(600);
 /// Bots' users count down from the largest number, far from any login's.
 const FIRST_USER: u64 = u64::MAX;
+/// An owner with a larger number is a bot of the configuration, and no user.
+const LAST_USER: u64 = i64::MAX as u64;
 
 /// Says whom an answer is from.
 #[derive(Debug, Clone, Copy)]
@@ -51,7 +53,7 @@ enum State {
     Ready(Option<Box<Instance>>),
     /// About this tick, of a room with this manifest.
     Thinking(u64, Arc<Manifest>),
-    /// It has failed in a game of turns, and the game decides what follows.
+    /// It has failed in a game of turns, and the game decides what follows; or that game is over.
     Out,
 }
 
@@ -67,6 +69,8 @@ struct Actor {
 pub struct Troupe {
     instance: u64,
     actors: Vec<Actor>,
+    /// On the memory of all bots, from the first question until a game of turns is over.
+    claim: Option<Claim>,
     entries: Vec<Entry>,
     printed: Vec<Printed>,
 }
@@ -81,7 +85,13 @@ impl Troupe {
             asked_turn: None,
             next_rest: FIRST_REST,
         };
-        Self { instance, actors: bots.iter().map(actor).collect(), entries: Vec::new(), printed: Vec::new() }
+        Self {
+            instance,
+            actors: bots.iter().map(actor).collect(),
+            claim: None,
+            entries: Vec::new(),
+            printed: Vec::new(),
+        }
     }
 
     /// Takes over the seats of a room that was resumed. A bot that is no longer in the plan leaves.
@@ -107,8 +117,23 @@ impl Troupe {
         std::mem::take(&mut self.entries)
     }
 
+    /// True if the room must not fall asleep, as other games could be left waiting for its bots' memory. A bot that is
+    /// thinking may be about to get the reserve.
+    pub fn is_pressing(&self) -> bool {
+        let is_thinking = || self.actors.iter().any(|actor| matches!(actor.state, State::Thinking(..)));
+        self.claim.as_ref().is_some_and(|claim| claim.has_turns() && (is_thinking() || claim.has_reserve()))
+    }
+
     /// After a tick, in which the room asked these players. A bot that is still thinking is passed over.
     pub fn questions(&mut self, now: Duration, room: &Room, spec: &RoomSpec, asked: &[PlayerId]) -> Vec<Question> {
+        let has_turns = room.manifest().controls.turns;
+        // The result stays on show for some seconds, in which other games can use the memory.
+        if has_turns && room.result().is_some() {
+            self.claim = None;
+            for actor in self.actors.iter_mut().filter(|actor| !matches!(actor.state, State::Thinking(..))) {
+                actor.state = State::Out;
+            }
+        }
         let mut questions = Vec::new();
         for index in 0..self.actors.len() {
             let actor = &mut self.actors[index];
@@ -127,7 +152,10 @@ impl Troupe {
                 self.fail(now, index, room.tick(), Cause::BadMove, "the game found no move in its answer");
                 continue;
             }
-            let bot = bot.take().map_or_else(|| actor.plan.program.instance(spec.bot_seed(player)), |bot| *bot);
+            let BotPlan { program, owner, .. } = &actor.plan;
+            let claim = self.claim.get_or_insert_with(|| program.budget().claim(has_turns));
+            let user = Some(*owner).filter(|owner| *owner <= LAST_USER);
+            let bot = bot.take().map_or_else(|| program.instance_in(claim, user, spec.bot_seed(player)), |bot| *bot);
             actor.state = State::Thinking(room.tick(), perception.manifest.clone());
             let cue = Cue { instance: self.instance, actor: index };
             questions.push(Question { cue, owner: actor.plan.owner, bot, perception });
@@ -156,6 +184,10 @@ impl Troupe {
                 }
             }
             Err(Failure::Bot { cause, detail }) => self.fail(now, cue.actor, tick, cause, &detail),
+            Err(Failure::Host(why)) if !manifest.controls.turns => {
+                tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and leaves its seat for a while");
+                self.send_away(now, cue.actor);
+            }
             Err(Failure::Host(why)) => {
                 tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and starts afresh");
                 (actor.state, actor.asked_turn) = (State::Ready(None), None);
@@ -171,10 +203,15 @@ impl Troupe {
         if actor.asked_turn.is_some() {
             actor.state = State::Out;
         } else {
-            self.entries.push(Entry::Leave { player: actor.player });
-            actor.state = State::Away(now + actor.next_rest);
-            actor.next_rest = (actor.next_rest * 2).min(LONGEST_REST);
+            self.send_away(now, index);
         }
+    }
+
+    fn send_away(&mut self, now: Duration, index: usize) {
+        let actor = &mut self.actors[index];
+        self.entries.push(Entry::Leave { player: actor.player });
+        actor.state = State::Away(now + actor.next_rest);
+        actor.next_rest = (actor.next_rest * 2).min(LONGEST_REST);
     }
 
     /// After a panic, which lost its tick's entries. Those that the bots' seats depend on are made again.

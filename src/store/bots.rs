@@ -112,8 +112,20 @@ impl Store {
         found.all(&mut db).await
     }
 
-    /// To keep the owner within `most_bytes`, it deletes their oldest versions that are not in play. `after` is the
-    /// newest version from before the upload began: if a later one is the same, this is a repeat, and changes nothing.
+    /// The version that plays, if it was built from this source.
+    pub async fn version_in_play_with(&self, id: u64, source: &str) -> Answer<Option<Version>> {
+        let found = sql!(
+            VERSIONS + "WHERE bot = $1 AND source = $2 AND number = (SELECT version FROM bots WHERE id = $1)",
+            id,
+            source
+        );
+        found.first(&mut *self.read().await?).await
+    }
+
+    /// An upload that is the same as a version that is kept makes no new one: that one plays. `after` is the newest
+    /// version from before the upload began: if a later one is the same, this is a repeat, and changes nothing.
+    ///
+    /// To keep the owner within `most_bytes`, it deletes their oldest versions that are not in play.
     pub async fn add_version(
         &self,
         owner: UserId,
@@ -123,16 +135,27 @@ impl Store {
         most_bytes: u64,
     ) -> Answer<Version> {
         let (mut db, Upload { deflated, bytes, source }, created_at) = (self.write().await?, upload, now());
-        own(&mut db, owner, id).await?;
-        let same = sql!(
-            VERSIONS + "WHERE bot = $1 AND number > $2 AND (source = $3 OR component = $4)",
-            id,
-            after,
-            source.as_deref(),
-            deflated.clone()
-        );
-        if let Some(version) = same.first(&mut db).await? {
-            return Ok(version);
+        let bot = own(&mut db, owner, id).await?;
+        // Two builds of one source need not give the same component, and two sources may.
+        let same = match &source {
+            Some(source) => sql!(VERSIONS + "WHERE bot = $1 AND source = $2 ORDER BY number", id, source),
+            None => sql!(
+                VERSIONS + "WHERE bot = $1 AND bytes = $2 AND component = $3 ORDER BY number",
+                id,
+                bytes,
+                deflated.clone()
+            ),
+        };
+        let same: Vec<Version> = same.all(&mut db).await?;
+        if let Some(version) = same.iter().find(|version| Some(version.number) == bot.version || version.number > after)
+        {
+            return Ok(version.clone());
+        }
+        if let Some(version) = same.last() {
+            require_thaw(&mut db).await?;
+            put_in_play(&mut db, id, version.number).await?;
+            db.commit().await?;
+            return Ok(version.clone());
         }
         require_thaw(&mut db).await?;
         let next = sql!("UPDATE bots SET last_version = last_version + 1 WHERE id = $1 RETURNING last_version", id);

@@ -1,7 +1,7 @@
-//! Whose turn it is on the ladder, and against whom.
+//! Whose turn it is on the ladder, against whom, and whether the game still counts.
 
-use super::sql::{row, sql};
-use super::{Store, now};
+use super::sql::{Db, row, sql};
+use super::{Contender, Report, Store, games, now};
 use crate::clock::wall_time;
 use crate::refused::Answer;
 use vivarium_client::service::Board;
@@ -13,7 +13,7 @@ const SETTLED_REST_MS: u64 = 3_600_000;
 const NEIGHBOURS: u64 = 8;
 
 /// Those that can play. `$1` is the time.
-const RIVALS: &str = "SELECT r.id, r.account, a.name, COALESCE(b.title, r.house), r.rating
+const RIVALS: &str = "SELECT r.id, r.account, a.name, COALESCE(b.title, r.house), r.rating, b.version
     FROM ratings r LEFT JOIN bots b ON b.id = r.id LEFT JOIN accounts a ON a.id = r.account
     WHERE r.board = 'bots' AND (r.house IS NOT NULL OR b.version IS NOT NULL)
     AND NOT EXISTS (SELECT 1 FROM sanctions WHERE target = r.account AND kind = 'ban' AND ends_at > $1)";
@@ -26,9 +26,20 @@ pub struct Rival {
     pub owner: Option<String>,
     pub title: String,
     pub rating: f64,
+    /// The one that plays. A house bot has none.
+    pub version: Option<u64>,
 }
 
-row!(Rival: id, account, owner, title, rating);
+row!(Rival: id, account, owner, title, rating, version);
+
+async fn are_in_play(db: &mut Db, sides: &[Contender; 2], versions: [Option<u64>; 2]) -> Answer<bool> {
+    for (side, version) in sides.iter().zip(versions).filter(|(side, _)| side.account.is_some()) {
+        if sql!("SELECT COUNT(*) FROM bots WHERE id = $1 AND version = $2", side.bot, version).count(db).await? == 0 {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
 
 impl Store {
     /// Their ids count from 1, so a new one goes at the end.
@@ -71,5 +82,21 @@ impl Store {
         sql!("UPDATE ratings SET turns = turns + 1, turn_ms = $2 WHERE id = $1", bot.id, now_ms).run(&mut db).await?;
         db.commit().await?;
         Ok(Some((bot, others)))
+    }
+
+    /// Whether the users' bots among these sides still exist, and play these versions.
+    pub async fn are_in_play(&self, sides: &[Contender; 2], versions: [Option<u64>; 2]) -> Answer<bool> {
+        are_in_play(&mut *self.read().await?, sides, versions).await
+    }
+
+    /// Stores and rates a ladder game, unless a bot that played it is no longer in play.
+    pub async fn record_round(&self, report: &Report, versions: [Option<u64>; 2]) -> Answer<()> {
+        let mut db = self.write().await?;
+        if let Some(sides) = &report.sides
+            && are_in_play(&mut db, sides, versions).await?
+        {
+            games::insert(&mut db, report).await?;
+        }
+        Ok(db.commit().await?)
     }
 }

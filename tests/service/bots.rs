@@ -1,5 +1,10 @@
 //! An account's bots: their limits, their versions, and trials against the house.
 
+#[cfg(target_os = "linux")]
+mod memory;
+#[cfg(target_os = "linux")]
+mod uploads;
+
 use super::*;
 
 fn numbers(user: &User, bot: u64) -> Vec<u64> {
@@ -8,6 +13,27 @@ fn numbers(user: &User, bot: u64) -> Vec<u64> {
 
 fn misbehaving(name: &str) -> Vec<u8> {
     wat::parse_file(format!("{}/systems/bots/tests/bots/{name}.wat", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// The built program as a server, with some changes to [`CONFIG`].
+pub(super) fn program(data: &Data, changes: &str) -> Served {
+    let config = data.write("config.toml", config_with(changes));
+    serve(
+        &mut crate::live::program::command(&["--until-stdin-closes", "--http", "127.0.0.1:0", "--config", &config]),
+        data,
+    )
+}
+
+pub(super) fn sign_up(served: &Served, name: &str) -> User {
+    User::of(&served.url, &Service::new(&served.url).unwrap().sign_up(name, PASSWORD, None).unwrap())
+}
+
+/// A duel bot with this as the body of its function, and with more `fields` in its module.
+pub(super) fn bot_with(fields: &str, body: &str) -> Vec<u8> {
+    let text = include_str!("../../systems/bots/tests/bots/loop.wat").replace('\r', "");
+    let endless = "(loop $again (br $again))\n      (unreachable))";
+    assert!(text.contains(endless));
+    wat::parse_str(text.replace(endless, &format!("{body}) {fields}"))).unwrap()
 }
 
 /// A bot with this many bytes that do not compress.
@@ -68,8 +94,25 @@ fn each_upload_is_a_version_and_an_earlier_one_can_be_put_back_in_play() {
     let ada = ada.at(&site);
     assert!(ada.try_bot(bot, "first-free").unwrap().log.contains("the first"));
     assert_eq!(numbers(&ada, bot), [2, 1]);
-    (3..=11).for_each(|_| _ = ada.upload_component(bot, loser("the first")).unwrap());
+    (3..=11).for_each(|number| _ = ada.upload_component(bot, loser(&format!("take {number}"))).unwrap());
     assert_eq!(numbers(&ada, bot), Vec::from_iter((2..=11).rev()), "ten are kept");
+}
+
+#[test]
+fn the_same_component_again_makes_no_version_and_leaves_the_rating_alone() {
+    let data = Data::new();
+    let served = program(&data, "");
+    let ada = sign_up(&served, "ada");
+    let bot = ada.push("Slither", loser("the first"));
+    ada.upload_component(bot, loser("the second")).unwrap();
+    sql(&data, &format!("UPDATE ratings SET deviation = 40, turns = 5000 WHERE id = {bot}"));
+    assert_eq!(ada.upload_component(bot, loser("the second")).unwrap().number, 2);
+    assert_eq!(ada.rating(bot).unwrap().standing.deviation, 40.0);
+    assert_eq!(sql(&data, &format!("SELECT turns || '' FROM ratings WHERE id = {bot}")), ["5000"]);
+
+    assert_eq!(ada.upload_component(bot, loser("the first")).unwrap().number, 1);
+    assert_eq!((numbers(&ada, bot), ada.bots().unwrap()[0].version), (vec![2, 1], Some(1)));
+    assert_eq!(ada.rating(bot).unwrap().standing.deviation, 350.0);
 }
 
 #[test]
@@ -95,7 +138,7 @@ fn old_versions_make_way_for_new_ones_and_those_in_play_never_do() {
     let ada = site.account("ada");
     let (component, third) = (heavy(400_000), ada.create_bot("Third", "").unwrap().id);
     let first = ada.push("First", component.clone());
-    ada.upload_component(first, component.clone()).unwrap();
+    ada.upload_component(first, heavy(400_001)).unwrap();
     assert_eq!(numbers(&ada, first), [2, 1]);
     ada.push("Second", component.clone());
     assert_eq!(numbers(&ada, first), [2]);

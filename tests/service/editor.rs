@@ -23,6 +23,7 @@ fn javascript_is_built_tried_and_kept_with_its_source_and_its_errors_reach_its_a
     assert!(ada.upload_source(bot, NEEDS_NOTHING).unwrap().has_source);
     assert_denied(ada.upload_source(bot, "export const textPlayer = {\n  nextMove( {\n};"), 400, "bot.js:");
     assert_denied(ada.upload_source(bot, "export const player = {};"), 400, "duelPlayer");
+    assert!((0..12).all(|_| ada.upload_source(bot, NEEDS_NOTHING).unwrap().number == 1));
     assert_eq!(ada.versions(bot).unwrap().len(), 1);
     assert_eq!(ada.source(bot, 1).unwrap(), NEEDS_NOTHING);
     assert!(ada.try_bot(bot, "flood").unwrap().log.contains("my own words"));
@@ -36,6 +37,18 @@ fn a_build_reads_no_file_of_the_servers() {
     let secret = site.data.write("secret.js", "export const secret = 'the answer';");
     let source = format!("import {{ secret }} from {secret:?};\n{}", NEEDS_NOTHING.replace("'my own words'", "secret"));
     assert_denied(site.account("ada").try_source(&source, "random"), 400, "secret.js");
+}
+
+#[test]
+#[ignore = "needs componentize-qjs and bubblewrap"]
+fn a_script_cannot_take_more_than_a_gigabyte_as_it_is_built() {
+    let data = Data::new();
+    let served = super::bots::program(&data, "");
+
+    let greedy = "{ const all = []; while (all.length < 24) all.push(new Uint8Array(50e6).fill(1)); throw Error('it got all'); }";
+    let refusal =
+        super::bots::sign_up(&served, "ada").try_source(&format!("{greedy}\n{NEEDS_NOTHING}"), "random").unwrap_err();
+    assert!(matches!(&refusal, Error::Denied { status: 400, message } if message.contains("memory")), "{refusal:?}");
 }
 
 #[test]

@@ -85,6 +85,31 @@ fn a_new_version_of_a_settled_bot_plays_at_once_and_its_rating_moves_freely() {
 }
 
 #[test]
+fn a_game_whose_bot_is_deleted_or_changed_meanwhile_moves_no_rating() {
+    // Its one move is no move, and takes some seconds.
+    let slow = bots::bot_with(
+        "(global $count (mut i64) (i64.const 0))",
+        "(loop $again (global.set $count (i64.add (global.get $count) (i64.const 1)))
+        (br_if $again (i64.lt_u (global.get $count) (i64.const 1500000000)))) (i32.const 4)",
+    );
+    for is_deleted in [false, true] {
+        let data = Data::new();
+        let served = bots::program(&data, &format!("{BUSY}\n[bots]\nfuel_per_move = 100000000000"));
+        let ada = bots::sign_up(&served, "ada");
+
+        let spare = ada.create_bot("Spare", "").unwrap().id;
+        let bot = ada.push("Slow", slow.clone());
+        let turns = || sql(&data, &format!("SELECT turns || '' FROM ratings WHERE id = {bot}"));
+        eventually(|| (turns() != ["0"]).then_some(()));
+        let next = if is_deleted { ada.delete_bot(bot).map(|()| spare).unwrap() } else { bot };
+        ada.upload_component(next, loser("the next")).unwrap();
+        await_games(&ada, next, 1);
+        let first = all_games(&ada, GamesOf::Ladder).remove(0);
+        assert!(ada.bot_log(&first.id).unwrap_or_default().contains("the next"), "{first:?}");
+    }
+}
+
+#[test]
 fn rankings_come_in_pages_of_fifty_with_ties_in_a_fixed_order() {
     let site = Site::start("");
     sql(

@@ -4,6 +4,9 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// How much of standard input is the component
+    #[arg(long)]
+    component_bytes: usize,
     /// The most processor time
     #[arg(long)]
     seconds: u64,
@@ -13,5 +16,5 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    crate::bots::compiler::serve(arguments.seconds, arguments.memory_bytes)
+    crate::bots::compiler::serve(arguments.component_bytes, arguments.seconds, arguments.memory_bytes)
 }

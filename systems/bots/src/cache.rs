@@ -10,6 +10,7 @@ use crate::Program;
 use ring::digest::{Context, Digest, SHA256, SHA256_OUTPUT_LEN};
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 use wasmtime::Engine;
 
 const MAGIC: &[u8] = b"VIVCODE1";
@@ -21,6 +22,12 @@ const MAX_RECENT_BYTES: usize = 512 << 20;
 pub trait Shelf: Send + Sync {
     fn get(&self, name: &str) -> Option<Vec<u8>>;
     fn put(&self, name: &str, entry: &[u8]);
+
+    /// Copies machine code to a file that nothing can change, and whose path lasts as long as the result. Code that
+    /// runs from a file takes memory only for the pages in use, and the system can take those back.
+    fn spill(&self, _code: &[u8]) -> Option<Box<dyn AsRef<Path>>> {
+        None
+    }
 }
 
 struct Sha256(Context);

@@ -1,7 +1,9 @@
 //! One move, run a slice at a time.
 //!
-//! The call is a future that is pending only between slices. Nothing in it ever waits, so it needs no executor.
+//! The call is a future that is pending between slices, and while the bot waits for memory. Both only need it to be
+//! polled again, so it needs no executor.
 
+use crate::budget::Holding;
 use crate::meter::Meter;
 use crate::program::State;
 use crate::sandbox::{self, Sandbox};
@@ -12,10 +14,14 @@ use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 use vivarium_sync::{Input, Perception};
 use wasmtime::{Store, Trap};
+
+/// A bot that waits for memory asks for it again this often.
+pub(crate) const MEMORY_RETRY: Duration = Duration::from_millis(25);
 
 /// A component that has been instantiated.
 pub(crate) struct Session {
@@ -54,9 +60,20 @@ impl Decision {
         })
     }
 
+    /// If so, running it again is of no use before [`MEMORY_RETRY`] has passed.
+    pub fn is_waiting(&self) -> bool {
+        self.meter.as_ref().is_some_and(|meter| meter.is_waiting.load(Relaxed))
+    }
+
+    /// Ends it with no answer, through no fault of the bot's.
+    pub fn abandon(&mut self, instance: &mut Instance) -> Answer {
+        self.finish(instance, Outcome::failed(Failure::Host("nobody waits for its move any more".into())))
+    }
+
     fn advance(&mut self, instance: &mut Instance, perception: &Perception, quantum: Duration) -> Option<Answer> {
         let (began, stopwatch) = (Instant::now(), Stopwatch::start());
-        let call = match &mut self.call {
+        let was_waiting = self.is_waiting();
+        let mut call = match self.call.take() {
             Some(call) => call,
             None => match Question::new(instance.program.world(), perception) {
                 Ok(Some(question)) => self.begin(instance, question),
@@ -67,9 +84,13 @@ impl Decision {
         loop {
             match call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 Poll::Ready(outcome) => return Some(self.finish(instance, outcome)),
-                Poll::Pending if began.elapsed() < quantum => {}
+                Poll::Pending if began.elapsed() < quantum && !self.is_waiting() => {}
                 Poll::Pending => break,
             }
+        }
+        self.call = Some(call);
+        if was_waiting && self.is_waiting() {
+            return None;
         }
         self.spent += stopwatch.elapsed();
         let deadline = instance.program.0.limits.deadline;
@@ -79,20 +100,16 @@ impl Decision {
         })
     }
 
-    fn begin(
-        &mut self,
-        instance: &mut Instance,
-        question: Question,
-    ) -> &mut Pin<Box<dyn Future<Output = Outcome> + Send>> {
+    fn begin(&mut self, instance: &mut Instance, question: Question) -> Pin<Box<dyn Future<Output = Outcome> + Send>> {
         let (program, state) = (instance.program.clone(), instance.take_state());
         let meter = match &state {
             State::Playing(session) => session.store.data().meter.clone(),
             _ => Arc::new(Meter::new(program.0.limits.log_bytes_per_move)),
         };
         self.meter = Some(meter.clone());
-        self.call.insert(Box::pin(async move {
+        Box::pin(async move {
             let session = match state {
-                State::Fresh { seed } => start(&program, meter, seed).await,
+                State::Fresh { seed, holding } => start(&program, meter, seed, holding).await,
                 State::Playing(session) => Ok(session),
                 State::Failed(failure) => Err(failure),
             };
@@ -100,7 +117,7 @@ impl Decision {
                 Ok(session) => play(&program, session, question).await,
                 Err(failure) => Outcome::failed(failure),
             }
-        }))
+        })
     }
 
     fn finish(&mut self, instance: &mut Instance, outcome: Outcome) -> Answer {
@@ -120,10 +137,15 @@ fn idle(instance: &Instance) -> Answer {
     Answer { inputs, fuel: 0, log: String::new() }
 }
 
-async fn start(program: &Program, meter: Arc<Meter>, seed: u64) -> Result<Box<Session>, Failure> {
+async fn start(
+    program: &Program,
+    meter: Arc<Meter>,
+    seed: u64,
+    holding: Option<Holding>,
+) -> Result<Box<Session>, Failure> {
     let (linked, limits) = (&program.0, &program.0.limits);
-    let host = |error| Failure::Host(format!("{error:#}"));
-    let mut store = sandbox::store(linked.component.engine(), limits, meter, seed).map_err(host)?;
+    let host = |error: wasmtime::Error| error.downcast().unwrap_or_else(|error| Failure::Host(format!("{error:#}")));
+    let mut store = sandbox::store(linked, meter, seed, holding).await.map_err(host)?;
     let allowance = Allowance::grant(&mut store, limits.startup_fuel).map_err(host)?;
     let started = allowance.watch(linked.component.instantiate_async(&mut store)).await;
     let (started, _) = allowance.settle(&store, started);

@@ -2,14 +2,17 @@
 
 use crate::cache::{self, Recent, Shelf};
 use crate::sandbox::Sandbox;
-use crate::{HOUSE, Limits, LoadError, Program, World, check, engine, house, imports};
+use crate::{Budget, HOUSE, Limits, LoadError, Program, World, check, engine, house, imports};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use wasmtime::Engine;
 use wasmtime::component::{Component, Linker};
 
-/// Runs [`compile`](crate::compile) on a user's component, somewhere that it can be stopped. What it returns is
-/// executed, so it must be that function's output and nothing else.
-pub type Compiler = Box<dyn Fn(&[u8]) -> Result<Vec<u8>, LoadError> + Send + Sync>;
+/// Less machine code than this is not worth a file.
+const SPILLED_BYTES: usize = 512 << 10;
+
+/// Runs [`compile`](crate::compile) on a user's component, somewhere that it can be stopped, with at most that many
+/// bytes of memory. What it returns is executed, so it must be that function's output and nothing else.
+pub type Compiler = Box<dyn Fn(&[u8], u64) -> Result<Vec<u8>, LoadError> + Send + Sync>;
 
 /// Loads bots. Clones share their caches.
 #[derive(Clone)]
@@ -19,11 +22,21 @@ struct Shared {
     engine: Engine,
     linker: Linker<Sandbox>,
     limits: Limits,
-    /// Compiling takes every core and much memory, so users' components take turns.
-    compiler: Mutex<Compiler>,
+    budget: Budget,
+    compiler: Compiler,
+    /// Compiling takes every core and much memory, so the components of [`Host::load`] take turns.
+    compiling: Mutex<()>,
     shelf: Option<Box<dyn Shelf>>,
     recent: Mutex<Recent>,
     house: [Mutex<Option<Program>>; HOUSE.len()],
+}
+
+/// What is known of a component before it is compiled.
+struct Label {
+    /// In the caches.
+    name: String,
+    world: World,
+    is_house: bool,
 }
 
 /// Nothing in this crate is left half changed by a panic.
@@ -36,33 +49,49 @@ impl Host {
         // Not parallel: a caller on one of rayon's threads could steal a task that waits for the lock it holds.
         let engine = engine::engine(false)?;
         let linker = imports::linker(&engine).map_err(|error| LoadError::Host(format!("{error:#}")))?;
-        let (compiler, recent, house) = (Mutex::new(compiler), Mutex::default(), Default::default());
-        Ok(Self(Arc::new(Shared { engine, linker, limits, compiler, shelf, recent, house })))
+        Ok(Self(Arc::new(Shared {
+            engine,
+            linker,
+            budget: Budget::new(&limits),
+            limits,
+            compiler,
+            compiling: Mutex::default(),
+            shelf,
+            recent: Mutex::default(),
+            house: Default::default(),
+        })))
     }
 
     /// A host for components that can be trusted to compile in reasonable time and memory, such as a test's own.
     pub fn in_process(limits: Limits) -> Result<Self, LoadError> {
         let engine = engine::engine(false)?;
-        Self::new(limits, Box::new(move |component| engine::compile_with(&engine, component)), None)
+        Self::new(limits, Box::new(move |component, _| engine::compile_with(&engine, component)), None)
     }
 
     pub fn limits(&self) -> &Limits {
         &self.0.limits
     }
 
+    pub fn budget(&self) -> &Budget {
+        &self.0.budget
+    }
+
     /// Blocks while the component is compiled, which takes many seconds for a large one.
     pub fn load(&self, component: &[u8]) -> Result<Program, LoadError> {
-        let world = check(component)?;
-        let name = cache::name_of(&self.0.engine, component);
-        if let Some(program) = self.cached(&name, world) {
+        let label = self.label(component, check(component)?);
+        if let Some(program) = self.cached(&label) {
             return Ok(program);
         }
-        let compiler = lock(&self.0.compiler);
-        // Whoever was ahead may have had the same component.
-        match self.cached(&name, world) {
-            Some(program) => Ok(program),
-            None => self.keep(&name, world, &compiler(component)?),
-        }
+        let _turn = lock(&self.0.compiling);
+        // Whoever was ahead may have had the same component, so the caches are tried again.
+        self.find_or_compile(&label, || (self.0.compiler)(component, self.0.limits.compile_memory_bytes))
+    }
+
+    /// Like [`load`](Self::load), but it waits for no other component and holds up none. The caller bounds how many
+    /// are compiled at once, and the compiler's memory.
+    pub fn load_at_once(&self, component: &[u8], memory_bytes: u64) -> Result<Program, LoadError> {
+        let label = self.label(component, check(component)?);
+        self.find_or_compile(&label, || (self.0.compiler)(component, memory_bytes))
     }
 
     /// The house bot of that name, if there is one. It is compiled in this process when first asked for.
@@ -75,37 +104,55 @@ impl Host {
     }
 
     fn load_trusted(&self, component: &[u8], world: World) -> Result<Program, LoadError> {
-        let name = cache::name_of(&self.0.engine, component);
-        match self.cached(&name, world) {
-            Some(program) => Ok(program),
-            None => self.keep(&name, world, &engine::compile_with(&self.0.engine, component)?),
-        }
+        let label = self.label(component, world);
+        self.find_or_compile(&label, || engine::compile_with(&self.0.engine, component))
     }
 
-    fn cached(&self, name: &str, world: World) -> Option<Program> {
+    fn label(&self, component: &[u8], world: World) -> Label {
+        let is_house = house::COMPONENTS.contains(&component);
+        Label { name: cache::name_of(&self.0.engine, component), world, is_house }
+    }
+
+    fn cached(&self, label: &Label) -> Option<Program> {
+        let name = &label.name;
         let recent = lock(&self.0.recent).get(name);
-        recent.or_else(|| self.link(name, world, cache::unseal(name, &self.0.shelf.as_ref()?.get(name)?)?).ok())
+        recent.or_else(|| self.link(label, cache::unseal(name, &self.0.shelf.as_ref()?.get(name)?)?).ok())
     }
 
-    fn keep(&self, name: &str, world: World, code: &[u8]) -> Result<Program, LoadError> {
-        let program = self.link(name, world, code)?;
+    fn find_or_compile(
+        &self,
+        label: &Label,
+        compile: impl FnOnce() -> Result<Vec<u8>, LoadError>,
+    ) -> Result<Program, LoadError> {
+        if let Some(program) = self.cached(label) {
+            return Ok(program);
+        }
+        let code = compile()?;
+        let program = self.link(label, &code)?;
         if let Some(shelf) = &self.0.shelf {
-            shelf.put(name, &cache::seal(name, code));
+            shelf.put(&label.name, &cache::seal(&label.name, &code));
         }
         Ok(program)
     }
 
-    fn link(&self, name: &str, world: World, code: &[u8]) -> Result<Program, LoadError> {
+    fn link(&self, &Label { ref name, world, is_house }: &Label, code: &[u8]) -> Result<Program, LoadError> {
+        let Shared { engine, linker, limits, budget, shelf, recent, .. } = &*self.0;
+        let file = shelf.as_ref().filter(|_| code.len() >= SPILLED_BYTES).and_then(|shelf| shelf.spill(code));
         // There is no safe way to take code from a compiling process or a cache, and a Python bot takes some 20 s of
         // processor time to compile.
         // SAFETY: `code` is what wasmtime's compiler wrote: just now, or earlier and unchanged since, by its checksum,
-        // on a shelf that only we write to. A user's bytes are only ever the compiler's input.
+        // on a shelf that only we write to. A user's bytes are only ever the compiler's input. The file is a copy of
+        // `code` that nothing can change.
         #[allow(unsafe_code)]
-        let component = unsafe { Component::deserialize(&self.0.engine, code) };
+        let component = unsafe {
+            // Mapping fails on a file system that is mounted `noexec`.
+            let mapped = file.and_then(|path| Component::deserialize_file(engine, &*path).ok());
+            mapped.map_or_else(|| Component::deserialize(engine, code), Ok)
+        };
         let component = component.map_err(|error| LoadError::Host(format!("{error:#}")))?;
-        let program = Program::new(&self.0.linker, &component, world, self.0.limits.clone())
+        let program = Program::new(linker, &component, world, limits.clone(), budget.clone(), is_house)
             .map_err(|error| LoadError::Mismatch { world, detail: format!("{error:#}") })?;
-        lock(&self.0.recent).put(name, program.clone());
+        lock(recent).put(name, program.clone());
         Ok(program)
     }
 }

@@ -2,9 +2,11 @@
 //!
 //! A [`Host`] compiles a component into a [`Program`], once. A program makes an [`Instance`] for each game. A headless
 //! match calls [`Bot::ask`] and waits; a live room hands the instance to a [`Pool`] and takes the answer when it comes.
+//! On a server, each game has a [`Claim`] on the host's [`Budget`] of memory.
 
 mod answer;
 mod blame;
+mod budget;
 mod cache;
 mod check;
 mod decision;
@@ -22,6 +24,7 @@ mod thread;
 mod worlds;
 
 pub use answer::{Answer, Bot, Cause, Contestant, Failure};
+pub use budget::{Budget, Claim, Usage};
 pub use cache::Shelf;
 pub use check::{LoadError, check};
 pub use engine::compile;

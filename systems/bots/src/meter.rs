@@ -4,7 +4,7 @@ use crate::host::lock;
 use crate::limits::CALL_FUEL;
 use std::mem;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub(crate) struct Meter {
     /// Kept apart from the store's fuel: WASI's functions cannot reach that, and setting it starts a new slice, so
@@ -12,6 +12,8 @@ pub(crate) struct Meter {
     charged: AtomicU64,
     log_limit: usize,
     log: Mutex<Log>,
+    /// True while the bot stands still until the budget has memory for it.
+    pub is_waiting: AtomicBool,
 }
 
 #[derive(Default)]
@@ -22,7 +24,7 @@ struct Log {
 
 impl Meter {
     pub fn new(log_limit: usize) -> Self {
-        Self { charged: AtomicU64::new(0), log_limit, log: Mutex::default() }
+        Self { charged: AtomicU64::new(0), log_limit, log: Mutex::default(), is_waiting: AtomicBool::new(false) }
     }
 
     pub fn charge_call(&self) {

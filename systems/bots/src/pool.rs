@@ -87,6 +87,11 @@ impl Shared {
                     // The panic hook has reported it, and the other bots still need this thread.
                     drop(catch_unwind(AssertUnwindSafe(|| (job.done)(job.instance, answer))));
                 }
+                None if job.decision.is_waiting() => {
+                    if let Some(queue) = lock(&self.queue).as_mut() {
+                        queue.rest(turn, Instant::now(), job);
+                    }
+                }
                 None => self.end(turn, began, Some(job)),
             }
         }
@@ -95,10 +100,14 @@ impl Shared {
     fn next(&self) -> Option<(Turn, Box<Job>)> {
         let mut queue = lock(&self.queue);
         loop {
+            let rest = queue.as_mut()?.wake(Instant::now());
             if let Some(next) = queue.as_mut()?.pop() {
                 return Some(next);
             }
-            queue = self.work.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            queue = match rest {
+                Some(rest) => self.work.wait_timeout(queue, rest).unwrap_or_else(PoisonError::into_inner).0,
+                None => self.work.wait(queue).unwrap_or_else(PoisonError::into_inner),
+            };
         }
     }
 

@@ -1,8 +1,9 @@
 //! A compiled bot, and its life in one game.
 
-use crate::decision::{Decision, Session};
+use crate::budget::Holding;
+use crate::decision::{Decision, MEMORY_RETRY, Session};
 use crate::sandbox::Sandbox;
-use crate::{Answer, Bot, Contestant, Failure, Limits, World};
+use crate::{Answer, Bot, Budget, Claim, Contestant, Failure, Limits, World};
 use std::{fmt, mem, sync::Arc, time::Duration};
 use vivarium_sim::Game;
 use vivarium_snake::Snake;
@@ -16,6 +17,8 @@ pub struct Program(pub(crate) Arc<Linked>);
 pub(crate) struct Linked {
     pub world: World,
     pub limits: Limits,
+    pub budget: Budget,
+    pub is_house: bool,
     pub component: InstancePre<Sandbox>,
     pub function: ComponentExportIndex,
 }
@@ -26,10 +29,12 @@ impl Program {
         component: &Component,
         world: World,
         limits: Limits,
+        budget: Budget,
+        is_house: bool,
     ) -> wasmtime::Result<Self> {
         let component = linker.instantiate_pre(component)?;
         let function = world.function(&component)?;
-        Ok(Self(Arc::new(Linked { world, limits, component, function })))
+        Ok(Self(Arc::new(Linked { world, limits, budget, is_house, component, function })))
     }
 
     pub fn world(&self) -> World {
@@ -41,9 +46,20 @@ impl Program {
         self.world() == World::Scene || manifest.game == Snake::NAME
     }
 
-    /// A fresh bot for one game. Nothing runs until it is first asked.
+    /// A fresh bot for one game, whose memory counts against no total. Nothing runs until it is first asked.
     pub fn instance(&self, seed: u64) -> Instance {
-        Instance { program: self.clone(), state: State::Fresh { seed } }
+        Instance { program: self.clone(), state: State::Fresh { seed, holding: None } }
+    }
+
+    /// The same, with its memory charged to a game, and to the share of the user who is its `owner`.
+    pub fn instance_in(&self, claim: &Claim, owner: Option<u64>, seed: u64) -> Instance {
+        let holding = Some(Holding::new(claim.clone(), owner));
+        Instance { program: self.clone(), state: State::Fresh { seed, holding } }
+    }
+
+    /// That of the host which loaded it.
+    pub fn budget(&self) -> &Budget {
+        &self.0.budget
     }
 
     /// Of its machine code.
@@ -72,7 +88,7 @@ pub struct Instance {
 }
 
 pub(crate) enum State {
-    Fresh { seed: u64 },
+    Fresh { seed: u64, holding: Option<Holding> },
     Playing(Box<Session>),
     Failed(Failure),
 }
@@ -82,16 +98,24 @@ impl Instance {
     pub(crate) fn take_state(&mut self) -> State {
         mem::replace(&mut self.state, State::Failed(Failure::Host("a move was abandoned".into())))
     }
+
+    /// Blocks like [`Bot::ask`], but gives up, as a failure of the host, soon after `is_abandoned` says so.
+    pub fn ask_unless(&mut self, perception: &Perception, is_abandoned: impl Fn() -> bool) -> Answer {
+        let mut decision = Decision::default();
+        while !is_abandoned() {
+            match decision.run(self, perception, Duration::from_millis(10)) {
+                Some(answer) => return answer,
+                None if decision.is_waiting() => std::thread::sleep(MEMORY_RETRY),
+                None => {}
+            }
+        }
+        decision.abandon(self)
+    }
 }
 
 impl Bot for Instance {
     fn ask(&mut self, perception: &Perception) -> Answer {
-        let mut decision = Decision::default();
-        loop {
-            if let Some(answer) = decision.run(self, perception, Duration::from_millis(10)) {
-                return answer;
-            }
-        }
+        self.ask_unless(perception, || false)
     }
 }
 

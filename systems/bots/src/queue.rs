@@ -2,10 +2,11 @@
 //!
 //! Jobs wait in two lanes: new ones, and those that one quantum did not finish. Most answers take less than a quantum,
 //! so bots that are stuck, however many, take only the slow lane's share of the time from the rest. Within a lane,
-//! owners take turns, and so do each owner's jobs.
+//! owners take turns, and so do each owner's jobs. A job whose bot waits for memory rests outside both lanes.
 
+use crate::decision::MEMORY_RETRY;
 use std::collections::{HashMap, VecDeque};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The most questions that a pool holds, counting those being answered.
 pub const MAX_QUEUED: usize = 8192;
@@ -52,6 +53,8 @@ impl<T> Lane<T> {
 pub(crate) struct Queue<T> {
     new: Lane<T>,
     slow: Lane<T>,
+    /// Each with the time at which it goes back to the slow lane, earliest first, and its owner.
+    resting: VecDeque<(Instant, u64, T)>,
     /// How long new jobs may run before a slow one does.
     credit: Duration,
     held: HashMap<u64, usize>,
@@ -66,7 +69,14 @@ pub(crate) struct Turn {
 
 impl<T> Queue<T> {
     pub fn new() -> Self {
-        Self { new: Lane::new(), slow: Lane::new(), credit: QUANTUM * NEW_SHARE, held: HashMap::new(), total: 0 }
+        Self {
+            new: Lane::new(),
+            slow: Lane::new(),
+            resting: VecDeque::new(),
+            credit: QUANTUM * NEW_SHARE,
+            held: HashMap::new(),
+            total: 0,
+        }
     }
 
     pub fn has_room_for(&self, owner: u64) -> bool {
@@ -77,6 +87,19 @@ impl<T> Queue<T> {
         *self.held.entry(owner).or_default() += 1;
         self.total += 1;
         self.new.push(owner, job);
+    }
+
+    /// Moves the jobs that have rested enough to the slow lane. Returns how long the next has still to rest.
+    pub fn wake(&mut self, now: Instant) -> Option<Duration> {
+        while let Some((_, owner, job)) = self.resting.pop_front_if(|(until, ..)| *until <= now) {
+            self.slow.push(owner, job);
+        }
+        self.resting.front().map(|(until, ..)| *until - now)
+    }
+
+    /// Ends a turn whose bot waits for memory.
+    pub fn rest(&mut self, turn: Turn, now: Instant, job: T) {
+        self.resting.push_back((now + MEMORY_RETRY, turn.owner, job));
     }
 
     pub fn pop(&mut self) -> Option<(Turn, T)> {

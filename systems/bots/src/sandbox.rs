@@ -1,20 +1,27 @@
 //! All that one instance can reach: a bounded memory, and WASI with nothing behind it.
 
-use crate::Limits;
+use crate::Failure;
+use crate::budget::{Holding, INSTANCE_BYTES, TABLE_ELEMENT_BYTES};
 use crate::limits::SLICE_FUEL;
 use crate::limits::{MAX_HANDLES, MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES, MAX_TRANSFER_BYTES};
 use crate::meter::Meter;
+use crate::program::Linked;
 use bytes::Bytes;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use std::future::poll_fn;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
 use std::{io, sync::Arc, time::Duration};
-use wasmtime::{Engine, ResourceLimiter, Store};
+use wasmtime::{ResourceLimiterAsync, Store};
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 use wasmtime_wasi::{HostMonotonicClock, HostWallClock, ResourceTable, WasiCtx, WasiCtxView, WasiView, async_trait};
 
 /// The most that a stream takes in one write.
 const WRITE_BYTES: usize = 4096;
+/// A house bot's memory begins with a stack, of which it never touches this much.
+const HOUSE_UNTOUCHED_BYTES: usize = 192 << 10;
 
 pub(crate) struct Sandbox {
     pub meter: Arc<Meter>,
@@ -24,11 +31,11 @@ pub(crate) struct Sandbox {
     wasi: WasiCtx,
 }
 
-pub(crate) fn store(
-    engine: &Engine,
-    limits: &Limits,
+pub(crate) async fn store(
+    program: &Linked,
     meter: Arc<Meter>,
     seed: u64,
+    holding: Option<Holding>,
 ) -> wasmtime::Result<Store<Sandbox>> {
     let mut dice = ChaCha8Rng::seed_from_u64(seed);
     let wasi = WasiCtx::builder()
@@ -45,10 +52,18 @@ pub(crate) fn store(
         .build();
     let mut handles = ResourceTable::new();
     handles.set_max_capacity(MAX_HANDLES);
-    let growth = Growth { bytes_left: limits.memory_bytes, elements_left: MAX_TABLE_ELEMENTS, refused: None };
+    let mut growth = Growth {
+        bytes_left: program.limits.memory_bytes,
+        elements_left: MAX_TABLE_ELEMENTS,
+        refused: None,
+        holding,
+        uncharged_bytes: if program.is_house { INSTANCE_BYTES + HOUSE_UNTOUCHED_BYTES } else { 0 },
+        meter: meter.clone(),
+    };
+    growth.charge(INSTANCE_BYTES).await?;
 
-    let mut store = Store::new(engine, Sandbox { meter, dice, handles, growth, wasi });
-    store.limiter(|sandbox| &mut sandbox.growth);
+    let mut store = Store::new(program.component.engine(), Sandbox { meter, dice, handles, growth, wasi });
+    store.limiter_async(|sandbox| &mut sandbox.growth);
     store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
     store.set_max_component_handles(MAX_HANDLES);
     store.fuel_async_yield_interval(Some(SLICE_FUEL))?;
@@ -69,6 +84,11 @@ pub(crate) struct Growth {
     elements_left: usize,
     /// A refusal is no fault, but it explains a trap that follows.
     pub refused: Option<Refusal>,
+    /// With none, its memory counts against no total.
+    holding: Option<Holding>,
+    /// This much more is free of charge.
+    uncharged_bytes: usize,
+    meter: Arc<Meter>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,20 +109,48 @@ pub(crate) fn is_the_machines(error: &wasmtime::Error) -> bool {
 }
 
 impl Growth {
+    /// Returns once the budget has granted these bytes.
+    async fn charge(&mut self, bytes: usize) -> wasmtime::Result<()> {
+        let charged = bytes.saturating_sub(self.uncharged_bytes);
+        self.uncharged_bytes = self.uncharged_bytes.saturating_sub(bytes);
+        let Some(holding) = self.holding.as_mut().filter(|_| charged > 0) else { return Ok(()) };
+        poll_fn(|context| {
+            let is_granted = holding.try_grow(charged);
+            if !is_granted && !holding.claim.has_turns() {
+                return Poll::Ready(Err(Failure::Host("bots have all of `bots.total_memory_mb`".into()).into()));
+            }
+            self.meter.is_waiting.store(!is_granted, Relaxed);
+            if is_granted {
+                return Poll::Ready(Ok(()));
+            }
+            // Whoever runs the move reads the meter, and rests before polling again.
+            context.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await
+    }
+
     fn refuse(&mut self, refusal: Refusal) -> wasmtime::Result<bool> {
         self.refused = Some(refusal);
         Ok(false)
     }
 }
 
-impl ResourceLimiter for Growth {
-    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+#[async_trait]
+impl ResourceLimiterAsync for Growth {
+    async fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         let Some(left) = self.bytes_left.checked_sub(desired.saturating_sub(current)) else {
             return self.refuse(Refusal::Memory);
         };
         if let Some(maximum) = maximum.filter(|&maximum| desired > maximum) {
             return self.refuse(Refusal::OwnMaximum(maximum));
         }
+        self.charge(self.bytes_left - left).await?;
         self.bytes_left = left;
         Ok(true)
     }
@@ -112,9 +160,15 @@ impl ResourceLimiter for Growth {
         if is_the_machines(&error) { Err(error) } else { self.refuse(Refusal::Memory).map(drop) }
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+    async fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         match self.elements_left.checked_sub(desired.saturating_sub(current)) {
             Some(left) if maximum.is_none_or(|maximum| desired <= maximum) => {
+                self.charge((self.elements_left - left) * TABLE_ELEMENT_BYTES).await?;
                 self.elements_left = left;
                 Ok(true)
             }

@@ -26,7 +26,7 @@ impl Shelf for Machine {
 impl Machine {
     fn host(&self, shelved: bool) -> Host {
         let compilations = self.compilations.clone();
-        let compiler = move |component: &[u8]| {
+        let compiler = move |component: &[u8], _| {
             compilations.fetch_add(1, Relaxed);
             compile(component)
         };

@@ -6,5 +6,6 @@ mod determinism;
 mod faults;
 mod house;
 mod loading;
+mod memory;
 mod pool;
 mod scene;
