@@ -99,7 +99,9 @@ async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<
     api.store.versions(user.id, id).await.map(Json)
 }
 
-/// Makes a WebAssembly component, of up to 64 MB, the version that plays. One that is kept already makes no new version.
+/// Makes a WebAssembly component, of up to 64 MB, the version that plays.
+///
+/// One that is kept already makes no new version.
 #[utoipa::path(
     post, path = "/api/v1/bots/{id}/component", security(("account" = [])),
     request_body(content = String, content_type = "application/wasm"), responses((status = 200, body = Version)),
@@ -117,7 +119,9 @@ async fn upload_component(
     while_awaited(gone, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks)).await.map(Json)
 }
 
-/// Builds up to 256 KB of JavaScript, and makes it the version that plays. Text that is kept already makes no new version.
+/// Builds up to 256 KB of JavaScript, and makes it the version that plays.
+///
+/// Text that is kept already makes no new version.
 #[utoipa::path(
     post, path = "/api/v1/bots/{id}/source", security(("account" = [])), request_body = Source,
     responses((status = 200, body = Version)),

@@ -1,7 +1,7 @@
 //! Keeps slow jobs out of the way of quick ones.
 //!
-//! Nothing tells beforehand how long a bot will take to build, compile or play. So a job begins in the quick lane. If it
-//! is still running after [`QUICK_TIME`], it moves to the slow lane; and if that is full, it is stopped, and begins
+//! Nothing tells beforehand how long a bot will take to build, compile or play. So a job begins in the quick lane. If
+//! it is still running after [`QUICK_TIME`], it moves to the slow lane; and if that is full, it is stopped, and begins
 //! again when its turn comes there.
 
 use crate::background::Background;

@@ -48,7 +48,7 @@ fn a_build_script_reaches_nothing_that_it_could_without_the_sandbox() {
         "bot build entry",
         "match entry flood",
         "tournament . --trust",
-        "bot run entry",
+        "bot run entry --room duel",
         "bot push entry",
         &format!("bot ask entry --input {board}"),
     ] {

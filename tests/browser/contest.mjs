@@ -221,7 +221,8 @@ test("saving unchanged text makes no version, and no tab or draft hides what was
     const { number } = await call(url, "POST", `bots/${id}/source`, token, { source: newer });
     await page.reload();
     assert.equal(await code.inputValue(), newer);
-    await sees(page, `a draft from before version ${number}`);
+    await sees(page, "an older, unsaved draft");
+    await sees(page, `Saved as version ${number}`);
     await page.picture("editor-older-draft");
     await code.fill("// a new idea");
     await page.reload();

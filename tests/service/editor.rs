@@ -45,7 +45,8 @@ fn a_script_cannot_take_more_than_a_gigabyte_as_it_is_built() {
     let data = Data::new();
     let served = super::bots::program(&data, "");
 
-    let greedy = "{ const all = []; while (all.length < 24) all.push(new Uint8Array(50e6).fill(1)); throw Error('it got all'); }";
+    let greedy = "{ const all = []; while (all.length < 24) all.push(new Uint8Array(50e6).fill(1));
+        throw Error('it got all'); }";
     let refusal =
         super::bots::sign_up(&served, "ada").try_source(&format!("{greedy}\n{NEEDS_NOTHING}"), "random").unwrap_err();
     assert!(matches!(&refusal, Error::Denied { status: 400, message } if message.contains("memory")), "{refusal:?}");

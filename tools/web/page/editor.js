@@ -132,7 +132,7 @@ export class Editor {
       this.#replace(this.#current, text);
     };
     const opening = action("Open the draft", () => this.#afterAsking("Open the older draft?", open));
-    return row(`This browser has a draft from before version ${this.#current.version}, which was never saved.`, opening, action("Discard it", discard));
+    return row("This browser also has an older, unsaved draft.", opening, action("Discard it", discard));
   }
 
   /** @param {(source: string) => Promise<number>} save */

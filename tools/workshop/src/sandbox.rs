@@ -28,7 +28,8 @@ const SYSTEM: &[&str] = &[
     "/etc/ld.so.cache",
 ];
 
-/// Its arguments are the most kilobytes of data and seconds of processor time for one process, the result's path, and the command.
+/// Its arguments are the most kilobytes of data and seconds of processor time for one process, the result's path, and
+/// the command.
 const SCRIPT: &str = r#"
 ulimit -c 0; ulimit -d "$1"; ulimit -t "$2"; result=$3; shift 3
 cp -R /source/. .
@@ -113,7 +114,8 @@ impl Sandbox {
         command.arg("--ro-bind").arg(source).arg("/source");
         command.args(["--dir", "/tmp/build", "--chdir", "/tmp/build", "--remount-ro", "/"]);
         let kilobytes = self.bounds.memory_bytes >> 10;
-        // No process can reach this in the time allowed. It ends one that bubblewrap missed by being killed as it started.
+        // No process can reach this in the time allowed. It ends one that bubblewrap missed by being killed as it
+        // started.
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let seconds = (self.bounds.time.as_secs() + 5).saturating_mul(cores);
         command.args(["/bin/sh", "-ec", SCRIPT, "build", &kilobytes.to_string(), &seconds.to_string(), &job.result]);

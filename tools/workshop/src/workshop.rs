@@ -140,8 +140,8 @@ impl Workshop {
         javascript::job(&mut script_files(EDITOR_STARTER)).map(drop)
     }
 
-    /// Builds a stranger's one file of JavaScript, in the sandbox, unless it `is_abandoned` meanwhile. Nothing is cached
-    /// or printed.
+    /// Builds a stranger's one file of JavaScript, in the sandbox, unless it `is_abandoned` meanwhile. Nothing is
+    /// cached or printed.
     pub fn build_script(&self, source: &str, is_abandoned: impl Fn() -> bool) -> anyhow::Result<Vec<u8>> {
         let (mut files, copy) = (script_files(source), self.cache.scratch()?);
         let job = javascript::job(&mut files)?;
