@@ -115,7 +115,7 @@ fn rankings_come_in_pages_of_fifty_with_ties_in_a_fixed_order() {
     sql(
         &site.data,
         "WITH RECURSIVE n(i) AS (SELECT 101 UNION ALL SELECT i + 1 FROM n WHERE i < 220)
-        INSERT INTO accounts SELECT i, 'p' || i, 'p' || i, '', 0, NULL, 0 FROM n;
+        INSERT INTO accounts (id, name, folded, password, created_at) SELECT i, 'p' || i, 'p' || i, '', 0 FROM n;
         INSERT INTO ratings (id, board, account, rating, wins, is_ranked)
         SELECT id, 'players', id, 2000 - (id - 101) / 7, 1, 1 FROM accounts",
     );
