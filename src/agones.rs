@@ -41,21 +41,20 @@ pub struct Sidecar {
 impl Status {
     /// An address that the server was given wins.
     fn apply(self, outside: &mut Outside, has_public: bool) {
-        let port = |name: &str| self.ports.iter().find(|it| it.name == name).map(|it| it.port);
-        let udp = Vec::from_iter((0..outside.udp_ports.len()).map_while(|at| port(&format!("udp-{at}"))));
-        if !udp.is_empty() {
-            outside.udp_ports = udp;
-        }
+        let port = |name: &str| self.ports.iter().find(|port| port.name == name).map(|port| port.port);
+        outside.is_pending = false;
+        outside.udp_port = port("udp").unwrap_or(outside.udp_port);
         outside.quic_port = port("quic").unwrap_or(outside.quic_port);
         outside.http = outside.http.map(|(scheme, own)| (scheme, port("http").unwrap_or(own)));
-        if !has_public && !self.address.is_empty() {
+        if !has_public {
             outside.host = Some(self.address);
         }
     }
 }
 
 impl Sidecar {
-    /// `None` outside Agones. `on_ready` is called once Agones knows that the server is ready.
+    /// `None` outside Agones. `on_ready` is called once the gate, if there is one, knows its address, and Agones knows
+    /// that the server is ready. Until it knows its address, the gate gives no tickets.
     pub fn start(
         entrance: Option<Arc<Entrance>>,
         has_public: bool,
@@ -65,6 +64,9 @@ impl Sidecar {
             on_ready();
             return Ok(None);
         };
+        if let Some(entrance) = &entrance {
+            lock(&entrance.outside).is_pending = true;
+        }
         let agent: Agent = Agent::config_builder().timeout_global(Some(HEALTH_INTERVAL)).proxy(None).build().into();
         let (running, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name("agones".into()).spawn(move || {
@@ -73,20 +75,21 @@ impl Sidecar {
             let rest = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
             let status =
                 || Some(agent.get(url("gameserver")).call().ok()?.body_mut().read_json::<GameServer>().ok()?.status);
-            let (mut on_ready, mut is_placed) = (Some(on_ready), false);
+            let mut on_ready = Some(on_ready);
+            let mut unplaced = entrance;
             loop {
                 // Agones gives the address and the ports once it has scheduled the pod, which may be after this starts.
-                if !is_placed && let Some(status) = status() {
-                    is_placed = !status.address.is_empty();
-                    if let Some(entrance) = &entrance {
-                        status.apply(&mut lock(&entrance.outside), has_public);
-                    }
+                if let Some(entrance) = &unplaced
+                    && let Some(status) = status().filter(|status| !status.address.is_empty())
+                {
+                    status.apply(&mut lock(&entrance.outside), has_public);
+                    unplaced = None;
                 }
-                match on_ready.take_if(|_| post("ready")) {
+                match on_ready.take_if(|_| unplaced.is_none() && post("ready")) {
                     Some(on_ready) => on_ready(),
                     None => _ = post("health"),
                 }
-                if !rest(if on_ready.is_none() && is_placed { HEALTH_INTERVAL } else { RETRY }) {
+                if !rest(if on_ready.is_none() { HEALTH_INTERVAL } else { RETRY }) {
                     break;
                 }
             }

@@ -160,7 +160,7 @@ fn junk_from_strangers_is_counted_while_ticks_and_clients_go_on() {
 #[test]
 fn repeated_and_cut_datagrams_from_a_clients_own_address_change_nothing() {
     let relay = Relay::start();
-    let server = Running::start(&format!("udp_ports = 1\npublic = \"127.0.0.1:{}\"", relay.port));
+    let server = Running::start(&format!("public = \"127.0.0.1:{}\"", relay.port));
     relay.route().inner = server.server.udp;
     relay.route().extra_copies = 50;
     let mut client = server.join("stage", Transport::Udp);

@@ -1,7 +1,7 @@
 //! Tickets, seats, timeouts and rooms, as the gate handles them.
 
 use crate::harness::{Harness, Who, each_seed, ms, weather};
-use vivarium_client::{Body, Input, News, Role};
+use vivarium_client::{Body, Channel, Input, News, Note, Role};
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{CloseReason, Reply};
@@ -257,4 +257,54 @@ fn a_client_learns_that_its_seat_lapsed_while_its_gate_was_cut_off_though_the_ro
     lose(&mut it, 0.0);
     it.until("the news", |it| matches!(it.news(who).last(), Some(News::SeatLost { .. })));
     it.enter(who, "stage");
+}
+
+/// The text of each note that the client has had: a line as it was said, and anything else after "note: ".
+fn notes(harness: &Harness, who: Who) -> Vec<String> {
+    let text = |news: &News| match news {
+        News::Note(Note::Chat { text, .. }) => Some(text.clone()),
+        News::Note(note) => Some(format!("note: {note}")),
+        _ => None,
+    };
+    harness.news(who).iter().filter_map(text).collect()
+}
+
+#[test]
+fn a_line_that_goes_down_with_its_connection_is_reported_and_answered_ones_are_not() {
+    let mut harness = Harness::new(0, "");
+    let who = harness.join("classic", weather(0, 10));
+    harness.client(who).session.say(Channel::Room, " heard ").unwrap();
+    harness.client(who).session.say(Channel::Guild, "refused").unwrap();
+    harness.run(ms(200));
+    harness.path(who).up.conditions.loss = 1.0;
+    harness.client(who).session.say(Channel::Room, "lost").unwrap();
+    harness.run(ms(200));
+    harness.path(who).up.conditions.loss = 0.0;
+    harness.reconnect(who);
+    assert!(harness.client(who).session.say(Channel::Room, "too soon").is_err());
+    harness.run(ms(20_000));
+    let lost = "note: the connection was lost, so this line may not have reached anyone: lost";
+    assert_eq!(notes(&harness, who), ["heard", "note: you are in no guild", lost]);
+}
+
+#[test]
+fn a_line_that_the_server_never_answers_is_reported() {
+    let mut harness = Harness::new(0, "[clients]\ntimeout = '60s'");
+    let who = harness.join("classic", weather(0, 10));
+    harness.path(who).up.conditions.loss = 1.0;
+    harness.client(who).session.say(Channel::World, "hello").unwrap();
+    harness.run(ms(10_100));
+    assert_eq!(
+        notes(&harness, who),
+        ["note: the server did not answer, so this line may not have reached anyone: hello"]
+    );
+}
+
+#[test]
+fn every_line_of_a_flood_is_answered() {
+    let mut harness = Harness::new(0, "");
+    let who = harness.join("classic", weather(0, 10));
+    let said = (0..1000).take_while(|_| harness.client(who).session.say(Channel::Room, "spam").is_ok()).count();
+    harness.run(ms(5000));
+    assert_eq!([said, notes(&harness, who).len()], [256; 2]);
 }

@@ -29,11 +29,11 @@ fn recorded(name: &str, direction: &str) -> Vec<(Duration, Vec<u8>)> {
 }
 
 #[test]
-fn a_client_follows_a_server_of_protocol_1() {
+fn a_client_follows_a_server_of_protocol_2() {
     let (mut session, mut last) = (Session::default(), None);
     session.open(ms(0), Vec::new());
     session.join("stage", Role::Player).unwrap();
-    for (time, packet) in recorded("protocol-1.txt", "down") {
+    for (time, packet) in recorded("protocol-2.txt", "down") {
         session.receive(time, &packet);
         last = session
             .mirror()
@@ -56,10 +56,10 @@ fn a_client_follows_a_server_of_protocol_1() {
 }
 
 #[test]
-fn a_server_serves_a_client_of_protocol_1() {
+fn a_server_serves_a_client_of_protocol_2() {
     let mut it = Harness::stage(0, "");
     let (peer, began) = (it.open_path(Conditions::default()), it.now());
-    for (time, packet) in recorded("protocol-1.txt", "up") {
+    for (time, packet) in recorded("protocol-2.txt", "up") {
         it.run((began + time).saturating_sub(it.now()));
         it.gate.on_packet(it.now(), peer, &packet);
     }
@@ -75,6 +75,19 @@ fn a_server_serves_a_client_of_protocol_1() {
     );
     assert!(inputs.ends_with(&[Input::Act { action: 3, step: None }, Input::Steer(Vec2::splat(5))]), "{inputs:?}");
     assert_eq!(it.metrics.dropped.malformed.get(), 0);
+}
+
+#[test]
+fn a_client_of_protocol_1_is_told_to_upgrade() {
+    let mut harness = Harness::stage(0, "");
+    let peer = harness.open_path(Conditions::default());
+    harness.gate.on_packet(harness.now(), peer, &recorded("protocol-1.txt", "up")[0].1);
+    harness.run(ms(100));
+    let mut session = Session::default();
+    session.open(ms(0), Vec::new());
+    harness.network.paths[&peer].sent.iter().for_each(|packet| session.receive(ms(0), packet));
+    let ending = session.ending(ms(0), ms(1)).unwrap();
+    assert!(ending.reason.ends_with("upgrade the client") && !ending.passing, "{ending:?}");
 }
 
 #[test]
@@ -119,6 +132,7 @@ fn rooms_that_were_open_under_marker_1_go_on() {
 fn a_configuration_with_every_key_of_the_first_release_is_read() {
     let config = Config::parse("", &fs::read_to_string(fixture("configuration-1.toml")).unwrap(), &games()).unwrap();
     assert_eq!(Vec::from_iter(config.rooms.keys()), ["balls", "classic", "duel", "life"]);
+    assert_eq!(config.udp_clients, 32 * 128);
     assert_eq!((config.clients.grace, config.replays.segment_mb), (Duration::from_secs(20), 64));
 }
 

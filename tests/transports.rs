@@ -1,12 +1,15 @@
 //! UDP, QUIC and WebSocket on real sockets.
 
+mod datagrams;
+mod secrets;
+
 use crate::live::relay::Relay;
 use crate::live::{Running, until, wait_for};
 use base64::prelude::*;
 use std::net::TcpStream;
 use std::time::Instant;
 use vivarium_client::internal::Session;
-use vivarium_client::{Client, Error, Input, News, Options, Role, Transport, Vec2};
+use vivarium_client::{Channel, Client, Error, Input, News, Note, Options, Role, Transport, Vec2};
 use vivarium_sync::PROTOCOL;
 use vivarium_sync::login::{GuestRequest, Login, Ticket, TicketRequest};
 
@@ -25,8 +28,7 @@ fn see_each_other_move(mut one: Client, mut other: Client) {
 /// A server that clients reach only through these relays, for netcode and for QUIC.
 fn behind_relays(config: &str) -> (Running, Relay, Relay) {
     let (udp, quic) = (Relay::start(), Relay::start());
-    let public =
-        format!("public = \"localhost:{}\"\npublic_quic_port = {}\nudp_ports = 1\n{config}", udp.port, quic.port);
+    let public = format!("public = \"localhost:{}\"\npublic_quic_port = {}\n{config}", udp.port, quic.port);
     let server = Running::start(&public);
     (udp.route().inner, quic.route().inner) = (server.server.udp, server.server.quic);
     (server, udp, quic)
@@ -64,7 +66,13 @@ fn a_client_that_is_cut_off_comes_back_to_its_seat_by_itself() {
     for (transport, relay) in [(Transport::Udp, udp), (Transport::Quic, quic)] {
         let mut client = server.join("classic", transport);
         let (player, inner) = (client.mirror().unwrap().player(), relay.route().inner.take());
+        client.say(Channel::Room, "anyone there?").unwrap();
         until(&mut [&mut client], |it| matches!(it[0].next_news(), Some(News::Reconnecting { .. })));
+        let news = client.next_news();
+        assert!(
+            matches!(&news, Some(News::Note(Note::Personal { text })) if text.ends_with("anyone there?")),
+            "{news:?}"
+        );
         relay.route().inner = inner;
         until(&mut [&mut client], |it| it[0].next_news() == Some(News::Resumed));
         assert_eq!(client.mirror().unwrap().player(), player);
@@ -72,8 +80,8 @@ fn a_client_that_is_cut_off_comes_back_to_its_seat_by_itself() {
 }
 
 #[test]
-fn one_client_more_than_a_port_holds_goes_to_the_next_and_past_the_last_is_refused_clearly() {
-    let server = Running::start("udp_ports = 2\nclients_per_port = 2\n[clients]\ntimeout = \"60s\"");
+fn udp_clients_past_the_limit_are_refused_clearly() {
+    let server = Running::start("udp_clients = 4\n[clients]\ntimeout = \"60s\"");
     let mut clients: Vec<Client> = (0..4).map(|_| server.join("balls", Transport::Udp)).collect();
     let connect = || Client::connect(&server.url, Options::default());
     let full = Error::Denied { status: 503, message: "the server is full: it takes 4 clients over UDP".into() };

@@ -4,15 +4,21 @@ use super::address::Address;
 use crate::files;
 use anyhow::Context;
 use std::path::PathBuf;
-use std::{env, fs, io};
+use std::{env, fs};
 use vivarium_client::Error;
 
 const TOKEN_VARIABLE: &str = "VIVARIUM_TOKEN";
 
-fn path(server: &Address) -> Option<PathBuf> {
+fn folder() -> Option<PathBuf> {
     let chosen = env::var_os("VIVARIUM_LOGINS").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let folder = chosen.or_else(|| Some(dirs::data_local_dir()?.join("vivarium").join("logins")))?;
-    Some(folder.join(server.file_name()))
+    chosen.or_else(|| Some(dirs::data_local_dir()?.join("vivarium").join("logins")))
+}
+
+/// The file of the login that is saved for this server, if there is one.
+fn saved_path(server: &Address) -> Option<PathBuf> {
+    let folder = folder()?;
+    let paths = [server.file_name(), server.plain_file_name()].map(|name| folder.join(name));
+    paths.into_iter().find(|path| !matches!(path.try_exists(), Ok(false)))
 }
 
 /// The token in the environment, which wins over a saved one.
@@ -21,11 +27,9 @@ pub fn given() -> Option<String> {
 }
 
 pub fn saved(server: &Address) -> anyhow::Result<Option<String>> {
-    let Some(path) = path(server) else { return Ok(None) };
-    match fs::read_to_string(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => Ok(Some(read.with_context(|| format!("cannot read {}", path.display()))?.trim().into())),
-    }
+    let Some(path) = saved_path(server) else { return Ok(None) };
+    let token = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Some(token.trim().into()))
 }
 
 /// Whom to act as on this server.
@@ -34,14 +38,19 @@ pub fn token(server: &Address) -> anyhow::Result<Option<String>> {
 }
 
 pub fn save(server: &Address, token: &str) -> anyhow::Result<()> {
-    let path = path(server).context("you have no home folder: set VIVARIUM_LOGINS to a folder for logins")?;
-    files::put(&path, token.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+    let folder = folder().context("you have no home folder: set VIVARIUM_LOGINS to a folder for logins")?;
+    let path = folder.join(server.file_name());
+    let replaced = saved_path(server).filter(|old| *old != path);
+    files::put(&path, token.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    replaced.map_or(Ok(()), remove)
 }
 
 pub fn forget(server: &Address) -> anyhow::Result<()> {
-    path(server)
-        .iter()
-        .try_for_each(|it| fs::remove_file(it).with_context(|| format!("cannot remove {}", it.display())))
+    saved_path(server).map_or(Ok(()), remove)
+}
+
+fn remove(path: PathBuf) -> anyhow::Result<()> {
+    fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
 }
 
 /// Says what to do, if the error is that the server no longer knows the token.

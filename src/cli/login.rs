@@ -17,6 +17,10 @@ terminal, each is a line of it. `client`, `bot push` and `admin` then act as tha
 The token is kept in a private file, in the folder that VIVARIUM_LOGINS names or else in your user's data folder. A \
 token in VIVARIUM_TOKEN is used in its place.
 
+Another machine is reached over HTTPS, unless its URL begins with http+plain://. A certificate that the server made \
+itself is trusted on first use, and must then stay the same. To check it from the start, end the URL with #sha256= and \
+the fingerprint that the server prints.
+
 Examples:
   vivarium login https://play.example.org
   vivarium login --sign-up --name ada
@@ -52,7 +56,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let registration = service.about()?.registration;
     ensure!(!sign_up || registration != Registration::Closed, "on this server only an admin can make accounts");
     if url.is_exposed() {
-        eprintln!("warning: {url} is not https, so others on the network can read the password");
+        eprintln!("warning: {url} has no TLS, so others on the network can read the password");
     }
     let name = name.map_or_else(|| ask("name"), Ok)?;
     let password = ask_password(sign_up)?;
@@ -77,7 +81,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let name = service.me()?.name;
     super::print(&match json {
-        true => format!("{}\n", json!({"url": url.as_str(), "name": name, "token": token})),
+        true => format!("{}\n", json!({"url": url.to_string(), "name": name, "token": token})),
         false => format!("logged in to {url} as {}\n", Printable(&name)),
     })?;
     Ok(ExitCode::SUCCESS)

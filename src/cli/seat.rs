@@ -2,6 +2,7 @@
 
 use super::address::{self, Address};
 use super::{TransportName, keyring};
+use anyhow::Context;
 use std::io;
 use std::time::Duration;
 use vivarium_client::{Client, Error, News, Options, Role};
@@ -26,6 +27,9 @@ pub struct Place {
     /// Play as a guest of this name
     #[arg(long)]
     pub name: Option<String>,
+    /// Act as this server's admin, and so as a host: send it the secret in VIVARIUM_ADMIN_TOKEN
+    #[arg(long)]
+    admin: bool,
     #[arg(long, default_value = "udp", ignore_case = true)]
     transport: TransportName,
 }
@@ -35,8 +39,9 @@ impl Place {
     pub fn connect(&self, options: Options, mut queued: impl FnMut(u32) -> io::Result<()>) -> anyhow::Result<Client> {
         let token = if self.name.is_none() { keyring::token(&self.url)? } else { None };
         let options = token.iter().fold(options.transport(self.transport.into()), Options::token);
-        let options = super::admin_token().into_iter().fold(options, Options::admin_token);
-        let mut client = Client::start(self.url.as_str(), self.name.iter().fold(options, Options::name))?;
+        let secret = || super::admin_token().context("--admin needs the server's admin secret in VIVARIUM_ADMIN_TOKEN");
+        let options = if self.admin { options.admin_token(secret()?) } else { options };
+        let mut client = Client::start(&self.url.to_string(), self.name.iter().fold(options, Options::name))?;
         let explain = |error: Error| if token.is_some() { keyring::explain(error, &self.url) } else { error.into() };
         let mut has_queued = false;
         while !client.is_connected() {

@@ -18,7 +18,8 @@ const MAX_CLIENTS: i64 = 20_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A running server; set VIVARIUM_ADMIN_TOKEN to its secret, for the log. Without one, the soak starts its own
+    /// A running server; set VIVARIUM_ADMIN_TOKEN to its secret, for the log and the metrics. Without one, the soak
+    /// starts its own
     url: Option<String>,
     #[arg(long)]
     room: String,
@@ -194,7 +195,9 @@ fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed
     root.entry("udp_clients").or_insert((2 * places).into());
     root.entry("quic_clients").or_insert((2 * places).into());
     root.entry("ws_clients").or_insert((2 * places).into());
-    root.retain(|key, _| !["quic", "udp", "public", "public_quic_port", "tls"].contains(&key));
+    root.retain(|key, _| {
+        !["quic", "udp", "public", "public_quic_port", "public_socket", "tls", "domain"].contains(&key)
+    });
     root.insert("http".into(), "127.0.0.1:0".into());
     Ok(root.to_string())
 }

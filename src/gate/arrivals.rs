@@ -30,6 +30,11 @@ impl<T> Arrivals<T> {
         (sender, Self { socket, waiting, connections: FxHashMap::default() })
     }
 
+    #[cfg(test)]
+    pub async fn next(&mut self) -> Option<(u64, Arrival<T>)> {
+        self.waiting.recv().await
+    }
+
     /// Hands the gate what has arrived. True if more is waiting.
     pub fn hand_over(&mut self, now: Duration, gate: &mut Gate) -> bool {
         for _ in 0..MAX_WAITING_ARRIVALS / 4 {

@@ -1,13 +1,13 @@
 //! Makes this gate's tickets. Their key never leaves the process, so a ticket is good once, and here alone.
 
-use super::Shards;
+use super::ConnectTokens;
 use crate::clock::Clock;
 use crate::lock;
 use crate::login::{Pass, TicketPress};
-use crate::refused::{Answer, Ground};
+use crate::refused::{Answer, Ground, require};
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_sync::login::{SOCKET_PATH, Ticket, Transport};
@@ -18,13 +18,17 @@ pub struct TicketWish {
     pub transport: Transport,
     /// The one that the client logged in through.
     pub host: Option<String>,
+    /// The address whose share of the UDP places the ticket counts against. An admin and a proxy have none.
+    pub address: Option<IpAddr>,
 }
 
 /// The gate as clients see it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Outside {
+    /// True while Agones has yet to say which address and ports lead here. The gate then gives no tickets.
+    pub is_pending: bool,
     pub host: Option<String>,
-    pub udp_ports: Vec<u16>,
+    pub udp_port: u16,
     pub quic_port: u16,
     /// The scheme and the port for WebSocket, unless clients find it where they logged in.
     pub http: Option<(&'static str, u16)>,
@@ -35,7 +39,7 @@ pub struct Outside {
 pub struct Entrance {
     pub clock: Clock,
     pub press: TicketPress,
-    pub shards: Arc<Shards>,
+    pub connect_tokens: Arc<ConnectTokens>,
     pub outside: Mutex<Outside>,
     pub fingerprint: String,
     pub ticket_life: Duration,
@@ -55,20 +59,26 @@ impl Outside {
 }
 
 impl Entrance {
+    fn known_outside(&self) -> Answer<Outside> {
+        let outside = lock(&self.outside).clone();
+        require!(!outside.is_pending, Unavailable, "the server is waiting for Agones to give it an address");
+        Ok(outside)
+    }
+
     /// For a relay, which must not go to a host that a client has named.
     pub fn socket(&self) -> Answer<String> {
-        let outside = lock(&self.outside);
+        let outside = self.known_outside()?;
         let socket = outside.host.as_ref().and_then(|host| outside.socket_at(host));
         socket.ok_or_else(|| Ground::Unavailable.because("the gate does not know its own address: give it --public"))
     }
 
-    pub fn ticket(&self, TicketWish { pass, transport, host }: TicketWish) -> Answer<Ticket> {
-        let outside = lock(&self.outside).clone();
+    pub fn ticket(&self, TicketWish { pass, transport, host, address }: TicketWish) -> Answer<Ticket> {
+        let outside = self.known_outside()?;
         let host = outside.host.clone().or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
         let (port, connect_token) = match transport {
             Transport::Quic => (outside.quic_port, None),
             Transport::Ws => (0, None),
-            _ => self.udp_place(&pass, &host, &outside.udp_ports).map(|(port, token)| (port, Some(token)))?,
+            _ => (outside.udp_port, Some(self.connect_token(&pass, address, &host, outside.udp_port)?)),
         };
         Ok(Ticket {
             ticket: BASE64_STANDARD.encode(self.press.print(self.clock.now() + self.ticket_life, &pass)),
@@ -82,19 +92,16 @@ impl Entrance {
         })
     }
 
-    /// A netcode port, and a connect token for it.
-    fn udp_place(&self, pass: &Pass, host: &str, ports: &[u16]) -> Answer<(u16, String)> {
-        let place = self.shards.reserve(self.clock.now(), self.ticket_life, self.timeout, pass.id, pass.user.id);
-        let (port, mut token) = place.and_then(|(at, token)| Some((*ports.get(at)?, token))).ok_or_else(|| {
-            let places = ports.len() * self.shards.clients_per_port;
-            Ground::Unavailable.because(format!("the server is full: it takes {places} clients over UDP"))
-        })?;
+    /// Reserves a UDP place, and returns its netcode token in base64.
+    fn connect_token(&self, pass: &Pass, address: Option<IpAddr>, host: &str, port: u16) -> Answer<String> {
+        let now = self.clock.now();
+        let mut token = self.connect_tokens.issue(now, self.ticket_life, self.timeout, pass.user.id, address)?;
         // A host that is a name is for the client to look up.
-        if let Ok(address) = host.parse() {
-            token.server_addresses[0] = Some(SocketAddr::new(address, port));
+        if let Ok(host) = host.parse() {
+            token.server_addresses[0] = Some(SocketAddr::new(host, port));
         }
         let mut bytes = Vec::new();
         token.write(&mut bytes).expect("a vector takes any bytes");
-        Ok((port, BASE64_STANDARD.encode(bytes)))
+        Ok(BASE64_STANDARD.encode(bytes))
     }
 }

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
+use vivarium_sync::chat::Note;
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::login::check_protocol;
 use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Reply, Report, Request};
@@ -89,10 +90,6 @@ impl Gate {
 
     pub fn connections(&self) -> usize {
         self.peers.len()
-    }
-
-    pub fn awaits_ticket(&self, id: PeerId) -> bool {
-        self.peers.get(&id).is_some_and(|peer| peer.pass.is_none() && peer.awaited.is_none())
     }
 
     pub fn on_connect(&mut self, now: Duration, id: PeerId) {
@@ -261,6 +258,8 @@ impl Gate {
                 // The center's own limit is lower. This one bounds what it is sent.
                 if peer.lines.spend(now, 1) {
                     self.center.send(now, Word::Say { user, channel, text });
+                } else {
+                    peer.reply(&Reply::Note(Note::Personal { text: "you are writing too fast: wait a second".into() }));
                 }
             }
             _ => return Err(Malformed("a request is out of place")),

@@ -6,13 +6,13 @@
 
 mod arrivals;
 mod entrance;
+mod handshakes;
 mod lobby;
 mod machine;
 mod netcode;
 mod orders;
 mod peer;
 mod quic;
-mod shards;
 mod shell;
 mod transfers;
 mod transports;
@@ -20,9 +20,8 @@ pub mod web;
 
 pub use entrance::{Entrance, Outside, TicketWish};
 pub use machine::{Gate, Outlet};
-pub use netcode::NetcodePorts;
+pub use netcode::{ConnectTokens, NetcodePort};
 pub use quic::QuicPort;
-pub use shards::Shards;
 pub use shell::{GateThread, Sockets};
 pub use transports::Transports;
 
@@ -39,10 +38,13 @@ pub struct PeerId {
     pub number: u64,
 }
 
-/// A UDP socket that never blocks, with buffers that hold a burst from all its clients.
 fn bind_udp(address: SocketAddr) -> std::io::Result<UdpSocket> {
+    prepare_udp(UdpSocket::bind(address)?)
+}
+
+/// Keeps the socket from blocking, and gives it buffers that hold a burst from all its clients.
+fn prepare_udp(socket: UdpSocket) -> std::io::Result<UdpSocket> {
     const BUFFER_BYTES: usize = 4 << 20;
-    let socket = UdpSocket::bind(address)?;
     socket.set_nonblocking(true)?;
     // Linux quietly gives what its limit allows. Where a system refuses instead, its default will have to do.
     let options = socket2::SockRef::from(&socket);

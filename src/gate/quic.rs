@@ -1,30 +1,30 @@
 //! Packets as QUIC datagrams. quinn runs on tokio, and hands what arrives to the gate's thread.
 
 use super::arrivals::{self, Arrival, Arrivals};
+use super::handshakes::{self, Handshakes, Verdict};
 use super::{Gate, PeerId, bind_udp};
-use crate::crowd::Crowd;
+use crate::crowd::Counted;
 use anyhow::Context;
 use bytes::Bytes;
 use quinn::congestion::NewRenoConfig;
 use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
+use quinn::{Connection, Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig};
 use rustls::pki_types::PrivatePkcs8KeyDer;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::sync::Semaphore;
+use std::time::{Duration, Instant};
 use vivarium_client::internal::{fingerprint, provider};
 use vivarium_sync::login::QUIC_NAME;
 
-/// The `socket` of every QUIC peer. netcode's count from 0.
+/// The `socket` of every QUIC peer.
 pub const SOCKET: u16 = u16::MAX;
-/// Past this many handshakes at once, a newcomer must first show that it can be reached at its address.
-const MAX_UNPROVEN_HANDSHAKES: usize = 256;
-/// Of those who have shown it: in all, and from one address.
-const MAX_PROVEN_HANDSHAKES: (usize, usize) = (2048, 256);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// What one connection may have waiting in each direction. The oldest datagram is dropped first.
 const BUFFER_BYTES: usize = 128 * 1024;
+
+/// Gives an address a place, if it may have one.
+pub trait Admit: Fn(IpAddr) -> Option<Counted> + Send + Sync + 'static {}
+impl<T: Fn(IpAddr) -> Option<Counted> + Send + Sync + 'static> Admit for T {}
 
 pub struct QuicPort {
     endpoint: Endpoint,
@@ -33,8 +33,8 @@ pub struct QuicPort {
 }
 
 impl QuicPort {
-    /// Makes a certificate, and starts to accept. Call it inside the tokio runtime.
-    pub fn bind(address: SocketAddr, max_connections: usize, timeout: Duration) -> anyhow::Result<Self> {
+    /// Makes a certificate, and starts to accept. `admit` has `max_clients` places. Call it inside the tokio runtime.
+    pub fn bind(address: SocketAddr, max_clients: usize, timeout: Duration, admit: impl Admit) -> anyhow::Result<Self> {
         let socket =
             bind_udp(address).with_context(|| format!("cannot listen on UDP {address}; choose another with --quic"))?;
         let identity = rcgen::generate_simple_self_signed([QUIC_NAME.into()])?;
@@ -48,10 +48,10 @@ impl QuicPort {
         tls.send_tls13_tickets = 0;
 
         let mut config = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
-        config.transport_config(Arc::new(transport(timeout)?)).max_incoming(4 * MAX_UNPROVEN_HANDSHAKES);
+        config.transport_config(Arc::new(transport(timeout)?)).max_incoming(4 * handshakes::MAX_UNPROVEN);
         let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))?;
         let (sender, arrivals) = Arrivals::channel(SOCKET);
-        tokio::spawn(accept(endpoint.clone(), max_connections, sender));
+        tokio::spawn(accept(endpoint.clone(), max_clients, Arc::new(admit), sender));
         Ok(Self { endpoint, fingerprint, arrivals })
     }
 
@@ -99,31 +99,86 @@ fn transport(timeout: Duration) -> anyhow::Result<TransportConfig> {
     Ok(transport)
 }
 
-async fn accept(endpoint: Endpoint, max_connections: usize, arrivals: arrivals::Sender<Connection>) {
-    let handshakes = Arc::new(Semaphore::new(MAX_UNPROVEN_HANDSHAKES));
-    let proven = Crowd::new(MAX_PROVEN_HANDSHAKES.0, MAX_PROVEN_HANDSHAKES.1);
+async fn accept(
+    endpoint: Endpoint,
+    max_clients: usize,
+    admit: Arc<impl Admit>,
+    arrivals: arrivals::Sender<Connection>,
+) {
+    let mut handshakes = Handshakes::new(max_clients);
+    let started = Instant::now();
     for number in 0.. {
         let Some(incoming) = endpoint.accept().await else { return };
-        let is_proven = incoming.remote_address_validated();
-        let permit = match is_proven {
-            true => (None, proven.admit(incoming.remote_address().ip(), false)),
-            false => (handshakes.clone().try_acquire_owned().ok(), None),
-        };
-        if endpoint.open_connections() >= max_connections || is_proven && permit.1.is_none() {
+        let address = incoming.remote_address().ip();
+        // The place itself is taken after the handshake, since until then the address may be forged.
+        if admit(address).is_none() {
             incoming.refuse();
-        } else if !is_proven && permit.0.is_none() {
-            drop(incoming.retry());
-        } else if let Ok(connecting) = Incoming::accept(incoming) {
-            let arrivals = arrivals.clone();
-            tokio::spawn(async move {
-                let connection = tokio::time::timeout(HANDSHAKE_TIMEOUT, connecting).await.ok()?.ok()?;
-                drop(permit);
-                arrivals.send((number, Arrival::Connected(connection.clone()))).await.ok()?;
-                while let Ok(packet) = connection.read_datagram().await {
-                    arrivals.send((number, Arrival::Packet(packet))).await.ok()?;
-                }
-                arrivals.send((number, Arrival::Gone)).await.ok()
-            });
+            continue;
         }
+        let is_proven = incoming.remote_address_validated();
+        match handshakes.judge(started.elapsed(), endpoint.open_connections(), address, is_proven) {
+            Verdict::Refuse => incoming.refuse(),
+            Verdict::Retry => drop(incoming.retry()),
+            Verdict::Accept(permit) => {
+                let Ok(connecting) = incoming.accept() else { continue };
+                let admit = admit.clone();
+                let arrivals = arrivals.clone();
+                tokio::spawn(async move {
+                    let Ok(Ok(connection)) = tokio::time::timeout(HANDSHAKE_TIMEOUT, connecting).await else { return };
+                    drop(permit);
+                    match admit(address) {
+                        Some(_place) => _ = serve(number, connection, arrivals).await,
+                        None => connection.close(0u8.into(), b"the server has no place over QUIC for your address"),
+                    }
+                });
+            }
+        }
+    }
+}
+
+/// Passes on what a connection receives, until it ends. `None` if the gate has stopped.
+async fn serve(number: u64, connection: Connection, arrivals: arrivals::Sender<Connection>) -> Option<()> {
+    arrivals.send((number, Arrival::Connected(connection.clone()))).await.ok()?;
+    while let Ok(packet) = connection.read_datagram().await {
+        arrivals.send((number, Arrival::Packet(packet))).await.ok()?;
+    }
+    arrivals.send((number, Arrival::Gone)).await.ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::crowd::Crowd;
+    use quinn::crypto::rustls::QuicClientConfig;
+    use std::sync::atomic::{AtomicU8, Ordering};
+    use vivarium_client::internal::pinned_config;
+
+    #[tokio::test]
+    async fn one_address_leaves_quic_places_for_others() {
+        // All of loopback is exempt, so the test says which address each connection stands for.
+        let host = Arc::new(AtomicU8::new(1));
+        let places = Crowd::shared(8);
+        let played_host = host.clone();
+        let admit = move |_| places.admit([192, 0, 2, played_host.load(Ordering::SeqCst)].into(), false);
+        let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
+        let mut port = QuicPort::bind(loopback, 8, Duration::from_secs(60), admit).unwrap();
+        let mut tls = pinned_config(&hex::decode(port.fingerprint()).unwrap());
+        tls.alpn_protocols = vec![QUIC_NAME.into()];
+        let config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
+        let client = Endpoint::client(loopback).unwrap();
+
+        let mut held = Vec::new();
+        let mut counts = Vec::new();
+        for played in 1..=6 {
+            host.store(played, Ordering::SeqCst);
+            let before = held.len();
+            while let Ok(connection) =
+                client.connect_with(config.clone(), port.address().unwrap(), QUIC_NAME).unwrap().await
+            {
+                held.push((connection, port.arrivals.next().await));
+            }
+            counts.push(held.len() - before);
+        }
+        assert_eq!(counts, [4, 1, 1, 1, 1, 0]);
     }
 }

@@ -1,11 +1,11 @@
 //! A gate's three kinds of socket, as one.
 
 use super::web::{self, WebPort};
-use super::{Gate, NetcodePorts, PeerId, QuicPort, Sockets, quic};
+use super::{Gate, NetcodePort, PeerId, QuicPort, Sockets, quic};
 use std::time::Duration;
 
 pub struct Transports {
-    pub netcode: NetcodePorts,
+    pub netcode: NetcodePort,
     pub quic: QuicPort,
     pub web: WebPort,
 }

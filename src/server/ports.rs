@@ -5,12 +5,12 @@ use crate::bus::Bus;
 use crate::center::Liaison;
 use crate::clock::Clock;
 use crate::config::Config;
+use crate::crowd::Crowd;
 use crate::gate::web::{self, WebDoor};
-use crate::gate::{Entrance, Gate, GateThread, NetcodePorts, Outside, QuicPort, Shards, Sockets, Transports};
+use crate::gate::{ConnectTokens, Entrance, Gate, GateThread, NetcodePort, Outside, QuicPort, Sockets, Transports};
 use crate::login::{TicketCheck, TicketPress};
 use crate::metrics::Metrics;
 use crate::random;
-use anyhow::Context;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,24 +28,33 @@ pub struct Frontage<S> {
 pub struct Ports {
     pub frontage: Frontage<Transports>,
     pub web_door: Arc<WebDoor>,
-    /// QUIC's, and the first for netcode.
+    /// QUIC's, and netcode's.
     pub addresses: (SocketAddr, SocketAddr),
+}
+
+fn bind_quic(config: &Config) -> anyhow::Result<QuicPort> {
+    let max_clients = config.quic_clients as usize;
+    let places = Crowd::shared(max_clients);
+    let proxies = config.clone();
+    let admit = move |address| places.admit(address, proxies.is_proxy(address));
+    QuicPort::bind(config.quic_address(), max_clients, config.clients.timeout, admit)
 }
 
 impl Ports {
     pub fn bind(config: &Config, http: SocketAddr, clock: Clock, metrics: &Metrics) -> anyhow::Result<Self> {
         let (timeout, dropped, is_node) = (config.clients.timeout, &metrics.gate.dropped, config.bus.is_some());
-        let quic = QuicPort::bind(config.quic_address(), config.quic_clients as usize, timeout)?;
-        let shards = Arc::new(Shards::new(config.udp_clients.div_ceil(128) as usize, 128));
-        let netcode = NetcodePorts::bind(clock.now(), config.udp_address(), shards.clone(), dropped.junk.clone())?;
-        let (addresses, key) = ((quic.address()?, netcode.first_address()?), random::bytes());
-        let first = config.public.as_ref().and_then(|public| public.port).unwrap_or(addresses.1.port());
-        let last = first.checked_add(shards.keys.len() as u16 - 1).context("the public UDP ports run past 65535")?;
+        let quic = bind_quic(config)?;
+        let connect_tokens = Arc::new(ConnectTokens::new(config.udp_clients as usize));
+        let netcode =
+            NetcodePort::bind(clock.now(), config.udp_address(), connect_tokens.clone(), dropped.junk.clone())?;
+        let addresses = (quic.address()?, netcode.address()?);
+        let key = random::bytes();
         // The host that a client logged in through may be another machine.
         let bound = Some(addresses.1.ip()).filter(|ip| is_node && !ip.is_unspecified()).map(|ip| ip.to_string());
         let outside = Outside {
+            is_pending: false,
             host: config.public.as_ref().map(|public| public.host.clone()).or(bound),
-            udp_ports: (first..=last).collect(),
+            udp_port: config.public.as_ref().and_then(|public| public.port).unwrap_or(addresses.1.port()),
             quic_port: config.public_quic_port.unwrap_or(addresses.0.port()),
             http: is_node.then_some((if config.scheme() == "https" { "wss" } else { "ws" }, http.port())),
             socket: config.public_socket.clone(),
@@ -53,7 +62,7 @@ impl Ports {
         let entrance = Entrance {
             clock,
             press: TicketPress::new(&key),
-            shards,
+            connect_tokens,
             outside: outside.into(),
             fingerprint: quic.fingerprint().into(),
             ticket_life: config.login.ticket_life,

@@ -47,8 +47,6 @@ Examples:
   printf 'shift 5 0\\nwait 2s\\n' | vivarium client --room classic";
 
 const FRAME: Duration = Duration::from_millis(5);
-/// A line of chat is lost if the connection is, so its answer is not awaited for ever.
-const CHAT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -119,8 +117,8 @@ enum Pause {
     Turn(u16),
     /// The playing of this step.
     Step(Option<u64>),
-    /// The answer to a line of chat that was sent then.
-    Chat(Instant),
+    /// The answer to a line of chat.
+    Chat,
 }
 
 struct Terminal {
@@ -147,7 +145,7 @@ impl Terminal {
             Pause::Result => playing.is_none(),
             Pause::Turn(_) => step.is_some() || watches,
             Pause::Step(played) => step > *played || watches,
-            Pause::Chat(since) => is_answered || since.elapsed() >= CHAT_PATIENCE,
+            Pause::Chat => is_answered,
         };
         match self.pause.take_if(has_ended) {
             Some(Pause::Turn(_)) if playing.is_none() => self.screen.reason("refused", "the game is over"),
@@ -188,8 +186,8 @@ impl Terminal {
             Command::Leave => self.client.leave(),
             Command::Say(channel, text) => {
                 outcome = self.client.say(channel, &text);
-                (self.screen.unanswered, self.pause) =
-                    (Some(text), outcome.is_ok().then(|| Pause::Chat(Instant::now())));
+                self.screen.unanswered = Some(text);
+                self.pause = outcome.is_ok().then_some(Pause::Chat);
             }
             Command::Follow(name) => outcome = social::follow(&mut self.client, &name),
             Command::Befriend(name) => match social::befriend(&self.client, &name) {

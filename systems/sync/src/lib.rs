@@ -38,7 +38,7 @@ pub use vocabulary::*;
 pub use world::{Advance, World};
 
 /// The version of the wire protocol that this build speaks.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// Bytes that do not follow their format. Holds what was wrong.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

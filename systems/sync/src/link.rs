@@ -182,12 +182,12 @@ fn checked_kind(packet: &[u8]) -> Option<u8> {
     (bytes.cap() == 0).then_some(kind)
 }
 
-/// Whether renetcode can safely be given this datagram. It panics, before any authentication, on a sequence number
+/// Whether renetcode2 can safely be given this datagram. It panics, before any authentication, on a sequence number
 /// that is over eight bytes long or leaves no room for the tag, and overflows on one near 2^64.
 pub fn is_safe_for_netcode(datagram: &[u8]) -> bool {
     const TAG_BYTES: usize = 16;
-    datagram
-        .first()
-        .map(|prefix| usize::from(prefix >> 4))
-        .is_some_and(|sequence_bytes| sequence_bytes < 8 && datagram.len() > sequence_bytes + TAG_BYTES)
+    let Some(prefix) = datagram.first() else { return false };
+    let sequence_bytes = usize::from(prefix >> 4);
+    // The sequence follows the prefix, lowest byte first. A server's challenges count from 2^63.
+    datagram.len() > sequence_bytes + TAG_BYTES && (sequence_bytes < 8 || sequence_bytes == 8 && datagram[8] < u8::MAX)
 }

@@ -145,6 +145,10 @@ const char *vivarium_error(void);
 /**
  * Logs in as a guest and connects, and blocks until that has worked or failed. On a full server it waits its turn.
  *
+ * Another machine is reached over HTTPS, unless `url` begins with `http+plain:`. A certificate that the server made
+ * itself is pinned on first use, and the news then gives its fingerprint. To expect one from the start, end `url` with
+ * `#sha256=` and the fingerprint.
+ *
  * # Safety
  * `url` is a string, and `name` is a string or NULL.
  */

@@ -85,6 +85,10 @@ pub extern "C" fn vivarium_error() -> *const c_char {
 
 /// Logs in as a guest and connects, and blocks until that has worked or failed. On a full server it waits its turn.
 ///
+/// Another machine is reached over HTTPS, unless `url` begins with `http+plain:`. A certificate that the server made
+/// itself is pinned on first use, and the news then gives its fingerprint. To expect one from the start, end `url` with
+/// `#sha256=` and the fingerprint.
+///
 /// # Safety
 /// `url` is a string, and `name` is a string or NULL.
 #[unsafe(no_mangle)]
@@ -163,7 +167,12 @@ pub extern "C" fn vivarium_scene(client: Option<&mut VivariumClient>) -> *const 
 /// this, or the close.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *const c_char {
-    let Some((news, it)) = client.and_then(|it| Some((it.client.next_news()?, it))) else { return ptr::null() };
+    let Some(it) = client else { return ptr::null() };
+    if let Some(first_use) = vivarium_client::next_first_use() {
+        it.news = c_text(&first_use.to_string());
+        return it.news.as_ptr();
+    }
+    let Some(news) = it.client.next_news() else { return ptr::null() };
     let name_of = |player| it.client.mirror()?.name_of(player).map(String::from);
     it.news = c_text(&match news {
         News::Joined { room, .. } => format!("joined {room}"),

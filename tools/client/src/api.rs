@@ -1,10 +1,14 @@
 //! Requests to a server over HTTP.
 
-use crate::{Error, crypto};
+use crate::Error;
+use crate::address::Address;
+use crate::tls::TlsConnector;
 use serde::{Serialize, de::DeserializeOwned};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use ureq::http::{Request, Uri, request};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::http::{Request, Response, StatusCode, Uri, header};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
 use ureq::{Agent, Body};
 use vivarium_sync::login::{Queued, Refusal};
 
@@ -19,39 +23,40 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 /// One server's HTTP routes. Each call blocks, and keeps no connection open afterwards.
 #[derive(Debug, Clone)]
 pub struct Api {
-    pub(crate) url: String,
+    given: Address,
+    /// The same address over HTTPS, once the server has redirected a plain request there. A server in a container does
+    /// that to its own machine, which it does not see as loopback.
+    secured: Arc<OnceLock<Address>>,
     pub(crate) admin_token: Option<String>,
 }
 
 impl Api {
-    /// `url` may lack its `http://`.
     pub fn new(url: &str, admin_token: Option<String>) -> Result<Self, Error> {
-        let whole = if url.contains("://") { url.trim().into() } else { format!("http://{}", url.trim()) };
-        match whole.parse::<Uri>() {
-            Ok(uri)
-                if matches!(uri.scheme_str(), Some("http" | "https"))
-                    && uri.host().is_some_and(|it| !it.is_empty()) =>
-            {
-                Ok(Self { url: whole.trim_end_matches('/').into(), admin_token })
-            }
-            _ => Err(Error::Address { url: url.into() }),
-        }
+        Ok(Self { given: url.parse()?, secured: Arc::default(), admin_token })
     }
 
     pub(crate) fn with_admin_token(self, token: String) -> Self {
         Self { admin_token: Some(token), ..self }
     }
 
-    fn unreachable(&self, cause: impl ToString) -> Error {
-        Error::Unreachable { url: self.url.clone(), cause: cause.to_string() }
+    pub(crate) fn address(&self) -> &Address {
+        self.secured.get().unwrap_or(&self.given)
+    }
+
+    fn failure(&self, error: ureq::Error) -> Error {
+        if let ureq::Error::Other(cause) = &error
+            && let Some(own) = cause.downcast_ref::<Error>()
+        {
+            return own.clone();
+        }
+        Error::Unreachable { url: self.address().url(), cause: error.to_string() }
     }
 
     pub fn call(&self, method: &str, path: &str, token: Option<&str>) -> Call<'_> {
         let secret = self.admin_token.clone().map(|secret| (ADMIN_HEADER, secret));
-        let headers = secret.into_iter().chain(token.map(|token| ("authorization", format!("Bearer {token}"))));
-        let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let request = headers.fold(request, |request, (name, value)| request.header(name, value));
-        Call { api: self, request, body: Vec::new(), patience: TIMEOUT }
+        let login = token.map(|token| ("authorization", format!("Bearer {token}")));
+        let headers = secret.into_iter().chain(login).collect();
+        Call { api: self, method: method.into(), path: path.into(), headers, body: Vec::new(), patience: TIMEOUT }
     }
 
     pub fn get(&self, path: &str) -> Result<Body, Error> {
@@ -71,17 +76,21 @@ impl Api {
 /// A request that is being put together.
 pub struct Call<'a> {
     api: &'a Api,
-    request: request::Builder,
+    method: String,
+    path: String,
+    headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
     patience: Duration,
 }
 
 impl Call<'_> {
-    pub fn bytes(self, media_type: &str, body: Vec<u8>) -> Self {
+    pub fn bytes(mut self, media_type: &str, body: Vec<u8>) -> Self {
         // A refusal that came while a long body was being sent would be lost with the connection.
-        let expects = (body.len() > LONG_BODY_BYTES).then_some(("expect", "100-continue"));
-        let headers = expects.into_iter().chain([("content-type", media_type)]);
-        Self { request: headers.fold(self.request, |request, (name, value)| request.header(name, value)), body, ..self }
+        if body.len() > LONG_BODY_BYTES {
+            self.headers.push(("expect", "100-continue".into()));
+        }
+        self.headers.push(("content-type", media_type.into()));
+        Self { body, ..self }
     }
 
     pub fn json(self, body: &impl Serialize) -> Self {
@@ -93,29 +102,47 @@ impl Call<'_> {
         Self { patience: SLOW_TIMEOUT, ..self }
     }
 
-    pub fn send(self) -> Result<Body, Error> {
-        let Self { api, request, body, patience } = self;
-        let own = crypto::own_roots().map_err(Error::refused)?;
-        let roots =
-            own.map_or(RootCerts::WebPki, |own| own.iter().map(|it| Certificate::from_der(it).to_owned()).into());
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(crypto::provider()).root_certs(roots);
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
+    fn agent(&self, server: &Address) -> Agent {
+        let mut config = Agent::config_builder()
             .user_agent(concat!("vivarium-client/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
             // A redirect would carry the admin secret to another host.
             .max_redirects(0)
             .timeout_connect(Some(TIMEOUT))
-            .timeout_await_100(Some(patience))
-            .timeout_recv_response(Some(patience))
-            .timeout_recv_body(Some(patience.max(BODY_TIMEOUT)));
-        let agent = Agent::from(config.build());
+            .timeout_await_100(Some(self.patience))
+            .timeout_recv_response(Some(self.patience))
+            .timeout_recv_body(Some(self.patience.max(BODY_TIMEOUT)));
+        // A proxy from the environment would take what is meant for this machine across the network, in the clear.
+        if server.is_loopback() {
+            config = config.proxy(None);
+        }
+        let tcp = ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default());
+        Agent::with_parts(
+            config.build(),
+            tcp.chain(TlsConnector { server: server.clone() }),
+            DefaultResolver::default(),
+        )
+    }
+
+    fn send_to(&self, server: &Address) -> Result<Response<Body>, Error> {
+        let request = Request::builder().method(self.method.as_str()).uri(server.url() + &self.path);
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         let unfit = |error| Error::refused(format!("a name or a token has characters that it cannot have ({error})"));
-        let response = match body.is_empty() && request.method_ref().is_some_and(|it| it == "GET" || it == "DELETE") {
+        let agent = self.agent(server);
+        let response = match self.body.is_empty() && matches!(self.method.as_str(), "GET" | "DELETE") {
             true => agent.run(request.body(()).map_err(unfit)?),
-            false => agent.run(request.body(body).map_err(unfit)?),
+            false => agent.run(request.body(&self.body[..]).map_err(unfit)?),
         };
-        let (head, mut body) = response.map_err(|error| api.unreachable(error))?.into_parts();
+        response.map_err(|error| self.api.failure(error))
+    }
+
+    pub fn send(self) -> Result<Body, Error> {
+        let server = self.api.address();
+        let mut response = self.send_to(server)?;
+        if is_sent_to_https(server, &response) {
+            response = self.send_to(self.api.secured.get_or_init(|| server.secured()))?;
+        }
+        let (head, mut body) = response.into_parts();
         if head.status.is_success() {
             return Ok(body);
         }
@@ -126,7 +153,8 @@ impl Call<'_> {
             }
             Ok(Refusal { error, .. }) => Error::Denied { status, message: error },
             Err(_) => {
-                let message = format!("{} answered {}; is it a Vivarium server?", api.url, head.status);
+                let message =
+                    format!("{} answered {}; is it a Vivarium server?", self.api.address().url(), head.status);
                 Error::Denied { status, message }
             }
         })
@@ -134,6 +162,14 @@ impl Call<'_> {
 
     pub fn answer<T: DeserializeOwned>(self) -> Result<T, Error> {
         let api = self.api;
-        self.send()?.read_json().map_err(|error| api.unreachable(error))
+        self.send()?.read_json().map_err(|error| api.failure(error))
     }
+}
+
+/// Whether a plain request was redirected to HTTPS on the same host and port. No other redirect is followed.
+fn is_sent_to_https(server: &Address, response: &Response<Body>) -> bool {
+    let target = || Uri::try_from(response.headers().get(header::LOCATION)?.as_bytes()).ok();
+    response.status() == StatusCode::PERMANENT_REDIRECT
+        && !server.is_secure()
+        && target().is_some_and(|target| server.secured().is_origin_of(&target))
 }

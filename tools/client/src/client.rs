@@ -121,7 +121,8 @@ impl Client {
         Service::of(self.api.clone(), self.token.clone())
     }
 
-    /// Sends a line of chat. It comes back as a [`News::Note`], or else one comes that says why not.
+    /// Sends a line of chat. It comes back as a [`News::Note`], or else one comes that says why not, or that the
+    /// connection was lost first. While the client is reconnecting, the call fails.
     pub fn say(&mut self, channel: Channel, text: &str) -> Result<(), Error> {
         self.session.say(channel, text)
     }

@@ -8,6 +8,10 @@ pub enum Error {
     Address { url: String },
     #[error("cannot reach {url}: {cause}. Is the server running?")]
     Unreachable { url: String, cause: String },
+    /// The server's certificate is not trusted, or it has none. Nothing was sent to it.
+    #[error("no secure connection to {}: {}", Printable(.url), Printable(.reason))]
+    #[non_exhaustive]
+    Untrusted { url: String, reason: String },
     /// The server answered over HTTP with an error status.
     #[error("the server refused: {}", Printable(.message))]
     Denied { status: u16, message: String },
@@ -43,7 +47,7 @@ impl Error {
     pub(crate) fn is_passing(&self) -> bool {
         match self {
             Self::Denied { status, .. } => *status == 429 || *status >= 500,
-            Self::Address { .. } | Self::Refused { .. } => false,
+            Self::Address { .. } | Self::Untrusted { .. } | Self::Refused { .. } => false,
             _ => true,
         }
     }

@@ -25,6 +25,10 @@
 //! To draw a frame, ask for [`Client::scene`]: others move smoothly in it, and your own bodies answer at once.
 //! [`Client::mirror`] is the server's exact state. A dropped connection is made again, and the seat taken back, without
 //! any help; [`News`] says when. Accounts, bots, the ladder and friends are in [`service`].
+//!
+//! Another machine is reached over HTTPS, even if its URL says `http://` or has no scheme; only `http+plain://` does
+//! without. A certificate that the server made itself is pinned on first use (see [`next_first_use`]), unless the URL
+//! ends in `#sha256=` and the fingerprint to expect.
 
 mod changes;
 mod error;
@@ -37,19 +41,21 @@ macro_rules! with_sockets {
 }
 
 #[cfg(feature = "sockets")]
+mod address;
+#[cfg(feature = "sockets")]
 mod api;
 #[cfg(feature = "sockets")]
 mod client;
 #[cfg(feature = "sockets")]
 mod conditions;
 #[cfg(feature = "sockets")]
-mod crypto;
-#[cfg(feature = "sockets")]
 mod login;
 #[cfg(feature = "sockets")]
 mod options;
 #[cfg(feature = "sockets")]
 pub mod service;
+#[cfg(feature = "sockets")]
+mod tls;
 #[cfg(feature = "sockets")]
 mod wire;
 
@@ -61,6 +67,7 @@ with_sockets! {
     pub use conditions::Conditions;
     pub use login::rooms;
     pub use options::Options;
+    pub use tls::{FirstUse, next_first_use};
 }
 pub use vivarium_sync::chat::{Channel, Note};
 pub use vivarium_sync::login::{RoomListing, Transport};
@@ -76,8 +83,9 @@ pub mod internal {
     pub use crate::session::{Ending, Session};
     pub use vivarium_sync::words::event_text;
     with_sockets! {
+        pub use crate::address::Address;
         pub use crate::conditions::Lane;
-        pub use crate::crypto::{fingerprint, provider};
+        pub use crate::tls::{fingerprint, pinned_config, provider};
         pub use crate::api::{ADMIN_HEADER, Api};
     }
 }

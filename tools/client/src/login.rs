@@ -22,8 +22,9 @@ impl Api {
             }
             answer => answer.unwrap_or_else(|| Err(Error::refused("there is no login token"))),
         }?;
-        let socket = ticket.socket.clone().unwrap_or_else(|| self.url.replacen("http", "ws", 1) + SOCKET_PATH);
-        let connect = || WebLine::connect(&socket, self.admin_token.as_deref()).map(Box::new);
+        let socket =
+            ticket.socket.clone().unwrap_or_else(|| self.address().url().replacen("http", "ws", 1) + SOCKET_PATH);
+        let connect = || WebLine::connect(&socket, self.address(), self.admin_token.as_deref()).map(Box::new);
         Ok(Admission {
             web: (options.transport == Transport::Ws).then(connect).transpose()?,
             ..Admission::read(ticket)?

@@ -40,6 +40,7 @@ impl Options {
     }
 
     /// The server's admin secret, which lifts its limits on requests from one address, and makes a host in any room.
+    /// It is sent to the address that the client connects to, and to no other host that a ticket names.
     pub fn admin_token(self, token: impl Into<String>) -> Self {
         Self { admin_token: Some(token.into()), ..self }
     }

@@ -3,7 +3,9 @@
 use crate::rooms::{CONFIG, PLANS, PLAYED, USER, choose, inputs};
 use crate::{join, messages};
 use bytes::Bytes;
-use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig};
+use renetcode2::{
+    ClientAuthentication, NetcodeClient, NetcodeServer, ServerAuthentication, ServerConfig, ServerSocketConfig,
+};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -104,11 +106,22 @@ fn take_datagram(datagram: &[u8]) {
         current_time: STEP,
         max_clients: 1,
         protocol_id: NETCODE_PROTOCOL_ID,
-        public_addresses: vec![address],
+        max_token_lifetime: 0,
+        sockets: vec![ServerSocketConfig::new(vec![address])],
         authentication: ServerAuthentication::Secure { private_key: KEY },
     });
+    // Unlike a server with no clients, a client has a key, and so reads a datagram's sequence number and tag.
+    let authentication = ClientAuthentication::Unsecure {
+        protocol_id: NETCODE_PROTOCOL_ID,
+        client_id: 1,
+        socket_id: 0,
+        server_addr: address,
+        user_data: None,
+    };
+    let mut client = NetcodeClient::new(STEP, authentication).expect("it has one address");
     if is_safe_for_netcode(datagram) {
-        server.process_packet(address, &mut datagram.to_vec());
+        server.process_packet(0, address, &mut datagram.to_vec());
+        client.process_packet(&mut datagram.to_vec());
     }
 }
 

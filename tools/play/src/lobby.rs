@@ -94,7 +94,8 @@ impl Lobby {
             ui.radio_value(&mut self.transport, Transport::Quic, "QUIC");
         });
         for trouble in self.trouble.clone().into_iter().chain(self.rooms.as_ref().err().map(Error::to_string)) {
-            ui.colored_label(ui.visuals().warn_fg_color, trouble);
+            // It may hold an address to copy.
+            ui.add(egui::Label::new(RichText::new(trouble).color(ui.visuals().warn_fg_color)).selectable(true));
         }
         ui.add_space(10.0);
         for room in self.rooms.iter().flatten() {

@@ -13,12 +13,15 @@ use replay::Replay;
 use room::Room;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use vivarium_client::Transport;
+use vivarium_client::{FirstUse, Transport};
 use vivarium_draw::palette;
 
 const EXAMPLES: &str = "\
 You play as a guest. With no name, and the token of `vivarium login --json` in VIVARIUM_TOKEN, you play as that \
 account.
+
+Another machine is reached over HTTPS, unless its URL begins with http+plain://. A certificate that the server made \
+itself is trusted on first use. To check it from the start, end the URL with #sha256= and its fingerprint.
 
 Examples:
   vivarium-play
@@ -66,9 +69,24 @@ enum Screen {
 struct App {
     lobby: Lobby,
     screen: Screen,
+    /// A certificate that was just pinned. It is shown until the user has seen it.
+    first_use: Option<FirstUse>,
 }
 
 impl App {
+    fn show_first_use(&mut self, ui: &mut egui::Ui) {
+        self.first_use = self.first_use.take().or_else(vivarium_client::next_first_use);
+        let Some(note) = self.first_use.as_ref().map(FirstUse::to_string) else { return };
+        egui::Panel::top("first use").show(ui, |ui| {
+            ui.add_space(6.0);
+            ui.add(egui::Label::new(note).selectable(true));
+            if ui.button("OK").clicked() {
+                self.first_use = None;
+            }
+            ui.add_space(4.0);
+        });
+    }
+
     fn turn(&mut self, turn: Turn) -> Result<(), String> {
         self.screen = match turn {
             Turn::Lobby => Screen::Lobby,
@@ -89,6 +107,7 @@ impl eframe::App for App {
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        self.show_first_use(ui);
         let turn = match &mut self.screen {
             Screen::Lobby => self.lobby.show(ui),
             Screen::Room(room) => room.show(ui),
@@ -126,8 +145,8 @@ fn run(arguments: Arguments) -> Result<(), String> {
     };
     let is_file = arguments.target.ends_with(".replay") || Path::new(&arguments.target).is_file();
     let url = if is_file { "http://127.0.0.1:7700" } else { &arguments.target };
-    let mut app =
-        App { lobby: Lobby::new(url.into(), arguments.name.unwrap_or_default(), transport), screen: Screen::Lobby };
+    let lobby = Lobby::new(url.into(), arguments.name.unwrap_or_default(), transport);
+    let mut app = App { lobby, screen: Screen::Lobby, first_use: None };
     if is_file {
         app.turn(Turn::Open(arguments.target.into()))?;
     } else if let Some(room) = arguments.room {

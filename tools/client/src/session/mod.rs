@@ -1,6 +1,7 @@
 //! A client's side of the protocol, with no sockets or clock: time and packets in, packets and news out. It
 //! outlives a connection, so that the next one can take the seat back.
 
+mod chat;
 mod health;
 mod outbox;
 
@@ -8,6 +9,7 @@ pub use health::Health;
 
 use crate::Error;
 use crate::smooth::Smoother;
+use chat::Unanswered;
 use health::Gauge;
 use outbox::Outbox;
 use std::collections::VecDeque;
@@ -123,6 +125,7 @@ pub struct Session {
     /// Only a client that asks for scenes has one, and pays for it.
     smoother: Option<Smoother>,
     outbox: Outbox,
+    unanswered: Unanswered,
     news: VecDeque<News>,
 }
 
@@ -142,6 +145,7 @@ impl Session {
             unreported_input: false,
         };
         connection.request(&Request::Hello { protocol: PROTOCOL, ticket });
+        self.abandon();
         self.connection = Some(connection);
         self.granted_stream = 0;
         match (self.wish.take(), &self.mirror) {
@@ -154,14 +158,18 @@ impl Session {
 
     /// Forgets the connection, and keeps the seat's mirror and inputs for the next.
     pub fn interrupt(&mut self, reason: String) {
-        if self.connection.take().is_some_and(|connection| connection.welcomed) {
+        if self.is_welcomed() {
             self.tell(News::Reconnecting { reason });
         }
+        self.abandon();
     }
 
-    /// Forgets the connection, when there will be no other.
+    /// Forgets the connection, with no word of another. Lines of chat that it left unanswered are reported.
     pub fn abandon(&mut self) {
         self.connection = None;
+        while let Some(note) = self.unanswered.next_lost() {
+            self.tell(News::Note(note));
+        }
     }
 
     pub fn join(&mut self, room: &str, role: Role) -> Result<(), Error> {
@@ -188,11 +196,19 @@ impl Session {
         (self.wish, self.refusal) = (Some(wish), None);
     }
 
+    /// Unless it fails, a [`News::Note`] follows: the line itself, or word that it was not, or may not have been, heard.
     pub fn say(&mut self, channel: Channel, text: &str) -> Result<(), Error> {
         check_chat(text).map_err(Error::refused)?;
-        let connection = self.connection.as_mut().ok_or(Error::refused("the client is not connected"))?;
-        let is_sent = connection.link.send_reliable(codec::encode(&Request::Say { channel, text: text.into() }).into());
-        if is_sent { Ok(()) } else { Err(Error::refused("nobody has so long a name")) }
+        self.unanswered.check_space()?;
+        // Until the seat is taken back, the server would answer that the speaker is in no room.
+        let is_away = channel == Channel::Room && matches!(self.wish, Some(Wish::Resume(..)));
+        let connection = self.connection.as_mut().filter(|_| !is_away);
+        let connection = connection.ok_or(Error::refused("the line was not sent, as the client is not connected"))?;
+        if !connection.link.send_reliable(codec::encode(&Request::Say { channel, text: text.into() }).into()) {
+            return Err(Error::refused("nobody has so long a name"));
+        }
+        self.unanswered.push(text);
+        Ok(())
     }
 
     pub fn goodbye(&mut self) {
@@ -260,7 +276,10 @@ impl Session {
             }
             Reply::Event { .. } => {}
             Reply::Pong => connection.gauge.pong(now),
-            Reply::Note(note) => self.tell(News::Note(note)),
+            Reply::Note(note) => {
+                self.unanswered.on_note(&note);
+                self.tell(News::Note(note));
+            }
         }
     }
 
@@ -314,6 +333,9 @@ impl Session {
 
     /// Hands over the packets that are due.
     pub fn flush(&mut self, now: Duration, send: impl FnMut(&[u8])) {
+        while let Some(note) = self.unanswered.next_overdue(now) {
+            self.tell(News::Note(note));
+        }
         let Some(connection) = &mut self.connection else { return };
         if self.smoother.is_some() && connection.welcomed && connection.gauge.ping(now, connection.receiver.ack()) {
             connection.request(&Request::Ping);

@@ -1,7 +1,7 @@
 use super::{Socket, Stage, Wire};
 use crate::Error;
 use crate::login::Admission;
-use renetcode::{ClientAuthentication, ConnectToken, NetcodeClient};
+use renetcode2::{ClientAuthentication, ConnectToken, NetcodeClient};
 use std::time::Duration;
 use vivarium_sync::link::is_safe_for_netcode;
 
@@ -34,7 +34,8 @@ impl Wire for Netcode {
     }
 
     fn flush(&mut self, now: Duration, socket: &mut Socket) {
-        if let Some((datagram, _)) = self.0.update(now.saturating_sub(self.0.current_time())) {
+        self.0.update(now.saturating_sub(self.0.current_time()));
+        if let Some((datagram, _)) = self.0.generate_ping() {
             socket.send(datagram);
         }
     }

@@ -1,15 +1,12 @@
 //! QUIC datagrams through quinn's core, which needs no runtime. The server is known by its fingerprint alone.
 
 use super::{Socket, Stage, Wire};
+use crate::Error;
 use crate::login::Admission;
-use crate::{Error, crypto};
+use crate::tls::pinned_config;
 use bytes::{Bytes, BytesMut};
 use quinn_proto::crypto::rustls::QuicClientConfig;
 use quinn_proto::{ClientConfig, Connection, ConnectionHandle, DatagramEvent, Endpoint, Event, TransportConfig};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{DigitallySignedStruct, SignatureScheme};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use vivarium_sync::login::QUIC_NAME;
@@ -27,17 +24,7 @@ pub struct Quic {
 
 impl Quic {
     pub fn new(admission: &Admission) -> Result<Self, Error> {
-        let provider = crypto::provider();
-        let pinned = Pinned {
-            fingerprint: admission.fingerprint.clone(),
-            algorithms: provider.signature_verification_algorithms,
-        };
-        let mut tls = rustls::ClientConfig::builder_with_provider(provider)
-            .with_protocol_versions(&[&rustls::version::TLS13])
-            .map_err(Error::closed)?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(pinned))
-            .with_no_client_auth();
+        let mut tls = pinned_config(&admission.fingerprint);
         tls.alpn_protocols = vec![QUIC_NAME.into()];
         let mut transport = TransportConfig::default();
         transport
@@ -109,50 +96,5 @@ impl Wire for Quic {
             None if self.connection.is_handshaking() || self.connection.is_closed() => Stage::Connecting,
             None => Stage::Open,
         }
-    }
-}
-
-#[derive(Debug)]
-struct Pinned {
-    fingerprint: Vec<u8>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Pinned {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer,
-        _: &[CertificateDer],
-        _: &ServerName,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if crypto::fingerprint(certificate) == self.fingerprint {
-            Ok(ServerCertVerified::assertion())
-        } else {
-            Err(rustls::Error::General("the server's certificate is not the one that the ticket names".into()))
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
     }
 }

@@ -1,8 +1,9 @@
 //! A WebSocket, whose binary messages are a session's packets as they are.
 
 use super::{Socket, Stage, Wire};
+use crate::address::{Address, is_loopback, usual_port};
 use crate::api::ADMIN_HEADER;
-use crate::{Error, crypto};
+use crate::{Error, tls};
 use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
@@ -24,33 +25,31 @@ pub struct WebLine {
 }
 
 impl WebLine {
-    /// Blocks until the handshake is done. Afterwards it never does.
-    pub fn connect(url: &str, admin_token: Option<&str>) -> Result<Self, Error> {
-        Self::shake_hands(url, admin_token)
-            .map_err(|cause| Error::Unreachable { url: url.into(), cause: cause.to_string() })
+    /// Opens the socket that a ticket of `server` names. The admin secret goes with it only if it is on `server` itself.
+    /// It blocks until the handshake is done, and afterwards never does.
+    pub fn connect(url: &str, server: &Address, admin_token: Option<&str>) -> Result<Self, Error> {
+        Self::shake_hands(url, server, admin_token).map_err(|cause| match cause.downcast::<Error>() {
+            Ok(own) => *own,
+            Err(cause) => Error::Unreachable { url: url.into(), cause: cause.to_string() },
+        })
     }
 
-    fn shake_hands(url: &str, admin_token: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
+    fn shake_hands(url: &str, server: &Address, admin_token: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
         let uri: Uri = url.parse()?;
-        let (host, is_secure) =
-            (uri.host().unwrap_or_default().trim_matches(['[', ']']), uri.scheme_str() == Some("wss"));
-        let addresses = (host, uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 })).to_socket_addrs()?;
+        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+        let is_secure = uri.scheme_str() == Some("wss");
+        if server.is_secure() && !is_secure && !(server.is_loopback() && is_loopback(host)) {
+            let reason =
+                "the server's ticket names a WebSocket without TLS. Use UDP or QUIC, and tell its admin".into();
+            return Err(Error::Untrusted { url: url.into(), reason }.into());
+        }
+        let addresses = (host, uri.port_u16().unwrap_or(usual_port(is_secure))).to_socket_addrs()?;
         let tcp = addresses.map(|address| TcpStream::connect_timeout(&address, TIMEOUT)).find_map(Result::ok);
         let tcp = tcp.ok_or("it takes no connection")?;
         tcp.set_nodelay(true)?;
         tcp.set_read_timeout(Some(TIMEOUT))?;
         let stream: Box<dyn Stream> = if is_secure {
-            let mut roots = rustls::RootCertStore::empty();
-            match crypto::own_roots()? {
-                Some(own) => own.into_iter().try_for_each(|certificate| roots.add(certificate))?,
-                None => roots.roots = webpki_roots::TLS_SERVER_ROOTS.into(),
-            }
-            let config = rustls::ClientConfig::builder_with_provider(crypto::provider())
-                .with_safe_default_protocol_versions()?
-                .with_root_certificates(roots)
-                .with_no_client_auth();
-            let tls = rustls::ClientConnection::new(config.into(), host.to_owned().try_into()?)?;
-            Box::new(rustls::StreamOwned::new(tls, tcp.try_clone()?))
+            Box::new(tls::connect(tcp.try_clone()?, &uri, server)?)
         } else {
             Box::new(tcp.try_clone()?)
         };
@@ -60,9 +59,10 @@ impl WebLine {
             .max_write_buffer_size(MAX_UNSENT_BYTES)
             .max_frame_size(Some(MAX_PACKET_BYTES))
             .max_message_size(Some(MAX_PACKET_BYTES));
+        let admin_token = admin_token.filter(|_| server.is_origin_of(&uri));
         let request = admin_token
             .into_iter()
-            .fold(ClientRequestBuilder::new(uri), |it, token| it.with_header(ADMIN_HEADER, token));
+            .fold(ClientRequestBuilder::new(uri), |request, token| request.with_header(ADMIN_HEADER, token));
         let shaken = tungstenite::client::client_with_config(request, stream, Some(config));
         let (socket, _) = shaken.map_err(|error| error.to_string())?;
         tcp.set_nonblocking(true)?;

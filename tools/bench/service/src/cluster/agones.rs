@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,15 +19,15 @@ use vivarium_client::service::Service;
 
 /// What the sidecar says that clients must use. Nothing is sent there.
 const ADDRESS: &str = "127.0.0.77";
-const PORTS: [(&str, u16); 4] = [("http", 7013), ("quic", 7481), ("udp-0", 7902), ("udp-1", 7155)];
-/// With one client to a port, two tickets name both.
-const CONFIG: &str = "udp_ports = 2\nclients_per_port = 1\nrooms.hall.game = 'balls'";
+const PORTS: [(&str, u16); 3] = [("http", 7013), ("quic", 7481), ("udp", 7902)];
+const CONFIG: &str = "rooms.hall.game = 'balls'";
 /// The sidecar starts once the server listens, or after this long if the server waits for it.
 const LATENESS: Duration = Duration::from_secs(3);
 
-/// It refuses the first `/ready`, as one does that has yet to reach Kubernetes.
+/// It refuses the first `/ready`, as one does that has yet to reach Kubernetes, and knows no address until it is placed.
 struct Sidecar {
     port: u16,
+    is_placed: Arc<AtomicBool>,
     heard: Receiver<String>,
     /// Each as its method and its path, oldest first.
     requests: Vec<String>,
@@ -34,6 +36,8 @@ struct Sidecar {
 impl Sidecar {
     fn start(port: u16) -> io::Result<Self> {
         let (listener, (sender, heard)) = (TcpListener::bind(("127.0.0.1", port))?, mpsc::channel());
+        let is_placed = Arc::new(AtomicBool::new(false));
+        let knows_address = is_placed.clone();
         thread::spawn(move || {
             let mut has_refused = false;
             for stream in listener.incoming().flatten() {
@@ -42,10 +46,10 @@ impl Sidecar {
                 if sender.send(request.clone()).is_err() {
                     break;
                 }
-                drop(answer(&stream, &request, refuses));
+                drop(answer(&stream, &request, refuses, knows_address.load(Ordering::SeqCst)));
             }
         });
-        Ok(Self { port, heard, requests: Vec::new() })
+        Ok(Self { port, is_placed, heard, requests: Vec::new() })
     }
 
     fn count(&mut self, request: &str) -> usize {
@@ -71,10 +75,11 @@ fn read_request(stream: &TcpStream) -> io::Result<String> {
     Ok(head.first().and_then(|line| line.rsplit_once(' ')).map_or("", |(request, _)| request).into())
 }
 
-fn answer(mut stream: &TcpStream, request: &str, refuses: bool) -> io::Result<()> {
+fn answer(mut stream: &TcpStream, request: &str, refuses: bool, is_placed: bool) -> io::Result<()> {
     let ports = PORTS.map(|(name, port)| json!({"name": name, "port": port}));
     let (status, body) = match request {
         _ if refuses => ("503 Service Unavailable", json!({})),
+        "GET /gameserver" if !is_placed => ("200 OK", json!({"status": {"state": "Starting", "address": ""}})),
         "GET /gameserver" => ("200 OK", json!({"status": {"state": "Ready", "address": ADDRESS, "ports": ports}})),
         "POST /ready" | "POST /health" | "POST /shutdown" => ("200 OK", json!({})),
         _ => ("404 Not Found", json!({})),
@@ -103,12 +108,17 @@ pub fn check(program: &Path, protocol: u32) -> anyhow::Result<Findings> {
 
     let mut sidecar = Sidecar::start(port)?;
     server.await_listening()?;
-    for (request, times) in [("POST /ready", 2), ("POST /health", 2), ("GET /gameserver", 1)] {
+    wait_until("the server has asked for its address three times", || Ok(sidecar.count("GET /gameserver") >= 3))?;
+    findings.require(sidecar.count("POST /ready") == 0, "it said that it was ready before it knew its address");
+    findings.require(ticket(&server, protocol, "udp").is_err(), "it gave a ticket before it knew its address");
+    let healths = sidecar.count("POST /health");
+    sidecar.is_placed.store(true, Ordering::SeqCst);
+    for (request, times) in [("POST /ready", 2), ("POST /health", healths + 2)] {
         wait_until(&format!("{request} has come {times} times"), || Ok(sidecar.count(request) >= times))
             .with_context(|| format!("the sidecar got {:?}{}", sidecar.requests, server.last_words()))?;
     }
-    for (transport, (name, port)) in ["quic", "udp", "udp"].into_iter().zip(&PORTS[1..]) {
-        let named = ticket(&server, protocol, transport)?;
+    for (name, port) in &PORTS[1..] {
+        let named = ticket(&server, protocol, name)?;
         findings
             .require(named == json!([ADDRESS, port]), format!("a ticket names {named}, and not {name} of {ADDRESS}"));
     }
