@@ -7,13 +7,13 @@ use crate::live::program::run;
 use crate::live::{Data, Running, until};
 use std::fs;
 use std::time::Duration;
-use vivarium::internal::{Ask, Config, Post, open};
+use vivarium::internal::{Ask, Config, Post, User, open};
 use vivarium_bots::Bot;
 use vivarium_client::internal::Session;
 use vivarium_client::{Conditions, Event, Input, News, Note, Role, Transport, Vec2};
 use vivarium_replay::Record;
 use vivarium_sim::Entry;
-use vivarium_sync::{Advance, Frame, World};
+use vivarium_sync::{Advance, Frame, UserId, World};
 
 fn fixture(name: &str) -> String {
     format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
@@ -55,11 +55,21 @@ fn a_client_follows_a_server_of_protocol_2() {
     );
 }
 
+/// A ticket means nothing to a client, and only the process that made it can read it. So the one in the recorded first
+/// packet is replaced, with the two lengths that cover it.
+fn with_ticket(first: &[u8], ticket: &[u8]) -> Vec<u8> {
+    let hello = [&first[7..9], &[ticket.len() as u8], ticket].concat();
+    let length = 0x4000 | hello.len() as u16;
+    [&first[..6], &length.to_be_bytes(), &hello, &first[7 + usize::from(first[6])..]].concat()
+}
+
 #[test]
 fn a_server_serves_a_client_of_protocol_2() {
     let mut it = Harness::stage(0, "");
     let (peer, began) = (it.open_path(Conditions::default()), it.now());
-    for (time, packet) in recorded("protocol-2.txt", "up") {
+    let mut packets = recorded("protocol-2.txt", "up");
+    packets[0].1 = with_ticket(&packets[0].1, &it.ticket(&User::guest(UserId(1000), "ada".into())));
+    for (time, packet) in packets {
         it.run((began + time).saturating_sub(it.now()));
         it.gate.on_packet(it.now(), peer, &packet);
     }
@@ -95,7 +105,7 @@ fn bus_messages_of_version_1_are_read() {
     let frames = Vec::from_iter(recorded("bus-1.txt", "frame").iter().map(|(_, bytes)| open::<Frame>(bytes).unwrap()));
     let mut world = World::from_keyframe(&frames[0]).unwrap();
     assert!(frames[1..].iter().all(|frame| world.apply(frame) == Ok(Advance::Moved)));
-    assert_eq!(world.seat(world.player_of(vivarium_sync::UserId(7)).unwrap()).unwrap().0.seat.values, [9, 3]);
+    assert_eq!(world.seat(world.player_of(UserId(7)).unwrap()).unwrap().0.seat.values, [9, 3]);
     let asks = Vec::from_iter(recorded("bus-1.txt", "post").iter().flat_map(|(_, it)| open::<Post>(it).unwrap().asks));
     assert!(matches!(
         &asks[..],
