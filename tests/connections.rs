@@ -215,7 +215,7 @@ fn a_greeting_of_another_protocol_version_is_refused_by_name() {
     assert!(
         reason == CloseReason::Protocol
             && message.contains("version 77")
-            && message.contains("version 1")
+            && message.contains("version 2")
             && path.hung_up,
         "{message}"
     );
