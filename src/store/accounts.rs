@@ -2,7 +2,7 @@
 
 use super::sessions::{self, NewSession};
 use super::sql::{Db, sql};
-use super::{Deed, Store, guilds, now};
+use super::{Deed, Store, guilds, names, now};
 use crate::names::{Name, fold};
 use crate::refused::{Answer, OrMissing, require};
 use vivarium_client::service::Board;
@@ -17,23 +17,15 @@ pub struct Newcomer {
     pub hash: String,
 }
 
-/// The account that has this name, or a character of this name.
-pub(super) async fn holder(db: &mut Db, folded: &str) -> Answer<Option<(UserId, String)>> {
-    let found = sql!(
-        "SELECT id, name FROM accounts WHERE folded = $1 OR id IN (SELECT account FROM characters WHERE folded = $1)",
-        folded
-    );
-    found.first(db).await
-}
-
 /// False if the name is taken.
 async fn insert(db: &mut Db, Newcomer { id, name, hash }: &Newcomer) -> Answer<bool> {
-    if holder(db, &name.folded).await?.is_some() {
+    if !names::rivals(db, name).await?.is_empty() {
         return Ok(false);
     }
-    sql!("INSERT INTO accounts VALUES ($1, $2, $3, $4, 0, NULL, $5)", *id, &name.shown, &name.folded, hash, now())
-        .run(db)
-        .await?;
+    let Name { shown, folded, look } = name;
+    let insert =
+        sql!("INSERT INTO accounts VALUES ($1, $2, $3, $4, 0, NULL, $5, $6)", *id, shown, folded, hash, now(), look);
+    insert.run(db).await?;
     sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $1)", *id, Board::Players).run(db).await?;
     Ok(true)
 }
@@ -43,16 +35,17 @@ fn plain(code: &str) -> String {
 }
 
 impl Store {
-    /// The id and the name of the account that has this name, or a character of this name.
-    pub async fn holder(&self, name: &str) -> Answer<Option<(UserId, String)>> {
-        holder(&mut *self.read().await?, &fold(name)).await
-    }
-
-    /// The id and the password's hash.
-    pub async fn credentials(&self, folded: &str) -> Answer<Option<(UserId, String)>> {
-        sql!("SELECT id, password FROM accounts WHERE folded = $1 AND password <> ''", folded)
-            .first(&mut *self.read().await?)
-            .await
+    /// The id and the password's hash of each account that this name may mean, the likeliest first.
+    pub async fn credentials(&self, typed: &str) -> Answer<Vec<(UserId, String)>> {
+        let (start, end) = names::range(typed);
+        let found = sql!(
+            "SELECT id, name, password FROM accounts WHERE folded >= $1 AND folded < $2 AND password <> ''",
+            &start,
+            &end
+        );
+        let mut found = found.all::<(UserId, String, String)>(&mut *self.read().await?).await?;
+        found.sort_by_cached_key(|(id, name, _)| (names::distance(typed, name), *id));
+        Ok(found.into_iter().map(|(id, _, hash)| (id, hash)).collect())
     }
 
     /// Opens a session of the account that a backend knows by this id, which is the `newcomer` if there is none yet.
@@ -60,7 +53,7 @@ impl Store {
         let mut db = self.write().await?;
         let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).first(&mut db).await?;
         if known.is_none() {
-            require!(insert(&mut db, newcomer).await?, Conflict, "the name {} is taken", newcomer.name.shown);
+            require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
             sql!("INSERT INTO backend_users VALUES ($1, $2)", user, newcomer.id).run(&mut db).await?;
         }
         sessions::insert(&mut db, known.map_or(newcomer.id, UserId), session).await?;
@@ -74,7 +67,7 @@ impl Store {
             let uses = sql!("SELECT uses FROM codes WHERE code = $1", &plain(code));
             require!(uses.count(&mut db).await? > 0, Forbidden, "{WRONG_CODE}");
         }
-        require!(holder(&mut db, &name.folded).await?.is_none(), Conflict, "the name {} is taken", name.shown);
+        require!(names::rivals(&mut db, name).await?.is_empty(), Conflict, "{}", name.taken());
         Ok(())
     }
 
@@ -95,7 +88,7 @@ impl Store {
             let is_first = sessions::end_guest(&mut db, newcomer.id, until).await?;
             require!(is_first, Stranger, "this guest has an account already: log in to it");
         }
-        require!(insert(&mut db, newcomer).await?, Conflict, "the name {} is taken", newcomer.name.shown);
+        require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
         sessions::insert(&mut db, newcomer.id, session).await?;
         Ok(db.commit().await?)
     }

@@ -1,7 +1,7 @@
 //! Characters and their progress.
 
 use super::sql::{row, sql};
-use super::{Store, accounts};
+use super::{Store, names};
 use crate::names::Name;
 use crate::random;
 use crate::refused::{Answer, require};
@@ -38,15 +38,17 @@ impl Store {
         let (mut db, id) = (self.write().await?, random::number());
         let count = sql!("SELECT COUNT(*) FROM characters WHERE account = $1", account).count(&mut db).await?;
         require!(count < MAX_CHARACTERS, Conflict, "an account has at most {MAX_CHARACTERS} characters");
-        let is_free = accounts::holder(&mut db, &name.folded).await?.is_none_or(|(holder, _)| holder == account);
+        let is_free = names::rivals(&mut db, &name).await?.iter().all(|rival| *rival == (account, false));
+        require!(is_free, Conflict, "{}", name.taken());
         let insert = sql!(
-            "INSERT INTO characters VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+            "INSERT INTO characters VALUES ($1, $2, $3, $4, $5)",
             id,
             account,
             &name.shown,
-            &name.folded
+            &name.folded,
+            &name.look
         );
-        require!(is_free && insert.run(&mut db).await? == 1, Conflict, "the name {} is taken", name.shown);
+        insert.run(&mut db).await?;
         if count == 0 {
             sql!("UPDATE accounts SET chosen = $2 WHERE id = $1", account, id).run(&mut db).await?;
         }

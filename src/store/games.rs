@@ -64,7 +64,10 @@ impl Row for Vec<String> {
 row!(GameRecord: number, id, kind, from, players, result, finished_at; sides);
 row!(GameSide: name, account, bot, outcome, rating_before, rating_after);
 
-async fn insert(db: &mut Db, Report { instance, kind, from, players, result, sides, winner }: &Report) -> Answer<()> {
+pub(super) async fn insert(
+    db: &mut Db,
+    Report { instance, kind, from, players, result, sides, winner }: &Report,
+) -> Answer<()> {
     let (id, is_ladder, players) = (format!("{instance:016x}"), *kind == GameKind::Ladder, serde_json::json!(players));
     let insert = sql!(
         "INSERT INTO games (id, kind, is_ladder, room, players, result, finished_at)"

@@ -1,7 +1,7 @@
 //! Guilds. An account is in at most one, and a guild ends with its last member.
 
 use super::sql::{Db, row, sql};
-use super::{Store, now, ties};
+use super::{Store, names, now, ties};
 use crate::names::Name;
 use crate::random;
 use crate::refused::{Answer, Ground, require};
@@ -90,14 +90,14 @@ impl Store {
 
     pub async fn found_guild(&self, account: UserId, name: &Name) -> Answer<()> {
         let (mut db, id) = (self.write().await?, random::number());
-        let insert = sql!(
-            "INSERT INTO guilds VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-            id,
-            &name.shown,
-            &name.folded,
-            account
-        );
-        require!(insert.run(&mut db).await? == 1, Conflict, "there is a guild {} already", name.shown);
+        let (start, end) = names::range(&name.shown);
+        let rival =
+            sql!("SELECT name FROM guilds WHERE look = $1 OR (folded >= $2 AND folded < $3)", &name.look, &start, &end);
+        if let Some(rival) = rival.first::<String>(&mut db).await? {
+            return Err(Ground::Conflict.because(format!("there is a guild {rival} already")));
+        }
+        let Name { shown, folded, look } = name;
+        sql!("INSERT INTO guilds VALUES ($1, $2, $3, $4, $5)", id, shown, folded, account, look).run(&mut db).await?;
         join(&mut db, account, id).await?;
         Ok(db.commit().await?)
     }

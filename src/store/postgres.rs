@@ -28,7 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const FIRST_PATIENCE: Duration = Duration::from_secs(10);
 
 /// One that has been released never changes: sqlx compares checksums.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/postgres/0001.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/postgres/0001.sql"), include_str!("migrations/0002.sql")];
 
 impl Store {
     /// No error repeats the `url`, which may hold a password.
@@ -43,7 +43,9 @@ impl Store {
                 false => error,
             })
         };
-        connect.await.with_context(|| format!("cannot use PostgreSQL on {host}"))
+        let store = connect.await.with_context(|| format!("cannot use PostgreSQL on {host}"))?;
+        store.renew_name_keys().await?;
+        Ok(store)
     }
 
     async fn connect_to(url: &str) -> anyhow::Result<Self> {

@@ -15,7 +15,7 @@ const BEGIN: &str = "BEGIN IMMEDIATE";
 const READERS: u32 = 4;
 
 /// One that has been released never changes: sqlx compares checksums.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql"), include_str!("migrations/0002.sql")];
 
 async fn connect(path: &Path, connections: u32, pragmas: &'static str) -> anyhow::Result<AnyPool> {
     sqlx::any::install_default_drivers();
@@ -70,7 +70,9 @@ impl Store {
             tracing::info!(?backup, "backed up the database, to migrate it");
         }
         migrator(migrations).run(&writer).await?;
-        Ok(Self { writer, readers: connect(path, READERS, "PRAGMA query_only = 1").await?, begin: BEGIN })
+        let store = Self { writer, readers: connect(path, READERS, "PRAGMA query_only = 1").await?, begin: BEGIN };
+        store.renew_name_keys().await?;
+        Ok(store)
     }
 }
 

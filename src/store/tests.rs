@@ -113,7 +113,7 @@ async fn accounts_codes_and_sessions_last_until_they_are_ended(store: Store) {
     store.create_account(&newcomer(7, "Åda"), Some("abcd"), Some(u64::MAX), &session(1)).await.unwrap();
     let again = async |text, code| store.create_account(&newcomer(8, text), code, None, &session(2)).await.unwrap_err();
     assert_eq!([again("åDA", None).await.ground, again("bob", Some("abcd")).await.ground], [Conflict, Forbidden]);
-    assert_eq!(store.credentials(&name("åda").folded).await.unwrap(), Some((UserId(7), "hash".into())));
+    assert_eq!(store.credentials("åda").await.unwrap(), [(UserId(7), "hash".into())]);
     assert_eq!(store.holder("a\0b").await.unwrap_err().ground, Invalid);
     assert!(store.has_guest_ended(UserId(7)).await.unwrap());
 

@@ -17,6 +17,8 @@ pub struct Profile {
     pub blocked: Vec<UserId>,
     /// How long it has left, and what its user is told.
     pub mute: Option<(Duration, String)>,
+    /// True if another's name folds like this user's, so that a private line must spell theirs exactly.
+    pub shares_name: bool,
 }
 
 /// Refuses if `other` has blocked `account`.
@@ -53,6 +55,7 @@ impl Store {
             mute: admin::restraint(&mut db, user, Sanction::Mute)
                 .await?
                 .map(|mute| (Duration::from_secs(mute.ends_at.saturating_sub(now())), mute.sentence("muted"))),
+            shares_name: super::names::is_shared(&mut db, user).await?,
         })
     }
 

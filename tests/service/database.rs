@@ -2,15 +2,26 @@
 
 use super::*;
 
-/// Dumped from a server of that format. It never changes, as it stands for the files that people have.
-const FORMAT_1: &str = include_str!("../fixtures/format-1.sql");
+/// Dumped from servers of those formats. They never change, as they stand for the files that people have.
+pub const FORMAT_1: &str = include_str!("../fixtures/format-1.sql");
+const FORMAT_2: &str = include_str!("../fixtures/format-2.sql");
 const ADAS_TOKEN: &str = "890db52abe595cb71a8dad10382d5216af086d92b5d348f7d075b838b16bc1af";
 const ACTIVATION_CODE: &str = "g37j-7dk7-s5g8";
 
 #[test]
 fn a_database_of_format_1_opens_with_everything_that_is_in_it() {
+    assert_opens_whole(FORMAT_1);
+}
+
+#[test]
+fn a_database_of_format_2_opens_with_everything_that_is_in_it() {
+    let site = assert_opens_whole(FORMAT_2);
+    assert_eq!(["O'Pupil", "O’Pupil"].map(|name| site.log_in(name).id), [1, 2]);
+}
+
+fn assert_opens_whole(dump: &str) -> Site {
     let data = Data::new();
-    sql(&data, FORMAT_1);
+    sql(&data, dump);
     for table in sql(&data, "SELECT name FROM sqlite_schema WHERE type = 'table'") {
         assert_eq!(sql(&data, &format!("SELECT 'a row' FROM {table} LIMIT 1")).len(), 1, "{table}");
     }
@@ -44,6 +55,7 @@ fn a_database_of_format_1_opens_with_everything_that_is_in_it() {
     assert!(
         admin.audit(None).unwrap().iter().any(|it| it.by.as_deref() == Some("ada") && it.detail.contains("cheating"))
     );
+    site
 }
 
 #[test]

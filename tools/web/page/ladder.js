@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { address, fill, link, make } from "./dom.js";
 import { keepFresh } from "./fresh.js";
-import { card, columns, heading, named, present, remark, row, tab, table, tableRow } from "./parts.js";
+import { card, columns, heading, named, present, remark, row, tab, table, tableRow, tag } from "./parts.js";
 import { records } from "./records.js";
 import { points } from "./words.js";
 
@@ -20,7 +20,8 @@ export function show({ page, query, me }) {
   nobody.hidden = true;
   /** @param {Standing} standing */
   const build = ({ id, rank, name, owner, rating, wins, losses, draws }) => {
-    const by = isBots && make("span", { className: "quiet" }, " by ", named(owner ?? "the house"));
+    // No name can pass for the tag.
+    const by = isBots && (owner === null ? tag("house bot") : make("span", { className: "quiet" }, " by ", named(owner)));
     const who = make("span", {}, ...present([make("a", { href: address({ rating: String(id) }) }, named(name)), by]));
     const line = tableRow(String(rank), who, make("b", {}, points(rating)), String(wins), String(losses), String(draws));
     line.classList.toggle("mine", me !== null && (id === me.id || owner === me.name));

@@ -6,8 +6,8 @@ CREATE TEMP TABLE people (n INTEGER PRIMARY KEY, account, bot);
 WITH RECURSIVE count(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM count, plan WHERE n < users)
 INSERT INTO people SELECT n, 1000 + 2 * (n * 2654435761 % 4294967296), 1001 + 2 * (n * 2654435761 % 4294967296) FROM count;
 
-INSERT INTO accounts (id, name, folded, password, created_at)
-SELECT account, 'User ' || n, 'user ' || n, hex(zeroblob(48)), 0 FROM people;
+INSERT INTO accounts (id, name, folded, look, password, created_at)
+SELECT account, 'User ' || n, 'user ' || n, 'user ' || n, hex(zeroblob(48)), 0 FROM people;
 INSERT INTO bots (id, owner, title, description, created_at) SELECT bot, account, 'Bot ' || n, hex(zeroblob(40)), 0 FROM people;
 INSERT INTO ratings (id, board, account, rating, wins, losses, is_ranked)
 SELECT account, 'players', account, 1000 + n * 7919 % 100003 / 100.0, 3, 2, 1 FROM people UNION ALL
