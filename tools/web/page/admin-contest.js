@@ -31,7 +31,7 @@ function enrolling(ask) {
     results.prepend(stack(made.length > 0 && row(save, remark("They are shown only now.")), table("", ["Name", "Password"], make("tbody", {}, ...lines))));
     return `Created ${count(made.length, "account")}.`;
   });
-  const how = 'The first row names the columns. One is "name"; where "password" is missing or empty, the server picks one.';
+  const how = 'A row at the top names the columns. One is "name"; where "password" is missing or empty, the server picks one.';
   return card("Accounts from a list", remark(how), asking, results);
 }
 
