@@ -4,13 +4,37 @@ use crate::lock;
 use crate::refused::{Answer, Ground};
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::{io, thread};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-type Job = Box<dyn FnOnce() + Send>;
+pub type Job = Box<dyn FnOnce() + Send>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Priority {
+    Low,
+    Usual,
+}
+
+/// Starts threads that do the jobs from this channel, until its senders are gone.
+pub fn start_threads(name: &str, count: usize, priority: Priority, jobs: Receiver<Job>) -> io::Result<()> {
+    let jobs = Arc::new(Mutex::new(jobs));
+    for _ in 0..count {
+        let jobs = jobs.clone();
+        thread::Builder::new().name(name.into()).spawn(move || {
+            if priority == Priority::Low {
+                give_way();
+            }
+            let next = || lock(&jobs).recv();
+            while let Ok(job) = next() {
+                drop(catch_unwind(AssertUnwindSafe(job)));
+            }
+        })?;
+    }
+    Ok(())
+}
 
 thread_local! {
     /// Of the job that this thread has in hand. It is cancelled when nobody waits for the job any more.
@@ -32,17 +56,7 @@ impl Background {
     /// `what` names the jobs, in the plural.
     pub fn start(what: &'static str, threads: usize, max_waiting: usize) -> io::Result<Self> {
         let (jobs, waiting) = sync_channel::<Job>(max_waiting);
-        let waiting = Arc::new(Mutex::new(waiting));
-        for _ in 0..threads {
-            let waiting = waiting.clone();
-            thread::Builder::new().name(what.into()).spawn(move || {
-                give_way();
-                let next = || lock(&waiting).recv();
-                while let Ok(job) = next() {
-                    drop(catch_unwind(AssertUnwindSafe(job)));
-                }
-            })?;
-        }
+        start_threads(what, threads, Priority::Low, waiting)?;
         Ok(Self { what, jobs })
     }
 

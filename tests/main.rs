@@ -13,6 +13,7 @@ mod cluster;
 mod command_line;
 mod configuration;
 mod connections;
+mod costly_rooms;
 mod duels;
 mod http;
 mod inputs;

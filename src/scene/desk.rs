@@ -25,6 +25,8 @@ pub struct Desk {
     seats: FxHashMap<PlayerId, Seat>,
     inputs: BTreeMap<PlayerId, Vec<(u64, Input)>>,
     leaves: BTreeSet<PlayerId>,
+    /// Those who are to give up their seats to others.
+    displaced: BTreeSet<UserId>,
     /// Each with the entries that follow it.
     joins: Vec<(UserId, Entry, Vec<Entry>)>,
     rules: Option<String>,
@@ -48,6 +50,7 @@ impl Desk {
             Ask::Present(players) => players.iter().for_each(|player| {
                 self.seats.entry(*player).and_modify(|seat| seat.heard_at = Some(now));
             }),
+            Ask::Displace(user) => _ = self.displaced.insert(user),
             Ask::Tune(changes) => self.rules = Some(changes),
             Ask::Keyframe | Ask::Close => {}
         }
@@ -85,7 +88,8 @@ impl Desk {
         for (player, inputs) in std::mem::take(&mut self.inputs) {
             entries.extend(inputs.into_iter().map(|(number, input)| Entry::Input { player, number, input }));
         }
-        let leaves = std::mem::take(&mut self.leaves);
+        let mut leaves = std::mem::take(&mut self.leaves);
+        leaves.extend(std::mem::take(&mut self.displaced).into_iter().filter_map(|user| players.of_user(user)));
         entries.extend(leaves.iter().map(|&player| Entry::Leave { player }));
         let needs_seat = |user: &UserId| players.of_user(*user).is_none_or(|player| leaves.contains(&player));
         for (user, join, brought) in self.joins.drain(..) {

@@ -191,7 +191,7 @@ impl LiveRoom {
             match ask {
                 Ask::Keyframe => self.keyframe_wanted = true,
                 Ask::Close => (self.is_dismissed, self.plan.on_demand) = (true, true),
-                Ask::Tune(_) => self.desk.take_ask(now, ask),
+                Ask::Tune(_) | Ask::Displace(_) => self.desk.take_ask(now, ask),
                 Ask::Join { user, .. } => {
                     self.awaited.note(user);
                     self.desk.take_ask(now, ask);
@@ -252,7 +252,11 @@ impl LiveRoom {
 
     fn has_work(&self, room: &Room) -> bool {
         let awaits_closing = self.plan.on_demand || room.result().is_some();
-        !self.plan.sleeps || awaits_closing || room.players().has_clients() || self.desk.is_pressing()
+        !self.plan.sleeps
+            || awaits_closing
+            || room.players().has_clients()
+            || self.desk.is_pressing()
+            || self.troupe.is_pressing()
     }
 
     /// Does at most one tick's work.

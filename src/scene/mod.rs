@@ -4,10 +4,12 @@
 //! records and only then passes its frames on, so that no client sees a tick that the log lacks: in one process that is
 //! the `journal`, and `host` puts those together.
 
+mod agenda;
 mod archive;
 mod awaited;
 mod budget;
 mod closing;
+mod costly;
 mod desk;
 mod host;
 mod journal;

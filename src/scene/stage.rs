@@ -1,6 +1,6 @@
 //! A fixed pool of threads, each with its share of the rooms. A room is built on the thread that runs it.
 
-use super::worker::{Opening, Task, Worker};
+use super::worker::{Opening, Task, Tools, Worker};
 use super::{Batch, Book, RoomPlan};
 use crate::background::cores;
 use crate::bus::{self, Address, Bus, Letter, Topic};
@@ -29,7 +29,7 @@ pub struct Stage {
     metrics: Arc<Metrics>,
 }
 
-pub struct Inboxes(Vec<(Receiver<Letter>, Receiver<Task>)>);
+pub struct Inboxes(Vec<(Address, Receiver<Letter>, Receiver<Task>)>);
 
 /// Dropping it stops the rooms.
 pub struct Threads {
@@ -41,7 +41,7 @@ impl Stage {
     pub fn new(config: &Config, bus: &Bus, metrics: &Arc<Metrics>) -> (Self, Inboxes) {
         let pair = |_| {
             let ((address, letters), (sender, tasks)) = (bus::inbox(), mpsc::channel());
-            ((address, sender), (letters, tasks))
+            ((address.clone(), sender), (address, letters, tasks))
         };
         let (entrances, inboxes) = (0..config.scene.threads.unwrap_or(cores())).map(pair).unzip();
         (Self { entrances, turn: 0.into(), bus: bus.clone(), metrics: metrics.clone() }, Inboxes(inboxes))
@@ -71,12 +71,13 @@ impl Threads {
         pen: Arc<dyn Pen>,
     ) -> anyhow::Result<Self> {
         let pool = Arc::new(Pool::start(config.bots.threads.unwrap_or(cores()))?);
+        let tools = Tools { games: games.clone(), clock, pen, pool, costly: Arc::default() };
         let mut it = Self { stopping: Arc::default(), threads: Vec::new() };
-        for (number, (letters, tasks)) in inboxes.into_iter().enumerate() {
-            let (games, pen, pool, stopping) = (games.clone(), pen.clone(), pool.clone(), it.stopping.clone());
+        for (number, (address, letters, tasks)) in inboxes.into_iter().enumerate() {
+            let (tools, stopping) = (tools.clone(), it.stopping.clone());
             let (built, outcome) = mpsc::channel();
             it.threads.push(Thread::start(&format!("scene {number}"), move || {
-                let mut worker = Worker::new(games, clock, pen, pool);
+                let mut worker = Worker::new(tools, address);
                 drop(built.send(tasks.try_iter().try_for_each(|task| worker.take(task))));
                 move || {
                     worker.turn(&letters, &tasks);

@@ -34,4 +34,5 @@ pub use limits::{Limits, MAX_COMPONENT_BYTES, MAX_INPUTS};
 pub use pool::Pool;
 pub use program::{Instance, Program};
 pub use queue::{MAX_QUEUED, MAX_QUEUED_PER_OWNER};
+pub use thread::Stopwatch;
 pub use worlds::{WIT, World};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 /// Counts the processor time of this thread, so that a loaded machine takes nothing from a bot's deadline. Where
 /// there is no such clock, it counts real time.
-pub(crate) struct Stopwatch(Duration);
+pub struct Stopwatch(Duration);
 
 impl Stopwatch {
     pub fn start() -> Self {

@@ -61,7 +61,8 @@ pub struct Viewer {
 
 /// A running game. It stays on the thread that built it.
 pub struct Room {
-    app: App,
+    /// An `App` only builds it. The world alone can move to another thread.
+    world: World,
     manifest: Arc<Manifest>,
     hash: u64,
     /// The state before anything was put in it.
@@ -119,7 +120,7 @@ impl Room {
                 let publisher = Publisher::new(run, (*manifest).clone(), world.resource::<Now>().0);
                 world.insert_resource(Publishing::new(publisher.map_err(RoomError::Snapshot)?));
             }
-            let mut room = Self { app, manifest, hash: 0, blank };
+            let mut room = Self { world: std::mem::take(world), manifest, hash: 0, blank };
             room.publish();
             Ok(room)
         })?
@@ -130,12 +131,12 @@ impl Room {
     #[doc(hidden)]
     pub fn reseeded(mut self, seed: u64) -> Result<Self, RoomError> {
         catching(|| {
-            let world = self.app.world_mut();
+            let world = &mut self.world;
             for entity in world.query_filtered::<Entity, With<Id>>().iter(world).collect::<Vec<_>>() {
                 world.despawn(entity);
             }
             self.publish();
-            let world = self.app.world_mut();
+            let world = &mut self.world;
             state::load(world, &self.blank).map_err(RoomError::Snapshot)?;
             Players::rebuild(world);
             world.insert_resource(Dice::new(seed));
@@ -148,7 +149,7 @@ impl Room {
     /// Makes the next tick. After a panic the room must be dropped.
     pub fn step(&mut self, entries: &[Entry]) -> Result<Outcome, Panic> {
         catching(|| {
-            let world = self.app.world_mut();
+            let world = &mut self.world;
             world.resource_mut::<Now>().0 += 1;
             seating::take_entries(world, entries);
             world.run_schedule(FixedTick);
@@ -157,9 +158,9 @@ impl Room {
     }
 
     fn publish(&mut self) -> Outcome {
-        self.app.world_mut().run_schedule(Publish);
+        self.world.run_schedule(Publish);
         self.hash = self.part_hashes().fold(0, |sum, (_, hash)| sum.wrapping_add(hash));
-        let world = self.app.world_mut();
+        let world = &mut self.world;
         let frame = world.get_resource_mut::<Publishing>().map(|mut publishing| publishing.publisher.finish());
         let events = world.resource_mut::<Events>().0.drain(..).map(|(_, event)| event).collect();
         world.clear_trackers();
@@ -283,12 +284,12 @@ impl Room {
     }
 
     pub fn world(&self) -> &World {
-        self.app.world()
+        &self.world
     }
 
     /// For tests, to set a scene between ticks. A log would not repeat what is done here.
     pub fn world_mut(&mut self) -> &mut World {
-        self.app.world_mut()
+        &mut self.world
     }
 
     /// For tests, like [`world_mut`](Self::world_mut).
