@@ -1,7 +1,7 @@
 //! Counts what each address has under way, so that one cannot take all of it.
 
 use crate::lock;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Arc, Mutex};
 
@@ -13,15 +13,79 @@ pub fn subscriber(address: IpAddr) -> IpAddr {
     }
 }
 
+/// What one address can always keep of something that there is `total` of.
+pub fn share(total: usize) -> usize {
+    total.div_ceil(8)
+}
+
+/// Whether an address that has `held` of the `taken` may have one more. The first half goes to whoever comes, so that a
+/// class behind one address is not held back on a quiet server. The rest is for those who have less than their share.
+pub fn may_take(total: usize, taken: usize, held: usize) -> bool {
+    taken < total && (taken < total.div_ceil(2) || held < share(total))
+}
+
+/// How much each address holds.
+#[derive(Default)]
+pub struct Tally {
+    by_address: HashMap<IpAddr, usize>,
+    by_count: BTreeSet<(usize, IpAddr)>,
+}
+
+impl Tally {
+    pub fn of(&self, address: IpAddr) -> usize {
+        self.by_address.get(&address).copied().unwrap_or_default()
+    }
+
+    pub fn add(&mut self, address: IpAddr) {
+        self.set(address, self.of(address) + 1);
+    }
+
+    pub fn remove(&mut self, address: IpAddr) {
+        self.set(address, self.of(address).saturating_sub(1));
+    }
+
+    fn set(&mut self, address: IpAddr, count: usize) {
+        if let Some(before) = self.by_address.remove(&address) {
+            self.by_count.remove(&(before, address));
+        }
+        if count > 0 {
+            self.by_address.insert(address, count);
+            self.by_count.insert((count, address));
+        }
+    }
+
+    /// The most that any other address holds.
+    pub fn most_but(&self, address: Option<IpAddr>) -> usize {
+        self.by_count.iter().rev().find(|(_, other)| Some(*other) != address).map_or(0, |(count, _)| *count)
+    }
+
+    /// When all of `total` is taken: the address that must give one up to `asker`. That is the one which holds most, if
+    /// it is over its share and the asker is not yet at theirs.
+    pub fn giver(&self, total: usize, asker: Option<IpAddr>) -> Option<IpAddr> {
+        let (most, address) = *self.by_count.last()?;
+        (most > share(total) && asker.map_or(0, |asker| self.of(asker)) < share(total)).then_some(address)
+    }
+}
+
+impl FromIterator<IpAddr> for Tally {
+    fn from_iter<I: IntoIterator<Item = IpAddr>>(addresses: I) -> Self {
+        let mut tally = Self::default();
+        addresses.into_iter().for_each(|address| tally.add(address));
+        tally
+    }
+}
+
 #[derive(Default)]
 struct Counts {
     all: usize,
-    by_address: HashMap<IpAddr, usize>,
+    by_address: Tally,
 }
 
+/// Places for connections, which are taken and given back on any thread.
 pub struct Crowd {
     most: usize,
-    most_an_address: usize,
+    /// With none, [`may_take`] decides.
+    most_an_address: Option<usize>,
     counts: Arc<Mutex<Counts>>,
 }
 
@@ -30,18 +94,28 @@ pub struct Counted(IpAddr, Arc<Mutex<Counts>>);
 
 impl Crowd {
     pub fn new(most: usize, most_an_address: usize) -> Self {
-        Self { most, most_an_address, counts: Arc::default() }
+        Self { most, most_an_address: Some(most_an_address), counts: Arc::default() }
+    }
+
+    /// Once half of its places are taken, an address gets no more than its [`share`].
+    pub fn shared(most: usize) -> Self {
+        Self { most, most_an_address: None, counts: Arc::default() }
     }
 
     /// This machine, and a proxy that speaks for many, are bound by the total alone.
     pub fn admit(&self, address: IpAddr, is_proxy: bool) -> Option<Counted> {
-        let (address, mut counts) = (subscriber(address), lock(&self.counts));
-        let has_its_share = counts.by_address.get(&address).is_some_and(|count| *count >= self.most_an_address);
-        if counts.all >= self.most || has_its_share && !is_proxy && !address.is_loopback() {
+        let address = subscriber(address);
+        let mut counts = lock(&self.counts);
+        let held = if is_proxy || address.is_loopback() { 0 } else { counts.by_address.of(address) };
+        let has_place = match self.most_an_address {
+            Some(most) => counts.all < self.most && held < most,
+            None => may_take(self.most, counts.all, held),
+        };
+        if !has_place {
             return None;
         }
         counts.all += 1;
-        *counts.by_address.entry(address).or_default() += 1;
+        counts.by_address.add(address);
         Some(Counted(address, self.counts.clone()))
     }
 }
@@ -50,10 +124,7 @@ impl Drop for Counted {
     fn drop(&mut self) {
         let mut counts = lock(&self.1);
         counts.all -= 1;
-        match counts.by_address.get_mut(&self.0) {
-            Some(count) if *count > 1 => *count -= 1,
-            _ => drop(counts.by_address.remove(&self.0)),
-        }
+        counts.by_address.remove(self.0);
     }
 }
 
@@ -70,6 +141,14 @@ mod tests {
         held.push(admit("192.0.2.1").unwrap());
         assert!(admit("192.0.2.2").is_none());
         held.clear();
-        assert!(lock(&crowd.counts).by_address.is_empty() && admit("2001:db8::3").is_some());
+        assert!(lock(&crowd.counts).by_address.by_address.is_empty() && admit("2001:db8::3").is_some());
+    }
+
+    #[test]
+    fn the_second_half_of_the_places_goes_by_shares() {
+        let crowd = Crowd::shared(4096);
+        let take_all = |last| Vec::from_iter(std::iter::from_fn(|| crowd.admit([192, 0, 2, last].into(), false)));
+        let held = [1, 2, 3, 4, 5, 6].map(take_all);
+        assert_eq!(held.each_ref().map(Vec::len), [2048, 512, 512, 512, 512, 0]);
     }
 }

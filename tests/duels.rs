@@ -26,7 +26,7 @@ fn result(world: &mut Harness, who: Who) -> Finish {
 
 fn wish(bots: &[&str], user: u64) -> Wish {
     let plan = |&name: &&str| BotSeat { name: name.into(), program: BOTS.house(name).map(Result::unwrap), owner: 0 };
-    Wish { bots: bots.iter().map(plan).collect(), listed: !bots.is_empty(), user: Some(UserId(user)) }
+    Wish { bots: bots.iter().map(plan).collect(), listed: !bots.is_empty(), user: Some(UserId(user)), address: None }
 }
 
 fn refusal(world: &mut Harness, room: &str, role: Role) -> String {

@@ -44,6 +44,8 @@ pub enum Ask {
     Tune(String),
     /// From an admin.
     Close,
+    /// From the center: this user's seat goes to whoever joins in the same post.
+    Displace(UserId),
 }
 
 pub fn seal(message: &impl Serialize) -> Bytes {

@@ -68,6 +68,10 @@ calls! { |it, now|
     /// Gives a place, and reads all that the user's gate will ask for.
     admit(user: User) -> () { it.admit(&user).await? }
     expel(user: UserId, sessions: Option<Vec<u64>>, why: String) -> () { it.hub.expel(now, user, sessions, why) }
+    kick(user: UserId, why: String) -> () {
+        it.matchmaker.cancel(user);
+        it.hub.kick(now, user, why)
+    }
     people(ids: Vec<u64>, with_unlisted: bool) -> Vec<Option<Person>> { it.people(&ids, with_unlisted) }
     guests(start: String, most: usize) -> Vec<Person> { it.hub.guests(now, &start, most) }
     plays_as(user: UserId, character: u64) -> bool { it.hub.plays_as(user, character) }
@@ -98,10 +102,11 @@ calls! { |it, now|
     matching(user: UserId) -> Matching { it.matchmaker.status(now, user) }
     cancel_matching(user: UserId) -> () { it.matchmaker.cancel(user) }
     forget_seeker(user: UserId) -> () { it.matchmaker.forget(user) }
+    withdraw_bot(bot: u64) -> () { it.matchmaker.withdraw_bot(bot) }
     part(one: UserId, other: UserId) -> () { it.matchmaker.part(one, other) }
     challenge(from: Seeker, to: (UserId, String)) -> Challenge { it.matchmaker.challenge(now, from, to)? }
     challenges(user: UserId) -> Vec<Challenge> { it.matchmaker.challenges(user) }
-    accept_challenge(id: u64, seeker: Seeker) -> () { it.matchmaker.accept(id, seeker)? }
+    accept_challenge(id: u64, seeker: Seeker) -> () { it.accept_challenge(id, seeker).await? }
     drop_challenge(id: u64, user: UserId) -> () { it.matchmaker.drop_challenge(id, user)? }
 
     enlist(node: u64, gate: u64) -> () { it.hub.enlist(now, node, gate) }

@@ -1,12 +1,13 @@
 //! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. None is stored.
 
 use super::Order;
-use super::hub::{Group, Hub, State};
+use super::hub::{Group, Hub, State, Visitor};
 use crate::allowance::Allowances;
 use crate::lock;
-use crate::names::fold;
+use crate::names::{fold, is_spelt_alike};
 use crate::refused::{Answer, Ground, OrMissing, require};
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -24,6 +25,8 @@ pub(super) struct Chat {
     /// `None` is the world. A line costs as much as it has listeners, so a channel has a limit of its own: one for
     /// guests, who come cheap, and one for accounts.
     channels: Allowances<(Option<Group>, bool)>,
+    /// What one address may say to the world, so that it leaves room for the others.
+    world_addresses: Allowances<IpAddr>,
 }
 
 impl Chat {
@@ -33,20 +36,34 @@ impl Chat {
             speakers: Allowances::new(5, Duration::from_secs(5)),
             world_speakers: Allowances::new(3, Duration::from_secs(15)),
             channels: Allowances::new(100, Duration::from_secs(10)),
+            world_addresses: Allowances::new(50, Duration::from_secs(10)),
         }
+    }
+
+    pub fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+}
+
+impl Visitor {
+    /// For a name that folds like the visitor's. If another's does too, only the right spelling will do.
+    fn answers_to(&self, name: &str) -> bool {
+        let mut own = [self.user.name.as_str(), self.user.seat_name()].into_iter();
+        !self.profile.shares_name || own.any(|own| is_spelt_alike(own, name))
     }
 }
 
 impl State {
     fn deliver(&mut self, listeners: Vec<UserId>, note: Note) {
         let (note, mut by_gate) = (Arc::new(note), BTreeMap::<u64, Vec<UserId>>::new());
-        self.chat.last_number += 1;
+        let number = self.chat.next_number();
         for user in listeners {
             let Some(visitor) = self.visitors.get_mut(&user) else { continue };
             if visitor.inbox.len() == INBOX_NOTES {
                 visitor.inbox.pop_front();
             }
-            visitor.inbox.push_back((self.chat.last_number, note.clone()));
+            visitor.inbox.push_back((number, note.clone()));
             visitor.bell.notify_waiters();
             visitor.connection.into_iter().for_each(|it| by_gate.entry(it.gate).or_default().push(user));
         }
@@ -69,13 +86,16 @@ impl Hub {
         }
         require!(state.chat.speakers.spend(now, user), Busy, "you are writing too fast: wait a second");
         let lack = |what| Ground::Conflict.because(format!("you are in no {what}"));
+        let mut recipient = None;
         let group = match &mut channel {
             Channel::Room => Some(Group::Room(speaker.room.clone().ok_or_else(|| lack("room"))?)),
             Channel::Guild => Some(Group::Guild(speaker.profile.guild.ok_or_else(|| lack("guild"))?)),
             Channel::Private(name) => {
                 let group = Group::Account(fold(name));
-                let found = state.members(&group).map(|id| &state.visitors[&id]).find(|it| it.is_online(now));
+                let named = state.members(&group).map(|id| &state.visitors[&id]);
+                let found = named.filter(|visitor| visitor.is_online(now)).find(|visitor| visitor.answers_to(name));
                 let other = &found.or_missing("account of that name online")?.user;
+                recipient = Some(other.id);
                 require!(state.hears(other.id, user), Forbidden, "{} does not accept that from you", other.name);
                 name.clone_from(&other.name);
                 Some(group)
@@ -86,6 +106,9 @@ impl Hub {
                     Busy,
                     "you are writing to everyone too fast: wait five seconds"
                 );
+                let has_share =
+                    speaker.user.address.is_none_or(|address| state.chat.world_addresses.spend(now, address));
+                require!(has_share, Busy, "your network is writing to everyone too fast: try again in a moment");
                 None
             }
         };
@@ -95,6 +118,7 @@ impl Hub {
             "this channel is too busy: try again in a moment"
         );
         let mut listeners: Vec<UserId> = match &group {
+            Some(Group::Account(_)) => recipient.into_iter().collect(),
             Some(group) => state.members(group).collect(),
             None => state.visitors.keys().copied().collect(),
         };
@@ -114,6 +138,14 @@ impl Hub {
         let mut state = lock(&self.state);
         let everyone = state.visitors.keys().copied().collect();
         state.deliver(everyone, Note::Announcement { text: text.trim().into() });
+    }
+
+    /// Refuses a reader of the inbox who has not heard from it since the user was kicked.
+    pub fn require_no_kick(&self, user: UserId, after: Option<u64>) -> Answer<()> {
+        match lock(&self.state).visitors.get(&user).and_then(|visitor| visitor.kicked.as_ref()) {
+            Some((number, why)) if after.is_some_and(|after| after < *number) => Err(Ground::Forbidden.because(why)),
+            _ => Ok(()),
+        }
     }
 
     /// Counts the user as online `until` then. What it returns is rung at each note.
@@ -136,6 +168,17 @@ impl Hub {
 mod tests {
     use super::*;
     use crate::login::User;
+
+    #[test]
+    fn one_address_leaves_the_world_channel_to_others_too() {
+        let now = Duration::from_secs(1000);
+        let hub = Hub::new(now, &Default::default());
+        let speaks = |id, last| {
+            let user = User { address: Some([192, 0, 2, last].into()), ..User::guest(UserId(id), "guest".into()) };
+            hub.meet(now, &user).and_then(|_| hub.say(now, user.id, Channel::World, "hello")).is_ok()
+        };
+        assert_eq!(((0..200).filter(|id| speaks(*id, 1)).count(), speaks(200, 2)), (50, true));
+    }
 
     #[test]
     fn many_speakers_cannot_flood_a_channel_and_an_inbox_keeps_the_newest_lines() {

@@ -175,10 +175,7 @@ impl Hub {
             Word::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
                 .map(|refused| Order::Tell(vec![user], Note::Personal { text: refused.why }.into())),
             Word::Find { connection, user, request, room, role, from } => {
-                let door = match (request, &from) {
-                    (None, Some(from)) => directory.send_on(now, &room, user, role, from),
-                    _ => directory.find(now, &room, user, role, from.as_deref()),
-                };
+                let door = self.find_seat(now, directory, &room, (user, role), from.as_ref(), request.is_none());
                 Some(Order::Found { connection, request, door: door.map_err(|refused| refused.why) })
             }
             Word::Progress { connection, character, door, game } => {

@@ -3,7 +3,7 @@
 use super::characters::Characters;
 use super::chat::Chat;
 use super::gates::{Gates, Order};
-use super::queue::Queue;
+use super::queue::{Asker, Queue};
 use crate::config::Config;
 use crate::lock;
 use crate::login::{Pass, User};
@@ -52,6 +52,8 @@ pub(super) struct Visitor {
     /// It was connected before this center led, and its profile has yet to be read.
     pub is_unread: bool,
     pub polls_until: Duration,
+    /// Where its last kick falls among the numbers of notes, and what it is told.
+    pub kicked: Option<(u64, String)>,
     kept_until: Duration,
     pub inbox: VecDeque<(u64, Arc<Note>)>,
     pub bell: Arc<Notify>,
@@ -60,7 +62,7 @@ pub(super) struct Visitor {
 pub(super) struct State {
     pub visitors: HashMap<UserId, Visitor>,
     groups: BTreeSet<(Group, UserId)>,
-    queue: Queue,
+    pub queue: Queue,
     /// Tickets from before this time no longer count.
     expelled_at: HashMap<UserId, Duration>,
     pub gates: Gates,
@@ -120,12 +122,13 @@ impl State {
             issued_at: Duration::ZERO,
             is_unread: false,
             polls_until: Duration::ZERO,
+            kicked: None,
             kept_until: now,
             inbox: VecDeque::new(),
             bell: Arc::default(),
         });
         // A guest who has made an account may still hold a ticket from before.
-        let newest = if user.is_guest() { &visitor.user } else { user }.clone();
+        let newest = if user.is_guest() && !visitor.user.is_guest() { &visitor.user } else { user }.clone();
         self.change(user.id, |visitor| visitor.user = newest);
         let visitor = self.visitors.get_mut(&user.id).expect("it was just put there");
         visitor.kept_until = now + self.ticket_life + MEMORY;
@@ -142,7 +145,7 @@ impl State {
 
     /// Any earlier connection of the user's is ended, at whichever gate.
     fn connect(&mut self, now: Duration, connection: Connection, Pass { user, issued_at, .. }: &Pass) {
-        self.queue.connect(user.id);
+        self.queue.connect(user.id, user.address.filter(|_| !user.is_master));
         let visitor = self.meet(now, user);
         (visitor.character, visitor.issued_at) = (user.character.as_ref().map(|(id, _)| *id), *issued_at);
         if let Some(earlier) = visitor.connection.replace(connection).filter(|earlier| *earlier != connection) {
@@ -157,6 +160,19 @@ impl State {
             (visitor.connection, visitor.room) = (None, None);
             visitor.kept_until = visitor.kept_until.max(now + MEMORY);
         });
+    }
+
+    fn expel(&mut self, now: Duration, user: UserId, sessions: Option<Vec<u64>>, why: String) {
+        self.expelled_at.insert(user, now);
+        if sessions.is_none() {
+            self.queue.forget(user);
+        }
+        let Some(visitor) = self.visitors.get_mut(&user) else { return };
+        visitor.polls_until = Duration::ZERO;
+        visitor.bell.notify_waiters();
+        if let Some(Connection { gate, .. }) = visitor.connection {
+            self.gates.order(gate, Order::Expel { user, sessions, why });
+        }
     }
 
     pub fn disconnect_all(&mut self, now: Duration, gate: u64) {
@@ -186,7 +202,12 @@ impl Hub {
     /// game master does not queue, nor one who `is_awaited` in a game.
     pub fn ask_for_place(&self, now: Duration, user: &User, is_awaited: bool) -> Answer<()> {
         let state = &mut *lock(&self.state);
-        state.queue.ask(now, user.id, user.is_master || is_awaited, state.ticket_life)
+        let asker = Asker { user: user.id, address: user.address, skips: user.is_master || is_awaited };
+        if let Some(displaced) = state.queue.ask(now, asker, state.ticket_life)? {
+            let why = "the server is full, and your network has more than its share of the places";
+            state.expel(now, displaced, None, why.into());
+        }
+        Ok(())
     }
 
     /// For those who have seats in rooms that were resumed.
@@ -285,17 +306,15 @@ impl Hub {
 
     /// Ends the connection that was made with one of these sessions, or with any, and voids the user's tickets.
     pub fn expel(&self, now: Duration, user: UserId, sessions: Option<Vec<u64>>, why: impl Into<String>) {
-        let mut state = lock(&self.state);
-        state.expelled_at.insert(user, now);
-        if sessions.is_none() {
-            state.queue.forget(user);
-        }
-        let Some(visitor) = state.visitors.get_mut(&user) else { return };
-        visitor.polls_until = Duration::ZERO;
-        visitor.bell.notify_waiters();
-        if let Some(Connection { gate, .. }) = visitor.connection {
-            state.gates.order(gate, Order::Expel { user, sessions, why: why.into() });
-        }
+        lock(&self.state).expel(now, user, sessions, why.into());
+    }
+
+    /// Expels a user, and also ends each reading of their inbox that has begun, which is how a menu is online.
+    pub fn kick(&self, now: Duration, user: UserId, why: String) {
+        let state = &mut *lock(&self.state);
+        let number = state.chat.next_number();
+        state.visitors.entry(user).and_modify(|visitor| visitor.kicked = Some((number, why.clone())));
+        state.expel(now, user, None, why);
     }
 
     /// Without sanctions.

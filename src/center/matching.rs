@@ -32,6 +32,14 @@ pub struct Seeker {
     pub rating: f64,
     /// The id of the bot that is to play for it, and its seat.
     pub bot: Option<(u64, BotSeat)>,
+    /// The version of the bot that the seat holds.
+    pub version: Option<u64>,
+}
+
+impl Seeker {
+    fn plays_by(&self, bot: u64) -> bool {
+        self.bot.as_ref().is_some_and(|(id, _)| *id == bot)
+    }
 }
 
 struct Waiting {
@@ -170,16 +178,44 @@ impl Matchmaker {
         lock(&self.state).offers.retain(|_, offer| !(offer.concerns(one) && offer.concerns(other)));
     }
 
-    /// Call it once a second. Two for whom no room can be opened go on waiting.
-    pub fn pair(&self, now: Duration) {
+    /// For a bot that has been deleted: its owner stops waiting, and its challenges are taken back.
+    pub fn withdraw_bot(&self, bot: u64) {
+        let mut state = lock(&self.state);
+        state.offers.retain(|_, offer| !offer.from.plays_by(bot));
+        for (owner, _) in state.waiting.extract_if(|_, waiting| waiting.seeker.plays_by(bot)) {
+            let text = "your bot has been deleted, so you are no longer waiting for a game".into();
+            self.hub.tell(owner, Note::Personal { text });
+        }
+    }
+
+    /// Puts this version of a bot wherever the bot waits.
+    pub fn replace_bot(&self, bot: u64, seat: &BotSeat, version: u64) {
+        let State { waiting, offers, .. } = &mut *lock(&self.state);
+        let seekers = waiting.values_mut().map(|waiting| &mut waiting.seeker);
+        for seeker in
+            seekers.chain(offers.values_mut().map(|offer| &mut offer.from)).filter(|seeker| seeker.plays_by(bot))
+        {
+            seeker.bot = Some((bot, seat.clone()));
+            seeker.version = Some(version);
+        }
+    }
+
+    /// Forgets those who have gone, and says who may play whom. Call it once a second.
+    pub fn pairs(&self, now: Duration) -> Vec<[Seeker; 2]> {
         let mut state = lock(&self.state);
         state.waiting.retain(|_, waiting| now < waiting.asked_at + LAPSE);
         state.offers.retain(|_, offer| now < offer.made_at + CHALLENGE_LIFE);
         let mut waiting: Vec<&Waiting> = state.waiting.values().collect();
         waiting.sort_by_key(|it| (it.since, it.seeker.user));
         let pairs = pairs(&Vec::from_iter(waiting.iter().map(|it| (it.seeker.rating, now.saturating_sub(it.since)))));
-        for sides in Vec::from_iter(pairs.into_iter().map(|pair| pair.map(|at| waiting[at].seeker.clone()))) {
-            drop(self.begin(&mut state, GameKind::Match, sides));
+        pairs.into_iter().map(|pair| pair.map(|at| waiting[at].seeker.clone())).collect()
+    }
+
+    /// Begins the game of two who still wait. If no room can be opened, they go on waiting.
+    pub fn begin_match(&self, users: [UserId; 2]) {
+        let mut state = lock(&self.state);
+        if let [Some(a), Some(b)] = users.map(|user| state.waiting.get(&user).map(|waiting| waiting.seeker.clone())) {
+            drop(self.begin(&mut state, GameKind::Match, [a, b]));
         }
     }
 
@@ -223,6 +259,11 @@ impl Matchmaker {
             .collect()
     }
 
+    /// Who has made this challenge to this user.
+    pub fn challenger(&self, id: u64, to: UserId) -> Option<Seeker> {
+        lock(&self.state).offers.get(&id).filter(|offer| offer.to.0 == to).map(|offer| offer.from.clone())
+    }
+
     /// The challenger is A.
     pub fn accept(&self, id: u64, seeker: Seeker) -> Answer<()> {
         let mut state = lock(&self.state);
@@ -249,10 +290,10 @@ mod tests {
         let (config, second) = (crate::config::Config::default(), Duration::from_secs);
         let directory = Directory::new(Vec::new(), Vec::new(), &config.scene, |_, _| Default::default());
         let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(second(0), &config).into());
-        let ada = Seeker { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None };
+        let ada = Seeker { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None, version: None };
         let challenge = |to| it.challenge(second(to), ada.clone(), (UserId(to), to.to_string())).is_ok();
         assert_eq!([1, 2, 3, 4, 5, 6, 5].map(challenge), [true, true, true, true, true, false, true]);
-        it.pair(second(122));
+        it.pairs(second(122));
         assert_eq!([0, 2, 3].map(|user| it.challenges(UserId(user)).len()), [3, 0, 1]);
     }
 
@@ -275,7 +316,7 @@ mod tests {
         let directory = Directory::new(plans, Vec::new(), &config.scene, |_, _| Default::default());
         let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(now, &config).into());
         for id in 0..=4096 {
-            let seeker = Seeker { user: UserId(id), name: "ada".into(), rating: 1500.0, bot: None };
+            let seeker = Seeker { user: UserId(id), name: "ada".into(), rating: 1500.0, bot: None, version: None };
             it.expect(seeker.user);
             assert_eq!(it.seek(now, seeker.clone()).is_ok(), id < 4096);
             assert_eq!(it.challenge(now, seeker, (UserId(9999), "bob".into())).is_ok(), id < 4096);

@@ -11,6 +11,7 @@ mod matching;
 mod office;
 mod oversight;
 mod queue;
+mod seats;
 
 pub use calls::{Call, Center, Far};
 #[cfg(test)]

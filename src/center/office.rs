@@ -1,11 +1,12 @@
 //! A center at work: all that it knows, and the answers that take more than one step.
 
-use super::{Directory, Hub, Matchmaker, Order};
+use super::{Directory, Hub, Matchmaker, Order, Seeker};
 use crate::bus::Bus;
 use crate::clock::Clock;
 use crate::config::Config;
+use crate::ladder::Ladder;
 use crate::login::User;
-use crate::refused::Answer;
+use crate::refused::{Answer, Ground};
 use crate::store::Store;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +25,8 @@ pub struct Office {
     pub directory: Arc<Directory>,
     pub hub: Arc<Hub>,
     pub(super) matchmaker: Matchmaker,
+    /// Unless it is off.
+    ladder: Option<Arc<Ladder>>,
     pub(super) games: Games,
     pub(super) store: Store,
     pub(super) bus: Bus,
@@ -39,19 +42,62 @@ impl Office {
         directory: Arc<Directory>,
         hub: Arc<Hub>,
         store: Store,
+        ladder: Option<Arc<Ladder>>,
         bus: Bus,
         clock: Clock,
     ) -> Self {
         let matchmaker = Matchmaker::new(config.ladder.room.clone(), directory.clone(), hub.clone());
-        Self { directory, hub, matchmaker, games: games.clone(), store, bus, clock, tuning: Default::default() }
+        Self { directory, hub, matchmaker, ladder, games: games.clone(), store, bus, clock, tuning: Default::default() }
     }
 
     pub async fn keep_matching(self: Arc<Self>) {
         let mut timer = interval(MATCHING_INTERVAL);
         loop {
             timer.tick().await;
-            self.matchmaker.pair(self.clock.now());
+            for sides in self.matchmaker.pairs(self.clock.now()) {
+                let mut is_ready = true;
+                for seeker in &sides {
+                    let has_changed = self.has_bot_changed(seeker).await;
+                    is_ready &= matches!(has_changed, Ok(false));
+                    // Loading may take a while, and the others must not wait for it.
+                    if matches!(has_changed, Ok(true)) {
+                        let (office, seeker) = (self.clone(), seeker.clone());
+                        tokio::spawn(async move { office.reload_bot(&seeker).await });
+                    }
+                }
+                if is_ready {
+                    self.matchmaker.begin_match(sides.map(|seeker| seeker.user));
+                }
+            }
         }
+    }
+
+    /// Whether the seeker's bot now has another version in play. One that has been deleted is withdrawn.
+    async fn has_bot_changed(&self, seeker: &Seeker) -> Answer<bool> {
+        let Some((bot, _)) = seeker.bot else { return Ok(false) };
+        let stored = self.store.bot(seeker.user, bot).await.inspect_err(|refused| {
+            if refused.ground == Ground::Missing {
+                self.matchmaker.withdraw_bot(bot);
+            }
+        })?;
+        Ok(stored.version != seeker.version)
+    }
+
+    async fn reload_bot(&self, seeker: &Seeker) -> Answer<()> {
+        if let (Some((bot, _)), Some(ladder)) = (&seeker.bot, &self.ladder) {
+            let (seat, version) = ladder.seat((seeker.user, &seeker.name), *bot).await?;
+            self.matchmaker.replace_bot(*bot, &seat, version);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn accept_challenge(&self, id: u64, seeker: Seeker) -> Answer<()> {
+        if let Some(challenger) = self.matchmaker.challenger(id, seeker.user)
+            && self.has_bot_changed(&challenger).await?
+        {
+            self.reload_bot(&challenger).await?;
+        }
+        self.matchmaker.accept(id, seeker)
     }
 
     pub(super) async fn meet(&self, user: &User) -> Answer<()> {
@@ -83,12 +129,14 @@ impl Office {
 
     pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> Answer<Inbox> {
         self.meet(user).await?;
+        self.hub.require_no_kick(user.id, after)?;
         let bell = self.hub.listen(user.id, self.clock.now() + ONLINE_FOR);
         // Made before the inbox is looked at, so that no note can come between the two.
         let rung = bell.notified();
         if after.is_some_and(|after| self.hub.inbox(user.id, after).notes.is_empty()) {
             drop(timeout(LONGEST_POLL, rung).await);
         }
+        self.hub.require_no_kick(user.id, after)?;
         Ok(self.hub.inbox(user.id, after.unwrap_or_default()))
     }
 

@@ -7,7 +7,7 @@ use crate::login::{Pass, TicketPress};
 use crate::refused::{Answer, Ground, require};
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_sync::login::{SOCKET_PATH, Ticket, Transport};
@@ -18,8 +18,6 @@ pub struct TicketWish {
     pub transport: Transport,
     /// The one that the client logged in through.
     pub host: Option<String>,
-    /// The address whose share of the UDP places the ticket counts against. An admin and a proxy have none.
-    pub address: Option<IpAddr>,
 }
 
 /// The gate as clients see it.
@@ -72,13 +70,13 @@ impl Entrance {
         socket.ok_or_else(|| Ground::Unavailable.because("the gate does not know its own address: give it --public"))
     }
 
-    pub fn ticket(&self, TicketWish { pass, transport, host, address }: TicketWish) -> Answer<Ticket> {
+    pub fn ticket(&self, TicketWish { pass, transport, host }: TicketWish) -> Answer<Ticket> {
         let outside = self.known_outside()?;
         let host = outside.host.clone().or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
         let (port, connect_token) = match transport {
             Transport::Quic => (outside.quic_port, None),
             Transport::Ws => (0, None),
-            _ => (outside.udp_port, Some(self.connect_token(&pass, address, &host, outside.udp_port)?)),
+            _ => (outside.udp_port, Some(self.connect_token(&pass, &host, outside.udp_port)?)),
         };
         Ok(Ticket {
             ticket: BASE64_STANDARD.encode(self.press.print(self.clock.now() + self.ticket_life, &pass)),
@@ -93,9 +91,10 @@ impl Entrance {
     }
 
     /// Reserves a UDP place, and returns its netcode token in base64.
-    fn connect_token(&self, pass: &Pass, address: Option<IpAddr>, host: &str, port: u16) -> Answer<String> {
+    fn connect_token(&self, pass: &Pass, host: &str, port: u16) -> Answer<String> {
         let now = self.clock.now();
-        let mut token = self.connect_tokens.issue(now, self.ticket_life, self.timeout, pass.user.id, address)?;
+        let mut token =
+            self.connect_tokens.issue(now, self.ticket_life, self.timeout, pass.user.id, pass.user.address)?;
         // A host that is a name is for the client to look up.
         if let Ok(host) = host.parse() {
             token.server_addresses[0] = Some(SocketAddr::new(host, port));

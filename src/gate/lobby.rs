@@ -264,6 +264,7 @@ impl Lobby {
             };
             it.asked_at = Some(now);
             let (name, luggage) = (user.seat_name().into(), it.luggage.clone());
+            asks.extend(it.displaces.map(Ask::Displace));
             asks.push(Ask::Join { user: user.id, name, role: it.role, progress, luggage });
         });
         if is_due(Some(self.repeated_at)) {

@@ -117,7 +117,11 @@ impl Gate {
                 peer.turn_down("you asked for another room");
                 self.close_lobby(&name, |other| other != door.id);
                 let luggage = luggage.map(|(_, luggage)| luggage);
-                let application = Application { luggage, ..Application::new(now, name.clone(), role, request) };
+                let application = Application {
+                    luggage,
+                    displaces: door.displaces,
+                    ..Application::new(now, name.clone(), role, request)
+                };
                 self.peers.get_mut(&id)?.application = Some(application);
                 self.lobbies.entry(name).or_insert_with(|| Lobby::new(now, door)).apply_for_seat(id);
             }

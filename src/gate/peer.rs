@@ -10,6 +10,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_sim::{Luggage, Progress};
+use vivarium_sync::UserId;
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{CloseReason, Reply, Request};
 use vivarium_sync::stream::Sender;
@@ -41,6 +42,8 @@ pub struct Application {
     pub progress: Lookup,
     /// If the room that the client sits in has sent it on.
     pub luggage: Option<Luggage>,
+    /// If the room is full: whose seat the center has given it.
+    pub displaces: Option<UserId>,
 }
 
 /// The progress of an applicant's character, which the center has.
@@ -52,7 +55,16 @@ pub enum Lookup {
 
 impl Application {
     pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
-        Self { room, role, request, since: now, asked_at: None, progress: Lookup::Unasked, luggage: None }
+        Self {
+            room,
+            role,
+            request,
+            since: now,
+            asked_at: None,
+            progress: Lookup::Unasked,
+            luggage: None,
+            displaces: None,
+        }
     }
 }
 

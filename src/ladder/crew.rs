@@ -190,7 +190,7 @@ impl Crew {
 
     fn try_out(&self, sides: [Side; 2], seed: u64) -> Answer<Trial> {
         let (game, result) = self.play(sides, seed)?;
-        self.keep_replay(&game)?;
+        self.keep_replay(&game, None)?;
         let outcome = game.ending.winner.map_or(Outcome::Draw, |side| [Outcome::Win, Outcome::Loss][side.index()]);
         let [log, _] = game.logs;
         Ok(Trial { game: format!("{:016x}", game.instance), outcome, result, log })
@@ -213,7 +213,7 @@ impl Crew {
         if !is_wanted()? {
             return Ok(None);
         }
-        self.keep_replay(&game)?;
+        self.keep_replay(&game, Some(&game.logs))?;
         Ok(Some(Report {
             instance: game.instance,
             kind: GameKind::Ladder,
@@ -240,9 +240,9 @@ impl Crew {
         Ok((game, event_text(&result, &|side| Some(sides[side.0 as usize].name.clone()))))
     }
 
-    fn keep_replay(&self, game: &Single) -> Answer<()> {
+    fn keep_replay(&self, game: &Single, logs: Option<&[String]>) -> Answer<()> {
         let replay = game.ending.replay.as_deref().unwrap_or_default();
-        self.replays.deposit(&self.runtime, game.instance, replay, &game.logs).map_err(|error| {
+        self.replays.deposit(&self.runtime, game.instance, replay, logs).map_err(|error| {
             Ground::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
         })
     }

@@ -154,17 +154,18 @@ impl Ladder {
         serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| Ground::Failed.because(why))
     }
 
-    /// One of an account's own bots, for a live room.
-    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> Answer<BotSeat> {
+    /// One of an account's own bots for a live room, and the number of its version in play.
+    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> Answer<(BotSeat, u64)> {
         let stored = self.store.bot(owner, bot).await?;
-        require!(stored.version.is_some(), Conflict, "the bot has no code yet: save or push a version first");
+        let version =
+            stored.version.ok_or(Ground::Conflict.because("the bot has no code yet: save or push a version first"))?;
         let seat = BotSeat { name: bot_name(Some(name), &stored.title), owner: owner.0, program: None };
-        let Some((host, thread)) = &self.loads else { return Ok(seat) };
+        let Some((host, thread)) = &self.loads else { return Ok((seat, version)) };
         let _turn = self.turns.take_load(owner)?;
         let (host, manifest, store) = (host.clone(), self.rules.manifest.clone(), self.store.clone());
         let runtime = Handle::current();
         let program = thread.run(move || load_stored(&host, &manifest, &store, &runtime, bot)).await?;
-        Ok(BotSeat { program: Some(program), ..seat })
+        Ok((BotSeat { program: Some(program), ..seat }, version))
     }
 
     /// One game against a house bot, which counts for nothing.

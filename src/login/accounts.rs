@@ -1,10 +1,11 @@
 //! From names and passwords to tokens, and from tokens to users.
 
 use super::User;
+use super::guesses::Source;
 use super::passwords::{Passwords, check_password};
 use super::signed::Seal;
 use crate::clock::{Clock, wall_time};
-use crate::names::{Name, fold};
+use crate::names::Name;
 use crate::random;
 use crate::refused::{Answer, Ground, require};
 use crate::sheet::Applicant;
@@ -17,6 +18,7 @@ use vivarium_client::service::{Enrolment, Sanction};
 use vivarium_sync::UserId;
 
 const GUEST_LIFE: Duration = Duration::from_secs(7 * 86_400);
+pub const DEVICE_LIFE: Duration = Duration::from_secs(365 * 86_400);
 const TOKEN_BYTES: usize = 32;
 const MAX_AGENT_CHARS: usize = 160;
 const MAX_BACKEND_ID_BYTES: usize = 256;
@@ -25,7 +27,24 @@ pub struct Accounts {
     store: Store,
     clock: Clock,
     guests: Seal,
+    devices: Seal,
     passwords: Passwords,
+}
+
+/// Someone who offers a password.
+#[derive(Clone, Copy)]
+pub struct Claimant<'a> {
+    /// With none, wrong passwords are not counted.
+    pub address: Option<IpAddr>,
+    /// What [`Accounts::mark_device`] gave their browser.
+    pub device: Option<&'a str>,
+}
+
+/// The key is in the store, so that it outlasts a restart and all login nodes have it.
+async fn seal(store: &Store, name: &str) -> anyhow::Result<Seal> {
+    let key = store.setting_or(name, &hex::encode(random::bytes::<32>())).await?;
+    let key = hex::decode(key).ok().and_then(|key| key.try_into().ok());
+    Ok(Seal::new(&key.with_context(|| format!("the {name} in the database is damaged"))?))
 }
 
 fn digest_of(token: &[u8]) -> String {
@@ -40,11 +59,10 @@ fn new_session(agent: &str) -> (NewSession, String) {
 }
 
 impl Accounts {
-    /// The key of guests' tokens is in the store, so that a restart logs nobody out.
     pub async fn open(store: Store, clock: Clock) -> anyhow::Result<Self> {
-        let key = store.setting_or("guest key", &hex::encode(random::bytes::<32>())).await?;
-        let key = hex::decode(key).ok().and_then(|key| key.try_into().ok()).context("the guests' key is damaged")?;
-        Ok(Self { store, clock, guests: Seal::new(&key), passwords: Passwords::start()? })
+        let guests = seal(&store, "guest key").await?;
+        let devices = seal(&store, "device key").await?;
+        Ok(Self { store, clock, guests, devices, passwords: Passwords::start()? })
     }
 
     /// A time by which any guest's token of today will have expired.
@@ -52,13 +70,16 @@ impl Accounts {
         (wall_time() + GUEST_LIFE).as_secs() + 1
     }
 
-    pub async fn admit_guest(&self, name: Option<&str>) -> Answer<String> {
-        let (id, name) = (UserId(random::number()), name.map(Name::new).transpose()?);
-        if let Some(Name { shown, .. }) = &name {
+    /// Returns the token. A `known` guest only changes their name, so that blocks and sanctions stay with them.
+    pub async fn admit_guest(&self, known: Option<UserId>, name: Option<&str>) -> Answer<String> {
+        let id = known.unwrap_or(UserId(random::number()));
+        let name = name.map(Name::new).transpose()?;
+        if let Some(name) = &name {
             require!(
-                self.store.holder(shown).await?.is_none(),
+                !self.store.is_taken(name).await?,
                 Conflict,
-                "the name {shown} is an account's: log in, or choose another"
+                "the name {} is an account's, or looks like one: log in, or choose another",
+                name.shown
             );
         }
         let name = name.map_or_else(|| format!("guest-{:04}", id.0 % 10_000), |name| name.shown);
@@ -102,35 +123,56 @@ impl Accounts {
         self.store.check_newcomer(&name, code).await
     }
 
-    /// Returns the token. The account of a `guest` has the guest's id.
+    /// Returns the account and the token. The account of a `guest` has the guest's id.
     pub async fn sign_up(
         &self,
         guest: Option<UserId>,
         (name, password): (&str, &str),
         code: Option<&str>,
         agent: &str,
-    ) -> Answer<String> {
+    ) -> Answer<(UserId, String)> {
         let (name, (session, token)) = (Name::lasting(name)?, new_session(agent));
         let hash = self.passwords.hash(password).await?;
         let newcomer = Newcomer { id: guest.unwrap_or(UserId(random::number())), name, hash };
         self.store.create_account(&newcomer, code, guest.map(|_| self.guests_end()), &session).await?;
-        Ok(token)
+        Ok((newcomer.id, token))
     }
 
-    /// The id and the password's hash, if the password is right.
-    async fn check(&self, name: &str, password: &str, from: Option<IpAddr>) -> Answer<Option<(UserId, String)>> {
-        let folded = fold(name);
-        let Some((id, hash)) = self.store.credentials(&folded).await? else { return Ok(None) };
-        Ok(self.passwords.verify(self.clock.now(), from, password, &hash).await?.then_some((id, hash)))
+    /// Proof that a browser has logged in to this account. With it, others' wrong guesses do not hold the browser up.
+    pub fn mark_device(&self, account: UserId) -> String {
+        hex::encode(self.devices.sign(wall_time() + DEVICE_LIFE, &(account, random::number())))
     }
 
-    /// Returns the token. Wrong guesses count against the address that they come `from`.
-    pub async fn log_in(&self, (name, password): (&str, &str), from: Option<IpAddr>, agent: &str) -> Answer<String> {
-        let found = self.check(name, password, from).await?;
-        let (id, hash) = found.ok_or_else(|| Ground::Stranger.because("the name or the password is wrong"))?;
-        self.require_no_ban(id).await?;
-        let (session, token) = new_session(agent);
-        self.store.open_session(id, &hash, &session).await.map(|()| token)
+    async fn is_right(&self, (id, hash): &(UserId, String), password: &str, from: Claimant<'_>) -> Answer<bool> {
+        let mark = from.device.and_then(|mark| hex::decode(mark).ok()).unwrap_or_default();
+        let source = from.address.map(|address| match self.devices.open::<(UserId, u64)>(wall_time(), &mark) {
+            Ok((_, (account, device))) if account == *id => Source::Device(device),
+            _ => Source::Address(address),
+        });
+        self.passwords.verify(self.clock.now(), source, password, hash).await
+    }
+
+    /// Returns the account and the token. Of several accounts whose names fold alike, the password picks one.
+    pub async fn log_in(
+        &self,
+        (name, password): (&str, &str),
+        from: Claimant<'_>,
+        agent: &str,
+    ) -> Answer<(UserId, String)> {
+        let mut refusal = Ground::Stranger.because("the name or the password is wrong");
+        for account in self.store.credentials(name).await? {
+            match self.is_right(&account, password, from).await {
+                Ok(true) => {
+                    let (id, hash) = account;
+                    self.require_no_ban(id).await?;
+                    let (session, token) = new_session(agent);
+                    return self.store.open_session(id, &hash, &session).await.map(|()| (id, token));
+                }
+                Ok(false) => {}
+                Err(refused) => refusal = refused,
+            }
+        }
+        Err(refusal)
     }
 
     /// Returns a token of the account that a studio's backend knows as `user`. It is made at the first call, with this
@@ -154,8 +196,13 @@ impl Accounts {
     }
 
     /// For what a stolen token alone must not be enough for.
-    pub async fn confirm(&self, user: &User, password: &str, from: Option<IpAddr>) -> Answer<()> {
-        require!(self.check(&user.name, password, from).await?.is_some(), Forbidden, "the password is wrong");
+    pub async fn confirm(&self, user: &User, password: &str, from: Claimant<'_>) -> Answer<()> {
+        let own = self.store.credentials(&user.name).await?.into_iter().find(|(id, _)| *id == user.id);
+        let is_right = match own {
+            Some(account) => self.is_right(&account, password, from).await?,
+            None => false,
+        };
+        require!(is_right, Forbidden, "the password is wrong");
         Ok(())
     }
 
@@ -174,7 +221,7 @@ impl Accounts {
     pub async fn enrol(&self, applicants: Vec<Applicant>) -> Answer<Vec<Enrolment>> {
         let (mut rows, mut newcomers) = (Vec::new(), Vec::new());
         for Applicant { name, password } in applicants {
-            let is_free = self.store.holder(&name.shown).await?.is_none();
+            let is_free = !self.store.is_taken(&name).await?;
             let password = is_free.then(|| password.unwrap_or_else(random::code));
             rows.push(Enrolment { name: name.shown.clone(), password: password.clone() });
             if let Some(password) = password {

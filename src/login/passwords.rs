@@ -1,6 +1,6 @@
 //! Hashing passwords with Argon2id, on threads of their own, and limiting guesses.
 
-use crate::allowance::Allowances;
+use super::guesses::{Guesses, Source};
 use crate::background::{Background, cores};
 use crate::refused::{Answer, Ground, require};
 use crate::{lock, random};
@@ -8,7 +8,7 @@ use anyhow::Context;
 use argon2::password_hash::phc::{Output, ParamsString, Salt};
 use argon2::{Algorithm, Argon2, Block, Params, PasswordHash, Version};
 use std::io;
-use std::net::IpAddr;
+
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -53,17 +53,13 @@ fn matches(password: &[u8], hash: &str) -> anyhow::Result<bool> {
 
 pub struct Passwords {
     threads: Background,
-    /// Wrong guesses at a password, by its hash: from one address, and from all. So a reset starts afresh.
-    guesses: Mutex<(Allowances<(String, IpAddr)>, Allowances<String>)>,
+    guesses: Mutex<Guesses>,
 }
 
 impl Passwords {
     pub fn start() -> io::Result<Self> {
-        let guesses = (Allowances::new(10, Duration::from_secs(300)), Allowances::new(100, Duration::from_secs(600)));
-        Ok(Self {
-            threads: Background::start("logins", cores().min(MAX_THREADS), MAX_WAITING)?,
-            guesses: guesses.into(),
-        })
+        let threads = Background::start("logins", cores().min(MAX_THREADS), MAX_WAITING)?;
+        Ok(Self { threads, guesses: Mutex::default() })
     }
 
     /// As a PHC string.
@@ -73,22 +69,19 @@ impl Passwords {
         self.threads.run(move || hash(&password).map_err(|why| Ground::Failed.because(why))).await
     }
 
-    /// Whether `password` is that of `hash`. A guess counts from the start, so that many at once gain nothing, and is
-    /// given back unless it was wrong. With no `address` it does not count.
-    pub async fn verify(&self, now: Duration, address: Option<IpAddr>, password: &str, hash: &str) -> Answer<bool> {
-        let key = address.map(|address| (hash.to_owned(), address));
-        if let Some(key) = &key {
-            let (one, all) = &mut *lock(&self.guesses);
-            let is_allowed = one.spend(now, key.clone()) && all.spend(now, hash.into());
-            require!(is_allowed, Busy, "too many wrong passwords for this name: try again in a minute");
-        }
+    /// Whether `password` is that of `hash`. A wrong one counts against its source, if it has one.
+    pub async fn verify(&self, now: Duration, source: Option<Source>, password: &str, hash: &str) -> Answer<bool> {
+        let guess = source.and_then(|source| lock(&self.guesses).count(now, hash, source));
+        require!(
+            guess.is_some() || source.is_none(),
+            Busy,
+            "too many wrong passwords for this name have come from your address: try again later, or from another"
+        );
         let (password, hash) = (bytes_of(password), hash.to_owned());
         let verdict =
             self.threads.run(move || matches(&password, &hash).map_err(|why| Ground::Failed.because(why))).await;
-        if let Some(key) = key.filter(|_| !matches!(verdict, Ok(false))) {
-            let (one, all) = &mut *lock(&self.guesses);
-            one.refund(&key);
-            all.refund(&key.0);
+        if let Some(guess) = guess.filter(|_| !matches!(verdict, Ok(false))) {
+            lock(&self.guesses).refund(guess);
         }
         verdict
     }
@@ -106,15 +99,5 @@ mod tests {
         library.verify_password(b"correct horse", &PasswordHash::new(&ours).unwrap()).unwrap();
         let theirs = library.hash_password_with_salt(b"correct horse", b"sixteen bytes ok").unwrap().to_string();
         assert!(matches(b"correct horse", &theirs).unwrap() && !matches(b"wrong horse", &theirs).unwrap());
-    }
-
-    #[tokio::test]
-    async fn a_hundred_addresses_use_up_the_guesses_at_one_password() {
-        let (cheap, salt) = (Params::new(8, 1, 1, None).unwrap(), Salt::new(b"sixteen bytes ok").unwrap());
-        let (passwords, hash) = (Passwords::start().unwrap(), hash_with(cheap, salt, b"right").unwrap().to_string());
-        for last in 0..=100 {
-            let guess = passwords.verify(Duration::ZERO, Some([192, 0, 2, last].into()), "wrong", &hash).await;
-            assert_eq!(guess.is_ok(), last < 100);
-        }
     }
 }

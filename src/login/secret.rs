@@ -1,4 +1,4 @@
-//! The admin secret of a server that was given none.
+//! The admin secret: making one for a server that was given none, and refusing a weak one.
 
 use crate::{files, random};
 use anyhow::{Context, ensure};
@@ -6,6 +6,7 @@ use std::fs;
 use std::path::Path;
 
 pub const ADMIN_TOKEN_FILE: &str = "admin.token";
+const MIN_SECRET_CHARS: usize = 16;
 
 /// Makes the file if there is none.
 pub fn admin_token(path: &Path) -> anyhow::Result<String> {
@@ -16,5 +17,15 @@ pub fn admin_token(path: &Path) -> anyhow::Result<String> {
     let text = fs::read_to_string(path).with_context(context)?;
     let token = text.trim_start_matches('\u{feff}').trim();
     ensure!(!token.is_empty(), "{} is empty: delete it, and the server makes a new secret", path.display());
+    check_secret(&path.display().to_string(), token)?;
     Ok(token.into())
+}
+
+/// Refuses a secret that could be guessed. `source` names where it was found.
+pub fn check_secret(source: &str, secret: &str) -> anyhow::Result<()> {
+    ensure!(
+        secret.chars().count() >= MIN_SECRET_CHARS,
+        "the secret in {source} has fewer than {MIN_SECRET_CHARS} characters: make one with `openssl rand -hex 24`"
+    );
+    Ok(())
 }

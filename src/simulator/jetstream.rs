@@ -170,6 +170,10 @@ impl Log for Named {
         Ok(self.on(subject, read).await?.into_values().collect())
     }
 
+    async fn bytes(&self) -> anyhow::Result<u64> {
+        self.on("", |server, _, _| server.jetstream.log.values().map(|message| message.len() as u64).sum()).await
+    }
+
     async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()> {
         self.on(subject, move |server, _, it| server.jetstream.log.retain(|key, _| key.0 != it || key.1 >= before))
             .await

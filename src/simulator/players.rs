@@ -231,7 +231,7 @@ impl Player {
             let matching = center.matching(user).await?;
             if matching.game.is_none() && matching.waited_seconds.is_none() {
                 center.expect_seeker(user).await?;
-                center.seek(Seeker { user, name, rating: 1500.0, bot: None }).await?;
+                center.seek(Seeker { user, name, rating: 1500.0, bot: None, version: None }).await?;
             }
             Ok(matching.game.map(|game| game.room))
         };

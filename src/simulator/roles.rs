@@ -8,7 +8,7 @@ use crate::center::{Center, Hub, InProcess, Office, Tray, keep_results};
 use crate::clock::Clock;
 use crate::cluster::Jobs;
 use crate::config::Config;
-use crate::gate::{Entrance, Outside, Shards, TicketWish};
+use crate::gate::{ConnectTokens, Entrance, Outside, TicketWish};
 use crate::http::Tickets;
 use crate::ladder::{Job, Workers};
 use crate::login::{Pass, TicketCheck, TicketPress, User};
@@ -122,8 +122,8 @@ impl Program {
         let entrance = Entrance {
             clock,
             press: TicketPress::new(&key),
-            shards: Shards::new(0, 0).into(),
-            outside: Outside { host, udp_ports: Vec::new(), quic_port: 0, http: None, socket: None }.into(),
+            connect_tokens: ConnectTokens::new(0).into(),
+            outside: Outside { host, ..Outside::default() }.into(),
             fingerprint: String::new(),
             ticket_life: config.login.ticket_life,
             timeout: config.clients.timeout,
@@ -173,7 +173,7 @@ impl Program {
         let (directory, frontage, (stop, told)) = (scene.directory.clone(), self.frontage(with), watch::channel(false));
         let tickets = Tickets::Here(frontage.entrance.clone());
         let gate = frontage.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
-        let office = Arc::new(Office::new(config, games, directory.clone(), hub, store.clone(), bus, clock));
+        let office = Arc::new(Office::new(config, games, directory.clone(), hub, store.clone(), None, bus, clock));
         let store = store.clone();
         tokio::spawn(async move { keep_results(results, &store, &directory, told).await });
         tokio::spawn(office.clone().keep_matching());

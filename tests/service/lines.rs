@@ -106,12 +106,15 @@ fn a_private_room_is_found_by_its_invitation_alone() {
 
 #[test]
 fn private_rooms_are_limited_for_each_user_and_in_all_and_leave_room_for_other_games() {
-    let site = Site::start("[scene]\nmax_private_rooms = 18");
+    let site = Site::start("trusted_proxies = ['127.0.0.1']\n[scene]\nmax_private_rooms = 34");
     let [mut first, mut second] = ["ada", "bob"].map(|name| site.guest(name).connect());
-    for (client, most) in [(&mut first, 16), (&mut second, 2)] {
-        (0..most).for_each(|_| drop(client.open_room("yard", &[]).unwrap()));
-        assert_denied(client.open_room("yard", &[]), 429, "rooms");
+    (0..16).for_each(|_| drop(first.open_room("yard", &[]).unwrap()));
+    assert_denied(first.open_room("yard", &[]), 429, "you have opened 16 rooms");
+    for last in 0..18 {
+        let (address, wish) = (format!("192.0.2.{last}"), json!({"from": "yard"}));
+        assert_eq!(shares::post(&site, &address, &site.guest("host"), "rooms", wish).0, 200);
     }
+    assert_denied(second.open_room("yard", &[]), 429, "34 private rooms");
     second.join("duel").unwrap();
     let [cy, di] = site.accounts(["cy", "di"]);
     play_out(&pair([(&cy, None), (&di, None)]), &cy, &di);

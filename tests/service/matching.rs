@@ -119,6 +119,32 @@ fn a_bot_plays_for_its_owner_who_can_only_watch_and_alone_reads_its_log() {
 }
 
 #[test]
+fn a_bot_that_waits_plays_as_it_is_now_and_not_at_all_once_it_is_deleted() {
+    let site = Site::start("");
+    let [ada, bob] = site.accounts(["ada", "bob"]);
+    let (bot, rival) = (ada.push("Slither", loser("version 1")), bob.push("Rival", loser("")));
+    let log_of = |game: Appointment| eventually(|| ada.bot_log(&game.id).ok());
+    let are_free =
+        || eventually(|| [&ada, &bob].iter().all(|user| user.matching().unwrap().game.is_none()).then_some(()));
+
+    ada.start_matching(Some(bot)).unwrap();
+    ada.upload_component(bot, loser("version 2")).unwrap();
+    bob.start_matching(Some(rival)).unwrap();
+    assert!(log_of(ada.await_game()).contains("version 2"));
+
+    are_free();
+    let challenge = ada.challenge("bob", Some(bot)).unwrap().id;
+    ada.choose_version(bot, 1).unwrap();
+    assert!(log_of(bob.accept_challenge(challenge, Some(rival)).unwrap().game.unwrap()).contains("version 1"));
+
+    are_free();
+    ada.challenge("bob", Some(bot)).and_then(|_| ada.start_matching(Some(bot))).unwrap();
+    ada.inbox(None).and_then(|_| ada.delete_bot(bot)).unwrap();
+    assert!(ada.matching().unwrap().waited_seconds.is_none() && bob.challenges().unwrap().is_empty());
+    assert!(ada.inbox(None).unwrap().notes.last().unwrap().to_string().contains("no longer waiting"));
+}
+
+#[test]
 fn results_that_land_at_once_are_each_recorded_and_rated_once() {
     let site = Site::start("");
     let users = site.accounts(["ada", "bob", "cy", "di", "eve", "flo"]);

@@ -4,9 +4,11 @@
 mod listing;
 mod news;
 mod seating;
+mod shares;
 
 pub use listing::Listing;
 pub use news::{RoomNews, SaveNews};
+pub use seating::Joiner;
 
 use crate::config::{SceneConfig, check_room_name};
 use crate::lock;
@@ -17,6 +19,7 @@ use crate::refused::{Answer, Ground, OrMissing, require};
 use crate::scene::{BotPlan, Origin, Purpose, RoomPlan, Stakes};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_bots::Program;
@@ -40,6 +43,8 @@ pub struct Door {
     opener: Option<UserId>,
     /// If its seats are kept: for whom.
     kept_for: Option<Vec<UserId>>,
+    /// In the answer to one user's wish to join a full room: whose seat that user is to have.
+    pub displaces: Option<UserId>,
 }
 
 impl Door {
@@ -70,6 +75,8 @@ pub struct Wish {
     pub listed: bool,
     /// Whose limit it counts against.
     pub user: Option<UserId>,
+    /// Whose share it counts against.
+    pub address: Option<IpAddr>,
 }
 
 struct Room {
@@ -78,6 +85,8 @@ struct Room {
     metrics: RoomMetrics,
     /// Of the last host that told of it, in a cluster.
     term: u64,
+    /// Whose share of the rooms it counts against.
+    address: Option<IpAddr>,
     /// For people.
     seats: usize,
     seated: HashSet<UserId>,
@@ -133,7 +142,7 @@ impl Directory {
         Self(Mutex::new(state))
     }
 
-    pub fn open(&self, template: &str, Wish { bots, listed, user }: Wish) -> Answer<Door> {
+    pub fn open(&self, template: &str, Wish { bots, listed, user, address }: Wish) -> Answer<Door> {
         let (mut state, template) = (lock(&self.0), plain(template));
         state.template(&template)?;
         if user.is_some() {
@@ -146,8 +155,9 @@ impl Directory {
                 "you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes"
             );
             require!(openers.count() < most, Busy, "the server has its {most} private rooms open: try again soon");
+            state.require_share(address, most, |room| room.door.opener.is_some())?;
         }
-        state.make(&template, None, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
+        state.make_for(address, &template, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
     }
 
     /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
@@ -289,6 +299,7 @@ impl State {
             self.engaged.extend(stakes.appointments(&plan.name));
         }
         let door = Door {
+            displaces: None,
             id,
             name: plan.name.clone(),
             game: plan.spec.game.as_str().into(),
@@ -304,6 +315,7 @@ impl State {
             plan,
             metrics,
             term: 0,
+            address: None,
             seats,
             seated: HashSet::new(),
             promised: HashMap::new(),

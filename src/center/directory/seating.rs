@@ -5,19 +5,29 @@ use super::{Directory, Door, Room, State, plain};
 use crate::lock;
 use crate::refused::{Answer, Ground, OrMissing};
 use crate::scene::{Origin, Purpose};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_sync::{Role, UserId};
 
 /// A seat is held this long for someone who was sent to it.
-const PROMISE: Duration = Duration::from_secs(10);
+pub(super) const PROMISE: Duration = Duration::from_secs(10);
 
-fn line_name(family: &str, line: u32) -> String {
+pub(super) fn line_name(family: &str, line: u32) -> String {
     if line == 1 { family.into() } else { format!("{family}.{line}") }
 }
 
+/// Someone who asks for a room.
+#[derive(Clone, Copy)]
+pub struct Joiner {
+    pub user: UserId,
+    /// Whose share their seat, and any room that is made for them, counts against.
+    pub address: Option<IpAddr>,
+    pub role: Role,
+}
+
 impl Room {
-    fn has_vacancy(&mut self, now: Duration) -> bool {
+    pub(super) fn has_vacancy(&mut self, now: Duration) -> bool {
         let is_below = |room: &Self| room.seated.len() + room.promised.len() < room.seats;
         if !is_below(self) {
             self.promised.retain(|_, until| now < *until);
@@ -25,14 +35,15 @@ impl Room {
         is_below(self)
     }
 
-    fn expects(&self, now: Duration, user: UserId) -> bool {
+    pub(super) fn expects(&self, now: Duration, user: UserId) -> bool {
         self.seated.contains(&user) || self.promised.get(&user).is_some_and(|until| now < *until)
     }
 }
 
 impl Directory {
     /// The room for a user who asks for `name`, and is now in the room `from`.
-    pub fn find(&self, now: Duration, name: &str, user: UserId, role: Role, from: Option<&str>) -> Answer<Door> {
+    pub fn find(&self, now: Duration, name: &str, joiner: Joiner, from: Option<&str>) -> Answer<Door> {
+        let Joiner { user, address, role } = joiner;
         let (mut state, name) = (lock(&self.0), plain(name));
         // A client that was cut off as it was sent on comes back to the room that it last knew of.
         let has_come_from_there = |room: &&Room| {
@@ -55,7 +66,7 @@ impl Directory {
             Some(room) => room.door.name.clone(),
             None => match (state.family(family)?.plan.on_demand, role) {
                 (true, Role::Spectator) => state.liveliest(family)?,
-                (true, _) => state.game_for(now, family, user)?,
+                (true, _) => state.game_for(now, family, user, address)?,
                 (false, Role::Spectator) => family.into(),
                 (false, _) => state.line_for(now, family, user),
             },
@@ -68,8 +79,9 @@ impl Directory {
     }
 
     /// The same, where it is the room `from` that asks.
-    pub fn send_on(&self, now: Duration, name: &str, user: UserId, role: Role, from: &Arc<str>) -> Answer<Door> {
-        let door = self.find(now, name, user, role, Some(from))?;
+    pub fn send_on(&self, now: Duration, name: &str, joiner: Joiner, from: &Arc<str>) -> Answer<Door> {
+        let user = joiner.user;
+        let door = self.find(now, name, joiner, Some(from))?;
         if let Some(room) = lock(&self.0).rooms.get_mut(&door.name).filter(|room| room.expects(now, user)) {
             room.senders.insert(user, from.clone());
         }
@@ -107,11 +119,11 @@ impl State {
             .cloned()
     }
 
-    fn game_for(&mut self, now: Duration, template: &str, user: UserId) -> Answer<Arc<str>> {
+    fn game_for(&mut self, now: Duration, template: &str, user: UserId, address: Option<IpAddr>) -> Answer<Arc<str>> {
         let filling = Vec::from(self.families[template].filling.clone());
         match self.best_of(now, &filling, user) {
             Some(name) => Ok(name),
-            None => self.make(template, None, Origin::new(Purpose::Strangers), Vec::new()).map(|door| door.name),
+            None => self.make_for(address, template, Origin::new(Purpose::Strangers), Vec::new()).map(|door| door.name),
         }
     }
 
