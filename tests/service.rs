@@ -11,14 +11,20 @@ mod chat;
 mod database;
 mod editor;
 mod friends;
+mod https;
 mod interruptions;
 mod ladder;
 mod limits;
 mod lines;
 mod matching;
+mod names;
 mod network;
+mod origins;
+
 mod queue;
+mod replays;
 mod sessions;
+mod shares;
 
 use crate::live::program::{Served, run};
 use crate::live::{ADMIN_TOKEN, Data, Running, until, wait_for};
@@ -40,8 +46,7 @@ const PASSWORD: &str = "correct horse";
 
 /// Rooms that cost little. A duel goes as fast as its players, and nothing is in a hurry for a client that a test
 /// leaves unattended.
-const CONFIG: &str = "udp_ports = 1
-[clients]
+const CONFIG: &str = "[clients]
 timeout = '10m'
 grace = '1h'
 [ladder]

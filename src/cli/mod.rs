@@ -135,8 +135,12 @@ impl From<TransportName> for Transport {
 }
 
 /// A secret, so it has no flag that other users could read in the list of processes.
+fn secret(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
 fn admin_token() -> Option<String> {
-    std::env::var("VIVARIUM_ADMIN_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+    secret("VIVARIUM_ADMIN_TOKEN")
 }
 
 /// Runs the command that the process was started with, for these games.

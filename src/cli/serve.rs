@@ -1,6 +1,6 @@
 //! `vivarium serve`.
 
-use crate::config::{Config, Public, Roles};
+use crate::config::{Config, Domain, Public, Roles};
 use crate::server::Server;
 use anyhow::ensure;
 use std::io;
@@ -32,6 +32,13 @@ pub struct Arguments {
     /// The host that tickets name, and the outer side of --udp if a router changes it
     #[arg(long, env = "VIVARIUM_PUBLIC", value_name = "HOST[:PORT]")]
     public: Option<Public>,
+    /// Get an HTTPS certificate for this name from Let's Encrypt, whose terms this accepts. --http is then 0.0.0.0:443
+    /// by default
+    #[arg(long, env = "VIVARIUM_DOMAIN", value_name = "NAME")]
+    domain: Option<Domain>,
+    /// Serve plain HTTP beyond this machine too, which shows passwords to the network
+    #[arg(long, env = "VIVARIUM_PLAIN_HTTP", value_parser = clap::builder::BoolishValueParser::new())]
+    plain_http: bool,
     /// For a node of a cluster: some of login, center, gate, scene and bots [default: all]
     #[arg(long, env = "VIVARIUM_ROLE", value_name = "ROLE,...")]
     role: Option<Roles>,
@@ -56,13 +63,20 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
 
 fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
     let file = Config::from_file(arguments.config.as_deref(), games)?;
+    let domain = arguments.domain.or(file.domain);
+    // An authority checks a domain on port 443, which the default address could never answer.
+    let is_default = file.http == Config::default().http;
+    let http = if domain.is_some() && is_default { ([0, 0, 0, 0], 443).into() } else { file.http };
     Ok(Config {
+        domain,
+        plain_http: arguments.plain_http || file.plain_http,
         data: arguments.data.unwrap_or(file.data),
-        http: arguments.http.unwrap_or(file.http),
+        http: arguments.http.unwrap_or(http),
         quic: arguments.quic.or(file.quic),
         udp: arguments.udp.or(file.udp),
         public: arguments.public.or(file.public),
         admin_token: super::admin_token(),
+        metrics_token: super::secret("VIVARIUM_METRICS_TOKEN"),
         roles: arguments.role,
         bus: arguments.bus.filter(|url| !url.trim().is_empty()),
         store: arguments.store.filter(|url| !url.trim().is_empty()),
@@ -74,6 +88,8 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     crate::logging::start(arguments.log);
     let until_stdin_closes = arguments.until_stdin_closes;
     let config = configure(arguments, games)?;
+    crate::files::survive_file_size_limit()?;
+    crate::server::make_data_private(&config.data);
     let bots = crate::bots::host(config.bots.limits(), Some(config.data.join("cache")))?;
     let server = Server::start(games, config, bots)?;
     let signalled = server.runtime.block_on(async { stop_signal() })?;
@@ -128,6 +144,14 @@ pub fn reachable(address: SocketAddr) -> String {
     if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() }
 }
 
+fn page_address(server: &Server) -> String {
+    let config = server.config();
+    match &config.domain {
+        Some(domain) => format!("https://{}", domain.as_str()),
+        None => format!("{}://{}", config.scheme(), reachable(server.http)),
+    }
+}
+
 fn banner(server: &Server) -> String {
     let (config, scheme) = (server.config(), server.config().scheme());
     let udp = server
@@ -143,7 +167,10 @@ fn banner(server: &Server) -> String {
             None => format!("rooms: {rooms}; logs in {}", config.replay_folder().display()),
         }),
         server.admin_token_file.as_ref().map(|path| format!("the admin secret is in {}", path.display())),
-        config.roles().login.then(|| format!("play in a browser: {scheme}://{}", reachable(server.http))),
+        server.fingerprint.as_ref().filter(|_| config.domain.is_none()).map(|fingerprint| {
+            format!("browsers will warn of the certificate, which the server made itself; its SHA-256 is {fingerprint}")
+        }),
+        config.roles().login.then(|| format!("play in a browser: {}", page_address(server))),
     ];
     lines.into_iter().flatten().map(|line| line + "\n").collect()
 }

@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Games for each two entries; each map is played from both sides, so an odd number is rounded up
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
     games: u64,
-    /// Build with no sandbox, and run Java entries: their code gets all of your rights
+    /// Take Java and Rust's other crates too, and where there is no sandbox give entries all of your rights
     #[arg(long)]
     trust: bool,
     /// Write standings.csv, crosstable.csv and replays/ here

@@ -76,6 +76,8 @@ pub trait Log: Send + Sync {
     /// Oldest first. A `subject` that ends in `>` stands for all that begin so.
     async fn read(&self, subject: &str) -> anyhow::Result<Vec<Bytes>>;
     async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()>;
+    /// What all the messages take, with the broker's own framing.
+    async fn bytes(&self) -> anyhow::Result<u64>;
 }
 
 #[async_trait]

@@ -1,6 +1,7 @@
 //! Reaching the center and the gates from other nodes.
 
 use super::broker::{Broker, Unanswered};
+use super::registry::Node;
 use super::{RETRY, Registry, calls};
 use crate::center::{Call, Center, Far, Liaison, Order, Word};
 use crate::gate::{Entrance, TicketWish};
@@ -97,15 +98,24 @@ impl Gates {
         Err(refusal)
     }
 
-    /// The URL of its WebSocket.
-    pub async fn socket(&self, gate: u64) -> Answer<String> {
-        let answer = timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, SOCKET), &())).await;
-        answer.ok().and_then(Result::ok).or_missing("such gate: ask for a new ticket")?
+    fn node(&self, gate: u64) -> Option<Node> {
+        self.registry.live().into_iter().map(|(_, node)| node).find(|node| node.id == gate)
     }
 
-    /// The fingerprint of the gate's HTTPS certificate, if the gate made that itself.
-    pub fn certificate(&self, gate: u64) -> Option<String> {
-        self.registry.live().into_iter().find(|(_, node)| node.id == gate)?.1.certificate
+    pub fn is_here(&self, gate: u64) -> bool {
+        gate == self.registry.id
+    }
+
+    pub fn has_own_certificate(&self, gate: u64) -> bool {
+        self.node(gate).is_some_and(|node| node.certificate.is_some())
+    }
+
+    pub async fn relay_target(&self, gate: u64) -> Answer<RelayTarget> {
+        const WHAT: &str = "such gate: ask for a new ticket";
+        let node = self.node(gate).or_missing(WHAT)?;
+        let answer = timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, SOCKET), &())).await;
+        let url = answer.ok().and_then(Result::ok).or_missing(WHAT)??;
+        Ok(RelayTarget { url, certificate: node.certificate, key: node.relay_key })
     }
 }
 
@@ -202,4 +212,12 @@ impl Liaison for RemoteLiaison {
     fn take_orders(&mut self) -> Vec<Order> {
         std::mem::take(&mut lock(&self.0.orders))
     }
+}
+
+/// Where a login node passes a WebSocket on to, as the gate has announced it on the bus.
+pub struct RelayTarget {
+    pub url: String,
+    /// The fingerprint of the gate's own certificate. With none, the connection is plain.
+    pub certificate: Option<String>,
+    pub key: u64,
 }

@@ -106,7 +106,7 @@ impl Host {
             bus: bus.clone(),
             news: News::new(center.clone()).into(),
             metrics: metrics.clone(),
-            segment_bytes: config.replays.segment_mb << 20,
+            segment_bytes: Vault::segment_bytes(config.replays.disk_budget_mb, config.replays.segment_mb),
             draining: CancellationToken::new(),
             moves: Semaphore::new(MOVES_AT_ONCE),
         });

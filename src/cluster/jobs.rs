@@ -41,6 +41,17 @@ fn answer_subject(id: &str) -> String {
     format!("vivarium.answers.{id}")
 }
 
+/// Deletes a job's parcel if whoever asked for it stops waiting, which tells its worker to stop.
+struct Unwanted(Option<(Arc<dyn Objects>, String)>);
+
+impl Drop for Unwanted {
+    fn drop(&mut self) {
+        if let (Some((parcels, id)), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(async move { parcels.delete(&id).await });
+        }
+    }
+}
+
 impl Jobs {
     pub async fn open(broker: &Arc<dyn Broker>, registry: &Arc<Registry>) -> anyhow::Result<Self> {
         let (builds, games) = (broker.queue("builds").await?, broker.queue("games").await?);
@@ -53,6 +64,7 @@ impl Jobs {
         require!(self.count() > 0, Unavailable, "the server has no bot worker just now: try again soon");
         let (id, (sender, mut answers)) = (random::number().to_string(), mpsc::channel::<Answer<Value>>(1));
         let queue = if matches!(job, Job::Round { .. }) { &self.games } else { &self.builds };
+        let mut unwanted = Unwanted((!matches!(job, Job::Round { .. })).then(|| (self.parcels.clone(), id.clone())));
         let take = move |answer| std::future::ready(Ok(sender.try_send(answer).is_ok().into()));
         let wait = async {
             let parcel = [&calls::seal(&job), &b"\n"[..], &component].concat();
@@ -71,6 +83,7 @@ impl Jobs {
         let listening =
             AbortOnDropHandle::new(tokio::spawn(calls::serve(self.broker.clone(), answer_subject(&id), take)));
         let answer = wait.await.inspect_err(|why| tracing::warn!("a job is lost: {why:#}")).ok().flatten();
+        unwanted.0 = None;
         // It has yet to tell the worker that the answer came.
         tokio::spawn(async move { drop((sleep(PROGRESS).await, listening)) });
         answer.unwrap_or_else(|| Err(Ground::Unavailable.because("no bot worker has done this: try again soon")))
@@ -100,6 +113,13 @@ impl Jobs {
         }
     }
 
+    async fn until_unwanted(&self, id: &str) {
+        sleep(PROGRESS).await;
+        while !matches!(self.parcels.size(id).await, Ok(None)) {
+            sleep(PROGRESS).await;
+        }
+    }
+
     async fn carry_out(&self, delivery: &dyn Delivery, crew: &impl Workers) -> anyhow::Result<()> {
         let (ref id, deliveries) = delivery.job();
         // With none, it was done by a worker that stopped just before it said so.
@@ -109,7 +129,11 @@ impl Jobs {
                 _ if deliveries > MAX_DELIVERIES => {
                     Err(Ground::Unavailable.because("several bot workers have stopped while they did this"))
                 }
-                Ok(job) => crew.run(job, parcel.slice(parcel.len().min(end + 1)..)).await,
+                Ok(job) => tokio::select! {
+                    biased;
+                    answer = crew.run(job, parcel.slice(parcel.len().min(end + 1)..)) => answer,
+                    () = self.until_unwanted(id) => return delivery.finish().await,
+                },
                 Err(refused) => return Err(refused.into()),
             };
             for _ in 0..ANSWER_TRIES {

@@ -162,6 +162,7 @@ impl Candidate {
             directory.into(),
             hub.into(),
             store.clone(),
+            self.ladder.clone(),
             self.bus.clone(),
             *clock,
         );
@@ -274,8 +275,13 @@ impl Candidate {
         loop {
             sleep(SWEEP_INTERVAL).await;
             let budget_bytes = self.config.replays.disk_budget_mb << 20;
-            let swept =
-                [self.registry.sweep().await, charters.sweep().await, self.vault.keep_within(budget_bytes).await];
+            let matches =
+                charters.read(|copy| copy.rows.values().flat_map(|row| row.value.marker.rated_instance()).collect());
+            let swept = [
+                self.registry.sweep().await,
+                charters.sweep().await,
+                self.vault.keep_within(budget_bytes, &self.store, &matches).await,
+            ];
             swept.into_iter().filter_map(Result::err).for_each(|error| tracing::warn!("cannot tidy NATS: {error:#}"));
         }
     }

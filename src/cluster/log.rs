@@ -130,6 +130,11 @@ impl Logs {
         Ok(written)
     }
 
+    /// What all the open segments take.
+    pub async fn bytes(&self) -> anyhow::Result<u64> {
+        self.log.bytes().await
+    }
+
     /// Deletes a room's messages that come before this one.
     pub async fn forget(&self, family: &str, room: &str, before: u64) -> anyhow::Result<()> {
         self.log.purge(&subject(family, room), before).await

@@ -28,7 +28,7 @@ mod tests;
 mod vault;
 
 pub use broker::Broker;
-pub use far::{Gates, Leader, RemoteLiaison, serve_tickets};
+pub use far::{Gates, Leader, RelayTarget, RemoteLiaison, serve_tickets};
 pub use host::Host;
 pub use jobs::Jobs;
 pub use leader::Candidate;

@@ -44,6 +44,9 @@ pub struct Node {
     pub is_stalled: bool,
     /// The SHA-256 of its HTTPS certificate in hexadecimal, if it made that itself. Other nodes trust it by this.
     pub certificate: Option<String>,
+    /// What a login node shows when it relays a WebSocket here, so that its clients do not count as one address.
+    #[serde(default)]
+    pub relay_key: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,6 +79,7 @@ impl Node {
             is_open: false,
             is_stalled: false,
             certificate: None,
+            relay_key: 0,
         }
     }
 }

@@ -105,7 +105,8 @@ impl Scribe {
     }
 
     fn close_segment(&mut self, ends_game: bool) {
-        if ends_game {
+        // What users' bots print is kept with the result or not at all, as only a game's record leads to its deletion.
+        if ends_game && !self.marker.has_users_bots() {
             self.finished.extend(std::mem::take(&mut self.printed).into_iter().map(|(name, text)| (name, text.into())));
         }
         self.finished.extend(self.open.take().map(|it| (file_name(it.run.instance, it.number), it.bytes)));

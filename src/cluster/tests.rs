@@ -114,7 +114,7 @@ async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none(
     for number in 0..10 {
         vault.shelve("duel", &format!("{number}.replay"), &[number; 100_000]).await.unwrap();
     }
-    vault.keep_within(350_000).await.unwrap();
+    vault.keep_within(350_000, &crate::store::Store::absent().await.unwrap(), &Default::default()).await.unwrap();
     let kept = Vec::from_iter(vault.segments("duel").await.unwrap().into_iter().map(|(name, _)| name));
     assert_eq!(kept, ["7.replay", "8.replay", "9.replay"]);
     vault.shelve("duel", "9.replay", &[9; 10]).await.unwrap();

@@ -2,12 +2,14 @@
 
 mod bots;
 mod files;
+mod https;
 mod public;
 mod read;
 mod roles;
 mod rooms;
 
 pub use bots::BotsConfig;
+pub use https::{AcmeConfig, Domain, TlsConfig};
 pub use public::Public;
 pub use read::{default_text, read_file};
 pub use roles::Roles;
@@ -36,7 +38,11 @@ pub struct Config {
     pub public_quic_port: Option<u16>,
     pub public_socket: Option<String>,
     pub trusted_proxies: Vec<Network>,
+    pub hosts: Vec<Domain>,
     pub tls: Option<TlsConfig>,
+    pub domain: Option<Domain>,
+    pub acme: AcmeConfig,
+    pub plain_http: bool,
     pub clients: ClientsConfig,
     pub login: LoginConfig,
     pub scene: SceneConfig,
@@ -44,9 +50,11 @@ pub struct Config {
     pub ladder: LadderConfig,
     pub replays: ReplaysConfig,
     pub rooms: BTreeMap<String, RoomConfig>,
-    /// A secret, so no configuration file has it.
+    /// Secrets, so no configuration file has them.
     #[serde(skip)]
     pub admin_token: Option<String>,
+    #[serde(skip)]
+    pub metrics_token: Option<String>,
     /// The nodes of a cluster share one file, so it has no roles either.
     #[serde(skip)]
     pub roles: Option<Roles>,
@@ -71,7 +79,11 @@ impl Default for Config {
             public_quic_port: None,
             public_socket: None,
             trusted_proxies: Vec::new(),
+            hosts: Vec::new(),
             tls: None,
+            domain: None,
+            acme: AcmeConfig::default(),
+            plain_http: false,
             clients: ClientsConfig::default(),
             login: LoginConfig::default(),
             scene: SceneConfig::default(),
@@ -80,6 +92,7 @@ impl Default for Config {
             replays: ReplaysConfig::default(),
             rooms: BTreeMap::new(),
             admin_token: None,
+            metrics_token: None,
             roles: None,
             bus: None,
             store: None,
@@ -101,13 +114,6 @@ impl TryFrom<String> for Network {
             .map(Self)
             .map_err(|_| format!("{text:?} is not an address such as 10.0.0.7, or a range such as 10.0.0.0/8"))
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TlsConfig {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -237,8 +243,20 @@ impl Config {
         self.trusted_proxies.iter().any(|network| network.0.contains(&address.to_canonical()))
     }
 
+    /// Whether the HTTP port takes TLS too.
+    pub fn has_https(&self) -> bool {
+        let is_exposed = !self.http.ip().to_canonical().is_loopback();
+        self.tls.is_some() || self.domain.is_some() || is_exposed && !self.plain_http
+    }
+
     pub fn scheme(&self) -> &'static str {
-        if self.tls.is_some() { "https" } else { "http" }
+        if self.has_https() { "https" } else { "http" }
+    }
+
+    /// Whether the operator has said that the server goes by this name.
+    pub fn goes_by(&self, host: &str) -> bool {
+        let names = self.hosts.iter().chain(&self.domain).map(Domain::as_str);
+        names.chain(self.public.as_ref().map(|public| public.host.as_str())).any(|name| name.eq_ignore_ascii_case(host))
     }
 
     /// Where the rooms that are open are marked.

@@ -1,23 +1,25 @@
 //! Who asks. A route says whom it is for by taking one of these.
 
 use super::limits::Limiter;
+use super::origin::{Arrival, Peer};
+use super::relay::RELAY_HEADER;
+use super::secrets::{Secret, bearer};
 use super::{Api, Shared, page};
-use crate::config::Config;
 use crate::crowd::subscriber;
-use crate::login::User;
+use crate::login::{Claimant, User};
 use crate::refused::{Answer, Ground, Refused, require};
 use crate::store::Deed;
-use axum::extract::{ConnectInfo, FromRequestParts, Request};
+use axum::Extension;
+use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, header};
 use axum::middleware::Next;
-use axum::response::Response;
-use ring::digest::{SHA256, digest};
-use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
-use vivarium_client::internal::ADMIN_HEADER;
+use axum::response::{IntoResponse, Redirect, Response};
+use std::net::IpAddr;
+use std::sync::{Arc, Once};
 use vivarium_sync::login::SOCKET_PATH;
+
+pub const DEVICE_COOKIE: &str = "vivarium-device";
 
 /// Anyone.
 #[derive(Clone)]
@@ -27,7 +29,16 @@ pub struct Caller {
     pub token: Option<String>,
     /// What its program calls itself.
     pub agent: String,
-    pub is_proxied: bool,
+    /// The server's address as the caller knows it. It is empty if the request does not say.
+    pub origin: String,
+    /// True if it comes by HTTPS or through a proxy.
+    pub is_shielded: bool,
+    /// True if it is a page behind a proxy that does not pass the page's address on.
+    pub is_from_another_address: bool,
+    /// True if it is a login node that relays a WebSocket, and has already applied the limits of the client's address.
+    pub is_relay: bool,
+    may_read_metrics: bool,
+    device: Option<String>,
 }
 
 /// A guest or an account, that is not banned.
@@ -42,33 +53,35 @@ pub struct Master(pub Option<String>);
 /// The holder of the admin secret.
 pub struct Admin;
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+fn device_cookie(headers: &HeaderMap) -> Option<String> {
+    let cookies = headers.get_all(header::COOKIE).iter().filter_map(|list| list.to_str().ok());
+    let mut pairs = cookies.flat_map(|list| list.split(';')).filter_map(|cookie| cookie.trim().split_once('='));
+    pairs.find(|(name, _)| *name == DEVICE_COOKIE).map(|(_, value)| value.into())
 }
 
-fn has_secret(config: &Config, headers: &HeaderMap) -> bool {
-    // Comparing digests takes the same time wherever a guess goes wrong.
-    let is_it = |secret: &str, guess| digest(&SHA256, guess).as_ref() == digest(&SHA256, secret.as_bytes()).as_ref();
-    let mut offered =
-        headers.get(ADMIN_HEADER).map(HeaderValue::as_bytes).into_iter().chain(bearer(headers).map(str::as_bytes));
-    config.admin_token.as_ref().is_some_and(|secret| offered.any(|guess| is_it(secret, guess)))
-}
-
-/// Each proxy appends whom it heard from, so the list is believed from its end, as far as it names trusted proxies.
-fn client_address(config: &Config, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
-    let lists = headers.get_all("x-forwarded-for").iter().rev().map(|list| list.as_bytes());
-    let mut hops = lists.flat_map(|list| list.rsplit(|byte| *byte == b',')).map(|hop| {
-        let hop = str::from_utf8(hop).ok()?.trim();
-        hop.parse().ok().or_else(|| hop.parse::<SocketAddr>().ok().map(|with_port| with_port.ip()))
-    });
-    let mut address = peer;
-    while config.is_proxy(address)
-        && let Some(Some(hop)) = hops.next()
-    {
-        address = hop;
+fn identify(api: &Api, arrival: &Arrival) -> Answer<Caller> {
+    let headers = &arrival.request.headers;
+    if arrival.has_forwarding_header() && !api.config.is_proxy(arrival.peer.address) {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| {
+            let proxy = arrival.peer.address;
+            tracing::warn!("if {proxy} is your proxy, add it to `trusted_proxies`: all its users count as one address");
+        });
     }
-    address
+    let address = subscriber(arrival.client_address());
+    let secret = api.secrets.check(api.clock.now(), address, headers)?;
+    Ok(Caller {
+        address: (secret != Some(Secret::Admin)).then_some(address),
+        token: bearer(headers).map(Into::into),
+        agent: headers.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default().into(),
+        origin: arrival.origin(),
+        is_shielded: arrival.is_shielded(),
+        is_from_another_address: arrival.is_from_another_address(),
+        is_relay: arrival.request.uri.path() == SOCKET_PATH
+            && headers.get(RELAY_HEADER).is_some_and(|key| *key == HeaderValue::from(api.relay_key)),
+        may_read_metrics: secret.is_some() || arrival.is_local(),
+        device: device_cookie(headers),
+    })
 }
 
 fn is_on_every_node(method: &Method, path: &str) -> bool {
@@ -77,21 +90,34 @@ fn is_on_every_node(method: &Method, path: &str) -> bool {
 }
 
 /// Comes before every route.
-pub async fn guard(api: Shared, peer: ConnectInfo<SocketAddr>, mut request: Request, next: Next) -> Answer<Response> {
-    let (config, headers) = (&api.config, request.headers());
-    let caller = Caller {
-        address: (!has_secret(config, headers)).then(|| subscriber(client_address(config, peer.ip(), headers))),
-        token: bearer(headers).map(Into::into),
-        agent: headers.get(header::USER_AGENT).and_then(|it| it.to_str().ok()).unwrap_or_default().into(),
-        is_proxied: config.is_proxy(peer.ip()),
-    };
-    caller.count_against(&api.limits.requests)?;
+pub async fn guard(api: Shared, Extension(peer): Extension<Peer>, request: Request, next: Next) -> Answer<Response> {
+    let config = &api.config;
+    let (head, body) = request.into_parts();
+    let arrival = Arrival { config, peer, request: &head };
+    if let Some(secure_address) = arrival.check()? {
+        // A browser must not remember it, as the operator may yet choose plain HTTP.
+        return Ok(([(header::CACHE_CONTROL, "no-store")], Redirect::permanent(&secure_address)).into_response());
+    }
+    let caller = identify(&api, &arrival)?;
+    let mut request = Request::from_parts(head, body);
+    if !caller.is_relay {
+        caller.count_against(&api.limits.requests)?;
+    }
+    require!(
+        request.uri().path() != "/metrics" || caller.may_read_metrics,
+        Stranger,
+        "from another machine this needs VIVARIUM_METRICS_TOKEN or the admin secret, as a bearer token"
+    );
     require!(
         config.roles().login || is_on_every_node(request.method(), request.uri().path()),
         Missing,
         "this node has no login role: ask one that has"
     );
     request.extensions_mut().insert(caller);
+    // This future is dropped when the connection closes, which slow work learns from the token.
+    let gone = tokio_util::sync::CancellationToken::new();
+    request.extensions_mut().insert(gone.clone());
+    let _connected = gone.drop_guard();
     let mut response = match *request.method() {
         Method::GET | Method::HEAD => next.run(request).await,
         // Its answer alone has the passwords, so it must make no account for someone who has gone.
@@ -112,12 +138,8 @@ impl Caller {
         self.address.is_none()
     }
 
-    /// The page's address, as the caller reached it. Nothing, if the request does not say.
-    pub fn origin(&self, api: &Api, headers: &HeaderMap) -> String {
-        let is_secure = self.is_proxied && headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-        let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        host.map(|host| format!("{}://{host}", if is_secure { "https" } else { api.config.scheme() }))
-            .unwrap_or_default()
+    pub fn claimant(&self) -> Claimant<'_> {
+        Claimant { address: self.address, device: self.device.as_deref() }
     }
 
     pub fn count_against(&self, limiter: &Limiter<IpAddr>) -> Answer<()> {
@@ -139,7 +161,9 @@ impl Caller {
             self.require_welcome_as_guest(api)?;
         }
         self.address.map_or(Ok(()), |_| api.limits.users.check(user.id))?;
-        Ok(User { is_admin: self.is_admin(), ..user })
+        // A proxy that does not say whom it speaks for has no share of its own.
+        let address = self.address.filter(|address| !api.config.is_proxy(*address));
+        Ok(User { is_admin: self.is_admin(), address, ..user })
     }
 
     async fn member(&self, api: &Api) -> Answer<Member> {

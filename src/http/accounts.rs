@@ -1,12 +1,14 @@
 //! Routes that give and end login tokens.
 
-use super::access::{Caller, Member, Visitor};
+use super::access::{Caller, DEVICE_COOKIE, Member, Visitor};
 use super::request::{At, Given};
 use super::{Api, Routes, Shared};
+use crate::login::DEVICE_LIFE;
 use crate::refused::{Answer, Ground, require};
 use crate::store::Deed;
 use axum::Json;
-use axum::response::NoContent;
+use axum::http::header;
+use axum::response::{IntoResponse, NoContent, Response};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -27,12 +29,28 @@ pub fn routes() -> Routes {
         .routes(routes!(revoke_session))
 }
 
-/// Logs in as a new guest, for a week.
+/// The guest whose token the caller has sent, if any. One who is banned is refused.
+async fn known_guest(api: &Api, caller: &Caller) -> Answer<Option<UserId>> {
+    match api.accounts.user(caller.token.as_deref()).await {
+        Err(refused) if refused.ground == Ground::Stranger => Ok(None),
+        user => Ok(Some(user?).filter(|user| user.is_guest()).map(|user| user.id)),
+    }
+}
+
+/// The token, and the cookie by which the browser is known at its next login. The cookie itself lets nobody in.
+fn logged_in(api: &Api, (account, token): (UserId, String)) -> Response {
+    let mark = api.accounts.mark_device(account);
+    let cookie = format!("{DEVICE_COOKIE}={mark}; Max-Age={}; HttpOnly; SameSite=Strict", DEVICE_LIFE.as_secs());
+    ([(header::SET_COOKIE, cookie)], Json(Login { token })).into_response()
+}
+
+/// Logs in as a new guest, for a week. If a guest's token is sent, it is that guest under the new name.
 #[utoipa::path(post, path = "/api/v1/guests", request_body = GuestRequest, responses((status = 200, body = Login)))]
 async fn log_in_as_guest(api: Shared, caller: Caller, Given(request): Given<GuestRequest>) -> Answer<Json<Login>> {
     caller.count_against(&api.limits.entries)?;
     caller.require_welcome_as_guest(&api)?;
-    Ok(Json(Login { token: api.accounts.admit_guest(request.name.as_deref()).await? }))
+    let known = known_guest(&api, &caller).await?;
+    Ok(Json(Login { token: api.accounts.admit_guest(known, request.name.as_deref()).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -47,11 +65,8 @@ struct SignUp {
 
 /// Makes an account, and logs in to it. If a guest's token is sent, the account takes that guest's place.
 #[utoipa::path(post, path = "/api/v1/accounts", request_body = SignUp, responses((status = 200, body = Login)))]
-async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> Answer<Json<Login>> {
-    let guest = match api.accounts.user(caller.token.as_deref()).await {
-        Err(refused) if refused.ground == Ground::Stranger => None,
-        user => Some(user?).filter(|user| user.is_guest()).map(|user| user.id),
-    };
+async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> Answer<Response> {
+    let guest = known_guest(&api, &caller).await?;
     let registration = if caller.is_admin() { Registration::Open } else { api.config.login.registration };
     require!(registration != Registration::Closed, Forbidden, "registration is closed: ask an admin for an account");
     let code = request.code.as_deref().filter(|_| registration == Registration::Code);
@@ -63,12 +78,12 @@ async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> 
     caller.count_against(&api.limits.entries)?;
     api.accounts.check_sign_up((&request.name, &request.password), code).await?;
     caller.count_against(&api.limits.sign_ups)?;
-    let token = api.accounts.sign_up(guest, (&request.name, &request.password), code, &caller.agent).await?;
+    let (account, token) = api.accounts.sign_up(guest, (&request.name, &request.password), code, &caller.agent).await?;
     if guest.is_some() {
         // If they are connected, they now chat as the account. The token is theirs whatever comes of this.
         drop(async { api.center.meet(api.accounts.user(Some(&token)).await?).await }.await);
     }
-    Ok(Json(Login { token }))
+    Ok(logged_in(&api, (account, token)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -79,11 +94,10 @@ struct Credentials {
 
 /// Logs in to an account, for 30 days.
 #[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
-async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> Answer<Json<Login>> {
+async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> Answer<Response> {
     caller.count_against(&api.limits.entries)?;
-    Ok(Json(Login {
-        token: api.accounts.log_in((&request.name, &request.password), caller.address, &caller.agent).await?,
-    }))
+    let login = api.accounts.log_in((&request.name, &request.password), caller.claimant(), &caller.agent).await?;
+    Ok(logged_in(&api, login))
 }
 
 /// Ends this token, and any connection that was made with it.
@@ -116,7 +130,7 @@ async fn change_password(
     Given(request): Given<PasswordChange>,
 ) -> Answer<NoContent> {
     caller.count_against(&api.limits.entries)?;
-    api.accounts.confirm(&user, &request.password, caller.address).await?;
+    api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
     let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
     if !ended.is_empty() {
         api.expel(user.id, Some(ended), "your password has been changed: log in again").await?;
@@ -138,15 +152,19 @@ async fn delete_account(
     Given(request): Given<Confirmation>,
 ) -> Answer<NoContent> {
     caller.count_against(&api.limits.entries)?;
-    api.accounts.confirm(&user, &request.password, caller.address).await?;
+    api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
     erase(&api, user.id, None).await
 }
 
 pub(super) async fn erase(api: &Api, account: UserId, deed: Option<Deed<'_>>) -> Answer<NoContent> {
+    let bots = api.store.bots(account).await?.iter().map(|bot| bot.id).collect();
     api.store.delete_account(account, deed).await?;
+    let logs = api.replays.delete_logs_of(&api.store, bots);
     api.expel(account, None, "your account has been deleted").await?;
     api.center.forget_seeker(account).await?;
-    api.center.refresh(account).await.map(|()| NoContent)
+    api.center.refresh(account).await?;
+    logs.await;
+    Ok(NoContent)
 }
 
 /// The account's logins, newest first.

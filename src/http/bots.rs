@@ -87,7 +87,11 @@ async fn edit_bot(
 /// Deletes a bot, with its versions and its rating.
 #[utoipa::path(delete, path = "/api/v1/bots/{id}", security(("account" = [])))]
 async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
-    api.store.delete_bot(user.id, id).await.map(|()| NoContent)
+    api.store.delete_bot(user.id, id).await?;
+    api.replays.delete_logs_of(&api.store, vec![id]).await;
+    // The center also checks each bot before its game, so this only saves its owner some waiting.
+    drop(api.center.withdraw_bot(id).await);
+    Ok(NoContent)
 }
 
 /// The versions that are kept of a bot, newest first.

@@ -1,21 +1,22 @@
 //! Accepts connections, and bounds their number and how long each may dawdle.
 
+use super::origin::Peer;
 use super::{Api, Tls, router};
 use crate::crowd::Crowd;
 use axum::Router;
-use axum::extract::ConnectInfo;
+
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{sleep, timeout};
 
 /// Connections that wait to be accepted, as when all clients come back after a restart.
@@ -31,6 +32,8 @@ const MAX_HEAD_BYTES: usize = 64 * 1024;
 const REUSE_TIME: Duration = Duration::from_secs(60);
 const LAST_REQUEST_TIME: Duration = Duration::from_secs(1800);
 const TCP_BUFFER_BYTES: usize = 128 * 1024;
+/// The first byte of a TLS connection. No HTTP request begins with it, so one port takes both.
+const TLS_HANDSHAKE: u8 = 0x16;
 
 pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -40,7 +43,8 @@ pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-pub async fn serve(listener: TcpListener, mut tls: Option<Tls>, api: Arc<Api>) {
+pub async fn serve(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>) {
+    let tls = tls.map(Arc::new);
     let (router, crowd) = (router(api.clone()), Crowd::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS));
     loop {
         let (stream, peer) = match listener.accept().await {
@@ -55,22 +59,32 @@ pub async fn serve(listener: TcpListener, mut tls: Option<Tls>, api: Arc<Api>) {
         drop(stream.set_nodelay(true));
         // What waits in the system's buffer for a slow WebSocket reader is stale by the time it is read.
         drop(socket2::SockRef::from(&stream).set_send_buffer_size(TCP_BUFFER_BYTES));
-        let (router, tls) = (router.clone(), tls.as_mut().map(Tls::acceptor));
+        let (router, tls) = (router.clone(), tls.clone());
         tokio::spawn(async move {
-            match tls {
-                None => converse(stream, peer, router).await,
-                Some(tls) => converse(timeout(HEAD_TIME, tls.accept(stream)).await.ok()?.ok()?, peer, router).await,
-            }
+            greet(stream, peer.ip().to_canonical(), tls.as_deref(), router).await;
             drop(counted);
-            Some(())
         });
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, peer: SocketAddr, router: Router) {
+/// Speaks TLS if the client does, and the server can.
+async fn greet(stream: TcpStream, address: IpAddr, tls: Option<&Tls>, router: Router) -> Option<()> {
+    let mut first = [0];
+    timeout(HEAD_TIME, stream.peek(&mut first)).await.ok()?.ok()?;
+    match tls.filter(|_| first == [TLS_HANDSHAKE]) {
+        Some(tls) => {
+            let stream = timeout(HEAD_TIME, tls.accept(stream)).await.ok()??;
+            converse(stream, Peer { address, is_tls: true }, router).await;
+        }
+        None => converse(stream, Peer { address, is_tls: false }, router).await,
+    }
+    Some(())
+}
+
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, peer: Peer, router: Router) {
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: Request<Incoming>| {
-        request.extensions_mut().insert(ConnectInfo(peer));
+        request.extensions_mut().insert(peer);
         router.call(request)
     });
     let mut builder = http1::Builder::new();

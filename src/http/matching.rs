@@ -29,12 +29,15 @@ struct Champion {
 
 async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> Answer<Seeker> {
     let ladder = api.ladder()?;
-    let bot = match bot {
-        Some(id) => Some((id, ladder.seat((user.id, &user.name), id).await?)),
+    let (bot, version) = match bot {
+        Some(id) => {
+            let (seat, version) = ladder.seat((user.id, &user.name), id).await?;
+            (Some((id, seat)), Some(version))
+        }
         // Whoever is to play by hand must be able to come.
-        None => api.center.ask_for_place(user.clone()).await.map(|()| None)?,
+        None => api.center.ask_for_place(user.clone()).await.map(|()| (None, None))?,
     };
-    Ok(Seeker { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot })
+    Ok(Seeker { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot, version })
 }
 
 /// Whether the account waits for a game, or has one. Whoever waits must ask at least every ten seconds.

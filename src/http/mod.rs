@@ -11,6 +11,7 @@ mod guilds;
 mod limits;
 mod listener;
 mod matching;
+mod origin;
 mod page;
 mod previews;
 mod refusal;
@@ -18,6 +19,7 @@ mod relay;
 mod replays;
 mod request;
 mod rooms;
+mod secrets;
 mod social;
 mod socket;
 mod status;
@@ -28,6 +30,7 @@ mod viewer;
 pub use limits::Limits;
 pub use listener::{MAX_CONNECTIONS, listen, serve};
 pub use previews::Previews;
+pub use secrets::Secrets;
 pub use tickets::Tickets;
 pub use tls::Tls;
 pub use viewer::router_for_file;
@@ -35,6 +38,7 @@ pub use viewer::router_for_file;
 use crate::center::Center;
 use crate::clock::Clock;
 use crate::config::Config;
+use crate::crowd::Crowd;
 use crate::gate::web::WebDoor;
 use crate::ladder::Ladder;
 use crate::login::Accounts;
@@ -63,7 +67,11 @@ pub struct Api {
     /// If it is a gate.
     pub web: Option<Arc<WebDoor>>,
     /// A place for each WebSocket.
-    pub sockets: Arc<tokio::sync::Semaphore>,
+    pub sockets: Crowd,
+    /// A number that strangers cannot know. In a cluster, login nodes show it when they relay a WebSocket here. In one
+    /// process, it is the gate's id in the tickets that need one.
+    pub relay_key: u64,
+    pub secrets: Secrets,
     pub previews: Previews,
     pub limits: Limits,
     pub games: Games,

@@ -11,8 +11,9 @@ use std::io::Write;
 use std::sync::LazyLock;
 use vivarium_page::{FILES, File};
 
-/// Nothing is loaded from elsewhere, and no text can become a script.
-const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'";
+/// Nothing is loaded from elsewhere, no text can become a script, and no other site can put the page in a frame.
+const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'; \
+                      frame-ancestors 'self'";
 
 /// Lets the page open a WebSocket to another address, as a ticket may name.
 pub fn allow_gates(headers: &mut HeaderMap) {

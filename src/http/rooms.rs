@@ -21,23 +21,37 @@ pub async fn list_rooms(api: Shared) -> Answer<Json<Vec<RoomListing>>> {
     api.center.rooms().await.map(Json)
 }
 
-/// Opens a copy of a room that allows it, and makes the caller its host. No stranger is sent to it.
+/// Opens a copy of a room that allows it, and makes the caller its host. No stranger is sent to it. A full server
+/// refuses with the caller's place in its queue.
 #[utoipa::path(
     post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
     responses((status = 200, body = OpenedRoom)),
 )]
 pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<Json<OpenedRoom>> {
-    let user = if caller.is_admin() { None } else { Some(caller.visitor(&api).await?.id) };
-    caller.count_against(&api.limits.entries)?;
-    let origin = caller.origin(&api, request.headers());
+    let opener = if caller.is_admin() { None } else { Some(caller.visitor(&api).await?) };
+    let user = opener.as_ref().map(|opener| opener.id);
+    let address = opener.as_ref().and_then(|opener| opener.address);
     let Given(request) = Given::<RoomRequest>::from_request(request, &()).await?;
     require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
     let (spec, loader) = (api.center.template(request.from.clone()).await?, api.clone());
+    match opener {
+        // A room closes if nobody comes, so its opener must have a place first. Asking again while queueing is free.
+        Some(opener) if api.center.has_standing(opener.id).await? => {
+            api.center.ask_for_place(opener).await?;
+            caller.count_against(&api.limits.entries)?;
+        }
+        Some(opener) => {
+            caller.count_against(&api.limits.entries)?;
+            api.center.ask_for_place(opener).await?;
+        }
+        None => {}
+    }
     // A house bot is compiled when it is first asked for.
     let bots = tokio::task::spawn_blocking(move || seats(&loader, user, &spec, &request.bots)).await;
-    let wish = Wish { bots: bots.map_err(|error| Ground::Failed.because(error))??, listed: !request.unlisted, user };
+    let bots = bots.map_err(|error| Ground::Failed.because(error))??;
+    let wish = Wish { bots, listed: !request.unlisted, user, address };
     let name = api.center.open_room(request.from, wish).await?;
-    Ok(Json(OpenedRoom { name: name.to_string(), invitation: format!("{origin}/?room={name}") }))
+    Ok(Json(OpenedRoom { name: name.to_string(), invitation: format!("{}/?room={name}", caller.origin) }))
 }
 
 fn seats(api: &Api, user: Option<UserId>, spec: &RoomSpec, names: &[String]) -> Answer<Vec<BotSeat>> {

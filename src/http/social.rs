@@ -94,7 +94,7 @@ async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) 
     let name = fold(&request.name);
     let guests = api.center.guests(name.clone(), MAX_GUESTS_BLOCKED_AT_ONCE).await?.into_iter();
     let guests = guests.filter(|guest| fold(&guest.name) == name).map(|guest| (UserId(guest.id), guest.name));
-    let others = api.store.holder(&name).await?.map_or_else(|| guests.collect(), |account| vec![account]);
+    let others = api.store.holder(&request.name).await?.map_or_else(|| guests.collect(), |account| vec![account]);
     others.first().or_missing("account of that name, and no such guest online")?;
     for other in &others {
         api.store.block(user.id, other).await?;

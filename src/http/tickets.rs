@@ -11,11 +11,11 @@ use crate::random;
 use crate::refused::{Answer, Ground, require};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
-use axum::http::{HeaderMap, header};
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
-use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, check_protocol};
+use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_protocol};
 
 /// Who makes them.
 pub enum Tickets {
@@ -46,21 +46,21 @@ pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Jso
     if !caller.is_admin() && !api.center.has_standing(user.id).await? {
         caller.count_against(&api.limits.entries)?;
     }
-    let headers = request.headers().clone();
+
     let Given(request) = Given::<TicketRequest>::from_request(request, &()).await?;
-    issue(&api, (&caller, &headers), user, issued_at, request).await.map(Json)
+    issue(&api, &caller, user, issued_at, request).await.map(Json)
 }
 
 /// `issued_at` is from before the user was looked up.
 pub(super) async fn issue(
     api: &Api,
-    (caller, headers): (&Caller, &HeaderMap),
+    caller: &Caller,
     user: User,
     issued_at: Duration,
     request: TicketRequest,
 ) -> Answer<Ticket> {
-    let asked_through = headers.get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<Public>().ok());
-    let (origin, config) = (caller.origin(api, headers), &api.config);
+    let config = &api.config;
+    let asked_through = caller.origin.split_once("://").and_then(|(_, host)| host.parse::<Public>().ok());
     check_protocol(request.protocol).map_err(|why| Ground::Invalid.because(why))?;
     if let Some(least) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
         check_version(least, request.version.as_deref())?;
@@ -68,16 +68,25 @@ pub(super) async fn issue(
     require!(api.ready.load(Ordering::Relaxed), Unavailable, "the server is shutting down");
     api.center.admit(user.clone()).await?;
     let (pass, host) = (Pass { id: random::number(), issued_at, user }, asked_through.map(|it| it.host));
+
+    let through_login = |gate| Some(format!("{}{SOCKET_PATH}?gate={gate}", caller.origin.replacen("http", "ws", 1)));
+
     let wish = TicketWish { pass, transport: request.transport, host };
     match &api.tickets {
-        Tickets::Here(entrance) => entrance.ticket(wish),
+        Tickets::Here(entrance) => {
+            let mut ticket = entrance.ticket(wish)?;
+            if request.transport == Transport::Ws && ticket.socket.is_none() && caller.is_from_another_address {
+                ticket.socket = through_login(api.relay_key);
+            }
+            Ok(ticket)
+        }
         Tickets::Far(gates) => {
             let (mut ticket, gate) = gates.ticket(wish).await?;
-            // A page that came by HTTPS may not open a plain WebSocket.
-            if let Some(host) = origin.strip_prefix("https://")
-                && let Some(socket) = ticket.socket.as_mut().filter(|socket| socket.starts_with("ws://"))
-            {
-                *socket = format!("wss://{host}{SOCKET_PATH}?gate={gate}");
+            // A client cannot trust a certificate that a gate has made. Nor may it go round TLS or a proxy to a plain one.
+            let is_out_of_reach =
+                |socket: &String| gates.has_own_certificate(gate) || caller.is_shielded && socket.starts_with("ws://");
+            if ticket.socket.as_ref().is_some_and(is_out_of_reach) {
+                ticket.socket = through_login(gate);
             }
             Ok(ticket)
         }

@@ -1,18 +1,18 @@
 //! The routes through which the page watches a replay. Rooms are simulated here, on one thread, and the page is sent
 //! the scene of each tick that it asks for.
 
-use super::page;
 use super::request::{Asked, At};
+use super::{origin, page};
 use crate::refused::{Answer, Ground};
 use axum::extract::{Request, State};
-use axum::http::header;
+
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde::Deserialize;
 use std::collections::VecDeque;
-use std::net::IpAddr;
+
 use std::path::PathBuf;
 use std::sync::mpsc::{self, SyncSender};
 use tokio::sync::oneshot;
@@ -129,10 +129,8 @@ pub fn router_for_file(games: Games, file: PathBuf) -> Router {
 
 /// Another site could point a name of its own at this machine, and so read the replay through a visitor's browser.
 async fn refuse_other_names(request: Request, next: Next) -> Response {
-    let host =
-        request.headers().get(header::HOST).and_then(|it| it.to_str().ok()?.parse::<axum::http::uri::Authority>().ok());
-    match host.as_ref().map(|authority| authority.host().trim_matches(['[', ']'])) {
-        Some(host) if host == "localhost" || host.parse::<IpAddr>().is_ok() => next.run(request).await,
+    match origin::host_of(request.headers()) {
+        Some(host) if origin::is_fixed(&host) => next.run(request).await,
         _ => Ground::Forbidden.because("open the viewer by its IP address, or as localhost").into_response(),
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn start(with: &Makings, runtime: &Runtime, frontage: Frontage<Transp
     let gate = frontage.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
     let every = config.login.save_interval;
     let clerk = Clerk::start(runtime.handle(), results, store.clone(), directory.clone(), hub.clone(), clock, every);
-    let office = Arc::new(Office::new(config, games, directory, hub, store.clone(), bus, clock));
+    let office = Arc::new(Office::new(config, games, directory, hub, store.clone(), ladder.clone().ok(), bus, clock));
     runtime.spawn(office.clone().keep_matching());
     let running = Box::new(Alone { gate, scene, clerk });
     Ok(Made {
@@ -59,7 +59,7 @@ pub(super) fn start(with: &Makings, runtime: &Runtime, frontage: Frontage<Transp
         tickets,
         replays,
         ladder,
-        readiness: super::Readiness { nats: None },
+        readiness: super::Readiness::watch(store, None),
         open: Box::new(|| {}),
     })
 }

@@ -6,18 +6,19 @@ pub mod node;
 mod ports;
 mod readiness;
 
-pub use data::DataLock;
+pub use data::{DataLock, make_data_private};
 pub use ports::Frontage;
 pub use readiness::Readiness;
 
 use crate::agones::Sidecar;
 use crate::clock::Clock;
 use crate::config::Config;
-use crate::http::{self, Api, Limits, Tickets, Tls};
+use crate::crowd::Crowd;
+use crate::http::{self, Api, Limits, Secrets, Tickets, Tls};
 use crate::login::{self, Accounts};
 use crate::metrics::Metrics;
 use crate::store::Store;
-use crate::{center, ladder, replays};
+use crate::{center, ladder, random, replays};
 use anyhow::{Context, ensure};
 use ports::Ports;
 use std::net::SocketAddr;
@@ -66,26 +67,34 @@ pub struct Server {
     pub runtime: Runtime,
     _data_lock: Option<DataLock>,
     pub http: SocketAddr,
-    /// Of its gate: QUIC's port, and the first netcode port.
+    /// Of its gate: QUIC's port, and netcode's.
     pub quic: Option<SocketAddr>,
     pub udp: Option<SocketAddr>,
     /// Where the admin secret is, unless the server was given one.
     pub admin_token_file: Option<PathBuf>,
+    /// The SHA-256 of the HTTPS certificate in hexadecimal, if the server made that itself.
+    pub fingerprint: Option<String>,
 }
 
 impl Server {
     /// Returns once its ports are bound, and, unless it is a node, its rooms built or recovered.
     pub fn start(games: &Games, mut config: Config, bots: Host) -> anyhow::Result<Self> {
         let (clock, metrics, roles) = (Clock::start(), Arc::new(Metrics::new()), config.roles());
+        metrics.bot_budget.get_or_init(|| bots.budget().clone());
         ensure!(
             config.bus.is_some() || roles == crate::config::Roles::ALL,
             "a server with only some roles needs the others: name their bus with --bus nats://..."
         );
+        let secrets =
+            [("VIVARIUM_ADMIN_TOKEN", &config.admin_token), ("VIVARIUM_METRICS_TOKEN", &config.metrics_token)];
+        for (source, secret) in secrets {
+            secret.as_ref().map(|secret| login::check_secret(source, secret)).transpose()?;
+        }
         let runtime = runtime::Builder::new_multi_thread().thread_name("http and quic").enable_all().build()?;
         let entered = runtime.enter();
         let listener = http::listen(config.http)
             .with_context(|| format!("cannot listen on {}; choose another address with --http", config.http))?;
-        let (tls, http) = (config.tls.as_ref().map(Tls::open).transpose()?, listener.local_addr()?);
+        let http = listener.local_addr()?;
         let ports = roles.gate.then(|| Ports::bind(&config, http, clock, &metrics)).transpose()?;
         let (quic, udp) = ports.as_ref().map(|it| it.addresses).unzip();
         let (entrance, web) = ports.as_ref().map(|it| (it.frontage.entrance.clone(), it.web_door.clone())).unzip();
@@ -103,6 +112,11 @@ impl Server {
             }
         })?;
         config.admin_token = config.admin_token.or(admin_token_file.as_deref().map(login::admin_token).transpose()?);
+        let tls = runtime.block_on(Tls::open(&config, &store))?;
+        let fingerprint = tls.as_ref().and_then(Tls::own_fingerprint);
+        let relay_key = random::number();
+        // A gate with `public_socket` stands behind a proxy, whose certificate is the one that clients see.
+        let certificate = fingerprint.clone().filter(|_| config.public_socket.is_none());
         let accounts = runtime.block_on(Accounts::open(store.clone(), clock))?;
         // Each room holds its log open. If the limit cannot be raised, the rooms past it say that they are unrecorded.
         let open_files = (config.scene.max_rooms + http::MAX_CONNECTIONS) as u64 + u64::from(config.ws_clients);
@@ -111,13 +125,15 @@ impl Server {
         let makings = Makings { games, config: &config, bots: &bots, store: &store, metrics: &metrics, clock };
         let frontage = ports.map(|ports| ports.frontage);
         let Made { running, center, tickets, replays, ladder, readiness, open } = match &config.bus {
-            Some(url) => runtime.block_on(node::start(&makings, url, frontage, None))?,
+            Some(url) => runtime.block_on(node::start(&makings, url, frontage, certificate, relay_key))?,
             None => alone::start(&makings, &runtime, frontage.context("it has every role")?)?,
         };
         let sidecar = Sidecar::start(entrance, config.public.is_some(), open)?;
         let api = Arc::new(Api {
             limits: Limits::new(&config.login),
-            sockets: tokio::sync::Semaphore::new(config.ws_clients as usize).into(),
+            sockets: Crowd::shared(config.ws_clients as usize),
+            relay_key,
+            secrets: Secrets::new(&config),
             config,
             clock,
             metrics,
@@ -136,7 +152,18 @@ impl Server {
         });
         runtime.spawn(http::serve(listener, tls, api.clone()));
         drop(entered);
-        Ok(Self { running, _sidecar: sidecar, api, runtime, _data_lock: data_lock, http, quic, udp, admin_token_file })
+        Ok(Self {
+            running,
+            _sidecar: sidecar,
+            api,
+            runtime,
+            _data_lock: data_lock,
+            http,
+            quic,
+            udp,
+            admin_token_file,
+            fingerprint,
+        })
     }
 
     pub fn config(&self) -> &Config {

@@ -157,13 +157,17 @@ pub(super) async fn start(
     url: &str,
     frontage: Option<Frontage<Transports>>,
     certificate: Option<String>,
+    relay_key: u64,
 ) -> anyhow::Result<Made> {
     let &Makings { games, config, bots, store, metrics, .. } = with;
     let nats = Nats::connect(url, &metrics.bus).await?;
     nats.check_durability().await?;
     let store_id = store.setting_or("store id", &random::number().to_string()).await?;
     let mut node = Node::join(with, Arc::new(nats.clone()), nats.bus(), store_id).await?;
-    node.registry.change(|me| me.certificate = certificate);
+    node.registry.change(|me| {
+        me.certificate = certificate;
+        me.relay_key = relay_key;
+    });
     let (rules, replays) = (Rules::of(config, games), Replays::Cluster(node.vault.clone().into()));
     if let Some(rules) = rules.as_ref().ok().filter(|_| config.roles().bots) {
         let crew = Crew::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())?;
@@ -175,6 +179,10 @@ pub(super) async fn start(
         Ok(rules) => Ok(Ladder::open(rules, store, node.jobs.clone(), None).await?),
         Err(why) => Err(format!("{why:#}")),
     };
+    if config.roles().center {
+        let ladder_room = ladder.is_ok().then(|| config.ladder.room.clone());
+        tokio::spawn(replays.clone().keep_deleting_logs(store.clone(), ladder_room));
+    }
     node.take_roles(with, frontage, ladder.clone().ok()).await?;
     let (registry, stopping) = (node.registry.clone(), node.stopping.clone());
     let open = Box::new(move || registry.change(|me| me.is_open = !stopping.is_cancelled()));

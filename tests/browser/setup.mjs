@@ -20,7 +20,7 @@ const PATIENCE_MS = 40_000;
 
 const { chromium } = createRequire(import.meta.url)("playwright-core");
 const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP *.test 127.0.0.1"] });
 export const scratch = mkdtempSync(join(tmpdir(), "vivarium-"));
 after(async () => {
   await browser.close();
@@ -38,7 +38,7 @@ export async function start(test, program, args, options = {}) {
 
 export async function serve(test, config = "", http = "127.0.0.1:0", env = process.env) {
   const data = mkdtempSync(join(scratch, "data-"));
-  writeFileSync(join(data, "config.toml"), `udp_ports = 2\n${config}`);
+  writeFileSync(join(data, "config.toml"), config);
   const flags = ["--http", http, "--data", data, "--config", join(data, "config.toml"), "--log", "warn"];
   const { child, line } = await start(test, PROGRAM, [...flags, "--until-stdin-closes"], { env });
   assert.match(line, /^listening on /);
@@ -47,7 +47,7 @@ export async function serve(test, config = "", http = "127.0.0.1:0", env = proce
 
 export async function serveCluster(test, config) {
   const file = join(scratch, "cluster.toml");
-  writeFileSync(file, `udp_ports = 2\n${config}`);
+  writeFileSync(file, config);
   const { line } = await start(test, "tools/deploy/cluster", ["--http", "127.0.0.1:0", "--config", file]);
   assert.match(line, /^listening on /);
   return { url: line.split(" ").at(-1) };

@@ -24,7 +24,7 @@ anyone  | GET /api/v1/games | ?player=$owner
 anyone  | GET /api/v1/games/{game} | $game
 anyone  | GET /api/v1/rankings
 anyone  | GET /api/v1/ratings/{id} | $bot
-anyone  | POST /api/v1/guests
+joiner  | POST /api/v1/guests
 anyone  | POST /api/v1/login | | {"name": "friend", "password": "$password"}
 
 login   | GET /api/v1/me

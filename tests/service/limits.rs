@@ -88,7 +88,7 @@ fn uploads_are_bounded_in_size_and_in_rate_for_each_account() {
     assert_denied(ada.upload_component(bot, vec![0; (64 << 20) + 1]), 413, "at most");
     assert_denied(bob.upload_component(bot, vec![0; 20 << 20]), 404, "no such bot");
     assert_denied(ada.upload_source(bot, &" ".repeat(4 << 20)), 413, "");
-    let answers = Vec::from_iter((0..30).map(|_| ada.upload_component(bot, loser("hello"))));
+    let answers = Vec::from_iter((0..30).map(|take| ada.upload_component(bot, loser(&format!("take {take}")))));
     assert!(answers[..8].iter().all(Result::is_ok));
     assert_denied(answers.into_iter().find(Result::is_err).unwrap(), 429, "too many");
     assert_denied([7, 8].into_iter().try_for_each(|number| ada.choose_version(bot, number).map(drop)), 429, "too many");

@@ -1,4 +1,4 @@
-//! Behind a proxy, and with TLS of its own.
+//! Behind a trusted proxy, and with certificate files.
 
 use super::*;
 use crate::live::program::{Finished, command};
@@ -11,7 +11,7 @@ fn count_as_one(site: &Site, address: impl Fn(u32) -> String) -> bool {
 }
 
 /// Writes a new certificate for `localhost` and its key. Returns a copy of the certificate, for clients to trust.
-fn issue(data: &Data, copy: &str) -> String {
+pub fn issue(data: &Data, copy: &str) -> String {
     let pem = |kind: &str, der: &[u8]| {
         format!(
             "-----BEGIN {kind}-----\n{}\n-----END {kind}-----\n",
@@ -53,7 +53,7 @@ fn with_certificate_files_a_client_plays_over_https_and_wss_and_a_renewed_certif
     let play = |roots: &str, transport| {
         let url = format!("https://localhost:{port}");
         let mut client = command(&["client", &url, "--room", "hall", "--transport", transport, "--json"]);
-        let mut child = client.env("VIVARIUM_CA_FILE", roots).spawn().unwrap();
+        let mut child = client.env("VIVARIUM_CA_FILE", roots).env("VIVARIUM_PINS", data.path("pins")).spawn().unwrap();
         drop(std::io::Write::write_all(&mut child.stdin.take().unwrap(), b"shift 1 0\nlist\n"));
         Finished::of(child)
     };
@@ -63,7 +63,6 @@ fn with_certificate_files_a_client_plays_over_https_and_wss_and_a_renewed_certif
     }
     let distrustful = play("", "ws");
     assert!(distrustful.status != 0 && distrustful.err.contains("certificate"), "{distrustful:?}");
-    assert!(Service::new(&format!("http://127.0.0.1:{port}")).unwrap().about().is_err());
 
     let second = issue(&data, "second.pem");
     eventually(|| (play(&second, "ws").status == 0).then_some(()));

@@ -53,6 +53,10 @@ impl Log for LogStream {
         streams::read(&self.nats, &self.stream, subject).await
     }
 
+    async fn bytes(&self) -> anyhow::Result<u64> {
+        Ok(self.stream.get_info().await?.state.bytes)
+    }
+
     async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()> {
         Ok(self.stream.purge().filter(subject).sequence(before).await.map(drop)?)
     }

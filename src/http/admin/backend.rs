@@ -6,7 +6,7 @@ use crate::http::request::{At, Given};
 use crate::http::{Routes, Shared, accounts, tickets};
 use crate::refused::{Answer, require};
 use axum::Json;
-use axum::http::HeaderMap;
+
 use axum::response::NoContent;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -41,19 +41,13 @@ struct Admitted {
     post, path = "/api/v1/admin/logins", security(("admin" = [])), request_body = Voucher,
     responses((status = 200, body = Admitted)),
 )]
-async fn vouch(
-    api: Shared,
-    _: Admin,
-    caller: Caller,
-    headers: HeaderMap,
-    Given(request): Given<Voucher>,
-) -> Answer<Json<Admitted>> {
+async fn vouch(api: Shared, _: Admin, caller: Caller, Given(request): Given<Voucher>) -> Answer<Json<Admitted>> {
     let (issued_at, token) = (api.clock.now(), api.accounts.vouch_for(&request.user, &request.name).await?);
     // Not as the caller, or the ticket would be an admin's.
     let user = api.accounts.user(Some(&token)).await?;
     let (id, name) = (user.id.0, user.name.clone());
     let ticket = match request.ticket {
-        Some(request) => Some(tickets::issue(&api, (&caller, &headers), user, issued_at, request).await?),
+        Some(request) => Some(tickets::issue(&api, &caller, user, issued_at, request).await?),
         None => None,
     };
     Ok(Json(Admitted { login: Vouched { id, name, token }, ticket }))

@@ -66,7 +66,9 @@ async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> Ans
     people.extend(api.center.guests(start.clone(), MAX_PEOPLE).await?);
     people.sort_by_cached_key(|person| (fold(&person.name), person.id));
     people.dedup_by_key(|person| person.id);
-    if let Some((holder, _)) = api.store.holder(&start).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0)) {
+    if let Some((holder, _)) =
+        api.store.holder(&query.name).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0))
+    {
         people.insert(0, person(&api, holder.0).await?);
     }
     people.truncate(MAX_PEOPLE);
@@ -98,12 +100,14 @@ fn with_reason(text: String, reason: &str) -> String {
     if reason.is_empty() { text } else { format!("{text}: {reason}") }
 }
 
-/// Ends a user's connection, and gives up their seat. They can come back.
+/// Ends a user's connection, gives up their seat, and ends their wait for a game and for notes. They can come back.
 #[utoipa::path(post, path = "/api/v1/admin/users/{id}/kick", security(("master" = [])), request_body = Grounds)]
 async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
     let (person, reason) = (subject(&api, &master, id).await?, grounds.reason()?);
-    api.store.note(master.deed("kick", with_reason(label(&person), &reason))).await?;
-    api.expel(UserId(id), None, &with_reason("you have been kicked".into(), &reason)).await?;
+    let is_online = api.center.people(vec![id], true).await?.pop().flatten().is_some_and(|person| person.is_online);
+    let who = label(&person) + if is_online { "" } else { ", who was not online" };
+    api.store.note(master.deed("kick", with_reason(who, &reason))).await?;
+    api.center.kick(UserId(id), with_reason("you have been kicked".into(), &reason)).await?;
     Ok(NoContent)
 }
 

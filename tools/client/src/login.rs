@@ -15,15 +15,24 @@ impl Api {
         let wish =
             TicketRequest { protocol: PROTOCOL, transport: options.transport, version: Some(options.version.clone()) };
         let ask = |token: &str| self.post::<Ticket>("/api/v1/tickets", Some(token), &wish);
-        let ticket = match token.as_deref().map(ask) {
+        let mut ticket = match token.as_deref().map(ask) {
             Some(Err(Error::Denied { status: 401, .. })) | None if options.token.is_none() => {
                 let guest: Login = self.post("/api/v1/guests", None, &GuestRequest { name: options.name.clone() })?;
                 ask(token.insert(guest.token))
             }
             answer => answer.unwrap_or_else(|| Err(Error::refused("there is no login token"))),
         }?;
-        let socket =
-            ticket.socket.clone().unwrap_or_else(|| self.address().url().replacen("http", "ws", 1) + SOCKET_PATH);
+        // Behind a proxy, the server may not know the address that it was reached at. The client does.
+        let own_socket = self.address().url().replacen("http", "ws", 1) + SOCKET_PATH;
+        let socket = match ticket.socket.as_ref().map(|socket| (socket, socket.split_once("?gate="))) {
+            Some((_, Some((_, gate)))) => format!("{own_socket}?gate={gate}"),
+            Some((elsewhere, None)) => elsewhere.clone(),
+            None => own_socket,
+        };
+
+        if crate::address::is_loopback(&ticket.host) && !self.address().is_loopback() {
+            ticket.host = self.address().host().trim_matches(['[', ']']).into();
+        }
         let connect = || WebLine::connect(&socket, self.address(), self.admin_token.as_deref()).map(Box::new);
         Ok(Admission {
             web: (options.transport == Transport::Ws).then(connect).transpose()?,
