@@ -59,6 +59,18 @@ fn a_wrong_key_or_value_is_named_with_its_line() {
 }
 
 #[test]
+fn the_first_releases_udp_ports_become_a_number_of_clients() {
+    let files = [
+        "",
+        "udp_ports = 3",
+        "clients_per_port = 2",
+        "udp_ports = 3\nclients_per_port = 2",
+        "udp_ports = 3\nudp_clients = 7",
+    ];
+    assert_eq!(files.map(|text| parse(text).unwrap().udp_clients), [4096, 384, 64, 6, 7]);
+}
+
+#[test]
 fn a_file_saved_on_windows_reads_the_same() {
     let clean = "udp_ports = 3\n[rooms.a]\ngame = \"balls\"\n[rooms.a.rules]\nworld = 300\n";
     assert_eq!(parse(&format!("\u{feff}{}\r\n\r\n", clean.replace('\n', "  \r\n"))).unwrap(), parse(clean).unwrap());

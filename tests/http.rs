@@ -75,23 +75,23 @@ fn a_ticket_names_the_host_that_was_asked_and_a_wrong_protocol_is_refused_by_nam
     let api = Api::new(&format!("localhost:{}", server.server.http.port()), None).unwrap();
     let token = guest(&api, json!({})).unwrap();
     let ask = |token, body| api.post::<Value>("/api/v1/tickets", token, &body);
-    let ticket = ask(Some(&token), json!({"protocol": 1, "transport": "quic"})).unwrap();
+    let ticket = ask(Some(&token), json!({"protocol": 2, "transport": "quic"})).unwrap();
     assert_eq!([&ticket["host"], &ticket["port"]], [&json!("localhost"), &json!(server.server.quic.unwrap().port())]);
     assert_eq!(ticket["fingerprint"].as_str().unwrap().len(), 64);
     let (status, message) = denial(ask(Some(&token), json!({"protocol": 9})));
     assert_eq!(
         (status, message.as_str()),
-        (400, "the client speaks protocol version 9, and this server version 1: upgrade the server")
+        (400, "the client speaks protocol version 9, and this server version 2: upgrade the server")
     );
-    assert_eq!(denial(ask(None, json!({"protocol": 1}))).0, 401);
+    assert_eq!(denial(ask(None, json!({"protocol": 2}))).0, 401);
 }
 
 #[test]
 fn asking_for_tickets_again_and_again_fills_no_port() {
-    let server = Running::start("udp_ports = 1\nclients_per_port = 2");
+    let server = Running::start("udp_clients = 2");
     let token = guest(&server.api(), json!({})).unwrap();
     (0..10).for_each(|_| {
-        drop(server.api().post::<Value>("/api/v1/tickets", Some(&token), &json!({"protocol": 1})).unwrap())
+        drop(server.api().post::<Value>("/api/v1/tickets", Some(&token), &json!({"protocol": 2})).unwrap())
     });
     assert!(server.join("balls", Transport::Udp).is_connected());
 }

@@ -57,7 +57,7 @@ impl Site {
 
     fn start_in(data: Data, settings: &str) -> Self {
         let home = Data::new();
-        home.write("config.toml", format!("udp_ports = 1\n{settings}\n{ROOMS}"));
+        home.write("config.toml", format!("{settings}\n{ROOMS}"));
         Self { server: Self::serve(&data, &home, "127.0.0.1:0"), data, home }
     }
 

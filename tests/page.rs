@@ -46,7 +46,8 @@ fn each_room_has_a_preview() {
 
 #[test]
 fn a_game_can_be_watched_once_it_has_finished_and_is_listed_only_if_its_room_was() {
-    let server = Running::start("");
+    let server =
+        Running::start("rooms.duel = { game = 'snake', max_players = 2, on_demand = true, rules = { walls = 0 } }");
     let api = server.api();
     let mut ids = Vec::new();
     for bots in [&[][..], &["flood"]] {
@@ -57,6 +58,11 @@ fn a_game_can_be_watched_once_it_has_finished_and_is_listed_only_if_its_room_was
         until(&mut [&mut client], |it| it[0].mirror().unwrap().seat().turn.is_some());
         let path = format!("/page/games/{:016x}", client.mirror().unwrap().run().instance);
         assert_eq!([status(&api, &path), status(&api, &format!("{path}/scene?tick=1"))], [404; 2]);
+        if friend.is_none() {
+            // A game that nobody has played is not listed either. The bot is A, so down is safe.
+            client.send(Input::Act { action: 2, step: Some(1) }).unwrap();
+            until(&mut [&mut client], |it| it[0].mirror().unwrap().seat().turn == Some(2));
+        }
         client.close();
         wait_for(|| {
             friend.iter_mut().for_each(|friend| friend.update().unwrap());

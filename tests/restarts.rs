@@ -7,8 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use std::fs;
 use vivarium_client::{Client, Input, News, Options, Transport, Vec2};
 
-const ROOMS: &str = "udp_ports = 1
-[clients]
+const ROOMS: &str = "[clients]
 timeout = '1s'
 [replays]
 snapshot_interval = '1s'

@@ -125,3 +125,42 @@ test("a class is enrolled from a spreadsheet, no password's cell is a formula, a
   await page.getByLabel("Admin secret").waitFor();
   await page.finish();
 });
+
+test("a double click acts once, a kick reaches a menu, and a muted guest stays muted under another name", async (t) => {
+  const server = await serve(t, ARENA);
+  const eve = await member(t, server.url, "eve");
+  const owner = await admin(t, server, "users");
+  // The second click comes after the screen has shown what the first did.
+  const doubleClick = async (page, name, outcome) => {
+    await page.getByRole("button", { name, exact: true }).first().hover();
+    for (const clickCount of [1, 2]) {
+      await page.mouse.down({ clickCount });
+      await page.mouse.up({ clickCount });
+      await outcome.waitFor();
+    }
+  };
+  await doubleClick(owner, "Grant master", owner.getByRole("button", { name: "Revoke master" }));
+  await press(owner, "Kick");
+  await submit(owner.getByRole("dialog"), { "The reason": "cool off" }, "Kick");
+  await sees(eve.getByRole("dialog"), "You have been kicked: cool off");
+  await eve.picture("kicked-in-a-menu");
+  await sees(entry(card(owner, "Users"), "eve"), /offline/);
+  await press(eve, "Connect again");
+  await sees(entry(card(owner, "Users"), "eve"), /online/);
+  await follow(owner, "Contest");
+  await doubleClick(owner, "Freeze", owner.getByRole("button", { name: "Thaw" }));
+
+  const guest = await visit(t, server.url, REFUSALS);
+  await guest.getByLabel("Your name").fill("loud");
+  await chat(guest, "world", "hello");
+  await sees(guest.locator("#chat"), "loud (guest): hello");
+  const [{ id }] = await call(server.url, "GET", "admin/users?name=loud", secretOf(server));
+  await call(server.url, "PUT", `admin/users/${id}/mute`, secretOf(server), {});
+  await press(guest, "Close the chat");
+  await guest.getByLabel("Your name").fill("quiet");
+  await chat(guest, "world", "hello again");
+  await sees(guest.locator("#chat .trouble"), /muted/);
+  const audit = await call(server.url, "GET", "admin/audit", secretOf(server));
+  assert.deepEqual(audit.map(({ action }) => action), ["mute", "freeze", "kick", "grant master"]);
+  await Promise.all([eve, owner, guest].map((page) => page.finish()));
+});

@@ -55,3 +55,17 @@ test("a friend comes by the room's address, a swipe is a move, and a third perso
   assert.equal(await third.locator("#scores").getByText(/^guest-/).count(), 1);
   await Promise.all([phone, friend, third].map((page) => page.finish()));
 });
+
+test("on a full server, whoever asks for a room of their own waits for a place, and then gets their game", async (t) => {
+  const { url } = await serve(t, "login.max_online = 1");
+  const [first, second] = [await visit(t, url), await visit(t, url, { allows: /status of 503/ })];
+  await enter(first, "ada", "life");
+  await second.getByRole("group", { name: "duel" }).getByRole("link", { name: "Play" }).click();
+  await second.getByText("You are number 1 in the queue").waitFor();
+  // A room that was opened now would close before its turn came.
+  const rooms = await (await fetch(`${url}/api/v1/rooms`)).json();
+  assert.ok(rooms.every(({ name, from }) => name === from));
+  await first.getByRole("link", { name: "← Lobby" }).click();
+  await scene(second);
+  await Promise.all([first, second].map((page) => page.finish()));
+});

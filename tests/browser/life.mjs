@@ -101,8 +101,9 @@ test("a large pattern lands whole on a running board, and not at all past the ba
     await page.getByRole("textbox").fill(`${ponds}!`);
     await button(page, "Use as a stamp").click();
     await page.mouse.click(...(await pixelOfCell(page, 64, 64)));
+    // The refusal is shown for a few seconds only.
+    if (page === guest) await guest.getByText("That has 2592 cells, and your bank has").waitFor();
   }
-  await guest.getByText("That has 2592 cells, and your bank has").waitFor();
   await has(host, 2592);
   await button(host, "Pause").waitFor();
   await shows(host, "Cells", 2592);

@@ -77,7 +77,7 @@ impl Running {
 
     pub fn start_with(data: Data, mut config: Config) -> Self {
         (config.data, config.admin_token) = (data.0.path().into(), Some(ADMIN_TOKEN.into()));
-        config.udp_clients = config.udp_clients.min(256);
+
         config.http.set_port(0);
         let bots = Host::in_process(config.bots.limits()).unwrap();
         let server = Server::start(&games(), config, bots).unwrap();

@@ -4,6 +4,13 @@ const PATIENCE_MS = 20_000;
 /** For a build, a game between bots, or the passwords of a whole school. */
 export const LONG_PATIENCE_MS = 900_000;
 
+/** What a status means when its body is not the server's own. @type {Record<number, string>} */
+const FROM_A_PROXY = {
+  413: "a proxy before the server takes nothing this large: whoever runs it must raise its limit",
+  502: "the server does not answer its proxy",
+  504: "a proxy before the server gave up waiting for the answer",
+};
+
 /** The server said no. Any other error means that it could not be reached. */
 export class Refusal extends Error {
   /**
@@ -35,11 +42,14 @@ export const hasStatus = (error, status) => error instanceof Refusal && error.st
  * @param {RequestInit} options
  */
 export async function request(path, options = {}) {
-  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...options }).catch((cause) => {
+  // No other site can send this header, so the server knows its own page by it, whatever a proxy does to the others.
+  const headers = new Headers(options.headers);
+  headers.set("vivarium-page", "1");
+  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...options, headers }).catch((cause) => {
     throw new Error("the server does not answer", { cause });
   });
   if (response.ok) return response;
-  const body = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
+  const body = await response.json().catch(() => ({ error: FROM_A_PROXY[response.status] ?? `the server answered ${response.status}` }));
   throw new Refusal(body.error, response.status, body.queue);
 }
 

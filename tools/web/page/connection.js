@@ -8,6 +8,18 @@ const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 3000;
 /** Past this much that the network has not taken, packets are lost, as they would be over UDP. */
 const MAX_UNSENT_BYTES = 64 * 1024;
+const MAX_UNOPENED = 3;
+const NO_SOCKET = "the server answers, but no WebSocket gets through: a proxy or a firewall may be blocking it";
+
+/**
+ * A socket that names a gate is at the page's own address, which the page knows better than a server behind a proxy does.
+ * @param {string | null | undefined} named By the ticket.
+ */
+function socketAddress(named) {
+  const query = named ? new URL(named).search : "";
+  if (named && !query.startsWith("?gate=")) return named;
+  return new URL(`api/v1/socket${query}`, location.href).href.replace(/^http/, "ws");
+}
 
 export class Connection {
   /** @type {WebSocket | null} */
@@ -15,11 +27,13 @@ export class Connection {
   #timeoutMs = 0;
   #retryMs = FIRST_RETRY_MS;
   #isOver = false;
+  /** Sockets in a row that never opened, though their tickets came. */
+  #unopened = 0;
 
   /**
    * @param {import("./engine.js").Engine} engine
-   * @param {(type: string, text: string) => void} onNews The engine's news, `reconnecting`, `queued` with the place, and
-   *   at last `closed`.
+   * @param {(type: string, text: string) => void} onNews The engine's news, `reconnecting`, `blocked`, `queued` with the
+   *   place, and at last `closed`.
    */
   constructor(engine, onNews) {
     this.engine = engine;
@@ -36,11 +50,12 @@ export class Connection {
       const wish = { protocol: protocol(), transport: "ws", version };
       const { ticket, timeout_ms, socket: gate } = await askAsAnyone("POST", "tickets", wish);
       if (this.#isOver) return;
-      const socket = new WebSocket(gate ?? new URL("api/v1/socket", location.href).href.replace(/^http/, "ws"));
+      const socket = new WebSocket(socketAddress(gate));
       const stuck = setTimeout(() => socket.readyState === WebSocket.CONNECTING && socket.close(), timeout_ms);
       socket.binaryType = "arraybuffer";
       socket.onopen = () => {
         clearTimeout(stuck);
+        this.#unopened = 0;
         this.engine.open(performance.now(), Uint8Array.from(atob(ticket), (letter) => letter.charCodeAt(0)));
         this.flush();
       };
@@ -48,7 +63,8 @@ export class Connection {
         this.engine.receive(performance.now(), new Uint8Array(data));
         this.flush();
       };
-      socket.onclose = () => this.#drop(true, "");
+      const why = ++this.#unopened >= MAX_UNOPENED ? NO_SOCKET : "";
+      socket.onclose = () => this.#drop(true, this.#unopened > 0 ? why : "");
       this.#socket = socket;
       this.#timeoutMs = timeout_ms;
     } catch (error) {
@@ -72,7 +88,7 @@ export class Connection {
     this.engine.interrupt();
     if (this.#isOver) return;
     this.#isOver = !passing;
-    this.onNews(passing ? "reconnecting" : "closed", reason);
+    this.onNews(passing ? (reason === NO_SOCKET ? "blocked" : "reconnecting") : "closed", reason);
     if (!passing) return;
     // Chance spreads out the pages that one fault cut off together.
     setTimeout(() => this.#dial(), this.#retryMs * (0.5 + Math.random()));

@@ -1,6 +1,6 @@
 // Chat and other notes, for a screen that has no connection to a room.
 
-import { isPassing } from "./api.js";
+import { hasStatus, isPassing } from "./api.js";
 import { ask, token } from "./login.js";
 
 const RETRY_MS = 3000;
@@ -23,9 +23,13 @@ export class Inbox {
   /** @type {number | null} */
   #after = null;
 
-  /** @param {(note: import("./shapes.js").Note, isNew: boolean) => unknown} onNote */
-  constructor(onNote) {
+  /**
+   * @param {(note: import("./shapes.js").Note, isNew: boolean) => unknown} onNote
+   * @param {(why: unknown) => void} onExpelled Called when the user has been kicked or banned.
+   */
+  constructor(onNote, onExpelled) {
     this.onNote = onNote;
+    this.onExpelled = onExpelled;
   }
 
   /** It goes on for as long as there is a login. */
@@ -39,6 +43,7 @@ export class Inbox {
         this.#after = last;
         for (const note of notes) this.onNote(note, isNew);
       } catch (error) {
+        if (hasStatus(error, 403)) this.onExpelled(error);
         if (!isPassing(error)) break;
         if (!document.hidden) await pause(RETRY_MS);
       }

@@ -15,13 +15,13 @@ const accountKeeper = () => (sessionStorage.getItem("account") === null ? localS
 export const hasAccount = () => accountKeeper().getItem("account") !== null;
 export const token = () => accountKeeper().getItem("account") ?? sessionStorage.getItem("token");
 
-/** The name for the next guest. */
+/** The guest's name. A change takes effect at their next request. */
 export const guestName = {
   get: () => localStorage.getItem("name") ?? "",
   /** @param {string} name */
   set(name) {
     localStorage.setItem("name", name);
-    sessionStorage.removeItem("token");
+    sessionStorage.setItem("renamed", "yes");
   },
 };
 
@@ -66,11 +66,13 @@ export async function ask(...call) {
 export async function askAsAnyone(...call) {
   if (hasAccount()) return ask(...call);
   try {
-    if (token()) return await ask(...call);
+    if (token() && !sessionStorage.getItem("renamed")) return await ask(...call);
   } catch (error) {
     if (!hasStatus(error, 401)) throw error;
   }
-  const guest = await askWith(null)("POST", "guests", { name: guestName.get().trim() || null });
+  // With the token, it is the same guest under the new name.
+  const guest = await askWith(token())("POST", "guests", { name: guestName.get().trim() || null });
+  sessionStorage.removeItem("renamed");
   sessionStorage.setItem("token", guest.token);
   return ask(...call);
 }

@@ -3,7 +3,7 @@
 import { get, hasStatus } from "./api.js";
 import { Chat } from "./chat.js";
 import { find, link, sentence, the } from "./dom.js";
-import { action } from "./forms.js";
+import { action, dialog } from "./forms.js";
 import { once } from "./fresh.js";
 import { Inbox } from "./inbox.js";
 import { adminSecret, ask, askAsAnyone, guestName, hasAccount, logOut, onOtherLogin } from "./login.js";
@@ -60,10 +60,29 @@ function showHeader({ about, me, chat }, current) {
   find("#who").append(...present([(me || about.guests) && chat.button, account]));
 }
 
+/**
+ * It covers the screen and leaves it as it is, so that nothing which was typed there is lost.
+ * @param {unknown} why
+ */
+function showExpulsion(why) {
+  dialog("Disconnected", [warning(sentence(why))], ["Connect again", async () => location.reload()]);
+}
+
+/**
+ * The first click may change a button, or put another in its place. So the second of a double click does nothing.
+ * @param {MouseEvent} event
+ */
+function ignoreRepeatedClick(event) {
+  if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("button, a.button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** @param {URLSearchParams} query */
 export async function show(query) {
   find("#menu").hidden = false;
   onOtherLogin(() => location.reload());
+  addEventListener("click", ignoreRepeatedClick, { capture: true });
   const page = find("#screen");
   const [about, { me, ban }] = await once(() => Promise.all([get("api/v1/server"), whoIsHere()]));
   if (ban) return page.append(heading("You cannot enter", action("Log out", () => logOut().then(() => location.reload()))), warning(ban));
@@ -75,7 +94,7 @@ export async function show(query) {
     await askHere("POST", "chat", { channel, text });
     inbox.listen();
   });
-  const inbox = new Inbox((note, isNew) => (note.matched ? isNew && matcher.check() : chat.show(note, isNew)));
+  const inbox = new Inbox((note, isNew) => (note.matched ? isNew && matcher.check() : chat.show(note, isNew)), showExpulsion);
   inbox.listen();
   // A visitor has no inbox until they are a guest.
   chat.onOpen = () => void askHere("GET", "me").then(() => inbox.listen(), complain);

@@ -1,6 +1,6 @@
 // A live room.
 
-import { get } from "./api.js";
+import { Refusal, get } from "./api.js";
 import { Chat } from "./chat.js";
 import { Connection } from "./connection.js";
 import { address, find, link, say, sentence } from "./dom.js";
@@ -24,6 +24,28 @@ const again = (wish) => link("watch" in wish ? "Watch another" : "Play again", w
 
 /** @param {Wish} wish */
 const logInFor = (wish) => link("Log in", { account: "", next: new URLSearchParams(wish).toString() }, true);
+
+/** @param {string | number} place */
+const showPlace = (place) => say(find("#status"), `The server is full. You are number ${place} in the queue.`);
+
+/**
+ * A full server opens the room only once it has a place for its host, so this may wait in the queue.
+ * @param {string} from
+ * @param {string[]} bots
+ * @returns {Promise<string>} The room's name.
+ */
+async function openRoom(from, bots) {
+  for (;;) {
+    try {
+      return (await askAsAnyone("POST", "rooms", { from, bots, unlisted: bots.length === 0 })).name;
+    } catch (error) {
+      const queue = error instanceof Refusal && error.queue;
+      if (!queue) throw error;
+      showPlace(queue.place);
+      await new Promise((over) => setTimeout(over, queue.retry_ms));
+    }
+  }
+}
 
 /** @param {string} game */
 async function showRatingChange(game) {
@@ -106,7 +128,7 @@ export async function showRoom(screen, query) {
 
   const bots = query.getAll("bot");
   let room = query.get("room") ?? "";
-  if (from !== null) room = (await askAsAnyone("POST", "rooms", { from, bots, unlisted: bots.length === 0 })).name;
+  if (from !== null) room = await openRoom(from, bots);
   engine.join(room, watch);
 
   const chat = placeChat(screen);
@@ -125,7 +147,8 @@ export async function showRoom(screen, query) {
       if (from !== null && bots.length === 0) showInvitation(screen);
       showLine(screen, room).catch(ignore);
     },
-    queued: (place) => say(find("#status"), `The server is full. You are number ${place} in the queue.`),
+    queued: showPlace,
+    blocked: (why) => say(find("#status"), `${sentence(why)}. Trying again…`),
     reconnecting: () => say(find("#status"), hasResult ? null : "Connection lost. Reconnecting…"),
     refused(why) {
       const isFull = !watch && why.includes("full");
