@@ -1,12 +1,12 @@
 //! The server's own log, on standard error, at a bounded rate.
 
-use crate::allowance::Allowance;
-use crate::lock;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::prelude::*;
+use vivarium_base::allowance::Allowance;
+use vivarium_base::lock;
 
 /// Lines at once, and the time in which they are earned back.
 const LINES: Allowance = Allowance::new(1000, Duration::from_secs(20));

@@ -4,8 +4,8 @@ use crate::harness::{Harness, games, ms, weather};
 use crate::live::program::{Served, run, run_with_input};
 use crate::live::{Data, Running, until, wait_for};
 use serde_json::{Value, json};
-use vivarium::internal::Config;
 use vivarium_client::{Error, Event, Transport};
+use vivarium_config::Config;
 use vivarium_replay::Record;
 use vivarium_sim::Room;
 use vivarium_sync::{Perception, Role};
@@ -152,7 +152,10 @@ fn a_bot_that_cannot_be_seated_is_named_with_the_reason() {
         (&junk, "junk.wasm\" in the room a: "),
     ] {
         let config = Config::parse("it", &format!("[rooms.a]\ngame = \"balls\"\nbots = {{ {bots} }}"), &games());
-        let error = config.and_then(|config| config.room_plans(&games(), &crate::harness::BOTS)).err().unwrap();
+        let error = config
+            .and_then(|config| vivarium_scene::RoomPlan::all(&config, &games(), &crate::harness::BOTS))
+            .err()
+            .unwrap();
         assert!(format!("{error:#}").contains(reason), "{error:#}");
     }
 }

@@ -3,8 +3,8 @@
 use crate::harness::games;
 use crate::live::Data;
 use crate::live::program::run;
-use vivarium::internal::Config;
 use vivarium::{Balls, Games, Life, Snake};
+use vivarium_config::Config;
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse("my.toml", text, &games()).map_err(|error| error.to_string())

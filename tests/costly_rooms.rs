@@ -4,10 +4,11 @@ use crate::live::{Data, until, wait_for};
 use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use vivarium::internal::{Config, Server};
 use vivarium::prelude::*;
 use vivarium_bots::{Host, Stopwatch};
 use vivarium_client::{Client, Options};
+use vivarium_config::Config;
+use vivarium_node::Server;
 
 static IS_STUCK: AtomicBool = AtomicBool::new(false);
 static MAY_GO_ON: AtomicBool = AtomicBool::new(false);

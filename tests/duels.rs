@@ -1,8 +1,9 @@
 //! Live duels, and the rooms on demand that they are played in.
 
 use crate::harness::{BOTS, Harness, Who, each_seed, ms, weather};
-use vivarium::internal::{BotSeat, Wish};
+use vivarium_center::Wish;
 use vivarium_client::{Conditions, Event, Finish, Input, News, Role};
+use vivarium_scene::BotSeat;
 use vivarium_sync::UserId;
 
 const DUEL: &str = "[rooms.duel]\ngame = \"snake\"\nmax_players = 2\non_demand = true\n[rooms.duel.rules]\nwalls = 0";

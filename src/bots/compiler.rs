@@ -4,13 +4,13 @@
 //! not valid, it says why on standard error and exits with 1. The parent keeps standard input open, and the child exits
 //! as soon as that closes, which happens however the parent ends.
 
-use crate::background::is_abandoned;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
+use vivarium_base::background::is_abandoned;
 use vivarium_bots::{LoadError, MAX_COMPONENT_BYTES};
 
 const MAX_CODE_BYTES: u64 = 512 << 20;

@@ -4,14 +4,14 @@
 //! first and the logs last, so each marked room has its log, and so has each game in the database. A game that ends
 //! after the database is copied is still marked, so its room resumes and reports the result again.
 
-use crate::login::ADMIN_TOKEN_FILE;
-use crate::{files, store};
 use anyhow::{Context, ensure};
 use serde_json::json;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vivarium_base::files;
+use vivarium_login::ADMIN_TOKEN_FILE;
 use walkdir::WalkDir;
 
 pub const HELP: &str = "\
@@ -38,8 +38,9 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { out, data, json }: Arguments) -> anyhow::Result<ExitCode> {
-    let is_data = data.join(store::FILE).try_exists().with_context(|| format!("cannot read {}", data.display()))?;
-    ensure!(is_data, "{} has no {}: name the server's data folder with --data", data.display(), store::FILE);
+    let is_data =
+        data.join(vivarium_store::FILE).try_exists().with_context(|| format!("cannot read {}", data.display()))?;
+    ensure!(is_data, "{} has no {}: name the server's data folder with --data", data.display(), vivarium_store::FILE);
     let (files, bytes) = back_up(&data, &out).with_context(|| format!("cannot back up to {}", out.display()))?;
     super::print(&match json {
         true => format!("{}\n", json!({"folder": out.to_string_lossy(), "files": files, "bytes": bytes})),
@@ -64,7 +65,8 @@ fn back_up(data: &Path, out: &Path) -> anyhow::Result<(u64, u64)> {
     let mut draft = builder.prefix(&prefix).tempdir_in(parent)?;
     copy_tree(data, MARKERS, draft.path())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(store::copy(&data.join(store::FILE), &draft.path().join(store::FILE)))?;
+    runtime
+        .block_on(vivarium_store::copy(&data.join(vivarium_store::FILE), &draft.path().join(vivarium_store::FILE)))?;
     copy_tree(data, LOGS, draft.path())?;
     copy_tree(data, ADMIN_TOKEN_FILE, draft.path())?;
 

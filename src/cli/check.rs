@@ -1,12 +1,12 @@
 //! `vivarium check`.
 
 use super::replay::{counted, progress_bar};
-use crate::config::Config;
-use crate::random;
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vivarium_base::random;
+use vivarium_config::Config;
 use vivarium_kit::{Cause, Crowd, Report};
 use vivarium_replay::{Log, Record};
 use vivarium_sim::{Games, Room, RoomSpec};

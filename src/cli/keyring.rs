@@ -1,10 +1,10 @@
 //! The login tokens that `vivarium login` keeps: a private file for each server.
 
 use super::address::Address;
-use crate::files;
 use anyhow::Context;
 use std::path::PathBuf;
 use std::{env, fs};
+use vivarium_base::files;
 use vivarium_client::Error;
 
 const TOKEN_VARIABLE: &str = "VIVARIUM_TOKEN";

@@ -139,7 +139,8 @@ impl Terms {
         let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(&registry)?;
         spec.seed = self.seed;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let (threads, unix_ms) = (self.threads.map_or_else(cores, usize::from), crate::clock::wall_time().as_millis());
+        let (threads, unix_ms) =
+            (self.threads.map_or_else(cores, usize::from), vivarium_base::clock::wall_time().as_millis());
         Ok(Plan { registry, spec, games, threads, replays, unix_ms: unix_ms as u64 })
     }
 }

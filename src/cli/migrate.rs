@@ -1,15 +1,15 @@
 //! `vivarium migrate`. The replays go first and the database last, in one transaction, so one that fails can be run
 //! again.
 
-use crate::bus::Nats;
-use crate::cluster::Vault;
-use crate::scene::finished_files;
-use crate::server::DataLock;
-use crate::store::{self, Store};
 use anyhow::{Context, ensure};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vivarium_bus::Nats;
+use vivarium_cluster::Vault;
+use vivarium_node::DataLock;
+use vivarium_scene::finished_files;
+use vivarium_store::Store;
 
 pub const HELP: &str = "\
 It copies accounts, sessions, characters, bots, ratings, games, friends, guilds, sanctions, the audit and all replays. \
@@ -36,10 +36,10 @@ pub struct Arguments {
 
 pub fn run(Arguments { data, bus, store, json }: Arguments) -> anyhow::Result<ExitCode> {
     ensure!(
-        data.join(store::FILE).is_file(),
+        data.join(vivarium_store::FILE).is_file(),
         "{} has no {}: name the server's data folder with --data",
         data.display(),
-        store::FILE
+        vivarium_store::FILE
     );
     let _lock = DataLock::take(&data)?;
     let (rows, files) = tokio::runtime::Runtime::new()?.block_on(async {

@@ -148,7 +148,7 @@ pub fn run(games: Games) -> ExitCode {
     let arguments = CommandLine::parse();
     let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
         Command::Serve(arguments) => serve::run(arguments, &games),
-        Command::Config => print(&crate::config::default_text(&games)).map(|()| ExitCode::SUCCESS),
+        Command::Config => print(&vivarium_config::default_text(&games)).map(|()| ExitCode::SUCCESS),
         Command::Admin(arguments) => admin::run(arguments),
         Command::Backup(arguments) => backup::run(arguments),
         Command::Migrate(arguments) => migrate::run(arguments),

@@ -1,7 +1,5 @@
 //! `vivarium serve`.
 
-use crate::config::{Config, Domain, Public, Roles};
-use crate::server::Server;
 use anyhow::ensure;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -10,6 +8,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 use tokio::signal;
 use tracing::level_filters::LevelFilter;
+use vivarium_config::{Config, Domain, Public, Roles};
+use vivarium_node::Server;
 use vivarium_sim::Games;
 
 #[derive(clap::Args)]
@@ -88,8 +88,8 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     crate::logging::start(arguments.log);
     let until_stdin_closes = arguments.until_stdin_closes;
     let config = configure(arguments, games)?;
-    crate::files::survive_file_size_limit()?;
-    crate::server::make_data_private(&config.data);
+    vivarium_base::files::survive_file_size_limit()?;
+    vivarium_node::make_data_private(&config.data);
     let bots = crate::bots::host(config.bots.limits(), Some(config.data.join("cache")))?;
     let server = Server::start(games, config, bots)?;
     let signalled = server.runtime.block_on(async { stop_signal() })?;

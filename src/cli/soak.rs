@@ -1,8 +1,6 @@
 //! `vivarium soak`.
 
 use super::draft::Draft;
-use crate::config::{Config, read_file};
-use crate::random;
 use anyhow::Context;
 use clap::ValueEnum;
 use std::io::Write;
@@ -10,7 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 use toml::{Table, Value};
+use vivarium_base::random;
 use vivarium_client::{Conditions, Transport, from_units};
+use vivarium_config::{Config, read_file};
 use vivarium_sim::Games;
 use vivarium_soak::{Plan, Requirement, Steering, Target};
 

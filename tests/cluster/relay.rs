@@ -6,9 +6,9 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 use std::net::SocketAddr;
 use std::time::Instant;
-use vivarium::internal::Config;
 use vivarium_checks::services::Nats;
 use vivarium_client::internal::Session;
+use vivarium_config::Config;
 use vivarium_sync::{PROTOCOL, Role};
 
 #[test]

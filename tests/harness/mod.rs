@@ -14,13 +14,21 @@ use puppet::{Order, Puppet};
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
-use vivarium::internal::{Batch, Config, Directory, Gate, GateMetrics, LiveRoom, Pass, PeerId, Reply, RoomMetrics};
-use vivarium::internal::{Hub, InProcess, RoomPlan, TicketCheck, TicketPress, User};
 use vivarium::{Balls, Games, Life, Snake};
+use vivarium_base::metrics::{GateMetrics, RoomMetrics};
+use vivarium_base::user::Pass;
+use vivarium_base::user::User;
 use vivarium_bots::{Bot, Host, Limits};
+use vivarium_center::Directory;
+use vivarium_center::{Hub, InProcess};
 use vivarium_client::internal::{Ending, Lane, Session};
 use vivarium_client::{Body, Conditions, Input, Mirror, News, Role};
+use vivarium_config::Config;
+use vivarium_gate::{Gate, PeerId};
+use vivarium_gate::{TicketCheck, TicketPress};
 use vivarium_replay::Record;
+use vivarium_scene::RoomPlan;
+use vivarium_scene::{Batch, LiveRoom, Reply};
 use vivarium_sim::{Room, RoomSpec};
 use vivarium_soak::{Findings, Oracle, Sample};
 use vivarium_sync::{Run, UserId};
@@ -94,13 +102,19 @@ impl Harness {
 
     pub fn new(seed: u64, config: &str) -> Self {
         let config = Config::parse("the test's configuration", config, &games()).unwrap();
-        let mut plans = config.room_plans(&games(), &BOTS).unwrap();
+        let mut plans = vivarium_scene::RoomPlan::all(&config, &games(), &BOTS).unwrap();
         plans.iter_mut().for_each(|plan| plan.spec.seed = seed);
         let ((opener, openings), metrics) = (mpsc::channel(), GateMetrics::default());
-        let directory = Arc::new(Directory::new(plans, Vec::new(), &config.scene, move |plan, _| {
-            opener.send(plan.clone()).unwrap();
-            RoomMetrics::default()
-        }));
+        let directory = Arc::new(Directory::new(
+            plans,
+            Vec::new(),
+            &config.scene,
+            vivarium_base::platform::Platform::OS,
+            move |plan, _| {
+                opener.send(plan.clone()).unwrap();
+                RoomMetrics::default()
+            },
+        ));
         let (now, tickets) = (Duration::from_secs(1000), TicketCheck::new(&TICKET_KEY));
         let hub = Arc::new(Hub::new(now, &config));
         let mut harness = Self {

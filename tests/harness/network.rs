@@ -4,9 +4,9 @@ use bytes::Bytes;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium::internal::{Outlet, PeerId};
 use vivarium_client::Conditions;
 use vivarium_client::internal::Lane;
+use vivarium_gate::{Outlet, PeerId};
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
 /// Loses this percentage, repeats some, and, with any latency, reorders.

@@ -8,10 +8,11 @@ use serde_json::Value;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
-use vivarium::internal::{Config, Server};
 use vivarium_bots::Host;
 use vivarium_client::internal::Api;
 use vivarium_client::{Client, Options, Transport};
+use vivarium_config::Config;
+use vivarium_node::Server;
 
 pub const ADMIN_TOKEN: &str = "the admin's secret";
 

@@ -6,8 +6,8 @@ use rustls::pki_types::pem::PemObject;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
-use vivarium::internal::Config;
 use vivarium_client::internal::{fingerprint, pinned_config, provider};
+use vivarium_config::Config;
 
 fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
@@ -113,7 +113,7 @@ fn a_domain_gets_its_certificate_by_acme_and_renews_it() {
         let mut config = Config::parse("", &text, &crate::harness::games()).unwrap();
         config.data = data.path("data").into();
         let bots = vivarium_bots::Host::in_process(config.bots.limits()).unwrap();
-        vivarium::internal::Server::start(&crate::harness::games(), config, bots).unwrap()
+        vivarium_node::Server::start(&crate::harness::games(), config, bots).unwrap()
     };
     let shown = || get(trusting(&issuer), port, "/readyz").filter(|(_, answer)| answer.ends_with("ready\n"));
     let server = start();

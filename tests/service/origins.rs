@@ -55,7 +55,7 @@ fn a_name_that_a_site_points_at_loopback_is_refused_and_one_that_a_proxy_passes_
 
 #[test]
 fn metrics_are_for_this_machine_and_for_holders_of_a_secret() {
-    let mut config = vivarium::internal::Config::parse("", CONFIG, &crate::harness::games()).unwrap();
+    let mut config = vivarium_config::Config::parse("", CONFIG, &crate::harness::games()).unwrap();
     config.metrics_token = Some("only for reading metrics".into());
     let site = Site(Running::start_with(Data::new(), config));
     let forwarded = ("x-forwarded-for", "127.0.0.1");

@@ -2,12 +2,12 @@
 
 use crate::cli::address::Address;
 use crate::cli::{admin_token, keyring};
-use crate::login::ADMIN_TOKEN_FILE;
 use anyhow::{Context, anyhow};
 use std::fs;
 use std::path::Path;
 use vivarium_client::Error;
 use vivarium_client::service::Service;
+use vivarium_login::ADMIN_TOKEN_FILE;
 
 pub enum Authority {
     Secret { secret: String, source: String },

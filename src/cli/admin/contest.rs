@@ -3,13 +3,14 @@
 use super::report::Report;
 use crate::cli::draft::Draft;
 use crate::cli::read_within;
-use crate::{files, sheet};
 use anyhow::{Context, ensure};
 use serde_json::json;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use vivarium_base::files;
 use vivarium_client::service::{Enrolment, Service};
+use vivarium_login::sheet;
 use vivarium_sync::message::Printable;
 
 pub const ACCOUNTS_HELP: &str = "\

@@ -1,10 +1,10 @@
 //! Finding users, and what can be done to one.
 
 use super::report::{Report, marks, table};
-use crate::names::fold;
 use anyhow::bail;
 use serde_json::json;
 use std::time::Duration;
+use vivarium_base::names::fold;
 use vivarium_client::service::{Person, Sanction, Service};
 
 #[derive(clap::Args)]

@@ -1,12 +1,13 @@
 //! `vivarium bot push`.
 
+use crate::bots;
 use crate::cli::address::{self, Address};
 use crate::cli::{keyring, print, read_within};
-use crate::{bots, names};
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vivarium_base::names;
 use vivarium_bots::{Limits, MAX_COMPONENT_BYTES};
 use vivarium_sync::message::Printable;
 use vivarium_workshop::{Trust, Workshop};

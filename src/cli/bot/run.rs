@@ -52,7 +52,7 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let queued = |place| writeln!(io::stderr(), "{}", queue_text(place));
     let mut client = arguments.place.connect(Options::default(), queued)?;
-    let (seed, began) = (arguments.seed.unwrap_or_else(crate::random::number), Instant::now());
+    let (seed, began) = (arguments.seed.unwrap_or_else(vivarium_base::random::number), Instant::now());
     let mut status = ExitCode::SUCCESS;
     for game in 0..arguments.games {
         enter(&mut client, &arguments.place, &loaded)?;

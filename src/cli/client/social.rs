@@ -1,9 +1,9 @@
 //! Friends and notes, in the text client.
 
 use super::screen::Screen;
-use crate::names::fold;
 use serde_json::{Value, json};
 use std::io;
+use vivarium_base::names::fold;
 use vivarium_client::service::{Bond, Friend};
 use vivarium_client::{Channel, Client, Error, Note, Role};
 

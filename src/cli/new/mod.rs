@@ -1,11 +1,10 @@
 //! `vivarium new`: a crate with the game of `examples/starter.rs`.
 
-use crate::config::check_room_name;
-use crate::scene::RoomPlan;
 use anyhow::{Context, anyhow, bail, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vivarium_config::check_room_name;
 use vivarium_sync::message::Printable;
 
 pub const HELP: &str = "\
@@ -75,7 +74,7 @@ fn name(Arguments { dir, name, .. }: &Arguments) -> anyhow::Result<String> {
     let folder = std::path::absolute(dir)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let name = Vec::from_iter(name.as_ref().unwrap_or(&folder).split_whitespace()).join("-").to_lowercase();
     let advice = "give another with --name";
-    check_room_name(&name, RoomPlan::SUFFIX_BYTES).map_err(|rule| anyhow!("{rule}: {advice}"))?;
+    check_room_name(&name, vivarium_config::SUFFIX_BYTES).map_err(|rule| anyhow!("{rule}: {advice}"))?;
     ensure!(name.starts_with(char::is_alphabetic), "a crate's name begins with a letter, unlike {name:?}: {advice}");
     ensure!(!TAKEN.contains(&&*name), "a crate cannot be named {name}: {advice}");
     Ok(name)

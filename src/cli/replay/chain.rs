@@ -1,9 +1,9 @@
 //! Finds the files in each folder that are segments of one log, and checks that they make one history.
 
-use crate::scene::{file_name, name_of, segment_named};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use vivarium_replay::{Ends, Error, Log};
+use vivarium_scene::{file_name, name_of, segment_named};
 use vivarium_sync::message::Printable;
 
 /// What is wrong with a file's place in its log, or worth saying about it. The text is safe to print.

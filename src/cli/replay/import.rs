@@ -31,7 +31,7 @@ pub fn run(arguments: Arguments, out: &mut impl Write) -> anyhow::Result<()> {
     let mut reader = open(file).with_context(unreadable)?;
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    let (games, unix_ms) = (crate::cli::duel(), crate::clock::wall_time().as_millis() as u64);
+    let (games, unix_ms) = (crate::cli::duel(), vivarium_base::clock::wall_time().as_millis() as u64);
 
     let (mut line, mut number, mut records, mut bad) = (Vec::new(), 0_u64, 0, 0);
     while next_line(&mut reader, &mut line).with_context(unreadable)? {

@@ -44,6 +44,6 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
                 Command::new(OPENER).arg(link).stdout(Stdio::null()).stderr(Stdio::null()).status()
             });
         }
-        Ok(axum::serve(listener, crate::http::router_for_file(games.clone(), arguments.file)).await?)
+        Ok(axum::serve(listener, vivarium_http::router_for_file(games.clone(), arguments.file)).await?)
     })
 }

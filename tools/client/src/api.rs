@@ -10,10 +10,9 @@ use ureq::http::{Request, Response, StatusCode, Uri, header};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
 use ureq::{Agent, Body};
+use vivarium_api::ADMIN_HEADER;
 use vivarium_sync::login::{Queued, Refusal};
 
-/// The header that carries the admin secret.
-pub const ADMIN_HEADER: &str = "vivarium-admin-token";
 const TIMEOUT: Duration = Duration::from_secs(20);
 const LONG_BODY_BYTES: usize = 16 * 1024;
 const SLOW_TIMEOUT: Duration = Duration::from_secs(1800);

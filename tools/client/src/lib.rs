@@ -85,7 +85,8 @@ pub mod internal {
     with_sockets! {
         pub use crate::address::Address;
         pub use crate::conditions::Lane;
-        pub use crate::tls::{fingerprint, pinned_config, provider};
-        pub use crate::api::{ADMIN_HEADER, Api};
+        pub use vivarium_api::tls::{fingerprint, pinned_config, provider};
+        pub use crate::api::Api;
+        pub use vivarium_api::ADMIN_HEADER;
     }
 }

@@ -9,8 +9,10 @@ use renetcode2::{
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium::internal::{Directory, Gate, Hub, InProcess, Outlet, Pass, PeerId, TicketCheck, TicketPress, User};
+use vivarium_base::user::{Pass, User};
+use vivarium_center::{Directory, Hub, InProcess};
 use vivarium_client::internal::Session;
+use vivarium_gate::{Gate, Outlet, PeerId, TicketCheck, TicketPress};
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::link::{Link, is_safe_for_netcode};
 use vivarium_sync::login::NETCODE_PROTOCOL_ID;
@@ -51,8 +53,12 @@ struct Bench {
 
 impl Bench {
     fn new(room: usize) -> Self {
-        let (now, directory) =
-            (STEP, Directory::new(PLANS.clone(), Vec::new(), &CONFIG.scene, |_, _| Default::default()));
+        let (now, directory) = (
+            STEP,
+            Directory::new(PLANS.clone(), Vec::new(), &CONFIG.scene, vivarium_base::platform::Platform::OS, |_, _| {
+                Default::default()
+            }),
+        );
         let center = InProcess::new(directory.into(), Hub::new(now, &CONFIG).into());
         let gate = Gate::new(CONFIG.clients.clone(), TicketCheck::new(&KEY), center, Default::default());
         let mut it = Self { gate, link: Link::new(now), room, now, sent: Sent::default() };

@@ -4,10 +4,12 @@ use crate::{join, messages};
 use bytes::Bytes;
 use std::sync::LazyLock;
 use std::time::Duration;
-use vivarium::internal::{Ask, Config, LiveRoom, Post, RoomPlan, seal};
 use vivarium::{Balls, Games, Life, Snake};
 use vivarium_bots::{Host, Limits};
+use vivarium_bus::message::{Ask, Post, seal};
+use vivarium_config::Config;
 use vivarium_replay::Record;
+use vivarium_scene::{LiveRoom, RoomPlan};
 use vivarium_sim::Progress;
 use vivarium_sync::{Input, PlayerId, Role, Run, UserId, Vec2};
 
@@ -22,8 +24,9 @@ pub const USER: UserId = UserId(1);
 
 pub static GAMES: LazyLock<Games> = LazyLock::new(|| Games::new().with::<Balls>().with::<Snake>().with::<Life>());
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::parse("", ROOMS, &GAMES).unwrap());
-pub static PLANS: LazyLock<Vec<RoomPlan>> =
-    LazyLock::new(|| CONFIG.room_plans(&GAMES, &Host::in_process(Limits::default()).unwrap()).unwrap());
+pub static PLANS: LazyLock<Vec<RoomPlan>> = LazyLock::new(|| {
+    vivarium_scene::RoomPlan::all(&CONFIG, &GAMES, &Host::in_process(Limits::default()).unwrap()).unwrap()
+});
 /// For each room, all that it gave when it took its example.
 pub static PLAYED: LazyLock<Vec<Vec<Given>>> = LazyLock::new(|| from_gates().iter().map(|it| play(it)).collect());
 

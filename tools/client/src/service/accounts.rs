@@ -3,63 +3,8 @@
 use super::Service;
 use crate::Error;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use vivarium_api::{About, Character, Me, Session};
 use vivarium_sync::login::Login;
-
-shapes! {
-    /// What a server offers.
-    pub struct About {
-        pub version: String,
-        pub guests: bool,
-        pub registration: Registration,
-        pub min_client_version: Option<String>,
-        /// Why bots, matching and the ladder are off, if they are.
-        pub ladder_off: Option<String>,
-        /// Why JavaScript cannot be built here, if it cannot.
-        pub editor_off: Option<String>,
-        /// The house bots that a bot can be tried against, weakest first.
-        pub house_bots: Vec<String>,
-        /// While it is, no bot can be changed.
-        pub frozen: bool,
-    }
-
-    /// Who can make an account.
-    #[derive(Copy, Eq)]
-    pub enum Registration {
-        Open,
-        /// Whoever has an activation code.
-        Code,
-        /// Only an admin.
-        Closed,
-    }
-
-    pub struct Me {
-        pub id: u64,
-        pub name: String,
-        pub is_guest: bool,
-        pub is_master: bool,
-        /// The name of the chosen character.
-        pub character: Option<String>,
-    }
-
-    /// One login to an account.
-    pub struct Session {
-        pub id: u64,
-        pub created_at: u64,
-        pub expires_at: u64,
-        /// What the program that logged in called itself.
-        pub agent: String,
-        pub is_this: bool,
-    }
-
-    pub struct Character {
-        pub id: u64,
-        pub name: String,
-        pub is_chosen: bool,
-        /// Named numbers, by game.
-        pub progress: BTreeMap<String, BTreeMap<String, i64>>,
-    }
-}
 
 impl Service {
     pub fn about(&self) -> Result<About, Error> {

@@ -14,28 +14,17 @@
 //! # Ok::<(), vivarium_client::Error>(())
 //! ```
 
-/// Declares JSON that routes give or take. Later releases add fields, so only the server can build one.
-macro_rules! shapes {
-    ($($item:item)*) => {$(
-        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-        #[cfg_attr(not(feature = "server"), non_exhaustive)]
-        $item
-    )*};
-}
-
 mod accounts;
 mod admin;
 mod bots;
 mod games;
 mod social;
 
-pub use accounts::*;
-pub use admin::*;
-pub use bots::*;
-pub use games::*;
-pub use social::*;
+pub use vivarium_api::accounts::*;
+pub use vivarium_api::admin::*;
+pub use vivarium_api::bots::*;
+pub use vivarium_api::games::*;
+pub use vivarium_api::social::*;
 
 use crate::Error;
 use crate::api::{Api, Call};

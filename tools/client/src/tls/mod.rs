@@ -10,64 +10,12 @@ pub use trust::{FirstUse, next_first_use};
 
 use crate::Error;
 use crate::address::{Address, usual_port};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{
-    ClientConfig, ClientConnection, DigitallySignedStruct, SignatureScheme, StreamOwned, SupportedProtocolVersion,
-};
-use std::sync::Arc;
-use std::{fmt, io};
+use rustls::pki_types::ServerName;
+use rustls::{ClientConnection, StreamOwned};
+use std::io;
 use ureq::http::Uri;
-
-// rustls deprecates ring for having no post-quantum key exchange. It is kept because it is small and builds with a
-// C compiler alone; the wire protocol does not depend on the choice.
-#[allow(deprecated)]
-pub fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
-/// The SHA-256 of a certificate in DER.
-pub fn fingerprint(certificate: &[u8]) -> Vec<u8> {
-    Fingerprint::of(certificate).0.to_vec()
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Fingerprint([u8; 32]);
-
-impl Fingerprint {
-    fn of(certificate: &[u8]) -> Self {
-        let digest = ring::digest::digest(&ring::digest::SHA256, certificate);
-        Self(digest.as_ref().try_into().expect("SHA-256 gives 32 bytes"))
-    }
-
-    /// Reads hexadecimal, with or without the colons that browsers and OpenSSL show.
-    pub fn parse(text: &str) -> Option<Self> {
-        hex::decode(text.replace(':', "")).ok()?.try_into().ok().map(Self)
-    }
-}
-
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
-    }
-}
-
-/// TLS 1.3 with no ALPN, which accepts only the certificate with this SHA-256, whatever its names and dates.
-pub fn pinned_config(fingerprint: &[u8]) -> ClientConfig {
-    config(&[&rustls::version::TLS13], Some(fingerprint.into()))
-}
-
-fn config(versions: &[&'static SupportedProtocolVersion], fingerprint: Option<Vec<u8>>) -> ClientConfig {
-    let provider = provider();
-    let verifier = KeyHolder { fingerprint, algorithms: provider.signature_verification_algorithms };
-    ClientConfig::builder_with_provider(provider)
-        .with_protocol_versions(versions)
-        .expect("ring has cipher suites for each version")
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth()
-}
+use vivarium_api::tls::config;
+pub use vivarium_api::tls::{Fingerprint, pinned_config, provider};
 
 /// Shakes hands with the host of `uri`, which is `server` or a host that is reached on its behalf. It blocks.
 ///
@@ -112,51 +60,4 @@ fn without_tls(server: &Address) -> String {
          network with your password, write {}",
         server.plain_text()
     )
-}
-
-/// Checks that the server has the key of the certificate that it shows.
-#[derive(Debug)]
-struct KeyHolder {
-    /// With none, any certificate passes here, and [`connect`] judges it.
-    fingerprint: Option<Vec<u8>>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for KeyHolder {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer,
-        _: &[CertificateDer],
-        _: &ServerName,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.fingerprint.as_ref().is_none_or(|expected| *expected == fingerprint(certificate)) {
-            Ok(ServerCertVerified::assertion())
-        } else {
-            Err(rustls::Error::General("the server's certificate does not have the expected fingerprint".into()))
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
 }

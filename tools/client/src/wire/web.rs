@@ -2,7 +2,6 @@
 
 use super::{Socket, Stage, Wire};
 use crate::address::{Address, is_loopback, usual_port};
-use crate::api::ADMIN_HEADER;
 use crate::{Error, tls};
 use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
@@ -10,6 +9,7 @@ use std::time::Duration;
 use tungstenite::http::Uri;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{ClientRequestBuilder, Message, WebSocket};
+use vivarium_api::ADMIN_HEADER;
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -1,0 +1,75 @@
+//! What the routes for admins give and take.
+
+shapes! {
+    pub struct Overview {
+        /// Users who have one of the server's places.
+        pub online: u64,
+        pub queued: u64,
+        /// Up to 200: those of the configuration first.
+        pub rooms: Vec<RoomStatus>,
+        /// Rooms of the configuration that an admin has closed.
+        pub closed: Vec<String>,
+    }
+
+    pub struct RoomStatus {
+        pub name: String,
+        pub from: String,
+        pub game: String,
+        /// A template has no ticks of its own.
+        pub is_template: bool,
+        pub listed: bool,
+        pub players: u64,
+        pub bots: u64,
+        pub recorded: bool,
+        pub late_ticks: u64,
+        /// The slowest tick in each of the last 60 seconds in which it ran, oldest first.
+        pub tick_ms: Vec<f32>,
+    }
+
+    /// A login that a backend has asked for.
+    pub struct Vouched {
+        /// The account's, as rooms and the other routes know it.
+        pub id: u64,
+        pub name: String,
+        /// For the user's client, which asks for its tickets with it.
+        pub token: String,
+    }
+
+    /// An account, or a guest who is online or under a sanction.
+    pub struct Person {
+        pub id: u64,
+        pub name: String,
+        pub is_guest: bool,
+        pub is_master: bool,
+        pub is_online: bool,
+        pub room: Option<String>,
+        pub is_banned: bool,
+        pub is_muted: bool,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Sanction {
+        Ban,
+        Mute,
+    }
+
+    pub struct Password {
+        pub password: String,
+    }
+
+    /// What became of one row of a list of accounts.
+    pub struct Enrolment {
+        pub name: String,
+        /// `None` if the name was taken already, in which case nothing changed.
+        pub password: Option<String>,
+    }
+
+    pub struct AuditEntry {
+        pub number: u64,
+        pub at: u64,
+        /// A game master's name; `None` for the holder of the admin secret.
+        pub by: Option<String>,
+        pub action: String,
+        pub detail: String,
+    }
+}

@@ -1,0 +1,127 @@
+//! Finding a game, and what came of games.
+
+shapes! {
+    /// Where an account stands in finding a game.
+    pub struct Matching {
+        /// While it waits for an opponent. Ask at least every ten seconds, or the wait ends.
+        pub waited_seconds: Option<u64>,
+        /// Until it has its result.
+        pub game: Option<Appointment>,
+    }
+
+    pub struct Appointment {
+        /// The id that its record will have.
+        pub id: String,
+        pub room: String,
+        pub opponent: String,
+        /// If true, join as a spectator.
+        pub by_bot: bool,
+    }
+
+    /// An offer of an unrated game.
+    pub struct Challenge {
+        pub id: u64,
+        pub from: String,
+        pub to: String,
+        pub is_mine: bool,
+        /// Whether the challenger plays by a bot.
+        pub by_bot: bool,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Outcome {
+        Win,
+        Loss,
+        Draw,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum GameKind {
+        /// Unrated, among whoever came.
+        Room,
+        /// Moves the ratings of two players.
+        Match,
+        /// Unrated, between two players.
+        Challenge,
+        /// Moves the ratings of two bots.
+        Ladder,
+    }
+
+    /// A finished game.
+    pub struct GameRecord {
+        /// Rises with each game.
+        pub number: u64,
+        /// The page shows it at `/?game=ID`.
+        pub id: String,
+        pub kind: GameKind,
+        /// The room of the configuration that it was played in.
+        pub from: String,
+        /// Up to ten.
+        pub players: Vec<String>,
+        pub result: String,
+        pub finished_at: u64,
+        /// A and B; none for the kind `room`.
+        pub sides: Vec<GameSide>,
+    }
+
+    pub struct GameSide {
+        pub name: String,
+        /// Who played, or owns the bot that did.
+        pub account: Option<u64>,
+        pub bot: Option<u64>,
+        pub outcome: Outcome,
+        pub rating_before: Option<f64>,
+        pub rating_after: Option<f64>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Board {
+        /// Accounts, by their matched games.
+        Players,
+        /// Bots, by their ladder games.
+        Bots,
+    }
+
+    /// A player's or a bot's Glicko-2 rating.
+    pub struct Standing {
+        pub id: u64,
+        pub board: Board,
+        /// `None` before its first game.
+        pub rank: Option<u64>,
+        pub name: String,
+        /// Of a bot. The house has no name.
+        pub owner: Option<String>,
+        pub description: String,
+        pub rating: f64,
+        pub deviation: f64,
+        pub wins: u64,
+        pub losses: u64,
+        pub draws: u64,
+    }
+
+    pub struct Rankings {
+        pub pages: u64,
+        /// Up to 50, best first.
+        pub rows: Vec<Standing>,
+    }
+
+    pub struct RatingHistory {
+        pub standing: Standing,
+        /// After each of its last 200 rated games, oldest first.
+        pub ratings: Vec<f64>,
+    }
+
+    pub struct BotLog {
+        pub log: String,
+    }
+}
+
+/// Which games to list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GamesOf {
+    /// Those that were played live, in listed rooms.
+    Rooms,
+    Ladder,
+    Player(u64),
+    Bot(u64),
+}

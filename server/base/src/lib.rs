@@ -1,0 +1,21 @@
+//! What every role of the server needs: refusals, names, limits, metrics, and the way to the operating system.
+
+pub mod allowance;
+pub mod background;
+pub mod clock;
+pub mod crowd;
+pub mod files;
+pub mod metrics;
+pub mod names;
+pub mod platform;
+pub mod random;
+pub mod refused;
+pub mod signed;
+pub mod user;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic in one request must not fail all that follow.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,25 @@
+//! Secrets and ids, from the operating system.
+
+use crate::platform::Platform;
+use ring::rand::{SecureRandom, SystemRandom};
+
+pub(crate) fn fill(bytes: &mut [u8]) {
+    SystemRandom::new().fill(bytes).expect("the operating system gives random numbers");
+}
+
+pub fn bytes<const N: usize>() -> [u8; N] {
+    Platform::OS.random_bytes()
+}
+
+/// 53 random bits, which JSON carries exactly.
+pub fn number() -> u64 {
+    Platform::OS.random_number()
+}
+
+/// Three groups of four, for a person to type: 59 bits, with no letter that looks like a digit.
+pub fn code() -> String {
+    const SIGNS: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz23456789+";
+    let signs = std::iter::repeat_with(|| SIGNS[usize::from(bytes::<1>()[0] % 32)]).filter(u8::is_ascii_alphanumeric);
+    let signs: String = signs.take(12).map(char::from).collect();
+    format!("{}-{}-{}", &signs[..4], &signs[4..8], &signs[8..])
+}

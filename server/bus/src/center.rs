@@ -1,0 +1,133 @@
+//! What gates and the center say to each other. A gate never waits: it sends words, and obeys orders as they come.
+
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_base::user::{Pass, User};
+use vivarium_sim::Progress;
+use vivarium_sync::chat::{Channel, Note};
+use vivarium_sync::{Role, UserId};
+
+/// A `connection` is the gate's own number for one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Word {
+    Hello {
+        connection: u64,
+        pass: Pass,
+    },
+    /// For one that was greeted before this center knew the gate.
+    Here {
+        connection: u64,
+        pass: Pass,
+        room: Option<Arc<str>>,
+    },
+    /// The user's place on the server is kept for `grace`.
+    Gone {
+        connection: u64,
+        user: UserId,
+        grace: Duration,
+    },
+    Moved {
+        connection: u64,
+        user: UserId,
+        room: Option<Arc<str>>,
+    },
+    Say {
+        user: UserId,
+        channel: Channel,
+        text: String,
+    },
+    Find {
+        connection: u64,
+        user: UserId,
+        /// `None` if the room `from` is sending the user on.
+        request: Option<u32>,
+        room: String,
+        role: Role,
+        from: Option<Arc<str>>,
+    },
+    Progress {
+        connection: u64,
+        character: u64,
+        door: u64,
+        game: Arc<str>,
+    },
+    /// Asks whether a room that is silent has closed.
+    Knock {
+        room: Arc<str>,
+        door: u64,
+    },
+    /// Asks whether anyone waits for a place.
+    Queue,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Order {
+    /// Say who is connected, and repeat each word that has had no answer.
+    Report,
+    Greet {
+        connection: u64,
+    },
+    Revoke {
+        connection: u64,
+    },
+    /// Its user has connected again.
+    Replace {
+        connection: u64,
+    },
+    Tell(Vec<UserId>, Arc<Note>),
+    /// Ends the user's connection: if it is of one of these sessions, or of none.
+    Expel {
+        user: UserId,
+        sessions: Option<Vec<u64>>,
+        why: String,
+    },
+    Found {
+        connection: u64,
+        request: Option<u32>,
+        door: Result<Door, String>,
+    },
+    Progress {
+        connection: u64,
+        door: u64,
+        progress: Option<Progress>,
+    },
+    Closed {
+        room: Arc<str>,
+        door: u64,
+    },
+    Queue(bool),
+}
+
+/// A gate's way to the center. Words and orders arrive once and in order, or else [`Order::Report`] comes.
+pub trait Liaison: Send {
+    fn send(&mut self, now: Duration, word: Word);
+    fn take_orders(&mut self) -> Vec<Order>;
+}
+
+/// The way into one room.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Door {
+    /// A room that is opened again has its old name, and a new id.
+    pub id: u64,
+    pub name: Arc<str>,
+    pub game: Arc<str>,
+    /// Who asked for the room.
+    pub opener: Option<UserId>,
+    /// If its seats are kept: for whom.
+    pub kept_for: Option<Vec<UserId>>,
+    /// In the answer to one user's wish to join a full room: whose seat that user is to have.
+    pub displaces: Option<UserId>,
+}
+
+impl Door {
+    pub fn role_of(&self, user: &User, asked: Role) -> Role {
+        match &self.kept_for {
+            Some(players) if players.contains(&user.id) => Role::Player,
+            None if asked == Role::Spectator => asked,
+            None if user.is_admin || self.opener == Some(user.id) => Role::Host,
+            None => Role::Player,
+            Some(_) => Role::Spectator,
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The bus within one process.
+
+use crate::{Address, Carrier, Subscription, Topic};
+use bytes::Bytes;
+use prometheus_client::metrics::counter::Counter;
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+type Key = (Topic, Arc<str>);
+type Table = Arc<RwLock<HashMap<Key, Vec<Arc<Address>>>>>;
+
+pub struct Channels {
+    table: Table,
+    dropped: Counter,
+}
+
+struct Entry(Table, Key, Arc<Address>);
+
+impl Channels {
+    pub fn new(dropped: Counter) -> Self {
+        Self { table: Table::default(), dropped }
+    }
+}
+
+impl Carrier for Channels {
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription {
+        let (key, address) = ((topic, room.clone()), Arc::new(address.clone()));
+        self.table
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key.clone())
+            .or_default()
+            .push(address.clone());
+        Box::new(Entry(self.table.clone(), key, address))
+    }
+
+    fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes) {
+        let table = self.table.read().unwrap_or_else(PoisonError::into_inner);
+        for address in table.get(&(topic, room.clone())).into_iter().flatten() {
+            address.deliver(room, bytes.clone(), &self.dropped);
+        }
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        let mut table = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let Some(addresses) = table.get_mut(&self.1) else { return };
+        addresses.retain(|other| !Arc::ptr_eq(other, &self.2));
+        if addresses.is_empty() {
+            table.remove(&self.1);
+        }
+    }
+}

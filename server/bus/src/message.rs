@@ -1,0 +1,62 @@
+//! What gates and rooms say to each other: a version byte, then bincode.
+//!
+//! A room sends [`Frame`](vivarium_sync::Frame)s, and a gate [`Post`]s. Any may be lost, so a gate repeats each ask
+//! until a frame shows that it was heard.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use vivarium_sim::{Luggage, Progress};
+use vivarium_sync::codec::{self, LARGE};
+use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, UserId};
+
+const VERSION: u8 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Post {
+    /// The run that the gate has heard from. Asks that name a player count only if it is the room's own.
+    pub run: Option<Run>,
+    pub asks: Vec<Ask>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Ask {
+    Keyframe,
+    Join {
+        user: UserId,
+        name: String,
+        role: Role,
+        /// Of the character that the user plays as.
+        progress: Option<Progress>,
+        /// If another room has sent the user.
+        luggage: Option<Luggage>,
+    },
+    Leave {
+        player: PlayerId,
+    },
+    /// All that the room has not been seen to apply, oldest first.
+    Inputs {
+        player: PlayerId,
+        inputs: Vec<(u64, Input)>,
+    },
+    /// These players are connected. A seat that no gate names for the grace time is given up.
+    Present(Vec<PlayerId>),
+    /// From an admin: the rules that are to differ from the room's first ones, as TOML.
+    Tune(String),
+    /// From an admin.
+    Close,
+    /// From the center: this user's seat goes to whoever joins in the same post.
+    Displace(UserId),
+}
+
+pub fn seal(message: &impl Serialize) -> Bytes {
+    let mut bytes = vec![VERSION];
+    codec::encode_into(message, &mut bytes);
+    bytes.into()
+}
+
+pub fn open<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
+    codec::decode::<T, LARGE>(bytes.strip_prefix(&[VERSION]).ok_or(Malformed("a bus message is of another version"))?)
+}
+
+/// How often a gate tells each room who is connected.
+pub const PRESENCE_INTERVAL: std::time::Duration = std::time::Duration::from_millis(500);

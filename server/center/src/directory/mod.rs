@@ -1,0 +1,312 @@
+//! Which rooms are open. Each is of a family: a room of the configuration, with all that were made from it. A room on
+//! demand is only a template, and has no ticks of its own.
+
+mod listing;
+mod news;
+mod seating;
+mod shares;
+
+pub use listing::Listing;
+pub use news::{RoomNews, SaveNews};
+pub use seating::Joiner;
+
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use vivarium_api::Appointment;
+use vivarium_base::lock;
+use vivarium_base::metrics::RoomMetrics;
+use vivarium_base::platform::Platform;
+use vivarium_base::refused::{Answer, Ground, OrMissing, require};
+use vivarium_bus::center::Door;
+use vivarium_config::{SceneConfig, check_room_name};
+use vivarium_scene::BotSeat;
+use vivarium_scene::{BotPlan, Origin, Purpose, RoomPlan, Stakes};
+use vivarium_sync::UserId;
+use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
+
+/// The most rooms that one user can have asked for, and that are still open.
+const MAX_ROOMS_A_USER: usize = 16;
+/// The most rooms that a refusal lists.
+const MAX_ROOMS_NAMED: usize = 8;
+
+/// A room to be made from a template. Nobody is sent to it, so only those who know its name come.
+#[derive(Serialize, Deserialize)]
+pub struct Wish {
+    pub bots: Vec<BotSeat>,
+    pub listed: bool,
+    /// Whose limit it counts against.
+    pub user: Option<UserId>,
+    /// Whose share it counts against.
+    pub address: Option<IpAddr>,
+}
+
+struct Room {
+    door: Door,
+    plan: RoomPlan,
+    metrics: RoomMetrics,
+    /// Of the last host that told of it, in a cluster.
+    term: u64,
+    /// Whose share of the rooms it counts against.
+    address: Option<IpAddr>,
+    /// For people.
+    seats: usize,
+    seated: HashSet<UserId>,
+    /// Who is on the way, and until when.
+    promised: HashMap<UserId, Duration>,
+    /// Of those who are seated or on the way: the room that sent them.
+    senders: HashMap<UserId, Arc<str>>,
+}
+
+struct Family {
+    plan: RoomPlan,
+    /// Of a template: the rooms that strangers are sent to, oldest first. A room that has once been full takes no more.
+    filling: VecDeque<Arc<str>>,
+    made: u64,
+    /// By an admin. No room is made from it.
+    is_closed: bool,
+}
+
+struct State {
+    families: BTreeMap<Arc<str>, Family>,
+    rooms: BTreeMap<Arc<str>, Room>,
+    /// The game that each account has been given, until that has a result.
+    engaged: HashMap<UserId, Appointment>,
+    limits: SceneConfig,
+    platform: Platform,
+    launch: Box<dyn FnMut(&RoomPlan, u64) -> RoomMetrics + Send>,
+}
+
+pub struct Directory(Mutex<State>);
+
+fn plain(name: &str) -> String {
+    name.trim().to_ascii_lowercase()
+}
+
+impl Directory {
+    /// `launch` has a room run, and is given its door's id. It is called now for each plan that is not a template, and
+    /// later for each room that is made. A `resumed` room, with its door's id, takes the place of the plan of its name.
+    pub fn new(
+        plans: Vec<RoomPlan>,
+        resumed: Vec<(RoomPlan, u64)>,
+        limits: &SceneConfig,
+        platform: Platform,
+        launch: impl FnMut(&RoomPlan, u64) -> RoomMetrics + Send + 'static,
+    ) -> Self {
+        let (families, rooms, engaged) = Default::default();
+        let mut state = State { families, rooms, engaged, limits: limits.clone(), platform, launch: Box::new(launch) };
+        for plan in plans {
+            let family = Family { plan: plan.clone(), filling: VecDeque::new(), made: 0, is_closed: false };
+            state.families.insert(plan.name.clone(), family);
+            if !plan.on_demand && resumed.iter().all(|(other, _)| other.name != plan.name) {
+                let id = state.platform.random_number();
+                state.launch(plan, id);
+            }
+        }
+        resumed.into_iter().for_each(|(plan, id)| drop(state.launch(plan, id)));
+        Self(Mutex::new(state))
+    }
+
+    pub fn open(&self, template: &str, Wish { bots, listed, user, address }: Wish) -> Answer<Door> {
+        let (mut state, template) = (lock(&self.0), plain(template));
+        state.template(&template)?;
+        if user.is_some() {
+            let (openers, most) =
+                (state.rooms.values().flat_map(|room| room.door.opener), state.limits.max_private_rooms);
+            let theirs = openers.clone().filter(|opener| Some(*opener) == user).count();
+            require!(
+                theirs < MAX_ROOMS_A_USER,
+                Busy,
+                "you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes"
+            );
+            require!(openers.count() < most, Busy, "the server has its {most} private rooms open: try again soon");
+            state.require_share(address, most, |room| room.door.opener.is_some())?;
+        }
+        state.make_for(address, &template, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
+    }
+
+    /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
+    pub fn open_duel(&self, template: &str, stakes: Stakes, bots: Vec<BotSeat>) -> Answer<Door> {
+        lock(&self.0).make(template, None, Origin::new(Purpose::Duel(stakes)), bots)
+    }
+
+    /// Opens a room that lasts until it is closed. With the name `from`, undoes [`dismiss`](Self::dismiss). Returns
+    /// the name as the room has it.
+    pub fn open_lasting(&self, from: &str, name: &str) -> Answer<String> {
+        let (mut state, from, name) = (lock(&self.0), plain(from), plain(name));
+        check_room_name(&name, 0).map_err(|rule| Ground::Invalid.because(rule))?;
+        require!(!state.rooms.contains_key(&*name), Conflict, "there is a room {name} already");
+        if name != from {
+            require!(!state.families.contains_key(&*name), Conflict, "{name} is a room of the configuration");
+            return state.make(&from, Some(name.clone()), Origin::new(Purpose::Lasting), Vec::new()).map(|_| name);
+        }
+        let family = state.families.get_mut(&*name).or_missing("such room in the configuration")?;
+        require!(std::mem::take(&mut family.is_closed), Conflict, "{name} is open already");
+        if !family.plan.on_demand {
+            let plan = family.next_plan();
+            let id = state.platform.random_number();
+            state.launch(plan, id);
+        }
+        Ok(name)
+    }
+
+    /// Returns the rooms that are to be told to close: this one, and any lines that it has. Games that were made from
+    /// a template are played to their end.
+    pub fn dismiss(&self, name: &str) -> Answer<Vec<Door>> {
+        let (state, name) = (&mut *lock(&self.0), plain(name));
+        let Some(family) = state.families.get_mut(&*name) else {
+            return Ok(vec![state.rooms.get(&*name).or_missing("such room")?.door.clone()]);
+        };
+        family.is_closed = true;
+        let rooms = state.rooms.values().filter(|room| *room.plan.family == name);
+        Ok(rooms
+            .filter(|room| *room.plan.name == name || room.plan.line().is_some())
+            .map(|room| room.door.clone())
+            .collect())
+    }
+
+    pub fn template(&self, name: &str) -> Answer<RoomPlan> {
+        Ok(lock(&self.0).template(&plain(name))?.plan.clone())
+    }
+
+    /// Of a room that is open.
+    pub fn room(&self, name: &str) -> Answer<(RoomPlan, RoomMetrics)> {
+        let (state, name) = (lock(&self.0), plain(name));
+        let is_template = state.families.get(&*name).is_some_and(|family| family.plan.on_demand);
+        require!(!is_template, Conflict, "{name} is a template: name one of the rooms that were made from it");
+        state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).or_missing("such room")
+    }
+
+    pub fn random_id(&self) -> u64 {
+        lock(&self.0).platform.random_number()
+    }
+
+    pub fn is_open(&self, name: &str, door: u64) -> bool {
+        lock(&self.0).rooms.get(name).is_some_and(|room| room.door.id == door)
+    }
+
+    pub fn is_listed(&self, name: &str) -> bool {
+        lock(&self.0).rooms.get(name).is_some_and(|room| room.plan.is_listed())
+    }
+
+    pub fn appointment(&self, user: UserId) -> Option<Appointment> {
+        lock(&self.0).engaged.get(&user).cloned()
+    }
+
+    /// Frees the sides of this room's game for another.
+    pub fn settle(&self, name: &str) {
+        lock(&self.0).settle(name);
+    }
+
+    /// Forgets a room that has stopped.
+    pub fn close(&self, name: &str) {
+        let mut state = lock(&self.0);
+        state.settle(name);
+        let Some(room) = state.rooms.remove(name) else { return };
+        if let Some(family) = state.families.get_mut(&room.plan.family) {
+            family.filling.retain(|other| &**other != name);
+        }
+    }
+}
+
+impl Family {
+    /// With a seed of its own.
+    fn next_plan(&mut self) -> RoomPlan {
+        let mut plan = self.plan.clone();
+        plan.spec.seed = plan.spec.seed.wrapping_add(self.made + u64::from(!plan.on_demand));
+        self.made += 1;
+        plan
+    }
+}
+
+impl State {
+    fn family(&mut self, name: &str) -> Answer<&mut Family> {
+        if !self.families.contains_key(name) {
+            let open = self.families.iter().filter(|(_, family)| !family.is_closed);
+            let known: Vec<&str> = open.take(MAX_ROOMS_NAMED).map(|(name, _)| &**name).collect();
+            let name: String = Printable(name).to_string().chars().take(MAX_ROOM_NAME_BYTES).collect();
+            return Err(Ground::Invalid.because(format!("there is no room \"{name}\"; try {}", known.join(", "))));
+        }
+        let family = self.families.get_mut(name).expect("it was just found");
+        require!(!family.is_closed, Conflict, "an admin has closed {name}");
+        Ok(family)
+    }
+
+    fn template(&mut self, name: &str) -> Answer<&mut Family> {
+        let is_template = self.families.get(name).is_some_and(|family| family.plan.on_demand || family.plan.copies);
+        require!(is_template || !self.rooms.contains_key(name), Invalid, "{name} cannot be copied: join it as it is");
+        self.family(name)
+    }
+
+    /// With no `name`, it gets one that cannot be guessed: the name of a room that is not listed is its password.
+    fn make(&mut self, family: &str, name: Option<String>, mut origin: Origin, bots: Vec<BotSeat>) -> Answer<Door> {
+        let (open, limit) = (self.rooms.len(), self.limits.max_rooms);
+        let from = self.family(family)?;
+        let seats = from.plan.spec.max_players;
+        require!(
+            from.plan.bots.len() + bots.len() <= seats as usize,
+            Invalid,
+            "{family} has only {seats} seats for bots"
+        );
+        require!(open < limit, Busy, "the server has its {limit} rooms open: try again soon");
+        let mut plan = from.next_plan();
+        origin.bots = bots.iter().map(|bot| bot.name.clone()).collect();
+        let loaded = |BotSeat { name, owner, program }| Some(BotPlan { name, owner, program: program? });
+        plan.bots.extend(bots.into_iter().filter_map(loaded));
+        plan.name = name.map_or(plan.name, Into::into);
+        while plan.name == plan.family || self.rooms.contains_key(&plan.name) {
+            plan.name = format!(
+                "{family}-{}",
+                hex::encode(self.platform.random_bytes::<{ vivarium_config::SUFFIX_BYTES / 2 }>())
+            )
+            .into();
+        }
+        Ok(self.launch(plan.made_for(origin), self.platform.random_number()))
+    }
+
+    fn launch(&mut self, plan: RoomPlan, id: u64) -> Door {
+        if let (Some(Purpose::Strangers), Some(family)) = (plan.purpose(), self.families.get_mut(&plan.family)) {
+            family.filling.push_back(plan.name.clone());
+        }
+        let is_over = plan.resumed.as_ref().is_some_and(|resumed| resumed.is_over);
+        if let Some(stakes) = plan.stakes().filter(|_| !is_over) {
+            self.engaged.extend(stakes.appointments(&plan.name));
+        }
+        let door = Door {
+            displaces: None,
+            id,
+            name: plan.name.clone(),
+            game: plan.spec.game.as_str().into(),
+            opener: plan.origin.as_ref().and_then(|origin| origin.opener),
+            kept_for: plan.stakes().map(|stakes| stakes.accounts().filter(|it| !it.1).map(|it| it.0).collect()),
+        };
+        let bots = self.families.get(&plan.family).map_or(0, |family| family.plan.bots.len())
+            + plan.origin.as_ref().map_or(0, |origin| origin.bots.len());
+        let seats = (plan.spec.max_players as usize).saturating_sub(bots);
+        let (metrics, plan) = ((self.launch)(&plan, id), RoomPlan { resumed: None, ..plan });
+        let room = Room {
+            door: door.clone(),
+            plan,
+            metrics,
+            term: 0,
+            address: None,
+            seats,
+            seated: HashSet::new(),
+            promised: HashMap::new(),
+            senders: HashMap::new(),
+        };
+        self.rooms.insert(door.name.clone(), room);
+        door
+    }
+
+    fn settle(&mut self, name: &str) {
+        for (user, _) in self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Stakes::accounts)
+        {
+            if self.engaged.get(&user).is_some_and(|game| game.room == name) {
+                self.engaged.remove(&user);
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! A center at work: all that it knows, and the answers that take more than one step.
+
+use crate::{Directory, Hub, Matchmaker, Order, Seeker};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::{interval, timeout};
+use vivarium_api::{Inbox, Person};
+use vivarium_base::clock::Clock;
+use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::user::User;
+use vivarium_bus::Bus;
+use vivarium_config::Config;
+use vivarium_contest::Ladder;
+use vivarium_sim::Games;
+use vivarium_store::Store;
+use vivarium_sync::UserId;
+
+const MATCHING_INTERVAL: Duration = Duration::from_secs(1);
+const LONGEST_POLL: Duration = Duration::from_secs(15);
+/// Whoever asks for their inbox is online until they would have asked again.
+const ONLINE_FOR: Duration = Duration::from_secs(20);
+const LONGEST_GATE_POLL: Duration = Duration::from_millis(500);
+
+pub struct Office {
+    pub directory: Arc<Directory>,
+    pub hub: Arc<Hub>,
+    pub(super) matchmaker: Matchmaker,
+    /// Unless it is off.
+    ladder: Option<Arc<Ladder>>,
+    pub(super) games: Games,
+    pub(super) store: Store,
+    pub(super) bus: Bus,
+    pub(super) clock: Clock,
+    /// Held while a room's rules are changed, so that one change does not undo another.
+    pub(super) tuning: tokio::sync::Mutex<()>,
+}
+
+impl Office {
+    pub fn new(
+        config: &Config,
+        games: &Games,
+        directory: Arc<Directory>,
+        hub: Arc<Hub>,
+        store: Store,
+        ladder: Option<Arc<Ladder>>,
+        bus: Bus,
+        clock: Clock,
+    ) -> Self {
+        let matchmaker = Matchmaker::new(config.ladder.room.clone(), directory.clone(), hub.clone());
+        Self { directory, hub, matchmaker, ladder, games: games.clone(), store, bus, clock, tuning: Default::default() }
+    }
+
+    pub async fn keep_matching(self: Arc<Self>) {
+        let mut timer = interval(MATCHING_INTERVAL);
+        loop {
+            timer.tick().await;
+            for sides in self.matchmaker.pairs(self.clock.now()) {
+                let mut is_ready = true;
+                for seeker in &sides {
+                    let has_changed = self.has_bot_changed(seeker).await;
+                    is_ready &= matches!(has_changed, Ok(false));
+                    // Loading may take a while, and the others must not wait for it.
+                    if matches!(has_changed, Ok(true)) {
+                        let (office, seeker) = (self.clone(), seeker.clone());
+                        tokio::spawn(async move { office.reload_bot(&seeker).await });
+                    }
+                }
+                if is_ready {
+                    self.matchmaker.begin_match(sides.map(|seeker| seeker.user));
+                }
+            }
+        }
+    }
+
+    /// Whether the seeker's bot now has another version in play. One that has been deleted is withdrawn.
+    async fn has_bot_changed(&self, seeker: &Seeker) -> Answer<bool> {
+        let Some((bot, _)) = seeker.bot else { return Ok(false) };
+        let stored = self.store.bot(seeker.user, bot).await.inspect_err(|refused| {
+            if refused.ground == Ground::Missing {
+                self.matchmaker.withdraw_bot(bot);
+            }
+        })?;
+        Ok(stored.version != seeker.version)
+    }
+
+    async fn reload_bot(&self, seeker: &Seeker) -> Answer<()> {
+        if let (Some((bot, _)), Some(ladder)) = (&seeker.bot, &self.ladder) {
+            let (seat, version) = ladder.seat((seeker.user, &seeker.name), *bot).await?;
+            self.matchmaker.replace_bot(*bot, &seat, version);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn accept_challenge(&self, id: u64, seeker: Seeker) -> Answer<()> {
+        if let Some(challenger) = self.matchmaker.challenger(id, seeker.user)
+            && self.has_bot_changed(&challenger).await?
+        {
+            self.reload_bot(&challenger).await?;
+        }
+        self.matchmaker.accept(id, seeker)
+    }
+
+    pub(super) async fn meet(&self, user: &User) -> Answer<()> {
+        if self.hub.meet(self.clock.now(), user)? { self.refresh(user.id).await } else { Ok(()) }
+    }
+
+    pub(super) async fn refresh(&self, user: UserId) -> Answer<()> {
+        let read_at = self.clock.now();
+        self.store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
+    }
+
+    /// Reads from the store what an earlier center knew of those who are connected.
+    pub async fn catch_up(&self) -> Answer<()> {
+        for user in self.hub.unread() {
+            self.refresh(user).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn admit(&self, user: &User) -> Answer<()> {
+        let is_awaited = self.directory.appointment(user.id).is_some_and(|game| !game.by_bot);
+        self.hub.ask_for_place(self.clock.now(), user, is_awaited)?;
+        self.meet(user).await?;
+        if let Some((character, _)) = user.character {
+            self.hub.characters.load(&self.store, character).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> Answer<Inbox> {
+        self.meet(user).await?;
+        self.hub.require_no_kick(user.id, after)?;
+        let bell = self.hub.listen(user.id, self.clock.now() + ONLINE_FOR);
+        // Made before the inbox is looked at, so that no note can come between the two.
+        let rung = bell.notified();
+        if after.is_some_and(|after| self.hub.inbox(user.id, after).notes.is_empty()) {
+            drop(timeout(LONGEST_POLL, rung).await);
+        }
+        self.hub.require_no_kick(user.id, after)?;
+        Ok(self.hub.inbox(user.id, after.unwrap_or_default()))
+    }
+
+    pub(super) fn people(&self, ids: &[u64], with_unlisted: bool) -> Vec<Option<Person>> {
+        let shown =
+            |it: Person| Person { room: it.room.filter(|room| with_unlisted || self.directory.is_listed(room)), ..it };
+        ids.iter().map(|id| self.hub.person(self.clock.now(), UserId(*id)).map(shown)).collect()
+    }
+
+    pub(super) async fn orders(&self, gate: u64, fetched: u64) -> Answer<Vec<Order>> {
+        let (orders, bell) = self.hub.orders(gate, fetched)?;
+        if !orders.is_empty() {
+            return Ok(orders);
+        }
+        drop(timeout(LONGEST_GATE_POLL, bell.notified()).await);
+        Ok(self.hub.orders(gate, fetched)?.0)
+    }
+}

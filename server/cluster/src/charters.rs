@@ -1,0 +1,60 @@
+//! Which host runs which room. A room's key names its host, and holds for as long as that node's lease does.
+
+use crate::table::{Rows, Table};
+use crate::{Broker, Registry};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_scene::Marker;
+
+pub const BUCKET: &str = "vivarium-rooms";
+/// In choosing a host, a room counts as this many players.
+const ROOM_WEIGHT: u64 = 5;
+/// A copy that has been told nothing for this long is read afresh.
+const SILENCE: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Charter {
+    pub door: u64,
+    pub marker: Marker,
+    pub seed: u64,
+    pub host: Option<u64>,
+    /// A room's term is this plus its charter's revision. It keeps terms rising after NATS has lost revisions.
+    #[serde(default)]
+    pub term_base: u64,
+}
+
+pub type Charters = Table<Charter>;
+
+pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Charters>> {
+    Table::open(broker, BUCKET, SILENCE).await
+}
+
+/// The hosts that take rooms: the id, the families and the load of each.
+pub struct Hosts(Vec<(u64, Vec<String>, u64)>);
+
+impl Hosts {
+    pub fn now(registry: &Registry, charters: &Charters) -> Self {
+        let mut rooms = HashMap::<Option<u64>, u64>::new();
+        let count =
+            |copy: &Rows<Charter>| copy.rows.values().for_each(|it| *rooms.entry(it.value.host).or_default() += 1);
+        charters.read(count);
+        let open = registry.live().into_iter().map(|(_, node)| node).filter(|node| node.roles.scene && node.is_open);
+        let weight = |node| ROOM_WEIGHT * rooms.get(&Some(node)).unwrap_or(&0);
+        Self(open.map(|node| (node.id, node.families, node.players + weight(node.id))).collect())
+    }
+
+    pub fn without(mut self, node: u64) -> Self {
+        self.0.retain(|(other, ..)| *other != node);
+        self
+    }
+
+    /// The least loaded of those that know this family, which is counted as having the room.
+    pub fn take(&mut self, family: &str) -> Option<u64> {
+        let able = self.0.iter_mut().filter(|(_, families, _)| families.iter().any(|it| it == family));
+        let (id, _, load) = able.min_by_key(|(.., load)| *load)?;
+        *load += ROOM_WEIGHT;
+        Some(*id)
+    }
+}

@@ -1,0 +1,289 @@
+//! A center of a cluster: it stands by until no other leads, and then keeps the directory and the charters in step.
+
+use crate::charters::{self, Charter, Charters, Hosts};
+use crate::far::CENTER;
+use crate::registry::{self, BEAT};
+use crate::table::Row;
+use crate::{Broker, Jobs, PATIENCE, RETRY, Registry, Vault, calls, insist};
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+use vivarium_base::clock::Clock;
+use vivarium_base::metrics::{Metrics, RoomMetrics};
+use vivarium_bus::Bus;
+use vivarium_center::{Center, Directory, Hub, Office, keep_characters};
+use vivarium_config::Config;
+use vivarium_contest::Ladder;
+use vivarium_scene::{Marker, Purpose, Repertoire, RoomPlan};
+use vivarium_store::Store;
+
+const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
+/// Streams are looked for at each new connection, and this often in case one is deleted.
+const STREAMS_INTERVAL: Duration = Duration::from_secs(5);
+const WRITES_AT_ONCE: usize = 64;
+
+pub struct Candidate {
+    pub config: Config,
+    pub repertoire: Arc<Repertoire>,
+    pub broker: Arc<dyn Broker>,
+    pub bus: Bus,
+    pub registry: Arc<Registry>,
+    pub vault: Vault,
+    pub store: Store,
+    pub ladder: Option<Arc<Ladder>>,
+    pub metrics: Arc<Metrics>,
+    pub clock: Clock,
+}
+
+/// For each room of the directory: its door, and the revision at which its charter was written.
+type Written = HashMap<String, (u64, u64)>;
+
+fn identity(charters: &Charters) -> Option<Bytes> {
+    charters.read(|copy| copy.identity.clone())
+}
+
+fn lasts(plan: &RoomPlan) -> bool {
+    matches!(plan.purpose(), None | Some(Purpose::Lasting | Purpose::Line(_)))
+}
+
+impl Candidate {
+    /// Runs until `stopping` changes, and by then has written characters' progress.
+    pub async fn run(self, mut stopping: watch::Receiver<bool>) {
+        // A standby follows the charters too, so that it knows the rooms if NATS loses them.
+        let remembered = tokio::select! {
+            biased;
+            _ = stopping.changed() => return,
+            charters = insist("read the rooms", || charters::open(&self.broker)) => charters,
+        };
+        tokio::select! {
+            biased;
+            () = self.take_turns(&remembered, stopping) => {}
+            never = self.keep_streams() => never,
+        }
+    }
+
+    /// Makes again whatever NATS has lost. The other nodes keep trying until it is there.
+    async fn keep_streams(&self) -> ! {
+        let make_all = || async {
+            self.broker.bucket(charters::BUCKET).await?;
+            self.broker.bucket(registry::BUCKET).await?;
+            Vault::open(&*self.broker).await?;
+            Jobs::open(&self.broker, &self.registry).await.map(drop)
+        };
+        let mut reconnected = self.broker.reconnected();
+        loop {
+            drop(timeout(STREAMS_INTERVAL, reconnected).await);
+            reconnected = self.broker.reconnected();
+            insist("make JetStream's streams", make_all).await;
+        }
+    }
+
+    async fn take_turns(&self, remembered: &Charters, mut stopping: watch::Receiver<bool>) {
+        let (registry, leads) = (&self.registry, || self.registry.leader().is_some_and(|it| it.0 == self.registry.id));
+        loop {
+            let elected = async {
+                registry.settled().await;
+                while !leads() {
+                    drop(registry.stand_for_leader().await);
+                    drop(timeout(BEAT / 4, registry.until(leads)).await);
+                }
+                // Read only now, so that it has all that the last leader wrote.
+                let charters = insist("read the rooms", || charters::open(&self.broker)).await;
+                drop(timeout(PATIENCE, remembered.until(|| identity(remembered) == identity(&charters))).await);
+                charters
+            };
+            let charters = tokio::select! {
+                biased;
+                _ = stopping.changed() => return,
+                charters = elected => charters,
+            };
+            tracing::info!("this center leads");
+            self.metrics.cluster.leads.set(1);
+            let first_identity = identity(&charters);
+            let is_stopping = async {
+                tokio::select! {
+                    biased;
+                    () = registry.until(|| !leads()) => false,
+                    () = charters.until(|| identity(&charters) != first_identity) => false,
+                    _ = stopping.changed() => true,
+                }
+            };
+            let is_stopping = self.lead(&charters, remembered, is_stopping).await;
+            self.metrics.cluster.leads.set(0);
+            if is_stopping {
+                return;
+            }
+            tracing::warn!("another center has taken over, or NATS has lost its data, so this one stands by");
+        }
+    }
+
+    /// `end` says whether this center is stopping, or else has been replaced; that is returned.
+    async fn lead(&self, charters: &Charters, remembered: &Charters, end: impl Future<Output = bool>) -> bool {
+        let Self { config, repertoire, store, clock, .. } = self;
+        let (mut open, mut written) = (Vec::new(), Written::new());
+        charters.read(|copy| {
+            for (name, row) in &copy.rows {
+                // One that this center does not know runs on, for those who are in it.
+                if let Ok(plan) = repertoire.plan(&row.value.marker) {
+                    open.push((plan, row.value.door));
+                    written.insert(name.clone(), (row.value.door, row.revision));
+                }
+            }
+        });
+        // Rooms that last keep their doors, so that gates seat their players again. A game that was lost is void.
+        let mut term_base = 0;
+        remembered.read(|copy| {
+            for Row { revision, value: lost } in copy.lost().filter(|row| !written.contains_key(&row.value.marker.room))
+            {
+                term_base = term_base.max(lost.term_base + revision);
+                if let Some(plan) = repertoire.plan(&lost.marker).ok().filter(lasts) {
+                    tracing::warn!(room = lost.marker.room, "NATS has lost the room, which is opened again");
+                    open.push((plan, lost.door));
+                }
+            }
+        });
+        // The directory's limit on rooms bounds it.
+        let (launch, launched) = mpsc::unbounded_channel();
+        let launch = move |plan: &RoomPlan, door| {
+            drop(launch.send(Charter { door, marker: Marker::of(plan), seed: plan.spec.seed, host: None, term_base }));
+            RoomMetrics::default()
+        };
+        let plans = repertoire.plans.clone();
+        let (directory, hub) =
+            (Directory::new(plans, open, &config.scene, self.registry.platform, launch), Hub::new(clock.now(), config));
+        let office = Office::new(
+            config,
+            &repertoire.games,
+            directory.into(),
+            hub.into(),
+            store.clone(),
+            self.ladder.clone(),
+            self.bus.clone(),
+            *clock,
+        );
+        let (office, mut tasks) = (Arc::new(office), JoinSet::new());
+        let center = Center::Here(office.clone());
+        let answer = move |call| {
+            let center = center.clone();
+            async move { center.answer(call).await }
+        };
+        tasks.spawn(calls::serve(self.broker.clone(), calls::subject(self.registry.id, CENTER), answer));
+        tasks.spawn(office.clone().keep_matching());
+        if let Some(ladder) = self.ladder.clone().filter(|_| config.ladder.plays) {
+            tasks.spawn(ladder.play_rounds(config.ladder.rest));
+        }
+        let (stop_saving, told) = watch::channel(false);
+        let (saver, store, clock, every) = (office.hub.clone(), store.clone(), *clock, config.login.save_interval);
+        let saving =
+            AbortOnDropHandle::new(tokio::spawn(
+                async move { keep_characters(&store, &saver, clock, every, told).await },
+            ));
+        let is_stopping = tokio::select! {
+            biased;
+            is_stopping = end => is_stopping,
+            never = self.keep_charters(charters, &office.directory, written, launched) => never,
+            never = self.keep_gates(&office) => never,
+            never = self.keep_sweeping(charters) => never,
+        };
+        tasks.shutdown().await;
+        // What a replaced center holds may be older than what its successor has written.
+        if is_stopping {
+            stop_saving.send_replace(true);
+            drop(saving.await);
+        }
+        is_stopping
+    }
+
+    async fn keep_charters(
+        &self,
+        charters: &Charters,
+        directory: &Directory,
+        mut written: Written,
+        mut launched: mpsc::UnboundedReceiver<Charter>,
+    ) -> ! {
+        let (mut changed, mut unwritten) = (charters.changed(), Vec::new());
+        loop {
+            tokio::select! {
+                biased;
+                Some(charter) = launched.recv() => unwritten.push(charter),
+                () = changed => {}
+                () = sleep(RETRY) => {}
+            }
+            changed = charters.changed();
+            unwritten.extend(std::iter::from_fn(|| launched.try_recv().ok()));
+            unwritten.retain(|it| written.get(&it.marker.room).is_none_or(|(door, _)| *door != it.door));
+            let (mut closed, mut orphans, mut gone) = (Vec::new(), Vec::new(), HashMap::new());
+            charters.read(|copy| {
+                // A write may have counted, although its answer was lost.
+                for Charter { marker, door, .. } in unwritten
+                    .extract_if(.., |it| copy.rows.get(&it.marker.room).is_some_and(|row| row.value.door == it.door))
+                {
+                    written.insert(marker.room, (door, 0));
+                }
+                closed.extend(written.extract_if(|name, (door, revision)| {
+                    *revision <= copy.revision && copy.rows.get(name).is_none_or(|row| row.value.door != *door)
+                }));
+                let mut is_gone = |host| *gone.entry(host).or_insert_with(|| self.registry.is_gone(host));
+                let rows = copy.rows.values().filter(|row| row.value.host.is_none_or(&mut is_gone));
+                orphans.extend(rows.map(|row| (Some(row.revision), row.value.clone())));
+            });
+            closed.iter().for_each(|(name, _)| directory.close(name));
+            if orphans.is_empty() && unwritten.is_empty() {
+                continue;
+            }
+            let mut hosts = Hosts::now(&self.registry, charters);
+            let wanted = orphans.into_iter().chain(unwritten.iter().map(|charter| (None, charter.clone())));
+            let placed = wanted.map(|(revision, it)| (revision, Charter { host: hosts.take(&it.marker.family), ..it }));
+            let placed = Vec::from_iter(placed.filter(|(revision, it)| revision.is_none() || it.host.is_some()));
+            let write = async |(revision, charter): (Option<u64>, Charter)| {
+                let new = charters.swap(&charter.marker.room, revision, &charter).await.ok()??;
+                revision.is_none().then_some((charter.marker.room, (charter.door, new)))
+            };
+            let writes = Vec::from_iter(placed.into_iter().map(write));
+            written.extend(
+                stream::iter(writes).buffer_unordered(WRITES_AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten(),
+            );
+        }
+    }
+
+    async fn keep_gates(&self, office: &Office) -> ! {
+        let drop_gates = async {
+            loop {
+                sleep(BEAT).await;
+                office.hub.drop_gates(self.clock.now(), |node| self.registry.is_gone(node));
+            }
+        };
+        let catch_up = async {
+            loop {
+                sleep(RETRY).await;
+                drop(office.catch_up().await);
+            }
+        };
+        tokio::select! {
+            biased;
+            never = drop_gates => never,
+            never = catch_up => never,
+        }
+    }
+
+    async fn keep_sweeping(&self, charters: &Charters) -> ! {
+        loop {
+            sleep(SWEEP_INTERVAL).await;
+            let budget_bytes = self.config.replays.disk_budget_mb << 20;
+            let matches =
+                charters.read(|copy| copy.rows.values().flat_map(|row| row.value.marker.rated_instance()).collect());
+            let swept = [
+                self.registry.sweep().await,
+                charters.sweep().await,
+                self.vault.keep_within(budget_bytes, &self.store, &matches).await,
+            ];
+            swept.into_iter().filter_map(Result::err).for_each(|error| tracing::warn!("cannot tidy NATS: {error:#}"));
+        }
+    }
+}

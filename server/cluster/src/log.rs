@@ -1,0 +1,199 @@
+//! Rooms' logs in JetStream, on the subject `vivarium.log.FAMILY.ROOM`. A message is a version byte, a [`Head`] in
+//! bincode, and then a piece of a segment's file.
+//!
+//! Each append names the sequence of the room's last message, and NATS refuses it if that is not so. A host begins with
+//! an empty message, its claim; from then on every append of an earlier host fails.
+
+use crate::broker::{Broker, Log};
+use crate::{PATIENCE, insist};
+use anyhow::Context;
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use std::sync::{Arc, Mutex};
+use tokio::time::Instant;
+use vivarium_base::lock;
+use vivarium_sync::codec::{self, SMALL};
+
+const VERSION: u8 = 1;
+/// More than a version byte and a head take.
+const HEAD_BYTES: usize = 128;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Content {
+    Claim,
+    Bytes {
+        instance: u64,
+        segment: u32,
+        offset: u64,
+    },
+    /// The room has closed.
+    End,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Head {
+    /// It rises with each charter that gives the room to a writer.
+    term: u64,
+    door: u64,
+    /// These two tell a writer whether an append counted whose answer was lost.
+    writer: u64,
+    number: u64,
+    content: Content,
+}
+
+/// A segment's file, as far as it was written.
+pub struct Piece {
+    pub door: u64,
+    pub instance: u64,
+    pub segment: u32,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Default)]
+pub struct Written {
+    /// Oldest first.
+    pub pieces: Vec<Piece>,
+    /// The doors of the rooms that have closed.
+    pub ended: Vec<u64>,
+}
+
+/// Another host has claimed the room.
+#[derive(Debug)]
+pub struct Deposed;
+
+/// A host of this later term has written to the room's log.
+#[derive(Debug)]
+pub struct Outranked(pub u64);
+
+#[derive(Clone)]
+pub struct Logs {
+    log: Arc<dyn Log>,
+    /// When this process's last append ended, if that failed.
+    failed_at: Arc<Mutex<Option<Instant>>>,
+}
+
+/// The end of one room's log, for the host that has claimed it.
+pub struct Tail {
+    logs: Logs,
+    subject: String,
+    head: Head,
+    /// Of the last message.
+    pub sequence: u64,
+}
+
+pub fn subject(family: &str, room: &str) -> String {
+    format!("vivarium.log.{family}.{room}")
+}
+
+fn open(message: &[u8]) -> anyhow::Result<(Head, &[u8])> {
+    let mut rest = message.strip_prefix(&[VERSION]).context("a newer version of the program has written its log")?;
+    Ok((codec::take::<Head, SMALL>(&mut rest)?, rest))
+}
+
+impl Logs {
+    pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
+        Ok(Self { log: broker.log().await?, failed_at: Arc::default() })
+    }
+
+    /// Whether rooms are waiting for appends that fail. Each is made again within the time that this allows.
+    pub fn is_failing(&self) -> bool {
+        lock(&self.failed_at).is_some_and(|failed_at| failed_at.elapsed() < 2 * PATIENCE)
+    }
+
+    /// With its sequence.
+    async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Head)>> {
+        self.log.last(subject).await?.map(|(sequence, message)| Ok((sequence, open(&message)?.0))).transpose()
+    }
+
+    /// Also says whether the log had anything before. It is refused if a host of a later term has written.
+    pub async fn claim(
+        &self,
+        family: &str,
+        room: &str,
+        door: u64,
+        term: u64,
+        writer: u64,
+    ) -> Result<(Tail, bool), Outranked> {
+        let head = Head { term, door, writer, number: 0, content: Content::Claim };
+        let mut tail = Tail { logs: self.clone(), subject: subject(family, room), head, sequence: 0 };
+        loop {
+            let last = insist("read a room's log", || self.last(&tail.subject)).await;
+            if let Some((_, later)) = last.filter(|(_, head)| head.term > term) {
+                return Err(Outranked(later.term));
+            }
+            tail.sequence = last.map_or(0, |(sequence, _)| sequence);
+            if tail.append(Content::Claim, &[]).await.is_ok() {
+                return Ok((tail, last.is_some()));
+            }
+        }
+    }
+
+    /// With no `room`, those of the whole family.
+    pub async fn read(&self, family: &str, room: Option<&str>) -> anyhow::Result<Written> {
+        let mut written = Written::default();
+        for message in self.log.read(&subject(family, room.unwrap_or(">"))).await? {
+            open(&message).map(|(head, bytes)| written.take(head, bytes))?;
+        }
+        Ok(written)
+    }
+
+    /// What all the open segments take.
+    pub async fn bytes(&self) -> anyhow::Result<u64> {
+        self.log.bytes().await
+    }
+
+    /// Deletes a room's messages that come before this one.
+    pub async fn forget(&self, family: &str, room: &str, before: u64) -> anyhow::Result<()> {
+        self.log.purge(&subject(family, room), before).await
+    }
+}
+
+impl Written {
+    fn take(&mut self, Head { door, content, .. }: Head, bytes: &[u8]) {
+        match content {
+            Content::Claim => {}
+            Content::End => self.ended.push(door),
+            Content::Bytes { instance, segment, offset } => {
+                let is_it = |piece: &Piece| (piece.instance, piece.segment) == (instance, segment);
+                if offset == 0 {
+                    // One that was cut off in its opening is begun again.
+                    self.pieces.retain(|piece| !is_it(piece));
+                    self.pieces.push(Piece { door, instance, segment, bytes: Vec::new() });
+                }
+                let piece = self.pieces.iter_mut().rev().find(|piece| is_it(piece));
+                piece.filter(|it| it.bytes.len() as u64 == offset).into_iter().for_each(|it| it.bytes.extend(bytes));
+            }
+        }
+    }
+}
+
+impl Tail {
+    /// Adds `bytes` to a segment that has `offset` already. It returns once JetStream has them, however long that takes.
+    pub async fn write(&mut self, instance: u64, segment: u32, mut offset: u64, bytes: &[u8]) -> Result<(), Deposed> {
+        for part in bytes.chunks(self.logs.log.part_bytes() - HEAD_BYTES) {
+            self.append(Content::Bytes { instance, segment, offset }, part).await?;
+            offset += part.len() as u64;
+        }
+        Ok(())
+    }
+
+    pub async fn append(&mut self, content: Content, bytes: &[u8]) -> Result<(), Deposed> {
+        self.head = Head { number: self.head.number + 1, content, ..self.head };
+        let mut message = vec![VERSION];
+        codec::encode_into(&self.head, &mut message);
+        message.extend(bytes);
+        let message = Bytes::from(message);
+        self.sequence = insist("write a room's log", || self.attempt(message.clone())).await.ok_or(Deposed)?;
+        Ok(())
+    }
+
+    /// The message's sequence, or `None` if another has taken its place.
+    async fn attempt(&self, message: Bytes) -> anyhow::Result<Option<u64>> {
+        let appended = self.logs.log.append(&self.subject, self.sequence, message).await;
+        *lock(&self.logs.failed_at) = appended.is_err().then(Instant::now);
+        match appended? {
+            None => Ok(self.logs.last(&self.subject).await?.filter(|(_, head)| *head == self.head).map(|(it, _)| it)),
+            sequence => Ok(sequence),
+        }
+    }
+}

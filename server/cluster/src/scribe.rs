@@ -1,0 +1,153 @@
+//! Writes one room's records to the cluster's log, and moves each finished segment to the object store.
+
+use crate::log::{Content, Deposed, Piece, Tail};
+use crate::{Vault, insist};
+use std::collections::BTreeMap;
+use tokio::task::JoinHandle;
+use vivarium_replay::{Encoder, Header, Record};
+use vivarium_scene::{Batch, Book, Marker, cut_to_fit, file_name, notebook_name};
+use vivarium_sync::{Run, Tick};
+
+/// A host that takes a room over reads all of its open segment first.
+const MAX_SEGMENT_BYTES: u64 = 2 << 20;
+/// Of what all of one room's bots print.
+const MAX_PRINTED_BYTES: usize = 16 << 20;
+
+struct Segment {
+    run: Run,
+    number: u32,
+    encoder: Encoder,
+    bytes: Vec<u8>,
+    /// How many of them JetStream has.
+    written: usize,
+}
+
+pub struct Scribe {
+    vault: Vault,
+    marker: Marker,
+    tail: Tail,
+    segment_bytes: u64,
+    open: Option<Segment>,
+    /// The instance, its next segment, and its last tick.
+    next: Option<(u64, u32, Tick)>,
+    /// Files that are whole, and not yet on their way to the object store.
+    finished: Vec<(String, Vec<u8>)>,
+    printed: BTreeMap<String, String>,
+    /// Each chore waits for the one before, and none holds up the room.
+    chores: Option<JoinHandle<()>>,
+}
+
+impl Scribe {
+    /// `found` is what earlier hosts left in the log.
+    pub fn new(vault: Vault, marker: Marker, tail: Tail, segment_bytes: u64, found: Vec<Piece>) -> Self {
+        let finished = found.into_iter().map(|it| (file_name(it.instance, it.segment), it.bytes)).collect();
+        let (segment_bytes, printed) = (segment_bytes.min(MAX_SEGMENT_BYTES), BTreeMap::new());
+        Self { vault, marker, tail, segment_bytes, open: None, next: None, finished, printed, chores: None }
+    }
+
+    pub fn later(&mut self, chore: impl Future<Output = ()> + Send + 'static) {
+        let earlier = self.chores.take();
+        self.chores = Some(tokio::spawn(async move {
+            if let Some(earlier) = earlier {
+                drop(earlier.await);
+            }
+            chore.await;
+        }));
+    }
+
+    pub async fn finish_chores(&mut self) {
+        if let Some(chores) = self.chores.take() {
+            drop(chores.await);
+        }
+    }
+
+    /// Encodes them. They are safe once [`flush`](Self::flush) has returned.
+    pub async fn take(&mut self, book: &Book, batch: &mut Batch) -> Result<(), Deposed> {
+        for record in &batch.records {
+            let has_room = |it: &Segment| it.run == batch.run && (it.bytes.len() as u64) < self.segment_bytes;
+            let is_opening = matches!(record, Record::Snapshot { .. }) && !self.open.as_ref().is_some_and(has_room);
+            if is_opening {
+                self.flush().await?;
+                self.begin_segment(book, batch.run);
+            }
+            let Some(segment) = &mut self.open else { continue };
+            if let Err(error) = segment.encoder.append(record, &mut segment.bytes) {
+                // No client may see this tick, so the room starts again from the one before.
+                tracing::error!(room = &*book.room, %error, "a record cannot be written");
+                return Err(Deposed);
+            }
+            if let Record::Snapshot { tick, .. } | Record::Tick { tick, .. } = *record {
+                self.next = Some((batch.run.instance, segment.number + 1, tick));
+            }
+            if is_opening {
+                // Until now, a successor would have needed the segment before.
+                let before = self.tail.sequence + 1;
+                self.flush().await?;
+                self.shelve_finished(Some(before));
+            }
+        }
+        for printed in batch.printed.drain(..) {
+            let has_space = self.printed.values().map(String::len).sum::<usize>() < MAX_PRINTED_BYTES;
+            let notebook = self.printed.entry(notebook_name(batch.run.instance, printed.actor as u32 + 1)).or_default();
+            notebook.extend(cut_to_fit(printed.text, notebook.len()).filter(|_| has_space));
+        }
+        Ok(())
+    }
+
+    fn begin_segment(&mut self, book: &Book, run: Run) {
+        self.close_segment(self.open.as_ref().is_some_and(|open| open.run.instance != run.instance));
+        let earlier = self.next.or(book.resumed).filter(|(instance, ..)| *instance == run.instance);
+        let (segment, follows) = earlier.map_or((0, None), |(_, segment, tick)| (segment, Some(tick)));
+        let header = Header { room: book.room.to_string(), run, segment, spec: book.spec.clone(), follows };
+        let mut bytes = Vec::new();
+        self.open =
+            Some(Segment { run, number: segment, encoder: Encoder::new(&header, &mut bytes), bytes, written: 0 });
+    }
+
+    fn close_segment(&mut self, ends_game: bool) {
+        // What users' bots print is kept with the result or not at all, as only a game's record leads to its deletion.
+        if ends_game && !self.marker.has_users_bots() {
+            self.finished.extend(std::mem::take(&mut self.printed).into_iter().map(|(name, text)| (name, text.into())));
+        }
+        self.finished.extend(self.open.take().map(|it| (file_name(it.run.instance, it.number), it.bytes)));
+    }
+
+    pub async fn flush(&mut self) -> Result<(), Deposed> {
+        let Some(it) = &mut self.open else { return Ok(()) };
+        self.tail.write(it.run.instance, it.number, it.written as u64, &it.bytes[it.written..]).await?;
+        it.written = it.bytes.len();
+        Ok(())
+    }
+
+    /// Copies what there is so far, so that a game can be watched as soon as it has a record.
+    pub fn shelve_game(&mut self) {
+        self.finished.extend(self.printed.iter().map(|(name, text)| (name.clone(), text.clone().into())));
+        self.finished.extend(self.open.iter().map(|it| (file_name(it.run.instance, it.number), it.bytes.clone())));
+        self.shelve_finished(None);
+    }
+
+    /// And then deletes the log's messages that come `before` that sequence.
+    fn shelve_finished(&mut self, before: Option<u64>) {
+        let (files, vault, marker) = (std::mem::take(&mut self.finished), self.vault.clone(), self.marker.clone());
+        if files.is_empty() {
+            return;
+        }
+        self.later(async move {
+            for (name, bytes) in files.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+                insist("keep a segment", || vault.shelve(&marker.family, name, bytes)).await;
+            }
+            if let Some(before) = before {
+                insist("shorten a log", || vault.logs.forget(&marker.family, &marker.room, before)).await;
+            }
+        });
+    }
+
+    /// Marks the room as closed, and waits until all of it is in the object store. Returns the sequence after its last.
+    pub async fn end(&mut self) -> Result<u64, Deposed> {
+        self.tail.append(Content::End, &[]).await?;
+        self.close_segment(true);
+        self.shelve_finished(None);
+        self.finish_chores().await;
+        Ok(self.tail.sequence + 1)
+    }
+}

@@ -1,0 +1,129 @@
+use super::*;
+use async_trait::async_trait;
+use vivarium_api::GameKind;
+use vivarium_bus::Nats;
+use vivarium_checks::services;
+use vivarium_scene::replays::Replays;
+use vivarium_scene::{Deposit, notebook_name};
+use vivarium_store::{Contender, Report};
+
+const BUDGET_BYTES: u64 = 1 << 20;
+
+async fn open(server: &services::Nats) -> Vault {
+    Vault::open(&Nats::connect(&server.url(), &Default::default()).await.unwrap()).await.unwrap()
+}
+
+async fn instances(vault: &Vault) -> Vec<u64> {
+    let objects = vault.objects.list().await.unwrap();
+    objects.iter().map(|(object, _)| numbers_in(name_of(Path::new(object))).unwrap().0).collect()
+}
+
+async fn shelve_games(vault: &Vault, instances: impl Iterator<Item = u64>) {
+    for instance in instances {
+        vault.shelve("duel", &file_name(instance, 0), &[1; 100_000]).await.unwrap();
+    }
+}
+
+/// A game between two accounts that do not exist, each with a bot or by hand.
+fn report(instance: u64, kind: GameKind, bots: [Option<u64>; 2]) -> Report {
+    let sides = [0, 1].map(|side| Contender { name: "ada".into(), account: Some(side as u64 + 1), bot: bots[side] });
+    Report {
+        instance,
+        kind,
+        from: "duel".into(),
+        players: Vec::new(),
+        result: "a draw".into(),
+        sides: Some(sides),
+        winner: None,
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn rated_games_outlast_newer_ones_and_open_segments_count() {
+    let server = services::Nats::start().unwrap();
+    let vault = open(&server).await;
+    let store = Store::absent().await.unwrap();
+    store.record(&[report(1, GameKind::Match, [None; 2]), report(3, GameKind::Challenge, [None; 2])]).await.unwrap();
+    let open_matches = HashSet::from([2]);
+    shelve_games(&vault, 1..=12).await;
+    vault.keep_within(BUDGET_BYTES, &store, &open_matches).await.unwrap();
+    assert_eq!(instances(&vault).await, [1, 2, 6, 7, 8, 9, 10, 11, 12]);
+
+    let (mut tail, _) = vault.logs.claim("life", "life", 1, 1, 1).await.unwrap();
+    tail.write(13, 0, 0, &vec![1; 2 << 20]).await.unwrap();
+    vault.keep_within(BUDGET_BYTES, &store, &open_matches).await.unwrap();
+    assert_eq!(instances(&vault).await, [1, 2]);
+}
+
+/// A bucket that also holds the chunks of writes that failed, which belong to no object.
+struct Littered(Arc<dyn Objects>);
+
+#[async_trait]
+impl Objects for Littered {
+    async fn put(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        self.0.put(name, bytes).await
+    }
+
+    async fn size(&self, name: &str) -> anyhow::Result<Option<usize>> {
+        self.0.size(name).await
+    }
+
+    async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        self.0.get(name).await
+    }
+
+    async fn list(&self) -> anyhow::Result<Vec<(String, u64)>> {
+        self.0.list().await
+    }
+
+    async fn bytes(&self) -> anyhow::Result<u64> {
+        Ok(self.0.bytes().await? + 2 * BUDGET_BYTES)
+    }
+
+    async fn delete(&self, name: &str) -> anyhow::Result<()> {
+        self.0.delete(name).await
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn no_replay_goes_for_bytes_that_belong_to_no_object() {
+    let server = services::Nats::start().unwrap();
+    let mut vault = open(&server).await;
+    vault.objects = Arc::new(Littered(vault.objects.clone()));
+    shelve_games(&vault, 1..=5).await;
+    vault.keep_within(BUDGET_BYTES, &Store::absent().await.unwrap(), &HashSet::new()).await.unwrap();
+    assert_eq!(instances(&vault).await, [1, 2, 3, 4, 5]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server and PostgreSQL"]
+async fn the_logs_of_deleted_bots_leave_the_object_store() {
+    let server = services::Nats::start().unwrap();
+    let database = services::Postgres::start().unwrap();
+    let vault = open(&server).await;
+    let store = Store::connect(&database.new_database().unwrap()).await.unwrap();
+    // No bot is in the store. Bot 7 has too many games for its logs to be looked up one by one.
+    let mut reports = Vec::from_iter((1..=70).map(|instance| report(instance, GameKind::Challenge, [None, Some(7)])));
+    reports.push(report(71, GameKind::Challenge, [Some(8), Some(7)]));
+    store.record(&reports).await.unwrap();
+    let kept = [("balls", notebook_name(72, 1)), ("duel", file_name(71, 0))];
+    let others = [("duel", notebook_name(71, 1)), (Deposit::FOLDER, notebook_name(73, 1))];
+    let of_seven = [("duel", notebook_name(70, 1)), ("duel", notebook_name(71, 2))];
+    for (family, name) in kept.iter().chain(&others).chain(&of_seven) {
+        vault.shelve(family, name, b"hello").await.unwrap();
+    }
+    let replays = Replays(std::sync::Arc::new(vault.clone()));
+    replays.delete_logs_of(&store, vec![7]).await;
+    assert_eq!(instances(&vault).await, [72, 71, 71, 73]);
+
+    let swept = async {
+        while instances(&vault).await != [72, 71] {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    tokio::spawn(replays.keep_deleting_logs(store, Some("duel".into())));
+    tokio::time::timeout(Duration::from_secs(60), swept).await.unwrap();
+    assert!(vault.file("duel", &file_name(71, 0), false).await.unwrap().is_some());
+}

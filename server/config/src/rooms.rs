@@ -1,0 +1,98 @@
+//! A room's table, and the plan that is made of it.
+
+use crate::Config;
+
+use anyhow::{Context, ensure};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use std::collections::BTreeMap;
+use std::path::Path;
+use vivarium_bots::{HOUSE, Host, Program};
+use vivarium_sim::RoomSpec;
+use vivarium_sync::Manifest;
+use vivarium_sync::message::MAX_ROOM_NAME_BYTES;
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoomConfig {
+    pub game: Option<String>,
+    pub max_players: u32,
+    pub max_spectators: u32,
+    pub lines: u32,
+    pub sleeps: bool,
+    pub on_demand: bool,
+    pub copies: bool,
+    pub seed: Option<u64>,
+    /// How many seats each house bot or component file fills.
+    pub bots: BTreeMap<String, u32>,
+    /// Only the game can read these; what it makes of them is in `spec`.
+    rules: Option<IgnoredAny>,
+    #[serde(skip)]
+    pub spec: Option<RoomSpec>,
+}
+
+impl Default for RoomConfig {
+    fn default() -> Self {
+        Self {
+            game: None,
+            max_players: 200,
+            max_spectators: 100,
+            lines: 8,
+            sleeps: true,
+            on_demand: false,
+            copies: false,
+            seed: None,
+            bots: BTreeMap::new(),
+            rules: None,
+            spec: None,
+        }
+    }
+}
+
+/// Says what a room's name must be, unless this one is so and leaves space for a suffix.
+pub fn check_room_name(name: &str, suffix_bytes: usize) -> Result<(), String> {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    let longest = MAX_ROOM_NAME_BYTES - suffix_bytes;
+    if (1..=longest).contains(&name.len()) && name.chars().all(is_plain) {
+        return Ok(());
+    }
+    Err(format!("a room's name has up to {longest} of a to z, 0 to 9, - and _, unlike {name:?}"))
+}
+
+/// Whether a key of `bots` names a file, and not a house bot.
+pub fn is_component_file(bot: &str) -> bool {
+    Path::new(bot).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
+}
+
+/// The house bot of this name, in any case. The error lists them all.
+pub fn house_name(bot: &str) -> Result<&'static str, String> {
+    let names = || HOUSE.iter().map(|(name, _)| *name);
+    names().find(|name| name.eq_ignore_ascii_case(bot.trim())).ok_or_else(|| {
+        let bot: String = bot.chars().take(64).collect();
+        format!("there is no house bot {bot:?}; there are: {}", names().collect::<Vec<_>>().join(", "))
+    })
+}
+
+/// Compiles it, unless that has been done.
+pub fn house_bot(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(&'static str, Program)> {
+    let name = house_name(bot).map_err(anyhow::Error::msg)?;
+    Ok((name, fit_for(host.house(name).context("it is not a house bot")??, name, manifest)?))
+}
+
+pub fn fit_for(program: Program, name: &str, manifest: &Manifest) -> anyhow::Result<Program> {
+    ensure!(program.plays(manifest), "{name} is a `{}` bot, which cannot play {}", program.world(), manifest.game);
+    Ok(program)
+}
+
+impl Config {
+    /// The room that a user has named. The error lists them all.
+    pub fn room(&self, name: &str) -> anyhow::Result<(&RoomConfig, &RoomSpec)> {
+        self.rooms.get(name).and_then(|room| Some((room, room.spec.as_ref()?))).with_context(|| {
+            let names = Vec::from_iter(self.rooms.keys().map(String::as_str));
+            format!("there is no room {name:?}; there are: {}", names.join(", "))
+        })
+    }
+}
+
+/// What a room on demand adds to its template's name: a hyphen and hexadecimal digits.
+pub const SUFFIX_BYTES: usize = 11;

@@ -1,0 +1,54 @@
+//! A contest's entries, as a zip file.
+//!
+//! ```text
+//! entries.csv          one row for each bot, best first
+//! entries/NAME.wasm    the version that plays: a folder that `vivarium tournament` takes
+//! sources/NAME.js      of those that were written in the editor
+//! ```
+
+use crate::inflate;
+use std::collections::HashSet;
+use std::io::{Seek, Write};
+use tokio::runtime::Handle;
+use vivarium_base::refused::Ground;
+use vivarium_login::sheet;
+use vivarium_store::{Entry, Store};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+/// Leaves space for a number, within what file systems allow.
+const MAX_STEM_BYTES: usize = 120;
+
+/// Letters and digits of any script, with hyphens between. Some file systems ignore case.
+fn stem_of(Entry { bot, owner }: &Entry, taken: &mut HashSet<String>) -> String {
+    let words = [owner, &bot.title].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    let mut stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    stem.truncate(stem.floor_char_boundary(MAX_STEM_BYTES));
+    let names =
+        (1..).map(|number| if number == 1 && stem.contains('-') { stem.clone() } else { format!("{stem}_{number}") });
+    names.into_iter().find(|name| taken.insert(vivarium_base::names::fold(name))).expect("there is no end of numbers")
+}
+
+/// It blocks, and holds one bot in memory at a time.
+pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -> anyhow::Result<()> {
+    let (mut zip, mut taken) = (ZipWriter::new(file), HashSet::new());
+    let mut add = |name: String, bytes: &[u8]| {
+        zip.start_file(name, SimpleFileOptions::default())?;
+        anyhow::Ok(zip.write_all(bytes)?)
+    };
+    let mut rows = vec![["file", "owner", "title", "description", "version", "rating", "games"].map(String::from)];
+    for entry in runtime.block_on(store.entries())? {
+        let upload = match runtime.block_on(store.upload_in_play(entry.bot.id)) {
+            // It has been deleted meanwhile.
+            Err(refused) if refused.ground == Ground::Conflict => continue,
+            upload => upload?,
+        };
+        let (stem, Entry { bot, owner }) = (stem_of(&entry, &mut taken), entry);
+        add(format!("entries/{stem}.wasm"), &inflate(&upload)?)?;
+        upload.source.map(|source| add(format!("sources/{stem}.js"), source.as_bytes())).transpose()?;
+        let (version, rating) = (bot.version.unwrap_or_default().to_string(), format!("{:.0}", bot.rating));
+        rows.push([format!("{stem}.wasm"), owner, bot.title, bot.description, version, rating, bot.games.to_string()]);
+    }
+    add("entries.csv".into(), sheet::write(rows.into_iter().map(Vec::from)).as_bytes())?;
+    Ok(zip.finish().map(drop)?)
+}

@@ -1,0 +1,181 @@
+//! Users' bots at work: taking them in, trying them, and playing them against each other in spare time. [`Ladder`]
+//! checks who may ask for what, and makes jobs of it; a [`Crew`] does those, in this process or on a bot worker.
+
+mod crew;
+mod editor;
+mod export;
+mod lanes;
+mod rounds;
+mod side;
+mod spool;
+mod uploads;
+
+pub use crew::{Code, Crew, Job};
+pub use export::write_entries;
+
+use anyhow::{Context, ensure};
+use bytes::Bytes;
+use flate2::read::DeflateDecoder;
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use spool::Spool;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tokio::runtime::Handle;
+use uploads::Turns;
+use vivarium_api::Trial;
+use vivarium_base::background::Background;
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_bots::{Host, LoadError, Program, house_bots_for};
+use vivarium_config::Config;
+use vivarium_matches::unhurried;
+use vivarium_scene::BotSeat;
+use vivarium_sim::{Games, RoomSpec};
+use vivarium_store::{Store, Upload};
+use vivarium_sync::{Manifest, UserId};
+
+const MAX_WAITING_LOADS: usize = 256;
+
+/// What the ladder's games are played by.
+#[derive(Clone)]
+pub struct Rules {
+    /// The template that they are from.
+    room: String,
+    spec: RoomSpec,
+    manifest: Manifest,
+    /// Where uploads are held as they arrive.
+    spool_folder: PathBuf,
+}
+
+/// Whoever does jobs.
+pub trait Workers: Send + Sync {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>>;
+    /// How many ladder games can be played at once.
+    fn count(&self) -> usize;
+    /// Why JavaScript cannot be built, if it cannot.
+    fn editor_fault(&self) -> BoxFuture<'_, Option<String>>;
+}
+
+impl Workers for Arc<Crew> {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+        Box::pin(self.work(job, component))
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn editor_fault(&self) -> BoxFuture<'_, Option<String>> {
+        Box::pin(self.editor.fault())
+    }
+}
+
+pub struct Ladder {
+    rules: Rules,
+    store: Store,
+    pub workers: Box<dyn Workers>,
+    turns: Turns,
+    spool: Spool,
+    /// If rooms run in this process. Apart from the builds, so that a match does not wait for them.
+    loads: Option<(Host, Background)>,
+}
+
+/// How a bot is shown beside others.
+fn bot_name(owner: Option<&str>, title: &str) -> String {
+    owner.map_or_else(|| title.into(), |owner| format!("{owner}'s {title}"))
+}
+
+fn inflate(upload: &Upload) -> std::io::Result<Vec<u8>> {
+    let mut component = Vec::new();
+    DeflateDecoder::new(&upload.deflated[..]).take(upload.bytes).read_to_end(&mut component).map(|_| component)
+}
+
+fn fit_to_play(loaded: Result<Program, LoadError>, manifest: &Manifest) -> Answer<Program> {
+    let program = loaded.map_err(|error| match error {
+        LoadError::Host(_) => Ground::Unavailable.because(error),
+        _ => Ground::Invalid.because(format!("this cannot be a bot: {error}")),
+    })?;
+    require!(program.plays(manifest), Invalid, "this is a `{}` bot, which cannot play a duel", program.world());
+    Ok(program)
+}
+
+/// It blocks. The component is read only now, so that a job that waits holds none.
+fn read_stored(store: &Store, runtime: &Handle, bot: u64) -> Answer<Vec<u8>> {
+    let component = inflate(&runtime.block_on(store.upload_in_play(bot))?);
+    component.map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))
+}
+
+/// It blocks.
+pub fn load_stored(host: &Host, manifest: &Manifest, store: &Store, runtime: &Handle, bot: u64) -> Answer<Program> {
+    fit_to_play(host.load(&read_stored(store, runtime, bot)?), manifest)
+}
+
+impl Rules {
+    /// The error says why the ladder is off.
+    pub fn of(config: &Config, games: &Games) -> anyhow::Result<Self> {
+        let name = &config.ladder.room;
+        let room =
+            config.rooms.get(name).with_context(|| format!("there is no room {name:?}, which `ladder.room` names"))?;
+        let spec = unhurried(games, room.spec.as_ref().context("it was not checked")?)
+            .with_context(|| format!("the room {name} is no duel"))?;
+        let is_free = room.on_demand && room.max_players >= 2 && room.bots.values().all(|count| *count == 0);
+        ensure!(is_free, "the room {name} must be on demand, with two seats and no bots");
+        Ok(Self { room: name.clone(), manifest: games.manifest(&spec)?, spec, spool_folder: config.data.join("cache") })
+    }
+}
+
+impl Ladder {
+    /// With a `host`, it loads the bots that it seats.
+    pub async fn open(
+        rules: Rules,
+        store: &Store,
+        workers: impl Workers + 'static,
+        host: Option<&Host>,
+    ) -> anyhow::Result<Arc<Self>> {
+        let loads =
+            host.map(|host| Background::start("bots to load", 1, MAX_WAITING_LOADS).map(|it| (host.clone(), it)));
+        let (store, workers, loads) = (store.clone(), Box::new(workers), loads.transpose()?);
+        let spool = Spool::new(rules.spool_folder.clone());
+        let ladder = Self { rules, store, workers, turns: Turns::new(), spool, loads };
+        ladder.store.enter_house_bots(&ladder.house_bots()).await?;
+        Ok(ladder.into())
+    }
+
+    /// Weakest first.
+    pub fn house_bots(&self) -> Vec<&'static str> {
+        house_bots_for(&self.rules.spec.game).collect()
+    }
+
+    async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> Answer<T> {
+        let _job = self.turns.take_job()?;
+        serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| Ground::Failed.because(why))
+    }
+
+    /// One of an account's own bots for a live room, and the number of its version in play.
+    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> Answer<(BotSeat, u64)> {
+        let stored = self.store.bot(owner, bot).await?;
+        let version =
+            stored.version.ok_or(Ground::Conflict.because("the bot has no code yet: save or push a version first"))?;
+        let seat = BotSeat { name: bot_name(Some(name), &stored.title), owner: owner.0, program: None };
+        let Some((host, thread)) = &self.loads else { return Ok((seat, version)) };
+        let _turn = self.turns.take_load(owner)?;
+        let (host, manifest, store) = (host.clone(), self.rules.manifest.clone(), self.store.clone());
+        let runtime = Handle::current();
+        let program = thread.run(move || load_stored(&host, &manifest, &store, &runtime, bot)).await?;
+        Ok((BotSeat { program: Some(program), ..seat }, version))
+    }
+
+    /// One game against a house bot, which counts for nothing.
+    pub async fn try_out(&self, (owner, name): (UserId, &str), code: Code, against: String) -> Answer<Trial> {
+        let _turn = self.turns.take_build(owner)?;
+        let title = match code {
+            Code::Stored(bot) => self.store.bot(owner, bot).await?.title,
+            _ => "draft".into(),
+        };
+        let job = Job::Trial { name: bot_name(Some(name), &title), code, against, seed: random::number() };
+        self.run(job, Bytes::new()).await
+    }
+}

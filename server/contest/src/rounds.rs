@@ -1,0 +1,58 @@
+//! The ladder's games: one at a time for each worker. One that a whole server stops in counts for nothing.
+
+use crate::{Job, Ladder, bot_name};
+use bytes::Bytes;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use vivarium_base::random;
+use vivarium_base::refused::Answer;
+use vivarium_store::{Contender, Rival};
+
+/// The least rest while no bot is due, and after a failure.
+const IDLE: Duration = Duration::from_millis(500);
+const AFTER_FAILURE: Duration = Duration::from_secs(2);
+
+impl Ladder {
+    pub async fn play_rounds(self: Arc<Self>, rest: Duration) {
+        let mut rounds = JoinSet::new();
+        while !self.store.is_closed() {
+            if rounds.len() >= self.workers.count() {
+                if let Ok(None) = timeout(IDLE, rounds.join_next()).await {
+                    sleep(IDLE).await;
+                }
+                continue;
+            }
+            let (ladder, job) = (self.clone(), self.next_round().await);
+            rounds.spawn(async move {
+                let played = async {
+                    let Some(job) = job? else { return Ok(IDLE) };
+                    ladder.workers.run(job, Bytes::new()).await.map(|_| Duration::ZERO)
+                };
+                let least = played.await.unwrap_or_else(|refused| {
+                    if !ladder.store.is_closed() {
+                        tracing::warn!("a ladder game was not played: {refused}");
+                    }
+                    AFTER_FAILURE
+                });
+                sleep(rest.max(least)).await;
+            });
+        }
+    }
+
+    /// `None` if no bot is due.
+    async fn next_round(&self) -> Answer<Option<Job>> {
+        let Some((bot, others)) = self.store.take_turn().await? else { return Ok(None) };
+        let Some(other) = others.get(random::number() as usize % others.len().max(1)) else { return Ok(None) };
+        let mut rivals = [bot, other.clone()];
+        rivals.rotate_left(random::number() as usize % 2);
+        let versions = rivals.each_ref().map(|rival| rival.version);
+        let sides = rivals.map(|Rival { id, account, owner, title, .. }| Contender {
+            name: bot_name(owner.as_deref(), &title),
+            account,
+            bot: Some(id),
+        });
+        Ok(Some(Job::Round { sides, versions, seed: random::number() }))
+    }
+}

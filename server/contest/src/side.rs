@@ -1,0 +1,41 @@
+//! A bot in a ladder game or a trial: it waits for its memory, and stops when nobody waits for the game.
+
+use std::sync::Arc;
+use vivarium_base::background::is_abandoned;
+use vivarium_bots::{Answer, Bot, Claim, Contestant, Instance, Program};
+use vivarium_matches::Entrant;
+use vivarium_sync::Perception;
+
+/// One side of a game that is to be played.
+#[derive(Clone)]
+pub struct Side {
+    pub name: String,
+    pub program: Program,
+    /// The account whose share of the bots' memory it uses.
+    pub owner: Option<u64>,
+}
+
+impl Side {
+    pub fn enter(self, claim: &Claim) -> Entrant {
+        Entrant { name: self.name.clone(), contestant: Arc::new(Claimant(self, claim.clone())) }
+    }
+}
+
+/// A side, with the game's claim on the bots' memory.
+struct Claimant(Side, Claim);
+
+impl Contestant for Claimant {
+    fn start(&self, seed: u64) -> Box<dyn Bot> {
+        let Self(side, claim) = self;
+        Box::new(Stoppable(side.program.instance_in(claim, side.owner, seed)))
+    }
+}
+
+/// A bot that stops when its job is abandoned.
+struct Stoppable(Instance);
+
+impl Bot for Stoppable {
+    fn ask(&mut self, perception: &Perception) -> Answer {
+        self.0.ask_unless(perception, is_abandoned)
+    }
+}

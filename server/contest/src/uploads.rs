@@ -1,0 +1,149 @@
+//! From an upload to a bot's next version.
+
+use crate::crew::MAX_WAITING_BUILDS;
+use crate::spool::SMALL_BYTES;
+use crate::{Code, Job, Ladder};
+use bytes::Bytes;
+use futures_util::Stream;
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::Duration;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use vivarium_api::{Bot, Version};
+use vivarium_base::allowance::Allowances;
+use vivarium_base::clock::Clock;
+use vivarium_base::lock;
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_sync::UserId;
+
+/// Components are read into memory to be compiled. Those past these limits wait on disk.
+const MAX_SMALL_COMPONENTS_BYTES: usize = 256 << 20;
+const MAX_LARGE_COMPONENTS: usize = 4;
+const COMPONENT_PATIENCE: Duration = Duration::from_secs(600);
+
+/// Each account has one build, upload or trial under way at most, and one bot being loaded for a match.
+pub struct Turns {
+    clock: Clock,
+    /// With whether it is a build.
+    busy: Mutex<HashSet<(UserId, bool)>>,
+    builds: Mutex<Allowances<UserId>>,
+    /// Those that have been given to the workers. An upload that is still arriving is not one yet.
+    jobs: Semaphore,
+    small_bytes: Semaphore,
+    large_components: Semaphore,
+}
+
+pub struct Turn<'a>(&'a Turns, (UserId, bool));
+
+impl Turns {
+    pub fn new() -> Self {
+        Self {
+            clock: Clock::start(vivarium_base::platform::Platform::OS),
+            busy: Mutex::default(),
+            builds: Allowances::new(10, Duration::from_secs(60)).into(),
+            jobs: Semaphore::new(MAX_WAITING_BUILDS),
+            small_bytes: Semaphore::new(MAX_SMALL_COMPONENTS_BYTES),
+            large_components: Semaphore::new(MAX_LARGE_COMPONENTS),
+        }
+    }
+
+    pub fn take_build(&self, user: UserId) -> Answer<Turn<'_>> {
+        let mut busy = lock(&self.busy);
+        require!(!busy.contains(&(user, true)), Busy, "you have a build, an upload or a trial under way: wait for it");
+        require!(
+            lock(&self.builds).spend(self.clock.now(), user),
+            Busy,
+            "too many builds, uploads and trials: wait six seconds"
+        );
+        busy.insert((user, true));
+        Ok(Turn(self, (user, true)))
+    }
+
+    pub fn take_load(&self, user: UserId) -> Answer<Turn<'_>> {
+        require!(lock(&self.busy).insert((user, false)), Busy, "one of your bots is being loaded: wait for it");
+        Ok(Turn(self, (user, false)))
+    }
+
+    pub fn take_job(&self) -> Answer<SemaphorePermit<'_>> {
+        self.jobs.try_acquire().map_err(|_| Ground::Busy.because("too many builds are waiting: try again soon"))
+    }
+
+    /// Small components never wait for large ones.
+    async fn take_memory(&self, bytes: usize) -> Answer<SemaphorePermit<'_>> {
+        let permit = if bytes <= SMALL_BYTES {
+            self.small_bytes.acquire_many(bytes as u32)
+        } else {
+            self.large_components.acquire_many(1)
+        };
+        let permit = tokio::time::timeout(COMPONENT_PATIENCE, permit).await.ok().and_then(Result::ok);
+        permit.ok_or_else(|| Ground::Busy.because("too many uploads are under way: try again soon"))
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.busy).remove(&self.1);
+    }
+}
+
+/// Dropping the future of an upload frees its places at once, and stops its build and its compiler.
+impl Ladder {
+    /// `body` is not read until the upload is known to be allowed.
+    pub async fn upload_component(
+        &self,
+        owner: UserId,
+        bot: u64,
+        announced_bytes: u64,
+        body: impl Stream<Item = Answer<Bytes>>,
+    ) -> Answer<Version> {
+        self.store.check_change(owner, bot).await?;
+        let _turn = self.turns.take_build(owner)?;
+        let spooled = self.spool.receive(announced_bytes, body).await?;
+        let _memory = self.turns.take_memory(spooled.bytes).await?;
+        self.add_version(owner, bot, Code::Component, spooled.read().await?).await
+    }
+
+    /// The source of the version that plays is not built again, and does not count as a build.
+    pub async fn upload_source(&self, owner: UserId, bot: u64, source: String) -> Answer<Version> {
+        self.store.check_change(owner, bot).await?;
+        if let Some(version) = self.store.version_in_play_with(bot, &source).await? {
+            return Ok(version);
+        }
+        let _turn = self.turns.take_build(owner)?;
+        self.add_version(owner, bot, Code::Source(source), Bytes::new()).await
+    }
+
+    async fn add_version(&self, owner: UserId, bot: u64, code: Code, component: Bytes) -> Answer<Version> {
+        let after = self.store.versions(owner, bot).await?.first().map_or(0, |newest| newest.number);
+        self.run(Job::Upload { owner, bot, after, code }, component).await
+    }
+
+    /// It counts as an upload, as it gives the bot as many new turns on the ladder.
+    pub async fn choose_version(&self, owner: UserId, bot: u64, number: u64) -> Answer<Bot> {
+        self.store.check_change(owner, bot).await?;
+        let _turn = self.turns.take_build(owner)?;
+        self.store.choose_version(owner, bot, number).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn only_so_many_builds_wait_and_components_are_held() {
+        let turns = Turns::new();
+        let mut jobs = Vec::from_iter((0..300).map_while(|_| turns.take_job().ok()));
+        assert_eq!(jobs.len(), 256);
+        jobs.pop();
+        assert!(turns.take_job().is_ok());
+
+        let mut held = Vec::new();
+        for (bytes, count) in [(5 << 20, 4), (4 << 20, 64)] {
+            for _ in 0..count {
+                held.push(turns.take_memory(bytes).await.unwrap());
+            }
+            assert_eq!(turns.take_memory(bytes).await.unwrap_err().ground, Ground::Busy);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Makes this gate's tickets. Their key never leaves the process, so a ticket is good once, and here alone.
+
+use crate::ConnectTokens;
+use crate::TicketPress;
+use base64::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::net::{Ipv6Addr, SocketAddr};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use vivarium_base::clock::Clock;
+use vivarium_base::lock;
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::user::Pass;
+use vivarium_sync::login::{SOCKET_PATH, Ticket, Transport};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TicketWish {
+    pub pass: Pass,
+    pub transport: Transport,
+    /// The one that the client logged in through.
+    pub host: Option<String>,
+}
+
+/// The gate as clients see it.
+#[derive(Clone, Default)]
+pub struct Outside {
+    /// True while Agones has yet to say which address and ports lead here. The gate then gives no tickets.
+    pub is_pending: bool,
+    pub host: Option<String>,
+    pub udp_port: u16,
+    pub quic_port: u16,
+    /// The scheme and the port for WebSocket, unless clients find it where they logged in.
+    pub http: Option<(&'static str, u16)>,
+    /// In place of what `http` gives.
+    pub socket: Option<String>,
+}
+
+pub struct Entrance {
+    pub clock: Clock,
+    pub press: TicketPress,
+    pub connect_tokens: Arc<ConnectTokens>,
+    pub outside: Mutex<Outside>,
+    pub fingerprint: String,
+    pub ticket_life: Duration,
+    /// How long the gate bears a client's silence, and how long a client is to bear the gate's.
+    pub timeout: Duration,
+    pub patience: Duration,
+}
+
+impl Outside {
+    fn socket_at(&self, host: &str) -> Option<String> {
+        let own = self.http.map(|(scheme, port)| match host.parse::<Ipv6Addr>() {
+            Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
+            Err(_) => format!("{scheme}://{host}:{port}{SOCKET_PATH}"),
+        });
+        self.socket.clone().or(own)
+    }
+}
+
+impl Entrance {
+    fn known_outside(&self) -> Answer<Outside> {
+        let outside = lock(&self.outside).clone();
+        require!(!outside.is_pending, Unavailable, "the server is waiting for Agones to give it an address");
+        Ok(outside)
+    }
+
+    /// For a relay, which must not go to a host that a client has named.
+    pub fn socket(&self) -> Answer<String> {
+        let outside = self.known_outside()?;
+        let socket = outside.host.as_ref().and_then(|host| outside.socket_at(host));
+        socket.ok_or_else(|| Ground::Unavailable.because("the gate does not know its own address: give it --public"))
+    }
+
+    pub fn ticket(&self, TicketWish { pass, transport, host }: TicketWish) -> Answer<Ticket> {
+        let outside = self.known_outside()?;
+        let host = outside.host.clone().or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
+        let (port, connect_token) = match transport {
+            Transport::Quic => (outside.quic_port, None),
+            Transport::Ws => (0, None),
+            _ => (outside.udp_port, Some(self.connect_token(&pass, &host, outside.udp_port)?)),
+        };
+        Ok(Ticket {
+            ticket: BASE64_STANDARD.encode(self.press.print(self.clock.now() + self.ticket_life, &pass)),
+            expires_in_seconds: self.ticket_life.as_secs(),
+            socket: outside.socket_at(&host).filter(|_| transport == Transport::Ws),
+            host,
+            port,
+            connect_token,
+            fingerprint: self.fingerprint.clone(),
+            timeout_ms: self.patience.as_millis() as u64,
+        })
+    }
+
+    /// Reserves a UDP place, and returns its netcode token in base64.
+    fn connect_token(&self, pass: &Pass, host: &str, port: u16) -> Answer<String> {
+        let now = self.clock.now();
+        let mut token =
+            self.connect_tokens.issue(now, self.ticket_life, self.timeout, pass.user.id, pass.user.address)?;
+        // A host that is a name is for the client to look up.
+        if let Ok(host) = host.parse() {
+            token.server_addresses[0] = Some(SocketAddr::new(host, port));
+        }
+        let mut bytes = Vec::new();
+        token.write(&mut bytes).expect("a vector takes any bytes");
+        Ok(BASE64_STANDARD.encode(bytes))
+    }
+}

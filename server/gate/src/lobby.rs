@@ -1,0 +1,289 @@
+//! One room, as the gate knows it: a copy of its world, who watches it from here, and what is to be asked of it.
+
+use crate::PeerId;
+use crate::peer::{Application, Lookup, Peer, Seated};
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+use vivarium_base::user::Pass;
+use vivarium_bus::center::Door;
+use vivarium_bus::center::Liaison;
+use vivarium_bus::center::Word;
+use vivarium_bus::message::PRESENCE_INTERVAL;
+use vivarium_bus::message::{self, Ask, Post};
+use vivarium_sync::message::Reply;
+use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, Tick, World};
+
+/// An ask that no frame has answered is repeated this often.
+const REPEAT: Duration = Duration::from_millis(250);
+/// A join that a room has not answered in this time is refused.
+pub const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
+/// A lobby that nobody here has needed for this long is dropped, so that its room's frames stop coming.
+const UNUSED: Duration = Duration::from_secs(10);
+/// Each new seat is sent a whole view, so no more than this begin in one tick.
+const MAX_ADMISSIONS_A_TICK: usize = 64;
+
+pub type Peers = FxHashMap<PeerId, Peer>;
+
+pub struct Lobby {
+    pub door: Door,
+    pub world: Option<World>,
+    /// While frames are missing: when to ask for a keyframe.
+    keyframe_due: Option<Duration>,
+    pub members: BTreeMap<PlayerId, PeerId>,
+    /// In the order they came. Some may have gone, or applied elsewhere, since.
+    applicants: Vec<PeerId>,
+    /// Seats that were given up and that the world still shows.
+    leaving: BTreeSet<PlayerId>,
+    /// Seats whose players the room has sent on.
+    pub departing: BTreeSet<PlayerId>,
+    asks: Vec<Ask>,
+    repeated_at: Duration,
+    present_at: Duration,
+    /// When the room last sent a frame, or the center was asked why it does not.
+    heard_at: Duration,
+    used_at: Duration,
+}
+
+impl Lobby {
+    pub fn new(now: Duration, door: Door) -> Self {
+        Self {
+            door,
+            world: None,
+            keyframe_due: Some(Duration::ZERO),
+            members: BTreeMap::new(),
+            applicants: Vec::new(),
+            leaving: BTreeSet::new(),
+            departing: BTreeSet::new(),
+            asks: Vec::new(),
+            repeated_at: Duration::ZERO,
+            present_at: Duration::ZERO,
+            heard_at: now,
+            used_at: now,
+        }
+    }
+
+    pub fn apply_for_seat(&mut self, peer: PeerId) {
+        if !self.applicants.contains(&peer) {
+            self.applicants.push(peer);
+        }
+    }
+
+    pub fn give_up(&mut self, player: PlayerId) {
+        self.members.remove(&player);
+        self.leaving.insert(player);
+        self.asks.push(Ask::Leave { player });
+    }
+
+    pub fn pass_on(&mut self, player: PlayerId, mut inputs: Vec<(u64, Input)>) {
+        let applied = self.world.as_ref().and_then(|world| world.seat(player)).map_or(u64::MAX, |(_, applied)| applied);
+        inputs.retain(|(number, _)| *number > applied);
+        if !inputs.is_empty() {
+            self.asks.push(Ask::Inputs { player, inputs });
+        }
+    }
+
+    /// Brings the world, and who sits in it, up to the frame. `None` if the world did not move; otherwise the seats
+    /// in other rooms that clients have left for one here.
+    pub fn take_frame(
+        &mut self,
+        now: Duration,
+        frame: &Frame,
+        peers: &mut Peers,
+    ) -> Result<Option<Vec<Seated>>, Malformed> {
+        self.heard_at = now;
+        let before = self.world.as_ref().map(|world| (world.run(), world.tick()));
+        let advance = match &mut self.world {
+            Some(world) => world.apply(frame)?,
+            None if frame.manifest.is_some() => {
+                self.world = Some(World::from_keyframe(frame)?);
+                Advance::Moved
+            }
+            None => Advance::NeedsKeyframe,
+        };
+        match advance {
+            Advance::Moved => self.keyframe_due = None,
+            Advance::Ignored => return Ok(None),
+            Advance::NeedsKeyframe => {
+                self.keyframe_due.get_or_insert(now);
+                return Ok(None);
+            }
+        }
+        match before {
+            Some((run, tick)) if run == frame.run => self.pass_events(frame, tick, peers),
+            Some((run, _)) if run.instance == frame.run.instance => self.reseat_all(now, peers),
+            _ => {
+                self.leaving.clear();
+                self.reseat_all(now, peers);
+            }
+        }
+        if frame.manifest.is_some() || frame.seats.iter().any(|(_, seat)| seat.is_none()) {
+            self.drop_lost_seats(peers);
+        }
+        self.note_departures(frame);
+        Ok(Some(self.admit(peers)))
+    }
+
+    fn note_departures(&mut self, frame: &Frame) {
+        if frame.manifest.is_some() {
+            self.departing.clear();
+        }
+        for (player, seat) in &frame.seats {
+            match seat.as_ref().and_then(|seat| seat.passage.as_ref()?.goes_to.as_ref()) {
+                Some(_) => self.departing.insert(*player),
+                None => self.departing.remove(player),
+            };
+        }
+    }
+
+    /// Sends everyone away, as the room is no more.
+    pub fn close(&mut self, peers: &mut Peers) {
+        const WHY: &str = "the room has closed";
+        self.each_applicant(peers, |peer| peer.turn_down(WHY));
+        for id in self.members.values() {
+            peers.get_mut(id).and_then(|peer| peer.unseat(Some(WHY)));
+        }
+    }
+
+    /// After a frame that made no sense, nothing is known.
+    pub fn forget(&mut self) {
+        (self.world, self.keyframe_due) = (None, Some(Duration::ZERO));
+    }
+
+    /// In a new run everyone applies again. Those whose seats have lasted are admitted at once.
+    fn reseat_all(&mut self, now: Duration, peers: &mut Peers) {
+        for id in std::mem::take(&mut self.members).into_values() {
+            if let Some(peer) = peers.get_mut(&id)
+                && let Some(Seated { room, role, player, .. }) = peer.seated.take()
+            {
+                peer.sender.restart();
+                if peer.application.is_none() {
+                    peer.application = Some(Application::new(now, room, role, None));
+                    self.applicants.push(id);
+                } else if let Some(world) = self.world.as_ref().filter(|world| peer.is_sent_from(world, player)) {
+                    // The other room may yet refuse, and this seat has the luggage.
+                    peer.seat(&room, player, role, world);
+                    self.members.insert(player, id);
+                } else {
+                    peer.unseat(None);
+                }
+            }
+        }
+    }
+
+    fn drop_lost_seats(&mut self, peers: &mut Peers) {
+        let Some(world) = &self.world else { return };
+        self.leaving.retain(|player| world.seat(*player).is_some());
+        for (_, id) in self.members.extract_if(.., |player, _| world.seat(*player).is_none()) {
+            peers.get_mut(&id).and_then(|peer| peer.unseat(Some("the room has taken it back")));
+        }
+    }
+
+    fn pass_events(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {
+        for (tick, audience, event) in frame.events.iter().filter(|(tick, ..)| *tick > after) {
+            let mut tell = |id: &PeerId| {
+                if let Some(peer) = peers.get_mut(id) {
+                    peer.reply(&Reply::Event { stream: peer.sender.stream(), tick: *tick, event: event.clone() });
+                }
+            };
+            match (audience, event) {
+                (Audience::Everyone, _) => self.members.values().for_each(tell),
+                (Audience::Players(players), _) => {
+                    players.iter().filter_map(|it| self.members.get(it)).for_each(&mut tell)
+                }
+                (Audience::Applicant(user), Event::Refused { reason }) => self.each_applicant(peers, |peer| {
+                    if peer.user().is_some_and(|it| it.id == *user) {
+                        peer.turn_down(reason);
+                    }
+                }),
+                _ => {}
+            }
+        }
+    }
+
+    /// Visits those who still want a seat here, and forgets the others.
+    fn each_applicant(&mut self, peers: &mut Peers, mut visit: impl FnMut(&mut Peer)) {
+        let wants_this = |peer: &&mut Peer| peer.application.as_ref().is_some_and(|it| it.room == self.door.name);
+        self.applicants.retain(|id| peers.get_mut(id).filter(wants_this).map(&mut visit).is_some());
+    }
+
+    fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
+        let mut waiting = Vec::new();
+        self.each_applicant(peers, |peer| {
+            let sender = peer.application.as_ref().and_then(|it| it.luggage.as_ref()).map(|luggage| luggage.seat);
+            waiting.extend(peer.user().map(|user| (peer.id, user.id, sender)));
+        });
+        let Some(world) = &self.world else { return Vec::new() };
+        let with_seats = waiting.into_iter().filter_map(|(id, user, sender)| {
+            let player = world.player_of(user).filter(|player| !self.leaving.contains(player))?;
+            let (state, _) = world.seat(player)?;
+            let has_luggage = sender.is_none() || sender == state.passage.as_ref().and_then(|it| it.came_from);
+            has_luggage.then_some((id, player, state.seat.role))
+        });
+        let mut left_behind = Vec::new();
+        for (id, player, role) in with_seats.take(MAX_ADMISSIONS_A_TICK) {
+            let Some(peer) = peers.get_mut(&id) else { continue };
+            left_behind.extend(peer.seat(&self.door.name, player, role, world));
+            if let Some(request) = peer.application.take().and_then(|application| application.request) {
+                peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
+            }
+            self.members.insert(player, id);
+            self.asks.push(Ask::Present(vec![player]));
+        }
+        left_behind
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.members.is_empty() && self.applicants.is_empty() && self.leaving.is_empty() && self.asks.is_empty()
+    }
+
+    pub fn is_unused(&self, now: Duration) -> bool {
+        self.is_idle() && now >= self.used_at + UNUSED
+    }
+
+    /// All that is to be asked of the room now, and whether that includes a keyframe.
+    pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn Liaison) -> Option<(Bytes, bool)> {
+        let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
+        let (mut asks, door, game) = (std::mem::take(&mut self.asks), self.door.id, self.door.game.clone());
+        self.used_at = now;
+        if is_due(Some(self.heard_at)) {
+            self.heard_at = now;
+            center.send(now, Word::Knock { room: self.door.name.clone(), door });
+        }
+        self.each_applicant(peers, |peer| {
+            let (Some(it), Some(Pass { user, .. })) = (&mut peer.application, &peer.pass) else { return };
+            let progress = match (&it.progress, &user.character) {
+                _ if now > it.since + JOIN_TIMEOUT => return peer.turn_down("the room is not answering"),
+                _ if !is_due(it.asked_at) => return,
+                (_, None) => None,
+                (Lookup::Known(progress), _) => Some(progress.clone()),
+                (Lookup::Asked, _) => return,
+                (Lookup::Unasked, &Some((character, _))) => {
+                    it.progress = Lookup::Asked;
+                    let (connection, game) = (peer.connection, game.clone());
+                    return center.send(now, Word::Progress { connection, character, door, game });
+                }
+            };
+            it.asked_at = Some(now);
+            let (name, luggage) = (user.seat_name().into(), it.luggage.clone());
+            asks.extend(it.displaces.map(Ask::Displace));
+            asks.push(Ask::Join { user: user.id, name, role: it.role, progress, luggage });
+        });
+        if is_due(Some(self.repeated_at)) {
+            self.repeated_at = now;
+            asks.extend(self.leaving.iter().map(|&player| Ask::Leave { player }));
+        }
+        let wants_keyframe = self.keyframe_due.is_some_and(|due| now >= due);
+        if wants_keyframe {
+            self.keyframe_due = Some(now + REPEAT);
+            asks.push(Ask::Keyframe);
+        }
+        if now >= self.present_at + PRESENCE_INTERVAL && !self.members.is_empty() {
+            self.present_at = now;
+            asks.push(Ask::Present(self.members.keys().copied().collect()));
+        }
+        let run = self.world.as_ref().map(World::run);
+        (!asks.is_empty()).then(|| (message::seal(&Post { run, asks }), wants_keyframe))
+    }
+}

@@ -1,0 +1,399 @@
+//! The gate's logic: packets, frames and time in; packets and posts out.
+
+use crate::PeerId;
+use crate::TicketCheck;
+use crate::lobby::{JOIN_TIMEOUT, Lobby, Peers};
+use crate::peer::{Application, Peer, Seated};
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_base::metrics::GateMetrics;
+use vivarium_bus::center::Liaison;
+use vivarium_bus::center::Word;
+use vivarium_bus::message;
+use vivarium_config::ClientsConfig;
+use vivarium_sync::chat::Note;
+use vivarium_sync::codec::{self, SMALL};
+use vivarium_sync::login::check_protocol;
+use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Reply, Report, Request};
+use vivarium_sync::{Frame, Malformed, Role, UserId};
+
+/// Every client is looked at about this often, for its timeout and for whatever no frame has carried.
+const SWEEP: Duration = Duration::from_millis(50);
+/// Requests of one client that wait for the center. Past this many, its connection is ended.
+const MAX_HELD_REQUESTS: usize = 256;
+const QUEUE_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Where a gate's output goes.
+pub trait Outlet {
+    fn to_client(&mut self, peer: PeerId, packet: &[u8]);
+    /// The gate has forgotten this connection.
+    fn hang_up(&mut self, peer: PeerId);
+    /// From the first post on, the gate wants that room's frames.
+    fn to_room(&mut self, room: &Arc<str>, post: Bytes);
+    /// It wants them no more.
+    fn forget_room(&mut self, _room: &str) {}
+}
+
+pub struct Gate {
+    config: ClientsConfig,
+    tickets: TicketCheck,
+    metrics: GateMetrics,
+    pub(super) peers: Peers,
+    pub(super) users: FxHashMap<UserId, PeerId>,
+    pub(super) connections: FxHashMap<u64, PeerId>,
+    last_connection: u64,
+    pub(super) center: Box<dyn Liaison>,
+    /// The rooms that a client here has asked for.
+    pub(super) lobbies: BTreeMap<Arc<str>, Lobby>,
+    pub(super) dropped_lobbies: Vec<Arc<str>>,
+    /// Whether anyone waits for a place on the server, and when the center was last asked that.
+    pub(super) is_awaited: bool,
+    queue_asked_at: Duration,
+    /// Those who are owed an answer, which should not wait for a frame.
+    owed: Vec<PeerId>,
+    swept_at: Duration,
+    /// Whether a frame has gone out since the last poll.
+    has_fed: bool,
+    shutting_down: bool,
+    scratch: Vec<u8>,
+}
+
+impl Gate {
+    pub fn new(
+        config: ClientsConfig,
+        tickets: TicketCheck,
+        center: impl Liaison + 'static,
+        metrics: GateMetrics,
+    ) -> Self {
+        Self {
+            config,
+            tickets,
+            metrics,
+            peers: Peers::default(),
+            users: FxHashMap::default(),
+            connections: FxHashMap::default(),
+            last_connection: 0,
+            center: Box::new(center),
+            lobbies: BTreeMap::new(),
+            dropped_lobbies: Vec::new(),
+            is_awaited: false,
+            queue_asked_at: Duration::ZERO,
+            owed: Vec::new(),
+            swept_at: Duration::ZERO,
+            has_fed: false,
+            shutting_down: false,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn connections(&self) -> usize {
+        self.peers.len()
+    }
+
+    pub fn on_connect(&mut self, now: Duration, id: PeerId) {
+        self.on_disconnect(now, id);
+        self.last_connection += 1;
+        self.connections.insert(self.last_connection, id);
+        self.peers.insert(id, Peer::new(now, id, self.last_connection, &self.config));
+        if self.shutting_down {
+            self.shut_down(now);
+        }
+    }
+
+    /// The client's seat stays for the grace time.
+    pub fn on_disconnect(&mut self, now: Duration, id: PeerId) {
+        self.detach(now, id, self.config.grace);
+        self.peers.remove(&id).into_iter().for_each(|peer| _ = self.connections.remove(&peer.connection));
+    }
+
+    /// Unties a connection from its user, whose place on the server is kept for `grace`, and returns its seat.
+    fn detach(&mut self, now: Duration, id: PeerId, grace: Duration) -> Option<Seated> {
+        let peer = self.peers.get_mut(&id)?;
+        let greeted = peer.pass.take().inspect(|pass| _ = self.users.remove(&pass.user.id));
+        let pass = match peer.awaited.take() {
+            Some((Word::Hello { pass, .. }, _)) => Some(pass),
+            _ => greeted,
+        };
+        if let Some(pass) = pass {
+            self.center.send(now, Word::Gone { connection: peer.connection, user: pass.user.id, grace });
+        }
+        let seated = peer.seated.take()?;
+        let lobby = self.lobbies.get_mut(&seated.room)?;
+        lobby.members.remove(&seated.player);
+        if peer.application.as_ref().is_some_and(Application::has_sent_luggage) && !self.shutting_down {
+            lobby.give_up(seated.player);
+        }
+        Some(seated)
+    }
+
+    fn give_up(&mut self, seated: Option<Seated>) {
+        if let Some(seated) = seated
+            && let Some(lobby) = self.lobbies.get_mut(&seated.room)
+        {
+            lobby.give_up(seated.player);
+        }
+    }
+
+    pub(super) fn close(&mut self, now: Duration, id: PeerId, reason: CloseReason, message: &str) {
+        if matches!(reason, CloseReason::Expelled | CloseReason::Idle) {
+            let seated = self.detach(now, id, Duration::ZERO);
+            self.give_up(seated);
+        } else {
+            self.detach(now, id, self.config.grace);
+        }
+        if let Some(peer) = self.peers.get_mut(&id) {
+            peer.close(now, reason, message);
+            self.owed.push(id);
+        }
+    }
+
+    /// Tells every client. The gate is done when it has no connections left.
+    pub fn shut_down(&mut self, now: Duration) {
+        self.shutting_down = true;
+        for id in self.peers.keys().copied().collect::<Vec<_>>() {
+            self.close(now, id, CloseReason::Shutdown, "the server is shutting down");
+        }
+    }
+
+    pub fn on_packet(&mut self, now: Duration, id: PeerId, packet: &[u8]) {
+        let Some(peer) = self.peers.get_mut(&id) else { return };
+        if !peer.may_send(now, packet.len()) {
+            self.metrics.dropped.over_limit.inc();
+            return;
+        }
+        let report = peer.link.receive(now, packet);
+        let mut sound =
+            report.and_then(|it| it.map_or(Ok(()), |report| take_report(now, peer, report, &mut self.lobbies))).is_ok();
+        let requests: Vec<Bytes> = std::iter::from_fn(|| peer.link.take_reliable()).collect();
+        if !requests.is_empty() {
+            self.owed.push(id);
+        }
+        for request in requests {
+            sound &= self.take_request(now, id, &request).is_ok();
+            self.obey_all(now);
+        }
+        self.metrics.dropped.malformed.inc_by((!sound).into());
+    }
+
+    fn take_request(&mut self, now: Duration, id: PeerId, bytes: &[u8]) -> Result<(), Malformed> {
+        let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.closing_at.is_none()) else { return Ok(()) };
+        // Another version's greeting may go on in any way, so its number is read first.
+        if peer.pass.is_none()
+            && let Ok((0, protocol)) = codec::take::<(u32, u32), SMALL>(&mut &bytes[..])
+            && let Err(why) = check_protocol(protocol)
+        {
+            self.close(now, id, CloseReason::Protocol, &why);
+            return Ok(());
+        }
+        let request = codec::decode::<Request, SMALL>(bytes)?;
+        if !matches!(request, Request::Ping) {
+            peer.active_at = now;
+        }
+        self.carry_out(now, id, request)
+    }
+
+    /// Goes on with the requests that came while the center was asked.
+    pub(super) fn take_held(&mut self, now: Duration, id: PeerId) {
+        self.owed.push(id);
+        while let Some(request) =
+            self.peers.get_mut(&id).filter(|it| it.awaited.is_none()).and_then(|it| it.held.pop_front())
+        {
+            let is_malformed = self.carry_out(now, id, request).is_err();
+            self.metrics.dropped.malformed.inc_by(is_malformed.into());
+        }
+    }
+
+    fn carry_out(&mut self, now: Duration, id: PeerId, request: Request) -> Result<(), Malformed> {
+        let Some(peer) = self.peers.get_mut(&id) else { return Ok(()) };
+        match (request, peer.pass.is_some()) {
+            (Request::Ping, true) => peer.reply(&Reply::Pong),
+            (Request::Goodbye, _) => {
+                peer.linger(now);
+                let seated = self.detach(now, id, Duration::ZERO);
+                self.give_up(seated);
+            }
+            _ if peer.held.len() == MAX_HELD_REQUESTS => {
+                self.close(now, id, CloseReason::Shutdown, "the server cannot keep up with your requests");
+            }
+            (request, _) if peer.awaited.is_some() => peer.held.push_back(request),
+            (Request::Hello { ticket, .. }, false) => match self.tickets.take(now, &ticket) {
+                Ok(pass) => {
+                    let word = Word::Hello { connection: peer.connection, pass };
+                    self.center.send(now, peer.awaited.insert((word, now)).0.clone());
+                }
+                Err(why) => self.close(now, id, CloseReason::Ticket, why),
+            },
+            (Request::Join { request, .. } | Request::Leave { request }, true) if !peer.requests.spend(now, 1) => {
+                peer.refuse(request, "too many joins and leaves: wait a second");
+            }
+            (Request::Join { request, role: Role::Bot, .. }, true) => {
+                peer.refuse(request, "only the server can seat a bot: join as a player");
+            }
+            (Request::Join { request, .. }, true)
+                if peer.application.as_ref().is_some_and(|it| it.luggage.is_some()) =>
+            {
+                peer.refuse(request, "you are on your way to another room");
+            }
+            (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
+                let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
+                let from = peer.seated.as_ref().map(|seated| seated.room.clone());
+                let word = Word::Find { connection: peer.connection, user, request: Some(request), room, role, from };
+                self.center.send(now, peer.awaited.insert((word, now)).0.clone());
+            }
+            (Request::Leave { request }, true) if peer.seated.is_none() && peer.application.is_none() => {
+                peer.refuse(request, "you are not in a room");
+            }
+            (Request::Leave { request }, true) => {
+                peer.application.take_if(|it| it.luggage.is_some());
+                peer.turn_down("you left first");
+                let seated = peer.unseat(None);
+                peer.note_room(now, &mut *self.center);
+                peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
+                self.give_up(seated);
+            }
+            (Request::Say { channel, text }, true) => {
+                let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
+                // The center's own limit is lower. This one bounds what it is sent.
+                if peer.lines.spend(now, 1) {
+                    self.center.send(now, Word::Say { user, channel, text });
+                } else {
+                    peer.reply(&Reply::Note(Note::Personal { text: "you are writing too fast: wait a second".into() }));
+                }
+            }
+            _ => return Err(Malformed("a request is out of place")),
+        }
+        Ok(())
+    }
+
+    /// Takes a room's frame, and sends each of its clients their share.
+    pub fn on_frame(&mut self, now: Duration, room: &str, bytes: &[u8], outlet: &mut impl Outlet) {
+        self.take_frame(now, room, bytes, |peer, scratch| peer.flush(now, scratch, outlet));
+    }
+
+    /// For a frame whose successor is already waiting. Each client's share goes in the packet of that one, so a gate
+    /// that has fallen behind catches up: the packets are most of its work.
+    pub fn on_overdue_frame(&mut self, now: Duration, room: &str, bytes: &[u8]) {
+        self.take_frame(now, room, bytes, |_, _| 0);
+    }
+
+    /// `flush` returns the bytes that it sent.
+    fn take_frame(
+        &mut self,
+        now: Duration,
+        room: &str,
+        bytes: &[u8],
+        mut flush: impl FnMut(&mut Peer, &mut Vec<u8>) -> u64,
+    ) {
+        let Some(lobby) = self.lobbies.get_mut(room) else { return };
+        let left_behind =
+            match message::open::<Frame>(bytes).and_then(|frame| lobby.take_frame(now, &frame, &mut self.peers)) {
+                Ok(Some(left_behind)) => left_behind,
+                Ok(None) => return,
+                Err(error) => {
+                    tracing::warn!(room, %error, "dropped a frame");
+                    return lobby.forget();
+                }
+            };
+        self.has_fed = true;
+        let mut sent_bytes = 0;
+        for id in lobby.members.values() {
+            if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut lobby.world) {
+                peer.note_room(now, &mut *self.center);
+                peer.feed(now, world, &mut self.scratch);
+                sent_bytes += flush(peer, &mut self.scratch);
+            }
+        }
+        self.metrics.sent_bytes.inc_by(sent_bytes);
+        left_behind.into_iter().for_each(|seated| self.give_up(Some(seated)));
+    }
+
+    /// Sends what is due. Call it after each round of packets, and every few milliseconds.
+    pub fn poll(&mut self, now: Duration, outlet: &mut impl Outlet) {
+        self.start_transfers(now);
+        self.obey_all(now);
+        self.dropped_lobbies.drain(..).for_each(|room| outlet.forget_room(&room));
+        for (name, lobby) in self.lobbies.iter_mut().filter(|(_, lobby)| !lobby.is_idle()) {
+            if let Some((post, wants_keyframe)) = lobby.post(now, &mut self.peers, &mut *self.center) {
+                self.metrics.keyframe_requests.inc_by(wants_keyframe.into());
+                outlet.to_room(name, post);
+            }
+        }
+        for id in self.owed.drain(..) {
+            self.metrics
+                .sent_bytes
+                .inc_by(self.peers.get_mut(&id).map_or(0, |peer| peer.flush(now, &mut self.scratch, outlet)));
+        }
+        // Right after a frame the clients are in the processor's cache, and their room has no need of a core.
+        let patience = if std::mem::take(&mut self.has_fed) { SWEEP } else { SWEEP * 3 / 2 };
+        if now >= self.swept_at + patience {
+            self.swept_at = now;
+            self.sweep(now, outlet);
+        }
+    }
+
+    fn sweep(&mut self, now: Duration, outlet: &mut impl Outlet) {
+        self.lobbies.extract_if(.., |_, lobby| lobby.is_unused(now)).for_each(|(room, _)| outlet.forget_room(&room));
+        let (mut over, mut idle, mut unanswered) = (Vec::new(), Vec::new(), Vec::new());
+        for peer in self.peers.values_mut() {
+            peer.note_room(now, &mut *self.center);
+            if now > peer.active_at + self.config.idle && peer.user().is_some_and(|user| !user.is_admin) {
+                idle.push((peer.id, peer.seated.as_ref().is_some_and(|seated| seated.role.is_person_playing())));
+            }
+            if let Some((Word::Find { request, .. }, since)) = peer.awaited
+                && now > since + JOIN_TIMEOUT
+            {
+                unanswered.push((peer.id, request));
+            }
+            let is_silent = peer.link.silence(now) > self.config.timeout
+                || peer.pass.is_none() && peer.closing_at.is_none() && now > peer.connected_at + self.config.timeout;
+            let is_closed = peer.closing_at.is_some_and(|at| now >= at || peer.link.is_delivered());
+            if is_silent || is_closed || peer.link.is_broken() {
+                self.metrics.timeouts.inc_by(is_silent.into());
+                over.push(peer.id);
+            } else if now >= peer.flushed_at + SWEEP {
+                self.metrics.sent_bytes.inc_by(peer.flush(now, &mut self.scratch, outlet));
+            }
+        }
+        for (id, request) in unanswered {
+            self.take_door(now, id, request, Err("the server cannot find rooms just now: try again soon".into()));
+        }
+        self.is_awaited &= !idle.is_empty();
+        let is_awaited = self.is_awaited;
+        if !idle.is_empty() && now >= self.queue_asked_at + QUEUE_INTERVAL {
+            self.queue_asked_at = now;
+            self.center.send(now, Word::Queue);
+        }
+        for (id, _) in idle.into_iter().filter(|(_, is_playing)| *is_playing || is_awaited) {
+            let why = format!("you have done nothing for {}", humantime::format_duration(self.config.idle));
+            self.close(now, id, CloseReason::Idle, &why);
+        }
+        for id in over {
+            tracing::debug!(?id, "a connection has ended");
+            self.on_disconnect(now, id);
+            outlet.hang_up(id);
+        }
+        self.metrics.clients.set(self.peers.len() as i64);
+    }
+}
+
+fn take_report(
+    now: Duration,
+    peer: &mut Peer,
+    bytes: &[u8],
+    lobbies: &mut BTreeMap<Arc<str>, Lobby>,
+) -> Result<(), Malformed> {
+    let report: Report = codec::decode::<_, SMALL>(bytes)?;
+    if let Some(seated) = peer.seated.as_ref().filter(|_| report.stream == peer.sender.stream()) {
+        peer.sender.on_ack(now, report.ack)?;
+        if !report.inputs.is_empty()
+            && let Some(lobby) = lobbies.get_mut(&seated.room)
+        {
+            peer.active_at = now;
+            lobby.pass_on(seated.player, report.inputs);
+        }
+    }
+    Ok(())
+}

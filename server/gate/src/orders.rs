@@ -1,0 +1,141 @@
+//! What a gate does when the center answers, or speaks first.
+
+use crate::lobby::Lobby;
+use crate::peer::{Application, Lookup, Peer};
+use crate::{Gate, PeerId, transfers};
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_bus::center::Door;
+use vivarium_bus::center::Order;
+use vivarium_bus::center::Word;
+use vivarium_sync::chat::Note;
+use vivarium_sync::message::{CloseReason, Reply};
+
+const REPLACED: &str = "you have connected again, from somewhere else";
+
+impl Gate {
+    pub(super) fn obey_all(&mut self, now: Duration) {
+        loop {
+            let orders = self.center.take_orders();
+            if orders.is_empty() {
+                return;
+            }
+            orders.into_iter().for_each(|order| _ = self.obey(now, order));
+        }
+    }
+
+    /// `None` if it is for a connection that has gone.
+    fn obey(&mut self, now: Duration, order: Order) -> Option<()> {
+        match order {
+            Order::Report => self.report(now),
+            Order::Greet { connection } => self.greet(now, *self.connections.get(&connection)?)?,
+            Order::Revoke { connection } => {
+                let why = "the ticket has been revoked: ask for a new one";
+                self.close(now, *self.connections.get(&connection)?, CloseReason::Ticket, why);
+            }
+            Order::Replace { connection } => {
+                self.close(now, *self.connections.get(&connection)?, CloseReason::Replaced, REPLACED);
+            }
+            // It goes out with each client's next packet.
+            Order::Tell(users, note) => {
+                let reply = Reply::Note(Note::clone(&note));
+                for id in users.iter().filter_map(|user| self.users.get(user)) {
+                    self.peers.get_mut(id).into_iter().for_each(|peer| peer.reply(&reply));
+                }
+            }
+            Order::Expel { user, sessions, why } => {
+                let id = *self.users.get(&user)?;
+                let session = self.peers.get(&id).and_then(|peer| peer.user()?.session);
+                if sessions.zip(session).is_none_or(|(ended, session)| ended.contains(&session)) {
+                    self.close(now, id, CloseReason::Expelled, &why);
+                }
+            }
+            Order::Found { connection, request, door } => {
+                self.take_door(now, *self.connections.get(&connection)?, request, door)?;
+            }
+            Order::Progress { connection, door, progress } => {
+                let application = self.peers.get_mut(self.connections.get(&connection)?)?.application.as_mut()?;
+                if self.lobbies.get(&application.room)?.door.id == door {
+                    // With none, the center has yet to load it.
+                    application.asked_at = progress.is_none().then_some(now);
+                    application.progress = progress.map_or(Lookup::Unasked, Lookup::Known);
+                }
+            }
+            Order::Closed { room, door } => self.close_lobby(&room, |id| id == door),
+            Order::Queue(is_awaited) => self.is_awaited = is_awaited,
+        }
+        Some(())
+    }
+
+    fn report(&mut self, now: Duration) {
+        for Peer { connection, pass, seated, awaited, application, .. } in self.peers.values_mut() {
+            let room = seated.as_ref().map(|seated| seated.room.clone());
+            let here = pass.clone().map(|pass| Word::Here { connection: *connection, pass, room });
+            here.into_iter().chain(awaited.clone().map(|(word, _)| word)).for_each(|it| self.center.send(now, it));
+            application.iter_mut().for_each(|application| application.progress = Lookup::Unasked);
+        }
+    }
+
+    fn greet(&mut self, now: Duration, id: PeerId) -> Option<()> {
+        let awaited = self.peers.get_mut(&id)?.awaited.take_if(|(word, _)| matches!(word, Word::Hello { .. }));
+        let (Word::Hello { pass, .. }, _) = awaited? else { return None };
+        if let Some(&earlier) = self.users.get(&pass.user.id) {
+            self.close(now, earlier, CloseReason::Replaced, REPLACED);
+        }
+        tracing::debug!(name = pass.user.name, ?id, "a client has connected");
+        self.users.insert(pass.user.id, id);
+        let peer = self.peers.get_mut(&id)?;
+        peer.reply(&Reply::Welcome { name: pass.user.seat_name().into() });
+        peer.pass = Some(pass);
+        self.take_held(now, id);
+        Some(())
+    }
+
+    /// Takes the answer to a client's join or to a transfer, if the client still waits for that.
+    pub(super) fn take_door(
+        &mut self,
+        now: Duration,
+        id: PeerId,
+        request: Option<u32>,
+        door: Result<Door, String>,
+    ) -> Option<()> {
+        let peer = self.peers.get_mut(&id)?;
+        let awaited =
+            peer.awaited.take_if(|(word, _)| matches!(word, Word::Find { request: it, .. } if *it == request));
+        let (Word::Find { role, .. }, _) = awaited? else { return None };
+        let door = door.and_then(|door| match peer.seated.as_ref().is_some_and(|seated| seated.room == door.name) {
+            true => Err(format!("you are in {} already", door.name)),
+            false => Ok(door),
+        });
+        let sent = peer.seated.as_ref().filter(|_| request.is_none());
+        let luggage = sent.and_then(|it| transfers::departure(it, self.lobbies.get(&it.room)?.world.as_ref()?));
+        match (door, request) {
+            (Err(why), Some(request)) => peer.refuse(request, why),
+            (Err(why), None) => peer.hold_up(&why),
+            // The seat has gone meanwhile.
+            (Ok(_), None) if luggage.is_none() => {}
+            (Ok(door), _) => {
+                let (name, role) = (door.name.clone(), door.role_of(peer.user()?, role));
+                peer.turn_down("you asked for another room");
+                self.close_lobby(&name, |other| other != door.id);
+                let luggage = luggage.map(|(_, luggage)| luggage);
+                let application = Application {
+                    luggage,
+                    displaces: door.displaces,
+                    ..Application::new(now, name.clone(), role, request)
+                };
+                self.peers.get_mut(&id)?.application = Some(application);
+                self.lobbies.entry(name).or_insert_with(|| Lobby::new(now, door)).apply_for_seat(id);
+            }
+        }
+        self.take_held(now, id);
+        Some(())
+    }
+
+    fn close_lobby(&mut self, room: &Arc<str>, is_its_door: impl Fn(u64) -> bool) {
+        for (name, mut lobby) in self.lobbies.extract_if(room.clone()..=room.clone(), |_, it| is_its_door(it.door.id)) {
+            lobby.close(&mut self.peers);
+            self.dropped_lobbies.push(name);
+        }
+    }
+}

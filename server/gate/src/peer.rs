@@ -1,0 +1,214 @@
+//! One connection, as the gate knows it.
+
+use crate::transfers::Transit;
+use crate::{Outlet, PeerId};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_base::allowance::Allowance;
+use vivarium_base::user::Pass;
+use vivarium_base::user::User;
+use vivarium_bus::center::Liaison;
+use vivarium_bus::center::Word;
+use vivarium_config::ClientsConfig;
+use vivarium_sim::{Luggage, Progress};
+use vivarium_sync::UserId;
+use vivarium_sync::link::Link;
+use vivarium_sync::message::{CloseReason, Reply, Request};
+use vivarium_sync::stream::Sender;
+use vivarium_sync::{Feed, PlayerId, Role, Tick, World, codec};
+
+/// Joins and leaves that a client may ask for in a second.
+const REQUESTS_A_SECOND: u32 = 10;
+const LINES_A_SECOND: u32 = 20;
+/// How long a connection that is being closed has to hear why.
+const LINGER: Duration = Duration::from_secs(1);
+
+pub struct Seated {
+    pub room: Arc<str>,
+    pub player: PlayerId,
+    pub role: Role,
+    feed: Feed,
+    pub fed_tick: Tick,
+    pub transit: Transit,
+}
+
+/// A seat that has been asked for.
+pub struct Application {
+    pub room: Arc<str>,
+    pub role: Role,
+    /// `None` if the gate asks on the client's behalf: after its room restarted, or with `luggage`.
+    pub request: Option<u32>,
+    pub since: Duration,
+    pub asked_at: Option<Duration>,
+    pub progress: Lookup,
+    /// If the room that the client sits in has sent it on.
+    pub luggage: Option<Luggage>,
+    /// If the room is full: whose seat the center has given it.
+    pub displaces: Option<UserId>,
+}
+
+/// The progress of an applicant's character, which the center has.
+pub enum Lookup {
+    Unasked,
+    Asked,
+    Known(Progress),
+}
+
+impl Application {
+    pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
+        Self {
+            room,
+            role,
+            request,
+            since: now,
+            asked_at: None,
+            progress: Lookup::Unasked,
+            luggage: None,
+            displaces: None,
+        }
+    }
+}
+
+pub struct Peer {
+    pub id: PeerId,
+    /// What the center knows it by. Unlike `id`, it is never used again.
+    pub connection: u64,
+    pub link: Link,
+    pub sender: Sender,
+    pub connected_at: Duration,
+    /// Known once the center has honoured its ticket.
+    pub pass: Option<Pass>,
+    /// A word that the center has yet to answer, and when it was sent. Later requests are held until then.
+    pub awaited: Option<(Word, Duration)>,
+    pub held: VecDeque<Request>,
+    pub seated: Option<Seated>,
+    pub application: Option<Application>,
+    /// When to hang up, at the latest.
+    pub closing_at: Option<Duration>,
+    pub flushed_at: Duration,
+    /// When its user last did something.
+    pub active_at: Duration,
+    /// Where the center has it.
+    noted_room: Option<Arc<str>>,
+    packets: Allowance,
+    bytes: Allowance,
+    pub requests: Allowance,
+    pub lines: Allowance,
+}
+
+impl Peer {
+    pub fn new(now: Duration, id: PeerId, connection: u64, config: &ClientsConfig) -> Self {
+        Self {
+            id,
+            connection,
+            link: Link::new(now),
+            sender: Sender::new(now, config.down_bytes_per_second as usize),
+            connected_at: now,
+            pass: None,
+            awaited: None,
+            held: VecDeque::new(),
+            seated: None,
+            application: None,
+            closing_at: None,
+            flushed_at: now,
+            active_at: now,
+            noted_room: None,
+            packets: Allowance::per_second(config.up_packets_per_second),
+            bytes: Allowance::per_second(config.up_bytes_per_second),
+            requests: Allowance::per_second(REQUESTS_A_SECOND),
+            lines: Allowance::per_second(LINES_A_SECOND),
+        }
+    }
+
+    pub fn may_send(&mut self, now: Duration, bytes: usize) -> bool {
+        self.packets.spend(now, 1) && self.bytes.spend(now, bytes)
+    }
+
+    pub fn user(&self) -> Option<&User> {
+        self.pass.as_ref().map(|pass| &pass.user)
+    }
+
+    /// Tells the center its room, if that has changed.
+    pub fn note_room(&mut self, now: Duration, center: &mut dyn Liaison) {
+        let room = self.seated.as_ref().map(|seated| &seated.room);
+        if let Some(pass) = self.pass.as_ref().filter(|_| room != self.noted_room.as_ref()) {
+            self.noted_room = room.cloned();
+            center.send(now, Word::Moved { connection: self.connection, user: pass.user.id, room: room.cloned() });
+        }
+    }
+
+    pub fn reply(&mut self, reply: &Reply) {
+        if !self.link.send_reliable(codec::encode(reply).into()) {
+            tracing::warn!(?reply, "dropped a reply that is too long");
+        }
+    }
+
+    pub fn refuse(&mut self, request: u32, reason: impl Into<String>) {
+        self.reply(&Reply::Answer { request, result: Err(reason.into()) });
+    }
+
+    /// Ends the application, if there is one, with no seat.
+    pub fn turn_down(&mut self, reason: &str) {
+        match self.application.take() {
+            Some(Application { request: Some(request), .. }) => self.refuse(request, reason),
+            Some(Application { luggage: Some(_), .. }) => self.hold_up(reason),
+            Some(_) => drop(self.unseat(Some(reason))),
+            None => {}
+        }
+    }
+
+    /// Begins a stream from this seat. Returns the seat that it replaces.
+    pub fn seat(&mut self, room: &Arc<str>, player: PlayerId, role: Role, world: &World) -> Option<Seated> {
+        self.sender.restart();
+        let (feed, transit) = (Feed::new(room, player, world), Transit::default());
+        self.seated.replace(Seated { room: room.clone(), player, role, feed, fed_tick: world.tick(), transit })
+    }
+
+    /// Ends the stream and says so. With no `reason`, the client asked for it.
+    pub fn unseat(&mut self, reason: Option<&str>) -> Option<Seated> {
+        self.sender.restart();
+        self.reply(&Reply::Unseated { stream: self.sender.stream(), reason: reason.map(Into::into) });
+        self.seated.take()
+    }
+
+    pub fn close(&mut self, now: Duration, reason: CloseReason, message: &str) {
+        if self.closing_at.is_none() {
+            self.reply(&Reply::Closed { reason, message: message.into() });
+            self.linger(now);
+        }
+    }
+
+    /// Takes nothing more from this client, and hangs up soon.
+    pub fn linger(&mut self, now: Duration) {
+        self.sender.restart();
+        self.application = None;
+        self.held.clear();
+        self.closing_at.get_or_insert(now + LINGER);
+    }
+
+    /// Queues the update for the world's tick, if the budget allows one.
+    pub fn feed(&mut self, now: Duration, world: &mut World, scratch: &mut Vec<u8>) {
+        if let (Some(seated), Some(allowance)) = (&mut self.seated, self.sender.allowance(now)) {
+            seated.feed.write(world, allowance, scratch);
+            seated.fed_tick = world.tick();
+            self.sender.push(scratch);
+        }
+    }
+
+    /// Sends all that is due, and returns its size.
+    pub fn flush(&mut self, now: Duration, scratch: &mut Vec<u8>, outlet: &mut impl Outlet) -> u64 {
+        self.flushed_at = now;
+        let mut bytes = 0;
+        loop {
+            let state = self.sender.poll(now, scratch);
+            self.link.flush(now, state, |packet| {
+                bytes += packet.len() as u64;
+                outlet.to_client(self.id, packet);
+            });
+            if state.is_none() || !self.sender.has_more() {
+                return bytes;
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Who asks. A route says whom it is for by taking one of these.
+
+use crate::limits::Limiter;
+use crate::origin::{Arrival, Peer};
+use crate::relay::RELAY_HEADER;
+use crate::secrets::{Secret, bearer};
+use crate::{Api, Shared, page};
+use axum::Extension;
+use axum::extract::{FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, Method, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use std::net::IpAddr;
+use std::sync::{Arc, Once};
+use vivarium_base::crowd::subscriber;
+use vivarium_base::refused::{Answer, Ground, Refused, require};
+use vivarium_base::user::User;
+use vivarium_login::Claimant;
+use vivarium_store::Deed;
+use vivarium_sync::login::SOCKET_PATH;
+
+pub const DEVICE_COOKIE: &str = "vivarium-device";
+
+/// Anyone.
+#[derive(Clone)]
+pub struct Caller {
+    /// What its requests count against: nothing, with the admin secret.
+    pub address: Option<IpAddr>,
+    pub token: Option<String>,
+    /// What its program calls itself.
+    pub agent: String,
+    /// The server's address as the caller knows it. It is empty if the request does not say.
+    pub origin: String,
+    /// True if it comes by HTTPS or through a proxy.
+    pub is_shielded: bool,
+    /// True if it is a page behind a proxy that does not pass the page's address on.
+    pub is_from_another_address: bool,
+    /// True if it is a login node that relays a WebSocket, and has already applied the limits of the client's address.
+    pub is_relay: bool,
+    may_read_metrics: bool,
+    device: Option<String>,
+}
+
+/// A guest or an account, that is not banned.
+pub struct Visitor(pub User);
+
+/// An account.
+pub struct Member(pub User);
+
+/// A game master, or with no name the holder of the admin secret.
+pub struct Master(pub Option<String>);
+
+/// The holder of the admin secret.
+pub struct Admin;
+
+fn device_cookie(headers: &HeaderMap) -> Option<String> {
+    let cookies = headers.get_all(header::COOKIE).iter().filter_map(|list| list.to_str().ok());
+    let mut pairs = cookies.flat_map(|list| list.split(';')).filter_map(|cookie| cookie.trim().split_once('='));
+    pairs.find(|(name, _)| *name == DEVICE_COOKIE).map(|(_, value)| value.into())
+}
+
+fn identify(api: &Api, arrival: &Arrival) -> Answer<Caller> {
+    let headers = &arrival.request.headers;
+    if arrival.has_forwarding_header() && !api.config.is_proxy(arrival.peer.address) {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| {
+            let proxy = arrival.peer.address;
+            tracing::warn!("if {proxy} is your proxy, add it to `trusted_proxies`: all its users count as one address");
+        });
+    }
+    let address = subscriber(arrival.client_address());
+    let secret = api.secrets.check(api.clock.now(), address, headers)?;
+    Ok(Caller {
+        address: (secret != Some(Secret::Admin)).then_some(address),
+        token: bearer(headers).map(Into::into),
+        agent: headers.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default().into(),
+        origin: arrival.origin(),
+        is_shielded: arrival.is_shielded(),
+        is_from_another_address: arrival.is_from_another_address(),
+        is_relay: arrival.request.uri.path() == SOCKET_PATH
+            && headers.get(RELAY_HEADER).is_some_and(|key| *key == HeaderValue::from(api.relay_key)),
+        may_read_metrics: secret.is_some() || arrival.is_local(),
+        device: device_cookie(headers),
+    })
+}
+
+fn is_on_every_node(method: &Method, path: &str) -> bool {
+    let is_replay = ["/api/v1/rooms", "/page/games/"].iter().any(|start| path.starts_with(start));
+    method.is_safe() && (is_replay || ["/healthz", "/readyz", "/metrics", SOCKET_PATH].contains(&path))
+}
+
+/// Comes before every route.
+pub async fn guard(api: Shared, Extension(peer): Extension<Peer>, request: Request, next: Next) -> Answer<Response> {
+    let config = &api.config;
+    let (head, body) = request.into_parts();
+    let arrival = Arrival { config, peer, request: &head };
+    if let Some(secure_address) = arrival.check()? {
+        // A browser must not remember it, as the operator may yet choose plain HTTP.
+        return Ok(([(header::CACHE_CONTROL, "no-store")], Redirect::permanent(&secure_address)).into_response());
+    }
+    let caller = identify(&api, &arrival)?;
+    let mut request = Request::from_parts(head, body);
+    if !caller.is_relay {
+        caller.count_against(&api.limits.requests)?;
+    }
+    require!(
+        request.uri().path() != "/metrics" || caller.may_read_metrics,
+        Stranger,
+        "from another machine this needs VIVARIUM_METRICS_TOKEN or the admin secret, as a bearer token"
+    );
+    require!(
+        config.roles().login || is_on_every_node(request.method(), request.uri().path()),
+        Missing,
+        "this node has no login role: ask one that has"
+    );
+    request.extensions_mut().insert(caller);
+    // This future is dropped when the connection closes, which slow work learns from the token.
+    let gone = tokio_util::sync::CancellationToken::new();
+    request.extensions_mut().insert(gone.clone());
+    let _connected = gone.drop_guard();
+    let mut response = match *request.method() {
+        Method::GET | Method::HEAD => next.run(request).await,
+        // Its answer alone has the passwords, so it must make no account for someone who has gone.
+        _ if request.uri().path() == "/api/v1/admin/accounts" => next.run(request).await,
+        // On a task of its own, a change is carried through even if whoever asked for it goes away.
+        _ => tokio::spawn(next.run(request)).await.map_err(|_| Ground::Failed.because("the server failed at this"))?,
+    };
+    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    if config.bus.is_some() || config.public_socket.is_some() {
+        page::allow_gates(response.headers_mut());
+    }
+    Ok(response)
+}
+
+impl Caller {
+    pub fn is_admin(&self) -> bool {
+        self.address.is_none()
+    }
+
+    pub fn claimant(&self) -> Claimant<'_> {
+        Claimant { address: self.address, device: self.device.as_deref() }
+    }
+
+    pub fn count_against(&self, limiter: &Limiter<IpAddr>) -> Answer<()> {
+        self.address.map_or(Ok(()), |address| limiter.check(address))
+    }
+
+    pub fn require_welcome_as_guest(&self, api: &Api) -> Answer<()> {
+        require!(
+            api.config.login.guests || self.is_admin(),
+            Forbidden,
+            "this server takes no guests: log in to an account"
+        );
+        Ok(())
+    }
+
+    pub async fn visitor(&self, api: &Api) -> Answer<User> {
+        let user = api.accounts.user(self.token.as_deref()).await?;
+        if user.is_guest() {
+            self.require_welcome_as_guest(api)?;
+        }
+        self.address.map_or(Ok(()), |_| api.limits.users.check(user.id))?;
+        // A proxy that does not say whom it speaks for has no share of its own.
+        let address = self.address.filter(|address| !api.config.is_proxy(*address));
+        Ok(User { is_admin: self.is_admin(), address, ..user })
+    }
+
+    async fn member(&self, api: &Api) -> Answer<Member> {
+        let user = self.visitor(api).await?;
+        require!(!user.is_guest(), Forbidden, "a guest cannot do this: make an account");
+        Ok(Member(user))
+    }
+
+    /// `who` may do this, and the caller is not known to be one of them.
+    async fn staff(&self, api: &Api, who: &str) -> Answer<User> {
+        self.visitor(api).await.map_err(|refused| match refused.ground {
+            Ground::Stranger => Ground::Stranger.because(format!("this needs {who}")),
+            _ => refused,
+        })
+    }
+
+    async fn master(&self, api: &Api) -> Answer<Master> {
+        const WHO: &str = "a game master's login, or the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
+        if self.is_admin() {
+            return Ok(Master(None));
+        }
+        let user = self.staff(api, WHO).await?;
+        require!(user.is_master, Forbidden, "this needs {WHO}");
+        Ok(Master(Some(user.name)))
+    }
+
+    async fn admin(&self, api: &Api) -> Answer<Admin> {
+        const WHO: &str = "the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
+        require!(self.is_admin() || self.staff(api, WHO).await.map(|_| false)?, Forbidden, "this needs {WHO}");
+        Ok(Admin)
+    }
+}
+
+impl Master {
+    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> Deed<'_> {
+        Deed { by: self.0.as_deref(), action, detail: detail.into() }
+    }
+}
+
+impl Admin {
+    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> Deed<'static> {
+        Deed { by: None, action, detail: detail.into() }
+    }
+}
+
+macro_rules! extractors {
+    ($($type:ty, |$caller:ident, $api:pat_param| $value:expr;)*) => {$(
+        impl FromRequestParts<Arc<Api>> for $type {
+            type Rejection = Refused;
+
+            async fn from_request_parts(parts: &mut Parts, $api: &Arc<Api>) -> Answer<Self> {
+                let $caller = parts.extensions.get::<Caller>().expect("the guard comes first");
+                $value
+            }
+        }
+    )*};
+}
+
+extractors! {
+    Caller, |caller, _| Ok(caller.clone());
+    Visitor, |caller, api| caller.visitor(api).await.map(Visitor);
+    Member, |caller, api| caller.member(api).await;
+    Master, |caller, api| caller.master(api).await;
+    Admin, |caller, api| caller.admin(api).await;
+}

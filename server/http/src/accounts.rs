@@ -1,0 +1,184 @@
+//! Routes that give and end login tokens.
+
+use crate::access::{Caller, DEVICE_COOKIE, Member, Visitor};
+use crate::request::{At, Given};
+use crate::{Api, Routes, Shared};
+use axum::Json;
+use axum::http::header;
+use axum::response::{IntoResponse, NoContent, Response};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use vivarium_api::{Me, Registration, Session};
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_login::DEVICE_LIFE;
+use vivarium_store::Deed;
+use vivarium_sync::UserId;
+use vivarium_sync::login::{GuestRequest, Login};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(log_in_as_guest))
+        .routes(routes!(sign_up))
+        .routes(routes!(log_in))
+        .routes(routes!(log_out))
+        .routes(routes!(me))
+        .routes(routes!(change_password))
+        .routes(routes!(delete_account))
+        .routes(routes!(sessions))
+        .routes(routes!(revoke_session))
+}
+
+/// The guest whose token the caller has sent, if any. One who is banned is refused.
+async fn known_guest(api: &Api, caller: &Caller) -> Answer<Option<UserId>> {
+    match api.accounts.user(caller.token.as_deref()).await {
+        Err(refused) if refused.ground == Ground::Stranger => Ok(None),
+        user => Ok(Some(user?).filter(|user| user.is_guest()).map(|user| user.id)),
+    }
+}
+
+/// The token, and the cookie by which the browser is known at its next login. The cookie itself lets nobody in.
+fn logged_in(api: &Api, (account, token): (UserId, String)) -> Response {
+    let mark = api.accounts.mark_device(account);
+    let cookie = format!("{DEVICE_COOKIE}={mark}; Max-Age={}; HttpOnly; SameSite=Strict", DEVICE_LIFE.as_secs());
+    ([(header::SET_COOKIE, cookie)], Json(Login { token })).into_response()
+}
+
+/// Logs in as a new guest, for a week. If a guest's token is sent, it is that guest under the new name.
+#[utoipa::path(post, path = "/api/v1/guests", request_body = GuestRequest, responses((status = 200, body = Login)))]
+async fn log_in_as_guest(api: Shared, caller: Caller, Given(request): Given<GuestRequest>) -> Answer<Json<Login>> {
+    caller.count_against(&api.limits.entries)?;
+    caller.require_welcome_as_guest(&api)?;
+    let known = known_guest(&api, &caller).await?;
+    Ok(Json(Login { token: api.accounts.admit_guest(known, request.name.as_deref()).await? }))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct SignUp {
+    /// From 1 to 32 characters, in any script.
+    name: String,
+    /// From 8 to 256 characters.
+    password: String,
+    /// An activation code, where registration needs one.
+    code: Option<String>,
+}
+
+/// Makes an account, and logs in to it. If a guest's token is sent, the account takes that guest's place.
+#[utoipa::path(post, path = "/api/v1/accounts", request_body = SignUp, responses((status = 200, body = Login)))]
+async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> Answer<Response> {
+    let guest = known_guest(&api, &caller).await?;
+    let registration = if caller.is_admin() { Registration::Open } else { api.config.login.registration };
+    require!(registration != Registration::Closed, Forbidden, "registration is closed: ask an admin for an account");
+    let code = request.code.as_deref().filter(|_| registration == Registration::Code);
+    require!(
+        registration == Registration::Open || code.is_some(),
+        Forbidden,
+        "making an account here needs an activation code"
+    );
+    caller.count_against(&api.limits.entries)?;
+    api.accounts.check_sign_up((&request.name, &request.password), code).await?;
+    caller.count_against(&api.limits.sign_ups)?;
+    let (account, token) = api.accounts.sign_up(guest, (&request.name, &request.password), code, &caller.agent).await?;
+    if guest.is_some() {
+        // If they are connected, they now chat as the account. The token is theirs whatever comes of this.
+        drop(async { api.center.meet(api.accounts.user(Some(&token)).await?).await }.await);
+    }
+    Ok(logged_in(&api, (account, token)))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Credentials {
+    name: String,
+    password: String,
+}
+
+/// Logs in to an account, for 30 days.
+#[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
+async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> Answer<Response> {
+    caller.count_against(&api.limits.entries)?;
+    let login = api.accounts.log_in((&request.name, &request.password), caller.claimant(), &caller.agent).await?;
+    Ok(logged_in(&api, login))
+}
+
+/// Ends this token, and any connection that was made with it.
+#[utoipa::path(post, path = "/api/v1/logout", security(("login" = [])))]
+async fn log_out(api: Shared, Visitor(user): Visitor) -> Answer<NoContent> {
+    api.accounts.log_out(&user).await?;
+    api.expel(user.id, user.session.map(|session| vec![session]), "you have logged out").await?;
+    api.center.cancel_matching(user.id).await.map(|()| NoContent)
+}
+
+/// Who holds this token.
+#[utoipa::path(get, path = "/api/v1/me", security(("login" = [])), responses((status = 200, body = Me)))]
+async fn me(Visitor(user): Visitor) -> Json<Me> {
+    let (is_guest, character) = (user.is_guest(), user.character.map(|(_, name)| name));
+    Json(Me { id: user.id.0, name: user.name, is_guest, is_master: user.is_master, character })
+}
+
+#[derive(Deserialize, ToSchema)]
+struct PasswordChange {
+    password: String,
+    new_password: String,
+}
+
+/// Changes the password, and ends every other session.
+#[utoipa::path(put, path = "/api/v1/me/password", security(("account" = [])), request_body = PasswordChange)]
+async fn change_password(
+    api: Shared,
+    caller: Caller,
+    Member(user): Member,
+    Given(request): Given<PasswordChange>,
+) -> Answer<NoContent> {
+    caller.count_against(&api.limits.entries)?;
+    api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
+    let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
+    if !ended.is_empty() {
+        api.expel(user.id, Some(ended), "your password has been changed: log in again").await?;
+    }
+    Ok(NoContent)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Confirmation {
+    password: String,
+}
+
+/// Deletes the account, with its characters, bots and ratings. Finished games keep their names.
+#[utoipa::path(post, path = "/api/v1/me/deletion", security(("account" = [])), request_body = Confirmation)]
+async fn delete_account(
+    api: Shared,
+    caller: Caller,
+    Member(user): Member,
+    Given(request): Given<Confirmation>,
+) -> Answer<NoContent> {
+    caller.count_against(&api.limits.entries)?;
+    api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
+    erase(&api, user.id, None).await
+}
+
+pub(super) async fn erase(api: &Api, account: UserId, deed: Option<Deed<'_>>) -> Answer<NoContent> {
+    let bots = api.store.bots(account).await?.iter().map(|bot| bot.id).collect();
+    api.store.delete_account(account, deed).await?;
+    let logs = api.replays.delete_logs_of(&api.store, bots);
+    api.expel(account, None, "your account has been deleted").await?;
+    api.center.forget_seeker(account).await?;
+    api.center.refresh(account).await?;
+    logs.await;
+    Ok(NoContent)
+}
+
+/// The account's logins, newest first.
+#[utoipa::path(
+    get, path = "/api/v1/sessions", security(("account" = [])), responses((status = 200, body = Vec<Session>)),
+)]
+async fn sessions(api: Shared, Member(user): Member) -> Answer<Json<Vec<Session>>> {
+    api.store.sessions(user.id, user.session.unwrap_or_default()).await.map(Json)
+}
+
+/// Ends one of them, and any connection that was made with it.
+#[utoipa::path(delete, path = "/api/v1/sessions/{id}", security(("account" = [])))]
+async fn revoke_session(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+    api.store.end_session(user.id, id).await?;
+    api.expel(user.id, Some(vec![id]), "this session has been revoked: log in again").await?;
+    Ok(NoContent)
+}

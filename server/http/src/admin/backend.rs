@@ -1,0 +1,62 @@
+//! For a studio's own backend, which knows who its users are.
+
+use super::users::{label, person};
+use crate::access::{Admin, Caller};
+use crate::request::{At, Given};
+use crate::{Routes, Shared, accounts, tickets};
+use axum::Json;
+use vivarium_base::refused::{Answer, require};
+
+use axum::response::NoContent;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use vivarium_api::Vouched;
+use vivarium_sync::UserId;
+use vivarium_sync::login::{Ticket, TicketRequest};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(vouch)).routes(routes!(delete_user))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Voucher {
+    /// The backend's own id for the user: up to 256 bytes, compared exactly.
+    user: String,
+    /// For the account, if this is the first call for that user.
+    name: String,
+    /// To have a ticket too.
+    ticket: Option<TicketRequest>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Admitted {
+    #[serde(flatten)]
+    login: Vouched,
+    ticket: Option<Ticket>,
+}
+
+/// Logs in a user whom the caller knows by an id of its own. The first call makes the account, with no password.
+#[utoipa::path(
+    post, path = "/api/v1/admin/logins", security(("admin" = [])), request_body = Voucher,
+    responses((status = 200, body = Admitted)),
+)]
+async fn vouch(api: Shared, _: Admin, caller: Caller, Given(request): Given<Voucher>) -> Answer<Json<Admitted>> {
+    let (issued_at, token) = (api.clock.now(), api.accounts.vouch_for(&request.user, &request.name).await?);
+    // Not as the caller, or the ticket would be an admin's.
+    let user = api.accounts.user(Some(&token)).await?;
+    let (id, name) = (user.id.0, user.name.clone());
+    let ticket = match request.ticket {
+        Some(request) => Some(tickets::issue(&api, &caller, user, issued_at, request).await?),
+        None => None,
+    };
+    Ok(Json(Admitted { login: Vouched { id, name, token }, ticket }))
+}
+
+/// Deletes an account, with its characters, bots and ratings. Finished games and the audit keep its name.
+#[utoipa::path(delete, path = "/api/v1/admin/users/{id}", security(("admin" = [])))]
+async fn delete_user(api: Shared, admin: Admin, At(id): At<u64>) -> Answer<NoContent> {
+    let person = person(&api, id).await?;
+    require!(!person.is_guest, Missing, "there is no such account");
+    accounts::erase(&api, UserId(id), Some(admin.deed("delete account", label(&person)))).await
+}

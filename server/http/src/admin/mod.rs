@@ -1,0 +1,54 @@
+//! Routes for those who run the server. Whatever they change is in the audit, but for a backend's logins.
+
+mod accounts;
+mod backend;
+mod contest;
+mod rooms;
+mod users;
+
+use super::access::Master;
+use super::request::{Asked, Given};
+use super::{Routes, Shared};
+use axum::Json;
+use axum::response::NoContent;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+use vivarium_api::AuditEntry;
+use vivarium_base::refused::{Answer, Ground};
+use vivarium_sync::chat::check_chat;
+
+pub fn routes() -> Routes {
+    let own = Routes::new().routes(routes!(announce)).routes(routes!(audit)).merge(backend::routes());
+    own.merge(rooms::routes()).merge(users::routes()).merge(accounts::routes()).merge(contest::routes())
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Announcement {
+    /// Up to 200 characters.
+    text: String,
+}
+
+/// Tells everyone who is online.
+#[utoipa::path(post, path = "/api/v1/admin/announcements", security(("master" = [])), request_body = Announcement)]
+async fn announce(api: Shared, master: Master, Given(request): Given<Announcement>) -> Answer<NoContent> {
+    check_chat(&request.text).map_err(|why| Ground::Invalid.because(why))?;
+    api.store.note(master.deed("announce", &request.text)).await?;
+    api.center.announce(request.text).await.map(|()| NoContent)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct AuditQuery {
+    /// The `number` of the last entry of the page before.
+    before: Option<u64>,
+}
+
+/// Up to 50 things that admins and game masters have done, newest first.
+#[utoipa::path(
+    get, path = "/api/v1/admin/audit", security(("master" = [])), params(AuditQuery),
+    responses((status = 200, body = Vec<AuditEntry>)),
+)]
+async fn audit(api: Shared, _: Master, Asked(query): Asked<AuditQuery>) -> Answer<Json<Vec<AuditEntry>>> {
+    api.store.audit(query.before.unwrap_or(u64::MAX)).await.map(Json)
+}

@@ -1,0 +1,156 @@
+//! Finding users, and kicking, muting and banning them.
+
+use crate::access::Master;
+use crate::request::{Asked, At, Given};
+use crate::{Api, Routes, Shared};
+use axum::Json;
+use axum::response::NoContent;
+use serde::Deserialize;
+use std::time::Duration;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+use vivarium_api::{Person, Sanction};
+use vivarium_base::clock::wall_time;
+use vivarium_base::names::{fold, line};
+use vivarium_base::refused::{Answer, OrMissing, require};
+use vivarium_store::Restraint;
+use vivarium_sync::UserId;
+
+const MAX_PEOPLE: usize = 50;
+const MAX_SECONDS: u64 = 100 * 365 * 86_400;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(people))
+        .routes(routes!(kick))
+        .routes(routes!(ban, unban))
+        .routes(routes!(mute, unmute))
+}
+
+/// For the audit.
+pub fn label(person: &Person) -> String {
+    format!("{} ({} {})", person.name, if person.is_guest { "guest" } else { "account" }, person.id)
+}
+
+pub async fn person(api: &Api, id: u64) -> Answer<Person> {
+    match api.store.person(UserId(id)).await? {
+        Some(person) => Ok(person),
+        None => {
+            api.center.people(vec![id], true).await?.pop().flatten().filter(|it| it.is_guest).or_missing("such user")
+        }
+    }
+}
+
+async fn subject(api: &Api, master: &Master, id: u64) -> Answer<Person> {
+    let person = person(api, id).await?;
+    require!(!person.is_master || master.0.is_none(), Forbidden, "only an admin can do that to a game master");
+    Ok(person)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct PeopleQuery {
+    /// How their names begin.
+    #[serde(default)]
+    name: String,
+}
+
+/// Up to 50 accounts, and guests who are online or under a sanction. A character's whole name finds its account.
+#[utoipa::path(
+    get, path = "/api/v1/admin/users", security(("master" = [])), params(PeopleQuery),
+    responses((status = 200, body = Vec<Person>)),
+)]
+async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> Answer<Json<Vec<Person>>> {
+    let start = fold(&query.name);
+    let mut people = api.store.people(&start, MAX_PEOPLE as u64).await?;
+    people.extend(api.center.guests(start.clone(), MAX_PEOPLE).await?);
+    people.sort_by_cached_key(|person| (fold(&person.name), person.id));
+    people.dedup_by_key(|person| person.id);
+    if let Some((holder, _)) =
+        api.store.holder(&query.name).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0))
+    {
+        people.insert(0, person(&api, holder.0).await?);
+    }
+    people.truncate(MAX_PEOPLE);
+    let present = api.center.people(people.iter().map(|person| person.id).collect(), true).await?;
+    for (person, present) in people.iter_mut().zip(present) {
+        if let Some(present) = present {
+            (person.is_online, person.room) = (present.is_online, present.room);
+        }
+    }
+    Ok(Json(people))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Grounds {
+    /// The user is told it. Up to 150 characters.
+    #[serde(default)]
+    reason: String,
+    /// Of a ban or a mute. With none, it lasts until it is lifted.
+    seconds: Option<u64>,
+}
+
+impl Grounds {
+    fn reason(&self) -> Answer<String> {
+        line("a reason", &self.reason, 0, 150)
+    }
+}
+
+fn with_reason(text: String, reason: &str) -> String {
+    if reason.is_empty() { text } else { format!("{text}: {reason}") }
+}
+
+/// Ends a user's connection, gives up their seat, and ends their wait for a game and for notes. They can come back.
+#[utoipa::path(post, path = "/api/v1/admin/users/{id}/kick", security(("master" = [])), request_body = Grounds)]
+async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
+    let (person, reason) = (subject(&api, &master, id).await?, grounds.reason()?);
+    let is_online = api.center.people(vec![id], true).await?.pop().flatten().is_some_and(|person| person.is_online);
+    let who = label(&person) + if is_online { "" } else { ", who was not online" };
+    api.store.note(master.deed("kick", with_reason(who, &reason))).await?;
+    api.center.kick(UserId(id), with_reason("you have been kicked".into(), &reason)).await?;
+    Ok(NoContent)
+}
+
+async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Grounds) -> Answer<Restraint> {
+    let (person, reason) = (subject(api, master, id).await?, grounds.reason()?);
+    let is_in_range = grounds.seconds.is_none_or(|seconds| (1..=MAX_SECONDS).contains(&seconds));
+    require!(is_in_range, Invalid, "a sanction lasts from a second to 100 years, or until it is lifted");
+    let length = grounds.seconds.map(|it| format!(" for {}", humantime::format_duration(Duration::from_secs(it))));
+    let detail = with_reason(label(&person) + &length.unwrap_or_default(), &reason);
+    let ends_at = grounds.seconds.map_or(Restraint::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
+    let (restraint, action) = (Restraint { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
+    api.store.sanction(&person, kind, Some(&restraint), master.deed(action, detail)).await.map(|()| restraint)
+}
+
+/// Ends a user's connection, and refuses their tokens and logins.
+#[utoipa::path(put, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])), request_body = Grounds)]
+async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
+    let ban = impose(&api, &master, id, Sanction::Ban, grounds).await?;
+    api.expel(UserId(id), None, &ban.sentence("banned")).await?;
+    api.center.forget_seeker(UserId(id)).await?;
+    Ok(NoContent)
+}
+
+/// Lifts a ban.
+#[utoipa::path(delete, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])))]
+async fn unban(api: Shared, master: Master, At(id): At<u64>) -> Answer<NoContent> {
+    let person = subject(&api, &master, id).await?;
+    api.store.sanction(&person, Sanction::Ban, None, master.deed("unban", label(&person))).await.map(|()| NoContent)
+}
+
+/// Stops a user's chat.
+#[utoipa::path(put, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])), request_body = Grounds)]
+async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
+    let mute = impose(&api, &master, id, Sanction::Mute, grounds).await?;
+    api.center.refresh(UserId(id)).await?;
+    api.tell(UserId(id), mute.sentence("muted")).await;
+    Ok(NoContent)
+}
+
+/// Lifts a mute.
+#[utoipa::path(delete, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])))]
+async fn unmute(api: Shared, master: Master, At(id): At<u64>) -> Answer<NoContent> {
+    let person = subject(&api, &master, id).await?;
+    api.store.sanction(&person, Sanction::Mute, None, master.deed("unmute", label(&person))).await?;
+    api.center.refresh(UserId(id)).await.map(|()| NoContent)
+}

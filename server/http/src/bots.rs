@@ -1,0 +1,198 @@
+//! Routes about an account's own bots.
+
+use crate::access::Member;
+use crate::request::{At, Given};
+use crate::{Routes, Shared};
+use axum::body::{Body, HttpBody};
+use axum::response::NoContent;
+use axum::{Extension, Json};
+use futures_util::TryStreamExt;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use vivarium_base::names::line;
+use vivarium_base::refused::{Answer, Ground};
+use vivarium_contest::Code;
+
+use vivarium_api::{Bot, Source, Trial, Version};
+
+/// JSON's escapes make a source longer.
+const MAX_SOURCE_BODY_BYTES: usize = 1 << 20;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(bots, create_bot))
+        .routes(routes!(edit_bot, delete_bot))
+        .routes(routes!(versions))
+        .routes(routes!(upload_component))
+        .routes(routes!(upload_source))
+        .routes(routes!(source))
+        .routes(routes!(choose_version))
+        .routes(routes!(try_bot))
+}
+
+/// Does slow work for as long as its caller stays. The guard of every route gives the token that says when it has gone.
+async fn while_awaited<T>(gone: CancellationToken, work: impl Future<Output = Answer<T>>) -> Answer<T> {
+    gone.run_until_cancelled(work).await.unwrap_or_else(|| Err(Ground::TooSlow.because("the caller has gone")))
+}
+
+/// The account's bots.
+#[utoipa::path(get, path = "/api/v1/bots", security(("account" = [])), responses((status = 200, body = Vec<Bot>)))]
+async fn bots(api: Shared, Member(user): Member) -> Answer<Json<Vec<Bot>>> {
+    api.store.bots(user.id).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct BotText {
+    /// From 1 to 100 characters.
+    title: String,
+    /// Up to 300 characters.
+    #[serde(default)]
+    description: String,
+}
+
+impl BotText {
+    fn checked(self) -> Answer<(String, String)> {
+        let description = self.description.replace(['\r', '\n', '\t'], " ");
+        Ok((line("a title", &self.title, 1, 100)?, line("a description", &description, 0, 300)?))
+    }
+}
+
+/// Makes a bot, which has no code yet. An account has up to ten.
+#[utoipa::path(
+    post, path = "/api/v1/bots", security(("account" = [])), request_body = BotText,
+    responses((status = 200, body = Bot)),
+)]
+async fn create_bot(api: Shared, Member(user): Member, Given(text): Given<BotText>) -> Answer<Json<Bot>> {
+    let (_, (title, description)) = (api.ladder()?, text.checked()?);
+    api.store.create_bot(user.id, &title, &description).await.map(Json)
+}
+
+/// Changes a bot's title and description.
+#[utoipa::path(
+    put, path = "/api/v1/bots/{id}", security(("account" = [])), request_body = BotText,
+    responses((status = 200, body = Bot)),
+)]
+async fn edit_bot(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Given(text): Given<BotText>,
+) -> Answer<Json<Bot>> {
+    let (title, description) = text.checked()?;
+    api.store.edit_bot(user.id, id, title, description).await.map(Json)
+}
+
+/// Deletes a bot, with its versions and its rating.
+#[utoipa::path(delete, path = "/api/v1/bots/{id}", security(("account" = [])))]
+async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+    api.store.delete_bot(user.id, id).await?;
+    api.replays.delete_logs_of(&api.store, vec![id]).await;
+    // The center also checks each bot before its game, so this only saves its owner some waiting.
+    drop(api.center.withdraw_bot(id).await);
+    Ok(NoContent)
+}
+
+/// The versions that are kept of a bot, newest first.
+#[utoipa::path(
+    get, path = "/api/v1/bots/{id}/versions", security(("account" = [])),
+    responses((status = 200, body = Vec<Version>)),
+)]
+async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<Json<Vec<Version>>> {
+    api.store.versions(user.id, id).await.map(Json)
+}
+
+/// Makes a WebAssembly component, of up to 64 MB, the version that plays.
+///
+/// One that is kept already makes no new version.
+#[utoipa::path(
+    post, path = "/api/v1/bots/{id}/component", security(("account" = [])),
+    request_body(content = String, content_type = "application/wasm"), responses((status = 200, body = Version)),
+)]
+async fn upload_component(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Extension(gone): Extension<CancellationToken>,
+    body: Body,
+) -> Answer<Json<Version>> {
+    let announced_bytes = body.size_hint().lower();
+    let cut_short = |error| Ground::Invalid.because(format!("the body was cut short: {error}"));
+    let chunks = body.into_data_stream().map_err(cut_short);
+    while_awaited(gone, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks)).await.map(Json)
+}
+
+/// Builds up to 256 KB of JavaScript, and makes it the version that plays.
+///
+/// Text that is kept already makes no new version.
+#[utoipa::path(
+    post, path = "/api/v1/bots/{id}/source", security(("account" = [])), request_body = Source,
+    responses((status = 200, body = Version)),
+)]
+async fn upload_source(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Extension(gone): Extension<CancellationToken>,
+    Given(request): Given<Source, MAX_SOURCE_BODY_BYTES>,
+) -> Answer<Json<Version>> {
+    while_awaited(gone, api.ladder()?.upload_source(user.id, id, request.source)).await.map(Json)
+}
+
+/// The JavaScript that a version was built from.
+#[utoipa::path(
+    get, path = "/api/v1/bots/{id}/versions/{number}/source", security(("account" = [])),
+    responses((status = 200, body = Source)),
+)]
+async fn source(api: Shared, Member(user): Member, At((id, number)): At<(u64, u64)>) -> Answer<Json<Source>> {
+    Ok(Json(Source { source: api.store.source(user.id, id, number).await? }))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct VersionChoice {
+    number: u64,
+}
+
+/// Makes an earlier version the one that plays.
+#[utoipa::path(
+    put, path = "/api/v1/bots/{id}/version", security(("account" = [])), request_body = VersionChoice,
+    responses((status = 200, body = Bot)),
+)]
+async fn choose_version(
+    api: Shared,
+    Member(user): Member,
+    At(id): At<u64>,
+    Given(choice): Given<VersionChoice>,
+) -> Answer<Json<Bot>> {
+    api.ladder()?.choose_version(user.id, id, choice.number).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct TrialRequest {
+    /// One of the account's bots.
+    bot: Option<u64>,
+    /// Or JavaScript, which is not kept.
+    source: Option<String>,
+    /// A house bot.
+    against: String,
+}
+
+/// Plays one unrated game against a house bot.
+#[utoipa::path(
+    post, path = "/api/v1/trials", security(("account" = [])), request_body = TrialRequest,
+    responses((status = 200, body = Trial)),
+)]
+async fn try_bot(
+    api: Shared,
+    Member(user): Member,
+    Extension(gone): Extension<CancellationToken>,
+    Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>,
+) -> Answer<Json<Trial>> {
+    let candidate = match (request.bot, request.source) {
+        (Some(bot), None) => Code::Stored(bot),
+        (None, Some(source)) => Code::Source(source),
+        _ => return Err(Ground::Invalid.because("give either `bot` or `source`")),
+    };
+    while_awaited(gone, api.ladder()?.try_out((user.id, &user.name), candidate, request.against)).await.map(Json)
+}

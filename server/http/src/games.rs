@@ -1,0 +1,121 @@
+//! Finished games, and the ratings that came of them. Their logs hold no secret any more, so anyone who has a game's id
+//! can watch it.
+
+use crate::access::Member;
+use crate::request::{Asked, At};
+use crate::viewer::{Opened, Shelf};
+use crate::{Api, Routes, Shared};
+use axum::Json;
+use serde::Deserialize;
+use tokio::runtime::Handle;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+use vivarium_api::{Board, BotLog, GameKind, GameRecord, GamesOf, Rankings, RatingHistory};
+use vivarium_base::refused::{Answer, Ground, OrMissing, require};
+use vivarium_replay::{Notes, Viewer};
+use vivarium_scene::{Deposit, file_name, notebook_name};
+
+/// A game has another segment for each restart of the server.
+const MAX_SEGMENTS: usize = 64;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(games))
+        .routes(routes!(game))
+        .routes(routes!(bot_log))
+        .routes(routes!(rankings))
+        .routes(routes!(rating))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct GamesQuery {
+    /// Those that this account played, or had a bot play for it.
+    player: Option<u64>,
+    /// Those of this bot.
+    bot: Option<u64>,
+    /// With neither: those of the ladder, and not those that were played live.
+    #[serde(default)]
+    ladder: bool,
+    /// The `number` of the last game of the page before.
+    before: Option<u64>,
+}
+
+/// Up to 20 finished games, newest first. Those of private rooms are not kept.
+#[utoipa::path(get, path = "/api/v1/games", params(GamesQuery), responses((status = 200, body = Vec<GameRecord>)))]
+async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> Answer<Json<Vec<GameRecord>>> {
+    let of = query.player.map(GamesOf::Player).or(query.bot.map(GamesOf::Bot));
+    let of = of.unwrap_or(if query.ladder { GamesOf::Ladder } else { GamesOf::Rooms });
+    api.store.games(of, query.before.unwrap_or(u64::MAX)).await.map(Json)
+}
+
+/// One finished game.
+#[utoipa::path(get, path = "/api/v1/games/{game}", responses((status = 200, body = GameRecord)))]
+async fn game(api: Shared, At(id): At<String>) -> Answer<Json<GameRecord>> {
+    api.store.game(&id).await.map(Json)
+}
+
+/// What the account's own bot printed in a finished game.
+#[utoipa::path(
+    get, path = "/api/v1/games/{game}/log", security(("account" = [])), responses((status = 200, body = BotLog)),
+)]
+async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> Answer<Json<BotLog>> {
+    let game = api.store.game(&id).await?;
+    let mut bots = (1..).zip(game.sides.iter().filter(|side| side.bot.is_some()));
+    let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_missing("bot of yours in that game")?;
+    let instance = u64::from_str_radix(&game.id, 16).ok().or_missing("such game")?;
+    let family = if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from };
+    let Some(file) = api.replays.fetch(family, &notebook_name(instance, bot), false).await? else {
+        // A bot that printed nothing has no file.
+        let is_kept = api.replays.fetch(family, &file_name(instance, 0), false).await?.is_some();
+        require!(is_kept, Missing, "that game's logs have been deleted, to stay under the disk budget");
+        return Ok(Json(BotLog { log: String::new() }));
+    };
+    Ok(Json(BotLog { log: String::from_utf8_lossy(&tokio::fs::read(&file).await.unwrap_or_default()).into() }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct RankingsQuery {
+    /// By default, the players.
+    board: Option<Board>,
+    /// Counted from 1.
+    page: Option<u64>,
+}
+
+/// A page of those who have played a rated game, best first.
+#[utoipa::path(get, path = "/api/v1/rankings", params(RankingsQuery), responses((status = 200, body = Rankings)))]
+async fn rankings(api: Shared, Asked(query): Asked<RankingsQuery>) -> Answer<Json<Rankings>> {
+    api.store.rankings(query.board.unwrap_or(Board::Players), query.page.unwrap_or(1)).await.map(Json)
+}
+
+/// The rating of an account or a bot, and how it has moved.
+#[utoipa::path(get, path = "/api/v1/ratings/{id}", responses((status = 200, body = RatingHistory)))]
+async fn rating(api: Shared, At(id): At<u64>) -> Answer<Json<RatingHistory>> {
+    api.store.rating_history(id).await.map(Json)
+}
+
+pub fn shelf(api: &Api) -> Shelf {
+    let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([Deposit::FOLDER.into()]));
+    let (games, replays, runtime) = (api.games.clone(), api.replays.clone(), Handle::current());
+    Shelf::start(move |id| {
+        let find = || {
+            let Ok(instance) = u64::from_str_radix(id, 16) else { return Answer::Ok(None) };
+            let mut segments = Vec::new();
+            for family in &families {
+                while segments.len() < MAX_SEGMENTS
+                    && let Some(file) =
+                        runtime.block_on(replays.fetch(family, &file_name(instance, segments.len() as u32), false))?
+                    && let Ok(viewer) = Viewer::open(&games, file.as_ref())
+                {
+                    segments.push(viewer);
+                }
+            }
+            let whole = segments.into_iter().reduce(Viewer::followed_by);
+            Ok(whole.filter(|viewer| viewer.outline().marks.iter().any(|mark| mark.is_result)))
+        };
+        let missing = "there is no such finished game: it is still being played, or its log has been deleted";
+        // What a bot prints is for its owner alone.
+        Ok(Opened { viewer: find()?.ok_or(Ground::Missing.because(missing))?, notes: Notes::default() })
+    })
+}

@@ -1,0 +1,92 @@
+//! Routes about an account's guild.
+
+use crate::access::Member;
+use crate::request::{At, Given, Named};
+use crate::{Routes, Shared};
+use axum::Json;
+use axum::response::NoContent;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use vivarium_api::Guilds;
+use vivarium_base::names::Name;
+use vivarium_base::refused::Answer;
+use vivarium_sync::UserId;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(guild, found_guild))
+        .routes(routes!(invite_to_guild))
+        .routes(routes!(accept_guild))
+        .routes(routes!(decline_guild))
+        .routes(routes!(remove_from_guild))
+        .routes(routes!(hand_over_guild))
+}
+
+/// The account's guild, and those that have invited it.
+#[utoipa::path(get, path = "/api/v1/guild", security(("account" = [])), responses((status = 200, body = Guilds)))]
+async fn guild(api: Shared, Member(user): Member) -> Answer<Json<Guilds>> {
+    let mut guilds = api.store.guilds(user.id).await?;
+    if let Some(guild) = &mut guilds.mine {
+        let people = api.center.people(guild.members.iter().map(|member| member.id).collect(), false).await?;
+        guild
+            .members
+            .iter_mut()
+            .zip(people)
+            .for_each(|(it, person)| it.is_online = person.is_some_and(|it| it.is_online));
+    }
+    Ok(Json(guilds))
+}
+
+/// Founds a guild, with the account as its leader.
+#[utoipa::path(post, path = "/api/v1/guild", security(("account" = [])), request_body = Named)]
+async fn found_guild(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
+    api.store.found_guild(user.id, &Name::new(&request.name)?).await?;
+    api.center.refresh(user.id).await.map(|()| NoContent)
+}
+
+/// For the leader: invites an account.
+#[utoipa::path(post, path = "/api/v1/guild/invitations", security(("account" = [])), request_body = Named)]
+async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
+    let other = api.account_named(&request.name).await?;
+    api.limits.approaches.check(user.id)?;
+    if let Some(guild) = api.store.invite(user.id, &other).await? {
+        api.tell(other.0, format!("{} invites you to the guild {guild}", user.name)).await;
+    }
+    Ok(NoContent)
+}
+
+/// Joins a guild that has invited the account.
+#[utoipa::path(post, path = "/api/v1/guild/invitations/{id}/acceptance", security(("account" = [])))]
+async fn accept_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+    api.store.answer_invitation(user.id, id, true).await?;
+    api.center.refresh(user.id).await.map(|()| NoContent)
+}
+
+/// Declines a guild's invitation.
+#[utoipa::path(delete, path = "/api/v1/guild/invitations/{id}", security(("account" = [])))]
+async fn decline_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+    api.store.answer_invitation(user.id, id, false).await.map(|()| NoContent)
+}
+
+/// Leaves the guild, or for the leader, removes a member. A leader who leaves is followed by the oldest member.
+#[utoipa::path(delete, path = "/api/v1/guild/members/{id}", security(("account" = [])))]
+async fn remove_from_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+    api.store.remove_member(user.id, UserId(id)).await?;
+    if id != user.id.0 {
+        api.tell(UserId(id), format!("{} has removed you from the guild", user.name)).await;
+    }
+    api.center.refresh(UserId(id)).await.map(|()| NoContent)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Heir {
+    /// A member's.
+    id: u64,
+}
+
+/// For the leader: makes another member the leader.
+#[utoipa::path(put, path = "/api/v1/guild/leader", security(("account" = [])), request_body = Heir)]
+async fn hand_over_guild(api: Shared, Member(user): Member, Given(heir): Given<Heir>) -> Answer<NoContent> {
+    api.store.hand_over(user.id, UserId(heir.id)).await.map(|()| NoContent)
+}

@@ -1,0 +1,144 @@
+//! The HTTP routes. Each one is in the OpenAPI document because the router is made from it.
+
+mod access;
+mod accounts;
+mod admin;
+mod bots;
+mod characters;
+mod document;
+mod games;
+mod guilds;
+mod limits;
+mod listener;
+mod matching;
+mod origin;
+mod page;
+mod previews;
+mod readiness;
+
+mod relay;
+mod replays;
+mod request;
+mod rooms;
+mod secrets;
+mod social;
+mod socket;
+mod status;
+mod tickets;
+mod tls;
+mod viewer;
+
+pub use limits::Limits;
+pub use listener::{MAX_CONNECTIONS, listen, serve};
+pub use previews::Previews;
+pub use readiness::Readiness;
+pub use secrets::Secrets;
+pub use tickets::Tickets;
+pub use tls::Tls;
+pub use viewer::router_for_file;
+
+use vivarium_base::clock::Clock;
+use vivarium_base::crowd::Crowd;
+use vivarium_base::metrics::Metrics;
+use vivarium_base::refused::{Answer, Ground, OrMissing};
+use vivarium_center::Center;
+use vivarium_config::Config;
+use vivarium_contest::Ladder;
+use vivarium_gate::web::WebDoor;
+use vivarium_login::Accounts;
+use vivarium_scene::replays::Replays;
+
+use axum::{Extension, Router, middleware};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use vivarium_bots::Host;
+use vivarium_sim::Games;
+use vivarium_store::Store;
+use vivarium_sync::UserId;
+
+/// What the routes share.
+pub struct Api {
+    pub config: Config,
+    pub clock: Clock,
+    pub metrics: Arc<Metrics>,
+    pub store: Store,
+    pub accounts: Accounts,
+    pub tickets: Tickets,
+    /// If it is a gate.
+    pub web: Option<Arc<WebDoor>>,
+    /// A place for each WebSocket.
+    pub sockets: Crowd,
+    /// A number that strangers cannot know. In a cluster, login nodes show it when they relay a WebSocket here. In one
+    /// process, it is the gate's id in the tickets that need one.
+    pub relay_key: u64,
+    pub secrets: Secrets,
+    pub previews: Previews,
+    pub limits: Limits,
+    pub games: Games,
+    pub bots: Host,
+    pub center: Center,
+    pub replays: Replays,
+    pub readiness: Readiness,
+    /// Or why it is off.
+    pub ladder: Result<Arc<Ladder>, String>,
+    pub ready: AtomicBool,
+}
+
+type Shared = axum::extract::State<Arc<Api>>;
+type Routes = OpenApiRouter<Arc<Api>>;
+
+impl Api {
+    fn ladder(&self) -> Answer<&Ladder> {
+        self.ladder.as_deref().map_err(|why| Ground::Conflict.because(format!("bots and matching are off: {why}")))
+    }
+
+    /// The id and the name of the account that has this name, or a character of this name.
+    async fn account_named(&self, name: &str) -> Answer<(UserId, String)> {
+        self.store.holder(name).await?.or_missing("account of that name")
+    }
+
+    /// What it tells of has been done, even if the note is lost.
+    async fn tell(&self, user: UserId, text: String) {
+        drop(self.center.tell(user, text).await);
+    }
+
+    async fn expel(&self, user: UserId, sessions: Option<Vec<u64>>, why: &str) -> Answer<()> {
+        self.center.expel(user, sessions, why.into()).await
+    }
+}
+
+fn router(api: Arc<Api>) -> Router {
+    let (router, mut document) = OpenApiRouter::with_openapi(document::blank())
+        .routes(routes!(status::health))
+        .routes(routes!(status::readiness))
+        .routes(routes!(status::metrics))
+        .routes(routes!(status::openapi))
+        .routes(routes!(status::about))
+        .merge(accounts::routes())
+        .merge(characters::routes())
+        .routes(routes!(tickets::ticket))
+        .routes(routes!(socket::socket))
+        .routes(routes!(rooms::list_rooms, rooms::open_room))
+        .merge(bots::routes())
+        .merge(matching::routes())
+        .merge(games::routes())
+        .merge(social::routes())
+        .merge(guilds::routes())
+        .merge(admin::routes())
+        .routes(routes!(replays::replays))
+        .routes(routes!(replays::replay_file))
+        .routes(routes!(page::index))
+        .routes(routes!(page::file))
+        .routes(routes!(page::starter))
+        .routes(routes!(previews::preview))
+        .merge(viewer::routes(games::shelf(&api)))
+        .split_for_parts();
+    document::complete(&mut document);
+    router
+        .fallback(async || Ground::Missing.because("there is no such route; /api/v1/openapi.json lists them"))
+        .layer(Extension(Arc::new(document)))
+        .layer(middleware::from_fn_with_state(api.clone(), access::guard))
+        .with_state(api)
+}

@@ -1,0 +1,122 @@
+//! Routes that lead to a duel between two accounts.
+
+use crate::access::Member;
+use crate::request::{At, Given};
+use crate::{Api, Routes, Shared};
+use axum::Json;
+use axum::response::NoContent;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use vivarium_api::{Challenge, Matching};
+use vivarium_base::refused::Answer;
+use vivarium_base::user::User;
+use vivarium_center::Seeker;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(matching, start_matching, cancel_matching))
+        .routes(routes!(challenges, challenge))
+        .routes(routes!(accept_challenge))
+        .routes(routes!(drop_challenge))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Champion {
+    /// One of the account's bots. With none, it plays by hand.
+    bot: Option<u64>,
+}
+
+async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> Answer<Seeker> {
+    let ladder = api.ladder()?;
+    let (bot, version) = match bot {
+        Some(id) => {
+            let (seat, version) = ladder.seat((user.id, &user.name), id).await?;
+            (Some((id, seat)), Some(version))
+        }
+        // Whoever is to play by hand must be able to come.
+        None => api.center.ask_for_place(user.clone()).await.map(|()| (None, None))?,
+    };
+    Ok(Seeker { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot, version })
+}
+
+/// Whether the account waits for a game, or has one. Whoever waits must ask at least every ten seconds.
+#[utoipa::path(get, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)))]
+async fn matching(api: Shared, Member(user): Member) -> Answer<Json<Matching>> {
+    api.center.matching(user.id).await.map(Json)
+}
+
+/// Begins to wait for a rated game.
+#[utoipa::path(
+    post, path = "/api/v1/matching", security(("account" = [])), request_body = Champion,
+    responses((status = 200, body = Matching)),
+)]
+async fn start_matching(api: Shared, member: Member, Given(champion): Given<Champion>) -> Answer<Json<Matching>> {
+    api.center.expect_seeker(member.0.id).await?;
+    let seeker = seeker(&api, &member.0, champion.bot).await?;
+    api.center.seek(seeker).await?;
+    matching(api, member).await
+}
+
+/// Stops waiting. If the answer has a game, it was too late.
+#[utoipa::path(
+    delete, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)),
+)]
+async fn cancel_matching(api: Shared, member: Member) -> Answer<Json<Matching>> {
+    api.center.cancel_matching(member.0.id).await?;
+    matching(api, member).await
+}
+
+/// The open challenges by the account, and to it.
+#[utoipa::path(
+    get, path = "/api/v1/challenges", security(("account" = [])), responses((status = 200, body = Vec<Challenge>)),
+)]
+async fn challenges(api: Shared, Member(user): Member) -> Answer<Json<Vec<Challenge>>> {
+    api.center.challenges(user.id).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct ChallengeRequest {
+    /// An account's name.
+    opponent: String,
+    /// One of the challenger's bots.
+    bot: Option<u64>,
+}
+
+/// Offers an unrated game, for two minutes.
+#[utoipa::path(
+    post, path = "/api/v1/challenges", security(("account" = [])), request_body = ChallengeRequest,
+    responses((status = 200, body = Challenge)),
+)]
+async fn challenge(
+    api: Shared,
+    Member(user): Member,
+    Given(request): Given<ChallengeRequest>,
+) -> Answer<Json<Challenge>> {
+    let opponent = api.account_named(&request.opponent).await?;
+    api.store.require_welcome(user.id, &opponent).await?;
+    api.limits.approaches.check(user.id)?;
+    let seeker = seeker(&api, &user, request.bot).await?;
+    api.center.challenge(seeker, opponent).await.map(Json)
+}
+
+/// Accepts a challenge, which begins the game.
+#[utoipa::path(
+    post, path = "/api/v1/challenges/{id}/acceptance", security(("account" = [])), request_body = Champion,
+    responses((status = 200, body = Matching)),
+)]
+async fn accept_challenge(
+    api: Shared,
+    member: Member,
+    At(id): At<u64>,
+    Given(champion): Given<Champion>,
+) -> Answer<Json<Matching>> {
+    api.center.accept_challenge(id, seeker(&api, &member.0, champion.bot).await?).await?;
+    matching(api, member).await
+}
+
+/// Declines a challenge, or takes one back.
+#[utoipa::path(delete, path = "/api/v1/challenges/{id}", security(("account" = [])))]
+async fn drop_challenge(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+    api.center.drop_challenge(id, user.id).await.map(|()| NoContent)
+}

@@ -1,0 +1,73 @@
+//! A picture of each game for the lobby. It is of a room made for the purpose, so it gives nothing away.
+
+use crate::request::At;
+use crate::{Api, Shared};
+use anyhow::Context;
+use axum::http::header;
+use axum::response::IntoResponse;
+use bytes::Bytes;
+use std::collections::HashMap;
+use tokio::sync::Mutex;
+use vivarium_base::refused::{Answer, Ground};
+use vivarium_bots::{Bot, house_bots_for};
+use vivarium_draw::{Gesture, Stage};
+use vivarium_picture::Size;
+use vivarium_sim::{Entry, Room, RoomSpec};
+use vivarium_sync::{PlayerId, Role, UserId};
+
+const SIZE: Size = Size { width: 640, height: 400 };
+const TICKS_PLAYED: u32 = 300;
+/// In a game of turns, which could otherwise end.
+const TICKS_OF_TURNS: u32 = 60;
+
+/// By room. Each is made once, and one at a time.
+#[derive(Default)]
+pub struct Previews(Mutex<HashMap<String, Bytes>>);
+
+/// For the page alone, and may change in any release: what a room of the configuration looks like.
+#[utoipa::path(
+    get, path = "/page/previews/{room}",
+    responses((status = 200, content_type = "image/png")),
+)]
+pub async fn preview(api: Shared, At(room): At<String>) -> Answer<impl IntoResponse> {
+    let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
+    let spec = spec.ok_or(Ground::Missing.because("there is no such room"))?;
+    // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.
+    let made = tokio::task::spawn_blocking(move || {
+        let mut pictures = api.previews.0.blocking_lock();
+        if !pictures.contains_key(&room) {
+            pictures.insert(room.clone(), picture(&api, RoomSpec { seed: 1, ..spec })?.into());
+        }
+        anyhow::Ok(pictures[&room].clone())
+    });
+    let picture = made.await.map_err(Into::into).flatten().map_err(|why| Ground::Failed.because(why))?;
+    Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "max-age=600")], picture))
+}
+
+/// Two of the game's best house bot play for a while. With none, two players stand idle.
+fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
+    let mut room = Room::new(&api.games, &spec, None)?;
+    let name = house_bots_for(&spec.game).last();
+    let program = name.and_then(|name| api.bots.house(name)).transpose()?;
+    let mut bots = [1, 2].map(|seed| program.as_ref().map(|program| program.instance(seed)));
+    let join = |user| Entry::Join { user: UserId(user), name: name.unwrap_or("player").into(), role: Role::Bot };
+    let (mut entries, mut number) = (vec![join(1), join(2)], 0);
+    for _ in 0..if room.manifest().controls.turns { TICKS_OF_TURNS } else { TICKS_PLAYED } {
+        for player in room.step(&std::mem::take(&mut entries))?.questions {
+            let Some(Some(bot)) = bots.get_mut(player.0 as usize - 1) else { continue };
+            for input in bot.ask(&room.perception(player).context("a bot has no seat")?).inputs.unwrap_or_default() {
+                number += 1;
+                entries.push(Entry::Input { player, number, input });
+            }
+        }
+    }
+    let (mut scene, mut stage) = (room.scene(Some(PlayerId(1)), false), Stage::default());
+    scene.names.clear();
+    let screen = [SIZE.width, SIZE.height].map(f32::from);
+    stage.frame(&scene, screen, 0.0);
+    // Small things need a closer look, and a board should fill the picture.
+    if !scene.manifest.controls.turns {
+        stage.take(&scene, Gesture::Zoom { at: screen.map(|side| side / 2.0), factor: 1.75 });
+    }
+    vivarium_picture::png(&stage.frame(&scene, screen, 0.0), SIZE)
+}

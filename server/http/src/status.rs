@@ -1,0 +1,58 @@
+//! Routes about the server itself.
+
+use crate::Shared;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::{Extension, Json};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use utoipa::openapi::OpenApi;
+use vivarium_api::About;
+use vivarium_base::refused::Answer;
+
+/// Answers while the process lives.
+#[utoipa::path(get, path = "/healthz", responses((status = 200, body = String)))]
+pub async fn health() -> &'static str {
+    "ok\n"
+}
+
+/// Says whether the server takes new clients, or else what it lacks.
+#[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503, body = String)))]
+pub async fn readiness(api: Shared) -> (StatusCode, String) {
+    let fault = if api.ready.load(Ordering::Relaxed) { api.readiness.fault() } else { Some("stopping") };
+    match fault {
+        Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, format!("{fault}\n")),
+        None => (StatusCode::OK, "ready\n".into()),
+    }
+}
+
+/// Metrics for Prometheus.
+#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String, content_type = "application/openmetrics-text")))]
+pub async fn metrics(api: Shared) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], api.metrics.render())
+}
+
+/// This document.
+#[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
+pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<OpenApi>> {
+    Json(document)
+}
+
+/// What this server offers.
+#[utoipa::path(get, path = "/api/v1/server", responses((status = 200, body = About)))]
+pub async fn about(api: Shared) -> Answer<Json<About>> {
+    let (login, ladder) = (&api.config.login, api.ladder.as_deref());
+    Ok(Json(About {
+        version: env!("CARGO_PKG_VERSION").into(),
+        guests: login.guests,
+        registration: login.registration,
+        min_client_version: login.min_client_version.as_ref().map(ToString::to_string),
+        ladder_off: ladder.err().cloned(),
+        editor_off: match ladder {
+            Ok(ladder) => ladder.workers.editor_fault().await,
+            Err(why) => Some(why.clone()),
+        },
+        house_bots: ladder.iter().flat_map(|ladder| ladder.house_bots()).map(Into::into).collect(),
+        frozen: api.store.is_frozen().await?,
+    }))
+}

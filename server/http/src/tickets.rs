@@ -1,0 +1,95 @@
+//! The route that gives leave to connect.
+
+use crate::access::Caller;
+use crate::request::Given;
+use crate::{Api, Shared};
+use axum::Json;
+use axum::extract::{FromRequest, Request};
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::user::Pass;
+use vivarium_base::user::User;
+use vivarium_cluster::Gates;
+use vivarium_config::Public;
+use vivarium_gate::{Entrance, TicketWish};
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_protocol};
+
+/// Who makes them.
+pub enum Tickets {
+    Here(Arc<Entrance>),
+    Far(Box<Gates>),
+}
+
+fn check_version(least: &semver::Version, version: Option<&str>) -> Answer<()> {
+    let version = version.and_then(|version| version.trim().parse::<semver::Version>().ok());
+    let found = version.as_ref().map_or("names no version like that".into(), |version| format!("is {version}"));
+    require!(
+        version.as_ref() >= Some(least),
+        Invalid,
+        "this server needs a client of version {least} or later, and yours {found}: upgrade it"
+    );
+    Ok(())
+}
+
+/// Gives leave to connect once, soon. A full server refuses with the caller's place in its queue.
+#[utoipa::path(
+    post, path = "/api/v1/tickets", security(("login" = [])), request_body = TicketRequest,
+    responses((status = 200, body = Ticket)),
+)]
+pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Json<Ticket>> {
+    let issued_at = api.clock.now();
+    let user = caller.visitor(&api).await?;
+    // Those who wait, and those who come back after a restart, may be many behind one address.
+    if !caller.is_admin() && !api.center.has_standing(user.id).await? {
+        caller.count_against(&api.limits.entries)?;
+    }
+
+    let Given(request) = Given::<TicketRequest>::from_request(request, &()).await?;
+    issue(&api, &caller, user, issued_at, request).await.map(Json)
+}
+
+/// `issued_at` is from before the user was looked up.
+pub(super) async fn issue(
+    api: &Api,
+    caller: &Caller,
+    user: User,
+    issued_at: Duration,
+    request: TicketRequest,
+) -> Answer<Ticket> {
+    let config = &api.config;
+    let asked_through = caller.origin.split_once("://").and_then(|(_, host)| host.parse::<Public>().ok());
+    check_protocol(request.protocol).map_err(|why| Ground::Invalid.because(why))?;
+    if let Some(least) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
+        check_version(least, request.version.as_deref())?;
+    }
+    require!(api.ready.load(Ordering::Relaxed), Unavailable, "the server is shutting down");
+    api.center.admit(user.clone()).await?;
+    let (pass, host) = (Pass { id: random::number(), issued_at, user }, asked_through.map(|it| it.host));
+
+    let through_login = |gate| Some(format!("{}{SOCKET_PATH}?gate={gate}", caller.origin.replacen("http", "ws", 1)));
+
+    let wish = TicketWish { pass, transport: request.transport, host };
+    match &api.tickets {
+        Tickets::Here(entrance) => {
+            let mut ticket = entrance.ticket(wish)?;
+            if request.transport == Transport::Ws && ticket.socket.is_none() && caller.is_from_another_address {
+                ticket.socket = through_login(api.relay_key);
+            }
+            Ok(ticket)
+        }
+        Tickets::Far(gates) => {
+            let (mut ticket, gate) = gates.ticket(wish).await?;
+            // A client cannot trust a certificate that a gate has made. Nor may it go round TLS or a proxy to a plain one.
+            let is_out_of_reach =
+                |socket: &String| gates.has_own_certificate(gate) || caller.is_shielded && socket.starts_with("ws://");
+            if ticket.socket.as_ref().is_some_and(is_out_of_reach) {
+                ticket.socket = through_login(gate);
+            }
+            Ok(ticket)
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The routes through which the page watches a replay. Rooms are simulated here, on one thread, and the page is sent
+//! the scene of each tick that it asks for.
+
+use crate::request::{Asked, At};
+use crate::{origin, page};
+use axum::extract::{Request, State};
+use vivarium_base::refused::{Answer, Ground};
+
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use serde::Deserialize;
+use std::collections::VecDeque;
+
+use std::path::PathBuf;
+use std::sync::mpsc::{self, SyncSender};
+use tokio::sync::oneshot;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use vivarium_replay::{Notes, Outline, Viewer};
+use vivarium_sim::Games;
+use vivarium_sync::{PlayerId, codec};
+
+const MAX_OPEN_REPLAYS: usize = 16;
+const MAX_WAITING_REQUESTS: usize = 64;
+
+pub struct Opened {
+    pub viewer: Viewer,
+    pub notes: Notes,
+}
+
+type Job = (String, Box<dyn FnOnce(Answer<&mut Opened>) + Send>);
+
+/// The replays that were last asked for. Its thread ends when the last clone is dropped.
+#[derive(Clone)]
+pub struct Shelf(SyncSender<Job>);
+
+impl Shelf {
+    /// `open` finds a game by its id.
+    pub fn start(open: impl Fn(&str) -> Answer<Opened> + Send + 'static) -> Self {
+        let (sender, jobs) = mpsc::sync_channel::<Job>(MAX_WAITING_REQUESTS);
+        std::thread::spawn(move || {
+            let mut recent = VecDeque::<(String, Opened)>::new();
+            for (id, job) in jobs {
+                let known = recent.iter().position(|(other, _)| *other == id).and_then(|at| recent.remove(at));
+                match known.map_or_else(|| open(&id), |(_, opened)| Ok(opened)) {
+                    Ok(mut opened) => {
+                        job(Ok(&mut opened));
+                        recent.push_front((id, opened));
+                        recent.truncate(MAX_OPEN_REPLAYS);
+                    }
+                    Err(refused) => job(Err(refused)),
+                }
+            }
+        });
+        Self(sender)
+    }
+
+    async fn with<T: Send + 'static>(
+        &self,
+        id: String,
+        work: impl FnOnce(&mut Opened) -> Answer<T> + Send + 'static,
+    ) -> Answer<T> {
+        let busy = || Ground::Busy.because("too many people are watching replays: try again soon");
+        let (sender, answer) = oneshot::channel();
+        self.0.try_send((id, Box::new(|opened| drop(sender.send(opened.and_then(work)))))).map_err(|_| busy())?;
+        answer.await.map_err(|_| busy())?
+    }
+}
+
+pub fn routes<S: Clone + Send + Sync + 'static>(shelf: Shelf) -> OpenApiRouter<S> {
+    OpenApiRouter::new().routes(routes!(outline)).routes(routes!(scene)).with_state(shelf)
+}
+
+/// For the page alone, and may change in any release: a finished game's span, players, deaths and result.
+#[utoipa::path(
+    get, path = "/page/games/{game}",
+    responses((status = 200, body = Object)),
+)]
+async fn outline(State(shelf): State<Shelf>, At(id): At<String>) -> Answer<Json<Outline>> {
+    shelf.with(id, |opened| Ok(Json(opened.viewer.outline().clone()))).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Wish {
+    tick: u64,
+    follow: Option<u32>,
+    /// Leave out what the followed player could not see.
+    #[serde(default)]
+    seen: bool,
+}
+
+/// For the page alone, and may change in any release: one tick of a finished game.
+#[utoipa::path(
+    get, path = "/page/games/{game}/scene", params(Wish),
+    responses((status = 200, content_type = "application/octet-stream")),
+)]
+async fn scene(
+    State(shelf): State<Shelf>,
+    At(id): At<String>,
+    Asked(Wish { tick, follow, seen }): Asked<Wish>,
+) -> Answer<Vec<u8>> {
+    let work = move |Opened { viewer, notes }: &mut Opened| {
+        let scene =
+            viewer.scene(tick, follow.map(PlayerId), seen).map_err(|error| Ground::Invalid.because(error.fault))?;
+        Ok(codec::encode(&(notes.at(scene.tick), scene)))
+    };
+    shelf.with(id, work).await
+}
+
+/// Serves the page with this one replay, and what its bots printed.
+pub fn router_for_file(games: Games, file: PathBuf) -> Router {
+    let open = move || Ok(Opened { viewer: Viewer::open(&games, &file)?, notes: Notes::beside(&file)? });
+    let shelf = Shelf::start(move |id| match id {
+        "file" => open().map_err(|error: vivarium_replay::Error| Ground::Invalid.because(error)),
+        _ => Err(Ground::Missing.because("this viewer has only the file that it was started with")),
+    });
+    let index = async |request: Request| match request.uri().query() {
+        Some(query) if query.contains("game=") => page::index(request.headers().clone()).await,
+        query => Redirect::temporary(format!("?game=file&{}", query.unwrap_or_default()).trim_end_matches('&'))
+            .into_response(),
+    };
+    let router: Router = routes(shelf).into();
+    router.route("/", get(index)).route("/page/{file}", get(page::file)).layer(middleware::from_fn(refuse_other_names))
+}
+
+/// Another site could point a name of its own at this machine, and so read the replay through a visitor's browser.
+async fn refuse_other_names(request: Request, next: Next) -> Response {
+    match origin::host_of(request.headers()) {
+        Some(host) if origin::is_fixed(&host) => next.run(request).await,
+        _ => Ground::Forbidden.because("open the viewer by its IP address, or as localhost").into_response(),
+    }
+}

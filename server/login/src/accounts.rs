@@ -1,0 +1,240 @@
+//! From names and passwords to tokens, and from tokens to users.
+
+use crate::guesses::Source;
+use crate::passwords::{Passwords, check_password};
+use crate::sheet::Applicant;
+use anyhow::Context;
+use ring::digest::{SHA256, digest};
+use std::net::IpAddr;
+use std::time::Duration;
+use vivarium_api::{Enrolment, Sanction};
+use vivarium_base::clock::{Clock, wall_time};
+use vivarium_base::names::Name;
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::signed::Seal;
+use vivarium_base::user::User;
+use vivarium_store::{Deed, Login, NewSession, Newcomer, Store};
+use vivarium_sync::UserId;
+
+const GUEST_LIFE: Duration = Duration::from_secs(7 * 86_400);
+pub const DEVICE_LIFE: Duration = Duration::from_secs(365 * 86_400);
+const TOKEN_BYTES: usize = 32;
+const MAX_AGENT_CHARS: usize = 160;
+const MAX_BACKEND_ID_BYTES: usize = 256;
+
+pub struct Accounts {
+    store: Store,
+    clock: Clock,
+    guests: Seal,
+    devices: Seal,
+    passwords: Passwords,
+}
+
+/// Someone who offers a password.
+#[derive(Clone, Copy)]
+pub struct Claimant<'a> {
+    /// With none, wrong passwords are not counted.
+    pub address: Option<IpAddr>,
+    /// What [`Accounts::mark_device`] gave their browser.
+    pub device: Option<&'a str>,
+}
+
+/// The key is in the store, so that it outlasts a restart and all login nodes have it.
+async fn seal(store: &Store, name: &str) -> anyhow::Result<Seal> {
+    let key = store.setting_or(name, &hex::encode(random::bytes::<32>())).await?;
+    let key = hex::decode(key).ok().and_then(|key| key.try_into().ok());
+    Ok(Seal::new(&key.with_context(|| format!("the {name} in the database is damaged"))?))
+}
+
+fn digest_of(token: &[u8]) -> String {
+    hex::encode(digest(&SHA256, token))
+}
+
+/// With its token.
+fn new_session(agent: &str) -> (NewSession, String) {
+    let token = random::bytes::<TOKEN_BYTES>();
+    let agent = agent.chars().take(MAX_AGENT_CHARS).collect();
+    (NewSession { id: random::number(), digest: digest_of(&token), agent }, hex::encode(token))
+}
+
+impl Accounts {
+    pub async fn open(store: Store, clock: Clock) -> anyhow::Result<Self> {
+        let guests = seal(&store, "guest key").await?;
+        let devices = seal(&store, "device key").await?;
+        Ok(Self { store, clock, guests, devices, passwords: Passwords::start()? })
+    }
+
+    /// A time by which any guest's token of today will have expired.
+    fn guests_end(&self) -> u64 {
+        (wall_time() + GUEST_LIFE).as_secs() + 1
+    }
+
+    /// Returns the token. A `known` guest only changes their name, so that blocks and sanctions stay with them.
+    pub async fn admit_guest(&self, known: Option<UserId>, name: Option<&str>) -> Answer<String> {
+        let id = known.unwrap_or(UserId(random::number()));
+        let name = name.map(Name::new).transpose()?;
+        if let Some(name) = &name {
+            require!(
+                !self.store.is_taken(name).await?,
+                Conflict,
+                "the name {} is an account's, or looks like one: log in, or choose another",
+                name.shown
+            );
+        }
+        let name = name.map_or_else(|| format!("guest-{:04}", id.0 % 10_000), |name| name.shown);
+        Ok(hex::encode(self.guests.sign(wall_time() + GUEST_LIFE, &(id, name))))
+    }
+
+    /// Refuses one who is banned.
+    pub async fn user(&self, token: Option<&str>) -> Answer<User> {
+        let token = token.and_then(|token| hex::decode(token).ok()).unwrap_or_default();
+        let user = if token.len() == TOKEN_BYTES {
+            self.store.login(&digest_of(&token)).await?.map(|login| {
+                let Login { id, name, session, is_master, character, character_name } = login;
+                User {
+                    is_master,
+                    session: Some(session),
+                    character: character.zip(character_name),
+                    ..User::guest(id, name)
+                }
+            })
+        } else {
+            match self.guests.open::<(UserId, String)>(wall_time(), &token) {
+                Ok((_, (id, name))) if !self.store.has_guest_ended(id).await? => Some(User::guest(id, name)),
+                _ => None,
+            }
+        };
+        let user =
+            user.ok_or_else(|| Ground::Stranger.because("the login token is missing, wrong or expired: log in again"))?;
+        self.require_no_ban(user.id).await?;
+        Ok(user)
+    }
+
+    async fn require_no_ban(&self, user: UserId) -> Answer<()> {
+        let ban = self.store.restraint(user, Sanction::Ban).await?;
+        ban.map_or(Ok(()), |ban| Err(Ground::Forbidden.because(ban.sentence("banned"))))
+    }
+
+    /// Refuses what can be refused without the cost of a hash.
+    pub async fn check_sign_up(&self, (name, password): (&str, &str), code: Option<&str>) -> Answer<()> {
+        let name = Name::lasting(name)?;
+        check_password(password)?;
+        self.store.check_newcomer(&name, code).await
+    }
+
+    /// Returns the account and the token. The account of a `guest` has the guest's id.
+    pub async fn sign_up(
+        &self,
+        guest: Option<UserId>,
+        (name, password): (&str, &str),
+        code: Option<&str>,
+        agent: &str,
+    ) -> Answer<(UserId, String)> {
+        let (name, (session, token)) = (Name::lasting(name)?, new_session(agent));
+        let hash = self.passwords.hash(password).await?;
+        let newcomer = Newcomer { id: guest.unwrap_or(UserId(random::number())), name, hash };
+        self.store.create_account(&newcomer, code, guest.map(|_| self.guests_end()), &session).await?;
+        Ok((newcomer.id, token))
+    }
+
+    /// Proof that a browser has logged in to this account. With it, others' wrong guesses do not hold the browser up.
+    pub fn mark_device(&self, account: UserId) -> String {
+        hex::encode(self.devices.sign(wall_time() + DEVICE_LIFE, &(account, random::number())))
+    }
+
+    async fn is_right(&self, (id, hash): &(UserId, String), password: &str, from: Claimant<'_>) -> Answer<bool> {
+        let mark = from.device.and_then(|mark| hex::decode(mark).ok()).unwrap_or_default();
+        let source = from.address.map(|address| match self.devices.open::<(UserId, u64)>(wall_time(), &mark) {
+            Ok((_, (account, device))) if account == *id => Source::Device(device),
+            _ => Source::Address(address),
+        });
+        self.passwords.verify(self.clock.now(), source, password, hash).await
+    }
+
+    /// Returns the account and the token. Of several accounts whose names fold alike, the password picks one.
+    pub async fn log_in(
+        &self,
+        (name, password): (&str, &str),
+        from: Claimant<'_>,
+        agent: &str,
+    ) -> Answer<(UserId, String)> {
+        let mut refusal = Ground::Stranger.because("the name or the password is wrong");
+        for account in self.store.credentials(name).await? {
+            match self.is_right(&account, password, from).await {
+                Ok(true) => {
+                    let (id, hash) = account;
+                    self.require_no_ban(id).await?;
+                    let (session, token) = new_session(agent);
+                    return self.store.open_session(id, &hash, &session).await.map(|()| (id, token));
+                }
+                Ok(false) => {}
+                Err(refused) => refusal = refused,
+            }
+        }
+        Err(refusal)
+    }
+
+    /// Returns a token of the account that a studio's backend knows as `user`. It is made at the first call, with this
+    /// name and no password.
+    pub async fn vouch_for(&self, user: &str, name: &str) -> Answer<String> {
+        require!(
+            (1..=MAX_BACKEND_ID_BYTES).contains(&user.len()) && !user.contains(char::is_control),
+            Invalid,
+            "`user` has from 1 to {MAX_BACKEND_ID_BYTES} bytes, and no control characters"
+        );
+        let newcomer = Newcomer { id: UserId(random::number()), name: Name::lasting(name)?, hash: String::new() };
+        let (session, token) = new_session("the backend");
+        self.store.open_backend_session(user, &newcomer, &session).await.map(|()| token)
+    }
+
+    pub async fn log_out(&self, user: &User) -> Answer<()> {
+        match user.session {
+            Some(session) => self.store.end_session(user.id, session).await,
+            None => self.store.end_guest(user.id, self.guests_end()).await,
+        }
+    }
+
+    /// For what a stolen token alone must not be enough for.
+    pub async fn confirm(&self, user: &User, password: &str, from: Claimant<'_>) -> Answer<()> {
+        let own = self.store.credentials(&user.name).await?.into_iter().find(|(id, _)| *id == user.id);
+        let is_right = match own {
+            Some(account) => self.is_right(&account, password, from).await?,
+            None => false,
+        };
+        require!(is_right, Forbidden, "the password is wrong");
+        Ok(())
+    }
+
+    /// Ends every session but `kept`, and returns their ids.
+    pub async fn set_password(
+        &self,
+        id: UserId,
+        password: &str,
+        kept: Option<u64>,
+        deed: Option<Deed<'_>>,
+    ) -> Answer<Vec<u64>> {
+        self.store.set_password(id, &self.passwords.hash(password).await?, kept.unwrap_or_default(), deed).await
+    }
+
+    /// Hashes one password at a time, so that logins go on meanwhile.
+    pub async fn enrol(&self, applicants: Vec<Applicant>) -> Answer<Vec<Enrolment>> {
+        let (mut rows, mut newcomers) = (Vec::new(), Vec::new());
+        for Applicant { name, password } in applicants {
+            let is_free = !self.store.is_taken(&name).await?;
+            let password = is_free.then(|| password.unwrap_or_else(random::code));
+            rows.push(Enrolment { name: name.shown.clone(), password: password.clone() });
+            if let Some(password) = password {
+                newcomers.push(Newcomer {
+                    id: UserId(random::number()),
+                    name,
+                    hash: self.passwords.hash(&password).await?,
+                });
+            }
+        }
+        let made = self.store.enrol(&newcomers, None).await?;
+        let tried = rows.iter_mut().filter(|row| row.password.is_some());
+        tried.zip(made).filter(|(_, is_made)| !is_made).for_each(|(row, _)| row.password = None);
+        Ok(rows)
+    }
+}

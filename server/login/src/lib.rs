@@ -1,0 +1,14 @@
+//! Who a client is, and its leave to connect.
+//!
+//! An account's token is 32 random bytes, whose digest the store has. A guest's token and a ticket are signed and not
+//! stored, so guests cost the server nothing.
+
+mod accounts;
+mod guesses;
+mod passwords;
+mod secret;
+pub mod sheet;
+
+pub use accounts::{Accounts, Claimant, DEVICE_LIFE};
+pub use passwords::check_password;
+pub use secret::{ADMIN_TOKEN_FILE, admin_token, check_secret};

@@ -1,0 +1,104 @@
+//! Hashing passwords with Argon2id, on threads of their own, and limiting guesses.
+
+use crate::guesses::{Guesses, Source};
+use anyhow::Context;
+use argon2::password_hash::phc::{Output, ParamsString, Salt};
+use argon2::{Algorithm, Argon2, Block, Params, PasswordHash, Version};
+use std::io;
+use vivarium_base::background::{Background, cores};
+use vivarium_base::lock;
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, Ground, require};
+
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
+use std::time::Duration;
+use unicode_normalization::UnicodeNormalization;
+
+const CHARS: RangeInclusive<usize> = 8..=256;
+/// A hash takes 19 MiB while it is worked out, so the threads bound the memory.
+const MAX_THREADS: usize = 4;
+const MAX_WAITING: usize = 512;
+
+pub fn check_password(password: &str) -> Answer<()> {
+    let (least, most) = CHARS.into_inner();
+    require!(CHARS.contains(&password.chars().count()), Invalid, "a password has from {least} to {most} characters");
+    Ok(())
+}
+
+/// Keyboards differ in how they compose letters.
+fn bytes_of(password: &str) -> Vec<u8> {
+    password.nfkc().collect::<String>().into()
+}
+
+/// As the library's own `hash_password`, but for the memory. Once glibc has had a block of this size back, it takes the
+/// next ones from its heap, where they leave holes that it never returns. A block over 32 MiB is always mapped afresh.
+fn hash_with(params: Params, salt: Salt, password: &[u8]) -> anyhow::Result<PasswordHash> {
+    let (mut memory, mut output) = (Vec::with_capacity(33 * 1024), [0; Params::DEFAULT_OUTPUT_LEN]);
+    memory.resize(params.block_count(), Block::default());
+    let (algorithm, version, text) = (Algorithm::Argon2id, Version::V0x13, ParamsString::try_from(&params)?);
+    Argon2::new(algorithm, version, params).hash_password_into_with_memory(password, &salt, &mut output, memory)?;
+    let (version, salt, hash) = (Some(version.into()), Some(salt), Some(Output::new(&output)?));
+    Ok(PasswordHash { algorithm: algorithm.ident(), version, params: text, salt, hash })
+}
+
+fn hash(password: &[u8]) -> anyhow::Result<String> {
+    Ok(hash_with(Params::default(), Salt::new(&random::bytes::<16>())?, password)?.to_string())
+}
+
+/// Outputs compare in constant time.
+fn matches(password: &[u8], hash: &str) -> anyhow::Result<bool> {
+    let known = PasswordHash::new(hash)?;
+    Ok(hash_with(Params::try_from(&known)?, known.salt.context("a hash has no salt")?, password)?.hash == known.hash)
+}
+
+pub struct Passwords {
+    threads: Background,
+    guesses: Mutex<Guesses>,
+}
+
+impl Passwords {
+    pub fn start() -> io::Result<Self> {
+        let threads = Background::start("logins", cores().min(MAX_THREADS), MAX_WAITING)?;
+        Ok(Self { threads, guesses: Mutex::default() })
+    }
+
+    /// As a PHC string.
+    pub async fn hash(&self, password: &str) -> Answer<String> {
+        check_password(password)?;
+        let password = bytes_of(password);
+        self.threads.run(move || hash(&password).map_err(|why| Ground::Failed.because(why))).await
+    }
+
+    /// Whether `password` is that of `hash`. A wrong one counts against its source, if it has one.
+    pub async fn verify(&self, now: Duration, source: Option<Source>, password: &str, hash: &str) -> Answer<bool> {
+        let guess = source.and_then(|source| lock(&self.guesses).count(now, hash, source));
+        require!(
+            guess.is_some() || source.is_none(),
+            Busy,
+            "too many wrong passwords for this name have come from your address: try again later, or from another"
+        );
+        let (password, hash) = (bytes_of(password), hash.to_owned());
+        let verdict =
+            self.threads.run(move || matches(&password, &hash).map_err(|why| Ground::Failed.because(why))).await;
+        if let Some(guess) = guess.filter(|_| !matches!(verdict, Ok(false))) {
+            lock(&self.guesses).refund(guess);
+        }
+        verdict
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use argon2::{PasswordHasher, PasswordVerifier};
+
+    #[test]
+    fn our_hashes_and_the_librarys_own_check_each_other() {
+        let (ours, library) = (hash(b"correct horse").unwrap(), Argon2::default());
+        assert!(ours.starts_with("$argon2id$v=19$m=19456,t=2,p=1$"), "{ours}");
+        library.verify_password(b"correct horse", &PasswordHash::new(&ours).unwrap()).unwrap();
+        let theirs = library.hash_password_with_salt(b"correct horse", b"sixteen bytes ok").unwrap().to_string();
+        assert!(matches(b"correct horse", &theirs).unwrap() && !matches(b"wrong horse", &theirs).unwrap());
+    }
+}

@@ -1,0 +1,35 @@
+//! When a room's life is over.
+
+use crate::RoomPlan;
+use std::time::Duration;
+use vivarium_sim::Room;
+use vivarium_sync::Role;
+
+/// How long a result stays on show: to those who are there, and for anyone who is on the way.
+const RESULT_WATCHED: Duration = Duration::from_secs(10);
+const RESULT_UNWATCHED: Duration = Duration::from_secs(2);
+/// How long a room on demand lasts with no client: while it has free seats, and while bots fill them all.
+const DESERTED: Duration = Duration::from_secs(30);
+const LEFT_TO_BOTS: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub struct Closing {
+    result_since: Option<Duration>,
+    deserted_since: Option<Duration>,
+}
+
+impl Closing {
+    /// Call it after each tick.
+    pub fn is_due(&mut self, now: Duration, room: &Room, plan: &RoomPlan) -> bool {
+        let has_clients = room.players().has_clients();
+        self.deserted_since = self.deserted_since.or(Some(now)).filter(|_| !has_clients);
+        self.result_since = self.result_since.or(room.result().map(|_| now));
+        if let Some(since) = self.result_since {
+            return now >= since + if has_clients { RESULT_WATCHED } else { RESULT_UNWATCHED };
+        }
+        let is_full = room.players().count(Role::Bot) >= plan.spec.max_players as usize;
+        plan.on_demand
+            && plan.stakes().is_none()
+            && self.deserted_since.is_some_and(|since| now >= since + if is_full { LEFT_TO_BOTS } else { DESERTED })
+    }
+}

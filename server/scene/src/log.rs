@@ -1,0 +1,289 @@
+//! The files of one room's log.
+//!
+//! A segment can only begin with a snapshot, so that is when one rolls over. Records that cannot be written wait in
+//! memory, and are tried again. A room that plays on meanwhile gives them up at its next snapshot, which then waits in
+//! their place. So what waits is bounded, and always leads up to the room's present tick.
+
+use crate::archive::Archivist;
+use crate::budget::{Measure, OpenLog, on_disk};
+use crate::naming::file_name;
+use crate::notebook::Notebooks;
+use crate::segment::Segment;
+use crate::troupe::Printed;
+use crate::{Marker, RoomPlan};
+use anyhow::{Context, ensure};
+use std::collections::VecDeque;
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use vivarium_api::GameKind;
+use vivarium_base::metrics::RoomMetrics;
+use vivarium_replay::{Header, Record};
+use vivarium_sim::RoomSpec;
+use vivarium_sync::{Run, Tick};
+
+/// What the journal needs to know of a room.
+pub struct Book {
+    pub room: Arc<str>,
+    /// Its `family` is the folder of its logs, within that of all replays.
+    pub marker: Marker,
+    /// If its log goes on from before a restart: the instance, the next segment, and the last tick.
+    pub resumed: Option<(u64, u32, Tick)>,
+    /// If this is later than that tick, the restart has taken the room back from here.
+    unrecorded_to: Tick,
+    pub spec: RoomSpec,
+    pub metrics: RoomMetrics,
+    /// Of a game between two known sides.
+    pub stakes: Option<GameKind>,
+    paused: AtomicBool,
+}
+
+impl Book {
+    pub fn of(plan: &RoomPlan, metrics: RoomMetrics) -> Self {
+        Self {
+            room: plan.name.clone(),
+            marker: Marker::of(plan),
+            resumed: plan.resumed.as_ref().map(|it| (it.run.instance, it.next_segment, it.tick)),
+            unrecorded_to: plan.resumed.as_ref().map_or(0, |resumed| resumed.unrecorded_to),
+            spec: plan.spec.clone(),
+            metrics,
+            stakes: plan.stakes().map(|stakes| stakes.kind),
+            paused: false.into(),
+        }
+    }
+
+    /// No tick of such a room may be missing from its log.
+    pub fn is_rated(&self) -> bool {
+        self.stakes == Some(GameKind::Match)
+    }
+
+    /// While it is, the journal holds the room's frames back, and the room must make no more.
+    pub fn is_paused(&self) -> bool {
+        self.paused.load(Ordering::Relaxed)
+    }
+
+    pub fn set_paused(&self, is_paused: bool) {
+        self.paused.store(is_paused, Ordering::Relaxed);
+    }
+}
+
+/// Where logs go.
+pub struct Folders {
+    pub replays: PathBuf,
+    pub markers: PathBuf,
+    pub segment_bytes: u64,
+    pub archivist: Arc<Archivist>,
+}
+
+/// One room instance's log.
+pub struct Log {
+    pub book: Arc<Book>,
+    pub instance: u64,
+    next_segment: u32,
+    /// The last tick that is in a file.
+    last_tick: Option<Tick>,
+    /// The last tick that the room has made.
+    newest_tick: Tick,
+    /// The tick that the marker gives as the last unrecorded one.
+    noted_tick: Tick,
+    pub open: Option<Segment>,
+    /// The records that come after what the open segment has encoded.
+    backlog: VecDeque<(Run, Record)>,
+    /// The size of the latest segment's header and first snapshot.
+    opening_bytes: u64,
+    /// True while the disk budget has no room for it.
+    is_barred: bool,
+    is_marked: bool,
+    notebooks: Notebooks,
+    /// What it has put on the disk since the journal last took this.
+    pub fresh_bytes: u64,
+    /// True if it needs a snapshot now, to begin a new segment. The journal takes this, and asks the room.
+    pub needs_snapshot: bool,
+}
+
+impl Log {
+    pub fn new(book: Arc<Book>, instance: u64) -> Self {
+        let resumed = book.resumed.filter(|resumed| resumed.0 == instance);
+        Self {
+            instance,
+            next_segment: resumed.map_or(0, |(_, segment, _)| segment),
+            last_tick: resumed.map(|(.., tick)| tick),
+            newest_tick: 0,
+            noted_tick: resumed.map_or(0, |_| book.unrecorded_to),
+            open: None,
+            backlog: VecDeque::new(),
+            opening_bytes: 0,
+            is_barred: false,
+            is_marked: resumed.is_some(),
+            notebooks: Notebooks::default(),
+            fresh_bytes: 0,
+            needs_snapshot: false,
+            book,
+        }
+    }
+
+    /// True if the room's present state is in a file.
+    pub fn is_up_to_date(&self) -> bool {
+        self.backlog.is_empty() && self.open.as_ref().is_some_and(|segment| segment.unwritten_bytes() == 0)
+    }
+
+    /// Takes the records out of `records`. After an error they wait, and [`catch_up`](Self::catch_up) tries again.
+    pub fn write(&mut self, folders: &Folders, run: Run, records: &mut Vec<Record>) -> anyhow::Result<()> {
+        for record in records.drain(..) {
+            if matches!(record, Record::Snapshot { .. }) && !self.book.is_rated() && self.catch_up(folders).is_err() {
+                self.backlog.clear();
+                self.close(folders);
+            }
+            if let Record::Snapshot { tick, .. } | Record::Tick { tick, .. } = record {
+                self.newest_tick = tick;
+            }
+            self.backlog.push_back((run, record));
+        }
+        self.catch_up(folders)
+    }
+
+    /// Writes the records that wait.
+    pub fn catch_up(&mut self, folders: &Folders) -> anyhow::Result<()> {
+        loop {
+            self.flush(folders)?;
+            let Some((run, record)) = self.backlog.pop_front() else { return Ok(()) };
+            let has_room =
+                |segment: &Segment| segment.run == run && segment.bytes < folders.segment_bytes && !segment.is_ending;
+            if matches!(record, Record::Snapshot { .. }) && !self.open.as_ref().is_some_and(has_room) {
+                self.close(folders);
+                self.open = Some(self.begin_segment(folders, run, record.tick()));
+            }
+            let Some(segment) = &mut self.open else { continue };
+            if let Err(error) = segment.append(&record) {
+                if self.book.is_rated() {
+                    self.backlog.push_front((run, record));
+                } else {
+                    self.close(folders);
+                }
+                return Err(error.into());
+            }
+            if !segment.is_opened {
+                self.opening_bytes = segment.unwritten_bytes();
+            }
+        }
+    }
+
+    fn begin_segment(&self, folders: &Folders, run: Run, opening_tick: Tick) -> Segment {
+        let Book { room, marker, spec, resumed, unrecorded_to, .. } = &*self.book;
+        // The segment that a restart begins names the tick from which the room has gone back, for `verify` to report.
+        let is_restart = *resumed == Some((run.instance, self.next_segment, opening_tick));
+        let follows = self.last_tick.map(|tick| if is_restart { tick.max(*unrecorded_to) } else { tick });
+        let header = Header { room: room.to_string(), run, segment: self.next_segment, spec: spec.clone(), follows };
+        Segment::new(folders.replays.join(&marker.family).join(file_name(run.instance, self.next_segment)), &header)
+    }
+
+    fn flush(&mut self, folders: &Folders) -> anyhow::Result<()> {
+        // With no segment there is nothing to write, and the snapshot that begins the next must get this far.
+        let Some(segment) = self.open.as_mut().filter(|segment| segment.unwritten_bytes() > 0) else { return Ok(()) };
+        ensure!(
+            !self.is_barred,
+            "its snapshot is too large for what is left of the disk budget; raise `disk_budget_mb`"
+        );
+        // First, so that a segment that a crash leaves empty is found and removed at the next start.
+        if !self.is_marked {
+            self.book.marker.place(&folders.markers, self.instance, 0).context("cannot mark it as open")?;
+            self.is_marked = true;
+        }
+        let before = on_disk(segment.bytes);
+        let flushed = segment.flush();
+        self.fresh_bytes += on_disk(segment.bytes) - before;
+        // Under a limit on the size of a file, this one is full for good, but a new one has room.
+        if flushed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::FileTooLarge) && segment.is_opened {
+            self.needs_snapshot |= !std::mem::replace(&mut segment.is_ending, true);
+        }
+        flushed.with_context(|| format!("cannot write {}", segment.path.display()))?;
+        if segment.is_opened {
+            self.last_tick = segment.tick;
+            self.next_segment = segment.number + 1;
+        }
+        Ok(())
+    }
+
+    /// Notes in the marker how far the room has played unrecorded, so that a restart can say what it has lost.
+    pub fn note_unrecorded(&mut self, folders: &Folders) {
+        let is_behind = !self.is_up_to_date() && !self.book.is_rated();
+        let tick = if is_behind { self.newest_tick.max(self.noted_tick) } else { 0 };
+        if self.is_marked
+            && tick != self.noted_tick
+            && self.book.marker.place(&folders.markers, self.instance, tick).is_ok()
+        {
+            self.noted_tick = tick;
+        }
+    }
+
+    pub fn keep_printed(&mut self, folders: &Folders, printed: Printed) {
+        if !self.is_barred {
+            let before = self.notebooks.bytes();
+            self.notebooks.write(&folders.replays.join(&self.book.marker.family), self.instance, printed);
+            self.fresh_bytes += self.notebooks.bytes() - before;
+        }
+    }
+
+    /// What its open files take.
+    pub fn size(&self) -> OpenLog {
+        let printed_bytes = self.notebooks.bytes();
+        OpenLog {
+            is_on_demand: self.book.marker.is_on_demand(),
+            bytes: printed_bytes + self.open.as_ref().map_or(0, |segment| on_disk(segment.bytes)),
+            least_bytes: printed_bytes + on_disk(self.opening_bytes),
+        }
+    }
+
+    /// Does what the disk budget asks.
+    pub fn obey(&mut self, folders: &Folders, measure: Measure) {
+        self.is_barred = measure == Measure::Bar;
+        let Some(segment) = self.open.as_mut().filter(|segment| segment.is_opened) else { return };
+        match measure {
+            Measure::Keep => {}
+            Measure::Roll => self.needs_snapshot |= !std::mem::replace(&mut segment.is_ending, true),
+            Measure::Bar => {
+                self.close(folders);
+                self.needs_snapshot = true;
+            }
+        }
+    }
+
+    fn close(&mut self, folders: &Folders) {
+        let Some(segment) = self.open.take() else { return };
+        if segment.is_opened {
+            folders.archivist.shelve(segment.path, segment.file, self.book.is_rated());
+        } else if segment.file.is_some() {
+            drop(fs::remove_file(segment.path));
+        }
+    }
+
+    /// Deletes what its bots have printed.
+    pub fn discard_notebooks(&mut self) {
+        std::mem::take(&mut self.notebooks).into_files().for_each(|path| drop(fs::remove_file(path)));
+    }
+
+    /// Unless the room `is_over`, it is resumed at the next start.
+    pub fn finish(mut self, folders: &Folders, is_over: bool) {
+        // A room that is to go on needs its state more than the budget needs the space, which the next start frees.
+        self.is_barred &= is_over;
+        // A rated room has shown nobody the ticks that wait.
+        if !self.book.is_rated() {
+            let outcome = self.catch_up(folders);
+            if !self.is_up_to_date() {
+                let why = outcome.err().map(|error| format!(": {error:#}")).unwrap_or_default();
+                let first = self.last_tick.map_or(0, |tick| tick + 1);
+                tracing::warn!(room = &*self.book.room, "ticks {first} to {} stay unrecorded{why}", self.newest_tick);
+            }
+        }
+        if !is_over {
+            self.note_unrecorded(folders);
+        }
+        if is_over || !self.is_marked {
+            Marker::remove(&folders.markers, self.instance);
+        }
+        self.close(folders);
+        self.notebooks.into_files().for_each(|path| folders.archivist.shelve(path, None, self.book.is_rated()));
+    }
+}

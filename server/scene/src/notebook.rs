@@ -1,0 +1,70 @@
+//! What a room's bots print, in a bounded file for each beside the room's log. Only the server's own user can read
+//! these files, and a route gives one to its bot's owner alone.
+
+use crate::budget::on_disk;
+use crate::naming::notebook_name;
+use crate::troupe::Printed;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use vivarium_base::files;
+
+const MAX_FILE_BYTES: usize = 1 << 20;
+const FULL: &str = "\n(this file is full: nothing more is kept)\n";
+
+/// By the bot's place in the plan: its file, and the bytes written. No file is held open, as there may be thousands.
+#[derive(Default)]
+pub struct Notebooks(BTreeMap<usize, (PathBuf, usize)>);
+
+impl Notebooks {
+    pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, text }: Printed) {
+        let name = || {
+            // A room that was resumed may have one already.
+            let path = folder.join(notebook_name(instance, actor as u32 + 1));
+            let bytes = path.metadata().map_or(0, |facts| facts.len() as usize);
+            (path, bytes)
+        };
+        let (path, bytes) = self.0.entry(actor).or_insert_with(name);
+        let Some(text) = cut_to_fit(text, *bytes) else { return };
+        *bytes += text.len();
+        if let Err(error) = append(path, &text) {
+            tracing::debug!(?path, %error, "cannot keep what a bot printed");
+        }
+    }
+
+    /// What they take on the disk.
+    pub fn bytes(&self) -> u64 {
+        self.0.values().map(|(_, bytes)| on_disk(*bytes as u64)).sum()
+    }
+
+    pub fn into_files(self) -> impl Iterator<Item = PathBuf> {
+        self.0.into_values().map(|(path, _)| path)
+    }
+}
+
+/// What can be added to a file that has `bytes` already.
+pub fn cut_to_fit(mut text: String, bytes: usize) -> Option<String> {
+    let space = (MAX_FILE_BYTES - FULL.len()).checked_sub(bytes)?;
+    if text.len() > space {
+        text.truncate(text.floor_char_boundary(space));
+        text += FULL;
+    }
+    Some(text)
+}
+
+fn append(path: &Path, text: &str) -> io::Result<()> {
+    files::private().create(true).append(true).open(path)?.write_all(text.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_notebook_is_cut_once_at_its_limit() {
+        let (folder, mut notebooks) = (tempfile::tempdir().unwrap(), Notebooks::default());
+        (0..300).for_each(|_| notebooks.write(folder.path(), 1, Printed { actor: 0, text: "€".repeat(1400) }));
+        let text = std::fs::read_to_string(folder.path().join(notebook_name(1, 1))).unwrap();
+        assert!(((1 << 20) - 3..=1 << 20).contains(&text.len()) && text.matches(FULL).count() == 1);
+    }
+}

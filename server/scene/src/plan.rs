@@ -1,0 +1,152 @@
+//! How a room is to be run.
+
+use crate::recovery::Resumed;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_api::{Appointment, GameKind};
+use vivarium_base::metrics::{Metrics, RoomMetrics};
+use vivarium_bots::Program;
+use vivarium_sim::RoomSpec;
+use vivarium_store::Contender;
+use vivarium_sync::UserId;
+
+#[derive(Clone)]
+pub struct RoomPlan {
+    pub name: Arc<str>,
+    /// Its table in the configuration, which names its logs' folder and its metrics.
+    pub family: Arc<str>,
+    pub spec: RoomSpec,
+    pub bots: Vec<BotPlan>,
+    /// A template, or a room made from one. That closes when its game is over.
+    pub on_demand: bool,
+    /// Whether it serves as a template too, for those who ask for a room of their own.
+    pub copies: bool,
+    /// How many parallel rooms it can be, itself included.
+    pub lines: u32,
+    /// Whether it stops ticking while nobody has a seat.
+    pub sleeps: bool,
+    /// How long a seat is kept for a player who is not connected.
+    pub grace: Duration,
+    pub snapshot_interval: Duration,
+    /// Of a room that was made from one of the configuration.
+    pub origin: Option<Origin>,
+    /// Of a room that goes on from its log.
+    pub resumed: Option<Arc<Resumed>>,
+}
+
+/// What was asked for when a room was made from another.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Origin {
+    pub listed: bool,
+    pub opener: Option<UserId>,
+    pub purpose: Purpose,
+    /// The names of the bots that it has beyond the template's.
+    pub bots: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// For whoever joins its template next.
+    Strangers,
+    /// For those who are told its name.
+    Private,
+    /// Counted from 1, which is the room of the configuration itself.
+    Line(u32),
+    /// Opened by an admin, it lasts until it is closed.
+    Lasting,
+    Duel(Stakes),
+}
+
+/// A game between two known sides, whose result is stored before anyone sees it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stakes {
+    pub instance: u64,
+    pub kind: GameKind,
+    /// They take the room's first two seats, in this order.
+    pub sides: [Contender; 2],
+}
+
+impl Origin {
+    pub fn new(purpose: Purpose) -> Self {
+        Self { listed: true, opener: None, purpose, bots: Vec::new() }
+    }
+
+    pub fn stakes(&self) -> Option<&Stakes> {
+        if let Purpose::Duel(stakes) = &self.purpose { Some(stakes) } else { None }
+    }
+}
+
+impl Stakes {
+    /// Each side's account, and whether a bot plays for it.
+    pub fn accounts(&self) -> impl Iterator<Item = (UserId, bool)> {
+        self.sides.iter().map(|side| (UserId(side.account.unwrap_or_default()), side.bot.is_some()))
+    }
+
+    pub fn appointments(&self, room: &str) -> impl Iterator<Item = (UserId, Appointment)> {
+        self.accounts().zip(self.sides.iter().rev()).map(move |((user, by_bot), opponent)| {
+            let id = format!("{:016x}", self.instance);
+            (user, Appointment { id, room: room.into(), opponent: opponent.name.clone(), by_bot })
+        })
+    }
+}
+
+impl RoomPlan {
+    pub fn made_for(self, origin: Origin) -> Self {
+        Self { on_demand: !matches!(origin.purpose, Purpose::Lasting), origin: Some(origin), ..self }
+    }
+
+    pub fn metrics(&self, all: &Metrics) -> RoomMetrics {
+        all.room(&self.family, self.on_demand || self.origin.is_some())
+    }
+
+    pub fn purpose(&self) -> Option<&Purpose> {
+        self.origin.as_ref().map(|origin| &origin.purpose)
+    }
+
+    pub fn stakes(&self) -> Option<&Stakes> {
+        self.origin.as_ref()?.stakes()
+    }
+
+    pub fn line(&self) -> Option<u32> {
+        match self.purpose() {
+            Some(Purpose::Line(line)) => Some(*line),
+            None if self.lines > 1 => Some(1),
+            _ => None,
+        }
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.origin.as_ref().is_none_or(|origin| origin.listed)
+    }
+}
+
+/// A seat that the server fills.
+#[derive(Clone)]
+pub struct BotPlan {
+    pub name: String,
+    pub program: Program,
+    /// Owners have equal shares of the threads that run bots.
+    pub owner: u64,
+}
+
+impl BotPlan {
+    /// `count` seats for one program, numbered if there are several.
+    pub fn many(name: &str, program: &Program, owner: u64, count: u32) -> impl Iterator<Item = Self> {
+        (1..=count).map(move |number| Self {
+            name: if count == 1 { name.into() } else { format!("{name} {number}") },
+            program: program.clone(),
+            owner,
+        })
+    }
+}
+
+/// A bot that is asked for. In a cluster only its name travels, and its room's host loads it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BotSeat {
+    pub name: String,
+    pub owner: u64,
+    #[serde(skip)]
+    pub program: Option<Program>,
+}

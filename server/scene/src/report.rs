@@ -1,0 +1,36 @@
+//! What is stored of a game that has ended.
+
+use crate::Origin;
+use crate::lineup::Lineup;
+use vivarium_api::GameKind;
+use vivarium_sim::Room;
+use vivarium_store::Report;
+use vivarium_sync::words::event_text;
+use vivarium_sync::{Event, PlayerId};
+
+const MAX_PLAYERS_NAMED: usize = 10;
+
+/// `None` if the room has no result, or is private, or if strangers met in it and did not play.
+pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, instance: u64) -> Option<Report> {
+    let finish = room.result().filter(|_| origin.is_none_or(|origin| origin.listed))?;
+    let stakes = origin.and_then(Origin::stakes);
+    // A side that never came is in no line-up.
+    let mut players: Vec<(PlayerId, String)> = match stakes {
+        Some(stakes) => (1..).map(PlayerId).zip(stakes.sides.iter().map(|side| side.name.clone())).collect(),
+        None if lineup.was_not_played(room.manifest().controls.turns) => return None,
+        None => lineup.players(),
+    };
+    let name_of = |id| players.iter().find(|(other, _)| *other == id).map(|(_, name)| name.clone());
+    let result = event_text(&Event::Result(finish.clone()), &name_of);
+    players.truncate(MAX_PLAYERS_NAMED);
+    players.sort();
+    Some(Report {
+        instance,
+        kind: stakes.map_or(GameKind::Room, |stakes| stakes.kind),
+        from: family.into(),
+        result,
+        sides: stakes.map(|stakes| stakes.sides.clone()),
+        winner: players.iter().position(|(id, _)| finish.winners == [*id]),
+        players: players.into_iter().map(|(_, name)| name).collect(),
+    })
+}

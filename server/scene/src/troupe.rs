@@ -1,0 +1,234 @@
+//! The bots of one room: seats them, puts the room's questions to them, and makes entries of their answers. It runs
+//! none of them: each goes out with its question, and comes back with its answer.
+
+use crate::BotPlan;
+use std::sync::Arc;
+use std::time::Duration;
+use vivarium_bots::{Answer, Cause, Claim, Failure, Instance};
+use vivarium_sim::{Entry, Room, RoomSpec};
+use vivarium_sync::{Input, Manifest, Perception, PlayerId, Role, UserId};
+
+/// A bot that has failed is seated again after this long, and twice as long after each further failure.
+const FIRST_REST: Duration = Duration::from_secs(5);
+const LONGEST_REST: Duration = Duration::from_secs(600);
+/// Bots' users count down from the largest number, far from any login's.
+const FIRST_USER: u64 = u64::MAX;
+/// An owner with a larger number is a bot of the configuration, and no user.
+const LAST_USER: u64 = i64::MAX as u64;
+
+/// Says whom an answer is from.
+#[derive(Debug, Clone, Copy)]
+pub struct Cue {
+    /// The room's instance.
+    instance: u64,
+    actor: usize,
+}
+
+pub struct Question {
+    pub cue: Cue,
+    pub owner: u64,
+    pub bot: Instance,
+    pub perception: Perception,
+}
+
+pub enum Reply {
+    /// A bot that failed need not come back.
+    Answered(Option<Instance>, Answer),
+    /// There was no room in the queue.
+    Unasked(Instance),
+}
+
+/// What a bot printed, and why it failed if it did.
+#[derive(Debug)]
+pub struct Printed {
+    /// The bot's place in the room's plan.
+    pub actor: usize,
+    pub text: String,
+}
+
+enum State {
+    /// Until this time.
+    Away(Duration),
+    /// With no instance, it starts afresh at its next question.
+    Ready(Option<Box<Instance>>),
+    /// About this tick, of a room with this manifest.
+    Thinking(u64, Arc<Manifest>),
+    /// It has failed in a game of turns, and the game decides what follows; or that game is over.
+    Out,
+}
+
+struct Actor {
+    plan: BotPlan,
+    state: State,
+    player: PlayerId,
+    last_input: u64,
+    asked_turn: Option<u64>,
+    next_rest: Duration,
+}
+
+pub struct Troupe {
+    instance: u64,
+    actors: Vec<Actor>,
+    /// On the memory of all bots, from the first question until a game of turns is over.
+    claim: Option<Claim>,
+    entries: Vec<Entry>,
+    printed: Vec<Printed>,
+}
+
+impl Troupe {
+    pub fn new(instance: u64, bots: &[BotPlan]) -> Self {
+        let actor = |plan: &BotPlan| Actor {
+            plan: plan.clone(),
+            state: State::Away(Duration::ZERO),
+            player: PlayerId(0),
+            last_input: 0,
+            asked_turn: None,
+            next_rest: FIRST_REST,
+        };
+        Self {
+            instance,
+            actors: bots.iter().map(actor).collect(),
+            claim: None,
+            entries: Vec::new(),
+            printed: Vec::new(),
+        }
+    }
+
+    /// Takes over the seats of a room that was resumed. A bot that is no longer in the plan leaves.
+    pub fn adopt(&mut self, room: &Room) {
+        for player in room.roster().filter(|player| player.role == Role::Bot) {
+            let place = usize::try_from(FIRST_USER - player.user.0).unwrap_or(usize::MAX);
+            match self.actors.get_mut(place).filter(|actor| actor.plan.name == player.name) {
+                Some(actor) => (actor.state, actor.last_input) = (State::Ready(None), room.applied(player.id)),
+                None => self.entries.push(Entry::Leave { player: player.id }),
+            }
+        }
+    }
+
+    /// For the next tick.
+    pub fn entries(&mut self, now: Duration) -> Vec<Entry> {
+        for (index, actor) in self.actors.iter_mut().enumerate() {
+            if matches!(actor.state, State::Away(until) if now >= until) {
+                let user = UserId(FIRST_USER - index as u64);
+                self.entries.push(Entry::Join { user, name: actor.plan.name.clone(), role: Role::Bot });
+                actor.state = State::Ready(None);
+            }
+        }
+        std::mem::take(&mut self.entries)
+    }
+
+    /// True if the room must not fall asleep, as other games could be left waiting for its bots' memory. A bot that is
+    /// thinking may be about to get the reserve.
+    pub fn is_pressing(&self) -> bool {
+        let is_thinking = || self.actors.iter().any(|actor| matches!(actor.state, State::Thinking(..)));
+        self.claim.as_ref().is_some_and(|claim| claim.has_turns() && (is_thinking() || claim.has_reserve()))
+    }
+
+    /// After a tick, in which the room asked these players. A bot that is still thinking is passed over.
+    pub fn questions(&mut self, now: Duration, room: &Room, spec: &RoomSpec, asked: &[PlayerId]) -> Vec<Question> {
+        let has_turns = room.manifest().controls.turns;
+        // The result stays on show for some seconds, in which other games can use the memory.
+        if has_turns && room.result().is_some() {
+            self.claim = None;
+            for actor in self.actors.iter_mut().filter(|actor| !matches!(actor.state, State::Thinking(..))) {
+                actor.state = State::Out;
+            }
+        }
+        let mut questions = Vec::new();
+        for index in 0..self.actors.len() {
+            let actor = &mut self.actors[index];
+            let State::Ready(bot) = &mut actor.state else { continue };
+            let Some(player) = room.players().of_user(UserId(FIRST_USER - index as u64)) else {
+                // The room was full.
+                actor.state = State::Away(now + FIRST_REST);
+                continue;
+            };
+            actor.player = player;
+            let Some(perception) = asked.binary_search(&player).ok().and_then(|_| room.perception(player)) else {
+                continue;
+            };
+            let turn = perception.seat.turn;
+            if turn.is_some() && std::mem::replace(&mut actor.asked_turn, turn) == turn {
+                self.fail(now, index, room.tick(), Cause::BadMove, "the game found no move in its answer");
+                continue;
+            }
+            let BotPlan { program, owner, .. } = &actor.plan;
+            let claim = self.claim.get_or_insert_with(|| program.budget().claim(has_turns));
+            let user = Some(*owner).filter(|owner| *owner <= LAST_USER);
+            let bot = bot.take().map_or_else(|| program.instance_in(claim, user, spec.bot_seed(player)), |bot| *bot);
+            actor.state = State::Thinking(room.tick(), perception.manifest.clone());
+            let cue = Cue { instance: self.instance, actor: index };
+            questions.push(Question { cue, owner: actor.plan.owner, bot, perception });
+        }
+        questions
+    }
+
+    pub fn take_reply(&mut self, now: Duration, cue: Cue, reply: Reply) {
+        let Some(actor) = self.actors.get_mut(cue.actor).filter(|_| cue.instance == self.instance) else { return };
+        let State::Thinking(tick, ref manifest) = actor.state else { return };
+        let manifest = manifest.clone();
+        let (bot, Answer { inputs, log, .. }) = match reply {
+            Reply::Answered(bot, answer) => (bot, answer),
+            Reply::Unasked(bot) => return (actor.state, actor.asked_turn) = (State::Ready(Some(bot.into())), None),
+        };
+        let text: String = log.lines().map(|line| format!("tick {tick}: {line}\n")).collect();
+        self.printed.extend((!text.is_empty()).then_some(Printed { actor: cue.actor, text }));
+        match inputs {
+            Ok(inputs) => {
+                actor.state = State::Ready(bot.map(Box::new));
+                let timed =
+                    |input: Input| input.is_timed(&manifest).then_some(Input::Saw(tick)).into_iter().chain([input]);
+                for input in inputs.into_iter().flat_map(timed) {
+                    actor.last_input += 1;
+                    self.entries.push(Entry::Input { player: actor.player, number: actor.last_input, input });
+                }
+            }
+            Err(Failure::Bot { cause, detail }) => self.fail(now, cue.actor, tick, cause, &detail),
+            Err(Failure::Host(why)) if !manifest.controls.turns => {
+                tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and leaves its seat for a while");
+                self.send_away(now, cue.actor);
+            }
+            Err(Failure::Host(why)) => {
+                tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and starts afresh");
+                (actor.state, actor.asked_turn) = (State::Ready(None), None);
+            }
+        }
+    }
+
+    fn fail(&mut self, now: Duration, index: usize, tick: u64, cause: Cause, detail: &str) {
+        let (actor, cause) = (&mut self.actors[index], cause.name());
+        tracing::info!(bot = actor.plan.name, cause, "a bot has failed");
+        self.printed.push(Printed { actor: index, text: format!("tick {tick}: failed ({cause}): {detail}\n") });
+        self.entries.push(Entry::Fault { player: actor.player, cause: cause.into() });
+        if actor.asked_turn.is_some() {
+            actor.state = State::Out;
+        } else {
+            self.send_away(now, index);
+        }
+    }
+
+    fn send_away(&mut self, now: Duration, index: usize) {
+        let actor = &mut self.actors[index];
+        self.entries.push(Entry::Leave { player: actor.player });
+        actor.state = State::Away(now + actor.next_rest);
+        actor.next_rest = (actor.next_rest * 2).min(LONGEST_REST);
+    }
+
+    /// After a panic, which lost its tick's entries. Those that the bots' seats depend on are made again.
+    pub fn discard(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            let (Entry::Input { player, .. } | Entry::Fault { player, .. } | Entry::Leave { player }) = entry else {
+                continue;
+            };
+            match (self.actors.iter_mut().find(|actor| actor.player == *player), entry) {
+                (Some(actor), Entry::Input { .. }) => actor.asked_turn = None,
+                (Some(_), _) => self.entries.push(entry.clone()),
+                (None, _) => {}
+            }
+        }
+    }
+
+    pub fn take_printed(&mut self) -> Vec<Printed> {
+        std::mem::take(&mut self.printed)
+    }
+}

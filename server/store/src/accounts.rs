@@ -1,0 +1,143 @@
+//! Accounts, and the codes that let people make them.
+
+use crate::sessions::{self, NewSession};
+use crate::sql::{Db, sql};
+use crate::{Deed, Store, guilds, names, now};
+use vivarium_api::Board;
+use vivarium_base::names::{Name, fold};
+use vivarium_base::refused::{Answer, OrMissing, require};
+use vivarium_sync::UserId;
+
+const WRONG_CODE: &str = "the activation code is wrong, or has been used up";
+
+pub struct Newcomer {
+    pub id: UserId,
+    pub name: Name,
+    /// As a PHC string, or empty if it has no password.
+    pub hash: String,
+}
+
+/// False if the name is taken.
+async fn insert(db: &mut Db, Newcomer { id, name, hash }: &Newcomer) -> Answer<bool> {
+    if !names::rivals(db, name).await?.is_empty() {
+        return Ok(false);
+    }
+    let Name { shown, folded, look } = name;
+    let insert =
+        sql!("INSERT INTO accounts VALUES ($1, $2, $3, $4, 0, NULL, $5, $6)", *id, shown, folded, hash, now(), look);
+    insert.run(db).await?;
+    sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $1)", *id, Board::Players).run(db).await?;
+    Ok(true)
+}
+
+fn plain(code: &str) -> String {
+    fold(code).chars().filter(char::is_ascii_alphanumeric).collect()
+}
+
+impl Store {
+    /// The id and the password's hash of each account that this name may mean, the likeliest first.
+    pub async fn credentials(&self, typed: &str) -> Answer<Vec<(UserId, String)>> {
+        let (start, end) = names::range(typed);
+        let found = sql!(
+            "SELECT id, name, password FROM accounts WHERE folded >= $1 AND folded < $2 AND password <> ''",
+            &start,
+            &end
+        );
+        let mut found = found.all::<(UserId, String, String)>(&mut *self.read().await?).await?;
+        found.sort_by_cached_key(|(id, name, _)| (names::distance(typed, name), *id));
+        Ok(found.into_iter().map(|(id, _, hash)| (id, hash)).collect())
+    }
+
+    /// Opens a session of the account that a backend knows by this id, which is the `newcomer` if there is none yet.
+    pub async fn open_backend_session(&self, user: &str, newcomer: &Newcomer, session: &NewSession) -> Answer<()> {
+        let mut db = self.write().await?;
+        let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).first(&mut db).await?;
+        if known.is_none() {
+            require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
+            sql!("INSERT INTO backend_users VALUES ($1, $2)", user, newcomer.id).run(&mut db).await?;
+        }
+        sessions::insert(&mut db, known.map_or(newcomer.id, UserId), session).await?;
+        Ok(db.commit().await?)
+    }
+
+    /// Refuses as [`create_account`](Self::create_account) would now.
+    pub async fn check_newcomer(&self, name: &Name, code: Option<&str>) -> Answer<()> {
+        let mut db = self.read().await?;
+        if let Some(code) = code {
+            let uses = sql!("SELECT uses FROM codes WHERE code = $1", &plain(code));
+            require!(uses.count(&mut db).await? > 0, Forbidden, "{WRONG_CODE}");
+        }
+        require!(names::rivals(&mut db, name).await?.is_empty(), Conflict, "{}", name.taken());
+        Ok(())
+    }
+
+    /// Uses up the `code`, and ends the token of the guest who has this id, if `guest_until` says that there is one.
+    pub async fn create_account(
+        &self,
+        newcomer: &Newcomer,
+        code: Option<&str>,
+        guest_until: Option<u64>,
+        session: &NewSession,
+    ) -> Answer<()> {
+        let mut db = self.write().await?;
+        if let Some(code) = code {
+            let used = sql!("UPDATE codes SET uses = uses - 1 WHERE code = $1 AND uses > 0", &plain(code));
+            require!(used.run(&mut db).await? == 1, Forbidden, "{WRONG_CODE}");
+        }
+        if let Some(until) = guest_until {
+            let is_first = sessions::end_guest(&mut db, newcomer.id, until).await?;
+            require!(is_first, Stranger, "this guest has an account already: log in to it");
+        }
+        require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
+        sessions::insert(&mut db, newcomer.id, session).await?;
+        Ok(db.commit().await?)
+    }
+
+    /// Says of each whether it was made, or its name was taken.
+    pub async fn enrol(&self, newcomers: &[Newcomer], by: Option<&str>) -> Answer<Vec<bool>> {
+        let (mut db, mut made) = (self.write().await?, Vec::new());
+        for newcomer in newcomers {
+            made.push(insert(&mut db, newcomer).await?);
+        }
+        let detail = format!("{} new", made.iter().filter(|is_made| **is_made).count());
+        Deed { by, action: "create accounts", detail }.note(&mut db).await?;
+        db.commit().await?;
+        Ok(made)
+    }
+
+    /// Ends every session but `kept`, and returns their ids.
+    pub async fn set_password(&self, id: UserId, hash: &str, kept: u64, deed: Option<Deed<'_>>) -> Answer<Vec<u64>> {
+        let mut db = self.write().await?;
+        let changed = sql!("UPDATE accounts SET password = $2 WHERE id = $1 RETURNING id", id, hash);
+        changed.first::<u64>(&mut db).await?.or_missing("such account")?;
+        let ended = sql!("DELETE FROM sessions WHERE account = $1 AND id <> $2 RETURNING id", id, kept);
+        let ended = ended.all(&mut db).await?;
+        if let Some(deed) = deed {
+            deed.note(&mut db).await?;
+        }
+        db.commit().await?;
+        Ok(ended)
+    }
+
+    /// Finished games keep the names that they were played under.
+    pub async fn delete_account(&self, id: UserId, deed: Option<Deed<'_>>) -> Answer<()> {
+        let mut db = self.write().await?;
+        if let Some(deed) = deed {
+            deed.note(&mut db).await?;
+        }
+        guilds::leave(&mut db, id).await?;
+        sql!("DELETE FROM ties WHERE other = $1", id).run(&mut db).await?;
+        sql!("DELETE FROM sanctions WHERE target = $1", id).run(&mut db).await?;
+        sql!("DELETE FROM accounts WHERE id = $1", id).run(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+
+    pub async fn add_codes(&self, codes: &[String], uses: u64, deed: Deed<'_>) -> Answer<()> {
+        let mut db = self.write().await?;
+        for code in codes {
+            sql!("INSERT INTO codes VALUES ($1, $2)", &plain(code), uses).run(&mut db).await?;
+        }
+        deed.note(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+}

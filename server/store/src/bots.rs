@@ -1,0 +1,251 @@
+//! Users' bots and their versions.
+
+use crate::sql::{Db, row, sql};
+use crate::{Deed, Store, now};
+use vivarium_api::{Board, Bot, Version};
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, Ground, OrMissing, require};
+use vivarium_sync::UserId;
+
+const MAX_BOTS: u64 = 10;
+/// Past this, an upload deletes the bot's oldest version.
+const MAX_VERSIONS: u64 = 10;
+
+const BOTS: &str = "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws
+    FROM bots b JOIN ratings r ON r.id = b.id";
+
+const VERSIONS: &str = "SELECT number, created_at, bytes, CASE WHEN source IS NULL THEN 0 ELSE 1 END FROM versions";
+
+/// A component that is known to play.
+pub struct Upload {
+    pub deflated: Vec<u8>,
+    pub bytes: u64,
+    pub source: Option<String>,
+}
+
+/// A bot that has a version, with its owner's name.
+pub struct Entry {
+    pub bot: Bot,
+    pub owner: String,
+}
+
+row!(Bot: id, title, description, version, rating, games);
+row!(Version: number, created_at, bytes, has_source);
+row!(Upload: deflated, bytes, source);
+
+async fn own(db: &mut Db, owner: UserId, id: u64) -> Answer<Bot> {
+    let bot = sql!(BOTS + "WHERE b.owner = $1 AND b.id = $2", owner, id).first(db).await?;
+    bot.ok_or_else(|| Ground::Missing.because("you have no such bot"))
+}
+
+async fn is_frozen(db: &mut Db) -> Answer<bool> {
+    Ok(sql!("SELECT COUNT(*) FROM settings WHERE name = 'frozen'").count(db).await? > 0)
+}
+
+async fn require_thaw(db: &mut Db) -> Answer<()> {
+    require!(!is_frozen(db).await?, Conflict, "the contest is frozen, so no bot can be changed");
+    Ok(())
+}
+
+/// Its rating becomes as uncertain as a new bot's, and it has as many turns on the ladder to come.
+async fn put_in_play(db: &mut Db, id: u64, number: u64) -> Answer<()> {
+    sql!("UPDATE bots SET version = $2 WHERE id = $1", id, number).run(db).await?;
+    sql!("UPDATE ratings SET deviation = 350.0, turns = 0 WHERE id = $1", id).run(db).await.map(drop)
+}
+
+impl Store {
+    pub async fn bots(&self, owner: UserId) -> Answer<Vec<Bot>> {
+        sql!(BOTS + "WHERE b.owner = $1 ORDER BY b.created_at, b.title", owner).all(&mut *self.read().await?).await
+    }
+
+    pub async fn bot(&self, owner: UserId, id: u64) -> Answer<Bot> {
+        own(&mut *self.read().await?, owner, id).await
+    }
+
+    /// Refuses unless the bot is this owner's, and can be changed now.
+    pub async fn check_change(&self, owner: UserId, id: u64) -> Answer<()> {
+        let mut db = self.read().await?;
+        own(&mut db, owner, id).await?;
+        require_thaw(&mut db).await
+    }
+
+    pub async fn create_bot(&self, owner: UserId, title: &str, description: &str) -> Answer<Bot> {
+        let (mut db, id) = (self.write().await?, random::number());
+        require_thaw(&mut db).await?;
+        let count = sql!("SELECT COUNT(*) FROM bots WHERE owner = $1", owner).count(&mut db).await?;
+        require!(count < MAX_BOTS, Conflict, "an account has at most {MAX_BOTS} bots: delete one first");
+        sql!("INSERT INTO bots VALUES ($1, $2, $3, $4, NULL, 0, $5)", id, owner, title, description, now())
+            .run(&mut db)
+            .await?;
+        sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $3)", id, Board::Bots, owner)
+            .run(&mut db)
+            .await?;
+        let bot = own(&mut db, owner, id).await?;
+        db.commit().await?;
+        Ok(bot)
+    }
+
+    pub async fn edit_bot(&self, owner: UserId, id: u64, title: String, description: String) -> Answer<Bot> {
+        let mut db = self.write().await?;
+        let bot = own(&mut db, owner, id).await?;
+        require_thaw(&mut db).await?;
+        sql!("UPDATE bots SET title = $2, description = $3 WHERE id = $1", id, &title, &description)
+            .run(&mut db)
+            .await?;
+        db.commit().await?;
+        Ok(Bot { title, description, ..bot })
+    }
+
+    pub async fn delete_bot(&self, owner: UserId, id: u64) -> Answer<()> {
+        let mut db = self.write().await?;
+        own(&mut db, owner, id).await?;
+        require_thaw(&mut db).await?;
+        sql!("DELETE FROM bots WHERE id = $1", id).run(&mut db).await?;
+        sql!("DELETE FROM ratings WHERE id = $1", id).run(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+
+    pub async fn versions(&self, owner: UserId, id: u64) -> Answer<Vec<Version>> {
+        let mut db = self.read().await?;
+        own(&mut db, owner, id).await?;
+        let found = sql!(VERSIONS + "WHERE bot = $1 ORDER BY number DESC", id);
+        found.all(&mut db).await
+    }
+
+    /// The version that plays, if it was built from this source.
+    pub async fn version_in_play_with(&self, id: u64, source: &str) -> Answer<Option<Version>> {
+        let found = sql!(
+            VERSIONS + "WHERE bot = $1 AND source = $2 AND number = (SELECT version FROM bots WHERE id = $1)",
+            id,
+            source
+        );
+        found.first(&mut *self.read().await?).await
+    }
+
+    /// An upload that is the same as a version that is kept makes no new one: that one plays. `after` is the newest
+    /// version from before the upload began: if a later one is the same, this is a repeat, and changes nothing.
+    ///
+    /// To keep the owner within `most_bytes`, it deletes their oldest versions that are not in play.
+    pub async fn add_version(
+        &self,
+        owner: UserId,
+        id: u64,
+        after: u64,
+        upload: Upload,
+        most_bytes: u64,
+    ) -> Answer<Version> {
+        let (mut db, Upload { deflated, bytes, source }, created_at) = (self.write().await?, upload, now());
+        let bot = own(&mut db, owner, id).await?;
+        // Two builds of one source need not give the same component, and two sources may.
+        let same = match &source {
+            Some(source) => sql!(VERSIONS + "WHERE bot = $1 AND source = $2 ORDER BY number", id, source),
+            None => sql!(
+                VERSIONS + "WHERE bot = $1 AND bytes = $2 AND component = $3 ORDER BY number",
+                id,
+                bytes,
+                deflated.clone()
+            ),
+        };
+        let same: Vec<Version> = same.all(&mut db).await?;
+        if let Some(version) = same.iter().find(|version| Some(version.number) == bot.version || version.number > after)
+        {
+            return Ok(version.clone());
+        }
+        if let Some(version) = same.last() {
+            require_thaw(&mut db).await?;
+            put_in_play(&mut db, id, version.number).await?;
+            db.commit().await?;
+            return Ok(version.clone());
+        }
+        require_thaw(&mut db).await?;
+        let next = sql!("UPDATE bots SET last_version = last_version + 1 WHERE id = $1 RETURNING last_version", id);
+        let number = next.count(&mut db).await?;
+        let insert = sql!(
+            "INSERT INTO versions VALUES ($1, $2, $3, $4, $5, $6)",
+            id,
+            number,
+            created_at,
+            bytes,
+            source.as_deref(),
+            deflated
+        );
+        insert.run(&mut db).await?;
+        put_in_play(&mut db, id, number).await?;
+        let too_old = number.saturating_sub(MAX_VERSIONS);
+        sql!("DELETE FROM versions WHERE bot = $1 AND number <= $2", id, too_old).run(&mut db).await?;
+
+        let kept = sql!(
+            "SELECT v.bot, v.number, LENGTH(v.component), CASE WHEN v.number = b.version THEN 1 ELSE 0 END AS plays"
+            "FROM versions v JOIN bots b ON b.id = v.bot WHERE b.owner = $1"
+            "ORDER BY plays DESC, v.created_at DESC, v.number DESC",
+            owner
+        );
+        let mut total = 0;
+        for (bot, number, stored, plays) in kept.all::<(u64, u64, u64, bool)>(&mut db).await? {
+            total += stored;
+            if total > most_bytes {
+                require!(!plays, TooLarge, "your bots would take more than your {} MB: delete one", most_bytes >> 20);
+                sql!("DELETE FROM versions WHERE bot = $1 AND number = $2", bot, number).run(&mut db).await?;
+            }
+        }
+        db.commit().await?;
+        Ok(Version { number, created_at, bytes, has_source: source.is_some() })
+    }
+
+    pub async fn choose_version(&self, owner: UserId, id: u64, number: u64) -> Answer<Bot> {
+        let mut db = self.write().await?;
+        let bot = own(&mut db, owner, id).await?;
+        require_thaw(&mut db).await?;
+        let known = sql!("SELECT number FROM versions WHERE bot = $1 AND number = $2", id, number);
+        let version = Some(known.first(&mut db).await?.or_missing("such version")?);
+        if version != bot.version {
+            put_in_play(&mut db, id, number).await?;
+        }
+        db.commit().await?;
+        Ok(Bot { version, ..bot })
+    }
+
+    pub async fn source(&self, owner: UserId, id: u64, number: u64) -> Answer<String> {
+        let mut db = self.read().await?;
+        own(&mut db, owner, id).await?;
+        let found = sql!("SELECT source FROM versions WHERE bot = $1 AND number = $2", id, number);
+        found.first::<Option<String>>(&mut db).await?.flatten().or_missing("source of that version")
+    }
+
+    /// The version that plays.
+    pub async fn upload_in_play(&self, id: u64) -> Answer<Upload> {
+        let found = sql!(
+            "SELECT v.component, v.bytes, v.source FROM versions v JOIN bots b ON b.id = v.bot AND b.version = v.number"
+            "WHERE b.id = $1",
+            id
+        );
+        let upload = found.first(&mut *self.read().await?).await?;
+        upload.ok_or_else(|| Ground::Conflict.because("the bot has no code yet: save or push a version first"))
+    }
+
+    /// Best first, and without those of banned accounts.
+    pub async fn entries(&self) -> Answer<Vec<Entry>> {
+        let found = sql!(
+            "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws, a.name FROM bots b"
+            "JOIN ratings r ON r.id = b.id JOIN accounts a ON a.id = b.owner WHERE b.version IS NOT NULL"
+            "AND NOT EXISTS (SELECT 1 FROM sanctions WHERE target = a.id AND kind = 'ban' AND ends_at > $1)"
+            "ORDER BY r.rating DESC, b.id",
+            now()
+        );
+        Ok(found.all(&mut *self.read().await?).await?.into_iter().map(|(bot, owner)| Entry { bot, owner }).collect())
+    }
+
+    pub async fn is_frozen(&self) -> Answer<bool> {
+        is_frozen(&mut *self.read().await?).await
+    }
+
+    pub async fn freeze(&self, is_frozen: bool, deed: Deed<'_>) -> Answer<()> {
+        let mut db = self.write().await?;
+        sql!("DELETE FROM settings WHERE name = 'frozen'").run(&mut db).await?;
+        if is_frozen {
+            sql!("INSERT INTO settings VALUES ('frozen', '')").run(&mut db).await?;
+        }
+        deed.note(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+}

@@ -1,0 +1,93 @@
+//! Characters and their progress.
+
+use crate::sql::{row, sql};
+use crate::{Store, names};
+use vivarium_api::Character;
+use vivarium_base::names::Name;
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, require};
+use vivarium_sync::UserId;
+
+const MAX_CHARACTERS: u64 = 10;
+
+/// One value of a character's progress.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub character: u64,
+    pub game: String,
+    pub name: String,
+    pub value: i64,
+}
+
+row!(Change: character, game, name, value);
+row!(Character: id, name, is_chosen; progress);
+
+impl Store {
+    /// Without their progress.
+    pub async fn characters(&self, account: UserId) -> Answer<Vec<Character>> {
+        let found = sql!(
+            "SELECT c.id, c.name, CASE WHEN a.chosen = c.id THEN 1 ELSE 0 END FROM characters c"
+            "JOIN accounts a ON a.id = c.account WHERE a.id = $1 ORDER BY c.folded",
+            account
+        );
+        found.all(&mut *self.read().await?).await
+    }
+
+    /// A character can have its own account's name. An account's first is chosen.
+    pub async fn create_character(&self, account: UserId, name: Name) -> Answer<Character> {
+        let (mut db, id) = (self.write().await?, random::number());
+        let count = sql!("SELECT COUNT(*) FROM characters WHERE account = $1", account).count(&mut db).await?;
+        require!(count < MAX_CHARACTERS, Conflict, "an account has at most {MAX_CHARACTERS} characters");
+        let is_free = names::rivals(&mut db, &name).await?.iter().all(|rival| *rival == (account, false));
+        require!(is_free, Conflict, "{}", name.taken());
+        let insert = sql!(
+            "INSERT INTO characters VALUES ($1, $2, $3, $4, $5)",
+            id,
+            account,
+            &name.shown,
+            &name.folded,
+            &name.look
+        );
+        insert.run(&mut db).await?;
+        if count == 0 {
+            sql!("UPDATE accounts SET chosen = $2 WHERE id = $1", account, id).run(&mut db).await?;
+        }
+        db.commit().await?;
+        Ok(Character { id, name: name.shown, is_chosen: count == 0, progress: Default::default() })
+    }
+
+    pub async fn choose_character(&self, account: UserId, id: Option<u64>) -> Answer<()> {
+        let mut db = self.write().await?;
+        let own = sql!("SELECT COUNT(*) FROM characters WHERE account = $1 AND id = $2", account, id);
+        require!(id.is_none() || own.count(&mut db).await? == 1, Missing, "you have no such character");
+        sql!("UPDATE accounts SET chosen = $2 WHERE id = $1", account, id).run(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+
+    pub async fn delete_character(&self, account: UserId, id: u64) -> Answer<()> {
+        let mut db = self.write().await?;
+        let deleted = sql!("DELETE FROM characters WHERE account = $1 AND id = $2", account, id).run(&mut db).await?;
+        require!(deleted == 1, Missing, "you have no such character");
+        sql!("UPDATE accounts SET chosen = NULL WHERE id = $1 AND chosen = $2", account, id).run(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+
+    pub async fn progress(&self, character: u64) -> Answer<Vec<Change>> {
+        let found = sql!("SELECT holder, game, name, value FROM progress WHERE holder = $1", character);
+        found.all(&mut *self.read().await?).await
+    }
+
+    /// Those of a character that has been deleted are passed over.
+    pub async fn save_progress(&self, changes: &[Change]) -> Answer<()> {
+        let mut db = self.write().await?;
+        for Change { character, game, name, value } in changes {
+            let save = sql!(
+                "INSERT INTO progress SELECT id, $2, $3, $4 FROM characters WHERE id = $1"
+                "ON CONFLICT (holder, game, name) DO UPDATE SET value = excluded.value",
+                *character, game, name, *value
+            );
+            save.run(&mut db).await?;
+        }
+        Ok(db.commit().await?)
+    }
+}

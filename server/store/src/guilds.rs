@@ -1,0 +1,151 @@
+//! Guilds. An account is in at most one, and a guild ends with its last member.
+
+use crate::sql::{Db, row, sql};
+use crate::{Store, names, now, ties};
+use vivarium_api::{Guild, GuildInvitation, GuildMember, Guilds};
+use vivarium_base::names::Name;
+use vivarium_base::random;
+use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_sync::UserId;
+
+const MAX_MEMBERS: u64 = 200;
+/// Of one guild, and to one account. Past it, the oldest lapse.
+const MAX_INVITATIONS: u64 = 200;
+
+row!(Guild: id, name; members);
+row!(GuildMember: id, name, is_leader; is_online);
+row!(GuildInvitation: id, name);
+
+/// An account's guild, and its leader.
+async fn guild_of(db: &mut Db, account: UserId) -> Answer<Option<(Guild, UserId)>> {
+    sql!("SELECT g.id, g.name, g.leader FROM guilds g JOIN members m ON m.guild = g.id WHERE m.account = $1", account)
+        .first(db)
+        .await
+}
+
+async fn led_by(db: &mut Db, account: UserId) -> Answer<Guild> {
+    let led = guild_of(db, account).await?.filter(|(_, leader)| *leader == account);
+    led.map(|(guild, _)| guild).ok_or_else(|| Ground::Forbidden.because("only a guild's leader can do that"))
+}
+
+async fn require_member(db: &mut Db, guild: &Guild, account: UserId) -> Answer<()> {
+    let is_member = guild_of(db, account).await?.is_some_and(|(theirs, _)| theirs.id == guild.id);
+    require!(is_member, Missing, "{} has no such member", guild.name);
+    Ok(())
+}
+
+async fn join(db: &mut Db, account: UserId, guild: u64) -> Answer<()> {
+    require!(guild_of(db, account).await?.is_none(), Conflict, "you are in a guild already: leave it first");
+    let count = sql!("SELECT COUNT(*) FROM members WHERE guild = $1", guild).count(db).await?;
+    require!(count < MAX_MEMBERS, Conflict, "a guild has at most {MAX_MEMBERS} members");
+    sql!(
+        "INSERT INTO members SELECT $1, $2, COALESCE(MAX(seniority), 0) + 1 FROM members WHERE guild = $2",
+        account,
+        guild
+    )
+    .run(db)
+    .await
+    .map(drop)
+}
+
+/// False if the account was in none.
+pub(super) async fn leave(db: &mut Db, account: UserId) -> Answer<bool> {
+    let Some((Guild { id, .. }, leader)) = guild_of(db, account).await? else { return Ok(false) };
+    sql!("DELETE FROM members WHERE account = $1", account).run(db).await?;
+    match sql!("SELECT account FROM members WHERE guild = $1 ORDER BY seniority LIMIT 1", id).first::<u64>(db).await? {
+        None => sql!("DELETE FROM guilds WHERE id = $1", id).run(db).await?,
+        Some(heir) if leader == account => {
+            sql!("UPDATE guilds SET leader = $2 WHERE id = $1", id, heir).run(db).await?
+        }
+        Some(_) => 0,
+    };
+    Ok(true)
+}
+
+async fn take_invitation(db: &mut Db, account: UserId, guild: u64) -> Answer<()> {
+    let taken = sql!("DELETE FROM invitations WHERE account = $1 AND guild = $2", account, guild).run(db).await?;
+    require!(taken == 1, Missing, "you have no such invitation");
+    Ok(())
+}
+
+impl Store {
+    /// All members are given as offline.
+    pub async fn guilds(&self, account: UserId) -> Answer<Guilds> {
+        let (mut db, mut mine) = (self.read().await?, None);
+        if let Some((guild, leader)) = guild_of(&mut db, account).await? {
+            let members = sql!(
+                "SELECT a.id, a.name, CASE WHEN a.id = $2 THEN 1 ELSE 0 END FROM members m"
+                "JOIN accounts a ON a.id = m.account WHERE m.guild = $1 ORDER BY m.seniority",
+                guild.id, leader
+            );
+            mine = Some(Guild { members: members.all(&mut db).await?, ..guild });
+        }
+        let invitations = sql!(
+            "SELECT g.id, g.name FROM invitations i JOIN guilds g ON g.id = i.guild WHERE i.account = $1"
+            "ORDER BY i.created_at DESC LIMIT $2",
+            account, MAX_INVITATIONS
+        );
+        Ok(Guilds { mine, invitations: invitations.all(&mut db).await? })
+    }
+
+    pub async fn found_guild(&self, account: UserId, name: &Name) -> Answer<()> {
+        let (mut db, id) = (self.write().await?, random::number());
+        let (start, end) = names::range(&name.shown);
+        let rival =
+            sql!("SELECT name FROM guilds WHERE look = $1 OR (folded >= $2 AND folded < $3)", &name.look, &start, &end);
+        if let Some(rival) = rival.first::<String>(&mut db).await? {
+            return Err(Ground::Conflict.because(format!("there is a guild {rival} already")));
+        }
+        let Name { shown, folded, look } = name;
+        sql!("INSERT INTO guilds VALUES ($1, $2, $3, $4, $5)", id, shown, folded, account, look).run(&mut db).await?;
+        join(&mut db, account, id).await?;
+        Ok(db.commit().await?)
+    }
+
+    /// Returns the guild's name, if the invitation is new.
+    pub async fn invite(&self, leader: UserId, other: &(UserId, String)) -> Answer<Option<String>> {
+        let mut db = self.write().await?;
+        let guild = led_by(&mut db, leader).await?;
+        ties::require_welcome(&mut db, leader, other).await?;
+        let is_member = guild_of(&mut db, other.0).await?.is_some_and(|(theirs, _)| theirs.id == guild.id);
+        require!(!is_member, Conflict, "{} is a member already", other.1);
+        let lapse = sql!(
+            "DELETE FROM invitations WHERE guild = $1 AND account NOT IN"
+            "(SELECT account FROM invitations WHERE guild = $1 ORDER BY created_at DESC LIMIT $2)",
+            guild.id, MAX_INVITATIONS - 1
+        );
+        lapse.run(&mut db).await?;
+        let insert =
+            sql!("INSERT INTO invitations VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", guild.id, other.0, now());
+        let is_new = insert.run(&mut db).await? == 1;
+        db.commit().await?;
+        Ok(is_new.then_some(guild.name))
+    }
+
+    pub async fn answer_invitation(&self, account: UserId, guild: u64, accepts: bool) -> Answer<()> {
+        let mut db = self.write().await?;
+        take_invitation(&mut db, account, guild).await?;
+        if accepts {
+            join(&mut db, account, guild).await?;
+        }
+        Ok(db.commit().await?)
+    }
+
+    pub async fn remove_member(&self, by: UserId, member: UserId) -> Answer<()> {
+        let mut db = self.write().await?;
+        if by != member {
+            let guild = led_by(&mut db, by).await?;
+            require_member(&mut db, &guild, member).await?;
+        }
+        require!(leave(&mut db, member).await?, Missing, "you are in no guild");
+        Ok(db.commit().await?)
+    }
+
+    pub async fn hand_over(&self, leader: UserId, heir: UserId) -> Answer<()> {
+        let mut db = self.write().await?;
+        let guild = led_by(&mut db, leader).await?;
+        require_member(&mut db, &guild, heir).await?;
+        sql!("UPDATE guilds SET leader = $2 WHERE id = $1", guild.id, heir).run(&mut db).await?;
+        Ok(db.commit().await?)
+    }
+}

@@ -1,0 +1,110 @@
+//! Connections and transactions that are in use. sqlx waits for ever on a commit, and on the ping with which a pool
+//! takes a connection back, so a database whose machine has vanished would keep the connection's place in the pool.
+//! Those of PostgreSQL therefore have a time limit, past which the connection is dropped. SQLite cannot vanish.
+
+use crate::sql::Db;
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyPool, Executor, Transaction};
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+use tokio::time::timeout;
+
+const COMMIT_PATIENCE: Duration = Duration::from_secs(10);
+/// For a rollback, and for the pool's ping.
+const RETURN_PATIENCE: Duration = Duration::from_secs(3);
+
+/// A connection that goes back to its pool when it is dropped.
+pub struct Lent {
+    /// Only `drop` takes it.
+    connection: Option<PoolConnection<Any>>,
+    is_remote: bool,
+    is_in_transaction: bool,
+}
+
+/// A transaction, which is rolled back unless it is committed.
+pub enum Writing {
+    Local(Transaction<'static, Any>),
+    /// sqlx's own transaction never gives its connection up, so this one is made of statements.
+    Remote(Lent),
+}
+
+impl Lent {
+    pub async fn take(pool: &AnyPool, is_remote: bool) -> sqlx::Result<Self> {
+        Ok(Self { connection: Some(pool.acquire().await?), is_remote, is_in_transaction: false })
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        let Some(mut connection) = self.connection.take().filter(|_| self.is_remote) else { return };
+        let is_in_transaction = self.is_in_transaction;
+        tokio::spawn(async move {
+            if is_in_transaction && !matches!(timeout(RETURN_PATIENCE, connection.execute("ROLLBACK")).await, Ok(Ok(_)))
+            {
+                drop(connection.detach());
+                return;
+            }
+            drop(timeout(RETURN_PATIENCE, connection.return_to_pool()).await);
+        });
+    }
+}
+
+impl Writing {
+    pub async fn begin(pool: &AnyPool, statement: &'static str, is_remote: bool) -> sqlx::Result<Self> {
+        if !is_remote {
+            return pool.begin_with(statement).await.map(Self::Local);
+        }
+        let mut lent = Lent::take(pool, true).await?;
+        lent.is_in_transaction = true;
+        lent.execute(statement).await?;
+        Ok(Self::Remote(lent))
+    }
+
+    /// One that fails for want of an answer may have counted.
+    pub async fn commit(self) -> sqlx::Result<()> {
+        match self {
+            Self::Local(transaction) => transaction.commit().await,
+            Self::Remote(mut lent) => {
+                timeout(COMMIT_PATIENCE, lent.execute("COMMIT"))
+                    .await
+                    .map_err(|late| sqlx::Error::Io(late.into()))??;
+                lent.is_in_transaction = false;
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Deref for Lent {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        self.connection.as_ref().expect("it has not been dropped")
+    }
+}
+
+impl DerefMut for Lent {
+    fn deref_mut(&mut self) -> &mut Db {
+        self.connection.as_mut().expect("it has not been dropped")
+    }
+}
+
+impl Deref for Writing {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        match self {
+            Self::Local(transaction) => transaction,
+            Self::Remote(lent) => lent,
+        }
+    }
+}
+
+impl DerefMut for Writing {
+    fn deref_mut(&mut self) -> &mut Db {
+        match self {
+            Self::Local(transaction) => transaction,
+            Self::Remote(lent) => lent,
+        }
+    }
+}

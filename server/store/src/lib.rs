@@ -1,0 +1,92 @@
+//! What outlasts the process, apart from logs. All SQL is in this folder, and goes through sqlx's `Any` driver; what
+//! only one database understands is in `sqlite`, `postgres`, `transfer` and `migrations/`.
+//!
+//! Each method that writes is one transaction, checks its own limits inside it, and returns once it is on the disk.
+
+mod accounts;
+mod admin;
+mod bots;
+mod characters;
+mod games;
+mod guilds;
+mod ladder;
+mod lent;
+mod names;
+mod postgres;
+mod ratings;
+mod sessions;
+mod settings;
+mod sql;
+mod sqlite;
+#[cfg(test)]
+mod tests;
+mod ties;
+mod transfer;
+
+pub use accounts::Newcomer;
+pub use admin::{Deed, Restraint};
+pub use bots::{Entry, Upload};
+pub use characters::Change;
+pub use games::{BotSide, Contender, Report};
+pub use ladder::Rival;
+pub use sessions::{Login, NewSession};
+pub use sqlite::{FILE, copy};
+pub use ties::Profile;
+
+use lent::{Lent, Writing};
+use sql::sql;
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::{AnyPool, SqlSafeStr};
+use vivarium_base::clock::wall_time;
+use vivarium_base::refused::Answer;
+
+#[derive(Clone)]
+pub struct Store {
+    /// One connection, so that writers wait in order.
+    writer: AnyPool,
+    readers: AnyPool,
+    /// Begins a transaction that no other writer overlaps.
+    begin: &'static str,
+}
+
+fn now() -> u64 {
+    wall_time().as_secs()
+}
+
+fn migrator(migrations: &[&'static str]) -> Migrator {
+    let migration = |(version, text): (i64, &&'static str)| {
+        // A checkout may have other line ends.
+        let text = sqlx::AssertSqlSafe(text.replace("\r\n", "\n")).into_sql_str();
+        Migration::new(version, "".into(), MigrationType::Simple, text, false)
+    };
+    Migrator::with_migrations((1..).zip(migrations).map(migration).collect())
+}
+
+impl Store {
+    async fn read(&self) -> Answer<Lent> {
+        Ok(Lent::take(&self.readers, self.is_remote()).await?)
+    }
+
+    async fn write(&self) -> Answer<Writing> {
+        sql::bounded(Writing::begin(&self.writer, self.begin, self.is_remote())).await
+    }
+
+    /// The value that is kept under this name. If there is none, it becomes `first`.
+    pub async fn setting_or(&self, name: &str, first: &str) -> Answer<String> {
+        let mut db = self.write().await?;
+        sql!("INSERT INTO settings VALUES ($1, $2) ON CONFLICT DO NOTHING", name, first).run(&mut db).await?;
+        let value = sql!("SELECT value FROM settings WHERE name = $1", name).first(&mut db).await?;
+        db.commit().await?;
+        Ok(value.unwrap_or_default())
+    }
+
+    /// As it is once the server is stopping.
+    pub fn is_closed(&self) -> bool {
+        self.readers.is_closed()
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+}

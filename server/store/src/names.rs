@@ -1,0 +1,114 @@
+//! Finding accounts and characters by name, and keeping names apart.
+//!
+//! Names that were stored under an earlier way of folding may fold alike today. All of them stay. The `folded` column of
+//! each then ends in a line feed and the row's id, which keeps the column unique. No name holds a control character, so
+//! all rows of one folded name lie in [`range`].
+
+use crate::Store;
+use crate::sql::{Db, Statement, sql};
+use std::collections::HashMap;
+use vivarium_base::names::{Name, fold, is_spelt_alike, look};
+use vivarium_base::refused::Answer;
+use vivarium_sync::UserId;
+
+/// The first `folded` value of this typed name, and the first value after its last.
+pub(super) fn range(typed: &str) -> (String, String) {
+    let folded = fold(typed);
+    let end = format!("{folded}\u{b}");
+    (folded, end)
+}
+
+/// Orders the names that fold like `typed`: the one that was most likely meant is the least.
+pub(super) fn distance(typed: &str, name: &str) -> (bool, bool) {
+    (typed.trim() != name, !is_spelt_alike(typed, name))
+}
+
+/// The accounts whose name is spelt like this one or looks like it, each with true if that is a character's name.
+pub(super) async fn rivals(db: &mut Db, name: &Name) -> Answer<Vec<(UserId, bool)>> {
+    let (start, end) = range(&name.shown);
+    let found = sql!(
+        "SELECT id, CAST(0 AS BIGINT) FROM accounts WHERE look = $1 OR (folded >= $2 AND folded < $3) UNION ALL"
+        "SELECT account, 1 FROM characters WHERE look = $1 OR (folded >= $2 AND folded < $3)",
+        &name.look,
+        &start,
+        &end
+    );
+    found.all(db).await
+}
+
+/// Whether the account or its chosen character has a name that another's folds like.
+pub(super) async fn is_shared(db: &mut Db, account: UserId) -> Answer<bool> {
+    let keys = sql!(
+        "SELECT a.folded, c.folded FROM accounts a LEFT JOIN characters c ON c.id = a.chosen WHERE a.id = $1",
+        account
+    );
+    let keys = keys.first::<(String, Option<String>)>(db).await?;
+    Ok(keys.is_some_and(|(own, chosen)| own.contains('\n') || chosen.is_some_and(|key| key.contains('\n'))))
+}
+
+/// Works out both keys of each name in these tables, which share their names. Each comes with its column for the owner.
+async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> Answer<()> {
+    let mut rows = Vec::new();
+    for &(table, owner) in tables {
+        let all = Statement(format!("SELECT id, {owner}, name FROM {table}"), Vec::new());
+        let all = all.all::<(u64, u64, String)>(db).await?;
+        rows.extend(all.into_iter().map(|(id, owner, name)| (table, id, owner, fold(&name), name)));
+    }
+    let mut users = HashMap::<&str, Vec<(&str, u64)>>::new();
+    for (table, _, owner, folded, _) in &rows {
+        users.entry(folded).or_default().push((table, *owner));
+    }
+    for (table, id, _, folded, name) in &rows {
+        let is_alone = match users[folded.as_str()][..] {
+            [_] => true,
+            // A character can have its own account's name.
+            [(one_table, one_owner), (other_table, other_owner)] => {
+                one_table != other_table && one_owner == other_owner
+            }
+            _ => false,
+        };
+        let folded = if is_alone { folded.clone() } else { format!("{folded}\n{id}") };
+        let values = vec![(*id).into(), (&folded).into(), (&look(name)).into()];
+        Statement(format!("UPDATE {table} SET folded = $2, look = $3 WHERE id = $1"), values).run(db).await?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// The id and the name of the account that has this name, or a character of this name.
+    pub async fn holder(&self, typed: &str) -> Answer<Option<(UserId, String)>> {
+        let (start, end) = range(typed);
+        let found = sql!(
+            "SELECT id, name, name FROM accounts WHERE folded >= $1 AND folded < $2 UNION ALL"
+            "SELECT a.id, a.name, c.name FROM characters c JOIN accounts a ON a.id = c.account"
+            "WHERE c.folded >= $1 AND c.folded < $2",
+            &start,
+            &end
+        );
+        let found = found.all::<(UserId, String, String)>(&mut *self.read().await?).await?;
+        let nearest = found.into_iter().min_by_key(|(id, _, matched)| (distance(typed, matched), *id));
+        Ok(nearest.map(|(id, name, _)| (id, name)))
+    }
+
+    /// Whether an account or a character has this name, or one that looks like it.
+    pub async fn is_taken(&self, name: &Name) -> Answer<bool> {
+        Ok(!rivals(&mut *self.read().await?, name).await?.is_empty())
+    }
+
+    /// Gives names their keys, if a migration has left any without.
+    pub(super) async fn renew_name_keys(&self) -> Answer<()> {
+        let lacking = sql!(
+            "SELECT (SELECT COUNT(*) FROM accounts WHERE look = '') + (SELECT COUNT(*) FROM guilds WHERE look = '')"
+            "+ (SELECT COUNT(*) FROM characters WHERE look = '')"
+        );
+        let mut db = self.write().await?;
+        if lacking.count(&mut db).await? > 0 {
+            renew(&mut db, &[("accounts", "id"), ("characters", "account")]).await?;
+            renew(&mut db, &[("guilds", "id")]).await?;
+            for name in sql!("SELECT DISTINCT name FROM sanctions").all::<String>(&mut db).await? {
+                sql!("UPDATE sanctions SET folded = $2 WHERE name = $1", &name, &fold(&name)).run(&mut db).await?;
+            }
+        }
+        Ok(db.commit().await?)
+    }
+}

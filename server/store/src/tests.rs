@@ -1,0 +1,305 @@
+//! What every store must do. Each test runs against SQLite, and against PostgreSQL.
+
+use crate::*;
+use vivarium_api::{Board, Bond, GameKind, GamesOf, Sanction};
+use vivarium_base::names::Name;
+use vivarium_base::refused::Ground::{Conflict, Forbidden, Invalid};
+use vivarium_checks::services::Postgres;
+use vivarium_sync::UserId;
+
+macro_rules! contract {
+    ($($test:ident,)*) => {
+        mod sqlite {$(
+            #[tokio::test]
+            async fn $test() {
+                let folder = tempfile::tempdir().unwrap();
+                super::$test(super::Store::open(folder.path()).await.unwrap()).await;
+            }
+        )*}
+
+        mod postgres {$(
+            #[tokio::test]
+            #[ignore = "needs PostgreSQL"]
+            async fn $test() {
+                let server = super::Postgres::start().unwrap();
+                super::$test(super::Store::connect(&server.new_database().unwrap()).await.unwrap()).await;
+            }
+        )*}
+    };
+}
+
+contract! {
+    an_account_has_fifty_sessions_and_the_newest_is_among_them,
+    an_account_with_all_its_ties_can_still_turn_one_into_a_block,
+    a_full_guild_refuses_and_the_invitation_is_kept,
+    the_number_of_pages_follows_first_games_and_deletions,
+    accounts_codes_and_sessions_last_until_they_are_ended,
+    a_limit_holds_against_writers_at_once,
+    characters_keep_their_progress_until_they_are_deleted,
+    bots_have_versions_take_turns_and_are_rated_once_for_each_game,
+    friends_guilds_and_sanctions_are_listed_in_order,
+}
+
+fn account(id: u64) -> (UserId, String) {
+    (UserId(id), format!("user {id}"))
+}
+
+fn name(text: &str) -> Name {
+    Name::new(text).unwrap()
+}
+
+fn deed() -> Deed<'static> {
+    Deed { by: None, action: "test", detail: String::new() }
+}
+
+async fn enrol(store: &Store, accounts: u64) {
+    let newcomer = |(id, text): (UserId, String)| Newcomer { id, name: name(&text), hash: String::new() };
+    store.enrol(&Vec::from_iter((0..accounts).map(account).map(newcomer)), None).await.unwrap();
+}
+
+async fn an_account_has_fifty_sessions_and_the_newest_is_among_them(store: Store) {
+    enrol(&store, 1).await;
+    for id in 1..=60 {
+        let session = NewSession { id, digest: id.to_string(), agent: String::new() };
+        store.open_session(UserId(0), "", &session).await.unwrap();
+    }
+    assert_eq!(store.sessions(UserId(0), 0).await.unwrap().len(), 50);
+    assert!(store.login("60").await.unwrap().is_some());
+}
+
+async fn an_account_with_all_its_ties_can_still_turn_one_into_a_block(store: Store) {
+    enrol(&store, 502).await;
+    for id in 1..=500 {
+        store.befriend(UserId(0), &account(id)).await.unwrap();
+    }
+    assert!(store.befriend(UserId(0), &account(501)).await.unwrap_err().why.contains("at most 500"));
+    store.block(UserId(0), &account(1)).await.unwrap();
+    assert_eq!(store.profile(UserId(0)).await.unwrap().blocked, [UserId(1)]);
+}
+
+async fn a_full_guild_refuses_and_the_invitation_is_kept(store: Store) {
+    enrol(&store, 201).await;
+    store.found_guild(UserId(0), &Name::new("all").unwrap()).await.unwrap();
+    let guild = store.profile(UserId(0)).await.unwrap().guild.unwrap();
+    for id in 1..=200 {
+        store.invite(UserId(0), &account(id)).await.unwrap();
+        assert_eq!(store.answer_invitation(UserId(id), guild, true).await.is_ok(), id < 200);
+    }
+    store.remove_member(UserId(0), UserId(1)).await.unwrap();
+    store.answer_invitation(UserId(200), guild, true).await.unwrap();
+}
+
+async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
+    enrol(&store, 60).await;
+    let side = |id| Contender { name: String::new(), account: Some(id), bot: None };
+    let game = |id| {
+        let (kind, sides, (from, players, result)) = (GameKind::Match, Some([side(0), side(id)]), Default::default());
+        Report { instance: id, kind, from, players, result, sides, winner: Some(0) }
+    };
+    let pages = async || store.rankings(Board::Players, 1).await.unwrap().pages;
+    assert_eq!(pages().await, 0);
+    store.record(&Vec::from_iter((1..=50).map(game))).await.unwrap();
+    store.delete_account(UserId(59), None).await.unwrap();
+    assert_eq!(pages().await, 2);
+    store.delete_account(UserId(1), None).await.unwrap();
+    assert_eq!(pages().await, 1);
+}
+
+async fn accounts_codes_and_sessions_last_until_they_are_ended(store: Store) {
+    let session = |id: u64| NewSession { id, digest: format!("digest {id}"), agent: "ü".into() };
+    let newcomer = |id, text| Newcomer { id: UserId(id), name: name(text), hash: "hash".into() };
+    store.add_codes(&["AB-CD".into()], 1, deed()).await.unwrap();
+    store.check_newcomer(&name("Åda"), Some("abcd")).await.unwrap();
+    store.create_account(&newcomer(7, "Åda"), Some("abcd"), Some(u64::MAX), &session(1)).await.unwrap();
+    let again = async |text, code| store.create_account(&newcomer(8, text), code, None, &session(2)).await.unwrap_err();
+    assert_eq!([again("åDA", None).await.ground, again("bob", Some("abcd")).await.ground], [Conflict, Forbidden]);
+    assert_eq!(store.credentials("åda").await.unwrap(), [(UserId(7), "hash".into())]);
+    assert_eq!(store.holder("a\0b").await.unwrap_err().ground, Invalid);
+    assert!(store.has_guest_ended(UserId(7)).await.unwrap());
+
+    for id in [2, 3] {
+        store.open_session(UserId(7), "hash", &session(id)).await.unwrap();
+    }
+    store.end_session(UserId(7), 3).await.unwrap();
+    assert_eq!(store.set_password(UserId(7), "new", 1, Some(deed())).await.unwrap(), [2]);
+    assert!(store.sessions(UserId(7), 1).await.unwrap()[0].is_this);
+    store.delete_account(UserId(7), None).await.unwrap();
+    assert!(store.login("digest 1").await.unwrap().is_none());
+    assert_eq!([store.setting_or("key", "1").await.unwrap(), store.setting_or("key", "2").await.unwrap()], ["1", "1"]);
+}
+
+async fn a_limit_holds_against_writers_at_once(store: Store) {
+    enrol(&store, 1).await;
+    let made = futures_util::future::join_all((0..30).map(|_| store.create_bot(UserId(0), "bot", ""))).await;
+    assert_eq!((made.iter().flatten().count(), store.bots(UserId(0)).await.unwrap().len()), (10, 10));
+    let create = |number| store.create_character(UserId(0), name(&format!("hero {number}")));
+    assert_eq!(futures_util::future::join_all((0..30).map(create)).await.iter().flatten().count(), 10);
+}
+
+async fn characters_keep_their_progress_until_they_are_deleted(store: Store) {
+    enrol(&store, 2).await;
+    let id = store.create_character(UserId(0), name("Zed")).await.unwrap().id;
+    assert_eq!(store.create_character(UserId(1), name("zed")).await.unwrap_err().ground, Conflict);
+    let change = |value| Change { character: id, game: "balls".into(), name: "kills".into(), value };
+    store.save_progress(&[change(1), change(i64::MIN)]).await.unwrap();
+    assert_eq!(store.progress(id).await.unwrap(), [change(i64::MIN)]);
+    store.choose_character(UserId(0), None).await.unwrap();
+    assert!(!store.characters(UserId(0)).await.unwrap()[0].is_chosen);
+    store.delete_character(UserId(0), id).await.unwrap();
+    store.save_progress(&[change(2)]).await.unwrap();
+    assert_eq!(store.progress(id).await.unwrap(), []);
+}
+
+async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: Store) {
+    enrol(&store, 1).await;
+    store.enter_house_bots(&["flood"]).await.unwrap();
+    let (owner, id) = (UserId(0), store.create_bot(UserId(0), "a", "").await.unwrap().id);
+    store.edit_bot(owner, id, "b".into(), "text".into()).await.unwrap();
+    // The last is a repeat, as from a second worker.
+    for (after, source) in [(0, None), (1, Some("source")), (1, Some("source"))] {
+        let upload = Upload { deflated: vec![0, 255], bytes: 9, source: source.map(Into::into) };
+        store.add_version(owner, id, after, upload, 4).await.unwrap();
+    }
+    assert_eq!(Vec::from_iter(store.versions(owner, id).await.unwrap().iter().map(|it| it.has_source)), [true, false]);
+    assert_eq!(store.source(owner, id, 2).await.unwrap(), "source");
+    store.choose_version(owner, id, 1).await.unwrap();
+    assert_eq!(store.upload_in_play(id).await.unwrap().deflated, [0, 255]);
+    let (bot, others) = store.take_turn().await.unwrap().unwrap();
+    assert_eq!((bot.id, &*others[0].title), (id, "flood"));
+
+    let side = |account, bot| Contender { name: "side".into(), account, bot: Some(bot) };
+    let (sides, (from, players, result)) = (Some([side(Some(0), id), side(None, 1)]), Default::default());
+    let game = Report { instance: u64::MAX, kind: GameKind::Ladder, from, players, result, sides, winner: Some(0) };
+    store.record(&[game.clone(), game]).await.unwrap();
+    let history = store.rating_history(id).await.unwrap();
+    assert_eq!((history.standing.wins, history.standing.rank, history.ratings.len()), (1, Some(1), 1));
+    assert_eq!(store.rankings(Board::Bots, 1).await.unwrap().rows[0].id, id);
+    assert!(store.rankings(Board::Bots, u64::MAX).await.unwrap().rows.is_empty());
+    for of in [GamesOf::Ladder, GamesOf::Bot(id), GamesOf::Player(id)] {
+        assert_eq!(store.games(of, u64::MAX).await.unwrap(), [store.game("ffffffffffffffff").await.unwrap()]);
+    }
+    store.freeze(true, deed()).await.unwrap();
+    assert_eq!(store.check_change(owner, id).await.unwrap_err().ground, Conflict);
+    assert_eq!(store.entries().await.unwrap()[0].bot.games, 1);
+    store.freeze(false, deed()).await.unwrap();
+    store.delete_bot(owner, id).await.unwrap();
+}
+
+async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {
+    enrol(&store, 12).await;
+    for (from, to) in [(0, 2), (2, 0), (10, 0), (0, 11)] {
+        store.befriend(UserId(from), &account(to)).await.unwrap();
+    }
+    let bonds = async || Vec::from_iter(store.friends(UserId(0)).await.unwrap().iter().map(|it| (it.id, it.bond)));
+    assert_eq!(bonds().await, [(10, Bond::Asking), (11, Bond::Asked), (2, Bond::Friend)]);
+    store.forget(UserId(0), UserId(10)).await.unwrap();
+    assert_eq!(bonds().await.len(), 2);
+
+    store.found_guild(UserId(0), &name("guild")).await.unwrap();
+    store.invite(UserId(0), &account(1)).await.unwrap();
+    let guild = store.guilds(UserId(1)).await.unwrap().invitations[0].id;
+    store.answer_invitation(UserId(1), guild, true).await.unwrap();
+    store.hand_over(UserId(0), UserId(1)).await.unwrap();
+    store.delete_account(UserId(1), None).await.unwrap();
+    assert!(store.guilds(UserId(0)).await.unwrap().mine.unwrap().members[0].is_leader);
+
+    let (person, reason) = (store.person(UserId(10)).await.unwrap().unwrap(), "spam".into());
+    let ban = Restraint { ends_at: Restraint::FOR_EVER, reason };
+    store.sanction(&person, Sanction::Ban, Some(&ban), deed()).await.unwrap();
+    store.set_master(UserId(11), true, deed()).await.unwrap();
+    let people = store.people("user 1", 50).await.unwrap();
+    let people = Vec::from_iter(people.iter().map(|it| (it.id, it.is_banned, it.is_master)));
+    assert_eq!(people, [(10, true, false), (11, false, true)]);
+    assert_eq!(Vec::from_iter(store.audit(u64::MAX).await.unwrap().iter().map(|it| it.number)), [3, 2, 1]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn both_have_the_same_columns_and_a_transfer_names_every_table() {
+    let (server, folder) = (Postgres::start().unwrap(), tempfile::tempdir().unwrap());
+    let (lite, postgres) = (Store::open(folder.path()).await.unwrap(), Store::connect(&server.url()).await.unwrap());
+    let ours = sql!(
+        "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+        "ORDER BY t.name, c.cid"
+    );
+    let theirs = sql!(
+        "SELECT table_name::text, column_name::text FROM information_schema.columns WHERE table_schema = 'public'"
+        "ORDER BY table_name, ordinal_position"
+    );
+    let columns: Vec<(String, String)> = ours.all(&mut lite.read().await.unwrap()).await.unwrap();
+    assert_eq!(columns, theirs.all(&mut postgres.read().await.unwrap()).await.unwrap());
+    let is_copied = |table: &str| transfer::TABLES.contains(&table) || ["boards", "_sqlx_migrations"].contains(&table);
+    assert!(columns.iter().all(|(table, _)| is_copied(table)));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_server_that_freezes_in_a_transaction_holds_up_the_others_and_then_loses_it() {
+    let server = Postgres::start().unwrap();
+    let (frozen, other) = (Store::connect(&server.url()).await.unwrap(), Store::connect(&server.url()).await.unwrap());
+    let mut held = frozen.write().await.unwrap();
+    sql!("INSERT INTO codes VALUES ('abc', 1)").run(&mut held).await.unwrap();
+    assert_eq!(other.setting_or("key", "value").await.unwrap(), "value");
+    assert!(held.commit().await.is_err());
+    assert_eq!(frozen.check_newcomer(&name("ada"), Some("abc")).await.unwrap_err().ground, Forbidden);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_connection_that_falls_silent_is_given_up_whatever_it_was_doing() {
+    let server = Postgres::start().unwrap();
+    let (relay, url) = server.relayed().unwrap();
+    let store = Store::connect(&url).await.unwrap();
+    let recovers =
+        async || while store.setting_or("key", "value").await.is_err() || store.is_frozen().await.is_err() {};
+    let within_a_bound = std::time::Duration::from_secs(30);
+
+    let rolled_back = store.write().await.unwrap();
+    let mut readers = Vec::new();
+    for _ in 0..4 {
+        readers.push(store.read().await.unwrap());
+    }
+    relay.silence_open_connections();
+    drop((rolled_back, readers));
+    tokio::time::timeout(within_a_bound, recovers()).await.expect("the pools are wedged");
+
+    let committed = store.write().await.unwrap();
+    relay.silence_open_connections();
+    assert!(tokio::time::timeout(within_a_bound, committed.commit()).await.expect("the commit hangs").is_err());
+    tokio::time::timeout(within_a_bound, recovers()).await.expect("the writer is wedged");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_writer_sees_the_one_before_it_whatever_the_databases_default_isolation() {
+    let server = Postgres::start().unwrap();
+    let url = format!("{}?options[default_transaction_isolation]=serializable", server.url());
+    let first = Store::connect(&url).await.unwrap();
+    let second = Store::connect(&url).await.unwrap();
+    let mut held = first.write().await.unwrap();
+    sql!("INSERT INTO settings VALUES ('key', 'first')").run(&mut held).await.unwrap();
+    let commit_once_awaited = async {
+        let waiting = || sql!("SELECT COUNT(*) FROM pg_locks WHERE NOT granted");
+        while waiting().count(&mut held).await.unwrap() == 0 {}
+        held.commit().await.unwrap();
+    };
+    assert_eq!(tokio::join!(second.setting_or("key", "second"), commit_once_awaited).0.unwrap(), "first");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_database_on_another_host_must_prove_its_name_unless_the_url_says_otherwise() {
+    // With `hostaddr`, the name is checked but never looked up.
+    let elsewhere = |url: String| url.replace("127.0.0.1", "db.example.org");
+    let refusal = async |url: &str| format!("{:#}", Store::connect(url).await.err().expect("it was not refused"));
+    let plain = Postgres::start().unwrap();
+    let url = format!("{}?hostaddr=127.0.0.1", elsewhere(plain.url()));
+    assert!(refusal(&url).await.contains("sslmode=disable"));
+    Store::connect(&format!("{url}&sslmode=disable")).await.unwrap();
+
+    let certificates = vivarium_checks::services::Certificates::new().unwrap();
+    let misnamed = Postgres::start_secured(&certificates, "secret").unwrap();
+    let url = elsewhere(misnamed.url()).replace("sslmode=verify-full", "hostaddr=127.0.0.1");
+    assert!(refusal(&url).await.contains("not valid for name"));
+    Store::connect(&format!("{url}&sslmode=require")).await.unwrap();
+}

@@ -1,0 +1,260 @@
+//! What the stand-in for NATS keeps. It loses nothing that it has taken.
+
+use super::broker::{Named, Server, stream_of};
+use vivarium_cluster::broker::{Broker, Bucket, Change, Delivery, Log, Objects, Queue};
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
+use std::collections::BTreeMap;
+use std::time::Duration;
+use tokio::sync::mpsc;
+
+/// So small that a snapshot takes several, and a host can die between them.
+const PART_BYTES: usize = 640;
+const ACK_WAIT: Duration = Duration::from_secs(4);
+
+#[derive(Default)]
+pub struct JetStream {
+    pub failing_until: Duration,
+    sequence: u64,
+    buckets: BTreeMap<String, Keys>,
+    log: BTreeMap<(String, u64), Bytes>,
+    objects: BTreeMap<(String, String), (u64, Bytes)>,
+    jobs: Vec<Waiting>,
+}
+
+#[derive(Default)]
+struct Keys {
+    last: BTreeMap<String, Change>,
+    watches: Vec<(u64, mpsc::UnboundedSender<anyhow::Result<Change>>)>,
+}
+
+struct Waiting {
+    queue: String,
+    id: String,
+    deliveries: i64,
+    due: Duration,
+}
+
+impl JetStream {
+    pub fn end_watches(&mut self, line: u64) {
+        self.buckets.values_mut().for_each(|keys| keys.watches.retain(|(other, _)| *other != line));
+    }
+
+    fn next_sequence(&mut self) -> u64 {
+        self.sequence += 1;
+        self.sequence
+    }
+
+    fn keys(&mut self, bucket: &str) -> &mut Keys {
+        self.buckets.entry(bucket.into()).or_default()
+    }
+
+    fn last(&self, subject: &str) -> Option<(u64, Bytes)> {
+        let mut all = self.log.range((subject.into(), 0)..(subject.into(), u64::MAX));
+        all.next_back().map(|((_, sequence), message)| (*sequence, message.clone()))
+    }
+
+    fn job(&mut self, id: &str) -> Option<&mut Waiting> {
+        self.jobs.iter_mut().find(|job| job.id == id)
+    }
+}
+
+impl Server {
+    fn change(&mut self, bucket: &str, key: String, value: Option<Bytes>) -> u64 {
+        let revision = self.jetstream.next_sequence();
+        let (keys, change) = (self.jetstream.keys(bucket), Change { key: key.clone(), revision, value });
+        keys.last.insert(key, change.clone());
+        keys.watches.retain(|(_, watch)| !watch.is_closed());
+        for (line, watch) in keys.watches.clone() {
+            let change = change.clone();
+            self.deliver(line, move || drop(watch.send(Ok(change))));
+        }
+        revision
+    }
+}
+
+impl Named {
+    /// `work` is also given the name of this, and the key.
+    async fn on<T: Send + 'static>(
+        &self,
+        key: &str,
+        work: impl FnOnce(&mut Server, String, String) -> T + Send + 'static,
+    ) -> anyhow::Result<T> {
+        let (name, key) = (self.1.clone(), key.to_owned());
+        self.0.request(|server| work(server, name, key)).await
+    }
+}
+
+#[async_trait]
+impl Bucket for Named {
+    async fn put(&self, key: &str, value: Bytes) -> anyhow::Result<u64> {
+        self.on(key, |server, bucket, key| server.change(&bucket, key, Some(value))).await
+    }
+
+    async fn swap(&self, key: &str, revision: Option<u64>, value: Bytes) -> anyhow::Result<Option<u64>> {
+        let swap = move |server: &mut Server, bucket: String, key: String| {
+            let last = server.jetstream.keys(&bucket).last.get(&key).filter(|last| last.value.is_some());
+            (last.map(|last| last.revision) == revision).then(|| server.change(&bucket, key, Some(value)))
+        };
+        self.on(key, swap).await
+    }
+
+    async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()> {
+        let delete = move |server: &mut Server, bucket: String, key: String| {
+            let last = server.jetstream.keys(&bucket).last.get(&key).map(|last| last.revision);
+            if revision.is_none() || revision == last {
+                server.change(&bucket, key, None);
+            }
+        };
+        self.on(key, delete).await
+    }
+
+    async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()> {
+        let is_later = move |key: &str, last: &Change| last.key != key || last.revision > revision;
+        self.on(key, move |server, it, key| server.jetstream.keys(&it).last.retain(|_, last| is_later(&key, last)))
+            .await
+    }
+
+    async fn revision(&self) -> anyhow::Result<u64> {
+        let last = |server: &mut Server, bucket: String, _| {
+            server.jetstream.keys(&bucket).last.values().map(|change| change.revision).max().unwrap_or(0)
+        };
+        self.on("", last).await
+    }
+
+    async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
+        let (line, (watch, changes)) = (self.0.id, mpsc::unbounded_channel());
+        let watch = move |server: &mut Server, bucket: String, _| {
+            if server.jetstream.keys(&bucket).last.is_empty() {
+                server.change(&bucket, "_format".into(), Some("1".into()));
+            }
+            let keys = server.jetstream.keys(&bucket);
+            let mut all = Vec::from_iter(keys.last.values().cloned());
+            all.sort_by_key(|change| change.revision);
+            all.iter().for_each(|change| drop(watch.send(Ok(change.clone()))));
+            keys.watches.push((line, watch));
+            all.last().map_or(0, |last| last.revision)
+        };
+        Ok((self.on("", watch).await?, stream_of(changes)))
+    }
+}
+
+#[async_trait]
+impl Log for Named {
+    fn part_bytes(&self) -> usize {
+        PART_BYTES
+    }
+
+    async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Bytes)>> {
+        self.on(subject, |server, _, subject| server.jetstream.last(&subject)).await
+    }
+
+    async fn append(&self, subject: &str, after: u64, message: Bytes) -> anyhow::Result<Option<u64>> {
+        anyhow::ensure!(self.0.is_connected(), "the line is cut");
+        let append = move |Server { jetstream, .. }: &mut Server, _, subject: String| {
+            let is_next = jetstream.last(&subject).map_or(0, |(sequence, _)| sequence) == after;
+            let sequence = is_next.then(|| jetstream.next_sequence())?;
+            jetstream.log.insert((subject, sequence), message);
+            Some(sequence)
+        };
+        self.on(subject, append).await
+    }
+
+    async fn read(&self, subject: &str) -> anyhow::Result<Vec<Bytes>> {
+        let read = |server: &mut Server, _, subject: String| {
+            let is_wanted = |it: &str| subject.strip_suffix('>').map_or(it == subject, |start| it.starts_with(start));
+            let wanted = server.jetstream.log.iter().filter(|((subject, _), _)| is_wanted(subject));
+            BTreeMap::from_iter(wanted.map(|((_, sequence), message)| (*sequence, message.clone())))
+        };
+        Ok(self.on(subject, read).await?.into_values().collect())
+    }
+
+    async fn bytes(&self) -> anyhow::Result<u64> {
+        self.on("", |server, _, _| server.jetstream.log.values().map(|message| message.len() as u64).sum()).await
+    }
+
+    async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()> {
+        self.on(subject, move |server, _, it| server.jetstream.log.retain(|key, _| key.0 != it || key.1 >= before))
+            .await
+    }
+}
+
+#[async_trait]
+impl Objects for Named {
+    async fn put(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        let bytes = Bytes::copy_from_slice(bytes);
+        let put = |Server { jetstream, .. }: &mut Server, bucket, name| {
+            let sequence = jetstream.next_sequence();
+            jetstream.objects.insert((bucket, name), (sequence, bytes));
+        };
+        self.on(name, put).await
+    }
+
+    async fn size(&self, name: &str) -> anyhow::Result<Option<usize>> {
+        Ok(self.get(name).await?.map(|bytes| bytes.len()))
+    }
+
+    async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        self.on(name, |server, bucket, name| server.jetstream.objects.get(&(bucket, name)).map(|it| it.1.to_vec()))
+            .await
+    }
+
+    async fn list(&self) -> anyhow::Result<Vec<(String, u64)>> {
+        let list = |server: &mut Server, bucket: String, _| {
+            let all = server.jetstream.objects.iter().filter(|((other, _), _)| *other == bucket);
+            BTreeMap::from_iter(
+                all.map(|((_, name), (sequence, bytes))| (*sequence, (name.clone(), bytes.len() as u64))),
+            )
+        };
+        Ok(self.on("", list).await?.into_values().collect())
+    }
+
+    async fn bytes(&self) -> anyhow::Result<u64> {
+        Ok(self.list().await?.iter().map(|(_, size)| size).sum())
+    }
+
+    async fn delete(&self, name: &str) -> anyhow::Result<()> {
+        self.on(name, |server, bucket, name| drop(server.jetstream.objects.remove(&(bucket, name)))).await
+    }
+}
+
+#[async_trait]
+impl Queue for Named {
+    async fn push(&self, id: &str) -> anyhow::Result<()> {
+        let waiting = |queue, id| Waiting { queue, id, deliveries: 0, due: Duration::ZERO };
+        self.on(id, move |server, queue, id| server.jetstream.jobs.push(waiting(queue, id))).await
+    }
+
+    async fn next(&self, _: Duration) -> Option<Box<dyn Delivery>> {
+        let next = |Server { jetstream, now, .. }: &mut Server, queue: String, _| {
+            let job = jetstream.jobs.iter_mut().find(|job| job.queue == queue && job.due <= *now)?;
+            (job.deliveries, job.due) = (job.deliveries + 1, *now + ACK_WAIT);
+            Some((job.id.clone(), job.deliveries))
+        };
+        let (id, deliveries) = self.on("", next).await.ok()??;
+        Some(Box::new(Delivered(Named(self.0.clone(), id), deliveries)))
+    }
+}
+
+struct Delivered(Named, i64);
+
+#[async_trait]
+impl Delivery for Delivered {
+    fn job(&self) -> (String, i64) {
+        (self.0.1.clone(), self.1)
+    }
+
+    async fn keep(&self) {
+        let id = self.0.1.clone();
+        self.0.0.send(move |Server { jetstream, now, .. }| {
+            jetstream.job(&id).into_iter().for_each(|it| it.due = *now + ACK_WAIT)
+        });
+    }
+
+    async fn finish(&self) -> anyhow::Result<()> {
+        let id = self.0.1.clone();
+        self.0.0.send(move |server| server.jetstream.jobs.retain(|job| job.id != id));
+        Ok(())
+    }
+}

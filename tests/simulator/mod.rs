@@ -1,0 +1,67 @@
+//! The fault simulator: a whole server, or a whole cluster, with players, on one thread, in virtual time, from a seed.
+//!
+//! Each process has a tokio runtime whose clock is stopped, and runs the server's own code. What that code would get
+//! from the operating system, it gets from a [`Machine`] through `if_simulated!`. `docs/testing.md` says what is
+//! modelled and what is checked.
+
+mod broker;
+mod database;
+mod faults;
+mod jetstream;
+pub mod luck;
+mod machine;
+mod network;
+mod players;
+mod process;
+mod recovery;
+mod roles;
+mod run;
+mod verdict;
+mod witness;
+
+pub use machine::machine;
+
+use vivarium_base::background::cores;
+use vivarium_base::lock;
+use std::ops::Range;
+use std::panic::catch_unwind;
+use std::sync::Mutex;
+
+const USUAL_SEEDS: Range<u64> = 0..200;
+/// A bug that most seeds find would otherwise take long to report.
+const MAX_FAILURES: usize = 10;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("VIVARIUM_TEST_SEED") else { return USUAL_SEEDS };
+    let number = |text: &str| text.parse().expect("a seed is a number, or a range such as 0..10000");
+    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(first, end)| number(first)..number(end))
+}
+
+#[test]
+fn whatever_fails_each_promise_holds_and_all_recovers() {
+    let (seeds, failures) = (seeds(), Mutex::new(Vec::new()));
+    if seeds.end - seeds.start == 1 {
+        process::log_to_the_test();
+    }
+    let (seeds, tally) = (Mutex::new(seeds), Mutex::new(verdict::Tally::default()));
+    let next = || lock(&seeds).next().filter(|_| lock(&failures).len() < MAX_FAILURES);
+    let work = || {
+        while let Some(seed) = next() {
+            match catch_unwind(|| run::run(seed)).unwrap_or_else(|_| Err(anyhow::anyhow!("it panicked"))) {
+                Ok(found) => lock(&tally).add(&found),
+                Err(why) => lock(&failures).push(format!("VIVARIUM_TEST_SEED={seed}: {why:#}")),
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..cores()).for_each(|_| _ = scope.spawn(work)));
+    println!("{:#?}", lock(&tally).counts);
+    let failures = lock(&failures).join("\n");
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn a_seed_runs_the_same_way_twice() {
+    for seed in 0..6 {
+        assert_eq!(run::run(seed).unwrap(), run::run(seed).unwrap(), "seed {seed}");
+    }
+}
