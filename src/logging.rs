@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::prelude::*;
-use vivarium_base::allowance::Allowance;
 use vivarium_base::lock;
+use vivarium_base::rate::TokenBucket;
 
 /// Lines at once, and the time in which they are earned back.
-const LINES: Allowance = Allowance::new(1000, Duration::from_secs(20));
+const LINES: TokenBucket = TokenBucket::new(1000, Duration::from_secs(20));
 
 pub fn start(level: LevelFilter) {
     // The libraries log each bad packet, which would let a stranger fill the disk.
@@ -22,7 +22,7 @@ pub fn start(level: LevelFilter) {
 }
 
 struct Ration {
-    lines: Allowance,
+    lines: TokenBucket,
     dropped: u64,
 }
 

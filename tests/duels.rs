@@ -1,7 +1,7 @@
 //! Live duels, and the rooms on demand that they are played in.
 
 use crate::harness::{BOTS, Harness, Who, each_seed, ms, weather};
-use vivarium_center::Wish;
+use vivarium_center::NewRoom;
 use vivarium_client::{Conditions, Event, Finish, Input, News, Role};
 use vivarium_scene::BotSeat;
 use vivarium_sync::UserId;
@@ -25,9 +25,9 @@ fn result(world: &mut Harness, who: Who) -> Finish {
     world.mirror(who).result().unwrap().clone()
 }
 
-fn wish(bots: &[&str], user: u64) -> Wish {
+fn wish(bots: &[&str], user: u64) -> NewRoom {
     let plan = |&name: &&str| BotSeat { name: name.into(), program: BOTS.house(name).map(Result::unwrap), owner: 0 };
-    Wish { bots: bots.iter().map(plan).collect(), listed: !bots.is_empty(), user: Some(UserId(user)), address: None }
+    NewRoom { bots: bots.iter().map(plan).collect(), listed: !bots.is_empty(), user: Some(UserId(user)), address: None }
 }
 
 fn refusal(world: &mut Harness, room: &str, role: Role) -> String {

@@ -9,7 +9,7 @@ use std::fs;
 use std::time::Duration;
 use vivarium_base::user::User;
 use vivarium_bots::Bot;
-use vivarium_bus::message::{Ask, Post, open};
+use vivarium_bus::message::{RoomRequest, RoomRequests, open};
 use vivarium_client::internal::Session;
 use vivarium_client::{Conditions, Event, Input, News, Note, Role, Transport, Vec2};
 use vivarium_config::Config;
@@ -108,17 +108,18 @@ fn bus_messages_of_version_1_are_read() {
     let mut world = World::from_keyframe(&frames[0]).unwrap();
     assert!(frames[1..].iter().all(|frame| world.apply(frame) == Ok(Advance::Moved)));
     assert_eq!(world.seat(world.player_of(UserId(7)).unwrap()).unwrap().0.seat.values, [9, 3]);
-    let asks = Vec::from_iter(recorded("bus-1.txt", "post").iter().flat_map(|(_, it)| open::<Post>(it).unwrap().asks));
+    let asks =
+        Vec::from_iter(recorded("bus-1.txt", "post").iter().flat_map(|(_, it)| open::<RoomRequests>(it).unwrap().asks));
     assert!(matches!(
         &asks[..],
         [
-            Ask::Keyframe,
-            Ask::Join { progress: Some(_), luggage: Some(_), .. },
-            Ask::Inputs { .. },
-            Ask::Present(_),
-            Ask::Leave { .. },
-            Ask::Tune(_),
-            Ask::Close
+            RoomRequest::Keyframe,
+            RoomRequest::Join { progress: Some(_), luggage: Some(_), .. },
+            RoomRequest::Inputs { .. },
+            RoomRequest::Present(_),
+            RoomRequest::Leave { .. },
+            RoomRequest::Tune(_),
+            RoomRequest::Close
         ]
     ));
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vivarium_bus::Nats;
-use vivarium_cluster::Vault;
+use vivarium_cluster::ClusterReplays;
 use vivarium_node::DataLock;
 use vivarium_scene::finished_files;
 use vivarium_store::Store;
@@ -64,7 +64,8 @@ pub fn run(Arguments { data, bus, store, json }: Arguments) -> anyhow::Result<Ex
 
 /// Oldest first, as the cluster's budget deletes them in that order.
 async fn copy_replays(folder: &Path, url: &str) -> anyhow::Result<u64> {
-    let (vault, files) = (Vault::open(&Nats::connect(url, &Default::default()).await?).await?, finished_files(folder));
+    let (vault, files) =
+        (ClusterReplays::open(&Nats::connect(url, &Default::default()).await?).await?, finished_files(folder));
     let (progress, mut count) = (indicatif::ProgressBar::new(files.len() as u64), 0);
     for (path, _) in progress.wrap_iter(files.iter()) {
         let names = Vec::from_iter(path.strip_prefix(folder)?.iter().map(|name| name.to_string_lossy()));

@@ -16,16 +16,16 @@ use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
 use vivarium::{Balls, Games, Life, Snake};
 use vivarium_base::metrics::{GateMetrics, RoomMetrics};
-use vivarium_base::user::Pass;
+use vivarium_base::user::TicketClaims;
 use vivarium_base::user::User;
 use vivarium_bots::{Bot, Host, Limits};
 use vivarium_center::Directory;
-use vivarium_center::{Hub, InProcess};
+use vivarium_center::{LocalCenterLink, Presence};
 use vivarium_client::internal::{Ending, Lane, Session};
 use vivarium_client::{Body, Conditions, Input, Mirror, News, Role};
 use vivarium_config::Config;
 use vivarium_gate::{Gate, PeerId};
-use vivarium_gate::{TicketCheck, TicketPress};
+use vivarium_gate::{TicketSigner, TicketVerifier};
 use vivarium_replay::Record;
 use vivarium_scene::RoomPlan;
 use vivarium_scene::{Batch, LiveRoom, Reply};
@@ -115,11 +115,16 @@ impl Harness {
                 RoomMetrics::default()
             },
         ));
-        let (now, tickets) = (Duration::from_secs(1000), TicketCheck::new(&TICKET_KEY));
-        let hub = Arc::new(Hub::new(now, &config));
+        let (now, tickets) = (Duration::from_secs(1000), TicketVerifier::new(&TICKET_KEY));
+        let hub = Arc::new(Presence::new(now, &config));
         let mut harness = Self {
             seed,
-            gate: Gate::new(config.clients.clone(), tickets, InProcess::new(directory.clone(), hub), metrics.clone()),
+            gate: Gate::new(
+                config.clients.clone(),
+                tickets,
+                LocalCenterLink::new(directory.clone(), hub),
+                metrics.clone(),
+            ),
             directory,
             openings,
             config,
@@ -155,8 +160,8 @@ impl Harness {
     }
 
     pub fn ticket(&self, user: &User) -> Vec<u8> {
-        let pass = Pass { id: self.network.paths.len() as u64, issued_at: self.now(), user: user.clone() };
-        TicketPress::new(&TICKET_KEY).print(self.now() + self.config.login.ticket_life, &pass)
+        let pass = TicketClaims { id: self.network.paths.len() as u64, issued_at: self.now(), user: user.clone() };
+        TicketSigner::new(&TICKET_KEY).print(self.now() + self.config.login.ticket_life, &pass)
     }
 
     pub fn user(&self, who: Who) -> User {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use vivarium_client::Conditions;
 use vivarium_client::internal::Lane;
-use vivarium_gate::{Outlet, PeerId};
+use vivarium_gate::{GateOutput, PeerId};
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
 /// Loses this percentage, repeats some, and, with any latency, reorders.
@@ -74,7 +74,7 @@ pub struct Network {
     pub bus: BTreeMap<Arc<str>, BusLanes>,
 }
 
-impl Outlet for Network {
+impl GateOutput for Network {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]) {
         self.paths.get_mut(&peer).unwrap().send_down(self.now, packet);
     }

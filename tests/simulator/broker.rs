@@ -2,7 +2,7 @@
 
 use super::jetstream::JetStream;
 use super::luck;
-use vivarium_bus::{Address, Carrier, Subscription, Topic};
+use vivarium_bus::{Mailbox, MessageBus, Subscription, Topic};
 use vivarium_cluster::broker::{Broker, Bucket, Log, Objects, Queue, Reply, Unanswered};
 use vivarium_base::lock;
 use async_trait::async_trait;
@@ -37,7 +37,7 @@ pub struct Server {
     pub jetstream: JetStream,
     pub lines: BTreeMap<u64, Line>,
     listeners: BTreeMap<String, (u64, mpsc::UnboundedSender<(Bytes, Reply)>)>,
-    subscribers: Vec<(u64, Topic, Arc<str>, Weak<Address>)>,
+    subscribers: Vec<(u64, Topic, Arc<str>, Weak<Mailbox>)>,
 }
 
 impl Server {
@@ -200,8 +200,8 @@ impl Broker for Connection {
     }
 }
 
-impl Carrier for Connection {
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription {
+impl MessageBus for Connection {
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
         let address = Arc::new(address.clone());
         lock(&self.server).subscribers.push((self.id, topic, room.clone(), Arc::downgrade(&address)));
         Box::new(address)

@@ -1,7 +1,7 @@
 //! The database of a run. It is the real one, in memory, and takes no virtual time.
 
 use vivarium_base::names::Name;
-use vivarium_store::{Newcomer, Store};
+use vivarium_store::{NewAccount, Store};
 use std::sync::LazyLock;
 use tokio::runtime::{Builder, Runtime};
 use vivarium_sync::UserId;
@@ -14,7 +14,7 @@ pub struct Database(pub Store);
 impl Database {
     pub fn with_accounts(accounts: impl Iterator<Item = UserId>) -> anyhow::Result<Self> {
         let newcomer =
-            |id: UserId| Ok(Newcomer { id, name: Name::new(&format!("user{}", id.0))?, hash: String::new() });
+            |id: UserId| Ok(NewAccount { id, name: Name::new(&format!("user{}", id.0))?, hash: String::new() });
         let newcomers = accounts.map(newcomer).collect::<anyhow::Result<Vec<_>>>()?;
         Self::wait_for(async || {
             let store = Store::absent().await?;

@@ -2,8 +2,8 @@
 
 use super::database::Database;
 use super::luck;
-use vivarium_base::refused::{Answer, Ground};
-use vivarium_store::{Profile, Report, Store};
+use vivarium_base::error::{ServerResult, ErrorKind};
+use vivarium_store::{Profile, GameResult, Store};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::fs::File;
@@ -91,7 +91,7 @@ impl Machine {
         })
     }
 
-    pub fn ask(&self, mut bot: Instance, perception: &Perception, done: impl FnOnce(Instance, bots::Answer)) {
+    pub fn ask(&self, mut bot: Instance, perception: &Perception, done: impl FnOnce(Instance, bots::ServerResult)) {
         let answer = bot.ask(perception);
         done(bot, answer);
     }
@@ -113,22 +113,22 @@ impl Machine {
         }
     }
 
-    pub fn record(&self, store: &Store, reports: &[Report]) -> Answer<()> {
+    pub fn record(&self, store: &Store, reports: &[GameResult]) -> ServerResult<()> {
         self.query(async || store.record(reports).await)
     }
 
-    pub fn profile(&self, store: &Store, user: UserId) -> Answer<Profile> {
+    pub fn profile(&self, store: &Store, user: UserId) -> ServerResult<Profile> {
         self.query(async || store.profile(user).await)
     }
 
     /// A query that fails may have counted.
-    fn query<T: Send>(&self, query: impl AsyncFnOnce() -> Answer<T> + Send) -> Answer<T> {
+    fn query<T: Send>(&self, query: impl AsyncFnOnce() -> ServerResult<T> + Send) -> ServerResult<T> {
         if !self.lacks_database.get() {
             return Database::wait_for(query);
         }
         if luck::one_in(4) {
             drop(Database::wait_for(query));
         }
-        Err(Ground::Unavailable.because("the database is away"))
+        Err(ErrorKind::Unavailable.because("the database is away"))
     }
 }

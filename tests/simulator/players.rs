@@ -4,7 +4,7 @@ use super::luck;
 use super::network::Network;
 use super::process::Place;
 use super::roles::Routes;
-use vivarium_center::Seeker;
+use vivarium_center::MatchRequest;
 use vivarium_base::user::User;
 use anyhow::ensure;
 use std::collections::{BTreeMap, BTreeSet};
@@ -231,7 +231,7 @@ impl Player {
             let matching = center.matching(user).await?;
             if matching.game.is_none() && matching.waited_seconds.is_none() {
                 center.expect_seeker(user).await?;
-                center.seek(Seeker { user, name, rating: 1500.0, bot: None, version: None }).await?;
+                center.seek(MatchRequest { user, name, rating: 1500.0, bot: None, version: None }).await?;
             }
             Ok(matching.game.map(|game| game.room))
         };

@@ -4,22 +4,22 @@ use super::broker::{Connection, Server};
 use super::network::{Network, Port};
 use super::witness::{Testimony, Witness};
 use vivarium_bus::Bus;
-use vivarium_center::{Center, Hub, InProcess, Office, Tray, keep_results};
+use vivarium_center::{Center, Presence, LocalCenterLink, CenterService, Tray, keep_results};
 use vivarium_base::clock::Clock;
 use vivarium_cluster::Jobs;
 use vivarium_config::Config;
-use vivarium_gate::{ConnectTokens, Entrance, Outside, TicketWish};
+use vivarium_gate::{ConnectTokens, TicketIssuer, PublicAddress, TicketOrder};
 use vivarium_http::Tickets;
 use vivarium_contest::{Job, Workers};
-use vivarium_base::user::Pass;
-use vivarium_gate::TicketCheck;
-use vivarium_gate::TicketPress;
+use vivarium_base::user::TicketClaims;
+use vivarium_gate::TicketVerifier;
+use vivarium_gate::TicketSigner;
 use vivarium_base::user::User;
 use vivarium_base::metrics::Metrics;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 use vivarium_scene::SceneHost;
 use vivarium_node::node::Node;
-use vivarium_node::{Frontage, Makings};
+use vivarium_node::{GateSockets, NodeContext};
 use vivarium_store::Store;
 use vivarium_base::lock;
 use vivarium_base::random;
@@ -67,9 +67,9 @@ pub struct Routes {
 impl Routes {
     /// With the number of its gate's process.
     pub async fn ticket(&self, user: User) -> anyhow::Result<(u64, Vec<u8>)> {
-        let pass = Pass { id: random::number(), issued_at: self.clock.now(), user: user.clone() };
+        let pass = TicketClaims { id: random::number(), issued_at: self.clock.now(), user: user.clone() };
         self.center.admit(user).await?;
-        let wish = TicketWish { pass, transport: Transport::Quic, host: None };
+        let wish = TicketOrder { pass, transport: Transport::Quic, host: None };
         let ticket = match &self.tickets {
             Tickets::Here(entrance) => entrance.ticket(wish)?,
             Tickets::Far(gates) => gates.ticket(wish).await?.0,
@@ -83,7 +83,7 @@ impl Routes {
 struct Echo;
 
 impl Workers for Echo {
-    fn run(&self, _: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+    fn run(&self, _: Job, component: Bytes) -> BoxFuture<'_, ServerResult<Value>> {
         Box::pin(sleep(Duration::from_millis(1500)).map(move |()| Ok(component.to_vec().into())))
     }
 
@@ -107,7 +107,7 @@ impl Program {
     /// An error is a bug. One that cannot start because of a fault just ends, as it would be started again.
     pub async fn run(self) -> anyhow::Result<()> {
         let (Surroundings { config, store, broker, .. }, metrics) = (&self.around, &Arc::new(Metrics::new()));
-        let with = Makings { games: &GAMES, config, bots: &BOTS, store, metrics, clock: Clock::start() };
+        let with = NodeContext { games: &GAMES, config, bots: &BOTS, store, metrics, clock: Clock::start() };
         match broker {
             Some(server) => self.as_node(&with, Connection::open(server, self.number)).await?,
             None => self.alone(&with).await?,
@@ -121,20 +121,20 @@ impl Program {
         Arc::new(Witness(bus, self.around.testimony.clone()))
     }
 
-    fn frontage(&self, &Makings { config, clock, .. }: &Makings) -> Frontage<Port> {
+    fn frontage(&self, &NodeContext { config, clock, .. }: &NodeContext) -> GateSockets<Port> {
         let (key, host) = (random::bytes(), Some(self.number.to_string()));
-        let entrance = Entrance {
+        let entrance = TicketIssuer {
             clock,
-            press: TicketPress::new(&key),
+            press: TicketSigner::new(&key),
             connect_tokens: ConnectTokens::new(0).into(),
-            outside: Outside { host, ..Outside::default() }.into(),
+            outside: PublicAddress { host, ..PublicAddress::default() }.into(),
             fingerprint: String::new(),
             ticket_life: config.login.ticket_life,
             timeout: config.clients.timeout,
             patience: config.clients.timeout,
         };
         let sockets = Port(self.around.network.clone(), self.number);
-        Frontage { sockets, tickets: TicketCheck::new(&key), entrance: entrance.into() }
+        GateSockets { sockets, tickets: TicketVerifier::new(&key), entrance: entrance.into() }
     }
 
     async fn serve(&self, routes: Routes, is_healthy: impl Fn() -> bool) -> anyhow::Result<()> {
@@ -146,7 +146,7 @@ impl Program {
         Ok(())
     }
 
-    async fn as_node(&self, with: &Makings<'_>, connection: Connection) -> anyhow::Result<()> {
+    async fn as_node(&self, with: &NodeContext<'_>, connection: Connection) -> anyhow::Result<()> {
         let (roles, connection) = (with.config.roles(), Arc::new(connection));
         let Ok(mut node) = Node::join(with, connection.clone(), self.witnessed(connection), String::new()).await else {
             return Ok(());
@@ -164,9 +164,9 @@ impl Program {
         Ok(())
     }
 
-    async fn alone(&self, with: &Makings<'_>) -> anyhow::Result<()> {
-        let &Makings { games, config, bots, store, metrics, clock } = with;
-        let (bus, hub) = (self.witnessed(vivarium_bus::in_process(&metrics.bus)), Arc::new(Hub::new(clock.now(), config)));
+    async fn alone(&self, with: &NodeContext<'_>) -> anyhow::Result<()> {
+        let &NodeContext { games, config, bots, store, metrics, clock } = with;
+        let (bus, hub) = (self.witnessed(vivarium_bus::in_process(&metrics.bus)), Arc::new(Presence::new(clock.now(), config)));
         let ((tray, results), lacks_database) = (Tray::new(), Mutex::new(false));
         let record =
             |report| store.record(&[report]).now_or_never().unwrap().inspect_err(|_| *lock(&lacks_database) = true);
@@ -176,8 +176,8 @@ impl Program {
         };
         let (directory, frontage, (stop, told)) = (scene.directory.clone(), self.frontage(with), watch::channel(false));
         let tickets = Tickets::Here(frontage.entrance.clone());
-        let gate = frontage.start_gate(with, InProcess::new(directory.clone(), hub.clone()), &bus)?;
-        let office = Arc::new(Office::new(config, games, directory.clone(), hub, store.clone(), None, bus, clock));
+        let gate = frontage.start_gate(with, LocalCenterLink::new(directory.clone(), hub.clone()), &bus)?;
+        let office = Arc::new(CenterService::new(config, games, directory.clone(), hub, store.clone(), None, bus, clock));
         let store = store.clone();
         tokio::spawn(async move { keep_results(results, &store, &directory, told).await });
         tokio::spawn(office.clone().keep_matching());

@@ -8,7 +8,7 @@ use super::process::{Place, STEP};
 use super::roles::{GAMES, Routes, Surroundings};
 use super::verdict::{Evidence, Tally};
 use super::{luck, recovery};
-use vivarium_cluster::Vault;
+use vivarium_cluster::ClusterReplays;
 use vivarium_config::{Config, Roles};
 use vivarium_contest::{Code, Job, Workers};
 use vivarium_base::lock;
@@ -123,7 +123,7 @@ impl World {
             return segments_of(&self.around.config.replay_folder()).into_iter().map(read).collect();
         };
         let download = async {
-            let (vault, mut files) = (Vault::open(&Connection::open(server, 0)).await?, BTreeMap::new());
+            let (vault, mut files) = (ClusterReplays::open(&Connection::open(server, 0)).await?, BTreeMap::new());
             for family in self.around.config.rooms.keys() {
                 for (name, _) in vault.segments(family).await? {
                     files

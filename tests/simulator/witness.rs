@@ -1,7 +1,7 @@
 //! Notes each frame that a room publishes, whether or not anyone gets it.
 
 use super::machine;
-use vivarium_bus::{Address, Bus, Carrier, Subscription, Topic, message};
+use vivarium_bus::{Mailbox, Bus, MessageBus, Subscription, Topic, message};
 use vivarium_base::lock;
 use bytes::Bytes;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -34,8 +34,8 @@ impl Testimony {
 
 pub struct Witness(pub Bus, pub Arc<Mutex<Testimony>>);
 
-impl Carrier for Witness {
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription {
+impl MessageBus for Witness {
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
         self.0.subscribe(topic, room, address)
     }
 

@@ -1,7 +1,7 @@
 //! Threads for slow work that must not cost a room its tick.
 
+use crate::error::{ErrorKind, ServerResult};
 use crate::lock;
-use crate::refused::{Answer, Ground};
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -61,7 +61,10 @@ impl Background {
     }
 
     /// Refuses at once if the queue is full. Dropping the future abandons the job.
-    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> ServerResult<T> + Send + 'static,
+    ) -> ServerResult<T> {
         let (sender, answer) = oneshot::channel();
         let interest = CancellationToken::new();
         let _waiting = interest.clone().drop_guard();
@@ -71,9 +74,9 @@ impl Background {
                 drop(sender.send(work()));
             }
         });
-        let busy = |_| Ground::Busy.because(format!("too many {} are waiting: try again soon", self.what));
+        let busy = |_| ErrorKind::Busy.because(format!("too many {} are waiting: try again soon", self.what));
         self.jobs.try_send(job).map_err(busy)?;
-        answer.await.map_err(|_| Ground::Failed.because("the server failed at this; its log says more"))?
+        answer.await.map_err(|_| ErrorKind::Failed.because("the server failed at this; its log says more"))?
     }
 }
 
@@ -99,7 +102,7 @@ mod tests {
         let (begin, begun) = sync_channel(0);
         let mut first = Box::pin(background.run(move || Ok((begin.send(()), held.recv()))));
         assert!((&mut first).now_or_never().is_none() && begun.recv().is_ok());
-        let answers = [(); 4].map(|()| background.run(|| Ok(())).now_or_never().map(|it| it.unwrap_err().ground));
-        assert_eq!(answers, [None, None, None, Some(Ground::Busy)]);
+        let answers = [(); 4].map(|()| background.run(|| Ok(())).now_or_never().map(|it| it.unwrap_err().kind));
+        assert_eq!(answers, [None, None, None, Some(ErrorKind::Busy)]);
     }
 }

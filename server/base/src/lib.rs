@@ -1,15 +1,15 @@
 //! What every role of the server needs: refusals, names, limits, metrics, and the way to the operating system.
 
-pub mod allowance;
 pub mod background;
 pub mod clock;
-pub mod crowd;
+pub mod error;
 pub mod files;
 pub mod metrics;
 pub mod names;
+pub mod places;
 pub mod platform;
 pub mod random;
-pub mod refused;
+pub mod rate;
 pub mod signed;
 pub mod user;
 

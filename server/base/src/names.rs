@@ -5,7 +5,7 @@
 //! from passing for one that is taken. Both are stored: after a change to either, a migration must empty the `look`
 //! columns, which makes `store/names.rs` work them out again.
 
-use crate::refused::{Answer, require};
+use crate::error::{ServerResult, require};
 use caseless::default_case_fold_str;
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
@@ -25,7 +25,7 @@ pub struct Name {
 }
 
 impl Name {
-    pub fn new(text: &str) -> Answer<Self> {
+    pub fn new(text: &str) -> ServerResult<Self> {
         let shown = line("a name", text, 1, MAX_NAME_CHARS)?;
         let name = Self { folded: fold(&shown), look: look(&shown), shown };
         let is_seen = !name.folded.is_empty() && !name.look.is_empty();
@@ -40,7 +40,7 @@ impl Name {
     }
 
     /// For an account or a character, which must not pass for a guest.
-    pub fn lasting(text: &str) -> Answer<Self> {
+    pub fn lasting(text: &str) -> ServerResult<Self> {
         let name = Self::new(text)?;
         let is_a_guests = name.folded.starts_with("guest-") || name.look.starts_with(&look("guest-"));
         require!(!is_a_guests, Invalid, "names that begin with guest- are for guests");
@@ -54,7 +54,7 @@ impl Name {
 }
 
 /// One line of text, composed and with single spaces. `what` names it in a refusal.
-pub fn line(what: &str, text: &str, least: usize, most: usize) -> Answer<String> {
+pub fn line(what: &str, text: &str, least: usize, most: usize) -> ServerResult<String> {
     require!(!text.trim().chars().any(rearranges_text), Invalid, "{what} cannot hold control characters");
     let line: String = single_spaced(text).nfc().collect();
     require!((least..=most).contains(&line.chars().count()), Invalid, "{what} has from {least} to {most} characters");

@@ -14,9 +14,9 @@ pub enum Invalid {
 
 /// One key signs one type of value.
 #[derive(Clone)]
-pub struct Seal(hmac::Key);
+pub struct Signer(hmac::Key);
 
-impl Seal {
+impl Signer {
     pub fn new(key: &[u8; 32]) -> Self {
         Self(hmac::Key::new(hmac::HMAC_SHA256, key))
     }

@@ -37,7 +37,7 @@ impl User {
 
 /// What a ticket says.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Pass {
+pub struct TicketClaims {
     pub id: u64,
     /// From before the user was looked up, so that it is before any ban that the look-up missed.
     pub issued_at: Duration,

@@ -3,22 +3,22 @@
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::user::{Pass, User};
+use vivarium_base::user::{TicketClaims, User};
 use vivarium_sim::Progress;
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::{Role, UserId};
 
 /// A `connection` is the gate's own number for one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Word {
+pub enum FromGate {
     Hello {
         connection: u64,
-        pass: Pass,
+        pass: TicketClaims,
     },
     /// For one that was greeted before this center knew the gate.
     Here {
         connection: u64,
-        pass: Pass,
+        pass: TicketClaims,
         room: Option<Arc<str>>,
     },
     /// The user's place on the server is kept for `grace`.
@@ -62,7 +62,7 @@ pub enum Word {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Order {
+pub enum ToGate {
     /// Say who is connected, and repeat each word that has had no answer.
     Report,
     Greet {
@@ -85,7 +85,7 @@ pub enum Order {
     Found {
         connection: u64,
         request: Option<u32>,
-        door: Result<Door, String>,
+        door: Result<RoomRoute, String>,
     },
     Progress {
         connection: u64,
@@ -99,15 +99,15 @@ pub enum Order {
     Queue(bool),
 }
 
-/// A gate's way to the center. Words and orders arrive once and in order, or else [`Order::Report`] comes.
-pub trait Liaison: Send {
-    fn send(&mut self, now: Duration, word: Word);
-    fn take_orders(&mut self) -> Vec<Order>;
+/// A gate's way to the center. Words and orders arrive once and in order, or else [`ToGate::Report`] comes.
+pub trait CenterLink: Send {
+    fn send(&mut self, now: Duration, word: FromGate);
+    fn take_orders(&mut self) -> Vec<ToGate>;
 }
 
 /// The way into one room.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Door {
+pub struct RoomRoute {
     /// A room that is opened again has its old name, and a new id.
     pub id: u64,
     pub name: Arc<str>,
@@ -120,7 +120,7 @@ pub struct Door {
     pub displaces: Option<UserId>,
 }
 
-impl Door {
+impl RoomRoute {
     pub fn role_of(&self, user: &User, asked: Role) -> Role {
         match &self.kept_for {
             Some(players) if players.contains(&user.id) => Role::Player,

@@ -29,22 +29,22 @@ pub enum Topic {
 }
 
 /// A message to or from a room.
-pub struct Letter {
+pub struct Delivered {
     pub room: Arc<str>,
     pub bytes: Bytes,
 }
 
 #[derive(Clone)]
-pub struct Address(SyncSender<Letter>);
+pub struct Mailbox(SyncSender<Delivered>);
 
-pub fn inbox() -> (Address, Receiver<Letter>) {
+pub fn inbox() -> (Mailbox, Receiver<Delivered>) {
     let (sender, receiver) = sync_channel(INBOX_MESSAGES);
-    (Address(sender), receiver)
+    (Mailbox(sender), receiver)
 }
 
-impl Address {
+impl Mailbox {
     pub fn deliver(&self, room: &Arc<str>, bytes: Bytes, dropped: &Counter) {
-        if let Err(TrySendError::Full(_)) = self.0.try_send(Letter { room: room.clone(), bytes }) {
+        if let Err(TrySendError::Full(_)) = self.0.try_send(Delivered { room: room.clone(), bytes }) {
             dropped.inc();
         }
     }
@@ -59,13 +59,13 @@ impl Address {
 pub type Subscription = Box<dyn Send>;
 
 /// Neither method blocks.
-pub trait Carrier: Send + Sync {
+pub trait MessageBus: Send + Sync {
     /// It is in force for whatever answers a message that is published after it.
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription;
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription;
     fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes);
 }
 
-pub type Bus = Arc<dyn Carrier>;
+pub type Bus = Arc<dyn MessageBus>;
 
 pub fn in_process(metrics: &BusMetrics) -> Bus {
     Arc::new(local::Channels::new(metrics.dropped.clone()))

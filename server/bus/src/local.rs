@@ -1,20 +1,20 @@
 //! The bus within one process.
 
-use crate::{Address, Carrier, Subscription, Topic};
+use crate::{Mailbox, MessageBus, Subscription, Topic};
 use bytes::Bytes;
 use prometheus_client::metrics::counter::Counter;
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
 type Key = (Topic, Arc<str>);
-type Table = Arc<RwLock<HashMap<Key, Vec<Arc<Address>>>>>;
+type Table = Arc<RwLock<HashMap<Key, Vec<Arc<Mailbox>>>>>;
 
 pub struct Channels {
     table: Table,
     dropped: Counter,
 }
 
-struct Entry(Table, Key, Arc<Address>);
+struct Entry(Table, Key, Arc<Mailbox>);
 
 impl Channels {
     pub fn new(dropped: Counter) -> Self {
@@ -22,8 +22,8 @@ impl Channels {
     }
 }
 
-impl Carrier for Channels {
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription {
+impl MessageBus for Channels {
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
         let (key, address) = ((topic, room.clone()), Arc::new(address.clone()));
         self.table
             .write()

@@ -1,6 +1,6 @@
 //! What gates and rooms say to each other: a version byte, then bincode.
 //!
-//! A room sends [`Frame`](vivarium_sync::Frame)s, and a gate [`Post`]s. Any may be lost, so a gate repeats each ask
+//! A room sends [`Frame`](vivarium_sync::Frame)s, and a gate [`RoomRequests`]s. Any may be lost, so a gate repeats each ask
 //! until a frame shows that it was heard.
 
 use bytes::Bytes;
@@ -12,14 +12,14 @@ use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, UserId};
 const VERSION: u8 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Post {
+pub struct RoomRequests {
     /// The run that the gate has heard from. Asks that name a player count only if it is the room's own.
     pub run: Option<Run>,
-    pub asks: Vec<Ask>,
+    pub asks: Vec<RoomRequest>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Ask {
+pub enum RoomRequest {
     Keyframe,
     Join {
         user: UserId,

@@ -2,7 +2,7 @@
 //! to each gate that has subscribed, so a room publishes it once.
 
 use crate::parts::{self, Joiner};
-use crate::{Address, Bus, Carrier, Subscription, Topic};
+use crate::{Bus, Mailbox, MessageBus, Subscription, Topic};
 use anyhow::{Context, bail, ensure};
 use async_nats::connection::State;
 use async_nats::{Client, ConnectOptions, Event, ReconnectToServer, ServerAddr, Subject};
@@ -194,7 +194,7 @@ impl Nats {
 
 enum Errand {
     Publish(Bytes, OwnedSemaphorePermit),
-    Subscribe(Address, CancellationToken),
+    Subscribe(Mailbox, CancellationToken),
 }
 
 /// Takes errands from threads that must not wait, and keeps their order.
@@ -204,8 +204,8 @@ struct Outbox {
     metrics: BusMetrics,
 }
 
-impl Carrier for Outbox {
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Address) -> Subscription {
+impl MessageBus for Outbox {
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
         let ended = CancellationToken::new();
         drop(self.errands.send((topic, room.clone(), Errand::Subscribe(address.clone(), ended.clone()))));
         Box::new(ended.drop_guard())

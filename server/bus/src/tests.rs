@@ -15,7 +15,7 @@ struct Ends {
 
 impl Ends {
     /// Returns once the far end's messages arrive.
-    fn listen(&self, topic: Topic, room: &str) -> (Subscription, Receiver<Letter>) {
+    fn listen(&self, topic: Topic, room: &str) -> (Subscription, Receiver<Delivered>) {
         let ((address, letters), probe) = (inbox(), Arc::from(format!("{room}-probe")));
         let subscription = self.near.subscribe(topic, &room.into(), &address);
         let (address, probes) = inbox();
@@ -32,7 +32,7 @@ impl Ends {
     }
 }
 
-fn next(letters: &Receiver<Letter>) -> Bytes {
+fn next(letters: &Receiver<Delivered>) -> Bytes {
     letters.recv_timeout(PATIENCE).unwrap().bytes
 }
 

@@ -3,13 +3,13 @@
 
 use crate::characters::Values;
 use crate::oversight::Rules;
-use crate::{Office, Order, RoomNews, SaveNews, Seeker, Wish, Word};
+use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport, SaveNews, ToGate};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
 use vivarium_api::{Challenge, Inbox, Matching, Overview, Person};
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_sim::{RoomSpec, Save};
 use vivarium_sync::UserId;
@@ -18,12 +18,12 @@ use vivarium_sync::login::RoomListing;
 
 /// The way to a center on another node.
 pub trait Far: Send + Sync {
-    fn call(&self, call: Call) -> BoxFuture<'_, Answer<Value>>;
+    fn call(&self, call: Call) -> BoxFuture<'_, ServerResult<Value>>;
 }
 
 #[derive(Clone)]
 pub enum Center {
-    Here(Arc<Office>),
+    Here(Arc<CenterService>),
     Far(Arc<dyn Far>),
 }
 
@@ -36,7 +36,7 @@ macro_rules! calls {
         }
 
         impl Center {
-            $($(#[$doc])* pub async fn $name(&self, $($argument: $type),*) -> Answer<$output> {
+            $($(#[$doc])* pub async fn $name(&self, $($argument: $type),*) -> ServerResult<$output> {
                 match self {
                     Self::Here($it) => {
                         #[allow(unused_variables)]
@@ -45,11 +45,11 @@ macro_rules! calls {
                         Ok(output)
                     }
                     Self::Far(far) => serde_json::from_value(far.call(Call::$name { $($argument),* }).await?)
-                        .map_err(|error| Ground::Failed.because(format!("the center's answer makes no sense: {error}"))),
+                        .map_err(|error| ErrorKind::Failed.because(format!("the center's answer makes no sense: {error}"))),
                 }
             })*
 
-            pub async fn answer(&self, call: Call) -> Answer<Value> {
+            pub async fn answer(&self, call: Call) -> ServerResult<Value> {
                 match call {
                     $(Call::$name { $($argument),* } => Ok(serde_json::json!(self.$name($($argument),*).await?))),*
                 }
@@ -89,7 +89,7 @@ calls! { |it, now|
     rooms() -> Vec<RoomListing> { it.rooms() }
     overview() -> Overview { it.overview() }
     template(name: String) -> RoomSpec { it.directory.template(&name)?.spec }
-    open_room(template: String, wish: Wish) -> Arc<str> { it.directory.open(&template, wish)?.name }
+    open_room(template: String, wish: NewRoom) -> Arc<str> { it.directory.open(&template, wish)?.name }
     open_lasting(from: String, name: String) -> String { it.directory.open_lasting(&from, &name)? }
     close_room(by: Option<String>, name: String) -> () { it.close_room(by.as_deref(), &name).await? }
     rules(room: String) -> Rules { it.rules(&room)? }
@@ -98,23 +98,23 @@ calls! { |it, now|
     }
 
     expect_seeker(user: UserId) -> () { it.matchmaker.expect(user) }
-    seek(seeker: Seeker) -> () { it.matchmaker.seek(now, seeker)? }
+    seek(seeker: MatchRequest) -> () { it.matchmaker.seek(now, seeker)? }
     matching(user: UserId) -> Matching { it.matchmaker.status(now, user) }
     cancel_matching(user: UserId) -> () { it.matchmaker.cancel(user) }
     forget_seeker(user: UserId) -> () { it.matchmaker.forget(user) }
     withdraw_bot(bot: u64) -> () { it.matchmaker.withdraw_bot(bot) }
     part(one: UserId, other: UserId) -> () { it.matchmaker.part(one, other) }
-    challenge(from: Seeker, to: (UserId, String)) -> Challenge { it.matchmaker.challenge(now, from, to)? }
+    challenge(from: MatchRequest, to: (UserId, String)) -> Challenge { it.matchmaker.challenge(now, from, to)? }
     challenges(user: UserId) -> Vec<Challenge> { it.matchmaker.challenges(user) }
-    accept_challenge(id: u64, seeker: Seeker) -> () { it.accept_challenge(id, seeker).await? }
+    accept_challenge(id: u64, seeker: MatchRequest) -> () { it.accept_challenge(id, seeker).await? }
     drop_challenge(id: u64, user: UserId) -> () { it.matchmaker.drop_challenge(id, user)? }
 
     enlist(node: u64, gate: u64) -> () { it.hub.enlist(now, node, gate) }
     /// This and the next are refused as missing until the gate has enlisted with this center.
-    hear(gate: u64, batch: u64, words: Vec<Word>) -> () { it.hub.hear_batch(now, &it.directory, (gate, batch), words)? }
-    orders(gate: u64, fetched: u64) -> Vec<Order> { it.orders(gate, fetched).await? }
+    hear(gate: u64, batch: u64, words: Vec<FromGate>) -> () { it.hub.hear_batch(now, &it.directory, (gate, batch), words)? }
+    orders(gate: u64, fetched: u64) -> Vec<ToGate> { it.orders(gate, fetched).await? }
     /// From a scene host.
-    take_news(rooms: Vec<RoomNews>, saves: Vec<SaveNews>) -> () {
+    take_news(rooms: Vec<RoomReport>, saves: Vec<SaveNews>) -> () {
         rooms.into_iter().for_each(|news| it.directory.take_news(news));
         for SaveNews { game, progress, has_left, .. } in saves.into_iter().filter(|save| it.directory.is_current(save)) {
             it.hub.characters.take(&game, vec![Save { progress, has_left }]);

@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
 use tokio::sync::Notify;
+use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
-use vivarium_base::refused::Answer;
 use vivarium_sim::{Progress, Save};
 use vivarium_store::{Change, Store};
 
@@ -52,7 +52,7 @@ pub struct Characters {
 
 impl Characters {
     /// Reads the store, unless that has been done.
-    pub async fn load(&self, store: &Store, character: u64) -> Answer<Values> {
+    pub async fn load(&self, store: &Store, character: u64) -> ServerResult<Values> {
         let with = |stored: Option<Vec<Change>>| {
             let mut cache = lock(&self.cache);
             let cached = cache.entry(character).or_default();
@@ -138,7 +138,7 @@ impl Characters {
 mod tests {
     use super::*;
     use vivarium_base::names::Name;
-    use vivarium_store::Newcomer;
+    use vivarium_store::NewAccount;
     use vivarium_sync::UserId;
 
     #[tokio::test]
@@ -146,7 +146,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (store, cache) = (Store::open(folder.path()).await.unwrap(), Characters::default());
         let name = |text| Name::new(text).unwrap();
-        store.enrol(&[Newcomer { id: UserId(7), name: name("ada"), hash: String::new() }], None).await.unwrap();
+        store.enrol(&[NewAccount { id: UserId(7), name: name("ada"), hash: String::new() }], None).await.unwrap();
         let one = store.create_character(UserId(7), name("one")).await.unwrap().id;
         let two = store.create_character(UserId(7), name("two")).await.unwrap().id;
         let play = |character, kills, has_left| {

@@ -1,17 +1,17 @@
 //! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. None is stored.
 
-use crate::Order;
-use crate::hub::{Group, Hub, State, Visitor};
+use crate::ToGate;
+use crate::presence::{Group, Presence, State, Visitor};
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
 use vivarium_api::Inbox;
-use vivarium_base::allowance::Allowances;
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::names::{fold, is_spelt_alike};
-use vivarium_base::refused::{Answer, Ground, OrMissing, require};
+use vivarium_base::rate::TokenBuckets;
 use vivarium_sync::UserId;
 use vivarium_sync::chat::{Channel, Note, check_chat};
 
@@ -20,23 +20,23 @@ const INBOX_NOTES: usize = 50;
 pub(super) struct Chat {
     /// It starts at the time in microseconds, so that a number from before a restart is lower than any after it.
     last_number: u64,
-    speakers: Allowances<UserId>,
-    world_speakers: Allowances<UserId>,
+    speakers: TokenBuckets<UserId>,
+    world_speakers: TokenBuckets<UserId>,
     /// `None` is the world. A line costs as much as it has listeners, so a channel has a limit of its own: one for
     /// guests, who come cheap, and one for accounts.
-    channels: Allowances<(Option<Group>, bool)>,
+    channels: TokenBuckets<(Option<Group>, bool)>,
     /// What one address may say to the world, so that it leaves room for the others.
-    world_addresses: Allowances<IpAddr>,
+    world_addresses: TokenBuckets<IpAddr>,
 }
 
 impl Chat {
     pub fn new(now: Duration) -> Self {
         Self {
             last_number: now.as_micros() as u64,
-            speakers: Allowances::new(5, Duration::from_secs(5)),
-            world_speakers: Allowances::new(3, Duration::from_secs(15)),
-            channels: Allowances::new(100, Duration::from_secs(10)),
-            world_addresses: Allowances::new(50, Duration::from_secs(10)),
+            speakers: TokenBuckets::new(5, Duration::from_secs(5)),
+            world_speakers: TokenBuckets::new(3, Duration::from_secs(15)),
+            channels: TokenBuckets::new(100, Duration::from_secs(10)),
+            world_addresses: TokenBuckets::new(50, Duration::from_secs(10)),
         }
     }
 
@@ -67,7 +67,7 @@ impl State {
             visitor.bell.notify_waiters();
             visitor.connection.into_iter().for_each(|it| by_gate.entry(it.gate).or_default().push(user));
         }
-        by_gate.into_iter().for_each(|(gate, users)| self.gates.order(gate, Order::Tell(users, note.clone())));
+        by_gate.into_iter().for_each(|(gate, users)| self.gates.order(gate, ToGate::Tell(users, note.clone())));
     }
 
     fn hears(&self, listener: UserId, speaker: UserId) -> bool {
@@ -75,17 +75,17 @@ impl State {
     }
 }
 
-impl Hub {
-    pub fn say(&self, now: Duration, user: UserId, mut channel: Channel, text: &str) -> Answer<()> {
-        check_chat(text).map_err(|why| Ground::Invalid.because(why))?;
+impl Presence {
+    pub fn say(&self, now: Duration, user: UserId, mut channel: Channel, text: &str) -> ServerResult<()> {
+        check_chat(text).map_err(|why| ErrorKind::Invalid.because(why))?;
         let state = &mut *lock(&self.state);
-        let speaker = state.visitors.get(&user).or_missing("such user")?;
+        let speaker = state.visitors.get(&user).or_not_found("such user")?;
         require!(!speaker.is_unread, Unavailable, "chat is starting again: try again in a moment");
         if let Some((left, why)) = &speaker.profile.mute {
             require!(now >= speaker.read_at.unwrap_or(now) + *left, Forbidden, "{why}");
         }
         require!(state.chat.speakers.spend(now, user), Busy, "you are writing too fast: wait a second");
-        let lack = |what| Ground::Conflict.because(format!("you are in no {what}"));
+        let lack = |what| ErrorKind::Conflict.because(format!("you are in no {what}"));
         let mut recipient = None;
         let group = match &mut channel {
             Channel::Room => Some(Group::Room(speaker.room.clone().ok_or_else(|| lack("room"))?)),
@@ -94,7 +94,7 @@ impl Hub {
                 let group = Group::Account(fold(name));
                 let named = state.members(&group).map(|id| &state.visitors[&id]);
                 let found = named.filter(|visitor| visitor.is_online(now)).find(|visitor| visitor.answers_to(name));
-                let other = &found.or_missing("account of that name online")?.user;
+                let other = &found.or_not_found("account of that name online")?.user;
                 recipient = Some(other.id);
                 require!(state.hears(other.id, user), Forbidden, "{} does not accept that from you", other.name);
                 name.clone_from(&other.name);
@@ -141,9 +141,9 @@ impl Hub {
     }
 
     /// Refuses a reader of the inbox who has not heard from it since the user was kicked.
-    pub fn require_no_kick(&self, user: UserId, after: Option<u64>) -> Answer<()> {
+    pub fn require_no_kick(&self, user: UserId, after: Option<u64>) -> ServerResult<()> {
         match lock(&self.state).visitors.get(&user).and_then(|visitor| visitor.kicked.as_ref()) {
-            Some((number, why)) if after.is_some_and(|after| after < *number) => Err(Ground::Forbidden.because(why)),
+            Some((number, why)) if after.is_some_and(|after| after < *number) => Err(ErrorKind::Forbidden.because(why)),
             _ => Ok(()),
         }
     }
@@ -172,7 +172,7 @@ mod tests {
     #[test]
     fn one_address_leaves_the_world_channel_to_others_too() {
         let now = Duration::from_secs(1000);
-        let hub = Hub::new(now, &Default::default());
+        let hub = Presence::new(now, &Default::default());
         let speaks = |id, last| {
             let user = User { address: Some([192, 0, 2, last].into()), ..User::guest(UserId(id), "guest".into()) };
             hub.meet(now, &user).and_then(|_| hub.say(now, user.id, Channel::World, "hello")).is_ok()
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn many_speakers_cannot_flood_a_channel_and_an_inbox_keeps_the_newest_lines() {
         let now = Duration::from_secs(1000);
-        let hub = Hub::new(now, &Default::default());
+        let hub = Presence::new(now, &Default::default());
         (0..300).for_each(|id| _ = hub.meet(now, &User::guest(UserId(id), "guest".into())).unwrap());
         let said = (0..300).filter(|id| hub.say(now, UserId(*id), Channel::World, &id.to_string()).is_ok()).count();
         let notes = hub.inbox(UserId(299), 0).notes;

@@ -1,6 +1,6 @@
 //! Takes what rooms produce to the store, off their threads: results at once, and characters' progress in batches.
 
-use crate::{Directory, Hub};
+use crate::{Directory, Presence};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 use vivarium_base::clock::Clock;
 use vivarium_scene::Filed;
-use vivarium_store::{Report, Store};
+use vivarium_store::{GameResult, Store};
 
 const MAX_RESULTS_A_WRITE: usize = 256;
 const RETRY: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ impl Clerk {
         results: mpsc::Receiver<Filed>,
         store: Store,
         directory: Arc<Directory>,
-        hub: Arc<Hub>,
+        hub: Arc<Presence>,
         clock: Clock,
         save_interval: Duration,
     ) -> Self {
@@ -63,7 +63,7 @@ pub async fn keep_results(
 ) {
     let mut filed = Vec::new();
     while results.recv_many(&mut filed, MAX_RESULTS_A_WRITE).await > 0 {
-        let reports: Vec<Report> = filed.iter().map(|it| it.report.clone()).collect();
+        let reports: Vec<GameResult> = filed.iter().map(|it| it.report.clone()).collect();
         while store.record(&reports).await.is_err() {
             if *stopping.borrow() {
                 return;
@@ -80,7 +80,7 @@ pub async fn keep_results(
 /// Writes their progress until it is told to stop, and once more then.
 pub async fn keep_characters(
     store: &Store,
-    hub: &Hub,
+    hub: &Presence,
     clock: Clock,
     every: Duration,
     mut stopping: watch::Receiver<bool>,

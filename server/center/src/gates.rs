@@ -1,14 +1,14 @@
 //! What gates and the center say to each other. A gate never waits: it sends words, and obeys orders as they come.
 
 use crate::Directory;
-use crate::hub::{Connection, Hub};
+use crate::presence::{Connection, Presence};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
+use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, OrMissing};
-use vivarium_bus::center::{Liaison, Order, Word};
+use vivarium_bus::center::{CenterLink, FromGate, ToGate};
 use vivarium_sync::chat::Note;
 
 /// A gate that has left this many unread is forgotten, and must enlist again.
@@ -16,23 +16,23 @@ const MAX_WAITING_ORDERS: usize = 1 << 17;
 const MAX_ORDERS_AT_ONCE: usize = 4096;
 
 /// For a gate in the center's own process.
-pub struct InProcess(Arc<Directory>, Arc<Hub>);
+pub struct LocalCenterLink(Arc<Directory>, Arc<Presence>);
 
-impl InProcess {
+impl LocalCenterLink {
     const GATE: u64 = 0;
 
-    pub fn new(directory: Arc<Directory>, hub: Arc<Hub>) -> Self {
+    pub fn new(directory: Arc<Directory>, hub: Arc<Presence>) -> Self {
         lock(&hub.state).gates.0.insert(Self::GATE, Mailbox::default());
         Self(directory, hub)
     }
 }
 
-impl Liaison for InProcess {
-    fn send(&mut self, now: Duration, word: Word) {
+impl CenterLink for LocalCenterLink {
+    fn send(&mut self, now: Duration, word: FromGate) {
         self.1.hear(now, &self.0, Self::GATE, word);
     }
 
-    fn take_orders(&mut self) -> Vec<Order> {
+    fn take_orders(&mut self) -> Vec<ToGate> {
         let mut state = lock(&self.1.state);
         std::mem::take(&mut state.gates.0.entry(Self::GATE).or_default().orders).into()
     }
@@ -42,7 +42,7 @@ impl Liaison for InProcess {
 struct Mailbox {
     /// The same each time that the gate enlists, unlike the number of its mailbox.
     node: u64,
-    orders: VecDeque<Order>,
+    orders: VecDeque<ToGate>,
     /// How many orders the gate has said that it has, and how many of its batches have been heard.
     fetched: u64,
     heard: u64,
@@ -53,7 +53,7 @@ struct Mailbox {
 pub(super) struct Gates(HashMap<u64, Mailbox>);
 
 impl Gates {
-    pub fn order(&mut self, gate: u64, order: Order) {
+    pub fn order(&mut self, gate: u64, order: ToGate) {
         if let Some(mailbox) = self.0.get_mut(&gate).filter(|it| it.orders.len() < MAX_WAITING_ORDERS) {
             mailbox.orders.push_back(order);
             mailbox.bell.notify_one();
@@ -61,28 +61,30 @@ impl Gates {
     }
 }
 
-impl Hub {
-    fn hear(&self, now: Duration, directory: &Directory, gate: u64, word: Word) {
+impl Presence {
+    fn hear(&self, now: Duration, directory: &Directory, gate: u64, word: FromGate) {
         let at = |number| Connection { gate, number };
         let answer = match word {
-            Word::Hello { connection, pass } => Some(match self.connect(now, at(connection), &pass) {
-                true => Order::Greet { connection },
-                false => Order::Revoke { connection },
+            FromGate::Hello { connection, pass } => Some(match self.connect(now, at(connection), &pass) {
+                true => ToGate::Greet { connection },
+                false => ToGate::Revoke { connection },
             }),
-            Word::Here { connection, pass, room } => self.reconnect(now, at(connection), &pass, room),
-            Word::Gone { connection, user, grace } => return self.disconnect(now, at(connection), user, grace),
-            Word::Moved { connection, user, room } => return self.note_room(at(connection), user, room),
-            Word::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
-                .map(|refused| Order::Tell(vec![user], Note::Personal { text: refused.why }.into())),
-            Word::Find { connection, user, request, room, role, from } => {
+            FromGate::Here { connection, pass, room } => self.reconnect(now, at(connection), &pass, room),
+            FromGate::Gone { connection, user, grace } => return self.disconnect(now, at(connection), user, grace),
+            FromGate::Moved { connection, user, room } => return self.note_room(at(connection), user, room),
+            FromGate::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
+                .map(|refused| ToGate::Tell(vec![user], Note::Personal { text: refused.why }.into())),
+            FromGate::Find { connection, user, request, room, role, from } => {
                 let door = self.find_seat(now, directory, &room, (user, role), from.as_ref(), request.is_none());
-                Some(Order::Found { connection, request, door: door.map_err(|refused| refused.why) })
+                Some(ToGate::Found { connection, request, door: door.map_err(|refused| refused.why) })
             }
-            Word::Progress { connection, character, door, game } => {
-                Some(Order::Progress { connection, door, progress: self.characters.progress(character, &game) })
+            FromGate::Progress { connection, character, door, game } => {
+                Some(ToGate::Progress { connection, door, progress: self.characters.progress(character, &game) })
             }
-            Word::Knock { room, door } => (!directory.is_open(&room, door)).then_some(Order::Closed { room, door }),
-            Word::Queue => Some(Order::Queue(self.counts(now).1 > 0)),
+            FromGate::Knock { room, door } => {
+                (!directory.is_open(&room, door)).then_some(ToGate::Closed { room, door })
+            }
+            FromGate::Queue => Some(ToGate::Queue(self.counts(now).1 > 0)),
         };
         answer.into_iter().for_each(|order| lock(&self.state).gates.order(gate, order));
     }
@@ -90,7 +92,7 @@ impl Hub {
     /// Gives a gate on another node a mailbox, in place of any that it had.
     pub(super) fn enlist(&self, now: Duration, node: u64, gate: u64) {
         self.drop_gates(now, |other| other == node);
-        lock(&self.state).gates.0.insert(gate, Mailbox { node, orders: [Order::Report].into(), ..Mailbox::default() });
+        lock(&self.state).gates.0.insert(gate, Mailbox { node, orders: [ToGate::Report].into(), ..Mailbox::default() });
     }
 
     /// Forgets the gates of the nodes that are gone, with their connections.
@@ -106,11 +108,11 @@ impl Hub {
         now: Duration,
         directory: &Directory,
         (gate, number): (u64, u64),
-        words: Vec<Word>,
-    ) -> Answer<()> {
+        words: Vec<FromGate>,
+    ) -> ServerResult<()> {
         let is_new = {
             let mut state = lock(&self.state);
-            let heard = &mut state.gates.0.get_mut(&gate).or_missing("such gate")?.heard;
+            let heard = &mut state.gates.0.get_mut(&gate).or_not_found("such gate")?.heard;
             std::mem::replace(heard, number.max(*heard)) < number
         };
         words.into_iter().filter(|_| is_new).for_each(|word| self.hear(now, directory, gate, word));
@@ -118,9 +120,9 @@ impl Hub {
     }
 
     /// The orders after the first `fetched`, which are forgotten, and what is rung at the next.
-    pub(super) fn orders(&self, gate: u64, fetched: u64) -> Answer<(Vec<Order>, Arc<Notify>)> {
+    pub(super) fn orders(&self, gate: u64, fetched: u64) -> ServerResult<(Vec<ToGate>, Arc<Notify>)> {
         let mut state = lock(&self.state);
-        let mailbox = state.gates.0.get_mut(&gate).or_missing("such gate")?;
+        let mailbox = state.gates.0.get_mut(&gate).or_not_found("such gate")?;
         mailbox.orders.drain(..(fetched.saturating_sub(mailbox.fetched) as usize).min(mailbox.orders.len()));
         mailbox.fetched = mailbox.fetched.max(fetched);
         Ok((mailbox.orders.iter().take(MAX_ORDERS_AT_ONCE).cloned().collect(), mailbox.bell.clone()))

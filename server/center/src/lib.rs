@@ -6,19 +6,19 @@ mod chat;
 mod clerk;
 mod directory;
 mod gates;
-mod hub;
 mod matching;
-mod office;
 mod oversight;
+mod presence;
 mod queue;
 mod seats;
+mod service;
 
 pub use calls::{Call, Center, Far};
 
 pub use clerk::{Clerk, keep_characters};
-pub use directory::{Directory, Listing, RoomNews, SaveNews, Wish};
-pub use gates::InProcess;
-pub use hub::Hub;
-pub use matching::{Matchmaker, Seeker};
-pub use office::Office;
-use vivarium_bus::center::{Door, Order, Word};
+pub use directory::{Directory, Listing, NewRoom, RoomReport, SaveNews};
+pub use gates::LocalCenterLink;
+pub use matching::{MatchRequest, Matchmaker};
+pub use presence::Presence;
+pub use service::CenterService;
+use vivarium_bus::center::{FromGate, RoomRoute, ToGate};

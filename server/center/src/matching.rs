@@ -1,16 +1,16 @@
 //! Bringing two accounts to a duel: by their ratings, or by a challenge.
 
-use crate::{Directory, Hub};
+use crate::{Directory, Presence};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_api::{Challenge, GameKind, Matching};
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, Ground, OrMissing, require};
 use vivarium_scene::BotSeat;
-use vivarium_scene::Stakes;
-use vivarium_store::Contender;
+use vivarium_scene::Pairing;
+use vivarium_store::Competitor;
 use vivarium_sync::UserId;
 use vivarium_sync::chat::Note;
 
@@ -27,7 +27,7 @@ const MAX_CHALLENGES_AN_ACCOUNT: usize = 5;
 
 /// An account that wants a game.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Seeker {
+pub struct MatchRequest {
     pub user: UserId,
     pub name: String,
     pub rating: f64,
@@ -37,20 +37,20 @@ pub struct Seeker {
     pub version: Option<u64>,
 }
 
-impl Seeker {
+impl MatchRequest {
     fn plays_by(&self, bot: u64) -> bool {
         self.bot.as_ref().is_some_and(|(id, _)| *id == bot)
     }
 }
 
 struct Waiting {
-    seeker: Seeker,
+    seeker: MatchRequest,
     since: Duration,
     asked_at: Duration,
 }
 
 struct Offer {
-    from: Seeker,
+    from: MatchRequest,
     to: (UserId, String),
     made_at: Duration,
 }
@@ -68,7 +68,7 @@ pub struct Matchmaker {
     /// The template that its rooms are made from.
     room: String,
     directory: Arc<Directory>,
-    hub: Arc<Hub>,
+    hub: Arc<Presence>,
     state: Mutex<State>,
 }
 
@@ -88,7 +88,7 @@ fn pairs(waiting: &[(f64, Duration)]) -> Vec<[usize; 2]> {
 }
 
 impl State {
-    fn require_space_for(&self, seeker: &Seeker) -> Answer<()> {
+    fn require_space_for(&self, seeker: &MatchRequest) -> ServerResult<()> {
         let all =
             self.waiting.values().map(|it| &it.seeker).chain(self.offers.values().map(|it| &it.from)).chain([seeker]);
         let code_bytes = all.flat_map(|it| &it.bot).flat_map(|(_, seat)| &seat.program).map(|it| it.code_bytes());
@@ -119,11 +119,11 @@ impl Offer {
 }
 
 impl Matchmaker {
-    pub fn new(room: String, directory: Arc<Directory>, hub: Arc<Hub>) -> Self {
+    pub fn new(room: String, directory: Arc<Directory>, hub: Arc<Presence>) -> Self {
         Self { room, directory, hub, state: Mutex::default() }
     }
 
-    fn require_free(&self, seeker: &Seeker) -> Answer<()> {
+    fn require_free(&self, seeker: &MatchRequest) -> ServerResult<()> {
         require!(
             self.directory.appointment(seeker.user).is_none(),
             Conflict,
@@ -133,13 +133,13 @@ impl Matchmaker {
         Ok(())
     }
 
-    /// Call it before the work of making a [`Seeker`], so that a cancellation meanwhile counts.
+    /// Call it before the work of making a [`MatchRequest`], so that a cancellation meanwhile counts.
     pub fn expect(&self, user: UserId) {
         lock(&self.state).coming.insert(user);
     }
 
     /// Asking again changes the bot, and keeps the time waited.
-    pub fn seek(&self, now: Duration, seeker: Seeker) -> Answer<()> {
+    pub fn seek(&self, now: Duration, seeker: MatchRequest) -> ServerResult<()> {
         let mut state = lock(&self.state);
         if !state.coming.remove(&seeker.user) {
             return Ok(());
@@ -202,7 +202,7 @@ impl Matchmaker {
     }
 
     /// Forgets those who have gone, and says who may play whom. Call it once a second.
-    pub fn pairs(&self, now: Duration) -> Vec<[Seeker; 2]> {
+    pub fn pairs(&self, now: Duration) -> Vec<[MatchRequest; 2]> {
         let mut state = lock(&self.state);
         state.waiting.retain(|_, waiting| now < waiting.asked_at + LAPSE);
         state.offers.retain(|_, offer| now < offer.made_at + CHALLENGE_LIFE);
@@ -220,17 +220,20 @@ impl Matchmaker {
         }
     }
 
-    fn begin(&self, state: &mut State, kind: GameKind, seekers: [Seeker; 2]) -> Answer<()> {
+    fn begin(&self, state: &mut State, kind: GameKind, seekers: [MatchRequest; 2]) -> ServerResult<()> {
         seekers.iter().try_for_each(|seeker| self.require_free(seeker))?;
-        let sides = seekers.each_ref().map(|Seeker { user, name, bot, .. }| Contender {
+        let sides = seekers.each_ref().map(|MatchRequest { user, name, bot, .. }| Competitor {
             name: bot.as_ref().map_or(name, |(_, seat)| &seat.name).clone(),
             account: Some(user.0),
             bot: bot.as_ref().map(|(id, _)| *id),
         });
         let bots = seekers.iter().filter_map(|seeker| Some(seeker.bot.clone()?.1)).collect();
-        let door =
-            self.directory.open_duel(&self.room, Stakes { instance: self.directory.random_id(), kind, sides }, bots)?;
-        for Seeker { user, bot, .. } in seekers {
+        let door = self.directory.open_duel(
+            &self.room,
+            Pairing { instance: self.directory.random_id(), kind, sides },
+            bots,
+        )?;
+        for MatchRequest { user, bot, .. } in seekers {
             state.waiting.remove(&user);
             self.hub.tell(user, Note::Matched { room: door.name.to_string(), by_bot: bot.is_some() });
         }
@@ -238,7 +241,7 @@ impl Matchmaker {
     }
 
     /// It takes the place of an earlier one to the same account.
-    pub fn challenge(&self, now: Duration, from: Seeker, to: (UserId, String)) -> Answer<Challenge> {
+    pub fn challenge(&self, now: Duration, from: MatchRequest, to: (UserId, String)) -> ServerResult<Challenge> {
         let (mut state, user) = (lock(&self.state), from.user);
         let is_new = state.offers.extract_if(.., |_, offer| (offer.from.user, offer.to.0) == (user, to.0)).count() == 0;
         let theirs = state.offers.values().filter(|offer| offer.from.user == user).count();
@@ -262,24 +265,24 @@ impl Matchmaker {
     }
 
     /// Who has made this challenge to this user.
-    pub fn challenger(&self, id: u64, to: UserId) -> Option<Seeker> {
+    pub fn challenger(&self, id: u64, to: UserId) -> Option<MatchRequest> {
         lock(&self.state).offers.get(&id).filter(|offer| offer.to.0 == to).map(|offer| offer.from.clone())
     }
 
     /// The challenger is A.
-    pub fn accept(&self, id: u64, seeker: Seeker) -> Answer<()> {
+    pub fn accept(&self, id: u64, seeker: MatchRequest) -> ServerResult<()> {
         let mut state = lock(&self.state);
         let offer =
-            state.offers.get(&id).filter(|offer| offer.to.0 == seeker.user).or_missing("such challenge to you")?;
+            state.offers.get(&id).filter(|offer| offer.to.0 == seeker.user).or_not_found("such challenge to you")?;
         let challenger = offer.from.clone();
         self.begin(&mut state, GameKind::Challenge, [challenger, seeker])?;
         state.offers.remove(&id);
         Ok(())
     }
 
-    pub fn drop_challenge(&self, id: u64, user: UserId) -> Answer<()> {
+    pub fn drop_challenge(&self, id: u64, user: UserId) -> ServerResult<()> {
         let dropped = lock(&self.state).offers.extract_if(id..=id, |_, offer| offer.concerns(user)).next();
-        dropped.map(drop).ok_or_else(|| Ground::Missing.because("you have no such challenge"))
+        dropped.map(drop).ok_or_else(|| ErrorKind::NotFound.because("you have no such challenge"))
     }
 }
 
@@ -294,8 +297,8 @@ mod tests {
             Directory::new(Vec::new(), Vec::new(), &config.scene, vivarium_base::platform::Platform::OS, |_, _| {
                 Default::default()
             });
-        let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(second(0), &config).into());
-        let ada = Seeker { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None, version: None };
+        let it = Matchmaker::new("duel".into(), directory.into(), Presence::new(second(0), &config).into());
+        let ada = MatchRequest { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None, version: None };
         let challenge = |to| it.challenge(second(to), ada.clone(), (UserId(to), to.to_string())).is_ok();
         assert_eq!([1, 2, 3, 4, 5, 6, 5].map(challenge), [true, true, true, true, true, false, true]);
         it.pairs(second(122));
@@ -327,9 +330,10 @@ mod tests {
             Directory::new(plans, Vec::new(), &config.scene, vivarium_base::platform::Platform::OS, |_, _| {
                 Default::default()
             });
-        let it = Matchmaker::new("duel".into(), directory.into(), Hub::new(now, &config).into());
+        let it = Matchmaker::new("duel".into(), directory.into(), Presence::new(now, &config).into());
         for id in 0..=4096 {
-            let seeker = Seeker { user: UserId(id), name: "ada".into(), rating: 1500.0, bot: None, version: None };
+            let seeker =
+                MatchRequest { user: UserId(id), name: "ada".into(), rating: 1500.0, bot: None, version: None };
             it.expect(seeker.user);
             assert_eq!(it.seek(now, seeker.clone()).is_ok(), id < 4096);
             assert_eq!(it.challenge(now, seeker, (UserId(9999), "bob".into())).is_ok(), id < 4096);

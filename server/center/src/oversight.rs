@@ -1,16 +1,16 @@
 //! Showing the rooms, and closing and tuning them for an admin.
 
-use crate::{Listing, Office};
+use crate::{CenterService, Listing};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_api::{GameKind, Overview, RoomStatus};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, Ground, require};
 use vivarium_bots::house_bots_for;
 use vivarium_bus::Topic;
-use vivarium_bus::message::{self, Ask, Post};
-use vivarium_store::Deed;
+use vivarium_bus::message::{self, RoomRequest, RoomRequests};
+use vivarium_store::AuditRecord;
 use vivarium_sync::login::RoomListing;
 
 const MAX_ROOMS_SHOWN: usize = 200;
@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub type Rules = BTreeMap<String, f64>;
 
-impl Office {
+impl CenterService {
     pub(super) fn rooms(&self) -> Vec<RoomListing> {
         let room = |it: Listing| RoomListing {
             name: it.name.to_string(),
@@ -61,8 +61,8 @@ impl Office {
         Overview { online: online as u64, queued: queued as u64, rooms, closed: self.directory.dismissed() }
     }
 
-    async fn insist(&self, room: &Arc<str>, ask: Ask, is_done: impl Fn() -> bool) -> Answer<()> {
-        let (post, began) = (message::seal(&Post { run: None, asks: vec![ask] }), self.clock.now());
+    async fn insist(&self, room: &Arc<str>, ask: RoomRequest, is_done: impl Fn() -> bool) -> ServerResult<()> {
+        let (post, began) = (message::seal(&RoomRequests { run: None, asks: vec![ask] }), self.clock.now());
         while !is_done() {
             require!(self.clock.now() < began + PATIENCE, Unavailable, "{room} is not answering");
             self.bus.publish(Topic::Posts, room, post.clone());
@@ -71,24 +71,24 @@ impl Office {
         Ok(())
     }
 
-    pub(super) async fn close_room(&self, by: Option<&str>, name: &str) -> Answer<()> {
+    pub(super) async fn close_room(&self, by: Option<&str>, name: &str) -> ServerResult<()> {
         let doors = self.directory.dismiss(name)?;
-        let noted = self.store.note(Deed { by, action: "close room", detail: name.trim().into() }).await;
+        let noted = self.store.note(AuditRecord { by, action: "close room", detail: name.trim().into() }).await;
         for door in doors {
-            self.insist(&door.name, Ask::Close, || !self.directory.is_open(&door.name, door.id)).await?;
+            self.insist(&door.name, RoomRequest::Close, || !self.directory.is_open(&door.name, door.id)).await?;
         }
         noted
     }
 
-    pub(super) fn rules(&self, name: &str) -> Answer<Rules> {
+    pub(super) fn rules(&self, name: &str) -> ServerResult<Rules> {
         let (plan, metrics) = self.directory.room(name)?;
         let rules = self.games.live_rules(&plan.spec, &lock(&metrics.recent).changed_rules);
-        let rules = rules.map_err(|why| Ground::Failed.because(why))?;
+        let rules = rules.map_err(|why| ErrorKind::Failed.because(why))?;
         let number = |value: toml::Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
         Ok(rules.into_iter().filter_map(|(key, value)| Some((key, number(value)?))).collect())
     }
 
-    pub(super) async fn change_rules(&self, by: Option<&str>, name: &str, wanted: Rules) -> Answer<Rules> {
+    pub(super) async fn change_rules(&self, by: Option<&str>, name: &str, wanted: Rules) -> ServerResult<Rules> {
         let (_alone, (plan, metrics)) = (self.tuning.lock().await, self.directory.room(name)?);
         let is_rated = plan.stakes().is_some_and(|stakes| stakes.kind == GameKind::Match);
         require!(!is_rated, Conflict, "the rules of a rated game cannot change");
@@ -98,9 +98,9 @@ impl Office {
         let detail = format!("{}: {}", plan.name, Vec::from_iter(more.to_string().lines()).join(", "));
         let logged = || lock(&metrics.recent).changed_rules.clone();
         let changes =
-            self.games.change_rules(&plan.spec, &logged(), more).map_err(|why| Ground::Invalid.because(why))?;
-        self.store.note(Deed { by, action: "change rules", detail }).await?;
-        self.insist(&plan.name, Ask::Tune(changes.clone()), || logged() == changes).await?;
+            self.games.change_rules(&plan.spec, &logged(), more).map_err(|why| ErrorKind::Invalid.because(why))?;
+        self.store.note(AuditRecord { by, action: "change rules", detail }).await?;
+        self.insist(&plan.name, RoomRequest::Tune(changes.clone()), || logged() == changes).await?;
         self.rules(name)
     }
 }

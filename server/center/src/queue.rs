@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
 use std::time::Duration;
-use vivarium_base::crowd::{Tally, may_take};
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
+use vivarium_base::places::{Tally, may_take};
 use vivarium_sync::UserId;
 use vivarium_sync::login::Queued;
 
@@ -69,7 +69,7 @@ impl Queue {
     }
 
     /// Gives a place, kept for `life`, or says where the user stands. Returns whoever has had to give it up.
-    pub fn ask(&mut self, now: Duration, asker: Asker, life: Duration) -> Answer<Option<UserId>> {
+    pub fn ask(&mut self, now: Duration, asker: Asker, life: Duration) -> ServerResult<Option<UserId>> {
         let Asker { user, address, skips } = asker;
         let is_hoarded = |place: &Place| place.first_ticket_at.is_some_and(|at| now > at + life * TICKET_LIVES);
         if !self.waiting.is_empty() && self.places.get(&user).is_some_and(is_hoarded) {
@@ -97,7 +97,7 @@ impl Queue {
     }
 
     /// Always refuses: with the user's place in the queue, if it has room for them.
-    fn wait(&mut self, now: Duration, user: UserId, address: Option<IpAddr>) -> Answer<()> {
+    fn wait(&mut self, now: Duration, user: UserId, address: Option<IpAddr>) -> ServerResult<()> {
         if !self.waiting.contains_key(&user) {
             let held = address.map_or(0, |address| self.waiters.of(address));
             let has_room = may_take(MAX_WAITING, self.order.len(), held);
@@ -111,7 +111,7 @@ impl Queue {
         let retry = (FIRST_RETRY + RETRY_A_PLACE * place).min(LONGEST_RETRY);
         waiter.lapses_at = now + retry + LAPSE;
         let queued = Queued { place, retry_ms: retry.as_millis() as u64 };
-        Err(Ground::Queued(queued).because(format!("the server is full: you are number {place} in the queue")))
+        Err(ErrorKind::Queued(queued).because(format!("the server is full: you are number {place} in the queue")))
     }
 
     pub fn admits(&self, user: UserId) -> bool {
@@ -213,8 +213,8 @@ mod tests {
         let asker = Asker { user: UserId(user), address: None, skips: user == 99 };
         match queue.ask(Duration::from_secs(second), asker, Duration::from_secs(30)) {
             Ok(_) => 0,
-            Err(refused) => match refused.ground {
-                Ground::Queued(queued) => queued.place,
+            Err(refused) => match refused.kind {
+                ErrorKind::Queued(queued) => queued.place,
                 _ => panic!("{refused}"),
             },
         }
@@ -260,6 +260,6 @@ mod tests {
         assert_eq!((100..54_196).map(|user| place(&mut queue, 1, user)).max(), Some(50_000));
         let asker = Asker { user: UserId(0), address: None, skips: false };
         let refused = queue.ask(Duration::from_secs(1), asker, Duration::from_secs(30)).unwrap_err();
-        assert_eq!(refused.ground, Ground::Unavailable);
+        assert_eq!(refused.kind, ErrorKind::Unavailable);
     }
 }

@@ -1,17 +1,17 @@
 //! Finds a user a seat. When a room is full, an address that holds more than its share of the seats gives one up.
 
 use crate::directory::Joiner;
-use crate::hub::{Group, Hub};
-use crate::{Directory, Door};
+use crate::presence::{Group, Presence};
+use crate::{Directory, RoomRoute};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::crowd::{Tally, share};
+use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
-use vivarium_base::refused::Answer;
+use vivarium_base::places::{Tally, share};
 use vivarium_sync::chat::Note;
 use vivarium_sync::{Role, UserId};
 
-impl Hub {
+impl Presence {
     /// The way into the room that the user asks for, while they are in the room `from`. With `is_sent`, it is that room
     /// which sends them on.
     pub(super) fn find_seat(
@@ -22,7 +22,7 @@ impl Hub {
         (user, role): (UserId, Role),
         from: Option<&Arc<str>>,
         is_sent: bool,
-    ) -> Answer<Door> {
+    ) -> ServerResult<RoomRoute> {
         let joiner = Joiner { user, address: lock(&self.state).queue.address_of(user), role };
         let door = match from {
             Some(from) if is_sent => directory.send_on(now, name, joiner, from)?,
@@ -39,7 +39,13 @@ impl Hub {
         Ok(door)
     }
 
-    fn free_a_seat(&self, now: Duration, directory: &Directory, door: &Door, joiner: Joiner) -> Option<(Door, UserId)> {
+    fn free_a_seat(
+        &self,
+        now: Duration,
+        directory: &Directory,
+        door: &RoomRoute,
+        joiner: Joiner,
+    ) -> Option<(RoomRoute, UserId)> {
         let seats = directory.full_seats(now, &door.name, joiner.user)?;
         self.may_have_a_giver(seats, joiner)?;
         let holders = directory.seat_holders(&door.name);
@@ -48,7 +54,7 @@ impl Hub {
         Some((directory.reassign(now, line, displaced, joiner.user)?, displaced))
     }
 
-    fn free_a_view(&self, directory: &Directory, door: &Door, joiner: Joiner) -> Option<(Door, UserId)> {
+    fn free_a_view(&self, directory: &Directory, door: &RoomRoute, joiner: Joiner) -> Option<(RoomRoute, UserId)> {
         let (seats, mut players) = directory.gallery(&door.name)?;
         self.may_have_a_giver(seats, joiner)?;
         players.sort_unstable();

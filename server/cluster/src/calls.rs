@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
 use tokio::task::JoinSet;
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 
 const VERSION: u32 = 1;
 /// Each page that is open waits in one.
@@ -28,11 +28,11 @@ pub fn seal(call: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(&Envelope { version: VERSION, call }).expect("a call has only strings as keys")
 }
 
-pub fn open<T: DeserializeOwned>(bytes: &[u8]) -> Answer<T> {
+pub fn open<T: DeserializeOwned>(bytes: &[u8]) -> ServerResult<T> {
     const WHY: &str = "a node of another version was asked what it cannot answer: try again once the upgrade is done";
     let envelope: Envelope<T> = serde_json::from_slice(bytes).map_err(|error| {
         tracing::warn!(%error, "cannot read a call");
-        Ground::Unavailable.because(WHY)
+        ErrorKind::Unavailable.because(WHY)
     })?;
     require!(envelope.version == VERSION, Unavailable, "{WHY}");
     Ok(envelope.call)
@@ -43,7 +43,7 @@ pub async fn ask<T: DeserializeOwned>(
     broker: &dyn Broker,
     subject: String,
     call: &impl Serialize,
-) -> Result<Answer<T>, Unanswered> {
+) -> Result<ServerResult<T>, Unanswered> {
     let (call, reconnected) = (seal(call), broker.reconnected());
     if !broker.is_connected() {
         return Err(Unanswered::Undelivered);
@@ -59,14 +59,14 @@ pub async fn ask<T: DeserializeOwned>(
 pub async fn serve<T, F>(broker: Arc<dyn Broker>, subject: String, answer: impl Fn(T) -> F)
 where
     T: DeserializeOwned,
-    F: Future<Output = Answer<Value>> + Send + 'static,
+    F: Future<Output = ServerResult<Value>> + Send + 'static,
 {
     let (mut calls, mut tasks) = (broker.listen(subject).await, JoinSet::new());
     while let Some((bytes, reply)) = calls.next().await {
         while tasks.try_join_next().is_some() {}
         let work = match tasks.len() < MAX_CALLS_AT_ONCE {
             true => open(&bytes).map(&answer),
-            false => Err(Ground::Unavailable.because("the server is too busy: try again soon")),
+            false => Err(ErrorKind::Unavailable.because("the server is too busy: try again soon")),
         };
         tasks.spawn(async move {
             let bytes = serde_json::to_vec(&async { work?.await }.await).expect("it is JSON already");

@@ -11,14 +11,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult};
 use vivarium_base::lock;
 use vivarium_base::platform::Platform;
-use vivarium_base::refused::{Answer, Ground, OrMissing};
-use vivarium_bus::center::Liaison;
-use vivarium_bus::center::Order;
-use vivarium_bus::center::Word;
+use vivarium_bus::center::CenterLink;
+use vivarium_bus::center::FromGate;
+use vivarium_bus::center::ToGate;
 use vivarium_center::{Call, Center, Far};
-use vivarium_gate::{Entrance, TicketWish};
+use vivarium_gate::{TicketIssuer, TicketOrder};
 use vivarium_sync::login::{SOCKET_PATH, Ticket};
 
 pub const CENTER: &str = "center";
@@ -37,7 +37,7 @@ const MAX_WAITING_WORDS: usize = 1 << 16;
 pub struct Leader(pub Arc<dyn Broker>, pub Arc<Registry>);
 
 impl Leader {
-    async fn ask(&self, call: Call) -> Answer<Value> {
+    async fn ask(&self, call: Call) -> ServerResult<Value> {
         let (Self(broker, registry), give_up_at) = (self, Instant::now() + SEARCH);
         while Instant::now() < give_up_at {
             if let Some(leader) = registry.leader() {
@@ -55,12 +55,12 @@ impl Leader {
             }
             sleep(RETRY).await;
         }
-        Err(Ground::Unavailable.because("the server cannot reach its center just now: try again soon"))
+        Err(ErrorKind::Unavailable.because("the server cannot reach its center just now: try again soon"))
     }
 }
 
 impl Far for Leader {
-    fn call(&self, call: Call) -> BoxFuture<'_, Answer<Value>> {
+    fn call(&self, call: Call) -> BoxFuture<'_, ServerResult<Value>> {
         Box::pin(self.ask(call))
     }
 }
@@ -87,9 +87,9 @@ impl Gates {
     }
 
     /// The gate makes it, so one that is dead gives none, even while its lease lasts. Also returns the gate.
-    pub async fn ticket(&self, wish: TicketWish) -> Answer<(Ticket, u64)> {
+    pub async fn ticket(&self, wish: TicketOrder) -> ServerResult<(Ticket, u64)> {
         drop(timeout(SEARCH, self.registry.settled()).await);
-        let mut refusal = Ground::Unavailable.because("the server has no gate just now: try again soon");
+        let mut refusal = ErrorKind::Unavailable.because("the server has no gate just now: try again soon");
         let mut tried = Vec::new();
         while let Some(gate) = self.least_loaded(&tried) {
             match timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, TICKET), &wish)).await {
@@ -114,24 +114,24 @@ impl Gates {
         self.node(gate).is_some_and(|node| node.certificate.is_some())
     }
 
-    pub async fn relay_target(&self, gate: u64) -> Answer<RelayTarget> {
+    pub async fn relay_target(&self, gate: u64) -> ServerResult<RelayTarget> {
         const WHAT: &str = "such gate: ask for a new ticket";
-        let node = self.node(gate).or_missing(WHAT)?;
+        let node = self.node(gate).or_not_found(WHAT)?;
         let answer = timeout(GATE_PATIENCE, calls::ask(&*self.broker, calls::subject(gate, SOCKET), &())).await;
-        let url = answer.ok().and_then(Result::ok).or_missing(WHAT)??;
+        let url = answer.ok().and_then(Result::ok).or_not_found(WHAT)??;
         Ok(RelayTarget { url, certificate: node.certificate, key: node.relay_key })
     }
 }
 
 /// A gate that listens on every address, and was told no public one, is reached where NATS sees it.
-fn socket_for_relay(broker: &dyn Broker, entrance: &Entrance) -> Answer<String> {
+fn socket_for_relay(broker: &dyn Broker, entrance: &TicketIssuer) -> ServerResult<String> {
     entrance.socket().or_else(|refused| {
         let ((scheme, port), address) = lock(&entrance.outside).http.zip(broker.own_address()).ok_or(refused)?;
         Ok(format!("{scheme}://{}{SOCKET_PATH}", SocketAddr::new(address, port)))
     })
 }
 
-pub async fn serve_tickets(broker: Arc<dyn Broker>, node: u64, entrance: Arc<Entrance>) {
+pub async fn serve_tickets(broker: Arc<dyn Broker>, node: u64, entrance: Arc<TicketIssuer>) {
     let answer = |wish| std::future::ready(entrance.ticket(wish).map(|ticket| json!(ticket)));
     let socket = |()| std::future::ready(socket_for_relay(&*broker, &entrance).map(Value::from));
     tokio::join!(
@@ -142,16 +142,16 @@ pub async fn serve_tickets(broker: Arc<dyn Broker>, node: u64, entrance: Arc<Ent
 
 #[derive(Default)]
 struct Trays {
-    words: Mutex<Vec<Word>>,
-    orders: Mutex<Vec<Order>>,
+    words: Mutex<Vec<FromGate>>,
+    orders: Mutex<Vec<ToGate>>,
     bell: Notify,
 }
 
 /// Carries a gate's words and orders. Each call is made until it is answered; a center that does not know the gate
 /// has it enlist, and say everything again.
-pub struct RemoteLiaison(Arc<Trays>);
+pub struct RemoteCenterLink(Arc<Trays>);
 
-impl RemoteLiaison {
+impl RemoteCenterLink {
     pub fn start(center: Center, node: u64, platform: Platform) -> Self {
         let trays = Arc::<Trays>::default();
         let it = Self(trays.clone());
@@ -172,11 +172,11 @@ impl RemoteLiaison {
 }
 
 /// `None` if the center does not know the gate.
-async fn repeat<T, F: Future<Output = Answer<T>>>(call: impl Fn() -> F) -> Option<T> {
+async fn repeat<T, F: Future<Output = ServerResult<T>>>(call: impl Fn() -> F) -> Option<T> {
     loop {
         match timeout(LIAISON_PATIENCE, call()).await {
             Ok(Ok(answer)) => return Some(answer),
-            Ok(Err(refused)) if refused.ground == Ground::Missing => return None,
+            Ok(Err(refused)) if refused.kind == ErrorKind::NotFound => return None,
             _ => sleep(RETRY).await,
         }
     }
@@ -204,8 +204,8 @@ impl Trays {
     }
 }
 
-impl Liaison for RemoteLiaison {
-    fn send(&mut self, _: Duration, word: Word) {
+impl CenterLink for RemoteCenterLink {
+    fn send(&mut self, _: Duration, word: FromGate) {
         let mut words = lock(&self.0.words);
         if words.len() < MAX_WAITING_WORDS {
             words.push(word);
@@ -213,7 +213,7 @@ impl Liaison for RemoteLiaison {
         self.0.bell.notify_one();
     }
 
-    fn take_orders(&mut self) -> Vec<Order> {
+    fn take_orders(&mut self) -> Vec<ToGate> {
         std::mem::take(&mut lock(&self.0.orders))
     }
 }

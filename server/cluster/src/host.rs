@@ -1,11 +1,11 @@
 //! A scene host of a cluster: it runs the rooms whose charters name it, each with a keeper.
 
-use crate::charters::{self, Charter, Charters};
+use crate::assignments::{self, Assignment, Assignments};
 use crate::keeper::Keeper;
 use crate::news::News;
 use crate::registry::BEAT;
 use crate::table::Row;
-use crate::{Broker, Registry, Vault};
+use crate::{Broker, ClusterReplays, Registry};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -20,7 +20,7 @@ use vivarium_base::metrics::Metrics;
 use vivarium_bus::Bus;
 use vivarium_center::Center;
 use vivarium_config::Config;
-use vivarium_scene::{Batch, Book, Pen, Repertoire, Stage, Threads};
+use vivarium_scene::{Batch, RoomCatalog, RoomInfo, RoomLauncher, TickSink, TickThreads};
 use vivarium_store::Store;
 
 /// A room that has this many batches unwritten pauses.
@@ -34,15 +34,15 @@ const OUTAGE_DRAIN_TIME: Duration = Duration::from_secs(3);
 
 /// A room's batches, on the way from its thread to its keeper.
 pub(super) struct Lane {
-    pub batches: mpsc::UnboundedSender<(Arc<Book>, Batch)>,
+    pub batches: mpsc::UnboundedSender<(Arc<RoomInfo>, Batch)>,
     pub waiting: Arc<AtomicUsize>,
 }
 
 #[derive(Default)]
 pub(super) struct Lanes(pub Mutex<HashMap<Arc<str>, Lane>>);
 
-impl Pen for Lanes {
-    fn write(&self, book: &Arc<Book>, batch: Batch) {
+impl TickSink for Lanes {
+    fn write(&self, book: &Arc<RoomInfo>, batch: Batch) {
         if let Some(lane) = lock(&self.0).get(&book.room) {
             if lane.waiting.fetch_add(1, Ordering::Relaxed) >= MAX_WAITING_BATCHES {
                 book.set_paused(true);
@@ -58,12 +58,12 @@ impl Pen for Lanes {
 
 /// What keepers share.
 pub(super) struct House {
-    pub repertoire: Arc<Repertoire>,
-    pub stage: Stage,
+    pub repertoire: Arc<RoomCatalog>,
+    pub stage: RoomLauncher,
     pub lanes: Arc<Lanes>,
-    pub charters: Arc<Charters>,
+    pub charters: Arc<Assignments>,
     pub registry: Arc<Registry>,
-    pub vault: Vault,
+    pub vault: ClusterReplays,
     pub store: Store,
     pub bus: Bus,
     pub news: Arc<News>,
@@ -77,36 +77,36 @@ pub struct Host {
     house: Arc<House>,
     broker: Arc<dyn Broker>,
     keepers: JoinHandle<()>,
-    threads: Threads,
+    threads: TickThreads,
 }
 
 impl Host {
     pub async fn start(
         config: &Config,
-        repertoire: Arc<Repertoire>,
+        repertoire: Arc<RoomCatalog>,
         (broker, bus): (&Arc<dyn Broker>, &Bus),
         registry: &Arc<Registry>,
-        vault: &Vault,
+        vault: &ClusterReplays,
         store: &Store,
         center: &Center,
         metrics: &Arc<Metrics>,
         clock: Clock,
     ) -> anyhow::Result<Self> {
-        let ((stage, inboxes), lanes) = (Stage::new(config, bus, metrics), Arc::<Lanes>::default());
-        let threads = Threads::start(inboxes, &repertoire.games, config, clock, lanes.clone())?;
+        let ((stage, inboxes), lanes) = (RoomLauncher::new(config, bus, metrics), Arc::<Lanes>::default());
+        let threads = TickThreads::start(inboxes, &repertoire.games, config, clock, lanes.clone())?;
         repertoire.plans.iter().for_each(|plan| drop(plan.metrics(metrics)));
         let house = Arc::new(House {
             repertoire,
             stage,
             lanes,
-            charters: charters::open(broker).await?,
+            charters: assignments::open(broker).await?,
             registry: registry.clone(),
             vault: vault.clone(),
             store: store.clone(),
             bus: bus.clone(),
             news: News::new(center.clone()).into(),
             metrics: metrics.clone(),
-            segment_bytes: Vault::segment_bytes(config.replays.disk_budget_mb, config.replays.segment_mb),
+            segment_bytes: ClusterReplays::segment_bytes(config.replays.disk_budget_mb, config.replays.segment_mb),
             draining: CancellationToken::new(),
             moves: Semaphore::new(MOVES_AT_ONCE),
         });
@@ -142,7 +142,7 @@ impl Host {
     }
 }
 
-async fn report_stalls(vault: Vault, registry: Arc<Registry>) {
+async fn report_stalls(vault: ClusterReplays, registry: Arc<Registry>) {
     loop {
         sleep(BEAT).await;
         registry.change(|me| me.is_stalled = vault.logs.is_failing());
@@ -152,7 +152,7 @@ async fn report_stalls(vault: Vault, registry: Arc<Registry>) {
 /// A charter's revision and its room's door. Once NATS has lost its data, a revision alone can come twice.
 type Edition = (u64, u64);
 
-fn edition(row: &Row<Charter>) -> Edition {
+fn edition(row: &Row<Assignment>) -> Edition {
     (row.revision, row.value.door)
 }
 

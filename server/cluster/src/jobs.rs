@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_contest::{Job, Workers};
 
 /// A job whose worker has been silent this long goes to another.
@@ -58,11 +58,11 @@ impl Jobs {
         Ok(Self { broker: broker.clone(), registry: registry.clone(), parcels, builds, games })
     }
 
-    async fn submit(&self, job: Job, component: Bytes) -> Answer<Value> {
+    async fn submit(&self, job: Job, component: Bytes) -> ServerResult<Value> {
         drop(timeout(ACK_WAIT, self.registry.settled()).await);
         require!(self.count() > 0, Unavailable, "the server has no bot worker just now: try again soon");
         let (id, (sender, mut answers)) =
-            (self.registry.platform.random_number().to_string(), mpsc::channel::<Answer<Value>>(1));
+            (self.registry.platform.random_number().to_string(), mpsc::channel::<ServerResult<Value>>(1));
         let queue = if matches!(job, Job::Round { .. }) { &self.games } else { &self.builds };
         let mut unwanted = Unwanted((!matches!(job, Job::Round { .. })).then(|| (self.parcels.clone(), id.clone())));
         let take = move |answer| std::future::ready(Ok(sender.try_send(answer).is_ok().into()));
@@ -86,7 +86,7 @@ impl Jobs {
         unwanted.0 = None;
         // It has yet to tell the worker that the answer came.
         tokio::spawn(async move { drop((sleep(PROGRESS).await, listening)) });
-        answer.unwrap_or_else(|| Err(Ground::Unavailable.because("no bot worker has done this: try again soon")))
+        answer.unwrap_or_else(|| Err(ErrorKind::Unavailable.because("no bot worker has done this: try again soon")))
     }
 
     /// Does builds, or else games, one at a time, until it is `stopping`.
@@ -127,7 +127,7 @@ impl Jobs {
             let end = parcel.iter().position(|byte| *byte == b'\n').unwrap_or(parcel.len());
             let answer = match calls::open(&parcel[..end]) {
                 _ if deliveries > MAX_DELIVERIES => {
-                    Err(Ground::Unavailable.because("several bot workers have stopped while they did this"))
+                    Err(ErrorKind::Unavailable.because("several bot workers have stopped while they did this"))
                 }
                 Ok(job) => tokio::select! {
                     biased;
@@ -154,7 +154,7 @@ impl Jobs {
 }
 
 impl Workers for Jobs {
-    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, ServerResult<Value>> {
         Box::pin(self.submit(job, component))
     }
 

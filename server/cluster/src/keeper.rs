@@ -1,10 +1,10 @@
 //! One room on a cluster's scene host, from claiming its log to closing it or handing it over. A frame is published
 //! only once JetStream has its tick, so a host that has lost the room shows nobody another history.
 
-use crate::charters::{Charter, Hosts};
+use crate::assignments::{Assignment, Hosts};
 use crate::host::{House, Lane};
 use crate::insist;
-use crate::log::{Deposed, Outranked, Piece, Written};
+use crate::log::{LostRoom, Outranked, Piece, Written};
 use crate::registry::BEAT;
 use crate::scribe::Scribe;
 use crate::table::Rows;
@@ -20,15 +20,15 @@ use vivarium_base::lock;
 use vivarium_bus::Topic;
 use vivarium_contest::load_stored;
 use vivarium_replay::{Log, Playback};
-use vivarium_scene::{Batch, Book, BotPlan, Found, Purpose, RoomPlan};
-use vivarium_store::Report;
+use vivarium_scene::{Batch, BotPlan, Purpose, RecoveredLog, RoomInfo, RoomPlan};
+use vivarium_store::GameResult;
 
 const MAX_BATCHES_AN_APPEND: usize = 64;
 
 #[derive(Clone)]
 pub struct Keeper {
     pub house: Arc<House>,
-    pub charter: Charter,
+    pub charter: Assignment,
     /// The charter's revision.
     pub revision: u64,
     /// Once the charter has changed.
@@ -59,8 +59,8 @@ impl Keeper {
         self.charter.term_base + self.revision
     }
 
-    async fn keep(&self) -> Result<(), Deposed> {
-        let (House { vault, charters, .. }, Charter { door, marker, .. }) = (&*self.house, &self.charter);
+    async fn keep(&self) -> Result<(), LostRoom> {
+        let (House { vault, charters, .. }, Assignment { door, marker, .. }) = (&*self.house, &self.charter);
         let (tail, has_past) = match vault
             .logs
             .claim(&marker.family, &marker.room, *door, self.term(), self.house.registry.platform.random_number())
@@ -69,9 +69,9 @@ impl Keeper {
             Ok(claimed) => claimed,
             Err(Outranked(term_base)) => {
                 // If the charter is still this one, NATS has lost later ones, and the term must rise to pass the log's.
-                let raised = Charter { term_base, ..self.charter.clone() };
+                let raised = Assignment { term_base, ..self.charter.clone() };
                 drop(charters.swap(&marker.room, Some(self.revision), &raised).await);
-                return Err(Deposed);
+                return Err(LostRoom);
             }
         };
         let written = match has_past {
@@ -80,7 +80,7 @@ impl Keeper {
         };
         let (keeper, runtime) = (self.clone(), Handle::current());
         let recovered = self.house.registry.platform.blocking(move || keeper.recover(written, &runtime)).await;
-        let (pieces, reports, plan) = recovered.ok_or(Deposed)?;
+        let (pieces, reports, plan) = recovered.ok_or(LostRoom)?;
         let mut scribe = Scribe::new(vault.clone(), marker.clone(), tail, self.house.segment_bytes, pieces);
         let is_settled = !reports.is_empty();
         for report in reports {
@@ -95,7 +95,7 @@ impl Keeper {
                 let after = scribe.end().await?;
                 insist("close a room", || charters.delete(&marker.room, Some(self.revision))).await;
                 // Until now, a successor would have needed the log to know that the room has closed.
-                let is_open = |copy: &Rows<Charter>| copy.rows.get(&marker.room).map(|it| it.revision);
+                let is_open = |copy: &Rows<Assignment>| copy.rows.get(&marker.room).map(|it| it.revision);
                 charters.until(|| charters.read(is_open) != Some(self.revision)).await;
                 if charters.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
                     insist("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
@@ -103,8 +103,10 @@ impl Keeper {
             }
             Exit::Drained(turn) => {
                 let (registry, moved) = (&self.house.registry, self.charter.clone());
-                let moved =
-                    Charter { host: Hosts::now(registry, charters).without(registry.id).take(&marker.family), ..moved };
+                let moved = Assignment {
+                    host: Hosts::now(registry, charters).without(registry.id).take(&marker.family),
+                    ..moved
+                };
                 insist("move a room", || charters.swap(&marker.room, Some(self.revision), &moved)).await;
                 drop(turn);
                 scribe.finish_chores().await;
@@ -118,8 +120,8 @@ impl Keeper {
         &self,
         Written { mut pieces, ended }: Written,
         runtime: &Handle,
-    ) -> (Vec<Piece>, Vec<Report>, Option<RoomPlan>) {
-        let (Charter { door, marker, .. }, repertoire) = (&self.charter, &self.house.repertoire);
+    ) -> (Vec<Piece>, Vec<GameResult>, Option<RoomPlan>) {
+        let (Assignment { door, marker, .. }, repertoire) = (&self.charter, &self.house.repertoire);
         let (mut games, mut seen) = (Vec::new(), HashSet::new());
         // Newest first: the last segment of each game that the room has had.
         for at in (0..pieces.len()).rev() {
@@ -135,7 +137,8 @@ impl Keeper {
                 continue;
             }
             seen.insert(instance);
-            games.push(playback.map_err(Into::into).and_then(|playback| Found::at_end(marker.clone(), playback)));
+            games
+                .push(playback.map_err(Into::into).and_then(|playback| RecoveredLog::at_end(marker.clone(), playback)));
         }
         let reports = games.iter_mut().rev().flatten().filter_map(|game| game.report.take()).collect();
         if ended.contains(door) {
@@ -168,7 +171,7 @@ impl Keeper {
         Ok(plan)
     }
 
-    async fn play(&self, plan: RoomPlan, is_settled: bool, scribe: &mut Scribe) -> Result<Exit<'_>, Deposed> {
+    async fn play(&self, plan: RoomPlan, is_settled: bool, scribe: &mut Scribe) -> Result<Exit<'_>, LostRoom> {
         let (house, name) = (&*self.house, plan.name.clone());
         let ((sender, mut lane), waiting) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
         lock(&house.lanes.0).insert(name.clone(), Lane { batches: sender, waiting: waiting.clone() });
@@ -182,7 +185,7 @@ impl Keeper {
                     false => house.moves.acquire().await.ok(),
                 }
             };
-            self.recalled.run_until_cancelled(drained).await.map(Exit::Drained).ok_or(Deposed)
+            self.recalled.run_until_cancelled(drained).await.map(Exit::Drained).ok_or(LostRoom)
         });
         let (mut exit, mut batches, mut is_over) = (None, Vec::new(), true);
         loop {
@@ -195,8 +198,8 @@ impl Keeper {
                 continue;
             };
             let (count, batches) = (batches.len(), std::mem::take(&mut batches));
-            if !matches!(exit, Some(Err(Deposed))) && self.write(scribe, batches).await.is_err() {
-                (exit, ()) = (Some(Err(Deposed)), hand_over());
+            if !matches!(exit, Some(Err(LostRoom))) && self.write(scribe, batches).await.is_err() {
+                (exit, ()) = (Some(Err(LostRoom)), hand_over());
             }
             is_over = last;
             waiting.fetch_sub(count, Ordering::Relaxed);
@@ -206,7 +209,7 @@ impl Keeper {
         exit.unwrap_or(Ok(Exit::Closed)).map(|exit| if is_over { Exit::Closed } else { exit })
     }
 
-    async fn write(&self, scribe: &mut Scribe, mut batches: Vec<(Arc<Book>, Batch)>) -> Result<(), Deposed> {
+    async fn write(&self, scribe: &mut Scribe, mut batches: Vec<(Arc<RoomInfo>, Batch)>) -> Result<(), LostRoom> {
         let (house, began) = (&*self.house, Instant::now());
         for (book, batch) in &mut batches {
             scribe.take(book, batch).await?;
@@ -232,7 +235,7 @@ impl Keeper {
     }
 
     /// A game between two known sides waits until the store has its result, so nobody sees one that could be lost.
-    async fn record(&self, scribe: &mut Scribe, report: Report) {
+    async fn record(&self, scribe: &mut Scribe, report: GameResult) {
         let (store, has_stakes) = (self.house.store.clone(), report.sides.is_some());
         scribe.shelve_game();
         scribe.later(async move { insist("store a result", || store.record(std::slice::from_ref(&report))).await });

@@ -1,10 +1,10 @@
 //! A center of a cluster: it stands by until no other leads, and then keeps the directory and the charters in step.
 
-use crate::charters::{self, Charter, Charters, Hosts};
+use crate::assignments::{self, Assignment, Assignments, Hosts};
 use crate::far::CENTER;
 use crate::registry::{self, BEAT};
 use crate::table::Row;
-use crate::{Broker, Jobs, PATIENCE, RETRY, Registry, Vault, calls, insist};
+use crate::{Broker, ClusterReplays, Jobs, PATIENCE, RETRY, Registry, calls, insist};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use std::collections::HashMap;
@@ -17,10 +17,10 @@ use tokio_util::task::AbortOnDropHandle;
 use vivarium_base::clock::Clock;
 use vivarium_base::metrics::{Metrics, RoomMetrics};
 use vivarium_bus::Bus;
-use vivarium_center::{Center, Directory, Hub, Office, keep_characters};
+use vivarium_center::{Center, CenterService, Directory, Presence, keep_characters};
 use vivarium_config::Config;
 use vivarium_contest::Ladder;
-use vivarium_scene::{Marker, Purpose, Repertoire, RoomPlan};
+use vivarium_scene::{Marker, Purpose, RoomCatalog, RoomPlan};
 use vivarium_store::Store;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
@@ -28,13 +28,13 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 const STREAMS_INTERVAL: Duration = Duration::from_secs(5);
 const WRITES_AT_ONCE: usize = 64;
 
-pub struct Candidate {
+pub struct CenterCandidate {
     pub config: Config,
-    pub repertoire: Arc<Repertoire>,
+    pub repertoire: Arc<RoomCatalog>,
     pub broker: Arc<dyn Broker>,
     pub bus: Bus,
     pub registry: Arc<Registry>,
-    pub vault: Vault,
+    pub vault: ClusterReplays,
     pub store: Store,
     pub ladder: Option<Arc<Ladder>>,
     pub metrics: Arc<Metrics>,
@@ -44,7 +44,7 @@ pub struct Candidate {
 /// For each room of the directory: its door, and the revision at which its charter was written.
 type Written = HashMap<String, (u64, u64)>;
 
-fn identity(charters: &Charters) -> Option<Bytes> {
+fn identity(charters: &Assignments) -> Option<Bytes> {
     charters.read(|copy| copy.identity.clone())
 }
 
@@ -52,14 +52,14 @@ fn lasts(plan: &RoomPlan) -> bool {
     matches!(plan.purpose(), None | Some(Purpose::Lasting | Purpose::Line(_)))
 }
 
-impl Candidate {
+impl CenterCandidate {
     /// Runs until `stopping` changes, and by then has written characters' progress.
     pub async fn run(self, mut stopping: watch::Receiver<bool>) {
         // A standby follows the charters too, so that it knows the rooms if NATS loses them.
         let remembered = tokio::select! {
             biased;
             _ = stopping.changed() => return,
-            charters = insist("read the rooms", || charters::open(&self.broker)) => charters,
+            charters = insist("read the rooms", || assignments::open(&self.broker)) => charters,
         };
         tokio::select! {
             biased;
@@ -71,9 +71,9 @@ impl Candidate {
     /// Makes again whatever NATS has lost. The other nodes keep trying until it is there.
     async fn keep_streams(&self) -> ! {
         let make_all = || async {
-            self.broker.bucket(charters::BUCKET).await?;
+            self.broker.bucket(assignments::BUCKET).await?;
             self.broker.bucket(registry::BUCKET).await?;
-            Vault::open(&*self.broker).await?;
+            ClusterReplays::open(&*self.broker).await?;
             Jobs::open(&self.broker, &self.registry).await.map(drop)
         };
         let mut reconnected = self.broker.reconnected();
@@ -84,7 +84,7 @@ impl Candidate {
         }
     }
 
-    async fn take_turns(&self, remembered: &Charters, mut stopping: watch::Receiver<bool>) {
+    async fn take_turns(&self, remembered: &Assignments, mut stopping: watch::Receiver<bool>) {
         let (registry, leads) = (&self.registry, || self.registry.leader().is_some_and(|it| it.0 == self.registry.id));
         loop {
             let elected = async {
@@ -94,7 +94,7 @@ impl Candidate {
                     drop(timeout(BEAT / 4, registry.until(leads)).await);
                 }
                 // Read only now, so that it has all that the last leader wrote.
-                let charters = insist("read the rooms", || charters::open(&self.broker)).await;
+                let charters = insist("read the rooms", || assignments::open(&self.broker)).await;
                 drop(timeout(PATIENCE, remembered.until(|| identity(remembered) == identity(&charters))).await);
                 charters
             };
@@ -124,7 +124,7 @@ impl Candidate {
     }
 
     /// `end` says whether this center is stopping, or else has been replaced; that is returned.
-    async fn lead(&self, charters: &Charters, remembered: &Charters, end: impl Future<Output = bool>) -> bool {
+    async fn lead(&self, charters: &Assignments, remembered: &Assignments, end: impl Future<Output = bool>) -> bool {
         let Self { config, repertoire, store, clock, .. } = self;
         let (mut open, mut written) = (Vec::new(), Written::new());
         charters.read(|copy| {
@@ -151,13 +151,21 @@ impl Candidate {
         // The directory's limit on rooms bounds it.
         let (launch, launched) = mpsc::unbounded_channel();
         let launch = move |plan: &RoomPlan, door| {
-            drop(launch.send(Charter { door, marker: Marker::of(plan), seed: plan.spec.seed, host: None, term_base }));
+            drop(launch.send(Assignment {
+                door,
+                marker: Marker::of(plan),
+                seed: plan.spec.seed,
+                host: None,
+                term_base,
+            }));
             RoomMetrics::default()
         };
         let plans = repertoire.plans.clone();
-        let (directory, hub) =
-            (Directory::new(plans, open, &config.scene, self.registry.platform, launch), Hub::new(clock.now(), config));
-        let office = Office::new(
+        let (directory, hub) = (
+            Directory::new(plans, open, &config.scene, self.registry.platform, launch),
+            Presence::new(clock.now(), config),
+        );
+        let office = CenterService::new(
             config,
             &repertoire.games,
             directory.into(),
@@ -202,10 +210,10 @@ impl Candidate {
 
     async fn keep_charters(
         &self,
-        charters: &Charters,
+        charters: &Assignments,
         directory: &Directory,
         mut written: Written,
-        mut launched: mpsc::UnboundedReceiver<Charter>,
+        mut launched: mpsc::UnboundedReceiver<Assignment>,
     ) -> ! {
         let (mut changed, mut unwritten) = (charters.changed(), Vec::new());
         loop {
@@ -221,7 +229,7 @@ impl Candidate {
             let (mut closed, mut orphans, mut gone) = (Vec::new(), Vec::new(), HashMap::new());
             charters.read(|copy| {
                 // A write may have counted, although its answer was lost.
-                for Charter { marker, door, .. } in unwritten
+                for Assignment { marker, door, .. } in unwritten
                     .extract_if(.., |it| copy.rows.get(&it.marker.room).is_some_and(|row| row.value.door == it.door))
                 {
                     written.insert(marker.room, (door, 0));
@@ -239,9 +247,10 @@ impl Candidate {
             }
             let mut hosts = Hosts::now(&self.registry, charters);
             let wanted = orphans.into_iter().chain(unwritten.iter().map(|charter| (None, charter.clone())));
-            let placed = wanted.map(|(revision, it)| (revision, Charter { host: hosts.take(&it.marker.family), ..it }));
+            let placed =
+                wanted.map(|(revision, it)| (revision, Assignment { host: hosts.take(&it.marker.family), ..it }));
             let placed = Vec::from_iter(placed.filter(|(revision, it)| revision.is_none() || it.host.is_some()));
-            let write = async |(revision, charter): (Option<u64>, Charter)| {
+            let write = async |(revision, charter): (Option<u64>, Assignment)| {
                 let new = charters.swap(&charter.marker.room, revision, &charter).await.ok()??;
                 revision.is_none().then_some((charter.marker.room, (charter.door, new)))
             };
@@ -252,7 +261,7 @@ impl Candidate {
         }
     }
 
-    async fn keep_gates(&self, office: &Office) -> ! {
+    async fn keep_gates(&self, office: &CenterService) -> ! {
         let drop_gates = async {
             loop {
                 sleep(BEAT).await;
@@ -272,7 +281,7 @@ impl Candidate {
         }
     }
 
-    async fn keep_sweeping(&self, charters: &Charters) -> ! {
+    async fn keep_sweeping(&self, charters: &Assignments) -> ! {
         loop {
             sleep(SWEEP_INTERVAL).await;
             let budget_bytes = self.config.replays.disk_budget_mb << 20;

@@ -9,9 +9,9 @@
 //! | stream `vivarium-jobs`, objects `vivarium-parcels` | work for bot workers | `jobs` |
 //! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `far` |
 
+mod assignments;
 pub mod broker;
 mod calls;
-mod charters;
 mod far;
 mod host;
 mod jobs;
@@ -21,19 +21,19 @@ mod log;
 mod nats;
 mod news;
 mod registry;
+mod replays;
 mod scribe;
 mod table;
 #[cfg(test)]
 mod tests;
-mod vault;
 
 pub use broker::Broker;
-pub use far::{Gates, Leader, RelayTarget, RemoteLiaison, serve_tickets};
+pub use far::{Gates, Leader, RelayTarget, RemoteCenterLink, serve_tickets};
 pub use host::Host;
 pub use jobs::Jobs;
-pub use leader::Candidate;
+pub use leader::CenterCandidate;
 pub use registry::{Node, Registry};
-pub use vault::Vault;
+pub use replays::ClusterReplays;
 
 use std::time::Duration;
 

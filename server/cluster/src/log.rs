@@ -59,7 +59,7 @@ pub struct Written {
 
 /// Another host has claimed the room.
 #[derive(Debug)]
-pub struct Deposed;
+pub struct LostRoom;
 
 /// A host of this later term has written to the room's log.
 #[derive(Debug)]
@@ -169,7 +169,7 @@ impl Written {
 
 impl Tail {
     /// Adds `bytes` to a segment that has `offset` already. It returns once JetStream has them, however long that takes.
-    pub async fn write(&mut self, instance: u64, segment: u32, mut offset: u64, bytes: &[u8]) -> Result<(), Deposed> {
+    pub async fn write(&mut self, instance: u64, segment: u32, mut offset: u64, bytes: &[u8]) -> Result<(), LostRoom> {
         for part in bytes.chunks(self.logs.log.part_bytes() - HEAD_BYTES) {
             self.append(Content::Bytes { instance, segment, offset }, part).await?;
             offset += part.len() as u64;
@@ -177,13 +177,13 @@ impl Tail {
         Ok(())
     }
 
-    pub async fn append(&mut self, content: Content, bytes: &[u8]) -> Result<(), Deposed> {
+    pub async fn append(&mut self, content: Content, bytes: &[u8]) -> Result<(), LostRoom> {
         self.head = Head { number: self.head.number + 1, content, ..self.head };
         let mut message = vec![VERSION];
         codec::encode_into(&self.head, &mut message);
         message.extend(bytes);
         let message = Bytes::from(message);
-        self.sequence = insist("write a room's log", || self.attempt(message.clone())).await.ok_or(Deposed)?;
+        self.sequence = insist("write a room's log", || self.attempt(message.clone())).await.ok_or(LostRoom)?;
         Ok(())
     }
 

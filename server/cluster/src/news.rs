@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
-use vivarium_center::{Center, RoomNews, SaveNews};
+use vivarium_center::{Center, RoomReport, SaveNews};
 use vivarium_sim::{Progress, Save};
 use vivarium_sync::UserId;
 
@@ -43,8 +43,8 @@ pub struct News {
 }
 
 impl Room {
-    fn news(&self, name: &Arc<str>) -> RoomNews {
-        RoomNews::of(name.clone(), (self.door, self.term), &self.metrics, self.seated.clone(), self.is_settled)
+    fn news(&self, name: &Arc<str>) -> RoomReport {
+        RoomReport::of(name.clone(), (self.door, self.term), &self.metrics, self.seated.clone(), self.is_settled)
     }
 }
 

@@ -1,11 +1,11 @@
 //! Writes one room's records to the cluster's log, and moves each finished segment to the object store.
 
-use crate::log::{Content, Deposed, Piece, Tail};
-use crate::{Vault, insist};
+use crate::log::{Content, LostRoom, Piece, Tail};
+use crate::{ClusterReplays, insist};
 use std::collections::BTreeMap;
 use tokio::task::JoinHandle;
 use vivarium_replay::{Encoder, Header, Record};
-use vivarium_scene::{Batch, Book, Marker, cut_to_fit, file_name, notebook_name};
+use vivarium_scene::{Batch, Marker, RoomInfo, bot_log_name, cut_to_fit, file_name};
 use vivarium_sync::{Run, Tick};
 
 /// A host that takes a room over reads all of its open segment first.
@@ -23,7 +23,7 @@ struct Segment {
 }
 
 pub struct Scribe {
-    vault: Vault,
+    vault: ClusterReplays,
     marker: Marker,
     tail: Tail,
     segment_bytes: u64,
@@ -39,7 +39,7 @@ pub struct Scribe {
 
 impl Scribe {
     /// `found` is what earlier hosts left in the log.
-    pub fn new(vault: Vault, marker: Marker, tail: Tail, segment_bytes: u64, found: Vec<Piece>) -> Self {
+    pub fn new(vault: ClusterReplays, marker: Marker, tail: Tail, segment_bytes: u64, found: Vec<Piece>) -> Self {
         let finished = found.into_iter().map(|it| (file_name(it.instance, it.segment), it.bytes)).collect();
         let (segment_bytes, printed) = (segment_bytes.min(MAX_SEGMENT_BYTES), BTreeMap::new());
         Self { vault, marker, tail, segment_bytes, open: None, next: None, finished, printed, chores: None }
@@ -62,7 +62,7 @@ impl Scribe {
     }
 
     /// Encodes them. They are safe once [`flush`](Self::flush) has returned.
-    pub async fn take(&mut self, book: &Book, batch: &mut Batch) -> Result<(), Deposed> {
+    pub async fn take(&mut self, book: &RoomInfo, batch: &mut Batch) -> Result<(), LostRoom> {
         for record in &batch.records {
             let has_room = |it: &Segment| it.run == batch.run && (it.bytes.len() as u64) < self.segment_bytes;
             let is_opening = matches!(record, Record::Snapshot { .. }) && !self.open.as_ref().is_some_and(has_room);
@@ -74,7 +74,7 @@ impl Scribe {
             if let Err(error) = segment.encoder.append(record, &mut segment.bytes) {
                 // No client may see this tick, so the room starts again from the one before.
                 tracing::error!(room = &*book.room, %error, "a record cannot be written");
-                return Err(Deposed);
+                return Err(LostRoom);
             }
             if let Record::Snapshot { tick, .. } | Record::Tick { tick, .. } = *record {
                 self.next = Some((batch.run.instance, segment.number + 1, tick));
@@ -88,13 +88,13 @@ impl Scribe {
         }
         for printed in batch.printed.drain(..) {
             let has_space = self.printed.values().map(String::len).sum::<usize>() < MAX_PRINTED_BYTES;
-            let notebook = self.printed.entry(notebook_name(batch.run.instance, printed.actor as u32 + 1)).or_default();
+            let notebook = self.printed.entry(bot_log_name(batch.run.instance, printed.actor as u32 + 1)).or_default();
             notebook.extend(cut_to_fit(printed.text, notebook.len()).filter(|_| has_space));
         }
         Ok(())
     }
 
-    fn begin_segment(&mut self, book: &Book, run: Run) {
+    fn begin_segment(&mut self, book: &RoomInfo, run: Run) {
         self.close_segment(self.open.as_ref().is_some_and(|open| open.run.instance != run.instance));
         let earlier = self.next.or(book.resumed).filter(|(instance, ..)| *instance == run.instance);
         let (segment, follows) = earlier.map_or((0, None), |(_, segment, tick)| (segment, Some(tick)));
@@ -112,7 +112,7 @@ impl Scribe {
         self.finished.extend(self.open.take().map(|it| (file_name(it.run.instance, it.number), it.bytes)));
     }
 
-    pub async fn flush(&mut self) -> Result<(), Deposed> {
+    pub async fn flush(&mut self) -> Result<(), LostRoom> {
         let Some(it) = &mut self.open else { return Ok(()) };
         self.tail.write(it.run.instance, it.number, it.written as u64, &it.bytes[it.written..]).await?;
         it.written = it.bytes.len();
@@ -143,7 +143,7 @@ impl Scribe {
     }
 
     /// Marks the room as closed, and waits until all of it is in the object store. Returns the sequence after its last.
-    pub async fn end(&mut self) -> Result<u64, Deposed> {
+    pub async fn end(&mut self) -> Result<u64, LostRoom> {
         self.tail.append(Content::End, &[]).await?;
         self.close_segment(true);
         self.shelve_finished(None);

@@ -1,6 +1,6 @@
 //! What the tests of a whole cluster cannot see from outside.
 
-use crate::log::{Deposed, Logs};
+use crate::log::{Logs, LostRoom};
 use crate::*;
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -9,16 +9,16 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::metrics::Metrics;
-use vivarium_base::refused::{Answer, Ground};
 use vivarium_bus::Nats;
-use vivarium_bus::center::Order;
-use vivarium_bus::center::Word;
+use vivarium_bus::center::FromGate;
+use vivarium_bus::center::ToGate;
 use vivarium_center::Call;
 use vivarium_checks::services;
 use vivarium_config::Roles;
 use vivarium_contest::{Code, Job, Workers};
-use vivarium_scene::{Book, LiveRoom, Pen, file_name};
+use vivarium_scene::{LiveRoom, RoomInfo, TickSink, file_name};
 use vivarium_sync::UserId;
 
 async fn connect(server: &services::Nats) -> Arc<dyn Broker> {
@@ -37,12 +37,15 @@ fn calls_of_version_one_are_read_with_or_without_later_fields_and_others_are_ref
             {"id": 6, "name": "ada", "is_admin": false, "is_master": false, "later": true}}}},
         {"Knock": {"room": "balls", "door": 7}}, "Queue"]}}}"#;
     let Ok(Call::hear { words, .. }) = calls::open(hear) else { panic!("it was not read") };
-    assert!(matches!(&words[..], [Word::Hello { connection: 3, .. }, Word::Knock { door: 7, .. }, Word::Queue]));
-    let orders: Answer<Vec<Order>> = Ok(vec![Order::Report, Order::Greet { connection: 3 }]);
+    assert!(matches!(
+        &words[..],
+        [FromGate::Hello { connection: 3, .. }, FromGate::Knock { door: 7, .. }, FromGate::Queue]
+    ));
+    let orders: ServerResult<Vec<ToGate>> = Ok(vec![ToGate::Report, ToGate::Greet { connection: 3 }]);
     assert_eq!(json!(orders), json!({"Ok": ["Report", {"Greet": {"connection": 3}}]}));
     for later in [r#"{"version": 2, "call": {"rooms": {}}}"#, r#"{"version": 1, "call": {"later": {}}}"#] {
         let refused = calls::open::<Call>(later.as_bytes()).err().unwrap();
-        assert!(refused.ground == Ground::Unavailable && refused.why.contains("another version"));
+        assert!(refused.kind == ErrorKind::Unavailable && refused.why.contains("another version"));
     }
 }
 
@@ -57,7 +60,7 @@ async fn a_claim_ends_an_earlier_hosts_writing_and_an_earlier_term_cannot_claim(
     other.write(6, 0, 0, b"another room").await.unwrap();
     let (mut new, has_past_now) = logs.claim("balls", "balls", 1, 12, 12).await.unwrap();
     assert!(!has_past && has_past_now);
-    assert!(matches!(old.write(5, 0, 10_000, b"late").await, Err(Deposed)));
+    assert!(matches!(old.write(5, 0, 10_000, b"late").await, Err(LostRoom)));
     assert!(logs.claim("balls", "balls", 1, 10, 10).await.is_err());
     let second = new.sequence + 1;
     new.write(5, 1, 0, b"next").await.unwrap();
@@ -75,7 +78,7 @@ async fn a_claim_ends_an_earlier_hosts_writing_and_an_earlier_term_cannot_claim(
 struct Hand(mpsc::UnboundedSender<String>, bool);
 
 impl Workers for Hand {
-    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, ServerResult<Value>> {
         self.0.send(format!("{job:?}")).unwrap();
         if self.1 { Box::pin(std::future::pending()) } else { Box::pin(std::future::ready(Ok(component.len().into()))) }
     }
@@ -112,7 +115,7 @@ async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
 #[ignore = "needs nats-server"]
 async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none() {
     let server = services::Nats::start().unwrap();
-    let vault = Vault::open(&*connect(&server).await).await.unwrap();
+    let vault = ClusterReplays::open(&*connect(&server).await).await.unwrap();
     for number in 0..10 {
         vault.shelve("duel", &format!("{number}.replay"), &[number; 100_000]).await.unwrap();
     }
@@ -212,7 +215,7 @@ async fn beside(churn: impl AsyncFn(u64), check: impl Future<Output = ()>) {
 async fn a_listing_has_every_segment_while_others_are_shelved_and_forgotten() {
     let server = services::Nats::start().unwrap();
     let (vault, other) = (connect(&server).await, connect(&server).await);
-    let (vault, other) = (Vault::open(&*vault).await.unwrap(), Vault::open(&*other).await.unwrap());
+    let (vault, other) = (ClusterReplays::open(&*vault).await.unwrap(), ClusterReplays::open(&*other).await.unwrap());
     let (mut tail, _) = vault.logs.claim("balls", "balls", 1, 1, 1).await.unwrap();
     for number in 0..100 {
         vault.shelve("balls", &file_name(1, number), b"finished").await.unwrap();
@@ -236,7 +239,7 @@ async fn a_listing_has_every_segment_while_others_are_shelved_and_forgotten() {
 #[ignore = "needs nats-server"]
 async fn a_segment_is_read_from_wherever_more_of_it_is() {
     let server = services::Nats::start().unwrap();
-    let (vault, name) = (Vault::open(&*connect(&server).await).await.unwrap(), file_name(1, 0));
+    let (vault, name) = (ClusterReplays::open(&*connect(&server).await).await.unwrap(), file_name(1, 0));
     let (mut tail, _) = vault.logs.claim("balls", "balls", 1, 1, 1).await.unwrap();
     tail.write(1, 0, 0, b"half").await.unwrap();
     for (shelved, wanted) in [("ha", "half"), ("half and more", "half and more")] {
@@ -301,7 +304,7 @@ fn a_room_pauses_once_too_many_of_its_ticks_are_unwritten() {
             .unwrap()
             .remove(0);
     let (book, lanes, (batches, _waiting)) =
-        (Arc::new(Book::of(&plan, Default::default())), host::Lanes::default(), mpsc::unbounded_channel());
+        (Arc::new(RoomInfo::of(&plan, Default::default())), host::Lanes::default(), mpsc::unbounded_channel());
     vivarium_base::lock(&lanes.0).insert(plan.name.clone(), host::Lane { batches, waiting: Arc::default() });
     let (mut room, _) = LiveRoom::open(games, plan, 1).unwrap();
     for count in 0..=32 {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::OnceCell;
 use vivarium_base::background::is_abandoned;
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_bots::Host;
 use vivarium_config::Config;
 use vivarium_workshop::{Bounds, Workshop};
@@ -52,9 +52,9 @@ impl Editor {
     }
 
     /// Refuses what need not wait for a thread to be refused.
-    pub async fn check(&self, source: &str) -> Answer<()> {
+    pub async fn check(&self, source: &str) -> ServerResult<()> {
         if let Some(why) = self.fault().await {
-            return Err(Ground::Conflict.because(format!("the editor is off: {why}")));
+            return Err(ErrorKind::Conflict.because(format!("the editor is off: {why}")));
         }
         let most_kb = MAX_SOURCE_BYTES >> 10;
         require!(source.len() <= MAX_SOURCE_BYTES, TooLarge, "a bot's source has at most {most_kb} KB");
@@ -62,9 +62,9 @@ impl Editor {
     }
 
     /// It blocks.
-    pub fn build(&self, source: &str) -> Answer<Vec<u8>> {
+    pub fn build(&self, source: &str) -> ServerResult<Vec<u8>> {
         self.workshop
             .build_script(source, is_abandoned)
-            .map_err(|why| Ground::Invalid.because(gist(&format!("{why:#}"))))
+            .map_err(|why| ErrorKind::Invalid.because(gist(&format!("{why:#}"))))
     }
 }

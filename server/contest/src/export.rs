@@ -10,7 +10,7 @@ use crate::inflate;
 use std::collections::HashSet;
 use std::io::{Seek, Write};
 use tokio::runtime::Handle;
-use vivarium_base::refused::Ground;
+use vivarium_base::error::ErrorKind;
 use vivarium_login::sheet;
 use vivarium_store::{Entry, Store};
 use zip::ZipWriter;
@@ -40,7 +40,7 @@ pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -
     for entry in runtime.block_on(store.entries())? {
         let upload = match runtime.block_on(store.upload_in_play(entry.bot.id)) {
             // It has been deleted meanwhile.
-            Err(refused) if refused.ground == Ground::Conflict => continue,
+            Err(refused) if refused.kind == ErrorKind::Conflict => continue,
             upload => upload?,
         };
         let (stem, Entry { bot, owner }) = (stem_of(&entry, &mut taken), entry);

@@ -11,7 +11,7 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use vivarium_base::background::Background;
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 
 /// Several times what a JavaScript bot takes.
 const QUICK_TIME: Duration = Duration::from_secs(15);
@@ -46,8 +46,8 @@ impl Lanes {
     pub async fn run<T: Send + 'static>(
         &self,
         first: Lane,
-        work: impl Fn(Lane) -> Answer<T> + Send + Sync + 'static,
-    ) -> Answer<T> {
+        work: impl Fn(Lane) -> ServerResult<T> + Send + Sync + 'static,
+    ) -> ServerResult<T> {
         let work = Arc::new(work);
         let begin = |lane| {
             let work = work.clone();
@@ -67,7 +67,7 @@ impl Lanes {
                 },
             };
             match answer {
-                Some(Err(refused)) if refused.ground == Ground::TooLarge => {}
+                Some(Err(refused)) if refused.kind == ErrorKind::TooLarge => {}
                 Some(answer) => return answer,
                 None => {}
             }
@@ -109,7 +109,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_job_that_is_too_large_for_the_quick_lane_is_done_in_the_slow_one() {
-        let work = |lane| if lane == Lane::Quick { Err(Ground::TooLarge.because("it is")) } else { Ok(lane) };
+        let work = |lane| if lane == Lane::Quick { Err(ErrorKind::TooLarge.because("it is")) } else { Ok(lane) };
         assert_eq!(Lanes::start("jobs", 1, 1).unwrap().run(Lane::Quick, work).await.unwrap(), Lane::Slow);
     }
 }

@@ -1,7 +1,6 @@
 //! Users' bots at work: taking them in, trying them, and playing them against each other in spare time. [`Ladder`]
-//! checks who may ask for what, and makes jobs of it; a [`Crew`] does those, in this process or on a bot worker.
+//! checks who may ask for what, and makes jobs of it; a [`LocalWorkers`] does those, in this process or on a bot worker.
 
-mod crew;
 mod editor;
 mod export;
 mod lanes;
@@ -9,9 +8,10 @@ mod rounds;
 mod side;
 mod spool;
 mod uploads;
+mod workers;
 
-pub use crew::{Code, Crew, Job};
 pub use export::write_entries;
+pub use workers::{Code, Job, LocalWorkers};
 
 use anyhow::{Context, ensure};
 use bytes::Bytes;
@@ -27,8 +27,8 @@ use tokio::runtime::Handle;
 use uploads::Turns;
 use vivarium_api::Trial;
 use vivarium_base::background::Background;
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, require};
 use vivarium_bots::{Host, LoadError, Program, house_bots_for};
 use vivarium_config::Config;
 use vivarium_matches::unhurried;
@@ -52,15 +52,15 @@ pub struct Rules {
 
 /// Whoever does jobs.
 pub trait Workers: Send + Sync {
-    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>>;
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, ServerResult<Value>>;
     /// How many ladder games can be played at once.
     fn count(&self) -> usize;
     /// Why JavaScript cannot be built, if it cannot.
     fn editor_fault(&self) -> BoxFuture<'_, Option<String>>;
 }
 
-impl Workers for Arc<Crew> {
-    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, Answer<Value>> {
+impl Workers for Arc<LocalWorkers> {
+    fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, ServerResult<Value>> {
         Box::pin(self.work(job, component))
     }
 
@@ -93,23 +93,29 @@ fn inflate(upload: &Upload) -> std::io::Result<Vec<u8>> {
     DeflateDecoder::new(&upload.deflated[..]).take(upload.bytes).read_to_end(&mut component).map(|_| component)
 }
 
-fn fit_to_play(loaded: Result<Program, LoadError>, manifest: &Manifest) -> Answer<Program> {
+fn fit_to_play(loaded: Result<Program, LoadError>, manifest: &Manifest) -> ServerResult<Program> {
     let program = loaded.map_err(|error| match error {
-        LoadError::Host(_) => Ground::Unavailable.because(error),
-        _ => Ground::Invalid.because(format!("this cannot be a bot: {error}")),
+        LoadError::Host(_) => ErrorKind::Unavailable.because(error),
+        _ => ErrorKind::Invalid.because(format!("this cannot be a bot: {error}")),
     })?;
     require!(program.plays(manifest), Invalid, "this is a `{}` bot, which cannot play a duel", program.world());
     Ok(program)
 }
 
 /// It blocks. The component is read only now, so that a job that waits holds none.
-fn read_stored(store: &Store, runtime: &Handle, bot: u64) -> Answer<Vec<u8>> {
+fn read_stored(store: &Store, runtime: &Handle, bot: u64) -> ServerResult<Vec<u8>> {
     let component = inflate(&runtime.block_on(store.upload_in_play(bot))?);
-    component.map_err(|error| Ground::Failed.because(format!("the stored bot is damaged: {error}")))
+    component.map_err(|error| ErrorKind::Failed.because(format!("the stored bot is damaged: {error}")))
 }
 
 /// It blocks.
-pub fn load_stored(host: &Host, manifest: &Manifest, store: &Store, runtime: &Handle, bot: u64) -> Answer<Program> {
+pub fn load_stored(
+    host: &Host,
+    manifest: &Manifest,
+    store: &Store,
+    runtime: &Handle,
+    bot: u64,
+) -> ServerResult<Program> {
     fit_to_play(host.load(&read_stored(store, runtime, bot)?), manifest)
 }
 
@@ -149,16 +155,17 @@ impl Ladder {
         house_bots_for(&self.rules.spec.game).collect()
     }
 
-    async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> Answer<T> {
+    async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> ServerResult<T> {
         let _job = self.turns.take_job()?;
-        serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| Ground::Failed.because(why))
+        serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| ErrorKind::Failed.because(why))
     }
 
     /// One of an account's own bots for a live room, and the number of its version in play.
-    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> Answer<(BotSeat, u64)> {
+    pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> ServerResult<(BotSeat, u64)> {
         let stored = self.store.bot(owner, bot).await?;
-        let version =
-            stored.version.ok_or(Ground::Conflict.because("the bot has no code yet: save or push a version first"))?;
+        let version = stored
+            .version
+            .ok_or(ErrorKind::Conflict.because("the bot has no code yet: save or push a version first"))?;
         let seat = BotSeat { name: bot_name(Some(name), &stored.title), owner: owner.0, program: None };
         let Some((host, thread)) = &self.loads else { return Ok((seat, version)) };
         let _turn = self.turns.take_load(owner)?;
@@ -169,7 +176,7 @@ impl Ladder {
     }
 
     /// One game against a house bot, which counts for nothing.
-    pub async fn try_out(&self, (owner, name): (UserId, &str), code: Code, against: String) -> Answer<Trial> {
+    pub async fn try_out(&self, (owner, name): (UserId, &str), code: Code, against: String) -> ServerResult<Trial> {
         let _turn = self.turns.take_build(owner)?;
         let title = match code {
             Code::Stored(bot) => self.store.bot(owner, bot).await?.title,

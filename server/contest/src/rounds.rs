@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
+use vivarium_base::error::ServerResult;
 use vivarium_base::random;
-use vivarium_base::refused::Answer;
-use vivarium_store::{Contender, Rival};
+use vivarium_store::{Competitor, LadderBot};
 
 /// The least rest while no bot is due, and after a failure.
 const IDLE: Duration = Duration::from_millis(500);
@@ -42,13 +42,13 @@ impl Ladder {
     }
 
     /// `None` if no bot is due.
-    async fn next_round(&self) -> Answer<Option<Job>> {
+    async fn next_round(&self) -> ServerResult<Option<Job>> {
         let Some((bot, others)) = self.store.take_turn().await? else { return Ok(None) };
         let Some(other) = others.get(random::number() as usize % others.len().max(1)) else { return Ok(None) };
         let mut rivals = [bot, other.clone()];
         rivals.rotate_left(random::number() as usize % 2);
         let versions = rivals.each_ref().map(|rival| rival.version);
-        let sides = rivals.map(|Rival { id, account, owner, title, .. }| Contender {
+        let sides = rivals.map(|LadderBot { id, account, owner, title, .. }| Competitor {
             name: bot_name(owner.as_deref(), &title),
             account,
             bot: Some(id),

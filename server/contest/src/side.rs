@@ -17,14 +17,14 @@ pub struct Side {
 
 impl Side {
     pub fn enter(self, claim: &Claim) -> Entrant {
-        Entrant { name: self.name.clone(), contestant: Arc::new(Claimant(self, claim.clone())) }
+        Entrant { name: self.name.clone(), contestant: Arc::new(LoginAttempt(self, claim.clone())) }
     }
 }
 
 /// A side, with the game's claim on the bots' memory.
-struct Claimant(Side, Claim);
+struct LoginAttempt(Side, Claim);
 
-impl Contestant for Claimant {
+impl Contestant for LoginAttempt {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
         let Self(side, claim) = self;
         Box::new(Stoppable(side.program.instance_in(claim, side.owner, seed)))

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::fs::File;
 use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use tokio::time::{Instant, timeout_at};
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_bots::MAX_COMPONENT_BYTES;
 
 /// A component of up to this size is small. JavaScript's are 1.4 MB, and Python's 18 MB.
@@ -34,12 +34,12 @@ pub struct Spooled<'a> {
     pub bytes: usize,
 }
 
-fn cannot_keep(error: io::Error) -> vivarium_base::refused::Refused {
+fn cannot_keep(error: io::Error) -> vivarium_base::error::Refusal {
     tracing::error!(%error, "cannot keep an upload on disk");
-    Ground::Unavailable.because("the server cannot keep an upload on its disk just now: try again later")
+    ErrorKind::Unavailable.because("the server cannot keep an upload on its disk just now: try again later")
 }
 
-fn require_size(bytes: u64) -> Answer<()> {
+fn require_size(bytes: u64) -> ServerResult<()> {
     require!(bytes <= MAX_COMPONENT_BYTES as u64, TooLarge, "a component has at most {} MB", MAX_COMPONENT_BYTES >> 20);
     Ok(())
 }
@@ -50,7 +50,11 @@ impl Spool {
     }
 
     /// The sender has said that it will send at least `announced_bytes`.
-    pub async fn receive(&self, announced_bytes: u64, body: impl Stream<Item = Answer<Bytes>>) -> Answer<Spooled<'_>> {
+    pub async fn receive(
+        &self,
+        announced_bytes: u64,
+        body: impl Stream<Item = ServerResult<Bytes>>,
+    ) -> ServerResult<Spooled<'_>> {
         require_size(announced_bytes)?;
         let folder = self.folder.clone();
         let create = move || std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder));
@@ -58,7 +62,7 @@ impl Spool {
         let mut spooled = Spooled { spool: self, file: file.into(), bytes: 0 };
         let mut body = pin!(body);
         let mut deadline = Instant::now() + TIME_IN_HAND;
-        let too_slow = |_| Ground::TooSlow.because("the upload came too slowly, or stopped");
+        let too_slow = |_| ErrorKind::TooSlow.because("the upload came too slowly, or stopped");
         while let Some(chunk) = timeout_at(deadline, body.next()).await.map_err(too_slow)?.transpose()? {
             let came_at = Instant::now();
             spooled.append(&chunk).await?;
@@ -72,7 +76,7 @@ impl Spool {
 }
 
 impl Spooled<'_> {
-    async fn append(&mut self, chunk: &[u8]) -> Answer<()> {
+    async fn append(&mut self, chunk: &[u8]) -> ServerResult<()> {
         self.bytes += chunk.len();
         let used_bytes = self.spool.used_bytes.fetch_add(chunk.len(), Relaxed) + chunk.len();
         require_size(self.bytes as u64)?;
@@ -81,7 +85,7 @@ impl Spooled<'_> {
         self.file.write_all(chunk).await.map_err(cannot_keep)
     }
 
-    pub async fn read(mut self) -> Answer<Bytes> {
+    pub async fn read(mut self) -> ServerResult<Bytes> {
         let mut component = vec![0; self.bytes];
         self.file.rewind().await.map_err(cannot_keep)?;
         self.file.read_exact(&mut component).await.map_err(cannot_keep)?;
@@ -100,7 +104,7 @@ mod tests {
     use super::*;
     use futures_util::stream;
 
-    fn megabytes(count: usize) -> impl Stream<Item = Answer<Bytes>> {
+    fn megabytes(count: usize) -> impl Stream<Item = ServerResult<Bytes>> {
         stream::repeat(Ok(Bytes::from(vec![7; 1 << 20]))).take(count)
     }
 
@@ -108,11 +112,11 @@ mod tests {
     async fn uploads_on_disk_have_a_total_of_which_large_ones_leave_half() {
         let folder = tempfile::tempdir().unwrap();
         let spool = Spool { max_bytes: 12 << 20, ..Spool::new(folder.path().into()) };
-        let receive = async |count| spool.receive(0, megabytes(count)).await.map_err(|refused| refused.ground);
+        let receive = async |count| spool.receive(0, megabytes(count)).await.map_err(|refused| refused.kind);
         let large = receive(6).await.unwrap();
-        assert_eq!(receive(5).await.err(), Some(Ground::Busy));
+        assert_eq!(receive(5).await.err(), Some(ErrorKind::Busy));
         let _small = receive(4).await.unwrap();
-        assert_eq!(receive(3).await.err(), Some(Ground::Busy));
+        assert_eq!(receive(3).await.err(), Some(ErrorKind::Busy));
         assert!(large.read().await.unwrap() == vec![7; 6 << 20]);
         assert!(receive(3).await.is_ok());
     }
@@ -123,7 +127,7 @@ mod tests {
         let spool = Spool::new(folder.path().into());
         let began = Instant::now();
         let stalled = spool.receive(0, megabytes(8).chain(stream::pending())).await;
-        assert_eq!(stalled.err().unwrap().ground, Ground::TooSlow);
+        assert_eq!(stalled.err().unwrap().kind, ErrorKind::TooSlow);
         assert_eq!((began.elapsed().as_secs(), spool.used_bytes.load(Relaxed)), (10, 0));
     }
 }

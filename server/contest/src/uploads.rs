@@ -1,7 +1,7 @@
 //! From an upload to a bot's next version.
 
-use crate::crew::MAX_WAITING_BUILDS;
 use crate::spool::SMALL_BYTES;
+use crate::workers::MAX_WAITING_BUILDS;
 use crate::{Code, Job, Ladder};
 use bytes::Bytes;
 use futures_util::Stream;
@@ -10,10 +10,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use vivarium_api::{Bot, Version};
-use vivarium_base::allowance::Allowances;
 use vivarium_base::clock::Clock;
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::rate::TokenBuckets;
 use vivarium_sync::UserId;
 
 /// Components are read into memory to be compiled. Those past these limits wait on disk.
@@ -26,7 +26,7 @@ pub struct Turns {
     clock: Clock,
     /// With whether it is a build.
     busy: Mutex<HashSet<(UserId, bool)>>,
-    builds: Mutex<Allowances<UserId>>,
+    builds: Mutex<TokenBuckets<UserId>>,
     /// Those that have been given to the workers. An upload that is still arriving is not one yet.
     jobs: Semaphore,
     small_bytes: Semaphore,
@@ -40,14 +40,14 @@ impl Turns {
         Self {
             clock: Clock::start(vivarium_base::platform::Platform::OS),
             busy: Mutex::default(),
-            builds: Allowances::new(10, Duration::from_secs(60)).into(),
+            builds: TokenBuckets::new(10, Duration::from_secs(60)).into(),
             jobs: Semaphore::new(MAX_WAITING_BUILDS),
             small_bytes: Semaphore::new(MAX_SMALL_COMPONENTS_BYTES),
             large_components: Semaphore::new(MAX_LARGE_COMPONENTS),
         }
     }
 
-    pub fn take_build(&self, user: UserId) -> Answer<Turn<'_>> {
+    pub fn take_build(&self, user: UserId) -> ServerResult<Turn<'_>> {
         let mut busy = lock(&self.busy);
         require!(!busy.contains(&(user, true)), Busy, "you have a build, an upload or a trial under way: wait for it");
         require!(
@@ -59,24 +59,24 @@ impl Turns {
         Ok(Turn(self, (user, true)))
     }
 
-    pub fn take_load(&self, user: UserId) -> Answer<Turn<'_>> {
+    pub fn take_load(&self, user: UserId) -> ServerResult<Turn<'_>> {
         require!(lock(&self.busy).insert((user, false)), Busy, "one of your bots is being loaded: wait for it");
         Ok(Turn(self, (user, false)))
     }
 
-    pub fn take_job(&self) -> Answer<SemaphorePermit<'_>> {
-        self.jobs.try_acquire().map_err(|_| Ground::Busy.because("too many builds are waiting: try again soon"))
+    pub fn take_job(&self) -> ServerResult<SemaphorePermit<'_>> {
+        self.jobs.try_acquire().map_err(|_| ErrorKind::Busy.because("too many builds are waiting: try again soon"))
     }
 
     /// Small components never wait for large ones.
-    async fn take_memory(&self, bytes: usize) -> Answer<SemaphorePermit<'_>> {
+    async fn take_memory(&self, bytes: usize) -> ServerResult<SemaphorePermit<'_>> {
         let permit = if bytes <= SMALL_BYTES {
             self.small_bytes.acquire_many(bytes as u32)
         } else {
             self.large_components.acquire_many(1)
         };
         let permit = tokio::time::timeout(COMPONENT_PATIENCE, permit).await.ok().and_then(Result::ok);
-        permit.ok_or_else(|| Ground::Busy.because("too many uploads are under way: try again soon"))
+        permit.ok_or_else(|| ErrorKind::Busy.because("too many uploads are under way: try again soon"))
     }
 }
 
@@ -94,8 +94,8 @@ impl Ladder {
         owner: UserId,
         bot: u64,
         announced_bytes: u64,
-        body: impl Stream<Item = Answer<Bytes>>,
-    ) -> Answer<Version> {
+        body: impl Stream<Item = ServerResult<Bytes>>,
+    ) -> ServerResult<Version> {
         self.store.check_change(owner, bot).await?;
         let _turn = self.turns.take_build(owner)?;
         let spooled = self.spool.receive(announced_bytes, body).await?;
@@ -104,7 +104,7 @@ impl Ladder {
     }
 
     /// The source of the version that plays is not built again, and does not count as a build.
-    pub async fn upload_source(&self, owner: UserId, bot: u64, source: String) -> Answer<Version> {
+    pub async fn upload_source(&self, owner: UserId, bot: u64, source: String) -> ServerResult<Version> {
         self.store.check_change(owner, bot).await?;
         if let Some(version) = self.store.version_in_play_with(bot, &source).await? {
             return Ok(version);
@@ -113,13 +113,13 @@ impl Ladder {
         self.add_version(owner, bot, Code::Source(source), Bytes::new()).await
     }
 
-    async fn add_version(&self, owner: UserId, bot: u64, code: Code, component: Bytes) -> Answer<Version> {
+    async fn add_version(&self, owner: UserId, bot: u64, code: Code, component: Bytes) -> ServerResult<Version> {
         let after = self.store.versions(owner, bot).await?.first().map_or(0, |newest| newest.number);
         self.run(Job::Upload { owner, bot, after, code }, component).await
     }
 
     /// It counts as an upload, as it gives the bot as many new turns on the ladder.
-    pub async fn choose_version(&self, owner: UserId, bot: u64, number: u64) -> Answer<Bot> {
+    pub async fn choose_version(&self, owner: UserId, bot: u64, number: u64) -> ServerResult<Bot> {
         self.store.check_change(owner, bot).await?;
         let _turn = self.turns.take_build(owner)?;
         self.store.choose_version(owner, bot, number).await
@@ -143,7 +143,7 @@ mod tests {
             for _ in 0..count {
                 held.push(turns.take_memory(bytes).await.unwrap());
             }
-            assert_eq!(turns.take_memory(bytes).await.unwrap_err().ground, Ground::Busy);
+            assert_eq!(turns.take_memory(bytes).await.unwrap_err().kind, ErrorKind::Busy);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use vivarium_base::allowance::Allowances;
-use vivarium_base::crowd::{Counted, Crowd, subscriber};
+use vivarium_base::places::{Counted, Places, subscriber};
+use vivarium_base::rate::TokenBuckets;
 
 /// Past this many handshakes at once, a newcomer must first show that it can be reached at its address.
 pub const MAX_UNPROVEN: usize = 256;
@@ -31,8 +31,8 @@ pub enum Verdict {
 pub struct Handshakes {
     max_clients: usize,
     unproven: Arc<Semaphore>,
-    proven: Crowd,
-    while_crowded: Allowances<IpAddr>,
+    proven: Places,
+    while_crowded: TokenBuckets<IpAddr>,
 }
 
 impl Handshakes {
@@ -40,8 +40,8 @@ impl Handshakes {
         Self {
             max_clients,
             unproven: Semaphore::new(MAX_UNPROVEN).into(),
-            proven: Crowd::new(MAX_PROVEN, MAX_PROVEN_AN_ADDRESS),
-            while_crowded: Allowances::new(CROWDED_HANDSHAKES_A_MINUTE, Duration::from_secs(60)),
+            proven: Places::new(MAX_PROVEN, MAX_PROVEN_AN_ADDRESS),
+            while_crowded: TokenBuckets::new(CROWDED_HANDSHAKES_A_MINUTE, Duration::from_secs(60)),
         }
     }
 

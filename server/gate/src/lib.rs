@@ -5,10 +5,10 @@
 //! `transports`.
 
 mod arrivals;
-mod entrance;
 mod handshakes;
-mod lobby;
+mod issuer;
 mod machine;
+mod mirror;
 mod netcode;
 mod orders;
 mod peer;
@@ -19,12 +19,12 @@ mod transfers;
 mod transports;
 pub mod web;
 
-pub use entrance::{Entrance, Outside, TicketWish};
-pub use machine::{Gate, Outlet};
+pub use issuer::{PublicAddress, TicketIssuer, TicketOrder};
+pub use machine::{Gate, GateOutput};
 pub use netcode::{ConnectTokens, NetcodePort};
 pub use quic::QuicPort;
 pub use shell::{GateThread, Sockets};
-pub use tickets::{TicketCheck, TicketPress};
+pub use tickets::{TicketSigner, TicketVerifier};
 pub use transports::Transports;
 
 use std::net::{SocketAddr, UdpSocket};

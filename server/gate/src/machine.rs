@@ -1,17 +1,17 @@
 //! The gate's logic: packets, frames and time in; packets and posts out.
 
 use crate::PeerId;
-use crate::TicketCheck;
-use crate::lobby::{JOIN_TIMEOUT, Lobby, Peers};
-use crate::peer::{Application, Peer, Seated};
+use crate::TicketVerifier;
+use crate::mirror::{JOIN_TIMEOUT, Peers, RoomMirror};
+use crate::peer::{Peer, PendingJoin, Seated};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_base::metrics::GateMetrics;
-use vivarium_bus::center::Liaison;
-use vivarium_bus::center::Word;
+use vivarium_bus::center::CenterLink;
+use vivarium_bus::center::FromGate;
 use vivarium_bus::message;
 use vivarium_config::ClientsConfig;
 use vivarium_sync::chat::Note;
@@ -27,7 +27,7 @@ const MAX_HELD_REQUESTS: usize = 256;
 const QUEUE_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Where a gate's output goes.
-pub trait Outlet {
+pub trait GateOutput {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]);
     /// The gate has forgotten this connection.
     fn hang_up(&mut self, peer: PeerId);
@@ -39,15 +39,15 @@ pub trait Outlet {
 
 pub struct Gate {
     config: ClientsConfig,
-    tickets: TicketCheck,
+    tickets: TicketVerifier,
     metrics: GateMetrics,
     pub(super) peers: Peers,
     pub(super) users: FxHashMap<UserId, PeerId>,
     pub(super) connections: FxHashMap<u64, PeerId>,
     last_connection: u64,
-    pub(super) center: Box<dyn Liaison>,
+    pub(super) center: Box<dyn CenterLink>,
     /// The rooms that a client here has asked for.
-    pub(super) lobbies: BTreeMap<Arc<str>, Lobby>,
+    pub(super) lobbies: BTreeMap<Arc<str>, RoomMirror>,
     pub(super) dropped_lobbies: Vec<Arc<str>>,
     /// Whether anyone waits for a place on the server, and when the center was last asked that.
     pub(super) is_awaited: bool,
@@ -64,8 +64,8 @@ pub struct Gate {
 impl Gate {
     pub fn new(
         config: ClientsConfig,
-        tickets: TicketCheck,
-        center: impl Liaison + 'static,
+        tickets: TicketVerifier,
+        center: impl CenterLink + 'static,
         metrics: GateMetrics,
     ) -> Self {
         Self {
@@ -114,16 +114,16 @@ impl Gate {
         let peer = self.peers.get_mut(&id)?;
         let greeted = peer.pass.take().inspect(|pass| _ = self.users.remove(&pass.user.id));
         let pass = match peer.awaited.take() {
-            Some((Word::Hello { pass, .. }, _)) => Some(pass),
+            Some((FromGate::Hello { pass, .. }, _)) => Some(pass),
             _ => greeted,
         };
         if let Some(pass) = pass {
-            self.center.send(now, Word::Gone { connection: peer.connection, user: pass.user.id, grace });
+            self.center.send(now, FromGate::Gone { connection: peer.connection, user: pass.user.id, grace });
         }
         let seated = peer.seated.take()?;
         let lobby = self.lobbies.get_mut(&seated.room)?;
         lobby.members.remove(&seated.player);
-        if peer.application.as_ref().is_some_and(Application::has_sent_luggage) && !self.shutting_down {
+        if peer.application.as_ref().is_some_and(PendingJoin::has_sent_luggage) && !self.shutting_down {
             lobby.give_up(seated.player);
         }
         Some(seated)
@@ -221,7 +221,7 @@ impl Gate {
             (request, _) if peer.awaited.is_some() => peer.held.push_back(request),
             (Request::Hello { ticket, .. }, false) => match self.tickets.take(now, &ticket) {
                 Ok(pass) => {
-                    let word = Word::Hello { connection: peer.connection, pass };
+                    let word = FromGate::Hello { connection: peer.connection, pass };
                     self.center.send(now, peer.awaited.insert((word, now)).0.clone());
                 }
                 Err(why) => self.close(now, id, CloseReason::Ticket, why),
@@ -240,7 +240,8 @@ impl Gate {
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
                 let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
                 let from = peer.seated.as_ref().map(|seated| seated.room.clone());
-                let word = Word::Find { connection: peer.connection, user, request: Some(request), room, role, from };
+                let word =
+                    FromGate::Find { connection: peer.connection, user, request: Some(request), room, role, from };
                 self.center.send(now, peer.awaited.insert((word, now)).0.clone());
             }
             (Request::Leave { request }, true) if peer.seated.is_none() && peer.application.is_none() => {
@@ -258,7 +259,7 @@ impl Gate {
                 let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
                 // The center's own limit is lower. This one bounds what it is sent.
                 if peer.lines.spend(now, 1) {
-                    self.center.send(now, Word::Say { user, channel, text });
+                    self.center.send(now, FromGate::Say { user, channel, text });
                 } else {
                     peer.reply(&Reply::Note(Note::Personal { text: "you are writing too fast: wait a second".into() }));
                 }
@@ -269,7 +270,7 @@ impl Gate {
     }
 
     /// Takes a room's frame, and sends each of its clients their share.
-    pub fn on_frame(&mut self, now: Duration, room: &str, bytes: &[u8], outlet: &mut impl Outlet) {
+    pub fn on_frame(&mut self, now: Duration, room: &str, bytes: &[u8], outlet: &mut impl GateOutput) {
         self.take_frame(now, room, bytes, |peer, scratch| peer.flush(now, scratch, outlet));
     }
 
@@ -311,7 +312,7 @@ impl Gate {
     }
 
     /// Sends what is due. Call it after each round of packets, and every few milliseconds.
-    pub fn poll(&mut self, now: Duration, outlet: &mut impl Outlet) {
+    pub fn poll(&mut self, now: Duration, outlet: &mut impl GateOutput) {
         self.start_transfers(now);
         self.obey_all(now);
         self.dropped_lobbies.drain(..).for_each(|room| outlet.forget_room(&room));
@@ -334,7 +335,7 @@ impl Gate {
         }
     }
 
-    fn sweep(&mut self, now: Duration, outlet: &mut impl Outlet) {
+    fn sweep(&mut self, now: Duration, outlet: &mut impl GateOutput) {
         self.lobbies.extract_if(.., |_, lobby| lobby.is_unused(now)).for_each(|(room, _)| outlet.forget_room(&room));
         let (mut over, mut idle, mut unanswered) = (Vec::new(), Vec::new(), Vec::new());
         for peer in self.peers.values_mut() {
@@ -342,7 +343,7 @@ impl Gate {
             if now > peer.active_at + self.config.idle && peer.user().is_some_and(|user| !user.is_admin) {
                 idle.push((peer.id, peer.seated.as_ref().is_some_and(|seated| seated.role.is_person_playing())));
             }
-            if let Some((Word::Find { request, .. }, since)) = peer.awaited
+            if let Some((FromGate::Find { request, .. }, since)) = peer.awaited
                 && now > since + JOIN_TIMEOUT
             {
                 unanswered.push((peer.id, request));
@@ -364,7 +365,7 @@ impl Gate {
         let is_awaited = self.is_awaited;
         if !idle.is_empty() && now >= self.queue_asked_at + QUEUE_INTERVAL {
             self.queue_asked_at = now;
-            self.center.send(now, Word::Queue);
+            self.center.send(now, FromGate::Queue);
         }
         for (id, _) in idle.into_iter().filter(|(_, is_playing)| *is_playing || is_awaited) {
             let why = format!("you have done nothing for {}", humantime::format_duration(self.config.idle));
@@ -383,7 +384,7 @@ fn take_report(
     now: Duration,
     peer: &mut Peer,
     bytes: &[u8],
-    lobbies: &mut BTreeMap<Arc<str>, Lobby>,
+    lobbies: &mut BTreeMap<Arc<str>, RoomMirror>,
 ) -> Result<(), Malformed> {
     let report: Report = codec::decode::<_, SMALL>(bytes)?;
     if let Some(seated) = peer.seated.as_ref().filter(|_| report.stream == peer.sender.stream()) {

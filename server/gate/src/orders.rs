@@ -1,13 +1,13 @@
 //! What a gate does when the center answers, or speaks first.
 
-use crate::lobby::Lobby;
-use crate::peer::{Application, Lookup, Peer};
+use crate::mirror::RoomMirror;
+use crate::peer::{Lookup, Peer, PendingJoin};
 use crate::{Gate, PeerId, transfers};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_bus::center::Door;
-use vivarium_bus::center::Order;
-use vivarium_bus::center::Word;
+use vivarium_bus::center::FromGate;
+use vivarium_bus::center::RoomRoute;
+use vivarium_bus::center::ToGate;
 use vivarium_sync::chat::Note;
 use vivarium_sync::message::{CloseReason, Reply};
 
@@ -25,35 +25,35 @@ impl Gate {
     }
 
     /// `None` if it is for a connection that has gone.
-    fn obey(&mut self, now: Duration, order: Order) -> Option<()> {
+    fn obey(&mut self, now: Duration, order: ToGate) -> Option<()> {
         match order {
-            Order::Report => self.report(now),
-            Order::Greet { connection } => self.greet(now, *self.connections.get(&connection)?)?,
-            Order::Revoke { connection } => {
+            ToGate::Report => self.report(now),
+            ToGate::Greet { connection } => self.greet(now, *self.connections.get(&connection)?)?,
+            ToGate::Revoke { connection } => {
                 let why = "the ticket has been revoked: ask for a new one";
                 self.close(now, *self.connections.get(&connection)?, CloseReason::Ticket, why);
             }
-            Order::Replace { connection } => {
+            ToGate::Replace { connection } => {
                 self.close(now, *self.connections.get(&connection)?, CloseReason::Replaced, REPLACED);
             }
             // It goes out with each client's next packet.
-            Order::Tell(users, note) => {
+            ToGate::Tell(users, note) => {
                 let reply = Reply::Note(Note::clone(&note));
                 for id in users.iter().filter_map(|user| self.users.get(user)) {
                     self.peers.get_mut(id).into_iter().for_each(|peer| peer.reply(&reply));
                 }
             }
-            Order::Expel { user, sessions, why } => {
+            ToGate::Expel { user, sessions, why } => {
                 let id = *self.users.get(&user)?;
                 let session = self.peers.get(&id).and_then(|peer| peer.user()?.session);
                 if sessions.zip(session).is_none_or(|(ended, session)| ended.contains(&session)) {
                     self.close(now, id, CloseReason::Expelled, &why);
                 }
             }
-            Order::Found { connection, request, door } => {
+            ToGate::Found { connection, request, door } => {
                 self.take_door(now, *self.connections.get(&connection)?, request, door)?;
             }
-            Order::Progress { connection, door, progress } => {
+            ToGate::Progress { connection, door, progress } => {
                 let application = self.peers.get_mut(self.connections.get(&connection)?)?.application.as_mut()?;
                 if self.lobbies.get(&application.room)?.door.id == door {
                     // With none, the center has yet to load it.
@@ -61,8 +61,8 @@ impl Gate {
                     application.progress = progress.map_or(Lookup::Unasked, Lookup::Known);
                 }
             }
-            Order::Closed { room, door } => self.close_lobby(&room, |id| id == door),
-            Order::Queue(is_awaited) => self.is_awaited = is_awaited,
+            ToGate::Closed { room, door } => self.close_lobby(&room, |id| id == door),
+            ToGate::Queue(is_awaited) => self.is_awaited = is_awaited,
         }
         Some(())
     }
@@ -70,15 +70,15 @@ impl Gate {
     fn report(&mut self, now: Duration) {
         for Peer { connection, pass, seated, awaited, application, .. } in self.peers.values_mut() {
             let room = seated.as_ref().map(|seated| seated.room.clone());
-            let here = pass.clone().map(|pass| Word::Here { connection: *connection, pass, room });
+            let here = pass.clone().map(|pass| FromGate::Here { connection: *connection, pass, room });
             here.into_iter().chain(awaited.clone().map(|(word, _)| word)).for_each(|it| self.center.send(now, it));
             application.iter_mut().for_each(|application| application.progress = Lookup::Unasked);
         }
     }
 
     fn greet(&mut self, now: Duration, id: PeerId) -> Option<()> {
-        let awaited = self.peers.get_mut(&id)?.awaited.take_if(|(word, _)| matches!(word, Word::Hello { .. }));
-        let (Word::Hello { pass, .. }, _) = awaited? else { return None };
+        let awaited = self.peers.get_mut(&id)?.awaited.take_if(|(word, _)| matches!(word, FromGate::Hello { .. }));
+        let (FromGate::Hello { pass, .. }, _) = awaited? else { return None };
         if let Some(&earlier) = self.users.get(&pass.user.id) {
             self.close(now, earlier, CloseReason::Replaced, REPLACED);
         }
@@ -97,12 +97,12 @@ impl Gate {
         now: Duration,
         id: PeerId,
         request: Option<u32>,
-        door: Result<Door, String>,
+        door: Result<RoomRoute, String>,
     ) -> Option<()> {
         let peer = self.peers.get_mut(&id)?;
         let awaited =
-            peer.awaited.take_if(|(word, _)| matches!(word, Word::Find { request: it, .. } if *it == request));
-        let (Word::Find { role, .. }, _) = awaited? else { return None };
+            peer.awaited.take_if(|(word, _)| matches!(word, FromGate::Find { request: it, .. } if *it == request));
+        let (FromGate::Find { role, .. }, _) = awaited? else { return None };
         let door = door.and_then(|door| match peer.seated.as_ref().is_some_and(|seated| seated.room == door.name) {
             true => Err(format!("you are in {} already", door.name)),
             false => Ok(door),
@@ -119,13 +119,13 @@ impl Gate {
                 peer.turn_down("you asked for another room");
                 self.close_lobby(&name, |other| other != door.id);
                 let luggage = luggage.map(|(_, luggage)| luggage);
-                let application = Application {
+                let application = PendingJoin {
                     luggage,
                     displaces: door.displaces,
-                    ..Application::new(now, name.clone(), role, request)
+                    ..PendingJoin::new(now, name.clone(), role, request)
                 };
                 self.peers.get_mut(&id)?.application = Some(application);
-                self.lobbies.entry(name).or_insert_with(|| Lobby::new(now, door)).apply_for_seat(id);
+                self.lobbies.entry(name).or_insert_with(|| RoomMirror::new(now, door)).apply_for_seat(id);
             }
         }
         self.take_held(now, id);

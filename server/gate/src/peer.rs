@@ -1,15 +1,15 @@
 //! One connection, as the gate knows it.
 
 use crate::transfers::Transit;
-use crate::{Outlet, PeerId};
+use crate::{GateOutput, PeerId};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::allowance::Allowance;
-use vivarium_base::user::Pass;
+use vivarium_base::rate::TokenBucket;
+use vivarium_base::user::TicketClaims;
 use vivarium_base::user::User;
-use vivarium_bus::center::Liaison;
-use vivarium_bus::center::Word;
+use vivarium_bus::center::CenterLink;
+use vivarium_bus::center::FromGate;
 use vivarium_config::ClientsConfig;
 use vivarium_sim::{Luggage, Progress};
 use vivarium_sync::UserId;
@@ -34,7 +34,7 @@ pub struct Seated {
 }
 
 /// A seat that has been asked for.
-pub struct Application {
+pub struct PendingJoin {
     pub room: Arc<str>,
     pub role: Role,
     /// `None` if the gate asks on the client's behalf: after its room restarted, or with `luggage`.
@@ -55,7 +55,7 @@ pub enum Lookup {
     Known(Progress),
 }
 
-impl Application {
+impl PendingJoin {
     pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
         Self {
             room,
@@ -78,12 +78,12 @@ pub struct Peer {
     pub sender: Sender,
     pub connected_at: Duration,
     /// Known once the center has honoured its ticket.
-    pub pass: Option<Pass>,
+    pub pass: Option<TicketClaims>,
     /// A word that the center has yet to answer, and when it was sent. Later requests are held until then.
-    pub awaited: Option<(Word, Duration)>,
+    pub awaited: Option<(FromGate, Duration)>,
     pub held: VecDeque<Request>,
     pub seated: Option<Seated>,
-    pub application: Option<Application>,
+    pub application: Option<PendingJoin>,
     /// When to hang up, at the latest.
     pub closing_at: Option<Duration>,
     pub flushed_at: Duration,
@@ -91,10 +91,10 @@ pub struct Peer {
     pub active_at: Duration,
     /// Where the center has it.
     noted_room: Option<Arc<str>>,
-    packets: Allowance,
-    bytes: Allowance,
-    pub requests: Allowance,
-    pub lines: Allowance,
+    packets: TokenBucket,
+    bytes: TokenBucket,
+    pub requests: TokenBucket,
+    pub lines: TokenBucket,
 }
 
 impl Peer {
@@ -114,10 +114,10 @@ impl Peer {
             flushed_at: now,
             active_at: now,
             noted_room: None,
-            packets: Allowance::per_second(config.up_packets_per_second),
-            bytes: Allowance::per_second(config.up_bytes_per_second),
-            requests: Allowance::per_second(REQUESTS_A_SECOND),
-            lines: Allowance::per_second(LINES_A_SECOND),
+            packets: TokenBucket::per_second(config.up_packets_per_second),
+            bytes: TokenBucket::per_second(config.up_bytes_per_second),
+            requests: TokenBucket::per_second(REQUESTS_A_SECOND),
+            lines: TokenBucket::per_second(LINES_A_SECOND),
         }
     }
 
@@ -130,11 +130,11 @@ impl Peer {
     }
 
     /// Tells the center its room, if that has changed.
-    pub fn note_room(&mut self, now: Duration, center: &mut dyn Liaison) {
+    pub fn note_room(&mut self, now: Duration, center: &mut dyn CenterLink) {
         let room = self.seated.as_ref().map(|seated| &seated.room);
         if let Some(pass) = self.pass.as_ref().filter(|_| room != self.noted_room.as_ref()) {
             self.noted_room = room.cloned();
-            center.send(now, Word::Moved { connection: self.connection, user: pass.user.id, room: room.cloned() });
+            center.send(now, FromGate::Moved { connection: self.connection, user: pass.user.id, room: room.cloned() });
         }
     }
 
@@ -151,8 +151,8 @@ impl Peer {
     /// Ends the application, if there is one, with no seat.
     pub fn turn_down(&mut self, reason: &str) {
         match self.application.take() {
-            Some(Application { request: Some(request), .. }) => self.refuse(request, reason),
-            Some(Application { luggage: Some(_), .. }) => self.hold_up(reason),
+            Some(PendingJoin { request: Some(request), .. }) => self.refuse(request, reason),
+            Some(PendingJoin { luggage: Some(_), .. }) => self.hold_up(reason),
             Some(_) => drop(self.unseat(Some(reason))),
             None => {}
         }
@@ -197,7 +197,7 @@ impl Peer {
     }
 
     /// Sends all that is due, and returns its size.
-    pub fn flush(&mut self, now: Duration, scratch: &mut Vec<u8>, outlet: &mut impl Outlet) -> u64 {
+    pub fn flush(&mut self, now: Duration, scratch: &mut Vec<u8>, outlet: &mut impl GateOutput) -> u64 {
         self.flushed_at = now;
         let mut bytes = 0;
         loop {

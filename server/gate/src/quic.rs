@@ -13,7 +13,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use vivarium_api::tls::{fingerprint, provider};
-use vivarium_base::crowd::Counted;
+use vivarium_base::places::Counted;
 use vivarium_sync::login::QUIC_NAME;
 
 /// The `socket` of every QUIC peer.
@@ -151,13 +151,13 @@ mod tests {
     use quinn::crypto::rustls::QuicClientConfig;
     use std::sync::atomic::{AtomicU8, Ordering};
     use vivarium_api::tls::pinned_config;
-    use vivarium_base::crowd::Crowd;
+    use vivarium_base::places::Places;
 
     #[tokio::test]
     async fn one_address_leaves_quic_places_for_others() {
         // All of loopback is exempt, so the test says which address each connection stands for.
         let host = Arc::new(AtomicU8::new(1));
-        let places = Crowd::shared(8);
+        let places = Places::shared(8);
         let played_host = host.clone();
         let admit = move |_| places.admit([192, 0, 2, played_host.load(Ordering::SeqCst)].into(), false);
         let loopback = SocketAddr::from(([127, 0, 0, 1], 0));

@@ -1,6 +1,6 @@
 //! The gate's thread.
 
-use crate::{Gate, Outlet, PeerId};
+use crate::{Gate, GateOutput, PeerId};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 use vivarium_base::clock::Clock;
 use vivarium_base::platform::{Platform, Thread};
-use vivarium_bus::{Address, Bus, Letter, Subscription, Topic};
+use vivarium_bus::{Bus, Delivered, Mailbox, Subscription, Topic};
 
 /// A frame wakes the thread at once, but sockets are read only this often: waking for each datagram would cost more
 /// than the datagram does, and an input waits for its tick anyway.
@@ -69,7 +69,7 @@ impl Drop for GateThread {
 struct Shell<S> {
     gate: Gate,
     ways: Ways<S>,
-    inbox: Receiver<Letter>,
+    inbox: Receiver<Delivered>,
     clock: Clock,
     platform: Platform,
     stopping: Arc<AtomicBool>,
@@ -110,11 +110,11 @@ impl<S: Sockets> Shell<S> {
 struct Ways<S> {
     sockets: S,
     bus: Bus,
-    address: Address,
+    address: Mailbox,
     rooms: FxHashMap<Arc<str>, Subscription>,
 }
 
-impl<S: Sockets> Outlet for Ways<S> {
+impl<S: Sockets> GateOutput for Ways<S> {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]) {
         self.sockets.send(peer, packet);
     }

@@ -4,9 +4,9 @@
 //! also given up if the connection ends while the luggage may be arriving, or a client could have that delivered twice.
 
 use crate::Gate;
-use crate::peer::{Application, Peer, Seated};
+use crate::peer::{Peer, PendingJoin, Seated};
 use std::time::Duration;
-use vivarium_bus::center::Word;
+use vivarium_bus::center::FromGate;
 use vivarium_sim::Luggage;
 use vivarium_sync::message::Reply;
 use vivarium_sync::{Event, PlayerId, World};
@@ -28,7 +28,7 @@ pub fn departure(seated: &Seated, world: &World) -> Option<(String, Luggage)> {
     Some((room, Luggage { from: seated.room.to_string(), seat: (world.run().instance, seated.player), bytes }))
 }
 
-impl Application {
+impl PendingJoin {
     /// Whether the room may have its luggage.
     pub fn has_sent_luggage(&self) -> bool {
         self.luggage.is_some() && self.asked_at.is_some()
@@ -67,7 +67,7 @@ impl Gate {
                 {
                     seated.transit.tried_at = Some(now);
                     let (connection, user, from) = (peer.connection, pass.user.id, Some(seated.room.clone()));
-                    let word = Word::Find { connection, user, request: None, room, role: seated.role, from };
+                    let word = FromGate::Find { connection, user, request: None, room, role: seated.role, from };
                     self.center.send(now, peer.awaited.insert((word, now)).0.clone());
                 }
             }

@@ -22,7 +22,7 @@ struct Line {
 }
 
 /// The HTTP server's end.
-pub struct WebDoor {
+pub struct WebSocketAcceptor {
     arrivals: arrivals::Sender<Line>,
     last_number: AtomicU64,
 }
@@ -33,13 +33,13 @@ pub struct WebPort {
     unsent: Counter,
 }
 
-pub fn pair(unsent: Counter) -> (WebDoor, WebPort) {
+pub fn pair(unsent: Counter) -> (WebSocketAcceptor, WebPort) {
     let (sender, arrivals) = Arrivals::channel(SOCKET);
-    let door = WebDoor { arrivals: sender, last_number: 0.into() };
+    let door = WebSocketAcceptor { arrivals: sender, last_number: 0.into() };
     (door, WebPort { arrivals, unsent })
 }
 
-impl WebDoor {
+impl WebSocketAcceptor {
     pub async fn serve(&self, socket: WebSocket) {
         let number = self.last_number.fetch_add(1, Ordering::Relaxed);
         let ((packets, mut waiting), (_holder, hung_up)) = (mpsc::channel(MAX_WAITING_PACKETS), oneshot::channel());

@@ -13,11 +13,11 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use std::net::IpAddr;
 use std::sync::{Arc, Once};
-use vivarium_base::crowd::subscriber;
-use vivarium_base::refused::{Answer, Ground, Refused, require};
+use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
+use vivarium_base::places::subscriber;
 use vivarium_base::user::User;
-use vivarium_login::Claimant;
-use vivarium_store::Deed;
+use vivarium_login::LoginAttempt;
+use vivarium_store::AuditRecord;
 use vivarium_sync::login::SOCKET_PATH;
 
 pub const DEVICE_COOKIE: &str = "vivarium-device";
@@ -60,7 +60,7 @@ fn device_cookie(headers: &HeaderMap) -> Option<String> {
     pairs.find(|(name, _)| *name == DEVICE_COOKIE).map(|(_, value)| value.into())
 }
 
-fn identify(api: &Api, arrival: &Arrival) -> Answer<Caller> {
+fn identify(api: &Api, arrival: &Arrival) -> ServerResult<Caller> {
     let headers = &arrival.request.headers;
     if arrival.has_forwarding_header() && !api.config.is_proxy(arrival.peer.address) {
         static ONCE: Once = Once::new();
@@ -91,7 +91,12 @@ fn is_on_every_node(method: &Method, path: &str) -> bool {
 }
 
 /// Comes before every route.
-pub async fn guard(api: Shared, Extension(peer): Extension<Peer>, request: Request, next: Next) -> Answer<Response> {
+pub async fn guard(
+    api: Shared,
+    Extension(peer): Extension<Peer>,
+    request: Request,
+    next: Next,
+) -> ServerResult<Response> {
     let config = &api.config;
     let (head, body) = request.into_parts();
     let arrival = Arrival { config, peer, request: &head };
@@ -106,12 +111,12 @@ pub async fn guard(api: Shared, Extension(peer): Extension<Peer>, request: Reque
     }
     require!(
         request.uri().path() != "/metrics" || caller.may_read_metrics,
-        Stranger,
+        Unauthenticated,
         "from another machine this needs VIVARIUM_METRICS_TOKEN or the admin secret, as a bearer token"
     );
     require!(
         config.roles().login || is_on_every_node(request.method(), request.uri().path()),
-        Missing,
+        NotFound,
         "this node has no login role: ask one that has"
     );
     request.extensions_mut().insert(caller);
@@ -124,7 +129,9 @@ pub async fn guard(api: Shared, Extension(peer): Extension<Peer>, request: Reque
         // Its answer alone has the passwords, so it must make no account for someone who has gone.
         _ if request.uri().path() == "/api/v1/admin/accounts" => next.run(request).await,
         // On a task of its own, a change is carried through even if whoever asked for it goes away.
-        _ => tokio::spawn(next.run(request)).await.map_err(|_| Ground::Failed.because("the server failed at this"))?,
+        _ => {
+            tokio::spawn(next.run(request)).await.map_err(|_| ErrorKind::Failed.because("the server failed at this"))?
+        }
     };
     response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
@@ -139,15 +146,15 @@ impl Caller {
         self.address.is_none()
     }
 
-    pub fn claimant(&self) -> Claimant<'_> {
-        Claimant { address: self.address, device: self.device.as_deref() }
+    pub fn claimant(&self) -> LoginAttempt<'_> {
+        LoginAttempt { address: self.address, device: self.device.as_deref() }
     }
 
-    pub fn count_against(&self, limiter: &Limiter<IpAddr>) -> Answer<()> {
+    pub fn count_against(&self, limiter: &Limiter<IpAddr>) -> ServerResult<()> {
         self.address.map_or(Ok(()), |address| limiter.check(address))
     }
 
-    pub fn require_welcome_as_guest(&self, api: &Api) -> Answer<()> {
+    pub fn require_welcome_as_guest(&self, api: &Api) -> ServerResult<()> {
         require!(
             api.config.login.guests || self.is_admin(),
             Forbidden,
@@ -156,7 +163,7 @@ impl Caller {
         Ok(())
     }
 
-    pub async fn visitor(&self, api: &Api) -> Answer<User> {
+    pub async fn visitor(&self, api: &Api) -> ServerResult<User> {
         let user = api.accounts.user(self.token.as_deref()).await?;
         if user.is_guest() {
             self.require_welcome_as_guest(api)?;
@@ -167,21 +174,21 @@ impl Caller {
         Ok(User { is_admin: self.is_admin(), address, ..user })
     }
 
-    async fn member(&self, api: &Api) -> Answer<Member> {
+    async fn member(&self, api: &Api) -> ServerResult<Member> {
         let user = self.visitor(api).await?;
         require!(!user.is_guest(), Forbidden, "a guest cannot do this: make an account");
         Ok(Member(user))
     }
 
     /// `who` may do this, and the caller is not known to be one of them.
-    async fn staff(&self, api: &Api, who: &str) -> Answer<User> {
-        self.visitor(api).await.map_err(|refused| match refused.ground {
-            Ground::Stranger => Ground::Stranger.because(format!("this needs {who}")),
+    async fn staff(&self, api: &Api, who: &str) -> ServerResult<User> {
+        self.visitor(api).await.map_err(|refused| match refused.kind {
+            ErrorKind::Unauthenticated => ErrorKind::Unauthenticated.because(format!("this needs {who}")),
             _ => refused,
         })
     }
 
-    async fn master(&self, api: &Api) -> Answer<Master> {
+    async fn master(&self, api: &Api) -> ServerResult<Master> {
         const WHO: &str = "a game master's login, or the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
         if self.is_admin() {
             return Ok(Master(None));
@@ -191,7 +198,7 @@ impl Caller {
         Ok(Master(Some(user.name)))
     }
 
-    async fn admin(&self, api: &Api) -> Answer<Admin> {
+    async fn admin(&self, api: &Api) -> ServerResult<Admin> {
         const WHO: &str = "the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
         require!(self.is_admin() || self.staff(api, WHO).await.map(|_| false)?, Forbidden, "this needs {WHO}");
         Ok(Admin)
@@ -199,23 +206,23 @@ impl Caller {
 }
 
 impl Master {
-    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> Deed<'_> {
-        Deed { by: self.0.as_deref(), action, detail: detail.into() }
+    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'_> {
+        AuditRecord { by: self.0.as_deref(), action, detail: detail.into() }
     }
 }
 
 impl Admin {
-    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> Deed<'static> {
-        Deed { by: None, action, detail: detail.into() }
+    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'static> {
+        AuditRecord { by: None, action, detail: detail.into() }
     }
 }
 
 macro_rules! extractors {
     ($($type:ty, |$caller:ident, $api:pat_param| $value:expr;)*) => {$(
         impl FromRequestParts<Arc<Api>> for $type {
-            type Rejection = Refused;
+            type Rejection = Refusal;
 
-            async fn from_request_parts(parts: &mut Parts, $api: &Arc<Api>) -> Answer<Self> {
+            async fn from_request_parts(parts: &mut Parts, $api: &Arc<Api>) -> ServerResult<Self> {
                 let $caller = parts.extensions.get::<Caller>().expect("the guard comes first");
                 $value
             }

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::{Me, Registration, Session};
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_login::DEVICE_LIFE;
-use vivarium_store::Deed;
+use vivarium_store::AuditRecord;
 use vivarium_sync::UserId;
 use vivarium_sync::login::{GuestRequest, Login};
 
@@ -30,9 +30,9 @@ pub fn routes() -> Routes {
 }
 
 /// The guest whose token the caller has sent, if any. One who is banned is refused.
-async fn known_guest(api: &Api, caller: &Caller) -> Answer<Option<UserId>> {
+async fn known_guest(api: &Api, caller: &Caller) -> ServerResult<Option<UserId>> {
     match api.accounts.user(caller.token.as_deref()).await {
-        Err(refused) if refused.ground == Ground::Stranger => Ok(None),
+        Err(refused) if refused.kind == ErrorKind::Unauthenticated => Ok(None),
         user => Ok(Some(user?).filter(|user| user.is_guest()).map(|user| user.id)),
     }
 }
@@ -46,7 +46,11 @@ fn logged_in(api: &Api, (account, token): (UserId, String)) -> Response {
 
 /// Logs in as a new guest, for a week. If a guest's token is sent, it is that guest under the new name.
 #[utoipa::path(post, path = "/api/v1/guests", request_body = GuestRequest, responses((status = 200, body = Login)))]
-async fn log_in_as_guest(api: Shared, caller: Caller, Given(request): Given<GuestRequest>) -> Answer<Json<Login>> {
+async fn log_in_as_guest(
+    api: Shared,
+    caller: Caller,
+    Given(request): Given<GuestRequest>,
+) -> ServerResult<Json<Login>> {
     caller.count_against(&api.limits.entries)?;
     caller.require_welcome_as_guest(&api)?;
     let known = known_guest(&api, &caller).await?;
@@ -65,7 +69,7 @@ struct SignUp {
 
 /// Makes an account, and logs in to it. If a guest's token is sent, the account takes that guest's place.
 #[utoipa::path(post, path = "/api/v1/accounts", request_body = SignUp, responses((status = 200, body = Login)))]
-async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> Answer<Response> {
+async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> ServerResult<Response> {
     let guest = known_guest(&api, &caller).await?;
     let registration = if caller.is_admin() { Registration::Open } else { api.config.login.registration };
     require!(registration != Registration::Closed, Forbidden, "registration is closed: ask an admin for an account");
@@ -94,7 +98,7 @@ struct Credentials {
 
 /// Logs in to an account, for 30 days.
 #[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
-async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> Answer<Response> {
+async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> ServerResult<Response> {
     caller.count_against(&api.limits.entries)?;
     let login = api.accounts.log_in((&request.name, &request.password), caller.claimant(), &caller.agent).await?;
     Ok(logged_in(&api, login))
@@ -102,7 +106,7 @@ async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>)
 
 /// Ends this token, and any connection that was made with it.
 #[utoipa::path(post, path = "/api/v1/logout", security(("login" = [])))]
-async fn log_out(api: Shared, Visitor(user): Visitor) -> Answer<NoContent> {
+async fn log_out(api: Shared, Visitor(user): Visitor) -> ServerResult<NoContent> {
     api.accounts.log_out(&user).await?;
     api.expel(user.id, user.session.map(|session| vec![session]), "you have logged out").await?;
     api.center.cancel_matching(user.id).await.map(|()| NoContent)
@@ -128,7 +132,7 @@ async fn change_password(
     caller: Caller,
     Member(user): Member,
     Given(request): Given<PasswordChange>,
-) -> Answer<NoContent> {
+) -> ServerResult<NoContent> {
     caller.count_against(&api.limits.entries)?;
     api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
     let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
@@ -150,13 +154,13 @@ async fn delete_account(
     caller: Caller,
     Member(user): Member,
     Given(request): Given<Confirmation>,
-) -> Answer<NoContent> {
+) -> ServerResult<NoContent> {
     caller.count_against(&api.limits.entries)?;
     api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
     erase(&api, user.id, None).await
 }
 
-pub(super) async fn erase(api: &Api, account: UserId, deed: Option<Deed<'_>>) -> Answer<NoContent> {
+pub(super) async fn erase(api: &Api, account: UserId, deed: Option<AuditRecord<'_>>) -> ServerResult<NoContent> {
     let bots = api.store.bots(account).await?.iter().map(|bot| bot.id).collect();
     api.store.delete_account(account, deed).await?;
     let logs = api.replays.delete_logs_of(&api.store, bots);
@@ -171,13 +175,13 @@ pub(super) async fn erase(api: &Api, account: UserId, deed: Option<Deed<'_>>) ->
 #[utoipa::path(
     get, path = "/api/v1/sessions", security(("account" = [])), responses((status = 200, body = Vec<Session>)),
 )]
-async fn sessions(api: Shared, Member(user): Member) -> Answer<Json<Vec<Session>>> {
+async fn sessions(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Session>>> {
     api.store.sessions(user.id, user.session.unwrap_or_default()).await.map(Json)
 }
 
 /// Ends one of them, and any connection that was made with it.
 #[utoipa::path(delete, path = "/api/v1/sessions/{id}", security(("account" = [])))]
-async fn revoke_session(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+async fn revoke_session(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
     api.store.end_session(user.id, id).await?;
     api.expel(user.id, Some(vec![id]), "this session has been revoked: log in again").await?;
     Ok(NoContent)

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::names::line;
-use vivarium_base::refused::{Answer, Ground};
 use vivarium_contest::Code;
 
 use vivarium_api::{Bot, Source, Trial, Version};
@@ -33,13 +33,13 @@ pub fn routes() -> Routes {
 }
 
 /// Does slow work for as long as its caller stays. The guard of every route gives the token that says when it has gone.
-async fn while_awaited<T>(gone: CancellationToken, work: impl Future<Output = Answer<T>>) -> Answer<T> {
-    gone.run_until_cancelled(work).await.unwrap_or_else(|| Err(Ground::TooSlow.because("the caller has gone")))
+async fn while_awaited<T>(gone: CancellationToken, work: impl Future<Output = ServerResult<T>>) -> ServerResult<T> {
+    gone.run_until_cancelled(work).await.unwrap_or_else(|| Err(ErrorKind::TooSlow.because("the caller has gone")))
 }
 
 /// The account's bots.
 #[utoipa::path(get, path = "/api/v1/bots", security(("account" = [])), responses((status = 200, body = Vec<Bot>)))]
-async fn bots(api: Shared, Member(user): Member) -> Answer<Json<Vec<Bot>>> {
+async fn bots(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Bot>>> {
     api.store.bots(user.id).await.map(Json)
 }
 
@@ -53,7 +53,7 @@ struct BotText {
 }
 
 impl BotText {
-    fn checked(self) -> Answer<(String, String)> {
+    fn checked(self) -> ServerResult<(String, String)> {
         let description = self.description.replace(['\r', '\n', '\t'], " ");
         Ok((line("a title", &self.title, 1, 100)?, line("a description", &description, 0, 300)?))
     }
@@ -64,7 +64,7 @@ impl BotText {
     post, path = "/api/v1/bots", security(("account" = [])), request_body = BotText,
     responses((status = 200, body = Bot)),
 )]
-async fn create_bot(api: Shared, Member(user): Member, Given(text): Given<BotText>) -> Answer<Json<Bot>> {
+async fn create_bot(api: Shared, Member(user): Member, Given(text): Given<BotText>) -> ServerResult<Json<Bot>> {
     let (_, (title, description)) = (api.ladder()?, text.checked()?);
     api.store.create_bot(user.id, &title, &description).await.map(Json)
 }
@@ -79,14 +79,14 @@ async fn edit_bot(
     Member(user): Member,
     At(id): At<u64>,
     Given(text): Given<BotText>,
-) -> Answer<Json<Bot>> {
+) -> ServerResult<Json<Bot>> {
     let (title, description) = text.checked()?;
     api.store.edit_bot(user.id, id, title, description).await.map(Json)
 }
 
 /// Deletes a bot, with its versions and its rating.
 #[utoipa::path(delete, path = "/api/v1/bots/{id}", security(("account" = [])))]
-async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
     api.store.delete_bot(user.id, id).await?;
     api.replays.delete_logs_of(&api.store, vec![id]).await;
     // The center also checks each bot before its game, so this only saves its owner some waiting.
@@ -99,7 +99,7 @@ async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> Answe
     get, path = "/api/v1/bots/{id}/versions", security(("account" = [])),
     responses((status = 200, body = Vec<Version>)),
 )]
-async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<Json<Vec<Version>>> {
+async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<Json<Vec<Version>>> {
     api.store.versions(user.id, id).await.map(Json)
 }
 
@@ -116,9 +116,9 @@ async fn upload_component(
     At(id): At<u64>,
     Extension(gone): Extension<CancellationToken>,
     body: Body,
-) -> Answer<Json<Version>> {
+) -> ServerResult<Json<Version>> {
     let announced_bytes = body.size_hint().lower();
-    let cut_short = |error| Ground::Invalid.because(format!("the body was cut short: {error}"));
+    let cut_short = |error| ErrorKind::Invalid.because(format!("the body was cut short: {error}"));
     let chunks = body.into_data_stream().map_err(cut_short);
     while_awaited(gone, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks)).await.map(Json)
 }
@@ -136,7 +136,7 @@ async fn upload_source(
     At(id): At<u64>,
     Extension(gone): Extension<CancellationToken>,
     Given(request): Given<Source, MAX_SOURCE_BODY_BYTES>,
-) -> Answer<Json<Version>> {
+) -> ServerResult<Json<Version>> {
     while_awaited(gone, api.ladder()?.upload_source(user.id, id, request.source)).await.map(Json)
 }
 
@@ -145,7 +145,7 @@ async fn upload_source(
     get, path = "/api/v1/bots/{id}/versions/{number}/source", security(("account" = [])),
     responses((status = 200, body = Source)),
 )]
-async fn source(api: Shared, Member(user): Member, At((id, number)): At<(u64, u64)>) -> Answer<Json<Source>> {
+async fn source(api: Shared, Member(user): Member, At((id, number)): At<(u64, u64)>) -> ServerResult<Json<Source>> {
     Ok(Json(Source { source: api.store.source(user.id, id, number).await? }))
 }
 
@@ -164,7 +164,7 @@ async fn choose_version(
     Member(user): Member,
     At(id): At<u64>,
     Given(choice): Given<VersionChoice>,
-) -> Answer<Json<Bot>> {
+) -> ServerResult<Json<Bot>> {
     api.ladder()?.choose_version(user.id, id, choice.number).await.map(Json)
 }
 
@@ -188,11 +188,11 @@ async fn try_bot(
     Member(user): Member,
     Extension(gone): Extension<CancellationToken>,
     Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>,
-) -> Answer<Json<Trial>> {
+) -> ServerResult<Json<Trial>> {
     let candidate = match (request.bot, request.source) {
         (Some(bot), None) => Code::Stored(bot),
         (None, Some(source)) => Code::Source(source),
-        _ => return Err(Ground::Invalid.because("give either `bot` or `source`")),
+        _ => return Err(ErrorKind::Invalid.because("give either `bot` or `source`")),
     };
     while_awaited(gone, api.ladder()?.try_out((user.id, &user.name), candidate, request.against)).await.map(Json)
 }

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::Character;
+use vivarium_base::error::ServerResult;
 use vivarium_base::names::Name;
-use vivarium_base::refused::Answer;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -23,7 +23,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get, path = "/api/v1/characters", security(("account" = [])), responses((status = 200, body = Vec<Character>)),
 )]
-async fn characters(api: Shared, Member(user): Member) -> Answer<Json<Vec<Character>>> {
+async fn characters(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Character>>> {
     let mut characters = api.store.characters(user.id).await?;
     for character in &mut characters {
         character.progress = api.center.progress(character.id).await?;
@@ -36,13 +36,17 @@ async fn characters(api: Shared, Member(user): Member) -> Answer<Json<Vec<Charac
     post, path = "/api/v1/characters", security(("account" = [])), request_body = Named,
     responses((status = 200, body = Character)),
 )]
-async fn create_character(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<Json<Character>> {
+async fn create_character(
+    api: Shared,
+    Member(user): Member,
+    Given(request): Given<Named>,
+) -> ServerResult<Json<Character>> {
     api.store.create_character(user.id, Name::lasting(&request.name)?).await.map(Json)
 }
 
 /// Deletes a character, with its progress. A connection that plays as it is ended.
 #[utoipa::path(delete, path = "/api/v1/characters/{id}", security(("account" = [])))]
-async fn delete_character(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+async fn delete_character(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
     api.store.delete_character(user.id, id).await?;
     if api.center.plays_as(user.id, id).await? {
         api.expel(user.id, None, "your character has been deleted").await?;
@@ -62,6 +66,6 @@ async fn choose_character(
     api: Shared,
     Member(user): Member,
     Given(choice): Given<CharacterChoice>,
-) -> Answer<NoContent> {
+) -> ServerResult<NoContent> {
     api.store.choose_character(user.id, choice.id).await.map(|()| NoContent)
 }

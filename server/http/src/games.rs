@@ -11,9 +11,9 @@ use tokio::runtime::Handle;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 use vivarium_api::{Board, BotLog, GameKind, GameRecord, GamesOf, Rankings, RatingHistory};
-use vivarium_base::refused::{Answer, Ground, OrMissing, require};
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_replay::{Notes, Viewer};
-use vivarium_scene::{Deposit, file_name, notebook_name};
+use vivarium_scene::{ReplayFolder, bot_log_name, file_name};
 
 /// A game has another segment for each restart of the server.
 const MAX_SEGMENTS: usize = 64;
@@ -43,7 +43,7 @@ struct GamesQuery {
 
 /// Up to 20 finished games, newest first. Those of private rooms are not kept.
 #[utoipa::path(get, path = "/api/v1/games", params(GamesQuery), responses((status = 200, body = Vec<GameRecord>)))]
-async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> Answer<Json<Vec<GameRecord>>> {
+async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> ServerResult<Json<Vec<GameRecord>>> {
     let of = query.player.map(GamesOf::Player).or(query.bot.map(GamesOf::Bot));
     let of = of.unwrap_or(if query.ladder { GamesOf::Ladder } else { GamesOf::Rooms });
     api.store.games(of, query.before.unwrap_or(u64::MAX)).await.map(Json)
@@ -51,7 +51,7 @@ async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> Answer<Json<Vec<
 
 /// One finished game.
 #[utoipa::path(get, path = "/api/v1/games/{game}", responses((status = 200, body = GameRecord)))]
-async fn game(api: Shared, At(id): At<String>) -> Answer<Json<GameRecord>> {
+async fn game(api: Shared, At(id): At<String>) -> ServerResult<Json<GameRecord>> {
     api.store.game(&id).await.map(Json)
 }
 
@@ -59,16 +59,16 @@ async fn game(api: Shared, At(id): At<String>) -> Answer<Json<GameRecord>> {
 #[utoipa::path(
     get, path = "/api/v1/games/{game}/log", security(("account" = [])), responses((status = 200, body = BotLog)),
 )]
-async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> Answer<Json<BotLog>> {
+async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> ServerResult<Json<BotLog>> {
     let game = api.store.game(&id).await?;
     let mut bots = (1..).zip(game.sides.iter().filter(|side| side.bot.is_some()));
-    let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_missing("bot of yours in that game")?;
-    let instance = u64::from_str_radix(&game.id, 16).ok().or_missing("such game")?;
-    let family = if game.kind == GameKind::Ladder { Deposit::FOLDER } else { &game.from };
-    let Some(file) = api.replays.fetch(family, &notebook_name(instance, bot), false).await? else {
+    let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_not_found("bot of yours in that game")?;
+    let instance = u64::from_str_radix(&game.id, 16).ok().or_not_found("such game")?;
+    let family = if game.kind == GameKind::Ladder { ReplayFolder::FOLDER } else { &game.from };
+    let Some(file) = api.replays.fetch(family, &bot_log_name(instance, bot), false).await? else {
         // A bot that printed nothing has no file.
         let is_kept = api.replays.fetch(family, &file_name(instance, 0), false).await?.is_some();
-        require!(is_kept, Missing, "that game's logs have been deleted, to stay under the disk budget");
+        require!(is_kept, NotFound, "that game's logs have been deleted, to stay under the disk budget");
         return Ok(Json(BotLog { log: String::new() }));
     };
     Ok(Json(BotLog { log: String::from_utf8_lossy(&tokio::fs::read(&file).await.unwrap_or_default()).into() }))
@@ -85,22 +85,22 @@ struct RankingsQuery {
 
 /// A page of those who have played a rated game, best first.
 #[utoipa::path(get, path = "/api/v1/rankings", params(RankingsQuery), responses((status = 200, body = Rankings)))]
-async fn rankings(api: Shared, Asked(query): Asked<RankingsQuery>) -> Answer<Json<Rankings>> {
+async fn rankings(api: Shared, Asked(query): Asked<RankingsQuery>) -> ServerResult<Json<Rankings>> {
     api.store.rankings(query.board.unwrap_or(Board::Players), query.page.unwrap_or(1)).await.map(Json)
 }
 
 /// The rating of an account or a bot, and how it has moved.
 #[utoipa::path(get, path = "/api/v1/ratings/{id}", responses((status = 200, body = RatingHistory)))]
-async fn rating(api: Shared, At(id): At<u64>) -> Answer<Json<RatingHistory>> {
+async fn rating(api: Shared, At(id): At<u64>) -> ServerResult<Json<RatingHistory>> {
     api.store.rating_history(id).await.map(Json)
 }
 
 pub fn shelf(api: &Api) -> Shelf {
-    let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([Deposit::FOLDER.into()]));
+    let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([ReplayFolder::FOLDER.into()]));
     let (games, replays, runtime) = (api.games.clone(), api.replays.clone(), Handle::current());
     Shelf::start(move |id| {
         let find = || {
-            let Ok(instance) = u64::from_str_radix(id, 16) else { return Answer::Ok(None) };
+            let Ok(instance) = u64::from_str_radix(id, 16) else { return ServerResult::Ok(None) };
             let mut segments = Vec::new();
             for family in &families {
                 while segments.len() < MAX_SEGMENTS
@@ -116,6 +116,6 @@ pub fn shelf(api: &Api) -> Shelf {
         };
         let missing = "there is no such finished game: it is still being played, or its log has been deleted";
         // What a bot prints is for its owner alone.
-        Ok(Opened { viewer: find()?.ok_or(Ground::Missing.because(missing))?, notes: Notes::default() })
+        Ok(Opened { viewer: find()?.ok_or(ErrorKind::NotFound.because(missing))?, notes: Notes::default() })
     })
 }

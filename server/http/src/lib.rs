@@ -38,13 +38,13 @@ pub use tls::Tls;
 pub use viewer::router_for_file;
 
 use vivarium_base::clock::Clock;
-use vivarium_base::crowd::Crowd;
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult};
 use vivarium_base::metrics::Metrics;
-use vivarium_base::refused::{Answer, Ground, OrMissing};
+use vivarium_base::places::Places;
 use vivarium_center::Center;
 use vivarium_config::Config;
 use vivarium_contest::Ladder;
-use vivarium_gate::web::WebDoor;
+use vivarium_gate::web::WebSocketAcceptor;
 use vivarium_login::Accounts;
 use vivarium_scene::replays::Replays;
 
@@ -67,9 +67,9 @@ pub struct Api {
     pub accounts: Accounts,
     pub tickets: Tickets,
     /// If it is a gate.
-    pub web: Option<Arc<WebDoor>>,
+    pub web: Option<Arc<WebSocketAcceptor>>,
     /// A place for each WebSocket.
-    pub sockets: Crowd,
+    pub sockets: Places,
     /// A number that strangers cannot know. In a cluster, login nodes show it when they relay a WebSocket here. In one
     /// process, it is the gate's id in the tickets that need one.
     pub relay_key: u64,
@@ -90,13 +90,13 @@ type Shared = axum::extract::State<Arc<Api>>;
 type Routes = OpenApiRouter<Arc<Api>>;
 
 impl Api {
-    fn ladder(&self) -> Answer<&Ladder> {
-        self.ladder.as_deref().map_err(|why| Ground::Conflict.because(format!("bots and matching are off: {why}")))
+    fn ladder(&self) -> ServerResult<&Ladder> {
+        self.ladder.as_deref().map_err(|why| ErrorKind::Conflict.because(format!("bots and matching are off: {why}")))
     }
 
     /// The id and the name of the account that has this name, or a character of this name.
-    async fn account_named(&self, name: &str) -> Answer<(UserId, String)> {
-        self.store.holder(name).await?.or_missing("account of that name")
+    async fn account_named(&self, name: &str) -> ServerResult<(UserId, String)> {
+        self.store.holder(name).await?.or_not_found("account of that name")
     }
 
     /// What it tells of has been done, even if the note is lost.
@@ -104,7 +104,7 @@ impl Api {
         drop(self.center.tell(user, text).await);
     }
 
-    async fn expel(&self, user: UserId, sessions: Option<Vec<u64>>, why: &str) -> Answer<()> {
+    async fn expel(&self, user: UserId, sessions: Option<Vec<u64>>, why: &str) -> ServerResult<()> {
         self.center.expel(user, sessions, why.into()).await
     }
 }
@@ -137,7 +137,7 @@ fn router(api: Arc<Api>) -> Router {
         .split_for_parts();
     document::complete(&mut document);
     router
-        .fallback(async || Ground::Missing.because("there is no such route; /api/v1/openapi.json lists them"))
+        .fallback(async || ErrorKind::NotFound.because("there is no such route; /api/v1/openapi.json lists them"))
         .layer(Extension(Arc::new(document)))
         .layer(middleware::from_fn_with_state(api.clone(), access::guard))
         .with_state(api)

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::net::IpAddr;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU32, Ordering};
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_config::LoginConfig;
 use vivarium_sync::UserId;
 
@@ -22,11 +22,11 @@ impl<K: Hash + Eq + Clone> Limiter<K> {
         Self { keys: DefaultKeyedRateLimiter::keyed(quota), checks: AtomicU32::new(0), refusal }
     }
 
-    pub fn check(&self, key: K) -> Answer<()> {
+    pub fn check(&self, key: K) -> ServerResult<()> {
         if self.checks.fetch_add(1, Ordering::Relaxed).is_multiple_of(4096) {
             self.keys.retain_recent();
         }
-        self.keys.check_key(&key).map_err(|_| Ground::Busy.because(self.refusal))
+        self.keys.check_key(&key).map_err(|_| ErrorKind::Busy.because(self.refusal))
     }
 }
 

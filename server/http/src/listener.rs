@@ -3,7 +3,7 @@
 use crate::origin::Peer;
 use crate::{Api, Tls, router};
 use axum::Router;
-use vivarium_base::crowd::Crowd;
+use vivarium_base::places::Places;
 
 use hyper::Request;
 use hyper::body::Incoming;
@@ -45,7 +45,7 @@ pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 
 pub async fn serve(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>) {
     let tls = tls.map(Arc::new);
-    let (router, crowd) = (router(api.clone()), Crowd::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS));
+    let (router, crowd) = (router(api.clone()), Places::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS));
     loop {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::{Challenge, Matching};
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 use vivarium_base::user::User;
-use vivarium_center::Seeker;
+use vivarium_center::MatchRequest;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -27,7 +27,7 @@ struct Champion {
     bot: Option<u64>,
 }
 
-async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> Answer<Seeker> {
+async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> ServerResult<MatchRequest> {
     let ladder = api.ladder()?;
     let (bot, version) = match bot {
         Some(id) => {
@@ -37,12 +37,12 @@ async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> Answer<Seeker> {
         // Whoever is to play by hand must be able to come.
         None => api.center.ask_for_place(user.clone()).await.map(|()| (None, None))?,
     };
-    Ok(Seeker { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot, version })
+    Ok(MatchRequest { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot, version })
 }
 
 /// Whether the account waits for a game, or has one. Whoever waits must ask at least every ten seconds.
 #[utoipa::path(get, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)))]
-async fn matching(api: Shared, Member(user): Member) -> Answer<Json<Matching>> {
+async fn matching(api: Shared, Member(user): Member) -> ServerResult<Json<Matching>> {
     api.center.matching(user.id).await.map(Json)
 }
 
@@ -51,7 +51,7 @@ async fn matching(api: Shared, Member(user): Member) -> Answer<Json<Matching>> {
     post, path = "/api/v1/matching", security(("account" = [])), request_body = Champion,
     responses((status = 200, body = Matching)),
 )]
-async fn start_matching(api: Shared, member: Member, Given(champion): Given<Champion>) -> Answer<Json<Matching>> {
+async fn start_matching(api: Shared, member: Member, Given(champion): Given<Champion>) -> ServerResult<Json<Matching>> {
     api.center.expect_seeker(member.0.id).await?;
     let seeker = seeker(&api, &member.0, champion.bot).await?;
     api.center.seek(seeker).await?;
@@ -62,7 +62,7 @@ async fn start_matching(api: Shared, member: Member, Given(champion): Given<Cham
 #[utoipa::path(
     delete, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)),
 )]
-async fn cancel_matching(api: Shared, member: Member) -> Answer<Json<Matching>> {
+async fn cancel_matching(api: Shared, member: Member) -> ServerResult<Json<Matching>> {
     api.center.cancel_matching(member.0.id).await?;
     matching(api, member).await
 }
@@ -71,7 +71,7 @@ async fn cancel_matching(api: Shared, member: Member) -> Answer<Json<Matching>> 
 #[utoipa::path(
     get, path = "/api/v1/challenges", security(("account" = [])), responses((status = 200, body = Vec<Challenge>)),
 )]
-async fn challenges(api: Shared, Member(user): Member) -> Answer<Json<Vec<Challenge>>> {
+async fn challenges(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Challenge>>> {
     api.center.challenges(user.id).await.map(Json)
 }
 
@@ -92,7 +92,7 @@ async fn challenge(
     api: Shared,
     Member(user): Member,
     Given(request): Given<ChallengeRequest>,
-) -> Answer<Json<Challenge>> {
+) -> ServerResult<Json<Challenge>> {
     let opponent = api.account_named(&request.opponent).await?;
     api.store.require_welcome(user.id, &opponent).await?;
     api.limits.approaches.check(user.id)?;
@@ -110,13 +110,13 @@ async fn accept_challenge(
     member: Member,
     At(id): At<u64>,
     Given(champion): Given<Champion>,
-) -> Answer<Json<Matching>> {
+) -> ServerResult<Json<Matching>> {
     api.center.accept_challenge(id, seeker(&api, &member.0, champion.bot).await?).await?;
     matching(api, member).await
 }
 
 /// Declines a challenge, or takes one back.
 #[utoipa::path(delete, path = "/api/v1/challenges/{id}", security(("account" = [])))]
-async fn drop_challenge(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+async fn drop_challenge(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
     api.center.drop_challenge(id, user.id).await.map(|()| NoContent)
 }

@@ -7,7 +7,7 @@
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Uri, Version, request};
 use std::net::{IpAddr, SocketAddr};
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_config::Config;
 use vivarium_sync::login::SOCKET_PATH;
 
@@ -146,7 +146,7 @@ impl Arrival<'_> {
     }
 
     /// Refuses what another site has a browser send. For a plain request that must be made again by HTTPS, returns where.
-    pub fn check(&self) -> Answer<Option<String>> {
+    pub fn check(&self) -> ServerResult<Option<String>> {
         if ["/healthz", "/readyz"].contains(&self.request.uri.path()) {
             return Ok(None);
         }
@@ -176,7 +176,7 @@ impl Arrival<'_> {
         is_fixed(&host) || self.config.goes_by(host.host()) || is_socket || is_passed_on
     }
 
-    fn secure_address(&self) -> Answer<String> {
+    fn secure_address(&self) -> ServerResult<String> {
         // The proxy would follow the redirect with the same plain request, for ever.
         require!(
             !self.is_forwarded_https(),
@@ -184,7 +184,7 @@ impl Arrival<'_> {
             "a proxy at {} passes requests on in plain HTTP: add it to `trusted_proxies` in the server's configuration",
             self.peer.address
         );
-        let host = host_of(&self.request.headers).ok_or(Ground::Invalid.because("this server takes HTTPS alone"))?;
+        let host = host_of(&self.request.headers).ok_or(ErrorKind::Invalid.because("this server takes HTTPS alone"))?;
         Ok(format!("https://{host}{}", self.request.uri.path_and_query().map_or("/", |path| path.as_str())))
     }
 
@@ -223,7 +223,13 @@ mod tests {
     use super::*;
     use axum::http::Request;
 
-    fn check(config: &str, peer: [u8; 4], is_tls: bool, path: &str, extra: (&str, &str)) -> Answer<Option<String>> {
+    fn check(
+        config: &str,
+        peer: [u8; 4],
+        is_tls: bool,
+        path: &str,
+        extra: (&str, &str),
+    ) -> ServerResult<Option<String>> {
         let config = Config::parse("", config, &vivarium_sim::Games::new()).unwrap();
         let request = Request::post(path).header("host", "play.example:7700").header(extra.0, extra.1);
         let request = request.body(()).unwrap().into_parts().0;

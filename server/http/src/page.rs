@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use ring::digest::{SHA256, digest};
 use std::io::Write;
 use std::sync::LazyLock;
-use vivarium_base::refused::Ground;
+use vivarium_base::error::ErrorKind;
 use vivarium_page::{FILES, File};
 
 /// Nothing is loaded from elsewhere, no text can become a script, and no other site can put the page in a frame.
@@ -50,7 +50,7 @@ pub async fn index(headers: HeaderMap) -> Response {
 )]
 pub async fn file(At(name): At<String>, headers: HeaderMap) -> Response {
     let Some(Prepared { file, tag, gzipped }) = PREPARED.iter().find(|it| it.file.name == name) else {
-        return Ground::Missing.because("the page has no such file").into_response();
+        return ErrorKind::NotFound.because("the page has no such file").into_response();
     };
     let has = |name, text: &str| {
         headers.get(name).and_then(|it: &HeaderValue| it.to_str().ok()).is_some_and(|it| it.contains(text))

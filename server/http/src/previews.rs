@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use bytes::Bytes;
 use std::collections::HashMap;
 use tokio::sync::Mutex;
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_bots::{Bot, house_bots_for};
 use vivarium_draw::{Gesture, Stage};
 use vivarium_picture::Size;
@@ -29,9 +29,9 @@ pub struct Previews(Mutex<HashMap<String, Bytes>>);
     get, path = "/page/previews/{room}",
     responses((status = 200, content_type = "image/png")),
 )]
-pub async fn preview(api: Shared, At(room): At<String>) -> Answer<impl IntoResponse> {
+pub async fn preview(api: Shared, At(room): At<String>) -> ServerResult<impl IntoResponse> {
     let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
-    let spec = spec.ok_or(Ground::Missing.because("there is no such room"))?;
+    let spec = spec.ok_or(ErrorKind::NotFound.because("there is no such room"))?;
     // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.
     let made = tokio::task::spawn_blocking(move || {
         let mut pictures = api.previews.0.blocking_lock();
@@ -40,7 +40,7 @@ pub async fn preview(api: Shared, At(room): At<String>) -> Answer<impl IntoRespo
         }
         anyhow::Ok(pictures[&room].clone())
     });
-    let picture = made.await.map_err(Into::into).flatten().map_err(|why| Ground::Failed.because(why))?;
+    let picture = made.await.map_err(Into::into).flatten().map_err(|why| ErrorKind::Failed.because(why))?;
     Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "max-age=600")], picture))
 }
 

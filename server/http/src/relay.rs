@@ -14,7 +14,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite};
 use tokio_util::either::Either;
 use vivarium_api::tls::pinned_config;
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_cluster::RelayTarget;
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
@@ -26,9 +26,9 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Relay(WebSocketStream<Either<TcpStream, TlsStream<TcpStream>>>);
 
 impl Relay {
-    pub async fn connect(gate: RelayTarget) -> Answer<Self> {
+    pub async fn connect(gate: RelayTarget) -> ServerResult<Self> {
         let connected = timeout(PATIENCE, Self::shake_hands(gate)).await.map_err(Into::into).flatten();
-        connected.map_err(|why| Ground::Unavailable.because(format!("the gate cannot be reached: {why:#}")))
+        connected.map_err(|why| ErrorKind::Unavailable.because(format!("the gate cannot be reached: {why:#}")))
     }
 
     async fn shake_hands(RelayTarget { url, certificate, key }: RelayTarget) -> anyhow::Result<Self> {

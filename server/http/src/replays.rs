@@ -11,7 +11,7 @@ use serde::Serialize;
 use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
 use utoipa::ToSchema;
-use vivarium_base::refused::{Answer, Ground, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_scene::segment_named;
 
 #[derive(Serialize, ToSchema)]
@@ -20,8 +20,8 @@ pub struct Segment {
     bytes: u64,
 }
 
-fn require_room(api: &Api, room: &str) -> Answer<()> {
-    require!(api.config.rooms.contains_key(room), Missing, "there is no such room");
+fn require_room(api: &Api, room: &str) -> ServerResult<()> {
+    require!(api.config.rooms.contains_key(room), NotFound, "there is no such room");
     Ok(())
 }
 
@@ -30,7 +30,7 @@ fn require_room(api: &Api, room: &str) -> Answer<()> {
     get, path = "/api/v1/rooms/{room}/replays", security(("admin" = [])),
     responses((status = 200, body = Vec<Segment>)),
 )]
-pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> Answer<Json<Vec<Segment>>> {
+pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> ServerResult<Json<Vec<Segment>>> {
     require_room(&api, &room)?;
     Ok(Json(api.replays.segments(&room).await?.into_iter().map(|(file, bytes)| Segment { file, bytes }).collect()))
 }
@@ -41,8 +41,12 @@ pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> Answer<Json
     security(("admin" = [])),
     responses((status = 200, content_type = "application/octet-stream")),
 )]
-pub async fn replay_file(api: Shared, _: Admin, At((room, file)): At<(String, String)>) -> Answer<impl IntoResponse> {
-    let missing = || Ground::Missing.because("the room has no such log");
+pub async fn replay_file(
+    api: Shared,
+    _: Admin,
+    At((room, file)): At<(String, String)>,
+) -> ServerResult<impl IntoResponse> {
+    let missing = || ErrorKind::NotFound.because("the room has no such log");
     require_room(&api, &room)?;
     segment_named(&file).ok_or_else(missing)?;
     let fetched = api.replays.fetch(&room, &file, true).await?.ok_or_else(missing)?;

@@ -9,13 +9,13 @@ use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use utoipa::ToSchema;
-use vivarium_base::refused::{Answer, Ground, Refused, require};
+use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
 
 /// A body has this long, and a second more for each so many bytes that have come.
 const BODY_TIME: Duration = Duration::from_secs(10);
 const LEAST_BYTES_A_SECOND: u32 = 64 * 1024;
 
-pub async fn read_body(body: Body, most: usize) -> Answer<Vec<u8>> {
+pub async fn read_body(body: Body, most: usize) -> ServerResult<Vec<u8>> {
     let check = |length: u64| {
         let (count, unit) = if most >> 20 > 0 { (most >> 20, "MB") } else { (most >> 10, "KB") };
         require!(length <= most as u64, TooLarge, "this route takes at most {count} {unit}");
@@ -27,9 +27,9 @@ pub async fn read_body(body: Body, most: usize) -> Answer<Vec<u8>> {
         let deadline = began + BODY_TIME + Duration::from_secs(bytes.len() as u64) / LEAST_BYTES_A_SECOND;
         let next = timeout_at(deadline, chunks.next())
             .await
-            .map_err(|_| Ground::TooSlow.because("the body came too slowly"))?;
+            .map_err(|_| ErrorKind::TooSlow.because("the body came too slowly"))?;
         let Some(chunk) = next else { return Ok(bytes) };
-        bytes.extend(chunk.map_err(|error| Ground::Invalid.because(format!("the body was cut short: {error}")))?);
+        bytes.extend(chunk.map_err(|error| ErrorKind::Invalid.because(format!("the body was cut short: {error}")))?);
         check(bytes.len() as u64)?;
     }
 }
@@ -38,13 +38,13 @@ pub async fn read_body(body: Body, most: usize) -> Answer<Vec<u8>> {
 pub struct Given<T, const MAX_BYTES: usize = { 16 * 1024 }>(pub T);
 
 impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for Given<T, MAX_BYTES> {
-    type Rejection = Refused;
+    type Rejection = Refusal;
 
-    async fn from_request(request: Request, _: &S) -> Answer<Self> {
+    async fn from_request(request: Request, _: &S) -> ServerResult<Self> {
         let body = read_body(request.into_body(), MAX_BYTES).await?;
         let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
         serde_json::from_slice(if text.is_empty() { b"{}" } else { text }).map(Self).map_err(|error| {
-            Ground::Invalid.because(format!("the body is not the JSON that this route takes: {error}"))
+            ErrorKind::Invalid.because(format!("the body is not the JSON that this route takes: {error}"))
         })
     }
 }
@@ -53,11 +53,11 @@ impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for Gi
 pub struct At<T>(pub T);
 
 impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for At<T> {
-    type Rejection = Refused;
+    type Rejection = Refusal;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ServerResult<Self> {
         let path = Path::from_request_parts(parts, state).await;
-        path.map(|Path(it)| Self(it)).map_err(|why| Ground::Invalid.because(why.body_text()))
+        path.map(|Path(it)| Self(it)).map_err(|why| ErrorKind::Invalid.because(why.body_text()))
     }
 }
 
@@ -65,12 +65,12 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for At<T> {
 pub struct Asked<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {
-    type Rejection = Refused;
+    type Rejection = Refusal;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ServerResult<Self> {
         Query::try_from_uri(&parts.uri)
             .map(|Query(it)| Self(it))
-            .map_err(|why| Ground::Invalid.because(why.body_text()))
+            .map_err(|why| ErrorKind::Invalid.because(why.body_text()))
     }
 }
 

@@ -5,8 +5,8 @@ use crate::request::Given;
 use crate::{Api, Shared};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
-use vivarium_base::refused::{Answer, Ground, require};
-use vivarium_center::Wish;
+use vivarium_base::error::{ErrorKind, ServerResult, require};
+use vivarium_center::NewRoom;
 use vivarium_config::house_bot;
 use vivarium_scene::BotSeat;
 use vivarium_sim::RoomSpec;
@@ -18,7 +18,7 @@ const MAX_BOTS: usize = 16;
 
 /// Every room that is listed.
 #[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<RoomListing>)))]
-pub async fn list_rooms(api: Shared) -> Answer<Json<Vec<RoomListing>>> {
+pub async fn list_rooms(api: Shared) -> ServerResult<Json<Vec<RoomListing>>> {
     api.center.rooms().await.map(Json)
 }
 
@@ -28,7 +28,7 @@ pub async fn list_rooms(api: Shared) -> Answer<Json<Vec<RoomListing>>> {
     post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
     responses((status = 200, body = OpenedRoom)),
 )]
-pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<Json<OpenedRoom>> {
+pub async fn open_room(api: Shared, caller: Caller, request: Request) -> ServerResult<Json<OpenedRoom>> {
     let opener = if caller.is_admin() { None } else { Some(caller.visitor(&api).await?) };
     let user = opener.as_ref().map(|opener| opener.id);
     let address = opener.as_ref().and_then(|opener| opener.address);
@@ -49,17 +49,17 @@ pub async fn open_room(api: Shared, caller: Caller, request: Request) -> Answer<
     }
     // A house bot is compiled when it is first asked for.
     let bots = tokio::task::spawn_blocking(move || seats(&loader, user, &spec, &request.bots)).await;
-    let bots = bots.map_err(|error| Ground::Failed.because(error))??;
-    let wish = Wish { bots, listed: !request.unlisted, user, address };
+    let bots = bots.map_err(|error| ErrorKind::Failed.because(error))??;
+    let wish = NewRoom { bots, listed: !request.unlisted, user, address };
     let name = api.center.open_room(request.from, wish).await?;
     Ok(Json(OpenedRoom { name: name.to_string(), invitation: format!("{}/?room={name}", caller.origin) }))
 }
 
-fn seats(api: &Api, user: Option<UserId>, spec: &RoomSpec, names: &[String]) -> Answer<Vec<BotSeat>> {
-    let manifest = api.games.manifest(spec).map_err(|why| Ground::Invalid.because(why))?;
+fn seats(api: &Api, user: Option<UserId>, spec: &RoomSpec, names: &[String]) -> ServerResult<Vec<BotSeat>> {
+    let manifest = api.games.manifest(spec).map_err(|why| ErrorKind::Invalid.because(why))?;
     let mut bots: Vec<BotSeat> = Vec::new();
     for (place, bot) in (1..).zip(names) {
-        let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| Ground::Invalid.because(why))?;
+        let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| ErrorKind::Invalid.because(why))?;
         let name = if bots.iter().any(|other| other.name == name) { format!("{name} {place}") } else { name.into() };
         bots.push(BotSeat { name, program: Some(program), owner: user.map_or(0, |user| user.0) });
     }

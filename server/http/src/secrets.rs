@@ -6,9 +6,9 @@ use std::net::IpAddr;
 use std::sync::Mutex;
 use std::time::Duration;
 use vivarium_api::ADMIN_HEADER;
-use vivarium_base::allowance::Allowances;
+use vivarium_base::error::{ServerResult, require};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, require};
+use vivarium_base::rate::TokenBuckets;
 use vivarium_config::Config;
 
 /// This many hexadecimal digits cannot be guessed, so offering them is never counted or held up. Login tokens are such,
@@ -31,9 +31,9 @@ pub struct Secrets {
 }
 
 struct Guesses {
-    by_address: Allowances<IpAddr>,
+    by_address: TokenBuckets<IpAddr>,
     /// A script that keeps sending one wrong secret makes one guess, and so does not lock its address out.
-    seen: Allowances<(IpAddr, Digest)>,
+    seen: TokenBuckets<(IpAddr, Digest)>,
 }
 
 /// Comparing digests takes the same time wherever a guess goes wrong.
@@ -51,14 +51,14 @@ impl Secrets {
         let given = [(&config.admin_token, Secret::Admin), (&config.metrics_token, Secret::Metrics)];
         let known = given.into_iter().filter_map(|(text, secret)| Some((digest_of(text.as_ref()?.as_bytes()), secret)));
         let guesses = Guesses {
-            by_address: Allowances::new(WRONG_GUESSES, GUESS_PERIOD),
-            seen: Allowances::new(1, GUESS_PERIOD),
+            by_address: TokenBuckets::new(WRONG_GUESSES, GUESS_PERIOD),
+            seen: TokenBuckets::new(1, GUESS_PERIOD),
         };
         Self { known: known.collect(), guesses: guesses.into() }
     }
 
     /// The most that these headers prove.
-    pub fn check(&self, now: Duration, address: IpAddr, headers: &HeaderMap) -> Answer<Option<Secret>> {
+    pub fn check(&self, now: Duration, address: IpAddr, headers: &HeaderMap) -> ServerResult<Option<Secret>> {
         let offered = headers.get(ADMIN_HEADER).map(HeaderValue::as_bytes);
         let mut proved = None;
         for guess in offered.into_iter().chain(bearer(headers).map(str::as_bytes)) {
@@ -67,7 +67,7 @@ impl Secrets {
         Ok(proved)
     }
 
-    fn check_one(&self, now: Duration, address: IpAddr, guess: &[u8]) -> Answer<Option<Secret>> {
+    fn check_one(&self, now: Duration, address: IpAddr, guess: &[u8]) -> ServerResult<Option<Secret>> {
         let digest = digest_of(guess);
         let secret = self.known.iter().find(|(known, _)| *known == digest).map(|(_, secret)| *secret);
         if guess.len() >= UNGUESSABLE_DIGITS && guess.iter().all(u8::is_ascii_hexdigit) {

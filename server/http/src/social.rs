@@ -9,8 +9,8 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use vivarium_api::{Bond, Friend, Inbox};
+use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_base::names::fold;
-use vivarium_base::refused::{Answer, OrMissing};
 use vivarium_sync::UserId;
 use vivarium_sync::chat::Channel;
 
@@ -35,7 +35,7 @@ struct ChatLine {
 
 /// Sends a line of chat.
 #[utoipa::path(post, path = "/api/v1/chat", security(("login" = [])), request_body = ChatLine)]
-async fn say(api: Shared, Visitor(user): Visitor, Given(line): Given<ChatLine>) -> Answer<NoContent> {
+async fn say(api: Shared, Visitor(user): Visitor, Given(line): Given<ChatLine>) -> ServerResult<NoContent> {
     api.center.say(user, line.channel, line.text).await.map(|()| NoContent)
 }
 
@@ -50,7 +50,7 @@ struct InboxQuery {
 #[utoipa::path(
     get, path = "/api/v1/inbox", security(("login" = [])), params(InboxQuery), responses((status = 200, body = Inbox)),
 )]
-async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQuery>) -> Answer<Json<Inbox>> {
+async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQuery>) -> ServerResult<Json<Inbox>> {
     api.center.inbox(user, query.after).await.map(Json)
 }
 
@@ -58,7 +58,7 @@ async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQue
 #[utoipa::path(
     get, path = "/api/v1/friends", security(("account" = [])), responses((status = 200, body = Vec<Friend>)),
 )]
-async fn friends(api: Shared, Member(user): Member) -> Answer<Json<Vec<Friend>>> {
+async fn friends(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Friend>>> {
     let mut friends = api.store.friends(user.id).await?;
     let granted = Vec::from_iter(friends.iter_mut().filter(|friend| friend.bond == Bond::Friend));
     let people = api.center.people(granted.iter().map(|friend| friend.id).collect(), false).await?;
@@ -70,7 +70,7 @@ async fn friends(api: Shared, Member(user): Member) -> Answer<Json<Vec<Friend>>>
 
 /// Asks an account to be a friend, or accepts its request.
 #[utoipa::path(post, path = "/api/v1/friends", security(("account" = [])), request_body = Named)]
-async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
+async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
     let other = api.account_named(&request.name).await?;
     api.limits.approaches.check(user.id)?;
     match api.store.befriend(user.id, &other).await? {
@@ -83,19 +83,19 @@ async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named
 
 /// Ends a friendship, a request in either direction, or a block.
 #[utoipa::path(delete, path = "/api/v1/friends/{id}", security(("account" = [])))]
-async fn forget(api: Shared, Member(user): Member, At(id): At<u64>) -> Answer<NoContent> {
+async fn forget(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
     api.store.forget(user.id, UserId(id)).await?;
     api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// Stops an account's chat, requests, invitations and challenges, or the chat of online guests of this name.
 #[utoipa::path(post, path = "/api/v1/blocks", security(("account" = [])), request_body = Named)]
-async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) -> Answer<NoContent> {
+async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
     let name = fold(&request.name);
     let guests = api.center.guests(name.clone(), MAX_GUESTS_BLOCKED_AT_ONCE).await?.into_iter();
     let guests = guests.filter(|guest| fold(&guest.name) == name).map(|guest| (UserId(guest.id), guest.name));
     let others = api.store.holder(&request.name).await?.map_or_else(|| guests.collect(), |account| vec![account]);
-    others.first().or_missing("account of that name, and no such guest online")?;
+    others.first().or_not_found("account of that name, and no such guest online")?;
     for other in &others {
         api.store.block(user.id, other).await?;
         api.center.part(user.id, other.0).await?;

@@ -10,7 +10,7 @@ use axum::response::Response;
 use serde::Deserialize;
 use std::net::Ipv4Addr;
 use utoipa::IntoParams;
-use vivarium_base::refused::{Answer, Ground, OrMissing, require};
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
 #[derive(Deserialize, IntoParams)]
@@ -27,34 +27,34 @@ pub async fn socket(
     caller: Caller,
     Asked(query): Asked<SocketQuery>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
-) -> Answer<Response> {
+) -> ServerResult<Response> {
     if !caller.is_relay {
         caller.count_against(&api.limits.entries)?;
     }
     let upgrade = upgrade.map_err(|why| {
         let advice = "a proxy must pass on the headers Upgrade and Connection, over HTTP/1.1";
-        Ground::Invalid.because(format!("this route takes a WebSocket: {why}; {advice}"))
+        ErrorKind::Invalid.because(format!("this route takes a WebSocket: {why}; {advice}"))
     })?;
     let address = caller.address.filter(|_| !caller.is_relay);
     let is_proxy = address.is_some_and(|address| api.config.is_proxy(address));
     let place = api.sockets.admit(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), is_proxy).ok_or_else(|| {
         let most = api.config.ws_clients;
         let why = format!("the server is full: it takes {most} clients over WebSocket, and a share from one address");
-        Ground::Unavailable.because(why)
+        ErrorKind::Unavailable.because(why)
     })?;
     let upgrade = upgrade.read_buffer_size(2048).write_buffer_size(0).max_write_buffer_size(16 * 1024);
     let upgrade = upgrade.max_frame_size(MAX_PACKET_BYTES).max_message_size(MAX_PACKET_BYTES);
     match (query.gate, &api.tickets) {
         (Some(gate), Tickets::Far(gates)) if !gates.is_here(gate) => {
-            require!(api.config.roles().login, Missing, "this node relays no WebSocket: ask a login node");
+            require!(api.config.roles().login, NotFound, "this node relays no WebSocket: ask a login node");
             let relay = Relay::connect(gates.relay_target(gate).await?).await?;
             return Ok(upgrade.on_upgrade(async move |socket| drop((relay.serve(socket).await, place))));
         }
         (Some(gate), Tickets::Here(_)) => {
-            require!(gate == api.relay_key, Missing, "there is no such gate: ask for a new ticket");
+            require!(gate == api.relay_key, NotFound, "there is no such gate: ask for a new ticket");
         }
         _ => {}
     }
-    let web = api.web.clone().or_missing("gate on this node: a ticket names one")?;
+    let web = api.web.clone().or_not_found("gate on this node: a ticket names one")?;
     Ok(upgrade.on_upgrade(async move |socket| drop((web.serve(socket).await, place))))
 }

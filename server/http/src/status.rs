@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use utoipa::openapi::OpenApi;
 use vivarium_api::About;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 
 /// Answers while the process lives.
 #[utoipa::path(get, path = "/healthz", responses((status = 200, body = String)))]
@@ -40,7 +40,7 @@ pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<O
 
 /// What this server offers.
 #[utoipa::path(get, path = "/api/v1/server", responses((status = 200, body = About)))]
-pub async fn about(api: Shared) -> Answer<Json<About>> {
+pub async fn about(api: Shared) -> ServerResult<Json<About>> {
     let (login, ladder) = (&api.config.login, api.ladder.as_deref());
     Ok(Json(About {
         version: env!("CARGO_PKG_VERSION").into(),

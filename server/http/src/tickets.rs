@@ -5,13 +5,13 @@ use crate::request::Given;
 use crate::{Api, Shared};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, require};
-use vivarium_base::user::Pass;
+use vivarium_base::user::TicketClaims;
 use vivarium_base::user::User;
 use vivarium_cluster::Gates;
 use vivarium_config::Public;
-use vivarium_gate::{Entrance, TicketWish};
+use vivarium_gate::{TicketIssuer, TicketOrder};
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -20,11 +20,11 @@ use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_
 
 /// Who makes them.
 pub enum Tickets {
-    Here(Arc<Entrance>),
+    Here(Arc<TicketIssuer>),
     Far(Box<Gates>),
 }
 
-fn check_version(least: &semver::Version, version: Option<&str>) -> Answer<()> {
+fn check_version(least: &semver::Version, version: Option<&str>) -> ServerResult<()> {
     let version = version.and_then(|version| version.trim().parse::<semver::Version>().ok());
     let found = version.as_ref().map_or("names no version like that".into(), |version| format!("is {version}"));
     require!(
@@ -40,7 +40,7 @@ fn check_version(least: &semver::Version, version: Option<&str>) -> Answer<()> {
     post, path = "/api/v1/tickets", security(("login" = [])), request_body = TicketRequest,
     responses((status = 200, body = Ticket)),
 )]
-pub async fn ticket(api: Shared, caller: Caller, request: Request) -> Answer<Json<Ticket>> {
+pub async fn ticket(api: Shared, caller: Caller, request: Request) -> ServerResult<Json<Ticket>> {
     let issued_at = api.clock.now();
     let user = caller.visitor(&api).await?;
     // Those who wait, and those who come back after a restart, may be many behind one address.
@@ -59,20 +59,20 @@ pub(super) async fn issue(
     user: User,
     issued_at: Duration,
     request: TicketRequest,
-) -> Answer<Ticket> {
+) -> ServerResult<Ticket> {
     let config = &api.config;
     let asked_through = caller.origin.split_once("://").and_then(|(_, host)| host.parse::<Public>().ok());
-    check_protocol(request.protocol).map_err(|why| Ground::Invalid.because(why))?;
+    check_protocol(request.protocol).map_err(|why| ErrorKind::Invalid.because(why))?;
     if let Some(least) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
         check_version(least, request.version.as_deref())?;
     }
     require!(api.ready.load(Ordering::Relaxed), Unavailable, "the server is shutting down");
     api.center.admit(user.clone()).await?;
-    let (pass, host) = (Pass { id: random::number(), issued_at, user }, asked_through.map(|it| it.host));
+    let (pass, host) = (TicketClaims { id: random::number(), issued_at, user }, asked_through.map(|it| it.host));
 
     let through_login = |gate| Some(format!("{}{SOCKET_PATH}?gate={gate}", caller.origin.replacen("http", "ws", 1)));
 
-    let wish = TicketWish { pass, transport: request.transport, host };
+    let wish = TicketOrder { pass, transport: request.transport, host };
     match &api.tickets {
         Tickets::Here(entrance) => {
             let mut ticket = entrance.ticket(wish)?;

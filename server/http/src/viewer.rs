@@ -4,7 +4,7 @@
 use crate::request::{Asked, At};
 use crate::{origin, page};
 use axum::extract::{Request, State};
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -31,7 +31,7 @@ pub struct Opened {
     pub notes: Notes,
 }
 
-type Job = (String, Box<dyn FnOnce(Answer<&mut Opened>) + Send>);
+type Job = (String, Box<dyn FnOnce(ServerResult<&mut Opened>) + Send>);
 
 /// The replays that were last asked for. Its thread ends when the last clone is dropped.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ pub struct Shelf(SyncSender<Job>);
 
 impl Shelf {
     /// `open` finds a game by its id.
-    pub fn start(open: impl Fn(&str) -> Answer<Opened> + Send + 'static) -> Self {
+    pub fn start(open: impl Fn(&str) -> ServerResult<Opened> + Send + 'static) -> Self {
         let (sender, jobs) = mpsc::sync_channel::<Job>(MAX_WAITING_REQUESTS);
         std::thread::spawn(move || {
             let mut recent = VecDeque::<(String, Opened)>::new();
@@ -61,9 +61,9 @@ impl Shelf {
     async fn with<T: Send + 'static>(
         &self,
         id: String,
-        work: impl FnOnce(&mut Opened) -> Answer<T> + Send + 'static,
-    ) -> Answer<T> {
-        let busy = || Ground::Busy.because("too many people are watching replays: try again soon");
+        work: impl FnOnce(&mut Opened) -> ServerResult<T> + Send + 'static,
+    ) -> ServerResult<T> {
+        let busy = || ErrorKind::Busy.because("too many people are watching replays: try again soon");
         let (sender, answer) = oneshot::channel();
         self.0.try_send((id, Box::new(|opened| drop(sender.send(opened.and_then(work)))))).map_err(|_| busy())?;
         answer.await.map_err(|_| busy())?
@@ -79,7 +79,7 @@ pub fn routes<S: Clone + Send + Sync + 'static>(shelf: Shelf) -> OpenApiRouter<S
     get, path = "/page/games/{game}",
     responses((status = 200, body = Object)),
 )]
-async fn outline(State(shelf): State<Shelf>, At(id): At<String>) -> Answer<Json<Outline>> {
+async fn outline(State(shelf): State<Shelf>, At(id): At<String>) -> ServerResult<Json<Outline>> {
     shelf.with(id, |opened| Ok(Json(opened.viewer.outline().clone()))).await
 }
 
@@ -102,10 +102,10 @@ async fn scene(
     State(shelf): State<Shelf>,
     At(id): At<String>,
     Asked(Wish { tick, follow, seen }): Asked<Wish>,
-) -> Answer<Vec<u8>> {
+) -> ServerResult<Vec<u8>> {
     let work = move |Opened { viewer, notes }: &mut Opened| {
         let scene =
-            viewer.scene(tick, follow.map(PlayerId), seen).map_err(|error| Ground::Invalid.because(error.fault))?;
+            viewer.scene(tick, follow.map(PlayerId), seen).map_err(|error| ErrorKind::Invalid.because(error.fault))?;
         Ok(codec::encode(&(notes.at(scene.tick), scene)))
     };
     shelf.with(id, work).await
@@ -115,8 +115,8 @@ async fn scene(
 pub fn router_for_file(games: Games, file: PathBuf) -> Router {
     let open = move || Ok(Opened { viewer: Viewer::open(&games, &file)?, notes: Notes::beside(&file)? });
     let shelf = Shelf::start(move |id| match id {
-        "file" => open().map_err(|error: vivarium_replay::Error| Ground::Invalid.because(error)),
-        _ => Err(Ground::Missing.because("this viewer has only the file that it was started with")),
+        "file" => open().map_err(|error: vivarium_replay::Error| ErrorKind::Invalid.because(error)),
+        _ => Err(ErrorKind::NotFound.because("this viewer has only the file that it was started with")),
     });
     let index = async |request: Request| match request.uri().query() {
         Some(query) if query.contains("game=") => page::index(request.headers().clone()).await,
@@ -131,6 +131,6 @@ pub fn router_for_file(games: Games, file: PathBuf) -> Router {
 async fn refuse_other_names(request: Request, next: Next) -> Response {
     match origin::host_of(request.headers()) {
         Some(host) if origin::is_fixed(&host) => next.run(request).await,
-        _ => Ground::Forbidden.because("open the viewer by its IP address, or as localhost").into_response(),
+        _ => ErrorKind::Forbidden.because("open the viewer by its IP address, or as localhost").into_response(),
     }
 }

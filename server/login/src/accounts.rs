@@ -9,12 +9,12 @@ use std::net::IpAddr;
 use std::time::Duration;
 use vivarium_api::{Enrolment, Sanction};
 use vivarium_base::clock::{Clock, wall_time};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::names::Name;
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, require};
-use vivarium_base::signed::Seal;
+use vivarium_base::signed::Signer;
 use vivarium_base::user::User;
-use vivarium_store::{Deed, Login, NewSession, Newcomer, Store};
+use vivarium_store::{AuditRecord, Login, NewAccount, NewSession, Store};
 use vivarium_sync::UserId;
 
 const GUEST_LIFE: Duration = Duration::from_secs(7 * 86_400);
@@ -26,14 +26,14 @@ const MAX_BACKEND_ID_BYTES: usize = 256;
 pub struct Accounts {
     store: Store,
     clock: Clock,
-    guests: Seal,
-    devices: Seal,
+    guests: Signer,
+    devices: Signer,
     passwords: Passwords,
 }
 
 /// Someone who offers a password.
 #[derive(Clone, Copy)]
-pub struct Claimant<'a> {
+pub struct LoginAttempt<'a> {
     /// With none, wrong passwords are not counted.
     pub address: Option<IpAddr>,
     /// What [`Accounts::mark_device`] gave their browser.
@@ -41,10 +41,10 @@ pub struct Claimant<'a> {
 }
 
 /// The key is in the store, so that it outlasts a restart and all login nodes have it.
-async fn seal(store: &Store, name: &str) -> anyhow::Result<Seal> {
+async fn seal(store: &Store, name: &str) -> anyhow::Result<Signer> {
     let key = store.setting_or(name, &hex::encode(random::bytes::<32>())).await?;
     let key = hex::decode(key).ok().and_then(|key| key.try_into().ok());
-    Ok(Seal::new(&key.with_context(|| format!("the {name} in the database is damaged"))?))
+    Ok(Signer::new(&key.with_context(|| format!("the {name} in the database is damaged"))?))
 }
 
 fn digest_of(token: &[u8]) -> String {
@@ -71,7 +71,7 @@ impl Accounts {
     }
 
     /// Returns the token. A `known` guest only changes their name, so that blocks and sanctions stay with them.
-    pub async fn admit_guest(&self, known: Option<UserId>, name: Option<&str>) -> Answer<String> {
+    pub async fn admit_guest(&self, known: Option<UserId>, name: Option<&str>) -> ServerResult<String> {
         let id = known.unwrap_or(UserId(random::number()));
         let name = name.map(Name::new).transpose()?;
         if let Some(name) = &name {
@@ -87,7 +87,7 @@ impl Accounts {
     }
 
     /// Refuses one who is banned.
-    pub async fn user(&self, token: Option<&str>) -> Answer<User> {
+    pub async fn user(&self, token: Option<&str>) -> ServerResult<User> {
         let token = token.and_then(|token| hex::decode(token).ok()).unwrap_or_default();
         let user = if token.len() == TOKEN_BYTES {
             self.store.login(&digest_of(&token)).await?.map(|login| {
@@ -105,19 +105,20 @@ impl Accounts {
                 _ => None,
             }
         };
-        let user =
-            user.ok_or_else(|| Ground::Stranger.because("the login token is missing, wrong or expired: log in again"))?;
+        let user = user.ok_or_else(|| {
+            ErrorKind::Unauthenticated.because("the login token is missing, wrong or expired: log in again")
+        })?;
         self.require_no_ban(user.id).await?;
         Ok(user)
     }
 
-    async fn require_no_ban(&self, user: UserId) -> Answer<()> {
+    async fn require_no_ban(&self, user: UserId) -> ServerResult<()> {
         let ban = self.store.restraint(user, Sanction::Ban).await?;
-        ban.map_or(Ok(()), |ban| Err(Ground::Forbidden.because(ban.sentence("banned"))))
+        ban.map_or(Ok(()), |ban| Err(ErrorKind::Forbidden.because(ban.sentence("banned"))))
     }
 
     /// Refuses what can be refused without the cost of a hash.
-    pub async fn check_sign_up(&self, (name, password): (&str, &str), code: Option<&str>) -> Answer<()> {
+    pub async fn check_sign_up(&self, (name, password): (&str, &str), code: Option<&str>) -> ServerResult<()> {
         let name = Name::lasting(name)?;
         check_password(password)?;
         self.store.check_newcomer(&name, code).await
@@ -130,10 +131,10 @@ impl Accounts {
         (name, password): (&str, &str),
         code: Option<&str>,
         agent: &str,
-    ) -> Answer<(UserId, String)> {
+    ) -> ServerResult<(UserId, String)> {
         let (name, (session, token)) = (Name::lasting(name)?, new_session(agent));
         let hash = self.passwords.hash(password).await?;
-        let newcomer = Newcomer { id: guest.unwrap_or(UserId(random::number())), name, hash };
+        let newcomer = NewAccount { id: guest.unwrap_or(UserId(random::number())), name, hash };
         self.store.create_account(&newcomer, code, guest.map(|_| self.guests_end()), &session).await?;
         Ok((newcomer.id, token))
     }
@@ -143,7 +144,12 @@ impl Accounts {
         hex::encode(self.devices.sign(wall_time() + DEVICE_LIFE, &(account, random::number())))
     }
 
-    async fn is_right(&self, (id, hash): &(UserId, String), password: &str, from: Claimant<'_>) -> Answer<bool> {
+    async fn is_right(
+        &self,
+        (id, hash): &(UserId, String),
+        password: &str,
+        from: LoginAttempt<'_>,
+    ) -> ServerResult<bool> {
         let mark = from.device.and_then(|mark| hex::decode(mark).ok()).unwrap_or_default();
         let source = from.address.map(|address| match self.devices.open::<(UserId, u64)>(wall_time(), &mark) {
             Ok((_, (account, device))) if account == *id => Source::Device(device),
@@ -156,10 +162,10 @@ impl Accounts {
     pub async fn log_in(
         &self,
         (name, password): (&str, &str),
-        from: Claimant<'_>,
+        from: LoginAttempt<'_>,
         agent: &str,
-    ) -> Answer<(UserId, String)> {
-        let mut refusal = Ground::Stranger.because("the name or the password is wrong");
+    ) -> ServerResult<(UserId, String)> {
+        let mut refusal = ErrorKind::Unauthenticated.because("the name or the password is wrong");
         for account in self.store.credentials(name).await? {
             match self.is_right(&account, password, from).await {
                 Ok(true) => {
@@ -177,18 +183,18 @@ impl Accounts {
 
     /// Returns a token of the account that a studio's backend knows as `user`. It is made at the first call, with this
     /// name and no password.
-    pub async fn vouch_for(&self, user: &str, name: &str) -> Answer<String> {
+    pub async fn vouch_for(&self, user: &str, name: &str) -> ServerResult<String> {
         require!(
             (1..=MAX_BACKEND_ID_BYTES).contains(&user.len()) && !user.contains(char::is_control),
             Invalid,
             "`user` has from 1 to {MAX_BACKEND_ID_BYTES} bytes, and no control characters"
         );
-        let newcomer = Newcomer { id: UserId(random::number()), name: Name::lasting(name)?, hash: String::new() };
+        let newcomer = NewAccount { id: UserId(random::number()), name: Name::lasting(name)?, hash: String::new() };
         let (session, token) = new_session("the backend");
         self.store.open_backend_session(user, &newcomer, &session).await.map(|()| token)
     }
 
-    pub async fn log_out(&self, user: &User) -> Answer<()> {
+    pub async fn log_out(&self, user: &User) -> ServerResult<()> {
         match user.session {
             Some(session) => self.store.end_session(user.id, session).await,
             None => self.store.end_guest(user.id, self.guests_end()).await,
@@ -196,7 +202,7 @@ impl Accounts {
     }
 
     /// For what a stolen token alone must not be enough for.
-    pub async fn confirm(&self, user: &User, password: &str, from: Claimant<'_>) -> Answer<()> {
+    pub async fn confirm(&self, user: &User, password: &str, from: LoginAttempt<'_>) -> ServerResult<()> {
         let own = self.store.credentials(&user.name).await?.into_iter().find(|(id, _)| *id == user.id);
         let is_right = match own {
             Some(account) => self.is_right(&account, password, from).await?,
@@ -212,20 +218,20 @@ impl Accounts {
         id: UserId,
         password: &str,
         kept: Option<u64>,
-        deed: Option<Deed<'_>>,
-    ) -> Answer<Vec<u64>> {
+        deed: Option<AuditRecord<'_>>,
+    ) -> ServerResult<Vec<u64>> {
         self.store.set_password(id, &self.passwords.hash(password).await?, kept.unwrap_or_default(), deed).await
     }
 
     /// Hashes one password at a time, so that logins go on meanwhile.
-    pub async fn enrol(&self, applicants: Vec<Applicant>) -> Answer<Vec<Enrolment>> {
+    pub async fn enrol(&self, applicants: Vec<Applicant>) -> ServerResult<Vec<Enrolment>> {
         let (mut rows, mut newcomers) = (Vec::new(), Vec::new());
         for Applicant { name, password } in applicants {
             let is_free = !self.store.is_taken(&name).await?;
             let password = is_free.then(|| password.unwrap_or_else(random::code));
             rows.push(Enrolment { name: name.shown.clone(), password: password.clone() });
             if let Some(password) = password {
-                newcomers.push(Newcomer {
+                newcomers.push(NewAccount {
                     id: UserId(random::number()),
                     name,
                     hash: self.passwords.hash(&password).await?,

@@ -6,7 +6,7 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 use std::time::Duration;
-use vivarium_base::allowance::Allowances;
+use vivarium_base::rate::TokenBuckets;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -17,10 +17,10 @@ pub enum Source {
 
 /// A password is known by its hash, so a reset starts afresh.
 pub struct Guesses {
-    by_source: Allowances<(String, Source)>,
+    by_source: TokenBuckets<(String, Source)>,
     /// Once this is used up, the password is under attack.
-    by_anyone: Allowances<String>,
-    under_attack: Allowances<(String, IpAddr)>,
+    by_anyone: TokenBuckets<String>,
+    under_attack: TokenBuckets<(String, IpAddr)>,
 }
 
 /// A guess that has been counted.
@@ -41,9 +41,9 @@ fn network(address: IpAddr) -> IpAddr {
 impl Default for Guesses {
     fn default() -> Self {
         Self {
-            by_source: Allowances::new(10, Duration::from_secs(300)),
-            by_anyone: Allowances::new(100, Duration::from_secs(600)),
-            under_attack: Allowances::new(2, Duration::from_secs(3600)),
+            by_source: TokenBuckets::new(10, Duration::from_secs(300)),
+            by_anyone: TokenBuckets::new(100, Duration::from_secs(600)),
+            under_attack: TokenBuckets::new(2, Duration::from_secs(3600)),
         }
     }
 }

@@ -9,6 +9,6 @@ mod passwords;
 mod secret;
 pub mod sheet;
 
-pub use accounts::{Accounts, Claimant, DEVICE_LIFE};
+pub use accounts::{Accounts, DEVICE_LIFE, LoginAttempt};
 pub use passwords::check_password;
 pub use secret::{ADMIN_TOKEN_FILE, admin_token, check_secret};

@@ -6,9 +6,9 @@ use argon2::password_hash::phc::{Output, ParamsString, Salt};
 use argon2::{Algorithm, Argon2, Block, Params, PasswordHash, Version};
 use std::io;
 use vivarium_base::background::{Background, cores};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, require};
 
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
@@ -20,7 +20,7 @@ const CHARS: RangeInclusive<usize> = 8..=256;
 const MAX_THREADS: usize = 4;
 const MAX_WAITING: usize = 512;
 
-pub fn check_password(password: &str) -> Answer<()> {
+pub fn check_password(password: &str) -> ServerResult<()> {
     let (least, most) = CHARS.into_inner();
     require!(CHARS.contains(&password.chars().count()), Invalid, "a password has from {least} to {most} characters");
     Ok(())
@@ -64,14 +64,20 @@ impl Passwords {
     }
 
     /// As a PHC string.
-    pub async fn hash(&self, password: &str) -> Answer<String> {
+    pub async fn hash(&self, password: &str) -> ServerResult<String> {
         check_password(password)?;
         let password = bytes_of(password);
-        self.threads.run(move || hash(&password).map_err(|why| Ground::Failed.because(why))).await
+        self.threads.run(move || hash(&password).map_err(|why| ErrorKind::Failed.because(why))).await
     }
 
     /// Whether `password` is that of `hash`. A wrong one counts against its source, if it has one.
-    pub async fn verify(&self, now: Duration, source: Option<Source>, password: &str, hash: &str) -> Answer<bool> {
+    pub async fn verify(
+        &self,
+        now: Duration,
+        source: Option<Source>,
+        password: &str,
+        hash: &str,
+    ) -> ServerResult<bool> {
         let guess = source.and_then(|source| lock(&self.guesses).count(now, hash, source));
         require!(
             guess.is_some() || source.is_none(),
@@ -80,7 +86,7 @@ impl Passwords {
         );
         let (password, hash) = (bytes_of(password), hash.to_owned());
         let verdict =
-            self.threads.run(move || matches(&password, &hash).map_err(|why| Ground::Failed.because(why))).await;
+            self.threads.run(move || matches(&password, &hash).map_err(|why| ErrorKind::Failed.because(why))).await;
         if let Some(guess) = guess.filter(|_| !matches!(verdict, Ok(false))) {
             lock(&self.guesses).refund(guess);
         }

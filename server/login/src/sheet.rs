@@ -4,8 +4,8 @@ use crate::check_password;
 use csv::{ReaderBuilder, StringRecord};
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
 use vivarium_base::names::Name;
-use vivarium_base::refused::{Answer, Ground, Refused, require};
 
 pub const MAX_ROWS: usize = 5000;
 /// Rows that may stand above the header, not counting blank ones.
@@ -36,7 +36,7 @@ impl Row {
         self.cells.get(column).map_or("", String::as_str)
     }
 
-    fn check_quotes(&self) -> Answer<()> {
+    fn check_quotes(&self) -> ServerResult<()> {
         require!(
             !self.has_stray_quote,
             Invalid,
@@ -45,14 +45,14 @@ impl Row {
         Ok(())
     }
 
-    fn blame(&self, why: Refused) -> Refused {
-        Ground::Invalid.because(format!("row {}: {why}", self.number))
+    fn blame(&self, why: Refusal) -> Refusal {
+        ErrorKind::Invalid.because(format!("row {}: {why}", self.number))
     }
 }
 
 /// The rows under a header that has `name`, and perhaps `password`. Other columns are passed over, and so is a title
 /// above the header.
-pub fn read_accounts(file: &[u8]) -> Answer<Vec<Applicant>> {
+pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<Applicant>> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(file);
     let is_text = !has_errors && !text.contains('\0');
     require!(is_text, Invalid, "the file is not UTF-8 text: save it from the spreadsheet as \"CSV UTF-8\"");
@@ -66,7 +66,7 @@ pub fn read_accounts(file: &[u8]) -> Answer<Vec<Applicant>> {
     });
     let no_header = "a row at the top must name the columns: one is \"name\", and another may be \"password\"";
     let best = readings.max_by_key(|(header, _)| (Reverse(header.number), header.cells.len()));
-    let (header, rows) = best.ok_or(Ground::Invalid.because(no_header))?;
+    let (header, rows) = best.ok_or(ErrorKind::Invalid.because(no_header))?;
     let column = |title| {
         header.check_quotes()?;
         require!(header.columns(title).count() <= 1, Invalid, "two columns are called \"{title}\": rename one");
@@ -87,10 +87,10 @@ pub fn read_accounts(file: &[u8]) -> Answer<Vec<Applicant>> {
             require!(!is_header, Invalid, "it names the columns, but so does row {}: remove one", header.number);
             let name = Name::lasting(row.cell(names))?;
             if let Some(other) = seen.insert((true, name.folded.clone()), row.number) {
-                return Err(Ground::Invalid.because(format!("{} is in row {other} too", name.shown)));
+                return Err(ErrorKind::Invalid.because(format!("{} is in row {other} too", name.shown)));
             }
             if let Some(other) = seen.insert((false, name.look.clone()), row.number) {
-                return Err(Ground::Invalid.because(format!("{} looks like the name in row {other}", name.shown)));
+                return Err(ErrorKind::Invalid.because(format!("{} looks like the name in row {other}", name.shown)));
             }
             let password = passwords.map(|column| row.cell(column)).filter(|cell| !cell.is_empty());
             password.map(check_password).transpose()?;

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use ureq::Agent;
 use vivarium_base::lock;
-use vivarium_gate::{Entrance, Outside};
+use vivarium_gate::{PublicAddress, TicketIssuer};
 
 const HEALTH_INTERVAL: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_millis(250);
@@ -40,7 +40,7 @@ pub struct Sidecar {
 
 impl Status {
     /// An address that the server was given wins.
-    fn apply(self, outside: &mut Outside, has_public: bool) {
+    fn apply(self, outside: &mut PublicAddress, has_public: bool) {
         let port = |name: &str| self.ports.iter().find(|port| port.name == name).map(|port| port.port);
         outside.is_pending = false;
         outside.udp_port = port("udp").unwrap_or(outside.udp_port);
@@ -56,7 +56,7 @@ impl Sidecar {
     /// `None` outside Agones. `on_ready` is called once the gate, if there is one, knows its address, and Agones knows
     /// that the server is ready. Until it knows its address, the gate gives no tickets.
     pub fn start(
-        entrance: Option<Arc<Entrance>>,
+        entrance: Option<Arc<TicketIssuer>>,
         has_public: bool,
         on_ready: impl FnOnce() + Send + 'static,
     ) -> std::io::Result<Option<Self>> {

@@ -8,7 +8,7 @@ mod ports;
 mod scene;
 
 pub use data::{DataLock, make_data_private};
-pub use ports::Frontage;
+pub use ports::GateSockets;
 use vivarium_base::platform::Platform;
 use vivarium_http::Readiness;
 
@@ -21,8 +21,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use tokio::runtime::{self, Runtime};
 use vivarium_base::clock::Clock;
-use vivarium_base::crowd::Crowd;
 use vivarium_base::metrics::Metrics;
+use vivarium_base::places::Places;
 use vivarium_base::random;
 use vivarium_bots::Host;
 use vivarium_config::Config;
@@ -41,7 +41,7 @@ trait Running: Send + Sync {
 }
 
 /// What roles are made from.
-pub struct Makings<'a> {
+pub struct NodeContext<'a> {
     pub games: &'a Games,
     pub config: &'a Config,
     pub bots: &'a Host,
@@ -129,7 +129,7 @@ impl Server {
             (config.scene.max_rooms + vivarium_http::MAX_CONNECTIONS) as u64 + u64::from(config.ws_clients);
         drop(rlimit::increase_nofile_limit(open_files + OTHER_OPEN_FILES));
 
-        let makings = Makings {
+        let makings = NodeContext {
             games,
             config: &config,
             bots: &bots,
@@ -146,7 +146,7 @@ impl Server {
         let sidecar = Sidecar::start(entrance, config.public.is_some(), open)?;
         let api = Arc::new(Api {
             limits: Limits::new(&config.login),
-            sockets: Crowd::shared(config.ws_clients as usize),
+            sockets: Places::shared(config.ws_clients as usize),
             relay_key,
             secrets: Secrets::new(&config),
             config,

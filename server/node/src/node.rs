@@ -1,6 +1,6 @@
 //! Some roles, as one node of a cluster. They reach each other through the bus even when they share a process.
 
-use crate::{Frontage, Made, Makings, Readiness, Running};
+use crate::{GateSockets, Made, NodeContext, Readiness, Running};
 use futures_util::future::join_all;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,11 +12,11 @@ use tokio_util::sync::CancellationToken;
 use vivarium_base::random;
 use vivarium_bus::{Bus, Nats};
 use vivarium_center::Center;
-use vivarium_cluster::{Broker, Candidate, Gates, Jobs, Leader, Registry, RemoteLiaison, Vault};
-use vivarium_contest::{Crew, Ladder, Rules, Workers};
+use vivarium_cluster::{Broker, CenterCandidate, ClusterReplays, Gates, Jobs, Leader, Registry, RemoteCenterLink};
+use vivarium_contest::{Ladder, LocalWorkers, Rules, Workers};
 use vivarium_gate::{GateThread, Sockets, Transports};
 use vivarium_http::Tickets;
-use vivarium_scene::Repertoire;
+use vivarium_scene::RoomCatalog;
 use vivarium_scene::replays::Replays;
 
 /// For each step of stopping that waits on NATS or the store. A job that is not done by then runs again elsewhere.
@@ -26,10 +26,10 @@ pub struct Node {
     broker: Arc<dyn Broker>,
     bus: Bus,
     pub registry: Arc<Registry>,
-    vault: Vault,
+    vault: ClusterReplays,
     pub jobs: Jobs,
     pub center: Center,
-    repertoire: Option<Arc<Repertoire>>,
+    repertoire: Option<Arc<RoomCatalog>>,
     /// With what makes its tickets.
     gate: Option<(GateThread, JoinHandle<()>)>,
     scene: Option<vivarium_cluster::Host>,
@@ -40,10 +40,15 @@ pub struct Node {
 
 impl Node {
     /// It has no role yet.
-    pub async fn join(with: &Makings<'_>, broker: Arc<dyn Broker>, bus: Bus, store_id: String) -> anyhow::Result<Self> {
-        let &Makings { games, config, bots, metrics, .. } = with;
+    pub async fn join(
+        with: &NodeContext<'_>,
+        broker: Arc<dyn Broker>,
+        bus: Bus,
+        store_id: String,
+    ) -> anyhow::Result<Self> {
+        let &NodeContext { games, config, bots, metrics, .. } = with;
         let roles = config.roles();
-        let repertoire = (roles.center || roles.scene).then(|| Repertoire::new(games, config, bots)).transpose()?;
+        let repertoire = (roles.center || roles.scene).then(|| RoomCatalog::new(games, config, bots)).transpose()?;
         let families = config.rooms.keys().filter(|_| roles.scene).cloned().collect();
         let me = vivarium_cluster::Node::new(
             with.platform.random_number(),
@@ -53,7 +58,7 @@ impl Node {
         );
         let registry = Registry::join(&broker, me, metrics.clone(), with.platform).await?;
         Ok(Self {
-            vault: Vault::open(&*broker).await?,
+            vault: ClusterReplays::open(&*broker).await?,
             jobs: Jobs::open(&broker, &registry).await?,
             center: Center::Far(Arc::new(Leader(broker.clone(), registry.clone()))),
             repertoire: repertoire.map(Arc::new),
@@ -81,11 +86,11 @@ impl Node {
     /// Those of the scene host, the gate and the center that it is configured for.
     pub async fn take_roles(
         &mut self,
-        with: &Makings<'_>,
-        frontage: Option<Frontage<impl Sockets>>,
+        with: &NodeContext<'_>,
+        frontage: Option<GateSockets<impl Sockets>>,
         ladder: Option<Arc<Ladder>>,
     ) -> anyhow::Result<()> {
-        let &Makings { config, store, metrics, clock, .. } = with;
+        let &NodeContext { config, store, metrics, clock, .. } = with;
         let Self { ref broker, ref bus, ref registry, ref vault, ref center, .. } = *self;
         let roles = config.roles();
         if let Some(repertoire) = self.repertoire.clone().filter(|_| roles.scene) {
@@ -98,12 +103,12 @@ impl Node {
             let tickets =
                 tokio::spawn(vivarium_cluster::serve_tickets(broker.clone(), registry.id, frontage.entrance.clone()));
             self.gate = Some((
-                frontage.start_gate(with, RemoteLiaison::start(center.clone(), registry.id, with.platform), bus)?,
+                frontage.start_gate(with, RemoteCenterLink::start(center.clone(), registry.id, with.platform), bus)?,
                 tickets,
             ));
         }
         if let Some(repertoire) = self.repertoire.clone().filter(|_| roles.center) {
-            let candidate = Candidate {
+            let candidate = CenterCandidate {
                 config: config.clone(),
                 repertoire,
                 broker: broker.clone(),
@@ -162,13 +167,13 @@ impl Drop for RunningNode {
 }
 
 pub(super) async fn start(
-    with: &Makings<'_>,
+    with: &NodeContext<'_>,
     url: &str,
-    frontage: Option<Frontage<Transports>>,
+    frontage: Option<GateSockets<Transports>>,
     certificate: Option<String>,
     relay_key: u64,
 ) -> anyhow::Result<Made> {
-    let &Makings { games, config, bots, store, metrics, .. } = with;
+    let &NodeContext { games, config, bots, store, metrics, .. } = with;
     let nats = Nats::connect(url, &metrics.bus).await?;
     nats.check_durability().await?;
     let store_id = store.setting_or("store id", &random::number().to_string()).await?;
@@ -179,10 +184,11 @@ pub(super) async fn start(
     });
     let (rules, replays) = (Rules::of(config, games), Replays(Arc::new(node.vault.clone())));
     if let Some(rules) = rules.as_ref().ok().filter(|_| config.roles().bots) {
-        let crew = Crew::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())?;
+        let crew =
+            LocalWorkers::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())?;
         let fault = crew.editor.fault().await;
         node.registry.change(|me| me.editor_fault = fault);
-        node.hire(crew, Crew::builds_at_once());
+        node.hire(crew, LocalWorkers::builds_at_once());
     }
     let ladder = match rules {
         Ok(rules) => Ok(Ladder::open(rules, store, node.jobs.clone(), None).await?),

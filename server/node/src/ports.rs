@@ -1,41 +1,43 @@
 //! A gate's sockets, which are bound before anything else is started.
 
-use crate::Makings;
+use crate::NodeContext;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_base::clock::Clock;
-use vivarium_base::crowd::Crowd;
 use vivarium_base::metrics::Metrics;
+use vivarium_base::places::Places;
 use vivarium_base::random;
 use vivarium_bus::Bus;
-use vivarium_bus::center::Liaison;
+use vivarium_bus::center::CenterLink;
 use vivarium_config::Config;
-use vivarium_gate::TicketCheck;
-use vivarium_gate::TicketPress;
-use vivarium_gate::web::{self, WebDoor};
-use vivarium_gate::{ConnectTokens, Entrance, Gate, GateThread, NetcodePort, Outside, QuicPort, Sockets, Transports};
+use vivarium_gate::TicketSigner;
+use vivarium_gate::TicketVerifier;
+use vivarium_gate::web::{self, WebSocketAcceptor};
+use vivarium_gate::{
+    ConnectTokens, Gate, GateThread, NetcodePort, PublicAddress, QuicPort, Sockets, TicketIssuer, Transports,
+};
 
 /// In a cluster a client waits no longer than this for a silent gate, as another can take it.
 const CLUSTER_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a gate is reached through, and what makes and checks the tickets for that.
-pub struct Frontage<S> {
+pub struct GateSockets<S> {
     pub sockets: S,
-    pub tickets: TicketCheck,
-    pub entrance: Arc<Entrance>,
+    pub tickets: TicketVerifier,
+    pub entrance: Arc<TicketIssuer>,
 }
 
 pub struct Ports {
-    pub frontage: Frontage<Transports>,
-    pub web_door: Arc<WebDoor>,
+    pub frontage: GateSockets<Transports>,
+    pub web_door: Arc<WebSocketAcceptor>,
     /// QUIC's, and netcode's.
     pub addresses: (SocketAddr, SocketAddr),
 }
 
 fn bind_quic(config: &Config) -> anyhow::Result<QuicPort> {
     let max_clients = config.quic_clients as usize;
-    let places = Crowd::shared(max_clients);
+    let places = Places::shared(max_clients);
     let proxies = config.clone();
     let admit = move |address| places.admit(address, proxies.is_proxy(address));
     QuicPort::bind(config.quic_address(), max_clients, config.clients.timeout, admit)
@@ -52,7 +54,7 @@ impl Ports {
         let key = random::bytes();
         // The host that a client logged in through may be another machine.
         let bound = Some(addresses.1.ip()).filter(|ip| is_node && !ip.is_unspecified()).map(|ip| ip.to_string());
-        let outside = Outside {
+        let outside = PublicAddress {
             is_pending: false,
             host: config.public.as_ref().map(|public| public.host.clone()).or(bound),
             udp_port: config.public.as_ref().and_then(|public| public.port).unwrap_or(addresses.1.port()),
@@ -60,9 +62,9 @@ impl Ports {
             http: is_node.then_some((if config.scheme() == "https" { "wss" } else { "ws" }, http.port())),
             socket: config.public_socket.clone(),
         };
-        let entrance = Entrance {
+        let entrance = TicketIssuer {
             clock,
-            press: TicketPress::new(&key),
+            press: TicketSigner::new(&key),
             connect_tokens,
             outside: outside.into(),
             fingerprint: quic.fingerprint().into(),
@@ -71,17 +73,22 @@ impl Ports {
             patience: if is_node { timeout.min(CLUSTER_PATIENCE) } else { timeout },
         };
         let (web_door, web) = web::pair(dropped.slow_reader.clone());
-        let (sockets, tickets) = (Transports { netcode, quic, web }, TicketCheck::new(&key));
+        let (sockets, tickets) = (Transports { netcode, quic, web }, TicketVerifier::new(&key));
         Ok(Self {
-            frontage: Frontage { sockets, tickets, entrance: entrance.into() },
+            frontage: GateSockets { sockets, tickets, entrance: entrance.into() },
             web_door: web_door.into(),
             addresses,
         })
     }
 }
 
-impl<S: Sockets> Frontage<S> {
-    pub fn start_gate(self, with: &Makings, center: impl Liaison + 'static, bus: &Bus) -> std::io::Result<GateThread> {
+impl<S: Sockets> GateSockets<S> {
+    pub fn start_gate(
+        self,
+        with: &NodeContext,
+        center: impl CenterLink + 'static,
+        bus: &Bus,
+    ) -> std::io::Result<GateThread> {
         let gate = Gate::new(with.config.clients.clone(), self.tickets, center, with.metrics.gate.clone());
         GateThread::start(gate, self.sockets, bus.clone(), with.clock, with.platform)
     }

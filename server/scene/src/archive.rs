@@ -2,7 +2,7 @@
 //! that no frame waits for the disk.
 
 use crate::budget::{Budget, OpenBytes};
-use crate::naming::{finished_files, is_notebook, name_of, numbers_in};
+use crate::naming::{finished_files, is_bot_log, name_of, numbers_in};
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
@@ -37,13 +37,13 @@ struct Shelf {
 }
 
 /// Dropping it waits for the last sync: the fields are in that order.
-pub struct Archivist {
+pub struct Archive {
     jobs: SyncSender<Job>,
     shelf: Arc<Shelf>,
     _thread: Box<dyn Thread>,
 }
 
-impl Archivist {
+impl Archive {
     pub fn start(folder: &Path, budget_bytes: u64) -> io::Result<Self> {
         let stock = Stock { budget: Budget::new(budget_bytes), unsorted: finished_files(folder) };
         let unrated_allowance = stock.budget.unrated_allowance(OpenBytes::default()).into();
@@ -110,18 +110,18 @@ impl Shelf {
 /// The way to the finished files, for all but the journal. It takes those of games that had no room, so that the one
 /// budget covers them too. Its methods block.
 #[derive(Clone)]
-pub struct Deposit {
+pub struct ReplayFolder {
     /// The folder of all replays.
     pub(crate) root: PathBuf,
     shelf: Arc<Shelf>,
-    archivist: Weak<Archivist>,
+    archivist: Weak<Archive>,
 }
 
-impl Deposit {
+impl ReplayFolder {
     /// Within the folder of all replays.
     pub const FOLDER: &str = "_ladder";
 
-    pub(super) fn new(replays: &Path, archivist: &Arc<Archivist>) -> Self {
+    pub(super) fn new(replays: &Path, archivist: &Arc<Archive>) -> Self {
         Self { root: replays.into(), shelf: archivist.shelf.clone(), archivist: Arc::downgrade(archivist) }
     }
 
@@ -152,7 +152,7 @@ impl Deposit {
     pub fn notebooks(&self) -> Vec<PathBuf> {
         let stock = lock(&self.shelf.stock);
         let files = stock.budget.files().chain(stock.unsorted.iter().map(|(path, _)| path));
-        files.filter(|path| is_notebook(name_of(path))).cloned().collect()
+        files.filter(|path| is_bot_log(name_of(path))).cloned().collect()
     }
 
     /// Deletes as many of these as there are.

@@ -1,7 +1,7 @@
 //! A game of turns stands still until its players are there, so that nobody loses on the clock: after a restart, and
 //! before a game between two known sides.
 
-use crate::Stakes;
+use crate::Pairing;
 use std::time::Duration;
 use vivarium_sim::Room;
 use vivarium_sync::UserId;
@@ -26,7 +26,7 @@ impl Awaited {
         Self { users: players.map(|player| (player.user, FOR_A_PLAYER)).collect(), since: None }
     }
 
-    pub fn sides(stakes: &Stakes) -> Self {
+    pub fn sides(stakes: &Pairing) -> Self {
         let patience = |(user, by_bot)| (user, if by_bot { FOR_AN_OWNER } else { FOR_A_PLAYER });
         Self { users: stakes.accounts().map(patience).collect(), since: None }
     }

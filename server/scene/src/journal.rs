@@ -4,9 +4,9 @@
 //! also pauses from its result until the store has that.
 
 use crate::Batch;
-use crate::archive::{Archivist, Deposit};
+use crate::archive::{Archive, ReplayFolder};
 use crate::budget::{OpenBytes, ration};
-use crate::log::{Book, Folders, Log};
+use crate::log::{Folders, Log, RoomInfo};
 use crate::{Receipt, Tray};
 use anyhow::Context;
 use std::collections::{BTreeMap, VecDeque};
@@ -18,7 +18,7 @@ use tokio::time::Instant;
 use vivarium_base::files;
 use vivarium_base::platform::Platform;
 use vivarium_base::platform::Thread;
-use vivarium_bus::message::{self, Post};
+use vivarium_bus::message::{self, RoomRequests};
 use vivarium_bus::{Bus, Topic};
 use vivarium_config::Config;
 
@@ -30,10 +30,10 @@ const DISK_RETRY: Duration = Duration::from_secs(1);
 const RECEIPT_RETRY: Duration = Duration::from_millis(3);
 
 /// Hands batches to the journal.
-pub struct Slot(SyncSender<(Arc<Book>, Batch)>);
+pub struct Slot(SyncSender<(Arc<RoomInfo>, Batch)>);
 
 impl Slot {
-    pub fn write(&self, book: &Arc<Book>, batch: Batch) {
+    pub fn write(&self, book: &Arc<RoomInfo>, batch: Batch) {
         if !batch.records.is_empty() || !batch.frames.is_empty() || !batch.printed.is_empty() || batch.is_last {
             // If the journal has died, `is_healthy` says so and the server stops.
             drop(self.0.send((book.clone(), batch)));
@@ -43,9 +43,9 @@ impl Slot {
 
 /// Dropping it, once every [`Slot`] is gone, writes and syncs what is left: the fields are in that order.
 pub struct Journal {
-    sender: SyncSender<(Arc<Book>, Batch)>,
+    sender: SyncSender<(Arc<RoomInfo>, Batch)>,
     thread: Box<dyn Thread>,
-    pub deposit: Deposit,
+    pub deposit: ReplayFolder,
 }
 
 impl Journal {
@@ -53,8 +53,8 @@ impl Journal {
         let replays = config.replay_folder();
         files::make_private_folder(&replays).with_context(|| format!("cannot create {}", replays.display()))?;
         let budget_bytes = config.replays.disk_budget_mb << 20;
-        let archivist = Arc::new(Archivist::start(&replays, budget_bytes)?);
-        let (deposit, segment_bytes) = (Deposit::new(&replays, &archivist), config.replays.segment_mb << 20);
+        let archivist = Arc::new(Archive::start(&replays, budget_bytes)?);
+        let (deposit, segment_bytes) = (ReplayFolder::new(&replays, &archivist), config.replays.segment_mb << 20);
         let folders = Folders { replays, markers: config.marker_folder(), segment_bytes, archivist };
         let mut writer = Writer {
             folders,
@@ -90,7 +90,7 @@ struct Page {
 }
 
 impl Page {
-    fn new(book: &Arc<Book>, batch: &Batch) -> Self {
+    fn new(book: &Arc<RoomInfo>, batch: &Batch) -> Self {
         let log = Log::new(book.clone(), batch.run.instance);
         Self { log, snapshot_wanted: batch.snapshot_wanted.clone(), held: VecDeque::new(), result: None }
     }
@@ -147,7 +147,11 @@ impl Page {
     fn ask_for_snapshot(&mut self, bus: &Bus) {
         if std::mem::take(&mut self.log.needs_snapshot) {
             self.snapshot_wanted.store(true, Ordering::Relaxed);
-            bus.publish(Topic::Posts, &self.log.book.room, message::seal(&Post { run: None, asks: Vec::new() }));
+            bus.publish(
+                Topic::Posts,
+                &self.log.book.room,
+                message::seal(&RoomRequests { run: None, asks: Vec::new() }),
+            );
         }
     }
 
@@ -169,7 +173,7 @@ struct Writer {
     tray: Tray,
     rooms: BTreeMap<Arc<str>, Page>,
     /// With when to try again.
-    paused: BTreeMap<Arc<str>, (Arc<Book>, Instant)>,
+    paused: BTreeMap<Arc<str>, (Arc<RoomInfo>, Instant)>,
     synced_at: Instant,
     /// What was written since then. Past the most, the next sync comes early, so that a small budget holds too.
     fresh_bytes: u64,
@@ -178,7 +182,7 @@ struct Writer {
 
 impl Writer {
     /// False once no more batches can come.
-    fn turn(&mut self, batches: &Receiver<(Arc<Book>, Batch)>) -> bool {
+    fn turn(&mut self, batches: &Receiver<(Arc<RoomInfo>, Batch)>) -> bool {
         let wake_at = self.paused.values().map(|(_, at)| *at).fold(self.synced_at + SYNC_INTERVAL, Instant::min);
         match Platform::OS.receive(batches, wake_at.saturating_duration_since(Instant::now())) {
             Ok((book, batch)) => self.take(book, batch),
@@ -227,7 +231,7 @@ impl Writer {
         }
     }
 
-    fn take(&mut self, book: Arc<Book>, batch: Batch) {
+    fn take(&mut self, book: Arc<RoomInfo>, batch: Batch) {
         let page = self.rooms.entry(book.room.clone()).or_insert_with(|| Page::new(&book, &batch));
         if page.log.instance != batch.run.instance {
             std::mem::replace(page, Page::new(&book, &batch)).end(&self.folders, true);
@@ -239,7 +243,7 @@ impl Writer {
     }
 
     /// Passes on as many of a room's batches as can be.
-    fn advance(&mut self, book: Arc<Book>) {
+    fn advance(&mut self, book: Arc<RoomInfo>) {
         while let Some(page) = self.rooms.get_mut(&book.room)
             && let Some(mut batch) = page.held.pop_front()
         {

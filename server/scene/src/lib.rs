@@ -1,49 +1,49 @@
 //! The scene host: runs rooms on a clock and journals them.
 //!
-//! [`LiveRoom`] is a state machine with no I/O. `stage` and `worker` give it a thread and the time. A [`Pen`] writes its
+//! [`LiveRoom`] is a state machine with no I/O. `stage` and `worker` give it a thread and the time. A [`TickSink`] writes its
 //! records and only then passes its frames on, so that no client sees a tick that the log lacks: in one process that is
 //! the `journal`, and `host` puts those together.
 
-mod agenda;
 mod archive;
 mod awaited;
 mod budget;
 mod closing;
 mod costly;
-mod desk;
+mod entries;
+mod scheduler;
 
+mod bot_logs;
+mod bots;
+mod catalog;
 mod journal;
+mod launcher;
 mod lineup;
 mod live;
 mod log;
 mod marker;
-mod metronome;
 mod naming;
-mod notebook;
 mod plan;
 mod recovery;
-mod repertoire;
 pub mod replays;
 mod report;
 mod saved;
 mod segment;
-mod stage;
+mod tick_clock;
 mod tray;
-mod troupe;
 mod worker;
 
-pub use archive::Deposit;
+pub use archive::ReplayFolder;
+pub use bot_logs::cut_to_fit;
+pub use bots::Reply;
 pub use budget::{Budget, OpenBytes, on_disk};
+pub use catalog::RoomCatalog;
 pub use journal::{Journal, Slot};
+pub use launcher::{RoomLauncher, TickSink, TickThreads};
 pub use live::{Batch, LiveRoom};
-pub use log::Book;
+pub use log::RoomInfo;
 pub use marker::Marker;
-pub use naming::{file_name, finished_files, is_notebook, name_of, notebook_name, numbers_in};
+pub use naming::{bot_log_name, file_name, finished_files, is_bot_log, name_of, numbers_in};
 pub use naming::{order_segments, segment_named, segments_of};
-pub use notebook::cut_to_fit;
-pub use plan::{BotPlan, BotSeat, Origin, Purpose, RoomPlan, Stakes};
-pub use recovery::{Found, Recovery};
-pub use repertoire::Repertoire;
-pub use stage::{Pen, Stage, Threads};
+pub use plan::{BotPlan, BotSeat, Origin, Pairing, Purpose, RoomPlan};
+pub use recovery::{RecoveredLog, Recovery};
 pub use tray::{Filed, Receipt, Tray};
-pub use troupe::Reply;

@@ -1,13 +1,13 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
 use crate::awaited::Awaited;
+use crate::bots::{BotId, Printed, Question, Reply, RoomBots};
 use crate::closing::Closing;
-use crate::desk::Desk;
+use crate::entries::EntryQueue;
 use crate::lineup::Lineup;
-use crate::metronome::Metronome;
 use crate::saved::Saved;
-use crate::troupe::{Cue, Printed, Question, Reply, Troupe};
-use crate::{RoomPlan, Stakes, report};
+use crate::tick_clock::TickClock;
+use crate::{Pairing, RoomPlan, report};
 use bytes::Bytes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,10 +15,10 @@ use std::time::Duration;
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_bus::message::PRESENCE_INTERVAL;
-use vivarium_bus::message::{self, Ask, Post};
+use vivarium_bus::message::{self, RoomRequest, RoomRequests};
 use vivarium_replay::Record;
 use vivarium_sim::{Entry, Games, Panic, Room, RoomError, Save};
-use vivarium_store::Report;
+use vivarium_store::GameResult;
 use vivarium_sync::{Event, Role, Run, Tick, UserId};
 
 /// After a panic a room waits this long, and twice as long after each further one, up to the longest.
@@ -41,7 +41,7 @@ pub struct Batch {
     pub players: Option<(usize, usize)>,
     /// If it has changed: the people who play.
     pub seated: Option<Vec<UserId>>,
-    pub finished: Option<Report>,
+    pub finished: Option<GameResult>,
     /// What has changed of characters' progress.
     pub saves: Vec<Save>,
     /// If they may have changed: the rules that differ from the first ones.
@@ -93,7 +93,7 @@ struct Setback {
 
 enum State {
     /// With no metronome, it is asleep.
-    Running(Box<Room>, Option<Metronome>),
+    Running(Box<Room>, Option<TickClock>),
     /// Until this time.
     Down(Duration),
     /// Restored, and this many ticks on from the snapshot. It takes one tick a turn, so that the other rooms on its
@@ -106,9 +106,9 @@ pub struct LiveRoom {
     plan: RoomPlan,
     run: Run,
     state: State,
-    desk: Desk,
+    desk: EntryQueue,
     awaited: Awaited,
-    troupe: Troupe,
+    troupe: RoomBots,
     closing: Closing,
     /// By an admin.
     is_dismissed: bool,
@@ -125,7 +125,7 @@ fn people(room: &Room) -> Vec<UserId> {
 }
 
 /// The first entries of a game between two known sides. `bots` are the joins of those that are bots.
-fn seat_sides(stakes: &Stakes, bots: Vec<Entry>) -> Vec<Entry> {
+fn seat_sides(stakes: &Pairing, bots: Vec<Entry>) -> Vec<Entry> {
     let mut bots = bots.into_iter();
     let join = |((user, by_bot), name): ((UserId, bool), &String)| match by_bot {
         true => bots.next(),
@@ -146,7 +146,7 @@ impl LiveRoom {
         };
         let mut live = Self {
             games,
-            troupe: Troupe::new(run.instance, &plan.bots),
+            troupe: RoomBots::new(run.instance, &plan.bots),
             closing: Closing::default(),
             is_dismissed: false,
             saved: Saved::default(),
@@ -155,7 +155,7 @@ impl LiveRoom {
             plan,
             run,
             state: State::Down(Duration::ZERO),
-            desk: Desk::default(),
+            desk: EntryQueue::default(),
             awaited: Awaited::default(),
             checkpoint: Checkpoint::default(),
             keyframe_wanted: false,
@@ -182,25 +182,25 @@ impl LiveRoom {
     }
 
     pub fn take_post(&mut self, now: Duration, bytes: &[u8]) {
-        let post: Post = match message::open(bytes) {
+        let post: RoomRequests = match message::open(bytes) {
             Ok(post) => post,
             Err(error) => return tracing::warn!(room = &*self.plan.name, %error, "dropped a post"),
         };
         let is_asleep = matches!(&self.state, State::Running(room, _) if !self.has_work(room));
         for ask in post.asks {
             match ask {
-                Ask::Keyframe => self.keyframe_wanted = true,
-                Ask::Close => (self.is_dismissed, self.plan.on_demand) = (true, true),
-                Ask::Tune(_) | Ask::Displace(_) => self.desk.take_ask(now, ask),
-                Ask::Join { user, .. } => {
+                RoomRequest::Keyframe => self.keyframe_wanted = true,
+                RoomRequest::Close => (self.is_dismissed, self.plan.on_demand) = (true, true),
+                RoomRequest::Tune(_) | RoomRequest::Displace(_) => self.desk.take_ask(now, ask),
+                RoomRequest::Join { user, .. } => {
                     self.awaited.note(user);
                     self.desk.take_ask(now, ask);
                 }
                 // The gate has missed the last frame before the room fell asleep, and no other will show the gap.
-                Ask::Leave { .. } | Ask::Present(_) if is_asleep => self.keyframe_wanted = true,
+                RoomRequest::Leave { .. } | RoomRequest::Present(_) if is_asleep => self.keyframe_wanted = true,
                 _ if post.run == Some(self.run) => {
                     // Those whose connections have lasted do not join again.
-                    if let (Ask::Present(players), State::Running(room, None)) = (&ask, &self.state) {
+                    if let (RoomRequest::Present(players), State::Running(room, None)) = (&ask, &self.state) {
                         room.roster().filter(|it| players.contains(&it.id)).for_each(|it| self.awaited.note(it.user));
                     }
                     self.desk.take_ask(now, ask);
@@ -211,7 +211,7 @@ impl LiveRoom {
         }
     }
 
-    pub fn take_reply(&mut self, now: Duration, cue: Cue, reply: Reply) {
+    pub fn take_reply(&mut self, now: Duration, cue: BotId, reply: Reply) {
         self.troupe.take_reply(now, cue, reply);
     }
 
@@ -307,11 +307,11 @@ impl LiveRoom {
         }
     }
 
-    fn tick(&mut self, now: Duration, mut room: Box<Room>, metronome: Option<Metronome>, batch: &mut Batch) -> State {
+    fn tick(&mut self, now: Duration, mut room: Box<Room>, metronome: Option<TickClock>, batch: &mut Batch) -> State {
         let (tick, tick_rate) = (room.tick() + 1, room.manifest().tick_rate);
         let mut metronome = metronome.unwrap_or_else(|| {
             batch.records.push(Record::Clock { tick: room.tick(), unix_ms: 0 });
-            Metronome::new(now, tick_rate)
+            TickClock::new(now, tick_rate)
         });
         batch.late = Some(metronome.beat(now));
         // Bots come first, so that their seats are not taken in a room that was opened for them.
@@ -425,7 +425,7 @@ impl LiveRoom {
         self.run = Run { instance: self.run.instance.wrapping_add(1), epoch: 0 };
         (self.desk, self.closing, self.saved) = Default::default();
         self.lineup = Lineup::default();
-        self.troupe = Troupe::new(self.run.instance, &self.plan.bots);
+        self.troupe = RoomBots::new(self.run.instance, &self.plan.bots);
         match Room::new(&self.games, &self.plan.spec, Some(self.run)) {
             Ok(room) => {
                 self.last_panic.iter_mut().for_each(|last| last.tries = 0);

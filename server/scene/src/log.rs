@@ -4,12 +4,12 @@
 //! memory, and are tried again. A room that plays on meanwhile gives them up at its next snapshot, which then waits in
 //! their place. So what waits is bounded, and always leads up to the room's present tick.
 
-use crate::archive::Archivist;
+use crate::archive::Archive;
+use crate::bot_logs::BotLogs;
+use crate::bots::Printed;
 use crate::budget::{Measure, OpenLog, on_disk};
 use crate::naming::file_name;
-use crate::notebook::Notebooks;
 use crate::segment::Segment;
-use crate::troupe::Printed;
 use crate::{Marker, RoomPlan};
 use anyhow::{Context, ensure};
 use std::collections::VecDeque;
@@ -25,7 +25,7 @@ use vivarium_sim::RoomSpec;
 use vivarium_sync::{Run, Tick};
 
 /// What the journal needs to know of a room.
-pub struct Book {
+pub struct RoomInfo {
     pub room: Arc<str>,
     /// Its `family` is the folder of its logs, within that of all replays.
     pub marker: Marker,
@@ -40,7 +40,7 @@ pub struct Book {
     paused: AtomicBool,
 }
 
-impl Book {
+impl RoomInfo {
     pub fn of(plan: &RoomPlan, metrics: RoomMetrics) -> Self {
         Self {
             room: plan.name.clone(),
@@ -74,12 +74,12 @@ pub struct Folders {
     pub replays: PathBuf,
     pub markers: PathBuf,
     pub segment_bytes: u64,
-    pub archivist: Arc<Archivist>,
+    pub archivist: Arc<Archive>,
 }
 
 /// One room instance's log.
 pub struct Log {
-    pub book: Arc<Book>,
+    pub book: Arc<RoomInfo>,
     pub instance: u64,
     next_segment: u32,
     /// The last tick that is in a file.
@@ -96,7 +96,7 @@ pub struct Log {
     /// True while the disk budget has no room for it.
     is_barred: bool,
     is_marked: bool,
-    notebooks: Notebooks,
+    notebooks: BotLogs,
     /// What it has put on the disk since the journal last took this.
     pub fresh_bytes: u64,
     /// True if it needs a snapshot now, to begin a new segment. The journal takes this, and asks the room.
@@ -104,7 +104,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(book: Arc<Book>, instance: u64) -> Self {
+    pub fn new(book: Arc<RoomInfo>, instance: u64) -> Self {
         let resumed = book.resumed.filter(|resumed| resumed.0 == instance);
         Self {
             instance,
@@ -117,7 +117,7 @@ impl Log {
             opening_bytes: 0,
             is_barred: false,
             is_marked: resumed.is_some(),
-            notebooks: Notebooks::default(),
+            notebooks: BotLogs::default(),
             fresh_bytes: 0,
             needs_snapshot: false,
             book,
@@ -171,7 +171,7 @@ impl Log {
     }
 
     fn begin_segment(&self, folders: &Folders, run: Run, opening_tick: Tick) -> Segment {
-        let Book { room, marker, spec, resumed, unrecorded_to, .. } = &*self.book;
+        let RoomInfo { room, marker, spec, resumed, unrecorded_to, .. } = &*self.book;
         // The segment that a restart begins names the tick from which the room has gone back, for `verify` to report.
         let is_restart = *resumed == Some((run.instance, self.next_segment, opening_tick));
         let follows = self.last_tick.map(|tick| if is_restart { tick.max(*unrecorded_to) } else { tick });

@@ -10,7 +10,7 @@ pub fn file_name(instance: u64, segment: u32) -> String {
 }
 
 /// What the bot at this place in its room's plan prints.
-pub fn notebook_name(instance: u64, bot: u32) -> String {
+pub fn bot_log_name(instance: u64, bot: u32) -> String {
     format!("{instance:016x}-bot{bot}.log")
 }
 
@@ -26,8 +26,8 @@ pub fn segment_named(name: &str) -> Option<(u64, u32)> {
     numbers_in(name).filter(|&(instance, segment)| file_name(instance, segment) == name)
 }
 
-pub fn is_notebook(name: &str) -> bool {
-    numbers_in(name).is_some_and(|(instance, bot)| notebook_name(instance, bot) == name)
+pub fn is_bot_log(name: &str) -> bool {
+    numbers_in(name).is_some_and(|(instance, bot)| bot_log_name(instance, bot) == name)
 }
 
 /// The last part of a path. It is empty if that is not Unicode, as no name of ours is.
@@ -42,7 +42,7 @@ pub fn segments_of(folder: &Path) -> Vec<(PathBuf, u64)> {
 
 /// Those, and what bots printed.
 pub fn finished_files(folder: &Path) -> Vec<(PathBuf, u64)> {
-    files_of(folder, |name| segment_named(name).is_some() || is_notebook(name))
+    files_of(folder, |name| segment_named(name).is_some() || is_bot_log(name))
 }
 
 fn files_of(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, u64)> {
@@ -82,11 +82,11 @@ mod tests {
 
     #[test]
     fn a_log_whose_times_are_out_of_order_still_loses_its_first_segment_first() {
-        let mut files = [file_name(1, 2), file_name(2, 0), file_name(1, 0), notebook_name(1, 1)].map(|name| (name, 0));
+        let mut files = [file_name(1, 2), file_name(2, 0), file_name(1, 0), bot_log_name(1, 1)].map(|name| (name, 0));
         order_segments(&mut files);
         assert_eq!(
             files.map(|(name, _)| name),
-            [file_name(1, 0), file_name(2, 0), file_name(1, 2), notebook_name(1, 1)]
+            [file_name(1, 0), file_name(2, 0), file_name(1, 2), bot_log_name(1, 1)]
         );
     }
 }

@@ -8,7 +8,7 @@ use vivarium_api::{Appointment, GameKind};
 use vivarium_base::metrics::{Metrics, RoomMetrics};
 use vivarium_bots::Program;
 use vivarium_sim::RoomSpec;
-use vivarium_store::Contender;
+use vivarium_store::Competitor;
 use vivarium_sync::UserId;
 
 #[derive(Clone)]
@@ -56,16 +56,16 @@ pub enum Purpose {
     Line(u32),
     /// Opened by an admin, it lasts until it is closed.
     Lasting,
-    Duel(Stakes),
+    Duel(Pairing),
 }
 
 /// A game between two known sides, whose result is stored before anyone sees it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Stakes {
+pub struct Pairing {
     pub instance: u64,
     pub kind: GameKind,
     /// They take the room's first two seats, in this order.
-    pub sides: [Contender; 2],
+    pub sides: [Competitor; 2],
 }
 
 impl Origin {
@@ -73,12 +73,12 @@ impl Origin {
         Self { listed: true, opener: None, purpose, bots: Vec::new() }
     }
 
-    pub fn stakes(&self) -> Option<&Stakes> {
+    pub fn stakes(&self) -> Option<&Pairing> {
         if let Purpose::Duel(stakes) = &self.purpose { Some(stakes) } else { None }
     }
 }
 
-impl Stakes {
+impl Pairing {
     /// Each side's account, and whether a bot plays for it.
     pub fn accounts(&self) -> impl Iterator<Item = (UserId, bool)> {
         self.sides.iter().map(|side| (UserId(side.account.unwrap_or_default()), side.bot.is_some()))
@@ -105,7 +105,7 @@ impl RoomPlan {
         self.origin.as_ref().map(|origin| &origin.purpose)
     }
 
-    pub fn stakes(&self) -> Option<&Stakes> {
+    pub fn stakes(&self) -> Option<&Pairing> {
         self.origin.as_ref()?.stakes()
     }
 

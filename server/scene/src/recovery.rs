@@ -2,16 +2,16 @@
 
 use crate::lineup::Lineup;
 use crate::naming::{name_of, segment_named, segments_of};
-use crate::{Marker, Purpose, Repertoire, RoomPlan, report};
+use crate::{Marker, Purpose, RoomCatalog, RoomPlan, report};
 use anyhow::{Context, bail};
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 use vivarium_replay::{Log, Playback, Record};
 use vivarium_sim::RoomSpec;
-use vivarium_store::Report;
+use vivarium_store::GameResult;
 use vivarium_sync::{Role, Run, Tick, UserId};
 
 /// Where a room's log ends.
@@ -30,14 +30,14 @@ pub struct Resumed {
 }
 
 /// What a marker and its log say.
-pub struct Found {
+pub struct RecoveredLog {
     pub(super) marker: Marker,
     pub(super) spec: RoomSpec,
     pub(super) resumed: Resumed,
-    pub report: Option<Report>,
+    pub report: Option<GameResult>,
 }
 
-impl Found {
+impl RecoveredLog {
     /// `playback` is of the log's last segment.
     pub fn at_end(marker: Marker, mut playback: Playback<impl Read + Seek>) -> anyhow::Result<Self> {
         let mut lineup = Lineup::of(playback.room());
@@ -67,11 +67,11 @@ impl Found {
 }
 
 pub struct Recovery<'a> {
-    pub repertoire: &'a Repertoire,
+    pub repertoire: &'a RoomCatalog,
     pub markers: &'a Path,
     pub replays: &'a Path,
     /// Stores a result.
-    pub record: &'a dyn Fn(Report) -> Answer<()>,
+    pub record: &'a dyn Fn(GameResult) -> ServerResult<()>,
 }
 
 impl Recovery<'_> {
@@ -125,7 +125,7 @@ impl Recovery<'_> {
         self.repertoire.plan(&marker).ok()
     }
 
-    fn read(&self, instance: u64, mut segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<Found> {
+    fn read(&self, instance: u64, mut segments: BTreeMap<u32, PathBuf>) -> anyhow::Result<RecoveredLog> {
         let (marker, unrecorded_to) = Marker::read(self.markers, instance)?;
         while let Some((_, path)) = segments.pop_last() {
             let playback = match Log::open(&path).and_then(|log| Playback::new(&self.repertoire.games, log)) {
@@ -136,7 +136,7 @@ impl Recovery<'_> {
                 }
                 other => other?,
             };
-            let mut found = Found::at_end(marker, playback)?;
+            let mut found = RecoveredLog::at_end(marker, playback)?;
             found.resumed.unrecorded_to = unrecorded_to;
             let tick = found.resumed.tick;
             if unrecorded_to > tick {

@@ -4,14 +4,14 @@ use crate::Origin;
 use crate::lineup::Lineup;
 use vivarium_api::GameKind;
 use vivarium_sim::Room;
-use vivarium_store::Report;
+use vivarium_store::GameResult;
 use vivarium_sync::words::event_text;
 use vivarium_sync::{Event, PlayerId};
 
 const MAX_PLAYERS_NAMED: usize = 10;
 
 /// `None` if the room has no result, or is private, or if strangers met in it and did not play.
-pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, instance: u64) -> Option<Report> {
+pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, instance: u64) -> Option<GameResult> {
     let finish = room.result().filter(|_| origin.is_none_or(|origin| origin.listed))?;
     let stakes = origin.and_then(Origin::stakes);
     // A side that never came is in no line-up.
@@ -24,7 +24,7 @@ pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, i
     let result = event_text(&Event::Result(finish.clone()), &name_of);
     players.truncate(MAX_PLAYERS_NAMED);
     players.sort();
-    Some(Report {
+    Some(GameResult {
         instance,
         kind: stakes.map_or(GameKind::Room, |stakes| stakes.kind),
         from: family.into(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::sync::mpsc;
-use vivarium_store::Report;
+use vivarium_store::GameResult;
 
 const MAX_WAITING_RESULTS: usize = 8192;
 
@@ -19,7 +19,7 @@ impl Receipt {
 
 pub struct Filed {
     pub room: Arc<str>,
-    pub report: Report,
+    pub report: GameResult,
     pub receipt: Receipt,
 }
 
@@ -33,7 +33,7 @@ impl Tray {
     }
 
     /// `None` if it is full.
-    pub fn file(&self, room: &Arc<str>, report: &Report) -> Option<Receipt> {
+    pub fn file(&self, room: &Arc<str>, report: &GameResult) -> Option<Receipt> {
         let receipt = Receipt::default();
         self.0.try_send(Filed { room: room.clone(), report: report.clone(), receipt: receipt.clone() }).ok()?;
         Some(receipt)

@@ -1,10 +1,10 @@
 //! One thread of the scene host: gives its rooms the time, their posts and their bots' answers.
 
-use crate::agenda::{Agenda, Group};
+use crate::bots::{BotId, Question, Reply};
 use crate::costly::{COSTLY, CostlyWork};
-use crate::log::Book;
-use crate::troupe::{Cue, Question, Reply};
-use crate::{Batch, LiveRoom, Pen, RoomPlan};
+use crate::log::RoomInfo;
+use crate::scheduler::{Group, Scheduler};
+use crate::{Batch, LiveRoom, RoomPlan, TickSink};
 use anyhow::Context;
 use bytes::Bytes;
 use std::collections::HashMap;
@@ -17,7 +17,7 @@ use vivarium_base::metrics::RoomMetrics;
 use vivarium_base::platform::Platform;
 use vivarium_base::random;
 use vivarium_bots::{Answer, Pool, Stopwatch};
-use vivarium_bus::{Address, Letter, Subscription};
+use vivarium_bus::{Delivered, Mailbox, Subscription};
 use vivarium_replay::Record;
 use vivarium_sim::{Games, RoomError};
 
@@ -46,12 +46,12 @@ pub enum Task {
 struct Hosted {
     /// `None` while another thread builds it or works on it.
     live: Option<Box<LiveRoom>>,
-    book: Arc<Book>,
+    book: Arc<RoomInfo>,
     posts: Subscription,
     group: Group,
     /// What came for it while it was on another thread.
     held_posts: Vec<Bytes>,
-    held_replies: Vec<(Cue, Reply)>,
+    held_replies: Vec<(BotId, Reply)>,
     is_leaving: bool,
     /// The processor time that its last work took.
     cost: Duration,
@@ -76,7 +76,7 @@ impl Done {
     }
 }
 
-type Addressed = (Arc<str>, Cue, Reply);
+type Addressed = (Arc<str>, BotId, Reply);
 type Returned = (Arc<str>, std::thread::Result<Done>);
 
 /// What all the workers of one host share.
@@ -84,7 +84,7 @@ type Returned = (Arc<str>, std::thread::Result<Done>);
 pub struct Tools {
     pub games: Games,
     pub clock: Clock,
-    pub pen: Arc<dyn Pen>,
+    pub pen: Arc<dyn TickSink>,
     pub pool: Arc<Pool>,
     pub costly: Arc<CostlyWork>,
 }
@@ -92,19 +92,19 @@ pub struct Tools {
 pub struct Worker {
     tools: Tools,
     /// Its own, by which other threads wake it.
-    address: Address,
+    address: Mailbox,
     /// Holds at most one reply for each bot.
     replies: (Sender<Addressed>, Receiver<Addressed>),
     /// The rooms that come back from other threads.
     returns: (Sender<Returned>, Receiver<Returned>),
     rooms: HashMap<Arc<str>, Hosted>,
-    agenda: Agenda,
+    agenda: Scheduler,
 }
 
 impl Worker {
-    pub fn new(tools: Tools, address: Address) -> Self {
+    pub fn new(tools: Tools, address: Mailbox) -> Self {
         let (replies, returns) = (mpsc::channel(), mpsc::channel());
-        Self { tools, address, replies, returns, rooms: HashMap::new(), agenda: Agenda::default() }
+        Self { tools, address, replies, returns, rooms: HashMap::new(), agenda: Scheduler::default() }
     }
 
     pub fn take(&mut self, task: Task) -> anyhow::Result<()> {
@@ -131,7 +131,7 @@ impl Worker {
         let is_costly = self.tools.costly.is_costly_to_build(&plan.family) && (is_users || !self.agenda.is_empty());
         let hosted = Hosted {
             live: None,
-            book: Arc::new(Book::of(&plan, metrics)),
+            book: Arc::new(RoomInfo::of(&plan, metrics)),
             posts,
             group: (plan.family.clone(), is_users),
             held_posts: Vec::new(),
@@ -219,7 +219,7 @@ impl Worker {
     }
 
     /// Waits for posts, and lets at most one room work.
-    pub fn turn(&mut self, letters: &Receiver<Letter>, tasks: &Receiver<Task>) {
+    pub fn turn(&mut self, letters: &Receiver<Delivered>, tasks: &Receiver<Task>) {
         let wait = self.agenda.next_due().map_or(IDLE, |due| due.saturating_sub(self.tools.clock.now()).min(IDLE));
         let first = Platform::OS.receive(letters, wait);
         let posts: Vec<_> = first.into_iter().chain(letters.try_iter().take(MAX_POSTS_A_TURN)).collect();
@@ -268,7 +268,7 @@ impl Worker {
         })
     }
 
-    fn pass_on(&self, book: &Arc<Book>, mut batch: Batch) {
+    fn pass_on(&self, book: &Arc<RoomInfo>, mut batch: Batch) {
         for record in &mut batch.records {
             if let Record::Snapshot { unix_ms, .. } | Record::Clock { unix_ms, .. } = record {
                 *unix_ms = wall_time().as_millis() as u64;

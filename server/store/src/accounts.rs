@@ -2,15 +2,15 @@
 
 use crate::sessions::{self, NewSession};
 use crate::sql::{Db, sql};
-use crate::{Deed, Store, guilds, names, now};
+use crate::{AuditRecord, Store, guilds, names, now};
 use vivarium_api::Board;
+use vivarium_base::error::{OrNotFound, ServerResult, require};
 use vivarium_base::names::{Name, fold};
-use vivarium_base::refused::{Answer, OrMissing, require};
 use vivarium_sync::UserId;
 
 const WRONG_CODE: &str = "the activation code is wrong, or has been used up";
 
-pub struct Newcomer {
+pub struct NewAccount {
     pub id: UserId,
     pub name: Name,
     /// As a PHC string, or empty if it has no password.
@@ -18,7 +18,7 @@ pub struct Newcomer {
 }
 
 /// False if the name is taken.
-async fn insert(db: &mut Db, Newcomer { id, name, hash }: &Newcomer) -> Answer<bool> {
+async fn insert(db: &mut Db, NewAccount { id, name, hash }: &NewAccount) -> ServerResult<bool> {
     if !names::rivals(db, name).await?.is_empty() {
         return Ok(false);
     }
@@ -36,7 +36,7 @@ fn plain(code: &str) -> String {
 
 impl Store {
     /// The id and the password's hash of each account that this name may mean, the likeliest first.
-    pub async fn credentials(&self, typed: &str) -> Answer<Vec<(UserId, String)>> {
+    pub async fn credentials(&self, typed: &str) -> ServerResult<Vec<(UserId, String)>> {
         let (start, end) = names::range(typed);
         let found = sql!(
             "SELECT id, name, password FROM accounts WHERE folded >= $1 AND folded < $2 AND password <> ''",
@@ -49,7 +49,12 @@ impl Store {
     }
 
     /// Opens a session of the account that a backend knows by this id, which is the `newcomer` if there is none yet.
-    pub async fn open_backend_session(&self, user: &str, newcomer: &Newcomer, session: &NewSession) -> Answer<()> {
+    pub async fn open_backend_session(
+        &self,
+        user: &str,
+        newcomer: &NewAccount,
+        session: &NewSession,
+    ) -> ServerResult<()> {
         let mut db = self.write().await?;
         let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).first(&mut db).await?;
         if known.is_none() {
@@ -61,7 +66,7 @@ impl Store {
     }
 
     /// Refuses as [`create_account`](Self::create_account) would now.
-    pub async fn check_newcomer(&self, name: &Name, code: Option<&str>) -> Answer<()> {
+    pub async fn check_newcomer(&self, name: &Name, code: Option<&str>) -> ServerResult<()> {
         let mut db = self.read().await?;
         if let Some(code) = code {
             let uses = sql!("SELECT uses FROM codes WHERE code = $1", &plain(code));
@@ -74,11 +79,11 @@ impl Store {
     /// Uses up the `code`, and ends the token of the guest who has this id, if `guest_until` says that there is one.
     pub async fn create_account(
         &self,
-        newcomer: &Newcomer,
+        newcomer: &NewAccount,
         code: Option<&str>,
         guest_until: Option<u64>,
         session: &NewSession,
-    ) -> Answer<()> {
+    ) -> ServerResult<()> {
         let mut db = self.write().await?;
         if let Some(code) = code {
             let used = sql!("UPDATE codes SET uses = uses - 1 WHERE code = $1 AND uses > 0", &plain(code));
@@ -86,7 +91,7 @@ impl Store {
         }
         if let Some(until) = guest_until {
             let is_first = sessions::end_guest(&mut db, newcomer.id, until).await?;
-            require!(is_first, Stranger, "this guest has an account already: log in to it");
+            require!(is_first, Unauthenticated, "this guest has an account already: log in to it");
         }
         require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
         sessions::insert(&mut db, newcomer.id, session).await?;
@@ -94,22 +99,28 @@ impl Store {
     }
 
     /// Says of each whether it was made, or its name was taken.
-    pub async fn enrol(&self, newcomers: &[Newcomer], by: Option<&str>) -> Answer<Vec<bool>> {
+    pub async fn enrol(&self, newcomers: &[NewAccount], by: Option<&str>) -> ServerResult<Vec<bool>> {
         let (mut db, mut made) = (self.write().await?, Vec::new());
         for newcomer in newcomers {
             made.push(insert(&mut db, newcomer).await?);
         }
         let detail = format!("{} new", made.iter().filter(|is_made| **is_made).count());
-        Deed { by, action: "create accounts", detail }.note(&mut db).await?;
+        AuditRecord { by, action: "create accounts", detail }.note(&mut db).await?;
         db.commit().await?;
         Ok(made)
     }
 
     /// Ends every session but `kept`, and returns their ids.
-    pub async fn set_password(&self, id: UserId, hash: &str, kept: u64, deed: Option<Deed<'_>>) -> Answer<Vec<u64>> {
+    pub async fn set_password(
+        &self,
+        id: UserId,
+        hash: &str,
+        kept: u64,
+        deed: Option<AuditRecord<'_>>,
+    ) -> ServerResult<Vec<u64>> {
         let mut db = self.write().await?;
         let changed = sql!("UPDATE accounts SET password = $2 WHERE id = $1 RETURNING id", id, hash);
-        changed.first::<u64>(&mut db).await?.or_missing("such account")?;
+        changed.first::<u64>(&mut db).await?.or_not_found("such account")?;
         let ended = sql!("DELETE FROM sessions WHERE account = $1 AND id <> $2 RETURNING id", id, kept);
         let ended = ended.all(&mut db).await?;
         if let Some(deed) = deed {
@@ -120,7 +131,7 @@ impl Store {
     }
 
     /// Finished games keep the names that they were played under.
-    pub async fn delete_account(&self, id: UserId, deed: Option<Deed<'_>>) -> Answer<()> {
+    pub async fn delete_account(&self, id: UserId, deed: Option<AuditRecord<'_>>) -> ServerResult<()> {
         let mut db = self.write().await?;
         if let Some(deed) = deed {
             deed.note(&mut db).await?;
@@ -132,7 +143,7 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn add_codes(&self, codes: &[String], uses: u64, deed: Deed<'_>) -> Answer<()> {
+    pub async fn add_codes(&self, codes: &[String], uses: u64, deed: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         for code in codes {
             sql!("INSERT INTO codes VALUES ($1, $2)", &plain(code), uses).run(&mut db).await?;

@@ -4,12 +4,12 @@ use crate::sql::{Db, row, sql};
 use crate::{Store, now};
 use std::time::{Duration, UNIX_EPOCH};
 use vivarium_api::{AuditEntry, Person, Sanction};
+use vivarium_base::error::{ServerResult, require};
 use vivarium_base::names::fold;
-use vivarium_base::refused::{Answer, require};
 use vivarium_sync::UserId;
 
 /// A line for the audit. It is written in the transaction of what it describes.
-pub struct Deed<'a> {
+pub struct AuditRecord<'a> {
     /// A game master, or else the holder of the admin secret.
     pub by: Option<&'a str>,
     pub action: &'static str,
@@ -18,7 +18,7 @@ pub struct Deed<'a> {
 
 /// A ban or a mute that is in force.
 #[derive(Debug, Clone)]
-pub struct Restraint {
+pub struct ActiveSanction {
     pub ends_at: u64,
     pub reason: String,
 }
@@ -31,11 +31,11 @@ const PEOPLE: &str = "SELECT id, name, is_guest, is_master,
         SELECT DISTINCT target, name, folded, 1, 0 FROM sanctions
         WHERE ends_at > $1 AND NOT EXISTS (SELECT 1 FROM accounts WHERE id = target)) AS people";
 
-row!(Restraint: ends_at, reason);
+row!(ActiveSanction: ends_at, reason);
 row!(Person: id, name, is_guest, is_master, is_banned, is_muted; is_online, room);
 row!(AuditEntry: number, at, by, action, detail);
 
-impl Restraint {
+impl ActiveSanction {
     pub const FOR_EVER: u64 = i64::MAX as u64;
 
     /// Such as `you are muted until 2027-01-05T10:00:00Z: spam`.
@@ -48,8 +48,8 @@ impl Restraint {
     }
 }
 
-impl Deed<'_> {
-    pub(super) async fn note(self, db: &mut Db) -> Answer<()> {
+impl AuditRecord<'_> {
+    pub(super) async fn note(self, db: &mut Db) -> ServerResult<()> {
         let Self { by, action, detail } = self;
         let insert =
             sql!("INSERT INTO audit (at, master, action, detail) VALUES ($1, $2, $3, $4)", now(), by, action, &detail);
@@ -57,14 +57,14 @@ impl Deed<'_> {
     }
 }
 
-pub(super) async fn restraint(db: &mut Db, user: UserId, kind: Sanction) -> Answer<Option<Restraint>> {
+pub(super) async fn restraint(db: &mut Db, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
     sql!("SELECT ends_at, reason FROM sanctions WHERE target = $1 AND kind = $2 AND ends_at > $3", user, kind, now())
         .first(db)
         .await
 }
 
 impl Store {
-    pub async fn restraint(&self, user: UserId, kind: Sanction) -> Answer<Option<Restraint>> {
+    pub async fn restraint(&self, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
         restraint(&mut *self.read().await?, user, kind).await
     }
 
@@ -73,14 +73,14 @@ impl Store {
         &self,
         on: &Person,
         kind: Sanction,
-        restraint: Option<&Restraint>,
-        deed: Deed<'_>,
-    ) -> Answer<()> {
+        restraint: Option<&ActiveSanction>,
+        deed: AuditRecord<'_>,
+    ) -> ServerResult<()> {
         let mut db = self.write().await?;
         sql!("DELETE FROM sanctions WHERE (target = $1 AND kind = $2) OR ends_at <= $3", on.id, kind, now())
             .run(&mut db)
             .await?;
-        if let Some(Restraint { ends_at, reason }) = restraint {
+        if let Some(ActiveSanction { ends_at, reason }) = restraint {
             let insert = sql!(
                 "INSERT INTO sanctions VALUES ($1, $2, $3, $4, $5, $6)",
                 on.id,
@@ -96,7 +96,7 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn set_master(&self, account: UserId, is_master: bool, deed: Deed<'_>) -> Answer<()> {
+    pub async fn set_master(&self, account: UserId, is_master: bool, deed: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         let changed = sql!("UPDATE accounts SET is_master = $2 WHERE id = $1", account, is_master).run(&mut db).await?;
         require!(changed == 1, Conflict, "a guest cannot be a game master");
@@ -105,25 +105,25 @@ impl Store {
     }
 
     /// Up to `most` whose folded names begin so, all as offline.
-    pub async fn people(&self, start: &str, most: u64) -> Answer<Vec<Person>> {
+    pub async fn people(&self, start: &str, most: u64) -> ServerResult<Vec<Person>> {
         let end = format!("{start}{}", char::MAX);
         let found =
             sql!(PEOPLE + "WHERE folded >= $2 AND folded < $3 ORDER BY folded LIMIT $4", now(), start, &end, most);
         found.all(&mut *self.read().await?).await
     }
 
-    pub async fn person(&self, id: UserId) -> Answer<Option<Person>> {
+    pub async fn person(&self, id: UserId) -> ServerResult<Option<Person>> {
         sql!(PEOPLE + "WHERE id = $2", now(), id).first(&mut *self.read().await?).await
     }
 
     /// For a deed that changes nothing else in the store.
-    pub async fn note(&self, deed: Deed<'_>) -> Answer<()> {
+    pub async fn note(&self, deed: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         deed.note(&mut db).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn audit(&self, before: u64) -> Answer<Vec<AuditEntry>> {
+    pub async fn audit(&self, before: u64) -> ServerResult<Vec<AuditEntry>> {
         sql!(
             "SELECT number, at, master, action, detail FROM audit WHERE number < $1 ORDER BY number DESC LIMIT 50",
             before

@@ -1,10 +1,10 @@
 //! Users' bots and their versions.
 
 use crate::sql::{Db, row, sql};
-use crate::{Deed, Store, now};
+use crate::{AuditRecord, Store, now};
 use vivarium_api::{Board, Bot, Version};
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, OrMissing, require};
 use vivarium_sync::UserId;
 
 const MAX_BOTS: u64 = 10;
@@ -33,43 +33,43 @@ row!(Bot: id, title, description, version, rating, games);
 row!(Version: number, created_at, bytes, has_source);
 row!(Upload: deflated, bytes, source);
 
-async fn own(db: &mut Db, owner: UserId, id: u64) -> Answer<Bot> {
+async fn own(db: &mut Db, owner: UserId, id: u64) -> ServerResult<Bot> {
     let bot = sql!(BOTS + "WHERE b.owner = $1 AND b.id = $2", owner, id).first(db).await?;
-    bot.ok_or_else(|| Ground::Missing.because("you have no such bot"))
+    bot.ok_or_else(|| ErrorKind::NotFound.because("you have no such bot"))
 }
 
-async fn is_frozen(db: &mut Db) -> Answer<bool> {
+async fn is_frozen(db: &mut Db) -> ServerResult<bool> {
     Ok(sql!("SELECT COUNT(*) FROM settings WHERE name = 'frozen'").count(db).await? > 0)
 }
 
-async fn require_thaw(db: &mut Db) -> Answer<()> {
+async fn require_thaw(db: &mut Db) -> ServerResult<()> {
     require!(!is_frozen(db).await?, Conflict, "the contest is frozen, so no bot can be changed");
     Ok(())
 }
 
 /// Its rating becomes as uncertain as a new bot's, and it has as many turns on the ladder to come.
-async fn put_in_play(db: &mut Db, id: u64, number: u64) -> Answer<()> {
+async fn put_in_play(db: &mut Db, id: u64, number: u64) -> ServerResult<()> {
     sql!("UPDATE bots SET version = $2 WHERE id = $1", id, number).run(db).await?;
     sql!("UPDATE ratings SET deviation = 350.0, turns = 0 WHERE id = $1", id).run(db).await.map(drop)
 }
 
 impl Store {
-    pub async fn bots(&self, owner: UserId) -> Answer<Vec<Bot>> {
+    pub async fn bots(&self, owner: UserId) -> ServerResult<Vec<Bot>> {
         sql!(BOTS + "WHERE b.owner = $1 ORDER BY b.created_at, b.title", owner).all(&mut *self.read().await?).await
     }
 
-    pub async fn bot(&self, owner: UserId, id: u64) -> Answer<Bot> {
+    pub async fn bot(&self, owner: UserId, id: u64) -> ServerResult<Bot> {
         own(&mut *self.read().await?, owner, id).await
     }
 
     /// Refuses unless the bot is this owner's, and can be changed now.
-    pub async fn check_change(&self, owner: UserId, id: u64) -> Answer<()> {
+    pub async fn check_change(&self, owner: UserId, id: u64) -> ServerResult<()> {
         let mut db = self.read().await?;
         own(&mut db, owner, id).await?;
         require_thaw(&mut db).await
     }
 
-    pub async fn create_bot(&self, owner: UserId, title: &str, description: &str) -> Answer<Bot> {
+    pub async fn create_bot(&self, owner: UserId, title: &str, description: &str) -> ServerResult<Bot> {
         let (mut db, id) = (self.write().await?, random::number());
         require_thaw(&mut db).await?;
         let count = sql!("SELECT COUNT(*) FROM bots WHERE owner = $1", owner).count(&mut db).await?;
@@ -85,7 +85,7 @@ impl Store {
         Ok(bot)
     }
 
-    pub async fn edit_bot(&self, owner: UserId, id: u64, title: String, description: String) -> Answer<Bot> {
+    pub async fn edit_bot(&self, owner: UserId, id: u64, title: String, description: String) -> ServerResult<Bot> {
         let mut db = self.write().await?;
         let bot = own(&mut db, owner, id).await?;
         require_thaw(&mut db).await?;
@@ -96,7 +96,7 @@ impl Store {
         Ok(Bot { title, description, ..bot })
     }
 
-    pub async fn delete_bot(&self, owner: UserId, id: u64) -> Answer<()> {
+    pub async fn delete_bot(&self, owner: UserId, id: u64) -> ServerResult<()> {
         let mut db = self.write().await?;
         own(&mut db, owner, id).await?;
         require_thaw(&mut db).await?;
@@ -105,7 +105,7 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn versions(&self, owner: UserId, id: u64) -> Answer<Vec<Version>> {
+    pub async fn versions(&self, owner: UserId, id: u64) -> ServerResult<Vec<Version>> {
         let mut db = self.read().await?;
         own(&mut db, owner, id).await?;
         let found = sql!(VERSIONS + "WHERE bot = $1 ORDER BY number DESC", id);
@@ -113,7 +113,7 @@ impl Store {
     }
 
     /// The version that plays, if it was built from this source.
-    pub async fn version_in_play_with(&self, id: u64, source: &str) -> Answer<Option<Version>> {
+    pub async fn version_in_play_with(&self, id: u64, source: &str) -> ServerResult<Option<Version>> {
         let found = sql!(
             VERSIONS + "WHERE bot = $1 AND source = $2 AND number = (SELECT version FROM bots WHERE id = $1)",
             id,
@@ -133,7 +133,7 @@ impl Store {
         after: u64,
         upload: Upload,
         most_bytes: u64,
-    ) -> Answer<Version> {
+    ) -> ServerResult<Version> {
         let (mut db, Upload { deflated, bytes, source }, created_at) = (self.write().await?, upload, now());
         let bot = own(&mut db, owner, id).await?;
         // Two builds of one source need not give the same component, and two sources may.
@@ -192,12 +192,12 @@ impl Store {
         Ok(Version { number, created_at, bytes, has_source: source.is_some() })
     }
 
-    pub async fn choose_version(&self, owner: UserId, id: u64, number: u64) -> Answer<Bot> {
+    pub async fn choose_version(&self, owner: UserId, id: u64, number: u64) -> ServerResult<Bot> {
         let mut db = self.write().await?;
         let bot = own(&mut db, owner, id).await?;
         require_thaw(&mut db).await?;
         let known = sql!("SELECT number FROM versions WHERE bot = $1 AND number = $2", id, number);
-        let version = Some(known.first(&mut db).await?.or_missing("such version")?);
+        let version = Some(known.first(&mut db).await?.or_not_found("such version")?);
         if version != bot.version {
             put_in_play(&mut db, id, number).await?;
         }
@@ -205,26 +205,26 @@ impl Store {
         Ok(Bot { version, ..bot })
     }
 
-    pub async fn source(&self, owner: UserId, id: u64, number: u64) -> Answer<String> {
+    pub async fn source(&self, owner: UserId, id: u64, number: u64) -> ServerResult<String> {
         let mut db = self.read().await?;
         own(&mut db, owner, id).await?;
         let found = sql!("SELECT source FROM versions WHERE bot = $1 AND number = $2", id, number);
-        found.first::<Option<String>>(&mut db).await?.flatten().or_missing("source of that version")
+        found.first::<Option<String>>(&mut db).await?.flatten().or_not_found("source of that version")
     }
 
     /// The version that plays.
-    pub async fn upload_in_play(&self, id: u64) -> Answer<Upload> {
+    pub async fn upload_in_play(&self, id: u64) -> ServerResult<Upload> {
         let found = sql!(
             "SELECT v.component, v.bytes, v.source FROM versions v JOIN bots b ON b.id = v.bot AND b.version = v.number"
             "WHERE b.id = $1",
             id
         );
         let upload = found.first(&mut *self.read().await?).await?;
-        upload.ok_or_else(|| Ground::Conflict.because("the bot has no code yet: save or push a version first"))
+        upload.ok_or_else(|| ErrorKind::Conflict.because("the bot has no code yet: save or push a version first"))
     }
 
     /// Best first, and without those of banned accounts.
-    pub async fn entries(&self) -> Answer<Vec<Entry>> {
+    pub async fn entries(&self) -> ServerResult<Vec<Entry>> {
         let found = sql!(
             "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws, a.name FROM bots b"
             "JOIN ratings r ON r.id = b.id JOIN accounts a ON a.id = b.owner WHERE b.version IS NOT NULL"
@@ -235,11 +235,11 @@ impl Store {
         Ok(found.all(&mut *self.read().await?).await?.into_iter().map(|(bot, owner)| Entry { bot, owner }).collect())
     }
 
-    pub async fn is_frozen(&self) -> Answer<bool> {
+    pub async fn is_frozen(&self) -> ServerResult<bool> {
         is_frozen(&mut *self.read().await?).await
     }
 
-    pub async fn freeze(&self, is_frozen: bool, deed: Deed<'_>) -> Answer<()> {
+    pub async fn freeze(&self, is_frozen: bool, deed: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         sql!("DELETE FROM settings WHERE name = 'frozen'").run(&mut db).await?;
         if is_frozen {

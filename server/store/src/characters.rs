@@ -3,9 +3,9 @@
 use crate::sql::{row, sql};
 use crate::{Store, names};
 use vivarium_api::Character;
+use vivarium_base::error::{ServerResult, require};
 use vivarium_base::names::Name;
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, require};
 use vivarium_sync::UserId;
 
 const MAX_CHARACTERS: u64 = 10;
@@ -24,7 +24,7 @@ row!(Character: id, name, is_chosen; progress);
 
 impl Store {
     /// Without their progress.
-    pub async fn characters(&self, account: UserId) -> Answer<Vec<Character>> {
+    pub async fn characters(&self, account: UserId) -> ServerResult<Vec<Character>> {
         let found = sql!(
             "SELECT c.id, c.name, CASE WHEN a.chosen = c.id THEN 1 ELSE 0 END FROM characters c"
             "JOIN accounts a ON a.id = c.account WHERE a.id = $1 ORDER BY c.folded",
@@ -34,7 +34,7 @@ impl Store {
     }
 
     /// A character can have its own account's name. An account's first is chosen.
-    pub async fn create_character(&self, account: UserId, name: Name) -> Answer<Character> {
+    pub async fn create_character(&self, account: UserId, name: Name) -> ServerResult<Character> {
         let (mut db, id) = (self.write().await?, random::number());
         let count = sql!("SELECT COUNT(*) FROM characters WHERE account = $1", account).count(&mut db).await?;
         require!(count < MAX_CHARACTERS, Conflict, "an account has at most {MAX_CHARACTERS} characters");
@@ -56,29 +56,29 @@ impl Store {
         Ok(Character { id, name: name.shown, is_chosen: count == 0, progress: Default::default() })
     }
 
-    pub async fn choose_character(&self, account: UserId, id: Option<u64>) -> Answer<()> {
+    pub async fn choose_character(&self, account: UserId, id: Option<u64>) -> ServerResult<()> {
         let mut db = self.write().await?;
         let own = sql!("SELECT COUNT(*) FROM characters WHERE account = $1 AND id = $2", account, id);
-        require!(id.is_none() || own.count(&mut db).await? == 1, Missing, "you have no such character");
+        require!(id.is_none() || own.count(&mut db).await? == 1, NotFound, "you have no such character");
         sql!("UPDATE accounts SET chosen = $2 WHERE id = $1", account, id).run(&mut db).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn delete_character(&self, account: UserId, id: u64) -> Answer<()> {
+    pub async fn delete_character(&self, account: UserId, id: u64) -> ServerResult<()> {
         let mut db = self.write().await?;
         let deleted = sql!("DELETE FROM characters WHERE account = $1 AND id = $2", account, id).run(&mut db).await?;
-        require!(deleted == 1, Missing, "you have no such character");
+        require!(deleted == 1, NotFound, "you have no such character");
         sql!("UPDATE accounts SET chosen = NULL WHERE id = $1 AND chosen = $2", account, id).run(&mut db).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn progress(&self, character: u64) -> Answer<Vec<Change>> {
+    pub async fn progress(&self, character: u64) -> ServerResult<Vec<Change>> {
         let found = sql!("SELECT holder, game, name, value FROM progress WHERE holder = $1", character);
         found.all(&mut *self.read().await?).await
     }
 
     /// Those of a character that has been deleted are passed over.
-    pub async fn save_progress(&self, changes: &[Change]) -> Answer<()> {
+    pub async fn save_progress(&self, changes: &[Change]) -> ServerResult<()> {
         let mut db = self.write().await?;
         for Change { character, game, name, value } in changes {
             let save = sql!(

@@ -5,7 +5,7 @@ use crate::{Store, now, ratings};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use vivarium_api::{GameKind, GameRecord, GameSide, GamesOf, Outcome};
-use vivarium_base::refused::{Answer, OrMissing};
+use vivarium_base::error::{OrNotFound, ServerResult};
 
 const GAMES: &str = "SELECT number, id, kind, room, players, result, finished_at FROM games";
 const SIDES: &str = "SELECT game, name, account, bot, outcome, rating_before, rating_after FROM sides";
@@ -20,7 +20,7 @@ const IDS_A_QUERY: usize = 500;
 
 /// One side of a game of two.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Contender {
+pub struct Competitor {
     pub name: String,
     /// Who plays, or owns the bot that does. The house has no account.
     pub account: Option<u64>,
@@ -29,14 +29,14 @@ pub struct Contender {
 
 /// A result, on its way to the store.
 #[derive(Debug, Clone)]
-pub struct Report {
+pub struct GameResult {
     pub instance: u64,
     pub kind: GameKind,
     pub from: String,
     pub players: Vec<String>,
     pub result: String,
     /// A and B, unless the kind is `Room`.
-    pub sides: Option<[Contender; 2]>,
+    pub sides: Option<[Competitor; 2]>,
     /// 0 for A, 1 for B.
     pub winner: Option<usize>,
 }
@@ -66,8 +66,8 @@ row!(GameSide: name, account, bot, outcome, rating_before, rating_after);
 
 pub(super) async fn insert(
     db: &mut Db,
-    Report { instance, kind, from, players, result, sides, winner }: &Report,
-) -> Answer<()> {
+    GameResult { instance, kind, from, players, result, sides, winner }: &GameResult,
+) -> ServerResult<()> {
     let (id, is_ladder, players) = (format!("{instance:016x}"), *kind == GameKind::Ladder, serde_json::json!(players));
     let insert = sql!(
         "INSERT INTO games (id, kind, is_ladder, room, players, result, finished_at)"
@@ -82,7 +82,7 @@ pub(super) async fn insert(
         GameKind::Match | GameKind::Ladder => Some(ratings::rate(db, entrants, outcomes).await?),
         _ => None,
     };
-    for (side, Contender { name, account, bot }) in sides.iter().enumerate() {
+    for (side, Competitor { name, account, bot }) in sides.iter().enumerate() {
         let (before, after) = moves.map(|moves| moves[side]).unzip();
         let insert = sql!(
             "INSERT INTO sides VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
@@ -103,7 +103,7 @@ pub(super) async fn insert(
 
 impl Store {
     /// A result that is stored already changes nothing.
-    pub async fn record(&self, reports: &[Report]) -> Answer<()> {
+    pub async fn record(&self, reports: &[GameResult]) -> ServerResult<()> {
         let mut db = self.write().await?;
         for report in reports {
             insert(&mut db, report).await?;
@@ -111,7 +111,7 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    async fn with_sides(&self, games: Statement) -> Answer<Vec<GameRecord>> {
+    async fn with_sides(&self, games: Statement) -> ServerResult<Vec<GameRecord>> {
         let mut db = self.read().await?;
         let mut games: Vec<GameRecord> = games.all(&mut db).await?;
         let places = String::from_iter((1..=games.len()).map(|place| format!(", ${place}")));
@@ -124,7 +124,7 @@ impl Store {
     }
 
     /// Twenty, newest first.
-    pub async fn games(&self, of: GamesOf, before: u64) -> Answer<Vec<GameRecord>> {
+    pub async fn games(&self, of: GamesOf, before: u64) -> ServerResult<Vec<GameRecord>> {
         let games = match of {
             GamesOf::Player(id) => sql!(
                 GAMES + "WHERE number IN (SELECT game FROM sides WHERE entrant = $1 AND game < $2"
@@ -146,7 +146,7 @@ impl Store {
     }
 
     /// The rows of a query that ends in `IN`, for the ids of these instances.
-    async fn of_instances<T: Row>(&self, query: &str, instances: &[u64]) -> Answer<Vec<T>> {
+    async fn of_instances<T: Row>(&self, query: &str, instances: &[u64]) -> ServerResult<Vec<T>> {
         let mut rows = Vec::new();
         for instances in instances.chunks(IDS_A_QUERY) {
             let places = Vec::from_iter((1..=instances.len()).map(|place| format!("${place}"))).join(", ");
@@ -158,25 +158,25 @@ impl Store {
     }
 
     /// The kind of each of these instances that has a record.
-    pub async fn game_kinds(&self, instances: &[u64]) -> Answer<HashMap<u64, GameKind>> {
+    pub async fn game_kinds(&self, instances: &[u64]) -> ServerResult<HashMap<u64, GameKind>> {
         let rows = self.of_instances::<(String, GameKind)>("SELECT id, kind FROM games WHERE id IN", instances).await?;
         Ok(rows.into_iter().filter_map(|(id, kind)| Some((u64::from_str_radix(&id, 16).ok()?, kind))).collect())
     }
 
     /// Those of these instances that are finished games, and moved ratings.
-    pub async fn rated_games(&self, instances: &[u64]) -> Answer<HashSet<u64>> {
+    pub async fn rated_games(&self, instances: &[u64]) -> ServerResult<HashSet<u64>> {
         let kinds = self.game_kinds(instances).await?.into_iter();
         Ok(kinds.filter(|(_, kind)| matches!(kind, GameKind::Match | GameKind::Ladder)).map(|(id, _)| id).collect())
     }
 
     /// The number of the newest game, or 0.
-    pub async fn last_game(&self) -> Answer<u64> {
+    pub async fn last_game(&self) -> ServerResult<u64> {
         let mut db = self.read().await?;
         sql!("SELECT COALESCE(MAX(number), 0) FROM games").count(&mut db).await
     }
 
     /// The sides of this deleted bot in the games after that number: the first 10,000, oldest first.
-    pub async fn sides_of_deleted_bot(&self, bot: u64, after: u64) -> Answer<Vec<BotSide>> {
+    pub async fn sides_of_deleted_bot(&self, bot: u64, after: u64) -> ServerResult<Vec<BotSide>> {
         let mut db = self.read().await?;
         let sides =
             sql!(DELETED_BOTS + "AND sides.bot = $1 AND sides.game > $2 ORDER BY sides.game LIMIT 10000", bot, after);
@@ -184,17 +184,17 @@ impl Store {
     }
 
     /// The sides of any deleted bots in the games after this number.
-    pub async fn deleted_bots_after(&self, after: u64) -> Answer<Vec<BotSide>> {
+    pub async fn deleted_bots_after(&self, after: u64) -> ServerResult<Vec<BotSide>> {
         let mut db = self.read().await?;
         sql!(DELETED_BOTS + "AND sides.game > $1", after).all(&mut db).await
     }
 
     /// The sides of any deleted bots in these games.
-    pub async fn deleted_bots_in(&self, instances: &[u64]) -> Answer<Vec<BotSide>> {
+    pub async fn deleted_bots_in(&self, instances: &[u64]) -> ServerResult<Vec<BotSide>> {
         self.of_instances(&format!("{DELETED_BOTS} AND games.id IN"), instances).await
     }
 
-    pub async fn game(&self, id: &str) -> Answer<GameRecord> {
-        self.with_sides(sql!(GAMES + "WHERE id = $1", id)).await?.pop().or_missing("such game")
+    pub async fn game(&self, id: &str) -> ServerResult<GameRecord> {
+        self.with_sides(sql!(GAMES + "WHERE id = $1", id)).await?.pop().or_not_found("such game")
     }
 }

@@ -3,9 +3,9 @@
 use crate::sql::{Db, row, sql};
 use crate::{Store, names, now, ties};
 use vivarium_api::{Guild, GuildInvitation, GuildMember, Guilds};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::names::Name;
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, require};
 use vivarium_sync::UserId;
 
 const MAX_MEMBERS: u64 = 200;
@@ -17,24 +17,24 @@ row!(GuildMember: id, name, is_leader; is_online);
 row!(GuildInvitation: id, name);
 
 /// An account's guild, and its leader.
-async fn guild_of(db: &mut Db, account: UserId) -> Answer<Option<(Guild, UserId)>> {
+async fn guild_of(db: &mut Db, account: UserId) -> ServerResult<Option<(Guild, UserId)>> {
     sql!("SELECT g.id, g.name, g.leader FROM guilds g JOIN members m ON m.guild = g.id WHERE m.account = $1", account)
         .first(db)
         .await
 }
 
-async fn led_by(db: &mut Db, account: UserId) -> Answer<Guild> {
+async fn led_by(db: &mut Db, account: UserId) -> ServerResult<Guild> {
     let led = guild_of(db, account).await?.filter(|(_, leader)| *leader == account);
-    led.map(|(guild, _)| guild).ok_or_else(|| Ground::Forbidden.because("only a guild's leader can do that"))
+    led.map(|(guild, _)| guild).ok_or_else(|| ErrorKind::Forbidden.because("only a guild's leader can do that"))
 }
 
-async fn require_member(db: &mut Db, guild: &Guild, account: UserId) -> Answer<()> {
+async fn require_member(db: &mut Db, guild: &Guild, account: UserId) -> ServerResult<()> {
     let is_member = guild_of(db, account).await?.is_some_and(|(theirs, _)| theirs.id == guild.id);
-    require!(is_member, Missing, "{} has no such member", guild.name);
+    require!(is_member, NotFound, "{} has no such member", guild.name);
     Ok(())
 }
 
-async fn join(db: &mut Db, account: UserId, guild: u64) -> Answer<()> {
+async fn join(db: &mut Db, account: UserId, guild: u64) -> ServerResult<()> {
     require!(guild_of(db, account).await?.is_none(), Conflict, "you are in a guild already: leave it first");
     let count = sql!("SELECT COUNT(*) FROM members WHERE guild = $1", guild).count(db).await?;
     require!(count < MAX_MEMBERS, Conflict, "a guild has at most {MAX_MEMBERS} members");
@@ -49,7 +49,7 @@ async fn join(db: &mut Db, account: UserId, guild: u64) -> Answer<()> {
 }
 
 /// False if the account was in none.
-pub(super) async fn leave(db: &mut Db, account: UserId) -> Answer<bool> {
+pub(super) async fn leave(db: &mut Db, account: UserId) -> ServerResult<bool> {
     let Some((Guild { id, .. }, leader)) = guild_of(db, account).await? else { return Ok(false) };
     sql!("DELETE FROM members WHERE account = $1", account).run(db).await?;
     match sql!("SELECT account FROM members WHERE guild = $1 ORDER BY seniority LIMIT 1", id).first::<u64>(db).await? {
@@ -62,15 +62,15 @@ pub(super) async fn leave(db: &mut Db, account: UserId) -> Answer<bool> {
     Ok(true)
 }
 
-async fn take_invitation(db: &mut Db, account: UserId, guild: u64) -> Answer<()> {
+async fn take_invitation(db: &mut Db, account: UserId, guild: u64) -> ServerResult<()> {
     let taken = sql!("DELETE FROM invitations WHERE account = $1 AND guild = $2", account, guild).run(db).await?;
-    require!(taken == 1, Missing, "you have no such invitation");
+    require!(taken == 1, NotFound, "you have no such invitation");
     Ok(())
 }
 
 impl Store {
     /// All members are given as offline.
-    pub async fn guilds(&self, account: UserId) -> Answer<Guilds> {
+    pub async fn guilds(&self, account: UserId) -> ServerResult<Guilds> {
         let (mut db, mut mine) = (self.read().await?, None);
         if let Some((guild, leader)) = guild_of(&mut db, account).await? {
             let members = sql!(
@@ -88,13 +88,13 @@ impl Store {
         Ok(Guilds { mine, invitations: invitations.all(&mut db).await? })
     }
 
-    pub async fn found_guild(&self, account: UserId, name: &Name) -> Answer<()> {
+    pub async fn found_guild(&self, account: UserId, name: &Name) -> ServerResult<()> {
         let (mut db, id) = (self.write().await?, random::number());
         let (start, end) = names::range(&name.shown);
         let rival =
             sql!("SELECT name FROM guilds WHERE look = $1 OR (folded >= $2 AND folded < $3)", &name.look, &start, &end);
         if let Some(rival) = rival.first::<String>(&mut db).await? {
-            return Err(Ground::Conflict.because(format!("there is a guild {rival} already")));
+            return Err(ErrorKind::Conflict.because(format!("there is a guild {rival} already")));
         }
         let Name { shown, folded, look } = name;
         sql!("INSERT INTO guilds VALUES ($1, $2, $3, $4, $5)", id, shown, folded, account, look).run(&mut db).await?;
@@ -103,7 +103,7 @@ impl Store {
     }
 
     /// Returns the guild's name, if the invitation is new.
-    pub async fn invite(&self, leader: UserId, other: &(UserId, String)) -> Answer<Option<String>> {
+    pub async fn invite(&self, leader: UserId, other: &(UserId, String)) -> ServerResult<Option<String>> {
         let mut db = self.write().await?;
         let guild = led_by(&mut db, leader).await?;
         ties::require_welcome(&mut db, leader, other).await?;
@@ -122,7 +122,7 @@ impl Store {
         Ok(is_new.then_some(guild.name))
     }
 
-    pub async fn answer_invitation(&self, account: UserId, guild: u64, accepts: bool) -> Answer<()> {
+    pub async fn answer_invitation(&self, account: UserId, guild: u64, accepts: bool) -> ServerResult<()> {
         let mut db = self.write().await?;
         take_invitation(&mut db, account, guild).await?;
         if accepts {
@@ -131,17 +131,17 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn remove_member(&self, by: UserId, member: UserId) -> Answer<()> {
+    pub async fn remove_member(&self, by: UserId, member: UserId) -> ServerResult<()> {
         let mut db = self.write().await?;
         if by != member {
             let guild = led_by(&mut db, by).await?;
             require_member(&mut db, &guild, member).await?;
         }
-        require!(leave(&mut db, member).await?, Missing, "you are in no guild");
+        require!(leave(&mut db, member).await?, NotFound, "you are in no guild");
         Ok(db.commit().await?)
     }
 
-    pub async fn hand_over(&self, leader: UserId, heir: UserId) -> Answer<()> {
+    pub async fn hand_over(&self, leader: UserId, heir: UserId) -> ServerResult<()> {
         let mut db = self.write().await?;
         let guild = led_by(&mut db, leader).await?;
         require_member(&mut db, &guild, heir).await?;

@@ -1,10 +1,10 @@
 //! Whose turn it is on the ladder, against whom, and whether the game still counts.
 
 use crate::sql::{Db, row, sql};
-use crate::{Contender, Report, Store, games, now};
+use crate::{Competitor, GameResult, Store, games, now};
 use vivarium_api::Board;
 use vivarium_base::clock::wall_time;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 
 /// A version has this many turns as fast as the ladder goes round, and after that one an hour.
 const PLACING_TURNS: u64 = 100;
@@ -20,7 +20,7 @@ const RIVALS: &str = "SELECT r.id, r.account, a.name, COALESCE(b.title, r.house)
 
 /// A bot on the ladder. A house bot has no account and no owner.
 #[derive(Debug, Clone)]
-pub struct Rival {
+pub struct LadderBot {
     pub id: u64,
     pub account: Option<u64>,
     pub owner: Option<String>,
@@ -30,9 +30,9 @@ pub struct Rival {
     pub version: Option<u64>,
 }
 
-row!(Rival: id, account, owner, title, rating, version);
+row!(LadderBot: id, account, owner, title, rating, version);
 
-async fn are_in_play(db: &mut Db, sides: &[Contender; 2], versions: [Option<u64>; 2]) -> Answer<bool> {
+async fn are_in_play(db: &mut Db, sides: &[Competitor; 2], versions: [Option<u64>; 2]) -> ServerResult<bool> {
     for (side, version) in sides.iter().zip(versions).filter(|(side, _)| side.account.is_some()) {
         if sql!("SELECT COUNT(*) FROM bots WHERE id = $1 AND version = $2", side.bot, version).count(db).await? == 0 {
             return Ok(false);
@@ -43,7 +43,7 @@ async fn are_in_play(db: &mut Db, sides: &[Contender; 2], versions: [Option<u64>
 
 impl Store {
     /// Their ids count from 1, so a new one goes at the end.
-    pub async fn enter_house_bots(&self, names: &[&str]) -> Answer<()> {
+    pub async fn enter_house_bots(&self, names: &[&str]) -> ServerResult<()> {
         let mut db = self.write().await?;
         for (id, name) in (1_u64..).zip(names) {
             sql!(
@@ -60,7 +60,7 @@ impl Store {
 
     /// Takes the turn of the bot that has waited longest. Returns it, and those that it may meet: no two of one owner
     /// do, as they could throw games to each other.
-    pub async fn take_turn(&self) -> Answer<Option<(Rival, Vec<Rival>)>> {
+    pub async fn take_turn(&self) -> ServerResult<Option<(LadderBot, Vec<LadderBot>)>> {
         let (mut db, now_ms) = (self.read().await?, wall_time().as_millis() as u64);
         let next = sql!(
             RIVALS + "AND r.house IS NULL AND (r.turns < $2 OR r.turn_ms < $3) ORDER BY r.turn_ms LIMIT 1",
@@ -68,7 +68,7 @@ impl Store {
             PLACING_TURNS,
             now_ms.saturating_sub(SETTLED_REST_MS)
         );
-        let Some(bot) = next.first::<Rival>(&mut db).await? else { return Ok(None) };
+        let Some(bot) = next.first::<LadderBot>(&mut db).await? else { return Ok(None) };
         let others = sql!(
             RIVALS + "AND (r.account IS NULL OR r.account <> $2) ORDER BY ABS(r.rating - $3), RANDOM() LIMIT $4",
             now(),
@@ -85,12 +85,12 @@ impl Store {
     }
 
     /// Whether the users' bots among these sides still exist, and play these versions.
-    pub async fn are_in_play(&self, sides: &[Contender; 2], versions: [Option<u64>; 2]) -> Answer<bool> {
+    pub async fn are_in_play(&self, sides: &[Competitor; 2], versions: [Option<u64>; 2]) -> ServerResult<bool> {
         are_in_play(&mut *self.read().await?, sides, versions).await
     }
 
     /// Stores and rates a ladder game, unless a bot that played it is no longer in play.
-    pub async fn record_round(&self, report: &Report, versions: [Option<u64>; 2]) -> Answer<()> {
+    pub async fn record_round(&self, report: &GameResult, versions: [Option<u64>; 2]) -> ServerResult<()> {
         let mut db = self.write().await?;
         if let Some(sides) = &report.sides
             && are_in_play(&mut db, sides, versions).await?

@@ -23,12 +23,12 @@ mod tests;
 mod ties;
 mod transfer;
 
-pub use accounts::Newcomer;
-pub use admin::{Deed, Restraint};
+pub use accounts::NewAccount;
+pub use admin::{ActiveSanction, AuditRecord};
 pub use bots::{Entry, Upload};
 pub use characters::Change;
-pub use games::{BotSide, Contender, Report};
-pub use ladder::Rival;
+pub use games::{BotSide, Competitor, GameResult};
+pub use ladder::LadderBot;
 pub use sessions::{Login, NewSession};
 pub use sqlite::{FILE, copy};
 pub use ties::Profile;
@@ -38,7 +38,7 @@ use sql::sql;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, SqlSafeStr};
 use vivarium_base::clock::wall_time;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 
 #[derive(Clone)]
 pub struct Store {
@@ -63,16 +63,16 @@ fn migrator(migrations: &[&'static str]) -> Migrator {
 }
 
 impl Store {
-    async fn read(&self) -> Answer<Lent> {
+    async fn read(&self) -> ServerResult<Lent> {
         Ok(Lent::take(&self.readers, self.is_remote()).await?)
     }
 
-    async fn write(&self) -> Answer<Writing> {
+    async fn write(&self) -> ServerResult<Writing> {
         sql::bounded(Writing::begin(&self.writer, self.begin, self.is_remote())).await
     }
 
     /// The value that is kept under this name. If there is none, it becomes `first`.
-    pub async fn setting_or(&self, name: &str, first: &str) -> Answer<String> {
+    pub async fn setting_or(&self, name: &str, first: &str) -> ServerResult<String> {
         let mut db = self.write().await?;
         sql!("INSERT INTO settings VALUES ($1, $2) ON CONFLICT DO NOTHING", name, first).run(&mut db).await?;
         let value = sql!("SELECT value FROM settings WHERE name = $1", name).first(&mut db).await?;

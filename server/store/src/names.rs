@@ -7,8 +7,8 @@
 use crate::Store;
 use crate::sql::{Db, Statement, sql};
 use std::collections::HashMap;
+use vivarium_base::error::ServerResult;
 use vivarium_base::names::{Name, fold, is_spelt_alike, look};
-use vivarium_base::refused::Answer;
 use vivarium_sync::UserId;
 
 /// The first `folded` value of this typed name, and the first value after its last.
@@ -24,7 +24,7 @@ pub(super) fn distance(typed: &str, name: &str) -> (bool, bool) {
 }
 
 /// The accounts whose name is spelt like this one or looks like it, each with true if that is a character's name.
-pub(super) async fn rivals(db: &mut Db, name: &Name) -> Answer<Vec<(UserId, bool)>> {
+pub(super) async fn rivals(db: &mut Db, name: &Name) -> ServerResult<Vec<(UserId, bool)>> {
     let (start, end) = range(&name.shown);
     let found = sql!(
         "SELECT id, CAST(0 AS BIGINT) FROM accounts WHERE look = $1 OR (folded >= $2 AND folded < $3) UNION ALL"
@@ -37,7 +37,7 @@ pub(super) async fn rivals(db: &mut Db, name: &Name) -> Answer<Vec<(UserId, bool
 }
 
 /// Whether the account or its chosen character has a name that another's folds like.
-pub(super) async fn is_shared(db: &mut Db, account: UserId) -> Answer<bool> {
+pub(super) async fn is_shared(db: &mut Db, account: UserId) -> ServerResult<bool> {
     let keys = sql!(
         "SELECT a.folded, c.folded FROM accounts a LEFT JOIN characters c ON c.id = a.chosen WHERE a.id = $1",
         account
@@ -47,7 +47,7 @@ pub(super) async fn is_shared(db: &mut Db, account: UserId) -> Answer<bool> {
 }
 
 /// Works out both keys of each name in these tables, which share their names. Each comes with its column for the owner.
-async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> Answer<()> {
+async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> ServerResult<()> {
     let mut rows = Vec::new();
     for &(table, owner) in tables {
         let all = Statement(format!("SELECT id, {owner}, name FROM {table}"), Vec::new());
@@ -76,7 +76,7 @@ async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> Answer<(
 
 impl Store {
     /// The id and the name of the account that has this name, or a character of this name.
-    pub async fn holder(&self, typed: &str) -> Answer<Option<(UserId, String)>> {
+    pub async fn holder(&self, typed: &str) -> ServerResult<Option<(UserId, String)>> {
         let (start, end) = range(typed);
         let found = sql!(
             "SELECT id, name, name FROM accounts WHERE folded >= $1 AND folded < $2 UNION ALL"
@@ -91,12 +91,12 @@ impl Store {
     }
 
     /// Whether an account or a character has this name, or one that looks like it.
-    pub async fn is_taken(&self, name: &Name) -> Answer<bool> {
+    pub async fn is_taken(&self, name: &Name) -> ServerResult<bool> {
         Ok(!rivals(&mut *self.read().await?, name).await?.is_empty())
     }
 
     /// Gives names their keys, if a migration has left any without.
-    pub(super) async fn renew_name_keys(&self) -> Answer<()> {
+    pub(super) async fn renew_name_keys(&self) -> ServerResult<()> {
         let lacking = sql!(
             "SELECT (SELECT COUNT(*) FROM accounts WHERE look = '') + (SELECT COUNT(*) FROM guilds WHERE look = '')"
             "+ (SELECT COUNT(*) FROM characters WHERE look = '')"

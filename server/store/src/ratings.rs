@@ -5,7 +5,7 @@ use crate::sql::{Db, row, sql};
 use skillratings::Outcomes;
 use skillratings::glicko2::{Glicko2Config, Glicko2Rating, glicko2};
 use vivarium_api::{Board, Outcome, Rankings, RatingHistory, Standing};
-use vivarium_base::refused::{Answer, OrMissing};
+use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_sync::UserId;
 
 const PAGE: u64 = 50;
@@ -21,7 +21,7 @@ row!(Standing: id, board, name, owner, description, rating, deviation, wins, los
 
 /// Returns each one's rating before and after. One that has been deleted counts as new, so that the other is not
 /// cheated of the game.
-pub(super) async fn rate(db: &mut Db, ids: [u64; 2], outcomes: [Outcome; 2]) -> Answer<[(f64, f64); 2]> {
+pub(super) async fn rate(db: &mut Db, ids: [u64; 2], outcomes: [Outcome; 2]) -> ServerResult<[(f64, f64); 2]> {
     let mut before = [Glicko2Rating::new(); 2];
     for (rating, id) in before.iter_mut().zip(ids) {
         let stored = sql!("SELECT rating, deviation, volatility FROM ratings WHERE id = $1", id).first(db).await?;
@@ -46,13 +46,13 @@ pub(super) async fn rate(db: &mut Db, ids: [u64; 2], outcomes: [Outcome; 2]) -> 
 }
 
 impl Store {
-    pub async fn rating(&self, account: UserId) -> Answer<f64> {
+    pub async fn rating(&self, account: UserId) -> ServerResult<f64> {
         let found = sql!("SELECT rating FROM ratings WHERE id = $1", account).first(&mut *self.read().await?).await?;
-        found.or_missing("such account")
+        found.or_not_found("such account")
     }
 
     /// Pages count from 1.
-    pub async fn rankings(&self, board: Board, page: u64) -> Answer<Rankings> {
+    pub async fn rankings(&self, board: Board, page: u64) -> ServerResult<Rankings> {
         let (mut db, skipped) = (self.read().await?, page.saturating_sub(1).saturating_mul(PAGE));
         let count = sql!("SELECT ranked FROM boards WHERE board = $1", board).count(&mut db).await?;
         // The rows that are skipped are read from the index alone.
@@ -66,10 +66,10 @@ impl Store {
         Ok(Rankings { pages: count.div_ceil(PAGE), rows })
     }
 
-    pub async fn rating_history(&self, id: u64) -> Answer<RatingHistory> {
+    pub async fn rating_history(&self, id: u64) -> ServerResult<RatingHistory> {
         let mut db = self.read().await?;
         let found = sql!(STANDINGS + "WHERE r.id = $1", id).first(&mut db).await?;
-        let mut standing: Standing = found.or_missing("such player or bot")?;
+        let mut standing: Standing = found.or_not_found("such player or bot")?;
         if standing.wins + standing.losses + standing.draws > 0 {
             let rank = sql!(
                 "SELECT (SELECT COUNT(*) FROM ratings WHERE board = $1 AND is_ranked = 1 AND rating > $2)"

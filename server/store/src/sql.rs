@@ -3,7 +3,7 @@
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
 use vivarium_api::{Board, GameKind, Outcome, Sanction};
-use vivarium_base::refused::{Answer, require};
+use vivarium_base::error::{ServerResult, require};
 use vivarium_sync::UserId;
 
 pub type Db = AnyConnection;
@@ -30,7 +30,7 @@ pub enum Value {
 }
 
 impl Statement {
-    fn query(self) -> Answer<sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments>> {
+    fn query(self) -> ServerResult<sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments>> {
         // PostgreSQL cannot store it.
         let has_nul = self.1.iter().any(|value| matches!(value, Value::Text(Some(text)) if text.contains('\0')));
         require!(!has_nul, Invalid, "text cannot have the character NUL in it");
@@ -43,30 +43,30 @@ impl Statement {
     }
 
     /// Returns how many rows it changed.
-    pub async fn run(self, db: &mut Db) -> Answer<u64> {
+    pub async fn run(self, db: &mut Db) -> ServerResult<u64> {
         Ok(bounded(self.query()?.execute(db)).await?.rows_affected())
     }
 
-    async fn rows(self, db: &mut Db) -> Answer<Vec<AnyRow>> {
+    async fn rows(self, db: &mut Db) -> ServerResult<Vec<AnyRow>> {
         bounded(self.query()?.fetch_all(db)).await
     }
 
-    pub async fn all<T: Row>(self, db: &mut Db) -> Answer<Vec<T>> {
+    pub async fn all<T: Row>(self, db: &mut Db) -> ServerResult<Vec<T>> {
         Ok(self.rows(db).await?.iter().map(|row| T::read(&mut Cursor(row, 0))).collect::<Result<_, _>>()?)
     }
 
-    pub async fn first<T: Row>(self, db: &mut Db) -> Answer<Option<T>> {
+    pub async fn first<T: Row>(self, db: &mut Db) -> ServerResult<Option<T>> {
         Ok(self.all(db).await?.into_iter().next())
     }
 
     /// For a statement that gives one number.
-    pub async fn count(self, db: &mut Db) -> Answer<u64> {
+    pub async fn count(self, db: &mut Db) -> ServerResult<u64> {
         Ok(self.first(db).await?.unwrap_or_default())
     }
 }
 
 /// A database whose machine has vanished would never answer.
-pub async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> Answer<T> {
+pub async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> ServerResult<T> {
     const PATIENCE: std::time::Duration = std::time::Duration::from_secs(40);
     Ok(tokio::time::timeout(PATIENCE, work).await.map_err(|late| sqlx::Error::Io(late.into()))??)
 }

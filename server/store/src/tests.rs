@@ -2,8 +2,8 @@
 
 use crate::*;
 use vivarium_api::{Board, Bond, GameKind, GamesOf, Sanction};
+use vivarium_base::error::ErrorKind::{Conflict, Forbidden, Invalid};
 use vivarium_base::names::Name;
-use vivarium_base::refused::Ground::{Conflict, Forbidden, Invalid};
 use vivarium_checks::services::Postgres;
 use vivarium_sync::UserId;
 
@@ -48,12 +48,12 @@ fn name(text: &str) -> Name {
     Name::new(text).unwrap()
 }
 
-fn deed() -> Deed<'static> {
-    Deed { by: None, action: "test", detail: String::new() }
+fn deed() -> AuditRecord<'static> {
+    AuditRecord { by: None, action: "test", detail: String::new() }
 }
 
 async fn enrol(store: &Store, accounts: u64) {
-    let newcomer = |(id, text): (UserId, String)| Newcomer { id, name: name(&text), hash: String::new() };
+    let newcomer = |(id, text): (UserId, String)| NewAccount { id, name: name(&text), hash: String::new() };
     store.enrol(&Vec::from_iter((0..accounts).map(account).map(newcomer)), None).await.unwrap();
 }
 
@@ -91,10 +91,10 @@ async fn a_full_guild_refuses_and_the_invitation_is_kept(store: Store) {
 
 async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
     enrol(&store, 60).await;
-    let side = |id| Contender { name: String::new(), account: Some(id), bot: None };
+    let side = |id| Competitor { name: String::new(), account: Some(id), bot: None };
     let game = |id| {
         let (kind, sides, (from, players, result)) = (GameKind::Match, Some([side(0), side(id)]), Default::default());
-        Report { instance: id, kind, from, players, result, sides, winner: Some(0) }
+        GameResult { instance: id, kind, from, players, result, sides, winner: Some(0) }
     };
     let pages = async || store.rankings(Board::Players, 1).await.unwrap().pages;
     assert_eq!(pages().await, 0);
@@ -107,14 +107,14 @@ async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
 
 async fn accounts_codes_and_sessions_last_until_they_are_ended(store: Store) {
     let session = |id: u64| NewSession { id, digest: format!("digest {id}"), agent: "ü".into() };
-    let newcomer = |id, text| Newcomer { id: UserId(id), name: name(text), hash: "hash".into() };
+    let newcomer = |id, text| NewAccount { id: UserId(id), name: name(text), hash: "hash".into() };
     store.add_codes(&["AB-CD".into()], 1, deed()).await.unwrap();
     store.check_newcomer(&name("Åda"), Some("abcd")).await.unwrap();
     store.create_account(&newcomer(7, "Åda"), Some("abcd"), Some(u64::MAX), &session(1)).await.unwrap();
     let again = async |text, code| store.create_account(&newcomer(8, text), code, None, &session(2)).await.unwrap_err();
-    assert_eq!([again("åDA", None).await.ground, again("bob", Some("abcd")).await.ground], [Conflict, Forbidden]);
+    assert_eq!([again("åDA", None).await.kind, again("bob", Some("abcd")).await.kind], [Conflict, Forbidden]);
     assert_eq!(store.credentials("åda").await.unwrap(), [(UserId(7), "hash".into())]);
-    assert_eq!(store.holder("a\0b").await.unwrap_err().ground, Invalid);
+    assert_eq!(store.holder("a\0b").await.unwrap_err().kind, Invalid);
     assert!(store.has_guest_ended(UserId(7)).await.unwrap());
 
     for id in [2, 3] {
@@ -139,7 +139,7 @@ async fn a_limit_holds_against_writers_at_once(store: Store) {
 async fn characters_keep_their_progress_until_they_are_deleted(store: Store) {
     enrol(&store, 2).await;
     let id = store.create_character(UserId(0), name("Zed")).await.unwrap().id;
-    assert_eq!(store.create_character(UserId(1), name("zed")).await.unwrap_err().ground, Conflict);
+    assert_eq!(store.create_character(UserId(1), name("zed")).await.unwrap_err().kind, Conflict);
     let change = |value| Change { character: id, game: "balls".into(), name: "kills".into(), value };
     store.save_progress(&[change(1), change(i64::MIN)]).await.unwrap();
     assert_eq!(store.progress(id).await.unwrap(), [change(i64::MIN)]);
@@ -167,9 +167,9 @@ async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: S
     let (bot, others) = store.take_turn().await.unwrap().unwrap();
     assert_eq!((bot.id, &*others[0].title), (id, "flood"));
 
-    let side = |account, bot| Contender { name: "side".into(), account, bot: Some(bot) };
+    let side = |account, bot| Competitor { name: "side".into(), account, bot: Some(bot) };
     let (sides, (from, players, result)) = (Some([side(Some(0), id), side(None, 1)]), Default::default());
-    let game = Report { instance: u64::MAX, kind: GameKind::Ladder, from, players, result, sides, winner: Some(0) };
+    let game = GameResult { instance: u64::MAX, kind: GameKind::Ladder, from, players, result, sides, winner: Some(0) };
     store.record(&[game.clone(), game]).await.unwrap();
     let history = store.rating_history(id).await.unwrap();
     assert_eq!((history.standing.wins, history.standing.rank, history.ratings.len()), (1, Some(1), 1));
@@ -179,7 +179,7 @@ async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: S
         assert_eq!(store.games(of, u64::MAX).await.unwrap(), [store.game("ffffffffffffffff").await.unwrap()]);
     }
     store.freeze(true, deed()).await.unwrap();
-    assert_eq!(store.check_change(owner, id).await.unwrap_err().ground, Conflict);
+    assert_eq!(store.check_change(owner, id).await.unwrap_err().kind, Conflict);
     assert_eq!(store.entries().await.unwrap()[0].bot.games, 1);
     store.freeze(false, deed()).await.unwrap();
     store.delete_bot(owner, id).await.unwrap();
@@ -204,7 +204,7 @@ async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {
     assert!(store.guilds(UserId(0)).await.unwrap().mine.unwrap().members[0].is_leader);
 
     let (person, reason) = (store.person(UserId(10)).await.unwrap().unwrap(), "spam".into());
-    let ban = Restraint { ends_at: Restraint::FOR_EVER, reason };
+    let ban = ActiveSanction { ends_at: ActiveSanction::FOR_EVER, reason };
     store.sanction(&person, Sanction::Ban, Some(&ban), deed()).await.unwrap();
     store.set_master(UserId(11), true, deed()).await.unwrap();
     let people = store.people("user 1", 50).await.unwrap();
@@ -241,7 +241,7 @@ async fn a_server_that_freezes_in_a_transaction_holds_up_the_others_and_then_los
     sql!("INSERT INTO codes VALUES ('abc', 1)").run(&mut held).await.unwrap();
     assert_eq!(other.setting_or("key", "value").await.unwrap(), "value");
     assert!(held.commit().await.is_err());
-    assert_eq!(frozen.check_newcomer(&name("ada"), Some("abc")).await.unwrap_err().ground, Forbidden);
+    assert_eq!(frozen.check_newcomer(&name("ada"), Some("abc")).await.unwrap_err().kind, Forbidden);
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use crate::sql::{Db, sql};
 use crate::{Store, admin, now};
 use std::time::Duration;
 use vivarium_api::{Bond, Friend, Sanction};
-use vivarium_base::refused::{Answer, require};
+use vivarium_base::error::{ServerResult, require};
 use vivarium_sync::UserId;
 
 /// Friends, requests and blocks together; and as many requests can wait for one account's answer.
@@ -22,7 +22,11 @@ pub struct Profile {
 }
 
 /// Refuses if `other` has blocked `account`.
-pub(super) async fn require_welcome(db: &mut Db, account: UserId, (other, name): &(UserId, String)) -> Answer<()> {
+pub(super) async fn require_welcome(
+    db: &mut Db,
+    account: UserId,
+    (other, name): &(UserId, String),
+) -> ServerResult<()> {
     require!(account != *other, Invalid, "that is you");
     let blocks = sql!("SELECT COUNT(*) FROM ties WHERE account = $1 AND other = $2 AND is_block = 1", *other, account);
     require!(blocks.count(db).await? == 0, Forbidden, "{name} does not accept that from you");
@@ -30,7 +34,7 @@ pub(super) async fn require_welcome(db: &mut Db, account: UserId, (other, name):
 }
 
 /// False if it was so already.
-async fn tie(db: &mut Db, account: UserId, (other, name): &(UserId, String), is_block: bool) -> Answer<bool> {
+async fn tie(db: &mut Db, account: UserId, (other, name): &(UserId, String), is_block: bool) -> ServerResult<bool> {
     let count = sql!("SELECT COUNT(*) FROM ties WHERE account = $1 AND other <> $2", account, *other).count(db).await?;
     require!(count < MAX_TIES, Conflict, "an account has at most {MAX_TIES} friends, requests and blocks");
     let upsert = sql!(
@@ -41,12 +45,12 @@ async fn tie(db: &mut Db, account: UserId, (other, name): &(UserId, String), is_
     Ok(upsert.run(db).await? == 1)
 }
 
-async fn drop_wish(db: &mut Db, account: UserId, other: UserId) -> Answer<u64> {
+async fn drop_wish(db: &mut Db, account: UserId, other: UserId) -> ServerResult<u64> {
     sql!("DELETE FROM ties WHERE account = $1 AND other = $2 AND is_block = 0", account, other).run(db).await
 }
 
 impl Store {
-    pub async fn profile(&self, user: UserId) -> Answer<Profile> {
+    pub async fn profile(&self, user: UserId) -> ServerResult<Profile> {
         let mut db = self.read().await?;
         Ok(Profile {
             guild: sql!("SELECT guild FROM members WHERE account = $1", user).first(&mut db).await?,
@@ -58,12 +62,12 @@ impl Store {
         })
     }
 
-    pub async fn require_welcome(&self, account: UserId, other: &(UserId, String)) -> Answer<()> {
+    pub async fn require_welcome(&self, account: UserId, other: &(UserId, String)) -> ServerResult<()> {
         require_welcome(&mut *self.read().await?, account, other).await
     }
 
     /// By name, and all as offline.
-    pub async fn friends(&self, account: UserId) -> Answer<Vec<Friend>> {
+    pub async fn friends(&self, account: UserId) -> ServerResult<Vec<Friend>> {
         let found = sql!(
             "SELECT t.other, COALESCE(a.name, t.name) AS shown, t.is_block, back.is_block FROM ties t"
             "LEFT JOIN accounts a ON a.id = t.other"
@@ -86,7 +90,7 @@ impl Store {
     }
 
     /// Returns the bond, if it is new.
-    pub async fn befriend(&self, account: UserId, other: &(UserId, String)) -> Answer<Option<Bond>> {
+    pub async fn befriend(&self, account: UserId, other: &(UserId, String)) -> ServerResult<Option<Bond>> {
         let mut db = self.write().await?;
         require_welcome(&mut db, account, other).await?;
         let wanted =
@@ -99,7 +103,7 @@ impl Store {
         Ok(is_new.then_some(if is_mutual { Bond::Friend } else { Bond::Asked }))
     }
 
-    pub async fn block(&self, account: UserId, other: &(UserId, String)) -> Answer<()> {
+    pub async fn block(&self, account: UserId, other: &(UserId, String)) -> ServerResult<()> {
         require!(account != other.0, Invalid, "that is you");
         let mut db = self.write().await?;
         tie(&mut db, account, other, true).await?;
@@ -107,10 +111,10 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn forget(&self, account: UserId, other: UserId) -> Answer<()> {
+    pub async fn forget(&self, account: UserId, other: UserId) -> ServerResult<()> {
         let mut db = self.write().await?;
         let mine = sql!("DELETE FROM ties WHERE account = $1 AND other = $2", account, other).run(&mut db).await?;
-        require!(mine + drop_wish(&mut db, other, account).await? > 0, Missing, "you have no such friend or block");
+        require!(mine + drop_wish(&mut db, other, account).await? > 0, NotFound, "you have no such friend or block");
         Ok(db.commit().await?)
     }
 }

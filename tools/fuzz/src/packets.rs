@@ -9,10 +9,10 @@ use renetcode2::{
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::user::{Pass, User};
-use vivarium_center::{Directory, Hub, InProcess};
+use vivarium_base::user::{TicketClaims, User};
+use vivarium_center::{Directory, LocalCenterLink, Presence};
 use vivarium_client::internal::Session;
-use vivarium_gate::{Gate, Outlet, PeerId, TicketCheck, TicketPress};
+use vivarium_gate::{Gate, GateOutput, PeerId, TicketSigner, TicketVerifier};
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::link::{Link, is_safe_for_netcode};
 use vivarium_sync::login::NETCODE_PROTOCOL_ID;
@@ -32,7 +32,7 @@ const BARE: &[u8] = &[8];
 #[derive(Default)]
 struct Sent(Vec<Vec<u8>>);
 
-impl Outlet for Sent {
+impl GateOutput for Sent {
     fn to_client(&mut self, _: PeerId, packet: &[u8]) {
         self.0.push(packet.into());
     }
@@ -59,11 +59,11 @@ impl Bench {
                 Default::default()
             }),
         );
-        let center = InProcess::new(directory.into(), Hub::new(now, &CONFIG).into());
-        let gate = Gate::new(CONFIG.clients.clone(), TicketCheck::new(&KEY), center, Default::default());
+        let center = LocalCenterLink::new(directory.into(), Presence::new(now, &CONFIG).into());
+        let gate = Gate::new(CONFIG.clients.clone(), TicketVerifier::new(&KEY), center, Default::default());
         let mut it = Self { gate, link: Link::new(now), room, now, sent: Sent::default() };
-        let pass = Pass { id: 1, issued_at: now, user: User::guest(USER, "ada".into()) };
-        let ticket = TicketPress::new(&KEY).print(2 * now, &pass);
+        let pass = TicketClaims { id: 1, issued_at: now, user: User::guest(USER, "ada".into()) };
+        let ticket = TicketSigner::new(&KEY).print(2 * now, &pass);
         it.gate.on_connect(now, PEER);
         it.request(&codec::encode(&Request::Hello { protocol: PROTOCOL, ticket }));
         it.request(&codec::encode(&Request::Join {

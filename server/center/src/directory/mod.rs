@@ -7,7 +7,7 @@ mod seating;
 mod shares;
 
 pub use listing::Listing;
-pub use news::{RoomNews, SaveNews};
+pub use news::{RoomReport, SaveNews};
 pub use seating::Joiner;
 
 use serde::{Deserialize, Serialize};
@@ -16,14 +16,14 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_api::Appointment;
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_base::platform::Platform;
-use vivarium_base::refused::{Answer, Ground, OrMissing, require};
-use vivarium_bus::center::Door;
+use vivarium_bus::center::RoomRoute;
 use vivarium_config::{SceneConfig, check_room_name};
 use vivarium_scene::BotSeat;
-use vivarium_scene::{BotPlan, Origin, Purpose, RoomPlan, Stakes};
+use vivarium_scene::{BotPlan, Origin, Pairing, Purpose, RoomPlan};
 use vivarium_sync::UserId;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
 
@@ -34,7 +34,7 @@ const MAX_ROOMS_NAMED: usize = 8;
 
 /// A room to be made from a template. Nobody is sent to it, so only those who know its name come.
 #[derive(Serialize, Deserialize)]
-pub struct Wish {
+pub struct NewRoom {
     pub bots: Vec<BotSeat>,
     pub listed: bool,
     /// Whose limit it counts against.
@@ -44,7 +44,7 @@ pub struct Wish {
 }
 
 struct Room {
-    door: Door,
+    door: RoomRoute,
     plan: RoomPlan,
     metrics: RoomMetrics,
     /// Of the last host that told of it, in a cluster.
@@ -109,7 +109,7 @@ impl Directory {
         Self(Mutex::new(state))
     }
 
-    pub fn open(&self, template: &str, Wish { bots, listed, user, address }: Wish) -> Answer<Door> {
+    pub fn open(&self, template: &str, NewRoom { bots, listed, user, address }: NewRoom) -> ServerResult<RoomRoute> {
         let (mut state, template) = (lock(&self.0), plain(template));
         state.template(&template)?;
         if user.is_some() {
@@ -128,21 +128,21 @@ impl Directory {
     }
 
     /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
-    pub fn open_duel(&self, template: &str, stakes: Stakes, bots: Vec<BotSeat>) -> Answer<Door> {
+    pub fn open_duel(&self, template: &str, stakes: Pairing, bots: Vec<BotSeat>) -> ServerResult<RoomRoute> {
         lock(&self.0).make(template, None, Origin::new(Purpose::Duel(stakes)), bots)
     }
 
     /// Opens a room that lasts until it is closed. With the name `from`, undoes [`dismiss`](Self::dismiss). Returns
     /// the name as the room has it.
-    pub fn open_lasting(&self, from: &str, name: &str) -> Answer<String> {
+    pub fn open_lasting(&self, from: &str, name: &str) -> ServerResult<String> {
         let (mut state, from, name) = (lock(&self.0), plain(from), plain(name));
-        check_room_name(&name, 0).map_err(|rule| Ground::Invalid.because(rule))?;
+        check_room_name(&name, 0).map_err(|rule| ErrorKind::Invalid.because(rule))?;
         require!(!state.rooms.contains_key(&*name), Conflict, "there is a room {name} already");
         if name != from {
             require!(!state.families.contains_key(&*name), Conflict, "{name} is a room of the configuration");
             return state.make(&from, Some(name.clone()), Origin::new(Purpose::Lasting), Vec::new()).map(|_| name);
         }
-        let family = state.families.get_mut(&*name).or_missing("such room in the configuration")?;
+        let family = state.families.get_mut(&*name).or_not_found("such room in the configuration")?;
         require!(std::mem::take(&mut family.is_closed), Conflict, "{name} is open already");
         if !family.plan.on_demand {
             let plan = family.next_plan();
@@ -154,10 +154,10 @@ impl Directory {
 
     /// Returns the rooms that are to be told to close: this one, and any lines that it has. Games that were made from
     /// a template are played to their end.
-    pub fn dismiss(&self, name: &str) -> Answer<Vec<Door>> {
+    pub fn dismiss(&self, name: &str) -> ServerResult<Vec<RoomRoute>> {
         let (state, name) = (&mut *lock(&self.0), plain(name));
         let Some(family) = state.families.get_mut(&*name) else {
-            return Ok(vec![state.rooms.get(&*name).or_missing("such room")?.door.clone()]);
+            return Ok(vec![state.rooms.get(&*name).or_not_found("such room")?.door.clone()]);
         };
         family.is_closed = true;
         let rooms = state.rooms.values().filter(|room| *room.plan.family == name);
@@ -167,16 +167,16 @@ impl Directory {
             .collect())
     }
 
-    pub fn template(&self, name: &str) -> Answer<RoomPlan> {
+    pub fn template(&self, name: &str) -> ServerResult<RoomPlan> {
         Ok(lock(&self.0).template(&plain(name))?.plan.clone())
     }
 
     /// Of a room that is open.
-    pub fn room(&self, name: &str) -> Answer<(RoomPlan, RoomMetrics)> {
+    pub fn room(&self, name: &str) -> ServerResult<(RoomPlan, RoomMetrics)> {
         let (state, name) = (lock(&self.0), plain(name));
         let is_template = state.families.get(&*name).is_some_and(|family| family.plan.on_demand);
         require!(!is_template, Conflict, "{name} is a template: name one of the rooms that were made from it");
-        state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).or_missing("such room")
+        state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).or_not_found("such room")
     }
 
     pub fn random_id(&self) -> u64 {
@@ -222,26 +222,32 @@ impl Family {
 }
 
 impl State {
-    fn family(&mut self, name: &str) -> Answer<&mut Family> {
+    fn family(&mut self, name: &str) -> ServerResult<&mut Family> {
         if !self.families.contains_key(name) {
             let open = self.families.iter().filter(|(_, family)| !family.is_closed);
             let known: Vec<&str> = open.take(MAX_ROOMS_NAMED).map(|(name, _)| &**name).collect();
             let name: String = Printable(name).to_string().chars().take(MAX_ROOM_NAME_BYTES).collect();
-            return Err(Ground::Invalid.because(format!("there is no room \"{name}\"; try {}", known.join(", "))));
+            return Err(ErrorKind::Invalid.because(format!("there is no room \"{name}\"; try {}", known.join(", "))));
         }
         let family = self.families.get_mut(name).expect("it was just found");
         require!(!family.is_closed, Conflict, "an admin has closed {name}");
         Ok(family)
     }
 
-    fn template(&mut self, name: &str) -> Answer<&mut Family> {
+    fn template(&mut self, name: &str) -> ServerResult<&mut Family> {
         let is_template = self.families.get(name).is_some_and(|family| family.plan.on_demand || family.plan.copies);
         require!(is_template || !self.rooms.contains_key(name), Invalid, "{name} cannot be copied: join it as it is");
         self.family(name)
     }
 
     /// With no `name`, it gets one that cannot be guessed: the name of a room that is not listed is its password.
-    fn make(&mut self, family: &str, name: Option<String>, mut origin: Origin, bots: Vec<BotSeat>) -> Answer<Door> {
+    fn make(
+        &mut self,
+        family: &str,
+        name: Option<String>,
+        mut origin: Origin,
+        bots: Vec<BotSeat>,
+    ) -> ServerResult<RoomRoute> {
         let (open, limit) = (self.rooms.len(), self.limits.max_rooms);
         let from = self.family(family)?;
         let seats = from.plan.spec.max_players;
@@ -266,7 +272,7 @@ impl State {
         Ok(self.launch(plan.made_for(origin), self.platform.random_number()))
     }
 
-    fn launch(&mut self, plan: RoomPlan, id: u64) -> Door {
+    fn launch(&mut self, plan: RoomPlan, id: u64) -> RoomRoute {
         if let (Some(Purpose::Strangers), Some(family)) = (plan.purpose(), self.families.get_mut(&plan.family)) {
             family.filling.push_back(plan.name.clone());
         }
@@ -274,7 +280,7 @@ impl State {
         if let Some(stakes) = plan.stakes().filter(|_| !is_over) {
             self.engaged.extend(stakes.appointments(&plan.name));
         }
-        let door = Door {
+        let door = RoomRoute {
             displaces: None,
             id,
             name: plan.name.clone(),
@@ -302,7 +308,8 @@ impl State {
     }
 
     fn settle(&mut self, name: &str) {
-        for (user, _) in self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Stakes::accounts)
+        for (user, _) in
+            self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Pairing::accounts)
         {
             if self.engaged.get(&user).is_some_and(|game| game.room == name) {
                 self.engaged.remove(&user);

@@ -10,7 +10,7 @@ use vivarium_sync::{Tick, UserId};
 
 /// Each says all there is to say, so that one that is lost does no harm.
 #[derive(Serialize, Deserialize)]
-pub struct RoomNews {
+pub struct RoomReport {
     pub name: Arc<str>,
     pub door: u64,
     /// Rises each time the room is given to a host.
@@ -34,7 +34,7 @@ pub struct SaveNews {
     pub has_left: bool,
 }
 
-impl RoomNews {
+impl RoomReport {
     pub fn of(
         name: Arc<str>,
         (door, term): (u64, u64),
@@ -55,7 +55,7 @@ impl Directory {
         save.has_left || lock(&self.0).rooms.get(&save.room).is_none_or(|room| room.term <= save.term)
     }
 
-    pub fn take_news(&self, news: RoomNews) {
+    pub fn take_news(&self, news: RoomReport) {
         let metrics = match lock(&self.0).rooms.get_mut(&news.name) {
             Some(room) if room.door.id == news.door && room.term <= news.term => {
                 room.term = news.term;
@@ -94,8 +94,8 @@ mod tests {
             Default::default()
         });
         for (term, tick) in [(2, 200), (1, 100)] {
-            let news = RoomNews::of("hall".into(), (7, term), &Default::default(), Vec::new(), false);
-            directory.take_news(RoomNews { tick, ..news });
+            let news = RoomReport::of("hall".into(), (7, term), &Default::default(), Vec::new(), false);
+            directory.take_news(RoomReport { tick, ..news });
         }
         assert_eq!(directory.room("hall").unwrap().1.tick.get(), 200);
         let is_current = |(term, has_left)| {

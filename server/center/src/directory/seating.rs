@@ -1,12 +1,12 @@
 //! Which room someone who asks for a name is sent to. Whoever joins a template gets a room made from it, with those who
 //! came just before or after. Whoever joins a full room gets a parallel line of it.
 
-use super::{Directory, Door, Room, State, plain};
+use super::{Directory, Room, RoomRoute, State, plain};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
+use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, Ground, OrMissing};
 use vivarium_scene::{Origin, Purpose};
 use vivarium_sync::{Role, UserId};
 
@@ -42,7 +42,7 @@ impl Room {
 
 impl Directory {
     /// The room for a user who asks for `name`, and is now in the room `from`.
-    pub fn find(&self, now: Duration, name: &str, joiner: Joiner, from: Option<&str>) -> Answer<Door> {
+    pub fn find(&self, now: Duration, name: &str, joiner: Joiner, from: Option<&str>) -> ServerResult<RoomRoute> {
         let Joiner { user, address, role } = joiner;
         let (mut state, name) = (lock(&self.0), plain(name));
         // A client that was cut off as it was sent on comes back to the room that it last knew of.
@@ -71,7 +71,7 @@ impl Directory {
                 (false, _) => state.line_for(now, family, user),
             },
         };
-        let room = state.rooms.get_mut(&name).or_missing("such room")?;
+        let room = state.rooms.get_mut(&name).or_not_found("such room")?;
         if role != Role::Spectator && !room.seated.contains(&user) && room.has_vacancy(now) {
             room.promised.insert(user, now + PROMISE);
         }
@@ -79,7 +79,7 @@ impl Directory {
     }
 
     /// The same, where it is the room `from` that asks.
-    pub fn send_on(&self, now: Duration, name: &str, joiner: Joiner, from: &Arc<str>) -> Answer<Door> {
+    pub fn send_on(&self, now: Duration, name: &str, joiner: Joiner, from: &Arc<str>) -> ServerResult<RoomRoute> {
         let user = joiner.user;
         let door = self.find(now, name, joiner, Some(from))?;
         if let Some(room) = lock(&self.0).rooms.get_mut(&door.name).filter(|room| room.expects(now, user)) {
@@ -104,10 +104,10 @@ impl Directory {
 }
 
 impl State {
-    fn liveliest(&self, template: &str) -> Answer<Arc<str>> {
+    fn liveliest(&self, template: &str) -> ServerResult<Arc<str>> {
         let rooms = self.rooms.values().filter(|room| room.plan.is_listed() && &*room.plan.family == template);
         let liveliest = rooms.max_by_key(|room| (room.seated.len() >= room.seats, room.seated.len()));
-        let nobody = || Ground::Conflict.because(format!("nobody is playing {template} now"));
+        let nobody = || ErrorKind::Conflict.because(format!("nobody is playing {template} now"));
         liveliest.map(|room| room.door.name.clone()).ok_or_else(nobody)
     }
 
@@ -119,7 +119,13 @@ impl State {
             .cloned()
     }
 
-    fn game_for(&mut self, now: Duration, template: &str, user: UserId, address: Option<IpAddr>) -> Answer<Arc<str>> {
+    fn game_for(
+        &mut self,
+        now: Duration,
+        template: &str,
+        user: UserId,
+        address: Option<IpAddr>,
+    ) -> ServerResult<Arc<str>> {
         let filling = Vec::from(self.families[template].filling.clone());
         match self.best_of(now, &filling, user) {
             Some(name) => Ok(name),

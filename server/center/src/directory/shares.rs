@@ -1,18 +1,23 @@
 //! Keeps one address from taking all the rooms, or all the seats of a room and its lines.
 
-use super::{BotSeat, Directory, Door, Room, State};
+use super::{BotSeat, Directory, Room, RoomRoute, State};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::crowd::may_take;
+use vivarium_base::error::{ServerResult, require};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, require};
+use vivarium_base::places::may_take;
 use vivarium_scene::Origin;
 use vivarium_sync::UserId;
 
 impl State {
     /// Refuses another room to an address that has its share of the `most` rooms of some kind.
-    pub(super) fn require_share(&self, address: Option<IpAddr>, most: usize, counts: fn(&Room) -> bool) -> Answer<()> {
+    pub(super) fn require_share(
+        &self,
+        address: Option<IpAddr>,
+        most: usize,
+        counts: fn(&Room) -> bool,
+    ) -> ServerResult<()> {
         if address.is_none() || self.rooms.len() < most / 2 {
             return Ok(());
         }
@@ -35,7 +40,7 @@ impl State {
         family: &str,
         origin: Origin,
         bots: Vec<BotSeat>,
-    ) -> Answer<Door> {
+    ) -> ServerResult<RoomRoute> {
         self.require_share(address, self.limits.max_rooms, |_| true)?;
         let door = self.make(family, None, origin, bots)?;
         self.rooms.entry(door.name.clone()).and_modify(|room| room.address = address);
@@ -87,7 +92,7 @@ impl Directory {
     }
 
     /// Promises `user` the seat that `holder` has in this room.
-    pub fn reassign(&self, now: Duration, name: &str, holder: UserId, user: UserId) -> Option<Door> {
+    pub fn reassign(&self, now: Duration, name: &str, holder: UserId, user: UserId) -> Option<RoomRoute> {
         let mut state = lock(&self.0);
         let room = state.rooms.get_mut(name)?;
         room.seated.remove(&holder);

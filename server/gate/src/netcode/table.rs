@@ -18,7 +18,7 @@ use std::collections::VecDeque;
 use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::crowd::Counted;
+use vivarium_base::places::Counted;
 use vivarium_sync::link::is_safe_for_netcode;
 use vivarium_sync::login::NETCODE_PROTOCOL_ID;
 

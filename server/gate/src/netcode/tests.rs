@@ -6,7 +6,7 @@ use renetcode2::{ConnectToken, NETCODE_MAX_PACKET_BYTES, Packet};
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 use vivarium_sync::UserId;
 use vivarium_sync::login::NETCODE_PROTOCOL_ID;
 
@@ -46,7 +46,7 @@ impl Bench {
     }
 
     /// Asks as a new user at 192.0.2.`host`.
-    fn token_for(&mut self, host: u8) -> Answer<ConnectToken> {
+    fn token_for(&mut self, host: u8) -> ServerResult<ConnectToken> {
         self.last_user += 1;
         self.tokens.issue(self.now, LIFE, LIFE, UserId(self.last_user), Some([192, 0, 2, host].into()))
     }

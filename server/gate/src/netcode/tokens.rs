@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Mutex;
 use std::time::Duration;
-use vivarium_base::crowd::{Counted, Crowd};
+use vivarium_base::error::{ErrorKind, Refusal, ServerResult};
 use vivarium_base::lock;
+use vivarium_base::places::{Counted, Places};
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, Ground, Refused};
 use vivarium_sync::UserId;
 use vivarium_sync::login::NETCODE_PROTOCOL_ID;
 
@@ -62,7 +62,7 @@ impl Unused {
 pub struct ConnectTokens {
     pub(super) key: [u8; NETCODE_KEY_BYTES],
     max_clients: usize,
-    places: Crowd,
+    places: Places,
     unused: Mutex<Unused>,
 }
 
@@ -76,7 +76,7 @@ pub fn user_data(client: u64) -> [u8; NETCODE_USER_DATA_BYTES] {
 
 impl ConnectTokens {
     pub fn new(max_clients: usize) -> Self {
-        Self { key: random::bytes(), max_clients, places: Crowd::shared(max_clients), unused: Mutex::default() }
+        Self { key: random::bytes(), max_clients, places: Places::shared(max_clients), unused: Mutex::default() }
     }
 
     pub fn max_clients(&self) -> usize {
@@ -92,7 +92,7 @@ impl ConnectTokens {
         timeout: Duration,
         user: UserId,
         address: Option<IpAddr>,
-    ) -> Answer<ConnectToken> {
+    ) -> ServerResult<ConnectToken> {
         // Whole seconds, rounded up, so that the ticket's and the gate's own limits are the ones that count.
         let life = life.as_secs() + 2;
         let timeout = timeout.as_secs() as i32 + 2;
@@ -108,7 +108,7 @@ impl ConnectTokens {
         let hosts = vec![SEALED_ADDRESS];
         let token =
             ConnectToken::generate(now, NETCODE_PROTOCOL_ID, life, client, timeout, 0, hosts, Some(&data), &self.key)
-                .map_err(|error| Ground::Failed.because(format!("cannot make a connect token: {error}")))?;
+                .map_err(|error| ErrorKind::Failed.because(format!("cannot make a connect token: {error}")))?;
         let expires_at = Duration::from_secs(token.expire_timestamp);
         unused.by_client.insert(client, Issued { client, expires_at, place, user, nonce: token.xnonce });
         unused.by_nonce.insert(token.xnonce, client);
@@ -116,8 +116,8 @@ impl ConnectTokens {
         Ok(token)
     }
 
-    fn refusal(&self) -> Refused {
-        Ground::Unavailable.because(match self.places.admit(EXEMPT_ADDRESS, false) {
+    fn refusal(&self) -> Refusal {
+        ErrorKind::Unavailable.because(match self.places.admit(EXEMPT_ADDRESS, false) {
             Some(_) => "the server is nearly full, and your address has its share of the places over UDP".into(),
             None => format!("the server is full: it takes {} clients over UDP", self.max_clients),
         })

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::{Enrolment, Password};
+use vivarium_base::error::{ServerResult, require};
 use vivarium_base::random;
-use vivarium_base::refused::{Answer, require};
 use vivarium_login::sheet;
 use vivarium_sync::UserId;
 
@@ -32,7 +32,7 @@ pub fn routes() -> Routes {
     post, path = "/api/v1/admin/users/{id}/password", security(("admin" = [])),
     responses((status = 200, body = Password)),
 )]
-async fn reset_password(api: Shared, admin: Admin, At(id): At<u64>) -> Answer<Json<Password>> {
+async fn reset_password(api: Shared, admin: Admin, At(id): At<u64>) -> ServerResult<Json<Password>> {
     let (deed, password) = (admin.deed("reset password", label(&person(&api, id).await?)), random::code());
     api.accounts.set_password(UserId(id), &password, None, Some(deed)).await?;
     api.expel(UserId(id), None, "your password has been reset: log in again").await?;
@@ -41,7 +41,12 @@ async fn reset_password(api: Shared, admin: Admin, At(id): At<u64>) -> Answer<Js
 
 /// Makes an account a game master, or an ordinary one.
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/master", security(("admin" = [])), request_body = Switch)]
-async fn set_master(api: Shared, admin: Admin, At(id): At<u64>, Given(switch): Given<Switch>) -> Answer<NoContent> {
+async fn set_master(
+    api: Shared,
+    admin: Admin,
+    At(id): At<u64>,
+    Given(switch): Given<Switch>,
+) -> ServerResult<NoContent> {
     let deed = admin.deed(if switch.on { "grant master" } else { "revoke master" }, label(&person(&api, id).await?));
     api.store.set_master(UserId(id), switch.on, deed).await.map(|()| NoContent)
 }
@@ -52,7 +57,7 @@ async fn set_master(api: Shared, admin: Admin, At(id): At<u64>, Given(switch): G
     post, path = "/api/v1/admin/accounts", security(("admin" = [])),
     request_body(content = String, content_type = "text/csv"), responses((status = 200, body = Vec<Enrolment>)),
 )]
-async fn enrol(api: Shared, _: Admin, body: Body) -> Answer<Json<Vec<Enrolment>>> {
+async fn enrol(api: Shared, _: Admin, body: Body) -> ServerResult<Json<Vec<Enrolment>>> {
     api.accounts.enrol(sheet::read_accounts(&read_body(body, MAX_SHEET_BYTES).await?)?).await.map(Json)
 }
 
@@ -69,7 +74,7 @@ struct CodeRequest {
     post, path = "/api/v1/admin/codes", security(("admin" = [])), request_body = CodeRequest,
     responses((status = 200, body = Vec<String>)),
 )]
-async fn make_codes(api: Shared, admin: Admin, Given(request): Given<CodeRequest>) -> Answer<Json<Vec<String>>> {
+async fn make_codes(api: Shared, admin: Admin, Given(request): Given<CodeRequest>) -> ServerResult<Json<Vec<String>>> {
     let CodeRequest { count, uses } = request;
     require!(
         (1..=MAX_CODES).contains(&count) && uses > 0,

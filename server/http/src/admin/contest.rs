@@ -10,7 +10,7 @@ use std::io::Seek;
 use tokio::runtime::Handle;
 use tokio_util::io::ReaderStream;
 use utoipa_axum::routes;
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_contest::write_entries;
 
 pub fn routes() -> Routes {
@@ -19,7 +19,7 @@ pub fn routes() -> Routes {
 
 /// While a contest is frozen, no bot can be made, changed or deleted. The ladder plays on.
 #[utoipa::path(put, path = "/api/v1/admin/contest/freeze", security(("admin" = [])), request_body = Switch)]
-async fn freeze(api: Shared, admin: Admin, Given(switch): Given<Switch>) -> Answer<NoContent> {
+async fn freeze(api: Shared, admin: Admin, Given(switch): Given<Switch>) -> ServerResult<NoContent> {
     api.store.freeze(switch.on, admin.deed(if switch.on { "freeze" } else { "thaw" }, "")).await.map(|()| NoContent)
 }
 
@@ -28,7 +28,7 @@ async fn freeze(api: Shared, admin: Admin, Given(switch): Given<Switch>) -> Answ
     get, path = "/api/v1/admin/contest/entries", security(("admin" = [])),
     responses((status = 200, content_type = "application/zip")),
 )]
-async fn export_entries(api: Shared, admin: Admin) -> Answer<impl IntoResponse> {
+async fn export_entries(api: Shared, admin: Admin) -> ServerResult<impl IntoResponse> {
     api.store.note(admin.deed("export entries", "")).await?;
     let write = move || {
         let mut file = tempfile::tempfile_in(&api.config.data)?;
@@ -37,7 +37,7 @@ async fn export_entries(api: Shared, admin: Admin) -> Answer<impl IntoResponse> 
     };
     let written = tokio::task::spawn_blocking(write).await.map_err(Into::into).flatten();
     let (length, file) =
-        written.map_err(|why| Ground::Unavailable.because(format!("the entries cannot be exported: {why:#}")))?;
+        written.map_err(|why| ErrorKind::Unavailable.because(format!("the entries cannot be exported: {why:#}")))?;
     let facts = [
         (header::CONTENT_TYPE, "application/zip".into()),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"entries.zip\"".into()),

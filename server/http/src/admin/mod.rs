@@ -15,7 +15,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use vivarium_api::AuditEntry;
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_sync::chat::check_chat;
 
 pub fn routes() -> Routes {
@@ -31,8 +31,8 @@ struct Announcement {
 
 /// Tells everyone who is online.
 #[utoipa::path(post, path = "/api/v1/admin/announcements", security(("master" = [])), request_body = Announcement)]
-async fn announce(api: Shared, master: Master, Given(request): Given<Announcement>) -> Answer<NoContent> {
-    check_chat(&request.text).map_err(|why| Ground::Invalid.because(why))?;
+async fn announce(api: Shared, master: Master, Given(request): Given<Announcement>) -> ServerResult<NoContent> {
+    check_chat(&request.text).map_err(|why| ErrorKind::Invalid.because(why))?;
     api.store.note(master.deed("announce", &request.text)).await?;
     api.center.announce(request.text).await.map(|()| NoContent)
 }
@@ -49,6 +49,6 @@ struct AuditQuery {
     get, path = "/api/v1/admin/audit", security(("master" = [])), params(AuditQuery),
     responses((status = 200, body = Vec<AuditEntry>)),
 )]
-async fn audit(api: Shared, _: Master, Asked(query): Asked<AuditQuery>) -> Answer<Json<Vec<AuditEntry>>> {
+async fn audit(api: Shared, _: Master, Asked(query): Asked<AuditQuery>) -> ServerResult<Json<Vec<AuditEntry>>> {
     api.store.audit(query.before.unwrap_or(u64::MAX)).await.map(Json)
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::Overview;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 
 type Rules = BTreeMap<String, f64>;
 
@@ -25,7 +25,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get, path = "/api/v1/admin/rooms", security(("master" = [])), responses((status = 200, body = Overview)),
 )]
-async fn overview(api: Shared, _: Master) -> Answer<Json<Overview>> {
+async fn overview(api: Shared, _: Master) -> ServerResult<Json<Overview>> {
     api.center.overview().await.map(Json)
 }
 
@@ -39,7 +39,7 @@ struct LastingRoom {
 
 /// Opens a room that lasts until it is closed.
 #[utoipa::path(post, path = "/api/v1/admin/rooms", security(("master" = [])), request_body = LastingRoom)]
-async fn open_lasting_room(api: Shared, master: Master, Given(room): Given<LastingRoom>) -> Answer<NoContent> {
+async fn open_lasting_room(api: Shared, master: Master, Given(room): Given<LastingRoom>) -> ServerResult<NoContent> {
     let name = api.center.open_lasting(room.from, room.name).await?;
     api.store.note(master.deed("open room", name)).await.map(|()| NoContent)
 }
@@ -47,7 +47,7 @@ async fn open_lasting_room(api: Shared, master: Master, Given(room): Given<Lasti
 /// Closes a room, with its lines. One of the configuration stays closed until it is opened again, or the server
 /// restarts.
 #[utoipa::path(delete, path = "/api/v1/admin/rooms/{room}", security(("master" = [])))]
-async fn close_room(api: Shared, master: Master, At(name): At<String>) -> Answer<NoContent> {
+async fn close_room(api: Shared, master: Master, At(name): At<String>) -> ServerResult<NoContent> {
     api.center.close_room(master.0, name).await.map(|()| NoContent)
 }
 
@@ -56,7 +56,7 @@ async fn close_room(api: Shared, master: Master, At(name): At<String>) -> Answer
     get, path = "/api/v1/admin/rooms/{room}/rules", security(("master" = [])),
     responses((status = 200, body = BTreeMap<String, f64>)),
 )]
-async fn rules(api: Shared, _: Master, At(name): At<String>) -> Answer<Json<Rules>> {
+async fn rules(api: Shared, _: Master, At(name): At<String>) -> ServerResult<Json<Rules>> {
     api.center.rules(name).await.map(Json)
 }
 
@@ -70,6 +70,6 @@ async fn change_rules(
     master: Master,
     At(name): At<String>,
     Given(wanted): Given<Rules>,
-) -> Answer<Json<Rules>> {
+) -> ServerResult<Json<Rules>> {
     api.center.change_rules(master.0, name, wanted).await.map(Json)
 }

@@ -11,9 +11,9 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use vivarium_api::{Person, Sanction};
 use vivarium_base::clock::wall_time;
+use vivarium_base::error::{OrNotFound, ServerResult, require};
 use vivarium_base::names::{fold, line};
-use vivarium_base::refused::{Answer, OrMissing, require};
-use vivarium_store::Restraint;
+use vivarium_store::ActiveSanction;
 use vivarium_sync::UserId;
 
 const MAX_PEOPLE: usize = 50;
@@ -32,16 +32,16 @@ pub fn label(person: &Person) -> String {
     format!("{} ({} {})", person.name, if person.is_guest { "guest" } else { "account" }, person.id)
 }
 
-pub async fn person(api: &Api, id: u64) -> Answer<Person> {
+pub async fn person(api: &Api, id: u64) -> ServerResult<Person> {
     match api.store.person(UserId(id)).await? {
         Some(person) => Ok(person),
         None => {
-            api.center.people(vec![id], true).await?.pop().flatten().filter(|it| it.is_guest).or_missing("such user")
+            api.center.people(vec![id], true).await?.pop().flatten().filter(|it| it.is_guest).or_not_found("such user")
         }
     }
 }
 
-async fn subject(api: &Api, master: &Master, id: u64) -> Answer<Person> {
+async fn subject(api: &Api, master: &Master, id: u64) -> ServerResult<Person> {
     let person = person(api, id).await?;
     require!(!person.is_master || master.0.is_none(), Forbidden, "only an admin can do that to a game master");
     Ok(person)
@@ -60,7 +60,7 @@ struct PeopleQuery {
     get, path = "/api/v1/admin/users", security(("master" = [])), params(PeopleQuery),
     responses((status = 200, body = Vec<Person>)),
 )]
-async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> Answer<Json<Vec<Person>>> {
+async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> ServerResult<Json<Vec<Person>>> {
     let start = fold(&query.name);
     let mut people = api.store.people(&start, MAX_PEOPLE as u64).await?;
     people.extend(api.center.guests(start.clone(), MAX_PEOPLE).await?);
@@ -91,7 +91,7 @@ struct Grounds {
 }
 
 impl Grounds {
-    fn reason(&self) -> Answer<String> {
+    fn reason(&self) -> ServerResult<String> {
         line("a reason", &self.reason, 0, 150)
     }
 }
@@ -102,7 +102,7 @@ fn with_reason(text: String, reason: &str) -> String {
 
 /// Ends a user's connection, gives up their seat, and ends their wait for a game and for notes. They can come back.
 #[utoipa::path(post, path = "/api/v1/admin/users/{id}/kick", security(("master" = [])), request_body = Grounds)]
-async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
+async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
     let (person, reason) = (subject(&api, &master, id).await?, grounds.reason()?);
     let is_online = api.center.people(vec![id], true).await?.pop().flatten().is_some_and(|person| person.is_online);
     let who = label(&person) + if is_online { "" } else { ", who was not online" };
@@ -111,20 +111,20 @@ async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Give
     Ok(NoContent)
 }
 
-async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Grounds) -> Answer<Restraint> {
+async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Grounds) -> ServerResult<ActiveSanction> {
     let (person, reason) = (subject(api, master, id).await?, grounds.reason()?);
     let is_in_range = grounds.seconds.is_none_or(|seconds| (1..=MAX_SECONDS).contains(&seconds));
     require!(is_in_range, Invalid, "a sanction lasts from a second to 100 years, or until it is lifted");
     let length = grounds.seconds.map(|it| format!(" for {}", humantime::format_duration(Duration::from_secs(it))));
     let detail = with_reason(label(&person) + &length.unwrap_or_default(), &reason);
-    let ends_at = grounds.seconds.map_or(Restraint::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
-    let (restraint, action) = (Restraint { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
+    let ends_at = grounds.seconds.map_or(ActiveSanction::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
+    let (restraint, action) = (ActiveSanction { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
     api.store.sanction(&person, kind, Some(&restraint), master.deed(action, detail)).await.map(|()| restraint)
 }
 
 /// Ends a user's connection, and refuses their tokens and logins.
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])), request_body = Grounds)]
-async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
+async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
     let ban = impose(&api, &master, id, Sanction::Ban, grounds).await?;
     api.expel(UserId(id), None, &ban.sentence("banned")).await?;
     api.center.forget_seeker(UserId(id)).await?;
@@ -133,14 +133,14 @@ async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given
 
 /// Lifts a ban.
 #[utoipa::path(delete, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])))]
-async fn unban(api: Shared, master: Master, At(id): At<u64>) -> Answer<NoContent> {
+async fn unban(api: Shared, master: Master, At(id): At<u64>) -> ServerResult<NoContent> {
     let person = subject(&api, &master, id).await?;
     api.store.sanction(&person, Sanction::Ban, None, master.deed("unban", label(&person))).await.map(|()| NoContent)
 }
 
 /// Stops a user's chat.
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])), request_body = Grounds)]
-async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> Answer<NoContent> {
+async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
     let mute = impose(&api, &master, id, Sanction::Mute, grounds).await?;
     api.center.refresh(UserId(id)).await?;
     api.tell(UserId(id), mute.sentence("muted")).await;
@@ -149,7 +149,7 @@ async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Give
 
 /// Lifts a mute.
 #[utoipa::path(delete, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])))]
-async fn unmute(api: Shared, master: Master, At(id): At<u64>) -> Answer<NoContent> {
+async fn unmute(api: Shared, master: Master, At(id): At<u64>) -> ServerResult<NoContent> {
     let person = subject(&api, &master, id).await?;
     api.store.sanction(&person, Sanction::Mute, None, master.deed("unmute", label(&person))).await?;
     api.center.refresh(UserId(id)).await.map(|()| NoContent)

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_bots::{Host, Limits};
-use vivarium_bus::{Address, Carrier, Subscription};
+use vivarium_bus::{Mailbox, MessageBus, Subscription};
 use vivarium_sim::Games;
 use vivarium_sync::{Frame, Tick};
 
@@ -19,8 +19,8 @@ struct Witness {
     seen: Mutex<Vec<(Tick, Option<Tick>)>>,
 }
 
-impl Carrier for Witness {
-    fn subscribe(&self, _: Topic, _: &Arc<str>, _: &Address) -> Subscription {
+impl MessageBus for Witness {
+    fn subscribe(&self, _: Topic, _: &Arc<str>, _: &Mailbox) -> Subscription {
         Box::new(())
     }
 
@@ -41,7 +41,7 @@ fn no_frame_is_published_before_its_tick_is_in_the_log() {
     let mut config = Config::parse("the test's configuration", text, &games).unwrap();
     config.data = folder.path().into();
     let plan = RoomPlan::all(&config, &games, &Host::in_process(Limits::default()).unwrap()).unwrap().remove(0);
-    let book = Arc::new(Book::of(&plan, RoomMetrics::default()));
+    let book = Arc::new(RoomInfo::of(&plan, RoomMetrics::default()));
     let witness = Arc::new(Witness { replays: config.replay_folder(), seen: Mutex::default() });
 
     let journal = Journal::start(&config, witness.clone(), Tray::new().0).unwrap();

@@ -3,7 +3,7 @@
 //! A log's name gives only its game, so the game's record says whose it is. A log is always kept before its record.
 
 use super::Replays;
-use crate::{Deposit, notebook_name, numbers_in};
+use crate::{ReplayFolder, bot_log_name, numbers_in};
 use std::time::Duration;
 use vivarium_store::{BotSide, Store};
 
@@ -19,8 +19,8 @@ const RECORD_DELAY: Duration = Duration::from_secs(5);
 
 /// The family and the name of a side's log.
 fn log_of(side: &BotSide) -> Option<(String, String)> {
-    let family = if side.kind == GameKind::Ladder { Deposit::FOLDER } else { &side.room };
-    Some((family.into(), notebook_name(u64::from_str_radix(&side.id, 16).ok()?, side.place as u32)))
+    let family = if side.kind == GameKind::Ladder { ReplayFolder::FOLDER } else { &side.room };
+    Some((family.into(), bot_log_name(u64::from_str_radix(&side.id, 16).ok()?, side.place as u32)))
 }
 
 fn warn(outcome: anyhow::Result<()>) {
@@ -90,7 +90,7 @@ impl Replays {
         let instance_of = |name: &str| numbers_in(name).map(|(instance, _)| instance);
         let instances = Vec::from_iter(logs.iter().filter_map(|(_, name)| instance_of(name)));
         let recorded = store.game_kinds(&instances).await?;
-        logs.retain(|(family, _)| family == Deposit::FOLDER || Some(family.as_str()) == ladder_room);
+        logs.retain(|(family, _)| family == ReplayFolder::FOLDER || Some(family.as_str()) == ladder_room);
         logs.retain(|(_, name)| instance_of(name).is_some_and(|instance| !recorded.contains_key(&instance)));
         logs.extend(store.deleted_bots_in(&instances).await?.iter().filter_map(log_of));
         self.delete(logs).await

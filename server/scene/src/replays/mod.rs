@@ -2,10 +2,10 @@
 
 mod bot_logs;
 
-use crate::{Deposit, file_name, name_of, notebook_name, segments_of};
+use crate::{ReplayFolder, bot_log_name, file_name, name_of, segments_of};
 use async_trait::async_trait;
 use std::collections::HashSet;
-use vivarium_base::refused::Answer;
+use vivarium_base::error::ServerResult;
 use vivarium_store::Store;
 
 use std::path::{Path, PathBuf};
@@ -21,10 +21,10 @@ const STORE_RETRY: Duration = Duration::from_secs(2);
 #[async_trait]
 pub trait ReplayStore: Send + Sync {
     /// The names and sizes of a family's segments, oldest first.
-    async fn segments(&self, family: &str) -> Answer<Vec<(String, u64)>>;
+    async fn segments(&self, family: &str) -> ServerResult<Vec<(String, u64)>>;
 
     /// Both names must be the server's own. Unless the file `may_be_open`, its game must have a result.
-    async fn fetch(&self, family: &str, name: &str, may_be_open: bool) -> Answer<Option<Fetched>>;
+    async fn fetch(&self, family: &str, name: &str, may_be_open: bool) -> ServerResult<Option<Fetched>>;
 
     /// Keeps a file of a game that had no room, and returns once it is safe.
     async fn keep(&self, name: String, bytes: Vec<u8>, is_rated: bool) -> anyhow::Result<()>;
@@ -63,14 +63,14 @@ impl AsRef<Path> for Fetched {
 }
 
 #[async_trait]
-impl ReplayStore for Deposit {
-    async fn segments(&self, family: &str) -> Answer<Vec<(String, u64)>> {
+impl ReplayStore for ReplayFolder {
+    async fn segments(&self, family: &str) -> ServerResult<Vec<(String, u64)>> {
         let folder = self.root.join(family);
         let found = spawn_blocking(move || segments_of(&folder)).await.unwrap_or_default();
         Ok(found.into_iter().map(|(path, bytes)| (name_of(&path).into(), bytes)).collect())
     }
 
-    async fn fetch(&self, family: &str, name: &str, _: bool) -> Answer<Option<Fetched>> {
+    async fn fetch(&self, family: &str, name: &str, _: bool) -> ServerResult<Option<Fetched>> {
         let path = self.root.join(family).join(name);
         Ok(tokio::fs::try_exists(&path).await.unwrap_or_default().then_some(Fetched::Kept(path)))
     }
@@ -104,7 +104,7 @@ impl Replays {
         rated_logs: Option<&[String]>,
     ) -> anyhow::Result<()> {
         let logs = (1..).zip(rated_logs.unwrap_or_default());
-        let logs = logs.map(|(bot, log)| (notebook_name(instance, bot), log.as_bytes()));
+        let logs = logs.map(|(bot, log)| (bot_log_name(instance, bot), log.as_bytes()));
         for (name, bytes) in logs.filter(|(_, log)| !log.is_empty()).chain([(file_name(instance, 0), replay)]) {
             runtime.block_on(self.keep(name, bytes.into(), rated_logs.is_some()))?;
         }
@@ -114,7 +114,7 @@ impl Replays {
 
 /// Tells the disk budget which of the files in the data folder are of rated games: those that the store has, and the
 /// `resumed_matches`.
-pub async fn sort_by_rating(deposit: Deposit, store: Store, resumed_matches: HashSet<u64>) {
+pub async fn sort_by_rating(deposit: ReplayFolder, store: Store, resumed_matches: HashSet<u64>) {
     let instances = deposit.unsorted();
     let mut rated = loop {
         match store.rated_games(&instances).await {

@@ -82,7 +82,7 @@ struct Counts {
 }
 
 /// Places for connections, which are taken and given back on any thread.
-pub struct Crowd {
+pub struct Places {
     most: usize,
     /// With none, [`may_take`] decides.
     most_an_address: Option<usize>,
@@ -92,7 +92,7 @@ pub struct Crowd {
 /// Counted until it is dropped.
 pub struct Counted(IpAddr, Arc<Mutex<Counts>>);
 
-impl Crowd {
+impl Places {
     pub fn new(most: usize, most_an_address: usize) -> Self {
         Self { most, most_an_address: Some(most_an_address), counts: Arc::default() }
     }
@@ -134,7 +134,7 @@ mod tests {
 
     #[test]
     fn one_subscriber_leaves_room_for_others() {
-        let crowd = Crowd::new(3, 2);
+        let crowd = Places::new(3, 2);
         let admit = |address: &str| crowd.admit(address.parse().unwrap(), false);
         let mut held = vec![admit("2001:db8::1").unwrap(), admit("2001:db8::2").unwrap()];
         assert!(admit("2001:db8::3").is_none());
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn the_second_half_of_the_places_goes_by_shares() {
-        let crowd = Crowd::shared(4096);
+        let crowd = Places::shared(4096);
         let take_all = |last| Vec::from_iter(std::iter::from_fn(|| crowd.admit([192, 0, 2, last].into(), false)));
         let held = [1, 2, 3, 4, 5, 6].map(take_all);
         assert_eq!(held.each_ref().map(Vec::len), [2048, 512, 512, 512, 512, 0]);

@@ -1,7 +1,7 @@
 //! A fixed pool of threads, each with its share of the rooms. A room is built on the thread that runs it.
 
 use crate::worker::{Opening, Task, Tools, Worker};
-use crate::{Batch, Book, RoomPlan};
+use crate::{Batch, RoomInfo, RoomPlan};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -11,34 +11,34 @@ use vivarium_base::metrics::{Metrics, RoomMetrics};
 use vivarium_base::platform::Platform;
 use vivarium_base::platform::Thread;
 use vivarium_bots::Pool;
-use vivarium_bus::{Address, Bus, Letter, Topic};
+use vivarium_bus::{Bus, Delivered, Mailbox, Topic};
 use vivarium_config::Config;
 use vivarium_sim::Games;
 
 /// Takes what rooms produce, on their own threads.
-pub trait Pen: Send + Sync {
-    fn write(&self, book: &Arc<Book>, batch: Batch);
+pub trait TickSink: Send + Sync {
+    fn write(&self, book: &Arc<RoomInfo>, batch: Batch);
     /// The room has stopped, or could not be built.
     fn close(&self, room: &str);
 }
 
 /// The way to the threads. The directory's limit on rooms bounds their channels of tasks.
-pub struct Stage {
-    entrances: Vec<(Address, Sender<Task>)>,
+pub struct RoomLauncher {
+    entrances: Vec<(Mailbox, Sender<Task>)>,
     turn: AtomicUsize,
     bus: Bus,
     metrics: Arc<Metrics>,
 }
 
-pub struct Inboxes(Vec<(Address, Receiver<Letter>, Receiver<Task>)>);
+pub struct Inboxes(Vec<(Mailbox, Receiver<Delivered>, Receiver<Task>)>);
 
 /// Dropping it stops the rooms.
-pub struct Threads {
+pub struct TickThreads {
     stopping: Arc<AtomicBool>,
     threads: Vec<Box<dyn Thread>>,
 }
 
-impl Stage {
+impl RoomLauncher {
     pub fn new(config: &Config, bus: &Bus, metrics: &Arc<Metrics>) -> (Self, Inboxes) {
         let pair = |_| {
             let ((address, letters), (sender, tasks)) = (vivarium_bus::inbox(), mpsc::channel());
@@ -62,14 +62,14 @@ impl Stage {
     }
 }
 
-impl Threads {
+impl TickThreads {
     /// Returns once the rooms that were opened so far are built.
     pub fn start(
         Inboxes(inboxes): Inboxes,
         games: &Games,
         config: &Config,
         clock: Clock,
-        pen: Arc<dyn Pen>,
+        pen: Arc<dyn TickSink>,
     ) -> anyhow::Result<Self> {
         let pool = Arc::new(Pool::start(config.bots.threads.unwrap_or(cores()))?);
         let tools = Tools { games: games.clone(), clock, pen, pool, costly: Arc::default() };
@@ -95,7 +95,7 @@ impl Threads {
     }
 }
 
-impl Drop for Threads {
+impl Drop for TickThreads {
     fn drop(&mut self) {
         self.stopping.store(true, Ordering::Relaxed);
     }

@@ -17,14 +17,14 @@ use tokio::runtime::Handle;
 use vivarium_api::{GameKind, Outcome, Trial};
 use vivarium_base::background::{Background, cores};
 use vivarium_base::clock::wall_time;
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::metrics::ClusterMetrics;
-use vivarium_base::refused::{Answer, Ground};
 use vivarium_bots::{Host, LoadError, Program};
 use vivarium_config::Config;
 use vivarium_matches::{ATTEMPTS, Single};
 use vivarium_scene::replays::Replays;
 use vivarium_sim::{Games, RoomSpec};
-use vivarium_store::{Contender, Report, Store, Upload};
+use vivarium_store::{Competitor, GameResult, Store, Upload};
 use vivarium_sync::words::event_text;
 use vivarium_sync::{Event, Finish, PlayerId, UserId};
 
@@ -53,14 +53,14 @@ pub enum Job {
     /// The seed and the names make the game's id, so one that is played twice counts once. It counts for nothing unless
     /// the bots still have these `versions` in play when it ends. A house bot has none.
     Round {
-        sides: [Contender; 2],
+        sides: [Competitor; 2],
         #[serde(default)]
         versions: [Option<u64>; 2],
         seed: u64,
     },
 }
 
-pub struct Crew {
+pub struct LocalWorkers {
     games: Games,
     rules: Rules,
     host: Host,
@@ -80,7 +80,7 @@ fn quick_at_once() -> usize {
     cores().min(MAX_QUICK_AT_ONCE)
 }
 
-impl Crew {
+impl LocalWorkers {
     /// How many uploads and trials it can be at work on, in all its lanes.
     pub fn builds_at_once() -> usize {
         2 * (quick_at_once() + SLOW_AT_ONCE)
@@ -112,12 +112,12 @@ impl Crew {
     }
 
     /// Dropping the future stops the job.
-    pub async fn work(self: &Arc<Self>, job: Job, component: Bytes) -> Answer<Value> {
+    pub async fn work(self: &Arc<Self>, job: Job, component: Bytes) -> ServerResult<Value> {
         let _running = Running::count_in(&self.metrics);
         self.clone().carry_out(job, component).await
     }
 
-    async fn carry_out(self: Arc<Self>, job: Job, component: Bytes) -> Answer<Value> {
+    async fn carry_out(self: Arc<Self>, job: Job, component: Bytes) -> ServerResult<Value> {
         if let Job::Upload { code: Code::Source(source), .. } | Job::Trial { code: Code::Source(source), .. } = &job {
             self.editor.check(source).await?;
         }
@@ -128,7 +128,7 @@ impl Crew {
                 let upload = self.builds.run(first, move |lane| crew.prepare(&code, &component, lane)).await?;
                 // On a task of its own, the transaction is never dropped halfway.
                 let add = async move { self.store.add_version(owner, bot, after, upload, self.storage_bytes).await };
-                Ok(json!(tokio::spawn(add).await.map_err(|why| Ground::Failed.because(why))??))
+                Ok(json!(tokio::spawn(add).await.map_err(|why| ErrorKind::Failed.because(why))??))
             }
             Job::Trial { name, code, against, seed } => {
                 let sides =
@@ -147,19 +147,19 @@ impl Crew {
         }
     }
 
-    fn compile(&self, component: &[u8], lane: Lane) -> Answer<Program> {
+    fn compile(&self, component: &[u8], lane: Lane) -> ServerResult<Program> {
         let most_bytes = self.host.limits().compile_memory_bytes;
         let memory_bytes = if lane == Lane::Quick { QUICK_COMPILE_BYTES.min(most_bytes) } else { most_bytes };
         match self.host.load_at_once(component, memory_bytes) {
             // A compiler that is short of memory can fail in any way.
             Err(error @ (LoadError::TooHardToCompile(_) | LoadError::Host(_))) if lane == Lane::Quick => {
-                Err(Ground::TooLarge.because(error))
+                Err(ErrorKind::TooLarge.because(error))
             }
             loaded => fit_to_play(loaded, &self.rules.manifest),
         }
     }
 
-    fn prepare(&self, code: &Code, component: &Bytes, lane: Lane) -> Answer<Upload> {
+    fn prepare(&self, code: &Code, component: &Bytes, lane: Lane) -> ServerResult<Upload> {
         let (component, source) = match code {
             Code::Source(source) => (self.editor.build(source)?.into(), Some(source.clone())),
             _ => (component.clone(), None),
@@ -171,24 +171,24 @@ impl Crew {
         Ok(Upload { deflated, bytes: component.len() as u64, source })
     }
 
-    fn house(&self, name: &str) -> Answer<Side> {
+    fn house(&self, name: &str) -> ServerResult<Side> {
         let found = vivarium_config::house_bot(&self.host, name, &self.rules.manifest);
-        let (name, program) = found.map_err(|why| Ground::Invalid.because(why))?;
+        let (name, program) = found.map_err(|why| ErrorKind::Invalid.because(why))?;
         Ok(Side { name: name.into(), program, owner: None })
     }
 
-    fn trial_sides(&self, name: &str, code: &Code, against: &str, lane: Lane) -> Answer<[Side; 2]> {
+    fn trial_sides(&self, name: &str, code: &Code, against: &str, lane: Lane) -> ServerResult<[Side; 2]> {
         let rival = self.house(against)?;
         let component = match code {
             Code::Stored(bot) => read_stored(&self.store, &self.runtime, *bot)?,
             Code::Source(source) => self.editor.build(source)?,
-            Code::Component => return Err(Ground::Invalid.because("a component is uploaded before it is tried")),
+            Code::Component => return Err(ErrorKind::Invalid.because("a component is uploaded before it is tried")),
         };
         // An account has only one trial at a time, so that needs no share.
         Ok([Side { name: name.into(), program: self.compile(&component, lane)?, owner: None }, rival])
     }
 
-    fn try_out(&self, sides: [Side; 2], seed: u64) -> Answer<Trial> {
+    fn try_out(&self, sides: [Side; 2], seed: u64) -> ServerResult<Trial> {
         let (game, result) = self.play(sides, seed)?;
         self.keep_replay(&game, None)?;
         let outcome = game.ending.winner.map_or(Outcome::Draw, |side| [Outcome::Win, Outcome::Loss][side.index()]);
@@ -197,7 +197,12 @@ impl Crew {
     }
 
     /// `None` if a bot has been deleted, or has another version in play.
-    fn play_round(&self, sides: [Contender; 2], versions: [Option<u64>; 2], seed: u64) -> Answer<Option<Report>> {
+    fn play_round(
+        &self,
+        sides: [Competitor; 2],
+        versions: [Option<u64>; 2],
+        seed: u64,
+    ) -> ServerResult<Option<GameResult>> {
         let is_wanted = || self.runtime.block_on(self.store.are_in_play(&sides, versions));
         if !is_wanted()? {
             return Ok(None);
@@ -214,7 +219,7 @@ impl Crew {
             return Ok(None);
         }
         self.keep_replay(&game, Some(&game.logs))?;
-        Ok(Some(Report {
+        Ok(Some(GameResult {
             instance: game.instance,
             kind: GameKind::Ladder,
             from: self.rules.room.clone(),
@@ -226,24 +231,24 @@ impl Crew {
     }
 
     /// Plays A against B. Returns the game, and its result in words.
-    fn play(&self, sides: [Side; 2], seed: u64) -> Answer<(Single, String)> {
+    fn play(&self, sides: [Side; 2], seed: u64) -> ServerResult<(Single, String)> {
         let claim = self.host.budget().claim(true);
         let sides = sides.map(|side| side.enter(&claim));
         let spec = RoomSpec { seed, ..self.rules.spec.clone() };
         let attempt = || Single::play(&self.games, &spec, sides.each_ref(), wall_time().as_millis() as u64);
         let game = (1..ATTEMPTS).fold(attempt(), |game, _| game.or_else(|_| attempt()));
         let game = game.map_err(|why| {
-            Ground::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}"))
+            ErrorKind::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}"))
         })?;
         let winners = Vec::from_iter(game.ending.winner.map(|side| PlayerId(side.index() as u32)));
         let result = Event::Result(Finish { winners, reason: game.ending.reason.clone() });
         Ok((game, event_text(&result, &|side| Some(sides[side.0 as usize].name.clone()))))
     }
 
-    fn keep_replay(&self, game: &Single, logs: Option<&[String]>) -> Answer<()> {
+    fn keep_replay(&self, game: &Single, logs: Option<&[String]>) -> ServerResult<()> {
         let replay = game.ending.replay.as_deref().unwrap_or_default();
         self.replays.deposit(&self.runtime, game.instance, replay, logs).map_err(|error| {
-            Ground::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
+            ErrorKind::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
         })
     }
 }

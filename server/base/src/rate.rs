@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 #[derive(Clone)]
-pub struct Allowance {
+pub struct TokenBucket {
     /// It holds `amount`, which is earned back in `period`.
     amount: u32,
     period: Duration,
@@ -13,7 +13,7 @@ pub struct Allowance {
     clear_at: Duration,
 }
 
-impl Allowance {
+impl TokenBucket {
     pub const fn new(amount: u32, period: Duration) -> Self {
         Self { amount, period, clear_at: Duration::ZERO }
     }
@@ -38,15 +38,15 @@ impl Allowance {
 }
 
 /// One for each key. Those that are full again take no memory.
-pub struct Allowances<K> {
-    full: Allowance,
-    spent: HashMap<K, Allowance>,
+pub struct TokenBuckets<K> {
+    full: TokenBucket,
+    spent: HashMap<K, TokenBucket>,
     tidy_at: usize,
 }
 
-impl<K: Hash + Eq> Allowances<K> {
+impl<K: Hash + Eq> TokenBuckets<K> {
     pub fn new(amount: u32, period: Duration) -> Self {
-        Self { full: Allowance::new(amount, period), spent: HashMap::new(), tidy_at: 0 }
+        Self { full: TokenBucket::new(amount, period), spent: HashMap::new(), tidy_at: 0 }
     }
 
     pub fn spend(&mut self, now: Duration, key: K) -> bool {
@@ -58,7 +58,7 @@ impl<K: Hash + Eq> Allowances<K> {
     }
 
     pub fn refund(&mut self, key: &K) {
-        self.spent.get_mut(key).into_iter().for_each(Allowance::refund);
+        self.spent.get_mut(key).into_iter().for_each(TokenBucket::refund);
     }
 }
 
@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn keys_are_limited_apart_and_forgotten_once_full_again() {
-        let (mut all, second) = (Allowances::new(2, Duration::from_secs(2)), Duration::from_secs);
+        let (mut all, second) = (TokenBuckets::new(2, Duration::from_secs(2)), Duration::from_secs);
         assert_eq!([0, 0, 0, 1].map(|key| all.spend(second(10), key)), [true, true, false, true]);
         all.refund(&0);
         assert_eq!([10, 10, 11].map(|now| all.spend(second(now), 0)), [true, false, true]);

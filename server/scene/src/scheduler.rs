@@ -21,7 +21,7 @@ struct Booking {
 }
 
 #[derive(Default)]
-pub struct Agenda {
+pub struct Scheduler {
     bookings: HashMap<Arc<str>, Booking>,
     /// By the time that each is due.
     waiting: BTreeSet<(Duration, Arc<str>)>,
@@ -32,7 +32,7 @@ pub struct Agenda {
     finishes: HashMap<Group, Duration>,
 }
 
-impl Agenda {
+impl Scheduler {
     pub fn has(&self, room: &str) -> bool {
         self.bookings.contains_key(room)
     }
@@ -91,7 +91,7 @@ mod tests {
     fn a_thousand_copies_that_overload_the_thread_slow_only_each_other() {
         let (period, ms) = (Duration::from_secs(1) / 30, Duration::from_millis);
         let (public, copies): (Group, Group) = (("life".into(), false), ("life".into(), true));
-        let mut agenda = Agenda::default();
+        let mut agenda = Scheduler::default();
         agenda.add(&"life".into(), &public, period, ms(3));
         (0..1000).for_each(|copy| agenda.add(&format!("life-{copy}").into(), &copies, Duration::ZERO, ms(1)));
         let (mut now, mut ticks) = (Duration::ZERO, HashMap::<Arc<str>, u32>::new());

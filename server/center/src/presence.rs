@@ -9,12 +9,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Notify;
 use vivarium_api::Person;
+use vivarium_base::error::{ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::names::fold;
-use vivarium_base::refused::{Answer, require};
-use vivarium_base::user::Pass;
+use vivarium_base::user::TicketClaims;
 use vivarium_base::user::User;
-use vivarium_bus::center::Order;
+use vivarium_bus::center::ToGate;
 use vivarium_config::Config;
 use vivarium_store::Profile;
 use vivarium_sync::UserId;
@@ -74,7 +74,7 @@ pub(super) struct State {
     max_visitors: usize,
 }
 
-pub struct Hub {
+pub struct Presence {
     pub(super) state: Mutex<State>,
     pub characters: Characters,
 }
@@ -137,7 +137,7 @@ impl State {
         visitor
     }
 
-    fn is_revoked(&self, pass: &Pass) -> bool {
+    fn is_revoked(&self, pass: &TicketClaims) -> bool {
         self.expelled_at.get(&pass.user.id).is_some_and(|at| *at >= pass.issued_at)
     }
 
@@ -146,12 +146,12 @@ impl State {
     }
 
     /// Any earlier connection of the user's is ended, at whichever gate.
-    fn connect(&mut self, now: Duration, connection: Connection, Pass { user, issued_at, .. }: &Pass) {
+    fn connect(&mut self, now: Duration, connection: Connection, TicketClaims { user, issued_at, .. }: &TicketClaims) {
         self.queue.connect(user.id, user.address.filter(|_| !user.is_master));
         let visitor = self.meet(now, user);
         (visitor.character, visitor.issued_at) = (user.character.as_ref().map(|(id, _)| *id), *issued_at);
         if let Some(earlier) = visitor.connection.replace(connection).filter(|earlier| *earlier != connection) {
-            self.gates.order(earlier.gate, Order::Replace { connection: earlier.number });
+            self.gates.order(earlier.gate, ToGate::Replace { connection: earlier.number });
             self.change(user.id, |visitor| visitor.room = None);
         }
     }
@@ -173,7 +173,7 @@ impl State {
         visitor.polls_until = Duration::ZERO;
         visitor.bell.notify_waiters();
         if let Some(Connection { gate, .. }) = visitor.connection {
-            self.gates.order(gate, Order::Expel { user, sessions, why });
+            self.gates.order(gate, ToGate::Expel { user, sessions, why });
         }
     }
 
@@ -183,7 +183,7 @@ impl State {
     }
 }
 
-impl Hub {
+impl Presence {
     pub fn new(now: Duration, config: &Config) -> Self {
         let places = config.login.max_online as usize;
         let state = State {
@@ -202,7 +202,7 @@ impl Hub {
 
     /// Gives one of the server's places for the life of a ticket, or says where the user stands in the queue. A
     /// game master does not queue, nor one who `is_awaited` in a game.
-    pub fn ask_for_place(&self, now: Duration, user: &User, is_awaited: bool) -> Answer<()> {
+    pub fn ask_for_place(&self, now: Duration, user: &User, is_awaited: bool) -> ServerResult<()> {
         let state = &mut *lock(&self.state);
         let asker = Asker { user: user.id, address: user.address, skips: user.is_master || is_awaited };
         if let Some(displaced) = state.queue.ask(now, asker, state.ticket_life)? {
@@ -230,7 +230,7 @@ impl Hub {
 
     /// Takes note of a user who may chat or connect. True if their profile has yet to be given to
     /// [`refresh`](Self::refresh).
-    pub fn meet(&self, now: Duration, user: &User) -> Answer<bool> {
+    pub fn meet(&self, now: Duration, user: &User) -> ServerResult<bool> {
         let mut state = lock(&self.state);
         let has_space = state.visitors.len() < state.max_visitors || state.visitors.contains_key(&user.id);
         require!(has_space || state.queue.knows(user.id), Unavailable, "too many people are online: try again soon");
@@ -247,7 +247,7 @@ impl Hub {
     }
 
     /// False if, since the ticket was made, the user has been expelled or has given up the last place.
-    pub(super) fn connect(&self, now: Duration, connection: Connection, pass: &Pass) -> bool {
+    pub(super) fn connect(&self, now: Duration, connection: Connection, pass: &TicketClaims) -> bool {
         let mut state = lock(&self.state);
         let is_honoured = state.queue.admits(pass.user.id) && !state.is_revoked(pass);
         if is_honoured {
@@ -261,16 +261,16 @@ impl Hub {
         &self,
         now: Duration,
         at: Connection,
-        pass: &Pass,
+        pass: &TicketClaims,
         room: Option<Arc<str>>,
-    ) -> Option<Order> {
+    ) -> Option<ToGate> {
         let (mut state, connection) = (lock(&self.state), at.number);
         if state.is_revoked(pass) {
-            return Some(Order::Revoke { connection });
+            return Some(ToGate::Revoke { connection });
         }
         if state.visitors.get(&pass.user.id).is_some_and(|it| it.connection.is_some() && it.issued_at > pass.issued_at)
         {
-            return Some(Order::Replace { connection });
+            return Some(ToGate::Replace { connection });
         }
         state.connect(now, at, pass);
         state.change(pass.user.id, |visitor| (visitor.room, visitor.is_unread) = (room, visitor.read_at.is_none()));

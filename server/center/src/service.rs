@@ -1,12 +1,12 @@
 //! A center at work: all that it knows, and the answers that take more than one step.
 
-use crate::{Directory, Hub, Matchmaker, Order, Seeker};
+use crate::{Directory, MatchRequest, Matchmaker, Presence, ToGate};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::{interval, timeout};
 use vivarium_api::{Inbox, Person};
 use vivarium_base::clock::Clock;
-use vivarium_base::refused::{Answer, Ground};
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_bus::Bus;
 use vivarium_config::Config;
@@ -21,9 +21,9 @@ const LONGEST_POLL: Duration = Duration::from_secs(15);
 const ONLINE_FOR: Duration = Duration::from_secs(20);
 const LONGEST_GATE_POLL: Duration = Duration::from_millis(500);
 
-pub struct Office {
+pub struct CenterService {
     pub directory: Arc<Directory>,
-    pub hub: Arc<Hub>,
+    pub hub: Arc<Presence>,
     pub(super) matchmaker: Matchmaker,
     /// Unless it is off.
     ladder: Option<Arc<Ladder>>,
@@ -35,12 +35,12 @@ pub struct Office {
     pub(super) tuning: tokio::sync::Mutex<()>,
 }
 
-impl Office {
+impl CenterService {
     pub fn new(
         config: &Config,
         games: &Games,
         directory: Arc<Directory>,
-        hub: Arc<Hub>,
+        hub: Arc<Presence>,
         store: Store,
         ladder: Option<Arc<Ladder>>,
         bus: Bus,
@@ -73,17 +73,17 @@ impl Office {
     }
 
     /// Whether the seeker's bot now has another version in play. One that has been deleted is withdrawn.
-    async fn has_bot_changed(&self, seeker: &Seeker) -> Answer<bool> {
+    async fn has_bot_changed(&self, seeker: &MatchRequest) -> ServerResult<bool> {
         let Some((bot, _)) = seeker.bot else { return Ok(false) };
         let stored = self.store.bot(seeker.user, bot).await.inspect_err(|refused| {
-            if refused.ground == Ground::Missing {
+            if refused.kind == ErrorKind::NotFound {
                 self.matchmaker.withdraw_bot(bot);
             }
         })?;
         Ok(stored.version != seeker.version)
     }
 
-    async fn reload_bot(&self, seeker: &Seeker) -> Answer<()> {
+    async fn reload_bot(&self, seeker: &MatchRequest) -> ServerResult<()> {
         if let (Some((bot, _)), Some(ladder)) = (&seeker.bot, &self.ladder) {
             let (seat, version) = ladder.seat((seeker.user, &seeker.name), *bot).await?;
             self.matchmaker.replace_bot(*bot, &seat, version);
@@ -91,7 +91,7 @@ impl Office {
         Ok(())
     }
 
-    pub(super) async fn accept_challenge(&self, id: u64, seeker: Seeker) -> Answer<()> {
+    pub(super) async fn accept_challenge(&self, id: u64, seeker: MatchRequest) -> ServerResult<()> {
         if let Some(challenger) = self.matchmaker.challenger(id, seeker.user)
             && self.has_bot_changed(&challenger).await?
         {
@@ -100,24 +100,24 @@ impl Office {
         self.matchmaker.accept(id, seeker)
     }
 
-    pub(super) async fn meet(&self, user: &User) -> Answer<()> {
+    pub(super) async fn meet(&self, user: &User) -> ServerResult<()> {
         if self.hub.meet(self.clock.now(), user)? { self.refresh(user.id).await } else { Ok(()) }
     }
 
-    pub(super) async fn refresh(&self, user: UserId) -> Answer<()> {
+    pub(super) async fn refresh(&self, user: UserId) -> ServerResult<()> {
         let read_at = self.clock.now();
         self.store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
     }
 
     /// Reads from the store what an earlier center knew of those who are connected.
-    pub async fn catch_up(&self) -> Answer<()> {
+    pub async fn catch_up(&self) -> ServerResult<()> {
         for user in self.hub.unread() {
             self.refresh(user).await?;
         }
         Ok(())
     }
 
-    pub(super) async fn admit(&self, user: &User) -> Answer<()> {
+    pub(super) async fn admit(&self, user: &User) -> ServerResult<()> {
         let is_awaited = self.directory.appointment(user.id).is_some_and(|game| !game.by_bot);
         self.hub.ask_for_place(self.clock.now(), user, is_awaited)?;
         self.meet(user).await?;
@@ -127,7 +127,7 @@ impl Office {
         Ok(())
     }
 
-    pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> Answer<Inbox> {
+    pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> ServerResult<Inbox> {
         self.meet(user).await?;
         self.hub.require_no_kick(user.id, after)?;
         let bell = self.hub.listen(user.id, self.clock.now() + ONLINE_FOR);
@@ -146,7 +146,7 @@ impl Office {
         ids.iter().map(|id| self.hub.person(self.clock.now(), UserId(*id)).map(shown)).collect()
     }
 
-    pub(super) async fn orders(&self, gate: u64, fetched: u64) -> Answer<Vec<Order>> {
+    pub(super) async fn orders(&self, gate: u64, fetched: u64) -> ServerResult<Vec<ToGate>> {
         let (orders, bell) = self.hub.orders(gate, fetched)?;
         if !orders.is_empty() {
             return Ok(orders);

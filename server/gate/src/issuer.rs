@@ -1,21 +1,21 @@
 //! Makes this gate's tickets. Their key never leaves the process, so a ticket is good once, and here alone.
 
 use crate::ConnectTokens;
-use crate::TicketPress;
+use crate::TicketSigner;
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_base::clock::Clock;
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::lock;
-use vivarium_base::refused::{Answer, Ground, require};
-use vivarium_base::user::Pass;
+use vivarium_base::user::TicketClaims;
 use vivarium_sync::login::{SOCKET_PATH, Ticket, Transport};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct TicketWish {
-    pub pass: Pass,
+pub struct TicketOrder {
+    pub pass: TicketClaims,
     pub transport: Transport,
     /// The one that the client logged in through.
     pub host: Option<String>,
@@ -23,7 +23,7 @@ pub struct TicketWish {
 
 /// The gate as clients see it.
 #[derive(Clone, Default)]
-pub struct Outside {
+pub struct PublicAddress {
     /// True while Agones has yet to say which address and ports lead here. The gate then gives no tickets.
     pub is_pending: bool,
     pub host: Option<String>,
@@ -35,11 +35,11 @@ pub struct Outside {
     pub socket: Option<String>,
 }
 
-pub struct Entrance {
+pub struct TicketIssuer {
     pub clock: Clock,
-    pub press: TicketPress,
+    pub press: TicketSigner,
     pub connect_tokens: Arc<ConnectTokens>,
-    pub outside: Mutex<Outside>,
+    pub outside: Mutex<PublicAddress>,
     pub fingerprint: String,
     pub ticket_life: Duration,
     /// How long the gate bears a client's silence, and how long a client is to bear the gate's.
@@ -47,7 +47,7 @@ pub struct Entrance {
     pub patience: Duration,
 }
 
-impl Outside {
+impl PublicAddress {
     fn socket_at(&self, host: &str) -> Option<String> {
         let own = self.http.map(|(scheme, port)| match host.parse::<Ipv6Addr>() {
             Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
@@ -57,23 +57,24 @@ impl Outside {
     }
 }
 
-impl Entrance {
-    fn known_outside(&self) -> Answer<Outside> {
+impl TicketIssuer {
+    fn known_outside(&self) -> ServerResult<PublicAddress> {
         let outside = lock(&self.outside).clone();
         require!(!outside.is_pending, Unavailable, "the server is waiting for Agones to give it an address");
         Ok(outside)
     }
 
     /// For a relay, which must not go to a host that a client has named.
-    pub fn socket(&self) -> Answer<String> {
+    pub fn socket(&self) -> ServerResult<String> {
         let outside = self.known_outside()?;
         let socket = outside.host.as_ref().and_then(|host| outside.socket_at(host));
-        socket.ok_or_else(|| Ground::Unavailable.because("the gate does not know its own address: give it --public"))
+        socket.ok_or_else(|| ErrorKind::Unavailable.because("the gate does not know its own address: give it --public"))
     }
 
-    pub fn ticket(&self, TicketWish { pass, transport, host }: TicketWish) -> Answer<Ticket> {
+    pub fn ticket(&self, TicketOrder { pass, transport, host }: TicketOrder) -> ServerResult<Ticket> {
         let outside = self.known_outside()?;
-        let host = outside.host.clone().or(host).ok_or_else(|| Ground::Invalid.because("the request names no host"))?;
+        let host =
+            outside.host.clone().or(host).ok_or_else(|| ErrorKind::Invalid.because("the request names no host"))?;
         let (port, connect_token) = match transport {
             Transport::Quic => (outside.quic_port, None),
             Transport::Ws => (0, None),
@@ -92,7 +93,7 @@ impl Entrance {
     }
 
     /// Reserves a UDP place, and returns its netcode token in base64.
-    fn connect_token(&self, pass: &Pass, host: &str, port: u16) -> Answer<String> {
+    fn connect_token(&self, pass: &TicketClaims, host: &str, port: u16) -> ServerResult<String> {
         let now = self.clock.now();
         let mut token =
             self.connect_tokens.issue(now, self.ticket_life, self.timeout, pass.user.id, pass.user.address)?;

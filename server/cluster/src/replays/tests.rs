@@ -4,30 +4,30 @@ use vivarium_api::GameKind;
 use vivarium_bus::Nats;
 use vivarium_checks::services;
 use vivarium_scene::replays::Replays;
-use vivarium_scene::{Deposit, notebook_name};
-use vivarium_store::{Contender, Report};
+use vivarium_scene::{ReplayFolder, bot_log_name};
+use vivarium_store::{Competitor, GameResult};
 
 const BUDGET_BYTES: u64 = 1 << 20;
 
-async fn open(server: &services::Nats) -> Vault {
-    Vault::open(&Nats::connect(&server.url(), &Default::default()).await.unwrap()).await.unwrap()
+async fn open(server: &services::Nats) -> ClusterReplays {
+    ClusterReplays::open(&Nats::connect(&server.url(), &Default::default()).await.unwrap()).await.unwrap()
 }
 
-async fn instances(vault: &Vault) -> Vec<u64> {
+async fn instances(vault: &ClusterReplays) -> Vec<u64> {
     let objects = vault.objects.list().await.unwrap();
     objects.iter().map(|(object, _)| numbers_in(name_of(Path::new(object))).unwrap().0).collect()
 }
 
-async fn shelve_games(vault: &Vault, instances: impl Iterator<Item = u64>) {
+async fn shelve_games(vault: &ClusterReplays, instances: impl Iterator<Item = u64>) {
     for instance in instances {
         vault.shelve("duel", &file_name(instance, 0), &[1; 100_000]).await.unwrap();
     }
 }
 
 /// A game between two accounts that do not exist, each with a bot or by hand.
-fn report(instance: u64, kind: GameKind, bots: [Option<u64>; 2]) -> Report {
-    let sides = [0, 1].map(|side| Contender { name: "ada".into(), account: Some(side as u64 + 1), bot: bots[side] });
-    Report {
+fn report(instance: u64, kind: GameKind, bots: [Option<u64>; 2]) -> GameResult {
+    let sides = [0, 1].map(|side| Competitor { name: "ada".into(), account: Some(side as u64 + 1), bot: bots[side] });
+    GameResult {
         instance,
         kind,
         from: "duel".into(),
@@ -108,9 +108,9 @@ async fn the_logs_of_deleted_bots_leave_the_object_store() {
     let mut reports = Vec::from_iter((1..=70).map(|instance| report(instance, GameKind::Challenge, [None, Some(7)])));
     reports.push(report(71, GameKind::Challenge, [Some(8), Some(7)]));
     store.record(&reports).await.unwrap();
-    let kept = [("balls", notebook_name(72, 1)), ("duel", file_name(71, 0))];
-    let others = [("duel", notebook_name(71, 1)), (Deposit::FOLDER, notebook_name(73, 1))];
-    let of_seven = [("duel", notebook_name(70, 1)), ("duel", notebook_name(71, 2))];
+    let kept = [("balls", bot_log_name(72, 1)), ("duel", file_name(71, 0))];
+    let others = [("duel", bot_log_name(71, 1)), (ReplayFolder::FOLDER, bot_log_name(73, 1))];
+    let of_seven = [("duel", bot_log_name(70, 1)), ("duel", bot_log_name(71, 2))];
     for (family, name) in kept.iter().chain(&others).chain(&of_seven) {
         vault.shelve(family, name, b"hello").await.unwrap();
     }

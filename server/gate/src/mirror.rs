@@ -1,17 +1,17 @@
 //! One room, as the gate knows it: a copy of its world, who watches it from here, and what is to be asked of it.
 
 use crate::PeerId;
-use crate::peer::{Application, Lookup, Peer, Seated};
+use crate::peer::{Lookup, Peer, PendingJoin, Seated};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-use vivarium_base::user::Pass;
-use vivarium_bus::center::Door;
-use vivarium_bus::center::Liaison;
-use vivarium_bus::center::Word;
+use vivarium_base::user::TicketClaims;
+use vivarium_bus::center::CenterLink;
+use vivarium_bus::center::FromGate;
+use vivarium_bus::center::RoomRoute;
 use vivarium_bus::message::PRESENCE_INTERVAL;
-use vivarium_bus::message::{self, Ask, Post};
+use vivarium_bus::message::{self, RoomRequest, RoomRequests};
 use vivarium_sync::message::Reply;
 use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, Tick, World};
 
@@ -26,8 +26,8 @@ const MAX_ADMISSIONS_A_TICK: usize = 64;
 
 pub type Peers = FxHashMap<PeerId, Peer>;
 
-pub struct Lobby {
-    pub door: Door,
+pub struct RoomMirror {
+    pub door: RoomRoute,
     pub world: Option<World>,
     /// While frames are missing: when to ask for a keyframe.
     keyframe_due: Option<Duration>,
@@ -38,7 +38,7 @@ pub struct Lobby {
     leaving: BTreeSet<PlayerId>,
     /// Seats whose players the room has sent on.
     pub departing: BTreeSet<PlayerId>,
-    asks: Vec<Ask>,
+    asks: Vec<RoomRequest>,
     repeated_at: Duration,
     present_at: Duration,
     /// When the room last sent a frame, or the center was asked why it does not.
@@ -46,8 +46,8 @@ pub struct Lobby {
     used_at: Duration,
 }
 
-impl Lobby {
-    pub fn new(now: Duration, door: Door) -> Self {
+impl RoomMirror {
+    pub fn new(now: Duration, door: RoomRoute) -> Self {
         Self {
             door,
             world: None,
@@ -73,14 +73,14 @@ impl Lobby {
     pub fn give_up(&mut self, player: PlayerId) {
         self.members.remove(&player);
         self.leaving.insert(player);
-        self.asks.push(Ask::Leave { player });
+        self.asks.push(RoomRequest::Leave { player });
     }
 
     pub fn pass_on(&mut self, player: PlayerId, mut inputs: Vec<(u64, Input)>) {
         let applied = self.world.as_ref().and_then(|world| world.seat(player)).map_or(u64::MAX, |(_, applied)| applied);
         inputs.retain(|(number, _)| *number > applied);
         if !inputs.is_empty() {
-            self.asks.push(Ask::Inputs { player, inputs });
+            self.asks.push(RoomRequest::Inputs { player, inputs });
         }
     }
 
@@ -159,7 +159,7 @@ impl Lobby {
             {
                 peer.sender.restart();
                 if peer.application.is_none() {
-                    peer.application = Some(Application::new(now, room, role, None));
+                    peer.application = Some(PendingJoin::new(now, room, role, None));
                     self.applicants.push(id);
                 } else if let Some(world) = self.world.as_ref().filter(|world| peer.is_sent_from(world, player)) {
                     // The other room may yet refuse, and this seat has the luggage.
@@ -229,7 +229,7 @@ impl Lobby {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
             }
             self.members.insert(player, id);
-            self.asks.push(Ask::Present(vec![player]));
+            self.asks.push(RoomRequest::Present(vec![player]));
         }
         left_behind
     }
@@ -243,16 +243,16 @@ impl Lobby {
     }
 
     /// All that is to be asked of the room now, and whether that includes a keyframe.
-    pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn Liaison) -> Option<(Bytes, bool)> {
+    pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn CenterLink) -> Option<(Bytes, bool)> {
         let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
         let (mut asks, door, game) = (std::mem::take(&mut self.asks), self.door.id, self.door.game.clone());
         self.used_at = now;
         if is_due(Some(self.heard_at)) {
             self.heard_at = now;
-            center.send(now, Word::Knock { room: self.door.name.clone(), door });
+            center.send(now, FromGate::Knock { room: self.door.name.clone(), door });
         }
         self.each_applicant(peers, |peer| {
-            let (Some(it), Some(Pass { user, .. })) = (&mut peer.application, &peer.pass) else { return };
+            let (Some(it), Some(TicketClaims { user, .. })) = (&mut peer.application, &peer.pass) else { return };
             let progress = match (&it.progress, &user.character) {
                 _ if now > it.since + JOIN_TIMEOUT => return peer.turn_down("the room is not answering"),
                 _ if !is_due(it.asked_at) => return,
@@ -262,28 +262,28 @@ impl Lobby {
                 (Lookup::Unasked, &Some((character, _))) => {
                     it.progress = Lookup::Asked;
                     let (connection, game) = (peer.connection, game.clone());
-                    return center.send(now, Word::Progress { connection, character, door, game });
+                    return center.send(now, FromGate::Progress { connection, character, door, game });
                 }
             };
             it.asked_at = Some(now);
             let (name, luggage) = (user.seat_name().into(), it.luggage.clone());
-            asks.extend(it.displaces.map(Ask::Displace));
-            asks.push(Ask::Join { user: user.id, name, role: it.role, progress, luggage });
+            asks.extend(it.displaces.map(RoomRequest::Displace));
+            asks.push(RoomRequest::Join { user: user.id, name, role: it.role, progress, luggage });
         });
         if is_due(Some(self.repeated_at)) {
             self.repeated_at = now;
-            asks.extend(self.leaving.iter().map(|&player| Ask::Leave { player }));
+            asks.extend(self.leaving.iter().map(|&player| RoomRequest::Leave { player }));
         }
         let wants_keyframe = self.keyframe_due.is_some_and(|due| now >= due);
         if wants_keyframe {
             self.keyframe_due = Some(now + REPEAT);
-            asks.push(Ask::Keyframe);
+            asks.push(RoomRequest::Keyframe);
         }
         if now >= self.present_at + PRESENCE_INTERVAL && !self.members.is_empty() {
             self.present_at = now;
-            asks.push(Ask::Present(self.members.keys().copied().collect()));
+            asks.push(RoomRequest::Present(self.members.keys().copied().collect()));
         }
         let run = self.world.as_ref().map(World::run);
-        (!asks.is_empty()).then(|| (message::seal(&Post { run, asks }), wants_keyframe))
+        (!asks.is_empty()).then(|| (message::seal(&RoomRequests { run, asks }), wants_keyframe))
     }
 }

@@ -18,14 +18,14 @@ const LAST_USER: u64 = i64::MAX as u64;
 
 /// Says whom an answer is from.
 #[derive(Debug, Clone, Copy)]
-pub struct Cue {
+pub struct BotId {
     /// The room's instance.
     instance: u64,
     actor: usize,
 }
 
 pub struct Question {
-    pub cue: Cue,
+    pub cue: BotId,
     pub owner: u64,
     pub bot: Instance,
     pub perception: Perception,
@@ -66,7 +66,7 @@ struct Actor {
     next_rest: Duration,
 }
 
-pub struct Troupe {
+pub struct RoomBots {
     instance: u64,
     actors: Vec<Actor>,
     /// On the memory of all bots, from the first question until a game of turns is over.
@@ -75,7 +75,7 @@ pub struct Troupe {
     printed: Vec<Printed>,
 }
 
-impl Troupe {
+impl RoomBots {
     pub fn new(instance: u64, bots: &[BotPlan]) -> Self {
         let actor = |plan: &BotPlan| Actor {
             plan: plan.clone(),
@@ -157,13 +157,13 @@ impl Troupe {
             let user = Some(*owner).filter(|owner| *owner <= LAST_USER);
             let bot = bot.take().map_or_else(|| program.instance_in(claim, user, spec.bot_seed(player)), |bot| *bot);
             actor.state = State::Thinking(room.tick(), perception.manifest.clone());
-            let cue = Cue { instance: self.instance, actor: index };
+            let cue = BotId { instance: self.instance, actor: index };
             questions.push(Question { cue, owner: actor.plan.owner, bot, perception });
         }
         questions
     }
 
-    pub fn take_reply(&mut self, now: Duration, cue: Cue, reply: Reply) {
+    pub fn take_reply(&mut self, now: Duration, cue: BotId, reply: Reply) {
         let Some(actor) = self.actors.get_mut(cue.actor).filter(|_| cue.instance == self.instance) else { return };
         let State::Thinking(tick, ref manifest) = actor.state else { return };
         let manifest = manifest.clone();

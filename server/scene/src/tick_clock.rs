@@ -6,13 +6,13 @@ use std::time::Duration;
 const MOST_BEHIND: Duration = Duration::from_millis(250);
 
 /// Each due time is worked out from the first, so that rounding and lateness never add up to drift.
-pub struct Metronome {
+pub struct TickClock {
     tick_rate: u32,
     first: Duration,
     beats: u64,
 }
 
-impl Metronome {
+impl TickClock {
     pub fn new(first: Duration, tick_rate: u32) -> Self {
         Self { tick_rate, first, beats: 0 }
     }
@@ -39,14 +39,14 @@ mod tests {
 
     #[test]
     fn a_day_of_slightly_late_ticks_ends_on_time() {
-        let mut metronome = Metronome::new(Duration::ZERO, 30);
+        let mut metronome = TickClock::new(Duration::ZERO, 30);
         let late = (0..30 * 86_400).filter(|_| metronome.beat(metronome.due() + Duration::from_millis(7))).count();
         assert_eq!((late, metronome.due()), (0, Duration::from_secs(86_400)));
     }
 
     #[test]
     fn overload_is_counted_and_leaves_no_backlog_to_race_through() {
-        let mut metronome = Metronome::new(Duration::ZERO, 30);
+        let mut metronome = TickClock::new(Duration::ZERO, 30);
         let mut now = Duration::ZERO;
         let mut late = 0;
         for _ in 0..1000 {

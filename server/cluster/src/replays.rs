@@ -10,23 +10,23 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::refused::Answer;
-use vivarium_base::refused::{Ground, Refused};
-use vivarium_scene::Deposit;
+use vivarium_base::error::ServerResult;
+use vivarium_base::error::{ErrorKind, Refusal};
+use vivarium_scene::ReplayFolder;
 use vivarium_scene::replays::{Fetched, ReplayStore};
-use vivarium_scene::{Budget, OpenBytes, file_name, is_notebook, name_of, numbers_in, on_disk, order_segments};
+use vivarium_scene::{Budget, OpenBytes, file_name, is_bot_log, name_of, numbers_in, on_disk, order_segments};
 use vivarium_store::Store;
 
 /// Up to this many objects are asked for one by one. For more, it is quicker to list them all.
 const MAX_LOOKUPS: usize = 64;
 
 #[derive(Clone)]
-pub struct Vault {
+pub struct ClusterReplays {
     pub(super) logs: Logs,
     objects: Arc<dyn Objects>,
 }
 
-impl Vault {
+impl ClusterReplays {
     pub async fn open(broker: &dyn Broker) -> anyhow::Result<Self> {
         Ok(Self { logs: Logs::open(broker).await?, objects: broker.objects("vivarium-replays", Duration::ZERO).await? })
     }
@@ -37,9 +37,9 @@ impl Vault {
         (segment_mb << 20).min(((budget_mb << 20) / 64).max(32 << 10))
     }
 
-    pub fn refusal(error: anyhow::Error) -> Refused {
+    pub fn refusal(error: anyhow::Error) -> Refusal {
         tracing::warn!("cannot read the replays: {error:#}");
-        Ground::Unavailable.because("the server cannot read its replays just now: try again soon")
+        ErrorKind::Unavailable.because("the server cannot read its replays just now: try again soon")
     }
 
     /// A file only grows, so a copy that is no longer than the one there, as a deposed host's may be, changes nothing.
@@ -76,7 +76,7 @@ impl Vault {
     pub async fn notebooks(&self) -> anyhow::Result<Vec<(String, String)>> {
         let objects = self.objects.list().await?;
         let files = objects.iter().filter_map(|(object, _)| object.split_once('/'));
-        Ok(files.filter(|(_, name)| is_notebook(name)).map(|(family, name)| (family.into(), name.into())).collect())
+        Ok(files.filter(|(_, name)| is_bot_log(name)).map(|(family, name)| (family.into(), name.into())).collect())
     }
 
     /// Deletes as many of these as there are. Each is a family and a name.
@@ -132,12 +132,12 @@ impl Vault {
 }
 
 #[async_trait]
-impl ReplayStore for Vault {
-    async fn segments(&self, family: &str) -> Answer<Vec<(String, u64)>> {
-        Vault::segments(self, family).await.map_err(Self::refusal)
+impl ReplayStore for ClusterReplays {
+    async fn segments(&self, family: &str) -> ServerResult<Vec<(String, u64)>> {
+        ClusterReplays::segments(self, family).await.map_err(Self::refusal)
     }
 
-    async fn fetch(&self, family: &str, name: &str, may_be_open: bool) -> Answer<Option<Fetched>> {
+    async fn fetch(&self, family: &str, name: &str, may_be_open: bool) -> ServerResult<Option<Fetched>> {
         let copy = async {
             let Some(bytes) = self.file(family, name, may_be_open).await? else { return Ok(None) };
             let write =
@@ -148,7 +148,7 @@ impl ReplayStore for Vault {
     }
 
     async fn keep(&self, name: String, bytes: Vec<u8>, _: bool) -> anyhow::Result<()> {
-        self.shelve(Deposit::FOLDER, &name, &bytes).await
+        self.shelve(ReplayFolder::FOLDER, &name, &bytes).await
     }
 
     async fn finished_logs(&self) -> anyhow::Result<Vec<(String, String)>> {
@@ -156,7 +156,7 @@ impl ReplayStore for Vault {
     }
 
     async fn delete(&self, files: Vec<(String, String)>) -> anyhow::Result<()> {
-        Vault::delete(self, &files).await
+        ClusterReplays::delete(self, &files).await
     }
 }
 

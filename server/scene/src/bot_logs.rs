@@ -1,9 +1,9 @@
 //! What a room's bots print, in a bounded file for each beside the room's log. Only the server's own user can read
 //! these files, and a route gives one to its bot's owner alone.
 
+use crate::bots::Printed;
 use crate::budget::on_disk;
-use crate::naming::notebook_name;
-use crate::troupe::Printed;
+use crate::naming::bot_log_name;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,13 +14,13 @@ const FULL: &str = "\n(this file is full: nothing more is kept)\n";
 
 /// By the bot's place in the plan: its file, and the bytes written. No file is held open, as there may be thousands.
 #[derive(Default)]
-pub struct Notebooks(BTreeMap<usize, (PathBuf, usize)>);
+pub struct BotLogs(BTreeMap<usize, (PathBuf, usize)>);
 
-impl Notebooks {
+impl BotLogs {
     pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, text }: Printed) {
         let name = || {
             // A room that was resumed may have one already.
-            let path = folder.join(notebook_name(instance, actor as u32 + 1));
+            let path = folder.join(bot_log_name(instance, actor as u32 + 1));
             let bytes = path.metadata().map_or(0, |facts| facts.len() as usize);
             (path, bytes)
         };
@@ -62,9 +62,9 @@ mod tests {
 
     #[test]
     fn a_notebook_is_cut_once_at_its_limit() {
-        let (folder, mut notebooks) = (tempfile::tempdir().unwrap(), Notebooks::default());
+        let (folder, mut notebooks) = (tempfile::tempdir().unwrap(), BotLogs::default());
         (0..300).for_each(|_| notebooks.write(folder.path(), 1, Printed { actor: 0, text: "€".repeat(1400) }));
-        let text = std::fs::read_to_string(folder.path().join(notebook_name(1, 1))).unwrap();
+        let text = std::fs::read_to_string(folder.path().join(bot_log_name(1, 1))).unwrap();
         assert!(((1 << 20) - 3..=1 << 20).contains(&text.len()) && text.matches(FULL).count() == 1);
     }
 }

@@ -1,6 +1,6 @@
 //! Makes a room's plan again from its marker: after a restart, or on another node.
 
-use crate::{BotPlan, Found, Marker, Purpose, RoomPlan};
+use crate::{BotPlan, Marker, Purpose, RecoveredLog, RoomPlan};
 use anyhow::{Context, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,14 +11,14 @@ use vivarium_config::{Config, RoomConfig, fit_for, house_bot, is_component_file}
 use vivarium_sim::{Games, RoomSpec};
 use vivarium_sync::Manifest;
 
-pub struct Repertoire {
+pub struct RoomCatalog {
     pub games: Games,
     pub bots: Host,
     /// Those of the configuration.
     pub plans: Vec<RoomPlan>,
 }
 
-impl Repertoire {
+impl RoomCatalog {
     pub fn new(games: &Games, config: &Config, bots: &Host) -> anyhow::Result<Self> {
         Ok(Self { games: games.clone(), bots: bots.clone(), plans: RoomPlan::all(config, games, bots)? })
     }
@@ -52,7 +52,7 @@ impl Repertoire {
         Ok(plan)
     }
 
-    pub fn resume(&self, Found { marker, spec, resumed, .. }: Found) -> anyhow::Result<RoomPlan> {
+    pub fn resume(&self, RecoveredLog { marker, spec, resumed, .. }: RecoveredLog) -> anyhow::Result<RoomPlan> {
         let mut plan = self.plan(&marker)?;
         match (marker.has_users_bots(), resumed.is_over) {
             (true, true) => bail!("its game is over"),

@@ -15,7 +15,7 @@ const ROOM_WEIGHT: u64 = 5;
 const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Charter {
+pub struct Assignment {
     pub door: u64,
     pub marker: Marker,
     pub seed: u64,
@@ -25,9 +25,9 @@ pub struct Charter {
     pub term_base: u64,
 }
 
-pub type Charters = Table<Charter>;
+pub type Assignments = Table<Assignment>;
 
-pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Charters>> {
+pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Assignments>> {
     Table::open(broker, BUCKET, SILENCE).await
 }
 
@@ -35,10 +35,10 @@ pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Charters>> {
 pub struct Hosts(Vec<(u64, Vec<String>, u64)>);
 
 impl Hosts {
-    pub fn now(registry: &Registry, charters: &Charters) -> Self {
+    pub fn now(registry: &Registry, charters: &Assignments) -> Self {
         let mut rooms = HashMap::<Option<u64>, u64>::new();
         let count =
-            |copy: &Rows<Charter>| copy.rows.values().for_each(|it| *rooms.entry(it.value.host).or_default() += 1);
+            |copy: &Rows<Assignment>| copy.rows.values().for_each(|it| *rooms.entry(it.value.host).or_default() += 1);
         charters.read(count);
         let open = registry.live().into_iter().map(|(_, node)| node).filter(|node| node.roles.scene && node.is_open);
         let weight = |node| ROOM_WEIGHT * rooms.get(&Some(node)).unwrap_or(&0);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-use vivarium_bus::message::Ask;
+use vivarium_bus::message::RoomRequest;
 use vivarium_sim::{Entry, Player, Players};
 use vivarium_sync::{Event, Input, PlayerId, Role, UserId};
 
@@ -21,7 +21,7 @@ struct Seat {
 }
 
 #[derive(Default)]
-pub struct Desk {
+pub struct EntryQueue {
     seats: FxHashMap<PlayerId, Seat>,
     inputs: BTreeMap<PlayerId, Vec<(u64, Input)>>,
     leaves: BTreeSet<PlayerId>,
@@ -34,10 +34,10 @@ pub struct Desk {
     roll_called_at: Duration,
 }
 
-impl Desk {
-    pub fn take_ask(&mut self, now: Duration, ask: Ask) {
+impl EntryQueue {
+    pub fn take_ask(&mut self, now: Duration, ask: RoomRequest) {
         match ask {
-            Ask::Join { user, name, role, progress, luggage } => {
+            RoomRequest::Join { user, name, role, progress, luggage } => {
                 if self.joins.len() < MAX_JOINS_A_TICK && self.joins.iter().all(|(other, ..)| *other != user) {
                     let progress = progress.filter(|_| role != Role::Spectator);
                     let mut brought = Vec::from_iter(progress.map(|progress| Entry::Progress { user, progress }));
@@ -45,14 +45,14 @@ impl Desk {
                     self.joins.push((user, Entry::Join { user, name, role }, brought));
                 }
             }
-            Ask::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),
-            Ask::Inputs { player, inputs } => self.take_inputs(player, inputs),
-            Ask::Present(players) => players.iter().for_each(|player| {
+            RoomRequest::Leave { player } => self.leaves.extend(self.seats.contains_key(&player).then_some(player)),
+            RoomRequest::Inputs { player, inputs } => self.take_inputs(player, inputs),
+            RoomRequest::Present(players) => players.iter().for_each(|player| {
                 self.seats.entry(*player).and_modify(|seat| seat.heard_at = Some(now));
             }),
-            Ask::Displace(user) => _ = self.displaced.insert(user),
-            Ask::Tune(changes) => self.rules = Some(changes),
-            Ask::Keyframe | Ask::Close => {}
+            RoomRequest::Displace(user) => _ = self.displaced.insert(user),
+            RoomRequest::Tune(changes) => self.rules = Some(changes),
+            RoomRequest::Keyframe | RoomRequest::Close => {}
         }
     }
 
@@ -140,16 +140,16 @@ mod tests {
 
     #[test]
     fn a_tick_takes_only_so_many_inputs_and_joins() {
-        let (mut desk, now, player) = (Desk::default(), Duration::ZERO, PlayerId(1));
+        let (mut desk, now, player) = (EntryQueue::default(), Duration::ZERO, PlayerId(1));
         desk.seats.insert(player, Seat { heard_at: None, taken: 0 });
         for user in (0..100).map(UserId) {
             desk.take_ask(
                 now,
-                Ask::Join { user, name: "ada".into(), role: Role::Player, progress: None, luggage: None },
+                RoomRequest::Join { user, name: "ada".into(), role: Role::Player, progress: None, luggage: None },
             );
         }
         let inputs = (1..100).map(|number| (number, Input::Act { action: 0, step: None })).collect();
-        desk.take_ask(now, Ask::Inputs { player, inputs });
+        desk.take_ask(now, RoomRequest::Inputs { player, inputs });
         assert_eq!((desk.joins.len(), desk.inputs[&player].len(), desk.seats[&player].taken), (64, 8, 8));
     }
 }
