@@ -10,6 +10,7 @@ pub mod places;
 pub mod platform;
 pub mod random;
 pub mod rate;
+pub mod retry;
 pub mod signed;
 pub mod user;
 

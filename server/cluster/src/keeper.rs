@@ -3,7 +3,6 @@
 
 use crate::assignments::{Assignment, Hosts};
 use crate::host::{House, Lane};
-use crate::insist;
 use crate::log::{LostRoom, Outranked, Piece, Written};
 use crate::registry::BEAT;
 use crate::scribe::Scribe;
@@ -17,6 +16,7 @@ use tokio::sync::{SemaphorePermit, mpsc};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use vivarium_base::lock;
+use vivarium_base::retry::retry;
 use vivarium_bus::Topic;
 use vivarium_contest::load_stored;
 use vivarium_replay::{Log, Playback};
@@ -75,7 +75,7 @@ impl Keeper {
             }
         };
         let written = match has_past {
-            true => insist("read a room's log", || vault.logs.read(&marker.family, Some(&marker.room))).await,
+            true => retry("read a room's log", || vault.logs.read(&marker.family, Some(&marker.room))).await,
             false => Written::default(),
         };
         let (keeper, runtime) = (self.clone(), Handle::current());
@@ -93,12 +93,12 @@ impl Keeper {
         match exit {
             Exit::Closed => {
                 let after = scribe.end().await?;
-                insist("close a room", || charters.delete(&marker.room, Some(self.revision))).await;
+                retry("close a room", || charters.delete(&marker.room, Some(self.revision))).await;
                 // Until now, a successor would have needed the log to know that the room has closed.
                 let is_open = |copy: &Rows<Assignment>| copy.rows.get(&marker.room).map(|it| it.revision);
                 charters.until(|| charters.read(is_open) != Some(self.revision)).await;
                 if charters.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
-                    insist("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
+                    retry("delete a log", || vault.logs.forget(&marker.family, &marker.room, after)).await;
                 }
             }
             Exit::Drained(turn) => {
@@ -107,7 +107,7 @@ impl Keeper {
                     host: Hosts::now(registry, charters).without(registry.id).take(&marker.family),
                     ..moved
                 };
-                insist("move a room", || charters.swap(&marker.room, Some(self.revision), &moved)).await;
+                retry("move a room", || charters.swap(&marker.room, Some(self.revision), &moved)).await;
                 drop(turn);
                 scribe.finish_chores().await;
             }
@@ -238,7 +238,7 @@ impl Keeper {
     async fn record(&self, scribe: &mut Scribe, report: GameResult) {
         let (store, has_stakes) = (self.house.store.clone(), report.sides.is_some());
         scribe.shelve_game();
-        scribe.later(async move { insist("store a result", || store.record(std::slice::from_ref(&report))).await });
+        scribe.later(async move { retry("store a result", || store.record(std::slice::from_ref(&report))).await });
         if has_stakes {
             scribe.finish_chores().await;
         }

@@ -4,7 +4,7 @@ use crate::assignments::{self, Assignment, Assignments, Hosts};
 use crate::far::CENTER;
 use crate::registry::{self, BEAT};
 use crate::table::Row;
-use crate::{Broker, ClusterReplays, Jobs, PATIENCE, RETRY, Registry, calls, insist};
+use crate::{Broker, ClusterReplays, Jobs, PATIENCE, RETRY, Registry, calls};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use std::collections::HashMap;
@@ -16,6 +16,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 use vivarium_base::clock::Clock;
 use vivarium_base::metrics::{Metrics, RoomMetrics};
+use vivarium_base::retry::retry;
 use vivarium_bus::Bus;
 use vivarium_center::{Center, CenterService, Directory, Presence, keep_characters};
 use vivarium_config::Config;
@@ -59,7 +60,7 @@ impl CenterCandidate {
         let remembered = tokio::select! {
             biased;
             _ = stopping.changed() => return,
-            charters = insist("read the rooms", || assignments::open(&self.broker)) => charters,
+            charters = retry("read the rooms", || assignments::open(&self.broker)) => charters,
         };
         tokio::select! {
             biased;
@@ -80,7 +81,7 @@ impl CenterCandidate {
         loop {
             drop(timeout(STREAMS_INTERVAL, reconnected).await);
             reconnected = self.broker.reconnected();
-            insist("make JetStream's streams", make_all).await;
+            retry("make JetStream's streams", make_all).await;
         }
     }
 
@@ -94,7 +95,7 @@ impl CenterCandidate {
                     drop(timeout(BEAT / 4, registry.until(leads)).await);
                 }
                 // Read only now, so that it has all that the last leader wrote.
-                let charters = insist("read the rooms", || assignments::open(&self.broker)).await;
+                let charters = retry("read the rooms", || assignments::open(&self.broker)).await;
                 drop(timeout(PATIENCE, remembered.until(|| identity(remembered) == identity(&charters))).await);
                 charters
             };

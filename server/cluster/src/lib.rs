@@ -40,20 +40,3 @@ use std::time::Duration;
 /// For one answer from JetStream.
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(100);
-
-/// For what must be done, however long NATS or the store is away.
-async fn insist<T, E: std::fmt::Display, F: Future<Output = Result<T, E>>>(
-    what: &str,
-    mut attempt: impl FnMut() -> F,
-) -> T {
-    let mut failures = 0_u32;
-    loop {
-        match attempt().await {
-            Ok(done) => return done,
-            Err(error) if failures.is_power_of_two() => tracing::warn!("cannot {what} yet: {error:#}"),
-            Err(_) => {}
-        }
-        failures = failures.saturating_add(1);
-        tokio::time::sleep(RETRY * failures.min(5)).await;
-    }
-}

@@ -4,14 +4,15 @@
 //! Each append names the sequence of the room's last message, and NATS refuses it if that is not so. A host begins with
 //! an empty message, its claim; from then on every append of an earlier host fails.
 
+use crate::PATIENCE;
 use crate::broker::{Broker, Log};
-use crate::{PATIENCE, insist};
 use anyhow::Context;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex};
 use tokio::time::Instant;
 use vivarium_base::lock;
+use vivarium_base::retry::retry;
 use vivarium_sync::codec::{self, SMALL};
 
 const VERSION: u8 = 1;
@@ -117,7 +118,7 @@ impl Logs {
         let head = Head { term, door, writer, number: 0, content: Content::Claim };
         let mut tail = Tail { logs: self.clone(), subject: subject(family, room), head, sequence: 0 };
         loop {
-            let last = insist("read a room's log", || self.last(&tail.subject)).await;
+            let last = retry("read a room's log", || self.last(&tail.subject)).await;
             if let Some((_, later)) = last.filter(|(_, head)| head.term > term) {
                 return Err(Outranked(later.term));
             }
@@ -183,7 +184,7 @@ impl Tail {
         codec::encode_into(&self.head, &mut message);
         message.extend(bytes);
         let message = Bytes::from(message);
-        self.sequence = insist("write a room's log", || self.attempt(message.clone())).await.ok_or(LostRoom)?;
+        self.sequence = retry("write a room's log", || self.attempt(message.clone())).await.ok_or(LostRoom)?;
         Ok(())
     }
 

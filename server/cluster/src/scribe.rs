@@ -1,9 +1,10 @@
 //! Writes one room's records to the cluster's log, and moves each finished segment to the object store.
 
+use crate::ClusterReplays;
 use crate::log::{Content, LostRoom, Piece, Tail};
-use crate::{ClusterReplays, insist};
 use std::collections::BTreeMap;
 use tokio::task::JoinHandle;
+use vivarium_base::retry::retry;
 use vivarium_replay::{Encoder, Header, Record};
 use vivarium_scene::{Batch, Marker, RoomInfo, bot_log_name, cut_to_fit, file_name};
 use vivarium_sync::{Run, Tick};
@@ -134,10 +135,10 @@ impl Scribe {
         }
         self.later(async move {
             for (name, bytes) in files.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-                insist("keep a segment", || vault.shelve(&marker.family, name, bytes)).await;
+                retry("keep a segment", || vault.shelve(&marker.family, name, bytes)).await;
             }
             if let Some(before) = before {
-                insist("shorten a log", || vault.logs.forget(&marker.family, &marker.room, before)).await;
+                retry("shorten a log", || vault.logs.forget(&marker.family, &marker.room, before)).await;
             }
         });
     }
