@@ -35,9 +35,11 @@ files! {
 }
 
 #[cfg(test)]
+mod sources;
+
+#[cfg(test)]
 mod tests {
-    use ring::digest::{SHA256, digest};
-    use std::collections::BTreeSet;
+
     use std::path::Path;
 
     #[test]
@@ -45,25 +47,6 @@ mod tests {
         for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("page")).unwrap() {
             let name = entry.unwrap().file_name();
             assert!(name == "shapes.js" || super::FILES.iter().any(|file| name == file.name), "{name:?} is not listed");
-        }
-    }
-
-    #[test]
-    fn the_built_engine_is_of_the_present_source() {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-        let advice = "run tools/web/rebuild, and commit what it writes";
-        let stored =
-            Vec::from_iter(include_str!("../built/sources.sha256").lines().map(|it| it.split_once("  ").unwrap()));
-        for (hash, name) in &stored {
-            let text = std::fs::read_to_string(root.join(name)).unwrap().replace("\r\n", "\n");
-            assert_eq!(hex::encode(digest(&SHA256, text.as_bytes())), *hash, "{name} has changed: {advice}");
-        }
-        let known = BTreeSet::from_iter(stored.iter().map(|(_, name)| root.join(name)));
-        for folder in BTreeSet::from_iter(known.iter().filter_map(|file| file.parent())) {
-            let files = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
-            for file in files.filter(|file| file.extension().is_some_and(|it| it == "rs")) {
-                assert!(known.contains(&file), "{} is new: {advice}", file.display());
-            }
         }
     }
 }
