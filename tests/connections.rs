@@ -1,6 +1,7 @@
 //! Tickets, seats, timeouts and rooms, as the gate handles them.
 
 use crate::harness::{Harness, Who, each_seed, ms, weather};
+use vivarium_client::RefusalCode;
 use vivarium_client::{Body, Channel, Input, News, Note, Role};
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::link::Link;
@@ -15,7 +16,7 @@ fn refusal(it: &mut Harness, who: Who) -> String {
     while it.client(who).session.is_waiting() {
         it.step();
     }
-    it.client(who).session.refusal().expect("a refusal").into()
+    it.client(who).session.refusal().expect("a refusal").to_string()
 }
 
 #[test]
@@ -160,7 +161,12 @@ fn of_many_who_race_for_the_last_seat_one_gets_it_and_the_rest_keep_their_old_on
         it.run(ms(3000));
         let refused = racers
             .iter()
-            .filter(|&&who| it.client(who).session.refusal().is_some_and(|why| why.contains("full")))
+            .filter(|&&who| {
+                it.client(who)
+                    .session
+                    .refusal()
+                    .is_some_and(|why| why.code == RefusalCode::RoomFull && why.contains("full"))
+            })
             .count();
         assert_eq!((refused, it.rooms["booth"].players, it.rooms["hall"].players), (9, 1, 9));
     });

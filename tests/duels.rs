@@ -2,6 +2,7 @@
 
 use crate::harness::{BOTS, Harness, Who, each_seed, ms, weather};
 use vivarium_center::NewRoom;
+use vivarium_client::RefusalCode;
 use vivarium_client::{Conditions, Event, Finish, Input, News, Role};
 use vivarium_scene::BotSeat;
 use vivarium_sync::UserId;
@@ -35,7 +36,7 @@ fn refusal(world: &mut Harness, room: &str, role: Role) -> String {
     world.client(who).session.join(room, role).unwrap();
     world.until("the refusal", |it| !it.news(who).is_empty());
     match &world.news(who)[0] {
-        News::Refused { reason } => reason.clone(),
+        News::Refused { reason } => reason.to_string(),
         other => panic!("{other:?}"),
     }
 }
@@ -62,7 +63,10 @@ fn two_people_play_to_a_result_on_a_bad_network_and_the_room_then_closes() {
         assert_eq!(finish.reason, "user 0 (A) ran into a wall at step 3");
         assert_eq!(result(&mut world, watcher), finish);
         world.until("the closing", |it| it.seated(a).is_none());
-        assert_eq!(world.news(a).last(), Some(&News::SeatLost { reason: "the room has closed".into() }));
+        assert_eq!(
+            world.news(a).last(),
+            Some(&News::SeatLost { reason: RefusalCode::RoomClosed.because("the room has closed") })
+        );
         assert_eq!(world.directory.listings(false).len(), 1);
     });
 }

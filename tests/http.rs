@@ -8,7 +8,7 @@ use vivarium_client::{Error, Transport};
 #[track_caller]
 fn denial<T>(answer: Result<T, Error>) -> (u16, String) {
     match answer {
-        Err(Error::Denied { status, message }) => (status, message),
+        Err(Error::Denied { status, message }) => (status, message.text),
         _ => panic!("not denied"),
     }
 }

@@ -76,7 +76,7 @@ fn inputs_past_a_limit_are_refused_at_once() {
     let mut it = Harness::stage(0, "");
     let who = it.connect(weather(0, 0));
     let refusal = |it: &mut Harness, input| match it.client(who).session.send(std::time::Duration::ZERO, input) {
-        Err(Error::Refused { reason }) => reason,
+        Err(Error::Refused { reason }) => reason.text,
         other => panic!("{other:?}"),
     };
     assert!(refusal(&mut it, act(0)).contains("not in a room"));

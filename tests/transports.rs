@@ -8,6 +8,7 @@ use crate::live::{Running, until, wait_for};
 use base64::prelude::*;
 use std::net::TcpStream;
 use std::time::Instant;
+use vivarium_client::RefusalCode;
 use vivarium_client::internal::Session;
 use vivarium_client::{Channel, Client, Error, Input, News, Note, Options, Role, Transport, Vec2};
 use vivarium_sync::PROTOCOL;
@@ -70,7 +71,7 @@ fn a_client_that_is_cut_off_comes_back_to_its_seat_by_itself() {
         until(&mut [&mut client], |it| matches!(it[0].next_news(), Some(News::Reconnecting { .. })));
         let news = client.next_news();
         assert!(
-            matches!(&news, Some(News::Note(Note::Personal { text })) if text.ends_with("anyone there?")),
+            matches!(&news, Some(News::Note(Note::Personal { text, .. })) if text.ends_with("anyone there?")),
             "{news:?}"
         );
         relay.route().inner = inner;
@@ -84,7 +85,10 @@ fn udp_clients_past_the_limit_are_refused_clearly() {
     let server = Running::start("udp_clients = 4\n[clients]\ntimeout = \"60s\"");
     let mut clients: Vec<Client> = (0..4).map(|_| server.join("balls", Transport::Udp)).collect();
     let connect = || Client::connect(&server.url, Options::default());
-    let full = Error::Denied { status: 503, message: "the server is full: it takes 4 clients over UDP".into() };
+    let full = Error::Denied {
+        status: 503,
+        message: RefusalCode::Unavailable.because("the server is full: it takes 4 clients over UDP"),
+    };
     assert_eq!(connect().err(), Some(full));
     clients.pop().unwrap().close();
     wait_for(|| connect().is_ok());

@@ -215,7 +215,9 @@ fn every_route_lets_in_those_that_it_is_for_and_refuses_everyone_else() {
             let is_right = match expected {
                 LET_IN => matches!(status, 200 | 204) || also.contains(&status.to_string()),
                 _ => {
-                    status == expected && serde_json::from_str::<Value>(&answer).is_ok_and(|it| it["error"].is_string())
+                    status == expected
+                        && serde_json::from_str::<Value>(&answer)
+                            .is_ok_and(|it| it["error"].is_string() && it["code"].is_string())
                 }
             };
             if !is_right {

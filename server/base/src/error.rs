@@ -1,7 +1,8 @@
-//! Why a request was not carried out, in words for whoever made it.
+//! Why a request was not carried out, as a code for programs and as text for people.
 
 use serde::{Deserialize, Serialize};
 use vivarium_sync::login::Queued;
+pub use vivarium_sync::refusal::{Reason, RefusalCode};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
@@ -26,25 +27,63 @@ pub enum ErrorKind {
 #[derive(Debug, Clone, Serialize, Deserialize, thiserror::Error)]
 #[error("{why}")]
 pub struct Refusal {
+    /// It decides the HTTP status.
     pub kind: ErrorKind,
+    #[serde(default)]
+    pub code: RefusalCode,
     pub why: String,
 }
 
 pub type ServerResult<T> = Result<T, Refusal>;
 
 impl ErrorKind {
+    /// Makes a refusal with this kind's general code.
     pub fn because(self, why: impl std::fmt::Display) -> Refusal {
-        Refusal { kind: self, why: format!("{why:#}") }
+        let code = match self {
+            Self::Invalid => RefusalCode::Invalid,
+            Self::Unauthenticated => RefusalCode::Unauthenticated,
+            Self::Forbidden => RefusalCode::Forbidden,
+            Self::NotFound => RefusalCode::NotFound,
+            Self::Conflict => RefusalCode::Conflict,
+            Self::TooLarge => RefusalCode::TooLarge,
+            Self::TooSlow => RefusalCode::TooSlow,
+            Self::Busy => RefusalCode::Busy,
+            Self::Queued(_) => RefusalCode::Queued,
+            Self::Unavailable => RefusalCode::Unavailable,
+            Self::Failed => RefusalCode::Failed,
+        };
+        Refusal { kind: self, code, why: format!("{why:#}") }
     }
 }
 
-/// `require!(condition, ErrorKind, "why", ...)` returns a refusal unless the condition holds.
+impl Refusal {
+    /// Replaces the general code with one that says more.
+    pub fn with_code(self, code: RefusalCode) -> Self {
+        Self { code, ..self }
+    }
+
+    pub fn no_such_room() -> Self {
+        ErrorKind::NotFound.because("there is no such room").with_code(RefusalCode::NoSuchRoom)
+    }
+}
+
+impl From<Refusal> for Reason {
+    fn from(refusal: Refusal) -> Self {
+        refusal.code.because(refusal.why)
+    }
+}
+
+/// `require!(condition, Busy, "why", ...)` returns a refusal of that [`ErrorKind`] unless the condition holds. Write
+/// `Busy as TooFast` to give it a [`RefusalCode`] that says more.
 #[macro_export]
 macro_rules! require {
-    ($condition:expr, $kind:ident, $($why:tt)+) => {
+    ($condition:expr, $kind:ident $(as $code:ident)?, $($why:tt)+) => {
         match $condition {
             true => {}
-            false => return Err($crate::error::ErrorKind::$kind.because(format!($($why)+))),
+            false => {
+                let refusal = $crate::error::ErrorKind::$kind.because(format!($($why)+));
+                return Err(refusal $(.with_code($crate::error::RefusalCode::$code))?);
+            }
         }
     };
 }
@@ -75,7 +114,7 @@ impl From<sqlx::Error> for Refusal {
     }
 }
 
-/// A refusal is an error status, with `{"error": why}` as its body.
+/// A refusal is an error status, with `{"error": why, "code": code}` as its body.
 #[cfg(feature = "axum")]
 impl axum::response::IntoResponse for Refusal {
     fn into_response(self) -> axum::response::Response {
@@ -94,6 +133,6 @@ impl axum::response::IntoResponse for Refusal {
             ErrorKind::Failed => StatusCode::INTERNAL_SERVER_ERROR,
         };
         let queue = if let ErrorKind::Queued(queued) = self.kind { Some(queued) } else { None };
-        (status, axum::Json(vivarium_sync::login::Refusal { error: self.why, queue })).into_response()
+        (status, axum::Json(vivarium_sync::login::Refusal { error: self.why, code: self.code, queue })).into_response()
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use vivarium_base::user::{TicketClaims, User};
 use vivarium_sim::Progress;
 use vivarium_sync::chat::{Channel, Note};
+use vivarium_sync::refusal::Reason;
 use vivarium_sync::{Role, UserId};
 
 /// A `connection` is the gate's own number for one.
@@ -85,7 +86,7 @@ pub enum ToGate {
     Found {
         connection: u64,
         request: Option<u32>,
-        door: Result<RoomRoute, String>,
+        door: Result<RoomRoute, Reason>,
     },
     Progress {
         connection: u64,

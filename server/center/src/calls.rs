@@ -15,6 +15,7 @@ use vivarium_sim::{RoomSpec, Save};
 use vivarium_sync::UserId;
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::login::RoomListing;
+use vivarium_sync::refusal::NoteKind;
 
 /// The way to a center on another node.
 pub trait Far: Send + Sync {
@@ -81,7 +82,7 @@ calls! { |it, now|
         it.meet(&user).await?;
         it.hub.say(now, user.id, channel, &text)?
     }
-    tell(user: UserId, text: String) -> () { it.hub.tell(user, Note::Personal { text }) }
+    tell(user: UserId, kind: NoteKind, text: String) -> () { it.hub.tell(user, Note::personal(kind, text)) }
     announce(text: String) -> () { it.hub.announce(&text) }
     /// With `after`, it waits for a note.
     inbox(user: User, after: Option<u64>) -> Inbox { it.inbox(&user, after).await? }

@@ -14,6 +14,7 @@ use vivarium_base::names::{fold, is_spelt_alike};
 use vivarium_base::rate::TokenBuckets;
 use vivarium_sync::UserId;
 use vivarium_sync::chat::{Channel, Note, check_chat};
+use vivarium_sync::refusal::RefusalCode;
 
 const INBOX_NOTES: usize = 50;
 
@@ -82,13 +83,15 @@ impl Presence {
         let speaker = state.visitors.get(&user).or_not_found("such user")?;
         require!(!speaker.is_unread, Unavailable, "chat is starting again: try again in a moment");
         if let Some((left, why)) = &speaker.profile.mute {
-            require!(now >= speaker.read_at.unwrap_or(now) + *left, Forbidden, "{why}");
+            require!(now >= speaker.read_at.unwrap_or(now) + *left, Forbidden as Muted, "{why}");
         }
-        require!(state.chat.speakers.spend(now, user), Busy, "you are writing too fast: wait a second");
+        require!(state.chat.speakers.spend(now, user), Busy as TooFast, "you are writing too fast: wait a second");
         let lack = |what| ErrorKind::Conflict.because(format!("you are in no {what}"));
         let mut recipient = None;
         let group = match &mut channel {
-            Channel::Room => Some(Group::Room(speaker.room.clone().ok_or_else(|| lack("room"))?)),
+            Channel::Room => {
+                Some(Group::Room(speaker.room.clone().ok_or_else(|| lack("room").with_code(RefusalCode::NotInRoom))?))
+            }
             Channel::Guild => Some(Group::Guild(speaker.profile.guild.ok_or_else(|| lack("guild"))?)),
             Channel::Private(name) => {
                 let group = Group::Account(fold(name));
@@ -103,18 +106,22 @@ impl Presence {
             _ => {
                 require!(
                     state.chat.world_speakers.spend(now, user),
-                    Busy,
+                    Busy as TooFast,
                     "you are writing to everyone too fast: wait five seconds"
                 );
                 let has_share =
                     speaker.user.address.is_none_or(|address| state.chat.world_addresses.spend(now, address));
-                require!(has_share, Busy, "your network is writing to everyone too fast: try again in a moment");
+                require!(
+                    has_share,
+                    Busy as TooFast,
+                    "your network is writing to everyone too fast: try again in a moment"
+                );
                 None
             }
         };
         require!(
             state.chat.channels.spend(now, (group.clone(), speaker.user.is_guest())),
-            Busy,
+            Busy as TooFast,
             "this channel is too busy: try again in a moment"
         );
         let mut listeners: Vec<UserId> = match &group {

@@ -73,10 +73,10 @@ impl Presence {
             FromGate::Gone { connection, user, grace } => return self.disconnect(now, at(connection), user, grace),
             FromGate::Moved { connection, user, room } => return self.note_room(at(connection), user, room),
             FromGate::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
-                .map(|refused| ToGate::Tell(vec![user], Note::Personal { text: refused.why }.into())),
+                .map(|refused| ToGate::Tell(vec![user], Note::refusal(refused.into()).into())),
             FromGate::Find { connection, user, request, room, role, from } => {
                 let door = self.find_seat(now, directory, &room, (user, role), from.as_ref(), request.is_none());
-                Some(ToGate::Found { connection, request, door: door.map_err(|refused| refused.why) })
+                Some(ToGate::Found { connection, request, door: door.map_err(Into::into) })
             }
             FromGate::Progress { connection, character, door, game } => {
                 Some(ToGate::Progress { connection, door, progress: self.characters.progress(character, &game) })

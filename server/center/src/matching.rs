@@ -13,6 +13,7 @@ use vivarium_scene::Pairing;
 use vivarium_store::Competitor;
 use vivarium_sync::UserId;
 use vivarium_sync::chat::Note;
+use vivarium_sync::refusal::NoteKind;
 
 /// The gap in rating that each second of the shorter wait allows.
 const GAP_A_SECOND: f64 = 10.0;
@@ -184,8 +185,8 @@ impl Matchmaker {
         let mut state = lock(&self.state);
         state.offers.retain(|_, offer| !offer.from.plays_by(bot));
         for (owner, _) in state.waiting.extract_if(|_, waiting| waiting.seeker.plays_by(bot)) {
-            let text = "your bot has been deleted, so you are no longer waiting for a game".into();
-            self.hub.tell(owner, Note::Personal { text });
+            let text = "your bot has been deleted, so you are no longer waiting for a game";
+            self.hub.tell(owner, Note::personal(NoteKind::MatchingCancelled, text));
         }
     }
 
@@ -249,7 +250,7 @@ impl Matchmaker {
         require!(state.offers.len() < MAX_WAITING, Busy, "too many challenges are open: try again soon");
         state.require_space_for(&from)?;
         if is_new {
-            self.hub.tell(to.0, Note::Personal { text: format!("{} challenges you to a duel", from.name) });
+            self.hub.tell(to.0, Note::personal(NoteKind::Challenge, format!("{} challenges you to a duel", from.name)));
         }
         let id = self.directory.random_id();
         Ok(state.offers.entry(id).or_insert(Offer { from, to, made_at: now }).shown(id, user))

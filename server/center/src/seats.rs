@@ -9,6 +9,7 @@ use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
 use vivarium_base::places::{Tally, share};
 use vivarium_sync::chat::Note;
+use vivarium_sync::refusal::NoteKind;
 use vivarium_sync::{Role, UserId};
 
 impl Presence {
@@ -34,7 +35,7 @@ impl Presence {
         };
         let Some((mut door, displaced)) = freed else { return Ok(door) };
         let text = format!("{} is full, and your network has more than its share of the seats", door.name);
-        self.tell(displaced, Note::Personal { text });
+        self.tell(displaced, Note::personal(NoteKind::Displaced, text));
         door.displaces = Some(displaced);
         Ok(door)
     }

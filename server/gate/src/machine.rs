@@ -18,6 +18,7 @@ use vivarium_sync::chat::Note;
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::login::check_protocol;
 use vivarium_sync::message::{CloseReason, MAX_ROOM_NAME_BYTES, Reply, Report, Request};
+use vivarium_sync::refusal::RefusalCode;
 use vivarium_sync::{Frame, Malformed, Role, UserId};
 
 /// Every client is looked at about this often, for its timeout and for whatever no frame has carried.
@@ -227,15 +228,18 @@ impl Gate {
                 Err(why) => self.close(now, id, CloseReason::Ticket, why),
             },
             (Request::Join { request, .. } | Request::Leave { request }, true) if !peer.requests.spend(now, 1) => {
-                peer.refuse(request, "too many joins and leaves: wait a second");
+                peer.refuse(request, RefusalCode::TooFast.because("too many joins and leaves: wait a second"));
             }
             (Request::Join { request, role: Role::Bot, .. }, true) => {
-                peer.refuse(request, "only the server can seat a bot: join as a player");
+                peer.refuse(
+                    request,
+                    RefusalCode::Forbidden.because("only the server can seat a bot: join as a player"),
+                );
             }
             (Request::Join { request, .. }, true)
                 if peer.application.as_ref().is_some_and(|it| it.luggage.is_some()) =>
             {
-                peer.refuse(request, "you are on your way to another room");
+                peer.refuse(request, RefusalCode::Transferring.because("you are on your way to another room"));
             }
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
                 let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
@@ -245,11 +249,11 @@ impl Gate {
                 self.center.send(now, peer.awaited.insert((word, now)).0.clone());
             }
             (Request::Leave { request }, true) if peer.seated.is_none() && peer.application.is_none() => {
-                peer.refuse(request, "you are not in a room");
+                peer.refuse(request, RefusalCode::NotInRoom.because("you are not in a room"));
             }
             (Request::Leave { request }, true) => {
                 peer.application.take_if(|it| it.luggage.is_some());
-                peer.turn_down("you left first");
+                peer.turn_down(RefusalCode::Superseded.because("you left first"));
                 let seated = peer.unseat(None);
                 peer.note_room(now, &mut *self.center);
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
@@ -261,7 +265,8 @@ impl Gate {
                 if peer.lines.spend(now, 1) {
                     self.center.send(now, FromGate::Say { user, channel, text });
                 } else {
-                    peer.reply(&Reply::Note(Note::Personal { text: "you are writing too fast: wait a second".into() }));
+                    let reason = RefusalCode::TooFast.because("you are writing too fast: wait a second");
+                    peer.reply(&Reply::Note(Note::refusal(reason)));
                 }
             }
             _ => return Err(Malformed("a request is out of place")),
@@ -359,7 +364,8 @@ impl Gate {
             }
         }
         for (id, request) in unanswered {
-            self.take_door(now, id, request, Err("the server cannot find rooms just now: try again soon".into()));
+            let reason = RefusalCode::Unavailable.because("the server cannot find rooms just now: try again soon");
+            self.take_door(now, id, request, Err(reason));
         }
         self.is_awaited &= !idle.is_empty();
         let is_awaited = self.is_awaited;

@@ -13,6 +13,7 @@ use vivarium_bus::center::RoomRoute;
 use vivarium_bus::message::PRESENCE_INTERVAL;
 use vivarium_bus::message::{self, RoomRequest, RoomRequests};
 use vivarium_sync::message::Reply;
+use vivarium_sync::refusal::RefusalCode;
 use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, Tick, World};
 
 /// An ask that no frame has answered is repeated this often.
@@ -139,10 +140,10 @@ impl RoomMirror {
 
     /// Sends everyone away, as the room is no more.
     pub fn close(&mut self, peers: &mut Peers) {
-        const WHY: &str = "the room has closed";
-        self.each_applicant(peers, |peer| peer.turn_down(WHY));
+        let reason = RefusalCode::RoomClosed.because("the room has closed");
+        self.each_applicant(peers, |peer| peer.turn_down(reason.clone()));
         for id in self.members.values() {
-            peers.get_mut(id).and_then(|peer| peer.unseat(Some(WHY)));
+            peers.get_mut(id).and_then(|peer| peer.unseat(Some(reason.clone())));
         }
     }
 
@@ -176,7 +177,9 @@ impl RoomMirror {
         let Some(world) = &self.world else { return };
         self.leaving.retain(|player| world.seat(*player).is_some());
         for (_, id) in self.members.extract_if(.., |player, _| world.seat(*player).is_none()) {
-            peers.get_mut(&id).and_then(|peer| peer.unseat(Some("the room has taken it back")));
+            peers
+                .get_mut(&id)
+                .and_then(|peer| peer.unseat(Some(RefusalCode::SeatGone.because("the room has taken it back"))));
         }
     }
 
@@ -192,9 +195,10 @@ impl RoomMirror {
                 (Audience::Players(players), _) => {
                     players.iter().filter_map(|it| self.members.get(it)).for_each(&mut tell)
                 }
+                // Replays store this event, so it has no code. A room refuses an applicant only when it is full.
                 (Audience::Applicant(user), Event::Refused { reason }) => self.each_applicant(peers, |peer| {
                     if peer.user().is_some_and(|it| it.id == *user) {
-                        peer.turn_down(reason);
+                        peer.turn_down(RefusalCode::RoomFull.because(reason));
                     }
                 }),
                 _ => {}
@@ -254,7 +258,9 @@ impl RoomMirror {
         self.each_applicant(peers, |peer| {
             let (Some(it), Some(TicketClaims { user, .. })) = (&mut peer.application, &peer.pass) else { return };
             let progress = match (&it.progress, &user.character) {
-                _ if now > it.since + JOIN_TIMEOUT => return peer.turn_down("the room is not answering"),
+                _ if now > it.since + JOIN_TIMEOUT => {
+                    return peer.turn_down(RefusalCode::Unavailable.because("the room is not answering"));
+                }
                 _ if !is_due(it.asked_at) => return,
                 (_, None) => None,
                 (Lookup::Known(progress), _) => Some(progress.clone()),

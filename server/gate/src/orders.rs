@@ -10,6 +10,7 @@ use vivarium_bus::center::RoomRoute;
 use vivarium_bus::center::ToGate;
 use vivarium_sync::chat::Note;
 use vivarium_sync::message::{CloseReason, Reply};
+use vivarium_sync::refusal::{Reason, RefusalCode};
 
 const REPLACED: &str = "you have connected again, from somewhere else";
 
@@ -97,14 +98,14 @@ impl Gate {
         now: Duration,
         id: PeerId,
         request: Option<u32>,
-        door: Result<RoomRoute, String>,
+        door: Result<RoomRoute, Reason>,
     ) -> Option<()> {
         let peer = self.peers.get_mut(&id)?;
         let awaited =
             peer.awaited.take_if(|(word, _)| matches!(word, FromGate::Find { request: it, .. } if *it == request));
         let (FromGate::Find { role, .. }, _) = awaited? else { return None };
         let door = door.and_then(|door| match peer.seated.as_ref().is_some_and(|seated| seated.room == door.name) {
-            true => Err(format!("you are in {} already", door.name)),
+            true => Err(RefusalCode::AlreadyInRoom.because(format!("you are in {} already", door.name))),
             false => Ok(door),
         });
         let sent = peer.seated.as_ref().filter(|_| request.is_none());
@@ -116,7 +117,7 @@ impl Gate {
             (Ok(_), None) if luggage.is_none() => {}
             (Ok(door), _) => {
                 let (name, role) = (door.name.clone(), door.role_of(peer.user()?, role));
-                peer.turn_down("you asked for another room");
+                peer.turn_down(RefusalCode::Superseded.because("you asked for another room"));
                 self.close_lobby(&name, |other| other != door.id);
                 let luggage = luggage.map(|(_, luggage)| luggage);
                 let application = PendingJoin {

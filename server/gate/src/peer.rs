@@ -15,6 +15,7 @@ use vivarium_sim::{Luggage, Progress};
 use vivarium_sync::UserId;
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{CloseReason, Reply, Request};
+use vivarium_sync::refusal::Reason;
 use vivarium_sync::stream::Sender;
 use vivarium_sync::{Feed, PlayerId, Role, Tick, World, codec};
 
@@ -144,15 +145,15 @@ impl Peer {
         }
     }
 
-    pub fn refuse(&mut self, request: u32, reason: impl Into<String>) {
-        self.reply(&Reply::Answer { request, result: Err(reason.into()) });
+    pub fn refuse(&mut self, request: u32, reason: Reason) {
+        self.reply(&Reply::Answer { request, result: Err(reason) });
     }
 
     /// Ends the application, if there is one, with no seat.
-    pub fn turn_down(&mut self, reason: &str) {
+    pub fn turn_down(&mut self, reason: Reason) {
         match self.application.take() {
             Some(PendingJoin { request: Some(request), .. }) => self.refuse(request, reason),
-            Some(PendingJoin { luggage: Some(_), .. }) => self.hold_up(reason),
+            Some(PendingJoin { luggage: Some(_), .. }) => self.hold_up(&reason),
             Some(_) => drop(self.unseat(Some(reason))),
             None => {}
         }
@@ -166,9 +167,9 @@ impl Peer {
     }
 
     /// Ends the stream and says so. With no `reason`, the client asked for it.
-    pub fn unseat(&mut self, reason: Option<&str>) -> Option<Seated> {
+    pub fn unseat(&mut self, reason: Option<Reason>) -> Option<Seated> {
         self.sender.restart();
-        self.reply(&Reply::Unseated { stream: self.sender.stream(), reason: reason.map(Into::into) });
+        self.reply(&Reply::Unseated { stream: self.sender.stream(), reason });
         self.seated.take()
     }
 

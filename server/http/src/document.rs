@@ -8,6 +8,7 @@ use utoipa::openapi::{
 use utoipa::{PartialSchema, ToSchema};
 use vivarium_api::Board;
 use vivarium_sync::login::{Queued, Refusal};
+use vivarium_sync::refusal::RefusalCode;
 
 const SCHEMES: [(&str, &str); 4] = [
     ("login", "The token of a guest or of an account."),
@@ -20,7 +21,11 @@ const REFUSALS: &str = "A refusal: 400 invalid, 401 not logged in, 403 not allow
     slow, 409 not as things stand, 413 too large, 429 over a limit, 503 unavailable or queued.";
 
 pub fn blank() -> OpenApi {
-    let components = ComponentsBuilder::new().schema_from::<Refusal>().schema_from::<Queued>().schema_from::<Board>();
+    let components = ComponentsBuilder::new()
+        .schema_from::<Refusal>()
+        .schema_from::<RefusalCode>()
+        .schema_from::<Queued>()
+        .schema_from::<Board>();
     let components = SCHEMES.into_iter().fold(components, |components, (name, text)| {
         let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(text));
         components.security_scheme(name, SecurityScheme::Http(bearer.build()))

@@ -12,6 +12,7 @@ use vivarium_api::Guilds;
 use vivarium_base::error::ServerResult;
 use vivarium_base::names::Name;
 use vivarium_sync::UserId;
+use vivarium_sync::refusal::NoteKind;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -51,7 +52,7 @@ async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Give
     let other = api.account_named(&request.name).await?;
     api.limits.approaches.check(user.id)?;
     if let Some(guild) = api.store.invite(user.id, &other).await? {
-        api.tell(other.0, format!("{} invites you to the guild {guild}", user.name)).await;
+        api.tell(other.0, NoteKind::GuildInvitation, format!("{} invites you to the guild {guild}", user.name)).await;
     }
     Ok(NoContent)
 }
@@ -74,7 +75,7 @@ async fn decline_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> Se
 async fn remove_from_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
     api.store.remove_member(user.id, UserId(id)).await?;
     if id != user.id.0 {
-        api.tell(UserId(id), format!("{} has removed you from the guild", user.name)).await;
+        api.tell(UserId(id), NoteKind::RemovedFromGuild, format!("{} has removed you from the guild", user.name)).await;
     }
     api.center.refresh(UserId(id)).await.map(|()| NoContent)
 }

@@ -47,6 +47,7 @@ use vivarium_contest::Ladder;
 use vivarium_gate::web::WebSocketAcceptor;
 use vivarium_login::Accounts;
 use vivarium_scene::replays::Replays;
+use vivarium_sync::refusal::NoteKind;
 
 use axum::{Extension, Router, middleware};
 use std::sync::Arc;
@@ -100,8 +101,8 @@ impl Api {
     }
 
     /// What it tells of has been done, even if the note is lost.
-    async fn tell(&self, user: UserId, text: String) {
-        drop(self.center.tell(user, text).await);
+    async fn tell(&self, user: UserId, kind: NoteKind, text: String) {
+        drop(self.center.tell(user, kind, text).await);
     }
 
     async fn expel(&self, user: UserId, sessions: Option<Vec<u64>>, why: &str) -> ServerResult<()> {

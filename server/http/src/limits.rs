@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_config::LoginConfig;
 use vivarium_sync::UserId;
+use vivarium_sync::refusal::RefusalCode;
 
 pub struct Limiter<K: Hash + Eq + Clone> {
     keys: DefaultKeyedRateLimiter<K>,
@@ -26,7 +27,7 @@ impl<K: Hash + Eq + Clone> Limiter<K> {
         if self.checks.fetch_add(1, Ordering::Relaxed).is_multiple_of(4096) {
             self.keys.retain_recent();
         }
-        self.keys.check_key(&key).map_err(|_| ErrorKind::Busy.because(self.refusal))
+        self.keys.check_key(&key).map_err(|_| ErrorKind::Busy.because(self.refusal).with_code(RefusalCode::TooFast))
     }
 }
 

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use bytes::Bytes;
 use std::collections::HashMap;
 use tokio::sync::Mutex;
-use vivarium_base::error::{ErrorKind, ServerResult};
+use vivarium_base::error::{ErrorKind, Refusal, ServerResult};
 use vivarium_bots::{Bot, house_bots_for};
 use vivarium_draw::{Gesture, Stage};
 use vivarium_picture::Size;
@@ -31,7 +31,7 @@ pub struct Previews(Mutex<HashMap<String, Bytes>>);
 )]
 pub async fn preview(api: Shared, At(room): At<String>) -> ServerResult<impl IntoResponse> {
     let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
-    let spec = spec.ok_or(ErrorKind::NotFound.because("there is no such room"))?;
+    let spec = spec.ok_or_else(Refusal::no_such_room)?;
     // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.
     let made = tokio::task::spawn_blocking(move || {
         let mut pictures = api.previews.0.blocking_lock();

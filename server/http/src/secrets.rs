@@ -75,7 +75,11 @@ impl Secrets {
         }
         let mut guesses = lock(&self.guesses);
         let is_allowed = guesses.by_address.spend(now, address);
-        require!(is_allowed, Busy, "too many wrong tokens have come from your address: try again in a minute");
+        require!(
+            is_allowed,
+            Busy as TooFast,
+            "too many wrong tokens have come from your address: try again in a minute"
+        );
         if secret.is_some() || !guesses.seen.spend(now, (address, digest)) {
             guesses.by_address.refund(&address);
         }

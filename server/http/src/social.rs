@@ -13,6 +13,7 @@ use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_base::names::fold;
 use vivarium_sync::UserId;
 use vivarium_sync::chat::Channel;
+use vivarium_sync::refusal::NoteKind;
 
 /// Guests' names are not unique.
 const MAX_GUESTS_BLOCKED_AT_ONCE: usize = 20;
@@ -74,8 +75,10 @@ async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named
     let other = api.account_named(&request.name).await?;
     api.limits.approaches.check(user.id)?;
     match api.store.befriend(user.id, &other).await? {
-        Some(Bond::Friend) => api.tell(other.0, format!("{} is now your friend", user.name)).await,
-        Some(_) => api.tell(other.0, format!("{} asks to be your friend", user.name)).await,
+        Some(Bond::Friend) => {
+            api.tell(other.0, NoteKind::FriendAccepted, format!("{} is now your friend", user.name)).await
+        }
+        Some(_) => api.tell(other.0, NoteKind::FriendRequest, format!("{} asks to be your friend", user.name)).await,
         None => {}
     }
     api.center.refresh(user.id).await.map(|()| NoContent)

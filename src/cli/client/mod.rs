@@ -12,6 +12,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::mpsc::TryRecvError;
 use std::time::{Duration, Instant};
+use vivarium_client::RefusalCode;
 use vivarium_client::{Client, Input, Mirror, Options, Role};
 
 pub const HELP: &str = "\
@@ -148,7 +149,9 @@ impl Terminal {
             Pause::Chat => is_answered,
         };
         match self.pause.take_if(has_ended) {
-            Some(Pause::Turn(_)) if playing.is_none() => self.screen.reason("refused", "the game is over"),
+            Some(Pause::Turn(_)) if playing.is_none() => {
+                self.screen.refusal("refused", &RefusalCode::Conflict.because("the game is over"))
+            }
             Some(Pause::Turn(action)) => {
                 self.pause = Some(Pause::Step(step));
                 self.obey(Command::Send(Input::Act { action, step }))
@@ -210,6 +213,8 @@ impl Terminal {
             }
             Command::Quit | Command::Nothing => {}
         }
-        outcome.or_else(|refusal| self.screen.reason("refused", &refusal.to_string()))
+        outcome.or_else(|error| {
+            self.screen.refusal("refused", &error.code().unwrap_or_default().because(error.to_string()))
+        })
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Stdout, Write};
 use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Note, Notice, PlayerId, Score, Seat, Tick};
+use vivarium_client::{NoteKind, Reason};
 use vivarium_sync::message::Printable;
 
 pub struct Screen {
@@ -61,6 +62,11 @@ impl Screen {
         self.line(kind, json!({"reason": reason}), &format!("{}: {reason}", kind.replace('_', " ")))
     }
 
+    pub fn refusal(&mut self, kind: &str, reason: &Reason) -> io::Result<()> {
+        let fields = json!({"reason": reason.text, "code": reason.code});
+        self.line(kind, fields, &format!("{}: {reason}", kind.replace('_', " ")))
+    }
+
     pub fn queued(&mut self, place: u32) -> io::Result<()> {
         self.line("queued", json!({"place": place}), &queue_text(place)).and_then(|()| self.out.flush())
     }
@@ -68,7 +74,7 @@ impl Screen {
     fn note(&mut self, note: &Note) -> io::Result<()> {
         self.unanswered.take_if(|sent| match note {
             Note::Chat { text, .. } => text.split_whitespace().eq(sent.split_whitespace()),
-            other => matches!(other, Note::Personal { .. }),
+            other => matches!(other, Note::Personal { kind: NoteKind::Refusal | NoteKind::Unanswered, .. }),
         });
         let (kind, fields) = super::social::note_json(note);
         self.line(kind, fields, &note.to_string())
@@ -181,8 +187,8 @@ impl Screen {
                     .try_for_each(|text| self.line("invitation", json!({"room": room, "text": text}), text))
             }
             News::Left => self.line("left", json!({}), "left the room"),
-            News::SeatLost { reason } => self.reason("seat_lost", &reason),
-            News::Refused { reason } => self.reason("refused", &reason),
+            News::SeatLost { reason } => self.refusal("seat_lost", &reason),
+            News::Refused { reason } => self.refusal("refused", &reason),
             News::Reconnecting { reason } => self.reason("reconnecting", &reason),
             News::Resumed => {
                 self.notice_changes = None;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use std::io;
 use vivarium_base::names::fold;
 use vivarium_client::service::{Bond, Friend};
-use vivarium_client::{Channel, Client, Error, Note, Role};
+use vivarium_client::{Channel, Client, Error, Note, RefusalCode, Role};
 
 /// Unlike [`Client::follow`] it does not wait for the seat, so a refusal is printed once, as news.
 pub fn follow(client: &mut Client, name: &str) -> Result<(), Error> {
@@ -15,7 +15,7 @@ pub fn follow(client: &mut Client, name: &str) -> Result<(), Error> {
         Some(friend) => format!("{} is not in a public room", friend.name),
         None => format!("you have no friend {name}; see `friends`"),
     };
-    Err(Error::Refused { reason })
+    Err(Error::Refused { reason: RefusalCode::NotFound.because(reason) })
 }
 
 /// Returns how the two now stand.
@@ -52,6 +52,7 @@ pub fn note_json(note: &Note) -> (&'static str, Value) {
         }
         Note::Announcement { text } => ("announcement", json!({"text": text})),
         Note::Matched { room, by_bot } => ("matched", json!({"room": room, "by_bot": by_bot})),
+        Note::Personal { text, kind, code } => ("note", json!({"text": text, "kind": kind, "code": code})),
         other => ("note", json!({"text": other.to_string()})),
     }
 }

@@ -1,6 +1,7 @@
 //! Chat, and the other notes that reach a user outside any room's stream.
 
 use crate::message::Printable;
+use crate::refusal::{NoteKind, Reason, RefusalCode};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -34,9 +35,27 @@ pub enum Note {
     /// From an admin, to everyone.
     Announcement { text: String },
     /// For this user alone: a friend's request, a challenge, why a line was not passed on.
-    Personal { text: String },
+    Personal {
+        text: String,
+        #[serde(default)]
+        #[cfg_attr(feature = "openapi", schema(required))]
+        kind: NoteKind,
+        /// Only a note of the kind `refusal` has a code.
+        code: Option<RefusalCode>,
+    },
     /// This user's game is ready. Join the room; with `by_bot`, as a spectator.
     Matched { room: String, by_bot: bool },
+}
+
+impl Note {
+    pub fn personal(kind: NoteKind, text: impl Into<String>) -> Self {
+        Self::Personal { text: text.into(), kind, code: None }
+    }
+
+    /// Tells a speaker why their line was not passed on.
+    pub fn refusal(reason: Reason) -> Self {
+        Self::Personal { text: reason.text, kind: NoteKind::Refusal, code: Some(reason.code) }
+    }
 }
 
 /// Such as `[world] ada: hello`. It is safe to print.
@@ -53,7 +72,7 @@ impl fmt::Display for Note {
                 format!("[{channel}] {from}{}: {text}", if *is_guest { " (guest)" } else { "" })
             }
             Self::Announcement { text } => format!("announcement: {text}"),
-            Self::Personal { text } => text.clone(),
+            Self::Personal { text, .. } => text.clone(),
             Self::Matched { room, .. } => format!("your game is ready, in {room}"),
         };
         Printable(&text).fmt(f)

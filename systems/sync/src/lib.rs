@@ -18,6 +18,7 @@ pub mod message;
 mod mirror;
 mod perception;
 mod publisher;
+pub mod refusal;
 mod scene;
 mod sector;
 pub mod stream;

@@ -1,5 +1,6 @@
 //! The JSON that a client and the login routes exchange before there is a connection.
 
+use crate::refusal::RefusalCode;
 use serde::{Deserialize, Serialize};
 
 /// netcode's protocol id. It never changes, so that a wrong version can be refused in words.
@@ -123,7 +124,11 @@ pub struct OpenedRoom {
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Refusal {
+    /// Text for people. Programs read `code`.
     pub error: String,
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(required))]
+    pub code: RefusalCode,
     /// From a full server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<Queued>,

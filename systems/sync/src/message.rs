@@ -4,6 +4,7 @@
 //! a reply that it cannot read.
 
 use crate::chat::{Channel, Note};
+use crate::refusal::Reason;
 use crate::stream::Ack;
 use crate::{Event, Input, Role, Tick};
 use serde::{Deserialize, Serialize};
@@ -54,12 +55,12 @@ pub enum Reply {
     /// On success, the number of the stream that the request began. After a `Leave`, that stream is empty.
     Answer {
         request: u32,
-        result: Result<u64, String>,
+        result: Result<u64, Reason>,
     },
     /// The seat is gone: as the client asked, or for this reason. `stream` is the empty stream that follows.
     Unseated {
         stream: u64,
-        reason: Option<String>,
+        reason: Option<Reason>,
     },
     Event {
         stream: u64,

@@ -143,6 +143,12 @@ extern "C" {
 const char *vivarium_error(void);
 
 /**
+ * The code of that failure, such as "room_full", or "" if it was not a refusal. docs/protocol.md lists the codes. It is
+ * valid until the next call fails.
+ */
+const char *vivarium_error_code(void);
+
+/**
  * Logs in as a guest and connects, and blocks until that has worked or failed. On a full server it waits its turn.
  *
  * Another machine is reached over HTTPS, unless `url` begins with `http+plain:`. A certificate that the server made
@@ -198,6 +204,12 @@ const struct VivariumScene *vivarium_scene(struct VivariumClient *client);
  * this, or the close.
  */
 const char *vivarium_next_news(struct VivariumClient *client);
+
+/**
+ * The code of the news that `vivarium_next_news` last gave: a refusal's code, such as "too_fast", or else the kind of a
+ * personal note, such as "challenge", or else "". It is valid as long as that news.
+ */
+const char *vivarium_news_code(struct VivariumClient *client);
 
 /**
  * Sends a line of chat to the room. The news then has the line, or why it was not passed on.

@@ -12,7 +12,7 @@ use scene::{Frame, VivariumScene};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr;
-use vivarium_client::{Channel, Client, Input, News, Options, Role, Transport, Vec2};
+use vivarium_client::{Channel, Client, Error, Input, News, Note, Options, RefusalCode, Role, Transport, Vec2};
 
 /// netcode over UDP.
 pub const VIVARIUM_UDP: u32 = 0;
@@ -24,6 +24,7 @@ pub struct VivariumClient {
     client: Client,
     frame: Frame,
     news: CString,
+    news_code: CString,
 }
 
 /// A cell of a board.
@@ -35,14 +36,24 @@ pub struct VivariumCell {
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
-thread_local!(static ERROR: RefCell<CString> = RefCell::default());
+thread_local! {
+    static ERROR: RefCell<CString> = RefCell::default();
+    static ERROR_CODE: RefCell<CString> = RefCell::default();
+}
 
 fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', "")).unwrap_or_default()
 }
 
 fn attempt<T>(work: impl FnOnce() -> Outcome<T>) -> Option<T> {
-    work().map_err(|error| ERROR.set(c_text(&error.to_string()))).ok()
+    let error = match work() {
+        Ok(value) => return Some(value),
+        Err(error) => error,
+    };
+    let code = error.downcast_ref::<Error>().and_then(Error::code);
+    ERROR.set(c_text(&error.to_string()));
+    ERROR_CODE.set(c_text(code.map_or("", |code| code.as_str())));
+    None
 }
 
 fn with<T>(client: Option<&mut VivariumClient>, work: impl FnOnce(&mut VivariumClient) -> Outcome<T>) -> Option<T> {
@@ -64,7 +75,12 @@ fn options_for(transport: u32) -> Outcome<Options> {
 
 fn connect(url: &str, options: Options) -> Outcome<Box<VivariumClient>> {
     let client = Client::connect(url, options)?;
-    Ok(Box::new(VivariumClient { client, frame: Frame::default(), news: CString::default() }))
+    Ok(Box::new(VivariumClient {
+        client,
+        frame: Frame::default(),
+        news: CString::default(),
+        news_code: CString::default(),
+    }))
 }
 
 /// # Safety
@@ -81,6 +97,13 @@ unsafe fn read<'a>(text: *const c_char, what: &str) -> Outcome<&'a str> {
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_error() -> *const c_char {
     ERROR.with_borrow(|error| error.as_ptr())
+}
+
+/// The code of that failure, such as "room_full", or "" if it was not a refusal. docs/protocol.md lists the codes. It is
+/// valid until the next call fails.
+#[unsafe(no_mangle)]
+pub extern "C" fn vivarium_error_code() -> *const c_char {
+    ERROR_CODE.with_borrow(|code| code.as_ptr())
 }
 
 /// Logs in as a guest and connects, and blocks until that has worked or failed. On a full server it waits its turn.
@@ -168,11 +191,19 @@ pub extern "C" fn vivarium_scene(client: Option<&mut VivariumClient>) -> *const 
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *const c_char {
     let Some(it) = client else { return ptr::null() };
+    it.news_code = CString::default();
     if let Some(first_use) = vivarium_client::next_first_use() {
         it.news = c_text(&first_use.to_string());
         return it.news.as_ptr();
     }
     let Some(news) = it.client.next_news() else { return ptr::null() };
+    it.news_code = c_text(match &news {
+        News::Refused { reason } | News::SeatLost { reason } => reason.code.as_str(),
+        News::Note(Note::Personal { code: Some(code), .. }) => code.as_str(),
+        News::Note(Note::Personal { kind, .. }) => kind.as_str(),
+        News::Queued { .. } => RefusalCode::Queued.as_str(),
+        _ => "",
+    });
     let name_of = |player| it.client.mirror()?.name_of(player).map(String::from);
     it.news = c_text(&match news {
         News::Joined { room, .. } => format!("joined {room}"),
@@ -185,6 +216,13 @@ pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *co
         other => format!("{other:?}").to_lowercase(),
     });
     it.news.as_ptr()
+}
+
+/// The code of the news that `vivarium_next_news` last gave: a refusal's code, such as "too_fast", or else the kind of a
+/// personal note, such as "challenge", or else "". It is valid as long as that news.
+#[unsafe(no_mangle)]
+pub extern "C" fn vivarium_news_code(client: Option<&mut VivariumClient>) -> *const c_char {
+    client.map_or(c"".as_ptr(), |handle| handle.news_code.as_ptr())
 }
 
 /// Sends a line of chat to the room. The news then has the line, or why it was not passed on.

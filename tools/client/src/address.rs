@@ -6,6 +6,7 @@ use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
 use ureq::http::Uri;
+use vivarium_sync::refusal::RefusalCode;
 
 /// The scheme with which a user asks for plain HTTP to another machine.
 const PLAIN_SCHEME: &str = "http+plain";
@@ -68,10 +69,13 @@ impl FromStr for Address {
 /// A mistake here is an error, or the user would believe in a check that is not made.
 fn read_fragment(fragment: &str) -> Result<Fingerprint, Error> {
     fragment.strip_prefix(FINGERPRINT_KEY).and_then(Fingerprint::parse).ok_or_else(|| {
-        Error::refused(format!(
-            "after the # of a server's address, write {FINGERPRINT_KEY} and the 64 hexadecimal digits of its \
+        Error::refused(
+            RefusalCode::Invalid,
+            format!(
+                "after the # of a server's address, write {FINGERPRINT_KEY} and the 64 hexadecimal digits of its \
              certificate's fingerprint"
-        ))
+            ),
+        )
     })
 }
 

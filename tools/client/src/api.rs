@@ -12,6 +12,7 @@ use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnecto
 use ureq::{Agent, Body};
 use vivarium_api::ADMIN_HEADER;
 use vivarium_sync::login::{Queued, Refusal};
+use vivarium_sync::refusal::RefusalCode;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const LONG_BODY_BYTES: usize = 16 * 1024;
@@ -126,7 +127,12 @@ impl Call<'_> {
     fn send_to(&self, server: &Address) -> Result<Response<Body>, Error> {
         let request = Request::builder().method(self.method.as_str()).uri(server.url() + &self.path);
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
-        let unfit = |error| Error::refused(format!("a name or a token has characters that it cannot have ({error})"));
+        let unfit = |error| {
+            Error::refused(
+                RefusalCode::Invalid,
+                format!("a name or a token has characters that it cannot have ({error})"),
+            )
+        };
         let agent = self.agent(server);
         let response = match self.body.is_empty() && matches!(self.method.as_str(), "GET" | "DELETE") {
             true => agent.run(request.body(()).map_err(unfit)?),
@@ -150,11 +156,11 @@ impl Call<'_> {
             Ok(Refusal { queue: Some(Queued { place, retry_ms }), .. }) => {
                 Error::Queued { place, retry: Duration::from_millis(retry_ms) }
             }
-            Ok(Refusal { error, .. }) => Error::Denied { status, message: error },
+            Ok(Refusal { error, code, .. }) => Error::Denied { status, message: code.because(error) },
             Err(_) => {
                 let message =
                     format!("{} answered {}; is it a Vivarium server?", self.api.address().url(), head.status);
-                Error::Denied { status, message }
+                Error::Denied { status, message: RefusalCode::Unknown.because(message) }
             }
         })
     }

@@ -10,6 +10,7 @@ use crate::{Change, Channel, Error, Health, Input, Mirror, News, Options, Role, 
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use vivarium_sync::login::{OpenedRoom, RoomRequest};
+use vivarium_sync::refusal::RefusalCode;
 
 /// How often the calls that block look for an answer.
 const POLL: Duration = Duration::from_millis(2);
@@ -93,7 +94,7 @@ impl Client {
     pub fn join_as(&mut self, room: &str, role: Role) -> Result<(), Error> {
         self.request_join(room, role)?;
         self.wait_for(|client| !client.is_waiting())?;
-        self.session.refusal().map_or(Ok(()), |reason| Err(Error::refused(reason)))
+        self.session.refusal().map_or(Ok(()), |reason| Err(Error::Refused { reason: reason.clone() }))
     }
 
     /// Asks for a seat without blocking. [`News::Joined`] or [`News::Refused`] follows.
@@ -113,7 +114,9 @@ impl Client {
     pub fn follow(&mut self, friend: &str) -> Result<(), Error> {
         let found = self.service().friends()?.into_iter().find(|it| it.name.to_lowercase() == friend.to_lowercase());
         let room = found.and_then(|friend| friend.room);
-        self.join(&room.ok_or_else(|| Error::refused(format!("you have no friend {friend} in a public room")))?)
+        self.join(&room.ok_or_else(|| {
+            Error::refused(RefusalCode::NotFound, format!("you have no friend {friend} in a public room"))
+        })?)
     }
 
     /// The server's HTTP routes, as this user.

@@ -1,4 +1,5 @@
 use vivarium_sync::message::Printable;
+use vivarium_sync::refusal::{Reason, RefusalCode};
 
 /// Why a call failed, or why a client has stopped for good.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -14,7 +15,7 @@ pub enum Error {
     Untrusted { url: String, reason: String },
     /// The server answered over HTTP with an error status.
     #[error("the server refused: {}", Printable(.message))]
-    Denied { status: u16, message: String },
+    Denied { status: u16, message: Reason },
     /// A [`Client`](crate::Client) waits its turn by itself, and never stops with this.
     #[error("the server is full: you are number {place} in the queue")]
     #[non_exhaustive]
@@ -27,14 +28,23 @@ pub enum Error {
     Blocked { host: String, port: u16 },
     /// A request was turned down, by the server or by this library. The connection is as it was.
     #[error("{}", Printable(.reason))]
-    Refused { reason: String },
+    Refused { reason: Reason },
     #[error("the connection ended: {}", Printable(.reason))]
     Closed { reason: String },
 }
 
 impl Error {
-    pub(crate) fn refused(reason: impl Into<String>) -> Self {
-        Self::Refused { reason: reason.into() }
+    /// The refusal's code, if the error is a refusal.
+    pub fn code(&self) -> Option<RefusalCode> {
+        match self {
+            Self::Denied { message: reason, .. } | Self::Refused { reason } => Some(reason.code),
+            Self::Queued { .. } => Some(RefusalCode::Queued),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn refused(code: RefusalCode, text: impl Into<String>) -> Self {
+        Self::Refused { reason: code.because(text) }
     }
 
     #[cfg(feature = "sockets")]

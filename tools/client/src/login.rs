@@ -8,6 +8,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 use vivarium_sync::PROTOCOL;
 use vivarium_sync::login::{GuestRequest, Login, RoomListing, SOCKET_PATH, Ticket, TicketRequest};
+use vivarium_sync::refusal::RefusalCode;
 
 impl Api {
     /// Gets a ticket with `token`. Without one, or if the server has forgotten the guest, it becomes a new guest's.
@@ -20,7 +21,9 @@ impl Api {
                 let guest: Login = self.post("/api/v1/guests", None, &GuestRequest { name: options.name.clone() })?;
                 ask(token.insert(guest.token))
             }
-            answer => answer.unwrap_or_else(|| Err(Error::refused("there is no login token"))),
+            answer => {
+                answer.unwrap_or_else(|| Err(Error::refused(RefusalCode::Unauthenticated, "there is no login token")))
+            }
         }?;
         // Behind a proxy, the server may not know the address that it was reached at. The client does.
         let own_socket = self.address().url().replacen("http", "ws", 1) + SOCKET_PATH;
@@ -55,7 +58,7 @@ pub struct Admission {
 
 impl Admission {
     fn read(ticket: Ticket) -> Result<Self, Error> {
-        let damaged = || Error::refused("the server sent a damaged ticket");
+        let damaged = || Error::refused(RefusalCode::Failed, "the server sent a damaged ticket");
         let unknown = |cause: String| Error::Unreachable { url: format!("the ticket's host {:?}", ticket.host), cause };
         let addresses =
             (ticket.host.as_str(), ticket.port).to_socket_addrs().map_err(|error| unknown(error.to_string()))?;

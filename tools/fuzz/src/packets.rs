@@ -183,7 +183,7 @@ pub fn from_gates() -> Vec<Vec<u8>> {
         Reply::Welcome { name: "ada".into() },
         Reply::Answer { request: 1, result: Ok(1) },
         Reply::Event { stream: 1, tick: 2, event: Event::Refused { reason: "no".into() } },
-        Reply::Note(Note::Personal { text: "hello".into() }),
+        Reply::Note(Note::refusal(vivarium_sync::refusal::RefusalCode::TooFast.because("hello"))),
         Reply::Pong,
         Reply::Unseated { stream: 2, reason: None },
         Reply::Closed { reason: CloseReason::Idle, message: "bye".into() },

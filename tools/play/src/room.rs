@@ -62,7 +62,7 @@ impl Room {
                 News::Joined { room, .. } => {
                     (self.name, self.ending, self.canvas, self.tool) = (room, None, Canvas::default(), "Draw".into())
                 }
-                News::Refused { reason } | News::SeatLost { reason } => self.ending = Some(reason),
+                News::Refused { reason } | News::SeatLost { reason } => self.ending = Some(reason.text),
                 News::Event { event, .. } => {
                     let text = self.client.mirror().and_then(|mirror| news_text(&event, mirror));
                     self.news.retain(|(_, old)| Some(old) != text.as_ref());

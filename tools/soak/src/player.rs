@@ -111,7 +111,7 @@ impl Player {
             News::Left => (self.sent, self.acted_in, self.seen_tick) = Default::default(),
             News::Reconnecting { .. } => self.is_cut_off = true,
             News::SeatLost { reason } => {
-                tally.lost_seats.extend((!self.is_over).then_some(reason));
+                tally.lost_seats.extend((!self.is_over).then_some(reason.text));
                 tally.disconnects += u64::from(std::mem::take(&mut self.is_cut_off));
                 (self.sent, self.acted_in) = Default::default();
                 if self.client.mirror().is_none() {

@@ -16,7 +16,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_api::Appointment;
-use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
+use vivarium_base::error::{ErrorKind, OrNotFound, Refusal, RefusalCode, ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_base::platform::Platform;
@@ -157,7 +157,7 @@ impl Directory {
     pub fn dismiss(&self, name: &str) -> ServerResult<Vec<RoomRoute>> {
         let (state, name) = (&mut *lock(&self.0), plain(name));
         let Some(family) = state.families.get_mut(&*name) else {
-            return Ok(vec![state.rooms.get(&*name).or_not_found("such room")?.door.clone()]);
+            return Ok(vec![state.rooms.get(&*name).ok_or_else(Refusal::no_such_room)?.door.clone()]);
         };
         family.is_closed = true;
         let rooms = state.rooms.values().filter(|room| *room.plan.family == name);
@@ -176,7 +176,7 @@ impl Directory {
         let (state, name) = (lock(&self.0), plain(name));
         let is_template = state.families.get(&*name).is_some_and(|family| family.plan.on_demand);
         require!(!is_template, Conflict, "{name} is a template: name one of the rooms that were made from it");
-        state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).or_not_found("such room")
+        state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).ok_or_else(Refusal::no_such_room)
     }
 
     pub fn random_id(&self) -> u64 {
@@ -227,7 +227,8 @@ impl State {
             let open = self.families.iter().filter(|(_, family)| !family.is_closed);
             let known: Vec<&str> = open.take(MAX_ROOMS_NAMED).map(|(name, _)| &**name).collect();
             let name: String = Printable(name).to_string().chars().take(MAX_ROOM_NAME_BYTES).collect();
-            return Err(ErrorKind::Invalid.because(format!("there is no room \"{name}\"; try {}", known.join(", "))));
+            let why = format!("there is no room \"{name}\"; try {}", known.join(", "));
+            return Err(ErrorKind::Invalid.because(why).with_code(RefusalCode::NoSuchRoom));
         }
         let family = self.families.get_mut(name).expect("it was just found");
         require!(!family.is_closed, Conflict, "an admin has closed {name}");

@@ -5,7 +5,7 @@ use super::{Directory, Room, RoomRoute, State, plain};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult};
+use vivarium_base::error::{ErrorKind, Refusal, ServerResult};
 use vivarium_base::lock;
 use vivarium_scene::{Origin, Purpose};
 use vivarium_sync::{Role, UserId};
@@ -71,7 +71,7 @@ impl Directory {
                 (false, _) => state.line_for(now, family, user),
             },
         };
-        let room = state.rooms.get_mut(&name).or_not_found("such room")?;
+        let room = state.rooms.get_mut(&name).ok_or_else(Refusal::no_such_room)?;
         if role != Role::Spectator && !room.seated.contains(&user) && room.has_vacancy(now) {
             room.promised.insert(user, now + PROMISE);
         }

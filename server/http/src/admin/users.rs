@@ -15,6 +15,7 @@ use vivarium_base::error::{OrNotFound, ServerResult, require};
 use vivarium_base::names::{fold, line};
 use vivarium_store::ActiveSanction;
 use vivarium_sync::UserId;
+use vivarium_sync::refusal::NoteKind;
 
 const MAX_PEOPLE: usize = 50;
 const MAX_SECONDS: u64 = 100 * 365 * 86_400;
@@ -143,7 +144,7 @@ async fn unban(api: Shared, master: Master, At(id): At<u64>) -> ServerResult<NoC
 async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
     let mute = impose(&api, &master, id, Sanction::Mute, grounds).await?;
     api.center.refresh(UserId(id)).await?;
-    api.tell(UserId(id), mute.sentence("muted")).await;
+    api.tell(UserId(id), NoteKind::Muted, mute.sentence("muted")).await;
     Ok(NoContent)
 }
 

@@ -44,7 +44,7 @@ impl Guest {
         while let Some(news) = self.client.next_news() {
             match news {
                 News::Queued { place } => self.places.push(place),
-                News::SeatLost { reason } | News::Refused { reason } => self.mishap = Some(reason),
+                News::SeatLost { reason } | News::Refused { reason } => self.mishap = Some(reason.text),
                 _ => {}
             }
         }

@@ -5,6 +5,7 @@ use crate::Error;
 use std::collections::VecDeque;
 use std::time::Duration;
 use vivarium_sync::chat::Note;
+use vivarium_sync::refusal::{NoteKind, RefusalCode};
 
 /// The most lines that wait at once.
 const MAX_WAITING: usize = 256;
@@ -21,7 +22,10 @@ impl Unanswered {
     pub fn check_space(&self) -> Result<(), Error> {
         match self.lines.len() < MAX_WAITING {
             true => Ok(()),
-            false => Err(Error::refused(format!("{MAX_WAITING} lines of chat are waiting for the server already"))),
+            false => Err(Error::refused(
+                RefusalCode::Busy,
+                format!("{MAX_WAITING} lines of chat are waiting for the server already"),
+            )),
         }
     }
 
@@ -34,7 +38,7 @@ impl Unanswered {
             Note::Chat { text, .. } => {
                 self.lines.iter().position(|(line, _)| line.split_whitespace().eq(text.split_whitespace()))
             }
-            Note::Personal { .. } => Some(0),
+            Note::Personal { kind: NoteKind::Refusal, .. } => Some(0),
             _ => None,
         };
         if let Some(index) = answered {
@@ -59,5 +63,5 @@ impl Unanswered {
 }
 
 fn note(cause: &str, text: &str) -> Note {
-    Note::Personal { text: format!("{cause}, so this line may not have reached anyone: {text}") }
+    Note::personal(NoteKind::Unanswered, format!("{cause}, so this line may not have reached anyone: {text}"))
 }

@@ -18,6 +18,7 @@ use vivarium_sync::chat::{Channel, Note, check_chat};
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Reply, Report, Request};
+use vivarium_sync::refusal::{Reason, RefusalCode};
 use vivarium_sync::stream::{self, Receiver};
 use vivarium_sync::{Event, Input, Malformed, Mirror, PROTOCOL, PlayerId, Role, Scene, Tick};
 
@@ -41,11 +42,11 @@ pub enum News {
     Left,
     /// The client no longer has its seat, and did not ask for that. `Joined` may follow, with another.
     SeatLost {
-        reason: String,
+        reason: Reason,
     },
     /// A join or a leave was turned down.
     Refused {
-        reason: String,
+        reason: Reason,
     },
     Event {
         tick: Tick,
@@ -118,7 +119,7 @@ pub struct Session {
     wish: Option<Wish>,
     last_request: u32,
     /// Why the newest request was turned down.
-    refusal: Option<String>,
+    refusal: Option<Reason>,
     /// The stream that the newest request began.
     granted_stream: u64,
     mirror: Option<Mirror>,
@@ -174,7 +175,10 @@ impl Session {
 
     pub fn join(&mut self, room: &str, role: Role) -> Result<(), Error> {
         if room.len() > MAX_ROOM_NAME_BYTES {
-            return Err(Error::refused(format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes")));
+            return Err(Error::refused(
+                RefusalCode::Invalid,
+                format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes"),
+            ));
         }
         self.ask(Wish::Join(room.into(), role));
         Ok(())
@@ -198,14 +202,15 @@ impl Session {
 
     /// Unless it fails, a [`News::Note`] follows: the line itself, or word that it was not, or may not have been, heard.
     pub fn say(&mut self, channel: Channel, text: &str) -> Result<(), Error> {
-        check_chat(text).map_err(Error::refused)?;
+        check_chat(text).map_err(|why| Error::refused(RefusalCode::Invalid, why))?;
         self.unanswered.check_space()?;
         // Until the seat is taken back, the server would answer that the speaker is in no room.
         let is_away = channel == Channel::Room && matches!(self.wish, Some(Wish::Resume(..)));
         let connection = self.connection.as_mut().filter(|_| !is_away);
-        let connection = connection.ok_or(Error::refused("the line was not sent, as the client is not connected"))?;
+        let connection = connection
+            .ok_or(Error::refused(RefusalCode::Unavailable, "the line was not sent, as the client is not connected"))?;
         if !connection.link.send_reliable(codec::encode(&Request::Say { channel, text: text.into() }).into()) {
-            return Err(Error::refused("nobody has so long a name"));
+            return Err(Error::refused(RefusalCode::Invalid, "nobody has so long a name"));
         }
         self.unanswered.push(text);
         Ok(())
@@ -216,7 +221,8 @@ impl Session {
     }
 
     pub fn send(&mut self, now: Duration, input: Input) -> Result<u64, Error> {
-        let mirror = self.mirror.as_ref().ok_or_else(|| Error::refused("you are not in a room"))?;
+        let mirror =
+            self.mirror.as_ref().ok_or_else(|| Error::refused(RefusalCode::NotInRoom, "you are not in a room"))?;
         if input.is_timed(mirror.manifest()) && !self.outbox.ends_with_saw() {
             self.outbox.push(Input::Saw(self.smoother.as_ref().map_or(mirror.tick(), Smoother::shown)))?;
         }
@@ -236,7 +242,7 @@ impl Session {
                 }
             }
             if let Some(Err(error)) = state.map(|state| self.on_state(&mut connection, state)) {
-                self.unseat(News::SeatLost { reason: error.to_string() });
+                self.unseat(News::SeatLost { reason: RefusalCode::Failed.because(error.to_string()) });
                 connection.ending = Some(Ending { reason: format!("the server sent {error}"), passing: false });
             }
         }
@@ -261,7 +267,8 @@ impl Session {
                     self.tell(News::Refused { reason });
                     // A join that was waiting when the last connection fell left the old seat unclaimed.
                     if connection.stream == 0 {
-                        self.unseat(News::SeatLost { reason: "the connection was lost while changing rooms".into() });
+                        let reason = RefusalCode::SeatGone.because("the connection was lost while changing rooms");
+                        self.unseat(News::SeatLost { reason });
                     }
                 }
             },
@@ -317,7 +324,7 @@ impl Session {
             self.unseat(if by_choice {
                 News::Left
             } else {
-                News::SeatLost { reason: "the room no longer has it".into() }
+                News::SeatLost { reason: RefusalCode::SeatGone.because("the room no longer has it") }
             });
             self.tell(News::Joined { room: mirror.room().into(), player: mirror.player() });
         }
@@ -377,8 +384,8 @@ impl Session {
     }
 
     /// Why the newest join or leave was turned down, if it was.
-    pub fn refusal(&self) -> Option<&str> {
-        self.refusal.as_deref()
+    pub fn refusal(&self) -> Option<&Reason> {
+        self.refusal.as_ref()
     }
 
     /// Whether the server has every request.

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use std::collections::VecDeque;
+use vivarium_sync::refusal::RefusalCode;
 use vivarium_sync::{Input, MAX_INPUT_BYTES, codec};
 
 /// The most inputs that wait at once.
@@ -20,11 +21,17 @@ impl Outbox {
     pub fn push(&mut self, input: Input) -> Result<u64, Error> {
         let bytes = codec::encode(&input).len();
         if bytes > MAX_INPUT_BYTES {
-            return Err(Error::refused(format!("an input of {bytes} bytes is over the limit of {MAX_INPUT_BYTES}")));
+            return Err(Error::refused(
+                RefusalCode::TooLarge,
+                format!("an input of {bytes} bytes is over the limit of {MAX_INPUT_BYTES}"),
+            ));
         }
         self.waiting.pop_back_if(|(_, last, _)| input.supersedes(last));
         if self.waiting.len() == MAX_WAITING {
-            return Err(Error::refused(format!("{MAX_WAITING} inputs are waiting for the room already")));
+            return Err(Error::refused(
+                RefusalCode::Busy,
+                format!("{MAX_WAITING} inputs are waiting for the room already"),
+            ));
         }
         self.last_number = self.last_number.saturating_add(1);
         self.waiting.push_back((self.last_number, input, bytes));

@@ -4,12 +4,13 @@ use crate::login::Admission;
 use renetcode2::{ClientAuthentication, ConnectToken, NetcodeClient};
 use std::time::Duration;
 use vivarium_sync::link::is_safe_for_netcode;
+use vivarium_sync::refusal::RefusalCode;
 
 pub struct Netcode(NetcodeClient);
 
 impl Netcode {
     pub fn new(now: Duration, admission: &Admission) -> Result<Self, Error> {
-        let damaged = |_| Error::refused("the server sent a damaged connect token");
+        let damaged = |_| Error::refused(RefusalCode::Failed, "the server sent a damaged connect token");
         let mut connect_token = ConnectToken::read(&mut &admission.connect_token[..]).map_err(damaged)?;
         connect_token.server_addresses = std::array::from_fn(|at| (at == 0).then_some(admission.address));
         // The session has timeouts of its own, for every transport.

@@ -38,8 +38,8 @@ impl Live {
             return Some(match self.session.next_news()? {
                 News::Joined { room, .. } => ("joined", room),
                 News::Resumed => ("resumed", String::new()),
-                News::Refused { reason } => ("refused", reason),
-                News::SeatLost { reason } => ("seat_lost", reason),
+                News::Refused { reason } => ("refused", reason.text),
+                News::SeatLost { reason } => ("seat_lost", reason.text),
                 News::Note(note) => ("note", json!(note).to_string()),
                 News::Event { event, .. } => match self.session.mirror().and_then(|mirror| news_text(&event, mirror)) {
                     Some(text) => ("event", text),

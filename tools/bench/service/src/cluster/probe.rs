@@ -94,7 +94,7 @@ fn play(url: &str, transport: Transport, ledger: &Ledger, seen: &Weak<Mutex<Seen
         while let Some(news) = client.next_news() {
             match news {
                 News::Reconnecting { .. } => seen.reconnects += 1,
-                News::SeatLost { reason } | News::Refused { reason } => seen.mishap = Some(reason),
+                News::SeatLost { reason } | News::Refused { reason } => seen.mishap = Some(reason.text),
                 _ => {}
             }
         }
