@@ -1,11 +1,12 @@
 #![doc = include_str!("../docs/write-a-game.md")]
 
 mod bots;
+mod builder;
 mod cli;
 mod logging;
 pub mod prelude;
 
-pub use cli::run;
+pub use builder::{Builder, run};
 /// An allocator for a server's `#[global_allocator]`. It asks for huge pages, and a large room spends much of its tick
 /// waiting for memory.
 pub use mimalloc::MiMalloc as Allocator;

@@ -6,9 +6,7 @@ mod backup;
 mod bot;
 mod check;
 mod client;
-mod draft;
 mod keyring;
-mod life;
 mod login;
 mod matches;
 mod migrate;
@@ -21,7 +19,7 @@ mod soak;
 mod tournament;
 
 use anyhow::{Context, ensure};
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -89,9 +87,6 @@ enum Command {
     /// Read the logs that rooms write
     #[command(subcommand, after_help = "Example:\n  vivarium replay verify vivarium-data/replays")]
     Replay(replay::Command),
-    /// Run a Life pattern, with no server
-    #[command(after_help = life::HELP)]
-    Life(life::Arguments),
     /// Write, build, try and upload bots
     #[command(subcommand, after_help = "Example:\n  vivarium bot new my-bot --lang python")]
     Bot(bot::Command),
@@ -143,10 +138,42 @@ fn admin_token() -> Option<String> {
     secret("VIVARIUM_ADMIN_TOKEN")
 }
 
-/// Runs the command that the process was started with, for these games.
-pub fn run(games: Games) -> ExitCode {
-    let arguments = CommandLine::parse();
-    let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
+/// A command that a program adds to the built-in ones.
+pub struct AddedCommand {
+    pub definition: clap::Command,
+    pub handler: Box<dyn FnOnce(&ArgMatches) -> anyhow::Result<ExitCode>>,
+}
+
+/// Runs the command that the process was started with, and prints its error, if any.
+pub fn run(games: Games, added: Vec<AddedCommand>) -> ExitCode {
+    dispatch(games, added).unwrap_or_else(exit_code)
+}
+
+fn exit_code(error: anyhow::Error) -> ExitCode {
+    // Whoever read the output, such as `head`, has had enough.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    drop(writeln!(io::stderr(), "error: {error:#}"));
+    ExitCode::from(2)
+}
+
+fn dispatch(games: Games, added: Vec<AddedCommand>) -> anyhow::Result<ExitCode> {
+    let mut definition = CommandLine::command();
+    for command in &added {
+        let name = command.definition.get_name();
+        let is_taken = name == "help" || definition.find_subcommand(name).is_some();
+        ensure!(!is_taken, "this program adds a command named {name}, but has one already: give it another name");
+        definition = definition.subcommand(command.definition.clone());
+    }
+    let matches = definition.clone().get_matches();
+    if let Some((name, matches)) = matches.subcommand()
+        && let Some(command) = added.into_iter().find(|command| command.definition.get_name() == name)
+    {
+        return (command.handler)(matches);
+    }
+    let arguments = CommandLine::from_arg_matches(&matches)?;
+    match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
         Command::Serve(arguments) => serve::run(arguments, &games),
         Command::Config => print(&vivarium_config::default_text(&games)).map(|()| ExitCode::SUCCESS),
         Command::Admin(arguments) => admin::run(arguments),
@@ -157,22 +184,14 @@ pub fn run(games: Games) -> ExitCode {
         Command::Client(arguments) => client::run(arguments),
         Command::Soak(arguments) => soak::run(*arguments, &games),
         Command::Replay(command) => replay::run(command, &games.or::<Snake>()),
-        Command::Life(arguments) => life::run(arguments),
+
         Command::Bot(command) => bot::run(command),
         Command::Match(arguments) => matches::run(arguments),
         Command::Tournament(arguments) => tournament::run(arguments),
         Command::New(arguments) => new::run(arguments),
         Command::Check(arguments) => check::run(arguments, &games),
-        Command::Completions { shell } => print(&completions(shell)).map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(|error| {
-        // Whoever read the output, such as `head`, has had enough.
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
-        drop(writeln!(io::stderr(), "error: {error:#}"));
-        ExitCode::from(2)
-    })
+        Command::Completions { shell } => print(&completions(shell, definition)).map(|()| ExitCode::SUCCESS),
+    }
 }
 
 /// What the duel's own commands play, whatever games the program serves.
@@ -181,11 +200,11 @@ fn duel() -> Games {
 }
 
 /// For the name that this program has, which is a game's own if it was built on the library.
-fn completions(shell: clap_complete::Shell) -> String {
+fn completions(shell: clap_complete::Shell, mut definition: clap::Command) -> String {
     let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let mut script = Vec::new();
     let name = program.file_stem().and_then(|name| name.to_str()).unwrap_or("vivarium");
-    clap_complete::generate(shell, &mut CommandLine::command(), name, &mut script);
+    clap_complete::generate(shell, &mut definition, name, &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 

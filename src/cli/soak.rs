@@ -1,6 +1,5 @@
 //! `vivarium soak`.
 
-use super::draft::Draft;
 use anyhow::Context;
 use clap::ValueEnum;
 use std::io::Write;
@@ -8,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 use toml::{Table, Value};
+use vivarium_base::draft::Draft;
 use vivarium_base::random;
 use vivarium_client::{Conditions, Transport, from_units};
 use vivarium_config::{Config, read_file};

@@ -1,5 +1,5 @@
-use crate::game::{COUNT, DIE, games};
-use crate::recorder::{Recorder, act, open, steer};
+use super::game::{COUNT, DIE, games};
+use super::recorder::{Recorder, act, open, steer};
 use vivarium_replay::{Comparison, Record, compare};
 use vivarium_sim::Entry;
 

@@ -1,4 +1,4 @@
-use crate::recorder::{Recorder, open, play, read_all, verdict};
+use super::recorder::{Recorder, open, play, read_all, verdict};
 use vivarium_replay::{Fault, Record};
 use vivarium_sim::Dice;
 

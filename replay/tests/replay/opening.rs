@@ -1,4 +1,4 @@
-use crate::recorder::{Recorder, open};
+use super::recorder::{Recorder, open};
 use vivarium_replay::{Fault, Log, verify};
 use vivarium_sim::Games;
 

@@ -1,6 +1,6 @@
 //! Plays a room and keeps its records, as a server would.
 
-use crate::game::{COUNT, DIE, PANIC, games};
+use super::game::{COUNT, DIE, PANIC, games};
 use std::io::Cursor;
 use vivarium_replay::{Encoder, Error, Header, Log, Playback, Record, Verdict, verify};
 use vivarium_sim::{Dice, Entry, Room, RoomSpec};

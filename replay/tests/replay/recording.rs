@@ -1,5 +1,5 @@
-use crate::game::{TICKS_MADE, games};
-use crate::recorder::{Recorder, START_MS, open, play, read_all, verdict};
+use super::game::{TICKS_MADE, games};
+use super::recorder::{Recorder, START_MS, open, play, read_all, verdict};
 use vivarium_replay::{Encoder, MAX_RECORD_BYTES, OutOfOrder, Record, Timeline};
 use vivarium_sim::Games;
 use vivarium_sync::PlayerId;

@@ -1,5 +1,5 @@
-use crate::game::{TICKS_MADE, games};
-use crate::recorder::{Memory, Recorder, play};
+use super::game::{TICKS_MADE, games};
+use super::recorder::{Memory, Recorder, play};
 use std::cell::Cell;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use vivarium_replay::{Fault, Log, Playback};

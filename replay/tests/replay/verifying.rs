@@ -1,5 +1,5 @@
-use crate::game::games;
-use crate::recorder::{Recorder, join, open, play, verdict};
+use super::game::games;
+use super::recorder::{Recorder, join, open, play, verdict};
 use vivarium_replay::{Ends, Record, verify};
 
 #[test]

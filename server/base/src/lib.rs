@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod clock;
+pub mod draft;
 pub mod error;
 pub mod files;
 pub mod metrics;

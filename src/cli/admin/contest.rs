@@ -1,13 +1,13 @@
 //! Letting a class in, and taking its entries out.
 
 use super::report::Report;
-use crate::cli::draft::Draft;
 use crate::cli::read_within;
 use anyhow::{Context, ensure};
 use serde_json::json;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use vivarium_base::draft::Draft;
 use vivarium_base::files;
 use vivarium_client::service::{Enrolment, Service};
 use vivarium_login::sheet;

@@ -2,13 +2,13 @@
 
 use super::pictures::Shot;
 use super::{counted, names, progress_bar, span_text, tick_json};
-use crate::cli::draft::Draft;
 use crate::cli::render::{event_json, units};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::PathBuf;
+use vivarium_base::draft::Draft;
 use vivarium_picture::Size;
 use vivarium_replay::{Log, Playback};
 use vivarium_sim::{Games, Room};

@@ -4,7 +4,6 @@ mod chain;
 mod diff;
 mod events;
 mod export;
-mod import;
 mod info;
 mod pictures;
 mod show;
@@ -20,6 +19,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, UNIX_EPOCH};
 use vivarium_sim::{Games, Room};
+use vivarium_snake_tools::import;
 use vivarium_sync::{Body, Notice, PlayerId, Score, Tick};
 
 #[derive(clap::Subcommand)]

@@ -3,10 +3,10 @@
 use crate::rooms::{GAMES, PLANS, PLAYED, RUN, choose, inputs};
 use std::io::Cursor;
 use vivarium_cells::pattern::{Pattern, ReadOptions};
-use vivarium_matches::Imported;
 use vivarium_replay::{Encoder, Header, Log, Playback, Record, Timeline, verify};
 use vivarium_sim::{Entry, Room};
 use vivarium_snake::{Position, Side};
+use vivarium_snake_tools::Imported;
 use vivarium_sync::PlayerId;
 
 /// Of a log: what comes before its first block, and a block's head and foot.

@@ -1,6 +1,6 @@
 //! One game between two bots.
 
-use crate::table::{self, Ending, Table};
+use crate::duel::{self, Duel, Ending};
 use std::path::PathBuf;
 use std::sync::Arc;
 use vivarium_bots::{Answer, Cause, Contestant, Failure};
@@ -100,7 +100,7 @@ impl Single {
     /// `seated` are A and B. An error is no fault of either.
     pub fn play(games: &Games, spec: &RoomSpec, seated: [&Entrant; 2], unix_ms: u64) -> anyhow::Result<Self> {
         let (ending, conduct) = attempt(games, spec, seated, Some(unix_ms))?.map_err(|void| anyhow::anyhow!(void.0))?;
-        let instance = table::instance(spec, seated.map(|bot| bot.name.as_str()));
+        let instance = duel::instance(spec, seated.map(|bot| bot.name.as_str()));
         Ok(Self { instance, ending, logs: conduct.map(|conduct| conduct.log) })
     }
 }
@@ -112,13 +112,13 @@ fn attempt(
     seated: [&Entrant; 2],
     recording: Option<u64>,
 ) -> anyhow::Result<Result<(Ending, [Conduct; 2]), Void>> {
-    let mut table = Table::new(games, spec, seated.map(|bot| bot.name.as_str()), recording)?;
-    let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(table::player(side))));
+    let mut duel = Duel::new(games, spec, seated.map(|bot| bot.name.as_str()), recording)?;
+    let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(duel::player(side))));
     let mut conduct = <[Conduct; 2]>::default();
     loop {
-        let (step, mut moves) = (table.step(), [Ok(0); 2]);
+        let (step, mut moves) = (duel.step(), [Ok(0); 2]);
         for side in Side::BOTH {
-            let (answer, conduct) = (bots[side.index()].ask(&table.question(side)?), &mut conduct[side.index()]);
+            let (answer, conduct) = (bots[side.index()].ask(&duel.question(side)?), &mut conduct[side.index()]);
             conduct.most_fuel = conduct.most_fuel.max(answer.fuel);
             if recording.is_some() {
                 conduct.note_output(step, &answer.log);
@@ -129,7 +129,7 @@ fn attempt(
                 Err(Failure::Host(why)) => return Ok(Err(Void(why))),
             };
         }
-        if let Some(ending) = table.play(moves)? {
+        if let Some(ending) = duel.play(moves)? {
             return Ok(Ok((ending, conduct)));
         }
     }

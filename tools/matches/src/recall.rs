@@ -1,6 +1,6 @@
 //! Finds in a duel's replay the questions that one side was asked, so that a bot can be asked them again.
 
-use crate::table::position;
+use crate::duel::position;
 use anyhow::{Context, bail, ensure};
 use std::fs::File;
 use std::io::BufReader;

@@ -43,22 +43,3 @@ impl Drop for Rented {
         SPARE.set(self.0.take().filter(|(_, room)| room.result().is_some()));
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::table::{Setup, Table};
-    use vivarium_sim::{Games, RoomSpec};
-
-    #[test]
-    fn a_used_room_gives_the_same_replay_as_a_new_one() {
-        let replay = |seed| {
-            let games = Games::new().with::<vivarium_snake::Snake>();
-            let spec = RoomSpec { seed, ..Setup::default().spec(&games).unwrap() };
-            let mut table = Table::new(&games, &spec, ["a", "b"], Some(0)).unwrap();
-            std::iter::repeat_with(|| table.play([Ok(0), Ok(2)]).unwrap()).flatten().next().unwrap().replay.unwrap()
-        };
-        for seed in 0..20 {
-            assert_eq!(replay(seed), std::thread::spawn(move || replay(seed)).join().unwrap(), "seed {seed}");
-        }
-    }
-}

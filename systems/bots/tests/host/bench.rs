@@ -13,7 +13,9 @@ pub fn limits() -> Limits {
 }
 
 pub fn source(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/tests/bots/{name}.wat", env!("CARGO_MANIFEST_DIR"))).unwrap().replace('\r', "")
+    std::fs::read_to_string(format!("{}/../../systems/bots/tests/bots/{name}.wat", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+        .replace('\r', "")
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! A component is compiled once.
 
-use crate::bench::*;
+use super::bench::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};

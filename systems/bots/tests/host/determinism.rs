@@ -1,6 +1,6 @@
 //! A bot's answers follow from its seed and its questions.
 
-use crate::bench::*;
+use super::bench::*;
 use vivarium_bots::{Bot, Cause, Limits};
 use vivarium_sync::Input;
 

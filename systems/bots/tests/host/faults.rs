@@ -1,6 +1,6 @@
 //! Each way of going wrong is stopped, and given its true cause.
 
-use crate::bench::*;
+use super::bench::*;
 use std::time::Duration;
 use vivarium_bots::{Bot, Cause, Failure, Limits};
 

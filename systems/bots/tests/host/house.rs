@@ -1,6 +1,6 @@
 //! The house bots. How well they play is tested on the whole product.
 
-use crate::bench::*;
+use super::bench::*;
 use ring::digest::{SHA256, digest};
 use std::{fs, path::Path, sync::LazyLock};
 use vivarium_bots::{Bot, HOUSE, Host, Limits, Program, World};
@@ -20,7 +20,7 @@ fn moves_by_seed(name: &str, question: &Perception) -> Vec<u16> {
 
 #[test]
 fn the_built_files_are_of_the_present_source() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("house");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../systems/bots/house");
     let stored = include_str!("../../built/sources.sha256");
     let advice = "run systems/bots/house/rebuild, and commit what it writes";
     for (hash, name) in stored.lines().map(|line| line.split_once("  ").unwrap()) {

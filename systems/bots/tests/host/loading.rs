@@ -1,6 +1,6 @@
 //! What is not a bot is refused, in words that say what it is.
 
-use crate::bench::*;
+use super::bench::*;
 use vivarium_bots::{Host, LoadError, MAX_COMPONENT_BYTES, World, check, compile};
 
 fn refusal(bytes: &[u8]) -> LoadError {

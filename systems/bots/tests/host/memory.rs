@@ -1,6 +1,6 @@
 //! Bots that share a total of memory wait for it, and cannot tell.
 
-use crate::bench::*;
+use super::bench::*;
 use std::sync::mpsc;
 use std::time::Duration;
 use vivarium_bots::{Bot, Failure, Host, Instance, Limits, Pool, Program, Usage};

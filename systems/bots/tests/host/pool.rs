@@ -1,6 +1,6 @@
 //! The pool is bounded and fair, and outlasts whatever runs in it.
 
-use crate::bench::*;
+use super::bench::*;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 use vivarium_bots::{Answer, Bot, Cause, Limits, MAX_QUEUED, MAX_QUEUED_PER_OWNER, Pool, Program};

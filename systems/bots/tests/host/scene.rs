@@ -1,6 +1,6 @@
 //! The answers of the world `scene`, written straight into a bot's memory.
 
-use crate::bench::*;
+use super::bench::*;
 use vivarium_bots::{Answer, Cause, MAX_INPUTS};
 use vivarium_sync::{Input, UNIT, Vec2};
 

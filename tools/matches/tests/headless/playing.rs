@@ -1,11 +1,12 @@
 //! Many games, on many threads.
 
-use crate::bots::{careful, failed, plan, scripted, silent};
+use super::bots::{careful, failed, games, plan, scripted, silent};
 use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use vivarium_bots::{Answer, Cause, Failure};
-use vivarium_matches::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Match, Plan, Sprt, Tournament};
+use vivarium_matches::{ATTEMPTS, Duel, Entrant, MAX_LOG_BYTES, Match, Plan, Setup, Sprt, Tournament};
+use vivarium_sim::RoomSpec;
 use vivarium_snake::{Position, Side};
 
 fn play(plan: &Plan, first: &Entrant, second: &Entrant) -> Match {
@@ -111,4 +112,17 @@ fn a_tournament_ranks_by_points_and_its_tables_hold_no_formula() {
                      1,\"a, b\",4,4,4,0,0,0,0,0,0,0,0\n2,'=1+1,1,4,0,2,2,4,0,0,0,0,4\n2,c,1,4,0,2,2,4,0,0,0,0,4\n";
     assert_eq!(read("standings.csv"), standings);
     assert_eq!(read("crosstable.csv"), "name,\"a, b\",'=1+1,c\n\"a, b\",,2,2\n'=1+1,0,,1\nc,0,1,\n");
+}
+
+#[test]
+fn a_used_room_gives_the_same_replay_as_a_new_one() {
+    let replay = |seed| {
+        let games = games();
+        let spec = RoomSpec { seed, ..Setup::default().spec(&games).unwrap() };
+        let mut duel = Duel::new(&games, &spec, ["a", "b"], Some(0)).unwrap();
+        std::iter::repeat_with(|| duel.play([Ok(0), Ok(2)]).unwrap()).flatten().next().unwrap().replay.unwrap()
+    };
+    for seed in 0..20 {
+        assert_eq!(replay(seed), std::thread::spawn(move || replay(seed)).join().unwrap(), "seed {seed}");
+    }
 }

@@ -1,6 +1,6 @@
 //! A replay gives back the questions that were asked.
 
-use crate::bots::{careful, games, plan, scripted};
+use super::bots::{careful, games, plan, scripted};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use vivarium_matches::{Match, Moment, Recall};

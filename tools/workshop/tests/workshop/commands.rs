@@ -1,6 +1,6 @@
 //! `exec:` bots.
 
-use crate::*;
+use super::*;
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 use vivarium_workshop::Trust;

@@ -1,6 +1,6 @@
 //! King of Bots files.
 
-use crate::*;
+use super::*;
 use std::time::Duration;
 use vivarium_workshop::Trust;
 

@@ -1,6 +1,6 @@
 //! A stranger's build that passes a limit of the sandbox.
 
-use crate::*;
+use super::*;
 use std::time::Duration;
 use vivarium_workshop::{Bounds, Built, Language, Starter, Trust};
 

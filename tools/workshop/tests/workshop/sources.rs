@@ -1,6 +1,6 @@
 //! Working out what a path holds, and C's small library.
 
-use crate::*;
+use super::*;
 use vivarium_bots::World;
 use vivarium_workshop::Trust;
 

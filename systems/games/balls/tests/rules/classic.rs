@@ -1,4 +1,4 @@
-use crate::scene::*;
+use super::scene::*;
 use vivarium_balls::{BALL, PELLET};
 use vivarium_sim::vocabulary::{Input, UNIT, Vec2};
 use vivarium_sim::{Position, Size};

@@ -1,5 +1,5 @@
-use crate::repeating::{RUN, crowd};
-use crate::scene::*;
+use super::repeating::{RUN, crowd};
+use super::scene::*;
 use toml::Table;
 use vivarium_balls::{Balls, PELLET, ROCK, VIRUS};
 use vivarium_sim::vocabulary::{UNIT, Vec2};

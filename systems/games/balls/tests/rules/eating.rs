@@ -1,4 +1,4 @@
-use crate::scene::*;
+use super::scene::*;
 use vivarium_balls::{PELLET, VIRUS};
 use vivarium_sim::Position;
 use vivarium_sim::vocabulary::Event;

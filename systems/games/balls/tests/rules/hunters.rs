@@ -1,4 +1,4 @@
-use crate::scene::*;
+use super::scene::*;
 use bevy_ecs::prelude::*;
 use vivarium_balls::{Awake, HUNTER, Hunter, MASS, Mood, ROCK};
 use vivarium_sim::vocabulary::{Body, Event, UNIT, Vec2, from_units};

@@ -1,4 +1,4 @@
-use crate::scene::*;
+use super::scene::*;
 use vivarium_balls::{BALL, PELLET, ROCK, VIRUS};
 use vivarium_sim::Dice;
 use vivarium_sim::vocabulary::{Input, UNIT, Vec2, to_units};

@@ -1,4 +1,4 @@
-use crate::scene::*;
+use super::scene::*;
 use vivarium_balls::{EJECTED, VIRUS};
 use vivarium_sim::Position;
 use vivarium_sim::vocabulary::{UNIT, Vec2};

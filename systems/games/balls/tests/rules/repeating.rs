@@ -1,6 +1,6 @@
 //! A room is a function of its seed and its inputs, wherever it is stopped and restored.
 
-use crate::scene::*;
+use super::scene::*;
 use std::collections::BTreeSet;
 use vivarium_balls::{Awake, BALL, EJECTED, HUNTER, VIRUS};
 use vivarium_sim::vocabulary::{Event, Input, Vec2};

@@ -1,4 +1,4 @@
-use crate::scene::*;
+use super::scene::*;
 use vivarium_sim::vocabulary::{PlayerId, UNIT};
 use vivarium_sim::{Position, Sight};
 

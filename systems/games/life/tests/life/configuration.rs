@@ -1,6 +1,6 @@
 //! A room's `rules` table.
 
-use crate::scene::{Scene, games};
+use super::scene::{Scene, games};
 use vivarium_sim::vocabulary::{UNIT, Vec2};
 
 fn size(rules: &str) -> Vec2 {

@@ -1,6 +1,6 @@
 //! Banks, colours, scores and the host's controls, in both layouts.
 
-use crate::scene::{ADA, BOB, HOST, LAYOUTS, Scene, join};
+use super::scene::{ADA, BOB, HOST, LAYOUTS, Scene, join};
 use vivarium_sim::Entry;
 use vivarium_sim::vocabulary::{Input, Notice, PlayerId, Role, Score};
 

@@ -1,6 +1,6 @@
 //! Random play: the layouts show the same colours, and a restore changes nothing.
 
-use crate::scene::{HOST, LAYOUTS, RUN, Scene, games, join};
+use super::scene::{HOST, LAYOUTS, RUN, Scene, games, join};
 use vivarium_sim::vocabulary::{Input, Role};
 use vivarium_sim::{Dice, Entry, Room};
 

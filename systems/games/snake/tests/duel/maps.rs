@@ -1,6 +1,6 @@
 //! Boards, made and given.
 
-use crate::scene::{Duel, games};
+use super::scene::{Duel, games};
 use std::collections::HashSet;
 use vivarium_sim::Game;
 use vivarium_snake::{Board, Side, Snake};

@@ -1,6 +1,6 @@
 //! Growing and crashing.
 
-use crate::scene::{A, B, Duel, careful};
+use super::scene::{A, B, Duel, careful};
 use vivarium_sim::Dice;
 use vivarium_sim::vocabulary::{Event, Role};
 use vivarium_snake::Side;

@@ -1,6 +1,6 @@
 //! A position, as notices, as text and as a bot's perception.
 
-use crate::scene::{A, B, Duel, careful, join};
+use super::scene::{A, B, Duel, careful, join};
 use vivarium_sim::Dice;
 use vivarium_sim::vocabulary::{Notice, Role};
 use vivarium_snake::{Position, Side};

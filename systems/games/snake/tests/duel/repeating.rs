@@ -1,6 +1,6 @@
 //! A duel is a function of its seed and its inputs.
 
-use crate::scene::{A, B, Duel, RUN, careful, fault, games, join};
+use super::scene::{A, B, Duel, RUN, careful, fault, games, join};
 use vivarium_sim::vocabulary::Role;
 use vivarium_sim::{Dice, Room};
 use vivarium_snake::Side;

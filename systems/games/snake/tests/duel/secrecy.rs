@@ -1,6 +1,6 @@
 //! Nobody can learn a move before its step is played.
 
-use crate::scene::{A, B, Duel, join};
+use super::scene::{A, B, Duel, join};
 use vivarium_sim::vocabulary::{Audience, PlayerId, Role};
 use vivarium_sync::Frame;
 

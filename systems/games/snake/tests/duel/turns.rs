@@ -1,6 +1,6 @@
 //! Seats, turns and clocks.
 
-use crate::scene::{A, B, Duel, fault, join};
+use super::scene::{A, B, Duel, fault, join};
 use vivarium_sim::Entry;
 use vivarium_sim::vocabulary::{PlayerId, Role};
 use vivarium_snake::Side;

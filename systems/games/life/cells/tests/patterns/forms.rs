@@ -1,6 +1,6 @@
 //! Files as people really have them.
 
-use crate::{gzip, picture, read};
+use super::{gzip, picture, read};
 use vivarium_cells::pattern::{Pattern, Run, Torus};
 
 pub const GLIDERS: [&str; 24] = [

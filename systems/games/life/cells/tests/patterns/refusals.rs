@@ -1,6 +1,6 @@
 //! What is ambiguous, foreign or too large gets a message.
 
-use crate::{gzip, read};
+use super::{gzip, read};
 use vivarium_cells::pattern::{MAX_COORDINATE, Pattern, ReadOptions, Rule, Torus};
 
 #[track_caller]

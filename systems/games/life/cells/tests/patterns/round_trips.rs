@@ -1,7 +1,7 @@
 //! Seeded properties: what is written is read back the same, and no bytes cause a panic.
 
-use crate::forms::GLIDERS;
-use crate::{gzip, picture, read};
+use super::forms::GLIDERS;
+use super::{gzip, picture, read};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

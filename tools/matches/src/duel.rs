@@ -22,18 +22,22 @@ impl Setup {
         let keys =
             [("rows", self.rows.map(u32::from)), ("columns", self.columns.map(u32::from)), ("walls", self.walls)];
         let lines = keys.iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", (*value)?)));
-        spec(games, &lines.collect::<String>())
+        headless_spec(games, &lines.collect::<String>())
     }
 }
 
-pub(crate) fn spec(games: &Games, rules: &str) -> anyhow::Result<RoomSpec> {
+/// A room for two that waits for nobody, under `rules`, the TOML of a `rules` table.
+pub fn headless_spec(games: &Games, rules: &str) -> anyhow::Result<RoomSpec> {
     Ok(RoomSpec { max_players: 2, max_spectators: 0, ..games.spec(Snake::NAME, &format!("step_time = 0\n{rules}"))? })
 }
 
 /// The rules of a live duel's room, with no waiting between steps.
 pub fn unhurried(games: &Games, live: &RoomSpec) -> anyhow::Result<RoomSpec> {
     anyhow::ensure!(live.game == Snake::NAME, "its game is not {}", Snake::NAME);
-    spec(games, &String::from_iter(live.rules.split_inclusive('\n').filter(|line| !line.starts_with("step_time "))))
+    headless_spec(
+        games,
+        &String::from_iter(live.rules.split_inclusive('\n').filter(|line| !line.starts_with("step_time "))),
+    )
 }
 
 pub(crate) fn instance(spec: &RoomSpec, names: [&str; 2]) -> u64 {
@@ -61,14 +65,15 @@ pub struct Ending {
     pub replay: Option<Vec<u8>>,
 }
 
-pub(crate) struct Table {
+/// One game in progress.
+pub struct Duel {
     room: Rented,
     /// The joins, until they go into tick 1 with the first moves.
     entries: Vec<Entry>,
     log: Option<(Encoder, Vec<u8>)>,
 }
 
-impl Table {
+impl Duel {
     /// With a time, it keeps a replay that starts then.
     pub fn new(games: &Games, spec: &RoomSpec, names: [&str; 2], unix_ms: Option<u64>) -> anyhow::Result<Self> {
         let room = Rented::new(games, spec)?;
@@ -77,16 +82,16 @@ impl Table {
             name: names[side.index()].into(),
             role: Role::Bot,
         };
-        let mut table = Self { room, entries: Side::BOTH.map(join).into(), log: None };
+        let mut duel = Self { room, entries: Side::BOTH.map(join).into(), log: None };
         if let Some(unix_ms) = unix_ms {
             let run = Run { instance: instance(spec, names), epoch: 0 };
             let header = Header { room: "duel".into(), run, segment: 0, spec: spec.clone(), follows: None };
             let mut bytes = Vec::new();
             let mut encoder = Encoder::new(&header, &mut bytes);
-            encoder.append(&Record::snapshot(&table.room, unix_ms), &mut bytes)?;
-            table.log = Some((encoder, bytes));
+            encoder.append(&Record::snapshot(&duel.room, unix_ms), &mut bytes)?;
+            duel.log = Some((encoder, bytes));
         }
-        Ok(table)
+        Ok(duel)
     }
 
     /// The step to play.

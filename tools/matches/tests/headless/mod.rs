@@ -1,7 +1,6 @@
 //! Matches, tournaments and their statistics, with bots that the tests script.
 
 mod bots;
-mod importing;
 mod playing;
 mod recalling;
 mod statistics;

@@ -1,15 +1,15 @@
-//! `vivarium life`: read a pattern, run it, and print or write the board.
+//! Internal to Vivarium: the `life` command, which reads a pattern, runs it, and prints or writes the board.
 
 mod output;
 mod pictures;
 mod start;
 
 use anyhow::{Context, anyhow, ensure};
-use clap::ValueEnum;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use output::Destination;
 use serde_json::json;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -17,7 +17,7 @@ use vivarium_cells::pattern::{Pattern, Rule, Run, Torus, read_rule};
 use vivarium_life::board::{Board, BoardError, Layout, MAX_THREADS, Options};
 use vivarium_sync::message::Printable;
 
-pub const HELP: &str = "\
+const HELP: &str = "\
 Examples:
   vivarium life --generations 100                    the default board, as text
   vivarium life acorn.rle --generations 5206 --json
@@ -30,8 +30,10 @@ const BAR_PERIOD: Duration = Duration::from_millis(100);
 /// A low `--memory` is meant for the board, and should not keep a board that fitted from being written.
 const MIN_BYTES_FOR_RUNS: usize = 2 << 30;
 
-#[derive(clap::Args)]
-pub struct Arguments {
+/// Run a Life pattern, with no server
+#[derive(Parser)]
+#[command(name = "life", after_help = HELP)]
+struct Arguments {
     /// A file of RLE, plaintext, Life 1.05 or 1.06, or ◼ and ◻, gzipped or not; - is standard input
     /// [default: the default board]
     pattern: Option<PathBuf>,
@@ -69,7 +71,13 @@ enum LayoutName {
     Cell,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+pub fn command() -> clap::Command {
+    Arguments::command()
+}
+
+/// `matches` are those of [`command`].
+pub fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
+    let arguments = Arguments::from_arg_matches(matches)?;
     let layout = match arguments.layout {
         LayoutName::Tile => Layout::Tile,
         LayoutName::Cell => Layout::Cell,
@@ -111,11 +119,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             "torus": torus.is_some(),
             "digest": format!("{:016x}", board.digest()),
         });
-        super::print(&format!("{report}\n"))?;
+        writeln!(io::stdout(), "{report}")?;
     } else if let Some(path) = &arguments.out {
         let shape = if torus.is_some() { "on a torus of" } else { "in a box of" };
         let summary = format!("{rule}, generation {generation}, population {population}, {shape} {width}x{height}");
-        super::print(&format!("wrote {}: {summary}\n", name(path)))?;
+        writeln!(io::stdout(), "wrote {}: {summary}", name(path))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,11 +1,11 @@
 //! Where the last board goes, and in which format.
 
 use super::{name, pictures};
-use crate::cli::draft::Draft;
 use anyhow::{Context, bail, ensure};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use vivarium_base::draft::Draft;
 use vivarium_cells::pattern::{Bounds, Pattern, ReadOptions};
 
 const MAX_PRINTED_CELLS: u64 = 2048 * 2048;

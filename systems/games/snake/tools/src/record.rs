@@ -3,10 +3,10 @@
 //! A record is a JSON object with `map`, `a_steps` and `b_steps`. Case and underscores in a key do not count, since the
 //! original's database and its API spell them differently.
 
-use crate::table::{self, Ending, Table};
 use anyhow::{Context, bail, ensure};
 use serde_json::{Map, Value};
 use vivarium_bots::Cause;
+use vivarium_matches::{Duel, Ending, headless_spec};
 use vivarium_sim::Games;
 use vivarium_snake::{Board, Side};
 
@@ -35,11 +35,11 @@ impl Imported {
         let moves = [record.moves("a_steps")?, record.moves("b_steps")?];
         let names = [record.name("a_name", "blue"), record.name("b_name", "orange")];
 
-        let spec = table::spec(games, &format!("rows = {rows}\ncolumns = {columns}\nmap = '{}'", board.to_map()))?;
-        let mut table = Table::new(games, &spec, [&names[0], &names[1]], Some(unix_ms))?;
+        let spec = headless_spec(games, &format!("rows = {rows}\ncolumns = {columns}\nmap = '{}'", board.to_map()))?;
+        let mut duel = Duel::new(games, &spec, [&names[0], &names[1]], Some(unix_ms))?;
         let ending = loop {
-            let at = table.step() as usize - 1;
-            if let Some(ending) = table.play(moves.each_ref().map(|moves| moves.get(at).copied().unwrap_or(MISSING)))? {
+            let at = duel.step() as usize - 1;
+            if let Some(ending) = duel.play(moves.each_ref().map(|moves| moves.get(at).copied().unwrap_or(MISSING)))? {
                 break ending;
             }
         };

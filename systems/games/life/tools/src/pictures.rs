@@ -1,11 +1,11 @@
 //! A board as a PNG, and a run as a GIF.
 
 use super::{name, runs_of, with_advice};
-use crate::cli::draft::Draft;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use std::io::Write;
 use std::path::Path;
+use vivarium_base::draft::Draft;
 use vivarium_cells::kernel::Space;
 use vivarium_cells::pattern::{Bounds, Pattern, Run};
 use vivarium_draw::{Camera, Shape, board_scene};

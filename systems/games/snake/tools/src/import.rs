@@ -1,12 +1,13 @@
-//! `vivarium replay import`
+//! `vivarium replay import`, which turns King of Bots records into replays.
 
-use super::counted;
+use crate::Imported;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use vivarium_matches::Imported;
+use vivarium_sim::Games;
+use vivarium_snake::Snake;
 use vivarium_sync::message::Printable;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -31,7 +32,8 @@ pub fn run(arguments: Arguments, out: &mut impl Write) -> anyhow::Result<()> {
     let mut reader = open(file).with_context(unreadable)?;
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    let (games, unix_ms) = (crate::cli::duel(), vivarium_base::clock::wall_time().as_millis() as u64);
+    let games = Games::new().with::<Snake>();
+    let unix_ms = vivarium_base::clock::wall_time().as_millis() as u64;
 
     let (mut line, mut number, mut records, mut bad) = (Vec::new(), 0_u64, 0, 0);
     while next_line(&mut reader, &mut line).with_context(unreadable)? {
@@ -112,4 +114,8 @@ fn write_verdict(line: u64, imported: &Imported, path: &Path, json: bool, out: &
         text += &format!("; the record has {} after the end", counted(*unplayed, "step"));
     }
     writeln!(out, "{}", Printable(&format!("{text}; {path}")))
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -15,7 +15,7 @@ const MAX_DEFAULT_BOARD_CELLS: u64 = 8192 * 8192;
 type Tiles = Vec<(Place, Layer)>;
 
 /// Fills in the rule and the torus of `options`.
-pub fn tiles(arguments: &Arguments, options: &mut Options) -> anyhow::Result<Tiles> {
+pub(crate) fn tiles(arguments: &Arguments, options: &mut Options) -> anyhow::Result<Tiles> {
     let (rule, suffix) = arguments.rule.map_or((None, None), |(rule, suffix)| (Some(rule), suffix));
     if let Some((size, suffix)) = arguments.size.zip(suffix).filter(|(size, suffix)| size != suffix) {
         bail!("--size asks for a torus of {size} and --rule for one of {suffix}: give only one");

@@ -1,15 +1,16 @@
 //! King of Bots records.
 
-use crate::bots::games;
 use serde_json::{Value, json};
-use vivarium_matches::Imported;
+use vivarium_sim::Games;
+use vivarium_snake::Snake;
+use vivarium_snake_tools::Imported;
 
 const MAP: &str = "11111 10001 10101 10001 11111";
 
 fn judge(keys: Value) -> anyhow::Result<Imported> {
     let mut record = json!({"map": MAP, "rows": 5, "columns": 5});
     record.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
-    Imported::judge(&games(), record.to_string().as_bytes(), 0)
+    Imported::judge(&Games::new().with::<Snake>(), record.to_string().as_bytes(), 0)
 }
 
 #[test]
