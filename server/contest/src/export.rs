@@ -12,7 +12,7 @@ use std::io::{Seek, Write};
 use tokio::runtime::Handle;
 use vivarium_base::error::ErrorKind;
 use vivarium_login::sheet;
-use vivarium_store::{Entry, Store};
+use vivarium_store::{ContestEntry, Store};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -20,7 +20,7 @@ use zip::write::SimpleFileOptions;
 const MAX_STEM_BYTES: usize = 120;
 
 /// Letters and digits of any script, with hyphens between. Some file systems ignore case.
-fn stem_of(Entry { bot, owner }: &Entry, taken: &mut HashSet<String>) -> String {
+fn stem_of(ContestEntry { bot, owner }: &ContestEntry, taken: &mut HashSet<String>) -> String {
     let words = [owner, &bot.title].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
     let mut stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
     stem.truncate(stem.floor_char_boundary(MAX_STEM_BYTES));
@@ -43,7 +43,7 @@ pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -
             Err(refused) if refused.kind == ErrorKind::Conflict => continue,
             upload => upload?,
         };
-        let (stem, Entry { bot, owner }) = (stem_of(&entry, &mut taken), entry);
+        let (stem, ContestEntry { bot, owner }) = (stem_of(&entry, &mut taken), entry);
         add(format!("entries/{stem}.wasm"), &inflate(&upload)?)?;
         upload.source.map(|source| add(format!("sources/{stem}.js"), source.as_bytes())).transpose()?;
         let (version, rating) = (bot.version.unwrap_or_default().to_string(), format!("{:.0}", bot.rating));

@@ -89,5 +89,5 @@ struct Heir {
 /// For the leader: makes another member the leader.
 #[utoipa::path(put, path = "/api/v1/guild/leader", security(("account" = [])), request_body = Heir)]
 async fn hand_over_guild(api: Shared, Member(user): Member, Given(heir): Given<Heir>) -> ServerResult<NoContent> {
-    api.store.hand_over(user.id, UserId(heir.id)).await.map(|()| NoContent)
+    api.store.set_guild_leader(user.id, UserId(heir.id)).await.map(|()| NoContent)
 }

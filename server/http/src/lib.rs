@@ -97,7 +97,7 @@ impl Api {
 
     /// The id and the name of the account that has this name, or a character of this name.
     async fn account_named(&self, name: &str) -> ServerResult<(UserId, String)> {
-        self.store.holder(name).await?.or_not_found("account of that name")
+        self.store.account_by_name(name).await?.or_not_found("account of that name")
     }
 
     /// What it tells of has been done, even if the note is lost.

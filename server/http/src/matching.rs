@@ -94,7 +94,7 @@ async fn challenge(
     Given(request): Given<ChallengeRequest>,
 ) -> ServerResult<Json<Challenge>> {
     let opponent = api.account_named(&request.opponent).await?;
-    api.store.require_welcome(user.id, &opponent).await?;
+    api.store.require_not_blocked(user.id, &opponent).await?;
     api.limits.approaches.check(user.id)?;
     let seeker = seeker(&api, &user, request.bot).await?;
     api.center.challenge(seeker, opponent).await.map(Json)

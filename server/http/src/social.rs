@@ -87,7 +87,7 @@ async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named
 /// Ends a friendship, a request in either direction, or a block.
 #[utoipa::path(delete, path = "/api/v1/friends/{id}", security(("account" = [])))]
 async fn forget(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
-    api.store.forget(user.id, UserId(id)).await?;
+    api.store.unfriend(user.id, UserId(id)).await?;
     api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
@@ -97,7 +97,8 @@ async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) 
     let name = fold(&request.name);
     let guests = api.center.guests(name.clone(), MAX_GUESTS_BLOCKED_AT_ONCE).await?.into_iter();
     let guests = guests.filter(|guest| fold(&guest.name) == name).map(|guest| (UserId(guest.id), guest.name));
-    let others = api.store.holder(&request.name).await?.map_or_else(|| guests.collect(), |account| vec![account]);
+    let others =
+        api.store.account_by_name(&request.name).await?.map_or_else(|| guests.collect(), |account| vec![account]);
     others.first().or_not_found("account of that name, and no such guest online")?;
     for other in &others {
         api.store.block(user.id, other).await?;

@@ -113,15 +113,15 @@ impl Accounts {
     }
 
     async fn require_no_ban(&self, user: UserId) -> ServerResult<()> {
-        let ban = self.store.restraint(user, Sanction::Ban).await?;
-        ban.map_or(Ok(()), |ban| Err(ErrorKind::Forbidden.because(ban.sentence("banned"))))
+        let ban = self.store.active_sanction(user, Sanction::Ban).await?;
+        ban.map_or(Ok(()), |ban| Err(ErrorKind::Forbidden.because(ban.message("banned"))))
     }
 
     /// Refuses what can be refused without the cost of a hash.
     pub async fn check_sign_up(&self, (name, password): (&str, &str), code: Option<&str>) -> ServerResult<()> {
         let name = Name::lasting(name)?;
         check_password(password)?;
-        self.store.check_newcomer(&name, code).await
+        self.store.check_new_account(&name, code).await
     }
 
     /// Returns the account and the token. The account of a `guest` has the guest's id.

@@ -19,7 +19,7 @@ pub struct NewAccount {
 
 /// False if the name is taken.
 async fn insert(db: &mut Db, NewAccount { id, name, hash }: &NewAccount) -> ServerResult<bool> {
-    if !names::rivals(db, name).await?.is_empty() {
+    if !names::similar_names(db, name).await?.is_empty() {
         return Ok(false);
     }
     let Name { shown, folded, look } = name;
@@ -30,7 +30,7 @@ async fn insert(db: &mut Db, NewAccount { id, name, hash }: &NewAccount) -> Serv
     Ok(true)
 }
 
-fn plain(code: &str) -> String {
+fn normalize_code(code: &str) -> String {
     fold(code).chars().filter(char::is_ascii_alphanumeric).collect()
 }
 
@@ -48,64 +48,64 @@ impl Store {
         Ok(found.into_iter().map(|(id, _, hash)| (id, hash)).collect())
     }
 
-    /// Opens a session of the account that a backend knows by this id, which is the `newcomer` if there is none yet.
+    /// Opens a session of the account that a backend knows by this id, which is the `new_account` if there is none yet.
     pub async fn open_backend_session(
         &self,
         user: &str,
-        newcomer: &NewAccount,
+        new_account: &NewAccount,
         session: &NewSession,
     ) -> ServerResult<()> {
         let mut db = self.write().await?;
         let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).first(&mut db).await?;
         if known.is_none() {
-            require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
-            sql!("INSERT INTO backend_users VALUES ($1, $2)", user, newcomer.id).run(&mut db).await?;
+            require!(insert(&mut db, new_account).await?, Conflict, "{}", new_account.name.taken());
+            sql!("INSERT INTO backend_users VALUES ($1, $2)", user, new_account.id).run(&mut db).await?;
         }
-        sessions::insert(&mut db, known.map_or(newcomer.id, UserId), session).await?;
+        sessions::insert(&mut db, known.map_or(new_account.id, UserId), session).await?;
         Ok(db.commit().await?)
     }
 
     /// Refuses as [`create_account`](Self::create_account) would now.
-    pub async fn check_newcomer(&self, name: &Name, code: Option<&str>) -> ServerResult<()> {
+    pub async fn check_new_account(&self, name: &Name, code: Option<&str>) -> ServerResult<()> {
         let mut db = self.read().await?;
         if let Some(code) = code {
-            let uses = sql!("SELECT uses FROM codes WHERE code = $1", &plain(code));
+            let uses = sql!("SELECT uses FROM codes WHERE code = $1", &normalize_code(code));
             require!(uses.count(&mut db).await? > 0, Forbidden, "{WRONG_CODE}");
         }
-        require!(names::rivals(&mut db, name).await?.is_empty(), Conflict, "{}", name.taken());
+        require!(names::similar_names(&mut db, name).await?.is_empty(), Conflict, "{}", name.taken());
         Ok(())
     }
 
     /// Uses up the `code`, and ends the token of the guest who has this id, if `guest_until` says that there is one.
     pub async fn create_account(
         &self,
-        newcomer: &NewAccount,
+        new_account: &NewAccount,
         code: Option<&str>,
         guest_until: Option<u64>,
         session: &NewSession,
     ) -> ServerResult<()> {
         let mut db = self.write().await?;
         if let Some(code) = code {
-            let used = sql!("UPDATE codes SET uses = uses - 1 WHERE code = $1 AND uses > 0", &plain(code));
+            let used = sql!("UPDATE codes SET uses = uses - 1 WHERE code = $1 AND uses > 0", &normalize_code(code));
             require!(used.run(&mut db).await? == 1, Forbidden, "{WRONG_CODE}");
         }
         if let Some(until) = guest_until {
-            let is_first = sessions::end_guest(&mut db, newcomer.id, until).await?;
+            let is_first = sessions::end_guest(&mut db, new_account.id, until).await?;
             require!(is_first, Unauthenticated, "this guest has an account already: log in to it");
         }
-        require!(insert(&mut db, newcomer).await?, Conflict, "{}", newcomer.name.taken());
-        sessions::insert(&mut db, newcomer.id, session).await?;
+        require!(insert(&mut db, new_account).await?, Conflict, "{}", new_account.name.taken());
+        sessions::insert(&mut db, new_account.id, session).await?;
         Ok(db.commit().await?)
     }
 
     /// Says of each whether it was made, or its name was taken.
-    pub async fn enrol(&self, newcomers: &[NewAccount], by: Option<&str>) -> ServerResult<Vec<bool>> {
+    pub async fn enrol(&self, new_accounts: &[NewAccount], by: Option<&str>) -> ServerResult<Vec<bool>> {
         let (mut db, mut made) = (self.write().await?, Vec::new());
-        for newcomer in newcomers {
-            made.push(insert(&mut db, newcomer).await?);
+        for new_account in new_accounts {
+            made.push(insert(&mut db, new_account).await?);
         }
         let detail = format!("{} new", made.iter().filter(|is_made| **is_made).count());
-        AuditRecord { by, action: "create accounts", detail }.note(&mut db).await?;
+        AuditRecord { by, action: "create accounts", detail }.insert(&mut db).await?;
         db.commit().await?;
         Ok(made)
     }
@@ -116,25 +116,25 @@ impl Store {
         id: UserId,
         hash: &str,
         kept: u64,
-        deed: Option<AuditRecord<'_>>,
+        audit: Option<AuditRecord<'_>>,
     ) -> ServerResult<Vec<u64>> {
         let mut db = self.write().await?;
         let changed = sql!("UPDATE accounts SET password = $2 WHERE id = $1 RETURNING id", id, hash);
         changed.first::<u64>(&mut db).await?.or_not_found("such account")?;
         let ended = sql!("DELETE FROM sessions WHERE account = $1 AND id <> $2 RETURNING id", id, kept);
         let ended = ended.all(&mut db).await?;
-        if let Some(deed) = deed {
-            deed.note(&mut db).await?;
+        if let Some(audit) = audit {
+            audit.insert(&mut db).await?;
         }
         db.commit().await?;
         Ok(ended)
     }
 
     /// Finished games keep the names that they were played under.
-    pub async fn delete_account(&self, id: UserId, deed: Option<AuditRecord<'_>>) -> ServerResult<()> {
+    pub async fn delete_account(&self, id: UserId, audit: Option<AuditRecord<'_>>) -> ServerResult<()> {
         let mut db = self.write().await?;
-        if let Some(deed) = deed {
-            deed.note(&mut db).await?;
+        if let Some(audit) = audit {
+            audit.insert(&mut db).await?;
         }
         guilds::leave(&mut db, id).await?;
         sql!("DELETE FROM ties WHERE other = $1", id).run(&mut db).await?;
@@ -143,12 +143,12 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn add_codes(&self, codes: &[String], uses: u64, deed: AuditRecord<'_>) -> ServerResult<()> {
+    pub async fn add_codes(&self, codes: &[String], uses: u64, audit: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         for code in codes {
-            sql!("INSERT INTO codes VALUES ($1, $2)", &plain(code), uses).run(&mut db).await?;
+            sql!("INSERT INTO codes VALUES ($1, $2)", &normalize_code(code), uses).run(&mut db).await?;
         }
-        deed.note(&mut db).await?;
+        audit.insert(&mut db).await?;
         Ok(db.commit().await?)
     }
 }

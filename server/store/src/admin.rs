@@ -39,7 +39,7 @@ impl ActiveSanction {
     pub const FOR_EVER: u64 = i64::MAX as u64;
 
     /// Such as `you are muted until 2027-01-05T10:00:00Z: spam`.
-    pub fn sentence(&self, state: &str) -> String {
+    pub fn message(&self, state: &str) -> String {
         let until = match self.ends_at {
             Self::FOR_EVER => String::new(),
             at => format!(" until {}", humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(at))),
@@ -57,30 +57,30 @@ impl AuditRecord<'_> {
     }
 }
 
-pub(super) async fn restraint(db: &mut Db, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
+pub(super) async fn active_sanction(db: &mut Db, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
     sql!("SELECT ends_at, reason FROM sanctions WHERE target = $1 AND kind = $2 AND ends_at > $3", user, kind, now())
         .first(db)
         .await
 }
 
 impl Store {
-    pub async fn restraint(&self, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
-        restraint(&mut *self.read().await?, user, kind).await
+    pub async fn active_sanction(&self, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
+        active_sanction(&mut *self.read().await?, user, kind).await
     }
 
-    /// With no `restraint`, it lifts the sanction.
+    /// With no `active`, it lifts the sanction.
     pub async fn sanction(
         &self,
         on: &Person,
         kind: Sanction,
-        restraint: Option<&ActiveSanction>,
-        deed: AuditRecord<'_>,
+        active: Option<&ActiveSanction>,
+        audit: AuditRecord<'_>,
     ) -> ServerResult<()> {
         let mut db = self.write().await?;
         sql!("DELETE FROM sanctions WHERE (target = $1 AND kind = $2) OR ends_at <= $3", on.id, kind, now())
             .run(&mut db)
             .await?;
-        if let Some(ActiveSanction { ends_at, reason }) = restraint {
+        if let Some(ActiveSanction { ends_at, reason }) = active {
             let insert = sql!(
                 "INSERT INTO sanctions VALUES ($1, $2, $3, $4, $5, $6)",
                 on.id,
@@ -92,15 +92,15 @@ impl Store {
             );
             insert.run(&mut db).await?;
         }
-        deed.note(&mut db).await?;
+        audit.insert(&mut db).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn set_master(&self, account: UserId, is_master: bool, deed: AuditRecord<'_>) -> ServerResult<()> {
+    pub async fn set_master(&self, account: UserId, is_master: bool, audit: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         let changed = sql!("UPDATE accounts SET is_master = $2 WHERE id = $1", account, is_master).run(&mut db).await?;
         require!(changed == 1, Conflict, "a guest cannot be a game master");
-        deed.note(&mut db).await?;
+        audit.insert(&mut db).await?;
         Ok(db.commit().await?)
     }
 
@@ -116,10 +116,10 @@ impl Store {
         sql!(PEOPLE + "WHERE id = $2", now(), id).first(&mut *self.read().await?).await
     }
 
-    /// For a deed that changes nothing else in the store.
-    pub async fn note(&self, deed: AuditRecord<'_>) -> ServerResult<()> {
+    /// For a audit that changes nothing else in the store.
+    pub async fn note(&self, audit: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
-        deed.note(&mut db).await?;
+        audit.insert(&mut db).await?;
         Ok(db.commit().await?)
     }
 

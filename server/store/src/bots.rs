@@ -24,7 +24,7 @@ pub struct Upload {
 }
 
 /// A bot that has a version, with its owner's name.
-pub struct Entry {
+pub struct ContestEntry {
     pub bot: Bot,
     pub owner: String,
 }
@@ -33,7 +33,7 @@ row!(Bot: id, title, description, version, rating, games);
 row!(Version: number, created_at, bytes, has_source);
 row!(Upload: deflated, bytes, source);
 
-async fn own(db: &mut Db, owner: UserId, id: u64) -> ServerResult<Bot> {
+async fn owned_bot(db: &mut Db, owner: UserId, id: u64) -> ServerResult<Bot> {
     let bot = sql!(BOTS + "WHERE b.owner = $1 AND b.id = $2", owner, id).first(db).await?;
     bot.ok_or_else(|| ErrorKind::NotFound.because("you have no such bot"))
 }
@@ -42,7 +42,7 @@ async fn is_frozen(db: &mut Db) -> ServerResult<bool> {
     Ok(sql!("SELECT COUNT(*) FROM settings WHERE name = 'frozen'").count(db).await? > 0)
 }
 
-async fn require_thaw(db: &mut Db) -> ServerResult<()> {
+async fn require_not_frozen(db: &mut Db) -> ServerResult<()> {
     require!(!is_frozen(db).await?, Conflict, "the contest is frozen, so no bot can be changed");
     Ok(())
 }
@@ -59,19 +59,19 @@ impl Store {
     }
 
     pub async fn bot(&self, owner: UserId, id: u64) -> ServerResult<Bot> {
-        own(&mut *self.read().await?, owner, id).await
+        owned_bot(&mut *self.read().await?, owner, id).await
     }
 
     /// Refuses unless the bot is this owner's, and can be changed now.
     pub async fn check_change(&self, owner: UserId, id: u64) -> ServerResult<()> {
         let mut db = self.read().await?;
-        own(&mut db, owner, id).await?;
-        require_thaw(&mut db).await
+        owned_bot(&mut db, owner, id).await?;
+        require_not_frozen(&mut db).await
     }
 
     pub async fn create_bot(&self, owner: UserId, title: &str, description: &str) -> ServerResult<Bot> {
         let (mut db, id) = (self.write().await?, random::number());
-        require_thaw(&mut db).await?;
+        require_not_frozen(&mut db).await?;
         let count = sql!("SELECT COUNT(*) FROM bots WHERE owner = $1", owner).count(&mut db).await?;
         require!(count < MAX_BOTS, Conflict, "an account has at most {MAX_BOTS} bots: delete one first");
         sql!("INSERT INTO bots VALUES ($1, $2, $3, $4, NULL, 0, $5)", id, owner, title, description, now())
@@ -80,15 +80,15 @@ impl Store {
         sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $3)", id, Board::Bots, owner)
             .run(&mut db)
             .await?;
-        let bot = own(&mut db, owner, id).await?;
+        let bot = owned_bot(&mut db, owner, id).await?;
         db.commit().await?;
         Ok(bot)
     }
 
     pub async fn edit_bot(&self, owner: UserId, id: u64, title: String, description: String) -> ServerResult<Bot> {
         let mut db = self.write().await?;
-        let bot = own(&mut db, owner, id).await?;
-        require_thaw(&mut db).await?;
+        let bot = owned_bot(&mut db, owner, id).await?;
+        require_not_frozen(&mut db).await?;
         sql!("UPDATE bots SET title = $2, description = $3 WHERE id = $1", id, &title, &description)
             .run(&mut db)
             .await?;
@@ -98,8 +98,8 @@ impl Store {
 
     pub async fn delete_bot(&self, owner: UserId, id: u64) -> ServerResult<()> {
         let mut db = self.write().await?;
-        own(&mut db, owner, id).await?;
-        require_thaw(&mut db).await?;
+        owned_bot(&mut db, owner, id).await?;
+        require_not_frozen(&mut db).await?;
         sql!("DELETE FROM bots WHERE id = $1", id).run(&mut db).await?;
         sql!("DELETE FROM ratings WHERE id = $1", id).run(&mut db).await?;
         Ok(db.commit().await?)
@@ -107,7 +107,7 @@ impl Store {
 
     pub async fn versions(&self, owner: UserId, id: u64) -> ServerResult<Vec<Version>> {
         let mut db = self.read().await?;
-        own(&mut db, owner, id).await?;
+        owned_bot(&mut db, owner, id).await?;
         let found = sql!(VERSIONS + "WHERE bot = $1 ORDER BY number DESC", id);
         found.all(&mut db).await
     }
@@ -125,17 +125,17 @@ impl Store {
     /// An upload that is the same as a version that is kept makes no new one: that one plays. `after` is the newest
     /// version from before the upload began: if a later one is the same, this is a repeat, and changes nothing.
     ///
-    /// To keep the owner within `most_bytes`, it deletes their oldest versions that are not in play.
+    /// To keep the owner within `max_bytes`, it deletes their oldest versions that are not in play.
     pub async fn add_version(
         &self,
         owner: UserId,
         id: u64,
         after: u64,
         upload: Upload,
-        most_bytes: u64,
+        max_bytes: u64,
     ) -> ServerResult<Version> {
         let (mut db, Upload { deflated, bytes, source }, created_at) = (self.write().await?, upload, now());
-        let bot = own(&mut db, owner, id).await?;
+        let bot = owned_bot(&mut db, owner, id).await?;
         // Two builds of one source need not give the same component, and two sources may.
         let same = match &source {
             Some(source) => sql!(VERSIONS + "WHERE bot = $1 AND source = $2 ORDER BY number", id, source),
@@ -152,12 +152,12 @@ impl Store {
             return Ok(version.clone());
         }
         if let Some(version) = same.last() {
-            require_thaw(&mut db).await?;
+            require_not_frozen(&mut db).await?;
             put_in_play(&mut db, id, version.number).await?;
             db.commit().await?;
             return Ok(version.clone());
         }
-        require_thaw(&mut db).await?;
+        require_not_frozen(&mut db).await?;
         let next = sql!("UPDATE bots SET last_version = last_version + 1 WHERE id = $1 RETURNING last_version", id);
         let number = next.count(&mut db).await?;
         let insert = sql!(
@@ -183,8 +183,8 @@ impl Store {
         let mut total = 0;
         for (bot, number, stored, plays) in kept.all::<(u64, u64, u64, bool)>(&mut db).await? {
             total += stored;
-            if total > most_bytes {
-                require!(!plays, TooLarge, "your bots would take more than your {} MB: delete one", most_bytes >> 20);
+            if total > max_bytes {
+                require!(!plays, TooLarge, "your bots would take more than your {} MB: delete one", max_bytes >> 20);
                 sql!("DELETE FROM versions WHERE bot = $1 AND number = $2", bot, number).run(&mut db).await?;
             }
         }
@@ -194,8 +194,8 @@ impl Store {
 
     pub async fn choose_version(&self, owner: UserId, id: u64, number: u64) -> ServerResult<Bot> {
         let mut db = self.write().await?;
-        let bot = own(&mut db, owner, id).await?;
-        require_thaw(&mut db).await?;
+        let bot = owned_bot(&mut db, owner, id).await?;
+        require_not_frozen(&mut db).await?;
         let known = sql!("SELECT number FROM versions WHERE bot = $1 AND number = $2", id, number);
         let version = Some(known.first(&mut db).await?.or_not_found("such version")?);
         if version != bot.version {
@@ -207,7 +207,7 @@ impl Store {
 
     pub async fn source(&self, owner: UserId, id: u64, number: u64) -> ServerResult<String> {
         let mut db = self.read().await?;
-        own(&mut db, owner, id).await?;
+        owned_bot(&mut db, owner, id).await?;
         let found = sql!("SELECT source FROM versions WHERE bot = $1 AND number = $2", id, number);
         found.first::<Option<String>>(&mut db).await?.flatten().or_not_found("source of that version")
     }
@@ -224,7 +224,7 @@ impl Store {
     }
 
     /// Best first, and without those of banned accounts.
-    pub async fn entries(&self) -> ServerResult<Vec<Entry>> {
+    pub async fn entries(&self) -> ServerResult<Vec<ContestEntry>> {
         let found = sql!(
             "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws, a.name FROM bots b"
             "JOIN ratings r ON r.id = b.id JOIN accounts a ON a.id = b.owner WHERE b.version IS NOT NULL"
@@ -232,20 +232,25 @@ impl Store {
             "ORDER BY r.rating DESC, b.id",
             now()
         );
-        Ok(found.all(&mut *self.read().await?).await?.into_iter().map(|(bot, owner)| Entry { bot, owner }).collect())
+        Ok(found
+            .all(&mut *self.read().await?)
+            .await?
+            .into_iter()
+            .map(|(bot, owner)| ContestEntry { bot, owner })
+            .collect())
     }
 
     pub async fn is_frozen(&self) -> ServerResult<bool> {
         is_frozen(&mut *self.read().await?).await
     }
 
-    pub async fn freeze(&self, is_frozen: bool, deed: AuditRecord<'_>) -> ServerResult<()> {
+    pub async fn freeze(&self, is_frozen: bool, audit: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         sql!("DELETE FROM settings WHERE name = 'frozen'").run(&mut db).await?;
         if is_frozen {
             sql!("INSERT INTO settings VALUES ('frozen', '')").run(&mut db).await?;
         }
-        deed.note(&mut db).await?;
+        audit.insert(&mut db).await?;
         Ok(db.commit().await?)
     }
 }

@@ -38,7 +38,7 @@ impl Store {
         let (mut db, id) = (self.write().await?, random::number());
         let count = sql!("SELECT COUNT(*) FROM characters WHERE account = $1", account).count(&mut db).await?;
         require!(count < MAX_CHARACTERS, Conflict, "an account has at most {MAX_CHARACTERS} characters");
-        let is_free = names::rivals(&mut db, &name).await?.iter().all(|rival| *rival == (account, false));
+        let is_free = names::similar_names(&mut db, &name).await?.iter().all(|rival| *rival == (account, false));
         require!(is_free, Conflict, "{}", name.taken());
         let insert = sql!(
             "INSERT INTO characters VALUES ($1, $2, $3, $4, $5)",

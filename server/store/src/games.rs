@@ -16,7 +16,7 @@ const DELETED_BOTS: &str = "SELECT number, games.id, kind, room, \
     FROM sides JOIN games ON number = sides.game \
     WHERE sides.account IS NOT NULL AND sides.bot IS NOT NULL \
     AND NOT EXISTS (SELECT 1 FROM bots WHERE bots.id = sides.bot)";
-const IDS_A_QUERY: usize = 500;
+const IDS_PER_QUERY: usize = 500;
 
 /// One side of a game of two.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,10 +103,10 @@ pub(super) async fn insert(
 
 impl Store {
     /// A result that is stored already changes nothing.
-    pub async fn record(&self, reports: &[GameResult]) -> ServerResult<()> {
+    pub async fn record(&self, results: &[GameResult]) -> ServerResult<()> {
         let mut db = self.write().await?;
-        for report in reports {
-            insert(&mut db, report).await?;
+        for result in results {
+            insert(&mut db, result).await?;
         }
         Ok(db.commit().await?)
     }
@@ -148,7 +148,7 @@ impl Store {
     /// The rows of a query that ends in `IN`, for the ids of these instances.
     async fn of_instances<T: Row>(&self, query: &str, instances: &[u64]) -> ServerResult<Vec<T>> {
         let mut rows = Vec::new();
-        for instances in instances.chunks(IDS_A_QUERY) {
+        for instances in instances.chunks(IDS_PER_QUERY) {
             let places = Vec::from_iter((1..=instances.len()).map(|place| format!("${place}"))).join(", ");
             let ids = instances.iter().map(|instance| format!("{instance:016x}").as_str().into()).collect();
             let mut db = self.read().await?;

@@ -1,7 +1,7 @@
 //! Guilds. An account is in at most one, and a guild ends with its last member.
 
 use crate::sql::{Db, row, sql};
-use crate::{Store, names, now, ties};
+use crate::{Store, friends, names, now};
 use vivarium_api::{Guild, GuildInvitation, GuildMember, Guilds};
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::names::Name;
@@ -54,8 +54,8 @@ pub(super) async fn leave(db: &mut Db, account: UserId) -> ServerResult<bool> {
     sql!("DELETE FROM members WHERE account = $1", account).run(db).await?;
     match sql!("SELECT account FROM members WHERE guild = $1 ORDER BY seniority LIMIT 1", id).first::<u64>(db).await? {
         None => sql!("DELETE FROM guilds WHERE id = $1", id).run(db).await?,
-        Some(heir) if leader == account => {
-            sql!("UPDATE guilds SET leader = $2 WHERE id = $1", id, heir).run(db).await?
+        Some(successor) if leader == account => {
+            sql!("UPDATE guilds SET leader = $2 WHERE id = $1", id, successor).run(db).await?
         }
         Some(_) => 0,
     };
@@ -106,7 +106,7 @@ impl Store {
     pub async fn invite(&self, leader: UserId, other: &(UserId, String)) -> ServerResult<Option<String>> {
         let mut db = self.write().await?;
         let guild = led_by(&mut db, leader).await?;
-        ties::require_welcome(&mut db, leader, other).await?;
+        friends::require_not_blocked(&mut db, leader, other).await?;
         let is_member = guild_of(&mut db, other.0).await?.is_some_and(|(theirs, _)| theirs.id == guild.id);
         require!(!is_member, Conflict, "{} is a member already", other.1);
         let lapse = sql!(
@@ -141,11 +141,11 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn hand_over(&self, leader: UserId, heir: UserId) -> ServerResult<()> {
+    pub async fn set_guild_leader(&self, leader: UserId, successor: UserId) -> ServerResult<()> {
         let mut db = self.write().await?;
         let guild = led_by(&mut db, leader).await?;
-        require_member(&mut db, &guild, heir).await?;
-        sql!("UPDATE guilds SET leader = $2 WHERE id = $1", guild.id, heir).run(&mut db).await?;
+        require_member(&mut db, &guild, successor).await?;
+        sql!("UPDATE guilds SET leader = $2 WHERE id = $1", guild.id, successor).run(&mut db).await?;
         Ok(db.commit().await?)
     }
 }

@@ -13,7 +13,7 @@ const SETTLED_REST_MS: u64 = 3_600_000;
 const NEIGHBOURS: u64 = 8;
 
 /// Those that can play. `$1` is the time.
-const RIVALS: &str = "SELECT r.id, r.account, a.name, COALESCE(b.title, r.house), r.rating, b.version
+const LADDER_BOTS: &str = "SELECT r.id, r.account, a.name, COALESCE(b.title, r.house), r.rating, b.version
     FROM ratings r LEFT JOIN bots b ON b.id = r.id LEFT JOIN accounts a ON a.id = r.account
     WHERE r.board = 'bots' AND (r.house IS NOT NULL OR b.version IS NOT NULL)
     AND NOT EXISTS (SELECT 1 FROM sanctions WHERE target = r.account AND kind = 'ban' AND ends_at > $1)";
@@ -63,14 +63,14 @@ impl Store {
     pub async fn take_turn(&self) -> ServerResult<Option<(LadderBot, Vec<LadderBot>)>> {
         let (mut db, now_ms) = (self.read().await?, wall_time().as_millis() as u64);
         let next = sql!(
-            RIVALS + "AND r.house IS NULL AND (r.turns < $2 OR r.turn_ms < $3) ORDER BY r.turn_ms LIMIT 1",
+            LADDER_BOTS + "AND r.house IS NULL AND (r.turns < $2 OR r.turn_ms < $3) ORDER BY r.turn_ms LIMIT 1",
             now(),
             PLACING_TURNS,
             now_ms.saturating_sub(SETTLED_REST_MS)
         );
         let Some(bot) = next.first::<LadderBot>(&mut db).await? else { return Ok(None) };
         let others = sql!(
-            RIVALS + "AND (r.account IS NULL OR r.account <> $2) ORDER BY ABS(r.rating - $3), RANDOM() LIMIT $4",
+            LADDER_BOTS + "AND (r.account IS NULL OR r.account <> $2) ORDER BY ABS(r.rating - $3), RANDOM() LIMIT $4",
             now(),
             bot.account,
             bot.rating,
@@ -90,12 +90,12 @@ impl Store {
     }
 
     /// Stores and rates a ladder game, unless a bot that played it is no longer in play.
-    pub async fn record_round(&self, report: &GameResult, versions: [Option<u64>; 2]) -> ServerResult<()> {
+    pub async fn record_round(&self, result: &GameResult, versions: [Option<u64>; 2]) -> ServerResult<()> {
         let mut db = self.write().await?;
-        if let Some(sides) = &report.sides
+        if let Some(sides) = &result.sides
             && are_in_play(&mut db, sides, versions).await?
         {
-            games::insert(&mut db, report).await?;
+            games::insert(&mut db, result).await?;
         }
         Ok(db.commit().await?)
     }

@@ -7,10 +7,11 @@ mod accounts;
 mod admin;
 mod bots;
 mod characters;
+mod connection;
+mod friends;
 mod games;
 mod guilds;
 mod ladder;
-mod lent;
 mod names;
 mod postgres;
 mod ratings;
@@ -20,20 +21,19 @@ mod sql;
 mod sqlite;
 #[cfg(test)]
 mod tests;
-mod ties;
 mod transfer;
 
 pub use accounts::NewAccount;
 pub use admin::{ActiveSanction, AuditRecord};
-pub use bots::{Entry, Upload};
+pub use bots::{ContestEntry, Upload};
 pub use characters::Change;
+pub use friends::Profile;
 pub use games::{BotSide, Competitor, GameResult};
 pub use ladder::LadderBot;
 pub use sessions::{Login, NewSession};
 pub use sqlite::{FILE, copy};
-pub use ties::Profile;
 
-use lent::{Lent, Writing};
+use connection::{PooledConnection, WriteTransaction};
 use sql::sql;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, SqlSafeStr};
@@ -63,12 +63,12 @@ fn migrator(migrations: &[&'static str]) -> Migrator {
 }
 
 impl Store {
-    async fn read(&self) -> ServerResult<Lent> {
-        Ok(Lent::take(&self.readers, self.is_remote()).await?)
+    async fn read(&self) -> ServerResult<PooledConnection> {
+        Ok(PooledConnection::take(&self.readers, self.is_remote()).await?)
     }
 
-    async fn write(&self) -> ServerResult<Writing> {
-        sql::bounded(Writing::begin(&self.writer, self.begin, self.is_remote())).await
+    async fn write(&self) -> ServerResult<WriteTransaction> {
+        sql::bounded(WriteTransaction::begin(&self.writer, self.begin, self.is_remote())).await
     }
 
     /// The value that is kept under this name. If there is none, it becomes `first`.

@@ -24,7 +24,7 @@ pub(super) fn distance(typed: &str, name: &str) -> (bool, bool) {
 }
 
 /// The accounts whose name is spelt like this one or looks like it, each with true if that is a character's name.
-pub(super) async fn rivals(db: &mut Db, name: &Name) -> ServerResult<Vec<(UserId, bool)>> {
+pub(super) async fn similar_names(db: &mut Db, name: &Name) -> ServerResult<Vec<(UserId, bool)>> {
     let (start, end) = range(&name.shown);
     let found = sql!(
         "SELECT id, CAST(0 AS BIGINT) FROM accounts WHERE look = $1 OR (folded >= $2 AND folded < $3) UNION ALL"
@@ -76,7 +76,7 @@ async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> ServerRe
 
 impl Store {
     /// The id and the name of the account that has this name, or a character of this name.
-    pub async fn holder(&self, typed: &str) -> ServerResult<Option<(UserId, String)>> {
+    pub async fn account_by_name(&self, typed: &str) -> ServerResult<Option<(UserId, String)>> {
         let (start, end) = range(typed);
         let found = sql!(
             "SELECT id, name, name FROM accounts WHERE folded >= $1 AND folded < $2 UNION ALL"
@@ -92,7 +92,7 @@ impl Store {
 
     /// Whether an account or a character has this name, or one that looks like it.
     pub async fn is_taken(&self, name: &Name) -> ServerResult<bool> {
-        Ok(!rivals(&mut *self.read().await?, name).await?.is_empty())
+        Ok(!similar_names(&mut *self.read().await?, name).await?.is_empty())
     }
 
     /// Gives names their keys, if a migration has left any without.

@@ -3,7 +3,7 @@
 //! Writers take turns on one lock, as they do in SQLite, so that a limit which a transaction has checked still holds
 //! when it commits.
 
-use crate::lent::Lent;
+use crate::connection::PooledConnection;
 use crate::{Store, migrator};
 use anyhow::{Context, anyhow, ensure};
 use sqlx::any::AnyPoolOptions;
@@ -24,8 +24,8 @@ const HOW_TO_TRUST: &str = "A database on another machine must have a certificat
                             sslrootcert=FILE for a private authority, or sslmode=disable on a network that you trust";
 const READERS: u32 = 4;
 /// For a connection. Past it, whoever asked is told to try again.
-const PATIENCE: Duration = Duration::from_secs(3);
-const FIRST_PATIENCE: Duration = Duration::from_secs(10);
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One that has been released never changes: sqlx compares checksums.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/postgres/0001.sql"), include_str!("migrations/0002.sql")];
@@ -51,7 +51,7 @@ impl Store {
     async fn connect_to(url: &str) -> anyhow::Result<Self> {
         sqlx::any::install_default_drivers();
         // A pool would keep trying, and then not say why it failed.
-        let mut first = timeout(FIRST_PATIENCE, AnyConnection::connect(url)).await.context("it does not answer")??;
+        let mut first = timeout(CONNECT_TIMEOUT, AnyConnection::connect(url)).await.context("it does not answer")??;
         let is_unicode = super::sql!("SELECT COUNT(*) WHERE current_setting('server_encoding') = 'UTF8'");
         ensure!(is_unicode.count(&mut first).await? == 1, "the database's encoding must be UTF8");
         first.execute("SET client_min_messages = warning").await?;
@@ -63,7 +63,7 @@ impl Store {
         })?;
         first.close().await?;
         let pool = |connections| {
-            let options = AnyPoolOptions::new().max_connections(connections).acquire_timeout(PATIENCE);
+            let options = AnyPoolOptions::new().max_connections(connections).acquire_timeout(ACQUIRE_TIMEOUT);
             options.after_connect(|db, _| Box::pin(async { db.execute(SETTINGS).await.map(drop) })).connect_lazy(url)
         };
         Ok(Self { writer: pool(1)?, readers: pool(READERS)?, begin: BEGIN })
@@ -77,8 +77,8 @@ impl Store {
     /// Whether PostgreSQL answers in good time, and is not a standby, which takes no writes.
     pub async fn is_usable(&self) -> bool {
         const IS_WRITABLE: &str = "SELECT 1 WHERE current_setting('transaction_read_only') = 'off'";
-        let ask = async { Lent::take(&self.readers, true).await?.fetch_optional(IS_WRITABLE).await };
-        matches!(timeout(PATIENCE, ask).await, Ok(Ok(Some(_))))
+        let ask = async { PooledConnection::take(&self.readers, true).await?.fetch_optional(IS_WRITABLE).await };
+        matches!(timeout(ACQUIRE_TIMEOUT, ask).await, Ok(Ok(Some(_))))
     }
 }
 

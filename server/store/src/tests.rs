@@ -48,13 +48,13 @@ fn name(text: &str) -> Name {
     Name::new(text).unwrap()
 }
 
-fn deed() -> AuditRecord<'static> {
+fn audit() -> AuditRecord<'static> {
     AuditRecord { by: None, action: "test", detail: String::new() }
 }
 
 async fn enrol(store: &Store, accounts: u64) {
-    let newcomer = |(id, text): (UserId, String)| NewAccount { id, name: name(&text), hash: String::new() };
-    store.enrol(&Vec::from_iter((0..accounts).map(account).map(newcomer)), None).await.unwrap();
+    let new_account = |(id, text): (UserId, String)| NewAccount { id, name: name(&text), hash: String::new() };
+    store.enrol(&Vec::from_iter((0..accounts).map(account).map(new_account)), None).await.unwrap();
 }
 
 async fn an_account_has_fifty_sessions_and_the_newest_is_among_them(store: Store) {
@@ -107,21 +107,22 @@ async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
 
 async fn accounts_codes_and_sessions_last_until_they_are_ended(store: Store) {
     let session = |id: u64| NewSession { id, digest: format!("digest {id}"), agent: "ü".into() };
-    let newcomer = |id, text| NewAccount { id: UserId(id), name: name(text), hash: "hash".into() };
-    store.add_codes(&["AB-CD".into()], 1, deed()).await.unwrap();
-    store.check_newcomer(&name("Åda"), Some("abcd")).await.unwrap();
-    store.create_account(&newcomer(7, "Åda"), Some("abcd"), Some(u64::MAX), &session(1)).await.unwrap();
-    let again = async |text, code| store.create_account(&newcomer(8, text), code, None, &session(2)).await.unwrap_err();
+    let new_account = |id, text| NewAccount { id: UserId(id), name: name(text), hash: "hash".into() };
+    store.add_codes(&["AB-CD".into()], 1, audit()).await.unwrap();
+    store.check_new_account(&name("Åda"), Some("abcd")).await.unwrap();
+    store.create_account(&new_account(7, "Åda"), Some("abcd"), Some(u64::MAX), &session(1)).await.unwrap();
+    let again =
+        async |text, code| store.create_account(&new_account(8, text), code, None, &session(2)).await.unwrap_err();
     assert_eq!([again("åDA", None).await.kind, again("bob", Some("abcd")).await.kind], [Conflict, Forbidden]);
     assert_eq!(store.credentials("åda").await.unwrap(), [(UserId(7), "hash".into())]);
-    assert_eq!(store.holder("a\0b").await.unwrap_err().kind, Invalid);
+    assert_eq!(store.account_by_name("a\0b").await.unwrap_err().kind, Invalid);
     assert!(store.has_guest_ended(UserId(7)).await.unwrap());
 
     for id in [2, 3] {
         store.open_session(UserId(7), "hash", &session(id)).await.unwrap();
     }
     store.end_session(UserId(7), 3).await.unwrap();
-    assert_eq!(store.set_password(UserId(7), "new", 1, Some(deed())).await.unwrap(), [2]);
+    assert_eq!(store.set_password(UserId(7), "new", 1, Some(audit())).await.unwrap(), [2]);
     assert!(store.sessions(UserId(7), 1).await.unwrap()[0].is_this);
     store.delete_account(UserId(7), None).await.unwrap();
     assert!(store.login("digest 1").await.unwrap().is_none());
@@ -178,10 +179,10 @@ async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: S
     for of in [GamesOf::Ladder, GamesOf::Bot(id), GamesOf::Player(id)] {
         assert_eq!(store.games(of, u64::MAX).await.unwrap(), [store.game("ffffffffffffffff").await.unwrap()]);
     }
-    store.freeze(true, deed()).await.unwrap();
+    store.freeze(true, audit()).await.unwrap();
     assert_eq!(store.check_change(owner, id).await.unwrap_err().kind, Conflict);
     assert_eq!(store.entries().await.unwrap()[0].bot.games, 1);
-    store.freeze(false, deed()).await.unwrap();
+    store.freeze(false, audit()).await.unwrap();
     store.delete_bot(owner, id).await.unwrap();
 }
 
@@ -192,21 +193,21 @@ async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {
     }
     let bonds = async || Vec::from_iter(store.friends(UserId(0)).await.unwrap().iter().map(|it| (it.id, it.bond)));
     assert_eq!(bonds().await, [(10, Bond::Asking), (11, Bond::Asked), (2, Bond::Friend)]);
-    store.forget(UserId(0), UserId(10)).await.unwrap();
+    store.unfriend(UserId(0), UserId(10)).await.unwrap();
     assert_eq!(bonds().await.len(), 2);
 
     store.found_guild(UserId(0), &name("guild")).await.unwrap();
     store.invite(UserId(0), &account(1)).await.unwrap();
     let guild = store.guilds(UserId(1)).await.unwrap().invitations[0].id;
     store.answer_invitation(UserId(1), guild, true).await.unwrap();
-    store.hand_over(UserId(0), UserId(1)).await.unwrap();
+    store.set_guild_leader(UserId(0), UserId(1)).await.unwrap();
     store.delete_account(UserId(1), None).await.unwrap();
     assert!(store.guilds(UserId(0)).await.unwrap().mine.unwrap().members[0].is_leader);
 
     let (person, reason) = (store.person(UserId(10)).await.unwrap().unwrap(), "spam".into());
     let ban = ActiveSanction { ends_at: ActiveSanction::FOR_EVER, reason };
-    store.sanction(&person, Sanction::Ban, Some(&ban), deed()).await.unwrap();
-    store.set_master(UserId(11), true, deed()).await.unwrap();
+    store.sanction(&person, Sanction::Ban, Some(&ban), audit()).await.unwrap();
+    store.set_master(UserId(11), true, audit()).await.unwrap();
     let people = store.people("user 1", 50).await.unwrap();
     let people = Vec::from_iter(people.iter().map(|it| (it.id, it.is_banned, it.is_master)));
     assert_eq!(people, [(10, true, false), (11, false, true)]);
@@ -241,7 +242,7 @@ async fn a_server_that_freezes_in_a_transaction_holds_up_the_others_and_then_los
     sql!("INSERT INTO codes VALUES ('abc', 1)").run(&mut held).await.unwrap();
     assert_eq!(other.setting_or("key", "value").await.unwrap(), "value");
     assert!(held.commit().await.is_err());
-    assert_eq!(frozen.check_newcomer(&name("ada"), Some("abc")).await.unwrap_err().kind, Forbidden);
+    assert_eq!(frozen.check_new_account(&name("ada"), Some("abc")).await.unwrap_err().kind, Forbidden);
 }
 
 #[tokio::test]

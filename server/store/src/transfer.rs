@@ -29,7 +29,7 @@ pub(super) const TABLES: [&str; 19] = [
     "sanctions",
     "audit",
 ];
-const ROWS_A_STATEMENT: usize = 500;
+const ROWS_PER_STATEMENT: usize = 500;
 
 fn value(row: &AnyRow, column: usize, kind: &str) -> sqlx::Result<Value> {
     Ok(match kind {
@@ -55,7 +55,7 @@ async fn copy_table(from: &mut Db, to: &mut Db, table: &'static str) -> anyhow::
     let (names, kinds): (Vec<String>, Vec<String>) = columns.all::<(String, String)>(to).await?.into_iter().unzip();
     let (names, width) = (names.join(", "), kinds.len());
     // A bot can be 64 MB.
-    let most = if kinds.iter().any(|kind| kind == "bytea") { 1 } else { ROWS_A_STATEMENT };
+    let most = if kinds.iter().any(|kind| kind == "bytea") { 1 } else { ROWS_PER_STATEMENT };
     let rows = sqlx::query(AssertSqlSafe(format!("SELECT {names} FROM {table}"))).fetch(from);
     let (mut chunks, mut count) = (rows.try_chunks(most), 0);
     while let Some(rows) = chunks.try_next().await.map_err(|error| error.1)? {

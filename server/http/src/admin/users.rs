@@ -68,7 +68,7 @@ async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> Ser
     people.sort_by_cached_key(|person| (fold(&person.name), person.id));
     people.dedup_by_key(|person| person.id);
     if let Some((holder, _)) =
-        api.store.holder(&query.name).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0))
+        api.store.account_by_name(&query.name).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0))
     {
         people.insert(0, person(&api, holder.0).await?);
     }
@@ -127,7 +127,7 @@ async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Gr
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])), request_body = Grounds)]
 async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
     let ban = impose(&api, &master, id, Sanction::Ban, grounds).await?;
-    api.expel(UserId(id), None, &ban.sentence("banned")).await?;
+    api.expel(UserId(id), None, &ban.message("banned")).await?;
     api.center.forget_seeker(UserId(id)).await?;
     Ok(NoContent)
 }
@@ -144,7 +144,7 @@ async fn unban(api: Shared, master: Master, At(id): At<u64>) -> ServerResult<NoC
 async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
     let mute = impose(&api, &master, id, Sanction::Mute, grounds).await?;
     api.center.refresh(UserId(id)).await?;
-    api.tell(UserId(id), NoteKind::Muted, mute.sentence("muted")).await;
+    api.tell(UserId(id), NoteKind::Muted, mute.message("muted")).await;
     Ok(NoContent)
 }
 

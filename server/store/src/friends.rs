@@ -22,7 +22,7 @@ pub struct Profile {
 }
 
 /// Refuses if `other` has blocked `account`.
-pub(super) async fn require_welcome(
+pub(super) async fn require_not_blocked(
     db: &mut Db,
     account: UserId,
     (other, name): &(UserId, String),
@@ -45,7 +45,7 @@ async fn tie(db: &mut Db, account: UserId, (other, name): &(UserId, String), is_
     Ok(upsert.run(db).await? == 1)
 }
 
-async fn drop_wish(db: &mut Db, account: UserId, other: UserId) -> ServerResult<u64> {
+async fn delete_request(db: &mut Db, account: UserId, other: UserId) -> ServerResult<u64> {
     sql!("DELETE FROM ties WHERE account = $1 AND other = $2 AND is_block = 0", account, other).run(db).await
 }
 
@@ -55,15 +55,15 @@ impl Store {
         Ok(Profile {
             guild: sql!("SELECT guild FROM members WHERE account = $1", user).first(&mut db).await?,
             blocked: sql!("SELECT other FROM ties WHERE account = $1 AND is_block = 1", user).all(&mut db).await?,
-            mute: admin::restraint(&mut db, user, Sanction::Mute)
+            mute: admin::active_sanction(&mut db, user, Sanction::Mute)
                 .await?
-                .map(|mute| (Duration::from_secs(mute.ends_at.saturating_sub(now())), mute.sentence("muted"))),
+                .map(|mute| (Duration::from_secs(mute.ends_at.saturating_sub(now())), mute.message("muted"))),
             shares_name: super::names::is_shared(&mut db, user).await?,
         })
     }
 
-    pub async fn require_welcome(&self, account: UserId, other: &(UserId, String)) -> ServerResult<()> {
-        require_welcome(&mut *self.read().await?, account, other).await
+    pub async fn require_not_blocked(&self, account: UserId, other: &(UserId, String)) -> ServerResult<()> {
+        require_not_blocked(&mut *self.read().await?, account, other).await
     }
 
     /// By name, and all as offline.
@@ -92,7 +92,7 @@ impl Store {
     /// Returns the bond, if it is new.
     pub async fn befriend(&self, account: UserId, other: &(UserId, String)) -> ServerResult<Option<Bond>> {
         let mut db = self.write().await?;
-        require_welcome(&mut db, account, other).await?;
+        require_not_blocked(&mut db, account, other).await?;
         let wanted =
             sql!("SELECT COUNT(*) FROM ties WHERE other = $1 AND is_block = 0", other.0).count(&mut db).await?;
         let back = sql!("SELECT COUNT(*) FROM ties WHERE account = $1 AND other = $2", other.0, account);
@@ -107,14 +107,18 @@ impl Store {
         require!(account != other.0, Invalid, "that is you");
         let mut db = self.write().await?;
         tie(&mut db, account, other, true).await?;
-        drop_wish(&mut db, other.0, account).await?;
+        delete_request(&mut db, other.0, account).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn forget(&self, account: UserId, other: UserId) -> ServerResult<()> {
+    pub async fn unfriend(&self, account: UserId, other: UserId) -> ServerResult<()> {
         let mut db = self.write().await?;
         let mine = sql!("DELETE FROM ties WHERE account = $1 AND other = $2", account, other).run(&mut db).await?;
-        require!(mine + drop_wish(&mut db, other, account).await? > 0, NotFound, "you have no such friend or block");
+        require!(
+            mine + delete_request(&mut db, other, account).await? > 0,
+            NotFound,
+            "you have no such friend or block"
+        );
         Ok(db.commit().await?)
     }
 }

@@ -9,12 +9,12 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 use tokio::time::timeout;
 
-const COMMIT_PATIENCE: Duration = Duration::from_secs(10);
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a rollback, and for the pool's ping.
-const RETURN_PATIENCE: Duration = Duration::from_secs(3);
+const RETURN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A connection that goes back to its pool when it is dropped.
-pub struct Lent {
+pub struct PooledConnection {
     /// Only `drop` takes it.
     connection: Option<PoolConnection<Any>>,
     is_remote: bool,
@@ -22,60 +22,60 @@ pub struct Lent {
 }
 
 /// A transaction, which is rolled back unless it is committed.
-pub enum Writing {
+pub enum WriteTransaction {
     Local(Transaction<'static, Any>),
     /// sqlx's own transaction never gives its connection up, so this one is made of statements.
-    Remote(Lent),
+    Remote(PooledConnection),
 }
 
-impl Lent {
+impl PooledConnection {
     pub async fn take(pool: &AnyPool, is_remote: bool) -> sqlx::Result<Self> {
         Ok(Self { connection: Some(pool.acquire().await?), is_remote, is_in_transaction: false })
     }
 }
 
-impl Drop for Lent {
+impl Drop for PooledConnection {
     fn drop(&mut self) {
         let Some(mut connection) = self.connection.take().filter(|_| self.is_remote) else { return };
         let is_in_transaction = self.is_in_transaction;
         tokio::spawn(async move {
-            if is_in_transaction && !matches!(timeout(RETURN_PATIENCE, connection.execute("ROLLBACK")).await, Ok(Ok(_)))
+            if is_in_transaction && !matches!(timeout(RETURN_TIMEOUT, connection.execute("ROLLBACK")).await, Ok(Ok(_)))
             {
                 drop(connection.detach());
                 return;
             }
-            drop(timeout(RETURN_PATIENCE, connection.return_to_pool()).await);
+            drop(timeout(RETURN_TIMEOUT, connection.return_to_pool()).await);
         });
     }
 }
 
-impl Writing {
+impl WriteTransaction {
     pub async fn begin(pool: &AnyPool, statement: &'static str, is_remote: bool) -> sqlx::Result<Self> {
         if !is_remote {
             return pool.begin_with(statement).await.map(Self::Local);
         }
-        let mut lent = Lent::take(pool, true).await?;
-        lent.is_in_transaction = true;
-        lent.execute(statement).await?;
-        Ok(Self::Remote(lent))
+        let mut connection = PooledConnection::take(pool, true).await?;
+        connection.is_in_transaction = true;
+        connection.execute(statement).await?;
+        Ok(Self::Remote(connection))
     }
 
     /// One that fails for want of an answer may have counted.
     pub async fn commit(self) -> sqlx::Result<()> {
         match self {
             Self::Local(transaction) => transaction.commit().await,
-            Self::Remote(mut lent) => {
-                timeout(COMMIT_PATIENCE, lent.execute("COMMIT"))
+            Self::Remote(mut connection) => {
+                timeout(COMMIT_TIMEOUT, connection.execute("COMMIT"))
                     .await
                     .map_err(|late| sqlx::Error::Io(late.into()))??;
-                lent.is_in_transaction = false;
+                connection.is_in_transaction = false;
                 Ok(())
             }
         }
     }
 }
 
-impl Deref for Lent {
+impl Deref for PooledConnection {
     type Target = Db;
 
     fn deref(&self) -> &Db {
@@ -83,28 +83,28 @@ impl Deref for Lent {
     }
 }
 
-impl DerefMut for Lent {
+impl DerefMut for PooledConnection {
     fn deref_mut(&mut self) -> &mut Db {
         self.connection.as_mut().expect("it has not been dropped")
     }
 }
 
-impl Deref for Writing {
+impl Deref for WriteTransaction {
     type Target = Db;
 
     fn deref(&self) -> &Db {
         match self {
             Self::Local(transaction) => transaction,
-            Self::Remote(lent) => lent,
+            Self::Remote(connection) => connection,
         }
     }
 }
 
-impl DerefMut for Writing {
+impl DerefMut for WriteTransaction {
     fn deref_mut(&mut self) -> &mut Db {
         match self {
             Self::Local(transaction) => transaction,
-            Self::Remote(lent) => lent,
+            Self::Remote(connection) => connection,
         }
     }
 }
