@@ -1,7 +1,7 @@
 //! Accounts, and the codes that let people make them.
 
 use crate::sessions::{self, NewSession};
-use crate::sql::{Db, sql};
+use crate::sql::{Db, sql, unsigned};
 use crate::{AuditRecord, Store, guilds, names, now};
 use vivarium_api::Board;
 use vivarium_base::error::{OrNotFound, ServerResult, require};
@@ -13,11 +13,11 @@ const WRONG_CODE: &str = "the activation code is wrong, or has been used up";
 pub struct NewAccount {
     pub id: UserId,
     pub name: Name,
-    /// As a PHC string, or empty if it has no password.
+    /// The password's hash as a PHC string. It is empty if the account has no password.
     pub hash: String,
 }
 
-/// False if the name is taken.
+/// Returns false if the name is taken.
 async fn insert(db: &mut Db, NewAccount { id, name, hash }: &NewAccount) -> ServerResult<bool> {
     if !names::similar_names(db, name).await?.is_empty() {
         return Ok(false);
@@ -43,12 +43,12 @@ impl Store {
             &start,
             &end
         );
-        let mut found = found.all::<(UserId, String, String)>(&mut *self.read().await?).await?;
+        let mut found = found.all::<(i64, String, String)>(&mut *self.read().await?).await?;
         found.sort_by_cached_key(|(id, name, _)| (names::distance(typed, name), *id));
-        Ok(found.into_iter().map(|(id, _, hash)| (id, hash)).collect())
+        Ok(found.into_iter().map(|(id, _, hash)| (UserId(unsigned(id)), hash)).collect())
     }
 
-    /// Opens a session of the account that a backend knows by this id, which is the `new_account` if there is none yet.
+    /// Opens a session of the account that a backend knows by this id. If there is none, it makes `new_account`.
     pub async fn open_backend_session(
         &self,
         user: &str,
@@ -56,7 +56,7 @@ impl Store {
         session: &NewSession,
     ) -> ServerResult<()> {
         let mut db = self.write().await?;
-        let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).first(&mut db).await?;
+        let known = sql!("SELECT account FROM backend_users WHERE id = $1", user).number(&mut db).await?;
         if known.is_none() {
             require!(insert(&mut db, new_account).await?, Conflict, "{}", new_account.name.taken());
             sql!("INSERT INTO backend_users VALUES ($1, $2)", user, new_account.id).run(&mut db).await?;
@@ -98,9 +98,10 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Says of each whether it was made, or its name was taken.
+    /// Makes accounts in bulk. Returns true for each that was made, and false for each whose name was taken.
     pub async fn enrol(&self, new_accounts: &[NewAccount], by: Option<&str>) -> ServerResult<Vec<bool>> {
-        let (mut db, mut made) = (self.write().await?, Vec::new());
+        let mut db = self.write().await?;
+        let mut made = Vec::new();
         for new_account in new_accounts {
             made.push(insert(&mut db, new_account).await?);
         }
@@ -120,9 +121,9 @@ impl Store {
     ) -> ServerResult<Vec<u64>> {
         let mut db = self.write().await?;
         let changed = sql!("UPDATE accounts SET password = $2 WHERE id = $1 RETURNING id", id, hash);
-        changed.first::<u64>(&mut db).await?.or_not_found("such account")?;
+        changed.number(&mut db).await?.or_not_found("such account")?;
         let ended = sql!("DELETE FROM sessions WHERE account = $1 AND id <> $2 RETURNING id", id, kept);
-        let ended = ended.all(&mut db).await?;
+        let ended = ended.map_all(&mut db, |(id,)| unsigned(id)).await?;
         if let Some(audit) = audit {
             audit.insert(&mut db).await?;
         }

@@ -1,6 +1,6 @@
 //! Sanctions, game masters and the audit.
 
-use crate::sql::{Db, row, sql};
+use crate::sql::{Db, sql, unsigned};
 use crate::{Store, now};
 use std::time::{Duration, UNIX_EPOCH};
 use vivarium_api::{AuditEntry, Person, Sanction};
@@ -10,7 +10,7 @@ use vivarium_sync::UserId;
 
 /// A line for the audit. It is written in the transaction of what it describes.
 pub struct AuditRecord<'a> {
-    /// A game master, or else the holder of the admin secret.
+    /// The name of the game master who acted, or `None` for the holder of the admin secret.
     pub by: Option<&'a str>,
     pub action: &'static str,
     pub detail: String,
@@ -23,7 +23,7 @@ pub struct ActiveSanction {
     pub reason: String,
 }
 
-/// Accounts, and guests under a sanction. `$1` is the time.
+/// Selects accounts, and guests under a sanction. `$1` is the time.
 const PEOPLE: &str = "SELECT id, name, is_guest, is_master,
     (SELECT COUNT(*) FROM sanctions WHERE target = id AND kind = 'ban' AND ends_at > $1),
     (SELECT COUNT(*) FROM sanctions WHERE target = id AND kind = 'mute' AND ends_at > $1)
@@ -31,14 +31,23 @@ const PEOPLE: &str = "SELECT id, name, is_guest, is_master,
         SELECT DISTINCT target, name, folded, 1, 0 FROM sanctions
         WHERE ends_at > $1 AND NOT EXISTS (SELECT 1 FROM accounts WHERE id = target)) AS people";
 
-row!(ActiveSanction: ends_at, reason);
-row!(Person: id, name, is_guest, is_master, is_banned, is_muted; is_online, room);
-row!(AuditEntry: number, at, by, action, detail);
+fn person_from((id, name, is_guest, is_master, bans, mutes): (i64, String, i64, i64, i64, i64)) -> Person {
+    Person {
+        id: unsigned(id),
+        name,
+        is_guest: is_guest != 0,
+        is_master: is_master != 0,
+        is_online: false,
+        room: None,
+        is_banned: bans != 0,
+        is_muted: mutes != 0,
+    }
+}
 
 impl ActiveSanction {
     pub const FOR_EVER: u64 = i64::MAX as u64;
 
-    /// Such as `you are muted until 2027-01-05T10:00:00Z: spam`.
+    /// Returns what the user is told, such as `you are muted until 2027-01-05T10:00:00Z: spam`.
     pub fn message(&self, state: &str) -> String {
         let until = match self.ends_at {
             Self::FOR_EVER => String::new(),
@@ -49,7 +58,7 @@ impl ActiveSanction {
 }
 
 impl AuditRecord<'_> {
-    pub(super) async fn note(self, db: &mut Db) -> ServerResult<()> {
+    pub(super) async fn insert(self, db: &mut Db) -> ServerResult<()> {
         let Self { by, action, detail } = self;
         let insert =
             sql!("INSERT INTO audit (at, master, action, detail) VALUES ($1, $2, $3, $4)", now(), by, action, &detail);
@@ -58,9 +67,13 @@ impl AuditRecord<'_> {
 }
 
 pub(super) async fn active_sanction(db: &mut Db, user: UserId, kind: Sanction) -> ServerResult<Option<ActiveSanction>> {
-    sql!("SELECT ends_at, reason FROM sanctions WHERE target = $1 AND kind = $2 AND ends_at > $3", user, kind, now())
-        .first(db)
-        .await
+    let found = sql!(
+        "SELECT ends_at, reason FROM sanctions WHERE target = $1 AND kind = $2 AND ends_at > $3",
+        user,
+        kind,
+        now()
+    );
+    Ok(found.first(db).await?.map(|(ends_at, reason)| ActiveSanction { ends_at: unsigned(ends_at), reason }))
 }
 
 impl Store {
@@ -68,7 +81,7 @@ impl Store {
         active_sanction(&mut *self.read().await?, user, kind).await
     }
 
-    /// With no `active`, it lifts the sanction.
+    /// Imposes a sanction, or lifts it if `active` is `None`.
     pub async fn sanction(
         &self,
         on: &Person,
@@ -104,19 +117,19 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Up to `most` whose folded names begin so, all as offline.
-    pub async fn people(&self, start: &str, most: u64) -> ServerResult<Vec<Person>> {
+    /// Lists up to `limit` people whose folded names begin with `start`. All are given as offline.
+    pub async fn people(&self, start: &str, limit: u64) -> ServerResult<Vec<Person>> {
         let end = format!("{start}{}", char::MAX);
         let found =
-            sql!(PEOPLE + "WHERE folded >= $2 AND folded < $3 ORDER BY folded LIMIT $4", now(), start, &end, most);
-        found.all(&mut *self.read().await?).await
+            sql!(PEOPLE + "WHERE folded >= $2 AND folded < $3 ORDER BY folded LIMIT $4", now(), start, &end, limit);
+        found.map_all(&mut *self.read().await?, person_from).await
     }
 
     pub async fn person(&self, id: UserId) -> ServerResult<Option<Person>> {
-        sql!(PEOPLE + "WHERE id = $2", now(), id).first(&mut *self.read().await?).await
+        Ok(sql!(PEOPLE + "WHERE id = $2", now(), id).first(&mut *self.read().await?).await?.map(person_from))
     }
 
-    /// For a audit that changes nothing else in the store.
+    /// Adds a line to the audit, for an action that changes nothing else in the store.
     pub async fn note(&self, audit: AuditRecord<'_>) -> ServerResult<()> {
         let mut db = self.write().await?;
         audit.insert(&mut db).await?;
@@ -124,11 +137,17 @@ impl Store {
     }
 
     pub async fn audit(&self, before: u64) -> ServerResult<Vec<AuditEntry>> {
-        sql!(
+        let found = sql!(
             "SELECT number, at, master, action, detail FROM audit WHERE number < $1 ORDER BY number DESC LIMIT 50",
             before
-        )
-        .all(&mut *self.read().await?)
-        .await
+        );
+        let entry_from = |(number, at, by, action, detail)| AuditEntry {
+            number: unsigned(number),
+            at: unsigned(at),
+            by,
+            action,
+            detail,
+        };
+        found.map_all(&mut *self.read().await?, entry_from).await
     }
 }

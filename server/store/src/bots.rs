@@ -1,6 +1,6 @@
 //! Users' bots and their versions.
 
-use crate::sql::{Db, row, sql};
+use crate::sql::{Db, sql, unsigned};
 use crate::{AuditRecord, Store, now};
 use vivarium_api::{Board, Bot, Version};
 use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
@@ -8,7 +8,7 @@ use vivarium_base::random;
 use vivarium_sync::UserId;
 
 const MAX_BOTS: u64 = 10;
-/// Past this, an upload deletes the bot's oldest version.
+/// Beyond this many versions, an upload deletes the bot's oldest version.
 const MAX_VERSIONS: u64 = 10;
 
 const BOTS: &str = "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws
@@ -29,13 +29,24 @@ pub struct ContestEntry {
     pub owner: String,
 }
 
-row!(Bot: id, title, description, version, rating, games);
-row!(Version: number, created_at, bytes, has_source);
-row!(Upload: deflated, bytes, source);
+type BotRow = (i64, String, String, Option<i64>, f64, i64);
+
+fn bot_from((id, title, description, version, rating, games): BotRow) -> Bot {
+    Bot { id: unsigned(id), title, description, version: version.map(unsigned), rating, games: unsigned(games) }
+}
+
+fn version_from((number, created_at, bytes, has_source): (i64, i64, i64, i64)) -> Version {
+    Version {
+        number: unsigned(number),
+        created_at: unsigned(created_at),
+        bytes: unsigned(bytes),
+        has_source: has_source != 0,
+    }
+}
 
 async fn owned_bot(db: &mut Db, owner: UserId, id: u64) -> ServerResult<Bot> {
     let bot = sql!(BOTS + "WHERE b.owner = $1 AND b.id = $2", owner, id).first(db).await?;
-    bot.ok_or_else(|| ErrorKind::NotFound.because("you have no such bot"))
+    bot.map(bot_from).ok_or_else(|| ErrorKind::NotFound.because("you have no such bot"))
 }
 
 async fn is_frozen(db: &mut Db) -> ServerResult<bool> {
@@ -47,7 +58,8 @@ async fn require_not_frozen(db: &mut Db) -> ServerResult<()> {
     Ok(())
 }
 
-/// Its rating becomes as uncertain as a new bot's, and it has as many turns on the ladder to come.
+/// Makes this version the one that plays. The bot's rating becomes as uncertain as a new bot's, and its placing games
+/// on the ladder start again.
 async fn put_in_play(db: &mut Db, id: u64, number: u64) -> ServerResult<()> {
     sql!("UPDATE bots SET version = $2 WHERE id = $1", id, number).run(db).await?;
     sql!("UPDATE ratings SET deviation = 350.0, turns = 0 WHERE id = $1", id).run(db).await.map(drop)
@@ -55,7 +67,9 @@ async fn put_in_play(db: &mut Db, id: u64, number: u64) -> ServerResult<()> {
 
 impl Store {
     pub async fn bots(&self, owner: UserId) -> ServerResult<Vec<Bot>> {
-        sql!(BOTS + "WHERE b.owner = $1 ORDER BY b.created_at, b.title", owner).all(&mut *self.read().await?).await
+        sql!(BOTS + "WHERE b.owner = $1 ORDER BY b.created_at, b.title", owner)
+            .map_all(&mut *self.read().await?, bot_from)
+            .await
     }
 
     pub async fn bot(&self, owner: UserId, id: u64) -> ServerResult<Bot> {
@@ -70,7 +84,8 @@ impl Store {
     }
 
     pub async fn create_bot(&self, owner: UserId, title: &str, description: &str) -> ServerResult<Bot> {
-        let (mut db, id) = (self.write().await?, random::number());
+        let mut db = self.write().await?;
+        let id = random::number();
         require_not_frozen(&mut db).await?;
         let count = sql!("SELECT COUNT(*) FROM bots WHERE owner = $1", owner).count(&mut db).await?;
         require!(count < MAX_BOTS, Conflict, "an account has at most {MAX_BOTS} bots: delete one first");
@@ -109,7 +124,7 @@ impl Store {
         let mut db = self.read().await?;
         owned_bot(&mut db, owner, id).await?;
         let found = sql!(VERSIONS + "WHERE bot = $1 ORDER BY number DESC", id);
-        found.all(&mut db).await
+        found.map_all(&mut db, version_from).await
     }
 
     /// The version that plays, if it was built from this source.
@@ -119,11 +134,12 @@ impl Store {
             id,
             source
         );
-        found.first(&mut *self.read().await?).await
+        Ok(found.first(&mut *self.read().await?).await?.map(version_from))
     }
 
-    /// An upload that is the same as a version that is kept makes no new one: that one plays. `after` is the newest
-    /// version from before the upload began: if a later one is the same, this is a repeat, and changes nothing.
+    /// Stores an upload and puts it in play. If a stored version is the same, that one plays instead. `after` is the
+    /// number of the newest version when the upload began: if a later one is the same, the upload is a repeat, and
+    /// changes nothing.
     ///
     /// To keep the owner within `max_bytes`, it deletes their oldest versions that are not in play.
     pub async fn add_version(
@@ -134,7 +150,9 @@ impl Store {
         upload: Upload,
         max_bytes: u64,
     ) -> ServerResult<Version> {
-        let (mut db, Upload { deflated, bytes, source }, created_at) = (self.write().await?, upload, now());
+        let Upload { deflated, bytes, source } = upload;
+        let mut db = self.write().await?;
+        let created_at = now();
         let bot = owned_bot(&mut db, owner, id).await?;
         // Two builds of one source need not give the same component, and two sources may.
         let same = match &source {
@@ -146,7 +164,7 @@ impl Store {
                 deflated.clone()
             ),
         };
-        let same: Vec<Version> = same.all(&mut db).await?;
+        let same = same.map_all(&mut db, version_from).await?;
         if let Some(version) = same.iter().find(|version| Some(version.number) == bot.version || version.number > after)
         {
             return Ok(version.clone());
@@ -181,10 +199,15 @@ impl Store {
             owner
         );
         let mut total = 0;
-        for (bot, number, stored, plays) in kept.all::<(u64, u64, u64, bool)>(&mut db).await? {
-            total += stored;
+        for (bot, number, stored, plays) in kept.all::<(i64, i64, i64, i64)>(&mut db).await? {
+            total += unsigned(stored);
             if total > max_bytes {
-                require!(!plays, TooLarge, "your bots would take more than your {} MB: delete one", max_bytes >> 20);
+                require!(
+                    plays == 0,
+                    TooLarge,
+                    "your bots would take more than your {} MB: delete one",
+                    max_bytes >> 20
+                );
                 sql!("DELETE FROM versions WHERE bot = $1 AND number = $2", bot, number).run(&mut db).await?;
             }
         }
@@ -197,7 +220,7 @@ impl Store {
         let bot = owned_bot(&mut db, owner, id).await?;
         require_not_frozen(&mut db).await?;
         let known = sql!("SELECT number FROM versions WHERE bot = $1 AND number = $2", id, number);
-        let version = Some(known.first(&mut db).await?.or_not_found("such version")?);
+        let version = Some(known.number(&mut db).await?.or_not_found("such version")?);
         if version != bot.version {
             put_in_play(&mut db, id, number).await?;
         }
@@ -209,10 +232,10 @@ impl Store {
         let mut db = self.read().await?;
         owned_bot(&mut db, owner, id).await?;
         let found = sql!("SELECT source FROM versions WHERE bot = $1 AND number = $2", id, number);
-        found.first::<Option<String>>(&mut db).await?.flatten().or_not_found("source of that version")
+        found.scalar::<Option<String>>(&mut db).await?.flatten().or_not_found("source of that version")
     }
 
-    /// The version that plays.
+    /// Returns the code of the version that plays.
     pub async fn upload_in_play(&self, id: u64) -> ServerResult<Upload> {
         let found = sql!(
             "SELECT v.component, v.bytes, v.source FROM versions v JOIN bots b ON b.id = v.bot AND b.version = v.number"
@@ -220,10 +243,11 @@ impl Store {
             id
         );
         let upload = found.first(&mut *self.read().await?).await?;
+        let upload = upload.map(|(deflated, bytes, source)| Upload { deflated, bytes: unsigned(bytes), source });
         upload.ok_or_else(|| ErrorKind::Conflict.because("the bot has no code yet: save or push a version first"))
     }
 
-    /// Best first, and without those of banned accounts.
+    /// Lists the bots that have a version, best first, without those of banned accounts.
     pub async fn entries(&self) -> ServerResult<Vec<ContestEntry>> {
         let found = sql!(
             "SELECT b.id, b.title, b.description, b.version, r.rating, r.wins + r.losses + r.draws, a.name FROM bots b"
@@ -232,12 +256,11 @@ impl Store {
             "ORDER BY r.rating DESC, b.id",
             now()
         );
-        Ok(found
-            .all(&mut *self.read().await?)
-            .await?
-            .into_iter()
-            .map(|(bot, owner)| ContestEntry { bot, owner })
-            .collect())
+        let entry_from = |(id, title, description, version, rating, games, owner)| ContestEntry {
+            bot: bot_from((id, title, description, version, rating, games)),
+            owner,
+        };
+        found.map_all(&mut *self.read().await?, entry_from).await
     }
 
     pub async fn is_frozen(&self) -> ServerResult<bool> {

@@ -1,6 +1,6 @@
 //! Characters and their progress.
 
-use crate::sql::{row, sql};
+use crate::sql::{sql, unsigned};
 use crate::{Store, names};
 use vivarium_api::Character;
 use vivarium_base::error::{ServerResult, require};
@@ -19,26 +19,30 @@ pub struct Change {
     pub value: i64,
 }
 
-row!(Change: character, game, name, value);
-row!(Character: id, name, is_chosen; progress);
-
 impl Store {
-    /// Without their progress.
+    /// Lists the account's characters, without their progress.
     pub async fn characters(&self, account: UserId) -> ServerResult<Vec<Character>> {
         let found = sql!(
-            "SELECT c.id, c.name, CASE WHEN a.chosen = c.id THEN 1 ELSE 0 END FROM characters c"
-            "JOIN accounts a ON a.id = c.account WHERE a.id = $1 ORDER BY c.folded",
-            account
+                    "SELECT c.id, c.name, CASE WHEN a.chosen = c.id THEN 1 ELSE 0 END FROM characters c"
+                    "JOIN accounts a ON a.id = c.account WHERE a.id = $1 ORDER BY c.folded",
+                    account
         );
-        found.all(&mut *self.read().await?).await
+        let character_from = |(id, name, is_chosen): (i64, String, i64)| Character {
+            id: unsigned(id),
+            name,
+            is_chosen: is_chosen != 0,
+            progress: Default::default(),
+        };
+        found.map_all(&mut *self.read().await?, character_from).await
     }
 
-    /// A character can have its own account's name. An account's first is chosen.
+    /// A character can have its own account's name. An account's first character becomes its chosen one.
     pub async fn create_character(&self, account: UserId, name: Name) -> ServerResult<Character> {
-        let (mut db, id) = (self.write().await?, random::number());
+        let mut db = self.write().await?;
+        let id = random::number();
         let count = sql!("SELECT COUNT(*) FROM characters WHERE account = $1", account).count(&mut db).await?;
         require!(count < MAX_CHARACTERS, Conflict, "an account has at most {MAX_CHARACTERS} characters");
-        let is_free = names::similar_names(&mut db, &name).await?.iter().all(|rival| *rival == (account, false));
+        let is_free = names::similar_names(&mut db, &name).await?.iter().all(|owner| *owner == (account, false));
         require!(is_free, Conflict, "{}", name.taken());
         let insert = sql!(
             "INSERT INTO characters VALUES ($1, $2, $3, $4, $5)",
@@ -73,11 +77,11 @@ impl Store {
     }
 
     pub async fn progress(&self, character: u64) -> ServerResult<Vec<Change>> {
-        let found = sql!("SELECT holder, game, name, value FROM progress WHERE holder = $1", character);
-        found.all(&mut *self.read().await?).await
+        let found = sql!("SELECT game, name, value FROM progress WHERE holder = $1", character);
+        found.map_all(&mut *self.read().await?, |(game, name, value)| Change { character, game, name, value }).await
     }
 
-    /// Those of a character that has been deleted are passed over.
+    /// Changes to a character that has been deleted are skipped.
     pub async fn save_progress(&self, changes: &[Change]) -> ServerResult<()> {
         let mut db = self.write().await?;
         for Change { character, game, name, value } in changes {

@@ -10,12 +10,12 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(10);
-/// For a rollback, and for the pool's ping.
+/// The limit on a rollback, and on the pool's ping.
 const RETURN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A connection that goes back to its pool when it is dropped.
 pub struct PooledConnection {
-    /// Only `drop` takes it.
+    /// This is `None` only during `drop`.
     connection: Option<PoolConnection<Any>>,
     is_remote: bool,
     is_in_transaction: bool,
@@ -29,7 +29,7 @@ pub enum WriteTransaction {
 }
 
 impl PooledConnection {
-    pub async fn take(pool: &AnyPool, is_remote: bool) -> sqlx::Result<Self> {
+    pub async fn acquire(pool: &AnyPool, is_remote: bool) -> sqlx::Result<Self> {
         Ok(Self { connection: Some(pool.acquire().await?), is_remote, is_in_transaction: false })
     }
 }
@@ -54,20 +54,20 @@ impl WriteTransaction {
         if !is_remote {
             return pool.begin_with(statement).await.map(Self::Local);
         }
-        let mut connection = PooledConnection::take(pool, true).await?;
+        let mut connection = PooledConnection::acquire(pool, true).await?;
         connection.is_in_transaction = true;
         connection.execute(statement).await?;
         Ok(Self::Remote(connection))
     }
 
-    /// One that fails for want of an answer may have counted.
+    /// A commit that times out may still have taken effect.
     pub async fn commit(self) -> sqlx::Result<()> {
         match self {
             Self::Local(transaction) => transaction.commit().await,
             Self::Remote(mut connection) => {
                 timeout(COMMIT_TIMEOUT, connection.execute("COMMIT"))
                     .await
-                    .map_err(|late| sqlx::Error::Io(late.into()))??;
+                    .map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??;
                 connection.is_in_transaction = false;
                 Ok(())
             }

@@ -1,13 +1,14 @@
-//! Friends and blocks.
+//! Friends and blocks. A row of the table `ties` is one account's friend request to another, or its block of another.
+//! Two accounts are friends if each has a request to the other.
 
-use crate::sql::{Db, sql};
+use crate::sql::{Db, sql, unsigned};
 use crate::{Store, admin, now};
 use std::time::Duration;
 use vivarium_api::{Bond, Friend, Sanction};
 use vivarium_base::error::{ServerResult, require};
 use vivarium_sync::UserId;
 
-/// Friends, requests and blocks together; and as many requests can wait for one account's answer.
+/// The limit on an account's friends, requests and blocks together. As many more requests can wait for its answer.
 const MAX_TIES: u64 = 500;
 
 /// What decides who hears a user's chat, and whose the user hears.
@@ -15,7 +16,7 @@ const MAX_TIES: u64 = 500;
 pub struct Profile {
     pub guild: Option<u64>,
     pub blocked: Vec<UserId>,
-    /// How long it has left, and what its user is told.
+    /// The time that a mute has left to run, and the message for the muted user.
     pub mute: Option<(Duration, String)>,
     /// True if another's name folds like this user's, so that a private line must spell theirs exactly.
     pub shares_name: bool,
@@ -33,8 +34,13 @@ pub(super) async fn require_not_blocked(
     Ok(())
 }
 
-/// False if it was so already.
-async fn tie(db: &mut Db, account: UserId, (other, name): &(UserId, String), is_block: bool) -> ServerResult<bool> {
+/// Stores a friend request or a block. Returns false if the same one was there already.
+async fn upsert_tie(
+    db: &mut Db,
+    account: UserId,
+    (other, name): &(UserId, String),
+    is_block: bool,
+) -> ServerResult<bool> {
     let count = sql!("SELECT COUNT(*) FROM ties WHERE account = $1 AND other <> $2", account, *other).count(db).await?;
     require!(count < MAX_TIES, Conflict, "an account has at most {MAX_TIES} friends, requests and blocks");
     let upsert = sql!(
@@ -52,9 +58,10 @@ async fn delete_request(db: &mut Db, account: UserId, other: UserId) -> ServerRe
 impl Store {
     pub async fn profile(&self, user: UserId) -> ServerResult<Profile> {
         let mut db = self.read().await?;
+        let blocked = sql!("SELECT other FROM ties WHERE account = $1 AND is_block = 1", user);
         Ok(Profile {
-            guild: sql!("SELECT guild FROM members WHERE account = $1", user).first(&mut db).await?,
-            blocked: sql!("SELECT other FROM ties WHERE account = $1 AND is_block = 1", user).all(&mut db).await?,
+            guild: sql!("SELECT guild FROM members WHERE account = $1", user).number(&mut db).await?,
+            blocked: blocked.map_all(&mut db, |(id,)| UserId(unsigned(id))).await?,
             mute: admin::active_sanction(&mut db, user, Sanction::Mute)
                 .await?
                 .map(|mute| (Duration::from_secs(mute.ends_at.saturating_sub(now())), mute.message("muted"))),
@@ -66,7 +73,7 @@ impl Store {
         require_not_blocked(&mut *self.read().await?, account, other).await
     }
 
-    /// By name, and all as offline.
+    /// Lists friends, requests and blocks by name. All are given as offline.
     pub async fn friends(&self, account: UserId) -> ServerResult<Vec<Friend>> {
         let found = sql!(
             "SELECT t.other, COALESCE(a.name, t.name) AS shown, t.is_block, back.is_block FROM ties t"
@@ -77,16 +84,16 @@ impl Store {
             "ORDER BY shown",
             account
         );
-        let friend = |(id, name, mine, theirs): (u64, String, Option<u64>, Option<u64>)| {
+        let friend = |(id, name, mine, theirs): (i64, String, Option<i64>, Option<i64>)| {
             let bond = match (mine, theirs) {
                 (None, _) => Bond::Asking,
                 (Some(0), Some(0)) => Bond::Friend,
                 (Some(0), _) => Bond::Asked,
                 _ => Bond::Blocked,
             };
-            Friend { id, name, bond, is_online: false, room: None }
+            Friend { id: unsigned(id), name, bond, is_online: false, room: None }
         };
-        Ok(found.all(&mut *self.read().await?).await?.into_iter().map(friend).collect())
+        found.map_all(&mut *self.read().await?, friend).await
     }
 
     /// Returns the bond, if it is new.
@@ -98,7 +105,7 @@ impl Store {
         let back = sql!("SELECT COUNT(*) FROM ties WHERE account = $1 AND other = $2", other.0, account);
         let is_mutual = back.count(&mut db).await? == 1;
         require!(is_mutual || wanted < 2 * MAX_TIES, Conflict, "{} has too many requests waiting", other.1);
-        let is_new = tie(&mut db, account, other, false).await?;
+        let is_new = upsert_tie(&mut db, account, other, false).await?;
         db.commit().await?;
         Ok(is_new.then_some(if is_mutual { Bond::Friend } else { Bond::Asked }))
     }
@@ -106,7 +113,7 @@ impl Store {
     pub async fn block(&self, account: UserId, other: &(UserId, String)) -> ServerResult<()> {
         require!(account != other.0, Invalid, "that is you");
         let mut db = self.write().await?;
-        tie(&mut db, account, other, true).await?;
+        upsert_tie(&mut db, account, other, true).await?;
         delete_request(&mut db, other.0, account).await?;
         Ok(db.commit().await?)
     }

@@ -1,8 +1,10 @@
 //! The records of finished games.
 
-use crate::sql::{Cursor, Db, Row, Statement, row, sql};
+use crate::sql::{Db, Statement, Word, sql, unsigned};
 use crate::{Store, now, ratings};
 use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{AssertSqlSafe, FromRow};
 use std::collections::{HashMap, HashSet};
 use vivarium_api::{GameKind, GameRecord, GameSide, GamesOf, Outcome};
 use vivarium_base::error::{OrNotFound, ServerResult};
@@ -22,7 +24,7 @@ const IDS_PER_QUERY: usize = 500;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Competitor {
     pub name: String,
-    /// Who plays, or owns the bot that does. The house has no account.
+    /// The account that plays, or that owns the bot. A house bot has none.
     pub account: Option<u64>,
     pub bot: Option<u64>,
 }
@@ -35,9 +37,9 @@ pub struct GameResult {
     pub from: String,
     pub players: Vec<String>,
     pub result: String,
-    /// A and B, unless the kind is `Room`.
+    /// The sides A and B. A game of the kind `Room` has none.
     pub sides: Option<[Competitor; 2]>,
-    /// 0 for A, 1 for B.
+    /// The winner is 0 for A and 1 for B. A draw has none.
     pub winner: Option<usize>,
 }
 
@@ -49,46 +51,75 @@ pub struct BotSide {
     pub id: String,
     pub kind: GameKind,
     pub room: String,
-    /// Among the game's bots, counted from 1.
+    /// The bot's place among the game's bots, counted from 1.
     pub place: u64,
 }
 
-row!(BotSide: number, id, kind, room, place);
-
-impl Row for Vec<String> {
-    fn read(cursor: &mut Cursor) -> sqlx::Result<Self> {
-        serde_json::from_str(&String::read(cursor)?).map_err(|error| sqlx::Error::Decode(error.into()))
-    }
+fn bot_side_from((number, id, Word(kind), room, place): (i64, String, Word<GameKind>, String, i64)) -> BotSide {
+    BotSide { number: unsigned(number), id, kind, room, place: unsigned(place) }
 }
 
-row!(GameRecord: number, id, kind, from, players, result, finished_at; sides);
-row!(GameSide: name, account, bot, outcome, rating_before, rating_after);
+type GameRow = (i64, String, Word<GameKind>, String, String, String, i64);
+
+fn game_from((number, id, Word(kind), from, players, result, finished_at): GameRow) -> sqlx::Result<GameRecord> {
+    let players = serde_json::from_str(&players).map_err(|error| sqlx::Error::Decode(error.into()))?;
+    Ok(GameRecord {
+        number: unsigned(number),
+        id,
+        kind,
+        from,
+        players,
+        result,
+        finished_at: unsigned(finished_at),
+        sides: Vec::new(),
+    })
+}
+
+type SideRow = (i64, String, Option<i64>, Option<i64>, Word<Outcome>, Option<f64>, Option<f64>);
+
+/// Returns the number of the side's game too.
+fn side_from((game, name, account, bot, Word(outcome), rating_before, rating_after): SideRow) -> (u64, GameSide) {
+    let side =
+        GameSide { name, account: account.map(unsigned), bot: bot.map(unsigned), outcome, rating_before, rating_after };
+    (unsigned(game), side)
+}
+
+/// Returns `$1, $2, ...`, up to `count`.
+fn placeholders(count: usize) -> String {
+    Vec::from_iter((1..=count).map(|number| format!("${number}"))).join(", ")
+}
 
 pub(super) async fn insert(
     db: &mut Db,
     GameResult { instance, kind, from, players, result, sides, winner }: &GameResult,
 ) -> ServerResult<()> {
-    let (id, is_ladder, players) = (format!("{instance:016x}"), *kind == GameKind::Ladder, serde_json::json!(players));
+    let id = format!("{instance:016x}");
+    let is_ladder = *kind == GameKind::Ladder;
+    let players = serde_json::json!(players);
     let insert = sql!(
         "INSERT INTO games (id, kind, is_ladder, room, players, result, finished_at)"
         "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING number",
         &id, *kind, is_ladder, from, &players.to_string(), result, now()
     );
-    let (Some(number), Some(sides)) = (insert.first::<u64>(db).await?, sides) else { return Ok(()) };
-    let entrants = sides.each_ref().map(|side| if is_ladder { side.bot } else { side.account }.unwrap_or_default());
-    let outcomes =
-        [0, 1].map(|side| winner.map_or(Outcome::Draw, |it| [Outcome::Loss, Outcome::Win][usize::from(it == side)]));
-    let moves = match kind {
-        GameKind::Match | GameKind::Ladder => Some(ratings::rate(db, entrants, outcomes).await?),
+    let Some(number) = insert.number(db).await? else { return Ok(()) };
+    let Some(sides) = sides else { return Ok(()) };
+    let rating_ids = sides.each_ref().map(|side| if is_ladder { side.bot } else { side.account }.unwrap_or_default());
+    let outcomes = [0, 1].map(|side| match *winner {
+        None => Outcome::Draw,
+        Some(winner) if winner == side => Outcome::Win,
+        Some(_) => Outcome::Loss,
+    });
+    let changes = match kind {
+        GameKind::Match | GameKind::Ladder => Some(ratings::rate(db, rating_ids, outcomes).await?),
         _ => None,
     };
     for (side, Competitor { name, account, bot }) in sides.iter().enumerate() {
-        let (before, after) = moves.map(|moves| moves[side]).unzip();
+        let (before, after) = changes.map(|changes| changes[side]).unzip();
         let insert = sql!(
             "INSERT INTO sides VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
             number,
             side as u64,
-            entrants[side],
+            rating_ids[side],
             name,
             *account,
             *bot,
@@ -113,17 +144,22 @@ impl Store {
 
     async fn with_sides(&self, games: Statement) -> ServerResult<Vec<GameRecord>> {
         let mut db = self.read().await?;
-        let mut games: Vec<GameRecord> = games.all(&mut db).await?;
-        let places = String::from_iter((1..=games.len()).map(|place| format!(", ${place}")));
-        let text = format!("{SIDES} WHERE game IN (0{places}) ORDER BY game, side");
-        let sides = Statement(text, games.iter().map(|game| game.number.into()).collect());
-        for (number, side) in sides.all::<(u64, GameSide)>(&mut db).await? {
-            games.iter_mut().filter(|game| game.number == number).for_each(|game| game.sides.push(side.clone()));
+        let games = games.map_all(&mut db, game_from).await?;
+        let mut games = games.into_iter().collect::<sqlx::Result<Vec<_>>>()?;
+        if games.is_empty() {
+            return Ok(games);
+        }
+        let text = format!("{SIDES} WHERE game IN ({}) ORDER BY game, side", placeholders(games.len()));
+        let sides = games.iter().map(|game| game.number).fold(Statement::new(AssertSqlSafe(text)), Statement::bind);
+        for (number, side) in sides.map_all(&mut db, side_from).await? {
+            if let Some(game) = games.iter_mut().find(|game| game.number == number) {
+                game.sides.push(side);
+            }
         }
         Ok(games)
     }
 
-    /// Twenty, newest first.
+    /// Lists twenty games whose numbers are below `before`, newest first.
     pub async fn games(&self, of: GamesOf, before: u64) -> ServerResult<Vec<GameRecord>> {
         let games = match of {
             GamesOf::Player(id) => sql!(
@@ -146,24 +182,31 @@ impl Store {
     }
 
     /// The rows of a query that ends in `IN`, for the ids of these instances.
-    async fn of_instances<T: Row>(&self, query: &str, instances: &[u64]) -> ServerResult<Vec<T>> {
+    async fn of_instances<T: for<'r> FromRow<'r, AnyRow>>(
+        &self,
+        query: &str,
+        instances: &[u64],
+    ) -> ServerResult<Vec<T>> {
         let mut rows = Vec::new();
         for instances in instances.chunks(IDS_PER_QUERY) {
-            let places = Vec::from_iter((1..=instances.len()).map(|place| format!("${place}"))).join(", ");
-            let ids = instances.iter().map(|instance| format!("{instance:016x}").as_str().into()).collect();
+            let mut statement = Statement::new(AssertSqlSafe(format!("{query} ({})", placeholders(instances.len()))));
+            for instance in instances {
+                statement = statement.bind(&format!("{instance:016x}"));
+            }
             let mut db = self.read().await?;
-            rows.extend(Statement(format!("{query} ({places})"), ids).all::<T>(&mut db).await?);
+            rows.extend(statement.all::<T>(&mut db).await?);
         }
         Ok(rows)
     }
 
     /// The kind of each of these instances that has a record.
     pub async fn game_kinds(&self, instances: &[u64]) -> ServerResult<HashMap<u64, GameKind>> {
-        let rows = self.of_instances::<(String, GameKind)>("SELECT id, kind FROM games WHERE id IN", instances).await?;
-        Ok(rows.into_iter().filter_map(|(id, kind)| Some((u64::from_str_radix(&id, 16).ok()?, kind))).collect())
+        let rows =
+            self.of_instances::<(String, Word<GameKind>)>("SELECT id, kind FROM games WHERE id IN", instances).await?;
+        Ok(rows.into_iter().filter_map(|(id, Word(kind))| Some((u64::from_str_radix(&id, 16).ok()?, kind))).collect())
     }
 
-    /// Those of these instances that are finished games, and moved ratings.
+    /// Returns the instances among these that are finished, rated games.
     pub async fn rated_games(&self, instances: &[u64]) -> ServerResult<HashSet<u64>> {
         let kinds = self.game_kinds(instances).await?.into_iter();
         Ok(kinds.filter(|(_, kind)| matches!(kind, GameKind::Match | GameKind::Ladder)).map(|(id, _)| id).collect())
@@ -180,18 +223,19 @@ impl Store {
         let mut db = self.read().await?;
         let sides =
             sql!(DELETED_BOTS + "AND sides.bot = $1 AND sides.game > $2 ORDER BY sides.game LIMIT 10000", bot, after);
-        sides.all(&mut db).await
+        sides.map_all(&mut db, bot_side_from).await
     }
 
     /// The sides of any deleted bots in the games after this number.
     pub async fn deleted_bots_after(&self, after: u64) -> ServerResult<Vec<BotSide>> {
         let mut db = self.read().await?;
-        sql!(DELETED_BOTS + "AND sides.game > $1", after).all(&mut db).await
+        sql!(DELETED_BOTS + "AND sides.game > $1", after).map_all(&mut db, bot_side_from).await
     }
 
     /// The sides of any deleted bots in these games.
     pub async fn deleted_bots_in(&self, instances: &[u64]) -> ServerResult<Vec<BotSide>> {
-        self.of_instances(&format!("{DELETED_BOTS} AND games.id IN"), instances).await
+        let rows = self.of_instances(&format!("{DELETED_BOTS} AND games.id IN"), instances).await?;
+        Ok(rows.into_iter().map(bot_side_from).collect())
     }
 
     pub async fn game(&self, id: &str) -> ServerResult<GameRecord> {

@@ -1,6 +1,6 @@
 //! Guilds. An account is in at most one, and a guild ends with its last member.
 
-use crate::sql::{Db, row, sql};
+use crate::sql::{Db, sql, unsigned};
 use crate::{Store, friends, names, now};
 use vivarium_api::{Guild, GuildInvitation, GuildMember, Guilds};
 use vivarium_base::error::{ErrorKind, ServerResult, require};
@@ -9,18 +9,17 @@ use vivarium_base::random;
 use vivarium_sync::UserId;
 
 const MAX_MEMBERS: u64 = 200;
-/// Of one guild, and to one account. Past it, the oldest lapse.
+/// The limit on the invitations of one guild, and on those shown to one account. Beyond it, the oldest lapse.
 const MAX_INVITATIONS: u64 = 200;
 
-row!(Guild: id, name; members);
-row!(GuildMember: id, name, is_leader; is_online);
-row!(GuildInvitation: id, name);
-
-/// An account's guild, and its leader.
+/// Returns an account's guild without its members, and the guild's leader.
 async fn guild_of(db: &mut Db, account: UserId) -> ServerResult<Option<(Guild, UserId)>> {
-    sql!("SELECT g.id, g.name, g.leader FROM guilds g JOIN members m ON m.guild = g.id WHERE m.account = $1", account)
-        .first(db)
-        .await
+    let found = sql!(
+        "SELECT g.id, g.name, g.leader FROM guilds g JOIN members m ON m.guild = g.id WHERE m.account = $1",
+        account
+    );
+    let Some((id, name, leader)) = found.first(db).await? else { return Ok(None) };
+    Ok(Some((Guild { id: unsigned(id), name, members: Vec::new() }, UserId(unsigned(leader)))))
 }
 
 async fn led_by(db: &mut Db, account: UserId) -> ServerResult<Guild> {
@@ -48,11 +47,11 @@ async fn join(db: &mut Db, account: UserId, guild: u64) -> ServerResult<()> {
     .map(drop)
 }
 
-/// False if the account was in none.
+/// Takes the account out of its guild, and returns false if it was in none. The senior member succeeds a leader.
 pub(super) async fn leave(db: &mut Db, account: UserId) -> ServerResult<bool> {
     let Some((Guild { id, .. }, leader)) = guild_of(db, account).await? else { return Ok(false) };
     sql!("DELETE FROM members WHERE account = $1", account).run(db).await?;
-    match sql!("SELECT account FROM members WHERE guild = $1 ORDER BY seniority LIMIT 1", id).first::<u64>(db).await? {
+    match sql!("SELECT account FROM members WHERE guild = $1 ORDER BY seniority LIMIT 1", id).number(db).await? {
         None => sql!("DELETE FROM guilds WHERE id = $1", id).run(db).await?,
         Some(successor) if leader == account => {
             sql!("UPDATE guilds SET leader = $2 WHERE id = $1", id, successor).run(db).await?
@@ -71,30 +70,39 @@ async fn take_invitation(db: &mut Db, account: UserId, guild: u64) -> ServerResu
 impl Store {
     /// All members are given as offline.
     pub async fn guilds(&self, account: UserId) -> ServerResult<Guilds> {
-        let (mut db, mut mine) = (self.read().await?, None);
+        let mut db = self.read().await?;
+        let mut mine = None;
         if let Some((guild, leader)) = guild_of(&mut db, account).await? {
             let members = sql!(
-                "SELECT a.id, a.name, CASE WHEN a.id = $2 THEN 1 ELSE 0 END FROM members m"
-                "JOIN accounts a ON a.id = m.account WHERE m.guild = $1 ORDER BY m.seniority",
-                guild.id, leader
+                "SELECT a.id, a.name FROM members m JOIN accounts a ON a.id = m.account"
+                "WHERE m.guild = $1 ORDER BY m.seniority",
+                guild.id
             );
-            mine = Some(Guild { members: members.all(&mut db).await?, ..guild });
+            let member_from = |(id, name)| GuildMember {
+                id: unsigned(id),
+                name,
+                is_leader: unsigned(id) == leader.0,
+                is_online: false,
+            };
+            mine = Some(Guild { members: members.map_all(&mut db, member_from).await?, ..guild });
         }
         let invitations = sql!(
             "SELECT g.id, g.name FROM invitations i JOIN guilds g ON g.id = i.guild WHERE i.account = $1"
             "ORDER BY i.created_at DESC LIMIT $2",
             account, MAX_INVITATIONS
         );
-        Ok(Guilds { mine, invitations: invitations.all(&mut db).await? })
+        let invitations = invitations.map_all(&mut db, |(id, name)| GuildInvitation { id: unsigned(id), name }).await?;
+        Ok(Guilds { mine, invitations })
     }
 
     pub async fn found_guild(&self, account: UserId, name: &Name) -> ServerResult<()> {
-        let (mut db, id) = (self.write().await?, random::number());
+        let mut db = self.write().await?;
+        let id = random::number();
         let (start, end) = names::range(&name.shown);
-        let rival =
+        let similar =
             sql!("SELECT name FROM guilds WHERE look = $1 OR (folded >= $2 AND folded < $3)", &name.look, &start, &end);
-        if let Some(rival) = rival.first::<String>(&mut db).await? {
-            return Err(ErrorKind::Conflict.because(format!("there is a guild {rival} already")));
+        if let Some(similar) = similar.scalar::<String>(&mut db).await? {
+            return Err(ErrorKind::Conflict.because(format!("there is a guild {similar} already")));
         }
         let Name { shown, folded, look } = name;
         sql!("INSERT INTO guilds VALUES ($1, $2, $3, $4, $5)", id, shown, folded, account, look).run(&mut db).await?;

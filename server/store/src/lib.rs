@@ -1,5 +1,6 @@
-//! What outlasts the process, apart from logs. All SQL is in this folder, and goes through sqlx's `Any` driver; what
-//! only one database understands is in `sqlite`, `postgres`, `transfer` and `migrations/`.
+//! The server's database, which holds all that outlasts the process apart from replay logs. All SQL is in this crate, and
+//! goes through sqlx's `Any` driver. What only one database understands is in `sqlite`, `postgres`, `transfer` and
+//! `migrations/`.
 //!
 //! Each method that writes is one transaction, checks its own limits inside it, and returns once it is on the disk.
 
@@ -34,7 +35,7 @@ pub use sessions::{Login, NewSession};
 pub use sqlite::{FILE, copy};
 
 use connection::{PooledConnection, WriteTransaction};
-use sql::sql;
+
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, SqlSafeStr};
 use vivarium_base::clock::wall_time;
@@ -42,10 +43,10 @@ use vivarium_base::error::ServerResult;
 
 #[derive(Clone)]
 pub struct Store {
-    /// One connection, so that writers wait in order.
+    /// This pool has one connection, so that writers wait in order.
     writer: AnyPool,
     readers: AnyPool,
-    /// Begins a transaction that no other writer overlaps.
+    /// The statement that begins a transaction which no other writer overlaps.
     begin: &'static str,
 }
 
@@ -64,23 +65,14 @@ fn migrator(migrations: &[&'static str]) -> Migrator {
 
 impl Store {
     async fn read(&self) -> ServerResult<PooledConnection> {
-        Ok(PooledConnection::take(&self.readers, self.is_remote()).await?)
+        Ok(PooledConnection::acquire(&self.readers, self.is_remote()).await?)
     }
 
     async fn write(&self) -> ServerResult<WriteTransaction> {
-        sql::bounded(WriteTransaction::begin(&self.writer, self.begin, self.is_remote())).await
+        sql::with_timeout(WriteTransaction::begin(&self.writer, self.begin, self.is_remote())).await
     }
 
-    /// The value that is kept under this name. If there is none, it becomes `first`.
-    pub async fn setting_or(&self, name: &str, first: &str) -> ServerResult<String> {
-        let mut db = self.write().await?;
-        sql!("INSERT INTO settings VALUES ($1, $2) ON CONFLICT DO NOTHING", name, first).run(&mut db).await?;
-        let value = sql!("SELECT value FROM settings WHERE name = $1", name).first(&mut db).await?;
-        db.commit().await?;
-        Ok(value.unwrap_or_default())
-    }
-
-    /// As it is once the server is stopping.
+    /// True once the server has begun to stop.
     pub fn is_closed(&self) -> bool {
         self.readers.is_closed()
     }

@@ -5,7 +5,8 @@
 //! all rows of one folded name lie in [`range`].
 
 use crate::Store;
-use crate::sql::{Db, Statement, sql};
+use crate::sql::{Db, Statement, sql, unsigned};
+use sqlx::AssertSqlSafe;
 use std::collections::HashMap;
 use vivarium_base::error::ServerResult;
 use vivarium_base::names::{Name, fold, is_spelt_alike, look};
@@ -33,7 +34,7 @@ pub(super) async fn similar_names(db: &mut Db, name: &Name) -> ServerResult<Vec<
         &start,
         &end
     );
-    found.all(db).await
+    found.map_all(db, |(id, is_character): (i64, i64)| (UserId(unsigned(id)), is_character != 0)).await
 }
 
 /// Whether the account or its chosen character has a name that another's folds like.
@@ -50,11 +51,11 @@ pub(super) async fn is_shared(db: &mut Db, account: UserId) -> ServerResult<bool
 async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> ServerResult<()> {
     let mut rows = Vec::new();
     for &(table, owner) in tables {
-        let all = Statement(format!("SELECT id, {owner}, name FROM {table}"), Vec::new());
-        let all = all.all::<(u64, u64, String)>(db).await?;
+        let all = Statement::new(AssertSqlSafe(format!("SELECT id, {owner}, name FROM {table}")));
+        let all = all.all::<(i64, i64, String)>(db).await?;
         rows.extend(all.into_iter().map(|(id, owner, name)| (table, id, owner, fold(&name), name)));
     }
-    let mut users = HashMap::<&str, Vec<(&str, u64)>>::new();
+    let mut users = HashMap::<&str, Vec<(&str, i64)>>::new();
     for (table, _, owner, folded, _) in &rows {
         users.entry(folded).or_default().push((table, *owner));
     }
@@ -68,10 +69,18 @@ async fn renew(db: &mut Db, tables: &[(&'static str, &'static str)]) -> ServerRe
             _ => false,
         };
         let folded = if is_alone { folded.clone() } else { format!("{folded}\n{id}") };
-        let values = vec![(*id).into(), (&folded).into(), (&look(name)).into()];
-        Statement(format!("UPDATE {table} SET folded = $2, look = $3 WHERE id = $1"), values).run(db).await?;
+        let update = Statement::new(AssertSqlSafe(format!("UPDATE {table} SET folded = $2, look = $3 WHERE id = $1")));
+        update.bind(*id).bind(&folded).bind(&look(name)).run(db).await?;
     }
     Ok(())
+}
+
+async fn lacks_keys(db: &mut Db) -> ServerResult<bool> {
+    let lacking = sql!(
+        "SELECT (SELECT COUNT(*) FROM accounts WHERE look = '') + (SELECT COUNT(*) FROM guilds WHERE look = '')"
+        "+ (SELECT COUNT(*) FROM characters WHERE look = '')"
+    );
+    Ok(lacking.count(db).await? > 0)
 }
 
 impl Store {
@@ -85,9 +94,9 @@ impl Store {
             &start,
             &end
         );
-        let found = found.all::<(UserId, String, String)>(&mut *self.read().await?).await?;
+        let found = found.all::<(i64, String, String)>(&mut *self.read().await?).await?;
         let nearest = found.into_iter().min_by_key(|(id, _, matched)| (distance(typed, matched), *id));
-        Ok(nearest.map(|(id, name, _)| (id, name)))
+        Ok(nearest.map(|(id, name, _)| (UserId(unsigned(id)), name)))
     }
 
     /// Whether an account or a character has this name, or one that looks like it.
@@ -97,15 +106,15 @@ impl Store {
 
     /// Gives names their keys, if a migration has left any without.
     pub(super) async fn renew_name_keys(&self) -> ServerResult<()> {
-        let lacking = sql!(
-            "SELECT (SELECT COUNT(*) FROM accounts WHERE look = '') + (SELECT COUNT(*) FROM guilds WHERE look = '')"
-            "+ (SELECT COUNT(*) FROM characters WHERE look = '')"
-        );
+        if !lacks_keys(&mut *self.read().await?).await? {
+            return Ok(());
+        }
         let mut db = self.write().await?;
-        if lacking.count(&mut db).await? > 0 {
+        // Another server may have done the work while this one waited for the lock.
+        if lacks_keys(&mut db).await? {
             renew(&mut db, &[("accounts", "id"), ("characters", "account")]).await?;
             renew(&mut db, &[("guilds", "id")]).await?;
-            for name in sql!("SELECT DISTINCT name FROM sanctions").all::<String>(&mut db).await? {
+            for (name,) in sql!("SELECT DISTINCT name FROM sanctions").all::<(String,)>(&mut db).await? {
                 sql!("UPDATE sanctions SET folded = $2 WHERE name = $1", &name, &fold(&name)).run(&mut db).await?;
             }
         }

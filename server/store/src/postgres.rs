@@ -4,6 +4,7 @@
 //! when it commits.
 
 use crate::connection::PooledConnection;
+use crate::sql::sql;
 use crate::{Store, migrator};
 use anyhow::{Context, anyhow, ensure};
 use sqlx::any::AnyPoolOptions;
@@ -23,11 +24,11 @@ const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s'; SET stat
 const HOW_TO_TRUST: &str = "A database on another machine must have a certificate for its name. In the URL, add \
                             sslrootcert=FILE for a private authority, or sslmode=disable on a network that you trust";
 const READERS: u32 = 4;
-/// For a connection. Past it, whoever asked is told to try again.
+/// A request that has waited this long for a connection is told to try again.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// One that has been released never changes: sqlx compares checksums.
+/// A migration that has been released never changes, because sqlx compares checksums.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/postgres/0001.sql"), include_str!("migrations/0002.sql")];
 
 impl Store {
@@ -37,7 +38,7 @@ impl Store {
         let address = address.context("--store takes a URL like postgres://user:password@host/database")?;
         let host = address.host_str().unwrap_or("this machine");
         let connect = async {
-            let used = verified(address.clone())?;
+            let used = with_tls_verification(address.clone())?;
             Self::connect_to(used.as_str()).await.map_err(|error| match used != address && is_about_tls(&error) {
                 true => anyhow!("{error}. {HOW_TO_TRUST}"),
                 false => error,
@@ -52,7 +53,7 @@ impl Store {
         sqlx::any::install_default_drivers();
         // A pool would keep trying, and then not say why it failed.
         let mut first = timeout(CONNECT_TIMEOUT, AnyConnection::connect(url)).await.context("it does not answer")??;
-        let is_unicode = super::sql!("SELECT COUNT(*) WHERE current_setting('server_encoding') = 'UTF8'");
+        let is_unicode = sql!("SELECT COUNT(*) WHERE current_setting('server_encoding') = 'UTF8'");
         ensure!(is_unicode.count(&mut first).await? == 1, "the database's encoding must be UTF8");
         first.execute("SET client_min_messages = warning").await?;
         migrator(MIGRATIONS).run(&mut first).await.map_err(|error| match error {
@@ -77,13 +78,13 @@ impl Store {
     /// Whether PostgreSQL answers in good time, and is not a standby, which takes no writes.
     pub async fn is_usable(&self) -> bool {
         const IS_WRITABLE: &str = "SELECT 1 WHERE current_setting('transaction_read_only') = 'off'";
-        let ask = async { PooledConnection::take(&self.readers, true).await?.fetch_optional(IS_WRITABLE).await };
+        let ask = async { PooledConnection::acquire(&self.readers, true).await?.fetch_optional(IS_WRITABLE).await };
         matches!(timeout(ACQUIRE_TIMEOUT, ask).await, Ok(Ok(Some(_))))
     }
 }
 
 /// The same URL, with `sslmode=verify-full` if it leads to another machine and names no mode.
-fn verified(mut url: Url) -> anyhow::Result<Url> {
+fn with_tls_verification(mut url: Url) -> anyhow::Result<Url> {
     let options = PgConnectOptions::from_url(&url)?;
     let is_this_machine = |host: &str| {
         let is_loopback = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
@@ -116,7 +117,7 @@ mod tests {
     fn only_a_url_that_leaves_this_machine_and_names_no_mode_is_changed() {
         let is_changed = |rest: &str| {
             let url = Url::parse(&format!("postgres://{rest}")).unwrap();
-            verified(url.clone()).unwrap() != url
+            with_tls_verification(url.clone()).unwrap() != url
         };
         for rest in
             ["db/a", "10.0.0.1/a?user=b", "[2001:db8::1]/a", "localhost/a?host=db", "localhost?hostaddr=10.0.0.1"]

@@ -1,23 +1,23 @@
 //! Logins to accounts, and guests whose tokens have been ended.
 
-use crate::sql::{Db, row, sql};
+use crate::sql::{Db, sql, unsigned};
 use crate::{Store, now};
 use vivarium_api::Session;
 use vivarium_base::error::{ServerResult, require};
 use vivarium_sync::UserId;
 
 const LIFE_SECONDS: u64 = 30 * 86_400;
-/// Past this, a login ends the account's oldest session.
+/// Beyond this many sessions, a login ends the account's oldest session.
 const MAX_SESSIONS: u64 = 50;
 
 pub struct NewSession {
     pub id: u64,
-    /// Of the token, which is not stored.
+    /// The digest of the token. The token itself is not stored.
     pub digest: String,
     pub agent: String,
 }
 
-/// Whose session a token is.
+/// The account and the session that a token belongs to.
 pub struct Login {
     pub id: UserId,
     pub name: String,
@@ -27,20 +27,30 @@ pub struct Login {
     pub character_name: Option<String>,
 }
 
-row!(Login: id, name, session, is_master, character, character_name);
-row!(Session: id, created_at, expires_at, agent, is_this);
+type LoginRow = (i64, String, i64, i64, Option<i64>, Option<String>);
+
+fn login_from((id, name, session, is_master, character, character_name): LoginRow) -> Login {
+    Login {
+        id: UserId(unsigned(id)),
+        name,
+        session: unsigned(session),
+        is_master: is_master != 0,
+        character: character.map(unsigned),
+        character_name,
+    }
+}
 
 pub(super) async fn insert(
     db: &mut Db,
     account: UserId,
     NewSession { id, digest, agent }: &NewSession,
 ) -> ServerResult<()> {
-    let forget = sql!(
+    let prune = sql!(
         "DELETE FROM sessions WHERE account = $1 AND (expires_at <= $2 OR id NOT IN"
         "(SELECT id FROM sessions WHERE account = $1 ORDER BY created_at DESC LIMIT $3))",
         account, now(), MAX_SESSIONS - 1
     );
-    forget.run(db).await?;
+    prune.run(db).await?;
     let expires_at = now() + LIFE_SECONDS;
     sql!("INSERT INTO sessions VALUES ($1, $2, $3, $4, $5, $6)", *id, digest, account, now(), expires_at, agent)
         .run(db)
@@ -48,7 +58,7 @@ pub(super) async fn insert(
         .map(drop)
 }
 
-/// False if it had been ended already.
+/// Revokes a guest's token. Returns false if it was revoked already.
 pub(super) async fn end_guest(db: &mut Db, id: UserId, until: u64) -> ServerResult<bool> {
     sql!("DELETE FROM ended_guests WHERE expires_at < $1", now()).run(db).await?;
     Ok(sql!("INSERT INTO ended_guests VALUES ($1, $2) ON CONFLICT DO NOTHING", id, until).run(db).await? == 1)
@@ -70,16 +80,24 @@ impl Store {
             "LEFT JOIN characters c ON c.id = a.chosen WHERE s.digest = $1 AND s.expires_at > $2",
             digest, now()
         );
-        found.first(&mut *self.read().await?).await
+        Ok(found.first(&mut *self.read().await?).await?.map(login_from))
     }
 
-    pub async fn sessions(&self, account: UserId, this: u64) -> ServerResult<Vec<Session>> {
+    /// Lists the account's sessions, newest first, and marks the `current` one.
+    pub async fn sessions(&self, account: UserId, current: u64) -> ServerResult<Vec<Session>> {
         let found = sql!(
-            "SELECT id, created_at, expires_at, agent, CASE WHEN id = $2 THEN 1 ELSE 0 END FROM sessions"
-            "WHERE account = $1 AND expires_at > $3 ORDER BY created_at DESC, id",
-            account, this, now()
+            "SELECT id, created_at, expires_at, agent FROM sessions"
+            "WHERE account = $1 AND expires_at > $2 ORDER BY created_at DESC, id",
+            account, now()
         );
-        found.all(&mut *self.read().await?).await
+        let session_from = |(id, created_at, expires_at, agent)| Session {
+            id: unsigned(id),
+            created_at: unsigned(created_at),
+            expires_at: unsigned(expires_at),
+            agent,
+            is_this: unsigned(id) == current,
+        };
+        found.map_all(&mut *self.read().await?, session_from).await
     }
 
     pub async fn end_session(&self, account: UserId, id: u64) -> ServerResult<()> {

@@ -7,7 +7,16 @@ use vivarium_base::error::ServerResult;
 
 impl Store {
     pub async fn setting(&self, name: &str) -> ServerResult<Option<String>> {
-        sql!("SELECT value FROM settings WHERE name = $1", name).first(&mut *self.read().await?).await
+        sql!("SELECT value FROM settings WHERE name = $1", name).scalar(&mut *self.read().await?).await
+    }
+
+    /// Returns the value that is kept under this name. If there is none, `first` is stored and returned.
+    pub async fn setting_or(&self, name: &str, first: &str) -> ServerResult<String> {
+        let mut db = self.write().await?;
+        sql!("INSERT INTO settings VALUES ($1, $2) ON CONFLICT DO NOTHING", name, first).run(&mut db).await?;
+        let value = sql!("SELECT value FROM settings WHERE name = $1", name).scalar(&mut db).await?;
+        db.commit().await?;
+        Ok(value.unwrap_or_default())
     }
 
     pub async fn set_setting(&self, name: &str, value: &str) -> ServerResult<()> {
@@ -18,7 +27,7 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Takes the lease of this name for a time. False if another server's is still running.
+    /// Takes the lease of this name for a time. Returns false if another server still holds it.
     pub async fn take_lease(&self, name: &str, length: Duration) -> ServerResult<bool> {
         let mut db = self.write().await?;
         let upsert = sql!(

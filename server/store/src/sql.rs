@@ -1,171 +1,188 @@
-//! Statements and rows in the few types that SQLite and PostgreSQL share.
+//! A thin layer over sqlx's queries, which gives each a time limit and refuses text that PostgreSQL cannot store.
+//!
+//! Rows are read by sqlx's `FromRow`, as tuples or structs. The `Any` driver decodes only `i64`, `f64`, `String` and
+//! `Vec<u8>` alike on both databases, so a `u64` or a `bool` is stored as an `i64`, and an enumeration as a [`Word`].
 
-use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
+use serde::de::DeserializeOwned;
+use sqlx::any::{AnyArguments, AnyRow, AnyTypeInfo, AnyValueRef};
+use sqlx::error::BoxDynError;
+use sqlx::query::Query;
+use sqlx::{Any, AnyConnection, Decode, Encode, FromRow, SqlSafeStr, Type};
+use std::time::Duration;
 use vivarium_api::{Board, GameKind, Outcome, Sanction};
 use vivarium_base::error::{ServerResult, require};
 use vivarium_sync::UserId;
+
+/// A database whose machine has vanished would never answer.
+const QUERY_TIMEOUT: Duration = Duration::from_secs(40);
 
 pub type Db = AnyConnection;
 
 /// `sql!("... $1 ...", value)`. The text is made of literals alone, so no user's text can be part of it.
 macro_rules! sql {
     ($($text:literal)+ $(, $value:expr)* $(,)?) => {
-        $crate::sql::Statement(concat!($($text, " "),+).into(), vec![$($value.into()),*])
+        $crate::sql::Statement::new(concat!($($text, " "),+))$(.bind($value))*
     };
     ($start:ident + $($text:literal)+ $(, $value:expr)* $(,)?) => {{
         const START: &str = $start;
-        $crate::sql::Statement([START, concat!($(" ", $text),+)].concat(), vec![$($value.into()),*])
+        let text = sqlx::AssertSqlSafe([START, concat!($(" ", $text),+)].concat());
+        $crate::sql::Statement::new(text)$(.bind($value))*
     }};
 }
 pub(super) use sql;
 
-pub struct Statement(pub String, pub Vec<Value>);
-
-pub enum Value {
-    Integer(Option<i64>),
-    Float(Option<f64>),
-    Text(Option<String>),
-    Bytes(Vec<u8>),
+pub struct Statement {
+    query: Query<'static, Any, AnyArguments>,
+    has_nul: bool,
 }
 
 impl Statement {
-    fn query(self) -> ServerResult<sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments>> {
-        // PostgreSQL cannot store it.
-        let has_nul = self.1.iter().any(|value| matches!(value, Value::Text(Some(text)) if text.contains('\0')));
-        require!(!has_nul, Invalid, "text cannot have the character NUL in it");
-        Ok(self.1.into_iter().fold(sqlx::query(AssertSqlSafe(self.0)), |query, value| match value {
-            Value::Integer(it) => query.bind(it),
-            Value::Float(it) => query.bind(it),
-            Value::Text(it) => query.bind(it),
-            Value::Bytes(it) => query.bind(it),
-        }))
+    pub fn new(text: impl SqlSafeStr) -> Self {
+        Self { query: sqlx::query(text), has_nul: false }
+    }
+
+    pub fn bind(self, value: impl Parameter) -> Self {
+        Self { has_nul: self.has_nul || value.has_nul(), query: self.query.bind(value.into_stored()) }
+    }
+
+    fn checked(self) -> ServerResult<Query<'static, Any, AnyArguments>> {
+        require!(!self.has_nul, Invalid, "text cannot have the character NUL in it");
+        Ok(self.query)
     }
 
     /// Returns how many rows it changed.
     pub async fn run(self, db: &mut Db) -> ServerResult<u64> {
-        Ok(bounded(self.query()?.execute(db)).await?.rows_affected())
+        Ok(with_timeout(self.checked()?.execute(db)).await?.rows_affected())
     }
 
+    /// This is apart from `all` so that it is compiled once, and not for each type of row.
     async fn rows(self, db: &mut Db) -> ServerResult<Vec<AnyRow>> {
-        bounded(self.query()?.fetch_all(db)).await
+        with_timeout(self.checked()?.fetch_all(db)).await
     }
 
-    pub async fn all<T: Row>(self, db: &mut Db) -> ServerResult<Vec<T>> {
-        Ok(self.rows(db).await?.iter().map(|row| T::read(&mut Cursor(row, 0))).collect::<Result<_, _>>()?)
+    pub async fn all<T: for<'r> FromRow<'r, AnyRow>>(self, db: &mut Db) -> ServerResult<Vec<T>> {
+        Ok(self.rows(db).await?.iter().map(|row| T::from_row(row)).collect::<sqlx::Result<_>>()?)
     }
 
-    pub async fn first<T: Row>(self, db: &mut Db) -> ServerResult<Option<T>> {
+    /// Reads every row, and converts each.
+    pub async fn map_all<T: for<'r> FromRow<'r, AnyRow>, U>(
+        self,
+        db: &mut Db,
+        convert: impl FnMut(T) -> U,
+    ) -> ServerResult<Vec<U>> {
+        Ok(self.all(db).await?.into_iter().map(convert).collect())
+    }
+
+    pub async fn first<T: for<'r> FromRow<'r, AnyRow>>(self, db: &mut Db) -> ServerResult<Option<T>> {
         Ok(self.all(db).await?.into_iter().next())
     }
 
-    /// For a statement that gives one number.
+    /// Reads the first column of the first row.
+    pub async fn scalar<T: Type<Any> + for<'r> Decode<'r, Any>>(self, db: &mut Db) -> ServerResult<Option<T>> {
+        Ok(self.first::<(T,)>(db).await?.map(|(value,)| value))
+    }
+
+    /// Reads an id or a count from the first row.
+    pub async fn number(self, db: &mut Db) -> ServerResult<Option<u64>> {
+        Ok(self.scalar(db).await?.map(unsigned))
+    }
+
+    /// Like `number`, but it gives 0 if there is no row.
     pub async fn count(self, db: &mut Db) -> ServerResult<u64> {
-        Ok(self.first(db).await?.unwrap_or_default())
+        Ok(self.number(db).await?.unwrap_or_default())
     }
 }
 
-/// A database whose machine has vanished would never answer.
-pub async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> ServerResult<T> {
-    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(40);
-    Ok(tokio::time::timeout(PATIENCE, work).await.map_err(|late| sqlx::Error::Io(late.into()))??)
+pub async fn with_timeout<T>(work: impl Future<Output = sqlx::Result<T>>) -> ServerResult<T> {
+    Ok(tokio::time::timeout(QUERY_TIMEOUT, work).await.map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??)
 }
 
-macro_rules! values {
-    ($($type:ty, $it:ident => $value:expr;)*) => {$(
-        impl From<$type> for Value {
-            fn from($it: $type) -> Self {
-                $value
+/// Restores a `u64` that was stored.
+pub fn unsigned(stored: i64) -> u64 {
+    stored.cast_unsigned()
+}
+
+/// A value that can be bound to a statement.
+pub trait Parameter {
+    type Stored: Encode<'static, Any> + Type<Any> + 'static;
+
+    fn into_stored(self) -> Self::Stored;
+
+    fn has_nul(&self) -> bool {
+        false
+    }
+}
+
+impl Parameter for &str {
+    type Stored = String;
+
+    fn into_stored(self) -> String {
+        self.into()
+    }
+
+    fn has_nul(&self) -> bool {
+        self.contains('\0')
+    }
+}
+
+impl Parameter for &String {
+    type Stored = String;
+
+    fn into_stored(self) -> String {
+        self.clone()
+    }
+
+    fn has_nul(&self) -> bool {
+        self.contains('\0')
+    }
+}
+
+impl<T: Parameter> Parameter for Option<T> {
+    type Stored = Option<T::Stored>;
+
+    fn into_stored(self) -> Self::Stored {
+        self.map(T::into_stored)
+    }
+
+    fn has_nul(&self) -> bool {
+        self.as_ref().is_some_and(T::has_nul)
+    }
+}
+
+macro_rules! parameters {
+    ($($($type:ty),+ => $stored:ty: $convert:expr;)*) => {$($(
+        impl Parameter for $type {
+            type Stored = $stored;
+
+            fn into_stored(self) -> $stored {
+                $convert(self)
             }
         }
-    )*};
+    )+)*};
 }
 
-values! {
-    i64, it => Self::Integer(Some(it));
-    u64, it => Some(it).into();
-    // What is too large for a column is larger than anything in it.
-    Option<u64>, it => Self::Integer(it.map(|it| it.try_into().unwrap_or(i64::MAX)));
-    UserId, it => it.0.into();
-    bool, it => u64::from(it).into();
-    f64, it => Self::Float(Some(it));
-    Option<f64>, it => Self::Float(it);
-    &str, it => Some(it).into();
-    &String, it => it.as_str().into();
-    Option<&str>, it => Self::Text(it.map(Into::into));
-    Vec<u8>, it => Self::Bytes(it);
+parameters! {
+    i64, bool => i64: i64::from;
+    f64 => f64: f64::from;
+    Vec<u8> => Vec<u8>: Vec::from;
+    // A number that is too large for a column still compares as larger than what the column holds.
+    u64 => i64: |number| i64::try_from(number).unwrap_or(i64::MAX);
+    UserId => i64: |user: UserId| user.0.into_stored();
+    Board, GameKind, Outcome, Sanction => Option<String>: |word| serde_json::json!(word).as_str().map(String::from);
 }
 
-/// A row, and the next column to read.
-pub struct Cursor<'a>(&'a AnyRow, usize);
+/// An enumeration, which is stored as the word that JSON has for it.
+pub struct Word<T>(pub T);
 
-pub trait Row: Sized {
-    fn read(cursor: &mut Cursor) -> sqlx::Result<Self>;
+impl<T> Type<Any> for Word<T> {
+    fn type_info() -> AnyTypeInfo {
+        <String as Type<Any>>::type_info()
+    }
 }
 
-macro_rules! columns {
-    ($($type:ty: $stored:ty, $it:ident => $value:expr;)*) => {$(
-        impl Row for $type {
-            fn read(cursor: &mut Cursor) -> sqlx::Result<Self> {
-                cursor.1 += 1;
-                cursor.0.try_get(cursor.1 - 1).map(|$it: $stored| $value)
-            }
-        }
-    )*};
+impl<T: DeserializeOwned> Decode<'_, Any> for Word<T> {
+    fn decode(value: AnyValueRef<'_>) -> Result<Self, BoxDynError> {
+        let word = <String as Decode<Any>>::decode(value)?;
+        Ok(Self(serde_json::from_value(word.into())?))
+    }
 }
-
-columns! {
-    i64: i64, it => it;
-    u64: i64, it => it as u64;
-    Option<u64>: Option<i64>, it => it.map(|it| it as u64);
-    UserId: i64, it => UserId(it as u64);
-    bool: i64, it => it != 0;
-    f64: f64, it => it;
-    Option<f64>: Option<f64>, it => it;
-    String: String, it => it;
-    Option<String>: Option<String>, it => it;
-    Vec<u8>: Vec<u8>, it => it;
-}
-
-/// Enumerations are stored as the words that JSON has for them.
-macro_rules! words {
-    ($($type:ty),*) => {$(
-        impl From<$type> for Value {
-            fn from(it: $type) -> Self {
-                serde_json::json!(it).as_str().into()
-            }
-        }
-
-        impl Row for $type {
-            fn read(cursor: &mut Cursor) -> sqlx::Result<Self> {
-                serde_json::from_value(String::read(cursor)?.into()).map_err(|error| sqlx::Error::Decode(error.into()))
-            }
-        }
-    )*};
-}
-
-words!(Board, GameKind, Outcome, Sanction);
-
-macro_rules! tuples {
-    ($(($($part:ident),*))*) => {$(
-        impl<$($part: Row),*> Row for ($($part),*) {
-            fn read(cursor: &mut Cursor) -> sqlx::Result<Self> {
-                Ok(($($part::read(cursor)?),*))
-            }
-        }
-    )*};
-}
-
-tuples!((A, B)(A, B, C)(A, B, C, D));
-
-/// Reads a struct's fields from the columns in this order. Those after the semicolon start at their defaults.
-macro_rules! row {
-    ($type:ty: $($field:ident),+ $(; $($blank:ident),+)?) => {
-        impl $crate::sql::Row for $type {
-            fn read(cursor: &mut $crate::sql::Cursor) -> sqlx::Result<Self> {
-                Ok(Self { $($field: $crate::sql::Row::read(cursor)?,)+ $($($blank: Default::default()),+)? })
-            }
-        }
-    };
-}
-pub(super) use row;

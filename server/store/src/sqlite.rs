@@ -14,7 +14,7 @@ pub const FILE: &str = "vivarium.db";
 const BEGIN: &str = "BEGIN IMMEDIATE";
 const READERS: u32 = 4;
 
-/// One that has been released never changes: sqlx compares checksums.
+/// A migration that has been released never changes, because sqlx compares checksums.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql"), include_str!("migrations/0002.sql")];
 
 async fn connect(path: &Path, connections: u32, pragmas: &'static str) -> anyhow::Result<AnyPool> {
@@ -41,7 +41,7 @@ impl Store {
         Self::open_with(&path, MIGRATIONS).await.with_context(|| format!("cannot use {}", path.display()))
     }
 
-    /// For a node that is only a gate. It is empty and in memory, so its routes know no account.
+    /// An empty store in memory, for a node that is only a gate. The routes of such a node know no account.
     pub async fn absent() -> anyhow::Result<Self> {
         sqlx::any::install_default_drivers();
         let options = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
@@ -57,7 +57,8 @@ impl Store {
         }
         let writer = connect(path, 1, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864").await?;
         writer.execute("PRAGMA journal_mode = WAL").await?;
-        let (version, newest) = (version(&writer).await?, migrations.len() as u64);
+        let version = version(&writer).await?;
+        let newest = migrations.len() as u64;
         ensure!(
             version <= newest,
             "a newer version of the program has used it (format {version}, not {newest}): run that version, or put \
@@ -104,7 +105,8 @@ mod tests {
     #[tokio::test]
     async fn a_migration_is_preceded_by_a_backup_that_the_older_program_opens() {
         let folder = tempfile::Builder::new().prefix("50% ü?").tempdir().unwrap();
-        let (path, backups) = (folder.path().join(FILE), folder.path().join("backups"));
+        let path = folder.path().join(FILE);
+        let backups = folder.path().join("backups");
         let old = Store::open(folder.path()).await.unwrap();
         old.setting_or("kept", "yes").await.unwrap();
         old.close().await;

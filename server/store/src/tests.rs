@@ -1,5 +1,6 @@
 //! What every store must do. Each test runs against SQLite, and against PostgreSQL.
 
+use crate::sql::sql;
 use crate::*;
 use vivarium_api::{Board, Bond, GameKind, GamesOf, Sanction};
 use vivarium_base::error::ErrorKind::{Conflict, Forbidden, Invalid};
@@ -52,6 +53,18 @@ fn audit() -> AuditRecord<'static> {
     AuditRecord { by: None, action: "test", detail: String::new() }
 }
 
+fn won_by_first(instance: u64, kind: GameKind, sides: [Competitor; 2]) -> GameResult {
+    GameResult {
+        instance,
+        kind,
+        from: String::new(),
+        players: Vec::new(),
+        result: String::new(),
+        sides: Some(sides),
+        winner: Some(0),
+    }
+}
+
 async fn enrol(store: &Store, accounts: u64) {
     let new_account = |(id, text): (UserId, String)| NewAccount { id, name: name(&text), hash: String::new() };
     store.enrol(&Vec::from_iter((0..accounts).map(account).map(new_account)), None).await.unwrap();
@@ -92,10 +105,7 @@ async fn a_full_guild_refuses_and_the_invitation_is_kept(store: Store) {
 async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
     enrol(&store, 60).await;
     let side = |id| Competitor { name: String::new(), account: Some(id), bot: None };
-    let game = |id| {
-        let (kind, sides, (from, players, result)) = (GameKind::Match, Some([side(0), side(id)]), Default::default());
-        GameResult { instance: id, kind, from, players, result, sides, winner: Some(0) }
-    };
+    let game = |id| won_by_first(id, GameKind::Match, [side(0), side(id)]);
     let pages = async || store.rankings(Board::Players, 1).await.unwrap().pages;
     assert_eq!(pages().await, 0);
     store.record(&Vec::from_iter((1..=50).map(game))).await.unwrap();
@@ -154,14 +164,18 @@ async fn characters_keep_their_progress_until_they_are_deleted(store: Store) {
 async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: Store) {
     enrol(&store, 1).await;
     store.enter_house_bots(&["flood"]).await.unwrap();
-    let (owner, id) = (UserId(0), store.create_bot(UserId(0), "a", "").await.unwrap().id);
+    let owner = UserId(0);
+    let id = store.create_bot(owner, "a", "").await.unwrap().id;
     store.edit_bot(owner, id, "b".into(), "text".into()).await.unwrap();
     // The last is a repeat, as from a second worker.
     for (after, source) in [(0, None), (1, Some("source")), (1, Some("source"))] {
         let upload = Upload { deflated: vec![0, 255], bytes: 9, source: source.map(Into::into) };
         store.add_version(owner, id, after, upload, 4).await.unwrap();
     }
-    assert_eq!(Vec::from_iter(store.versions(owner, id).await.unwrap().iter().map(|it| it.has_source)), [true, false]);
+    assert_eq!(
+        Vec::from_iter(store.versions(owner, id).await.unwrap().iter().map(|version| version.has_source)),
+        [true, false]
+    );
     assert_eq!(store.source(owner, id, 2).await.unwrap(), "source");
     store.choose_version(owner, id, 1).await.unwrap();
     assert_eq!(store.upload_in_play(id).await.unwrap().deflated, [0, 255]);
@@ -169,8 +183,7 @@ async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: S
     assert_eq!((bot.id, &*others[0].title), (id, "flood"));
 
     let side = |account, bot| Competitor { name: "side".into(), account, bot: Some(bot) };
-    let (sides, (from, players, result)) = (Some([side(Some(0), id), side(None, 1)]), Default::default());
-    let game = GameResult { instance: u64::MAX, kind: GameKind::Ladder, from, players, result, sides, winner: Some(0) };
+    let game = won_by_first(u64::MAX, GameKind::Ladder, [side(Some(0), id), side(None, 1)]);
     store.record(&[game.clone(), game]).await.unwrap();
     let history = store.rating_history(id).await.unwrap();
     assert_eq!((history.standing.wins, history.standing.rank, history.ratings.len()), (1, Some(1), 1));
@@ -191,7 +204,8 @@ async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {
     for (from, to) in [(0, 2), (2, 0), (10, 0), (0, 11)] {
         store.befriend(UserId(from), &account(to)).await.unwrap();
     }
-    let bonds = async || Vec::from_iter(store.friends(UserId(0)).await.unwrap().iter().map(|it| (it.id, it.bond)));
+    let bonds =
+        async || Vec::from_iter(store.friends(UserId(0)).await.unwrap().iter().map(|friend| (friend.id, friend.bond)));
     assert_eq!(bonds().await, [(10, Bond::Asking), (11, Bond::Asked), (2, Bond::Friend)]);
     store.unfriend(UserId(0), UserId(10)).await.unwrap();
     assert_eq!(bonds().await.len(), 2);
@@ -204,21 +218,23 @@ async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {
     store.delete_account(UserId(1), None).await.unwrap();
     assert!(store.guilds(UserId(0)).await.unwrap().mine.unwrap().members[0].is_leader);
 
-    let (person, reason) = (store.person(UserId(10)).await.unwrap().unwrap(), "spam".into());
-    let ban = ActiveSanction { ends_at: ActiveSanction::FOR_EVER, reason };
+    let person = store.person(UserId(10)).await.unwrap().unwrap();
+    let ban = ActiveSanction { ends_at: ActiveSanction::FOR_EVER, reason: "spam".into() };
     store.sanction(&person, Sanction::Ban, Some(&ban), audit()).await.unwrap();
     store.set_master(UserId(11), true, audit()).await.unwrap();
     let people = store.people("user 1", 50).await.unwrap();
-    let people = Vec::from_iter(people.iter().map(|it| (it.id, it.is_banned, it.is_master)));
+    let people = Vec::from_iter(people.iter().map(|person| (person.id, person.is_banned, person.is_master)));
     assert_eq!(people, [(10, true, false), (11, false, true)]);
-    assert_eq!(Vec::from_iter(store.audit(u64::MAX).await.unwrap().iter().map(|it| it.number)), [3, 2, 1]);
+    assert_eq!(Vec::from_iter(store.audit(u64::MAX).await.unwrap().iter().map(|entry| entry.number)), [3, 2, 1]);
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn both_have_the_same_columns_and_a_transfer_names_every_table() {
-    let (server, folder) = (Postgres::start().unwrap(), tempfile::tempdir().unwrap());
-    let (lite, postgres) = (Store::open(folder.path()).await.unwrap(), Store::connect(&server.url()).await.unwrap());
+    let server = Postgres::start().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let lite = Store::open(folder.path()).await.unwrap();
+    let postgres = Store::connect(&server.url()).await.unwrap();
     let ours = sql!(
         "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'"
         "ORDER BY t.name, c.cid"
@@ -228,7 +244,7 @@ async fn both_have_the_same_columns_and_a_transfer_names_every_table() {
         "ORDER BY table_name, ordinal_position"
     );
     let columns: Vec<(String, String)> = ours.all(&mut lite.read().await.unwrap()).await.unwrap();
-    assert_eq!(columns, theirs.all(&mut postgres.read().await.unwrap()).await.unwrap());
+    assert_eq!(columns, theirs.all::<(String, String)>(&mut postgres.read().await.unwrap()).await.unwrap());
     let is_copied = |table: &str| transfer::TABLES.contains(&table) || ["boards", "_sqlx_migrations"].contains(&table);
     assert!(columns.iter().all(|(table, _)| is_copied(table)));
 }
@@ -237,7 +253,8 @@ async fn both_have_the_same_columns_and_a_transfer_names_every_table() {
 #[ignore = "needs PostgreSQL"]
 async fn a_server_that_freezes_in_a_transaction_holds_up_the_others_and_then_loses_it() {
     let server = Postgres::start().unwrap();
-    let (frozen, other) = (Store::connect(&server.url()).await.unwrap(), Store::connect(&server.url()).await.unwrap());
+    let frozen = Store::connect(&server.url()).await.unwrap();
+    let other = Store::connect(&server.url()).await.unwrap();
     let mut held = frozen.write().await.unwrap();
     sql!("INSERT INTO codes VALUES ('abc', 1)").run(&mut held).await.unwrap();
     assert_eq!(other.setting_or("key", "value").await.unwrap(), "value");

@@ -1,13 +1,13 @@
 //! Copies all of an SQLite store into an empty PostgreSQL one, in one transaction.
 
 use crate::Store;
-use crate::sql::{Db, Statement, Value, sql};
+use crate::sql::{Db, Statement, sql};
 use anyhow::ensure;
 use futures_util::TryStreamExt;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
-/// Each comes after those that it refers to. `boards` is kept by a trigger.
+/// Each table comes after those that it refers to. `boards` is kept by a trigger.
 pub(super) const TABLES: [&str; 19] = [
     "settings",
     "accounts",
@@ -31,12 +31,13 @@ pub(super) const TABLES: [&str; 19] = [
 ];
 const ROWS_PER_STATEMENT: usize = 500;
 
-fn value(row: &AnyRow, column: usize, kind: &str) -> sqlx::Result<Value> {
+/// Binds a cell of `row` as the PostgreSQL type `kind`.
+fn bind_cell(statement: Statement, row: &AnyRow, column: usize, kind: &str) -> sqlx::Result<Statement> {
     Ok(match kind {
-        "bigint" => Value::Integer(row.try_get(column)?),
-        "double precision" => Value::Float(row.try_get(column)?),
-        "bytea" => Value::Bytes(row.try_get(column)?),
-        _ => Value::Text(row.try_get(column)?),
+        "bigint" => statement.bind(row.try_get::<Option<i64>, _>(column)?),
+        "double precision" => statement.bind(row.try_get::<Option<f64>, _>(column)?),
+        "bytea" => statement.bind(row.try_get::<Option<Vec<u8>>, _>(column)?),
+        _ => statement.bind(row.try_get::<Option<String>, _>(column)?.as_deref()),
     })
 }
 
@@ -53,19 +54,26 @@ async fn copy_table(from: &mut Db, to: &mut Db, table: &'static str) -> anyhow::
         table
     );
     let (names, kinds): (Vec<String>, Vec<String>) = columns.all::<(String, String)>(to).await?.into_iter().unzip();
-    let (names, width) = (names.join(", "), kinds.len());
+    let names = names.join(", ");
+    let width = kinds.len();
     // A bot can be 64 MB.
-    let most = if kinds.iter().any(|kind| kind == "bytea") { 1 } else { ROWS_PER_STATEMENT };
+    let chunk_rows = if kinds.iter().any(|kind| kind == "bytea") { 1 } else { ROWS_PER_STATEMENT };
     let rows = sqlx::query(AssertSqlSafe(format!("SELECT {names} FROM {table}"))).fetch(from);
-    let (mut chunks, mut count) = (rows.try_chunks(most), 0);
+    let mut chunks = rows.try_chunks(chunk_rows);
+    let mut count = 0;
     while let Some(rows) = chunks.try_next().await.map_err(|error| error.1)? {
-        let cells = rows.iter().flat_map(|row| kinds.iter().enumerate().map(move |(at, kind)| value(row, at, kind)));
-        let places = |row| Vec::from_iter((1..=width).map(|at| format!("${}", row * width + at))).join(", ");
-        let places = Vec::from_iter((0..rows.len()).map(places)).join("), (");
+        let placeholders = |row| Vec::from_iter((1..=width).map(|at| format!("${}", row * width + at))).join(", ");
+        let placeholders = Vec::from_iter((0..rows.len()).map(placeholders)).join("), (");
         // The keys of a cluster that has been started stay, as its servers hold them.
-        let clash = if table == "settings" { "ON CONFLICT DO NOTHING" } else { "" };
-        let text = format!("INSERT INTO {table} ({names}) VALUES ({places}) {clash}");
-        count += Statement(text, cells.collect::<Result<_, _>>()?).run(to).await?;
+        let on_conflict = if table == "settings" { "ON CONFLICT DO NOTHING" } else { "" };
+        let text = format!("INSERT INTO {table} ({names}) VALUES ({placeholders}) {on_conflict}");
+        let mut insert = Statement::new(AssertSqlSafe(text));
+        for row in &rows {
+            for (column, kind) in kinds.iter().enumerate() {
+                insert = bind_cell(insert, row, column, kind)?;
+            }
+        }
+        count += insert.run(to).await?;
     }
     Ok(count)
 }
@@ -77,10 +85,12 @@ impl Store {
 
     /// Returns how many rows of each table it copied.
     pub async fn copy_into(&self, other: &Self) -> anyhow::Result<Vec<(&'static str, u64)>> {
-        let (mut from, mut to, mut counts) = (self.read().await?, other.write().await?, Vec::new());
+        let mut from = self.read().await?;
+        let mut to = other.write().await?;
+        let mut counts = Vec::new();
         sql!("SET LOCAL idle_in_transaction_session_timeout = 0").run(&mut to).await?;
         require_empty(&mut to).await?;
-        // Those of the house bots, and what an admin did to try the cluster.
+        // A store with no accounts may still hold the house bots' ratings, and what an admin did to try the cluster.
         sql!("TRUNCATE ratings, audit, sanctions, ended_guests, codes").run(&mut to).await?;
         for table in TABLES {
             counts.push((table, copy_table(&mut from, &mut to, table).await?));
