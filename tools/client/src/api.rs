@@ -11,7 +11,7 @@ use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
 use ureq::{Agent, Body};
 use vivarium_api::ADMIN_HEADER;
-use vivarium_sync::login::{Queued, Refusal};
+
 use vivarium_sync::refusal::RefusalCode;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -153,10 +153,7 @@ impl Call<'_> {
         }
         let status = head.status.as_u16();
         Err(match body.read_json() {
-            Ok(Refusal { queue: Some(Queued { place, retry_ms }), .. }) => {
-                Error::Queued { place, retry: Duration::from_millis(retry_ms) }
-            }
-            Ok(Refusal { error, code, .. }) => Error::Denied { status, message: code.because(error) },
+            Ok(refusal) => Error::from_http(status, refusal),
             Err(_) => {
                 let message =
                     format!("{} answered {}; is it a Vivarium server?", self.api.address().url(), head.status);

@@ -1,10 +1,10 @@
-//! The shell round a session: a clock, a socket, and getting connected again.
+//! Drives a [`Session`] and its [`Reconnector`] with a clock, HTTP and a socket.
 
 use crate::api::Api;
 use crate::changes::Watcher;
 use crate::login::Admission;
 use crate::service::Service;
-use crate::session::{Ending, Session};
+use crate::session::{Reconnector, Session};
 use crate::wire::{self, Socket, Stage, Wire};
 use crate::{Change, Channel, Error, Health, Input, Mirror, News, Options, Role, Scene};
 use std::thread::{self, JoinHandle};
@@ -16,9 +16,6 @@ use vivarium_sync::refusal::RefusalCode;
 const POLL: Duration = Duration::from_millis(2);
 /// How long `close` waits for the server to hear of it.
 const GOODBYE: Duration = Duration::from_secs(1);
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(2);
-const LONGEST_QUEUE_REST: Duration = Duration::from_secs(60);
 
 /// UDP or TCP payload over a client's whole life, every header of the transport included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -28,21 +25,17 @@ pub struct Traffic {
     pub received_bytes: u64,
 }
 
-struct Line {
+struct Connection {
     socket: Socket,
     wire: Box<dyn Wire>,
-    admission: Admission,
-    /// When the handshake began, until it is done.
-    dialled_at: Option<Duration>,
 }
 
-enum Phase {
-    /// Until this time.
-    Resting(Duration),
-    /// HTTP blocks, so it has a thread. That gives back the login token too.
+/// The I/O that is under way.
+enum Io {
+    Idle,
+    /// HTTP blocks, so it has a thread. The thread gives back the login token too.
     Asking(JoinHandle<(Option<String>, Result<Admission, Error>)>),
-    Talking(Box<Line>),
-    Stopped(Error),
+    Talking(Box<Connection>),
 }
 
 /// One user's connection to a server. Dropping it says goodbye once, without waiting; see [`close`](Self::close).
@@ -50,11 +43,9 @@ pub struct Client {
     api: Api,
     options: Options,
     token: Option<String>,
-    born: Instant,
-    phase: Phase,
-    /// While there is no connection: when to stop trying, and how long to rest after the next failure.
-    retry: Option<(Duration, Duration)>,
-    last_failure: Option<Error>,
+    started_at: Instant,
+    io: Io,
+    reconnector: Reconnector,
     session: Session,
     watcher: Watcher,
     traffic: Traffic,
@@ -64,7 +55,7 @@ impl Client {
     /// Logs in and connects, and blocks until that has worked or failed once. On a full server it waits its turn.
     pub fn connect(url: &str, options: Options) -> Result<Self, Error> {
         let mut client = Self::start(url, options)?;
-        client.retry = Some((Duration::ZERO, FIRST_RETRY));
+        client.reconnector.try_only_once();
         client.wait_for(|client| client.is_connected())?;
         Ok(client)
     }
@@ -74,10 +65,9 @@ impl Client {
         Ok(Self {
             api: Api::new(url, options.admin_token.clone())?,
             token: options.token.clone(),
-            born: Instant::now(),
-            phase: Phase::Resting(Duration::ZERO),
-            retry: None,
-            last_failure: None,
+            started_at: Instant::now(),
+            io: Io::Idle,
+            reconnector: Reconnector::new(options.reconnect_for),
             session: Session::default(),
             watcher: Watcher::default(),
             traffic: Traffic::default(),
@@ -138,40 +128,42 @@ impl Client {
     /// Queues an input, which is repeated until the room applies it. Returns its number, which
     /// [`Mirror::applied`] then reaches.
     pub fn send(&mut self, input: Input) -> Result<u64, Error> {
-        self.session.send(self.born.elapsed(), input)
+        self.session.send(self.started_at.elapsed(), input)
     }
 
     /// Receives and sends. Call it every frame, and at least once a second. An error is final: the client has
     /// stopped trying.
     pub fn update(&mut self) -> Result<(), Error> {
-        let now = self.born.elapsed();
-        let placeholder = Phase::Resting(now);
-        self.phase = match std::mem::replace(&mut self.phase, placeholder) {
-            Phase::Resting(until) if now >= until => self.ask(now),
-            Phase::Asking(thread) if thread.is_finished() => {
+        let now = self.started_at.elapsed();
+        let next = match std::mem::replace(&mut self.io, Io::Idle) {
+            Io::Idle if self.reconnector.rest_left(now) == Some(Duration::ZERO) => self.ask_for_ticket(),
+            Io::Asking(thread) if thread.is_finished() => {
                 let (token, admission) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 self.token = token;
-                admission.and_then(|admission| self.dial(now, admission)).unwrap_or_else(|error| self.fail(now, error))
+                admission.and_then(|admission| self.dial(now, admission))
             }
-            Phase::Talking(line) => self.talk(now, line),
-            phase => phase,
+            Io::Talking(connection) => Ok(self.exchange_packets(now, connection)),
+            unchanged => Ok(unchanged),
         };
-        match &self.phase {
-            Phase::Stopped(error) => Err(error.clone()),
-            _ => Ok(()),
+        match next {
+            Ok(io) => self.io = io,
+            Err(error) => self.reconnector.on_failure(now, &mut self.session, error),
         }
+        self.reconnector.final_error().cloned().map_or(Ok(()), Err)
     }
 
-    fn ask(&mut self, now: Duration) -> Phase {
-        let (api, options, mut token) = (self.api.clone(), self.options.clone(), self.token.clone());
+    fn ask_for_ticket(&self) -> Result<Io, Error> {
+        let api = self.api.clone();
+        let options = self.options.clone();
+        let mut token = self.token.clone();
         let asking = thread::Builder::new().name("vivarium login".into()).spawn(move || {
             let admission = api.admission(&options, &mut token);
             (token, admission)
         });
-        asking.map_or_else(|error| self.fail(now, Error::closed(error)), Phase::Asking)
+        asking.map(Io::Asking).map_err(Error::closed)
     }
 
-    fn dial(&self, now: Duration, mut admission: Admission) -> Result<Phase, Error> {
+    fn dial(&mut self, now: Duration, mut admission: Admission) -> Result<Io, Error> {
         let socket = match admission.web.take() {
             Some(line) => Socket::over(now, line, self.traffic),
             None => Socket::open(now, admission.address, self.options.conditions, self.traffic).map_err(|error| {
@@ -179,58 +171,28 @@ impl Client {
             })?,
         };
         let wire = wire::open(now, self.options.transport, &admission)?;
-        Ok(Phase::Talking(Box::new(Line { socket, wire, admission, dialled_at: Some(now) })))
+        let unanswered = Error::Blocked { host: admission.host, port: admission.address.port() };
+        self.reconnector.on_ticket(now, admission.ticket, admission.timeout, unanswered);
+        Ok(Io::Talking(Box::new(Connection { socket, wire })))
     }
 
-    fn talk(&mut self, now: Duration, mut line: Box<Line>) -> Phase {
-        let Line { socket, wire, admission, dialled_at } = &mut *line;
+    fn exchange_packets(&mut self, now: Duration, mut connection: Box<Connection>) -> Io {
+        let Connection { socket, wire } = &mut *connection;
         socket.receive(now, |datagram| wire.receive(datagram, &mut |packet| self.session.receive(now, packet)));
-        if wire.stage() == Stage::Open && dialled_at.take().is_some() {
-            self.session.open(now, admission.ticket.clone());
+        if wire.stage() == Stage::Open {
+            self.reconnector.on_open(now, &mut self.session);
         }
         self.session.flush(now, |packet| wire.send(packet, socket));
         wire.flush(now, socket);
         socket.release(now);
         self.traffic = socket.traffic;
-        if self.session.is_welcomed() {
-            (self.retry, self.last_failure) = (None, None);
-        }
 
-        let error = match (self.session.ending(now, admission.timeout), wire.stage()) {
-            (Some(Ending { reason, passing: false }), _) => {
-                self.session.abandon();
-                return Phase::Stopped(Error::closed(reason));
-            }
-            (Some(Ending { reason, .. }), _) | (None, Stage::Closed(reason)) => Error::closed(reason),
-            _ if dialled_at.is_some_and(|since| now - since > admission.timeout) => {
-                Error::Blocked { host: admission.host.clone(), port: admission.address.port() }
-            }
-            _ => return Phase::Talking(line),
-        };
+        let broken = if let Stage::Closed(reason) = wire.stage() { Some(Error::closed(reason)) } else { None };
+        if self.reconnector.poll(now, &mut self.session, broken) {
+            return Io::Talking(connection);
+        }
         wire.close(socket);
-        self.fail(now, error)
-    }
-
-    fn fail(&mut self, now: Duration, error: Error) -> Phase {
-        if let Error::Queued { place, retry } = error {
-            if !matches!(self.last_failure.replace(error), Some(Error::Queued { place: was, .. }) if was == place) {
-                self.session.tell(News::Queued { place });
-            }
-            self.retry = None;
-            return Phase::Resting(now + retry.clamp(FIRST_RETRY, LONGEST_QUEUE_REST));
-        }
-        let (give_up_at, rest) = self.retry.unwrap_or((now.saturating_add(self.options.reconnect_for), FIRST_RETRY));
-        if now >= give_up_at || !error.is_passing() {
-            self.session.abandon();
-            return Phase::Stopped(error);
-        }
-        self.session.interrupt(match self.last_failure.insert(error) {
-            Error::Closed { reason } => reason.clone(),
-            other => other.to_string(),
-        });
-        self.retry = Some((give_up_at, (rest * 2).min(LONGEST_RETRY)));
-        // The clock's fine digits spread out the clients that one fault cut off together.
-        Phase::Resting(now + rest / 2 + rest * (now.subsec_micros() % 1000) / 1000)
+        Io::Idle
     }
 
     fn wait_for(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), Error> {
@@ -252,11 +214,9 @@ impl Client {
 
     /// The same without blocking: go on calling [`update`](Self::update) until it fails.
     pub fn begin_close(&mut self) {
-        self.session.goodbye();
-        (self.options.reconnect_for, self.retry) = (Duration::ZERO, None);
+        self.reconnector.close(&mut self.session);
         if !self.is_connected() {
-            self.session.abandon();
-            self.phase = Phase::Stopped(Error::closed("the client closed it"));
+            self.io = Io::Idle;
         }
     }
 
@@ -268,7 +228,7 @@ impl Client {
     /// What to draw now, once the client has a seat. Others are interpolated, a little in the past; the player's own
     /// bodies are predicted from the steers that were sent.
     pub fn scene(&mut self) -> Option<Scene> {
-        self.session.scene(self.born.elapsed())
+        self.session.scene(self.started_at.elapsed())
     }
 
     pub fn health(&self) -> Health {
@@ -290,7 +250,7 @@ impl Client {
 
     /// While the client is trying to connect: what went wrong last.
     pub fn last_failure(&self) -> Option<&Error> {
-        self.last_failure.as_ref()
+        self.reconnector.last_failure()
     }
 
     /// Whether a join or a leave is still under way.
@@ -320,13 +280,14 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        if let Phase::Talking(line) = &mut self.phase {
-            let now = self.born.elapsed();
+        if let Io::Talking(connection) = &mut self.io {
+            let Connection { socket, wire } = &mut **connection;
+            let now = self.started_at.elapsed();
             self.session.goodbye();
-            self.session.flush(now, |packet| line.wire.send(packet, &mut line.socket));
-            line.wire.flush(now, &mut line.socket);
-            line.wire.close(&mut line.socket);
-            line.socket.release(Duration::MAX);
+            self.session.flush(now, |packet| wire.send(packet, socket));
+            wire.flush(now, socket);
+            wire.close(socket);
+            socket.release(Duration::MAX);
         }
     }
 }

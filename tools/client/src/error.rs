@@ -1,3 +1,5 @@
+use std::time::Duration;
+use vivarium_sync::login::{Queued, Refusal};
 use vivarium_sync::message::Printable;
 use vivarium_sync::refusal::{Reason, RefusalCode};
 
@@ -19,7 +21,7 @@ pub enum Error {
     /// A [`Client`](crate::Client) waits its turn by itself, and never stops with this.
     #[error("the server is full: you are number {place} in the queue")]
     #[non_exhaustive]
-    Queued { place: u32, retry: std::time::Duration },
+    Queued { place: u32, retry: Duration },
     #[error(
         "no answer from UDP port {port} of {}, though the server answers over HTTP. A firewall on the way may block \
          that port; behind a router or relay, the server needs --public",
@@ -47,16 +49,33 @@ impl Error {
         Self::Refused { reason: code.because(text) }
     }
 
-    #[cfg(feature = "sockets")]
     pub(crate) fn closed(reason: impl ToString) -> Self {
         Self::Closed { reason: reason.to_string() }
     }
 
-    /// Whether the same attempt could work later.
-    #[cfg(feature = "sockets")]
-    pub(crate) fn is_passing(&self) -> bool {
+    /// The error for an HTTP answer with this status and body.
+    #[doc(hidden)]
+    pub fn from_http(status: u16, body: Refusal) -> Self {
+        match body.queue {
+            Some(Queued { place, retry_ms }) => Self::Queued { place, retry: Duration::from_millis(retry_ms) },
+            None => Self::Denied { status, message: body.code.because(body.error) },
+        }
+    }
+
+    /// The text without words such as "the connection ended", for where a heading says that already.
+    #[doc(hidden)]
+    pub fn detail(&self) -> String {
         match self {
-            Self::Denied { status, .. } => *status == 429 || *status >= 500,
+            Self::Closed { reason } => reason.clone(),
+            Self::Denied { message, .. } => message.text.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    /// Whether the same attempt could work later.
+    pub(crate) fn is_temporary(&self) -> bool {
+        match self {
+            Self::Denied { status, .. } => matches!(status, 408 | 429 | 500..),
             Self::Address { .. } | Self::Untrusted { .. } | Self::Refused { .. } => false,
             _ => true,
         }

@@ -81,7 +81,7 @@ pub use vivarium_sync::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::changes::Watcher;
-    pub use crate::session::{Ending, Session};
+    pub use crate::session::{Ending, Reconnector, Session};
     pub use vivarium_sync::words::event_text;
     with_sockets! {
         pub use crate::address::Address;

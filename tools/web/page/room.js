@@ -1,6 +1,6 @@
 // A live room.
 
-import { Refusal, get } from "./api.js";
+import { get } from "./api.js";
 import { Chat } from "./chat.js";
 import { Connection } from "./connection.js";
 import { address, find, link, say, sentence } from "./dom.js";
@@ -12,7 +12,7 @@ import { ratingChange } from "./words.js";
 
 /**
  * @import { Screen } from "./screen.js"
- * @import { GameRecord, Note, Room } from "./shapes.js"
+ * @import { Schemas } from "./routes.js"
  * @typedef {Record<string, string>} Wish The query that led here.
  */
 
@@ -25,32 +25,13 @@ const again = (wish) => link("watch" in wish ? "Watch another" : "Play again", w
 /** @param {Wish} wish */
 const logInFor = (wish) => link("Log in", { account: "", next: new URLSearchParams(wish).toString() }, true);
 
-/** @param {string | number} place */
+/** @param {number} place */
 const showPlace = (place) => say(find("#status"), `The server is full. You are number ${place} in the queue.`);
-
-/**
- * A full server opens the room only once it has a place for its host, so this may wait in the queue.
- * @param {string} from
- * @param {string[]} bots
- * @returns {Promise<string>} The room's name.
- */
-async function openRoom(from, bots) {
-  for (;;) {
-    try {
-      return (await askAsAnyone("POST", "rooms", { from, bots, unlisted: bots.length === 0 })).name;
-    } catch (error) {
-      const queue = error instanceof Refusal && error.queue;
-      if (!queue) throw error;
-      showPlace(queue.place);
-      await new Promise((over) => setTimeout(over, queue.retry_ms));
-    }
-  }
-}
 
 /** @param {string} game */
 async function showRatingChange(game) {
-  const [me, record] = await Promise.all([ask("GET", "me"), get(`api/v1/games/${game}`)]);
-  const side = /** @type {GameRecord} */ (record).sides.find(({ account }) => account === me.id);
+  const [me, record] = await Promise.all([ask("GET", "me"), get(`games/${game}`)]);
+  const side = record.sides.find(({ account }) => account === me.id);
   const change = side && ratingChange(side);
   if (side) say(find("#rating-change"), change ? `Your rating: ${change}` : "This game was not rated.");
 }
@@ -80,7 +61,7 @@ function showInvitation(screen) {
  * @param {string} name
  */
 async function showLine(screen, name) {
-  const room = /** @type {Room[]} */ (await get("api/v1/rooms")).find((room) => room.name === name);
+  const room = (await get("rooms")).find((room) => room.name === name);
   say(find("#line"), room?.line ? `Line ${room.line}` : null);
   if (!room?.line) return;
   find("#line").onclick = () => chooseLine(room.from, name);
@@ -123,54 +104,56 @@ export async function showRoom(screen, query) {
   screen.setTitle("matched" in wish ? "Match" : (wish.open ?? wish.room));
   if (history.state?.ending) return showResult(wish, history.state.ending);
   say(find("#status"), "Connecting…");
-  const [about, wasAccount] = [await get("api/v1/server"), hasAccount()];
+  const [about, wasAccount] = [await get("server"), hasAccount()];
   if (!about.guests && !wasAccount) return showEnding("Log in to play", "This server has no guests.", [logInFor(wish)]);
 
   const bots = query.getAll("bot");
   let room = query.get("room") ?? "";
-  if (from !== null) room = await openRoom(from, bots);
+  const connection = new Connection(engine);
+  // A full server opens a room only once it has a place for its host.
+  connection.onNews = (news) => news.type === "queued" && showPlace(news.place);
+  if (from !== null) room = (await connection.inTurn(() => askAsAnyone("POST", "rooms", { from, bots, unlisted: bots.length === 0 }))).name;
   engine.join(room, watch);
 
   const chat = placeChat(screen);
-  if (token()) await ask("GET", "inbox").then(({ notes }) => notes.forEach((/** @type {Note} */ note) => chat.show(note, false)), ignore);
+  if (token()) await ask("GET", "inbox").then(({ notes }) => notes.forEach((note) => chat.show(note, false)), ignore);
   if (wasAccount && !hasAccount()) return showEnding("You cannot enter", "Your session has ended", [logInFor(wish)]);
   const matcher = new Matcher(wasAccount && !about.ladder_off, room);
-  let [hasJoined, hasResult] = [false, false];
+  let hasJoined = false;
+  let hasResult = false;
 
-  /** @type {Record<string, (text: string) => void>} */
-  const handlers = {
-    joined(name) {
-      [room, hasJoined, hasResult] = [name, true, false];
-      find("#ending").hidden = true;
-      history.replaceState({ wish }, "", address(watch ? { room, watch: "" } : { room }));
-      screen.link = address("matched" in wish ? { room, watch: "" } : { room });
-      if (from !== null && bots.length === 0) showInvitation(screen);
-      showLine(screen, room).catch(ignore);
-    },
-    queued: showPlace,
-    blocked: (why) => say(find("#status"), `${sentence(why)}. Trying again…`),
-    reconnecting: () => say(find("#status"), hasResult ? null : "Connection lost. Reconnecting…"),
-    refused(why) {
-      const isFull = !watch && why.includes("full");
-      const ways = isFull ? [link("Watch instead", { room, watch: "" }, true)] : wish.open ? [again(wish)] : [];
-      showEnding(isFull ? "No seat" : "This room cannot be joined", sentence(why), ways);
-    },
-    seat_lost: (why) => hasResult || showEnding("You have lost your seat", sentence(why), [again(wish)]),
-    closed(why) {
-      const way = wasAccount && !hasAccount() ? logInFor(wish) : link(hasJoined ? "Connect again" : "Try again", wish, true);
-      if (!hasResult) showEnding(hasJoined ? "Disconnected" : "You cannot enter", sentence(why), [way]);
-    },
-  };
-  const connection = new Connection(engine, (type, text) => {
-    if (type === "event") return showNews(text);
-    if (type === "note") {
-      /** @type {Note} */
-      const note = JSON.parse(text);
-      return note.matched ? void matcher.check() : chat.show(note, true);
-    }
+  connection.onNews = (news) => {
+    if (news.type === "event") return showNews(news.text);
+    if (news.type === "note") return "matched" in news.note ? matcher.check() : chat.show(news.note, true);
     say(find("#status"), null);
-    handlers[type]?.(text);
-  });
+    switch (news.type) {
+      case "joined":
+        room = news.room;
+        hasJoined = true;
+        hasResult = false;
+        find("#ending").hidden = true;
+        history.replaceState({ wish }, "", address(watch ? { room, watch: "" } : { room }));
+        screen.link = address("matched" in wish ? { room, watch: "" } : { room });
+        if (from !== null && bots.length === 0) showInvitation(screen);
+        return showLine(screen, room).catch(ignore);
+      case "queued":
+        return showPlace(news.place);
+      case "blocked":
+        return say(find("#status"), `${sentence(news.text)}. Trying again…`);
+      case "reconnecting":
+        return say(find("#status"), hasResult ? null : "Connection lost. Reconnecting…");
+      case "refused":
+        if (!watch && news.code === "room_full") return showEnding("No seat", sentence(news.text), [link("Watch instead", { room, watch: "" }, true)]);
+        return showEnding("This room cannot be joined", sentence(news.text), wish.open ? [again(wish)] : []);
+      case "seat_lost":
+        return hasResult || showEnding("You have lost your seat", sentence(news.text), [again(wish)]);
+      case "closed": {
+        const way = wasAccount && !hasAccount() ? logInFor(wish) : link(hasJoined ? "Connect again" : "Try again", wish, true);
+        return hasResult || showEnding(hasJoined ? "Disconnected" : "You cannot enter", sentence(news.text), [way]);
+      }
+    }
+  };
+  connection.start();
   screen.afterInput = () => connection.flush();
   matcher.beforeLeaving = () => connection.close();
   screen.onHud = ({ verdict, rows }) => {

@@ -4,8 +4,10 @@
 mod chat;
 mod health;
 mod outbox;
+mod reconnect;
 
 pub use health::Health;
+pub use reconnect::Reconnector;
 
 use crate::Error;
 use crate::smooth::Smoother;

@@ -11,6 +11,7 @@ use sandbox::Sandbox;
 use serde_json::json;
 use std::time::Duration;
 use vivarium_cells::pattern::{Pattern, ReadOptions, Rule};
+use vivarium_client::Error;
 use vivarium_draw::{Gesture, Hud, MAX_STAMP_CELLS, Stage, Tool};
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Bitmap, Role, Scene};
@@ -47,9 +48,28 @@ impl Engine {
         Ok(self.live.session.join(room, if watch { Role::Spectator } else { Role::Player })?)
     }
 
-    /// A WebSocket has opened.
-    pub fn open(&mut self, now: f64, ticket: Vec<u8>) {
-        self.live.session.open(time(now), ticket);
+    /// How long to wait before asking for a ticket. It gives nothing while there is a WebSocket, or after the end.
+    pub fn rest_left(&self, now: f64) -> Option<f64> {
+        Some(self.live.reconnector.rest_left(time(now))?.as_secs_f64() * 1e3)
+    }
+
+    /// The server refused a ticket or a room. `body` is the JSON of its `Refusal`.
+    pub fn on_refusal(&mut self, now: f64, status: u16, body: &str) -> Result<(), JsError> {
+        self.live.on_failure(time(now), Error::from_http(status, serde_json::from_str(body)?));
+        Ok(())
+    }
+
+    pub fn on_unreachable(&mut self, now: f64, reason: String) {
+        self.live.on_failure(time(now), Error::Closed { reason });
+    }
+
+    /// The page has a ticket, and begins to open a WebSocket.
+    pub fn on_ticket(&mut self, now: f64, ticket: Vec<u8>, timeout: f64) {
+        self.live.on_ticket(time(now), ticket, time(timeout));
+    }
+
+    pub fn on_open(&mut self, now: f64) {
+        self.live.on_open(time(now));
     }
 
     pub fn receive(&mut self, now: f64, packet: &[u8]) {
@@ -61,19 +81,14 @@ impl Engine {
         self.live.next_packet(time(now))
     }
 
-    /// JSON of `reason` and `passing`, if the connection is over.
-    pub fn ending(&self, now: f64, timeout: f64) -> Option<String> {
-        let ending = self.live.session.ending(time(now), time(timeout))?;
-        Some(json!({"reason": ending.reason, "passing": ending.passing}).to_string())
+    /// Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
+    pub fn poll(&mut self, now: f64, is_closed: bool) -> bool {
+        self.live.poll(time(now), is_closed)
     }
 
-    /// The WebSocket has gone.
-    pub fn interrupt(&mut self) {
-        self.live.session.interrupt(String::new());
-    }
-
-    pub fn goodbye(&mut self) {
-        self.live.session.goodbye();
+    /// Gives up the seat, and makes no further connection.
+    pub fn close(&mut self) {
+        self.live.close();
     }
 
     /// Takes the JSON of a `Channel`.
@@ -81,14 +96,14 @@ impl Engine {
         Ok(self.live.session.say(serde_json::from_str(channel)?, text)?)
     }
 
-    /// JSON of `type` and `text`. The text of a `note` is the JSON of a `Note`.
+    /// `News` in `page/connection.js` describes the JSON.
     pub fn next_news(&mut self) -> Option<String> {
-        let refusal = self.stage.refusal.take().map(|reason| ("event", reason));
-        let (kind, text) = refusal.or_else(|| self.live.next_news())?;
-        if kind == "joined" {
+        let refusal = self.stage.refusal.take().map(|text| json!({"type": "event", "text": text}));
+        let news = refusal.or_else(|| self.live.next_news())?;
+        if news["type"] == "joined" {
             self.stage = Stage::default();
         }
-        Some(json!({"type": kind, "text": text}).to_string())
+        Some(news.to_string())
     }
 
     /// What the game will be called once it has finished.
