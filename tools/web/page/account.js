@@ -27,7 +27,7 @@ function program(agent) {
 const secret = (label, name, autocomplete) => field(label, name, { type: "password", autocomplete });
 const leave = () => location.assign(address({}));
 
-/** @param {import("./shapes.js").Me} me */
+/** @param {import("./routes.js").Schemas["Me"]} me */
 function confirmDeletion(me) {
   const parts = [make("p", {}, "This cannot be undone."), secret("Password", "password", "current-password")];
   dialog(`Delete ${me.name}?`, parts, ["Delete for ever", async ({ password }) => {
@@ -41,7 +41,7 @@ function confirmDeletion(me) {
 /** @param {import("./menu.js").AccountVisit} visit */
 export function show({ page, me }) {
   const sessions = list("");
-  const refresh = keepFresh(() => ask("GET", "sessions"), (/** @type {import("./shapes.js").Session[]} */ all) => {
+  const refresh = keepFresh(() => ask("GET", "sessions"), (all) => {
     fill(sessions, all, ({ id, agent, is_this, created_at, expires_at }) => {
       const revoke = !is_this && action("Revoke", () => ask("DELETE", `sessions/${id}`).then(refresh));
       return entry([program(agent), is_this && tag("this one", "good")], [`From ${when(created_at)} to ${when(expires_at)}`], revoke);
@@ -49,7 +49,7 @@ export function show({ page, me }) {
   });
   const passwords = [secret("Present password", "password", "current-password"), secret("New password", "new_password", "new-password")];
   const changing = form(passwords, "Change password", async (values) => {
-    await ask("PUT", "me/password", values);
+    await ask("PUT", "me/password", { password: values.password, new_password: values.new_password });
     await refresh();
     return "The password is changed, and your other sessions have ended.";
   });

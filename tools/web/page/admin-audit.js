@@ -7,7 +7,7 @@ import { when } from "./words.js";
 
 const PAGE = 50;
 
-/** @param {import("./shapes.js").AuditEntry} entry */
+/** @param {import("./routes.js").Schemas["AuditEntry"]} entry */
 const build = ({ at, by, action, detail }) => tableRow(remark(when(at)), by === null ? make("i", {}, "the admin") : named(by), make("b", {}, action), detail);
 
 /** @param {import("./admin.js").Desk} desk */

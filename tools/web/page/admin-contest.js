@@ -7,19 +7,15 @@ import { action, field, form, labelled } from "./forms.js";
 import { card, columns, named, output, remark, row, stack, table, tableRow } from "./parts.js";
 import { count } from "./words.js";
 
-/**
- * @import { Ask } from "./api.js"
- * @import { Enrolment } from "./shapes.js"
- */
+/** @import { Ask, Schemas } from "./routes.js" */
 
 /** @param {Ask} ask */
 function enrolling(ask) {
   const [file, results] = [make("input", { type: "file", accept: ".csv,.tsv,.txt", required: true }), stack()];
-  /** Lists with passwords that have not been downloaded. @type {Set<Enrolment[]>} */
+  /** Lists with passwords that have not been downloaded. @type {Set<Schemas["Enrolment"][]>} */
   const unsaved = new Set();
   addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDefault());
   const asking = form([labelled("A CSV file", file)], "Create accounts", async () => {
-    /** @type {Enrolment[]} */
     const rows = await ask("POST", "admin/accounts", new Blob([...(file.files ?? [])], { type: "text/csv" }), LONG_PATIENCE_MS);
     const made = rows.flatMap(({ name, password }) => (password === null ? [] : [[name, password]]));
     const save = action("Download the passwords", () => {
@@ -40,7 +36,6 @@ function codes({ ask, about }) {
   const results = stack();
   const number = { type: "number", min: "1", defaultValue: "1" };
   const asking = form([field("How many", "count", number), field("Sign-ups for each", "uses", number)], "Make codes", async (values) => {
-    /** @type {string[]} */
     const made = await ask("POST", "admin/codes", { count: Number(values.count), uses: Number(values.uses) });
     const save = action("Download the codes", () => download("codes.csv", sheet([["code"], ...made.map((code) => [code])])));
     results.prepend(output(made.join("\n")), row(save));

@@ -10,20 +10,16 @@ import { count, dotted } from "./words.js";
 
 const REFRESH_MS = 2000;
 
-/**
- * @import { Ask } from "./api.js"
- * @import { Overview, RoomStatus } from "./shapes.js"
- */
+/** @import { Ask, Schemas } from "./routes.js" */
 
 /** @param {string} room */
-const pathOf = (room) => `admin/rooms/${encodeURIComponent(room)}`;
+const pathOf = (room) => /** @type {const} */ (`admin/rooms/${encodeURIComponent(room)}`);
 
 /**
  * @param {Ask} ask
  * @param {string} room
  */
 async function changeRules(ask, room) {
-  /** @type {Record<string, number>} */
   const rules = await ask("GET", `${pathOf(room)}/rules`);
   const title = `The rules of ${room}`;
   const fields = Object.entries(rules).map(([name, value]) => field(name, name, { type: "number", step: "any", value: String(value) }));
@@ -37,7 +33,7 @@ async function changeRules(ask, room) {
   }]);
 }
 
-/** @param {RoomStatus} room */
+/** @param {Schemas["RoomStatus"]} room */
 function health({ game, is_template, listed, players, bots, recorded, late_ticks, tick_ms }) {
   const summary = remark(dotted(game, !listed && "private", count(players, "player"), bots > 0 && count(bots, "bot"), !is_template && count(late_ticks, "late tick")));
   if (is_template) return [summary, remark("Each game has a room of its own.")];
@@ -48,8 +44,8 @@ function health({ game, is_template, listed, players, bots, recorded, late_ticks
 /** @param {import("./admin.js").Desk} desk */
 export function showRooms({ page, ask }) {
   const [totals, cards, from] = [make("div"), make("div", { className: "live-rooms" }), choice("from", [])];
-  /** @param {object} room */
-  const open = (room) => ask("POST", "admin/rooms", room).then(refresh);
+  /** @param {Record<string, string>} room */
+  const open = ({ from, name }) => ask("POST", "admin/rooms", { from, name }).then(refresh);
   /** @param {{name: string, is_template?: boolean, isClosed?: boolean}} room */
   const build = ({ name, is_template, isClosed }) => {
     if (isClosed) return card(name, remark("Closed by an admin."), row(action("Open again", () => open({ from: name, name }))));
@@ -57,14 +53,14 @@ export function showRooms({ page, ask }) {
     const ways = is_template ? [] : [link("Watch", { room: name, watch: "" }), action("Rules", () => changeRules(ask, name))];
     return card(name, make("div", { className: "form health" }), row(...ways, close));
   };
-  const refresh = keepFresh(() => ask("GET", "admin/rooms"), (/** @type {Overview} */ { online, queued, rooms, closed }) => {
+  const refresh = keepFresh(() => ask("GET", "admin/rooms"), ({ online, queued, rooms, closed }) => {
     fill(totals, [{ Online: String(online), "In the queue": String(queued) }], facts);
     fill(from, [...new Set([...rooms.map((room) => room.from), ...closed])].sort(), (name) => new Option(name));
     fill(cards, [...rooms.map(({ name, is_template }) => ({ name, is_template })), ...closed.map((name) => ({ name, isClosed: true }))], build);
     // The figures change all the time, and must not take a button from under the pointer.
     cards.querySelectorAll(".health").forEach((box, at) => box.replaceChildren(...health(rooms[at])));
   }, REFRESH_MS);
-  const announce = (/** @type {object} */ values) => ask("POST", "admin/announcements", values).then(() => "Announced.");
+  const announce = (/** @type {Record<string, string>} */ { text }) => ask("POST", "admin/announcements", { text }).then(() => "Announced.");
   page.append(
     totals,
     columns(

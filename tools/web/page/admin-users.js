@@ -11,32 +11,31 @@ const MAX_FOUND = 50;
 /** @type {[string, string][]} */
 const LENGTHS = [["10 minutes", "600"], ["An hour", "3600"], ["A day", "86400"], ["A week", "604800"], ["Until it is lifted", ""]];
 
-/** @import { Person } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
 /**
  * @param {import("./admin.js").Desk} desk
- * @param {Person} person
+ * @param {Schemas["Person"]} person
  * @param {() => Promise<void>} refresh
  */
 function measures({ ask, hasSecret }, { id, name, is_guest, is_master, is_online, is_banned, is_muted }, refresh) {
-  /** @type {import("./api.js").Ask} */
-  const order = (method, path, body) => ask(method, `admin/users/${id}/${path}`, body).finally(refresh);
+  const user = /** @type {const} */ (`admin/users/${id}`);
   const reason = () => field("The reason that they are told", "reason");
-  /** @param {string} label @param {string} path */
-  const impose = (label, path) => action(label, () => {
+  /** @param {string} label @param {"mute" | "ban"} sanction */
+  const impose = (label, sanction) => action(label, () => {
     const parts = [labelled("For how long", choice("seconds", LENGTHS)), reason()];
-    dialog(`${label} ${name}`, parts, [label, ({ seconds, reason }) => order("PUT", path, { seconds: seconds ? Number(seconds) : null, reason })]);
+    dialog(`${label} ${name}`, parts, [label, ({ seconds, reason }) => ask("PUT", `${user}/${sanction}`, { seconds: seconds ? Number(seconds) : null, reason }).finally(refresh)]);
   });
   const reset = async () => {
-    const { password } = await order("POST", "password", {});
+    const { password } = await ask("POST", `${user}/password`, {}).finally(refresh);
     dialog(`The new password of ${name}`, [output(password), remark("It is shown only now.")]);
   };
   const [mayPunish, mayManage] = [hasSecret || !is_master, hasSecret && !is_guest];
   return [
-    mayPunish && is_online && action("Kick", () => dialog(`Kick ${name}`, [reason()], ["Kick", (values) => order("POST", "kick", values)])),
-    mayPunish && (is_muted ? action("Unmute", () => order("DELETE", "mute")) : impose("Mute", "mute")),
-    mayPunish && (is_banned ? action("Unban", () => order("DELETE", "ban")) : impose("Ban", "ban")),
-    mayManage && action(is_master ? "Revoke master" : "Grant master", () => order("PUT", "master", { on: !is_master })),
+    mayPunish && is_online && action("Kick", () => dialog(`Kick ${name}`, [reason()], ["Kick", ({ reason }) => ask("POST", `${user}/kick`, { reason }).finally(refresh)])),
+    mayPunish && (is_muted ? action("Unmute", () => ask("DELETE", `${user}/mute`).finally(refresh)) : impose("Mute", "mute")),
+    mayPunish && (is_banned ? action("Unban", () => ask("DELETE", `${user}/ban`).finally(refresh)) : impose("Ban", "ban")),
+    mayManage && action(is_master ? "Revoke master" : "Grant master", () => ask("PUT", `${user}/master`, { on: !is_master }).finally(refresh)),
     mayManage && risky("Reset password", `Reset the password of ${name}?`, "Their sessions end, and you are shown a new password.", reset),
   ];
 }
@@ -45,7 +44,7 @@ function measures({ ask, hasSecret }, { id, name, is_guest, is_master, is_online
 export function showUsers(desk) {
   const [search, rows] = [make("input", { type: "search", spellcheck: false }), list("Nobody's name begins so.")];
   const more = remark(`These are the first ${MAX_FOUND}. Type more of a name to find others.`);
-  const refresh = keepFresh(() => desk.ask("GET", `admin/users?${new URLSearchParams({ name: search.value })}`), (/** @type {Person[]} */ people) => {
+  const refresh = keepFresh(() => desk.ask("GET", `admin/users?${new URLSearchParams({ name: search.value })}`), (people) => {
     more.hidden = people.length < MAX_FOUND;
     fill(rows, people, (person) => {
       const { name, is_guest, is_master, is_online, is_banned, is_muted, room } = person;

@@ -10,7 +10,7 @@ import { action, field, form } from "./forms.js";
 import { adminSecret, ask } from "./login.js";
 import { card, columns, heading, remark, tab } from "./parts.js";
 
-/** @typedef {{page: HTMLElement, about: import("./shapes.js").About, ask: import("./api.js").Ask, hasSecret: boolean}} Desk */
+/** @typedef {{page: HTMLElement, about: import("./routes.js").Schemas["About"], ask: import("./routes.js").Ask, hasSecret: boolean}} Desk */
 
 /** @type {Record<string, {label: string, show: (desk: Desk) => void, needsSecret?: boolean}>} */
 const TABS = {

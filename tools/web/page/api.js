@@ -16,7 +16,7 @@ export class Refusal extends Error {
   /**
    * @param {string} message
    * @param {number} status
-   * @param {{place: number, retry_ms: number}} [queue] From a full server.
+   * @param {import("./routes.js").Schemas["Queued"]} [queue] From a full server.
    */
   constructor(message, status, queue) {
     super(message);
@@ -53,23 +53,12 @@ export async function request(path, options = {}) {
   throw new Refusal(body.error, response.status, body.queue);
 }
 
-/** @param {string} path */
-export const get = async (path) => (await request(path)).json();
-
-/**
- * @callback Ask Calls a route under api/v1/. It gives the answer's JSON, a Blob if it is a file, or null if there is none.
- * @param {string} method
- * @param {string} path
- * @param {object} [body] A Blob goes as it is, and anything else as JSON.
- * @param {number | AbortSignal} [patience] In milliseconds.
- * @returns {Promise<any>}
- */
-
 /**
  * @param {string | null} token
- * @returns {Ask}
+ * @returns {import("./routes.js").Ask}
  */
-export const askWith = (token) => async (method, path, body, patience = PATIENCE_MS) => {
+export const askWith = (token) => async (method, path, ...rest) => {
+  const [body, patience = PATIENCE_MS] = /** @type {[object?, (number | AbortSignal)?]} */ (rest);
   const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
   if (body) headers.set("content-type", body instanceof Blob ? body.type : "application/json");
   const signal = typeof patience === "number" ? AbortSignal.timeout(patience) : patience;
@@ -77,3 +66,6 @@ export const askWith = (token) => async (method, path, body, patience = PATIENCE
   if (response.status === 204) return null;
   return response.headers.get("content-type")?.includes("json") ? response.json() : response.blob();
 };
+
+/** @type {import("./routes.js").Get} */
+export const get = async (path) => (await request(`api/v1/${path}`)).json();

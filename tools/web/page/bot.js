@@ -13,20 +13,20 @@ import { reference } from "./reference.js";
 import { Trials } from "./trials.js";
 import { dotted, when } from "./words.js";
 
-/** @import { Bot, Version } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
 /**
  * @param {string} id
- * @returns {Promise<{bot: Bot, versions: Version[]}>}
+ * @returns {Promise<{bot: Schemas["Bot"], versions: Schemas["Version"][]}>}
  */
 async function load(id) {
-  const bot = (await ask("GET", "bots")).find((/** @type {Bot} */ bot) => String(bot.id) === id);
+  const bot = (await ask("GET", "bots")).find((bot) => String(bot.id) === id);
   if (!bot) throw new Refusal("you have no such bot", 404);
   return { bot, versions: await ask("GET", `bots/${id}/versions`) };
 }
 
 /**
- * @param {Bot} bot
+ * @param {Schemas["Bot"]} bot
  * @param {number} version
  * @returns {Promise<string>}
  */
@@ -34,8 +34,8 @@ const sourceOf = async (bot, version) => (await ask("GET", `bots/${bot.id}/versi
 
 /**
  * What the editor opens with: the version that plays, or the newest that has a source, or none.
- * @param {Bot} bot
- * @param {Version[]} versions
+ * @param {Schemas["Bot"]} bot
+ * @param {Schemas["Version"][]} versions
  */
 function currentVersion(bot, versions) {
   const written = versions.filter((version) => version.has_source);
@@ -43,7 +43,7 @@ function currentVersion(bot, versions) {
 }
 
 /**
- * @param {Bot} bot
+ * @param {Schemas["Bot"]} bot
  * @param {number | null} version With none, it is the starter.
  */
 async function textOf(bot, version) {
@@ -51,7 +51,7 @@ async function textOf(bot, version) {
 }
 
 /**
- * @param {Bot} bot
+ * @param {Schemas["Bot"]} bot
  * @param {Draft} draft
  * @param {boolean} disabled
  */
@@ -63,8 +63,8 @@ function details(bot, draft, disabled) {
     location.assign(address({ bots: "" }));
   });
   remove.disabled = disabled;
-  const rename = async (/** @type {object} */ values) => {
-    find("#screen h1").textContent = (await ask("PUT", `bots/${bot.id}`, values)).title;
+  const rename = async (/** @type {Record<string, string>} */ values) => {
+    find("#screen h1").textContent = (await ask("PUT", `bots/${bot.id}`, { title: values.title, description: values.description })).title;
     return "Changed.";
   };
   return card("Details", form(botFields(bot), "Change", rename, { keepsValues: true, disabled, beside: remove }));
@@ -85,7 +85,7 @@ export async function show({ page, query, about, me }) {
   const trials = new Trials(about.house_bots, editor);
 
   const rows = list("None yet. Each change that you save or upload makes one.");
-  /** @param {Version & {plays: boolean}} version */
+  /** @param {Schemas["Version"] & {plays: boolean}} version */
   const build = ({ number, created_at, bytes, has_source, plays }) => entry(
     [`Version ${number}`, plays && tag("plays", "good")],
     [dotted(when(created_at), has_source ? "JavaScript" : `a component of ${Math.ceil(bytes / 1000)} kB`)],

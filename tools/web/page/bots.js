@@ -9,12 +9,12 @@ import { count, dotted, points } from "./words.js";
 
 const REFRESH_MS = 5000;
 
-/** @import { About, Bot } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
-/** @param {About} about */
+/** @param {Schemas["About"]} about */
 export const freezeWarning = ({ frozen }) => frozen && warning("The contest is frozen, so no bot can be changed.");
 
-/** @param {Bot} [bot] */
+/** @param {Schemas["Bot"]} [bot] */
 export const botFields = (bot) => [
   field("Title", "title", { value: bot?.title ?? "" }),
   field("Description, if you like", "description", { value: bot?.description ?? "", required: false }),
@@ -23,7 +23,7 @@ export const botFields = (bot) => [
 /** @param {import("./menu.js").AccountVisit} visit */
 export function show({ page, about }) {
   const rows = list("You have no bot yet. A bot plays the snake duel for you, on the ladder and in matches.");
-  keepFresh(() => ask("GET", "bots"), (/** @type {Bot[]} */ bots) => {
+  keepFresh(() => ask("GET", "bots"), (bots) => {
     fill(rows, bots, ({ id, title, description, version, rating, games }) => {
       const hasCode = version !== null;
       const figures = hasCode && dotted(`Version ${version}`, `rating ${points(rating)}`, count(games, "ladder game"));
@@ -31,7 +31,7 @@ export function show({ page, about }) {
       return entry([named(title), !hasCode && tag("no code yet")], [description, figures], ...ways);
     });
   }, REFRESH_MS);
-  const create = async (/** @type {object} */ values) => location.assign(address({ edit: String((await ask("POST", "bots", values)).id) }));
+  const create = async (/** @type {Record<string, string>} */ { title, description }) => location.assign(address({ edit: String((await ask("POST", "bots", { title, description })).id) }));
   const creating = card("A new bot", form(botFields(), "Create", create, { disabled: about.frozen }));
   page.append(...present([heading("Bots"), freezeWarning(about), unevenColumns(card("Your bots", rows), creating)]));
 }

@@ -6,9 +6,9 @@ import { keepFresh } from "./fresh.js";
 import { ask } from "./login.js";
 import { card, entry, list, named, remark, tag } from "./parts.js";
 
-/** @import { Character, Me } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
-/** @param {Character["progress"]} progress */
+/** @param {Schemas["Character"]["progress"]} progress */
 function describe(progress) {
   const lines = Object.entries(progress).map(([game, values]) => {
     return `${game}: ${Object.entries(values).map(([name, value]) => `${name.replaceAll("_", " ")} ${value}`).join(", ")}`;
@@ -16,10 +16,10 @@ function describe(progress) {
   return lines.length > 0 ? lines : ["No progress yet"];
 }
 
-/** @param {Me} me */
+/** @param {Schemas["Me"]} me */
 export function characters(me) {
   const rows = list("");
-  /** @param {Character | null} character Null for the account itself. @param {boolean} isChosen */
+  /** @param {Schemas["Character"] | null} character Null for the account itself. @param {boolean} isChosen */
   const build = (character, isChosen) => {
     const choose = !isChosen && action("Choose", () => ask("PUT", "me/character", { id: character?.id ?? null }).then(refresh));
     const title = [named(character?.name ?? me.name), isChosen && tag("chosen", "good")];
@@ -27,11 +27,11 @@ export function characters(me) {
     const remove = () => ask("DELETE", `characters/${character.id}`).then(refresh);
     return entry(title, describe(character.progress), choose, risky("Delete", `Delete ${character.name}?`, "Its progress is lost.", remove));
   };
-  const refresh = keepFresh(() => ask("GET", "characters"), (/** @type {Character[]} */ all) => {
+  const refresh = keepFresh(() => ask("GET", "characters"), (all) => {
     const chosen = all.find((it) => it.is_chosen) ?? null;
     fill(rows, [null, ...all], (character) => build(character, character === chosen));
     find("#who a").textContent = me.name + (chosen ? ` as ${chosen.name}` : "");
   });
-  const creating = form([field("New character", "name")], "Create", (values) => ask("POST", "characters", values).then(refresh), { isInline: true });
+  const creating = form([field("New character", "name")], "Create", ({ name }) => ask("POST", "characters", { name }).then(refresh), { isInline: true });
   return card("Characters", remark("Rooms show the chosen one's name, and keep its progress."), rows, creating);
 }

@@ -6,17 +6,17 @@ import { named, present } from "./parts.js";
 
 const MAX_LINES = 200;
 const LABELS = { room: "Room", world: "World", guild: "Guild", private: "Private" };
-/** The screens on which a note can be answered. @type {[RegExp, string][]} */
-const ANSWERS = [[/ challenges you to a duel$/, "match"], [/ asks to be your friend$| invites you to the guild /, "friends"]];
+/** The screen on which each kind of note can be answered. @type {Partial<Record<Schemas["NoteKind"], string>>} */
+const ANSWERS = { challenge: "match", friend_request: "friends", guild_invitation: "friends" };
 
-/** @import { Channel, Note } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
-/** @param {Note} note */
-function lineOf({ chat, announcement, personal }) {
-  if (announcement) return make("li", { className: "announcement" }, `Announcement: ${announcement.text}`);
-  if (personal) return make("li", { className: "personal" }, personal.text);
-  if (!chat) return null;
-  const { channel, from, is_guest, text } = chat;
+/** @param {Schemas["Note"]} note */
+function lineOf(note) {
+  if ("announcement" in note) return make("li", { className: "announcement" }, `Announcement: ${note.announcement.text}`);
+  if ("personal" in note) return make("li", { className: "personal" }, note.personal.text);
+  if (!("chat" in note)) return null;
+  const { channel, from, is_guest, text } = note.chat;
   const isPrivate = typeof channel !== "string";
   const where = make("small", {}, ...(isPrivate ? ["[to ", named(channel.private), "] "] : [`[${channel}] `]));
   const parts = [where, make("b", {}, named(from)), is_guest && make("small", {}, " (guest)"), ": ", named(text)];
@@ -39,7 +39,7 @@ export class Chat {
 
   /**
    * @param {(keyof typeof LABELS)[]} channels
-   * @param {(channel: Channel, text: string) => unknown} send
+   * @param {(channel: Schemas["Channel"], text: string) => unknown} send
    */
   constructor(channels, send) {
     this.#lines.dataset.empty = "Nothing has been said yet.";
@@ -53,7 +53,7 @@ export class Chat {
       const [text, channel] = [this.#text.value, this.#to.hidden ? this.#channel.value : { private: this.#to.value }];
       this.#text.value = "";
       try {
-        await send(/** @type {Channel} */ (channel), text);
+        await send(/** @type {Schemas["Channel"]} */ (channel), text);
         say(find("#chat .trouble"), null);
       } catch (error) {
         this.#text.value ||= text;
@@ -84,7 +84,7 @@ export class Chat {
     this.button.textContent = unread > 0 ? `Chat (${unread > 9 ? "9+" : unread})` : "Chat";
   }
 
-  /** @param {Channel} [channel] */
+  /** @param {Schemas["Channel"]} [channel] */
   open(channel) {
     if (typeof channel === "object") this.#to.value = channel.private;
     if (channel) this.#channel.value = typeof channel === "object" ? "private" : channel;
@@ -93,7 +93,7 @@ export class Chat {
   }
 
   /**
-   * @param {Note} note
+   * @param {Schemas["Note"]} note
    * @param {boolean} isNew False for one that came before this screen was opened.
    */
   show(note, isNew) {
@@ -105,9 +105,12 @@ export class Chat {
     if (isAtEnd) lines.scrollTop = lines.scrollHeight;
     if (!isNew) return;
     const text = line.textContent ?? "";
-    if (note.announcement) return notify(text, { isUrgent: true, lasts: true });
+    if ("announcement" in note) return notify(text, { isUrgent: true, lasts: true });
     if (this.#isOpen) return;
-    if (note.personal) return notify(text, { ways: ANSWERS.filter(([words]) => words.test(text)).map(([, screen]) => link("Answer", { [screen]: "" })) });
+    if ("personal" in note) {
+      const screen = ANSWERS[note.personal.kind];
+      return notify(text, { ways: screen ? [link("Answer", { [screen]: "" })] : [] });
+    }
     this.#count(this.#unread + 1);
     this.onUnread(text);
   }

@@ -9,17 +9,17 @@ import { card, columns, entry, heading, list, named, remark, stack, tag } from "
 
 const REFRESH_MS = 3000;
 
-/** @import { Friend } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
-/** Those who wait for an answer come first, then those who are online. @param {Friend} friend */
+/** Those who wait for an answer come first, then those who are online. @param {Schemas["Friend"]} friend */
 const place = ({ bond, is_online }) => (bond === "asking" ? 0 : is_online ? 1 : bond === "friend" ? 2 : 3);
 
 /** @param {import("./menu.js").AccountVisit} visit */
 export function show({ page, about, me, chat }) {
   const [friends, blocked] = [list("No friend yet."), list("Nobody is blocked.")];
-  /** @param {object} who */
-  const befriend = (who) => ask("POST", "friends", who).then(refresh);
-  /** @param {Friend} friend */
+  /** @param {Record<string, string>} who */
+  const befriend = ({ name }) => ask("POST", "friends", { name }).then(refresh);
+  /** @param {Schemas["Friend"]} friend */
   const build = ({ id, name, bond, is_online, room }) => {
     const forget = () => ask("DELETE", `friends/${id}`).then(refresh);
     if (bond === "blocked") return entry([named(name)], [], action("Unblock", forget));
@@ -36,12 +36,12 @@ export function show({ page, about, me, chat }) {
       risky("Remove", `Remove ${name}?`, "You will no longer see where each other is.", forget),
     );
   };
-  const refresh = keepFresh(() => ask("GET", "friends"), (/** @type {Friend[]} */ all) => {
+  const refresh = keepFresh(() => ask("GET", "friends"), (all) => {
     fill(friends, all.filter(({ bond }) => bond !== "blocked").sort((a, b) => place(a) - place(b)), build);
     fill(blocked, all.filter(({ bond }) => bond === "blocked"), build);
   }, REFRESH_MS);
   const asking = form([field("Add a friend by name", "name")], "Ask", befriend, { isInline: true });
-  const blocking = form([field("Block by name", "name")], "Block", (who) => ask("POST", "blocks", who).then(refresh), { isInline: true });
+  const blocking = form([field("Block by name", "name")], "Block", ({ name }) => ask("POST", "blocks", { name }).then(refresh), { isInline: true });
   page.append(
     heading("Friends"),
     columns(

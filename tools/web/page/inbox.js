@@ -24,7 +24,7 @@ export class Inbox {
   #after = null;
 
   /**
-   * @param {(note: import("./shapes.js").Note, isNew: boolean) => unknown} onNote
+   * @param {(note: import("./routes.js").Schemas["Note"], isNew: boolean) => unknown} onNote
    * @param {(why: unknown) => void} onExpelled Called when the user has been kicked or banned.
    */
   constructor(onNote, onExpelled) {

@@ -9,7 +9,7 @@ import { points } from "./words.js";
 
 const REFRESH_MS = 5000;
 
-/** @import { Standing } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
 /** @param {import("./menu.js").Visit} visit */
 export function show({ page, query, me }) {
@@ -18,7 +18,7 @@ export function show({ page, query, me }) {
   const number = Math.max(1, Math.floor(Number(query.get("page"))) || 1);
   const [body, pager, nobody] = [make("tbody"), row(), remark("Nobody is ranked here yet.")];
   nobody.hidden = true;
-  /** @param {Standing} standing */
+  /** @param {Schemas["Standing"]} standing */
   const build = ({ id, rank, name, owner, rating, wins, losses, draws }) => {
     // No name can pass for the tag.
     const by = isBots && (owner === null ? tag("house bot") : make("span", { className: "quiet" }, " by ", named(owner)));
@@ -32,7 +32,7 @@ export function show({ page, query, me }) {
     const turn = (/** @type {string} */ label, /** @type {number} */ to) => link(label, { ladder: board, page: String(to) });
     return row(number > 1 && turn("← Higher", Math.max(1, Math.min(number - 1, pages))), remark(`Page ${number} of ${pages}`), number < pages && turn("Lower →", number + 1));
   };
-  keepFresh(() => get(`api/v1/rankings?board=${board}&page=${number}`), ({ pages, rows }) => {
+  keepFresh(() => get(`rankings?board=${board}&page=${number}`), ({ pages, rows }) => {
     fill(body, rows, build);
     nobody.hidden = rows.length > 0;
     fill(pager, pages > 1 || number > 1 ? [pages] : [], buildPager);

@@ -9,16 +9,16 @@ import { count } from "./words.js";
 const REFRESH_MS = 2000;
 const MAX_LISTED = 12;
 
-/** @import { GameRecord, Room } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
-/** @param {Room[]} rooms */
+/** @param {Schemas["RoomListing"][]} rooms */
 function company(rooms) {
   const [players, bots] = rooms.reduce(([players, bots], room) => [players + room.players, bots + room.bots], [0, 0]);
   const parts = [players > 0 && count(players, "player"), bots > 0 && count(bots, "bot")].filter(Boolean);
   return (parts.join(" and ") || "Nobody here yet") + (rooms.length > 1 ? `, in ${rooms.length} lines` : "");
 }
 
-/** @param {Pick<Room, "name" | "on_demand" | "copies" | "house_bots"> & {hasLines: boolean}} room */
+/** @param {Pick<Schemas["RoomListing"], "name" | "on_demand" | "copies" | "house_bots"> & {hasLines: boolean}} room */
 function ways({ name, on_demand, copies, house_bots, hasLines }) {
   if (!on_demand) {
     const own = copies ? [link("Host one", { open: name })] : [];
@@ -34,7 +34,7 @@ function ways({ name, on_demand, copies, house_bots, hasLines }) {
   return [play, bots, ...people];
 }
 
-/** @param {Room[]} rooms */
+/** @param {Schemas["RoomListing"][]} rooms */
 function showRooms(rooms) {
   const standing = rooms.filter((room) => room.name === room.from);
   const lines = standing.map((room) => (room.line ? linesOf(room.name, rooms) : [room]));
@@ -56,7 +56,7 @@ function showRooms(rooms) {
   });
 }
 
-/** @param {GameRecord[]} games */
+/** @param {Schemas["GameRecord"][]} games */
 function showGames(games) {
   find("#finished").hidden = games.length === 0;
   fill(find("#finished ul"), games.slice(0, MAX_LISTED), ({ id, from, players, result }) => {
@@ -67,7 +67,7 @@ function showGames(games) {
 
 export function show() {
   find("#lobby").hidden = false;
-  keepFresh(() => Promise.all([get("api/v1/rooms"), get("api/v1/games")]), ([rooms, games]) => {
+  keepFresh(() => Promise.all([get("rooms"), get("games")]), ([rooms, games]) => {
     showRooms(rooms);
     showGames(games);
   }, REFRESH_MS);

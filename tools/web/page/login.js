@@ -2,7 +2,7 @@
 
 import { Refusal, askWith, hasStatus } from "./api.js";
 
-/** @import { Ask } from "./api.js" */
+/** @import { Ask } from "./routes.js" */
 
 // A studio's site sends its user here with #login=TOKEN. Anyone can write such a link, so it counts for this tab alone.
 const given = new URLSearchParams(location.hash.slice(1)).get("login");

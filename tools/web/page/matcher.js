@@ -1,6 +1,6 @@
 // Waits for an account's next game on whatever screen is open, and leads the way to it.
 
-import { LONG_PATIENCE_MS, isPassing } from "./api.js";
+import { isPassing } from "./api.js";
 import { address, fill, find, link, make } from "./dom.js";
 import { action } from "./forms.js";
 import { ask } from "./login.js";
@@ -10,13 +10,13 @@ const [WAITING_MS, PLAYING_MS] = [1000, 3000];
 /** Set in the tab that asked for a game. Were every tab led there, they would take the seat from each other. */
 const EXPECTS = "expects a game";
 
-/** @import { Appointment, Matching } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
-/** @param {Appointment} game */
+/** @param {Schemas["Appointment"]} game */
 const wayTo = ({ room, by_bot }) => ({ room, ...(by_bot && { watch: "" }), matched: "" });
 
 export class Matcher {
-  /** @type {(matching: Matching) => void} */
+  /** @type {(matching: Schemas["Matching"]) => void} */
   onChange = () => {};
   beforeLeaving = () => {};
   #bar = find("#waiting");
@@ -35,12 +35,11 @@ export class Matcher {
   }
 
   /**
-   * Posts what may lead to a game, now or once somebody else agrees.
-   * @param {string} path
-   * @param {object} body
+   * Waits for a request that may lead to a game, now or once somebody else agrees.
+   * @param {Promise<unknown>} request
    */
-  async seek(path, body) {
-    await ask("POST", path, body, LONG_PATIENCE_MS);
+  async seek(request) {
+    await request;
     sessionStorage.setItem(EXPECTS, "yes");
     await this.check();
   }
@@ -69,7 +68,7 @@ export class Matcher {
     }
   }
 
-  /** @param {Matching} matching */
+  /** @param {Schemas["Matching"]} matching */
   #take(matching) {
     const { waited_seconds, game } = matching;
     const elsewhere = game?.room === this.room ? null : game;

@@ -12,9 +12,9 @@ import { complain } from "./notices.js";
 import { heading, present, tab, warning } from "./parts.js";
 
 /**
- * @import { About, Me } from "./shapes.js"
- * @typedef {{page: HTMLElement, query: URLSearchParams, about: About, me: Me | null, chat: Chat, matcher: Matcher}} Visit
- * @typedef {Visit & {me: Me}} AccountVisit
+ * @import { Schemas } from "./routes.js"
+ * @typedef {{page: HTMLElement, query: URLSearchParams, about: Schemas["About"], me: Schemas["Me"] | null, chat: Chat, matcher: Matcher}} Visit
+ * @typedef {Visit & {me: Schemas["Me"]}} AccountVisit
  * @typedef {{load: () => Promise<{show: (visit: AccountVisit) => unknown}>, under?: string, needsAccount?: boolean,
  *   needsLadder?: boolean}} Screen
  */
@@ -33,7 +33,7 @@ const SCREENS = {
 };
 const TABS = { lobby: "Rooms", match: "Match", bots: "Bots", ladder: "Ladder", friends: "Friends", admin: "Admin" };
 
-/** @returns {Promise<{me: Me | null, ban?: string}>} */
+/** @returns {Promise<{me: Schemas["Me"] | null, ban?: string}>} */
 async function whoIsHere() {
   try {
     return { me: hasAccount() ? await ask("GET", "me") : null };
@@ -84,7 +84,7 @@ export async function show(query) {
   onOtherLogin(() => location.reload());
   addEventListener("click", ignoreRepeatedClick, { capture: true });
   const page = find("#screen");
-  const [about, { me, ban }] = await once(() => Promise.all([get("api/v1/server"), whoIsHere()]));
+  const [about, { me, ban }] = await once(() => Promise.all([get("server"), whoIsHere()]));
   if (ban) return page.append(heading("You cannot enter", action("Log out", () => logOut().then(() => location.reload()))), warning(ban));
 
   const matcher = new Matcher(!!me && !about.ladder_off);
@@ -94,7 +94,7 @@ export async function show(query) {
     await askHere("POST", "chat", { channel, text });
     inbox.listen();
   });
-  const inbox = new Inbox((note, isNew) => (note.matched ? isNew && matcher.check() : chat.show(note, isNew)), showExpulsion);
+  const inbox = new Inbox((note, isNew) => ("matched" in note ? isNew && matcher.check() : chat.show(note, isNew)), showExpulsion);
   inbox.listen();
   // A visitor has no inbox until they are a guest.
   chat.onOpen = () => void askHere("GET", "me").then(() => inbox.listen(), complain);

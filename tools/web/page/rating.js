@@ -11,11 +11,11 @@ import { count, dotted, points } from "./words.js";
 const FIRST_RATING = 1500;
 const SCALE_STEP = 50;
 
-/** @import { RatingHistory } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
 /**
  * @param {string} title
- * @param {RatingHistory} history
+ * @param {Schemas["RatingHistory"]} history
  */
 export function standingCard(title, { standing: { rank, rating, deviation, wins, losses, draws }, ratings }) {
   const figures = facts({
@@ -33,8 +33,7 @@ export function standingCard(title, { standing: { rank, rating, deviation, wins,
 
 /** @param {import("./menu.js").Visit} visit */
 export async function show({ page, query, me }) {
-  /** @type {RatingHistory} */
-  const history = await once(() => get(`api/v1/ratings/${encodeURIComponent(query.get("rating") ?? "")}`));
+  const history = await once(() => get(`ratings/${encodeURIComponent(query.get("rating") ?? "")}`));
   const { id, board, name, owner, description } = history.standing;
   const isBot = board === "bots";
   page.append(

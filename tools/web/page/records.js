@@ -12,7 +12,7 @@ const PAGE = 20;
 const KINDS = { room: "Unrated", match: "Match", challenge: "Challenge", ladder: "Ladder" };
 const MOODS = /** @type {const} */ ({ win: "good", loss: "bad", draw: "" });
 
-/** @import { GameRecord, Me } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
 /** @param {string} game */
 async function showLog(game) {
@@ -23,13 +23,13 @@ async function showLog(game) {
 /**
  * @param {string} title
  * @param {string} filter A query of the route `games`.
- * @param {Me | null} me
+ * @param {Schemas["Me"] | null} me
  * @param {number} [subject] The account or the bot whose outcomes are shown.
  */
 export function records(title, filter, me, subject) {
   const rows = list("No game yet.");
   rows.classList.add("records");
-  /** @param {GameRecord} record */
+  /** @param {Schemas["GameRecord"]} record */
   const build = ({ id, kind, players, result, finished_at, sides }) => {
     const side = sides.find(({ account, bot }) => subject === account || subject === bot);
     const names = players.flatMap((name, at) => [at > 0 && " against ", named(name)]);
@@ -39,5 +39,5 @@ export function records(title, filter, me, subject) {
     const outcome = side && tag(OUTCOMES[side.outcome], MOODS[side.outcome]);
     return entry([...names, outcome], [result, dotted(KINDS[kind], change, when(finished_at))], log, link("Replay", { game: id }));
   };
-  return card(title, rows, older(rows, PAGE, (before) => get(`api/v1/games?${filter}${before && `&${before}`}`), build));
+  return card(title, rows, older(rows, PAGE, (before) => get(`games?${filter}${before && `&${before}`}`), build));
 }

@@ -8,7 +8,7 @@ import { card, output, remark, row } from "./parts.js";
 
 const HEADLINES = { win: "Your bot won", loss: "Your bot lost", draw: "A draw" };
 
-/** @import { Bot, Trial, Version } from "./shapes.js" */
+/** @import { Schemas } from "./routes.js" */
 
 export class Trials {
   #subject = choice("subject", []);
@@ -30,8 +30,8 @@ export class Trials {
 
   /**
    * The editor's text comes first, unless it is untouched and what plays was built elsewhere.
-   * @param {Bot} bot
-   * @param {Version[]} versions
+   * @param {Schemas["Bot"]} bot
+   * @param {Schemas["Version"][]} versions
    */
   offer({ id, version }, versions) {
     const subjects = [...(this.#editor ? [["The editor's text", ""]] : []), ...(version ? [[`Version ${version}`, String(id)]] : [])];
@@ -45,7 +45,6 @@ export class Trials {
     this.#report.hidden = false;
     this.#report.replaceChildren(remark("bot" in subject ? "Playing…" : "Building and playing…"));
     try {
-      /** @type {Trial} */
       const { game, outcome, result, log } = await ask("POST", "trials", { ...subject, against: this.#against.value }, LONG_PATIENCE_MS);
       const replay = Object.assign(link("Watch the replay", { game }), { target: "_blank" });
       const printed = log ? output(log) : remark("It printed nothing. What it gives to console.log appears here.");

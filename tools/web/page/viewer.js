@@ -1,6 +1,6 @@
 // A replay. The server simulates it, and this asks for one tick at a time.
 
-import { get, isPassing, request } from "./api.js";
+import { isPassing, request } from "./api.js";
 import { address, fill, find, make, say, sentence, the } from "./dom.js";
 import { isTaken } from "./gestures.js";
 import { showNews } from "./hud.js";
@@ -163,7 +163,7 @@ export async function showReplay(screen, game, query) {
   find("#leave").hidden = game === "file";
   screen.setTitle("Replay");
   /** @type {Outline} */
-  const outline = await get(`page/games/${encodeURIComponent(game)}`);
+  const outline = await (await request(`page/games/${encodeURIComponent(game)}`)).json();
   screen.setTitle(`Replay of ${outline.room}`);
   find("#player").hidden = false;
   for (const warning of outline.warnings) showNews(sentence(warning), 15_000);

@@ -14,7 +14,7 @@ export const points = (rating) => String(Math.round(rating));
 
 /**
  * Such as `1500 → 1662 (+162)`, or null for a game that was not rated.
- * @param {import("./shapes.js").GameSide} side
+ * @param {import("./routes.js").Schemas["GameSide"]} side
  */
 export function ratingChange({ rating_before: before, rating_after: after }) {
   if (before === null || after === null) return null;

@@ -43,10 +43,10 @@ mod tests {
     use std::path::Path;
 
     #[test]
-    fn every_file_of_the_page_is_served_but_for_its_types() {
+    fn every_file_of_the_page_is_served() {
         for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("page")).unwrap() {
             let name = entry.unwrap().file_name();
-            assert!(name == "shapes.js" || super::FILES.iter().any(|file| name == file.name), "{name:?} is not listed");
+            assert!( super::FILES.iter().any(|file| name == file.name), "{name:?} is not listed");
         }
     }
 }
