@@ -8,9 +8,9 @@ export class Engine {
     free(): void;
     [Symbol.dispose](): void;
     /**
-     * JSON of `reason` and `passing`, if the connection is over.
+     * Gives up the seat, and makes no further connection.
      */
-    ending(now: number, timeout: number): string | undefined;
+    close(): void;
     /**
      * The shapes to paint now: see `packed.rs`. There are none until there is a scene.
      */
@@ -23,7 +23,6 @@ export class Engine {
      * Takes the JSON of a `Gesture`.
      */
     gesture(now: number, json: string): void;
-    goodbye(): void;
     /**
      * JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
      */
@@ -32,33 +31,43 @@ export class Engine {
      * JSON of what was last drawn, for the browser's console and for tests.
      */
     inspect(): string;
-    /**
-     * The WebSocket has gone.
-     */
-    interrupt(): void;
     join(room: string, watch: boolean): void;
     constructor();
     /**
-     * JSON of `type` and `text`. The text of a `note` is the JSON of a `Note`.
+     * `News` in `page/connection.js` describes the JSON.
      */
     next_news(): string | undefined;
     /**
      * Call it until it gives nothing.
      */
     next_packet(now: number): Uint8Array | undefined;
+    on_open(now: number): void;
     /**
-     * A WebSocket has opened.
+     * The server refused a ticket or a room. `body` is the JSON of its `Refusal`.
      */
-    open(now: number, ticket: Uint8Array | number[]): void;
+    on_refusal(now: number, status: number, body: string): void;
+    /**
+     * The page has a ticket, and begins to open a WebSocket.
+     */
+    on_ticket(now: number, ticket: Uint8Array | number[], timeout: number): void;
+    on_unreachable(now: number, reason: string): void;
     /**
      * Makes a stamp of a pattern in any format, and says what it is.
      */
     paste(text: string): string;
+    /**
+     * Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
+     */
+    poll(now: number, is_closed: boolean): boolean;
     receive(now: number, packet: Uint8Array | number[]): void;
     /**
      * Forgets where the camera was put.
      */
     reset_camera(): void;
+    /**
+     * How long to wait before asking for a ticket. It gives nothing while there is a WebSocket, or after the end.
+     */
+    rest_left(now: number): number | undefined;
     /**
      * Takes the JSON of a `Channel`.
      */
@@ -92,22 +101,25 @@ export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembl
 export interface InitOutput {
     readonly memory: WebAssembly.Memory;
     readonly __wbg_engine_free: (a: number, b: number) => void;
-    readonly engine_ending: (a: number, b: number, c: number) => [number, number];
+    readonly engine_close: (a: number) => void;
     readonly engine_frame: (a: number, b: number, c: number, d: number) => [number, number];
     readonly engine_game_id: (a: number) => [number, number];
     readonly engine_gesture: (a: number, b: number, c: number, d: number) => [number, number];
-    readonly engine_goodbye: (a: number) => void;
     readonly engine_hud: (a: number) => [number, number];
     readonly engine_inspect: (a: number) => [number, number];
-    readonly engine_interrupt: (a: number) => void;
     readonly engine_join: (a: number, b: number, c: number, d: number) => [number, number];
     readonly engine_new: () => number;
     readonly engine_next_news: (a: number) => [number, number];
     readonly engine_next_packet: (a: number, b: number) => [number, number];
-    readonly engine_open: (a: number, b: number, c: number, d: number) => void;
+    readonly engine_on_open: (a: number, b: number) => void;
+    readonly engine_on_refusal: (a: number, b: number, c: number, d: number, e: number) => [number, number];
+    readonly engine_on_ticket: (a: number, b: number, c: number, d: number, e: number) => void;
+    readonly engine_on_unreachable: (a: number, b: number, c: number, d: number) => void;
     readonly engine_paste: (a: number, b: number, c: number) => [number, number, number, number];
+    readonly engine_poll: (a: number, b: number, c: number) => number;
     readonly engine_receive: (a: number, b: number, c: number, d: number) => void;
     readonly engine_reset_camera: (a: number) => void;
+    readonly engine_rest_left: (a: number, b: number) => [number, number];
     readonly engine_say: (a: number, b: number, c: number, d: number, e: number) => [number, number];
     readonly engine_show: (a: number, b: number, c: number) => [number, number];
     readonly engine_stamps: (a: number) => [number, number];

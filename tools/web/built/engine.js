@@ -15,19 +15,10 @@ export class Engine {
         wasm.__wbg_engine_free(ptr, 0);
     }
     /**
-     * JSON of `reason` and `passing`, if the connection is over.
-     * @param {number} now
-     * @param {number} timeout
-     * @returns {string | undefined}
+     * Gives up the seat, and makes no further connection.
      */
-    ending(now, timeout) {
-        const ret = wasm.engine_ending(this.__wbg_ptr, now, timeout);
-        let v1;
-        if (ret[0] !== 0) {
-            v1 = getStringFromWasm0(ret[0], ret[1]);
-            wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
-        }
-        return v1;
+    close() {
+        wasm.engine_close(this.__wbg_ptr);
     }
     /**
      * The shapes to paint now: see `packed.rs`. There are none until there is a scene.
@@ -69,9 +60,6 @@ export class Engine {
             throw takeFromExternrefTable0(ret[0]);
         }
     }
-    goodbye() {
-        wasm.engine_goodbye(this.__wbg_ptr);
-    }
     /**
      * JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
      * @returns {string | undefined}
@@ -102,12 +90,6 @@ export class Engine {
         }
     }
     /**
-     * The WebSocket has gone.
-     */
-    interrupt() {
-        wasm.engine_interrupt(this.__wbg_ptr);
-    }
-    /**
      * @param {string} room
      * @param {boolean} watch
      */
@@ -127,7 +109,7 @@ export class Engine {
         return this;
     }
     /**
-     * JSON of `type` and `text`. The text of a `note` is the JSON of a `Note`.
+     * `News` in `page/connection.js` describes the JSON.
      * @returns {string | undefined}
      */
     next_news() {
@@ -154,15 +136,49 @@ export class Engine {
         return v1;
     }
     /**
-     * A WebSocket has opened.
+     * @param {number} now
+     */
+    on_open(now) {
+        wasm.engine_on_open(this.__wbg_ptr, now);
+    }
+    /**
+     * The server refused a ticket or a room. `body` is the JSON of its `Refusal`.
+     * @param {number} now
+     * @param {number} status
+     * @param {string} body
+     */
+    on_refusal(now, status, body) {
+        const val2 = +now;
+        const val3 = +status;
+        const ptr0 = passStringToWasm0(body, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+        const len0 = WASM_VECTOR_LEN;
+        const ret = wasm.engine_on_refusal(this.__wbg_ptr, val2, val3, ptr0, len0);
+        if (ret[1]) {
+            throw takeFromExternrefTable0(ret[0]);
+        }
+    }
+    /**
+     * The page has a ticket, and begins to open a WebSocket.
      * @param {number} now
      * @param {Uint8Array | number[]} ticket
+     * @param {number} timeout
      */
-    open(now, ticket) {
+    on_ticket(now, ticket, timeout) {
         const val2 = +now;
+        const val3 = +timeout;
         const ptr0 = passArray8ToWasm0(ticket, wasm.__wbindgen_malloc);
         const len0 = WASM_VECTOR_LEN;
-        wasm.engine_open(this.__wbg_ptr, val2, ptr0, len0);
+        wasm.engine_on_ticket(this.__wbg_ptr, val2, ptr0, len0, val3);
+    }
+    /**
+     * @param {number} now
+     * @param {string} reason
+     */
+    on_unreachable(now, reason) {
+        const val2 = +now;
+        const ptr0 = passStringToWasm0(reason, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+        const len0 = WASM_VECTOR_LEN;
+        wasm.engine_on_unreachable(this.__wbg_ptr, val2, ptr0, len0);
     }
     /**
      * Makes a stamp of a pattern in any format, and says what it is.
@@ -190,6 +206,16 @@ export class Engine {
         }
     }
     /**
+     * Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
+     * @param {number} now
+     * @param {boolean} is_closed
+     * @returns {boolean}
+     */
+    poll(now, is_closed) {
+        const ret = wasm.engine_poll(this.__wbg_ptr, now, is_closed);
+        return ret !== 0;
+    }
+    /**
      * @param {number} now
      * @param {Uint8Array | number[]} packet
      */
@@ -204,6 +230,15 @@ export class Engine {
      */
     reset_camera() {
         wasm.engine_reset_camera(this.__wbg_ptr);
+    }
+    /**
+     * How long to wait before asking for a ticket. It gives nothing while there is a WebSocket, or after the end.
+     * @param {number} now
+     * @returns {number | undefined}
+     */
+    rest_left(now) {
+        const ret = wasm.engine_rest_left(this.__wbg_ptr, now);
+        return ret[0] === 0 ? undefined : ret[1];
     }
     /**
      * Takes the JSON of a `Channel`.
