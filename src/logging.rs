@@ -15,18 +15,18 @@ pub fn start(level: LevelFilter) {
     // The libraries log each bad packet, which would let a stranger fill the disk.
     let levels = tracing_subscriber::filter::Targets::new().with_target("vivarium", level);
     let format = tracing_subscriber::fmt::layer()
-        .with_writer(Arc::new(Stderr(Instant::now(), Mutex::new(Ration { lines: LINES, dropped: 0 }))))
+        .with_writer(Arc::new(Stderr(Instant::now(), Mutex::new(LineLimiter { lines: LINES, dropped: 0 }))))
         .with_ansi(io::stderr().is_terminal())
         .with_target(false);
     drop(tracing_subscriber::registry().with(format).with(levels).try_init());
 }
 
-struct Ration {
+struct LineLimiter {
     lines: TokenBucket,
     dropped: u64,
 }
 
-impl Ration {
+impl LineLimiter {
     fn pass(&mut self, now: Duration, line: &[u8], to: &mut impl Write) -> io::Result<()> {
         if !self.lines.spend(now, 1) {
             self.dropped += 1;
@@ -40,7 +40,7 @@ impl Ration {
     }
 }
 
-struct Stderr(Instant, Mutex<Ration>);
+struct Stderr(Instant, Mutex<LineLimiter>);
 
 /// Each write is one event.
 impl Write for &Stderr {
@@ -61,9 +61,9 @@ mod tests {
 
     #[test]
     fn a_flood_of_lines_is_cut_short_and_counted() {
-        let (mut ration, mut log) = (Ration { lines: LINES, dropped: 0 }, Vec::new());
-        (0..5000).for_each(|_| ration.pass(Duration::ZERO, b"again\n", &mut log).unwrap());
-        ration.pass(Duration::from_secs(1), b"later\n", &mut log).unwrap();
+        let (mut limiter, mut log) = (LineLimiter { lines: LINES, dropped: 0 }, Vec::new());
+        (0..5000).for_each(|_| limiter.pass(Duration::ZERO, b"again\n", &mut log).unwrap());
+        limiter.pass(Duration::from_secs(1), b"later\n", &mut log).unwrap();
         let expected = "again\n".repeat(1000) + "(4000 lines came too fast to be logged)\nlater\n";
         assert_eq!(String::from_utf8(log).unwrap(), expected);
     }

@@ -18,14 +18,14 @@ const MAX_ERROR_BYTES: u64 = 2000;
 /// Each thread needs memory of its own.
 const MAX_THREADS: usize = 4;
 /// The child bounds its own processor time. It is killed after this many times as much real time.
-const PATIENCE: u32 = 5;
+const REAL_TIME_FACTOR: u32 = 5;
 const WATCH_EVERY: Duration = Duration::from_millis(50);
 /// For the child's environment. Or the allocator would take a gigabyte before the limit is set, and hand it out unchecked.
 pub const LAZY_ALLOCATOR: (&str, &str) = ("MIMALLOC_ARENA_EAGER_COMMIT", "0");
 
 /// The child's side.
 pub fn serve(component_bytes: usize, seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
-    restrain(seconds, memory_bytes)?;
+    limit_resources(seconds, memory_bytes)?;
     let mut component = vec![0; component_bytes.min(MAX_COMPONENT_BYTES)];
     io::stdin().read_exact(&mut component)?;
     thread::Builder::new().spawn(|| {
@@ -45,7 +45,7 @@ pub fn serve(component_bytes: usize, seconds: u64, memory_bytes: u64) -> anyhow:
 }
 
 #[cfg(unix)]
-fn restrain(seconds: u64, memory_bytes: u64) -> io::Result<()> {
+fn limit_resources(seconds: u64, memory_bytes: u64) -> io::Result<()> {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let lower = |resource, limit: u64| {
         let Rlimit { current, maximum } = getrlimit(resource);
@@ -62,7 +62,7 @@ fn restrain(seconds: u64, memory_bytes: u64) -> io::Result<()> {
 
 /// Only the parent's patience bounds the child.
 #[cfg(not(unix))]
-fn restrain(_: u64, _: u64) -> io::Result<()> {
+fn limit_resources(_: u64, _: u64) -> io::Result<()> {
     Ok(())
 }
 
@@ -71,22 +71,22 @@ pub(super) fn run_child(component: &[u8], time: Duration, memory_bytes: u64) -> 
     let seconds = time.as_secs().max(1);
     let host = |error| LoadError::Host(format!("cannot run the compiler: {error}"));
     let mut child = spawn(component.len(), seconds, memory_bytes).map_err(host)?;
-    let exchanged = exchange(&mut child, component, Duration::from_secs(seconds).saturating_mul(PATIENCE));
+    let exchanged = exchange(&mut child, component, Duration::from_secs(seconds).saturating_mul(REAL_TIME_FACTOR));
     let status = child.wait().map_err(host)?;
     let too_slow = || LoadError::TooHardToCompile(format!("{seconds} s"));
-    let (code, complaint) = exchanged.map_err(host)?.ok_or_else(too_slow)?;
+    let (code, stderr) = exchanged.map_err(host)?.ok_or_else(too_slow)?;
     if code.len() as u64 > MAX_CODE_BYTES {
         Err(LoadError::TooHardToCompile(format!("{} MB of machine code", MAX_CODE_BYTES >> 20)))
     } else if status.success() {
         Ok(code)
     } else if status.code() == Some(1) {
-        Err(LoadError::Invalid(complaint))
+        Err(LoadError::Invalid(stderr))
     } else if is_out_of_time(status) {
         Err(too_slow())
-    } else if ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign)) {
+    } else if ["memory allocation", "out of memory"].iter().any(|sign| stderr.contains(sign)) {
         Err(LoadError::TooHardToCompile(format!("{} MB of memory", memory_bytes >> 20)))
     } else {
-        Err(LoadError::Host(format!("the compiler stopped ({status}): {}", complaint.trim())))
+        Err(LoadError::Host(format!("the compiler stopped ({status}): {}", stderr.trim())))
     }
 }
 
@@ -109,16 +109,16 @@ fn spawn(component_bytes: usize, seconds: u64, memory_bytes: u64) -> io::Result<
 }
 
 /// The child's output and its errors, or `None` if it was killed for taking too long or being abandoned.
-fn exchange(child: &mut Child, component: &[u8], patience: Duration) -> io::Result<Option<(Vec<u8>, String)>> {
+fn exchange(child: &mut Child, component: &[u8], timeout: Duration) -> io::Result<Option<(Vec<u8>, String)>> {
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (Some(mut input), Some(output), Some(mut errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
-        let complaint = thread::Builder::new().spawn_scoped(scope, move || {
-            let mut complaint = Vec::new();
-            drop(errors.by_ref().take(MAX_ERROR_BYTES).read_to_end(&mut complaint));
+        let stderr = thread::Builder::new().spawn_scoped(scope, move || {
+            let mut stderr = Vec::new();
+            drop(errors.by_ref().take(MAX_ERROR_BYTES).read_to_end(&mut stderr));
             drop(io::copy(&mut errors, &mut io::sink()));
-            String::from_utf8_lossy(&complaint).into_owned()
+            String::from_utf8_lossy(&stderr).into_owned()
         })?;
         let input = &mut input;
         thread::Builder::new().spawn_scoped(scope, move || {
@@ -128,9 +128,9 @@ fn exchange(child: &mut Child, component: &[u8], patience: Duration) -> io::Resu
             drop(sender.send(output.take(MAX_CODE_BYTES + 1).read_to_end(&mut code).map(|_| code)));
         })?;
         let began = Instant::now();
-        while began.elapsed() < patience && !is_abandoned() {
+        while began.elapsed() < timeout && !is_abandoned() {
             if let Ok(code) = receiver.recv_timeout(WATCH_EVERY) {
-                return Ok(Some((code?, complaint.join().unwrap_or_default())));
+                return Ok(Some((code?, stderr.join().unwrap_or_default())));
             }
         }
         child.kill().map(|()| None)

@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-use vivarium_bots::Shelf;
+use vivarium_bots::CodeCache;
 
 /// Past this, the entries used longest ago are deleted.
 const MAX_BYTES: u64 = 1 << 30;
@@ -66,7 +66,7 @@ impl Folder {
     }
 }
 
-impl Shelf for Folder {
+impl CodeCache for Folder {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         self.read(name).ok()
     }

@@ -6,12 +6,12 @@ mod folder;
 use folder::Folder;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use vivarium_bots::{Host, Limits, Shelf};
+use vivarium_bots::{CodeCache, Host, Limits};
 
 /// A host that keeps what it compiles under `cache`. Bots still play if that folder cannot be used.
 pub fn host(limits: Limits, cache: Option<PathBuf>) -> anyhow::Result<Host> {
-    let shelf = cache.map(|cache| cache.join("compiled")).and_then(|path| match Folder::open(&path) {
-        Ok(folder) => Some(Box::new(folder) as Box<dyn Shelf>),
+    let code_cache = cache.map(|cache| cache.join("compiled")).and_then(|path| match Folder::open(&path) {
+        Ok(folder) => Some(Box::new(folder) as Box<dyn CodeCache>),
         Err(error) => {
             drop(writeln!(io::stderr(), "warning: compiled bots will not be kept in {}: {error}", path.display()));
             None
@@ -19,7 +19,7 @@ pub fn host(limits: Limits, cache: Option<PathBuf>) -> anyhow::Result<Host> {
     });
     let time = limits.compile_time;
     let compiler = move |component: &[u8], memory_bytes| compiler::run_child(component, time, memory_bytes);
-    Ok(Host::new(limits, Box::new(compiler), shelf)?)
+    Ok(Host::new(limits, Box::new(compiler), code_cache)?)
 }
 
 /// Where the command line keeps built and compiled bots.

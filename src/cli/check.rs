@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vivarium_base::random;
 use vivarium_config::Config;
-use vivarium_kit::{Cause, Crowd, Report};
+use vivarium_kit::{Cause, CheckReport, Crowd};
 use vivarium_replay::{Log, Record};
 use vivarium_sim::{Games, Room, RoomSpec};
 use vivarium_sync::message::Printable;
@@ -50,7 +50,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     let mut is_sound = true;
-    let mut tell = |room: &str, seed: u64, report: Report| {
+    let mut tell = |room: &str, seed: u64, report: CheckReport| {
         is_sound &= report.finding.is_none();
         super::print(&if arguments.json {
             format!("{}\n", json(room, seed, &report))
@@ -87,12 +87,12 @@ fn rooms(arguments: &Arguments, games: &Games) -> anyhow::Result<Vec<(String, Ro
     names.into_iter().map(with_spec).collect()
 }
 
-fn check_replay(games: &Games, file: &Path) -> anyhow::Result<(String, u64, Report)> {
+fn check_replay(games: &Games, file: &Path) -> anyhow::Result<(String, u64, CheckReport)> {
     let mut log = Log::open(file)?;
     let ((first, last), header) = (log.span()?, log.header().clone());
     log.rewind();
     let Some(Record::Snapshot { state, .. }) = log.next_record()? else { bail!("{}: it has no tick", file.display()) };
-    let (bar, mut report, mut damage) = (progress_bar(last - first), Report::default(), Ok(()));
+    let (bar, mut report, mut damage) = (progress_bar(last - first), CheckReport::default(), Ok(()));
     let entries = |_: &Room| loop {
         match log.next_record().map_err(|error| damage = Err(error)).ok()?? {
             Record::Tick { entries, .. } | Record::Panic { entries, .. } => {
@@ -107,12 +107,12 @@ fn check_replay(games: &Games, file: &Path) -> anyhow::Result<(String, u64, Repo
     Ok((header.room, header.spec.seed, report))
 }
 
-fn warnings(report: &Report) -> Vec<String> {
+fn warnings(report: &CheckReport) -> Vec<String> {
     let missed = report.unsaved_components.iter().filter(|_| report.finding.is_none());
     missed.map(|name| format!("snapshots miss the component `{name}`, though nothing came of it here")).collect()
 }
 
-fn text(room: &str, seed: u64, report: &Report) -> String {
+fn text(room: &str, seed: u64, report: &CheckReport) -> String {
     let verdict = match &report.finding {
         Some(finding) => format!("FAILED\n  {}", finding.to_string().replace('\n', "\n  ")),
         None => {
@@ -125,7 +125,7 @@ fn text(room: &str, seed: u64, report: &Report) -> String {
     format!("{}: {verdict}\n{warnings}", Printable(room))
 }
 
-fn json(room: &str, seed: u64, report: &Report) -> Value {
+fn json(room: &str, seed: u64, report: &CheckReport) -> Value {
     let finding = report.finding.as_ref().map(|it| {
         let differences = it.differences.iter().map(|it| json!({"part": it.part, "entity": it.entity.map(|id| id.0)}));
         let unsaved = it.unsaved.strays.iter().chain(&it.unsaved.components).chain(&it.unsaved.resources);

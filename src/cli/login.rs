@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 #[derive(clap::Args)]
-pub struct Leaving {
+pub struct LogoutArguments {
     #[arg(env = "VIVARIUM_URL", default_value = address::DEFAULT)]
     url: Address,
 }
@@ -87,7 +87,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn log_out(Leaving { url }: Leaving) -> anyhow::Result<ExitCode> {
+pub fn log_out(LogoutArguments { url }: LogoutArguments) -> anyhow::Result<ExitCode> {
     let token = keyring::saved(&url)?.with_context(|| format!("no login to {url} is saved"))?;
     // On a shared machine the token has to go, even if the server cannot be told.
     keyring::forget(&url)?;

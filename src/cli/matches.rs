@@ -53,9 +53,9 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     replays: Option<PathBuf>,
     #[command(flatten)]
-    terms: Terms,
+    game: GameArguments,
     #[command(flatten)]
-    caution: Caution,
+    sandboxing: TrustArguments,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -63,7 +63,7 @@ pub struct Arguments {
 
 /// With neither flag, the sandbox is used wherever it works.
 #[derive(clap::Args)]
-pub(super) struct Caution {
+pub(super) struct TrustArguments {
     /// Where there is no sandbox, refuse to build. Java, exec: and Rust's other crates are refused too
     #[arg(long)]
     sandbox: bool,
@@ -72,7 +72,7 @@ pub(super) struct Caution {
     trust: bool,
 }
 
-impl Caution {
+impl TrustArguments {
     pub fn trust(&self) -> Trust {
         match (self.sandbox, self.trust) {
             (true, _) => Trust::Stranger,
@@ -113,7 +113,7 @@ impl Fuel {
 
 /// How the games are played.
 #[derive(clap::Args)]
-pub(super) struct Terms {
+pub(super) struct GameArguments {
     /// Fixes the maps and the bots' random numbers
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -133,7 +133,7 @@ pub(super) struct Terms {
     walls: Option<u32>,
 }
 
-impl Terms {
+impl GameArguments {
     pub fn plan(&self, games: u64, replays: Option<PathBuf>) -> anyhow::Result<Plan> {
         let registry = super::duel();
         let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(&registry)?;
@@ -155,10 +155,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { elo0, elo1, alpha, beta, .. } = arguments;
     let sprt = arguments.sprt.then_some(Sprt { elo0, elo1, alpha, beta });
     let count = arguments.games.unwrap_or(if sprt.is_some() { GAMES_WITH_SPRT } else { GAMES });
-    let plan = arguments.terms.plan(count, arguments.replays.clone())?;
+    let plan = arguments.game.plan(count, arguments.replays.clone())?;
 
-    let (workshop, given) = (arguments.terms.fuel.workshop()?, [&arguments.first, &arguments.second]);
-    let trust = arguments.caution.trust();
+    let (workshop, given) = (arguments.game.fuel.workshop()?, [&arguments.first, &arguments.second]);
+    let trust = arguments.sandboxing.trust();
     let loaded = [workshop.load(given[0], trust)?, workshop.load(given[1], trust)?];
     let entrants = [0, 1].map(|at| {
         let name = match (loaded[0].name == loaded[1].name, given[0] == given[1]) {
@@ -178,13 +178,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     drop(bar);
 
     let names = entrants.each_ref().map(|entrant| entrant.name.as_str());
-    let report = Report {
+    let report = MatchReport {
         results,
         names,
         given,
         sprt,
         plan: &plan,
-        flags: arguments.terms.fuel.flag() + arguments.caution.flag(),
+        flags: arguments.game.fuel.flag() + arguments.sandboxing.flag(),
     };
     let out = &mut io::stdout().lock();
     if arguments.json { writeln!(out, "{}", report.as_json()) } else { report.write(out) }?;
@@ -241,7 +241,7 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-struct Report<'a> {
+struct MatchReport<'a> {
     results: Match,
     names: [&'a str; 2],
     /// As they were typed.
@@ -252,7 +252,7 @@ struct Report<'a> {
     flags: String,
 }
 
-impl Report<'_> {
+impl MatchReport<'_> {
     /// Which bot the interval shows to be stronger. A test that has been passed, for a lead above 0, shows it too.
     fn stronger(&self) -> Option<usize> {
         let Elo { low, high, .. } = self.results.elo();

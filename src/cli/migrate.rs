@@ -64,13 +64,13 @@ pub fn run(Arguments { data, bus, store, json }: Arguments) -> anyhow::Result<Ex
 
 /// Oldest first, as the cluster's budget deletes them in that order.
 async fn copy_replays(folder: &Path, url: &str) -> anyhow::Result<u64> {
-    let (vault, files) =
+    let (replays, files) =
         (ClusterReplays::open(&Nats::connect(url, &Default::default()).await?).await?, finished_files(folder));
     let (progress, mut count) = (indicatif::ProgressBar::new(files.len() as u64), 0);
     for (path, _) in progress.wrap_iter(files.iter()) {
         let names = Vec::from_iter(path.strip_prefix(folder)?.iter().map(|name| name.to_string_lossy()));
         if let [family, name] = &names[..] {
-            let copied = async { vault.shelve(family, name, &tokio::fs::read(path).await?).await };
+            let copied = async { replays.shelve(family, name, &tokio::fs::read(path).await?).await };
             copied.await.with_context(|| format!("cannot copy {}", path.display()))?;
             count += 1;
         }

@@ -75,7 +75,7 @@ enum Command {
     Login(login::Arguments),
     /// End the login that was kept for a server
     #[command(after_help = "Example:\n  vivarium logout https://play.example.org")]
-    Logout(login::Leaving),
+    Logout(login::LogoutArguments),
     /// Play in text: commands on standard input, one line for each change on standard output
     #[command(after_help = client::HELP)]
     Client(client::Arguments),

@@ -12,7 +12,7 @@ const FRIEND: &str = "friend";
 const POLL: Duration = Duration::from_millis(2);
 
 #[derive(clap::Args)]
-pub struct Place {
+pub struct JoinArguments {
     #[arg(env = "VIVARIUM_URL", default_value = address::DEFAULT)]
     pub url: Address,
     #[arg(long)]
@@ -34,7 +34,7 @@ pub struct Place {
     transport: TransportName,
 }
 
-impl Place {
+impl JoinArguments {
     /// With no name, as whoever has logged in. On a full server it waits, and `queued` hears of each new place.
     pub fn connect(&self, options: Options, mut queued: impl FnMut(u32) -> io::Result<()>) -> anyhow::Result<Client> {
         let token = if self.name.is_none() { keyring::token(&self.url)? } else { None };

@@ -116,8 +116,8 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
             "warning: without VIVARIUM_ADMIN_TOKEN the room's log cannot be fetched, so the soak will fail its check"
         );
     }
-    let has_weather = arguments.loss > 0.0 || !(arguments.latency + arguments.jitter).is_zero();
-    if has_weather && matches!(arguments.transport, Transports::Ws) {
+    let has_bad_network = arguments.loss > 0.0 || !(arguments.latency + arguments.jitter).is_zero();
+    if has_bad_network && matches!(arguments.transport, Transports::Ws) {
         eprintln!("warning: --loss, --latency and --jitter apply to datagrams, so they do nothing to a WebSocket");
     }
     let mut conditions = Conditions::default();

@@ -1,6 +1,8 @@
 //! `vivarium tournament`.
 
-use super::matches::{MAX_GAMES, Terms, counted, first_forfeits_json, forfeits_json, progress_bar, write_forfeits};
+use super::matches::{
+    GameArguments, MAX_GAMES, counted, first_forfeits_json, forfeits_json, progress_bar, write_forfeits,
+};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -36,7 +38,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    terms: Terms,
+    game: GameArguments,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -44,7 +46,7 @@ pub struct Arguments {
 
 /// What became of all that is in the folder.
 #[derive(Default)]
-struct Field {
+struct Entries {
     entrants: Vec<Entrant>,
     /// One for each entrant.
     paths: Vec<PathBuf>,
@@ -54,35 +56,35 @@ struct Field {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let plan = arguments.terms.plan(arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
-    let field = Field::load(&arguments)?;
-    if field.entrants.len() < 2 {
-        field.write_notes(&mut io::stderr())?;
-        let (found, folder) = (field.entrants.len(), arguments.dir.display());
+    let plan = arguments.game.plan(arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
+    let entries = Entries::load(&arguments)?;
+    if entries.entrants.len() < 2 {
+        entries.write_notes(&mut io::stderr())?;
+        let (found, folder) = (entries.entrants.len(), arguments.dir.display());
         anyhow::bail!("a tournament needs two entries that can play, and {folder} has {found}");
     }
     let games = Tournament::games_a_pairing(&plan);
     if games != arguments.games {
         writeln!(io::stderr(), "every two entries play {games} games, so that each map is played from both sides")?;
     }
-    let bar = progress_bar(Tournament::game_count(&plan, field.entrants.len()));
-    let results = Tournament::play(&plan, &field.entrants, || bar.inc(1))?;
+    let bar = progress_bar(Tournament::game_count(&plan, entries.entrants.len()));
+    let results = Tournament::play(&plan, &entries.entrants, || bar.inc(1))?;
     drop(bar);
     arguments.out.as_deref().map(|folder| results.write_tables(folder)).transpose()?;
 
     // An entry that was not trusted here must not be trusted by a command that we suggest.
-    let flags = &(arguments.terms.fuel.flag() + if arguments.trust { "" } else { " --sandbox" });
+    let flags = &(arguments.game.fuel.flag() + if arguments.trust { "" } else { " --sandbox" });
     let out = &mut io::stdout().lock();
     if arguments.json {
-        writeln!(out, "{}", as_json(&results, &field, plan.spec.seed, flags))?;
+        writeln!(out, "{}", as_json(&results, &entries, plan.spec.seed, flags))?;
     } else {
         let (games, digest) = (counted(results.totals.games, "game"), results.totals.digest);
-        writeln!(out, "{} entries, {games}, seed {}, digest {digest:016x}\n", field.entrants.len(), plan.spec.seed)?;
+        writeln!(out, "{} entries, {games}, seed {}, digest {digest:016x}\n", entries.entrants.len(), plan.spec.seed)?;
         write_tables(&results.standings, out)?;
         for Standing { tally, name, entrant, .. } in &results.standings {
-            write_forfeits(tally, name, &field.paths[*entrant].to_string_lossy(), flags, out)?;
+            write_forfeits(tally, name, &entries.paths[*entrant].to_string_lossy(), flags, out)?;
         }
-        field.write_notes(out)?;
+        entries.write_notes(out)?;
         match &arguments.out {
             Some(folder) => writeln!(out, "\nThe tables and replays are in {}.", Printable(&folder.to_string_lossy()))?,
             None => writeln!(out, "\nWith --out DIR, the tables are kept as CSV, and each game as a replay.")?,
@@ -97,24 +99,24 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-impl Field {
+impl Entries {
     fn load(arguments: &Arguments) -> anyhow::Result<Self> {
-        let mut field = Self::default();
-        let entries = field.list(&arguments.dir, arguments.out.as_deref())?;
+        let mut entries = Self::default();
+        let paths = entries.list(&arguments.dir, arguments.out.as_deref())?;
         let (workshop, trust) =
-            (arguments.terms.fuel.workshop()?, if arguments.trust { Trust::Own } else { Trust::Stranger });
-        for (number, path) in (1..).zip(&entries) {
-            writeln!(io::stderr(), "entry {number} of {}: {}", entries.len(), Printable(&file_name(path)))?;
+            (arguments.game.fuel.workshop()?, if arguments.trust { Trust::Own } else { Trust::Stranger });
+        for (number, path) in (1..).zip(&paths) {
+            writeln!(io::stderr(), "entry {number} of {}: {}", paths.len(), Printable(&file_name(path)))?;
             match workshop.load_path(path, trust) {
                 Ok(loaded) => {
-                    field.entrants.push(Entrant { name: loaded.name, contestant: loaded.contestant });
-                    field.paths.push(path.clone());
+                    entries.entrants.push(Entrant { name: loaded.name, contestant: loaded.contestant });
+                    entries.paths.push(path.clone());
                 }
-                Err(error) => field.left_out.push((file_name(path), format!("{error:#}"))),
+                Err(error) => entries.left_out.push((file_name(path), format!("{error:#}"))),
             }
         }
-        field.tell_names_apart();
-        Ok(field)
+        entries.tell_names_apart();
+        Ok(entries)
     }
 
     /// The entries, in order of name, so that the results do not depend on the file system.
@@ -162,22 +164,22 @@ impl Field {
     }
 }
 
-fn as_json(results: &Tournament, field: &Field, seed: u64, flags: &str) -> Value {
+fn as_json(results: &Tournament, entries: &Entries, seed: u64, flags: &str) -> Value {
     let standings = results.standings.iter().map(|Standing { rank, entrant, name, tally, .. }| {
         json!({
             "rank": rank,
             "name": name,
-            "entry": file_name(&field.paths[*entrant]),
+            "entry": file_name(&entries.paths[*entrant]),
             "points": tally.points(),
             "games": tally.games(),
             "wins": tally.wins,
             "draws": tally.draws,
             "losses": tally.losses,
             "forfeits": forfeits_json(tally),
-            "first_forfeits": first_forfeits_json(tally, &field.paths[*entrant].to_string_lossy(), flags),
+            "first_forfeits": first_forfeits_json(tally, &entries.paths[*entrant].to_string_lossy(), flags),
         })
     });
-    let left_out = field.left_out.iter().map(|(entry, reason)| json!({"entry": entry, "reason": reason}));
+    let left_out = entries.left_out.iter().map(|(entry, reason)| json!({"entry": entry, "reason": reason}));
     json!({
         "games": results.totals.games,
         "seed": seed,
@@ -185,7 +187,7 @@ fn as_json(results: &Tournament, field: &Field, seed: u64, flags: &str) -> Value
         "standings": standings.collect::<Value>(),
         "crosstable": results.standings.iter().map(|standing| &standing.against).collect::<Vec<_>>(),
         "left_out": left_out.collect::<Value>(),
-        "passed_over": field.passed_over,
+        "passed_over": entries.passed_over,
         "reruns": results.totals.reruns,
         "void": results.void.as_ref().map_or(0, |(count, _)| *count),
     })

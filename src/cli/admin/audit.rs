@@ -1,13 +1,13 @@
 //! What admins and game masters have done.
 
-use super::report::{Report, table};
+use super::output::{Output, table};
 use serde_json::json;
 use std::time::{Duration, UNIX_EPOCH};
 use vivarium_client::service::{AuditEntry, Service};
 
 const END_OF_YEAR_9999: u64 = 253_402_300_799;
 
-pub fn list(service: &Service, last: usize) -> anyhow::Result<Report> {
+pub fn list(service: &Service, last: usize) -> anyhow::Result<Output> {
     let mut entries: Vec<AuditEntry> = Vec::new();
     while entries.len() < last {
         let page = service.audit(entries.last().map(|entry| entry.number))?;
@@ -24,5 +24,5 @@ pub fn list(service: &Service, last: usize) -> anyhow::Result<Report> {
         let by = it.by.as_ref().map_or("the admin".into(), |name| format!("master {name}"));
         [time.to_string(), by, it.action.clone(), it.detail.clone()]
     };
-    Ok(Report { text: table(["time", "by", "action", "detail"], entries.iter().map(row)), json: json!(entries) })
+    Ok(Output { text: table(["time", "by", "action", "detail"], entries.iter().map(row)), json: json!(entries) })
 }

@@ -1,6 +1,6 @@
 //! Letting a class in, and taking its entries out.
 
-use super::report::Report;
+use super::output::Output;
 use crate::cli::read_within;
 use anyhow::{Context, ensure};
 use serde_json::json;
@@ -25,13 +25,13 @@ Example:
 
 const MAX_LIST_BYTES: u64 = 4 << 20;
 
-pub fn accounts(service: &Service, list: &Path, out: Option<&Path>) -> anyhow::Result<Report> {
+pub fn accounts(service: &Service, list: &Path, out: Option<&Path>) -> anyhow::Result<Output> {
     let csv = read_within(list, MAX_LIST_BYTES)?;
     let enrol = || service.enrol(csv).with_context(|| format!("cannot make the accounts of {}", list.display()));
     let Some(out) = out else {
         let rows = enrol()?;
         eprintln!("{}", summary(&rows));
-        return Ok(Report { text: passwords(&rows), json: json!(rows) });
+        return Ok(Output { text: passwords(&rows), json: json!(rows) });
     };
     // The passwords cannot be had again, so their file is made first, and never takes the place of an earlier one.
     ensure!(!out.exists(), "{} exists already, and may hold passwords: name a new file", out.display());
@@ -40,9 +40,9 @@ pub fn accounts(service: &Service, list: &Path, out: Option<&Path>) -> anyhow::R
     let rows = enrol().inspect_err(|_| drop(fs::remove_file(out)))?;
     if let Err(error) = file.write_all(passwords(&rows).as_bytes()).and_then(|()| file.sync_all()) {
         eprintln!("warning: cannot write {}, so the passwords are printed: {error}", out.display());
-        return Ok(Report { text: passwords(&rows), json: json!(rows) });
+        return Ok(Output { text: passwords(&rows), json: json!(rows) });
     }
-    Ok(Report::line(&format!("{}; the passwords are in {}", summary(&rows), out.display()), json!(rows)))
+    Ok(Output::line(&format!("{}; the passwords are in {}", summary(&rows), out.display()), json!(rows)))
 }
 
 fn summary(rows: &[Enrolment]) -> String {
@@ -59,12 +59,12 @@ fn passwords(rows: &[Enrolment]) -> String {
     sheet::write(std::iter::once(["name", "password", "status"].map(String::from).into()).chain(rows.iter().map(row)))
 }
 
-pub fn codes(service: &Service, count: u32, uses: u32) -> anyhow::Result<Report> {
+pub fn codes(service: &Service, count: u32, uses: u32) -> anyhow::Result<Output> {
     let codes = service.make_codes(count, uses)?;
-    Ok(Report { text: codes.iter().map(|code| format!("{}\n", Printable(code))).collect(), json: json!(codes) })
+    Ok(Output { text: codes.iter().map(|code| format!("{}\n", Printable(code))).collect(), json: json!(codes) })
 }
 
-pub fn export(service: &Service, out: &Path) -> anyhow::Result<Report> {
+pub fn export(service: &Service, out: &Path) -> anyhow::Result<Output> {
     // A slip here must not cost the list of passwords.
     let is_zip = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     ensure!(is_zip, "the export is a zip file, so its name must end in .zip, and {} does not", out.display());
@@ -74,7 +74,7 @@ pub fn export(service: &Service, out: &Path) -> anyhow::Result<Report> {
     if !service.about()?.frozen {
         eprintln!("note: the contest is not frozen, so these entries can still change");
     }
-    Ok(Report::line(
+    Ok(Output::line(
         &format!("wrote {file}: {}", indicatif::DecimalBytes(bytes)),
         json!({"file": file, "bytes": bytes}),
     ))

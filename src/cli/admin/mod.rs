@@ -1,18 +1,18 @@
 //! `vivarium admin`: running a server from a terminal.
 
 mod audit;
-mod authority;
 mod contest;
-mod report;
+mod credentials;
+mod output;
 mod rooms;
 mod users;
 
 use super::address::{self, Address};
-use authority::Authority;
-use report::Report;
+use credentials::Credentials;
+use output::Output;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use users::{Sentence, Who};
+use users::{SanctionArguments, UserArgument};
 use vivarium_client::service::{Sanction, Service};
 
 pub const HELP: &str = "\
@@ -73,23 +73,23 @@ enum Command {
     #[command(after_help = "Example:\n  vivarium admin kick bob --reason 'the lesson is over'")]
     Kick {
         #[command(flatten)]
-        who: Who,
+        user: UserArgument,
         /// What the user is told
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },
     /// Stop a user's chat
     #[command(after_help = "Example:\n  vivarium admin mute bob --for 10m --reason spam")]
-    Mute(Sentence),
+    Mute(SanctionArguments),
     /// Let a muted user chat again
     #[command(after_help = "Example:\n  vivarium admin unmute bob")]
-    Unmute(Who),
+    Unmute(UserArgument),
     /// Kick a user, and keep them out
     #[command(after_help = "Example:\n  vivarium admin ban bob --for 7days --reason cheating")]
-    Ban(Sentence),
+    Ban(SanctionArguments),
     /// Let a banned user in again
     #[command(after_help = "Example:\n  vivarium admin unban bob")]
-    Unban(Who),
+    Unban(UserArgument),
     /// Tell everyone who is online
     #[command(after_help = "Example:\n  vivarium admin announce 'Entries close in ten minutes'")]
     Announce {
@@ -98,13 +98,13 @@ enum Command {
     },
     /// Give an account a new password, print it, and end the account's sessions
     #[command(after_help = "Example:\n  vivarium admin reset-password ada")]
-    ResetPassword(Who),
+    ResetPassword(UserArgument),
     /// Make an account a game master
     #[command(after_help = "Example:\n  vivarium admin grant-master ada")]
-    GrantMaster(Who),
+    GrantMaster(UserArgument),
     /// Make a game master an ordinary account
     #[command(after_help = "Example:\n  vivarium admin revoke-master ada")]
-    RevokeMaster(Who),
+    RevokeMaster(UserArgument),
     /// Make an account for each row of a CSV file, and print a CSV with their passwords
     #[command(after_help = contest::ACCOUNTS_HELP)]
     Accounts {
@@ -146,32 +146,32 @@ enum Command {
 }
 
 pub fn run(Arguments { command, url, data, json }: Arguments) -> anyhow::Result<ExitCode> {
-    let authority = Authority::find(&url, &data)?;
-    let report = obey(command, &authority.service(&url)?).map_err(|error| authority.explain(error, &url))?;
-    super::print(&if json { format!("{}\n", report.json) } else { report.text })?;
+    let credentials = Credentials::find(&url, &data)?;
+    let output = execute(command, &credentials.service(&url)?).map_err(|error| credentials.explain(error, &url))?;
+    super::print(&if json { format!("{}\n", output.json) } else { output.text })?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn obey(command: Command, service: &Service) -> anyhow::Result<Report> {
+fn execute(command: Command, service: &Service) -> anyhow::Result<Output> {
     match command {
         Command::Rooms => rooms::list(service),
         Command::Open { room, from } => rooms::open(service, &room, from.as_deref()),
         Command::Close { room } => rooms::close(service, &room),
         Command::Rules { room, changes } => rooms::rules(service, &room, changes),
         Command::Users { start } => users::list(service, &start.unwrap_or_default()),
-        Command::Kick { who, reason } => users::kick(service, &who, &reason.unwrap_or_default()),
-        Command::Mute(sentence) => users::impose(service, Sanction::Mute, &sentence),
-        Command::Unmute(who) => users::lift(service, Sanction::Mute, &who),
-        Command::Ban(sentence) => users::impose(service, Sanction::Ban, &sentence),
-        Command::Unban(who) => users::lift(service, Sanction::Ban, &who),
-        Command::Announce { text } => Ok(service.announce(&text.join(" ")).map(|()| Report::done("announced"))?),
-        Command::ResetPassword(who) => users::reset_password(service, &who),
-        Command::GrantMaster(who) => users::set_master(service, &who, true),
-        Command::RevokeMaster(who) => users::set_master(service, &who, false),
+        Command::Kick { user, reason } => users::kick(service, &user, &reason.unwrap_or_default()),
+        Command::Mute(arguments) => users::impose(service, Sanction::Mute, &arguments),
+        Command::Unmute(user) => users::lift(service, Sanction::Mute, &user),
+        Command::Ban(arguments) => users::impose(service, Sanction::Ban, &arguments),
+        Command::Unban(user) => users::lift(service, Sanction::Ban, &user),
+        Command::Announce { text } => Ok(service.announce(&text.join(" ")).map(|()| Output::done("announced"))?),
+        Command::ResetPassword(user) => users::reset_password(service, &user),
+        Command::GrantMaster(user) => users::set_master(service, &user, true),
+        Command::RevokeMaster(user) => users::set_master(service, &user, false),
         Command::Accounts { file, out } => contest::accounts(service, &file, out.as_deref()),
         Command::Codes { count, uses } => contest::codes(service, count, uses),
-        Command::Freeze => Ok(service.freeze(true).map(|()| Report::done("frozen: no bot can be changed"))?),
-        Command::Thaw => Ok(service.freeze(false).map(|()| Report::done("thawed: bots can be changed"))?),
+        Command::Freeze => Ok(service.freeze(true).map(|()| Output::done("frozen: no bot can be changed"))?),
+        Command::Thaw => Ok(service.freeze(false).map(|()| Output::done("thawed: bots can be changed"))?),
         Command::Export { out } => contest::export(service, &out),
         Command::Audit { last } => audit::list(service, last),
     }

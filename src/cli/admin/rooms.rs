@@ -1,6 +1,6 @@
 //! Rooms and their rules.
 
-use super::report::{Report, marks, table};
+use super::output::{Output, marks, table};
 use anyhow::ensure;
 use serde_json::json;
 use vivarium_client::service::{RoomStatus, Service};
@@ -10,7 +10,7 @@ const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
 /// So that an idle room's noise is not drawn as peaks.
 const LEAST_SCALE_MS: f32 = 1.0;
 
-pub fn list(service: &Service) -> anyhow::Result<Report> {
+pub fn list(service: &Service) -> anyhow::Result<Output> {
     let overview = service.overview()?;
     let heading = ["room", "game", "players", "bots", "late", "worst ms", "slowest tick of each second"];
     let mut text = format!("{} online, {} in the queue\n\n", overview.online, overview.queued);
@@ -18,7 +18,7 @@ pub fn list(service: &Service) -> anyhow::Result<Report> {
     if !overview.closed.is_empty() {
         text += &format!("\nclosed: {}\n", Printable(&overview.closed.join(", ")));
     }
-    Ok(Report { text, json: json!(overview) })
+    Ok(Output { text, json: json!(overview) })
 }
 
 fn row(room: &RoomStatus) -> [String; 7] {
@@ -52,16 +52,16 @@ fn checked(room: &str) -> anyhow::Result<String> {
     Ok(name)
 }
 
-pub fn open(service: &Service, room: &str, from: Option<&str>) -> anyhow::Result<Report> {
+pub fn open(service: &Service, room: &str, from: Option<&str>) -> anyhow::Result<Output> {
     let room = room.trim().to_ascii_lowercase();
     service.open_lasting_room(&checked(from.unwrap_or(&room))?, &room)?;
-    Ok(Report::done(&format!("opened {room}")))
+    Ok(Output::done(&format!("opened {room}")))
 }
 
-pub fn close(service: &Service, room: &str) -> anyhow::Result<Report> {
+pub fn close(service: &Service, room: &str) -> anyhow::Result<Output> {
     let room = checked(room)?;
     service.close_room(&room)?;
-    Ok(Report::done(&format!("closed {room}")))
+    Ok(Output::done(&format!("closed {room}")))
 }
 
 pub fn change(text: &str) -> Result<(String, f64), &'static str> {
@@ -69,17 +69,17 @@ pub fn change(text: &str) -> Result<(String, f64), &'static str> {
     pair.filter(|(_, value): &(String, f64)| value.is_finite()).ok_or("write a rule and a number, like speed=12.5")
 }
 
-pub fn rules(service: &Service, room: &str, changes: Vec<(String, f64)>) -> anyhow::Result<Report> {
+pub fn rules(service: &Service, room: &str, changes: Vec<(String, f64)>) -> anyhow::Result<Output> {
     let room = checked(room)?;
     let rules = match changes.is_empty() {
         true => service.rules(&room)?,
         false => service.change_rules(&room, &changes.into_iter().collect())?,
     };
     if rules.is_empty() {
-        return Ok(Report::line(&format!("no rule of {room} can change while it runs"), json!(rules)));
+        return Ok(Output::line(&format!("no rule of {room} can change while it runs"), json!(rules)));
     }
     let text = table(["rule", "value"], rules.iter().map(|(rule, value)| [rule.clone(), value.to_string()]));
-    Ok(Report { text, json: json!(rules) })
+    Ok(Output { text, json: json!(rules) })
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Finding users, and what can be done to one.
 
-use super::report::{Report, marks, table};
+use super::output::{Output, marks, table};
 use anyhow::bail;
 use serde_json::json;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use vivarium_client::service::{Person, Sanction, Service};
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-pub struct Who {
+pub struct UserArgument {
     /// An account, one of its characters, or a guest
     name: Option<String>,
     /// In place of a name that several guests share
@@ -18,9 +18,9 @@ pub struct Who {
 }
 
 #[derive(clap::Args)]
-pub struct Sentence {
+pub struct SanctionArguments {
     #[command(flatten)]
-    who: Who,
+    user: UserArgument,
     /// How long, such as 10m or 7days [default: until it is lifted]
     #[arg(long = "for", value_name = "D", value_parser = humantime::parse_duration)]
     length: Option<Duration>,
@@ -29,7 +29,7 @@ pub struct Sentence {
     reason: Option<String>,
 }
 
-impl Who {
+impl UserArgument {
     /// The id, and what to call the user. Only a whole name counts, so a slip cannot hit someone else.
     fn find(&self, service: &Service) -> anyhow::Result<(u64, String)> {
         if let Some(id) = self.id {
@@ -62,46 +62,46 @@ fn people(people: &[Person]) -> String {
     table(["id", "state", "room", "name"], people.iter().map(row))
 }
 
-pub fn list(service: &Service, start: &str) -> anyhow::Result<Report> {
+pub fn list(service: &Service, start: &str) -> anyhow::Result<Output> {
     const PAGE: usize = 50;
     let found = service.people(start)?;
     if found.len() >= PAGE {
         eprintln!("note: these are the first {PAGE}; for others, give the start of a name");
     }
-    Ok(Report { text: people(&found), json: json!(found) })
+    Ok(Output { text: people(&found), json: json!(found) })
 }
 
-pub fn kick(service: &Service, who: &Who, reason: &str) -> anyhow::Result<Report> {
-    let (id, name) = who.find(service)?;
+pub fn kick(service: &Service, user: &UserArgument, reason: &str) -> anyhow::Result<Output> {
+    let (id, name) = user.find(service)?;
     service.kick(id, reason)?;
-    Ok(Report::done(&format!("kicked {name}")))
+    Ok(Output::done(&format!("kicked {name}")))
 }
 
 fn state(sanction: Sanction) -> &'static str {
     if sanction == Sanction::Ban { "banned" } else { "muted" }
 }
 
-pub fn impose(service: &Service, sanction: Sanction, sentence: &Sentence) -> anyhow::Result<Report> {
-    let (id, name) = sentence.who.find(service)?;
-    service.impose(sanction, id, sentence.length, sentence.reason.as_deref().unwrap_or_default())?;
-    let length = sentence.length.map(|it| format!(" for {}", humantime::format_duration(it))).unwrap_or_default();
-    Ok(Report::done(&format!("{name} is {}{length}", state(sanction))))
+pub fn impose(service: &Service, sanction: Sanction, arguments: &SanctionArguments) -> anyhow::Result<Output> {
+    let (id, name) = arguments.user.find(service)?;
+    service.impose(sanction, id, arguments.length, arguments.reason.as_deref().unwrap_or_default())?;
+    let length = arguments.length.map(|it| format!(" for {}", humantime::format_duration(it))).unwrap_or_default();
+    Ok(Output::done(&format!("{name} is {}{length}", state(sanction))))
 }
 
-pub fn lift(service: &Service, sanction: Sanction, who: &Who) -> anyhow::Result<Report> {
-    let (id, name) = who.find(service)?;
+pub fn lift(service: &Service, sanction: Sanction, user: &UserArgument) -> anyhow::Result<Output> {
+    let (id, name) = user.find(service)?;
     service.lift(sanction, id)?;
-    Ok(Report::done(&format!("{name} is not {}", state(sanction))))
+    Ok(Output::done(&format!("{name} is not {}", state(sanction))))
 }
 
-pub fn reset_password(service: &Service, who: &Who) -> anyhow::Result<Report> {
-    let (id, name) = who.find(service)?;
+pub fn reset_password(service: &Service, user: &UserArgument) -> anyhow::Result<Output> {
+    let (id, name) = user.find(service)?;
     let password = service.reset_password(id)?;
-    Ok(Report::line(&format!("the password of {name} is now {password}"), json!({"id": id, "password": password})))
+    Ok(Output::line(&format!("the password of {name} is now {password}"), json!({"id": id, "password": password})))
 }
 
-pub fn set_master(service: &Service, who: &Who, is_master: bool) -> anyhow::Result<Report> {
-    let (id, name) = who.find(service)?;
+pub fn set_master(service: &Service, user: &UserArgument, is_master: bool) -> anyhow::Result<Output> {
+    let (id, name) = user.find(service)?;
     service.set_master(id, is_master)?;
-    Ok(Report::done(&format!("{name} is {}a game master", if is_master { "" } else { "not " })))
+    Ok(Output::done(&format!("{name} is {}a game master", if is_master { "" } else { "not " })))
 }

@@ -1,6 +1,6 @@
 //! `vivarium bot ask`.
 
-use crate::cli::matches::{Caution, Fuel};
+use crate::cli::matches::{Fuel, TrustArguments};
 use crate::cli::render;
 use anyhow::{Context, bail};
 use clap::ArgGroup;
@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_name = "S", default_value_t = 0, conflicts_with = "replay")]
     seed: u64,
     #[command(flatten)]
-    caution: Caution,
+    sandboxing: TrustArguments,
     #[command(flatten)]
     fuel: Fuel,
     /// Print one JSON object
@@ -76,7 +76,7 @@ struct Decision {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let trust = arguments.caution.trust();
+    let trust = arguments.sandboxing.trust();
     // The question is read first, as building the bot can take a minute.
     let start = |seed| anyhow::Ok(arguments.fuel.workshop()?.load(&arguments.bot, trust)?.contestant.start(seed));
     let moment = arguments.tick.map(Moment::Tick).or(arguments.step.map(Moment::Step));

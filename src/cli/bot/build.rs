@@ -1,7 +1,7 @@
 //! `vivarium bot build`.
 
 use crate::bots;
-use crate::cli::matches::Caution;
+use crate::cli::matches::TrustArguments;
 use anyhow::{Context, ensure};
 use std::fs;
 use std::path::PathBuf;
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, short, value_name = "FILE.wasm")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    caution: Caution,
+    sandboxing: TrustArguments,
     /// Print file, language, world and bytes as JSON
     #[arg(long)]
     json: bool,
@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         ensure!(is_wasm, "--out names the component, so it must end in .wasm, and {} does not", out.display());
     }
     let workshop = Workshop::new(bots::host(Limits::default(), None)?, bots::user_cache());
-    let built = workshop.build(&arguments.source, arguments.caution.trust())?;
+    let built = workshop.build(&arguments.source, arguments.sandboxing.trust())?;
     let out = arguments.out.unwrap_or_else(|| format!("{}.wasm", built.name).into());
     let (file, bytes) = (out.to_string_lossy(), built.component.len());
     out.parent()

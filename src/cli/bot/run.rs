@@ -2,7 +2,7 @@
 
 use crate::bots;
 use crate::cli::render::event_text;
-use crate::cli::seat::{Place, queue_text};
+use crate::cli::seat::{JoinArguments, queue_text};
 use anyhow::{Context, bail, ensure};
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -31,7 +31,7 @@ pub struct Arguments {
     /// A house bot, a component, a source file or folder, or exec:COMMAND
     bot: String,
     #[command(flatten)]
-    place: Place,
+    join: JoinArguments,
     /// Stop after this many results
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
     games: u32,
@@ -47,19 +47,19 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     let cache = bots::user_cache();
     let workshop = Workshop::new(bots::host(Limits::default(), Some(cache.clone()))?, cache);
     let loaded = workshop.load(&arguments.bot, Trust::Own)?;
-    if arguments.place.name.is_none() && arguments.place.url.service()?.about()?.guests {
-        arguments.place.name = Some(loaded.name.chars().filter(|c| !c.is_control()).take(32).collect());
+    if arguments.join.name.is_none() && arguments.join.url.service()?.about()?.guests {
+        arguments.join.name = Some(loaded.name.chars().filter(|c| !c.is_control()).take(32).collect());
     }
     let queued = |place| writeln!(io::stderr(), "{}", queue_text(place));
-    let mut client = arguments.place.connect(Options::default(), queued)?;
+    let mut client = arguments.join.connect(Options::default(), queued)?;
     let (seed, began) = (arguments.seed.unwrap_or_else(vivarium_base::random::number), Instant::now());
     let mut status = ExitCode::SUCCESS;
     for game in 0..arguments.games {
-        enter(&mut client, &arguments.place, &loaded)?;
-        let mut seat = Seat::new(loaded.contestant.start(seed.wrapping_add(game.into())))?;
+        enter(&mut client, &arguments.join, &loaded)?;
+        let mut bot = BotThread::new(loaded.contestant.start(seed.wrapping_add(game.into())))?;
         let is_time_up = || arguments.duration.is_some_and(|limit| began.elapsed() >= limit);
         while !is_time_up() && client.mirror().is_none_or(|mirror| mirror.result().is_none()) {
-            if !seat.turn(&mut client)? {
+            if !bot.poll(&mut client)? {
                 status = ExitCode::FAILURE;
                 break;
             }
@@ -72,8 +72,8 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(status)
 }
 
-fn enter(client: &mut Client, place: &Place, loaded: &Loaded) -> anyhow::Result<()> {
-    let room = place.room(client)?;
+fn enter(client: &mut Client, join: &JoinArguments, loaded: &Loaded) -> anyhow::Result<()> {
+    let room = join.room(client)?;
     // A room that is not on demand begins its next game by itself.
     while client.mirror().is_some_and(|it| it.room().eq_ignore_ascii_case(room.trim()) && it.result().is_some()) {
         client.update()?;
@@ -94,7 +94,7 @@ fn enter(client: &mut Client, place: &Place, loaded: &Loaded) -> anyhow::Result<
     );
     let mut out = io::stdout();
     writeln!(out, "joined {} as {}", Printable(mirror.room()), Printable(client.name()))?;
-    Ok(place.invitation(&room).iter().try_for_each(|line| writeln!(out, "{}", Printable(line)))?)
+    Ok(join.invitation(&room).iter().try_for_each(|line| writeln!(out, "{}", Printable(line)))?)
 }
 
 fn tell(mirror: &Mirror, event: &Event) -> io::Result<()> {
@@ -102,14 +102,14 @@ fn tell(mirror: &Mirror, event: &Event) -> io::Result<()> {
 }
 
 /// One game's bot. It thinks on a thread of its own, so that the connection stays alive however long it takes.
-struct Seat {
+struct BotThread {
     questions: Sender<Perception>,
     answers: Receiver<Answer>,
     is_thinking: bool,
     asked: Option<(Tick, Option<u64>)>,
 }
 
-impl Seat {
+impl BotThread {
     fn new(mut bot: Box<dyn Bot>) -> io::Result<Self> {
         let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         let think = move || asked.iter().try_for_each(|perception| answered.send(bot.ask(&perception)).ok());
@@ -118,7 +118,7 @@ impl Seat {
     }
 
     /// False if the bot has failed.
-    fn turn(&mut self, client: &mut Client) -> anyhow::Result<bool> {
+    fn poll(&mut self, client: &mut Client) -> anyhow::Result<bool> {
         client.update()?;
         while let Some(news) = client.next_news() {
             match (news, client.mirror()) {

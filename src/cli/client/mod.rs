@@ -4,7 +4,7 @@ mod command;
 mod screen;
 mod social;
 
-use super::seat::Place;
+use super::seat::JoinArguments;
 use command::Command;
 use screen::Screen;
 use serde_json::json;
@@ -52,7 +52,7 @@ const FRAME: Duration = Duration::from_millis(5);
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    place: Place,
+    join: JoinArguments,
     /// Join as a spectator
     #[arg(long)]
     watch: bool,
@@ -70,11 +70,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut screen = Screen::new(arguments.json, arguments.mine);
     let options = Options::default().reconnect_for(arguments.reconnect_for);
-    let mut client = arguments.place.connect(options, |place| screen.queued(place))?;
-    let room = arguments.place.room(&mut client)?;
-    client.join_as(&room, arguments.place.role(arguments.watch))?;
-    let mut terminal = Terminal { client, screen, place: arguments.place, room: None, pause: None };
-    terminal.screen.invitation = terminal.place.invitation(&room);
+    let mut client = arguments.join.connect(options, |place| screen.queued(place))?;
+    let room = arguments.join.room(&mut client)?;
+    client.join_as(&room, arguments.join.role(arguments.watch))?;
+    let mut terminal = Terminal { client, screen, join: arguments.join, room: None, pause: None };
+    terminal.screen.invitation = terminal.join.invitation(&room);
 
     let lines = command::lines_of_stdin();
     let (mut line_number, mut mistakes) = (0, false);
@@ -97,7 +97,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             Ok(Command::Send(Input::Act { action, .. })) if terminal.takes_turns() => {
                 terminal.pause = Some(Pause::Turn(action));
             }
-            Ok(command) => terminal.obey(command)?,
+            Ok(command) => terminal.execute(command)?,
             Err(problem) => {
                 mistakes = true;
                 terminal.screen.reason("error", &format!("line {line_number}: {problem}"))?;
@@ -125,7 +125,7 @@ enum Pause {
 struct Terminal {
     client: Client,
     screen: Screen,
-    place: Place,
+    join: JoinArguments,
     /// The room it was last in, unless the game there is over.
     room: Option<String>,
     pause: Option<Pause>,
@@ -154,7 +154,7 @@ impl Terminal {
             }
             Some(Pause::Turn(action)) => {
                 self.pause = Some(Pause::Step(step));
-                self.obey(Command::Send(Input::Act { action, step }))
+                self.execute(Command::Send(Input::Act { action, step }))
             }
             _ => Ok(()),
         }
@@ -176,12 +176,12 @@ impl Terminal {
         if let Some(room) = room.or(self.room.clone()) {
             return self.client.request_join(&room, role);
         }
-        let room = self.place.room(&mut self.client)?;
-        self.screen.invitation = self.place.invitation(&room);
-        self.client.request_join(&room, self.place.role(role == Role::Spectator))
+        let room = self.join.room(&mut self.client)?;
+        self.screen.invitation = self.join.invitation(&room);
+        self.client.request_join(&room, self.join.role(role == Role::Spectator))
     }
 
-    fn obey(&mut self, command: Command) -> io::Result<()> {
+    fn execute(&mut self, command: Command) -> io::Result<()> {
         let mut outcome = Ok(());
         match command {
             Command::Send(input) => outcome = self.client.send(input).map(drop),

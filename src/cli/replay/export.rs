@@ -1,6 +1,6 @@
 //! `vivarium replay export`
 
-use super::pictures::Shot;
+use super::pictures::Renderer;
 use super::{counted, names, progress_bar, span_text, tick_json};
 use crate::cli::render::{event_json, units};
 use anyhow::{Context, ensure};
@@ -80,12 +80,12 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
     let mut playback = Playback::new(games, log)?;
     let draft = Draft::beside(&arguments.out).with_context(|| format!("cannot write {out}"))?;
     let (mut writer, follow) = (draft.writer(), arguments.follow.as_deref());
-    let shot = |width, height| {
-        Shot::new(games, &arguments.file, arguments.size.unwrap_or(Size { width, height }), follow, (from, to))
+    let renderer = |width, height| {
+        Renderer::new(games, &arguments.file, arguments.size.unwrap_or(Size { width, height }), follow, (from, to))
     };
     let written = match &*extension {
-        "png" => shot(960, 720)?.png(&mut playback, &mut writer)?,
-        "gif" => shot(640, 480)?.gif(&mut playback, &mut writer)?,
+        "png" => renderer(960, 720)?.png(&mut playback, &mut writer)?,
+        "gif" => renderer(640, 480)?.gif(&mut playback, &mut writer)?,
         _ => {
             // Only making a tick gives its events.
             playback.seek(from.saturating_sub(1).max(first))?;

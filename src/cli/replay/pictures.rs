@@ -21,7 +21,7 @@ const NAMES_IN_CAPTION: usize = 3;
 type Replay = Playback<BufReader<File>>;
 
 /// Each of its ways to write returns how many ticks it drew.
-pub struct Shot<'a> {
+pub struct Renderer<'a> {
     size: Size,
     follow: Option<&'a str>,
     /// `None` if the player to follow is never there.
@@ -31,7 +31,7 @@ pub struct Shot<'a> {
     stage: Stage,
 }
 
-impl<'a> Shot<'a> {
+impl<'a> Renderer<'a> {
     /// Of a `span` of ticks, or of the part of it in which the player to follow comes and goes.
     pub fn new(
         games: &Games,

@@ -19,7 +19,7 @@ const MAX_RECENT_BYTES: usize = 512 << 20;
 
 /// Keeps machine code from one run to the next. It may lose or damage an entry, but what it returns is executed, so
 /// nobody else may be able to write to it.
-pub trait Shelf: Send + Sync {
+pub trait CodeCache: Send + Sync {
     fn get(&self, name: &str) -> Option<Vec<u8>>;
     fn put(&self, name: &str, entry: &[u8]);
 

@@ -1,6 +1,6 @@
 //! From a component's bytes to a program, compiling only when no cache has it.
 
-use crate::cache::{self, Recent, Shelf};
+use crate::cache::{self, CodeCache, Recent};
 use crate::sandbox::Sandbox;
 use crate::{Budget, HOUSE, Limits, LoadError, Program, World, check, engine, house, imports};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -26,7 +26,7 @@ struct Shared {
     compiler: Compiler,
     /// Compiling takes every core and much memory, so the components of [`Host::load`] take turns.
     compiling: Mutex<()>,
-    shelf: Option<Box<dyn Shelf>>,
+    shelf: Option<Box<dyn CodeCache>>,
     recent: Mutex<Recent>,
     house: [Mutex<Option<Program>>; HOUSE.len()],
 }
@@ -45,7 +45,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Host {
-    pub fn new(limits: Limits, compiler: Compiler, shelf: Option<Box<dyn Shelf>>) -> Result<Self, LoadError> {
+    pub fn new(limits: Limits, compiler: Compiler, shelf: Option<Box<dyn CodeCache>>) -> Result<Self, LoadError> {
         // Not parallel: a caller on one of rayon's threads could steal a task that waits for the lock it holds.
         let engine = engine::engine(false)?;
         let linker = imports::linker(&engine).map_err(|error| LoadError::Host(format!("{error:#}")))?;

@@ -25,7 +25,7 @@ mod worlds;
 
 pub use answer::{Answer, Bot, Cause, Contestant, Failure};
 pub use budget::{Budget, Claim, Usage};
-pub use cache::Shelf;
+pub use cache::CodeCache;
 pub use check::{LoadError, check};
 pub use engine::compile;
 pub use host::{Compiler, Host};

@@ -13,7 +13,7 @@ const COPY_LIVES: [u64; 3] = [4, 32, 256];
 const TICKS_AFTER_RESULT: u64 = 5;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct CheckReport {
     pub ticks: u64,
     pub games: u64,
     pub restores: u64,
@@ -35,7 +35,7 @@ struct Trial<'a> {
     twin: Room,
     copies: [Option<Restored>; COPY_LIVES.len()],
     dice: Dice,
-    report: &'a mut Report,
+    report: &'a mut CheckReport,
 }
 
 /// Plays games of random players, each with the seed after the last, until one shows a fault or the ticks are used up.
@@ -44,8 +44,8 @@ pub fn check_at_random(
     spec: &RoomSpec,
     crowd: Crowd,
     mut on_tick: impl FnMut(),
-) -> Result<Report, RoomError> {
-    let mut report = Report::default();
+) -> Result<CheckReport, RoomError> {
+    let mut report = CheckReport::default();
     while report.ticks < crowd.ticks && report.finding.is_none() {
         let spec = RoomSpec { seed: spec.seed.wrapping_add(report.games), ..spec.clone() };
         let (mut script, mut last_tick) = (Script::new(spec.seed, crowd.players), crowd.ticks - report.ticks);
@@ -64,7 +64,7 @@ pub fn check(
     spec: &RoomSpec,
     snapshot: Option<&[u8]>,
     mut entries: impl FnMut(&Room) -> Option<Vec<Entry>>,
-    report: &mut Report,
+    report: &mut CheckReport,
 ) -> Result<(), RoomError> {
     let open = |run| snapshot.map_or_else(|| Room::new(games, spec, run), |it| Room::restore(games, spec, run, it));
     report.games += 1;

@@ -6,7 +6,7 @@ mod finding;
 mod script;
 mod test_room;
 
-pub use check::{Report, check, check_at_random};
+pub use check::{CheckReport, check, check_at_random};
 pub use finding::{Cause, Finding};
 pub use script::Crowd;
 pub use test_room::{TestRoom, assert_repeats};

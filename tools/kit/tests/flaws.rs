@@ -103,7 +103,7 @@ fn misbehave(
     }
 }
 
-fn report(flaw: &str) -> vivarium_kit::Report {
+fn report(flaw: &str) -> vivarium_kit::CheckReport {
     let games = Games::new().with::<Flawed>();
     let spec = games.spec("flawed", &format!("flaw = '{flaw}'")).unwrap();
     check_at_random(&games, &spec, Crowd { ticks: 120, players: 3 }, || {}).unwrap()

@@ -1,6 +1,6 @@
 //! A duel's room with no server and no clock: tick N plays step N.
 
-use crate::spare::Rented;
+use crate::spare::ReusedRoom;
 use anyhow::Context;
 use vivarium_bots::Cause;
 use vivarium_replay::{Encoder, Header, Record};
@@ -67,7 +67,7 @@ pub struct Ending {
 
 /// One game in progress.
 pub struct Duel {
-    room: Rented,
+    room: ReusedRoom,
     /// The joins, until they go into tick 1 with the first moves.
     entries: Vec<Entry>,
     log: Option<(Encoder, Vec<u8>)>,
@@ -76,7 +76,7 @@ pub struct Duel {
 impl Duel {
     /// With a time, it keeps a replay that starts then.
     pub fn new(games: &Games, spec: &RoomSpec, names: [&str; 2], unix_ms: Option<u64>) -> anyhow::Result<Self> {
-        let room = Rented::new(games, spec)?;
+        let room = ReusedRoom::new(games, spec)?;
         let join = |side: Side| Entry::Join {
             user: UserId(player(side).0.into()),
             name: names[side.index()].into(),

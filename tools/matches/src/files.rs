@@ -24,9 +24,9 @@ pub(crate) fn keep(folder: Option<&Path>, number: u64, total: u64, game: &Played
     let ([a, b], width) = (game.names.each_ref().map(|name| file_name(name)), total.to_string().len().max(4));
     let path = folder.join(format!("{number:0width$}-{a}-vs-{b}.replay"));
     fs::write(&path, replay).with_context(|| format!("cannot write {}", path.display()))?;
-    for (extension, conduct) in ["a.log", "b.log"].into_iter().zip(&game.conduct) {
+    for (extension, record) in ["a.log", "b.log"].into_iter().zip(&game.records) {
         let path = path.with_extension(extension);
-        write_private(&path, &conduct.log).with_context(|| format!("cannot write {}", path.display()))?;
+        write_private(&path, &record.log).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Some(path))
 }

@@ -43,7 +43,7 @@ pub struct Void(pub String);
 
 /// What one bot did in one game.
 #[derive(Default)]
-pub(crate) struct Conduct {
+pub(crate) struct BotRecord {
     pub forfeit: Option<(Cause, String)>,
     pub most_fuel: u64,
     /// Safe to print.
@@ -53,9 +53,9 @@ pub(crate) struct Conduct {
 
 pub(crate) struct Played {
     pub ending: Ending,
-    /// A's and B's, like `conduct`.
+    /// A's and B's, like `records`.
     pub names: [String; 2],
-    pub conduct: [Conduct; 2],
+    pub records: [BotRecord; 2],
     /// The side of the bot that was named first.
     pub first: Side,
     /// The attempts before this one.
@@ -78,8 +78,8 @@ pub(crate) fn play(plan: &Plan, bots: [&Entrant; 2], index: u64) -> anyhow::Resu
     let mut reruns = 0;
     loop {
         match attempt(&plan.registry, &spec, seated, plan.replays.as_ref().map(|_| plan.unix_ms))? {
-            Ok((ending, conduct)) => {
-                return Ok(Ok(Played { ending, names: seated.map(|bot| bot.name.clone()), conduct, first, reruns }));
+            Ok((ending, records)) => {
+                return Ok(Ok(Played { ending, names: seated.map(|bot| bot.name.clone()), records, first, reruns }));
             }
             Err(void) if reruns + 1 == ATTEMPTS => return Ok(Err(void)),
             Err(_) => reruns += 1,
@@ -99,9 +99,9 @@ pub struct Single {
 impl Single {
     /// `seated` are A and B. An error is no fault of either.
     pub fn play(games: &Games, spec: &RoomSpec, seated: [&Entrant; 2], unix_ms: u64) -> anyhow::Result<Self> {
-        let (ending, conduct) = attempt(games, spec, seated, Some(unix_ms))?.map_err(|void| anyhow::anyhow!(void.0))?;
+        let (ending, records) = attempt(games, spec, seated, Some(unix_ms))?.map_err(|void| anyhow::anyhow!(void.0))?;
         let instance = duel::instance(spec, seated.map(|bot| bot.name.as_str()));
-        Ok(Self { instance, ending, logs: conduct.map(|conduct| conduct.log) })
+        Ok(Self { instance, ending, logs: records.map(|record| record.log) })
     }
 }
 
@@ -111,31 +111,31 @@ fn attempt(
     spec: &RoomSpec,
     seated: [&Entrant; 2],
     recording: Option<u64>,
-) -> anyhow::Result<Result<(Ending, [Conduct; 2]), Void>> {
+) -> anyhow::Result<Result<(Ending, [BotRecord; 2]), Void>> {
     let mut duel = Duel::new(games, spec, seated.map(|bot| bot.name.as_str()), recording)?;
     let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(duel::player(side))));
-    let mut conduct = <[Conduct; 2]>::default();
+    let mut records = <[BotRecord; 2]>::default();
     loop {
         let (step, mut moves) = (duel.step(), [Ok(0); 2]);
         for side in Side::BOTH {
-            let (answer, conduct) = (bots[side.index()].ask(&duel.question(side)?), &mut conduct[side.index()]);
-            conduct.most_fuel = conduct.most_fuel.max(answer.fuel);
+            let (answer, record) = (bots[side.index()].ask(&duel.question(side)?), &mut records[side.index()]);
+            record.most_fuel = record.most_fuel.max(answer.fuel);
             if recording.is_some() {
-                conduct.note_output(step, &answer.log);
+                record.note_output(step, &answer.log);
             }
             moves[side.index()] = match move_of(&answer, step) {
                 Ok(direction) => Ok(direction),
-                Err(Failure::Bot { cause, detail }) => Err(conduct.note_forfeit(step, cause, detail)),
+                Err(Failure::Bot { cause, detail }) => Err(record.note_forfeit(step, cause, detail)),
                 Err(Failure::Host(why)) => return Ok(Err(Void(why))),
             };
         }
         if let Some(ending) = duel.play(moves)? {
-            return Ok(Ok((ending, conduct)));
+            return Ok(Ok((ending, records)));
         }
     }
 }
 
-impl Conduct {
+impl BotRecord {
     fn note_output(&mut self, step: u64, output: &str) {
         const CUT: &str = "[the log is full: `vivarium bot ask` shows any later step]\n";
         for line in output.lines() {

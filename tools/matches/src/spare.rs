@@ -10,9 +10,9 @@ thread_local! {
 }
 
 /// A room that becomes its thread's spare when it is dropped.
-pub(crate) struct Rented(Option<(RoomSpec, Room)>);
+pub(crate) struct ReusedRoom(Option<(RoomSpec, Room)>);
 
-impl Rented {
+impl ReusedRoom {
     pub fn new(games: &Games, spec: &RoomSpec) -> Result<Self, RoomError> {
         let unseeded = RoomSpec { seed: 0, ..spec.clone() };
         let room = match SPARE.take() {
@@ -23,7 +23,7 @@ impl Rented {
     }
 }
 
-impl Deref for Rented {
+impl Deref for ReusedRoom {
     type Target = Room;
 
     fn deref(&self) -> &Room {
@@ -31,13 +31,13 @@ impl Deref for Rented {
     }
 }
 
-impl DerefMut for Rented {
+impl DerefMut for ReusedRoom {
     fn deref_mut(&mut self) -> &mut Room {
         &mut self.0.as_mut().expect("only dropping takes it").1
     }
 }
 
-impl Drop for Rented {
+impl Drop for ReusedRoom {
     fn drop(&mut self) {
         // A room with no result may have panicked.
         SPARE.set(self.0.take().filter(|(_, room)| room.result().is_some()));

@@ -55,9 +55,9 @@ impl Tally {
             Some(winner) if winner == side => &mut self.wins,
             Some(_) => &mut self.losses,
         } += 1;
-        let conduct = &game.conduct[side.index()];
-        self.most_fuel = self.most_fuel.max(conduct.most_fuel);
-        if let Some((cause, detail)) = &conduct.forfeit {
+        let record = &game.records[side.index()];
+        self.most_fuel = self.most_fuel.max(record.most_fuel);
+        if let Some((cause, detail)) = &record.forfeit {
             let (step, detail, replay) = (game.ending.steps, detail.clone(), replay.map(Path::to_owned));
             self.forfeits
                 .entry(*cause)

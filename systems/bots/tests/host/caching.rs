@@ -4,7 +4,7 @@ use super::bench::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use vivarium_bots::{Bot, Host, Shelf, compile};
+use vivarium_bots::{Bot, CodeCache, Host, compile};
 
 /// What several runs of the program would share.
 #[derive(Clone, Default)]
@@ -13,7 +13,7 @@ struct Machine {
     compilations: Arc<AtomicUsize>,
 }
 
-impl Shelf for Machine {
+impl CodeCache for Machine {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         self.entries.lock().unwrap().get(name).cloned()
     }

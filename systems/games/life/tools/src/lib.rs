@@ -97,7 +97,7 @@ pub fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
     }
 
     let mut board = Board::of_tiles(options, tiles).map_err(with_advice)?;
-    if let Some(Destination::Film(path)) = &destination {
+    if let Some(Destination::Gif(path)) = &destination {
         board = pictures::gif(board, options, arguments.generations, path)?;
     }
     advance(&mut board, arguments.generations).map_err(with_advice)?;

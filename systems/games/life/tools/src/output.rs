@@ -35,7 +35,7 @@ pub enum Destination {
         format: &'static Format,
     },
     /// A GIF, which is written while the board runs.
-    Film(PathBuf),
+    Gif(PathBuf),
 }
 
 impl Destination {
@@ -44,7 +44,7 @@ impl Destination {
         let extension = path.extension().unwrap_or_default();
         let destination = match FORMATS.iter().find(|format| extension.eq_ignore_ascii_case(format.extension)) {
             Some(format) => Self::File { path: path.into(), format },
-            None if extension.eq_ignore_ascii_case("gif") => Self::Film(path.into()),
+            None if extension.eq_ignore_ascii_case("gif") => Self::Gif(path.into()),
             None => {
                 let known = Vec::from_iter(FORMATS.iter().map(|format| format!(".{}", format.extension))).join(", ");
                 bail!(
@@ -74,7 +74,7 @@ impl Destination {
                     limit >> 20
                 );
             }
-            Self::File { .. } | Self::Film(_) => {}
+            Self::File { .. } | Self::Gif(_) => {}
         }
         Ok(())
     }
@@ -87,7 +87,7 @@ impl Destination {
                 board.write_text(&mut out)?;
                 Ok(out.flush()?)
             }
-            Self::Film(_) => Ok(()),
+            Self::Gif(_) => Ok(()),
             Self::File { path, format } => Draft::beside(path)
                 .and_then(|draft| draft.write(|out| (format.write)(board, out)))
                 .with_context(|| format!("cannot write {}", name(path))),

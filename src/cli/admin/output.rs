@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 use vivarium_sync::message::Printable;
 
-pub struct Report {
+pub struct Output {
     /// Whole lines, which are safe to print.
     pub text: String,
     pub json: Value,
 }
 
-impl Report {
+impl Output {
     pub fn line(text: &str, json: Value) -> Self {
         Self { text: format!("{}\n", Printable(text)), json }
     }

@@ -9,12 +9,12 @@ use vivarium_client::Error;
 use vivarium_client::service::Service;
 use vivarium_login::ADMIN_TOKEN_FILE;
 
-pub enum Authority {
+pub enum Credentials {
     Secret { secret: String, source: String },
     Login(String),
 }
 
-impl Authority {
+impl Credentials {
     pub fn find(server: &Address, data: &Path) -> anyhow::Result<Self> {
         if let Some(secret) = admin_token() {
             return Ok(Self::Secret { secret, source: "VIVARIUM_ADMIN_TOKEN".into() });
@@ -70,8 +70,8 @@ mod tests {
         let data = tempfile::tempdir().unwrap();
         fs::write(data.path().join(ADMIN_TOKEN_FILE), "on file\n").unwrap();
         let is_used = |url: &str| {
-            let found = Authority::find(&url.parse().unwrap(), data.path());
-            matches!(found, Ok(Authority::Secret { secret, .. }) if secret == "on file")
+            let found = Credentials::find(&url.parse().unwrap(), data.path());
+            matches!(found, Ok(Credentials::Secret { secret, .. }) if secret == "on file")
         };
         assert_eq!(is_used("localhost:7700"), admin_token().is_none());
         assert!(!is_used("https://play.example.org"));
