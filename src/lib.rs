@@ -15,12 +15,12 @@ pub use vivarium_life::game::Life;
 pub use vivarium_sim::Games;
 pub use vivarium_snake::Snake;
 
-/// For a game's tests.
+/// Helpers for a game's tests.
 pub mod testing {
     pub use vivarium_kit::{TestRoom, assert_repeats};
 }
 
-/// For Vivarium's own tests. It may change in any release.
+/// Vivarium's own tests use this. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bots::compiler::LAZY_ALLOCATOR;

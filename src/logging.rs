@@ -61,7 +61,8 @@ mod tests {
 
     #[test]
     fn a_flood_of_lines_is_cut_short_and_counted() {
-        let (mut limiter, mut log) = (LineLimiter { lines: LINES, dropped: 0 }, Vec::new());
+        let mut limiter = LineLimiter { lines: LINES, dropped: 0 };
+        let mut log = Vec::new();
         (0..5000).for_each(|_| limiter.pass(Duration::ZERO, b"again\n", &mut log).unwrap());
         limiter.pass(Duration::from_secs(1), b"later\n", &mut log).unwrap();
         let expected = "again\n".repeat(1000) + "(4000 lines came too fast to be logged)\nlater\n";

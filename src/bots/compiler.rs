@@ -20,10 +20,11 @@ const MAX_THREADS: usize = 4;
 /// The child bounds its own processor time. It is killed after this many times as much real time.
 const REAL_TIME_FACTOR: u32 = 5;
 const WATCH_EVERY: Duration = Duration::from_millis(50);
-/// For the child's environment. Or the allocator would take a gigabyte before the limit is set, and hand it out unchecked.
+/// The child's environment needs this. Otherwise the allocator takes a gigabyte before the limit is set, and hands it
+/// out unchecked.
 pub const LAZY_ALLOCATOR: (&str, &str) = ("MIMALLOC_ARENA_EAGER_COMMIT", "0");
 
-/// The child's side.
+/// Runs in the child.
 pub fn serve(component_bytes: usize, seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
     limit_resources(seconds, memory_bytes)?;
     let mut component = vec![0; component_bytes.min(MAX_COMPONENT_BYTES)];
@@ -60,13 +61,13 @@ fn limit_resources(seconds: u64, memory_bytes: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// Only the parent's patience bounds the child.
+/// Here only the parent's timeout bounds the child.
 #[cfg(not(unix))]
 fn limit_resources(_: u64, _: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// The parent's side. In a background job, the child is killed once the job is abandoned.
+/// Runs in the parent. In a background job, the child is killed once the job is abandoned.
 pub(super) fn run_child(component: &[u8], time: Duration, memory_bytes: u64) -> Result<Vec<u8>, LoadError> {
     let seconds = time.as_secs().max(1);
     let host = |error| LoadError::Host(format!("cannot run the compiler: {error}"));

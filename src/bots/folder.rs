@@ -8,7 +8,8 @@ use vivarium_bots::CodeCache;
 
 /// Past this, the entries used longest ago are deleted.
 const MAX_BYTES: u64 = 1 << 30;
-/// Of entries, and of the temporary files that a crash may leave. No other file is ever deleted.
+/// The names of entries end in this, as do those of the temporary files that a crash may leave. No other file is ever
+/// deleted.
 const SUFFIX: &str = ".code";
 
 pub struct Folder {
@@ -36,7 +37,7 @@ impl Folder {
         Ok(entry)
     }
 
-    /// Not synced: an entry torn by a crash fails its checksum, and is compiled again.
+    /// The file is not synced: an entry torn by a crash fails its checksum, and is compiled again.
     fn write(&self, name: &str, entry: &[u8]) -> io::Result<()> {
         self.trim_to(self.max_bytes.checked_sub(entry.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?)?;
         let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.path)?;

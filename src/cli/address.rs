@@ -55,7 +55,7 @@ impl Address {
         format!("{:.100}-{}", words.join("_"), hex::encode(&digest.as_ref()[..16]))
     }
 
-    /// As a stranger.
+    /// A client of the server's HTTP API that is not logged in.
     pub fn service(&self) -> Result<Service, Error> {
         Service::new(&self.to_string())
     }

@@ -59,7 +59,8 @@ fn back_up(data: &Path, out: &Path) -> anyhow::Result<(u64, u64)> {
     ensure!(!is_copied(MARKERS) && !is_copied(LOGS), "it is inside what is to be copied");
     fs::create_dir_all(parent)?;
 
-    let (mut builder, prefix) = (tempfile::Builder::new(), format!("{}.partial-", name.display()));
+    let mut builder = tempfile::Builder::new();
+    let prefix = format!("{}.partial-", name.display());
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let mut draft = builder.prefix(&prefix).tempdir_in(parent)?;
@@ -82,7 +83,7 @@ fn back_up(data: &Path, out: &Path) -> anyhow::Result<(u64, u64)> {
 fn copy_tree(data: &Path, name: &str, to: &Path) -> anyhow::Result<()> {
     for entry in WalkDir::new(data.join(name)).follow_links(true).sort_by_file_name() {
         let entry = match entry {
-            Err(error) if error.io_error().is_some_and(|it| it.kind() == io::ErrorKind::NotFound) => continue,
+            Err(error) if error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound) => continue,
             entry => entry?,
         };
         let target = to.join(entry.path().strip_prefix(data)?);
@@ -95,33 +96,38 @@ fn copy_tree(data: &Path, name: &str, to: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// As far as it went when it was opened. It keeps its time, by which the disk budget deletes the oldest.
+/// Copies as many bytes as the file had when it was opened. The copy keeps the file's time, by which the disk budget
+/// deletes the oldest.
 fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     let source = match File::open(from) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         opened => opened?,
     };
-    let (facts, mut copy) = (source.metadata()?, files::private().create_new(true).write(true).open(to)?);
+    let facts = source.metadata()?;
+    let mut copy = files::private().create_new(true).write(true).open(to)?;
     io::copy(&mut source.take(facts.len()), &mut copy)?;
     copy.set_modified(facts.modified()?)
 }
 
-/// After all the copying, so that the disk can take many small files at once.
+/// Syncs every file, and counts the files and their bytes. This comes after all the copying, so that the disk can take
+/// many small files at once.
 fn sync_tree(folder: &Path) -> io::Result<(u64, u64)> {
-    let (mut files, mut bytes) = (0, 0);
+    let mut files = 0;
+    let mut bytes = 0;
     for entry in WalkDir::new(folder) {
         let entry = entry?;
         if entry.file_type().is_dir() {
             sync_folder(entry.path())?;
         } else {
             File::options().write(true).open(entry.path())?.sync_all()?;
-            (files, bytes) = (files + 1, bytes + entry.metadata()?.len());
+            files += 1;
+            bytes += entry.metadata()?.len();
         }
     }
     Ok((files, bytes))
 }
 
-/// Only Unix can.
+/// Only Unix can sync a folder.
 fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

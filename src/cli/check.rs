@@ -62,7 +62,8 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         let (room, seed, report) = check_replay(games, file)?;
         tell(&room, seed, report)?;
     } else {
-        let (crowd, seed) = (Crowd { ticks: arguments.ticks, players: arguments.players }, arguments.seed);
+        let crowd = Crowd { ticks: arguments.ticks, players: arguments.players };
+        let seed = arguments.seed;
         let seed = seed.unwrap_or_else(|| random::number() % 1_000_000);
         for (room, spec) in rooms(&arguments, games)? {
             let bar = progress_bar(crowd.ticks).with_message(room.clone());
@@ -89,10 +90,13 @@ fn rooms(arguments: &Arguments, games: &Games) -> anyhow::Result<Vec<(String, Ro
 
 fn check_replay(games: &Games, file: &Path) -> anyhow::Result<(String, u64, CheckReport)> {
     let mut log = Log::open(file)?;
-    let ((first, last), header) = (log.span()?, log.header().clone());
+    let (first, last) = log.span()?;
+    let header = log.header().clone();
     log.rewind();
     let Some(Record::Snapshot { state, .. }) = log.next_record()? else { bail!("{}: it has no tick", file.display()) };
-    let (bar, mut report, mut damage) = (progress_bar(last - first), CheckReport::default(), Ok(()));
+    let bar = progress_bar(last - first);
+    let mut report = CheckReport::default();
+    let mut damage = Ok(());
     let entries = |_: &Room| loop {
         match log.next_record().map_err(|error| damage = Err(error)).ok()?? {
             Record::Tick { entries, .. } | Record::Panic { entries, .. } => {
@@ -126,17 +130,21 @@ fn text(room: &str, seed: u64, report: &CheckReport) -> String {
 }
 
 fn json(room: &str, seed: u64, report: &CheckReport) -> Value {
-    let finding = report.finding.as_ref().map(|it| {
-        let differences = it.differences.iter().map(|it| json!({"part": it.part, "entity": it.entity.map(|id| id.0)}));
-        let unsaved = it.unsaved.strays.iter().chain(&it.unsaved.components).chain(&it.unsaved.resources);
+    let finding = report.finding.as_ref().map(|finding| {
+        let differences = finding
+            .differences
+            .iter()
+            .map(|difference| json!({"part": difference.part, "entity": difference.entity.map(|id| id.0)}));
+        let unsaved =
+            finding.unsaved.strays.iter().chain(&finding.unsaved.components).chain(&finding.unsaved.resources);
         json!({
-            "cause": it.cause.name(),
-            "seed": it.seed,
-            "tick": it.tick,
-            "restored_at": if let Cause::Restore(at) = it.cause { Some(at) } else { None },
+            "cause": finding.cause.name(),
+            "seed": finding.seed,
+            "tick": finding.tick,
+            "restored_at": if let Cause::Restore(at) = finding.cause { Some(at) } else { None },
             "differences": Value::from_iter(differences),
             "unsaved": Vec::from_iter(unsaved),
-            "text": it.to_string(),
+            "text": finding.to_string(),
         })
     });
     json!({

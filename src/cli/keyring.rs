@@ -32,7 +32,7 @@ pub fn saved(server: &Address) -> anyhow::Result<Option<String>> {
     Ok(Some(token.trim().into()))
 }
 
-/// Whom to act as on this server.
+/// The token to send to this server: the one in the environment, or else the saved one.
 pub fn token(server: &Address) -> anyhow::Result<Option<String>> {
     given().map_or_else(|| saved(server), |token| Ok(Some(token)))
 }

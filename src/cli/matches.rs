@@ -81,7 +81,7 @@ impl TrustArguments {
         }
     }
 
-    /// What to add to another command for it to be as cautious.
+    /// The flag that gives another command the same trust.
     fn flag(&self) -> &'static str {
         match self.trust() {
             Trust::Stranger => " --sandbox",
@@ -99,14 +99,15 @@ pub(super) struct Fuel {
 }
 
 impl Fuel {
-    /// What to add to another command for it to give the same fuel.
+    /// The flag that gives another command the same fuel.
     pub fn flag(&self) -> String {
         let is_default = self.per_move == Limits::default().fuel_per_move;
         if is_default { String::new() } else { format!(" --fuel {}", self.per_move) }
     }
 
     pub fn workshop(&self) -> anyhow::Result<Workshop> {
-        let (limits, cache) = (Limits { fuel_per_move: self.per_move, ..Limits::default() }, crate::bots::user_cache());
+        let limits = Limits { fuel_per_move: self.per_move, ..Limits::default() };
+        let cache = crate::bots::user_cache();
         Ok(Workshop::new(crate::bots::host(limits, Some(cache.clone()))?, cache))
     }
 }
@@ -139,8 +140,8 @@ impl GameArguments {
         let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(&registry)?;
         spec.seed = self.seed;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let (threads, unix_ms) =
-            (self.threads.map_or_else(cores, usize::from), vivarium_base::clock::wall_time().as_millis());
+        let threads = self.threads.map_or_else(cores, usize::from);
+        let unix_ms = vivarium_base::clock::wall_time().as_millis();
         Ok(Plan { registry, spec, games, threads, replays, unix_ms: unix_ms as u64 })
     }
 }
@@ -157,7 +158,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let count = arguments.games.unwrap_or(if sprt.is_some() { GAMES_WITH_SPRT } else { GAMES });
     let plan = arguments.game.plan(count, arguments.replays.clone())?;
 
-    let (workshop, given) = (arguments.game.fuel.workshop()?, [&arguments.first, &arguments.second]);
+    let workshop = arguments.game.fuel.workshop()?;
+    let given = [&arguments.first, &arguments.second];
     let trust = arguments.sandboxing.trust();
     let loaded = [workshop.load(given[0], trust)?, workshop.load(given[1], trust)?];
     let entrants = [0, 1].map(|at| {
@@ -197,15 +199,15 @@ pub(super) fn forfeits_json(tally: &Tally) -> Value {
 }
 
 pub(super) fn first_forfeits_json(tally: &Tally, bot: &str, flags: &str) -> Value {
-    let first = |it: &Forfeits| {
-        let replay = it.replay.as_ref().map(|path| path.to_string_lossy());
+    let first = |forfeits: &Forfeits| {
+        let replay = forfeits.replay.as_ref().map(|path| path.to_string_lossy());
         json!({
-            "game": it.game,
-            "step": it.step,
-            "side": it.side,
-            "detail": it.detail,
+            "game": forfeits.game,
+            "step": forfeits.step,
+            "side": forfeits.side,
+            "detail": forfeits.detail,
             "replay": replay,
-            "repeat": repeat_command(it, bot, flags),
+            "repeat": repeat_command(forfeits, bot, flags),
         })
     };
     Value::Object(tally.forfeits.iter().map(|(cause, forfeits)| (cause.name().into(), first(forfeits))).collect())
@@ -232,7 +234,8 @@ pub(super) fn write_forfeits(
 
 fn repeat_command(forfeits: &Forfeits, bot: &str, flags: &str) -> Option<String> {
     let replay = forfeits.replay.as_ref()?.to_str()?;
-    let (bot, replay) = (shlex::try_quote(bot).ok()?, shlex::try_quote(replay).ok()?);
+    let bot = shlex::try_quote(bot).ok()?;
+    let replay = shlex::try_quote(replay).ok()?;
     let Forfeits { step, side, .. } = forfeits;
     Some(format!("vivarium bot ask {bot} --replay {replay} --tick {step} --side {side}{flags}"))
 }
@@ -244,11 +247,11 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 struct MatchReport<'a> {
     results: Match,
     names: [&'a str; 2],
-    /// As they were typed.
+    /// The two BOT arguments, as they were typed.
     given: [&'a String; 2],
     sprt: Option<Sprt>,
     plan: &'a Plan,
-    /// What `bot ask` needs to be told of the terms.
+    /// The flags that `bot ask` needs to repeat a decision of this match.
     flags: String,
 }
 
@@ -261,11 +264,13 @@ impl MatchReport<'_> {
     }
 
     fn as_json(&self) -> Value {
-        let (Match { bots, pairs, totals }, elo) = (&self.results, self.results.elo());
+        let Match { bots, pairs, totals } = &self.results;
+        let elo = self.results.elo();
         // Adding 0 turns a negative zero into a plain one.
         let rounded = |value: f64| (value * 100.0).round() / 100.0 + 0.0;
         let sprt = self.sprt.map(|sprt| {
-            let (Sprt { elo0, elo1, alpha, beta }, (lower, upper)) = (sprt, sprt.bounds());
+            let Sprt { elo0, elo1, alpha, beta } = sprt;
+            let (lower, upper) = sprt.bounds();
             json!({
                 "elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta,
                 "llr": rounded(sprt.ratio(*pairs)), "lower": rounded(lower), "upper": rounded(upper),
@@ -297,12 +302,14 @@ impl MatchReport<'_> {
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let Match { bots, totals, .. } = &self.results;
         let names = self.names.map(|name| Printable(name).to_string());
-        let (games, seed) = (counted(totals.games, "game"), self.plan.spec.seed);
+        let games = counted(totals.games, "game");
+        let seed = self.plan.spec.seed;
         writeln!(out, "{games}, seed {seed}, digest {:016x}\n", totals.digest)?;
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         writeln!(out, "{:width$}   score     won   drawn    lost  forfeits  most fuel in a move", "")?;
         for (name, tally @ Tally { wins, draws, losses, most_fuel, .. }) in names.iter().zip(bots) {
-            let (score, forfeits) = (100.0 * tally.points() / totals.games as f64, tally.forfeit_count());
+            let score = 100.0 * tally.points() / totals.games as f64;
+            let forfeits = tally.forfeit_count();
             writeln!(out, "{name:width$}  {score:5.1}% {wins:7} {draws:7} {losses:7} {forfeits:9} {most_fuel:20}")?;
         }
         (0..2).try_for_each(|at| write_forfeits(&bots[at], self.names[at], self.given[at], &self.flags, out))?;
@@ -324,7 +331,8 @@ impl MatchReport<'_> {
     }
 
     fn write_verdict(&self, names: &[String; 2], out: &mut impl Write) -> io::Result<()> {
-        let (Elo { estimate, low, high }, pairs) = (self.results.elo(), self.results.pairs);
+        let Elo { estimate, low, high } = self.results.elo();
+        let pairs = self.results.pairs;
         let signed = |elo: f64| format!("{:+}", elo.round() as i64);
         let interval = match (low <= -MAX_ELO, high >= MAX_ELO) {
             (false, false) => format!("{} to {}", signed(low), signed(high)),
@@ -334,7 +342,8 @@ impl MatchReport<'_> {
         };
         writeln!(out, "Elo of {} over {}: {} (95% interval: {interval})", names[0], names[1], signed(estimate))?;
         if let Some(sprt @ Sprt { elo0, elo1, alpha, beta }) = self.sprt {
-            let (ratio, (lower, upper)) = (sprt.ratio(pairs), sprt.bounds());
+            let ratio = sprt.ratio(pairs);
+            let (lower, upper) = sprt.bounds();
             let outcome = sprt.passed(pairs).map_or("undecided", |passed| if passed { "passed" } else { "failed" });
             writeln!(
                 out,

@@ -43,7 +43,8 @@ pub fn run(Arguments { data, bus, store, json }: Arguments) -> anyhow::Result<Ex
     );
     let _lock = DataLock::take(&data)?;
     let (rows, files) = tokio::runtime::Runtime::new()?.block_on(async {
-        let (from, to) = (Store::open(&data).await?, Store::connect(&store).await?);
+        let from = Store::open(&data).await?;
+        let to = Store::connect(&store).await?;
         to.require_empty().await?;
         let files = match bus {
             Some(url) => copy_replays(&data.join("replays"), &url).await?,
@@ -64,9 +65,10 @@ pub fn run(Arguments { data, bus, store, json }: Arguments) -> anyhow::Result<Ex
 
 /// Oldest first, as the cluster's budget deletes them in that order.
 async fn copy_replays(folder: &Path, url: &str) -> anyhow::Result<u64> {
-    let (replays, files) =
-        (ClusterReplays::open(&Nats::connect(url, &Default::default()).await?).await?, finished_files(folder));
-    let (progress, mut count) = (indicatif::ProgressBar::new(files.len() as u64), 0);
+    let replays = ClusterReplays::open(&Nats::connect(url, &Default::default()).await?).await?;
+    let files = finished_files(folder);
+    let progress = indicatif::ProgressBar::new(files.len() as u64);
+    let mut count = 0;
     for (path, _) in progress.wrap_iter(files.iter()) {
         let names = Vec::from_iter(path.strip_prefix(folder)?.iter().map(|name| name.to_string_lossy()));
         if let [family, name] = &names[..] {

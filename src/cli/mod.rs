@@ -194,12 +194,12 @@ fn dispatch(games: Games, added: Vec<AddedCommand>) -> anyhow::Result<ExitCode> 
     }
 }
 
-/// What the duel's own commands play, whatever games the program serves.
+/// The duel's own commands play this, whatever games the program serves.
 fn duel() -> Games {
     Games::new().with::<Snake>()
 }
 
-/// For the name that this program has, which is a game's own if it was built on the library.
+/// The script completes the name that this program has, which is a game's own if it was built on the library.
 fn completions(shell: clap_complete::Shell, mut definition: clap::Command) -> String {
     let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let mut script = Vec::new();

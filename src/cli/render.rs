@@ -70,7 +70,8 @@ const MAX_BOARD_SIDE: i32 = 128;
 fn cells_of(manifest: &Manifest, area: Rect) -> Option<[Range<i32>; 2]> {
     let cell = manifest.cell.filter(|&side| side > 0)?;
     let along = |low: i32, high: i32| {
-        let (first, end) = (low.max(0) / cell, (high.max(0) / cell).saturating_add(1));
+        let first = low.max(0) / cell;
+        let end = (high.max(0) / cell).saturating_add(1);
         let first = first + (end - first - MAX_BOARD_SIDE).max(0) / 2;
         first..end.min(first.saturating_add(MAX_BOARD_SIDE))
     };
@@ -83,7 +84,8 @@ fn whole_world(manifest: &Manifest) -> Rect {
 
 /// Says which part of the board is drawn of `area`, unless that is all of it.
 pub fn place_of_board(manifest: &Manifest, area: Rect) -> Option<String> {
-    let ([columns, rows], cell) = (cells_of(manifest, area)?, manifest.cell?);
+    let [columns, rows] = cells_of(manifest, area)?;
+    let cell = manifest.cell?;
     let is_all = (columns.len() as i32, rows.len() as i32) == (manifest.world.x / cell, manifest.world.y / cell);
     (!is_all)
         .then(|| format!("columns {} to {}, rows {} to {}", columns.start, columns.end - 1, rows.start, rows.end - 1))
@@ -96,7 +98,8 @@ pub fn board(manifest: &Manifest, bodies: &[Body]) -> Option<Vec<String>> {
 }
 
 pub fn board_within(manifest: &Manifest, bodies: &[Body], area: Rect) -> Option<Vec<String>> {
-    let ([columns, lines], cell) = (cells_of(manifest, area)?, manifest.cell?);
+    let [columns, lines] = cells_of(manifest, area)?;
+    let cell = manifest.cell?;
     let mut rows = vec![vec!['.'; columns.len()]; lines.len()];
     for body in bodies {
         let mut mark = |column: i32, row: i32| {
@@ -116,7 +119,7 @@ pub fn board_within(manifest: &Manifest, bodies: &[Body], area: Rect) -> Option<
 }
 
 pub fn glyph(body: &Body, manifest: &Manifest) -> char {
-    manifest.kinds.get(usize::from(body.kind)).map(|kind| kind.glyph).filter(|it| !it.is_control()).unwrap_or('?')
+    manifest.kinds.get(usize::from(body.kind)).map(|kind| kind.glyph).filter(|glyph| !glyph.is_control()).unwrap_or('?')
 }
 
 /// An object whose `type` says which event it is. Each player's number has a name beside it.

@@ -7,7 +7,7 @@ use std::io;
 use std::time::Duration;
 use vivarium_client::{Client, Error, News, Options, Role};
 
-/// In place of a bot's name: leave the seat for someone who is told the room's name.
+/// This word, in place of a bot's name, leaves the seat for someone who is told the room's name.
 const FRIEND: &str = "friend";
 const POLL: Duration = Duration::from_millis(2);
 
@@ -35,13 +35,23 @@ pub struct JoinArguments {
 }
 
 impl JoinArguments {
-    /// With no name, as whoever has logged in. On a full server it waits, and `queued` hears of each new place.
+    /// With no `--name`, it connects as whoever has logged in. On a full server it waits, and calls `queued` with each
+    /// new place.
     pub fn connect(&self, options: Options, mut queued: impl FnMut(u32) -> io::Result<()>) -> anyhow::Result<Client> {
         let token = if self.name.is_none() { keyring::token(&self.url)? } else { None };
-        let options = token.iter().fold(options.transport(self.transport.into()), Options::token);
-        let secret = || super::admin_token().context("--admin needs the server's admin secret in VIVARIUM_ADMIN_TOKEN");
-        let options = if self.admin { options.admin_token(secret()?) } else { options };
-        let mut client = Client::start(&self.url.to_string(), self.name.iter().fold(options, Options::name))?;
+        let mut options = options.transport(self.transport.into());
+        if let Some(token) = &token {
+            options = options.token(token);
+        }
+        if let Some(name) = &self.name {
+            options = options.name(name);
+        }
+        if self.admin {
+            let secret =
+                super::admin_token().context("--admin needs the server's admin secret in VIVARIUM_ADMIN_TOKEN")?;
+            options = options.admin_token(secret);
+        }
+        let mut client = Client::start(&self.url.to_string(), options)?;
         let explain = |error: Error| if token.is_some() { keyring::explain(error, &self.url) } else { error.into() };
         let mut has_queued = false;
         while !client.is_connected() {

@@ -93,7 +93,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     let bots = crate::bots::host(config.bots.limits(), Some(config.data.join("cache")))?;
     let server = Server::start(games, config, bots)?;
     let signalled = server.runtime.block_on(async { stop_signal() })?;
-    // Nobody need be reading.
+    // The server runs even if standard output is closed.
     drop(super::print(&banner(&server)));
     if server.config().public.is_some() && server.udp.is_some_and(|udp| udp.ip().is_loopback()) {
         tracing::warn!(
@@ -125,7 +125,8 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -153,7 +154,8 @@ fn page_address(server: &Server) -> String {
 }
 
 fn banner(server: &Server) -> String {
-    let (config, scheme) = (server.config(), server.config().scheme());
+    let config = server.config();
+    let scheme = server.config().scheme();
     let udp = server
         .quic
         .zip(server.udp)

@@ -103,7 +103,8 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
-    let (room, seed) = (arguments.room.trim().to_ascii_lowercase(), arguments.seed.unwrap_or_else(random::number));
+    let room = arguments.room.trim().to_ascii_lowercase();
+    let seed = arguments.seed.unwrap_or_else(random::number);
     let target = match arguments.url {
         Some(url) => Target::Running { url, admin_token: super::admin_token() },
         None => Target::Own {
@@ -121,7 +122,9 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         eprintln!("warning: --loss, --latency and --jitter apply to datagrams, so they do nothing to a WebSocket");
     }
     let mut conditions = Conditions::default();
-    (conditions.loss, conditions.latency, conditions.jitter) = (arguments.loss, arguments.latency, arguments.jitter);
+    conditions.loss = arguments.loss;
+    conditions.latency = arguments.latency;
+    conditions.jitter = arguments.jitter;
     let plan = Plan {
         target,
         room,
@@ -144,8 +147,10 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         keep: arguments.keep,
     };
     let cannot_write = |path: &Path| format!("cannot write {}", path.display());
-    // A long soak should not end in finding that out.
-    arguments.report.iter().try_for_each(|path| Draft::beside(path).map(drop).with_context(|| cannot_write(path)))?;
+    // The file is tried now, so that a long soak does not end in this error.
+    if let Some(path) = &arguments.report {
+        Draft::beside(path).with_context(|| cannot_write(path))?;
+    }
     let mut report = vivarium_soak::run(games, &plan)?;
     arguments.require.iter().for_each(|requirement| report.require(requirement));
     super::print(&format!("{}\n", if arguments.json { serde_json::to_string(&report)? } else { report.to_string() }))?;

@@ -44,13 +44,13 @@ pub struct Arguments {
     json: bool,
 }
 
-/// What became of all that is in the folder.
+/// Everything in the folder, sorted by what became of it.
 #[derive(Default)]
 struct Entries {
     entrants: Vec<Entrant>,
-    /// One for each entrant.
+    /// Each entrant's path is at the entrant's index.
     paths: Vec<PathBuf>,
-    /// Each with the reason.
+    /// The name of each entry that could not be loaded, and the reason.
     left_out: Vec<(String, String)>,
     passed_over: Vec<String>,
 }
@@ -60,7 +60,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let entries = Entries::load(&arguments)?;
     if entries.entrants.len() < 2 {
         entries.write_notes(&mut io::stderr())?;
-        let (found, folder) = (entries.entrants.len(), arguments.dir.display());
+        let found = entries.entrants.len();
+        let folder = arguments.dir.display();
         anyhow::bail!("a tournament needs two entries that can play, and {folder} has {found}");
     }
     let games = Tournament::games_a_pairing(&plan);
@@ -70,7 +71,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let bar = progress_bar(Tournament::game_count(&plan, entries.entrants.len()));
     let results = Tournament::play(&plan, &entries.entrants, || bar.inc(1))?;
     drop(bar);
-    arguments.out.as_deref().map(|folder| results.write_tables(folder)).transpose()?;
+    if let Some(folder) = &arguments.out {
+        results.write_tables(folder)?;
+    }
 
     // An entry that was not trusted here must not be trusted by a command that we suggest.
     let flags = &(arguments.game.fuel.flag() + if arguments.trust { "" } else { " --sandbox" });
@@ -78,7 +81,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     if arguments.json {
         writeln!(out, "{}", as_json(&results, &entries, plan.spec.seed, flags))?;
     } else {
-        let (games, digest) = (counted(results.totals.games, "game"), results.totals.digest);
+        let games = counted(results.totals.games, "game");
+        let digest = results.totals.digest;
         writeln!(out, "{} entries, {games}, seed {}, digest {digest:016x}\n", entries.entrants.len(), plan.spec.seed)?;
         write_tables(&results.standings, out)?;
         for Standing { tally, name, entrant, .. } in &results.standings {
@@ -103,8 +107,8 @@ impl Entries {
     fn load(arguments: &Arguments) -> anyhow::Result<Self> {
         let mut entries = Self::default();
         let paths = entries.list(&arguments.dir, arguments.out.as_deref())?;
-        let (workshop, trust) =
-            (arguments.game.fuel.workshop()?, if arguments.trust { Trust::Own } else { Trust::Stranger });
+        let workshop = arguments.game.fuel.workshop()?;
+        let trust = if arguments.trust { Trust::Own } else { Trust::Stranger };
         for (number, path) in (1..).zip(&paths) {
             writeln!(io::stderr(), "entry {number} of {}: {}", paths.len(), Printable(&file_name(path)))?;
             match workshop.load_path(path, trust) {
@@ -127,12 +131,15 @@ impl Entries {
         let out = out.and_then(|out| out.canonicalize().ok());
         let is_entry = |path: &PathBuf| match path.extension() {
             _ if path.is_dir() => file_name(path) != "__MACOSX" && path.canonicalize().ok() != out,
-            extension => extension.is_some_and(|it| EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known))),
+            extension => {
+                extension.is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+            }
         };
         let shown = paths.into_iter().filter(|path| !file_name(path).starts_with('.'));
         let (entries, others): (Vec<_>, Vec<_>) = shown.partition(is_entry);
         self.passed_over = others.iter().map(|path| file_name(path)).collect();
-        let (count, folder) = (entries.len(), folder.display());
+        let count = entries.len();
+        let folder = folder.display();
         ensure!(count <= MAX_ENTRIES, "{folder} has {count} entries, and a tournament takes at most {MAX_ENTRIES}");
         Ok(entries)
     }
@@ -198,7 +205,9 @@ fn write_tables(standings: &[Standing], out: &mut impl Write) -> io::Result<()> 
     let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
     writeln!(out, "rank  {:width$}   points     won   drawn    lost  forfeits", "")?;
     for (name, Standing { rank, tally, .. }) in names.iter().zip(standings) {
-        let (points, Tally { wins, draws, losses, .. }, forfeits) = (tally.points(), tally, tally.forfeit_count());
+        let points = tally.points();
+        let Tally { wins, draws, losses, .. } = tally;
+        let forfeits = tally.forfeit_count();
         writeln!(out, "{rank:4}  {name:width$} {points:8.1} {wins:7} {draws:7} {losses:7} {forfeits:9}")?;
     }
     if standings.len() > MAX_COLUMNS_SHOWN {

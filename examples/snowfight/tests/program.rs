@@ -13,7 +13,7 @@ fn it_plays_a_match_and_reads_the_replays() {
     };
     run("match flood first-free --games 2 --replays games");
     assert!(run("replay verify games").contains("2 of 2 replays are ok"));
-    let game = folder.path().join("games").read_dir().unwrap().flatten().map(|it| it.file_name());
+    let game = folder.path().join("games").read_dir().unwrap().flatten().map(|entry| entry.file_name());
     let game = game.flat_map(|name| name.into_string()).find(|name| name.ends_with(".replay")).unwrap();
     assert!(run(&format!("bot ask flood --replay games/{game} --side a --step 1 --json")).contains("\"fuel\""));
 }

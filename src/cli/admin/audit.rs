@@ -1,4 +1,4 @@
-//! What admins and game masters have done.
+//! `vivarium admin audit`, which lists what admins and game masters have done.
 
 use super::output::{Output, table};
 use serde_json::json;
@@ -18,11 +18,11 @@ pub fn list(service: &Service, last: usize) -> anyhow::Result<Output> {
     }
     entries.truncate(last);
     entries.reverse();
-    let row = |it: &AuditEntry| {
-        let time = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(it.at.min(END_OF_YEAR_9999)));
+    let row = |entry: &AuditEntry| {
+        let time = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(entry.at.min(END_OF_YEAR_9999)));
         // A master can be called anything, so the two kinds must not look alike.
-        let by = it.by.as_ref().map_or("the admin".into(), |name| format!("master {name}"));
-        [time.to_string(), by, it.action.clone(), it.detail.clone()]
+        let by = entry.by.as_ref().map_or("the admin".into(), |name| format!("master {name}"));
+        [time.to_string(), by, entry.action.clone(), entry.detail.clone()]
     };
     Ok(Output { text: table(["time", "by", "action", "detail"], entries.iter().map(row)), json: json!(entries) })
 }

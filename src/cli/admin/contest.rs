@@ -52,9 +52,9 @@ fn summary(rows: &[Enrolment]) -> String {
 }
 
 fn passwords(rows: &[Enrolment]) -> String {
-    let row = |it: &Enrolment| {
-        let (password, status) = it.password.as_deref().map_or(("", "taken"), |password| (password, "new"));
-        Vec::from([it.name.as_str(), password, status].map(|cell| Printable(cell).to_string()))
+    let row = |account: &Enrolment| {
+        let (password, status) = account.password.as_deref().map_or(("", "taken"), |password| (password, "new"));
+        Vec::from([account.name.as_str(), password, status].map(|cell| Printable(cell).to_string()))
     };
     sheet::write(std::iter::once(["name", "password", "status"].map(String::from).into()).chain(rows.iter().map(row)))
 }
@@ -70,7 +70,8 @@ pub fn export(service: &Service, out: &Path) -> anyhow::Result<Output> {
     ensure!(is_zip, "the export is a zip file, so its name must end in .zip, and {} does not", out.display());
     let written = Draft::beside(out).and_then(|draft| draft.write(|to| Ok(service.export_entries(to)?)));
     written.with_context(|| format!("cannot export to {}", out.display()))?;
-    let (file, bytes) = (out.to_string_lossy(), fs::metadata(out)?.len());
+    let file = out.to_string_lossy();
+    let bytes = fs::metadata(out)?.len();
     if !service.about()?.frozen {
         eprintln!("note: the contest is not frozen, so these entries can still change");
     }

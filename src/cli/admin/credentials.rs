@@ -1,4 +1,4 @@
-//! By what right `vivarium admin` acts.
+//! The secret or the login with which `vivarium admin` acts.
 
 use crate::cli::address::Address;
 use crate::cli::{admin_token, keyring};

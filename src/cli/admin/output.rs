@@ -14,7 +14,7 @@ impl Output {
         Self { text: format!("{}\n", Printable(text)), json }
     }
 
-    /// For a command that has no data to give.
+    /// The output of a command that has no data to give.
     pub fn done(what: &str) -> Self {
         Self::line(what, json!({"done": what}))
     }

@@ -7,7 +7,7 @@ use vivarium_client::service::{RoomStatus, Service};
 use vivarium_sync::message::Printable;
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-/// So that an idle room's noise is not drawn as peaks.
+/// A plot's scale is at least this, so that an idle room's noise is not drawn as peaks.
 const LEAST_SCALE_MS: f32 = 1.0;
 
 pub fn list(service: &Service) -> anyhow::Result<Output> {

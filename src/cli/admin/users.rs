@@ -37,7 +37,7 @@ impl UserArgument {
         }
         let name = self.name.as_deref().unwrap_or_default();
         // One whose name does not begin so was found by the whole name of a character.
-        let is_meant = |it: &Person| fold(&it.name).strip_prefix(&fold(name)).is_none_or(str::is_empty);
+        let is_meant = |person: &Person| fold(&person.name).strip_prefix(&fold(name)).is_none_or(str::is_empty);
         let (same, near): (Vec<_>, Vec<_>) = service.people(name)?.into_iter().partition(is_meant);
         match (&same[..], &near[..]) {
             ([only], _) => Ok((only.id, only.name.clone())),
@@ -49,15 +49,15 @@ impl UserArgument {
 }
 
 fn people(people: &[Person]) -> String {
-    let row = |it: &Person| {
+    let row = |person: &Person| {
         let state = marks([
-            (it.is_guest, "guest"),
-            (it.is_master, "master"),
-            (it.is_online, "online"),
-            (it.is_muted, "muted"),
-            (it.is_banned, "banned"),
+            (person.is_guest, "guest"),
+            (person.is_master, "master"),
+            (person.is_online, "online"),
+            (person.is_muted, "muted"),
+            (person.is_banned, "banned"),
         ]);
-        [it.id.to_string(), state, it.room.clone().unwrap_or_default(), it.name.clone()]
+        [person.id.to_string(), state, person.room.clone().unwrap_or_default(), person.name.clone()]
     };
     table(["id", "state", "room", "name"], people.iter().map(row))
 }
@@ -84,7 +84,8 @@ fn state(sanction: Sanction) -> &'static str {
 pub fn impose(service: &Service, sanction: Sanction, arguments: &SanctionArguments) -> anyhow::Result<Output> {
     let (id, name) = arguments.user.find(service)?;
     service.impose(sanction, id, arguments.length, arguments.reason.as_deref().unwrap_or_default())?;
-    let length = arguments.length.map(|it| format!(" for {}", humantime::format_duration(it))).unwrap_or_default();
+    let length =
+        arguments.length.map(|length| format!(" for {}", humantime::format_duration(length))).unwrap_or_default();
     Ok(Output::done(&format!("{name} is {}{length}", state(sanction))))
 }
 

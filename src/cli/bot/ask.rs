@@ -118,9 +118,11 @@ impl Decision {
 
     /// Stops early at a step that the bot fails.
     fn recall(bot: &mut dyn Bot, recall: &mut Recall, side: Side) -> anyhow::Result<Self> {
-        let (mut step, mut differs_from) = (1, None);
+        let mut step = 1;
+        let mut differs_from = None;
         loop {
-            let (decision, recorded) = (Self::ask(bot, recall.question(step)?, side)?, recall.recorded(step));
+            let decision = Self::ask(bot, recall.question(step)?, side)?;
+            let recorded = recall.recorded(step);
             match decision.chosen {
                 Ok(way) if step < recall.step => {
                     differs_from = differs_from.or((recorded != Some(way)).then_some(step))

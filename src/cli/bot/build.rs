@@ -43,13 +43,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let workshop = Workshop::new(bots::host(Limits::default(), None)?, bots::user_cache());
     let built = workshop.build(&arguments.source, arguments.sandboxing.trust())?;
     let out = arguments.out.unwrap_or_else(|| format!("{}.wasm", built.name).into());
-    let (file, bytes) = (out.to_string_lossy(), built.component.len());
+    let file = out.to_string_lossy();
+    let bytes = built.component.len();
     out.parent()
         .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| fs::write(&out, &built.component))
         .with_context(|| format!("cannot write {}", Printable(&file)))?;
 
-    let (language, world) = (built.language.to_string(), built.world.to_string());
+    let language = built.language.to_string();
+    let world = built.world.to_string();
     let report = if arguments.json {
         serde_json::json!({ "file": file, "language": language, "world": world, "bytes": bytes }).to_string()
     } else {

@@ -45,12 +45,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     ensure!(bot.exists(), "there is no file or folder {bot:?}; a house bot or exec:COMMAND cannot be pushed");
     let token = keyring::token(&url)?.with_context(|| format!("log in first: vivarium login {url}"))?;
     let service = url.service()?.with_token(token);
-    // Before the build, which can take a minute.
+    // The login is tried before the build, which can take a minute.
     let known = service.bots().map_err(|error| keyring::explain(error, &url))?;
     let (name, component) = component_of(&bot)?;
 
     let title = title.unwrap_or(name);
-    let namesakes = Vec::from_iter(known.into_iter().filter(|it| names::fold(&it.title) == names::fold(&title)));
+    let namesakes = Vec::from_iter(known.into_iter().filter(|bot| names::fold(&bot.title) == names::fold(&title)));
     let (bot, is_new) = match &namesakes[..] {
         [] => (service.create_bot(&title, description.as_deref().unwrap_or_default())?, true),
         [only] => (only.clone(), false),
@@ -68,7 +68,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     if let Some(description) = description.filter(|_| !is_new) {
         service.edit_bot(bot.id, &bot.title, &description).context("the version is stored, but not the description")?;
     }
-    let (title, number, bytes) = (&bot.title, version.number, version.bytes);
+    let title = &bot.title;
+    let number = version.number;
+    let bytes = version.bytes;
     print(&match json {
         true => {
             format!("{}\n", json!({"id": bot.id, "title": title, "version": number, "bytes": bytes, "is_new": is_new}))
@@ -80,7 +82,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// With the bot's name.
+/// Returns the bot's name and its component.
 fn component_of(path: &Path) -> anyhow::Result<(String, Vec<u8>)> {
     if path.is_file() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm")) {
         let component = read_within(path, MAX_COMPONENT_BYTES as u64)?;

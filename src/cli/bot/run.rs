@@ -23,7 +23,7 @@ Examples:
   vivarium bot run my-ball https://play.example.org --room balls";
 
 const FRAME: Duration = Duration::from_millis(4);
-/// In a game without turns, as on a server.
+/// In a game without turns, the bot is asked as often as it would be on a server.
 const QUESTIONS_A_SECOND: u32 = 10;
 
 #[derive(clap::Args)]
@@ -52,7 +52,8 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let queued = |place| writeln!(io::stderr(), "{}", queue_text(place));
     let mut client = arguments.join.connect(Options::default(), queued)?;
-    let (seed, began) = (arguments.seed.unwrap_or_else(vivarium_base::random::number), Instant::now());
+    let seed = arguments.seed.unwrap_or_else(vivarium_base::random::number);
+    let began = Instant::now();
     let mut status = ExitCode::SUCCESS;
     for game in 0..arguments.games {
         enter(&mut client, &arguments.join, &loaded)?;
@@ -75,7 +76,10 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
 fn enter(client: &mut Client, join: &JoinArguments, loaded: &Loaded) -> anyhow::Result<()> {
     let room = join.room(client)?;
     // A room that is not on demand begins its next game by itself.
-    while client.mirror().is_some_and(|it| it.room().eq_ignore_ascii_case(room.trim()) && it.result().is_some()) {
+    while client
+        .mirror()
+        .is_some_and(|mirror| mirror.room().eq_ignore_ascii_case(room.trim()) && mirror.result().is_some())
+    {
         client.update()?;
         std::thread::sleep(FRAME);
     }
@@ -94,7 +98,10 @@ fn enter(client: &mut Client, join: &JoinArguments, loaded: &Loaded) -> anyhow::
     );
     let mut out = io::stdout();
     writeln!(out, "joined {} as {}", Printable(mirror.room()), Printable(client.name()))?;
-    Ok(join.invitation(&room).iter().try_for_each(|line| writeln!(out, "{}", Printable(line)))?)
+    if let Some(line) = join.invitation(&room) {
+        writeln!(out, "{}", Printable(&line))?;
+    }
+    Ok(())
 }
 
 fn tell(mirror: &Mirror, event: &Event) -> io::Result<()> {
@@ -111,7 +118,8 @@ struct BotThread {
 
 impl BotThread {
     fn new(mut bot: Box<dyn Bot>) -> io::Result<Self> {
-        let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
+        let (questions, asked) = mpsc::channel();
+        let (answered, answers) = mpsc::channel();
         let think = move || asked.iter().try_for_each(|perception| answered.send(bot.ask(&perception)).ok());
         std::thread::Builder::new().name("bot".into()).spawn(think)?;
         Ok(Self { questions, answers, is_thinking: false, asked: None })
@@ -138,7 +146,10 @@ impl BotThread {
                 Ok(inputs) => inputs.into_iter().for_each(|input| {
                     let is_timed = client.mirror().is_some_and(|mirror| input.is_timed(mirror.manifest()));
                     let saw = self.asked.filter(|_| is_timed).map(|(tick, _)| Input::Saw(tick));
-                    saw.into_iter().chain([input]).for_each(|input| drop(client.send(input)));
+                    if let Some(saw) = saw {
+                        drop(client.send(saw));
+                    }
+                    drop(client.send(input));
                 }),
                 Err(Failure::Host(why)) => bail!("the bot could not be run: {why}"),
                 Err(Failure::Bot { cause, detail }) => {
@@ -149,14 +160,16 @@ impl BotThread {
             }
         }
         if let Some(mirror) = client.mirror().filter(|mirror| !self.is_thinking && self.is_due(mirror)) {
-            (self.is_thinking, self.asked) = (true, Some((mirror.tick(), mirror.seat().turn)));
+            self.is_thinking = true;
+            self.asked = Some((mirror.tick(), mirror.seat().turn));
             self.questions.send(mirror.perception()).ok().context("the bot's thread has stopped")?;
         }
         Ok(true)
     }
 
     fn is_due(&self, mirror: &Mirror) -> bool {
-        let (turn, period) = (mirror.seat().turn, mirror.manifest().tick_rate.div_ceil(QUESTIONS_A_SECOND));
+        let turn = mirror.seat().turn;
+        let period = mirror.manifest().tick_rate.div_ceil(QUESTIONS_A_SECOND);
         mirror.is_whole()
             && if mirror.manifest().controls.turns {
                 turn.is_some() && self.asked.is_none_or(|(_, asked)| asked != turn)

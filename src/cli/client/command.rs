@@ -10,7 +10,7 @@ const MAX_LINE_BYTES: u64 = 4096;
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Send(Input),
-    /// With no name: the room it was last in.
+    /// If no room is named, the client joins the one that it was last in.
     Join(Option<String>, Role),
     Leave,
     Say(Channel, String),
@@ -59,7 +59,7 @@ impl Command {
         let words: Vec<&str> = line.split_whitespace().collect();
         let none = Controls::default();
         let controls = manifest.map_or(&none, |manifest| &manifest.controls);
-        let setting = |word: &str| controls.settings.iter().position(|it| it.name.eq_ignore_ascii_case(word));
+        let setting = |word: &str| controls.settings.iter().position(|setting| setting.name.eq_ignore_ascii_case(word));
         Ok(match words[..] {
             [] => Self::Nothing,
             ["shift", x, y] => Self::Send(Input::Steer(vector(x, y)?)),
@@ -142,7 +142,8 @@ fn action_named(controls: &Controls, text: &str) -> Option<usize> {
 
 /// Lines of help on what this game adds.
 pub fn own_commands(controls: &Controls) -> Vec<String> {
-    let settings = controls.settings.iter().map(|it| format!("{} {}..{}", it.name, it.least, it.most));
+    let settings =
+        controls.settings.iter().map(|setting| format!("{} {}..{}", setting.name, setting.least, setting.most));
     let lists = [
         ("This game has", controls.actions.clone()),
         ("Its stamps", controls.stamps.iter().map(|stamp| stamp.name.clone()).collect()),
@@ -169,9 +170,11 @@ fn stamp(controls: &Controls, words: &[&str]) -> Result<Vec<(i32, i32)>, String>
 }
 
 fn vector(x: &str, y: &str) -> Result<Vec2, String> {
-    let number =
-        |text: &str| text.parse().ok().filter(|it: &f64| it.is_finite()).ok_or(format!("{text:?} is not a number"));
-    let (x, y) = (number(x)?, number(y)?);
+    let number = |text: &str| {
+        text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or(format!("{text:?} is not a number"))
+    };
+    let x = number(x)?;
+    let y = number(y)?;
     // Shrinking both alike keeps the direction of a vector that is too long for the wire.
     let excess = (x.abs().max(y.abs()) / 1e6).max(1.0);
     Ok(Vec2::from_units(x / excess, y / excess))

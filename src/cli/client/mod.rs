@@ -77,7 +77,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     terminal.screen.invitation = terminal.join.invitation(&room);
 
     let lines = command::lines_of_stdin();
-    let (mut line_number, mut mistakes) = (0, false);
+    let mut line_number = 0;
+    let mut mistakes = false;
     loop {
         let updated = terminal.client.update();
         terminal.screen.show(&mut terminal.client)?;
@@ -111,7 +112,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 /// What holds up the next command.
 enum Pause {
-    /// Since when, and for how long.
+    /// The wait began at this instant, and lasts this long.
     Time(Instant, Duration),
     Result,
     /// This action, which has to name its step.
@@ -139,7 +140,7 @@ impl Terminal {
             self.room = playing.map(|mirror| mirror.room().into());
         }
         let (step, watches) =
-            playing.map(Mirror::seat).map_or((None, true), |it| (it.turn, !it.role.is_person_playing()));
+            playing.map(Mirror::seat).map_or((None, true), |seat| (seat.turn, !seat.role.is_person_playing()));
         let is_answered = self.screen.unanswered.is_none();
         let has_ended = |pause: &mut Pause| match pause {
             Pause::Time(since, length) => since.elapsed() >= *length,
@@ -203,7 +204,11 @@ impl Terminal {
             },
             Command::Wait(length) => self.pause = Some(Pause::Time(Instant::now(), length)),
             Command::WaitForResult => self.pause = Some(Pause::Result),
-            Command::List => self.client.mirror().iter().try_for_each(|mirror| self.screen.list(mirror))?,
+            Command::List => {
+                if let Some(mirror) = self.client.mirror() {
+                    self.screen.list(mirror)?;
+                }
+            }
             Command::Help => {
                 let own = self.client.mirror().map(|mirror| command::own_commands(&mirror.manifest().controls));
                 let general = HELP.lines().take_while(|line| !line.is_empty()).map(String::from);

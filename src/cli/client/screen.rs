@@ -15,7 +15,7 @@ pub struct Screen {
     out: BufWriter<Stdout>,
     json: bool,
     only_mine: bool,
-    /// To be shown after the next join.
+    /// This is shown after the next join.
     pub invitation: Option<String>,
     /// The line of chat that was last sent, until it has come back or been refused.
     pub unanswered: Option<String>,
@@ -109,7 +109,8 @@ impl Screen {
         }
         let gone = self.notices(client)?;
         let draws = !self.json && client.mirror().is_some_and(|mirror| mirror.manifest().cell.is_some());
-        let (mut written, mut has_changed) = (Ok(()), false);
+        let mut written = Ok(());
+        let mut has_changed = false;
         client.changes(|change| {
             has_changed = true;
             let (kind, body) = match change {
@@ -117,7 +118,7 @@ impl Screen {
                 Change::Update { new, .. } => ("change", new),
                 Change::Leave(body) => ("leave", body),
             };
-            // After a change of room, the old room's bodies need no farewell.
+            // After a change of room, the old room's bodies are not reported as gone.
             let is_shown = !draws && (self.seat.is_some() || kind != "leave");
             if written.is_ok() && is_shown && (!self.only_mine || body.owner == self.me) {
                 written = self.body(kind, body);
@@ -137,9 +138,10 @@ impl Screen {
         self.out.flush()
     }
 
-    /// With a key beside it, which says whose each glyph is.
+    /// The board is drawn with a key beside it, which says whose each glyph is.
     fn board(&mut self, mirror: &Mirror) -> io::Result<()> {
-        let (bodies, mut glyphs) = (mirror.bodies(), BTreeMap::<_, BTreeSet<_>>::new());
+        let bodies = mirror.bodies();
+        let mut glyphs = BTreeMap::<_, BTreeSet<_>>::new();
         for (owner, body) in bodies.iter().filter_map(|body| Some((body.owner?, body))) {
             glyphs.entry(owner).or_default().insert(glyph(body, mirror.manifest()));
         }
@@ -158,8 +160,10 @@ impl Screen {
     fn result(&mut self, mirror: &Mirror) -> io::Result<()> {
         let Some(finish) = mirror.result().filter(|_| !self.has_result) else { return Ok(()) };
         self.has_result = true;
-        let (event, name_of) = (Event::Result(finish.clone()), |player| self.names.get(&player).cloned());
-        let (fields, text) = (event_json(&event, &name_of), event_text(&event, &name_of));
+        let event = Event::Result(finish.clone());
+        let name_of = |player| self.names.get(&player).cloned();
+        let fields = event_json(&event, &name_of);
+        let text = event_text(&event, &name_of);
         self.line("result", fields, &text)
     }
 
@@ -170,7 +174,8 @@ impl Screen {
         match news {
             News::Joined { room, player } => {
                 let Some(manifest) = client.mirror().map(|mirror| mirror.manifest().clone()) else { return Ok(()) };
-                let (name, [width, height]) = (client.name(), [manifest.world.x, manifest.world.y].map(units));
+                let name = client.name();
+                let [width, height] = [manifest.world.x, manifest.world.y].map(units);
                 let fields = json!({
                     "room": room, "player": player, "name": name, "game": manifest.game, "world": [width, height],
                     "tick_rate": manifest.tick_rate, "actions": manifest.controls.actions,
@@ -179,7 +184,9 @@ impl Screen {
                     "joined {room} as {name}: {width} by {height} units, {} ticks a second",
                     manifest.tick_rate
                 );
-                (self.manifest, self.me, self.notice_changes) = (Some(manifest), Some(player), None);
+                self.manifest = Some(manifest);
+                self.me = Some(player);
+                self.notice_changes = None;
                 self.line("joined", fields, &text)?;
                 let invitation = self.invitation.take();
                 invitation
@@ -196,7 +203,8 @@ impl Screen {
             }
             News::Event { tick, event } => {
                 let name_of = |player| self.names.get(&player).cloned();
-                let (mut fields, text) = (event_json(&event, &name_of), event_text(&event, &name_of));
+                let mut fields = event_json(&event, &name_of);
+                let text = event_text(&event, &name_of);
                 fields["tick"] = tick.into();
                 self.line("event", fields, &text)
             }
@@ -223,10 +231,14 @@ impl Screen {
         if self.scores != mirror.scores() {
             self.scores = mirror.scores().to_vec();
             let name_of = |player| self.names.get(&player).cloned();
-            let row = |it: &Score| json!({"player": it.player, "name": name_of(it.player), "points": it.points});
+            let row =
+                |score: &Score| json!({"player": score.player, "name": name_of(score.player), "points": score.points});
             let rows: Vec<Value> = self.scores.iter().map(row).collect();
-            let text: Vec<_> =
-                self.scores.iter().map(|it| format!("{} {}", player_text(it.player, &name_of), it.points)).collect();
+            let text: Vec<_> = self
+                .scores
+                .iter()
+                .map(|score| format!("{} {}", player_text(score.player, &name_of), score.points))
+                .collect();
             self.line("scores", json!({"scores": rows}), &format!("scores: {}", text.join(", ")))?;
         }
         Ok(self.names.keys().copied().filter(|player| mirror.name_of(*player).is_none()).collect())
@@ -236,7 +248,8 @@ impl Screen {
         let Some(mirror) = client.mirror().filter(|mirror| self.seat.as_ref() != Some(mirror.seat())) else {
             return Ok(());
         };
-        let (seat, manifest) = (mirror.seat(), mirror.manifest());
+        let seat = mirror.seat();
+        let manifest = mirror.manifest();
         let before = self.seat.replace(seat.clone());
         // In a game of turns a person needs a prompt, and a clock that counts down would bury it.
         if manifest.controls.turns && !self.json {

@@ -10,11 +10,12 @@ use vivarium_client::{Channel, Client, Error, Note, RefusalCode, Role};
 /// Unlike [`Client::follow`] it does not wait for the seat, so a refusal is printed once, as news.
 pub fn follow(client: &mut Client, name: &str) -> Result<(), Error> {
     let friends = client.service().friends()?;
-    let reason = match friends.into_iter().find(|it| it.bond == Bond::Friend && fold(&it.name) == fold(name)) {
-        Some(Friend { room: Some(room), .. }) => return client.request_join(&room, Role::Player),
-        Some(friend) => format!("{} is not in a public room", friend.name),
-        None => format!("you have no friend {name}; see `friends`"),
-    };
+    let reason =
+        match friends.into_iter().find(|friend| friend.bond == Bond::Friend && fold(&friend.name) == fold(name)) {
+            Some(Friend { room: Some(room), .. }) => return client.request_join(&room, Role::Player),
+            Some(friend) => format!("{} is not in a public room", friend.name),
+            None => format!("you have no friend {name}; see `friends`"),
+        };
     Err(Error::Refused { reason: RefusalCode::NotFound.because(reason) })
 }
 
@@ -22,7 +23,7 @@ pub fn follow(client: &mut Client, name: &str) -> Result<(), Error> {
 pub fn befriend(client: &Client, name: &str) -> Result<Vec<Friend>, Error> {
     let service = client.service();
     service.befriend(name)?;
-    Ok(service.friends()?.into_iter().filter(|it| fold(&it.name) == fold(name)).collect())
+    Ok(service.friends()?.into_iter().filter(|friend| fold(&friend.name) == fold(name)).collect())
 }
 
 pub fn list(screen: &mut Screen, friends: &[Friend]) -> io::Result<()> {

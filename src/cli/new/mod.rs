@@ -12,12 +12,12 @@ Examples:
   vivarium new my-game && cd my-game && cargo run --release
   vivarium new my-game --git https://example.org/vivarium.git";
 
-/// What the files call the game.
+/// The templates call the game this.
 const PLACEHOLDER: &str = "my-game";
 const MANIFEST: &str = include_str!("Cargo.toml.in");
 const FILES: [(&str, &str); 5] = [
     ("src/main.rs", include_str!("../../../examples/starter.rs")),
-    // So that it begins with the versions that this program was tested with.
+    // With the lock file, the game begins with the versions that this program was tested with.
     ("Cargo.lock", include_str!("../../../Cargo.lock")),
     ("rustfmt.toml", include_str!("../../../rustfmt.toml")),
     (".cargo/config.toml", include_str!("../../../.cargo/config.toml")),
@@ -42,7 +42,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (dir, name, source) = (&arguments.dir, name(&arguments)?, source(&arguments)?);
+    let dir = &arguments.dir;
+    let name = name(&arguments)?;
+    let source = source(&arguments)?;
     let shown = Printable(&dir.to_string_lossy()).to_string();
     ensure!(!dir.is_file(), "{shown} is a file: name a new folder");
     for entry in fs::read_dir(dir).into_iter().flatten() {
@@ -90,7 +92,7 @@ fn source(Arguments { path, git, .. }: &Arguments) -> anyhow::Result<toml::Value
         (Some(url), _) => return Ok(entry("git", url.trim())),
         (None, Some(path)) => std::path::absolute(path)?,
         (None, None) if is_checkout => built_from.into(),
-        // Never a version: the crate named vivarium on crates.io is another project's.
+        // A version would not do: the crate named vivarium on crates.io is another project's.
         (None, None) => bail!("this program has no checkout of Vivarium to build on: name one with --path or --git"),
     };
     ensure!(folder.join("Cargo.toml").is_file(), "{} has no Cargo.toml: name Vivarium's source", folder.display());

@@ -56,9 +56,10 @@ fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value 
     let state = comparison.state.as_ref();
     let body = state.and_then(|state| state.body.as_ref());
     let bodies =
-        body.map(|it| [0, 1].map(|side| Some(body_json(it.bodies[side].as_ref()?, manifests[side].as_ref()?))));
+        body.map(|body| [0, 1].map(|side| Some(body_json(body.bodies[side].as_ref()?, manifests[side].as_ref()?))));
     let events = comparison.events.as_ref().map(|Unshared { tick, items }| {
-        let [a, b] = items.each_ref().map(|side| side.iter().map(|it| event_json(it, &|_| None)).collect::<Value>());
+        let [a, b] =
+            items.each_ref().map(|side| side.iter().map(|event| event_json(event, &|_| None)).collect::<Value>());
         json!({"tick": tick, "a": a, "b": b})
     });
     json!({
@@ -69,7 +70,7 @@ fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value 
         "bodies": bodies,
         "parts": state.map_or(&[][..], |state| &state.parts),
         "hashes": state.map(|state| state.hashes.map(hash_text)),
-        "inputs": comparison.entries.as_ref().map(|it| json!({"tick": it.tick, "a": it.items[0], "b": it.items[1]})),
+        "inputs": comparison.entries.as_ref().map(|entries| json!({"tick": entries.tick, "a": entries.items[0], "b": entries.items[1]})),
         "events": events,
         "settings": Value::from_iter(settings(&comparison.specs).into_iter().map(|(name, pair)| (name, json!(pair)))),
         "spans": comparison.spans,

@@ -33,7 +33,7 @@ struct Listing {
     player: Option<String>,
     from_unix_ms: u128,
     json: bool,
-    /// Each with the time to sort it by.
+    /// Each line has the time to sort it by.
     lines: Vec<(u64, String)>,
     /// The latest such time of each room's instance. A clock that was set back must not reorder a room's events.
     latest: HashMap<u64, u64>,
@@ -54,7 +54,9 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
         match listing.read(games, file) {
             Ok(warnings) => {
                 let file = file.to_string_lossy();
-                warnings.iter().try_for_each(|it| writeln!(io::stderr(), "warning: {}: {it}", Printable(&file)))?;
+                warnings
+                    .iter()
+                    .try_for_each(|warning| writeln!(io::stderr(), "warning: {}: {warning}", Printable(&file)))?;
             }
             Err(error) if error.fault.is_unwritten() && !arguments.paths.contains(file) => {}
             Err(error) => errors.push(error),
@@ -77,7 +79,8 @@ impl Listing {
     fn read(&mut self, games: &Games, file: &Path) -> Result<Vec<String>, Error> {
         let mut timeline = Timeline::new(games, Log::open(file)?)?;
         while let Some(events) = timeline.next_events()? {
-            let (header, so_far) = (timeline.header(), timeline.summary());
+            let header = timeline.header();
+            let so_far = timeline.summary();
             let latest = self.latest.entry(header.run.instance).or_default();
             *latest = so_far.last_unix_ms.max(*latest);
             let order = *latest;
@@ -105,7 +108,8 @@ impl Listing {
 
     fn line(&self, event: &Event, header: &Header, so_far: &Summary, file: &Path) -> String {
         let name_of = |player| so_far.names.get(&player).cloned();
-        let (tick, time) = (so_far.last_tick, time_text(so_far.last_unix_ms));
+        let tick = so_far.last_tick;
+        let time = time_text(so_far.last_unix_ms);
         if !self.json {
             return format!("{time}  {}  tick {tick:<7} {}", Printable(&header.room), event_text(event, &name_of));
         }

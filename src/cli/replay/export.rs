@@ -46,7 +46,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
-    let (file, out) = (arguments.file.display(), arguments.out.display());
+    let file = arguments.file.display();
+    let out = arguments.out.display();
     let extension = arguments.out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     ensure!(
         ["png", "gif", "jsonl"].contains(&&*extension),
@@ -61,13 +62,15 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
         arguments.out.canonicalize().ok() != Some(arguments.file.canonicalize()?),
         "cannot export to {out}: that is the replay itself"
     );
-    let (from, to) = (arguments.tick.or(arguments.from), arguments.tick.or(arguments.to));
+    let from = arguments.tick.or(arguments.from);
+    let to = arguments.tick.or(arguments.to);
     let (first, last) = match (log.span(), to) {
         // Damage at the end need not stop an export that ends before it.
         (Err(_), Some(to)) => (log.snapshot_for(0)?.tick(), to),
         (span, _) => span?,
     };
-    let (from, to) = (from.unwrap_or(first), to.unwrap_or(last));
+    let from = from.unwrap_or(first);
+    let to = to.unwrap_or(last);
     for tick in [from, to] {
         ensure!(
             (first..=last).contains(&tick),
@@ -79,7 +82,8 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
 
     let mut playback = Playback::new(games, log)?;
     let draft = Draft::beside(&arguments.out).with_context(|| format!("cannot write {out}"))?;
-    let (mut writer, follow) = (draft.writer(), arguments.follow.as_deref());
+    let mut writer = draft.writer();
+    let follow = arguments.follow.as_deref();
     let renderer = |width, height| {
         Renderer::new(games, &arguments.file, arguments.size.unwrap_or(Size { width, height }), follow, (from, to))
     };
@@ -111,7 +115,8 @@ fn write_ticks(
     follow: Option<&str>,
     mut write: impl FnMut(Value) -> anyhow::Result<()>,
 ) -> anyhow::Result<u64> {
-    let (bar, mut written) = (progress_bar(to - from + 1), 0);
+    let bar = progress_bar(to - from + 1);
+    let mut written = 0;
     // Those who leave stay in it, as an event may still name them.
     let mut known = names(playback.room());
     for tick in bar.wrap_iter(from..=to) {
@@ -123,7 +128,8 @@ fn write_ticks(
             player => room.scene(player.flatten(), true),
         };
         let mut line = tick_json(room, playback.unix_ms(), &scene.bodies);
-        line["events"] = playback.events().iter().map(|it| event_json(it, &|id| known.get(&id).cloned())).collect();
+        line["events"] =
+            playback.events().iter().map(|event| event_json(event, &|id| known.get(&id).cloned())).collect();
         if let Some(camera) = scene.camera {
             line["camera"] = json!({"x": units(camera.x), "y": units(camera.y)});
         }

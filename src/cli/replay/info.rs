@@ -25,8 +25,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<()> {
     let log = Log::open(&arguments.file)?;
-    let (header, bytes) = (log.header().clone(), log.length_bytes());
-    let (mut timeline, mut result) = (Timeline::new(games, log)?, None);
+    let header = log.header().clone();
+    let bytes = log.length_bytes();
+    let mut timeline = Timeline::new(games, log)?;
+    let mut result = None;
     while let Some(events) = timeline.next_events()? {
         result = result.or(events.into_iter().find(|event| matches!(event, Event::Result(_))));
     }

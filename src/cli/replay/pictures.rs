@@ -20,19 +20,19 @@ const NAMES_IN_CAPTION: usize = 3;
 
 type Replay = Playback<BufReader<File>>;
 
-/// Each of its ways to write returns how many ticks it drew.
+/// Draws ticks of a replay. `png` and `gif` return how many they drew.
 pub struct Renderer<'a> {
     size: Size,
     follow: Option<&'a str>,
     /// `None` if the player to follow is never there.
     span: Option<(Tick, Tick)>,
-    /// Of those who have left, too.
+    /// This includes the names of players who have left.
     names: BTreeMap<PlayerId, String>,
     stage: Stage,
 }
 
 impl<'a> Renderer<'a> {
-    /// Of a `span` of ticks, or of the part of it in which the player to follow comes and goes.
+    /// It draws a `span` of ticks, or the part of it from the followed player's first join to their last leave.
     pub fn new(
         games: &Games,
         file: &Path,
@@ -41,7 +41,7 @@ impl<'a> Renderer<'a> {
         span: (Tick, Tick),
     ) -> anyhow::Result<Self> {
         let mut timeline = Timeline::new(games, Log::open(file)?)?;
-        let is_followed = |name: &String| follow.is_some_and(|it| it.to_lowercase() == name.to_lowercase());
+        let is_followed = |name: &String| follow.is_some_and(|wanted| wanted.to_lowercase() == name.to_lowercase());
         let Summary { names, first_tick, .. } = timeline.summary();
         let there = names.iter().filter(|(_, name)| is_followed(name));
         let mut stays = BTreeMap::from_iter(there.map(|(player, _)| (*player, (*first_tick, Tick::MAX))));
@@ -51,10 +51,10 @@ impl<'a> Renderer<'a> {
             for event in events {
                 match event {
                     Event::Joined { player, name, .. } if is_followed(&name) => {
-                        _ = stays.insert(player, (tick, Tick::MAX))
+                        stays.insert(player, (tick, Tick::MAX));
                     }
                     Event::Left { player } => {
-                        _ = stays.entry(player).and_modify(|stay| stay.1 = tick.saturating_sub(1))
+                        stays.entry(player).and_modify(|stay| stay.1 = tick.saturating_sub(1));
                     }
                     _ => {}
                 }
@@ -83,7 +83,7 @@ impl<'a> Renderer<'a> {
         Some(self.size.caption(self.stage.frame(&scene, self.size.screen(), seconds), caption))
     }
 
-    /// Of the last tick.
+    /// Draws the last tick.
     pub fn png(mut self, replay: &mut Replay, out: &mut impl Write) -> anyhow::Result<u64> {
         let Some((_, last)) = self.span else { return Ok(0) };
         replay.seek(last)?;
@@ -99,7 +99,8 @@ impl<'a> Renderer<'a> {
         let natural = rate.div_ceil(FRAMES_A_SECOND);
         let stride = natural.max((to - from).div_ceil(MAX_FRAMES - 1));
         let seconds = natural as f64 / rate as f64;
-        let (mut gif, mut drawn) = (Gif::new(out, self.size)?, 0);
+        let mut gif = Gif::new(out, self.size)?;
+        let mut drawn = 0;
         for tick in progress_bar(to - from + 1).wrap_iter(from..=to) {
             ensure!(replay.room().tick() == tick || replay.step()?, "the replay ends before tick {tick}");
             if ((tick - from).is_multiple_of(stride) || tick == to)

@@ -38,10 +38,14 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
         None => playback.seek_to_end()?,
     }
     let room = playback.room();
-    let (manifest, mut bodies) = (room.manifest(), room.bodies());
-    let (width, height) = (units(manifest.world.x), units(manifest.world.y));
-    let (names, board) = (names(room), board(manifest, &bodies));
-    let (name_of, result) = (&|player| names.get(&player).cloned(), room.result().cloned().map(Event::Result));
+    let manifest = room.manifest();
+    let mut bodies = room.bodies();
+    let width = units(manifest.world.x);
+    let height = units(manifest.world.y);
+    let names = names(room);
+    let board = board(manifest, &bodies);
+    let name_of = &|player| names.get(&player).cloned();
+    let result = room.result().cloned().map(Event::Result);
     if arguments.json {
         let mut json = tick_json(room, playback.unix_ms(), &bodies);
         json["game"] = json!(manifest.game);
@@ -50,7 +54,8 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
         json["result"] = json!(result.map(|result| event_json(&result, name_of)));
         return Ok(writeln!(out, "{json}")?);
     }
-    let (name, time) = (Printable(&playback.header().room), time_text(playback.unix_ms()));
+    let name = Printable(&playback.header().room);
+    let time = time_text(playback.unix_ms());
     writeln!(out, "room {name}, tick {}, {time}, hash {}", room.tick(), hash_text(room.hash()))?;
     if let Some(rows) = &board {
         writeln!(out, "{}\n", rows.join("\n"))?;
@@ -70,7 +75,8 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
 }
 
 fn write_map(manifest: &Manifest, bodies: &[Body], out: &mut impl Write) -> io::Result<()> {
-    let (width, height) = (i64::from(manifest.world.x), i64::from(manifest.world.y));
+    let width = i64::from(manifest.world.x);
+    let height = i64::from(manifest.world.y);
     // A character is about twice as tall as it is wide.
     let rows = (MAP_COLUMNS * height / width / 2).clamp(1, MAX_MAP_ROWS);
     let mut map = vec![[' '; MAP_COLUMNS as usize]; rows as usize];
@@ -85,7 +91,7 @@ fn write_map(manifest: &Manifest, bodies: &[Body], out: &mut impl Write) -> io::
     writeln!(out, "+{edge}+")
 }
 
-/// Each with the glyphs of the `drawn` bodies that the player owns.
+/// Lists each player, with the glyphs of the `drawn` bodies that the player owns.
 fn write_players(room: &Room, drawn: &[Body], out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", counted(room.roster().count() as u64, "player"))?;
     for player in room.roster() {
@@ -107,7 +113,8 @@ fn write_players(room: &Room, drawn: &[Body], out: &mut impl Write) -> io::Resul
 }
 
 fn write_bodies(room: &Room, bodies: &[Body], limit: usize, out: &mut impl Write) -> io::Result<()> {
-    let (manifest, names) = (room.manifest(), names(room));
+    let manifest = room.manifest();
+    let names = names(room);
     let mut counts = BTreeMap::<u8, usize>::new();
     bodies.iter().for_each(|body| *counts.entry(body.kind).or_default() += 1);
     let kinds: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} {}", manifest.kind_name(*kind))).collect();

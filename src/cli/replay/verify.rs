@@ -24,7 +24,8 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
     // A file that is named alone is judged alone.
     let is_alone = files.len() == 1 && files == arguments.paths;
     let mut findings = chain::check(if is_alone { &[] } else { &files });
-    let (mut failed, mut unread) = (0, 0);
+    let mut failed = 0;
+    let mut unread = 0;
     for file in &files {
         let finding = findings.remove(file.as_path());
         let is_out_of_place = matches!(finding, Some(Finding::Problem(_)));
@@ -34,7 +35,8 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
             Err(error) if error.fault.is_unwritten() && !arguments.paths.contains(file) => {
                 // A room that was stopped as it began a segment leaves such a file, and has lost nothing.
                 let mut verdict = Verdict::default();
-                (verdict.ok, verdict.warnings) = (true, vec![format!("torn tail: {}", error.fault)]);
+                verdict.ok = true;
+                verdict.warnings = vec![format!("torn tail: {}", error.fault)];
                 verdict
             }
             Err(error) if files.len() == 1 => return Err(error.into()),
@@ -85,7 +87,8 @@ fn report(file: &str, verdict: &Verdict, as_json: bool, out: &mut impl Write) ->
         });
         writeln!(out, "{json}")?;
     } else {
-        let (file, ticks) = (Printable(file), counted(verdict.ticks, "tick"));
+        let file = Printable(file);
+        let ticks = counted(verdict.ticks, "tick");
         match &verdict.problem {
             None => writeln!(out, "{file}: ok, {ticks}")?,
             Some(problem) => writeln!(out, "{file}: FAILED after {ticks}\n  {problem}")?,

@@ -1,6 +1,6 @@
 //! Compiled components, kept so that each is compiled once.
 //!
-//! An entry's name is the SHA-256, in hex, of the engine's version and settings and of the component. On a shelf it is:
+//! An entry's name is the SHA-256, in hex, of the engine's version and settings and of the component. It is stored as:
 //!
 //! ```text
 //! "VIVCODE1"  machine code  SHA-256 of the name and the machine code

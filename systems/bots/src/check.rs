@@ -77,7 +77,9 @@ fn is_offered(import: &str) -> bool {
 
 /// The imports and the exports of the outermost component.
 fn names(component: &[u8]) -> wasmparser::Result<(Vec<String>, Vec<String>)> {
-    let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
+    let mut imports = Vec::new();
+    let mut exports = Vec::new();
+    let mut depth = 0;
     for payload in Parser::new(0).parse_all(component) {
         match payload? {
             Payload::Version { .. } => depth += 1,

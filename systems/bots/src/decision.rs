@@ -71,7 +71,8 @@ impl Decision {
     }
 
     fn advance(&mut self, instance: &mut Instance, perception: &Perception, quantum: Duration) -> Option<Answer> {
-        let (began, stopwatch) = (Instant::now(), Stopwatch::start());
+        let began = Instant::now();
+        let stopwatch = Stopwatch::start();
         let was_waiting = self.is_waiting();
         let mut call = match self.call.take() {
             Some(call) => call,
@@ -101,7 +102,8 @@ impl Decision {
     }
 
     fn begin(&mut self, instance: &mut Instance, question: Question) -> Pin<Box<dyn Future<Output = Outcome> + Send>> {
-        let (program, state) = (instance.program.clone(), instance.take_state());
+        let program = instance.program.clone();
+        let state = instance.take_state();
         let meter = match &state {
             State::Playing(session) => session.store.data().meter.clone(),
             _ => Arc::new(Meter::new(program.0.limits.log_bytes_per_move)),
@@ -143,7 +145,8 @@ async fn start(
     seed: u64,
     holding: Option<Holding>,
 ) -> Result<Box<Session>, Failure> {
-    let (linked, limits) = (&program.0, &program.0.limits);
+    let linked = &program.0;
+    let limits = &program.0.limits;
     let host = |error: wasmtime::Error| error.downcast().unwrap_or_else(|error| Failure::Host(format!("{error:#}")));
     let mut store = sandbox::store(linked, meter, seed, holding).await.map_err(host)?;
     let allowance = Allowance::grant(&mut store, limits.startup_fuel).map_err(host)?;
@@ -155,7 +158,8 @@ async fn start(
 }
 
 async fn play(program: &Program, mut session: Box<Session>, question: Question) -> Outcome {
-    let (Session { store, function }, limits) = (&mut *session, &program.0.limits);
+    let Session { store, function } = &mut *session;
+    let limits = &program.0.limits;
     let allowance = match Allowance::grant(store, limits.fuel_per_move) {
         Ok(allowance) => allowance,
         Err(error) => return Outcome::failed(Failure::Host(format!("{error:#}"))),

@@ -26,7 +26,7 @@ struct Shared {
     compiler: Compiler,
     /// Compiling takes every core and much memory, so the components of [`Host::load`] take turns.
     compiling: Mutex<()>,
-    shelf: Option<Box<dyn CodeCache>>,
+    code_cache: Option<Box<dyn CodeCache>>,
     recent: Mutex<Recent>,
     house: [Mutex<Option<Program>>; HOUSE.len()],
 }
@@ -45,7 +45,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Host {
-    pub fn new(limits: Limits, compiler: Compiler, shelf: Option<Box<dyn CodeCache>>) -> Result<Self, LoadError> {
+    pub fn new(limits: Limits, compiler: Compiler, code_cache: Option<Box<dyn CodeCache>>) -> Result<Self, LoadError> {
         // Not parallel: a caller on one of rayon's threads could steal a task that waits for the lock it holds.
         let engine = engine::engine(false)?;
         let linker = imports::linker(&engine).map_err(|error| LoadError::Host(format!("{error:#}")))?;
@@ -56,7 +56,7 @@ impl Host {
             limits,
             compiler,
             compiling: Mutex::default(),
-            shelf,
+            code_cache,
             recent: Mutex::default(),
             house: Default::default(),
         })))
@@ -116,7 +116,7 @@ impl Host {
     fn cached(&self, label: &Label) -> Option<Program> {
         let name = &label.name;
         let recent = lock(&self.0.recent).get(name);
-        recent.or_else(|| self.link(label, cache::unseal(name, &self.0.shelf.as_ref()?.get(name)?)?).ok())
+        recent.or_else(|| self.link(label, cache::unseal(name, &self.0.code_cache.as_ref()?.get(name)?)?).ok())
     }
 
     fn find_or_compile(
@@ -129,19 +129,20 @@ impl Host {
         }
         let code = compile()?;
         let program = self.link(label, &code)?;
-        if let Some(shelf) = &self.0.shelf {
-            shelf.put(&label.name, &cache::seal(&label.name, &code));
+        if let Some(code_cache) = &self.0.code_cache {
+            code_cache.put(&label.name, &cache::seal(&label.name, &code));
         }
         Ok(program)
     }
 
     fn link(&self, &Label { ref name, world, is_house }: &Label, code: &[u8]) -> Result<Program, LoadError> {
-        let Shared { engine, linker, limits, budget, shelf, recent, .. } = &*self.0;
-        let file = shelf.as_ref().filter(|_| code.len() >= SPILLED_BYTES).and_then(|shelf| shelf.spill(code));
+        let Shared { engine, linker, limits, budget, code_cache, recent, .. } = &*self.0;
+        let file =
+            code_cache.as_ref().filter(|_| code.len() >= SPILLED_BYTES).and_then(|code_cache| code_cache.spill(code));
         // There is no safe way to take code from a compiling process or a cache, and a Python bot takes some 20 s of
         // processor time to compile.
         // SAFETY: `code` is what wasmtime's compiler wrote: just now, or earlier and unchanged since, by its checksum,
-        // on a shelf that only we write to. A user's bytes are only ever the compiler's input. The file is a copy of
+        // in a cache that only we write to. A user's bytes are only ever the compiler's input. The file is a copy of
         // `code` that nothing can change.
         #[allow(unsafe_code)]
         let component = unsafe {

@@ -43,7 +43,8 @@ fn add_host(linker: &mut Linker<Sandbox>) -> Result<()> {
     host.func_wrap_async("log", |store: Context, (line,): (WasmStr,)| {
         Box::new(async move {
             let bytes = {
-                let (meter, line) = (&store.data().meter, line.to_str(&store)?);
+                let meter = &store.data().meter;
+                let line = line.to_str(&store)?;
                 meter.charge_call();
                 meter.print(line.as_bytes());
                 meter.print(b"\n");

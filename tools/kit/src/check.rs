@@ -48,7 +48,8 @@ pub fn check_at_random(
     let mut report = CheckReport::default();
     while report.ticks < crowd.ticks && report.finding.is_none() {
         let spec = RoomSpec { seed: spec.seed.wrapping_add(report.games), ..spec.clone() };
-        let (mut script, mut last_tick) = (Script::new(spec.seed, crowd.players), crowd.ticks - report.ticks);
+        let mut script = Script::new(spec.seed, crowd.players);
+        let mut last_tick = crowd.ticks - report.ticks;
         let entries = |room: &Room| {
             last_tick = room.result().map_or(last_tick, |_| last_tick.min(room.tick() + TICKS_AFTER_RESULT));
             (room.tick() < last_tick).then(|| script.entries(room)).inspect(|_| on_tick())
@@ -66,12 +67,15 @@ pub fn check(
     mut entries: impl FnMut(&Room) -> Option<Vec<Entry>>,
     report: &mut CheckReport,
 ) -> Result<(), RoomError> {
-    let open = |run| snapshot.map_or_else(|| Room::new(games, spec, run), |it| Room::restore(games, spec, run, it));
+    let open =
+        |run| snapshot.map_or_else(|| Room::new(games, spec, run), |state| Room::restore(games, spec, run, state));
     report.games += 1;
     // One makes frames, as a live room does, and the others do not, as in a replay.
     let (room, twin) = match (open(Some(Run { instance: 0, epoch: 0 })), open(None)) {
         (Err(RoomError::Panic(Panic(message))), _) | (_, Err(RoomError::Panic(Panic(message)))) => {
-            let (cause, differences, unsaved) = (Cause::Panic(message), Vec::new(), Unsaved::default());
+            let cause = Cause::Panic(message);
+            let differences = Vec::new();
+            let unsaved = Unsaved::default();
             report.finding = Some(Finding { cause, seed: spec.seed, tick: 0, differences, unsaved });
             return Ok(());
         }
@@ -109,8 +113,11 @@ impl Trial<'_> {
         if let Some(differences) = follow(&mut self.twin) {
             return self.found(Cause::Runs, differences, Unsaved::default());
         }
-        let astray =
-            self.copies.iter_mut().flatten().find_map(|it| Some((follow(&mut it.room)?, it.at, it.unsaved.clone())));
+        let astray = self
+            .copies
+            .iter_mut()
+            .flatten()
+            .find_map(|copy| Some((follow(&mut copy.room)?, copy.at, copy.unsaved.clone())));
         astray.map_or(Ok(()), |(differences, at, unsaved)| self.found(Cause::Restore(at), differences, unsaved))
     }
 
@@ -119,7 +126,8 @@ impl Trial<'_> {
         if self.room.hash() != self.twin.hash() {
             return self.found(Cause::Runs, self.room.differences(&self.twin), Unsaved::default());
         }
-        let (unsaved, stale) = (self.room.unsaved(), self.room.stale_parts());
+        let unsaved = self.room.unsaved();
+        let stale = self.room.stale_parts();
         if !unsaved.strays.is_empty() {
             return self.found(Cause::Stray, Vec::new(), unsaved);
         }

@@ -52,9 +52,9 @@ fn listed(names: &BTreeSet<String>) -> String {
 
 impl Finding {
     fn parts(&self) -> String {
-        let part = |it: &Difference| match it.entity {
-            Some(id) => format!("`{}` of entity {}", it.part, id.0),
-            None => format!("`{}`", it.part),
+        let part = |difference: &Difference| match difference.entity {
+            Some(id) => format!("`{}` of entity {}", difference.part, id.0),
+            None => format!("`{}`", difference.part),
         };
         if self.differences.is_empty() {
             "the events".into()

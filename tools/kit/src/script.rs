@@ -44,9 +44,10 @@ impl Script {
 
     /// What the room's next tick takes in.
     pub fn entries(&mut self, room: &Room) -> Vec<Entry> {
-        let (mut entries, bodies) = (Vec::new(), room.bodies());
+        let mut entries = Vec::new();
+        let bodies = room.bodies();
         for player in room.roster() {
-            let is_departing = room.players().entity(player.id).and_then(|it| room.world().get::<Departing>(it));
+            let is_departing = room.players().entity(player.id).and_then(|seat| room.world().get::<Departing>(seat));
             if self.about_every(60, room) || is_departing.is_some() && self.dice.chance(1, 3) {
                 entries.push(Entry::Leave { player: player.id });
             }
@@ -83,8 +84,10 @@ impl Script {
     }
 
     fn inputs(&mut self, room: &Room, player: &Player, bodies: &[Body]) -> Vec<Input> {
-        let (manifest, mut inputs) = (room.manifest(), Vec::new());
-        let (controls, world) = (&manifest.controls, Rect { min: Vec2::ZERO, max: manifest.world });
+        let manifest = room.manifest();
+        let mut inputs = Vec::new();
+        let controls = &manifest.controls;
+        let world = Rect { min: Vec2::ZERO, max: manifest.world };
         if manifest.free_camera && self.about_every(10, room) {
             inputs.push(Input::Look(self.dice.point_in(world)));
         }
@@ -103,7 +106,8 @@ impl Script {
         }
         if controls.paint && self.about_every(2, room) {
             let corner = self.dice.point_in(world).scaled(1, manifest.cell.unwrap_or(UNIT).into());
-            let cells = (0..6).map(|_| self.dice.point_in(Rect::around(corner, 2))).map(|it| (it.x, it.y)).collect();
+            let cells =
+                (0..6).map(|_| self.dice.point_in(Rect::around(corner, 2))).map(|point| (point.x, point.y)).collect();
             inputs.push(Input::Paint { cells, alive: self.dice.chance(4, 5) });
         }
         if self.about_every(30, room) {

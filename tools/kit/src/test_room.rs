@@ -150,7 +150,7 @@ impl TestRoom {
     /// Queues the action of this name. In a game of turns, it is for the player's turn.
     #[track_caller]
     pub fn act(&mut self, player: PlayerId, name: &str) {
-        let Some(action) = self.room.manifest().controls.all_actions().position(|it| it == name) else {
+        let Some(action) = self.room.manifest().controls.all_actions().position(|action| action == name) else {
             panic!("the manifest has no action {name:?}")
         };
         let step = self.room.viewer(player).and_then(|viewer| viewer.seat.turn);
@@ -184,7 +184,7 @@ impl TestRoom {
     /// One of a player's private values, by its name in the manifest.
     #[track_caller]
     pub fn value(&self, player: PlayerId, name: &str) -> i64 {
-        let place = self.room.manifest().seat_values.iter().position(|it| it == name);
+        let place = self.room.manifest().seat_values.iter().position(|value| value == name);
         let Some(value) = place.and_then(|place| self.room.viewer(player)?.seat.values.get(place).copied()) else {
             panic!("player {player} has no seat value {name:?}")
         };
@@ -193,7 +193,8 @@ impl TestRoom {
 
     /// Each player on the table of scores, with their points, best first.
     pub fn scores(&self) -> Vec<(PlayerId, i64)> {
-        let tables = self.room.notices().filter_map(|it| if let Notice::Scores(rows) = it { Some(rows) } else { None });
+        let tables =
+            self.room.notices().filter_map(|notice| if let Notice::Scores(rows) = notice { Some(rows) } else { None });
         tables.flatten().map(|row| (row.player, row.points)).collect()
     }
 

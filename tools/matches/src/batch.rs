@@ -18,7 +18,8 @@ pub(crate) fn in_order<T: Send>(
 ) -> anyhow::Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|at| format!("match {at}")).build();
     let pool = pool.with_context(|| format!("cannot start {threads} threads"))?;
-    let (work, stopped) = (&work, &AtomicBool::new(false));
+    let work = &work;
+    let stopped = &AtomicBool::new(false);
     pool.in_place_scope_fifo(|scope| {
         let mut started = (0..count).map(|index| {
             let (sender, receiver) = sync_channel(1);

@@ -55,7 +55,7 @@ pub(crate) fn position(room: &Room) -> anyhow::Result<Position> {
 /// How a game ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ending {
-    /// Nobody, in a draw.
+    /// A draw has no winner.
     pub winner: Option<Side>,
     pub reason: String,
     /// The fatal one included.
@@ -74,7 +74,7 @@ pub struct Duel {
 }
 
 impl Duel {
-    /// With a time, it keeps a replay that starts then.
+    /// If `unix_ms` is given, the game keeps a replay that starts at that time.
     pub fn new(games: &Games, spec: &RoomSpec, names: [&str; 2], unix_ms: Option<u64>) -> anyhow::Result<Self> {
         let room = ReusedRoom::new(games, spec)?;
         let join = |side: Side| Entry::Join {

@@ -21,7 +21,8 @@ pub(crate) fn make_folder(folder: Option<&Path>) -> anyhow::Result<()> {
 /// Gives the replay's path, if there is a folder for it. `number` is one of `total`, counted from 1.
 pub(crate) fn keep(folder: Option<&Path>, number: u64, total: u64, game: &Played) -> anyhow::Result<Option<PathBuf>> {
     let (Some(folder), Some(replay)) = (folder, &game.ending.replay) else { return Ok(None) };
-    let ([a, b], width) = (game.names.each_ref().map(|name| file_name(name)), total.to_string().len().max(4));
+    let [a, b] = game.names.each_ref().map(|name| file_name(name));
+    let width = total.to_string().len().max(4);
     let path = folder.join(format!("{number:0width$}-{a}-vs-{b}.replay"));
     fs::write(&path, replay).with_context(|| format!("cannot write {}", path.display()))?;
     for (extension, record) in ["a.log", "b.log"].into_iter().zip(&game.records) {

@@ -25,9 +25,9 @@ pub struct Entrant {
 #[derive(Clone)]
 pub struct Plan {
     pub registry: Games,
-    /// From [`Setup::spec`](crate::Setup::spec). Its seed fixes every map, and the bots' random numbers.
+    /// [`Setup::spec`](crate::Setup::spec) makes this. Its seed fixes every map, and the bots' random numbers.
     pub spec: RoomSpec,
-    /// For each two bots.
+    /// How many games each two bots play.
     pub games: u64,
     pub threads: usize,
     /// The folder for replays.
@@ -46,7 +46,7 @@ pub struct Void(pub String);
 pub(crate) struct BotRecord {
     pub forfeit: Option<(Cause, String)>,
     pub most_fuel: u64,
-    /// Safe to print.
+    /// The text is safe to print.
     pub log: String,
     log_is_full: bool,
 }
@@ -105,7 +105,7 @@ impl Single {
     }
 }
 
-/// With a time, it keeps a replay that starts then.
+/// If `recording` is a time, the game keeps a replay that starts then.
 fn attempt(
     games: &Games,
     spec: &RoomSpec,
@@ -116,9 +116,11 @@ fn attempt(
     let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(duel::player(side))));
     let mut records = <[BotRecord; 2]>::default();
     loop {
-        let (step, mut moves) = (duel.step(), [Ok(0); 2]);
+        let step = duel.step();
+        let mut moves = [Ok(0); 2];
         for side in Side::BOTH {
-            let (answer, record) = (bots[side.index()].ask(&duel.question(side)?), &mut records[side.index()]);
+            let answer = bots[side.index()].ask(&duel.question(side)?);
+            let record = &mut records[side.index()];
             record.most_fuel = record.most_fuel.max(answer.fuel);
             if recording.is_some() {
                 record.note_output(step, &answer.log);

@@ -26,7 +26,7 @@ pub struct Recall {
     pub seed: u64,
     side: Side,
     player: PlayerId,
-    /// As the replay ends.
+    /// The position at the end of the replay.
     last: Position,
     playback: Playback<BufReader<File>>,
 }
@@ -44,8 +44,10 @@ impl Recall {
         let mut playback = Playback::new(games, log)?;
 
         // The first and last tick, and step, at which a question was open.
-        let (mut ticks, mut steps) = (None, 0);
-        let (mut player, mut step_at_tick) = (None, None);
+        let mut ticks = None;
+        let mut steps = 0;
+        let mut player = None;
+        let mut step_at_tick = None;
         while playback.room().result().is_none() {
             let step = position(playback.room())?.step();
             let has_tick = playback.step()?;
@@ -69,7 +71,8 @@ impl Recall {
                 bail!("nothing was asked at tick {tick}: the duel has ticks {first} to {last}")
             }
         };
-        let (seed, last) = (playback.header().spec.bot_seed(player), position(playback.room())?);
+        let seed = playback.header().spec.bot_seed(player);
+        let last = position(playback.room())?;
         Ok(Self { step, seed, side, player, last, playback: Playback::new(games, Log::open(file)?)? })
     }
 

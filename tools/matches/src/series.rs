@@ -10,7 +10,7 @@ use std::ops::ControlFlow;
 /// A match's results, so far or in the end.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Match {
-    /// In the order given.
+    /// The tallies are in the order in which the bots were given.
     pub bots: [Tally; 2],
     pub pairs: Pairs,
     pub totals: Totals,
@@ -24,9 +24,12 @@ impl Match {
         sprt: Option<Sprt>,
         mut progress: impl FnMut(&Self),
     ) -> anyhow::Result<Self> {
-        sprt.as_ref().map(Sprt::check).transpose()?;
+        if let Some(sprt) = &sprt {
+            sprt.check()?;
+        }
         files::make_folder(plan.replays.as_deref())?;
-        let (mut results, mut before_pair) = (Self::default(), 0);
+        let mut results = Self::default();
+        let mut before_pair = 0;
         let play = |index| game::play(plan, bots, index);
         batch::in_order(plan.threads, plan.games, play, |index, game| {
             let number = index + 1;

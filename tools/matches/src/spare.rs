@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use vivarium_sim::{Games, Room, RoomError, RoomSpec};
 
 thread_local! {
-    /// With its spec, but for the seed.
+    /// The room is kept with its spec, whose seed is set to 0.
     static SPARE: Cell<Option<(RoomSpec, Room)>> = const { Cell::new(None) };
 }
 

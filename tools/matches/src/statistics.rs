@@ -88,7 +88,9 @@ impl Sprt {
 
     /// The log-likelihood ratio, by the normal approximation.
     pub fn ratio(&self, pairs: Pairs) -> f64 {
-        let ((mean, variance), low, high) = (pairs.moments(), score_of(self.elo0), score_of(self.elo1));
+        let (mean, variance) = pairs.moments();
+        let low = score_of(self.elo0);
+        let high = score_of(self.elo1);
         (high - low) * (2.0 * mean - low - high) / (2.0 * variance)
     }
 
@@ -99,7 +101,8 @@ impl Sprt {
 
     /// Whether the first bot has passed, once the test has ended.
     pub fn passed(&self, pairs: Pairs) -> Option<bool> {
-        let (ratio, (lower, upper)) = (self.ratio(pairs), self.bounds());
+        let ratio = self.ratio(pairs);
+        let (lower, upper) = self.bounds();
         (pairs != Pairs::default() && !(lower..=upper).contains(&ratio)).then_some(ratio > upper)
     }
 }

@@ -28,7 +28,7 @@ pub struct Tally {
     pub losses: u64,
     /// When both bots forfeit one step, the game is a draw and each has a forfeit.
     pub forfeits: BTreeMap<Cause, Forfeits>,
-    /// In any one move.
+    /// The most fuel that the bot used in any one move.
     pub most_fuel: u64,
 }
 
@@ -58,7 +58,9 @@ impl Tally {
         let record = &game.records[side.index()];
         self.most_fuel = self.most_fuel.max(record.most_fuel);
         if let Some((cause, detail)) = &record.forfeit {
-            let (step, detail, replay) = (game.ending.steps, detail.clone(), replay.map(Path::to_owned));
+            let step = game.ending.steps;
+            let detail = detail.clone();
+            let replay = replay.map(Path::to_owned);
             self.forfeits
                 .entry(*cause)
                 .or_insert(Forfeits { count: 0, game: number, step, side, detail, replay })

@@ -45,12 +45,15 @@ impl Tournament {
     /// `progress` hears of each game.
     pub fn play(plan: &Plan, entrants: &[Entrant], mut progress: impl FnMut()) -> anyhow::Result<Self> {
         files::make_folder(plan.replays.as_deref())?;
-        let (count, total) = (entrants.len(), Self::game_count(plan, entrants.len()));
+        let count = entrants.len();
+        let total = Self::game_count(plan, entrants.len());
         let pairings: Vec<_> = (0..count).flat_map(|one| (one + 1..count).map(move |other| [one, other])).collect();
         let games = Self::games_a_pairing(plan);
         let pairing = |index: u64| pairings[(index / games) as usize];
-        let (mut tallies, mut points) = (vec![Tally::default(); count], vec![vec![0.0; count]; count]);
-        let (mut totals, mut void) = (Totals::default(), None);
+        let mut tallies = vec![Tally::default(); count];
+        let mut points = vec![vec![0.0; count]; count];
+        let mut totals = Totals::default();
+        let mut void = None;
 
         let play = |index| game::play(plan, pairing(index).map(|at| &entrants[at]), index % games);
         batch::in_order(plan.threads, total, play, |index, game| {
@@ -97,7 +100,8 @@ impl Tournament {
 
         let names = self.standings.iter().map(|standing| as_text(&standing.name));
         let rows = self.standings.iter().map(|standing| {
-            let points = standing.against.iter().map(|points| points.map(|it| it.to_string()).unwrap_or_default());
+            let points =
+                standing.against.iter().map(|points| points.map(|points| points.to_string()).unwrap_or_default());
             [as_text(&standing.name)].into_iter().chain(points).collect()
         });
         write_csv(&folder.join("crosstable.csv"), ["name".into()].into_iter().chain(names).collect(), rows)

@@ -30,7 +30,7 @@ impl Language {
     }
 }
 
-/// In lower case, and empty if there is none.
+/// The extension is in lower case, and empty if the path has none.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

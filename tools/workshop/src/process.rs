@@ -111,7 +111,7 @@ impl Capture {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Safe for a terminal, with a line end before each line.
+    /// The text is safe for a terminal, and has a line end before each line.
     fn message(&self) -> String {
         let kept = self.kept();
         let mut bytes = kept.head.clone();

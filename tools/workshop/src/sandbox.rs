@@ -76,7 +76,7 @@ impl Sandbox {
         command
     }
 
-    /// With a job's toolchain and environment, and nothing of a bot's.
+    /// The sandbox shows the job's toolchain and environment, and nothing of a bot's.
     fn command_for(&self, job: &Job) -> anyhow::Result<Command> {
         let mut command = self.command();
         let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
@@ -132,7 +132,9 @@ impl Sandbox {
                 children.entry(usage.parent).or_default().push(usage);
             }
         }
-        let (mut waiting, mut bytes, mut tasks) = (vec![u64::from(root)], 0, 0);
+        let mut waiting = vec![u64::from(root)];
+        let mut bytes = 0;
+        let mut tasks = 0;
         while let Some(parent) = waiting.pop() {
             for usage in children.remove(&parent).unwrap_or_default() {
                 waiting.push(usage.id);

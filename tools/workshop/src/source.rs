@@ -22,7 +22,8 @@ pub struct Files(BTreeMap<String, Vec<u8>>);
 impl Files {
     /// One file, or all of a folder that can be source.
     pub fn read(path: &Path, trust: Trust) -> anyhow::Result<Self> {
-        let (mut files, mut bytes_left) = (Self::default(), MAX_MEGABYTES << 20);
+        let mut files = Self::default();
+        let mut bytes_left = MAX_MEGABYTES << 20;
         let root = path.canonicalize()?;
         let walk = WalkDir::new(path).follow_links(trust != Trust::Stranger).into_iter();
         for (count, entry) in walk.filter_entry(|entry| entry.depth() == 0 || can_be_source(entry)).enumerate() {
@@ -78,7 +79,7 @@ impl Files {
         self.0.keys().map(String::as_str)
     }
 
-    /// Without a byte-order mark, and with bytes that are not UTF-8 replaced.
+    /// The text has no byte-order mark, and bytes that are not UTF-8 are replaced.
     pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {
         let bytes = self.0.get(name)?;
         Some(String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)))

@@ -1,4 +1,4 @@
-//! From what a command line calls a BOT to something that plays.
+//! Turns what a command line calls a BOT into something that plays.
 
 use crate::cache::{self, Cache};
 use crate::language::extension;
@@ -143,7 +143,8 @@ impl Workshop {
     /// Builds a stranger's one file of JavaScript, in the sandbox, unless it `is_abandoned` meanwhile. Nothing is
     /// cached or printed.
     pub fn build_script(&self, source: &str, is_abandoned: impl Fn() -> bool) -> anyhow::Result<Vec<u8>> {
-        let (mut files, copy) = (script_files(source), self.cache.scratch()?);
+        let mut files = script_files(source);
+        let copy = self.cache.scratch()?;
         let job = javascript::job(&mut files)?;
         files.write(copy.path())?;
         Sandbox::find(&self.bounds)?.run(&job, copy.path(), is_abandoned)
@@ -245,7 +246,7 @@ fn own_only(what: &str, trust: Trust) -> anyhow::Result<()> {
 
 fn look_at(path: &Path, trust: Trust) -> anyhow::Result<Found> {
     const EXPECTED: &str = "a bot is a .rs, .c, .js, .py, .java or .wasm file, or a folder with one";
-    // Without a final slash, which would follow a link.
+    // This drops a final slash, which would follow a link.
     let path: &Path = &path.components().collect::<PathBuf>();
     ensure!(trust != Trust::Stranger || !path.is_symlink(), "it is a link, which may lead anywhere: put a copy there");
     let about = fs::metadata(path)?;

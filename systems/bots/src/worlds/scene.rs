@@ -6,7 +6,8 @@ use vivarium_sync::{Body, Input, MAX_INPUT_BYTES, Notice, Perception, Vec2, code
 
 pub(super) fn view(perception: &Perception) -> wit::View {
     let Perception { manifest, seat, area, .. } = perception;
-    let (mut scores, mut notices) = (Vec::new(), Vec::new());
+    let mut scores = Vec::new();
+    let mut notices = Vec::new();
     for notice in &perception.notices {
         match notice {
             Notice::Scores(rows) => {
@@ -46,7 +47,8 @@ pub(super) fn view(perception: &Perception) -> wit::View {
 }
 
 fn body(body: &Body, tick_rate: f64) -> wit::Body {
-    let ([x, y], [vx, vy]) = (body.position.to_units(), body.velocity.to_units());
+    let [x, y] = body.position.to_units();
+    let [vx, vy] = body.velocity.to_units();
     wit::Body {
         id: body.id.0,
         kind: body.kind.into(),

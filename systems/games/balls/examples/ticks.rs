@@ -138,7 +138,8 @@ fn parse<'a>(arguments: &[&'a str]) -> Option<(&'a str, u32, bool)> {
 }
 
 fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<_> =
+        std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     let Some((name, players, cold)) = parse(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) else {
         eprintln!("{USAGE}");
         return ExitCode::from(2);

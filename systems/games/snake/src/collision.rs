@@ -20,7 +20,8 @@ pub(crate) fn crash(
         let Some((head, _, at)) = heads.iter().find(|(_, owner, _)| owner.0 == driver.player) else { continue };
         grid.near(Rect::around(at.0, 0), &KINDS, &mut near);
         // The grid may still list a tail that has gone.
-        let mut others = near.iter().filter(|it| it.entity != head).filter_map(|it| squares.get(it.entity).ok());
+        let mut others =
+            near.iter().filter(|other| other.entity != head).filter_map(|other| squares.get(other.entity).ok());
         if let Some((&kind, _)) = others.find(|(_, position)| *position == at) {
             *status = Status::Lost(match kind {
                 WALL => Loss::Wall,

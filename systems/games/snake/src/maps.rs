@@ -26,7 +26,7 @@ fn scatter(bare: &Board, walls: u32, clear: &[Cell], dice: &mut Dice) -> Board {
         let opposite = bare.opposite(cell);
         bare.index(cell) < bare.index(opposite)
             && !bare.is_wall(cell)
-            && !clear.iter().any(|&it| it == cell || it == opposite)
+            && !clear.iter().any(|&kept| kept == cell || kept == opposite)
     };
     let mut candidates: Vec<_> = bare.cells().filter(is_candidate).collect();
     let mut board = bare.clone();

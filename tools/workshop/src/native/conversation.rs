@@ -38,7 +38,8 @@ impl Conversation {
             rustix::io::ioctl_fionbio(errors, true)?;
         }
 
-        let ((questions, asked), (answer, answers)) = (mpsc::channel::<String>(), mpsc::channel());
+        let (questions, asked) = mpsc::channel::<String>();
+        let (answer, answers) = mpsc::channel();
         thread::Builder::new().name("bot lines".into()).spawn(move || {
             let mut output = BufReader::new(output);
             for question in asked {
@@ -56,7 +57,8 @@ impl Conversation {
     pub fn ask(&mut self, question: String, time: Duration) -> Result<String, Failure> {
         let failed = |cause, detail| Err(Failure::Bot { cause, detail });
         drop(self.questions.send(question));
-        let (started, mut closed) = (Instant::now(), false);
+        let started = Instant::now();
+        let mut closed = false;
         while started.elapsed() < time {
             self.drain();
             match self.answers.recv_timeout(DRAIN_EVERY) {

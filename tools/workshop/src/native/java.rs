@@ -35,7 +35,8 @@ pub fn load(files: &Files, cache: &Cache, limits: &Limits, time: Duration) -> an
         let mut command = Command::new(&javac);
         command.args(["-encoding", "UTF-8", "-proc:none", "-nowarn", "-classpath", ".", "-d", "classes"]);
         process::run(command.args(files.names().map(|name| format!("./{name}"))).current_dir(work.path()), time)?;
-        let (root, mut classes) = (work.path().join("classes"), BTreeMap::new());
+        let root = work.path().join("classes");
+        let mut classes = BTreeMap::new();
         for entry in WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
             classes.insert(entry.path().strip_prefix(&root)?.to_owned(), hex::encode(fs::read(entry.path())?));
         }
@@ -68,7 +69,10 @@ struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     fn of(text: &'a str) -> Self {
-        let (mut outline, mut depth, mut public, mut class) = (Self::default(), 0_usize, false, None);
+        let mut outline = Self::default();
+        let mut depth = 0_usize;
+        let mut public = false;
+        let mut class = None;
         let words = words::of_code(text);
         for (&word, &next) in iter::zip(&words, words.iter().skip(1)) {
             match (depth, word) {
@@ -98,7 +102,10 @@ impl<'a> Outline<'a> {
 
 /// The sources as javac wants them, with the interface that King of Bots supplies; and the name of the player's class.
 fn complete(files: &Files) -> anyhow::Result<(Files, String)> {
-    let (mut complete, mut players, mut wanted, mut declared) = (Files::default(), Vec::new(), Vec::new(), Vec::new());
+    let mut complete = Files::default();
+    let mut players = Vec::new();
+    let mut wanted = Vec::new();
+    let mut declared = Vec::new();
     for name in sources(files) {
         let text = files.text(name).context("a file has gone")?;
         let outline = Outline::of(&text);

@@ -92,7 +92,8 @@ impl Player {
             .zip(Side::of(&perception.seat))
             .ok_or_else(|| Failure::Host("Java and exec: bots play only the duel".into()))?;
         let Some(step) = perception.seat.turn else { return Ok(Vec::new()) };
-        let (is_java, mut time) = (self.native.classes.is_some(), self.native.limits.deadline);
+        let is_java = self.native.classes.is_some();
+        let mut time = self.native.limits.deadline;
         let conversation = match &mut self.conversation {
             Some(conversation) => conversation,
             None => {
@@ -133,7 +134,8 @@ impl Bot for Player {
         let inputs = self.failure.clone().map_or_else(|| self.inputs(perception), Err);
         let log = self.conversation.as_mut().map(Conversation::take_log).unwrap_or_default();
         if let Err(failure) = &inputs {
-            (self.failure, self.conversation) = (Some(failure.clone()), None);
+            self.failure = Some(failure.clone());
+            self.conversation = None;
         }
         Answer { inputs, fuel: 0, log }
     }

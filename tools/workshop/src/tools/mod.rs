@@ -48,7 +48,7 @@ impl Job {
         Ok(command)
     }
 
-    /// With no sandbox.
+    /// Runs the job with no sandbox.
     pub fn run(&self, folder: &Path, time: Duration) -> anyhow::Result<Vec<u8>> {
         if let Some(seed) = &self.seed {
             copy_with_times(seed, folder).with_context(|| format!("cannot copy {}", seed.display()))?;
@@ -125,7 +125,8 @@ fn player(
     let Some(&(name, world)) = found.first() else { bail!("{expected}. `vivarium bot new` writes an example") };
     // All files of C are linked together, so any number of them may name the world.
     if let Some((other, its)) = found[1..].iter().find(|other| language != Language::C || other.1 != world) {
-        let (name, other) = (Printable(name), Printable(other));
+        let name = Printable(name);
+        let other = Printable(other);
         bail!("it has two players, for {world} in {name} and for {its} in {other}: keep one");
     }
     Ok((name.into(), world))

@@ -20,7 +20,7 @@ use vivarium_sync::message::Printable;
 const TARGET: &str = "wasm32-unknown-unknown";
 const INSTALL: &str = "install Rust from https://rustup.rs, then `rustup target add wasm32-unknown-unknown`";
 const BINDINGS: &str = "wit-bindgen";
-/// One for each toolchain.
+/// There is one for each toolchain.
 const MAX_KITS: usize = 3;
 const KIT_TIME: Duration = Duration::from_secs(1800);
 
@@ -157,7 +157,8 @@ impl Toolchain {
         );
         // Past rustup's stand-ins, which need the home folder.
         let real = |name: &str, found| find(root.join("bin").join(name), INSTALL).unwrap_or(found);
-        let (cargo, rustc) = (real("cargo", cargo), real("rustc", rustc));
+        let cargo = real("cargo", cargo);
+        let rustc = real("rustc", rustc);
         Ok(Self { version: ask(&rustc, &["--version"])?, cargo, rustc })
     }
 
@@ -235,7 +236,8 @@ impl Toolchain {
     }
 
     pub fn make_kit(&self, cache: &Cache) -> anyhow::Result<()> {
-        let (kits, kit) = (cache.folder("rust")?, self.kit(cache)?);
+        let kits = cache.folder("rust")?;
+        let kit = self.kit(cache)?;
         let lock = File::create(kits.join("lock"))?;
         lock.lock()?;
         if kit.join("seed").is_dir() {
@@ -253,7 +255,7 @@ impl Toolchain {
             .with_context(|| format!("cannot fetch {BINDINGS}"))?;
         Job { seed: None, ..self.job_from(&kit) }.run(work.path(), KIT_TIME)?;
 
-        // Or cargo could take the empty library for a bot of the same name, already built.
+        // Otherwise cargo could take the empty library for a bot of the same name, already built.
         let mut clean = self.job_from(&kit);
         clean.arguments[0] = "clean".into();
         clean.arguments.retain(|argument| argument != "--lib");

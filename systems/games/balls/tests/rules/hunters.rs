@@ -198,7 +198,8 @@ fn served(path_work: u32) -> Vec<u64> {
         scene.run(1);
         let world = scene.room.world();
         let is_served = |hunter: &&Entity| world.get::<Awake>(**hunter).is_some_and(|awake| awake.asked.is_none());
-        served.push(queue.iter().filter(is_served).map(|&it| *world.get::<Id>(it).unwrap()).collect::<Vec<_>>());
+        served
+            .push(queue.iter().filter(is_served).map(|&hunter| *world.get::<Id>(hunter).unwrap()).collect::<Vec<_>>());
     }
     let id = |hunter| *scene.room.world().get::<Id>(hunter).unwrap();
     queue.iter().map(|&hunter| served.iter().position(|ids| ids.contains(&id(hunter))).unwrap() as u64).collect()

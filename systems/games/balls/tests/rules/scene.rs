@@ -108,13 +108,14 @@ impl Scene {
 
     /// Player and points, best first.
     pub fn scores(&self) -> Vec<(u32, i64)> {
-        let rows = self.room.notices().find_map(|it| if let Notice::Scores(rows) = it { Some(rows) } else { None });
+        let rows =
+            self.room.notices().find_map(|notice| if let Notice::Scores(rows) = notice { Some(rows) } else { None });
         rows.unwrap().iter().map(|row| (row.player.0, row.points)).collect()
     }
 
     pub fn refusals(&self) -> Vec<&str> {
         let events = self.events.iter();
-        events.filter_map(|it| if let Event::Refused { reason } = it { Some(&**reason) } else { None }).collect()
+        events.filter_map(|event| if let Event::Refused { reason } = event { Some(&**reason) } else { None }).collect()
     }
 
     pub fn deaths(&self) -> Vec<&Event> {

@@ -74,7 +74,8 @@ impl Board {
     /// Each tile is listed once, and has no cell beyond the edge of a torus.
     pub fn of_tiles(options: Options, layers: Vec<(Place, Layer)>) -> Result<Self, BoardError> {
         let Options { rule, torus, layout, threads, memory_bytes } = options;
-        let (setup, cells) = (Setup { rule, torus, layout }, || layers.iter().map(|it| it.1.population()).sum::<u64>());
+        let (setup, cells) =
+            (Setup { rule, torus, layout }, || layers.iter().map(|tile| tile.1.population()).sum::<u64>());
         if layers.len() > options.max_tiles() || layout == Layout::Cell && cells() > (memory_bytes / CELL_BYTES) as u64
         {
             return Err(options.too_large());

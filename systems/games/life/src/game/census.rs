@@ -77,7 +77,7 @@ pub fn tell_status(
     pace: Res<Pace>,
     mut notices: ResMut<Notices>,
 ) {
-    let host_acted = inputs.iter().any(|it| matches!(it.input, Input::Act { .. } | Input::Set { .. }));
+    let host_acted = inputs.iter().any(|sent| matches!(sent.input, Input::Act { .. } | Input::Set { .. }));
     if pace.paused || host_acted || now.0.is_multiple_of(rules.tick_rate.div_ceil(2).into()) {
         let values = [
             ("generation", generation.0 as i64),

@@ -34,7 +34,7 @@ fn take(world: &mut World, draft: &mut Draft, input: &PlayerInput) -> Result<(),
     let places: BTreeSet<_> = cells.iter().map(|&(x, y)| space.wrap(x.into(), y.into())).collect();
     let colour_at = |(x, y)| draft.get(&(x, y)).copied().unwrap_or_else(|| board::colour_at(world, x, y));
     let changes: Vec<_> =
-        places.into_iter().map(|at| (at, colour_at(at))).filter(|it| it.1.is_some() != *alive).collect();
+        places.into_iter().map(|at| (at, colour_at(at))).filter(|cell| cell.1.is_some() != *alive).collect();
     let Some(mut painter) = world.get_mut::<Painter>(input.entity) else { return Ok(()) };
     if input.role == Role::Host {
         // A host has no limits.

@@ -126,9 +126,9 @@ impl Rules {
     /// The table's own keys win over the suffix of its rule, and that over the pattern.
     fn resolve_board(&mut self) -> Result<(), RuleError> {
         let (rule, suffix) =
-            self.rule.as_deref().map(read_rule).transpose().map_err(|it| unusable("rule", it))?.unzip();
+            self.rule.as_deref().map(read_rule).transpose().map_err(|error| unusable("rule", error))?.unzip();
         let pattern = self.pattern.as_ref().map(|text| patterns::read(text.as_bytes(), rule));
-        let pattern = pattern.transpose().map_err(|it| unusable("pattern", it))?;
+        let pattern = pattern.transpose().map_err(|error| unusable("pattern", error))?;
         let rule = rule.or(pattern.as_ref().and_then(|pattern| pattern.rule)).unwrap_or_default();
         let (source, implied) = match (suffix.flatten(), &pattern) {
             (Some(torus), _) => ("rule", torus),
@@ -145,9 +145,9 @@ impl Rules {
         match (pattern, self.start) {
             (Some(_), Some(_)) => return Err(fault("start", "cannot go with `pattern`: give one of them")),
             (Some(pattern), None) => {
-                let centred = pattern.into_centred(torus).map_err(|it| unusable("pattern", it))?;
+                let centred = pattern.into_centred(torus).map_err(|error| unusable("pattern", error))?;
                 let text = patterns::to_rle(&Pattern { rule: Some(rule), ..centred });
-                self.pattern = Some(text.map_err(|it| unusable("pattern", it))?);
+                self.pattern = Some(text.map_err(|error| unusable("pattern", error))?);
             }
             (None, start) => self.start = start.or(Some(Opening::Default)),
         }

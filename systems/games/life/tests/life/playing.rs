@@ -69,7 +69,7 @@ fn a_score_is_a_players_live_cells_and_those_of_one_who_leaves_turn_neutral() {
         scene.paint(BOB, &[(9, 9)]);
         scene.idle(30);
         let scores = [(ADA, 4), (BOB, 1), (HOST, 0)].map(|(player, points)| Score { player, points });
-        assert!(scene.room.notices().any(|it| *it == Notice::Scores(scores.into())));
+        assert!(scene.room.notices().any(|notice| *notice == Notice::Scores(scores.into())));
         scene.tick(&[Entry::Leave { player: ADA }, join(4, Role::Player)]);
         assert_eq!([scene.value(PlayerId(4), "colour"), scene.value(PlayerId(4), "cells")], [2, 0]);
         assert_eq!(BLOCK.map(|cell| scene.cells()[&cell]), [None; 4]);

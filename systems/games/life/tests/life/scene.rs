@@ -60,7 +60,7 @@ impl Scene {
     }
 
     pub fn action(&self, name: &str) -> Input {
-        let action = self.room.manifest().controls.all_actions().position(|it| it == name).unwrap();
+        let action = self.room.manifest().controls.all_actions().position(|action| action == name).unwrap();
         Input::Act { action: action as u16, step: None }
     }
 
@@ -74,8 +74,9 @@ impl Scene {
 
     /// Each live cell and whose it is, as a client reads them from the bodies.
     pub fn cells(&self) -> BTreeMap<(i32, i32), Option<PlayerId>> {
-        let colours = self.room.notices().find_map(|it| if let Notice::Colours(all) = it { Some(all) } else { None });
-        let holder = |colour| (colour > 0).then(|| colours.unwrap().iter().find(|it| it.1 == colour).unwrap().0);
+        let colours =
+            self.room.notices().find_map(|notice| if let Notice::Colours(all) = notice { Some(all) } else { None });
+        let holder = |colour| (colour > 0).then(|| colours.unwrap().iter().find(|held| held.1 == colour).unwrap().0);
         let mut cells = BTreeMap::new();
         for body in self.room.bodies() {
             match Bitmap::of(&body, self.room.manifest()) {
@@ -89,12 +90,13 @@ impl Scene {
     }
 
     pub fn value(&self, player: PlayerId, name: &str) -> i64 {
-        let place = self.room.manifest().seat_values.iter().position(|it| it == name).unwrap();
+        let place = self.room.manifest().seat_values.iter().position(|value| value == name).unwrap();
         self.room.viewer(player).unwrap().seat.values[place]
     }
 
     pub fn status(&self, name: &str) -> i64 {
-        let status = self.room.notices().find_map(|it| if let Notice::Status(all) = it { Some(all) } else { None });
-        status.unwrap().iter().find(|it| it.0 == name).unwrap().1
+        let status =
+            self.room.notices().find_map(|notice| if let Notice::Status(all) = notice { Some(all) } else { None });
+        status.unwrap().iter().find(|row| row.0 == name).unwrap().1
     }
 }

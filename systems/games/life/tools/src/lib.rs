@@ -107,8 +107,11 @@ pub fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
     if let Some(destination) = &destination {
         destination.write(&end)?;
     }
-    let (generation, population, extent) = (board.generation(), board.population(), end.extent());
-    let (width, height) = (extent.width, extent.height);
+    let generation = board.generation();
+    let population = board.population();
+    let extent = end.extent();
+    let width = extent.width;
+    let height = extent.height;
     if arguments.json {
         let report = json!({
             "rule": rule.to_string(),
@@ -136,7 +139,8 @@ fn advance(board: &mut Board, generations: u64) -> Result<(), BoardError> {
     let style = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len} generations, {eta} left");
     let bar = ProgressBar::new(generations).with_style(style.expect("the template is valid"));
     let bar = bar.with_finish(ProgressFinish::AndClear);
-    let (began, mut stride) = (Instant::now(), 1u64);
+    let began = Instant::now();
+    let mut stride = 1u64;
     while board.generation() < generations {
         let stride_began = Instant::now();
         board.advance(stride.min(generations - board.generation()))?;
@@ -158,7 +162,8 @@ fn with_advice(error: BoardError) -> anyhow::Error {
 
 /// As runs, a board can take many times the memory that its tiles do.
 fn runs_of(board: &Board, memory_bytes: usize) -> anyhow::Result<Vec<Run>> {
-    let (population, limit) = (board.population(), memory_bytes.max(MIN_BYTES_FOR_RUNS) / size_of::<Run>());
+    let population = board.population();
+    let limit = memory_bytes.max(MIN_BYTES_FOR_RUNS) / size_of::<Run>();
     let needed = population.saturating_mul(size_of::<Run>() as u64).div_ceil(1 << 30);
     ensure!(
         population <= limit as u64,

@@ -12,7 +12,7 @@ const MAX_PRINTED_CELLS: u64 = 2048 * 2048;
 
 pub struct Format {
     extension: &'static str,
-    /// Of a format that spends bytes on dead cells too.
+    /// This is set for a format that spends bytes on dead cells too.
     bytes_per_cell: Option<u64>,
     write: fn(&Pattern, &mut BufWriter<&File>) -> anyhow::Result<()>,
 }

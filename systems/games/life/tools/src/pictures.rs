@@ -43,7 +43,7 @@ impl Window {
         }
     }
 
-    /// Of the board that is drawn, in which a cell may stand for several.
+    /// The width and height of the board that is drawn, in which a cell may stand for several.
     fn sides(&self) -> [u64; 2] {
         [self.bounds.width, self.bounds.height].map(|cells| cells.div_ceil(self.cells_a_pixel))
     }
@@ -56,7 +56,8 @@ impl Window {
     fn shapes(&self, runs: &[Run], caption: String) -> Vec<Shape> {
         let shrink = |at: i64, origin: i64| (at.abs_diff(origin) / self.cells_a_pixel) as i64;
         let mut shrunk = Vec::from_iter(runs.iter().map(|run| {
-            let (x, last) = (shrink(run.x, self.bounds.x), shrink(run.end() - 1, self.bounds.x));
+            let x = shrink(run.x, self.bounds.x);
+            let last = shrink(run.end() - 1, self.bounds.x);
             Run { x, y: shrink(run.y, self.bounds.y), length: (last - x + 1) as u32 }
         }));
         shrunk.dedup();
@@ -64,7 +65,8 @@ impl Window {
         let [columns, rows] = self.sides();
         let scene =
             board_scene(columns as u32, rows as u32, layers.map(|(at, layer)| (at.column, at.row, layer.to_bytes())));
-        let (size, centre) = (self.size(), [columns as f64 / 2.0, rows as f64 / 2.0]);
+        let size = self.size();
+        let centre = [columns as f64 / 2.0, rows as f64 / 2.0];
         let camera = Camera { centre, scale: self.pixels_a_cell as f64, screen: size.screen() };
         size.caption(vivarium_draw::draw(&scene, &camera), caption)
     }
@@ -78,7 +80,7 @@ pub fn png(board: &Pattern, out: &mut impl Write) -> anyhow::Result<()> {
 
 /// Runs a board that is at generation 0 to the end, and gives it back.
 pub fn gif(mut board: Board, options: Options, generations: u64, path: &Path) -> anyhow::Result<Board> {
-    // With an even one, every blinker would look still.
+    // The stride is odd, because with an even one every blinker would look still.
     let stride = generations.div_ceil(MAX_FRAMES - 1) | 1;
     let film = |board: &mut Board, take: &mut dyn FnMut(u64, Pattern) -> anyhow::Result<()>| {
         let frames = generations.div_ceil(stride) + 1;

@@ -20,7 +20,8 @@ pub(crate) fn tiles(arguments: &Arguments, options: &mut Options) -> anyhow::Res
     if let Some((size, suffix)) = arguments.size.zip(suffix).filter(|(size, suffix)| size != suffix) {
         bail!("--size asks for a torus of {size} and --rule for one of {suffix}: give only one");
     }
-    (options.rule, options.torus) = (rule.unwrap_or_default(), arguments.size.or(suffix));
+    options.rule = rule.unwrap_or_default();
+    options.torus = arguments.size.or(suffix);
     match &arguments.pattern {
         Some(path) if path == Path::new("-") => read(io::stdin().lock(), rule, options).context("standard input"),
         Some(path) => {
@@ -37,7 +38,8 @@ fn read(source: impl Read, rule: Option<Rule>, options: &mut Options) -> anyhow:
     source.take(limits.max_bytes as u64 + 1).read_to_end(&mut file)?;
     let mut tiler = Tiler::new(Space(None), options.max_tiles());
     let pattern = Pattern::read_into(&file, limits, |runs| tiler.add(runs))?;
-    (options.rule, options.torus) = (pattern.rule.unwrap_or_default(), options.torus.or(pattern.torus));
+    options.rule = pattern.rule.unwrap_or_default();
+    options.torus = options.torus.or(pattern.torus);
     let tiles = tiler.finish().ok_or_else(|| with_advice(options.too_large()))?;
     let Some(torus) = options.torus else { return Ok(tiles) };
     if pattern.frame == Some(torus.into()) && tiles.iter().all(|(place, layer)| Space(Some(torus)).holds(*place, layer))

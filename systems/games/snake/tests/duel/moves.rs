@@ -70,7 +70,7 @@ fn swapping_sides_on_the_mirrored_map_mirrors_the_result() {
             duel.play([a, b]);
             mirrored.play([b, a].map(|way| (way + 2) % 4));
         }
-        let swapped: Vec<_> = duel.result().unwrap().0.iter().map(|&it| if it == A { B } else { A }).collect();
+        let swapped: Vec<_> = duel.result().unwrap().0.iter().map(|&winner| if winner == A { B } else { A }).collect();
         assert_eq!(mirrored.result().unwrap().0, swapped, "seed {seed}");
     }
 }

@@ -18,7 +18,9 @@ fn restoring_at_every_tick_changes_nothing() {
                 _ => Vec::new(),
             };
             for (side, player) in [(Side::A, A), (Side::B, B)] {
-                if let Some(step) = duel.room.viewer(player).and_then(|it| it.seat.turn).filter(|_| dice.chance(1, 2)) {
+                if let Some(step) =
+                    duel.room.viewer(player).and_then(|viewer| viewer.seat.turn).filter(|_| dice.chance(1, 2))
+                {
                     entries.push(duel.act(player, careful(&duel.position(), side, &mut dice), step));
                 }
             }

@@ -94,7 +94,7 @@ impl Duel {
     pub fn refusals(&self) -> Vec<&str> {
         self.events
             .iter()
-            .filter_map(|it| if let Event::Refused { reason } = it { Some(&reason[..]) } else { None })
+            .filter_map(|event| if let Event::Refused { reason } = event { Some(&reason[..]) } else { None })
             .collect()
     }
 }

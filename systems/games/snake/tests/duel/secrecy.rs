@@ -21,7 +21,11 @@ fn frames_do_not_differ_by_whether_when_or_how_one_side_has_moved() {
             duel.tick(&[join(3, Role::Spectator)]);
             assert_eq!(duel.position().step(), 2);
             let tick = |at| {
-                let sent: Vec<_> = moves.iter().filter(|it| it.0 == at).map(|it| duel.act(mover, it.1, 2)).collect();
+                let sent: Vec<_> = moves
+                    .iter()
+                    .filter(|planned| planned.0 == at)
+                    .map(|planned| duel.act(mover, planned.1, 2))
+                    .collect();
                 let frame = duel.tick(&sent).frame.unwrap();
                 let keyframe = duel.room.keyframe().unwrap();
                 (hidden_from(mover, frame), hidden_from(mover, keyframe), duel.room.perception(other))

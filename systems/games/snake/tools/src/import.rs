@@ -35,7 +35,10 @@ pub fn run(arguments: Arguments, out: &mut impl Write) -> anyhow::Result<()> {
     let games = Games::new().with::<Snake>();
     let unix_ms = vivarium_base::clock::wall_time().as_millis() as u64;
 
-    let (mut line, mut number, mut records, mut bad) = (Vec::new(), 0_u64, 0, 0);
+    let mut line = Vec::new();
+    let mut number = 0_u64;
+    let mut records = 0;
+    let mut bad = 0;
     while next_line(&mut reader, &mut line).with_context(unreadable)? {
         number += 1;
         // Files that were joined have a byte-order mark at each seam.
@@ -75,13 +78,15 @@ fn open(file: &Path) -> anyhow::Result<impl BufRead + use<>> {
     match start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start).trim_ascii_start() {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] => bail!("it is UTF-16; save it as UTF-8"),
         [b'[', ..] => bail!("it is a JSON array; give one object to a line, as `jq -c '.[]'` writes"),
-        text if text.windows(3).any(|it| it == b"}\r{") => bail!("its lines end in CR alone; save it with LF or CRLF"),
+        text if text.windows(3).any(|bytes| bytes == b"}\r{") => {
+            bail!("its lines end in CR alone; save it with LF or CRLF")
+        }
         _ => {}
     }
     Ok(reader)
 }
 
-/// Of a line that is too long, it keeps enough to show that.
+/// If a line is too long, this keeps just enough of it to show that.
 fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
     line.clear();
     reader.take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', line)?;
@@ -92,8 +97,9 @@ fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> 
 }
 
 fn write_verdict(line: u64, imported: &Imported, path: &Path, json: bool, out: &mut impl Write) -> io::Result<()> {
-    let (Imported { ending, recorded_loser, unplayed }, loser, path) =
-        (imported, imported.loser(), path.to_string_lossy());
+    let Imported { ending, recorded_loser, unplayed } = imported;
+    let loser = imported.loser();
+    let path = path.to_string_lossy();
     if json {
         let verdict = json!({
             "line": line,

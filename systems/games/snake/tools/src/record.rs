@@ -27,8 +27,8 @@ impl Imported {
     /// `line` is one record, and `unix_ms` the time that its replay gives as its start.
     pub fn judge(games: &Games, line: &[u8], unix_ms: u64) -> anyhow::Result<Self> {
         let record = Record::parse(line)?;
-        let (rows, columns) =
-            (record.small_number("rows")?.unwrap_or(13), record.small_number("columns")?.unwrap_or(14));
+        let rows = record.small_number("rows")?.unwrap_or(13);
+        let columns = record.small_number("columns")?.unwrap_or(14);
         let board = Board::from_map(&flattened(record.required("map")?), rows, columns);
         let board = board.map_err(|error| anyhow::anyhow!("the map {error}"))?;
         record.check_starts(&board)?;
