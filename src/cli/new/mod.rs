@@ -15,6 +15,7 @@ Examples:
 /// The templates call the game this.
 const PLACEHOLDER: &str = "my-game";
 const MANIFEST: &str = include_str!("Cargo.toml.in");
+const OUR_MANIFEST: &str = include_str!("../../../Cargo.toml");
 const FILES: [(&str, &str); 5] = [
     ("src/main.rs", include_str!("../../../examples/starter.rs")),
     // With the lock file, the game begins with the versions that this program was tested with.
@@ -51,7 +52,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         let is_hidden = entry?.file_name().as_encoded_bytes().starts_with(b".");
         ensure!(is_hidden, "{shown} is not empty, and nothing is overwritten: name a new folder");
     }
-    let manifest = MANIFEST.replace(PLACEHOLDER, &name).replace("SOURCE", &source.to_string());
+    let manifest = MANIFEST.replace("RELEASE", &release_profile(&name)?);
+    let manifest = manifest.replace(PLACEHOLDER, &name).replace("SOURCE", &source.to_string());
     let files = FILES.map(|(file, text)| (file, text.replace(PLACEHOLDER, &name)));
     for (file, text) in files.into_iter().chain([("Cargo.toml", manifest)]) {
         let path = dir.join(file);
@@ -97,4 +99,24 @@ fn source(Arguments { path, git, .. }: &Arguments) -> anyhow::Result<toml::Value
     };
     ensure!(folder.join("Cargo.toml").is_file(), "{} has no Cargo.toml: name Vivarium's source", folder.display());
     Ok(entry("path", folder.to_str().context("the path of Vivarium's source is not Unicode")?))
+}
+
+/// Vivarium's own release profile as TOML, ending within `[profile.release.package]`. Cargo ignores the profiles of a
+/// dependency, so the game needs a copy.
+fn release_profile(game: &str) -> anyhow::Result<String> {
+    let manifest: toml::Value = toml::from_str(OUR_MANIFEST)?;
+    let release = manifest.get("profile").and_then(|profiles| profiles.get("release")?.as_table());
+    let release = release.context("Vivarium's manifest has no release profile")?;
+    let mut text = String::from("[profile.release]\n");
+    for (key, value) in release.iter().filter(|(key, _)| *key != "package") {
+        text += &format!("{key} = {value}\n");
+    }
+    text += "\n[profile.release.package]\n";
+    for (package, settings) in release.get("package").and_then(toml::Value::as_table).into_iter().flatten() {
+        // The template has the game's own line, and TOML allows no key twice.
+        if package != game {
+            text += &format!("{package:?} = {settings}\n");
+        }
+    }
+    Ok(text.trim_end().into())
 }
