@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod clock;
+pub mod csv;
 pub mod draft;
 pub mod error;
 pub mod files;

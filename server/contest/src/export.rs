@@ -10,8 +10,8 @@ use crate::inflate;
 use std::collections::HashSet;
 use std::io::{Seek, Write};
 use tokio::runtime::Handle;
+use vivarium_base::csv;
 use vivarium_base::error::ErrorKind;
-use vivarium_login::sheet;
 use vivarium_store::{ContestEntry, Store};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -49,6 +49,6 @@ pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -
         let (version, rating) = (bot.version.unwrap_or_default().to_string(), format!("{:.0}", bot.rating));
         rows.push([format!("{stem}.wasm"), owner, bot.title, bot.description, version, rating, bot.games.to_string()]);
     }
-    add("entries.csv".into(), sheet::write(rows.into_iter().map(Vec::from)).as_bytes())?;
+    add("entries.csv".into(), csv::write(rows.into_iter().map(Vec::from)).as_bytes())?;
     Ok(zip.finish().map(drop)?)
 }

@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::io::Read;
 use std::sync::Arc;
-use std::time::Duration;
 use tokio::runtime::Handle;
 use vivarium_api::{GameKind, Outcome, Trial};
 use vivarium_base::background::{Background, cores};
 use vivarium_base::clock::wall_time;
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::metrics::ClusterMetrics;
+use vivarium_base::retry::retry;
 use vivarium_bots::{Host, LoadError, Program};
 use vivarium_config::Config;
 use vivarium_matches::{ATTEMPTS, Single};
@@ -33,7 +33,6 @@ const MAX_QUICK_AT_ONCE: usize = 4;
 /// What the compiler may take in the quick lane. A component that needs more is compiled again in the slow one.
 const QUICK_COMPILE_BYTES: u64 = 512 << 20;
 pub const MAX_WAITING_BUILDS: usize = 256;
-const RECORD_RETRY: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Code {
@@ -138,9 +137,7 @@ impl LocalWorkers {
             }
             Job::Round { sides, versions, seed } => {
                 if let Some(report) = self.rounds.run(move || crew.play_round(sides, versions, seed)).await? {
-                    while self.store.record_round(&report, versions).await.is_err() {
-                        tokio::time::sleep(RECORD_RETRY).await;
-                    }
+                    retry("record a ladder game", || self.store.record_round(&report, versions)).await;
                 }
                 Ok(Value::Null)
             }

@@ -18,6 +18,7 @@ use vivarium_base::places::subscriber;
 use vivarium_base::user::User;
 use vivarium_login::LoginAttempt;
 use vivarium_store::AuditRecord;
+use vivarium_sync::UserId;
 use vivarium_sync::login::SOCKET_PATH;
 
 pub const DEVICE_COOKIE: &str = "vivarium-device";
@@ -51,8 +52,26 @@ pub struct Member(pub User);
 /// A game master, or with no name the holder of the admin secret.
 pub struct Master(pub Option<String>);
 
-/// The holder of the admin secret.
-pub struct Admin;
+/// An argument for a handler that only the holder of the server's admin secret may call. Anyone else is refused, with
+/// 403 if they are logged in and with 401 if they are not.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AdminOnly;
+
+/// An argument that tells a handler which guest or account is calling. A request without a valid login token, sent as
+/// `Authorization: Bearer TOKEN`, is refused with 401. That of a banned user is refused with 403.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct LoggedIn {
+    pub id: UserId,
+    /// The name of the account or the guest. Guests' names are not unique.
+    pub name: String,
+    pub is_guest: bool,
+    /// True if the account is a game master.
+    pub is_master: bool,
+    /// True if the request carries the admin secret too, in the header `vivarium-admin-token`.
+    pub is_admin: bool,
+}
 
 fn device_cookie(headers: &HeaderMap) -> Option<String> {
     let cookies = headers.get_all(header::COOKIE).iter().filter_map(|list| list.to_str().ok());
@@ -120,6 +139,7 @@ pub async fn guard(
         "this node has no login role: ask one that has"
     );
     request.extensions_mut().insert(caller);
+    request.extensions_mut().insert(api.0.clone());
     // This future is dropped when the connection closes, which slow work learns from the token.
     let gone = tokio_util::sync::CancellationToken::new();
     request.extensions_mut().insert(gone.clone());
@@ -174,6 +194,17 @@ impl Caller {
         Ok(User { is_admin: self.is_admin(), address, ..user })
     }
 
+    async fn logged_in(&self, api: &Api) -> ServerResult<LoggedIn> {
+        let user = self.visitor(api).await?;
+        Ok(LoggedIn {
+            id: user.id,
+            is_guest: user.is_guest(),
+            is_master: user.is_master,
+            is_admin: user.is_admin,
+            name: user.name,
+        })
+    }
+
     async fn member(&self, api: &Api) -> ServerResult<Member> {
         let user = self.visitor(api).await?;
         require!(!user.is_guest(), Forbidden, "a guest cannot do this: make an account");
@@ -198,32 +229,40 @@ impl Caller {
         Ok(Master(Some(user.name)))
     }
 
-    async fn admin(&self, api: &Api) -> ServerResult<Admin> {
+    async fn admin(&self, api: &Api) -> ServerResult<AdminOnly> {
         const WHO: &str = "the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
         require!(self.is_admin() || self.staff(api, WHO).await.map(|_| false)?, Forbidden, "this needs {WHO}");
-        Ok(Admin)
+        Ok(AdminOnly)
     }
 }
 
 impl Master {
-    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'_> {
+    pub(crate) fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'_> {
         AuditRecord { by: self.0.as_deref(), action, detail: detail.into() }
     }
 }
 
-impl Admin {
-    pub fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'static> {
+impl AdminOnly {
+    pub(crate) fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'static> {
         AuditRecord { by: None, action, detail: detail.into() }
+    }
+}
+
+/// Returns what the guard has put into a request. A user's router has no state of ours, so the `Api` comes this way too.
+fn guarded(parts: &Parts) -> ServerResult<(&Caller, &Api)> {
+    match (parts.extensions.get::<Caller>(), parts.extensions.get::<Arc<Api>>()) {
+        (Some(caller), Some(api)) => Ok((caller, api)),
+        _ => Err(ErrorKind::Failed.because("this route can tell who calls only as part of a Vivarium server")),
     }
 }
 
 macro_rules! extractors {
     ($($type:ty, |$caller:ident, $api:pat_param| $value:expr;)*) => {$(
-        impl FromRequestParts<Arc<Api>> for $type {
+        impl<S: Sync> FromRequestParts<S> for $type {
             type Rejection = Refusal;
 
-            async fn from_request_parts(parts: &mut Parts, $api: &Arc<Api>) -> ServerResult<Self> {
-                let $caller = parts.extensions.get::<Caller>().expect("the guard comes first");
+            async fn from_request_parts(parts: &mut Parts, _: &S) -> ServerResult<Self> {
+                let ($caller, $api) = guarded(parts)?;
                 $value
             }
         }
@@ -233,7 +272,8 @@ macro_rules! extractors {
 extractors! {
     Caller, |caller, _| Ok(caller.clone());
     Visitor, |caller, api| caller.visitor(api).await.map(Visitor);
+    LoggedIn, |caller, api| caller.logged_in(api).await;
     Member, |caller, api| caller.member(api).await;
     Master, |caller, api| caller.master(api).await;
-    Admin, |caller, api| caller.admin(api).await;
+    AdminOnly, |caller, api| caller.admin(api).await;
 }

@@ -51,7 +51,7 @@ async fn log_in_as_guest(
     caller: Caller,
     Given(request): Given<GuestRequest>,
 ) -> ServerResult<Json<Login>> {
-    caller.count_against(&api.limits.entries)?;
+    caller.count_against(&api.limits.logins)?;
     caller.require_welcome_as_guest(&api)?;
     let known = known_guest(&api, &caller).await?;
     Ok(Json(Login { token: api.accounts.admit_guest(known, request.name.as_deref()).await? }))
@@ -79,7 +79,7 @@ async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> 
         Forbidden,
         "making an account here needs an activation code"
     );
-    caller.count_against(&api.limits.entries)?;
+    caller.count_against(&api.limits.logins)?;
     api.accounts.check_sign_up((&request.name, &request.password), code).await?;
     caller.count_against(&api.limits.sign_ups)?;
     let (account, token) = api.accounts.sign_up(guest, (&request.name, &request.password), code, &caller.agent).await?;
@@ -99,7 +99,7 @@ struct Credentials {
 /// Logs in to an account, for 30 days.
 #[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
 async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> ServerResult<Response> {
-    caller.count_against(&api.limits.entries)?;
+    caller.count_against(&api.limits.logins)?;
     let login = api.accounts.log_in((&request.name, &request.password), caller.claimant(), &caller.agent).await?;
     Ok(logged_in(&api, login))
 }
@@ -133,7 +133,7 @@ async fn change_password(
     Member(user): Member,
     Given(request): Given<PasswordChange>,
 ) -> ServerResult<NoContent> {
-    caller.count_against(&api.limits.entries)?;
+    caller.count_against(&api.limits.logins)?;
     api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
     let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
     if !ended.is_empty() {
@@ -155,7 +155,7 @@ async fn delete_account(
     Member(user): Member,
     Given(request): Given<Confirmation>,
 ) -> ServerResult<NoContent> {
-    caller.count_against(&api.limits.entries)?;
+    caller.count_against(&api.limits.logins)?;
     api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
     erase(&api, user.id, None).await
 }

@@ -50,7 +50,7 @@ async fn found_guild(api: Shared, Member(user): Member, Given(request): Given<Na
 #[utoipa::path(post, path = "/api/v1/guild/invitations", security(("account" = [])), request_body = Named)]
 async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
     let other = api.account_named(&request.name).await?;
-    api.limits.approaches.check(user.id)?;
+    api.limits.invitations.check(user.id)?;
     if let Some(guild) = api.store.invite(user.id, &other).await? {
         api.tell(other.0, NoteKind::GuildInvitation, format!("{} invites you to the guild {guild}", user.name)).await;
     }

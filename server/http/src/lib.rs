@@ -28,8 +28,9 @@ mod tickets;
 mod tls;
 mod viewer;
 
+pub use access::{AdminOnly, LoggedIn};
 pub use limits::Limits;
-pub use listener::{MAX_CONNECTIONS, listen, serve};
+pub use listener::{MAX_CONNECTIONS, listen, serve, serve_with};
 pub use previews::Previews;
 pub use readiness::Readiness;
 pub use secrets::Secrets;
@@ -71,8 +72,7 @@ pub struct Api {
     pub web: Option<Arc<WebSocketAcceptor>>,
     /// A place for each WebSocket.
     pub sockets: Places,
-    /// A number that strangers cannot know. In a cluster, login nodes show it when they relay a WebSocket here. In one
-    /// process, it is the gate's id in the tickets that need one.
+    /// The secret that a cluster's login nodes show when they relay a WebSocket to this gate.
     pub relay_key: u64,
     pub secrets: Secrets,
     pub previews: Previews,
@@ -110,7 +110,7 @@ impl Api {
     }
 }
 
-fn router(api: Arc<Api>) -> Router {
+fn router(api: Arc<Api>, extra: Router) -> Router {
     let (router, mut document) = OpenApiRouter::with_openapi(document::blank())
         .routes(routes!(status::health))
         .routes(routes!(status::readiness))
@@ -137,9 +137,46 @@ fn router(api: Arc<Api>) -> Router {
         .merge(viewer::routes(games::shelf(&api)))
         .split_for_parts();
     document::complete(&mut document);
-    router
-        .fallback(async || ErrorKind::NotFound.because("there is no such route; /api/v1/openapi.json lists them"))
+    with_extra_routes(router, extra)
         .layer(Extension(Arc::new(document)))
         .layer(middleware::from_fn_with_state(api.clone(), access::guard))
         .with_state(api)
+}
+
+/// The `extra` routes are tried only where no built-in route has the path, so they cannot override one.
+fn with_extra_routes<S: Clone + Send + Sync + 'static>(built_in: Router<S>, extra: Router) -> Router<S> {
+    let not_found = async || ErrorKind::NotFound.because("there is no such route; /api/v1/openapi.json lists them");
+    built_in.fallback_service(extra.fallback(not_found))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use axum::body::{Body, to_bytes};
+    use axum::extract::{Path, Request};
+    use axum::routing::get;
+    use hyper::service::Service;
+    use hyper_util::service::TowerToHyperService;
+
+    #[tokio::test]
+    async fn extra_routes_are_served_but_override_no_built_in_one() {
+        let built_in: Router = Router::new().route("/healthz", get(async || "built in"));
+        let extra = Router::new()
+            .route("/healthz", get(async || "extra"))
+            .route("/echo/{word}", get(async |Path(word): Path<String>| word))
+            .route("/whoami", get(async |_: AdminOnly, user: LoggedIn| user.name));
+        let service = TowerToHyperService::new(with_extra_routes(built_in, extra));
+        for (path, status, text) in [
+            ("/healthz", 200, "built in"),
+            ("/echo/hello", 200, "hello"),
+            ("/other", 404, "no such route"),
+            // There is no guard here to say who is calling.
+            ("/whoami", 500, "Vivarium server"),
+        ] {
+            let response = service.call(Request::builder().uri(path).body(Body::empty()).unwrap()).await.unwrap();
+            assert_eq!(response.status().as_u16(), status, "{path}");
+            let body = to_bytes(response.into_body(), 1024).await.unwrap();
+            assert!(String::from_utf8_lossy(&body).contains(text), "{path}");
+        }
+    }
 }

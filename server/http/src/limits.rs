@@ -1,62 +1,64 @@
 //! How often an address, or a user, may ask.
 
-use governor::{DefaultKeyedRateLimiter, Quota};
 use std::hash::Hash;
 use std::net::IpAddr;
-use std::num::NonZero;
-use std::sync::atomic::{AtomicU32, Ordering};
-use vivarium_base::error::{ErrorKind, ServerResult};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+use vivarium_base::error::{ServerResult, require};
+use vivarium_base::lock;
+use vivarium_base::rate::TokenBuckets;
 use vivarium_config::LoginConfig;
 use vivarium_sync::UserId;
-use vivarium_sync::refusal::RefusalCode;
 
-pub struct Limiter<K: Hash + Eq + Clone> {
-    keys: DefaultKeyedRateLimiter<K>,
-    checks: AtomicU32,
+/// A token bucket for each key, which all requests share.
+pub struct Limiter<K> {
+    buckets: Mutex<TokenBuckets<K>>,
+    started: Instant,
     refusal: &'static str,
 }
 
-impl<K: Hash + Eq + Clone> Limiter<K> {
+impl<K: Hash + Eq> Limiter<K> {
     fn new(burst: u32, per_minute: u32, refusal: &'static str) -> Self {
-        let positive = |count| NonZero::new(count).unwrap_or(NonZero::<u32>::MIN);
-        let quota = Quota::per_minute(positive(per_minute)).allow_burst(positive(burst));
-        Self { keys: DefaultKeyedRateLimiter::keyed(quota), checks: AtomicU32::new(0), refusal }
+        let burst = burst.max(1);
+        let refill_time = Duration::from_secs(60) / per_minute.max(1) * burst;
+        Self { buckets: TokenBuckets::new(burst, refill_time).into(), started: Instant::now(), refusal }
     }
 
     pub fn check(&self, key: K) -> ServerResult<()> {
-        if self.checks.fetch_add(1, Ordering::Relaxed).is_multiple_of(4096) {
-            self.keys.retain_recent();
-        }
-        self.keys.check_key(&key).map_err(|_| ErrorKind::Busy.because(self.refusal).with_code(RefusalCode::TooFast))
+        let is_allowed = lock(&self.buckets).spend(self.started.elapsed(), key);
+        require!(is_allowed, Busy as TooFast, "{}", self.refusal);
+        Ok(())
     }
 }
 
 pub struct Limits {
-    /// Of any kind. A class that opens the page together asks for some 50 files each.
+    /// Counts requests of any kind. A class that opens the page together asks for some 50 files each.
     pub requests: Limiter<IpAddr>,
-    /// Guests, logins, tickets, sockets and rooms.
-    pub entries: Limiter<IpAddr>,
+    /// Counts new guests, logins, tickets, sockets and rooms.
+    pub logins: Limiter<IpAddr>,
     pub sign_ups: Limiter<IpAddr>,
     pub users: Limiter<UserId>,
-    /// Of what costs another user a note.
-    pub approaches: Limiter<UserId>,
+    /// Counts friend requests, guild invitations and challenges, each of which sends another user a note.
+    pub invitations: Limiter<UserId>,
 }
 
 impl Limits {
     pub fn new(&LoginConfig { burst, requests_per_second, .. }: &LoginConfig) -> Self {
         const ADDRESS: &str = "too many requests from your address: try again in a second";
-        let (per_minute, usual) = (60 * requests_per_second, LoginConfig::default());
-        let requests = (25 * burst.max(usual.burst), 25 * per_minute.max(60 * usual.requests_per_second));
+        let per_minute = 60 * requests_per_second;
+        let default = LoginConfig::default();
+        let requests_burst = 25 * burst.max(default.burst);
+        let requests_per_minute = 25 * per_minute.max(60 * default.requests_per_second);
         Self {
-            requests: Limiter::new(requests.0, requests.1, ADDRESS),
-            entries: Limiter::new(burst, per_minute, ADDRESS),
+            requests: Limiter::new(requests_burst, requests_per_minute, ADDRESS),
+            logins: Limiter::new(burst, per_minute, ADDRESS),
             sign_ups: Limiter::new(
                 burst,
                 1,
                 "too many accounts have been made from your address: try again in a minute",
             ),
             users: Limiter::new(1000, 60 * 100, "too many requests from you: try again in a second"),
-            approaches: Limiter::new(
+            invitations: Limiter::new(
                 60,
                 12,
                 "too many requests, invitations and challenges: try again in five seconds",
@@ -71,7 +73,8 @@ mod tests {
 
     #[test]
     fn an_address_and_a_user_have_their_bursts_and_others_keep_theirs() {
-        let (limits, address) = (Limits::new(&LoginConfig::default()), |last| IpAddr::from([192, 0, 2, last]));
+        let limits = Limits::new(&LoginConfig::default());
+        let address = |last| IpAddr::from([192, 0, 2, last]);
         let of_address = (0..100_000).take_while(|_| limits.requests.check(address(1)).is_ok()).count();
         let of_user = (0..100_000).take_while(|_| limits.users.check(UserId(1)).is_ok()).count();
         assert!((10_000..15_000).contains(&of_address) && (1000..1500).contains(&of_user), "{of_address}, {of_user}");

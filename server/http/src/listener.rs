@@ -44,8 +44,18 @@ pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 }
 
 pub async fn serve(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>) {
+    serve_with(listener, tls, api, Router::new()).await;
+}
+
+/// Serves the `extra` routes too, behind the same checks of host, site and rate as the built-in ones. Their handlers can
+/// take [`LoggedIn`](crate::LoggedIn) or [`AdminOnly`](crate::AdminOnly).
+///
+/// A path that a built-in route has is answered by that route, whatever the method. A fallback of `extra` is not used:
+/// route `/{*path}` instead. In a cluster, only nodes with the login role serve the extra routes.
+pub async fn serve_with(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>, extra: Router) {
     let tls = tls.map(Arc::new);
-    let (router, crowd) = (router(api.clone()), Places::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS));
+    let router = router(api.clone(), extra);
+    let connections = Places::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS);
     loop {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
@@ -55,7 +65,7 @@ pub async fn serve(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>) {
                 continue;
             }
         };
-        let Some(counted) = crowd.admit(peer.ip(), api.config.is_proxy(peer.ip())) else { continue };
+        let Some(counted) = connections.admit(peer.ip(), api.config.is_proxy(peer.ip())) else { continue };
         drop(stream.set_nodelay(true));
         // What waits in the system's buffer for a slow WebSocket reader is stale by the time it is read.
         drop(socket2::SockRef::from(&stream).set_send_buffer_size(TCP_BUFFER_BYTES));

@@ -95,7 +95,7 @@ async fn challenge(
 ) -> ServerResult<Json<Challenge>> {
     let opponent = api.account_named(&request.opponent).await?;
     api.store.require_not_blocked(user.id, &opponent).await?;
-    api.limits.approaches.check(user.id)?;
+    api.limits.invitations.check(user.id)?;
     let seeker = seeker(&api, &user, request.bot).await?;
     api.center.challenge(seeker, opponent).await.map(Json)
 }

@@ -1,6 +1,6 @@
 //! Routes about rooms' logs. A running room's reveals all that its players cannot see, so they are for admins alone.
 
-use crate::access::Admin;
+use crate::access::AdminOnly;
 use crate::request::At;
 use crate::{Api, Shared};
 use axum::Json;
@@ -30,7 +30,7 @@ fn require_room(api: &Api, room: &str) -> ServerResult<()> {
     get, path = "/api/v1/rooms/{room}/replays", security(("admin" = [])),
     responses((status = 200, body = Vec<Segment>)),
 )]
-pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> ServerResult<Json<Vec<Segment>>> {
+pub async fn replays(api: Shared, _: AdminOnly, At(room): At<String>) -> ServerResult<Json<Vec<Segment>>> {
     require_room(&api, &room)?;
     Ok(Json(api.replays.segments(&room).await?.into_iter().map(|(file, bytes)| Segment { file, bytes }).collect()))
 }
@@ -43,7 +43,7 @@ pub async fn replays(api: Shared, _: Admin, At(room): At<String>) -> ServerResul
 )]
 pub async fn replay_file(
     api: Shared,
-    _: Admin,
+    _: AdminOnly,
     At((room, file)): At<(String, String)>,
 ) -> ServerResult<impl IntoResponse> {
     let missing = || ErrorKind::NotFound.because("the room has no such log");

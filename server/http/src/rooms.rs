@@ -39,10 +39,10 @@ pub async fn open_room(api: Shared, caller: Caller, request: Request) -> ServerR
         // A room closes if nobody comes, so its opener must have a place first. Asking again while queueing is free.
         Some(opener) if api.center.has_standing(opener.id).await? => {
             api.center.ask_for_place(opener).await?;
-            caller.count_against(&api.limits.entries)?;
+            caller.count_against(&api.limits.logins)?;
         }
         Some(opener) => {
-            caller.count_against(&api.limits.entries)?;
+            caller.count_against(&api.limits.logins)?;
             api.center.ask_for_place(opener).await?;
         }
         None => {}

@@ -8,6 +8,7 @@ use std::time::Duration;
 use vivarium_api::ADMIN_HEADER;
 use vivarium_base::error::{ServerResult, require};
 use vivarium_base::lock;
+use vivarium_base::random;
 use vivarium_base::rate::TokenBuckets;
 use vivarium_config::Config;
 
@@ -28,6 +29,9 @@ type Digest = Vec<u8>;
 pub struct Secrets {
     known: Vec<(Digest, Secret)>,
     guesses: Mutex<Guesses>,
+    /// The id that tickets give the gate of a server in one process. It is random, so a page of another site, which can
+    /// get no ticket, cannot name it.
+    pub(crate) local_gate_id: u64,
 }
 
 struct Guesses {
@@ -54,7 +58,7 @@ impl Secrets {
             by_address: TokenBuckets::new(WRONG_GUESSES, GUESS_PERIOD),
             seen: TokenBuckets::new(1, GUESS_PERIOD),
         };
-        Self { known: known.collect(), guesses: guesses.into() }
+        Self { known: known.collect(), guesses: guesses.into(), local_gate_id: random::number() }
     }
 
     /// The most that these headers prove.

@@ -73,7 +73,7 @@ async fn friends(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Fri
 #[utoipa::path(post, path = "/api/v1/friends", security(("account" = [])), request_body = Named)]
 async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
     let other = api.account_named(&request.name).await?;
-    api.limits.approaches.check(user.id)?;
+    api.limits.invitations.check(user.id)?;
     match api.store.befriend(user.id, &other).await? {
         Some(Bond::Friend) => {
             api.tell(other.0, NoteKind::FriendAccepted, format!("{} is now your friend", user.name)).await

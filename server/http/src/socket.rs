@@ -29,7 +29,7 @@ pub async fn socket(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> ServerResult<Response> {
     if !caller.is_relay {
-        caller.count_against(&api.limits.entries)?;
+        caller.count_against(&api.limits.logins)?;
     }
     let upgrade = upgrade.map_err(|why| {
         let advice = "a proxy must pass on the headers Upgrade and Connection, over HTTP/1.1";
@@ -51,7 +51,7 @@ pub async fn socket(
             return Ok(upgrade.on_upgrade(async move |socket| drop((relay.serve(socket).await, place))));
         }
         (Some(gate), Tickets::Here(_)) => {
-            require!(gate == api.relay_key, NotFound, "there is no such gate: ask for a new ticket");
+            require!(gate == api.secrets.local_gate_id, NotFound, "there is no such gate: ask for a new ticket");
         }
         _ => {}
     }

@@ -45,7 +45,7 @@ pub async fn ticket(api: Shared, caller: Caller, request: Request) -> ServerResu
     let user = caller.visitor(&api).await?;
     // Those who wait, and those who come back after a restart, may be many behind one address.
     if !caller.is_admin() && !api.center.has_standing(user.id).await? {
-        caller.count_against(&api.limits.entries)?;
+        caller.count_against(&api.limits.logins)?;
     }
 
     let Given(request) = Given::<TicketRequest>::from_request(request, &()).await?;
@@ -77,7 +77,7 @@ pub(super) async fn issue(
         Tickets::Here(entrance) => {
             let mut ticket = entrance.ticket(wish)?;
             if request.transport == Transport::Ws && ticket.socket.is_none() && caller.is_from_another_address {
-                ticket.socket = through_login(api.relay_key);
+                ticket.socket = through_login(api.secrets.local_gate_id);
             }
             Ok(ticket)
         }

@@ -1,8 +1,8 @@
 //! From names and passwords to tokens, and from tokens to users.
 
+use crate::account_list::Applicant;
 use crate::guesses::Source;
 use crate::passwords::{Passwords, check_password};
-use crate::sheet::Applicant;
 use anyhow::Context;
 use ring::digest::{SHA256, digest};
 use std::net::IpAddr;

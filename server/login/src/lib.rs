@@ -3,12 +3,14 @@
 //! An account's token is 32 random bytes, whose digest the store has. A guest's token and a ticket are signed and not
 //! stored, so guests cost the server nothing.
 
+mod account_list;
 mod accounts;
 mod guesses;
 mod passwords;
 mod secret;
-pub mod sheet;
 
+pub use account_list::read_accounts;
 pub use accounts::{Accounts, DEVICE_LIFE, LoginAttempt};
 pub use passwords::check_password;
 pub use secret::{ADMIN_TOKEN_FILE, admin_token, check_secret};
+pub use vivarium_base::csv as sheet;

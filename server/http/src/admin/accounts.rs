@@ -1,7 +1,7 @@
 //! Making accounts, and changing them.
 
 use super::users::{label, person};
-use crate::access::Admin;
+use crate::access::AdminOnly;
 use crate::request::{At, Given, Switch, read_body};
 use crate::{Routes, Shared};
 use axum::Json;
@@ -13,10 +13,10 @@ use utoipa_axum::routes;
 use vivarium_api::{Enrolment, Password};
 use vivarium_base::error::{ServerResult, require};
 use vivarium_base::random;
-use vivarium_login::sheet;
+use vivarium_login::read_accounts;
 use vivarium_sync::UserId;
 
-const MAX_SHEET_BYTES: usize = 4 << 20;
+const MAX_CSV_BYTES: usize = 4 << 20;
 const MAX_CODES: u32 = 5000;
 
 pub fn routes() -> Routes {
@@ -32,7 +32,7 @@ pub fn routes() -> Routes {
     post, path = "/api/v1/admin/users/{id}/password", security(("admin" = [])),
     responses((status = 200, body = Password)),
 )]
-async fn reset_password(api: Shared, admin: Admin, At(id): At<u64>) -> ServerResult<Json<Password>> {
+async fn reset_password(api: Shared, admin: AdminOnly, At(id): At<u64>) -> ServerResult<Json<Password>> {
     let (deed, password) = (admin.deed("reset password", label(&person(&api, id).await?)), random::code());
     api.accounts.set_password(UserId(id), &password, None, Some(deed)).await?;
     api.expel(UserId(id), None, "your password has been reset: log in again").await?;
@@ -43,7 +43,7 @@ async fn reset_password(api: Shared, admin: Admin, At(id): At<u64>) -> ServerRes
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/master", security(("admin" = [])), request_body = Switch)]
 async fn set_master(
     api: Shared,
-    admin: Admin,
+    admin: AdminOnly,
     At(id): At<u64>,
     Given(switch): Given<Switch>,
 ) -> ServerResult<NoContent> {
@@ -57,8 +57,8 @@ async fn set_master(
     post, path = "/api/v1/admin/accounts", security(("admin" = [])),
     request_body(content = String, content_type = "text/csv"), responses((status = 200, body = Vec<Enrolment>)),
 )]
-async fn enrol(api: Shared, _: Admin, body: Body) -> ServerResult<Json<Vec<Enrolment>>> {
-    api.accounts.enrol(sheet::read_accounts(&read_body(body, MAX_SHEET_BYTES).await?)?).await.map(Json)
+async fn enrol(api: Shared, _: AdminOnly, body: Body) -> ServerResult<Json<Vec<Enrolment>>> {
+    api.accounts.enrol(read_accounts(&read_body(body, MAX_CSV_BYTES).await?)?).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -74,7 +74,11 @@ struct CodeRequest {
     post, path = "/api/v1/admin/codes", security(("admin" = [])), request_body = CodeRequest,
     responses((status = 200, body = Vec<String>)),
 )]
-async fn make_codes(api: Shared, admin: Admin, Given(request): Given<CodeRequest>) -> ServerResult<Json<Vec<String>>> {
+async fn make_codes(
+    api: Shared,
+    admin: AdminOnly,
+    Given(request): Given<CodeRequest>,
+) -> ServerResult<Json<Vec<String>>> {
     let CodeRequest { count, uses } = request;
     require!(
         (1..=MAX_CODES).contains(&count) && uses > 0,

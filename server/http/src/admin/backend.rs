@@ -1,7 +1,7 @@
 //! For a studio's own backend, which knows who its users are.
 
 use super::users::{label, person};
-use crate::access::{Admin, Caller};
+use crate::access::{AdminOnly, Caller};
 use crate::request::{At, Given};
 use crate::{Routes, Shared, accounts, tickets};
 use axum::Json;
@@ -41,7 +41,12 @@ struct Admitted {
     post, path = "/api/v1/admin/logins", security(("admin" = [])), request_body = Voucher,
     responses((status = 200, body = Admitted)),
 )]
-async fn vouch(api: Shared, _: Admin, caller: Caller, Given(request): Given<Voucher>) -> ServerResult<Json<Admitted>> {
+async fn vouch(
+    api: Shared,
+    _: AdminOnly,
+    caller: Caller,
+    Given(request): Given<Voucher>,
+) -> ServerResult<Json<Admitted>> {
     let (issued_at, token) = (api.clock.now(), api.accounts.vouch_for(&request.user, &request.name).await?);
     // Not as the caller, or the ticket would be an admin's.
     let user = api.accounts.user(Some(&token)).await?;
@@ -55,7 +60,7 @@ async fn vouch(api: Shared, _: Admin, caller: Caller, Given(request): Given<Vouc
 
 /// Deletes an account, with its characters, bots and ratings. Finished games and the audit keep its name.
 #[utoipa::path(delete, path = "/api/v1/admin/users/{id}", security(("admin" = [])))]
-async fn delete_user(api: Shared, admin: Admin, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn delete_user(api: Shared, admin: AdminOnly, At(id): At<u64>) -> ServerResult<NoContent> {
     let person = person(&api, id).await?;
     require!(!person.is_guest, NotFound, "there is no such account");
     accounts::erase(&api, UserId(id), Some(admin.deed("delete account", label(&person)))).await

@@ -1,6 +1,6 @@
 //! Freezing and exporting a contest's entries.
 
-use crate::access::Admin;
+use crate::access::AdminOnly;
 use crate::request::{Given, Switch};
 use crate::{Routes, Shared};
 use axum::body::Body;
@@ -19,7 +19,7 @@ pub fn routes() -> Routes {
 
 /// While a contest is frozen, no bot can be made, changed or deleted. The ladder plays on.
 #[utoipa::path(put, path = "/api/v1/admin/contest/freeze", security(("admin" = [])), request_body = Switch)]
-async fn freeze(api: Shared, admin: Admin, Given(switch): Given<Switch>) -> ServerResult<NoContent> {
+async fn freeze(api: Shared, admin: AdminOnly, Given(switch): Given<Switch>) -> ServerResult<NoContent> {
     api.store.freeze(switch.on, admin.deed(if switch.on { "freeze" } else { "thaw" }, "")).await.map(|()| NoContent)
 }
 
@@ -28,7 +28,7 @@ async fn freeze(api: Shared, admin: Admin, Given(switch): Given<Switch>) -> Serv
     get, path = "/api/v1/admin/contest/entries", security(("admin" = [])),
     responses((status = 200, content_type = "application/zip")),
 )]
-async fn export_entries(api: Shared, admin: Admin) -> ServerResult<impl IntoResponse> {
+async fn export_entries(api: Shared, admin: AdminOnly) -> ServerResult<impl IntoResponse> {
     api.store.note(admin.deed("export entries", "")).await?;
     let write = move || {
         let mut file = tempfile::tempfile_in(&api.config.data)?;

@@ -66,7 +66,11 @@ impl Tls {
         if !config.has_https() {
             return Ok(None);
         }
-        let pem = store.setting_or(OWN_SETTING, &make_own()?).await?;
+        let pem = match store.setting(OWN_SETTING).await? {
+            Some(pem) => pem,
+            // Another node may be storing one too, and the first of them counts.
+            None => store.setting_or(OWN_SETTING, &make_own()?).await?,
+        };
         let own = certified(&pem, &pem).context("the server's own certificate in the database is damaged")?;
         let acme = match &config.domain {
             Some(domain) if config.roles().login => Some(Acme::start(domain, &config.acme, store).await?),

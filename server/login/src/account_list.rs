@@ -1,4 +1,4 @@
-//! CSV files, as spreadsheets save and open them.
+//! Reads a list of accounts to make, from CSV as spreadsheets save it.
 
 use crate::check_password;
 use csv::{ReaderBuilder, StringRecord};
@@ -125,15 +125,6 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     all.filter(|row| row.cells.iter().any(|cell| !cell.is_empty() && !cell.starts_with("```")))
 }
 
-/// With the mark by which Excel knows UTF-8, and with no cell that a spreadsheet would take for a formula.
-pub fn write(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    let inert =
-        |cell: String| if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell };
-    rows.into_iter().for_each(|row| writer.write_record(row.into_iter().map(inert)).expect("the rows are alike"));
-    String::from_utf8(writer.into_inner().expect("a vector takes any bytes")).expect("it was made of text")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -179,10 +170,5 @@ mod tests {
             let why = read_accounts(file).unwrap_err().why;
             assert!(why.contains(cause), "{why}");
         }
-    }
-
-    #[test]
-    fn no_written_cell_is_a_formula() {
-        assert_eq!(write([vec!["=1+1".into(), "a,b".into()]]), "\u{feff}'=1+1,\"a,b\"\n");
     }
 }
