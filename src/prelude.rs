@@ -14,7 +14,7 @@ pub use vivarium_sim::vocabulary::{
     Rect, Role, Score, Setting, Shape, Stamp, Tick, Tint, UNIT, UserId, Vec2, from_units, to_units,
 };
 pub use vivarium_sim::{
-    AppState, Arrival, Camera, Data, Departing, Dice, Events, FixedTick, Game, Games, Grid, Id, Inputs, Kind, Link,
-    Near, Notices, Now, Owner, Past, Player, PlayerInput, Players, Position, Private, Progress, RuleError, Seating,
-    Sight, Size, Spawner, Start, Step, Trail, Transfers, Turn, Unsent, Velocity, Was,
+    AppState, Arrival, Camera, Data, Departing, Dice, Disconnected, Events, FixedTick, Game, Games, Grid, Id, Inputs,
+    Kind, Link, Near, Notices, Now, Owner, Past, Player, PlayerInput, Players, Position, Private, Progress, RuleError,
+    Seating, Sight, Size, Spawner, Start, Step, Trail, Transfers, Turn, Unsent, Velocity, Was,
 };

@@ -9,7 +9,7 @@ use std::fs;
 use std::time::Duration;
 use vivarium_base::user::User;
 use vivarium_bots::Bot;
-use vivarium_bus::message::{RoomRequest, RoomRequests, open};
+use vivarium_bus::message::{Applicant, RoomRequest, RoomRequests, open};
 use vivarium_client::internal::Session;
 use vivarium_client::{Conditions, Event, Input, News, Note, Role, Transport, Vec2};
 use vivarium_config::Config;
@@ -103,23 +103,33 @@ fn a_client_of_protocol_1_is_told_to_upgrade() {
 }
 
 #[test]
-fn bus_messages_of_version_1_are_read() {
-    let frames = Vec::from_iter(recorded("bus-1.txt", "frame").iter().map(|(_, bytes)| open::<Frame>(bytes).unwrap()));
+fn bus_messages_of_version_1_are_refused_by_name() {
+    let error = open::<Frame>(&recorded("bus-1.txt", "frame")[0].1).unwrap_err();
+    assert!(error.to_string().contains("another version"), "{error}");
+}
+
+#[test]
+fn bus_messages_of_version_2_are_read() {
+    let frames = Vec::from_iter(recorded("bus-2.txt", "frame").iter().map(|(_, bytes)| open::<Frame>(bytes).unwrap()));
     let mut world = World::from_keyframe(&frames[0]).unwrap();
     assert!(frames[1..].iter().all(|frame| world.apply(frame) == Ok(Advance::Moved)));
     assert_eq!(world.seat(world.player_of(UserId(7)).unwrap()).unwrap().0.seat.values, [9, 3]);
     let asks =
-        Vec::from_iter(recorded("bus-1.txt", "post").iter().flat_map(|(_, it)| open::<RoomRequests>(it).unwrap().asks));
+        Vec::from_iter(recorded("bus-2.txt", "post").iter().flat_map(|(_, it)| open::<RoomRequests>(it).unwrap().asks));
     assert!(matches!(
         &asks[..],
         [
             RoomRequest::Keyframe,
-            RoomRequest::Join { progress: Some(_), luggage: Some(_), .. },
+            RoomRequest::Join(Applicant { character: Some(_), .. }),
             RoomRequest::Inputs { .. },
             RoomRequest::Present(_),
             RoomRequest::Leave { .. },
             RoomRequest::Tune(_),
-            RoomRequest::Close
+            RoomRequest::Close,
+            RoomRequest::Displace(_),
+            RoomRequest::Disconnected(_),
+            RoomRequest::Arrive { .. },
+            RoomRequest::Recall { .. },
         ]
     ));
 }

@@ -1,4 +1,5 @@
-//! The layout of a log, version 1. Fixed-width numbers are little-endian.
+//! The layout of a log. Version 2 differs from version 1 only in having more kinds of entry. Fixed-width numbers are
+//! little-endian.
 //!
 //! ```text
 //! file       magic (8 bytes), version u16, the header block, then blocks. The first two are a mark and a snapshot
@@ -31,7 +32,7 @@ use vivarium_sync::{Tick, codec};
 
 pub(crate) const MAGIC: [u8; 8] = *b"\x89VIVLOG\n";
 /// The newest version of the format that this build reads, and the one it writes.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 
 /// The most bytes in a room's uncompressed state.
 pub const MAX_STATE_BYTES: usize = 256 << 20;

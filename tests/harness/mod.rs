@@ -4,6 +4,7 @@
 //! sample is compared with a brute-force scan, so every test here also tests the invariant. A failure prints its
 //! seed; `VIVARIUM_TEST_SEED` repeats it.
 
+mod effects;
 mod network;
 
 pub use network::weather;
@@ -83,6 +84,7 @@ pub struct Harness {
     pub gate: Gate,
     pub metrics: GateMetrics,
     pub directory: Arc<Directory>,
+    outside: Arc<effects::Outside>,
     openings: mpsc::Receiver<RoomPlan>,
     pub rooms: BTreeMap<Arc<str>, HostedRoom>,
     pub network: Network,
@@ -125,6 +127,7 @@ impl Harness {
                 LocalCenterLink::new(directory.clone(), hub),
                 metrics.clone(),
             ),
+            outside: effects::Outside::new(directory.clone()),
             directory,
             openings,
             config,
@@ -284,6 +287,11 @@ impl Harness {
             if !room.is_over && room.live.due(now).is_some_and(|due| due <= now) {
                 let mut batch = room.live.work(now);
                 batch.seated.take().into_iter().for_each(|seated| self.directory.note(name, seated));
+                for (instance, reply) in
+                    batch.request.take().into_iter().flat_map(|request| self.outside.carry_out(now, request))
+                {
+                    room.live.take_store_reply(now, instance, reply);
+                }
                 room.journal(now, batch, lanes);
                 if room.is_over {
                     self.directory.close(name);
@@ -300,6 +308,9 @@ impl Harness {
             std::iter::from_fn(|| path.up.receive(now)).for_each(|packet| self.gate.on_packet(now, *peer, &packet));
         }
         self.open_rooms();
+        for (room, post) in std::mem::take(&mut *vivarium_base::lock(&self.outside.posts)) {
+            self.network.bus.get_mut(&room).unwrap().posts.send(now, &post);
+        }
         self.gate.poll(now, &mut self.network);
         for client in self.clients.iter_mut().filter(|client| !client.frozen) {
             let path = self.network.paths.get_mut(&client.peer).unwrap();
@@ -366,7 +377,7 @@ impl HostedRoom {
         self.is_over = batch.is_last;
         for mut question in batch.questions {
             let answer = question.bot.ask(&question.perception);
-            self.live.take_reply(now, question.cue, Reply::Answered(Some(question.bot), answer));
+            self.live.take_reply(now, question.id, Reply::Answered(Some(question.bot), answer));
         }
         batch.frames.iter().for_each(|frame| lanes.frames.send(now, frame));
     }

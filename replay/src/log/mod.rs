@@ -200,7 +200,7 @@ fn check_opening(bytes: &[u8]) -> Result<(), Fault> {
         _ if bytes.is_empty() => Err(Fault::Empty),
         Some(&[low, high]) => match u16::from_le_bytes([low, high]) {
             0 => Err(Fault::DamagedHeader),
-            VERSION => Ok(()),
+            1..=VERSION => Ok(()),
             version => Err(Fault::TooNew(version)),
         },
         Some(_) => Err(Fault::TornHeader),

@@ -25,6 +25,10 @@ impl User {
         Self { id, name, is_admin: false, is_master: false, session: None, character: None, address: None }
     }
 
+    pub fn character_id(&self) -> Option<u64> {
+        self.character.as_ref().map(|(id, _)| *id)
+    }
+
     pub fn is_guest(&self) -> bool {
         self.session.is_none()
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_base::user::{TicketClaims, User};
-use vivarium_sim::Progress;
+
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::refusal::Reason;
 use vivarium_sync::{Role, UserId};
@@ -41,17 +41,11 @@ pub enum FromGate {
     Find {
         connection: u64,
         user: UserId,
-        /// `None` if the room `from` is sending the user on.
+        /// `None` if the room `from` has sent the user on, and the gate only follows.
         request: Option<u32>,
         room: String,
         role: Role,
         from: Option<Arc<str>>,
-    },
-    Progress {
-        connection: u64,
-        character: u64,
-        door: u64,
-        game: Arc<str>,
     },
     /// Asks whether a room that is silent has closed.
     Knock {
@@ -88,11 +82,6 @@ pub enum ToGate {
         request: Option<u32>,
         door: Result<RoomRoute, Reason>,
     },
-    Progress {
-        connection: u64,
-        door: u64,
-        progress: Option<Progress>,
-    },
     Closed {
         room: Arc<str>,
         door: u64,
@@ -112,7 +101,7 @@ pub struct RoomRoute {
     /// A room that is opened again has its old name, and a new id.
     pub id: u64,
     pub name: Arc<str>,
-    pub game: Arc<str>,
+
     /// Who asked for the room.
     pub opener: Option<UserId>,
     /// If its seats are kept: for whom.

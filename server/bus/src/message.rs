@@ -5,11 +5,12 @@
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use vivarium_sim::{Luggage, Progress};
+use std::collections::BTreeMap;
+use vivarium_sim::Entry;
 use vivarium_sync::codec::{self, LARGE};
-use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, UserId};
+use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, SeatId, UserId};
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RoomRequests {
@@ -21,15 +22,7 @@ pub struct RoomRequests {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum RoomRequest {
     Keyframe,
-    Join {
-        user: UserId,
-        name: String,
-        role: Role,
-        /// Of the character that the user plays as.
-        progress: Option<Progress>,
-        /// If another room has sent the user.
-        luggage: Option<Luggage>,
-    },
+    Join(Applicant),
     Leave {
         player: PlayerId,
     },
@@ -46,6 +39,43 @@ pub enum RoomRequest {
     Close,
     /// From the center: this user's seat goes to whoever joins in the same post.
     Displace(UserId),
+    /// This player's connection has ended. The seat is kept for the grace time.
+    Disconnected(PlayerId),
+    /// From another room, which has sent on the player of its seat `from`. The store has the luggage.
+    Arrive {
+        applicant: Applicant,
+        from: SeatId,
+    },
+    /// From another room, which wants what the store says that this instance holds.
+    Recall {
+        instance: u64,
+        holding: Holding,
+    },
+}
+
+/// Someone who is to have a seat.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Applicant {
+    pub user: UserId,
+    pub name: String,
+    pub role: Role,
+    /// The character that the user plays as.
+    pub character: Option<u64>,
+}
+
+impl Applicant {
+    /// The entry that follows the join.
+    pub fn character_entry(&self, progress: Option<BTreeMap<String, i64>>) -> Entry {
+        Entry::Character { user: self.user, character: self.character, progress }
+    }
+}
+
+/// What the store lets only one room have at a time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Holding {
+    Character(u64),
+    /// The luggage of the player who was sent on from this seat.
+    Transfer(SeatId),
 }
 
 pub fn seal(message: &impl Serialize) -> Bytes {

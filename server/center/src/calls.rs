@@ -1,9 +1,8 @@
 //! All that other roles can ask of the center. In one process a call is a function's; in a cluster it travels as JSON,
 //! by its name and the names of its arguments. So a later release may add calls, and arguments that are optional.
 
-use crate::characters::Values;
 use crate::oversight::Rules;
-use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport, SaveNews, ToGate};
+use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport, ToGate};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,11 +10,13 @@ use std::sync::Arc;
 use vivarium_api::{Challenge, Inbox, Matching, Overview, Person};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
-use vivarium_sim::{RoomSpec, Save};
-use vivarium_sync::UserId;
+use vivarium_bus::center::RoomRoute;
+use vivarium_sim::RoomSpec;
+use vivarium_store::ProgressByGame;
 use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::login::RoomListing;
 use vivarium_sync::refusal::NoteKind;
+use vivarium_sync::{Role, UserId};
 
 /// The way to a center on another node.
 pub trait Far: Send + Sync {
@@ -76,7 +77,7 @@ calls! { |it, now|
     people(ids: Vec<u64>, with_unlisted: bool) -> Vec<Option<Person>> { it.people(&ids, with_unlisted) }
     guests(start: String, most: usize) -> Vec<Person> { it.hub.guests(now, &start, most) }
     plays_as(user: UserId, character: u64) -> bool { it.hub.plays_as(user, character) }
-    progress(character: u64) -> Values { it.hub.characters.load(&it.store, character).await? }
+    progress(character: u64) -> ProgressByGame { it.progress(character).await? }
 
     say(user: User, channel: Channel, text: String) -> () {
         it.meet(&user).await?;
@@ -114,11 +115,10 @@ calls! { |it, now|
     /// This and the next are refused as missing until the gate has enlisted with this center.
     hear(gate: u64, batch: u64, words: Vec<FromGate>) -> () { it.hub.hear_batch(now, &it.directory, (gate, batch), words)? }
     orders(gate: u64, fetched: u64) -> Vec<ToGate> { it.orders(gate, fetched).await? }
-    /// From a scene host.
-    take_news(rooms: Vec<RoomReport>, saves: Vec<SaveNews>) -> () {
-        rooms.into_iter().for_each(|news| it.directory.take_news(news));
-        for SaveNews { game, progress, has_left, .. } in saves.into_iter().filter(|save| it.directory.is_current(save)) {
-            it.hub.characters.take(&game, vec![Save { progress, has_left }]);
-        }
+    /// This and the rest are from scene hosts.
+    take_news(rooms: Vec<RoomReport>) -> () { rooms.into_iter().for_each(|report| it.directory.take_news(report)) }
+    route_transfer(from: Arc<str>, to: String, user: UserId, role: Role) -> (RoomRoute, Role) {
+        it.route_transfer(&from, &to, user, role)?
     }
+    may_be_running(room: String, instance: u64) -> bool { it.directory.may_be_running(&room, instance) }
 }

@@ -75,11 +75,12 @@ impl Presence {
             FromGate::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
                 .map(|refused| ToGate::Tell(vec![user], Note::refusal(refused.into()).into())),
             FromGate::Find { connection, user, request, room, role, from } => {
-                let door = self.find_seat(now, directory, &room, (user, role), from.as_ref(), request.is_none());
+                let door = match &from {
+                    // Only the room that sends a user on may have another give up a seat for them.
+                    Some(from) if request.is_none() => directory.send_on(now, &room, self.joiner(user, role), from),
+                    _ => self.find_seat(now, directory, &room, (user, role), from.as_ref(), false),
+                };
                 Some(ToGate::Found { connection, request, door: door.map_err(Into::into) })
-            }
-            FromGate::Progress { connection, character, door, game } => {
-                Some(ToGate::Progress { connection, door, progress: self.characters.progress(character, &game) })
             }
             FromGate::Knock { room, door } => {
                 (!directory.is_open(&room, door)).then_some(ToGate::Closed { room, door })

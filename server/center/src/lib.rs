@@ -1,9 +1,9 @@
 //! What is known across rooms: which are open, who is online, and who is to go where.
 
 mod calls;
-mod characters;
+
 mod chat;
-mod clerk;
+
 mod directory;
 mod gates;
 mod matching;
@@ -15,8 +15,7 @@ mod service;
 
 pub use calls::{Call, Center, Far};
 
-pub use clerk::{Clerk, keep_characters};
-pub use directory::{Directory, Listing, NewRoom, RoomReport, SaveNews};
+pub use directory::{Directory, Joiner, Listing, NewRoom, RoomReport};
 pub use gates::LocalCenterLink;
 pub use matching::{MatchRequest, Matchmaker};
 pub use presence::Presence;

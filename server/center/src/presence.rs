@@ -1,10 +1,9 @@
 //! Who is online, and where. It is in memory alone, so a center that takes over learns it from the gates.
 
-use crate::characters::Characters;
 use crate::chat::Chat;
 use crate::gates::Gates;
 use crate::queue::{Asker, Queue};
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -76,7 +75,6 @@ pub(super) struct State {
 
 pub struct Presence {
     pub(super) state: Mutex<State>,
-    pub characters: Characters,
 }
 
 impl Visitor {
@@ -197,7 +195,7 @@ impl Presence {
             grace: config.clients.grace,
             max_visitors: places + MAX_OTHER_VISITORS,
         };
-        Self { state: state.into(), characters: Characters::default() }
+        Self { state: state.into() }
     }
 
     /// Gives one of the server's places for the life of a ticket, or says where the user stands in the queue. A
@@ -292,6 +290,10 @@ impl Presence {
         }
     }
 
+    pub fn user(&self, id: UserId) -> Option<User> {
+        lock(&self.state).visitors.get(&id).map(|visitor| visitor.user.clone())
+    }
+
     pub fn plays_as(&self, user: UserId, character: u64) -> bool {
         lock(&self.state)
             .visitors
@@ -332,8 +334,8 @@ impl Presence {
         named.map(|(_, user)| state.visitors[user].person(now)).filter(|it| it.is_online).take(most).collect()
     }
 
-    /// Forgets those who have gone. Returns the characters of the others.
-    pub fn tidy(&self, now: Duration) -> HashSet<u64> {
+    /// Forgets those who have gone.
+    pub fn tidy(&self, now: Duration) {
         let state = &mut *lock(&self.state);
         state.expelled_at.retain(|_, at| now < *at + state.ticket_life + MEMORY);
         for (_, gone) in
@@ -341,7 +343,5 @@ impl Presence {
         {
             gone.groups().for_each(|member| _ = state.groups.remove(&member));
         }
-        let characters = |it: &Visitor| [it.character, it.user.character.as_ref().map(|(id, _)| *id)];
-        state.visitors.values().flat_map(characters).flatten().collect()
     }
 }

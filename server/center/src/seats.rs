@@ -24,7 +24,7 @@ impl Presence {
         from: Option<&Arc<str>>,
         is_sent: bool,
     ) -> ServerResult<RoomRoute> {
-        let joiner = Joiner { user, address: lock(&self.state).queue.address_of(user), role };
+        let joiner = self.joiner(user, role);
         let door = match from {
             Some(from) if is_sent => directory.send_on(now, name, joiner, from)?,
             _ => directory.find(now, name, joiner, from.map(|from| &**from))?,
@@ -38,6 +38,10 @@ impl Presence {
         self.tell(displaced, Note::personal(NoteKind::Displaced, text));
         door.displaces = Some(displaced);
         Ok(door)
+    }
+
+    pub(super) fn joiner(&self, user: UserId, role: Role) -> Joiner {
+        Joiner { user, address: lock(&self.state).queue.address_of(user), role }
     }
 
     fn free_a_seat(

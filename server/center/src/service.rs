@@ -3,19 +3,21 @@
 use crate::{Directory, MatchRequest, Matchmaker, Presence, ToGate};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::{interval, timeout};
+use tokio::time::{interval, sleep, timeout};
 use vivarium_api::{Inbox, Person};
 use vivarium_base::clock::Clock;
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_bus::Bus;
-use vivarium_config::Config;
+use vivarium_bus::center::RoomRoute;
 use vivarium_contest::Ladder;
+use vivarium_scene::Services;
 use vivarium_sim::Games;
-use vivarium_store::Store;
-use vivarium_sync::UserId;
+use vivarium_store::{GameStore, ProgressByGame, Store};
+use vivarium_sync::{Role, UserId};
 
 const MATCHING_INTERVAL: Duration = Duration::from_secs(1);
+const TIDY_INTERVAL: Duration = Duration::from_secs(20);
 const LONGEST_POLL: Duration = Duration::from_secs(15);
 /// Whoever asks for their inbox is online until they would have asked again.
 const ONLINE_FOR: Duration = Duration::from_secs(20);
@@ -27,8 +29,12 @@ pub struct CenterService {
     pub(super) matchmaker: Matchmaker,
     /// Unless it is off.
     ladder: Option<Arc<Ladder>>,
+    /// The rest between two rounds of the ladder, if it plays by itself.
+    ladder_rest: Option<Duration>,
     pub(super) games: Games,
     pub(super) store: Store,
+    /// The same store, for what a connection needs of it.
+    game_store: Arc<dyn GameStore>,
     pub(super) bus: Bus,
     pub(super) clock: Clock,
     /// Held while a room's rules are changed, so that one change does not undo another.
@@ -36,21 +42,41 @@ pub struct CenterService {
 }
 
 impl CenterService {
-    pub fn new(
-        config: &Config,
-        games: &Games,
-        directory: Arc<Directory>,
-        hub: Arc<Presence>,
-        store: Store,
-        ladder: Option<Arc<Ladder>>,
-        bus: Bus,
-        clock: Clock,
-    ) -> Self {
-        let matchmaker = Matchmaker::new(config.ladder.room.clone(), directory.clone(), hub.clone());
-        Self { directory, hub, matchmaker, ladder, games: games.clone(), store, bus, clock, tuning: Default::default() }
+    pub fn new(services: &Services, directory: Directory, ladder: Option<Arc<Ladder>>) -> Arc<Self> {
+        let directory = Arc::new(directory);
+        let hub = Arc::new(Presence::new(services.clock.now(), &services.config));
+        Arc::new(Self {
+            matchmaker: Matchmaker::new(services.config.ladder.room.clone(), directory.clone(), hub.clone()),
+            directory,
+            hub,
+            ladder_rest: Some(services.config.ladder.rest).filter(|_| services.config.ladder.plays),
+            ladder,
+            games: services.games.clone(),
+            store: services.store.clone(),
+            game_store: services.game_store.clone(),
+            bus: services.bus.clone(),
+            clock: services.clock,
+            tuning: Default::default(),
+        })
     }
 
-    pub async fn keep_matching(self: Arc<Self>) {
+    /// Makes matches, plays the ladder, and forgets those who have gone, for as long as the center runs.
+    pub async fn run(self: Arc<Self>) {
+        let tidy = async {
+            loop {
+                sleep(TIDY_INTERVAL).await;
+                self.hub.tidy(self.clock.now());
+            }
+        };
+        let play_ladder = async {
+            if let Some((ladder, rest)) = self.ladder.clone().zip(self.ladder_rest) {
+                ladder.play_rounds(rest).await;
+            }
+        };
+        tokio::join!(biased; self.clone().keep_matching(), tidy, play_ladder);
+    }
+
+    async fn keep_matching(self: Arc<Self>) {
         let mut timer = interval(MATCHING_INTERVAL);
         loop {
             timer.tick().await;
@@ -106,7 +132,7 @@ impl CenterService {
 
     pub(super) async fn refresh(&self, user: UserId) -> ServerResult<()> {
         let read_at = self.clock.now();
-        self.store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
+        self.game_store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
     }
 
     /// Reads from the store what an earlier center knew of those who are connected.
@@ -120,11 +146,30 @@ impl CenterService {
     pub(super) async fn admit(&self, user: &User) -> ServerResult<()> {
         let is_awaited = self.directory.appointment(user.id).is_some_and(|game| !game.by_bot);
         self.hub.ask_for_place(self.clock.now(), user, is_awaited)?;
-        self.meet(user).await?;
-        if let Some((character, _)) = user.character {
-            self.hub.characters.load(&self.store, character).await?;
+        self.meet(user).await
+    }
+
+    /// A character's named numbers, by game. A room that has the character knows better than the store.
+    pub(super) async fn progress(&self, character: u64) -> ServerResult<ProgressByGame> {
+        let mut all = self.store.progress(character).await?;
+        for (game, room) in self.store.checkouts(character).await? {
+            if let Some(values) = self.directory.progress(&room, character) {
+                all.insert(game, values);
+            }
         }
-        Ok(())
+        Ok(all)
+    }
+
+    pub(super) fn route_transfer(
+        &self,
+        from: &Arc<str>,
+        to: &str,
+        user: UserId,
+        role: Role,
+    ) -> ServerResult<(RoomRoute, Role)> {
+        let route = self.hub.find_seat(self.clock.now(), &self.directory, to, (user, role), Some(from), true)?;
+        let role = route.role_of(&self.hub.user(user).unwrap_or_else(|| User::guest(user, String::new())), role);
+        Ok((route, role))
     }
 
     pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> ServerResult<Inbox> {

@@ -1,5 +1,5 @@
-//! Asking another node, and answering. A call is `{"version": 1, "call": ...}`, and its answer `{"Ok": ...}` or
-//! `{"Err": {"ground": ..., "why": ...}}`. Fields that a reader does not know are passed over.
+//! Asking another node, and answering. A call is `{"version": 2, "call": ...}`, and its answer `{"Ok": ...}` or
+//! `{"Err": {"kind": ..., "code": ..., "why": ...}}`. Fields that a reader does not know are passed over.
 
 use crate::broker::{Broker, Unanswered};
 use futures_util::StreamExt;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use tokio::task::JoinSet;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Each page that is open waits in one.
 const MAX_CALLS_AT_ONCE: usize = 200_000;
 

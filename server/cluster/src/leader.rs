@@ -13,16 +13,14 @@ use std::time::Duration;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use tokio_util::task::AbortOnDropHandle;
-use vivarium_base::clock::Clock;
-use vivarium_base::metrics::{Metrics, RoomMetrics};
+
+use vivarium_base::metrics::RoomMetrics;
 use vivarium_base::retry::retry;
-use vivarium_bus::Bus;
-use vivarium_center::{Center, CenterService, Directory, Presence, keep_characters};
-use vivarium_config::Config;
+
+use vivarium_center::{Center, CenterService, Directory};
+
 use vivarium_contest::Ladder;
-use vivarium_scene::{Marker, Purpose, RoomCatalog, RoomPlan};
-use vivarium_store::Store;
+use vivarium_scene::{Marker, Purpose, RoomCatalog, RoomPlan, Services};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 /// Streams are looked for at each new connection, and this often in case one is deleted.
@@ -30,16 +28,12 @@ const STREAMS_INTERVAL: Duration = Duration::from_secs(5);
 const WRITES_AT_ONCE: usize = 64;
 
 pub struct CenterCandidate {
-    pub config: Config,
+    pub services: Services,
     pub repertoire: Arc<RoomCatalog>,
     pub broker: Arc<dyn Broker>,
-    pub bus: Bus,
     pub registry: Arc<Registry>,
     pub vault: ClusterReplays,
-    pub store: Store,
     pub ladder: Option<Arc<Ladder>>,
-    pub metrics: Arc<Metrics>,
-    pub clock: Clock,
 }
 
 /// For each room of the directory: its door, and the revision at which its charter was written.
@@ -54,7 +48,7 @@ fn lasts(plan: &RoomPlan) -> bool {
 }
 
 impl CenterCandidate {
-    /// Runs until `stopping` changes, and by then has written characters' progress.
+    /// Runs until `stopping` changes, .
     pub async fn run(self, mut stopping: watch::Receiver<bool>) {
         // A standby follows the charters too, so that it knows the rooms if NATS loses them.
         let remembered = tokio::select! {
@@ -105,7 +99,7 @@ impl CenterCandidate {
                 charters = elected => charters,
             };
             tracing::info!("this center leads");
-            self.metrics.cluster.leads.set(1);
+            self.services.metrics.cluster.leads.set(1);
             let first_identity = identity(&charters);
             let is_stopping = async {
                 tokio::select! {
@@ -116,7 +110,7 @@ impl CenterCandidate {
                 }
             };
             let is_stopping = self.lead(&charters, remembered, is_stopping).await;
-            self.metrics.cluster.leads.set(0);
+            self.services.metrics.cluster.leads.set(0);
             if is_stopping {
                 return;
             }
@@ -126,7 +120,8 @@ impl CenterCandidate {
 
     /// `end` says whether this center is stopping, or else has been replaced; that is returned.
     async fn lead(&self, charters: &Assignments, remembered: &Assignments, end: impl Future<Output = bool>) -> bool {
-        let Self { config, repertoire, store, clock, .. } = self;
+        let Self { services, repertoire, .. } = self;
+        let config = &services.config;
         let (mut open, mut written) = (Vec::new(), Written::new());
         charters.read(|copy| {
             for (name, row) in &copy.rows {
@@ -161,38 +156,16 @@ impl CenterCandidate {
             }));
             RoomMetrics::default()
         };
-        let plans = repertoire.plans.clone();
-        let (directory, hub) = (
-            Directory::new(plans, open, &config.scene, self.registry.platform, launch),
-            Presence::new(clock.now(), config),
-        );
-        let office = CenterService::new(
-            config,
-            &repertoire.games,
-            directory.into(),
-            hub.into(),
-            store.clone(),
-            self.ladder.clone(),
-            self.bus.clone(),
-            *clock,
-        );
-        let (office, mut tasks) = (Arc::new(office), JoinSet::new());
+        let directory = Directory::new(repertoire.plans.clone(), open, &config.scene, services.platform, launch);
+        let office = CenterService::new(services, directory, self.ladder.clone());
+        let mut tasks = JoinSet::new();
         let center = Center::Here(office.clone());
         let answer = move |call| {
             let center = center.clone();
             async move { center.answer(call).await }
         };
         tasks.spawn(calls::serve(self.broker.clone(), calls::subject(self.registry.id, CENTER), answer));
-        tasks.spawn(office.clone().keep_matching());
-        if let Some(ladder) = self.ladder.clone().filter(|_| config.ladder.plays) {
-            tasks.spawn(ladder.play_rounds(config.ladder.rest));
-        }
-        let (stop_saving, told) = watch::channel(false);
-        let (saver, store, clock, every) = (office.hub.clone(), store.clone(), *clock, config.login.save_interval);
-        let saving =
-            AbortOnDropHandle::new(tokio::spawn(
-                async move { keep_characters(&store, &saver, clock, every, told).await },
-            ));
+        tasks.spawn(office.clone().run());
         let is_stopping = tokio::select! {
             biased;
             is_stopping = end => is_stopping,
@@ -201,11 +174,6 @@ impl CenterCandidate {
             never = self.keep_sweeping(charters) => never,
         };
         tasks.shutdown().await;
-        // What a replaced center holds may be older than what its successor has written.
-        if is_stopping {
-            stop_saving.send_replace(true);
-            drop(saving.await);
-        }
         is_stopping
     }
 
@@ -266,7 +234,7 @@ impl CenterCandidate {
         let drop_gates = async {
             loop {
                 sleep(BEAT).await;
-                office.hub.drop_gates(self.clock.now(), |node| self.registry.is_gone(node));
+                office.hub.drop_gates(self.services.clock.now(), |node| self.registry.is_gone(node));
             }
         };
         let catch_up = async {
@@ -285,13 +253,13 @@ impl CenterCandidate {
     async fn keep_sweeping(&self, charters: &Assignments) -> ! {
         loop {
             sleep(SWEEP_INTERVAL).await;
-            let budget_bytes = self.config.replays.disk_budget_mb << 20;
+            let budget_bytes = self.services.config.replays.disk_budget_mb << 20;
             let matches =
                 charters.read(|copy| copy.rows.values().flat_map(|row| row.value.marker.rated_instance()).collect());
             let swept = [
                 self.registry.sweep().await,
                 charters.sweep().await,
-                self.vault.keep_within(budget_bytes, &self.store, &matches).await,
+                self.vault.keep_within(budget_bytes, &self.services.store, &matches).await,
             ];
             swept.into_iter().filter_map(Result::err).for_each(|error| tracing::warn!("cannot tidy NATS: {error:#}"));
         }

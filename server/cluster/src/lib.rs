@@ -4,7 +4,7 @@
 //! | --- | --- | --- |
 //! | key-value `vivarium-nodes` | each node's lease and load, and which center leads | `registry`, `leader` |
 //! | key-value `vivarium-rooms` | each open room, and its host | `charters` |
-//! | stream `vivarium-log` | the open segment of each room | `log`, `keeper` |
+//! | stream `vivarium-log` | the open segment of each room | `log`, `room_log` |
 //! | objects `vivarium-replays` | finished segments | `vault` |
 //! | stream `vivarium-jobs`, objects `vivarium-parcels` | work for bot workers | `jobs` |
 //! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `far` |
@@ -14,15 +14,15 @@ pub mod broker;
 mod calls;
 mod far;
 mod host;
+mod hosted_room;
 mod jobs;
-mod keeper;
 mod leader;
 mod log;
 mod nats;
-mod news;
 mod registry;
 mod replays;
-mod scribe;
+mod reporter;
+mod room_log;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use tokio::time::Instant;
 use vivarium_base::lock;
 use vivarium_base::retry::retry;
+use vivarium_scene::LostRoom;
 use vivarium_sync::codec::{self, SMALL};
 
 const VERSION: u8 = 1;
@@ -57,10 +58,6 @@ pub struct Written {
     /// The doors of the rooms that have closed.
     pub ended: Vec<u64>,
 }
-
-/// Another host has claimed the room.
-#[derive(Debug)]
-pub struct LostRoom;
 
 /// A host of this later term has written to the room's log.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! What the tests of a whole cluster cannot see from outside.
 
-use crate::log::{Logs, LostRoom};
+use crate::log::Logs;
 use crate::*;
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -18,7 +18,7 @@ use vivarium_center::Call;
 use vivarium_checks::services;
 use vivarium_config::Roles;
 use vivarium_contest::{Code, Job, Workers};
-use vivarium_scene::{LiveRoom, RoomInfo, TickSink, file_name};
+use vivarium_scene::{LostRoom, file_name};
 use vivarium_sync::UserId;
 
 async fn connect(server: &services::Nats) -> Arc<dyn Broker> {
@@ -292,23 +292,5 @@ async fn a_full_queue_of_jobs_refuses() {
     let queue = connect(&server).await.queue("builds").await.unwrap();
     for id in 0..=4096 {
         assert_eq!(queue.push(&id.to_string()).await.is_ok(), id < 4096);
-    }
-}
-
-#[test]
-fn a_room_pauses_once_too_many_of_its_ticks_are_unwritten() {
-    let games = vivarium_sim::Games::new().with::<vivarium_snake::Snake>();
-    let config = vivarium_config::Config::parse("", "", &games).unwrap();
-    let plan =
-        vivarium_scene::RoomPlan::all(&config, &games, &vivarium_bots::Host::in_process(config.bots.limits()).unwrap())
-            .unwrap()
-            .remove(0);
-    let (book, lanes, (batches, _waiting)) =
-        (Arc::new(RoomInfo::of(&plan, Default::default())), host::Lanes::default(), mpsc::unbounded_channel());
-    vivarium_base::lock(&lanes.0).insert(plan.name.clone(), host::Lane { batches, waiting: Arc::default() });
-    let (mut room, _) = LiveRoom::open(games, plan, 1).unwrap();
-    for count in 0..=32 {
-        lanes.write(&book, room.work(Duration::ZERO));
-        assert_eq!(book.is_paused(), count == 32);
     }
 }

@@ -3,10 +3,10 @@
 use crate::PeerId;
 use crate::TicketVerifier;
 use crate::mirror::{JOIN_TIMEOUT, Peers, RoomMirror};
-use crate::peer::{Peer, PendingJoin, Seated};
+use crate::peer::{Peer, Seated};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_base::metrics::GateMetrics;
@@ -50,6 +50,8 @@ pub struct Gate {
     /// The rooms that a client here has asked for.
     pub(super) lobbies: BTreeMap<Arc<str>, RoomMirror>,
     pub(super) dropped_lobbies: Vec<Arc<str>>,
+    /// The clients that are being sent on. Some may have arrived since.
+    pub(super) transferring: BTreeSet<PeerId>,
     /// Whether anyone waits for a place on the server, and when the center was last asked that.
     pub(super) is_awaited: bool,
     queue_asked_at: Duration,
@@ -80,6 +82,7 @@ impl Gate {
             center: Box::new(center),
             lobbies: BTreeMap::new(),
             dropped_lobbies: Vec::new(),
+            transferring: BTreeSet::new(),
             is_awaited: false,
             queue_asked_at: Duration::ZERO,
             owed: Vec::new(),
@@ -122,11 +125,7 @@ impl Gate {
             self.center.send(now, FromGate::Gone { connection: peer.connection, user: pass.user.id, grace });
         }
         let seated = peer.seated.take()?;
-        let lobby = self.lobbies.get_mut(&seated.room)?;
-        lobby.members.remove(&seated.player);
-        if peer.application.as_ref().is_some_and(PendingJoin::has_sent_luggage) && !self.shutting_down {
-            lobby.give_up(seated.player);
-        }
+        self.lobbies.get_mut(&seated.room)?.disconnect(seated.player);
         Some(seated)
     }
 
@@ -236,9 +235,7 @@ impl Gate {
                     RefusalCode::Forbidden.because("only the server can seat a bot: join as a player"),
                 );
             }
-            (Request::Join { request, .. }, true)
-                if peer.application.as_ref().is_some_and(|it| it.luggage.is_some()) =>
-            {
+            (Request::Join { request, .. }, true) if peer.transfer.is_some() => {
                 peer.refuse(request, RefusalCode::Transferring.because("you are on your way to another room"));
             }
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
@@ -248,11 +245,12 @@ impl Gate {
                     FromGate::Find { connection: peer.connection, user, request: Some(request), room, role, from };
                 self.center.send(now, peer.awaited.insert((word, now)).0.clone());
             }
-            (Request::Leave { request }, true) if peer.seated.is_none() && peer.application.is_none() => {
+            (Request::Leave { request }, true)
+                if peer.seated.is_none() && peer.application.is_none() && peer.transfer.is_none() =>
+            {
                 peer.refuse(request, RefusalCode::NotInRoom.because("you are not in a room"));
             }
             (Request::Leave { request }, true) => {
-                peer.application.take_if(|it| it.luggage.is_some());
                 peer.turn_down(RefusalCode::Superseded.because("you left first"));
                 let seated = peer.unseat(None);
                 peer.note_room(now, &mut *self.center);
@@ -318,7 +316,7 @@ impl Gate {
 
     /// Sends what is due. Call it after each round of packets, and every few milliseconds.
     pub fn poll(&mut self, now: Duration, outlet: &mut impl GateOutput) {
-        self.start_transfers(now);
+        self.follow_transfers(now);
         self.obey_all(now);
         self.dropped_lobbies.drain(..).for_each(|room| outlet.forget_room(&room));
         for (name, lobby) in self.lobbies.iter_mut().filter(|(_, lobby)| !lobby.is_idle()) {

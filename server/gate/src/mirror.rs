@@ -1,7 +1,8 @@
 //! One room, as the gate knows it: a copy of its world, who watches it from here, and what is to be asked of it.
 
 use crate::PeerId;
-use crate::peer::{Lookup, Peer, PendingJoin, Seated};
+use crate::peer::{Peer, PendingJoin, Seated};
+use crate::transfers::Transfer;
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,10 +12,10 @@ use vivarium_bus::center::CenterLink;
 use vivarium_bus::center::FromGate;
 use vivarium_bus::center::RoomRoute;
 use vivarium_bus::message::PRESENCE_INTERVAL;
-use vivarium_bus::message::{self, RoomRequest, RoomRequests};
+use vivarium_bus::message::{self, Applicant, RoomRequest, RoomRequests};
 use vivarium_sync::message::Reply;
 use vivarium_sync::refusal::RefusalCode;
-use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, Tick, World};
+use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, SeatId, Tick, World};
 
 /// An ask that no frame has answered is repeated this often.
 const REPEAT: Duration = Duration::from_millis(250);
@@ -37,8 +38,8 @@ pub struct RoomMirror {
     applicants: Vec<PeerId>,
     /// Seats that were given up and that the world still shows.
     leaving: BTreeSet<PlayerId>,
-    /// Seats whose players the room has sent on.
-    pub departing: BTreeSet<PlayerId>,
+    /// The clients whose transfers have begun since the gate last took this.
+    pub departed: BTreeSet<PeerId>,
     asks: Vec<RoomRequest>,
     repeated_at: Duration,
     present_at: Duration,
@@ -56,7 +57,7 @@ impl RoomMirror {
             members: BTreeMap::new(),
             applicants: Vec::new(),
             leaving: BTreeSet::new(),
-            departing: BTreeSet::new(),
+            departed: BTreeSet::new(),
             asks: Vec::new(),
             repeated_at: Duration::ZERO,
             present_at: Duration::ZERO,
@@ -69,6 +70,12 @@ impl RoomMirror {
         if !self.applicants.contains(&peer) {
             self.applicants.push(peer);
         }
+    }
+
+    /// The seat stays for the grace time.
+    pub fn disconnect(&mut self, player: PlayerId) {
+        self.members.remove(&player);
+        self.asks.push(RoomRequest::Disconnected(player));
     }
 
     pub fn give_up(&mut self, player: PlayerId) {
@@ -120,22 +127,29 @@ impl RoomMirror {
             }
         }
         if frame.manifest.is_some() || frame.seats.iter().any(|(_, seat)| seat.is_none()) {
-            self.drop_lost_seats(peers);
+            self.drop_lost_seats(now, peers);
         }
-        self.note_departures(frame);
+        for (player, _) in
+            frame.seats.iter().filter(|(_, seat)| seat.as_ref().is_some_and(|seat| seat.passage.is_some()))
+        {
+            self.note_departure(*player, peers);
+        }
         Ok(Some(self.admit(peers)))
     }
 
-    fn note_departures(&mut self, frame: &Frame) {
-        if frame.manifest.is_some() {
-            self.departing.clear();
-        }
-        for (player, seat) in &frame.seats {
-            match seat.as_ref().and_then(|seat| seat.passage.as_ref()?.goes_to.as_ref()) {
-                Some(_) => self.departing.insert(*player),
-                None => self.departing.remove(player),
-            };
-        }
+    /// Begins to follow the client in this seat, if the room has sent it on. A client that is joining a room of its own
+    /// choice goes there instead.
+    fn note_departure(&mut self, player: PlayerId, peers: &mut Peers) -> Option<()> {
+        let world = self.world.as_ref()?;
+        let (state, _) = world.seat(player)?;
+        let to = state.passage.as_ref()?.goes_to.clone()?;
+        let peer = peers
+            .get_mut(self.members.get(&player)?)
+            .filter(|peer| peer.transfer.is_none() && peer.application.is_none())?;
+        peer.transfer =
+            Some(Transfer::new((world.run().instance, player), self.door.name.clone(), to, state.seat.role));
+        self.departed.insert(peer.id);
+        Some(())
     }
 
     /// Sends everyone away, as the room is no more.
@@ -154,32 +168,42 @@ impl RoomMirror {
 
     /// In a new run everyone applies again. Those whose seats have lasted are admitted at once.
     fn reseat_all(&mut self, now: Duration, peers: &mut Peers) {
-        for id in std::mem::take(&mut self.members).into_values() {
-            if let Some(peer) = peers.get_mut(&id)
-                && let Some(Seated { room, role, player, .. }) = peer.seated.take()
-            {
-                peer.sender.restart();
-                if peer.application.is_none() {
+        for (player, id) in std::mem::take(&mut self.members) {
+            let (Some(peer), Some(world)) = (peers.get_mut(&id), &self.world) else { continue };
+            let Some(Seated { room, role, .. }) = peer.seated.take() else { continue };
+            peer.sender.restart();
+            match &peer.transfer {
+                // A join could make a second seat, as the transfer may have ended meanwhile.
+                Some(transfer) if transfer.seat.0 == world.run().instance => {
+                    if world.seat(player).is_some() {
+                        peer.seat(&room, player, role, world);
+                    }
+                    self.members.insert(player, id);
+                }
+                Some(_) => peer.lose_seat(now),
+                None if peer.application.is_none() => {
                     peer.application = Some(PendingJoin::new(now, room, role, None));
                     self.applicants.push(id);
-                } else if let Some(world) = self.world.as_ref().filter(|world| peer.is_sent_from(world, player)) {
-                    // The other room may yet refuse, and this seat has the luggage.
-                    peer.seat(&room, player, role, world);
-                    self.members.insert(player, id);
-                } else {
-                    peer.unseat(None);
                 }
+                None => drop(peer.unseat(None)),
             }
         }
     }
 
-    fn drop_lost_seats(&mut self, peers: &mut Peers) {
+    fn drop_lost_seats(&mut self, now: Duration, peers: &mut Peers) {
         let Some(world) = &self.world else { return };
         self.leaving.retain(|player| world.seat(*player).is_some());
         for (_, id) in self.members.extract_if(.., |player, _| world.seat(*player).is_none()) {
-            peers
-                .get_mut(&id)
-                .and_then(|peer| peer.unseat(Some(RefusalCode::SeatGone.because("the room has taken it back"))));
+            let Some(peer) = peers.get_mut(&id) else { continue };
+            peer.lose_seat(now);
+            // A transfer that has failed ends in a new seat here, in the same tick.
+            if let (Some(transfer), Some(user)) = (&peer.transfer, peer.user())
+                && world.player_of(user.id).is_some_and(|player| came_from(world, player) == Some(transfer.seat))
+            {
+                let join = PendingJoin::new(now, self.door.name.clone(), transfer.role, None);
+                peer.application = Some(PendingJoin { follows: Some(transfer.seat), ..join });
+                self.applicants.push(id);
+            }
         }
     }
 
@@ -215,25 +239,30 @@ impl RoomMirror {
     fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
         let mut waiting = Vec::new();
         self.each_applicant(peers, |peer| {
-            let sender = peer.application.as_ref().and_then(|it| it.luggage.as_ref()).map(|luggage| luggage.seat);
-            waiting.extend(peer.user().map(|user| (peer.id, user.id, sender)));
+            let follows = peer.application.as_ref().and_then(|join| join.follows);
+            waiting.extend(peer.user().map(|user| (peer.id, user.id, user.character_id(), follows)));
         });
         let Some(world) = &self.world else { return Vec::new() };
-        let with_seats = waiting.into_iter().filter_map(|(id, user, sender)| {
-            let player = world.player_of(user).filter(|player| !self.leaving.contains(player))?;
+        let with_seats = waiting.into_iter().filter_map(|(id, user, character, follows)| {
+            let player = world.player_of(user).filter(|player| follows.is_some() || !self.leaving.contains(player))?;
             let (state, _) = world.seat(player)?;
-            let has_luggage = sender.is_none() || sender == state.passage.as_ref().and_then(|it| it.came_from);
-            has_luggage.then_some((id, player, state.seat.role))
+            // The user may still have a seat as another character, which the room is about to replace.
+            let is_theirs =
+                if follows.is_some() { follows == came_from(world, player) } else { state.character == character };
+            is_theirs.then_some((id, player, state.seat.role))
         });
         let mut left_behind = Vec::new();
-        for (id, player, role) in with_seats.take(MAX_ADMISSIONS_A_TICK) {
-            let Some(peer) = peers.get_mut(&id) else { continue };
+        for (id, player, role) in Vec::from_iter(with_seats.take(MAX_ADMISSIONS_A_TICK)) {
+            let (Some(peer), Some(world)) = (peers.get_mut(&id), &self.world) else { continue };
             left_behind.extend(peer.seat(&self.door.name, player, role, world));
             if let Some(request) = peer.application.take().and_then(|application| application.request) {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
             }
+            peer.end_transfer(&self.door.name);
+            self.leaving.remove(&player);
             self.members.insert(player, id);
             self.asks.push(RoomRequest::Present(vec![player]));
+            self.note_departure(player, peers);
         }
         left_behind
     }
@@ -249,7 +278,8 @@ impl RoomMirror {
     /// All that is to be asked of the room now, and whether that includes a keyframe.
     pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn CenterLink) -> Option<(Bytes, bool)> {
         let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
-        let (mut asks, door, game) = (std::mem::take(&mut self.asks), self.door.id, self.door.game.clone());
+        let mut asks = std::mem::take(&mut self.asks);
+        let door = self.door.id;
         self.used_at = now;
         if is_due(Some(self.heard_at)) {
             self.heard_at = now;
@@ -257,24 +287,27 @@ impl RoomMirror {
         }
         self.each_applicant(peers, |peer| {
             let (Some(it), Some(TicketClaims { user, .. })) = (&mut peer.application, &peer.pass) else { return };
-            let progress = match (&it.progress, &user.character) {
-                _ if now > it.since + JOIN_TIMEOUT => {
-                    return peer.turn_down(RefusalCode::Unavailable.because("the room is not answering"));
-                }
-                _ if !is_due(it.asked_at) => return,
-                (_, None) => None,
-                (Lookup::Known(progress), _) => Some(progress.clone()),
-                (Lookup::Asked, _) => return,
-                (Lookup::Unasked, &Some((character, _))) => {
-                    it.progress = Lookup::Asked;
-                    let (connection, game) = (peer.connection, game.clone());
-                    return center.send(now, FromGate::Progress { connection, character, door, game });
-                }
-            };
-            it.asked_at = Some(now);
-            let (name, luggage) = (user.seat_name().into(), it.luggage.clone());
-            asks.extend(it.displaces.map(RoomRequest::Displace));
-            asks.push(RoomRequest::Join { user: user.id, name, role: it.role, progress, luggage });
+            if it.follows.is_some() {
+                return;
+            }
+            if now > it.since + JOIN_TIMEOUT {
+                return peer.turn_down(match user.character {
+                    Some(_) => RefusalCode::CharacterBusy
+                        .because("the room is not answering, or cannot load your character just now"),
+                    None => RefusalCode::Unavailable.because("the room is not answering"),
+                });
+            }
+            if is_due(it.asked_at) {
+                it.asked_at = Some(now);
+                asks.extend(it.displaces.map(RoomRequest::Displace));
+                let name = user.seat_name().into();
+                asks.push(RoomRequest::Join(Applicant {
+                    user: user.id,
+                    name,
+                    role: it.role,
+                    character: user.character_id(),
+                }));
+            }
         });
         if is_due(Some(self.repeated_at)) {
             self.repeated_at = now;
@@ -292,4 +325,8 @@ impl RoomMirror {
         let run = self.world.as_ref().map(World::run);
         (!asks.is_empty()).then(|| (message::seal(&RoomRequests { run, asks }), wants_keyframe))
     }
+}
+
+fn came_from(world: &World, player: PlayerId) -> Option<SeatId> {
+    world.seat(player)?.0.passage.as_ref()?.came_from
 }

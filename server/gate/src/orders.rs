@@ -1,8 +1,8 @@
 //! What a gate does when the center answers, or speaks first.
 
 use crate::mirror::RoomMirror;
-use crate::peer::{Lookup, Peer, PendingJoin};
-use crate::{Gate, PeerId, transfers};
+use crate::peer::{Peer, PendingJoin};
+use crate::{Gate, PeerId};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_bus::center::FromGate;
@@ -54,14 +54,6 @@ impl Gate {
             ToGate::Found { connection, request, door } => {
                 self.take_door(now, *self.connections.get(&connection)?, request, door)?;
             }
-            ToGate::Progress { connection, door, progress } => {
-                let application = self.peers.get_mut(self.connections.get(&connection)?)?.application.as_mut()?;
-                if self.lobbies.get(&application.room)?.door.id == door {
-                    // With none, the center has yet to load it.
-                    application.asked_at = progress.is_none().then_some(now);
-                    application.progress = progress.map_or(Lookup::Unasked, Lookup::Known);
-                }
-            }
             ToGate::Closed { room, door } => self.close_lobby(&room, |id| id == door),
             ToGate::Queue(is_awaited) => self.is_awaited = is_awaited,
         }
@@ -69,11 +61,10 @@ impl Gate {
     }
 
     fn report(&mut self, now: Duration) {
-        for Peer { connection, pass, seated, awaited, application, .. } in self.peers.values_mut() {
+        for Peer { connection, pass, seated, awaited, .. } in self.peers.values_mut() {
             let room = seated.as_ref().map(|seated| seated.room.clone());
             let here = pass.clone().map(|pass| FromGate::Here { connection: *connection, pass, room });
             here.into_iter().chain(awaited.clone().map(|(word, _)| word)).for_each(|it| self.center.send(now, it));
-            application.iter_mut().for_each(|application| application.progress = Lookup::Unasked);
         }
     }
 
@@ -108,24 +99,22 @@ impl Gate {
             true => Err(RefusalCode::AlreadyInRoom.because(format!("you are in {} already", door.name))),
             false => Ok(door),
         });
-        let sent = peer.seated.as_ref().filter(|_| request.is_none());
-        let luggage = sent.and_then(|it| transfers::departure(it, self.lobbies.get(&it.room)?.world.as_ref()?));
-        match (door, request) {
-            (Err(why), Some(request)) => peer.refuse(request, why),
-            (Err(why), None) => peer.hold_up(&why),
-            // The seat has gone meanwhile.
-            (Ok(_), None) if luggage.is_none() => {}
-            (Ok(door), _) => {
-                let (name, role) = (door.name.clone(), door.role_of(peer.user()?, role));
+        let follows = peer.transfer.as_ref().map(|transfer| transfer.seat).filter(|_| request.is_none());
+        match (door, request, &mut peer.transfer) {
+            (Err(why), Some(request), _) => peer.refuse(request, why),
+            (Err(why), None, Some(transfer)) => transfer.refusal = Some(why),
+            // The transfer has ended meanwhile.
+            (_, None, None) => {}
+            (Ok(door), ..) => {
+                let name = door.name.clone();
+                let join = PendingJoin::new(now, name.clone(), door.role_of(peer.user()?, role), request);
+                let has_lost_seat =
+                    peer.application.as_mut().is_some_and(|join| std::mem::take(&mut join.has_lost_seat));
                 peer.turn_down(RefusalCode::Superseded.because("you asked for another room"));
+                peer.transfer.take_if(|_| follows.is_none());
                 self.close_lobby(&name, |other| other != door.id);
-                let luggage = luggage.map(|(_, luggage)| luggage);
-                let application = PendingJoin {
-                    luggage,
-                    displaces: door.displaces,
-                    ..PendingJoin::new(now, name.clone(), role, request)
-                };
-                self.peers.get_mut(&id)?.application = Some(application);
+                self.peers.get_mut(&id)?.application =
+                    Some(PendingJoin { follows, has_lost_seat, displaces: door.displaces, ..join });
                 self.lobbies.entry(name).or_insert_with(|| RoomMirror::new(now, door)).apply_for_seat(id);
             }
         }

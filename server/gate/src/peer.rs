@@ -1,6 +1,6 @@
 //! One connection, as the gate knows it.
 
-use crate::transfers::Transit;
+use crate::transfers::Transfer;
 use crate::{GateOutput, PeerId};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,13 +11,13 @@ use vivarium_base::user::User;
 use vivarium_bus::center::CenterLink;
 use vivarium_bus::center::FromGate;
 use vivarium_config::ClientsConfig;
-use vivarium_sim::{Luggage, Progress};
+
 use vivarium_sync::UserId;
 use vivarium_sync::link::Link;
 use vivarium_sync::message::{CloseReason, Reply, Request};
-use vivarium_sync::refusal::Reason;
+use vivarium_sync::refusal::{Reason, RefusalCode};
 use vivarium_sync::stream::Sender;
-use vivarium_sync::{Feed, PlayerId, Role, Tick, World, codec};
+use vivarium_sync::{Feed, PlayerId, Role, SeatId, World, codec};
 
 /// Joins and leaves that a client may ask for in a second.
 const REQUESTS_A_SECOND: u32 = 10;
@@ -30,44 +30,27 @@ pub struct Seated {
     pub player: PlayerId,
     pub role: Role,
     feed: Feed,
-    pub fed_tick: Tick,
-    pub transit: Transit,
 }
 
 /// A seat that has been asked for.
 pub struct PendingJoin {
     pub room: Arc<str>,
     pub role: Role,
-    /// `None` if the gate asks on the client's behalf: after its room restarted, or with `luggage`.
+    /// `None` if the gate acts on the client's behalf: after its room restarted, or in a transfer.
     pub request: Option<u32>,
     pub since: Duration,
     pub asked_at: Option<Duration>,
-    pub progress: Lookup,
-    /// If the room that the client sits in has sent it on.
-    pub luggage: Option<Luggage>,
+    /// In a transfer, the seat that the client was sent from. The gate then asks for nothing, and only waits.
+    pub follows: Option<SeatId>,
+    /// True if the client's old seat has gone meanwhile, as it does when the new room takes over its character.
+    pub has_lost_seat: bool,
     /// If the room is full: whose seat the center has given it.
     pub displaces: Option<UserId>,
 }
 
-/// The progress of an applicant's character, which the center has.
-pub enum Lookup {
-    Unasked,
-    Asked,
-    Known(Progress),
-}
-
 impl PendingJoin {
     pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
-        Self {
-            room,
-            role,
-            request,
-            since: now,
-            asked_at: None,
-            progress: Lookup::Unasked,
-            luggage: None,
-            displaces: None,
-        }
+        Self { room, role, request, since: now, asked_at: None, follows: None, has_lost_seat: false, displaces: None }
     }
 }
 
@@ -85,6 +68,7 @@ pub struct Peer {
     pub held: VecDeque<Request>,
     pub seated: Option<Seated>,
     pub application: Option<PendingJoin>,
+    pub transfer: Option<Transfer>,
     /// When to hang up, at the latest.
     pub closing_at: Option<Duration>,
     pub flushed_at: Duration,
@@ -111,6 +95,7 @@ impl Peer {
             held: VecDeque::new(),
             seated: None,
             application: None,
+            transfer: None,
             closing_at: None,
             flushed_at: now,
             active_at: now,
@@ -152,8 +137,13 @@ impl Peer {
     /// Ends the application, if there is one, with no seat.
     pub fn turn_down(&mut self, reason: Reason) {
         match self.application.take() {
-            Some(PendingJoin { request: Some(request), .. }) => self.refuse(request, reason),
-            Some(PendingJoin { luggage: Some(_), .. }) => self.hold_up(&reason),
+            Some(PendingJoin { request: Some(request), has_lost_seat, .. }) => {
+                self.refuse(request, reason);
+                if has_lost_seat {
+                    self.unseat(Some(seat_gone()));
+                }
+            }
+            Some(PendingJoin { follows: Some(_), .. }) => {}
             Some(_) => drop(self.unseat(Some(reason))),
             None => {}
         }
@@ -162,15 +152,27 @@ impl Peer {
     /// Begins a stream from this seat. Returns the seat that it replaces.
     pub fn seat(&mut self, room: &Arc<str>, player: PlayerId, role: Role, world: &World) -> Option<Seated> {
         self.sender.restart();
-        let (feed, transit) = (Feed::new(room, player, world), Transit::default());
-        self.seated.replace(Seated { room: room.clone(), player, role, feed, fed_tick: world.tick(), transit })
+        let feed = Feed::new(room, player, world);
+        self.seated.replace(Seated { room: room.clone(), player, role, feed })
     }
 
     /// Ends the stream and says so. With no `reason`, the client asked for it.
     pub fn unseat(&mut self, reason: Option<Reason>) -> Option<Seated> {
         self.sender.restart();
         self.reply(&Reply::Unseated { stream: self.sender.stream(), reason });
+        self.transfer = None;
         self.seated.take()
+    }
+
+    /// The room has taken the seat back. The client is not told so if it is about to have another.
+    pub fn lose_seat(&mut self, now: Duration) {
+        match (&mut self.transfer, &mut self.application) {
+            (Some(transfer), _) => transfer.unseated_at = Some(now),
+            (None, Some(join)) => join.has_lost_seat = true,
+            (None, None) => return drop(self.unseat(Some(seat_gone()))),
+        }
+        self.seated = None;
+        self.sender.restart();
     }
 
     pub fn close(&mut self, now: Duration, reason: CloseReason, message: &str) {
@@ -184,6 +186,7 @@ impl Peer {
     pub fn linger(&mut self, now: Duration) {
         self.sender.restart();
         self.application = None;
+        self.transfer = None;
         self.held.clear();
         self.closing_at.get_or_insert(now + LINGER);
     }
@@ -192,7 +195,7 @@ impl Peer {
     pub fn feed(&mut self, now: Duration, world: &mut World, scratch: &mut Vec<u8>) {
         if let (Some(seated), Some(allowance)) = (&mut self.seated, self.sender.allowance(now)) {
             seated.feed.write(world, allowance, scratch);
-            seated.fed_tick = world.tick();
+
             self.sender.push(scratch);
         }
     }
@@ -212,4 +215,8 @@ impl Peer {
             }
         }
     }
+}
+
+fn seat_gone() -> Reason {
+    RefusalCode::SeatGone.because("the room has taken it back")
 }

@@ -19,9 +19,10 @@ use std::time::Duration;
 use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_protocol};
 
 /// Who makes them.
+#[derive(Clone)]
 pub enum Tickets {
     Here(Arc<TicketIssuer>),
-    Far(Box<Gates>),
+    Far(Arc<Gates>),
 }
 
 fn check_version(least: &semver::Version, version: Option<&str>) -> ServerResult<()> {

@@ -1,6 +1,5 @@
 //! A gate's sockets, which are bound before anything else is started.
 
-use crate::NodeContext;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +7,8 @@ use vivarium_base::clock::Clock;
 use vivarium_base::metrics::Metrics;
 use vivarium_base::places::Places;
 use vivarium_base::random;
-use vivarium_bus::Bus;
+use vivarium_scene::Services;
+
 use vivarium_bus::center::CenterLink;
 use vivarium_config::Config;
 use vivarium_gate::TicketSigner;
@@ -83,13 +83,8 @@ impl Ports {
 }
 
 impl<S: Sockets> GateSockets<S> {
-    pub fn start_gate(
-        self,
-        with: &NodeContext,
-        center: impl CenterLink + 'static,
-        bus: &Bus,
-    ) -> std::io::Result<GateThread> {
-        let gate = Gate::new(with.config.clients.clone(), self.tickets, center, with.metrics.gate.clone());
-        GateThread::start(gate, self.sockets, bus.clone(), with.clock, with.platform)
+    pub fn start_gate(self, services: &Services, center: impl CenterLink + 'static) -> std::io::Result<GateThread> {
+        let gate = Gate::new(services.config.clients.clone(), self.tickets, center, services.metrics.gate.clone());
+        GateThread::start(gate, self.sockets, services.bus.clone(), services.clock, services.platform)
     }
 }

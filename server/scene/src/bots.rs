@@ -4,7 +4,7 @@
 use crate::BotPlan;
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_bots::{Answer, Cause, Claim, Failure, Instance};
+use vivarium_bots::{Answer, Cause, Claim, Failure, Instance, Pool};
 use vivarium_sim::{Entry, Room, RoomSpec};
 use vivarium_sync::{Input, Manifest, Perception, PlayerId, Role, UserId};
 
@@ -25,7 +25,7 @@ pub struct BotId {
 }
 
 pub struct Question {
-    pub cue: BotId,
+    pub id: BotId,
     pub owner: u64,
     pub bot: Instance,
     pub perception: Perception,
@@ -36,6 +36,20 @@ pub enum Reply {
     Answered(Option<Instance>, Answer),
     /// There was no room in the queue.
     Unasked(Instance),
+}
+
+/// Runs bots, off the tick threads.
+pub trait BotRunner: Send + Sync {
+    /// Calls `done` with the answer. It gives the bot back if too many are waiting.
+    fn submit(&self, owner: u64, bot: Instance, perception: Perception, done: Answered) -> Result<(), Box<Instance>>;
+}
+
+pub type Answered = Box<dyn FnOnce(Instance, Answer) + Send>;
+
+impl BotRunner for Pool {
+    fn submit(&self, owner: u64, bot: Instance, perception: Perception, done: Answered) -> Result<(), Box<Instance>> {
+        Pool::submit(self, owner, bot, perception, done)
+    }
 }
 
 /// What a bot printed, and why it failed if it did.
@@ -57,7 +71,7 @@ enum State {
     Out,
 }
 
-struct Actor {
+struct SeatedBot {
     plan: BotPlan,
     state: State,
     player: PlayerId,
@@ -68,7 +82,7 @@ struct Actor {
 
 pub struct RoomBots {
     instance: u64,
-    actors: Vec<Actor>,
+    actors: Vec<SeatedBot>,
     /// On the memory of all bots, from the first question until a game of turns is over.
     claim: Option<Claim>,
     entries: Vec<Entry>,
@@ -77,7 +91,7 @@ pub struct RoomBots {
 
 impl RoomBots {
     pub fn new(instance: u64, bots: &[BotPlan]) -> Self {
-        let actor = |plan: &BotPlan| Actor {
+        let actor = |plan: &BotPlan| SeatedBot {
             plan: plan.clone(),
             state: State::Away(Duration::ZERO),
             player: PlayerId(0),
@@ -99,7 +113,10 @@ impl RoomBots {
         for player in room.roster().filter(|player| player.role == Role::Bot) {
             let place = usize::try_from(FIRST_USER - player.user.0).unwrap_or(usize::MAX);
             match self.actors.get_mut(place).filter(|actor| actor.plan.name == player.name) {
-                Some(actor) => (actor.state, actor.last_input) = (State::Ready(None), room.applied(player.id)),
+                Some(actor) => {
+                    actor.state = State::Ready(None);
+                    actor.last_input = room.applied(player.id);
+                }
                 None => self.entries.push(Entry::Leave { player: player.id }),
             }
         }
@@ -157,22 +174,26 @@ impl RoomBots {
             let user = Some(*owner).filter(|owner| *owner <= LAST_USER);
             let bot = bot.take().map_or_else(|| program.instance_in(claim, user, spec.bot_seed(player)), |bot| *bot);
             actor.state = State::Thinking(room.tick(), perception.manifest.clone());
-            let cue = BotId { instance: self.instance, actor: index };
-            questions.push(Question { cue, owner: actor.plan.owner, bot, perception });
+            let id = BotId { instance: self.instance, actor: index };
+            questions.push(Question { id, owner: actor.plan.owner, bot, perception });
         }
         questions
     }
 
-    pub fn take_reply(&mut self, now: Duration, cue: BotId, reply: Reply) {
-        let Some(actor) = self.actors.get_mut(cue.actor).filter(|_| cue.instance == self.instance) else { return };
+    pub fn take_reply(&mut self, now: Duration, id: BotId, reply: Reply) {
+        let Some(actor) = self.actors.get_mut(id.actor).filter(|_| id.instance == self.instance) else { return };
         let State::Thinking(tick, ref manifest) = actor.state else { return };
         let manifest = manifest.clone();
         let (bot, Answer { inputs, log, .. }) = match reply {
             Reply::Answered(bot, answer) => (bot, answer),
-            Reply::Unasked(bot) => return (actor.state, actor.asked_turn) = (State::Ready(Some(bot.into())), None),
+            Reply::Unasked(bot) => {
+                actor.state = State::Ready(Some(bot.into()));
+                actor.asked_turn = None;
+                return;
+            }
         };
         let text: String = log.lines().map(|line| format!("tick {tick}: {line}\n")).collect();
-        self.printed.extend((!text.is_empty()).then_some(Printed { actor: cue.actor, text }));
+        self.printed.extend((!text.is_empty()).then_some(Printed { actor: id.actor, text }));
         match inputs {
             Ok(inputs) => {
                 actor.state = State::Ready(bot.map(Box::new));
@@ -183,20 +204,22 @@ impl RoomBots {
                     self.entries.push(Entry::Input { player: actor.player, number: actor.last_input, input });
                 }
             }
-            Err(Failure::Bot { cause, detail }) => self.fail(now, cue.actor, tick, cause, &detail),
+            Err(Failure::Bot { cause, detail }) => self.fail(now, id.actor, tick, cause, &detail),
             Err(Failure::Host(why)) if !manifest.controls.turns => {
                 tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and leaves its seat for a while");
-                self.send_away(now, cue.actor);
+                self.send_away(now, id.actor);
             }
             Err(Failure::Host(why)) => {
                 tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and starts afresh");
-                (actor.state, actor.asked_turn) = (State::Ready(None), None);
+                actor.state = State::Ready(None);
+                actor.asked_turn = None;
             }
         }
     }
 
     fn fail(&mut self, now: Duration, index: usize, tick: u64, cause: Cause, detail: &str) {
-        let (actor, cause) = (&mut self.actors[index], cause.name());
+        let actor = &mut self.actors[index];
+        let cause = cause.name();
         tracing::info!(bot = actor.plan.name, cause, "a bot has failed");
         self.printed.push(Printed { actor: index, text: format!("tick {tick}: failed ({cause}): {detail}\n") });
         self.entries.push(Entry::Fault { player: actor.player, cause: cause.into() });

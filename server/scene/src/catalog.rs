@@ -1,6 +1,7 @@
 //! Makes a room's plan again from its marker: after a restart, or on another node.
 
-use crate::{BotPlan, Marker, Purpose, RecoveredLog, RoomPlan};
+use crate::recovery::Resumed;
+use crate::{BotPlan, Marker, Purpose, RoomPlan};
 use anyhow::{Context, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use vivarium_base::random;
 use vivarium_bots::{Host, Program};
 use vivarium_config::{Config, RoomConfig, fit_for, house_bot, is_component_file};
+use vivarium_sim::Room;
 use vivarium_sim::{Games, RoomSpec};
 use vivarium_sync::Manifest;
 
@@ -52,19 +54,23 @@ impl RoomCatalog {
         Ok(plan)
     }
 
-    pub fn resume(&self, RecoveredLog { marker, spec, resumed, .. }: RecoveredLog) -> anyhow::Result<RoomPlan> {
-        let mut plan = self.plan(&marker)?;
-        match (marker.has_users_bots(), resumed.is_over) {
-            (true, true) => bail!("its game is over"),
-            (true, false) => bail!("a bot would start afresh in it, so its game is void"),
-            (false, _) => {}
+    /// The plan of a room that goes on from the `end` of a log which was written under `logged`.
+    pub(crate) fn resume(&self, marker: &Marker, logged: &RoomSpec, mut end: Resumed) -> anyhow::Result<RoomPlan> {
+        let mut plan = self.plan(marker)?;
+        if marker.has_users_bots() {
+            bail!(if end.is_over { "its game is over" } else { "a bot would start afresh in it, so its game is void" });
         }
-        // Resolving them again adds the keys that this version has gained.
-        let rules = self.games.spec(&spec.game, &spec.rules)?.rules;
-        let family = &plan.family;
-        ensure!((&spec.game, &rules) == (&plan.spec.game, &plan.spec.rules), "the rules of {family} have changed");
-        (plan.spec.seed, plan.spec.rules_version) = (spec.seed, spec.rules_version);
-        Ok(RoomPlan { resumed: Some(Arc::new(resumed)), ..self.with_house_bots(plan)? })
+        end.changed_keys = self.games.changed_keys(logged, &plan.spec)?;
+        let is_rated = marker.rated_instance().is_some();
+        ensure!(end.changed_keys.is_empty() || !is_rated, "its rules have changed, which a rated game's cannot");
+        plan.spec.seed = logged.seed;
+        plan.spec.rules_version = logged.rules_version;
+        if !end.changed_keys.is_empty() {
+            // A game may be wrong in saying that it can go on.
+            Room::restore(&self.games, &plan.spec, None, &end.snapshot)
+                .context("it cannot go on under its new rules")?;
+        }
+        Ok(RoomPlan { resumed: Some(Arc::new(end)), ..self.with_house_bots(plan)? })
     }
 }
 
@@ -97,19 +103,19 @@ impl RoomPlan {
                 let next = u64::MAX - owners.len() as u64;
                 bots.extend(BotPlan::many(&title, &program, *owners.entry(bot).or_insert(next), count));
             }
-            let (grace, snapshot_interval) = (config.clients.grace, config.replays.snapshot_interval);
-            let (family, name) = (name.as_str().into(), name.as_str().into());
+
             plans.push(RoomPlan {
-                name,
-                family,
+                name: name.as_str().into(),
+                family: name.as_str().into(),
                 spec,
                 bots,
                 on_demand,
                 copies,
                 lines: if on_demand { 1 } else { lines },
                 sleeps,
-                grace,
-                snapshot_interval,
+                grace: config.clients.grace,
+                snapshot_interval: config.replays.snapshot_interval,
+                save_interval: config.login.save_interval,
                 origin: None,
                 resumed: None,
             });

@@ -1,93 +1,107 @@
 //! A fixed pool of threads, each with its share of the rooms. A room is built on the thread that runs it.
 
-use crate::worker::{Opening, Task, Tools, Worker};
-use crate::{Batch, RoomInfo, RoomPlan};
+use crate::commit::{BatchReceiver, batch_channel};
+use crate::costly::CostlyWork;
+use crate::worker::{Opening, Task, Worker};
+use crate::{RoomCatalog, RoomPlan, Services};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use vivarium_base::background::cores;
-use vivarium_base::clock::Clock;
+
 use vivarium_base::metrics::{Metrics, RoomMetrics};
-use vivarium_base::platform::Platform;
 use vivarium_base::platform::Thread;
-use vivarium_bots::Pool;
 use vivarium_bus::{Bus, Delivered, Mailbox, Topic};
-use vivarium_config::Config;
-use vivarium_sim::Games;
 
-/// Takes what rooms produce, on their own threads.
-pub trait TickSink: Send + Sync {
-    fn write(&self, book: &Arc<RoomInfo>, batch: Batch);
-    /// The room has stopped, or could not be built.
-    fn close(&self, room: &str);
-}
-
-/// The way to the threads. The directory's limit on rooms bounds their channels of tasks.
+/// Gives rooms to the threads, in turn. The directory's limit on rooms bounds their channels of tasks.
 pub struct RoomLauncher {
-    entrances: Vec<(Mailbox, Sender<Task>)>,
+    threads: Vec<(Mailbox, Sender<Task>)>,
     turn: AtomicUsize,
     bus: Bus,
     metrics: Arc<Metrics>,
 }
 
+/// What the threads read, until they are started.
 pub struct Inboxes(Vec<(Mailbox, Receiver<Delivered>, Receiver<Task>)>);
 
-/// Dropping it stops the rooms.
+/// A room that a thread has been given.
+pub struct Launched {
+    pub name: Arc<str>,
+    pub metrics: RoomMetrics,
+    /// These are for a [`Committer`](crate::Committer).
+    pub batches: BatchReceiver,
+    /// Stops the room with a snapshot, for another host to go on.
+    pub hand_over: Box<dyn Fn() + Send + Sync>,
+}
+
+/// Dropping it suspends the rooms.
 pub struct TickThreads {
     stopping: Arc<AtomicBool>,
     threads: Vec<Box<dyn Thread>>,
 }
 
 impl RoomLauncher {
-    pub fn new(config: &Config, bus: &Bus, metrics: &Arc<Metrics>) -> (Self, Inboxes) {
-        let pair = |_| {
-            let ((address, letters), (sender, tasks)) = (vivarium_bus::inbox(), mpsc::channel());
-            ((address.clone(), sender), (address, letters, tasks))
-        };
-        let (entrances, inboxes) = (0..config.scene.threads.unwrap_or(cores())).map(pair).unzip();
-        (Self { entrances, turn: 0.into(), bus: bus.clone(), metrics: metrics.clone() }, Inboxes(inboxes))
+    pub fn new(Services { config, bus, metrics, .. }: &Services, catalog: &RoomCatalog) -> (Self, Inboxes) {
+        // Each room of the configuration has its metrics from the start, even one that does not run here.
+        for plan in &catalog.plans {
+            plan.metrics(metrics);
+        }
+        let mut launcher = Self { threads: Vec::new(), turn: 0.into(), bus: bus.clone(), metrics: metrics.clone() };
+        let mut inboxes = Vec::new();
+        for _ in 0..config.scene.threads.unwrap_or(cores()) {
+            let (mailbox, messages) = vivarium_bus::inbox();
+            let (sender, tasks) = mpsc::channel();
+            launcher.threads.push((mailbox.clone(), sender));
+            inboxes.push((mailbox, messages, tasks));
+        }
+        (launcher, Inboxes(inboxes))
     }
 
-    /// Returns the room's metrics, and what hands it over.
-    pub fn open(&self, plan: RoomPlan) -> (RoomMetrics, impl Fn() + Send + Sync + use<>) {
-        let (address, tasks) = self.entrances[self.turn.fetch_add(1, Ordering::Relaxed) % self.entrances.len()].clone();
-        let (name, metrics) = (plan.name.clone(), plan.metrics(&self.metrics));
-        let posts = self.bus.subscribe(Topic::Posts, &name, &address);
+    pub fn open(&self, plan: RoomPlan) -> Launched {
+        let (mailbox, tasks) = self.threads[self.turn.fetch_add(1, Ordering::Relaxed) % self.threads.len()].clone();
+        let name = plan.name.clone();
+        let metrics = plan.metrics(&self.metrics);
+        let posts = self.bus.subscribe(Topic::Posts, &name, &mailbox);
+        let (output, batches) = batch_channel();
         let give = move |task| {
             drop(tasks.send(task));
-            address.wake();
+            mailbox.wake();
         };
-        give(Task::Open(Box::new(Opening { plan, metrics: metrics.clone(), posts })));
-        (metrics, move || give(Task::HandOver(name.clone())))
+        give(Task::Open(Box::new(Opening { plan, metrics: metrics.clone(), posts, output })));
+        Launched {
+            name: name.clone(),
+            metrics,
+            batches,
+            hand_over: Box::new(move || give(Task::HandOver(name.clone()))),
+        }
     }
 }
 
 impl TickThreads {
     /// Returns once the rooms that were opened so far are built.
-    pub fn start(
-        Inboxes(inboxes): Inboxes,
-        games: &Games,
-        config: &Config,
-        clock: Clock,
-        pen: Arc<dyn TickSink>,
-    ) -> anyhow::Result<Self> {
-        let pool = Arc::new(Pool::start(config.bots.threads.unwrap_or(cores()))?);
-        let tools = Tools { games: games.clone(), clock, pen, pool, costly: Arc::default() };
-        let mut it = Self { stopping: Arc::default(), threads: Vec::new() };
-        for (number, (address, letters, tasks)) in inboxes.into_iter().enumerate() {
-            let (tools, stopping) = (tools.clone(), it.stopping.clone());
+    pub fn start(Inboxes(inboxes): Inboxes, services: &Services) -> anyhow::Result<Self> {
+        let costly = Arc::<CostlyWork>::default();
+        let mut all = Self { stopping: Arc::default(), threads: Vec::new() };
+        for (number, (mailbox, messages, tasks)) in inboxes.into_iter().enumerate() {
+            let shared = services.clone();
+            let costly = costly.clone();
+            let stopping = all.stopping.clone();
             let (built, outcome) = mpsc::channel();
-            it.threads.push(Platform::OS.start_thread(&format!("scene {number}"), move || {
-                let mut worker = Worker::new(tools, address);
+            all.threads.push(services.platform.start_thread(&format!("scene {number}"), move || {
+                let mut worker = Worker::new(shared, costly, mailbox);
                 drop(built.send(tasks.try_iter().try_for_each(|task| worker.take(task))));
                 move || {
-                    worker.turn(&letters, &tasks);
-                    !stopping.load(Ordering::Relaxed)
+                    worker.turn(&messages, &tasks);
+                    let is_stopping = stopping.load(Ordering::Relaxed);
+                    if is_stopping {
+                        worker.suspend_all();
+                    }
+                    !is_stopping
                 }
             })?);
             outcome.recv()??;
         }
-        Ok(it)
+        Ok(all)
     }
 
     pub fn is_healthy(&self) -> bool {

@@ -1,49 +1,49 @@
-//! The scene host: runs rooms on a clock and journals them.
+//! The scene host: it runs rooms on a clock, and commits their ticks.
 //!
-//! [`LiveRoom`] is a state machine with no I/O. `stage` and `worker` give it a thread and the time. A [`TickSink`] writes its
-//! records and only then passes its frames on, so that no client sees a tick that the log lacks: in one process that is
-//! the `journal`, and `host` puts those together.
+//! [`LiveRoom`] is a state machine with no I/O, to which `launcher` and `worker` give a thread and the time. Its batches
+//! go to a [`Committer`], which appends them to a [`RoomLog`], publishes their frames, and releases their effects.
+//! [`recover`] brings a room back from such a log. The logs of one process are in `files`; a cluster has its own.
 
-mod archive;
 mod awaited;
-mod budget;
-mod closing;
-mod costly;
-mod entries;
-mod scheduler;
-
+mod batch;
 mod bot_logs;
 mod bots;
+mod budget;
 mod catalog;
-mod journal;
+mod closing;
+mod commit;
+mod costly;
+mod effects;
+mod entries;
+mod files;
 mod launcher;
 mod lineup;
 mod live;
-mod log;
 mod marker;
 mod naming;
+mod persistence;
 mod plan;
 mod recovery;
 pub mod replays;
 mod report;
-mod saved;
-mod segment;
+mod scheduler;
+mod services;
 mod tick_clock;
-mod tray;
 mod worker;
 
-pub use archive::ReplayFolder;
+pub use batch::{Batch, RoomInfo};
 pub use bot_logs::cut_to_fit;
-pub use bots::Reply;
+pub use bots::{Answered, BotRunner, Reply};
 pub use budget::{Budget, OpenBytes, on_disk};
 pub use catalog::RoomCatalog;
-pub use journal::{Journal, Slot};
-pub use launcher::{RoomLauncher, TickSink, TickThreads};
-pub use live::{Batch, LiveRoom};
-pub use log::RoomInfo;
+pub use commit::{BatchReceiver, BatchSender, Committer, Done, LostRoom, RoomLog, Stop, TaskChain, batch_channel};
+pub use effects::{Effects, ReplyTo, RoomChange, RoomDirectory, Settlement, StoreReply, StoreRequest};
+pub use files::{FileLog, Journal, ReplayFolder, resume_rooms};
+pub use launcher::{Launched, RoomLauncher, TickThreads};
+pub use live::LiveRoom;
 pub use marker::Marker;
 pub use naming::{bot_log_name, file_name, finished_files, is_bot_log, name_of, numbers_in};
 pub use naming::{order_segments, segment_named, segments_of};
 pub use plan::{BotPlan, BotSeat, Origin, Pairing, Purpose, RoomPlan};
-pub use recovery::{RecoveredLog, Recovery};
-pub use tray::{Filed, Receipt, Tray};
+pub use recovery::{Recovered, StoredGame, recover};
+pub use services::Services;

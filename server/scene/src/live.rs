@@ -1,25 +1,23 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
 use crate::awaited::Awaited;
-use crate::bots::{BotId, Printed, Question, Reply, RoomBots};
+use crate::bots::{BotId, Reply, RoomBots};
 use crate::closing::Closing;
-use crate::entries::EntryQueue;
+use crate::effects::StoreReply;
+use crate::entries::{EntryQueue, needs_checkout};
 use crate::lineup::Lineup;
-use crate::saved::Saved;
+use crate::persistence::Persistence;
 use crate::tick_clock::TickClock;
-use crate::{Pairing, RoomPlan, report};
+use crate::{Batch, Pairing, RoomPlan, report};
 use bytes::Bytes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use vivarium_base::lock;
-use vivarium_base::metrics::RoomMetrics;
-use vivarium_bus::message::PRESENCE_INTERVAL;
 use vivarium_bus::message::{self, RoomRequest, RoomRequests};
 use vivarium_replay::Record;
-use vivarium_sim::{Entry, Games, Panic, Room, RoomError, Save};
-use vivarium_store::GameResult;
+use vivarium_sim::{Entry, Games, Panic, Room, RoomError};
 use vivarium_sync::{Event, Role, Run, Tick, UserId};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// After a panic a room waits this long, and twice as long after each further one, up to the longest.
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -29,49 +27,8 @@ const FORGIVEN_AFTER: Duration = Duration::from_secs(60);
 /// A room that cannot get past one tick in this many tries is given up, and a new one takes its name.
 const MAX_TRIES_AT_A_TICK: u32 = 4;
 
-/// What one piece of a room's work gave. The frames must wait until the records are written.
-pub struct Batch {
-    pub run: Run,
-    /// Their times of day are left for the worker to fill in.
-    pub records: Vec<Record>,
-    pub frames: Vec<Bytes>,
-    /// The last tick made.
-    pub tick: Tick,
-    /// People and bots. Unknown while the room is restarting.
-    pub players: Option<(usize, usize)>,
-    /// If it has changed: the people who play.
-    pub seated: Option<Vec<UserId>>,
-    pub finished: Option<GameResult>,
-    /// What has changed of characters' progress.
-    pub saves: Vec<Save>,
-    /// If they may have changed: the rules that differ from the first ones.
-    pub rules: Option<String>,
-    /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].
-    pub questions: Vec<Question>,
-    pub printed: Vec<Printed>,
-    /// The room is over, and must be dropped.
-    pub is_last: bool,
-    /// If this work made a tick: whether it began late.
-    pub late: Option<bool>,
-    /// Whoever writes the log sets this to have a snapshot in the room's next batch, as only that can begin a segment.
-    pub(super) snapshot_wanted: Arc<AtomicBool>,
-    panics: u64,
-}
-
-impl Batch {
-    /// Once its records are written.
-    pub fn show_in(&self, metrics: &RoomMetrics) {
-        metrics.panics.inc_by(self.panics);
-        metrics.tick.set(self.tick);
-        if let Some((people, bots)) = self.players {
-            metrics.players.set(people as i64);
-            metrics.bots.set(bots as i64);
-        }
-        if let Some(rules) = &self.rules {
-            lock(&metrics.recent).changed_rules.clone_from(rules);
-        }
-    }
-}
+/// A resumed room that waits for the store looks this often whether it may go on.
+const RESUMPTION_POLL: Duration = Duration::from_millis(10);
 
 /// The way back to the last good tick.
 #[derive(Default)]
@@ -83,7 +40,7 @@ struct Checkpoint {
 }
 
 #[derive(Clone, Copy)]
-struct Setback {
+struct PanicRecord {
     at: Duration,
     wait: Duration,
     /// The last good tick, and how often the one after it has been tried.
@@ -92,13 +49,17 @@ struct Setback {
 }
 
 enum State {
-    /// With no metronome, it is asleep.
+    /// With no clock, it is asleep.
     Running(Box<Room>, Option<TickClock>),
     /// Until this time.
     Down(Duration),
     /// Restored, and this many ticks on from the snapshot. It takes one tick a turn, so that the other rooms on its
     /// thread keep theirs.
     Recovering(Box<Room>, usize),
+    /// This instance cannot go on, for this reason.
+    Failed(String),
+    /// The last instance has ended, and a new one is to be built at this time.
+    Ended(Duration),
 }
 
 pub struct LiveRoom {
@@ -106,18 +67,20 @@ pub struct LiveRoom {
     plan: RoomPlan,
     run: Run,
     state: State,
-    desk: EntryQueue,
+    queue: EntryQueue,
     awaited: Awaited,
-    troupe: RoomBots,
+    bots: RoomBots,
     closing: Closing,
-    /// By an admin.
+    /// True once an admin has closed the room.
     is_dismissed: bool,
-    saved: Saved,
+    persistence: Persistence,
     lineup: Lineup,
     checkpoint: Checkpoint,
     snapshot_wanted: Arc<AtomicBool>,
     keyframe_wanted: bool,
-    last_panic: Option<Setback>,
+    last_panic: Option<PanicRecord>,
+    /// Entries of its own, for the next tick.
+    entries: Vec<Entry>,
 }
 
 fn people(room: &Room) -> Vec<UserId> {
@@ -145,39 +108,50 @@ impl LiveRoom {
             None => Room::new(&games, &plan.spec, Some(run))?,
         };
         let mut live = Self {
+            persistence: Persistence::new(run, &plan, games.needs_progress(&plan.spec.game)),
             games,
-            troupe: RoomBots::new(run.instance, &plan.bots),
+            bots: RoomBots::new(run.instance, &plan.bots),
             closing: Closing::default(),
             is_dismissed: false,
-            saved: Saved::default(),
+
             lineup: Lineup::of(&room),
             snapshot_wanted: Arc::default(),
             plan,
             run,
             state: State::Down(Duration::ZERO),
-            desk: EntryQueue::default(),
+            queue: EntryQueue::default(),
             awaited: Awaited::default(),
             checkpoint: Checkpoint::default(),
             keyframe_wanted: false,
             last_panic: None,
+            entries: Vec::new(),
         };
         let mut batch = live.empty_batch();
-        if resumed.is_some() {
+        if let Some(resumed) = &resumed {
             tracing::debug!(room = &*live.plan.name, tick = room.tick(), "the room goes on from its log");
-            live.desk.adopt(room.roster());
-            live.troupe.adopt(&room);
+            live.queue.adopt(&room);
+            live.bots.adopt(&room);
             live.awaited = Awaited::after_restart(&room);
             // Gates that have outlasted its last host need one.
             live.keyframe_wanted = true;
-            // The server may have stopped before it had written these.
-            batch.saves =
-                live.saved.changes(room.progress().map(|it| Save { progress: it.clone(), has_left: false }).collect());
+            live.persistence.resume(&room);
+            // What the configuration now says of a rule counts for more than what an admin once said.
+            let mut changes: toml::Table = room.changed_rules().parse().unwrap_or_default();
+            let count = changes.len();
+            changes.retain(|key, _| !resumed.changed_keys.iter().any(|changed| changed == key));
+            if changes.len() < count {
+                live.queue.change_rules(changes.to_string());
+            }
+            if !resumed.changed_keys.is_empty() {
+                live.entries.push(Entry::Reconfigured);
+            }
         }
         if let Some(stakes) = live.plan.stakes().filter(|_| room.tick() == 0) {
             live.awaited = Awaited::sides(stakes);
         }
         batch.tick = room.tick();
         live.state = live.begin_run(Box::new(room), &mut batch);
+        batch.request = live.persistence.request(Duration::ZERO);
         Ok((live, batch))
     }
 
@@ -187,48 +161,98 @@ impl LiveRoom {
             Err(error) => return tracing::warn!(room = &*self.plan.name, %error, "dropped a post"),
         };
         let is_asleep = matches!(&self.state, State::Running(room, _) if !self.has_work(room));
-        for ask in post.asks {
-            match ask {
+        for request in post.asks {
+            match request {
                 RoomRequest::Keyframe => self.keyframe_wanted = true,
-                RoomRequest::Close => (self.is_dismissed, self.plan.on_demand) = (true, true),
-                RoomRequest::Tune(_) | RoomRequest::Displace(_) => self.desk.take_ask(now, ask),
-                RoomRequest::Join { user, .. } => {
-                    self.awaited.note(user);
-                    self.desk.take_ask(now, ask);
+                RoomRequest::Close => {
+                    self.is_dismissed = true;
+                    self.plan.on_demand = true;
                 }
+                RoomRequest::Tune(changes) => self.queue.change_rules(changes),
+                RoomRequest::Displace(user) => self.queue.displace(user),
+                RoomRequest::Join(applicant) => {
+                    self.awaited.note(applicant.user);
+                    // Asking the store now saves a tick.
+                    if let State::Running(room, _) = &self.state
+                        && room.players().of_user(applicant.user).is_none()
+                        && !room.is_full()
+                        && needs_checkout(room, &applicant, None)
+                    {
+                        self.persistence.claim(now, applicant.clone(), None);
+                    }
+                    self.queue.join(applicant);
+                }
+                RoomRequest::Arrive { applicant, from } => {
+                    let State::Running(room, _) = &self.state else { continue };
+                    let has_space = match room.players().of_user(applicant.user) {
+                        Some(player) => !self.persistence.keeps(player),
+                        None => applicant.role == Role::Spectator || !room.is_full(),
+                    };
+                    if has_space {
+                        self.persistence.claim(now, applicant, Some(from));
+                    }
+                }
+                RoomRequest::Recall { instance, holding } if instance == self.run.instance => {
+                    self.persistence.recall(holding)
+                }
+                RoomRequest::Recall { .. } => {}
                 // The gate has missed the last frame before the room fell asleep, and no other will show the gap.
                 RoomRequest::Leave { .. } | RoomRequest::Present(_) if is_asleep => self.keyframe_wanted = true,
-                _ if post.run == Some(self.run) => {
-                    // Those whose connections have lasted do not join again.
-                    if let (RoomRequest::Present(players), State::Running(room, None)) = (&ask, &self.state) {
-                        room.roster().filter(|it| players.contains(&it.id)).for_each(|it| self.awaited.note(it.user));
-                    }
-                    self.desk.take_ask(now, ask);
-                }
                 // The gate has missed the start of this run.
-                _ => self.keyframe_wanted = true,
+                _ if post.run != Some(self.run) => self.keyframe_wanted = true,
+                RoomRequest::Leave { player } => self.queue.leave(player),
+                RoomRequest::Inputs { player, inputs } => self.queue.take_inputs(player, inputs),
+                RoomRequest::Disconnected(player) => self.queue.note_connection(now, player, false),
+                RoomRequest::Present(players) => {
+                    // Those whose connections have lasted do not join again.
+                    if let State::Running(room, None) = &self.state {
+                        for player in room.roster().filter(|player| players.contains(&player.id)) {
+                            self.awaited.note(player.user);
+                        }
+                    }
+                    for player in players {
+                        self.queue.note_connection(now, player, true);
+                    }
+                }
             }
         }
     }
 
-    pub fn take_reply(&mut self, now: Duration, cue: BotId, reply: Reply) {
-        self.troupe.take_reply(now, cue, reply);
+    pub fn take_store_reply(&mut self, now: Duration, instance: u64, reply: StoreReply) {
+        let is_current = instance == self.run.instance && !matches!(self.state, State::Ended(_));
+        if is_current && !self.persistence.take_reply(now, reply) {
+            self.state = State::Failed("the store has saves of it that its log lacks, or has closed it".into());
+        }
+    }
+
+    /// A batch with only what is to be asked of the store, if something need not wait for the next tick.
+    pub fn ask_store(&mut self, now: Duration) -> Option<Batch> {
+        let is_urgent = matches!(self.state, State::Running(..)) && self.persistence.is_urgent();
+        let request = is_urgent.then(|| self.persistence.request(now))??;
+        Some(Batch { request: Some(request), ..self.empty_batch() })
+    }
+
+    pub fn take_reply(&mut self, now: Duration, bot: BotId, reply: Reply) {
+        self.bots.take_reply(now, bot, reply);
     }
 
     /// In place of [`work`](Self::work): the room stands still, and the time counts against nobody.
     pub fn pause(&mut self, now: Duration) {
-        self.desk.excuse_all(now);
-        if let State::Running(_, metronome) = &mut self.state {
-            *metronome = None;
+        self.queue.excuse_all(now);
+        if let State::Running(_, clock) = &mut self.state {
+            *clock = None;
         }
     }
 
-    /// Stops it for another host to go on, which this snapshot spares from simulating anything.
-    pub fn hand_over(self) -> Batch {
-        let mut batch = Batch { tick: self.checkpoint.tick, ..self.empty_batch() };
-        if let State::Running(room, _) = &self.state {
-            batch.records.push(Record::snapshot(room, 0));
+    /// Stops the room, which is to go on later or on another host. A snapshot spares that from simulating anything.
+    pub fn suspend(mut self, with_snapshot: bool) -> Batch {
+        let mut batch = self.empty_batch();
+        match &self.state {
+            State::Ended(_) => return batch,
+            State::Running(room, _) if with_snapshot => batch.records.push(Record::snapshot(room, 0)),
+            _ => {}
         }
+        batch.request = self.persistence.suspend();
         batch
     }
 
@@ -240,13 +264,14 @@ impl LiveRoom {
     pub fn due(&self, now: Duration) -> Option<Duration> {
         match &self.state {
             _ if self.is_dismissed => Some(now),
-            State::Running(_, Some(metronome)) => Some(metronome.due()),
+            State::Running(_, Some(clock)) => Some(clock.due()),
             State::Running(room, None) => {
                 let is_asked = self.keyframe_wanted || self.snapshot_wanted.load(Ordering::Relaxed);
-                (is_asked || self.has_work(room)).then(|| now + self.awaited.poll())
+                let wait = if self.persistence.awaits_resumption() { RESUMPTION_POLL } else { self.awaited.poll() };
+                (is_asked || self.has_work(room)).then_some(now + wait)
             }
-            State::Down(until) => Some(*until),
-            State::Recovering(..) => Some(now),
+            State::Down(until) | State::Ended(until) => Some(*until),
+            State::Recovering(..) | State::Failed(_) => Some(now),
         }
     }
 
@@ -255,21 +280,27 @@ impl LiveRoom {
         !self.plan.sleeps
             || awaits_closing
             || room.players().has_clients()
-            || self.desk.is_pressing()
-            || self.troupe.is_pressing()
+            || self.queue.is_pressing()
+            || self.bots.is_pressing()
+            || self.persistence.is_busy()
     }
 
     /// Does at most one tick's work.
     pub fn work(&mut self, now: Duration) -> Batch {
         let mut batch = self.empty_batch();
         if self.is_dismissed {
-            return Batch { tick: self.checkpoint.tick, players: Some((0, 0)), is_last: true, ..batch };
+            self.end_instance(&mut batch);
+            return Batch { players: Some((0, 0)), is_last: true, ..batch };
         }
         let state = match std::mem::replace(&mut self.state, State::Down(now)) {
-            State::Running(room, None) if self.awaited.holds(now) => State::Running(room, None),
-            State::Running(room, metronome) if self.has_work(&room) => self.tick(now, room, metronome, &mut batch),
+            State::Running(room, None) if self.persistence.awaits_resumption() || self.awaited.holds(now) => {
+                State::Running(room, None)
+            }
+            State::Running(room, clock) if self.has_work(&room) => self.tick(now, room, clock, &mut batch),
             State::Running(room, _) => State::Running(room, None),
-            State::Down(_) => self.restore(now, &mut batch),
+            State::Down(_) => self.restore(),
+            State::Failed(why) => self.give_up(now, &why, &mut batch),
+            State::Ended(_) => self.start_afresh(now, &mut batch),
             State::Recovering(room, done) => self.recover(now, room, done, &mut batch),
         };
         if let State::Running(room, _) = &state {
@@ -281,65 +312,70 @@ impl LiveRoom {
                 batch.frames.extend(room.keyframe().map(|frame| message::seal(&frame)));
             }
         }
+        if batch.is_last {
+            self.end_instance(&mut batch);
+        } else if !matches!(state, State::Failed(_) | State::Ended(_)) {
+            batch.request = self.persistence.request(now);
+            batch.progress = self.persistence.report(now);
+        }
         self.state = state;
-        batch.printed = self.troupe.take_printed();
-        (batch.run, batch.tick) = (self.run, self.checkpoint.tick);
+        batch.printed = self.bots.take_printed();
+        batch.run = self.run;
+        batch.tick = self.checkpoint.tick;
         batch
     }
 
     fn empty_batch(&self) -> Batch {
         Batch {
             run: self.run,
-            records: Vec::new(),
-            frames: Vec::new(),
-            tick: 0,
-            players: None,
-            seated: None,
-            finished: None,
-            saves: Vec::new(),
-            rules: None,
-            questions: Vec::new(),
-            printed: Vec::new(),
-            is_last: false,
-            late: None,
+            tick: self.checkpoint.tick,
             snapshot_wanted: self.snapshot_wanted.clone(),
-            panics: 0,
+            ..Batch::default()
         }
     }
 
-    fn tick(&mut self, now: Duration, mut room: Box<Room>, metronome: Option<TickClock>, batch: &mut Batch) -> State {
-        let (tick, tick_rate) = (room.tick() + 1, room.manifest().tick_rate);
-        let mut metronome = metronome.unwrap_or_else(|| {
+    fn end_instance(&mut self, batch: &mut Batch) {
+        batch.request = self.persistence.close();
+        batch.ends_instance = true;
+    }
+
+    fn tick(&mut self, now: Duration, mut room: Box<Room>, clock: Option<TickClock>, batch: &mut Batch) -> State {
+        let tick = room.tick() + 1;
+        let tick_rate = room.manifest().tick_rate;
+        let mut clock = clock.unwrap_or_else(|| {
             batch.records.push(Record::Clock { tick: room.tick(), unix_ms: 0 });
             TickClock::new(now, tick_rate)
         });
-        batch.late = Some(metronome.beat(now));
+        batch.late = Some(clock.beat(now));
         // Bots come first, so that their seats are not taken in a room that was opened for them.
-        let mut entries = self.troupe.entries(now);
+        let mut entries = self.bots.entries(now);
         if let Some(stakes) = self.plan.stakes().filter(|_| tick == 1) {
             entries = seat_sides(stakes, entries);
         }
-        entries.extend(self.desk.entries(now, self.plan.grace + PRESENCE_INTERVAL, room.players()));
-        let outcome = match room.step(&entries) {
+        entries.append(&mut self.entries);
+        let keeps_seats = self.plan.stakes().is_some();
+        entries.extend(self.queue.entries(now, self.plan.grace, keeps_seats, &room, &mut self.persistence));
+        let mut outcome = match room.step(&entries) {
             Ok(outcome) => outcome,
             Err(Panic(message)) => {
                 tracing::error!(room = &*self.plan.name, tick, message, "the game panicked; the room will restart");
-                self.desk.discard(&entries);
-                self.troupe.discard(&entries);
+                self.queue.discard(&entries);
+                self.bots.discard(&entries);
                 batch.records.push(Record::Panic { tick, entries, message });
                 batch.panics += 1;
                 return self.back_off(now);
             }
         };
-        self.desk.note(now, &outcome.events);
+        self.queue.note(now, &outcome.events);
         self.lineup.note(&entries, &outcome.events);
-        batch.questions = self.troupe.questions(now, &room, &self.plan.spec, &outcome.questions);
-        batch.is_last = self.closing.is_due(now, &room, &self.plan);
+        batch.questions = self.bots.questions(now, &room, &self.plan.spec, &outcome.questions);
+        self.persistence.note_tick(&room, &mut outcome);
+        batch.is_last = self.closing.is_due(now, &room, &self.plan) && !self.persistence.has_departures();
         if outcome.events.iter().any(|event| matches!(event, Event::Result(_))) {
             let RoomPlan { family, origin, .. } = &self.plan;
             batch.finished = report::of(&room, &self.lineup, family, origin.as_ref(), self.run.instance);
         }
-        batch.saves = self.saved.changes(outcome.saves);
+
         if entries.iter().any(|entry| matches!(entry, Entry::Rules { .. })) {
             batch.rules = Some(room.changed_rules().into());
         }
@@ -348,7 +384,8 @@ impl LiveRoom {
             batch.seated = Some(people(&room));
         }
         self.checkpoint.entries_since.push(entries.clone());
-        (self.checkpoint.tick, self.checkpoint.hash) = (tick, outcome.hash);
+        self.checkpoint.tick = tick;
+        self.checkpoint.hash = outcome.hash;
         batch.records.push(Record::Tick { tick, entries, events: outcome.events, hash: outcome.hash });
         batch.frames.extend(outcome.frame.map(|frame| message::seal(&frame)));
         if self.checkpoint.entries_since.len() as u128 * 1000
@@ -356,22 +393,23 @@ impl LiveRoom {
         {
             self.take_snapshot(&room, batch);
         }
-        State::Running(room, Some(metronome))
+        State::Running(room, Some(clock))
     }
 
     fn take_snapshot(&mut self, room: &Room, batch: &mut Batch) {
         self.snapshot_wanted.store(false, Ordering::Relaxed);
         let record = Record::snapshot(room, 0);
         if let Record::Snapshot { state, .. } = &record {
-            let (tick, hash) = (room.tick(), room.hash());
-            self.checkpoint = Checkpoint { snapshot: state.clone(), entries_since: Vec::new(), tick, hash };
+            self.checkpoint =
+                Checkpoint { snapshot: state.clone(), entries_since: Vec::new(), tick: room.tick(), hash: room.hash() };
         }
         batch.records.push(record);
     }
 
     fn begin_run(&mut self, room: Box<Room>, batch: &mut Batch) -> State {
         self.take_snapshot(&room, batch);
-        (batch.seated, batch.rules) = (Some(people(&room)), Some(room.changed_rules().into()));
+        batch.seated = Some(people(&room));
+        batch.rules = Some(room.changed_rules().into());
         State::Running(room, None)
     }
 
@@ -383,18 +421,18 @@ impl LiveRoom {
             }
             _ => (FIRST_BACKOFF, 1),
         };
-        self.last_panic = Some(Setback { at: now, wait, tick, tries });
+        self.last_panic = Some(PanicRecord { at: now, wait, tick, tries });
         State::Down(now + wait)
     }
 
-    fn restore(&mut self, now: Duration, batch: &mut Batch) -> State {
+    fn restore(&mut self) -> State {
         if self.last_panic.is_some_and(|last| last.tries >= MAX_TRIES_AT_A_TICK) {
-            return self.start_afresh(now, "it panics at the same tick each time", batch);
+            return State::Failed("it panics at the same tick each time".into());
         }
         self.run.epoch += 1;
         match Room::restore(&self.games, &self.plan.spec, Some(self.run), &self.checkpoint.snapshot) {
             Ok(room) => State::Recovering(Box::new(room), 0),
-            Err(error) => self.start_afresh(now, &error.to_string(), batch),
+            Err(error) => State::Failed(error.to_string()),
         }
     }
 
@@ -408,33 +446,41 @@ impl LiveRoom {
                     epoch = self.run.epoch,
                     "the room has restarted"
                 );
-                self.desk.excuse_all(now);
+                self.queue.excuse_all(now);
                 self.begin_run(room, batch)
             }
-            _ => self.start_afresh(now, "its game does not play the same inputs the same way twice", batch),
+            _ => State::Failed("its game does not play the same inputs the same way twice".into()),
         }
     }
 
-    fn start_afresh(&mut self, now: Duration, why: &str, batch: &mut Batch) -> State {
+    /// Ends this instance. Its characters are saved as of its last good tick.
+    fn give_up(&mut self, now: Duration, why: &str, batch: &mut Batch) -> State {
         if self.plan.on_demand {
             tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so it closes");
             batch.is_last = true;
-            return State::Down(now);
+        } else {
+            tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
+            self.end_instance(batch);
         }
-        tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
-        self.run = Run { instance: self.run.instance.wrapping_add(1), epoch: 0 };
-        (self.desk, self.closing, self.saved) = Default::default();
+        State::Ended(now)
+    }
+
+    fn start_afresh(&mut self, now: Duration, batch: &mut Batch) -> State {
+        // It is not the next number, as a restart could then give that to a second instance.
+        let instance = xxh3_64(&[self.run.instance, now.as_nanos() as u64].map(u64::to_le_bytes).concat()) >> 11;
+        let run = Run { instance, epoch: 0 };
+        let Ok(room) = Room::new(&self.games, &self.plan.spec, Some(run)) else {
+            return State::Ended(now + LONGEST_BACKOFF);
+        };
+        self.run = run;
+        self.queue = EntryQueue::default();
+        self.closing = Closing::default();
         self.lineup = Lineup::default();
-        self.troupe = RoomBots::new(self.run.instance, &self.plan.bots);
-        match Room::new(&self.games, &self.plan.spec, Some(self.run)) {
-            Ok(room) => {
-                self.last_panic.iter_mut().for_each(|last| last.tries = 0);
-                self.begin_run(Box::new(room), batch)
-            }
-            Err(_) => {
-                self.last_panic = Some(Setback { at: now, wait: LONGEST_BACKOFF, tick: 0, tries: MAX_TRIES_AT_A_TICK });
-                State::Down(now + LONGEST_BACKOFF)
-            }
+        self.bots = RoomBots::new(instance, &self.plan.bots);
+        self.persistence = Persistence::new(run, &self.plan, self.games.needs_progress(&self.plan.spec.game));
+        if let Some(last) = &mut self.last_panic {
+            last.tries = 0;
         }
+        self.begin_run(Box::new(room), batch)
     }
 }

@@ -62,13 +62,20 @@ impl Marker {
     }
 
     /// Creates the file, or overwrites it without giving up its space.
-    pub(super) fn place(&self, folder: &Path, instance: u64, unrecorded_to: Tick) -> io::Result<()> {
+    pub(crate) fn place(
+        &self,
+        folder: &Path,
+        instance: u64,
+        unrecorded_to: Tick,
+        platform: Platform,
+    ) -> io::Result<fs::File> {
         let contents = MarkerFile { marker: self.clone(), unrecorded_to: format!("{unrecorded_to:020}") };
         let bytes = serde_json::to_vec(&contents)?;
         files::make_private_folder(folder)?;
         let file = files::private().create(true).write(true).open(marker_path(folder, instance))?;
-        Platform::OS.writer(&file).write_all(&bytes)?;
-        file.set_len(bytes.len() as u64)
+        platform.writer(&file).write_all(&bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        Ok(file)
     }
 
     /// Also gives the last tick that went unrecorded, or 0.

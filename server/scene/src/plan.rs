@@ -29,6 +29,8 @@ pub struct RoomPlan {
     /// How long a seat is kept for a player who is not connected.
     pub grace: Duration,
     pub snapshot_interval: Duration,
+    /// The longest that a change to a character's progress waits to be saved.
+    pub save_interval: Duration,
     /// Of a room that was made from one of the configuration.
     pub origin: Option<Origin>,
     /// Of a room that goes on from its log.

@@ -1,25 +1,25 @@
 //! One thread of the scene host: gives its rooms the time, their posts and their bots' answers.
 
 use crate::bots::{BotId, Question, Reply};
+use crate::commit::BatchSender;
 use crate::costly::{COSTLY, CostlyWork};
-use crate::log::RoomInfo;
+use crate::effects::StoreReply;
 use crate::scheduler::{Group, Scheduler};
-use crate::{Batch, LiveRoom, RoomPlan, TickSink};
+use crate::{Batch, LiveRoom, RoomInfo, RoomPlan, Services};
 use anyhow::Context;
 use bytes::Bytes;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
-use vivarium_base::clock::{Clock, wall_time};
+use vivarium_base::clock::Clock;
 use vivarium_base::metrics::RoomMetrics;
-use vivarium_base::platform::Platform;
-use vivarium_base::random;
-use vivarium_bots::{Answer, Pool, Stopwatch};
+
+use vivarium_bots::{Answer, Stopwatch};
 use vivarium_bus::{Delivered, Mailbox, Subscription};
 use vivarium_replay::Record;
-use vivarium_sim::{Games, RoomError};
+use vivarium_sim::RoomError;
 
 /// A thread with nothing due looks this often whether it should stop.
 const IDLE: Duration = Duration::from_millis(100);
@@ -36,6 +36,7 @@ pub struct Opening {
     pub plan: RoomPlan,
     pub metrics: RoomMetrics,
     pub posts: Subscription,
+    pub output: BatchSender,
 }
 
 pub enum Task {
@@ -46,12 +47,12 @@ pub enum Task {
 struct Hosted {
     /// `None` while another thread builds it or works on it.
     live: Option<Box<LiveRoom>>,
-    book: Arc<RoomInfo>,
+    info: Arc<RoomInfo>,
     posts: Subscription,
+    output: BatchSender,
     group: Group,
     /// What came for it while it was on another thread.
-    held_posts: Vec<Bytes>,
-    held_replies: Vec<(BotId, Reply)>,
+    held: Vec<Incoming>,
     is_leaving: bool,
     /// The processor time that its last work took.
     cost: Duration,
@@ -68,7 +69,8 @@ struct Done {
 
 impl Done {
     fn measure(clock: Clock, work: impl FnOnce(Duration) -> Result<(Box<LiveRoom>, Batch), RoomError>) -> Self {
-        let (began, stopwatch) = (clock.now(), Stopwatch::start());
+        let began = clock.now();
+        let stopwatch = Stopwatch::start();
         let outcome = work(began);
         let took = clock.now() - began;
         // Processor time leaves out what a busy machine adds. The clock that was given still bounds it.
@@ -76,35 +78,41 @@ impl Done {
     }
 }
 
-type Addressed = (Arc<str>, BotId, Reply);
-type Returned = (Arc<str>, std::thread::Result<Done>);
-
-/// What all the workers of one host share.
-#[derive(Clone)]
-pub struct Tools {
-    pub games: Games,
-    pub clock: Clock,
-    pub pen: Arc<dyn TickSink>,
-    pub pool: Arc<Pool>,
-    pub costly: Arc<CostlyWork>,
+/// What comes for a room between its ticks.
+enum Incoming {
+    Post(Bytes),
+    Bot(BotId, Reply),
+    /// It names the instance that asked.
+    Store(u64, StoreReply),
 }
 
+type Addressed = (Arc<str>, Incoming);
+type Returned = (Arc<str>, std::thread::Result<Done>);
+
 pub struct Worker {
-    tools: Tools,
-    /// Its own, by which other threads wake it.
-    address: Mailbox,
-    /// Holds at most one reply for each bot.
+    services: Services,
+    costly: Arc<CostlyWork>,
+    /// Other threads wake this one through it.
+    mailbox: Mailbox,
+    /// Holds at most one reply for each bot, and a few from the store for each room.
     replies: (Sender<Addressed>, Receiver<Addressed>),
     /// The rooms that come back from other threads.
     returns: (Sender<Returned>, Receiver<Returned>),
-    rooms: HashMap<Arc<str>, Hosted>,
-    agenda: Scheduler,
+    rooms: BTreeMap<Arc<str>, Hosted>,
+    scheduler: Scheduler,
 }
 
 impl Worker {
-    pub fn new(tools: Tools, address: Mailbox) -> Self {
-        let (replies, returns) = (mpsc::channel(), mpsc::channel());
-        Self { tools, address, replies, returns, rooms: HashMap::new(), agenda: Scheduler::default() }
+    pub fn new(services: Services, costly: Arc<CostlyWork>, mailbox: Mailbox) -> Self {
+        Self {
+            services,
+            costly,
+            mailbox,
+            replies: mpsc::channel(),
+            returns: mpsc::channel(),
+            rooms: BTreeMap::new(),
+            scheduler: Scheduler::default(),
+        }
     }
 
     pub fn take(&mut self, task: Task) -> anyhow::Result<()> {
@@ -118,31 +126,53 @@ impl Worker {
     fn hand_over(&mut self, name: &Arc<str>) {
         if let Some(away) = self.rooms.get_mut(name).filter(|hosted| hosted.live.is_none()) {
             away.is_leaving = true;
-        } else if let Some(Hosted { live: Some(live), book, .. }) = self.remove(name) {
-            self.pass_on(&book, live.hand_over());
-            self.tools.pen.close(name);
+        } else {
+            self.suspend(name, true);
         }
     }
 
-    fn open(&mut self, Opening { plan, metrics, posts }: Opening) -> anyhow::Result<()> {
+    pub fn suspend_all(&mut self) {
+        for name in Vec::from_iter(self.rooms.keys().cloned()) {
+            self.suspend(&name, false);
+        }
+    }
+
+    fn suspend(&mut self, name: &Arc<str>, with_snapshot: bool) {
+        if let Some(Hosted { live: Some(live), info, output, .. }) = self.remove(name) {
+            output.send(&info, self.stamp(live.suspend(with_snapshot)));
+        }
+    }
+
+    fn open(&mut self, Opening { plan, metrics, posts, output }: Opening) -> anyhow::Result<()> {
         let name = plan.name.clone();
         let is_users = plan.origin.as_ref().is_some_and(|origin| origin.opener.is_some());
         // Nothing is known yet of the ticks of a room that is costly to build, so it starts out as costly.
-        let is_costly = self.tools.costly.is_costly_to_build(&plan.family) && (is_users || !self.agenda.is_empty());
+        let is_costly = self.costly.is_costly_to_build(&plan.family) && (is_users || !self.scheduler.is_empty());
+        let reply_to = {
+            let name = name.clone();
+            let replies = self.replies.0.clone();
+            let mailbox = self.mailbox.clone();
+            move |instance, reply| {
+                drop(replies.send((name.clone(), Incoming::Store(instance, reply))));
+                mailbox.wake();
+            }
+        };
         let hosted = Hosted {
             live: None,
-            book: Arc::new(RoomInfo::of(&plan, metrics)),
+            info: Arc::new(RoomInfo::of(&plan, metrics, Arc::new(reply_to))),
             posts,
+            output,
             group: (plan.family.clone(), is_users),
-            held_posts: Vec::new(),
-            held_replies: Vec::new(),
+            held: Vec::new(),
             is_leaving: false,
             cost: Duration::ZERO,
             costly_until: Duration::ZERO,
         };
-        hosted.book.metrics.open.inc();
+        hosted.info.metrics.open.inc();
         self.rooms.insert(name.clone(), hosted);
-        let (games, costly, instance) = (self.tools.games.clone(), self.tools.costly.clone(), random::number());
+        let games = self.services.games.clone();
+        let costly = self.costly.clone();
+        let instance = self.services.platform.random_number();
         self.run(&name, is_costly, move |clock| {
             let family = plan.family.clone();
             let open = |_| LiveRoom::open(games, plan, instance).map(|(live, batch)| (Box::new(live), batch));
@@ -159,38 +189,40 @@ impl Worker {
         is_costly: bool,
         work: impl FnOnce(Clock) -> Done + Send + 'static,
     ) -> anyhow::Result<()> {
-        let clock = self.tools.clock;
+        let clock = self.services.clock;
         if !is_costly {
             return self.finish(name, work(clock));
         }
-        let (name, returns, address) = (name.clone(), self.returns.0.clone(), self.address.clone());
-        self.tools.costly.submit(self.rooms[&name].group.1, move || {
+        let name = name.clone();
+        let returns = self.returns.0.clone();
+        let mailbox = self.mailbox.clone();
+        self.costly.submit(self.rooms[&name].group.1, move || {
             drop(returns.send((name, catch_unwind(AssertUnwindSafe(|| work(clock))))));
-            address.wake();
+            mailbox.wake();
         });
         Ok(())
     }
 
     fn finish(&mut self, name: &Arc<str>, Done { outcome, began, took, cost }: Done) -> anyhow::Result<()> {
-        let opened = outcome.inspect_err(|_| {
-            self.remove(name);
-            self.tools.pen.close(name);
-        });
-        let (mut live, batch) = opened.with_context(|| format!("cannot open the room {name}"))?;
+        let opened = outcome.inspect_err(|_| drop(self.remove(name)));
+        let (live, batch) = opened.with_context(|| format!("cannot open the room {name}"))?;
         let Some(hosted) = self.rooms.get_mut(name) else { return Ok(()) };
-        let now = self.tools.clock.now();
-        hosted.held_posts.drain(..).for_each(|post| live.take_post(now, &post));
-        hosted.held_replies.drain(..).for_each(|(cue, reply)| live.take_reply(now, cue, reply));
+        let now = self.services.clock.now();
         hosted.live = Some(live);
         hosted.cost = cost;
         if cost > COSTLY {
             hosted.costly_until = now + COSTLY_FOR;
         }
         if let Some(is_late) = batch.late {
-            hosted.book.metrics.count_tick(began, took, is_late);
+            hosted.info.metrics.count_tick(began, took, is_late);
         }
-        let (book, is_leaving, is_over) = (hosted.book.clone(), hosted.is_leaving, batch.is_last);
-        self.pass_on(&book, batch);
+        let held = std::mem::take(&mut hosted.held);
+        let is_leaving = hosted.is_leaving;
+        let is_over = batch.is_last;
+        self.pass_on(name, batch);
+        for incoming in held.into_iter().filter(|_| !is_over) {
+            self.deliver(name, incoming);
+        }
         if is_over {
             self.end(name)?;
         }
@@ -203,63 +235,77 @@ impl Worker {
 
     fn remove(&mut self, name: &Arc<str>) -> Option<Hosted> {
         let hosted = self.rooms.remove(name)?;
-        self.agenda.remove(name);
-        hosted.book.metrics.open.dec();
+        self.scheduler.remove(name);
+        hosted.info.metrics.open.dec();
         Some(hosted)
     }
 
     fn schedule(&mut self, name: &Arc<str>) {
-        let Some(hosted) = self.rooms.get(name).filter(|_| !self.agenda.has(name)) else { return };
-        let now = self.tools.clock.now();
+        let Some(hosted) = self.rooms.get(name).filter(|_| !self.scheduler.has(name)) else { return };
+        let now = self.services.clock.now();
         if let Some(due) = hosted.live.as_ref().and_then(|live| live.due(now)) {
-            let due = if hosted.book.is_paused() { due.max(now + PAUSED) } else { due };
+            let due = if hosted.info.is_paused() { due.max(now + PAUSED) } else { due };
             // A costly room's work is done elsewhere.
-            self.agenda.add(name, &hosted.group, due, hosted.cost.min(COSTLY));
+            self.scheduler.add(name, &hosted.group, due, hosted.cost.min(COSTLY));
         }
     }
 
     /// Waits for posts, and lets at most one room work.
-    pub fn turn(&mut self, letters: &Receiver<Delivered>, tasks: &Receiver<Task>) {
-        let wait = self.agenda.next_due().map_or(IDLE, |due| due.saturating_sub(self.tools.clock.now()).min(IDLE));
-        let first = Platform::OS.receive(letters, wait);
-        let posts: Vec<_> = first.into_iter().chain(letters.try_iter().take(MAX_POSTS_A_TURN)).collect();
+    pub fn turn(&mut self, messages: &Receiver<Delivered>, tasks: &Receiver<Task>) {
+        let wait =
+            self.scheduler.next_due().map_or(IDLE, |due| due.saturating_sub(self.services.clock.now()).min(IDLE));
+        let first = self.services.platform.receive(messages, wait);
+        let posts: Vec<_> = first.into_iter().chain(messages.try_iter().take(MAX_POSTS_A_TURN)).collect();
         tasks.try_iter().for_each(|task| log_failure(self.take(task)));
         while let Ok((name, done)) = self.returns.1.try_recv() {
             // A game's panic is caught in its room. Any other ends this thread, as it would have here.
             log_failure(self.finish(&name, done.unwrap_or_else(|panic| resume_unwind(panic))));
         }
-        for letter in posts {
-            match self.rooms.get_mut(&letter.room) {
-                Some(Hosted { live: Some(live), .. }) => live.take_post(self.tools.clock.now(), &letter.bytes),
-                Some(away) if away.held_posts.len() < MAX_HELD_POSTS => away.held_posts.push(letter.bytes),
-                _ => continue,
-            }
-            self.schedule(&letter.room);
+        for post in posts {
+            self.deliver(&post.room, Incoming::Post(post.bytes));
         }
-        // An answer waits for its room's next tick anyway, so it need not wake the thread.
-        for (name, cue, reply) in self.replies.1.try_iter() {
-            match self.rooms.get_mut(&name) {
-                Some(Hosted { live: Some(live), .. }) => live.take_reply(self.tools.clock.now(), cue, reply),
-                Some(away) => away.held_replies.push((cue, reply)),
-                None => {}
-            }
+        // A bot's answer waits for its room's next tick anyway, so only the store's wakes the thread.
+        while let Ok((name, reply)) = self.replies.1.try_recv() {
+            self.deliver(&name, reply);
         }
-        if let Some(name) = self.agenda.pop(self.tools.clock.now()) {
+        if let Some(name) = self.scheduler.pop(self.services.clock.now()) {
             log_failure(self.work(&name));
         }
     }
 
+    fn deliver(&mut self, name: &Arc<str>, incoming: Incoming) {
+        let Some(hosted) = self.rooms.get_mut(name) else { return };
+        let Some(live) = &mut hosted.live else {
+            if !matches!(incoming, Incoming::Post(_)) || hosted.held.len() < MAX_HELD_POSTS {
+                hosted.held.push(incoming);
+            }
+            return;
+        };
+        let now = self.services.clock.now();
+        match incoming {
+            Incoming::Post(bytes) => live.take_post(now, &bytes),
+            Incoming::Bot(bot, reply) => return live.take_reply(now, bot, reply),
+            Incoming::Store(instance, reply) => live.take_store_reply(now, instance, reply),
+        }
+        if let Some(batch) = live.ask_store(now) {
+            hosted.output.send(&hosted.info, batch);
+        }
+        self.schedule(name);
+    }
+
     fn work(&mut self, name: &Arc<str>) -> anyhow::Result<()> {
         let Some(hosted) = self.rooms.get_mut(name) else { return Ok(()) };
-        let now = self.tools.clock.now();
-        if hosted.book.is_paused() {
-            hosted.live.iter_mut().for_each(|live| live.pause(now));
+        let now = self.services.clock.now();
+        if hosted.info.is_paused() {
+            if let Some(live) = &mut hosted.live {
+                live.pause(now);
+            }
             self.schedule(name);
             return Ok(());
         }
         let Some(mut live) = hosted.live.take() else { return Ok(()) };
         // A room of the operator's that has the thread to itself holds nobody up.
-        let is_costly = now < hosted.costly_until && (hosted.group.1 || !self.agenda.is_empty());
+        let is_costly = now < hosted.costly_until && (hosted.group.1 || !self.scheduler.is_empty());
         self.run(name, is_costly, move |clock| {
             Done::measure(clock, |now| {
                 let batch = live.work(now);
@@ -268,44 +314,55 @@ impl Worker {
         })
     }
 
-    fn pass_on(&self, book: &Arc<RoomInfo>, mut batch: Batch) {
+    /// Fills in the times of day, which a room does not know.
+    fn stamp(&self, mut batch: Batch) -> Batch {
         for record in &mut batch.records {
             if let Record::Snapshot { unix_ms, .. } | Record::Clock { unix_ms, .. } = record {
-                *unix_ms = wall_time().as_millis() as u64;
+                *unix_ms = self.services.platform.wall_time().as_millis() as u64;
             }
         }
-        let questions = std::mem::take(&mut batch.questions);
-        self.tools.pen.write(book, batch);
-        questions.into_iter().for_each(|question| self.ask(&book.room, question));
+        batch
     }
 
-    fn ask(&self, room: &Arc<str>, Question { cue, owner, bot, perception }: Question) {
-        let (name, replies) = (room.clone(), self.replies.0.clone());
+    fn pass_on(&self, name: &Arc<str>, mut batch: Batch) {
+        let hosted = &self.rooms[name];
+        let questions = std::mem::take(&mut batch.questions);
+        if !batch.is_empty() {
+            hosted.output.send(&hosted.info, self.stamp(batch));
+        }
+        for question in questions {
+            self.ask(name, question);
+        }
+    }
+
+    fn ask(&self, room: &Arc<str>, Question { id, owner, bot, perception }: Question) {
+        let name = room.clone();
+        let replies = self.replies.0.clone();
         // A failed bot's memory is freed here, off the tick's thread.
         let done = move |bot, answer: Answer| {
-            drop(replies.send((name, cue, Reply::Answered(answer.inputs.is_ok().then_some(bot), answer))));
+            let reply = Reply::Answered(answer.inputs.is_ok().then_some(bot), answer);
+            drop(replies.send((name, Incoming::Bot(id, reply))));
         };
-        if let Err(bot) = self.tools.pool.submit(owner, bot, perception, done) {
-            drop(self.replies.0.send((room.clone(), cue, Reply::Unasked(*bot))));
+        if let Err(bot) = self.services.bot_runner.submit(owner, bot, perception, Box::new(done)) {
+            drop(self.replies.0.send((room.clone(), Incoming::Bot(id, Reply::Unasked(*bot)))));
         }
     }
 
     /// A room that is not on demand begins its next game.
     fn end(&mut self, name: &Arc<str>) -> anyhow::Result<()> {
-        let Some(Hosted { live: Some(live), book, posts, .. }) = self.remove(name) else { return Ok(()) };
+        let Some(Hosted { live: Some(live), info, posts, output, .. }) = self.remove(name) else { return Ok(()) };
         let mut plan = live.into_plan();
         if plan.on_demand {
-            self.tools.pen.close(name);
             return Ok(());
         }
         plan.spec.seed = plan.spec.seed.wrapping_add(1);
         // A room that was resumed kept the rules that it began with.
         plan.spec.rules_version = self
-            .tools
+            .services
             .games
             .spec(&plan.spec.game, &plan.spec.rules)
-            .map_or(plan.spec.rules_version, |it| it.rules_version);
-        self.open(Opening { plan, metrics: book.metrics.clone(), posts })
+            .map_or(plan.spec.rules_version, |spec| spec.rules_version);
+        self.open(Opening { plan, metrics: info.metrics.clone(), posts, output })
     }
 }
 

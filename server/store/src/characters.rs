@@ -1,4 +1,4 @@
-//! Characters and their progress.
+//! An account's characters. Their progress is in `rooms`.
 
 use crate::sql::{sql, unsigned};
 use crate::{Store, names};
@@ -9,15 +9,6 @@ use vivarium_base::random;
 use vivarium_sync::UserId;
 
 const MAX_CHARACTERS: u64 = 10;
-
-/// One value of a character's progress.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
-    pub character: u64,
-    pub game: String,
-    pub name: String,
-    pub value: i64,
-}
 
 impl Store {
     /// Lists the account's characters, without their progress.
@@ -73,25 +64,6 @@ impl Store {
         let deleted = sql!("DELETE FROM characters WHERE account = $1 AND id = $2", account, id).run(&mut db).await?;
         require!(deleted == 1, NotFound, "you have no such character");
         sql!("UPDATE accounts SET chosen = NULL WHERE id = $1 AND chosen = $2", account, id).run(&mut db).await?;
-        Ok(db.commit().await?)
-    }
-
-    pub async fn progress(&self, character: u64) -> ServerResult<Vec<Change>> {
-        let found = sql!("SELECT game, name, value FROM progress WHERE holder = $1", character);
-        found.map_all(&mut *self.read().await?, |(game, name, value)| Change { character, game, name, value }).await
-    }
-
-    /// Changes to a character that has been deleted are skipped.
-    pub async fn save_progress(&self, changes: &[Change]) -> ServerResult<()> {
-        let mut db = self.write().await?;
-        for Change { character, game, name, value } in changes {
-            let save = sql!(
-                "INSERT INTO progress SELECT id, $2, $3, $4 FROM characters WHERE id = $1"
-                "ON CONFLICT (holder, game, name) DO UPDATE SET value = excluded.value",
-                *character, game, name, *value
-            );
-            save.run(&mut db).await?;
-        }
         Ok(db.commit().await?)
     }
 }

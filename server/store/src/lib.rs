@@ -16,6 +16,7 @@ mod ladder;
 mod names;
 mod postgres;
 mod ratings;
+mod rooms;
 mod sessions;
 mod settings;
 mod sql;
@@ -27,10 +28,12 @@ mod transfer;
 pub use accounts::NewAccount;
 pub use admin::{ActiveSanction, AuditRecord};
 pub use bots::{ContestEntry, Upload};
-pub use characters::Change;
 pub use friends::Profile;
 pub use games::{BotSide, Competitor, GameResult};
 pub use ladder::LadderBot;
+pub use rooms::{
+    Claim, ClaimAnswer, Cut, GameStore, Grant, Holder, ProgressByGame, RoomAnswer, RoomUpdate, SavedProgress, Transfer,
+};
 pub use sessions::{Login, NewSession};
 pub use sqlite::{FILE, copy};
 

@@ -1,5 +1,6 @@
 //! What every store must do. Each test runs against SQLite, and against PostgreSQL.
 
+use crate::rooms::tests::*;
 use crate::sql::sql;
 use crate::*;
 use vivarium_api::{Board, Bond, GameKind, GamesOf, Sanction};
@@ -37,6 +38,11 @@ contract! {
     accounts_codes_and_sessions_last_until_they_are_ended,
     a_limit_holds_against_writers_at_once,
     characters_keep_their_progress_until_they_are_deleted,
+    only_the_room_that_has_a_character_checked_out_can_write_it,
+    an_update_that_is_sent_again_counts_once,
+    a_log_that_ends_before_a_cut_is_fenced_and_an_earlier_host_changes_nothing,
+    luggage_is_granted_to_one_room_until_it_has_arrived,
+    luggage_whose_room_has_ended_comes_back_with_its_character,
     bots_have_versions_take_turns_and_are_rated_once_for_each_game,
     friends_guilds_and_sanctions_are_listed_in_order,
 }
@@ -45,7 +51,7 @@ fn account(id: u64) -> (UserId, String) {
     (UserId(id), format!("user {id}"))
 }
 
-fn name(text: &str) -> Name {
+pub fn name(text: &str) -> Name {
     Name::new(text).unwrap()
 }
 
@@ -65,7 +71,7 @@ fn won_by_first(instance: u64, kind: GameKind, sides: [Competitor; 2]) -> GameRe
     }
 }
 
-async fn enrol(store: &Store, accounts: u64) {
+pub async fn enrol(store: &Store, accounts: u64) {
     let new_account = |(id, text): (UserId, String)| NewAccount { id, name: name(&text), hash: String::new() };
     store.enrol(&Vec::from_iter((0..accounts).map(account).map(new_account)), None).await.unwrap();
 }
@@ -151,14 +157,16 @@ async fn characters_keep_their_progress_until_they_are_deleted(store: Store) {
     enrol(&store, 2).await;
     let id = store.create_character(UserId(0), name("Zed")).await.unwrap().id;
     assert_eq!(store.create_character(UserId(1), name("zed")).await.unwrap_err().kind, Conflict);
-    let change = |value| Change { character: id, game: "balls".into(), name: "kills".into(), value };
-    store.save_progress(&[change(1), change(i64::MIN)]).await.unwrap();
-    assert_eq!(store.progress(id).await.unwrap(), [change(i64::MIN)]);
+    store.update_room(&claim(1, 0, id)).await.unwrap();
+    for value in [1, i64::MIN] {
+        store.update_room(&save(1, 1, id, value, None)).await.unwrap();
+    }
+    assert_eq!(gold(&store, id).await, Some(i64::MIN));
     store.choose_character(UserId(0), None).await.unwrap();
     assert!(!store.characters(UserId(0)).await.unwrap()[0].is_chosen);
     store.delete_character(UserId(0), id).await.unwrap();
-    store.save_progress(&[change(2)]).await.unwrap();
-    assert_eq!(store.progress(id).await.unwrap(), []);
+    assert_eq!(store.update_room(&save(1, 2, id, 2, None)).await.unwrap().lost_characters, [id]);
+    assert!(store.progress(id).await.unwrap().is_empty());
 }
 
 async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: Store) {

@@ -8,7 +8,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
 /// Each table comes after those that it refers to. `boards` is kept by a trigger.
-pub(super) const TABLES: [&str; 19] = [
+pub(super) const TABLES: [&str; 22] = [
     "settings",
     "accounts",
     "sessions",
@@ -17,6 +17,9 @@ pub(super) const TABLES: [&str; 19] = [
     "codes",
     "characters",
     "progress",
+    "instances",
+    "checkouts",
+    "transfers",
     "bots",
     "versions",
     "ratings",

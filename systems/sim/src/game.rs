@@ -25,6 +25,11 @@ pub trait Game: 'static {
     /// The keys that an admin can change while a room runs. None may have a part in the manifest.
     const LIVE_RULES: &'static [&'static str] = &[];
 
+    /// Whether a character waits for a seat until its [`Progress`](crate::Progress) has been read from the store. A game
+    /// that keeps only records there can say no: its players are then seated at once while the store is away, and what
+    /// they do until it is back is not counted.
+    const NEEDS_PROGRESS: bool = true;
+
     /// Checks each value, and fills in those left out. The result goes in the log, so that a later change to a
     /// default leaves old logs as they were.
     fn resolve(rules: Self::Rules) -> Result<Self::Rules, RuleError> {
@@ -40,6 +45,13 @@ pub trait Game: 'static {
     /// Puts resolved `rules` in place of those that the room has, at the start of a tick and after a restore. It must
     /// change no registered state: a system can do that, when [`Seating::retuned`](crate::Seating::retuned) is set.
     fn retune(_rules: Self::Rules, _world: &mut World) {}
+
+    /// Whether a room that ran under the `old` rules can go on under `new` ones, after the configuration has changed. Its
+    /// state is then restored into a room that was built with `new`. It is not asked if only [`LIVE_RULES`](Self::LIVE_RULES)
+    /// differ, as a room always goes on then. A room that cannot go on has its characters saved, and begins anew.
+    fn can_resume(_old: &Self::Rules, _new: &Self::Rules) -> bool {
+        false
+    }
 
     /// The text that a rule takes when the configuration gives it as `{ file = "PATH" }`, or what is wrong with that file.
     fn include(_key: &str, file: &[u8]) -> Result<String, String> {
@@ -123,6 +135,8 @@ struct Registered {
     rules_version: u32,
     default_rooms: &'static str,
     live_rules: &'static [&'static str],
+    needs_progress: bool,
+    can_resume: fn(&str, &str) -> Result<bool, GameError>,
     resolve: fn(Spanned<DeValue>, Option<u32>) -> Result<String, GameError>,
     include: fn(&str, &[u8]) -> Result<String, String>,
     prepare: fn(&RoomSpec) -> Result<Prepared, GameError>,
@@ -152,6 +166,8 @@ impl Games {
             rules_version: G::RULES_VERSION,
             default_rooms: G::DEFAULT_ROOMS,
             live_rules: G::LIVE_RULES,
+            needs_progress: G::NEEDS_PROGRESS,
+            can_resume: can_resume::<G>,
             resolve: resolve::<G>,
             include: G::include,
             prepare: prepare::<G>,
@@ -233,6 +249,34 @@ impl Games {
         Ok(rules.to_string())
     }
 
+    /// See [`Game::NEEDS_PROGRESS`].
+    #[doc(hidden)]
+    pub fn needs_progress(&self, game: &str) -> bool {
+        self.find(game).is_ok_and(|game| game.needs_progress)
+    }
+
+    /// The keys whose values differ between the rules of a room's log and those that it is to go on under. It is an
+    /// error if the game does not let it go on.
+    #[doc(hidden)]
+    pub fn changed_keys(&self, old: &RoomSpec, new: &RoomSpec) -> Result<Vec<String>, GameError> {
+        if old.game != new.game {
+            return Err(GameError::new(format!("it was a room of {}, and is now one of {}", old.game, new.game)));
+        }
+        let game = self.find(&old.game)?;
+        // Resolving them again adds the keys that this version of the game has gained.
+        let old_rules = self.spec(&old.game, &old.rules)?.rules;
+        let before: toml::Table = old_rules.parse()?;
+        let after: toml::Table = new.rules.parse()?;
+        let keys = before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)));
+        let keys = Vec::from_iter(keys.filter(|key| before.get(*key) != after.get(*key)).cloned());
+        match keys.iter().find(|key| !game.live_rules.contains(&key.as_str())) {
+            Some(key) if !(game.can_resume)(&old_rules, &new.rules)? => {
+                Err(GameError::new(format!("its rules have changed, and it cannot go on with another `{key}`")))
+            }
+            _ => Ok(keys),
+        }
+    }
+
     #[doc(hidden)]
     pub fn manifest(&self, spec: &RoomSpec) -> Result<Manifest, GameError> {
         Ok(self.prepare(spec)?.manifest)
@@ -275,6 +319,11 @@ fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<
 
 fn resolve<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<String, GameError> {
     toml::to_string(&read_rules::<G>(table, players)?.0).map_err(GameError::new)
+}
+
+fn can_resume<G: Game>(old: &str, new: &str) -> Result<bool, GameError> {
+    let read = |rules| Ok::<_, GameError>(read_rules::<G>(parse_table(rules)?, None)?.0);
+    Ok(G::can_resume(&read(old)?, &read(new)?))
 }
 
 fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {

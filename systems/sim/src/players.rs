@@ -35,6 +35,10 @@ pub struct Private {
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Turn(pub Option<u64>);
 
+/// On the seat of a player whose connection is lost. The seat is kept for the grace time, in case they come back.
+#[derive(Component, Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Disconnected;
+
 /// The number of the last input applied.
 #[derive(Component, Default, Serialize, Deserialize)]
 pub(crate) struct Applied(pub u64);
@@ -64,6 +68,10 @@ impl Players {
     /// The seat that a user has, if any.
     pub fn of_user(&self, user: UserId) -> Option<PlayerId> {
         self.by_user.get(&user).copied()
+    }
+
+    pub(crate) fn entity_of_user(&self, user: UserId) -> Option<Entity> {
+        self.entity(self.of_user(user)?)
     }
 
     /// Hosts count as players.
@@ -112,5 +120,6 @@ pub(crate) fn register(app: &mut App) {
         .watched::<Player>("player", Concern::Seat)
         .watched::<Private>("private", Concern::Seat)
         .watched::<Turn>("turn", Concern::Seat)
-        .watched::<Applied>("applied", Concern::Seat);
+        .watched::<Applied>("applied", Concern::Seat)
+        .state::<Disconnected>("vivarium: disconnected");
 }

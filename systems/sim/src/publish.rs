@@ -3,6 +3,7 @@
 use crate::bodies::{BodyParts, BodyPartsItem};
 use crate::interest::SeatView;
 use crate::players::Applied;
+use crate::progress::PlaysAs;
 use crate::touched::Touched;
 use crate::transfers::{self, CameFrom};
 use crate::{Departing, Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn, Velocity};
@@ -75,7 +76,16 @@ pub(crate) fn seat(player: &Player, private: &Private, turn: Option<&Turn>) -> S
 pub(crate) fn seats(
     mut touched: ResMut<Touched>,
     publishing: Option<ResMut<Publishing>>,
-    seats: Query<(&Player, &SeatView, &Private, Option<&Turn>, &Applied, Option<&CameFrom>, Option<&Departing>)>,
+    seats: Query<(
+        &Player,
+        &SeatView,
+        &Private,
+        Option<&Turn>,
+        &Applied,
+        Option<&CameFrom>,
+        Option<&Departing>,
+        Option<&PlaysAs>,
+    )>,
 ) {
     let Some(mut publishing) = publishing else { return touched.seats = Default::default() };
     let remove = |entity| {
@@ -85,9 +95,10 @@ pub(crate) fn seats(
     };
     touched.seats.take_gone(|entity| seats.contains(entity), remove);
     for entity in touched.seats.take_all() {
-        if let Ok((player, view, private, turn, applied, came_from, departing)) = seats.get(entity) {
+        if let Ok((player, view, private, turn, applied, came_from, departing, plays_as)) = seats.get(entity) {
             let (seat, passage) = (seat(player, private, turn), transfers::passage(came_from, departing));
-            let state = SeatState { user: player.user, view: view.0, seat, passage };
+            let character = plays_as.map(|plays_as| plays_as.0);
+            let state = SeatState { user: player.user, character, view: view.0, seat, passage };
             publishing.publisher.set_seat(player.id, state, applied.0);
             publishing.seats.insert(entity, player.id);
         }

@@ -5,7 +5,7 @@ use crate::ids::LastId;
 use crate::inspect::BuiltAt;
 use crate::interest::{self, SeatView};
 use crate::ledger::{self, Ledger};
-use crate::progress::{self, Progress, Save, Saves};
+use crate::progress::{self, HandedBack, PlaysAs, Progress, Save, Saves};
 use crate::publish::{self, Publishing};
 use crate::questions::{self, Questions};
 use crate::schedule::{self, Publish};
@@ -17,9 +17,11 @@ use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, 
 use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, past, players, transfers};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use vivarium_sync::{Body, Finish, Frame, Malformed, Manifest, Notice, Perception, PlayerId, Publisher, Run, Seat};
+use vivarium_sync::{Role, SeatId};
 use vivarium_sync::{Scene, Tick, Vec2, View};
 
 /// A game panicked. Holds the message.
@@ -46,6 +48,8 @@ pub struct Outcome {
     /// The bots to ask, each with its [`Room::perception`]. A bot is listed at every tick of its turn.
     pub questions: Vec<PlayerId>,
     pub saves: Vec<Save>,
+    /// The players who were sent on.
+    pub departures: Vec<PlayerId>,
     /// Only from a room that was given a [`Run`].
     pub frame: Option<Frame>,
 }
@@ -59,7 +63,7 @@ pub struct Viewer {
     pub seat: Seat,
 }
 
-/// A running game. It stays on the thread that built it.
+/// A running game.
 pub struct Room {
     /// An `App` only builds it. The world alone can move to another thread.
     world: World,
@@ -166,7 +170,8 @@ impl Room {
         world.clear_trackers();
         let questions = std::mem::take(&mut world.resource_mut::<Questions>().0);
         let saves = std::mem::take(&mut world.resource_mut::<Saves>().0);
-        Outcome { hash: self.hash, events, questions, saves, frame }
+        let departures = world.resource::<transfers::JustSent>().0.iter().copied().collect();
+        Outcome { hash: self.hash, events, questions, saves, departures, frame }
     }
 
     /// The last tick made.
@@ -225,9 +230,42 @@ impl Room {
         self.players().iter().filter_map(|(_, entity)| self.world().get(entity))
     }
 
-    /// Of everyone who plays as a character.
+    /// True if there is no seat for another player.
+    pub fn is_full(&self) -> bool {
+        let players = self.players();
+        players.count(Role::Player) + players.count(Role::Bot)
+            >= self.world().resource::<Setting>().max_players as usize
+    }
+
+    /// A component of a player's seat.
+    pub fn seat<T: Component>(&self, player: PlayerId) -> Option<&T> {
+        self.world().get(self.players().entity(player)?)
+    }
+
+    /// The character that a player plays as.
+    pub fn character(&self, player: PlayerId) -> Option<u64> {
+        let plays_as = self.seat::<PlaysAs>(player).map(|plays_as| plays_as.0);
+        plays_as.or(self.seat::<Progress>(player).map(|progress| progress.character))
+    }
+
+    /// The progress of everyone who has some.
     pub fn progress(&self) -> impl Iterator<Item = &Progress> {
         self.players().iter().filter_map(|(_, entity)| self.world().get(entity))
+    }
+
+    /// The progress that has left its seats and is not known to be saved, oldest first.
+    pub fn handed_back(&self) -> Vec<HandedBack> {
+        state::with_values::<HandedBack, _>(self.world(), |mut all| {
+            all.sort_unstable_by_key(|(id, _)| *id);
+            all.into_iter().map(|(_, left)| left.clone()).collect()
+        })
+    }
+
+    /// The seats of other rooms whose luggage this one has lately taken in.
+    pub fn receipts(&self) -> BTreeSet<SeatId> {
+        state::with_values::<transfers::Receipt, _>(self.world(), |all| {
+            all.iter().map(|(_, receipt)| receipt.0).collect()
+        })
     }
 
     /// The rules that differ from those that the room began with, as TOML.
@@ -336,7 +374,14 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     .add_systems(FixedTick, questions::ask.after(Step::Bots))
     .add_systems(
         Publish,
-        (progress::count_and_save, ledger::rehash, publish::bodies, publish::seats, publish::notices_and_events)
+        (
+            progress::count_and_save,
+            progress::hand_back_departing,
+            ledger::rehash,
+            publish::bodies,
+            publish::seats,
+            publish::notices_and_events,
+        )
             .chain(),
     );
     app

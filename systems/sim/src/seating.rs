@@ -4,12 +4,15 @@ use crate::ids::LastId;
 use crate::interest::{Camera, SeatView, Sight};
 use crate::past::{self, Saw};
 use crate::players::{Applied, LastPlayer};
-use crate::progress::{self, Save, Saves};
+use crate::progress::{self, PlaysAs, Save, Saves};
 use crate::transfers::{self, JustSent};
-use crate::{Arrival, Departing, Events, Luggage, Notices, Now, Player, Players, Private, Progress, tuning};
+use crate::{
+    Arrival, Departing, Disconnected, Events, Luggage, Notices, Now, Player, Players, Private, Progress, tuning,
+};
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use vivarium_sync::{Audience, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, SectorGrid};
 use vivarium_sync::{Tick, UserId, Vec2};
@@ -46,7 +49,7 @@ pub enum Entry {
         player: PlayerId,
         cause: String,
     },
-    /// Follows the join of someone who plays as a character.
+    /// Only logs of format version 1 have it, where later ones have [`Character`](Self::Character).
     Progress {
         user: UserId,
         progress: Progress,
@@ -60,6 +63,29 @@ pub enum Entry {
         user: UserId,
         luggage: Luggage,
     },
+    /// Follows a join, and says which character the user plays as. The progress is left out if the seat has it
+    /// already, or is to play without.
+    Character {
+        user: UserId,
+        character: Option<u64>,
+        progress: Option<BTreeMap<String, i64>>,
+    },
+    /// The store has all the progress that left its seats up to this tick.
+    Saved {
+        tick: Tick,
+    },
+    /// Follows the join of someone whose transfer has failed, and who brings the luggage back.
+    Returned {
+        user: UserId,
+        luggage: Luggage,
+    },
+    /// A player's connection has been lost, or made again.
+    Connection {
+        player: PlayerId,
+        is_connected: bool,
+    },
+    /// The room has gone on from its log under rules that the configuration has changed.
+    Reconfigured,
 }
 
 /// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
@@ -69,9 +95,13 @@ pub enum Entry {
 pub struct Seating {
     /// Each with the entity of the seat.
     pub joined: Vec<(PlayerId, Entity)>,
-    /// Those whom another room has sent. Each is in `joined` too, unless they still had a seat here.
+    /// Those whom another room has sent, or who are back from a failed transfer. Each is in `joined` too, unless they still had a seat here.
     pub arrived: Vec<Arrival>,
     pub left: Vec<PlayerId>,
+    /// Those whose connections were lost. Their seats are now marked [`Disconnected`].
+    pub disconnected: Vec<PlayerId>,
+    /// Those who have come back to such a seat.
+    pub reconnected: Vec<PlayerId>,
     /// The bots that failed, each with the cause.
     pub failed: Vec<(PlayerId, String)>,
     /// Whether the rules have changed.
@@ -136,7 +166,21 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
             Entry::Fault { player, cause } => seating.failed.extend(fail(world, *player, cause)),
             Entry::Progress { user, progress } => progress::load(world, *user, progress),
             Entry::Rules { changes } => seating.retuned |= tuning::take(world, changes),
-            Entry::Luggage { user, luggage } => seating.arrived.extend(transfers::take_in(world, *user, luggage)),
+            Entry::Luggage { user, luggage } => {
+                seating.arrived.extend(transfers::take_in(world, *user, luggage, false))
+            }
+            Entry::Returned { user, luggage } => {
+                seating.arrived.extend(transfers::take_in(world, *user, luggage, true))
+            }
+            Entry::Character { user, character, progress } => {
+                progress::assign(world, *user, *character, progress.as_ref())
+            }
+            Entry::Reconfigured => seating.retuned = true,
+            Entry::Saved { tick } => progress::forget_saved(world, *tick),
+            Entry::Connection { player, is_connected: true } => {
+                seating.reconnected.extend(connect(world, *player, true))
+            }
+            Entry::Connection { player, .. } => seating.disconnected.extend(connect(world, *player, false)),
         }
     }
     if !seating.left.is_empty() {
@@ -145,6 +189,8 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
         seating.left.retain(|&player| first_newcomer.is_none_or(|first| player < first));
         seating.joined.retain(|(player, _)| players.entity(*player).is_some());
         seating.arrived.retain(|arrival| players.entity(arrival.player).is_some());
+        seating.disconnected.retain(|player| players.entity(*player).is_some());
+        seating.reconnected.retain(|player| players.entity(*player).is_some());
         inputs.retain(|input| players.entity(input.player).is_some());
     }
     world.resource_mut::<JustSent>().0.clear();
@@ -184,13 +230,30 @@ fn join(world: &mut World, setting: &Setting, user: UserId, name: &str, role: Ro
 fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
     let entity = world.resource::<Players>().entity(id)?;
     let player = world.get::<Player>(entity)?.clone();
-    let save = world.get::<Progress>(entity).map(|progress| Save { progress: progress.clone(), has_left: true });
-    world.resource_mut::<Saves>().0.extend(save);
+    // A seat that got its progress from an `Entry::Progress` must leave no trace, or its log would not replay.
+    if world.get::<PlaysAs>(entity).is_some() {
+        progress::hand_back(world, entity);
+    } else if let Some(progress) = world.get::<Progress>(entity).cloned() {
+        world.resource_mut::<Saves>().0.push(Save { progress, has_left: true });
+    }
     world.despawn(entity);
     world.resource_mut::<Players>().remove(&player);
     world.resource_mut::<Notices>().remove(NoticeKey::Name(id));
     world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::Left { player: id });
     (player.role != Role::Spectator).then_some(id)
+}
+
+/// Returns the player, if that is a change which the game should hear of.
+fn connect(world: &mut World, player: PlayerId, is_connected: bool) -> Option<PlayerId> {
+    let mut seat = world.entity_mut(world.resource::<Players>().entity(player)?);
+    if !seat.get::<Player>()?.role.is_person_playing() || seat.contains::<Disconnected>() != is_connected {
+        return None;
+    }
+    match is_connected {
+        true => seat.remove::<Disconnected>(),
+        false => seat.insert(Disconnected),
+    };
+    Some(player)
 }
 
 fn fail(world: &mut World, player: PlayerId, cause: &str) -> Option<(PlayerId, String)> {

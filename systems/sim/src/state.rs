@@ -123,7 +123,7 @@ pub(crate) fn hashes(world: &World) -> impl Iterator<Item = (&'static str, u64)>
     world.resource::<Ledger>().sums().chain(others)
 }
 
-fn with_values<T: Component, R>(world: &World, read: impl FnOnce(Vec<(u64, &T)>) -> R) -> R {
+pub(crate) fn with_values<T: Component, R>(world: &World, read: impl FnOnce(Vec<(u64, &T)>) -> R) -> R {
     let mut query = world.try_query::<(&Id, &T)>().expect("both components are registered");
     read(query.iter(world).map(|(id, value)| (id.0, value)).collect())
 }

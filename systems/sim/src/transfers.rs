@@ -1,7 +1,7 @@
 //! Sending a player to another room, with luggage.
 //!
-//! The room only marks the seat. The player's gate sees that in the frame, applies to the other room with the luggage,
-//! and gives this seat up once that room has taken it in. So both logs hold all that their replays need.
+//! The room only marks the seat. The server then seats the player in the other room, with the luggage, and gives this
+//! seat up. If it cannot, it seats the player here again. So both logs hold all that their replays need.
 
 use crate::ids::LastId;
 use crate::ledger::Concern;
@@ -32,7 +32,8 @@ pub struct Luggage {
     pub bytes: Bytes,
 }
 
-/// On the seat of a player who has been sent on. Its inputs no longer count.
+/// On the seat of a player who has been sent on. Its inputs no longer count, and its [`Progress`](crate::Progress) goes
+/// with the player at the end of the tick.
 #[derive(Component, Debug, Clone, Serialize, Deserialize)]
 pub struct Departing {
     room: String,
@@ -42,6 +43,11 @@ pub struct Departing {
 impl Departing {
     pub fn room(&self) -> &str {
         &self.room
+    }
+
+    #[doc(hidden)]
+    pub fn bytes(&self) -> &Bytes {
+        &self.luggage
     }
 
     /// `None` if it cannot be read as a `T`.
@@ -57,7 +63,7 @@ pub(crate) struct CameFrom(SeatId);
 /// An entity of its own, as a post that was held up can bring the same luggage after its seat has gone.
 #[derive(Component, Serialize, Deserialize)]
 #[component(summary_tick)]
-struct Receipt(SeatId);
+pub(crate) struct Receipt(pub SeatId);
 
 /// A player whom another room has sent.
 #[derive(Debug, Clone)]
@@ -68,6 +74,8 @@ pub struct Arrival {
     pub entity: Entity,
     /// The name of that room.
     pub from: String,
+    /// True if the player was sent from here, and could not get into the other room.
+    pub is_returned: bool,
     luggage: Bytes,
 }
 
@@ -108,9 +116,9 @@ pub struct Transfers<'w, 's> {
 }
 
 impl Transfers<'_, '_> {
-    /// It cannot be undone, so take from the player what the luggage holds. The seat is marked [`Departing`], and a few
-    /// ticks later it is in [`Seating::left`](crate::Seating::left). While `room` is full or missing, the player is
-    /// told so, and waits here.
+    /// Take from the player what the luggage holds. The seat is marked [`Departing`], and a few ticks later it is in
+    /// [`Seating::left`](crate::Seating::left). If `room` is missing, or stays full for two seconds, the player then
+    /// arrives here again, in a new seat and with the luggage.
     pub fn send(&mut self, player: PlayerId, room: &str, luggage: &impl Serialize) -> Result<(), Unsent> {
         let seat = self.players.entity(player).ok_or(Unsent::NoSeat)?;
         match self.seats.get(seat).map_err(|_| Unsent::NoSeat)? {
@@ -130,7 +138,7 @@ impl Transfers<'_, '_> {
 }
 
 /// Returns the arrival, if the game should hear of one.
-pub(crate) fn take_in(world: &mut World, user: UserId, luggage: &Luggage) -> Option<Arrival> {
+pub(crate) fn take_in(world: &mut World, user: UserId, luggage: &Luggage, is_returned: bool) -> Option<Arrival> {
     let player = world.resource::<Players>().of_user(user)?;
     let entity = world.resource::<Players>().entity(player)?;
     let mut seat = world.entity_mut(entity);
@@ -140,7 +148,7 @@ pub(crate) fn take_in(world: &mut World, user: UserId, luggage: &Luggage) -> Opt
     }
     seat.insert(CameFrom(luggage.seat));
     let is_spectator = seat.get::<Player>()?.role == Role::Spectator;
-    let arrival = Arrival { player, entity, from: luggage.from.clone(), luggage: luggage.bytes.clone() };
+    let arrival = Arrival { player, entity, from: luggage.from.clone(), is_returned, luggage: luggage.bytes.clone() };
     (sign_for(world, luggage.seat) && !is_spectator).then_some(arrival)
 }
 
@@ -162,7 +170,7 @@ fn sign_for(world: &mut World, sender: SeatId) -> bool {
 }
 
 pub(crate) fn passage(came_from: Option<&CameFrom>, departing: Option<&Departing>) -> Option<Box<Passage>> {
-    let goes_to = departing.map(|it| (it.room.clone(), it.luggage.clone()));
+    let goes_to = departing.map(|departing| departing.room.clone());
     (came_from.is_some() || goes_to.is_some()).then(|| Passage { came_from: came_from.map(|it| it.0), goes_to }.into())
 }
 

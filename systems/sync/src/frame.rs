@@ -5,7 +5,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 /// One unbroken stretch of a room's life. Whatever names another run is dropped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Run {
     /// Tells this room from every other, also from earlier ones of the same name.
     pub instance: u64,
@@ -17,6 +17,8 @@ pub struct Run {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeatState {
     pub user: UserId,
+    /// The character that the user plays as in this seat.
+    pub character: Option<u64>,
     pub view: View,
     pub seat: Seat,
     pub passage: Option<Box<Passage>>,
@@ -27,8 +29,8 @@ pub struct SeatState {
 pub struct Passage {
     /// The seat whose luggage this one last took in.
     pub came_from: Option<SeatId>,
-    /// The room that the player is sent to, and the luggage.
-    pub goes_to: Option<(String, Bytes)>,
+    /// The room that the player is sent to.
+    pub goes_to: Option<String>,
 }
 
 /// Names a seat among all rooms: the room's instance, and the player.

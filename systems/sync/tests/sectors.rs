@@ -32,7 +32,11 @@ fn body() -> impl Strategy<Value = Body> {
 fn publisher() -> Publisher {
     let mut publisher = Publisher::new(RUN, Manifest::new("test", Vec2::splat(128 * UNIT), 30), 0).unwrap();
     let view = View { left: 0, top: 0, right: 3, bottom: 3 };
-    publisher.set_seat(PLAYER, SeatState { user: UserId(1), view, seat: Seat::default(), passage: None }, 0);
+    publisher.set_seat(
+        PLAYER,
+        SeatState { user: UserId(1), character: None, view, seat: Seat::default(), passage: None },
+        0,
+    );
     publisher.finish();
     publisher
 }

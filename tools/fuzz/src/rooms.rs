@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use vivarium::{Balls, Games, Life, Snake};
 use vivarium_bots::{Host, Limits};
-use vivarium_bus::message::{RoomRequest, RoomRequests, seal};
+use vivarium_bus::message::{Applicant, RoomRequest, RoomRequests, seal};
 use vivarium_config::Config;
 use vivarium_replay::Record;
 use vivarium_scene::{LiveRoom, RoomPlan};
-use vivarium_sim::Progress;
+
 use vivarium_sync::{Input, PlayerId, Role, Run, UserId, Vec2};
 
 const ROOMS: &str = "
@@ -74,17 +74,16 @@ pub fn posts(bytes: &[u8]) {
 
 pub fn from_gates() -> Vec<Vec<u8>> {
     let post = |asks| -> (u8, Bytes) { (3, seal(&RoomRequests { run: Some(RUN), asks })) };
-    let progress = Some(Progress { character: 1, values: [("kills".into(), 2)].into() });
-    let enter = |user, role, progress| RoomRequest::Join { user, name: "ada".into(), role, progress, luggage: None };
+    let enter = |user, role, character| RoomRequest::Join(Applicant { user, name: "ada".into(), role, character });
     let posts = [
-        post(vec![enter(USER, Role::Host, progress), enter(UserId(2), Role::Player, None), RoomRequest::Keyframe]),
+        post(vec![enter(USER, Role::Host, None), enter(UserId(2), Role::Player, None), RoomRequest::Keyframe]),
         post([1, 2].map(|id| RoomRequest::Inputs { player: PlayerId(id), inputs: inputs() }).into()),
         post(vec![
             RoomRequest::Present(vec![PlayerId(1)]),
             RoomRequest::Tune("speed = 20".into()),
             RoomRequest::Keyframe,
         ]),
-        post(vec![enter(UserId(3), Role::Spectator, None), RoomRequest::Leave { player: PlayerId(2) }]),
+        post(vec![enter(UserId(3), Role::Spectator, Some(1)), RoomRequest::Leave { player: PlayerId(2) }]),
     ];
     (0..PLANS.len() as u8).map(|room| [vec![room], join(posts.clone())].concat()).collect()
 }

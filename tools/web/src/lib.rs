@@ -46,7 +46,7 @@ mod tests {
     fn every_file_of_the_page_is_served() {
         for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("page")).unwrap() {
             let name = entry.unwrap().file_name();
-            assert!( super::FILES.iter().any(|file| name == file.name), "{name:?} is not listed");
+            assert!(super::FILES.iter().any(|file| name == file.name), "{name:?} is not listed");
         }
     }
 }

@@ -7,7 +7,7 @@ mod seating;
 mod shares;
 
 pub use listing::Listing;
-pub use news::{RoomReport, SaveNews};
+pub use news::RoomReport;
 pub use seating::Joiner;
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,7 @@ use vivarium_bus::center::RoomRoute;
 use vivarium_config::{SceneConfig, check_room_name};
 use vivarium_scene::BotSeat;
 use vivarium_scene::{BotPlan, Origin, Pairing, Purpose, RoomPlan};
+use vivarium_sim::Progress;
 use vivarium_sync::UserId;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
 
@@ -49,6 +50,10 @@ struct Room {
     metrics: RoomMetrics,
     /// Of the last host that told of it, in a cluster.
     term: u64,
+    /// The instance that its host last told of.
+    instance: Option<u64>,
+    /// The progress of the characters in it, as its host last told.
+    progress: Vec<Progress>,
     /// Whose share of the rooms it counts against.
     address: Option<IpAddr>,
     /// For people.
@@ -285,7 +290,7 @@ impl State {
             displaces: None,
             id,
             name: plan.name.clone(),
-            game: plan.spec.game.as_str().into(),
+
             opener: plan.origin.as_ref().and_then(|origin| origin.opener),
             kept_for: plan.stakes().map(|stakes| stakes.accounts().filter(|it| !it.1).map(|it| it.0).collect()),
         };
@@ -298,6 +303,8 @@ impl State {
             plan,
             metrics,
             term: 0,
+            instance: None,
+            progress: Vec::new(),
             address: None,
             seats,
             seated: HashSet::new(),

@@ -2,9 +2,11 @@
 
 use super::Directory;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use vivarium_base::lock;
 use vivarium_base::metrics::{Recent, RoomMetrics};
+use vivarium_scene::RoomChange;
 use vivarium_sim::Progress;
 use vivarium_sync::{Tick, UserId};
 
@@ -18,20 +20,14 @@ pub struct RoomReport {
     pub tick: Tick,
     pub players: i64,
     pub bots: i64,
+    pub instance: Option<u64>,
     pub seated: Vec<UserId>,
+    /// It is left out while it has not changed.
+    pub progress: Option<Vec<Progress>>,
     /// Whether the store has its result.
     pub is_settled: bool,
     /// With its last two seconds alone.
     pub recent: Recent,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct SaveNews {
-    pub room: Arc<str>,
-    pub term: u64,
-    pub game: String,
-    pub progress: Progress,
-    pub has_left: bool,
 }
 
 impl RoomReport {
@@ -45,14 +41,33 @@ impl RoomReport {
         let mut recent = lock(&metrics.recent).clone();
         recent.slowest.drain(..recent.slowest.len().saturating_sub(2));
         let (tick, players, bots) = (metrics.tick.get(), metrics.players.get(), metrics.bots.get());
-        Self { name, door, term, tick, players, bots, seated, is_settled, recent }
+        Self { name, door, term, tick, players, bots, instance: None, seated, progress: None, is_settled, recent }
     }
 }
 
 impl Directory {
-    /// False for what a host says of a seat that a later host of its room has taken over.
-    pub fn is_current(&self, save: &SaveNews) -> bool {
-        save.has_left || lock(&self.0).rooms.get(&save.room).is_none_or(|room| room.term <= save.term)
+    /// Takes in what a room says of itself.
+    pub fn take_change(&self, name: &str, RoomChange { instance, seated, progress }: RoomChange) {
+        if let Some(room) = lock(&self.0).rooms.get_mut(name) {
+            room.instance = Some(instance);
+            if let Some(progress) = progress {
+                room.progress = progress;
+            }
+        }
+        if let Some(seated) = seated {
+            self.note(name, seated);
+        }
+    }
+
+    /// False only if no room of this name is open, or its host has told of another instance.
+    pub fn may_be_running(&self, name: &str, instance: u64) -> bool {
+        lock(&self.0).rooms.get(name).is_some_and(|room| room.instance.is_none_or(|running| running == instance))
+    }
+
+    pub fn progress(&self, name: &str, character: u64) -> Option<BTreeMap<String, i64>> {
+        let state = lock(&self.0);
+        let progress = state.rooms.get(name)?.progress.iter().find(|progress| progress.character == character)?;
+        Some(progress.values.clone())
     }
 
     pub fn take_news(&self, news: RoomReport) {
@@ -63,7 +78,9 @@ impl Directory {
             }
             _ => return,
         };
-        self.note(&news.name, news.seated);
+        if let Some(instance) = news.instance {
+            self.take_change(&news.name, RoomChange { instance, seated: Some(news.seated), progress: news.progress });
+        }
         if news.is_settled {
             self.settle(&news.name);
         }
@@ -98,10 +115,5 @@ mod tests {
             directory.take_news(RoomReport { tick, ..news });
         }
         assert_eq!(directory.room("hall").unwrap().1.tick.get(), 200);
-        let is_current = |(term, has_left)| {
-            let progress = Progress { character: 1, values: Default::default() };
-            directory.is_current(&SaveNews { room: "hall".into(), term, game: "balls".into(), progress, has_left })
-        };
-        assert_eq!([(1, false), (1, true), (2, false)].map(is_current), [false, true, true]);
     }
 }

@@ -82,7 +82,7 @@ impl ReplayStore for ReplayFolder {
 
     async fn finished_logs(&self) -> anyhow::Result<Vec<(String, String)>> {
         let folder = self.clone();
-        let paths = spawn_blocking(move || folder.notebooks()).await?;
+        let paths = spawn_blocking(move || folder.bot_logs()).await?;
         Ok(paths.iter().filter_map(|path| Some((name_of(path.parent()?).into(), name_of(path).into()))).collect())
     }
 

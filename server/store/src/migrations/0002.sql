@@ -6,3 +6,38 @@ ALTER TABLE characters ADD COLUMN look TEXT NOT NULL DEFAULT '';
 CREATE INDEX characters_by_look ON characters (look);
 ALTER TABLE guilds ADD COLUMN look TEXT NOT NULL DEFAULT '';
 CREATE INDEX guilds_by_look ON guilds (look);
+
+-- Each instance of a room that has had a character or a transfer, and the tick of its last cut. A closed one can save
+-- nothing more, and neither can a host of an earlier epoch.
+CREATE TABLE instances (
+    id BIGINT PRIMARY KEY,
+    room TEXT NOT NULL,
+    epoch BIGINT NOT NULL,
+    tick BIGINT NOT NULL,
+    is_closed BIGINT NOT NULL
+);
+
+-- The one instance that may write a character's progress in a game, if any, and its first tick with it.
+CREATE TABLE checkouts (
+    holder BIGINT NOT NULL REFERENCES characters ON DELETE CASCADE,
+    game TEXT NOT NULL,
+    instance BIGINT,
+    since BIGINT NOT NULL,
+    PRIMARY KEY (holder, game)
+);
+CREATE INDEX checkouts_of_instance ON checkouts (instance);
+
+-- Luggage, in hexadecimal, that has left the seat `player` of the instance `source`. Only `instance` may take it in.
+CREATE TABLE transfers (
+    source BIGINT NOT NULL REFERENCES instances,
+    player BIGINT NOT NULL,
+    traveller BIGINT REFERENCES characters ON DELETE SET NULL,
+    game TEXT NOT NULL,
+    luggage TEXT NOT NULL,
+    instance BIGINT,
+    since BIGINT NOT NULL,
+    has_arrived BIGINT NOT NULL,
+    PRIMARY KEY (source, player)
+);
+CREATE INDEX transfers_of_traveller ON transfers (traveller);
+CREATE INDEX transfers_of_instance ON transfers (instance);

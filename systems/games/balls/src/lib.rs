@@ -37,6 +37,7 @@ impl Game for Balls {
     const NAME: &'static str = "balls";
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+    const NEEDS_PROGRESS: bool = false;
     const LIVE_RULES: &'static [&'static str] = &[
         "speed",
         "speed_falloff",

@@ -35,6 +35,7 @@ impl Game for Snake {
     const NAME: &'static str = "snake";
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+    const NEEDS_PROGRESS: bool = false;
     const LIVE_RULES: &'static [&'static str] = &["step_time", "move_time", "step_limit"];
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {

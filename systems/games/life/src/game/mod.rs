@@ -31,6 +31,7 @@ impl Game for Life {
     const NAME: &'static str = "life";
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
+    const NEEDS_PROGRESS: bool = false;
     const LIVE_RULES: &'static [&'static str] = &["bank", "bank_every", "bank_limit"];
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {

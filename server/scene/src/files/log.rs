@@ -4,82 +4,37 @@
 //! memory, and are tried again. A room that plays on meanwhile gives them up at its next snapshot, which then waits in
 //! their place. So what waits is bounded, and always leads up to the room's present tick.
 
-use crate::archive::Archive;
+use super::archive::{Archive, Unsynced};
+use super::segment::Segment;
 use crate::bot_logs::BotLogs;
 use crate::bots::Printed;
 use crate::budget::{Measure, OpenLog, on_disk};
 use crate::naming::file_name;
-use crate::segment::Segment;
-use crate::{Marker, RoomPlan};
+use crate::{Marker, RoomInfo};
 use anyhow::{Context, ensure};
 use std::collections::VecDeque;
 use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use vivarium_api::GameKind;
-use vivarium_base::metrics::RoomMetrics;
+use vivarium_base::platform::Platform;
+
 use vivarium_replay::{Header, Record};
-use vivarium_sim::RoomSpec;
+
 use vivarium_sync::{Run, Tick};
-
-/// What the journal needs to know of a room.
-pub struct RoomInfo {
-    pub room: Arc<str>,
-    /// Its `family` is the folder of its logs, within that of all replays.
-    pub marker: Marker,
-    /// If its log goes on from before a restart: the instance, the next segment, and the last tick.
-    pub resumed: Option<(u64, u32, Tick)>,
-    /// If this is later than that tick, the restart has taken the room back from here.
-    unrecorded_to: Tick,
-    pub spec: RoomSpec,
-    pub metrics: RoomMetrics,
-    /// Of a game between two known sides.
-    pub stakes: Option<GameKind>,
-    paused: AtomicBool,
-}
-
-impl RoomInfo {
-    pub fn of(plan: &RoomPlan, metrics: RoomMetrics) -> Self {
-        Self {
-            room: plan.name.clone(),
-            marker: Marker::of(plan),
-            resumed: plan.resumed.as_ref().map(|it| (it.run.instance, it.next_segment, it.tick)),
-            unrecorded_to: plan.resumed.as_ref().map_or(0, |resumed| resumed.unrecorded_to),
-            spec: plan.spec.clone(),
-            metrics,
-            stakes: plan.stakes().map(|stakes| stakes.kind),
-            paused: false.into(),
-        }
-    }
-
-    /// No tick of such a room may be missing from its log.
-    pub fn is_rated(&self) -> bool {
-        self.stakes == Some(GameKind::Match)
-    }
-
-    /// While it is, the journal holds the room's frames back, and the room must make no more.
-    pub fn is_paused(&self) -> bool {
-        self.paused.load(Ordering::Relaxed)
-    }
-
-    pub fn set_paused(&self, is_paused: bool) {
-        self.paused.store(is_paused, Ordering::Relaxed);
-    }
-}
 
 /// Where logs go.
 pub struct Folders {
     pub replays: PathBuf,
     pub markers: PathBuf,
     pub segment_bytes: u64,
-    pub archivist: Arc<Archive>,
+    pub archive: Arc<Archive>,
+    pub platform: Platform,
 }
 
 /// One room instance's log.
 pub struct Log {
-    pub book: Arc<RoomInfo>,
+    pub room: Arc<RoomInfo>,
     pub instance: u64,
     next_segment: u32,
     /// The last tick that is in a file.
@@ -96,7 +51,9 @@ pub struct Log {
     /// True while the disk budget has no room for it.
     is_barred: bool,
     is_marked: bool,
-    notebooks: BotLogs,
+    /// The marker, and the folders that have new names in them, until they are synced.
+    unsynced: Vec<Unsynced>,
+    bot_logs: BotLogs,
     /// What it has put on the disk since the journal last took this.
     pub fresh_bytes: u64,
     /// True if it needs a snapshot now, to begin a new segment. The journal takes this, and asks the room.
@@ -104,23 +61,24 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(book: Arc<RoomInfo>, instance: u64) -> Self {
-        let resumed = book.resumed.filter(|resumed| resumed.0 == instance);
+    pub fn new(room: Arc<RoomInfo>, instance: u64) -> Self {
+        let resumed = room.resumed.filter(|resumed| resumed.0 == instance);
         Self {
             instance,
             next_segment: resumed.map_or(0, |(_, segment, _)| segment),
             last_tick: resumed.map(|(.., tick)| tick),
             newest_tick: 0,
-            noted_tick: resumed.map_or(0, |_| book.unrecorded_to),
+            noted_tick: resumed.map_or(0, |_| room.unrecorded_to),
             open: None,
             backlog: VecDeque::new(),
             opening_bytes: 0,
             is_barred: false,
             is_marked: resumed.is_some(),
-            notebooks: BotLogs::default(),
+            unsynced: Vec::new(),
+            bot_logs: BotLogs::default(),
             fresh_bytes: 0,
             needs_snapshot: false,
-            book,
+            room,
         }
     }
 
@@ -132,7 +90,7 @@ impl Log {
     /// Takes the records out of `records`. After an error they wait, and [`catch_up`](Self::catch_up) tries again.
     pub fn write(&mut self, folders: &Folders, run: Run, records: &mut Vec<Record>) -> anyhow::Result<()> {
         for record in records.drain(..) {
-            if matches!(record, Record::Snapshot { .. }) && !self.book.is_rated() && self.catch_up(folders).is_err() {
+            if matches!(record, Record::Snapshot { .. }) && !self.room.is_rated() && self.catch_up(folders).is_err() {
                 self.backlog.clear();
                 self.close(folders);
             }
@@ -157,7 +115,7 @@ impl Log {
             }
             let Some(segment) = &mut self.open else { continue };
             if let Err(error) = segment.append(&record) {
-                if self.book.is_rated() {
+                if self.room.is_rated() {
                     self.backlog.push_front((run, record));
                 } else {
                     self.close(folders);
@@ -171,11 +129,11 @@ impl Log {
     }
 
     fn begin_segment(&self, folders: &Folders, run: Run, opening_tick: Tick) -> Segment {
-        let RoomInfo { room, marker, spec, resumed, unrecorded_to, .. } = &*self.book;
+        let RoomInfo { name, marker, spec, resumed, unrecorded_to, .. } = &*self.room;
         // The segment that a restart begins names the tick from which the room has gone back, for `verify` to report.
         let is_restart = *resumed == Some((run.instance, self.next_segment, opening_tick));
         let follows = self.last_tick.map(|tick| if is_restart { tick.max(*unrecorded_to) } else { tick });
-        let header = Header { room: room.to_string(), run, segment: self.next_segment, spec: spec.clone(), follows };
+        let header = Header { room: name.to_string(), run, segment: self.next_segment, spec: spec.clone(), follows };
         Segment::new(folders.replays.join(&marker.family).join(file_name(run.instance, self.next_segment)), &header)
     }
 
@@ -188,11 +146,18 @@ impl Log {
         );
         // First, so that a segment that a crash leaves empty is found and removed at the next start.
         if !self.is_marked {
-            self.book.marker.place(&folders.markers, self.instance, 0).context("cannot mark it as open")?;
+            let marker = self.room.marker.place(&folders.markers, self.instance, 0, folders.platform);
+            self.unsynced.push(Unsynced::File(marker.context("cannot mark it as open")?.into()));
+            self.unsynced.extend(folders.markers.ancestors().take(2).map(|folder| Unsynced::Folder(folder.into())));
             self.is_marked = true;
         }
         let before = on_disk(segment.bytes);
-        let flushed = segment.flush();
+        let is_new = segment.file.is_none();
+        let flushed = segment.flush(folders.platform);
+        if is_new && segment.file.is_some() {
+            self.unsynced
+                .extend(segment.path.ancestors().skip(1).take(2).map(|folder| Unsynced::Folder(folder.into())));
+        }
         self.fresh_bytes += on_disk(segment.bytes) - before;
         // Under a limit on the size of a file, this one is full for good, but a new one has room.
         if flushed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::FileTooLarge) && segment.is_opened {
@@ -208,11 +173,11 @@ impl Log {
 
     /// Notes in the marker how far the room has played unrecorded, so that a restart can say what it has lost.
     pub fn note_unrecorded(&mut self, folders: &Folders) {
-        let is_behind = !self.is_up_to_date() && !self.book.is_rated();
+        let is_behind = !self.is_up_to_date() && !self.room.is_rated();
         let tick = if is_behind { self.newest_tick.max(self.noted_tick) } else { 0 };
         if self.is_marked
             && tick != self.noted_tick
-            && self.book.marker.place(&folders.markers, self.instance, tick).is_ok()
+            && self.room.marker.place(&folders.markers, self.instance, tick, folders.platform).is_ok()
         {
             self.noted_tick = tick;
         }
@@ -220,17 +185,27 @@ impl Log {
 
     pub fn keep_printed(&mut self, folders: &Folders, printed: Printed) {
         if !self.is_barred {
-            let before = self.notebooks.bytes();
-            self.notebooks.write(&folders.replays.join(&self.book.marker.family), self.instance, printed);
-            self.fresh_bytes += self.notebooks.bytes() - before;
+            let before = self.bot_logs.bytes();
+            self.bot_logs.write(&folders.replays.join(&self.room.marker.family), self.instance, printed);
+            self.fresh_bytes += self.bot_logs.bytes() - before;
         }
+    }
+
+    /// What must be synced for all that has been written to be durable.
+    pub fn take_unsynced(&mut self) -> Vec<Unsynced> {
+        if let Some(segment) = &mut self.open
+            && std::mem::take(&mut segment.unsynced)
+        {
+            self.unsynced.extend(segment.file.clone().map(Unsynced::File));
+        }
+        std::mem::take(&mut self.unsynced)
     }
 
     /// What its open files take.
     pub fn size(&self) -> OpenLog {
-        let printed_bytes = self.notebooks.bytes();
+        let printed_bytes = self.bot_logs.bytes();
         OpenLog {
-            is_on_demand: self.book.marker.is_on_demand(),
+            is_on_demand: self.room.marker.is_on_demand(),
             bytes: printed_bytes + self.open.as_ref().map_or(0, |segment| on_disk(segment.bytes)),
             least_bytes: printed_bytes + on_disk(self.opening_bytes),
         }
@@ -253,37 +228,40 @@ impl Log {
     fn close(&mut self, folders: &Folders) {
         let Some(segment) = self.open.take() else { return };
         if segment.is_opened {
-            folders.archivist.shelve(segment.path, segment.file, self.book.is_rated());
+            folders.archive.shelve(segment.path, segment.file, self.room.is_rated());
         } else if segment.file.is_some() {
             drop(fs::remove_file(segment.path));
         }
     }
 
     /// Deletes what its bots have printed.
-    pub fn discard_notebooks(&mut self) {
-        std::mem::take(&mut self.notebooks).into_files().for_each(|path| drop(fs::remove_file(path)));
+    pub fn discard_bot_logs(&mut self) {
+        std::mem::take(&mut self.bot_logs).into_files().for_each(|path| drop(fs::remove_file(path)));
     }
 
-    /// Unless the room `is_over`, it is resumed at the next start.
+    /// Unless the room `is_over`, it is resumed at the next start. Its marker stays either way.
     pub fn finish(mut self, folders: &Folders, is_over: bool) {
         // A room that is to go on needs its state more than the budget needs the space, which the next start frees.
         self.is_barred &= is_over;
         // A rated room has shown nobody the ticks that wait.
-        if !self.book.is_rated() {
+        if !self.room.is_rated() {
             let outcome = self.catch_up(folders);
             if !self.is_up_to_date() {
                 let why = outcome.err().map(|error| format!(": {error:#}")).unwrap_or_default();
                 let first = self.last_tick.map_or(0, |tick| tick + 1);
-                tracing::warn!(room = &*self.book.room, "ticks {first} to {} stay unrecorded{why}", self.newest_tick);
+                tracing::warn!(room = &*self.room.name, "ticks {first} to {} stay unrecorded{why}", self.newest_tick);
             }
         }
         if !is_over {
             self.note_unrecorded(folders);
         }
-        if is_over || !self.is_marked {
+        if !self.is_marked {
             Marker::remove(&folders.markers, self.instance);
         }
         self.close(folders);
-        self.notebooks.into_files().for_each(|path| folders.archivist.shelve(path, None, self.book.is_rated()));
+        drop(folders.archive.sync(self.take_unsynced()));
+        for path in self.bot_logs.into_files() {
+            folders.archive.shelve(path, None, self.room.is_rated());
+        }
     }
 }

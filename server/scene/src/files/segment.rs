@@ -60,7 +60,7 @@ impl Segment {
     }
 
     /// After an error it can be called again, and goes on where it stopped.
-    pub fn flush(&mut self) -> io::Result<()> {
+    pub fn flush(&mut self, platform: Platform) -> io::Result<()> {
         let file = match &self.file {
             Some(file) => file,
             None => {
@@ -69,7 +69,7 @@ impl Segment {
             }
         };
         while !self.unwritten.is_empty() {
-            match Platform::OS.writer(file).write(&self.unwritten) {
+            match platform.writer(file).write(&self.unwritten) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
                 Ok(count) => {
                     self.bytes += count as u64;
@@ -111,7 +111,7 @@ mod tests {
         let mut written = Vec::new();
         let mut failures = 0;
         while written.len() < whole.len() {
-            failures += u32::from(segment.flush().is_err());
+            failures += u32::from(segment.flush(Platform::OS).is_err());
             (&mut reader).take(segment.bytes - written.len() as u64).read_to_end(&mut written).unwrap();
         }
         assert!(failures > 0 && segment.is_opened && written == whole);

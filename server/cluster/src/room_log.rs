@@ -1,12 +1,20 @@
-//! Writes one room's records to the cluster's log, and moves each finished segment to the object store.
+//! The NATS side of the commit path. It appends one room's records to JetStream, which is durable once it has answered,
+//! and moves each finished segment to the object store.
 
 use crate::ClusterReplays;
-use crate::log::{Content, LostRoom, Piece, Tail};
+use crate::log::{Content, Piece, Tail};
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use prometheus_client::metrics::histogram::Histogram;
 use std::collections::BTreeMap;
-use tokio::task::JoinHandle;
+use std::sync::Arc;
+use tokio::runtime::Handle;
+use tokio::time::Instant;
 use vivarium_base::retry::retry;
 use vivarium_replay::{Encoder, Header, Record};
 use vivarium_scene::{Batch, Marker, RoomInfo, bot_log_name, cut_to_fit, file_name};
+use vivarium_scene::{Done, LostRoom, RoomLog, TaskChain};
 use vivarium_sync::{Run, Tick};
 
 /// A host that takes a room over reads all of its open segment first.
@@ -23,8 +31,8 @@ struct Segment {
     written: usize,
 }
 
-pub struct Scribe {
-    vault: ClusterReplays,
+pub struct StreamLog {
+    replays: ClusterReplays,
     marker: Marker,
     tail: Tail,
     segment_bytes: u64,
@@ -35,46 +43,51 @@ pub struct Scribe {
     finished: Vec<(String, Vec<u8>)>,
     printed: BTreeMap<String, String>,
     /// Each chore waits for the one before, and none holds up the room.
-    chores: Option<JoinHandle<()>>,
+    chores: TaskChain,
+    append_seconds: Histogram,
 }
 
-impl Scribe {
+impl StreamLog {
     /// `found` is what earlier hosts left in the log.
-    pub fn new(vault: ClusterReplays, marker: Marker, tail: Tail, segment_bytes: u64, found: Vec<Piece>) -> Self {
-        let finished = found.into_iter().map(|it| (file_name(it.instance, it.segment), it.bytes)).collect();
-        let (segment_bytes, printed) = (segment_bytes.min(MAX_SEGMENT_BYTES), BTreeMap::new());
-        Self { vault, marker, tail, segment_bytes, open: None, next: None, finished, printed, chores: None }
-    }
-
-    pub fn later(&mut self, chore: impl Future<Output = ()> + Send + 'static) {
-        let earlier = self.chores.take();
-        self.chores = Some(tokio::spawn(async move {
-            if let Some(earlier) = earlier {
-                drop(earlier.await);
-            }
-            chore.await;
-        }));
-    }
-
-    pub async fn finish_chores(&mut self) {
-        if let Some(chores) = self.chores.take() {
-            drop(chores.await);
+    pub fn new(
+        replays: ClusterReplays,
+        marker: Marker,
+        tail: Tail,
+        segment_bytes: u64,
+        found: Vec<Piece>,
+        append_seconds: Histogram,
+    ) -> Self {
+        Self {
+            replays,
+            marker,
+            tail,
+            segment_bytes: segment_bytes.min(MAX_SEGMENT_BYTES),
+            open: None,
+            next: None,
+            finished: found.into_iter().map(|piece| (file_name(piece.instance, piece.segment), piece.bytes)).collect(),
+            printed: BTreeMap::new(),
+            chores: TaskChain::new(Handle::current()),
+            append_seconds,
         }
     }
 
+    pub fn chores_done(&self) -> Done {
+        self.chores.done()
+    }
+
     /// Encodes them. They are safe once [`flush`](Self::flush) has returned.
-    pub async fn take(&mut self, book: &RoomInfo, batch: &mut Batch) -> Result<(), LostRoom> {
+    async fn take(&mut self, room: &RoomInfo, batch: &mut Batch) -> Result<(), LostRoom> {
         for record in &batch.records {
             let has_room = |it: &Segment| it.run == batch.run && (it.bytes.len() as u64) < self.segment_bytes;
             let is_opening = matches!(record, Record::Snapshot { .. }) && !self.open.as_ref().is_some_and(has_room);
             if is_opening {
                 self.flush().await?;
-                self.begin_segment(book, batch.run);
+                self.begin_segment(room, batch.run);
             }
             let Some(segment) = &mut self.open else { continue };
             if let Err(error) = segment.encoder.append(record, &mut segment.bytes) {
                 // No client may see this tick, so the room starts again from the one before.
-                tracing::error!(room = &*book.room, %error, "a record cannot be written");
+                tracing::error!(room = &*room.name, %error, "a record cannot be written");
                 return Err(LostRoom);
             }
             if let Record::Snapshot { tick, .. } | Record::Tick { tick, .. } = *record {
@@ -89,17 +102,17 @@ impl Scribe {
         }
         for printed in batch.printed.drain(..) {
             let has_space = self.printed.values().map(String::len).sum::<usize>() < MAX_PRINTED_BYTES;
-            let notebook = self.printed.entry(bot_log_name(batch.run.instance, printed.actor as u32 + 1)).or_default();
-            notebook.extend(cut_to_fit(printed.text, notebook.len()).filter(|_| has_space));
+            let bot_log = self.printed.entry(bot_log_name(batch.run.instance, printed.actor as u32 + 1)).or_default();
+            bot_log.extend(cut_to_fit(printed.text, bot_log.len()).filter(|_| has_space));
         }
         Ok(())
     }
 
-    fn begin_segment(&mut self, book: &RoomInfo, run: Run) {
+    fn begin_segment(&mut self, room: &RoomInfo, run: Run) {
         self.close_segment(self.open.as_ref().is_some_and(|open| open.run.instance != run.instance));
-        let earlier = self.next.or(book.resumed).filter(|(instance, ..)| *instance == run.instance);
+        let earlier = self.next.or(room.resumed).filter(|(instance, ..)| *instance == run.instance);
         let (segment, follows) = earlier.map_or((0, None), |(_, segment, tick)| (segment, Some(tick)));
-        let header = Header { room: book.room.to_string(), run, segment, spec: book.spec.clone(), follows };
+        let header = Header { room: room.name.to_string(), run, segment, spec: room.spec.clone(), follows };
         let mut bytes = Vec::new();
         self.open =
             Some(Segment { run, number: segment, encoder: Encoder::new(&header, &mut bytes), bytes, written: 0 });
@@ -113,7 +126,7 @@ impl Scribe {
         self.finished.extend(self.open.take().map(|it| (file_name(it.run.instance, it.number), it.bytes)));
     }
 
-    pub async fn flush(&mut self) -> Result<(), LostRoom> {
+    async fn flush(&mut self) -> Result<(), LostRoom> {
         let Some(it) = &mut self.open else { return Ok(()) };
         self.tail.write(it.run.instance, it.number, it.written as u64, &it.bytes[it.written..]).await?;
         it.written = it.bytes.len();
@@ -121,7 +134,7 @@ impl Scribe {
     }
 
     /// Copies what there is so far, so that a game can be watched as soon as it has a record.
-    pub fn shelve_game(&mut self) {
+    fn shelve_game(&mut self) {
         self.finished.extend(self.printed.iter().map(|(name, text)| (name.clone(), text.clone().into())));
         self.finished.extend(self.open.iter().map(|it| (file_name(it.run.instance, it.number), it.bytes.clone())));
         self.shelve_finished(None);
@@ -129,16 +142,16 @@ impl Scribe {
 
     /// And then deletes the log's messages that come `before` that sequence.
     fn shelve_finished(&mut self, before: Option<u64>) {
-        let (files, vault, marker) = (std::mem::take(&mut self.finished), self.vault.clone(), self.marker.clone());
+        let (files, replays, marker) = (std::mem::take(&mut self.finished), self.replays.clone(), self.marker.clone());
         if files.is_empty() {
             return;
         }
-        self.later(async move {
+        self.chores.push(async move {
             for (name, bytes) in files.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-                retry("keep a segment", || vault.shelve(&marker.family, name, bytes)).await;
+                retry("keep a segment", || replays.shelve(&marker.family, name, bytes)).await;
             }
             if let Some(before) = before {
-                retry("shorten a log", || vault.logs.forget(&marker.family, &marker.room, before)).await;
+                retry("shorten a log", || replays.logs.forget(&marker.family, &marker.room, before)).await;
             }
         });
     }
@@ -148,7 +161,36 @@ impl Scribe {
         self.tail.append(Content::End, &[]).await?;
         self.close_segment(true);
         self.shelve_finished(None);
-        self.finish_chores().await;
+        self.chores.done().await;
         Ok(self.tail.sequence + 1)
+    }
+}
+
+#[async_trait]
+impl RoomLog for StreamLog {
+    async fn append(&mut self, room: &Arc<RoomInfo>, batches: &mut [Batch]) -> Result<(), LostRoom> {
+        let began = Instant::now();
+        for batch in batches.iter_mut() {
+            self.take(room, batch).await?;
+        }
+        self.flush().await?;
+        if batches.iter().any(|batch| !batch.records.is_empty()) {
+            self.append_seconds.observe(began.elapsed().as_secs_f64());
+        }
+        Ok(())
+    }
+
+    fn make_durable(&mut self, has_result: bool) -> BoxFuture<'static, ()> {
+        if !has_result {
+            return std::future::ready(()).boxed();
+        }
+        self.shelve_game();
+        self.chores.done().boxed()
+    }
+
+    /// It is a later chore that deletes the instance's messages.
+    fn retire(&mut self, settled: Done) -> BoxFuture<'static, ()> {
+        self.chores.push(settled);
+        std::future::ready(()).boxed()
     }
 }

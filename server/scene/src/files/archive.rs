@@ -7,10 +7,11 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
+use tokio::sync::oneshot;
 use vivarium_base::files;
 use vivarium_base::lock;
 use vivarium_base::platform::Platform;
@@ -18,9 +19,21 @@ use vivarium_base::platform::Thread;
 
 const MAX_WAITING_JOBS: usize = 1024;
 
+#[derive(Clone)]
+pub enum Unsynced {
+    File(Arc<File>),
+    Folder(PathBuf),
+}
+
 enum Job {
-    Sync { files: Vec<Arc<File>>, open: OpenBytes },
-    Shelve { path: PathBuf, file: Option<Arc<File>>, is_rated: bool },
+    /// The sender is dropped once they are synced.
+    Sync(Vec<Unsynced>, oneshot::Sender<()>),
+    Trim(OpenBytes),
+    Shelve {
+        path: PathBuf,
+        file: Option<Arc<File>>,
+        is_rated: bool,
+    },
 }
 
 /// The finished files.
@@ -30,36 +43,57 @@ struct Stock {
     unsorted: Vec<(PathBuf, u64)>,
 }
 
-struct Shelf {
+struct Finished {
     stock: Mutex<Stock>,
     /// It is apart from the stock, so that the journal never waits for that.
     unrated_allowance: AtomicU64,
+    /// True from the journal's asking for its regular sync until that is done.
+    is_syncing: AtomicBool,
+    platform: Platform,
 }
 
 /// Dropping it waits for the last sync: the fields are in that order.
 pub struct Archive {
     jobs: SyncSender<Job>,
-    shelf: Arc<Shelf>,
+    finished: Arc<Finished>,
     _thread: Box<dyn Thread>,
 }
 
 impl Archive {
-    pub fn start(folder: &Path, budget_bytes: u64) -> io::Result<Self> {
+    pub fn start(folder: &Path, budget_bytes: u64, platform: Platform) -> io::Result<Self> {
         let stock = Stock { budget: Budget::new(budget_bytes), unsorted: finished_files(folder) };
         let unrated_allowance = stock.budget.unrated_allowance(OpenBytes::default()).into();
-        let shelf = Arc::new(Shelf { stock: stock.into(), unrated_allowance });
+        let finished =
+            Arc::new(Finished { stock: stock.into(), unrated_allowance, is_syncing: false.into(), platform });
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
-        let shared = shelf.clone();
-        let turn = move || {
-            Platform::OS.receive(&waiting, Duration::MAX).map(|job| shared.take(job))
-                != Err(RecvTimeoutError::Disconnected)
+        let shared = finished.clone();
+        let turn = move || match platform.receive(&waiting, Duration::MAX) {
+            Ok(first) => {
+                shared.take(std::iter::once(first).chain(waiting.try_iter().take(MAX_WAITING_JOBS)).collect());
+                true
+            }
+            Err(error) => error == RecvTimeoutError::Timeout,
         };
-        Ok(Self { jobs, shelf, _thread: Platform::OS.start_thread("archive", || turn)? })
+        Ok(Self { jobs, finished, _thread: platform.start_thread("archive", || turn)? })
     }
 
-    /// Syncs these files, and then deletes what no longer fits. False if the disk is too far behind.
-    pub fn sync(&self, files: Vec<Arc<File>>, open: OpenBytes) -> bool {
-        self.jobs.try_send(Job::Sync { files, open }).is_ok()
+    /// Ends once these, and all that was given before, have been synced.
+    pub fn sync(&self, unsynced: Vec<Unsynced>) -> impl Future<Output = ()> + use<> {
+        let (done, synced) = oneshot::channel();
+        drop(self.jobs.send(Job::Sync(unsynced, done)));
+        async { drop(synced.await) }
+    }
+
+    /// Syncs these, and then deletes what no longer fits beside the open logs.
+    pub fn sync_and_trim(&self, unsynced: Vec<Unsynced>, open: OpenBytes) {
+        self.finished.is_syncing.store(true, Ordering::Relaxed);
+        drop(self.sync(unsynced));
+        drop(self.jobs.send(Job::Trim(open)));
+    }
+
+    /// True if the last [`sync_and_trim`](Self::sync_and_trim) is not done yet.
+    pub fn is_behind(&self) -> bool {
+        self.finished.is_syncing.load(Ordering::Relaxed)
     }
 
     /// Takes over a finished file, and syncs it if it is given open.
@@ -69,25 +103,37 @@ impl Archive {
 
     /// What unrated logs may take, as of the last sync.
     pub fn unrated_allowance(&self) -> u64 {
-        self.shelf.unrated_allowance.load(Ordering::Relaxed)
+        self.finished.unrated_allowance.load(Ordering::Relaxed)
     }
 }
 
-impl Shelf {
-    fn take(&self, job: Job) {
-        let sync = |file: &Arc<File>| {
-            Platform::OS.0.sync(file).unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"))
+impl Finished {
+    /// Does the jobs that have gathered. A folder that several of them name is synced once.
+    fn take(&self, jobs: Vec<Job>) {
+        let mut folders = HashSet::new();
+        let mut sync = |unsynced| {
+            let synced = match unsynced {
+                Unsynced::File(file) => self.platform.0.sync(&file),
+                Unsynced::Folder(folder) if folders.insert(folder.clone()) => self.platform.0.sync_folder(&folder),
+                Unsynced::Folder(_) => Ok(()),
+            };
+            synced.unwrap_or_else(|error| tracing::error!(%error, "cannot sync a log"));
         };
-        match job {
-            Job::Sync { files, open } => {
-                files.iter().for_each(sync);
-                self.make_room(open);
-            }
-            Job::Shelve { path, file, is_rated } => {
-                file.iter().for_each(sync);
-                // A bot's log may have been deleted with its bot while the room was open.
-                if let Ok(facts) = path.metadata() {
-                    lock(&self.stock).budget.add_newest(path, facts.len(), is_rated);
+        for job in jobs {
+            match job {
+                Job::Sync(unsynced, _done) => unsynced.into_iter().for_each(&mut sync),
+                Job::Trim(open) => {
+                    self.make_room(open);
+                    self.is_syncing.store(false, Ordering::Relaxed);
+                }
+                Job::Shelve { path, file, is_rated } => {
+                    if let Some(file) = file {
+                        sync(Unsynced::File(file));
+                    }
+                    // A bot's log may have been deleted with its bot while the room was open.
+                    if let Ok(facts) = path.metadata() {
+                        lock(&self.stock).budget.add_newest(path, facts.len(), is_rated);
+                    }
                 }
             }
         }
@@ -113,35 +159,35 @@ impl Shelf {
 pub struct ReplayFolder {
     /// The folder of all replays.
     pub(crate) root: PathBuf,
-    shelf: Arc<Shelf>,
-    archivist: Weak<Archive>,
+    finished: Arc<Finished>,
+    archive: Weak<Archive>,
 }
 
 impl ReplayFolder {
     /// Within the folder of all replays.
     pub const FOLDER: &str = "_ladder";
 
-    pub(super) fn new(replays: &Path, archivist: &Arc<Archive>) -> Self {
-        Self { root: replays.into(), shelf: archivist.shelf.clone(), archivist: Arc::downgrade(archivist) }
+    pub(super) fn new(replays: &Path, archive: &Arc<Archive>) -> Self {
+        Self { root: replays.into(), finished: archive.finished.clone(), archive: Arc::downgrade(archive) }
     }
 
     /// Returns once it is on the disk.
     pub fn put(&self, name: &str, bytes: &[u8], is_rated: bool) -> io::Result<()> {
-        let archivist = self.archivist.upgrade().ok_or_else(|| io::Error::other("the server is stopping"))?;
+        let archive = self.archive.upgrade().ok_or_else(|| io::Error::other("the server is stopping"))?;
         let path = self.root.join(Self::FOLDER).join(name);
         files::put(&path, bytes)?;
-        archivist.shelve(path, None, is_rated);
+        archive.shelve(path, None, is_rated);
         Ok(())
     }
 
     /// The instances of the files that were there at the start.
     pub fn unsorted(&self) -> Vec<u64> {
-        lock(&self.shelf.stock).unsorted.iter().filter_map(|(path, _)| instance_of(path)).collect()
+        lock(&self.finished.stock).unsorted.iter().filter_map(|(path, _)| instance_of(path)).collect()
     }
 
     /// Says which of those instances are rated games. The budget is kept from then on.
     pub fn sort(&self, rated: &HashSet<u64>) {
-        let mut stock = lock(&self.shelf.stock);
+        let mut stock = lock(&self.finished.stock);
         for (path, length) in std::mem::take(&mut stock.unsorted).into_iter().rev() {
             let is_rated = instance_of(&path).is_some_and(|instance| rated.contains(&instance));
             stock.budget.add_oldest(path, length, is_rated);
@@ -149,8 +195,8 @@ impl ReplayFolder {
     }
 
     /// The bots' logs of the rooms that have closed.
-    pub fn notebooks(&self) -> Vec<PathBuf> {
-        let stock = lock(&self.shelf.stock);
+    pub fn bot_logs(&self) -> Vec<PathBuf> {
+        let stock = lock(&self.finished.stock);
         let files = stock.budget.files().chain(stock.unsorted.iter().map(|(path, _)| path));
         files.filter(|path| is_bot_log(name_of(path))).cloned().collect()
     }
@@ -167,7 +213,7 @@ impl ReplayFolder {
             }
         }
         if !gone.is_empty() {
-            let mut stock = lock(&self.shelf.stock);
+            let mut stock = lock(&self.finished.stock);
             stock.budget.forget(|path| gone.contains(path));
             stock.unsorted.retain(|(path, _)| !gone.contains(path));
         }

@@ -1,0 +1,27 @@
+//! What a process gives to each of its roles. The fault simulator gives others for all that touches the outside.
+
+use crate::BotRunner;
+use std::sync::Arc;
+use vivarium_base::clock::Clock;
+use vivarium_base::metrics::Metrics;
+use vivarium_base::platform::Platform;
+use vivarium_bots::Host;
+use vivarium_bus::Bus;
+use vivarium_config::Config;
+use vivarium_sim::Games;
+use vivarium_store::{GameStore, Store};
+
+#[derive(Clone)]
+pub struct Services {
+    pub config: Arc<Config>,
+    pub games: Games,
+    pub bots: Host,
+    pub bot_runner: Arc<dyn BotRunner>,
+    pub bus: Bus,
+    pub store: Store,
+    /// The part of the store that rooms and connections use.
+    pub game_store: Arc<dyn GameStore>,
+    pub metrics: Arc<Metrics>,
+    pub clock: Clock,
+    pub platform: Platform,
+}
