@@ -55,13 +55,13 @@ fn a_game_can_be_watched_once_it_has_finished_and_is_listed_only_if_its_room_was
         let room = client.open_room("duel", bots).unwrap();
         client.join(&room).unwrap();
         let mut friend = bots.is_empty().then(|| server.join(&room, Transport::Udp));
-        until(&mut [&mut client], |it| it[0].mirror().unwrap().seat().turn.is_some());
+        until(&mut [&mut client], |clients| clients[0].mirror().unwrap().seat().turn.is_some());
         let path = format!("/page/games/{:016x}", client.mirror().unwrap().run().instance);
         assert_eq!([status(&api, &path), status(&api, &format!("{path}/scene?tick=1"))], [404; 2]);
         if friend.is_none() {
             // A game that nobody has played is not listed either. The bot is A, so down is safe.
             client.send(Input::Act { action: 2, step: Some(1) }).unwrap();
-            until(&mut [&mut client], |it| it[0].mirror().unwrap().seat().turn == Some(2));
+            until(&mut [&mut client], |clients| clients[0].mirror().unwrap().seat().turn == Some(2));
         }
         client.close();
         wait_for(|| {
@@ -87,7 +87,9 @@ fn the_viewer_gives_any_tick_in_any_order_and_only_what_a_player_saw() {
     let server = Running::start("");
     let mut client = server.join("balls", Transport::Udp);
     client.send(Input::Steer(vivarium_client::Vec2::from_units(5.0, 5.0))).unwrap();
-    until(&mut [&mut client], |it| it[0].mirror().unwrap().tick() > 30 && it[0].mirror().unwrap().stale_ticks() == 0);
+    until(&mut [&mut client], |clients| {
+        clients[0].mirror().unwrap().tick() > 30 && clients[0].mirror().unwrap().stale_ticks() == 0
+    });
     let mirror = client.mirror().unwrap().clone();
     let data = server.stop();
     let log = data.logs("balls").remove(0);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-shapes! {
+json_types! {
     /// What a server offers.
     pub struct About {
         pub version: String,

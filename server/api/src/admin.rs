@@ -1,6 +1,6 @@
 //! What the routes for admins give and take.
 
-shapes! {
+json_types! {
     pub struct Overview {
         /// Users who have one of the server's places.
         pub online: u64,

@@ -2,7 +2,7 @@
 
 use crate::Outcome;
 
-shapes! {
+json_types! {
     pub struct Bot {
         pub id: u64,
         pub title: String,

@@ -1,6 +1,6 @@
 //! Finding a game, and what came of games.
 
-shapes! {
+json_types! {
     /// Where an account stands in finding a game.
     pub struct Matching {
         /// While it waits for an opponent. Ask at least every ten seconds, or the wait ends.

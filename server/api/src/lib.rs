@@ -2,7 +2,7 @@
 //! Games use these types through `vivarium_client::service`.
 
 /// Declares JSON that routes give or take. Later releases add fields, so only the server can build one.
-macro_rules! shapes {
+macro_rules! json_types {
     ($($item:item)*) => {$(
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(rename_all = "snake_case")]

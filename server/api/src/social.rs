@@ -2,7 +2,7 @@
 
 use vivarium_sync::chat::Note;
 
-shapes! {
+json_types! {
     pub struct Inbox {
         /// Oldest first.
         pub notes: Vec<Note>,

@@ -48,7 +48,7 @@ pub fn pinned_config(fingerprint: &[u8]) -> ClientConfig {
 /// With no fingerprint it accepts any certificate whose key the server has, and the caller must judge that certificate.
 pub fn config(versions: &[&'static SupportedProtocolVersion], fingerprint: Option<Vec<u8>>) -> ClientConfig {
     let provider = provider();
-    let verifier = KeyHolder { fingerprint, algorithms: provider.signature_verification_algorithms };
+    let verifier = FingerprintVerifier { fingerprint, algorithms: provider.signature_verification_algorithms };
     ClientConfig::builder_with_provider(provider)
         .with_protocol_versions(versions)
         .expect("ring has cipher suites for each version")
@@ -59,13 +59,13 @@ pub fn config(versions: &[&'static SupportedProtocolVersion], fingerprint: Optio
 
 /// Checks that the server has the key of the certificate that it shows.
 #[derive(Debug)]
-struct KeyHolder {
+struct FingerprintVerifier {
     /// With none, any certificate passes here, and the caller judges it.
     fingerprint: Option<Vec<u8>>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ServerCertVerifier for KeyHolder {
+impl ServerCertVerifier for FingerprintVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer,

@@ -61,7 +61,7 @@ fn with<T>(client: Option<&mut VivariumClient>, work: impl FnOnce(&mut VivariumC
 }
 
 fn send(client: Option<&mut VivariumClient>, input: impl FnOnce(&Client) -> Outcome<Input>) -> bool {
-    with(client, |it| Ok(it.client.send(input(&it.client)?)?)).is_some()
+    with(client, |handle| Ok(handle.client.send(input(&handle.client)?)?)).is_some()
 }
 
 fn options_for(transport: u32) -> Outcome<Options> {
@@ -151,7 +151,8 @@ pub unsafe extern "C" fn vivarium_connect_as(
 pub unsafe extern "C" fn vivarium_join(client: Option<&mut VivariumClient>, room: *const c_char, watch: bool) -> bool {
     // SAFETY: the caller promises that it is a string.
     let room = unsafe { read(room, "room") };
-    with(client, |it| Ok(it.client.join_as(room?, if watch { Role::Spectator } else { Role::Player })?)).is_some()
+    with(client, |handle| Ok(handle.client.join_as(room?, if watch { Role::Spectator } else { Role::Player })?))
+        .is_some()
 }
 
 /// Opens a copy of a room that allows it, such as "duel" or "life", and joins it as its host. `bot` is a house bot to
@@ -167,9 +168,9 @@ pub unsafe extern "C" fn vivarium_open_room(
 ) -> bool {
     // SAFETY: the caller promises that both are strings.
     let (from, bot) = unsafe { (read(from, "room"), (!bot.is_null()).then(|| read(bot, "bot")).transpose()) };
-    let open = |it: &mut VivariumClient| {
-        let room = it.client.open_room(from?, bot?.as_slice())?;
-        Ok(it.client.join(&room)?)
+    let open = |handle: &mut VivariumClient| {
+        let room = handle.client.open_room(from?, bot?.as_slice())?;
+        Ok(handle.client.join(&room)?)
     };
     with(client, open).is_some()
 }
@@ -177,35 +178,36 @@ pub unsafe extern "C" fn vivarium_open_room(
 /// Receives and sends, and never blocks. Call it every frame. It reconnects by itself, so false is final.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_update(client: Option<&mut VivariumClient>) -> bool {
-    with(client, |it| Ok(it.client.update()?)).is_some()
+    with(client, |handle| Ok(handle.client.update()?)).is_some()
 }
 
 /// What to draw now, smoothed and predicted. All of it is valid until the next call of this, or the close.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_scene(client: Option<&mut VivariumClient>) -> *const VivariumScene {
-    with(client, |it| Ok(it.frame.show(it.client.scene().ok_or("you are not in a room")?))).unwrap_or(ptr::null())
+    with(client, |handle| Ok(handle.frame.show(handle.client.scene().ok_or("you are not in a room")?)))
+        .unwrap_or(ptr::null())
 }
 
 /// The next event, line of chat or word from the server, as a sentence, or NULL. It is valid until the next call of
 /// this, or the close.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *const c_char {
-    let Some(it) = client else { return ptr::null() };
-    it.news_code = CString::default();
+    let Some(handle) = client else { return ptr::null() };
+    handle.news_code = CString::default();
     if let Some(first_use) = vivarium_client::next_first_use() {
-        it.news = c_text(&first_use.to_string());
-        return it.news.as_ptr();
+        handle.news = c_text(&first_use.to_string());
+        return handle.news.as_ptr();
     }
-    let Some(news) = it.client.next_news() else { return ptr::null() };
-    it.news_code = c_text(match &news {
+    let Some(news) = handle.client.next_news() else { return ptr::null() };
+    handle.news_code = c_text(match &news {
         News::Refused { reason } | News::SeatLost { reason } => reason.code.as_str(),
         News::Note(Note::Personal { code: Some(code), .. }) => code.as_str(),
         News::Note(Note::Personal { kind, .. }) => kind.as_str(),
         News::Queued { .. } => RefusalCode::Queued.as_str(),
         _ => "",
     });
-    let name_of = |player| it.client.mirror()?.name_of(player).map(String::from);
-    it.news = c_text(&match news {
+    let name_of = |player| handle.client.mirror()?.name_of(player).map(String::from);
+    handle.news = c_text(&match news {
         News::Joined { room, .. } => format!("joined {room}"),
         News::Event { event, .. } => vivarium_client::internal::event_text(&event, &name_of),
         News::Refused { reason } => format!("refused: {reason}"),
@@ -215,7 +217,7 @@ pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *co
         News::Queued { place } => format!("the server is full: you are number {place} in the queue"),
         other => format!("{other:?}").to_lowercase(),
     });
-    it.news.as_ptr()
+    handle.news.as_ptr()
 }
 
 /// The code of the news that `vivarium_next_news` last gave: a refusal's code, such as "too_fast", or else the kind of a
@@ -233,7 +235,7 @@ pub extern "C" fn vivarium_news_code(client: Option<&mut VivariumClient>) -> *co
 pub unsafe extern "C" fn vivarium_say(client: Option<&mut VivariumClient>, text: *const c_char) -> bool {
     // SAFETY: the caller promises that it is a string.
     let text = unsafe { read(text, "text") };
-    with(client, |it| Ok(it.client.say(Channel::Room, text?)?)).is_some()
+    with(client, |handle| Ok(handle.client.say(Channel::Room, text?)?)).is_some()
 }
 
 /// Asks for this velocity, in units a second.
@@ -258,7 +260,7 @@ pub unsafe extern "C" fn vivarium_act(client: Option<&mut VivariumClient>, actio
     let name = unsafe { read(action, "action") };
     send(client, |client| {
         let (name, mirror) = (name?, client.mirror().ok_or("you are not in a room")?);
-        let action = mirror.manifest().controls.all_actions().position(|it| it == name);
+        let action = mirror.manifest().controls.all_actions().position(|action| action == name);
         Ok(Input::Act {
             action: action.ok_or(format!("this game has no action {name:?}"))? as u16,
             step: mirror.seat().turn,
@@ -290,7 +292,7 @@ pub unsafe extern "C" fn vivarium_paint(
 /// Gives up the seat, blocks for up to a second until the server has heard, and frees the client. NULL is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_close(client: Option<Box<VivariumClient>>) {
-    client.into_iter().for_each(|it| it.client.close());
+    client.into_iter().for_each(|handle| handle.client.close());
 }
 
 #[cfg(test)]

@@ -40,11 +40,11 @@ impl FromStr for Address {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let unfit = || Error::Address { url: text.into() };
+        let invalid = || Error::Address { url: text.into() };
         let (url, fragment) = text.trim().split_once('#').unwrap_or((text.trim(), ""));
         let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
-        let uri: Uri = format!("http://{rest}").parse().map_err(|_| unfit())?;
-        let host = uri.host().filter(|host| !host.is_empty()).ok_or_else(unfit)?;
+        let uri: Uri = format!("http://{rest}").parse().map_err(|_| invalid())?;
+        let host = uri.host().filter(|host| !host.is_empty()).ok_or_else(invalid)?;
         let fingerprint = (!fragment.is_empty()).then(|| read_fragment(fragment)).transpose()?;
         let needs_tls = fingerprint.is_some() || !is_loopback(host);
         let (is_secure, default_port) = match scheme.to_ascii_lowercase().as_str() {
@@ -53,13 +53,13 @@ impl FromStr for Address {
             "http" => (needs_tls, usual_port(false)),
             "https" => (true, usual_port(true)),
             PLAIN_SCHEME if fingerprint.is_none() => (false, usual_port(false)),
-            _ => return Err(unfit()),
+            _ => return Err(invalid()),
         };
         // Past the host there is a port or nothing, and before it no user.
         let port = match uri.authority().and_then(|authority| authority.as_str().strip_prefix(host)) {
             Some("") => default_port,
-            Some(_) => uri.port_u16().ok_or_else(unfit)?,
-            None => return Err(unfit()),
+            Some(_) => uri.port_u16().ok_or_else(invalid)?,
+            None => return Err(invalid()),
         };
         let path = uri.path().trim_end_matches('/').into();
         Ok(Self { is_secure, host: host.to_ascii_lowercase(), port, path, fingerprint })
@@ -89,20 +89,20 @@ impl fmt::Display for Address {
 impl Address {
     /// The URL that routes are added to.
     pub fn url(&self) -> String {
-        self.spell(if self.is_secure { "https" } else { "http" }, self.is_secure)
+        self.with_scheme(if self.is_secure { "https" } else { "http" }, self.is_secure)
     }
 
     /// The same host, port and path with `http`, whether or not that is how it is reached.
     pub fn http_url(&self) -> String {
-        self.spell("http", false)
+        self.with_scheme("http", false)
     }
 
     /// What a user would type to reach it without TLS.
     pub(crate) fn plain_text(&self) -> String {
-        self.spell(if self.is_loopback() { "http" } else { PLAIN_SCHEME }, false)
+        self.with_scheme(if self.is_loopback() { "http" } else { PLAIN_SCHEME }, false)
     }
 
-    fn spell(&self, scheme: &str, is_secure: bool) -> String {
+    fn with_scheme(&self, scheme: &str, is_secure: bool) -> String {
         let Self { host, port, path, .. } = self;
         match *port == usual_port(is_secure) {
             true => format!("{scheme}://{host}{path}"),

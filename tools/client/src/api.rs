@@ -56,7 +56,7 @@ impl Api {
         let secret = self.admin_token.clone().map(|secret| (ADMIN_HEADER, secret));
         let login = token.map(|token| ("authorization", format!("Bearer {token}")));
         let headers = secret.into_iter().chain(login).collect();
-        Call { api: self, method: method.into(), path: path.into(), headers, body: Vec::new(), patience: TIMEOUT }
+        Call { api: self, method: method.into(), path: path.into(), headers, body: Vec::new(), timeout: TIMEOUT }
     }
 
     pub fn get(&self, path: &str) -> Result<Body, Error> {
@@ -80,7 +80,7 @@ pub struct Call<'a> {
     path: String,
     headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Call<'_> {
@@ -99,7 +99,7 @@ impl Call<'_> {
 
     /// For work that may wait its turn on the server, such as a build or the check of a password.
     pub fn slow(self) -> Self {
-        Self { patience: SLOW_TIMEOUT, ..self }
+        Self { timeout: SLOW_TIMEOUT, ..self }
     }
 
     fn agent(&self, server: &Address) -> Agent {
@@ -109,9 +109,9 @@ impl Call<'_> {
             // A redirect would carry the admin secret to another host.
             .max_redirects(0)
             .timeout_connect(Some(TIMEOUT))
-            .timeout_await_100(Some(self.patience))
-            .timeout_recv_response(Some(self.patience))
-            .timeout_recv_body(Some(self.patience.max(BODY_TIMEOUT)));
+            .timeout_await_100(Some(self.timeout))
+            .timeout_recv_response(Some(self.timeout))
+            .timeout_recv_body(Some(self.timeout.max(BODY_TIMEOUT)));
         // A proxy from the environment would take what is meant for this machine across the network, in the clear.
         if server.is_loopback() {
             config = config.proxy(None);
@@ -127,7 +127,7 @@ impl Call<'_> {
     fn send_to(&self, server: &Address) -> Result<Response<Body>, Error> {
         let request = Request::builder().method(self.method.as_str()).uri(server.url() + &self.path);
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
-        let unfit = |error| {
+        let invalid = |error| {
             Error::refused(
                 RefusalCode::Invalid,
                 format!("a name or a token has characters that it cannot have ({error})"),
@@ -135,8 +135,8 @@ impl Call<'_> {
         };
         let agent = self.agent(server);
         let response = match self.body.is_empty() && matches!(self.method.as_str(), "GET" | "DELETE") {
-            true => agent.run(request.body(()).map_err(unfit)?),
-            false => agent.run(request.body(&self.body[..]).map_err(unfit)?),
+            true => agent.run(request.body(()).map_err(invalid)?),
+            false => agent.run(request.body(&self.body[..]).map_err(invalid)?),
         };
         response.map_err(|error| self.api.failure(error))
     }

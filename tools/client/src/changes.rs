@@ -30,8 +30,9 @@ impl Watcher {
         // Each room has ids of its own.
         let same_room = seen.map(|(run, _)| run.instance) == self.seen.map(|(run, _)| run.instance);
         let old = std::mem::replace(&mut self.bodies, mirror.map(Mirror::bodies).unwrap_or_default());
-        let find =
-            |bodies: &[Body], body: &Body| bodies.binary_search_by_key(&body.id, |it| it.id).ok().filter(|_| same_room);
+        let find = |bodies: &[Body], body: &Body| {
+            bodies.binary_search_by_key(&body.id, |other| other.id).ok().filter(|_| same_room)
+        };
         old.iter().filter(|body| find(&self.bodies, body).is_none()).for_each(|body| report(Change::Leave(body)));
         for new in &self.bodies {
             match find(&old, new).map(|at| &old[at]) {

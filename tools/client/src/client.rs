@@ -2,7 +2,7 @@
 
 use crate::api::Api;
 use crate::changes::Watcher;
-use crate::login::Admission;
+use crate::login::DecodedTicket;
 use crate::service::Service;
 use crate::session::{Reconnector, Session};
 use crate::wire::{self, Socket, Stage, Wire};
@@ -34,7 +34,7 @@ struct Connection {
 enum Io {
     Idle,
     /// HTTP blocks, so it has a thread. The thread gives back the login token too.
-    Asking(JoinHandle<(Option<String>, Result<Admission, Error>)>),
+    Asking(JoinHandle<(Option<String>, Result<DecodedTicket, Error>)>),
     Talking(Box<Connection>),
 }
 
@@ -102,7 +102,8 @@ impl Client {
 
     /// Joins the room, and the line of it, that a friend is in. It blocks.
     pub fn follow(&mut self, friend: &str) -> Result<(), Error> {
-        let found = self.service().friends()?.into_iter().find(|it| it.name.to_lowercase() == friend.to_lowercase());
+        let found =
+            self.service().friends()?.into_iter().find(|other| other.name.to_lowercase() == friend.to_lowercase());
         let room = found.and_then(|friend| friend.room);
         self.join(&room.ok_or_else(|| {
             Error::refused(RefusalCode::NotFound, format!("you have no friend {friend} in a public room"))
@@ -138,9 +139,9 @@ impl Client {
         let next = match std::mem::replace(&mut self.io, Io::Idle) {
             Io::Idle if self.reconnector.rest_left(now) == Some(Duration::ZERO) => self.ask_for_ticket(),
             Io::Asking(thread) if thread.is_finished() => {
-                let (token, admission) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                let (token, ticket) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 self.token = token;
-                admission.and_then(|admission| self.dial(now, admission))
+                ticket.and_then(|ticket| self.dial(now, ticket))
             }
             Io::Talking(connection) => Ok(self.exchange_packets(now, connection)),
             unchanged => Ok(unchanged),
@@ -157,22 +158,21 @@ impl Client {
         let options = self.options.clone();
         let mut token = self.token.clone();
         let asking = thread::Builder::new().name("vivarium login".into()).spawn(move || {
-            let admission = api.admission(&options, &mut token);
-            (token, admission)
+            let ticket = api.fetch_ticket(&options, &mut token);
+            (token, ticket)
         });
         asking.map(Io::Asking).map_err(Error::closed)
     }
 
-    fn dial(&mut self, now: Duration, mut admission: Admission) -> Result<Io, Error> {
-        let socket = match admission.web.take() {
-            Some(line) => Socket::over(now, line, self.traffic),
-            None => Socket::open(now, admission.address, self.options.conditions, self.traffic).map_err(|error| {
-                Error::closed(format!("cannot open a UDP socket to {}: {error}", admission.address))
-            })?,
+    fn dial(&mut self, now: Duration, mut ticket: DecodedTicket) -> Result<Io, Error> {
+        let socket = match ticket.web.take() {
+            Some(link) => Socket::over(now, link, self.traffic),
+            None => Socket::open(now, ticket.address, self.options.conditions, self.traffic)
+                .map_err(|error| Error::closed(format!("cannot open a UDP socket to {}: {error}", ticket.address)))?,
         };
-        let wire = wire::open(now, self.options.transport, &admission)?;
-        let unanswered = Error::Blocked { host: admission.host, port: admission.address.port() };
-        self.reconnector.on_ticket(now, admission.ticket, admission.timeout, unanswered);
+        let wire = wire::open(now, self.options.transport, &ticket)?;
+        let unanswered = Error::Blocked { host: ticket.host, port: ticket.address.port() };
+        self.reconnector.on_ticket(now, ticket.bytes, ticket.timeout, unanswered);
         Ok(Io::Talking(Box::new(Connection { socket, wire })))
     }
 

@@ -1,7 +1,7 @@
 //! The HTTP that comes before a connection: a login token, then a ticket.
 
 use crate::api::Api;
-use crate::wire::WebLine;
+use crate::wire::WebSocketLink;
 use crate::{Error, Options, Transport};
 use base64::prelude::*;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -12,10 +12,10 @@ use vivarium_sync::refusal::RefusalCode;
 
 impl Api {
     /// Gets a ticket with `token`. Without one, or if the server has forgotten the guest, it becomes a new guest's.
-    pub(crate) fn admission(&self, options: &Options, token: &mut Option<String>) -> Result<Admission, Error> {
-        let wish =
+    pub(crate) fn fetch_ticket(&self, options: &Options, token: &mut Option<String>) -> Result<DecodedTicket, Error> {
+        let request =
             TicketRequest { protocol: PROTOCOL, transport: options.transport, version: Some(options.version.clone()) };
-        let ask = |token: &str| self.post::<Ticket>("/api/v1/tickets", Some(token), &wish);
+        let ask = |token: &str| self.post::<Ticket>("/api/v1/tickets", Some(token), &request);
         let mut ticket = match token.as_deref().map(ask) {
             Some(Err(Error::Denied { status: 401, .. })) | None if options.token.is_none() => {
                 let guest: Login = self.post("/api/v1/guests", None, &GuestRequest { name: options.name.clone() })?;
@@ -36,27 +36,27 @@ impl Api {
         if crate::address::is_loopback(&ticket.host) && !self.address().is_loopback() {
             ticket.host = self.address().host().trim_matches(['[', ']']).into();
         }
-        let connect = || WebLine::connect(&socket, self.address(), self.admin_token.as_deref()).map(Box::new);
-        Ok(Admission {
+        let connect = || WebSocketLink::connect(&socket, self.address(), self.admin_token.as_deref()).map(Box::new);
+        Ok(DecodedTicket {
             web: (options.transport == Transport::Ws).then(connect).transpose()?,
-            ..Admission::read(ticket)?
+            ..DecodedTicket::read(ticket)?
         })
     }
 }
 
 /// A ticket, decoded, with its host looked up.
-pub struct Admission {
-    pub ticket: Vec<u8>,
+pub struct DecodedTicket {
+    pub bytes: Vec<u8>,
     pub host: String,
     pub address: SocketAddr,
     pub connect_token: Vec<u8>,
     pub fingerprint: Vec<u8>,
     pub timeout: Duration,
     /// Its handshake blocks, so it is made along with the ticket.
-    pub web: Option<Box<WebLine>>,
+    pub web: Option<Box<WebSocketLink>>,
 }
 
-impl Admission {
+impl DecodedTicket {
     fn read(ticket: Ticket) -> Result<Self, Error> {
         let damaged = || Error::refused(RefusalCode::Failed, "the server sent a damaged ticket");
         let unknown = |cause: String| Error::Unreachable { url: format!("the ticket's host {:?}", ticket.host), cause };
@@ -65,7 +65,7 @@ impl Admission {
         Ok(Self {
             // `localhost` names ::1 first, but a server listens on 127.0.0.1 unless told otherwise.
             address: addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unknown("it has no address".into()))?,
-            ticket: BASE64_STANDARD.decode(ticket.ticket).map_err(|_| damaged())?,
+            bytes: BASE64_STANDARD.decode(ticket.ticket).map_err(|_| damaged())?,
             connect_token: BASE64_STANDARD.decode(ticket.connect_token.unwrap_or_default()).map_err(|_| damaged())?,
             fingerprint: hex::decode(ticket.fingerprint).map_err(|_| damaged())?,
             timeout: Duration::from_millis(ticket.timeout_ms),

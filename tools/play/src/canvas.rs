@@ -16,7 +16,7 @@ pub fn colour([red, green, blue, opacity]: Colour) -> Color32 {
 }
 
 /// Whether a key went down in this frame, with no control to take it. Holding it does not count again.
-pub fn is_struck(ui: &egui::Ui, wanted: Key) -> bool {
+pub fn was_pressed(ui: &egui::Ui, wanted: Key) -> bool {
     let is_it = |event: &egui::Event| matches!(*event, egui::Event::Key { key, pressed: true, repeat: false, .. } if key == wanted);
     ui.ctx().memory(|memory| memory.focused().is_none()) && ui.input(|input| input.events.iter().any(is_it))
 }

@@ -1,6 +1,6 @@
 //! The list of rooms.
 
-use crate::Turn;
+use crate::Navigation;
 use eframe::egui::{self, RichText};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -21,7 +21,7 @@ pub enum Visit {
 pub struct Lobby {
     pub url: String,
     /// Why the last room or file could not be opened.
-    pub trouble: Option<String>,
+    pub error: Option<String>,
     name: String,
     transport: Transport,
     room: String,
@@ -35,7 +35,7 @@ impl Lobby {
     pub fn new(url: String, name: String, transport: Transport) -> Self {
         Self {
             url,
-            trouble: None,
+            error: None,
             name,
             transport,
             room: String::new(),
@@ -64,21 +64,21 @@ impl Lobby {
         }
     }
 
-    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
         ui.ctx().request_repaint_after(Duration::from_millis(200));
-        let mut turn = None;
+        let mut navigation = None;
         let side = ((ui.available_width() - WIDTH) / 2.0).max(0.0);
         egui::CentralPanel::default().show(ui, |ui| {
             let column = ui.max_rect().shrink2(egui::vec2(side, 24.0));
             ui.scope_builder(egui::UiBuilder::new().max_rect(column), |ui| {
-                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| turn = self.contents(ui));
+                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| navigation = self.contents(ui));
             });
         });
-        turn
+        navigation
     }
 
-    fn contents(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
-        let mut turn = None;
+    fn contents(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
+        let mut navigation = None;
         ui.label(RichText::new("Vivarium").size(34.0));
         ui.add_space(10.0);
         ui.horizontal(|ui| {
@@ -93,27 +93,27 @@ impl Lobby {
             ui.radio_value(&mut self.transport, Transport::Udp, "UDP");
             ui.radio_value(&mut self.transport, Transport::Quic, "QUIC");
         });
-        for trouble in self.trouble.clone().into_iter().chain(self.rooms.as_ref().err().map(Error::to_string)) {
+        for error in self.error.clone().into_iter().chain(self.rooms.as_ref().err().map(Error::to_string)) {
             // It may hold an address to copy.
-            ui.add(egui::Label::new(RichText::new(trouble).color(ui.visuals().warn_fg_color)).selectable(true));
+            ui.add(egui::Label::new(RichText::new(error).color(ui.visuals().warn_fg_color)).selectable(true));
         }
         ui.add_space(10.0);
         for room in self.rooms.iter().flatten() {
             ui.separator();
-            ui.horizontal(|ui| turn = row(ui, room).map(Turn::Visit).or(turn.take()));
+            ui.horizontal(|ui| navigation = row(ui, room).map(Navigation::Visit).or(navigation.take()));
         }
         ui.separator();
         ui.add_space(10.0);
-        let room =
-            ask(ui, &mut self.room, "a room's name, from a friend", "Join").map(|it| Turn::Visit(Visit::Play(it)));
-        let file =
-            ask(ui, &mut self.file, "a replay's path, or drop the file here", "Open").map(|it| Turn::Open(it.into()));
-        turn.or(room).or(file)
+        let room = text_entry(ui, &mut self.room, "a room's name, from a friend", "Join")
+            .map(|name| Navigation::Visit(Visit::Play(name)));
+        let file = text_entry(ui, &mut self.file, "a replay's path, or drop the file here", "Open")
+            .map(|path| Navigation::Open(path.into()));
+        navigation.or(room).or(file)
     }
 }
 
 /// A field and its button. Returns the text once it is entered.
-fn ask(ui: &mut egui::Ui, text: &mut String, hint: &str, button: &str) -> Option<String> {
+fn text_entry(ui: &mut egui::Ui, text: &mut String, hint: &str, button: &str) -> Option<String> {
     let row = ui.horizontal(|ui| {
         let field = ui.add(egui::TextEdit::singleline(text).hint_text(hint).desired_width(400.0));
         let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
@@ -134,13 +134,13 @@ fn row(ui: &mut egui::Ui, room: &RoomListing) -> Option<Visit> {
         // A full line leads on to another.
         let is_full = !room.on_demand && room.line.is_none() && room.players + room.bots >= room.max_players.into();
         let own = if room.on_demand { "Invite a friend" } else { "Host one" };
-        let ways = [
+        let buttons = [
             ("Play", !is_full, Visit::Play(name())),
             ("Watch", !room.on_demand, Visit::Watch(name())),
             (own, room.copies, Visit::Open(name(), None)),
         ];
-        for (label, _, way) in ways.into_iter().filter(|(_, is_offered, _)| *is_offered) {
-            visit = ui.button(label).clicked().then_some(way).or(visit.take());
+        for (label, _, choice) in buttons.into_iter().filter(|(_, is_offered, _)| *is_offered) {
+            visit = ui.button(label).clicked().then_some(choice).or(visit.take());
         }
         if room.on_demand && !room.house_bots.is_empty() {
             ui.menu_button("Play a bot", |ui| {

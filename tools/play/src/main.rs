@@ -54,7 +54,7 @@ enum TransportName {
 }
 
 /// What a screen asks for.
-enum Turn {
+enum Navigation {
     Lobby,
     Visit(Visit),
     Open(PathBuf),
@@ -87,11 +87,11 @@ impl App {
         });
     }
 
-    fn turn(&mut self, turn: Turn) -> Result<(), String> {
-        self.screen = match turn {
-            Turn::Lobby => Screen::Lobby,
-            Turn::Visit(visit) => Screen::Room(Room::enter(&self.lobby.url, self.lobby.options(), visit)?.into()),
-            Turn::Open(path) => Screen::Replay(Replay::open(&path)?.into()),
+    fn navigate(&mut self, navigation: Navigation) -> Result<(), String> {
+        self.screen = match navigation {
+            Navigation::Lobby => Screen::Lobby,
+            Navigation::Visit(visit) => Screen::Room(Room::enter(&self.lobby.url, self.lobby.options(), visit)?.into()),
+            Navigation::Open(path) => Screen::Replay(Replay::open(&path)?.into()),
         };
         Ok(())
     }
@@ -108,22 +108,23 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         self.show_first_use(ui);
-        let turn = match &mut self.screen {
+        let navigation = match &mut self.screen {
             Screen::Lobby => self.lobby.show(ui),
             Screen::Room(room) => room.show(ui),
             Screen::Replay(replay) => replay.show(ui),
         };
-        let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| Turn::Open(file.path().into())));
-        if let Some(turn) = dropped.or(turn) {
-            self.lobby.trouble = self.turn(turn).err();
-            if self.lobby.trouble.is_some() {
+        let dropped =
+            ui.input(|input| input.raw.dropped_files.first().map(|file| Navigation::Open(file.path().into())));
+        if let Some(navigation) = dropped.or(navigation) {
+            self.lobby.error = self.navigate(navigation).err();
+            if self.lobby.error.is_some() {
                 self.screen = Screen::Lobby;
             }
         }
     }
 }
 
-fn dress(context: &egui::Context) {
+fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
         style.text_styles.values_mut().for_each(|font| font.size *= 1.2);
@@ -148,15 +149,15 @@ fn run(arguments: Arguments) -> Result<(), String> {
     let lobby = Lobby::new(url.into(), arguments.name.unwrap_or_default(), transport);
     let mut app = App { lobby, screen: Screen::Lobby, first_use: None };
     if is_file {
-        app.turn(Turn::Open(arguments.target.into()))?;
+        app.navigate(Navigation::Open(arguments.target.into()))?;
     } else if let Some(room) = arguments.room {
-        app.turn(Turn::Visit(if arguments.watch { Visit::Watch(room) } else { Visit::Play(room) }))?;
+        app.navigate(Navigation::Visit(if arguments.watch { Visit::Watch(room) } else { Visit::Play(room) }))?;
     }
     let viewport =
         egui::ViewportBuilder::default().with_inner_size([1100.0, 720.0]).with_min_inner_size([760.0, 420.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let start = Box::new(|creation: &eframe::CreationContext| {
-        dress(&creation.egui_ctx);
+        set_style(&creation.egui_ctx);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     });
     eframe::run_native("Vivarium", options, start).map_err(|error| format!("cannot open a window: {error}"))

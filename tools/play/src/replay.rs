@@ -1,7 +1,7 @@
 //! Watching a replay file.
 
-use crate::canvas::{Canvas, is_struck};
-use crate::{Turn, overlay};
+use crate::canvas::{Canvas, was_pressed};
+use crate::{Navigation, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
 use std::path::Path;
 use vivarium_draw::Hud;
@@ -44,7 +44,7 @@ impl Replay {
         })
     }
 
-    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
         let outline = self.viewer.outline();
         let (first, last) = (outline.first as f64, outline.last as f64);
         if self.is_playing {
@@ -60,10 +60,10 @@ impl Replay {
         });
         self.position = self.position.clamp(first, last);
         let scene = self.viewer.scene(self.position as u64, self.follow, self.as_seen);
-        let (hud, mut turn) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
+        let (hud, mut navigation) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
         egui::Panel::top("top").show(ui, |ui| {
             ui.horizontal(|ui| {
-                turn = ui.button("Lobby").clicked().then_some(Turn::Lobby);
+                navigation = ui.button("Lobby").clicked().then_some(Navigation::Lobby);
                 ui.label(RichText::new(format!("Replay of {}", self.viewer.outline().room)).size(18.0));
                 overlay::values(ui, &hud);
             });
@@ -79,14 +79,14 @@ impl Replay {
                 }
                 Err(error) => lines.push(error.to_string()),
             }
-            lines.extend(hud.verdict.map(|it| format!("{}: {}", it.headline, it.reason)));
+            lines.extend(hud.verdict.map(|verdict| format!("{}: {}", verdict.headline, verdict.reason)));
             if !lines.is_empty() {
                 overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
                     lines.into_iter().for_each(|line| drop(ui.label(line)))
                 });
             }
         });
-        turn
+        navigation
     }
 
     fn timeline(&mut self, ui: &mut egui::Ui) {
@@ -117,7 +117,7 @@ impl Replay {
         let (outline, is_free) = (self.viewer.outline(), ui.ctx().memory(|memory| memory.focused().is_none()));
         // A step repeats while its key is held.
         let is_pressed = |ui: &egui::Ui, key| {
-            if key == Key::Space { is_struck(ui, key) } else { is_free && ui.input(|it| it.key_pressed(key)) }
+            if key == Key::Space { was_pressed(ui, key) } else { is_free && ui.input(|input| input.key_pressed(key)) }
         };
         let mut used = |label: &str, key| ui.button(label).clicked() || is_pressed(ui, key);
         let back = used("-1", Key::ArrowLeft);
@@ -132,7 +132,11 @@ impl Replay {
         egui::ComboBox::from_id_salt("speed").width(70.0).selected_text(format!("{}×", self.speed)).show_ui(ui, |ui| {
             SPEEDS.into_iter().for_each(|speed| drop(ui.selectable_value(&mut self.speed, speed, format!("{speed}×"))));
         });
-        let followed = outline.players.iter().find(|it| Some(it.0) == self.follow).map_or("nobody", |it| &it.1);
+        let followed = outline
+            .players
+            .iter()
+            .find(|(player, ..)| Some(*player) == self.follow)
+            .map_or("nobody", |(_, name, _)| name);
         egui::ComboBox::from_id_salt("follow").selected_text(format!("Follow {followed}")).show_ui(ui, |ui| {
             let players = outline.players.iter().map(|(player, name, came_at)| (Some(*player), &**name, *came_at));
             for (player, name, came_at) in [(None, "nobody", 0)].into_iter().chain(players) {

@@ -1,8 +1,8 @@
 //! Playing or watching in a live room.
 
-use crate::canvas::{Canvas, is_struck};
+use crate::canvas::{Canvas, was_pressed};
 use crate::lobby::Visit;
-use crate::{Turn, overlay};
+use crate::{Navigation, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
 use std::time::{Duration, Instant};
 use vivarium_client::{Client, Error, News, Options, Role, Scene, Traffic};
@@ -86,17 +86,26 @@ impl Room {
         }
     }
 
-    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Turn> {
+    pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
         let scene = self.client.scene().or(self.scene.take());
-        let (hud, mut turn) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
-        egui::Panel::top("top").show(ui, |ui| ui.horizontal(|ui| turn = self.top_bar(ui, &hud)));
+        let (hud, mut navigation) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
+        egui::Panel::top("top").show(ui, |ui| ui.horizontal(|ui| navigation = self.top_bar(ui, &hud)));
         let mut gestures = Vec::new();
         egui::Panel::bottom("bottom").min_size(44.0).show(ui, |ui| {
             ui.add_space(4.0);
             ui.horizontal_wrapped(|ui| {
-                match hud.verdict.as_ref().map(|it| format!("{}: {}", it.headline, it.reason)).or(self.ending.clone()) {
+                match hud
+                    .verdict
+                    .as_ref()
+                    .map(|verdict| format!("{}: {}", verdict.headline, verdict.reason))
+                    .or(self.ending.clone())
+                {
                     Some(text) => {
-                        turn = ui.button("Again").clicked().then(|| Turn::Visit(self.visit.clone())).or(turn.take());
+                        navigation = ui
+                            .button("Again")
+                            .clicked()
+                            .then(|| Navigation::Visit(self.visit.clone()))
+                            .or(navigation.take());
                         ui.label(RichText::new(text).size(18.0));
                     }
                     None => gestures = scene.as_ref().map(|scene| self.controls(ui, &hud, scene)).unwrap_or_default(),
@@ -118,30 +127,34 @@ impl Room {
         }
         self.update();
         self.scene = scene;
-        turn
+        navigation
     }
 
-    fn top_bar(&mut self, ui: &mut egui::Ui, hud: &Hud) -> Option<Turn> {
+    fn top_bar(&mut self, ui: &mut egui::Ui, hud: &Hud) -> Option<Navigation> {
         let is_leaving = ui.button("Lobby").clicked();
         ui.label(RichText::new(&self.name).size(18.0));
         ui.add_space(8.0);
         overlay::values(ui, hud);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            self.canvas.stage.shows_sectors ^= is_struck(ui, Key::F3);
+            self.canvas.stage.shows_sectors ^= was_pressed(ui, Key::F3);
             ui.checkbox(&mut self.canvas.stage.shows_sectors, "Network (F3)");
             if ui.button("Copy room name").clicked() {
                 ui.ctx().copy_text(self.name.clone());
             }
         });
-        is_leaving.then_some(Turn::Lobby)
+        is_leaving.then_some(Navigation::Lobby)
     }
 
     fn controls(&mut self, ui: &mut egui::Ui, hud: &Hud, scene: &Scene) -> Vec<Gesture> {
         let mut gestures = Vec::new();
-        let pressed = |ui: &egui::Ui, name: &str| Key::from_name(name).is_some_and(|key| is_struck(ui, key));
+        let pressed = |ui: &egui::Ui, name: &str| Key::from_name(name).is_some_and(|key| was_pressed(ui, key));
         if hud.can_paint {
-            let stamps =
-                scene.manifest.controls.stamps.iter().map(|it| (it.name.clone(), Tool::Stamp(it.cells.clone())));
+            let stamps = scene
+                .manifest
+                .controls
+                .stamps
+                .iter()
+                .map(|stamp| (stamp.name.clone(), Tool::Stamp(stamp.cells.clone())));
             let tools = [("Draw", Tool::Draw), ("Erase", Tool::Erase), ("Move", Tool::Move)]
                 .map(|(name, tool)| (name.to_owned(), tool));
             egui::ComboBox::from_id_salt("tool").selected_text(&self.tool).height(500.0).show_ui(ui, |ui| {

@@ -11,29 +11,29 @@ impl Service {
         self.get("server")
     }
 
-    fn enter(&mut self, path: &str, body: Value) -> Result<String, Error> {
+    fn obtain_token(&mut self, path: &str, body: Value) -> Result<String, Error> {
         let Login { token } = self.call("POST", path).json(&body).slow().answer()?;
         Ok(self.token.insert(token).clone())
     }
 
     /// Logs in as a new guest, and returns the token.
     pub fn log_in_as_guest(&mut self, name: Option<&str>) -> Result<String, Error> {
-        self.enter("guests", json!({"name": name}))
+        self.obtain_token("guests", json!({"name": name}))
     }
 
     /// Makes an account and logs in to it. A guest who does so keeps any seat, and the guest's token ends.
     pub fn sign_up(&mut self, name: &str, password: &str, activation_code: Option<&str>) -> Result<String, Error> {
-        self.enter("accounts", json!({"name": name, "password": password, "code": activation_code}))
+        self.obtain_token("accounts", json!({"name": name, "password": password, "code": activation_code}))
     }
 
     /// Returns the token, which this also uses from now on.
     pub fn log_in(&mut self, name: &str, password: &str) -> Result<String, Error> {
-        self.enter("login", json!({"name": name, "password": password}))
+        self.obtain_token("login", json!({"name": name, "password": password}))
     }
 
     /// Ends the token, and any connection that was made with it.
     pub fn log_out(&mut self) -> Result<(), Error> {
-        self.order("POST", "logout", json!({})).map(|()| self.token = None)
+        self.send_only("POST", "logout", json!({})).map(|()| self.token = None)
     }
 
     pub fn me(&self) -> Result<Me, Error> {
@@ -68,7 +68,7 @@ impl Service {
 
     /// For the next connection. With `None`, the account plays under its own name, and no progress is kept.
     pub fn choose_character(&self, id: Option<u64>) -> Result<(), Error> {
-        self.order("PUT", "me/character", json!({"id": id}))
+        self.send_only("PUT", "me/character", json!({"id": id}))
     }
 
     pub fn delete_character(&self, id: u64) -> Result<(), Error> {

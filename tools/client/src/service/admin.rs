@@ -21,7 +21,7 @@ impl Service {
     /// Opens a room like `from` of the configuration, which lasts until it is closed. With `from` as its name, opens
     /// that room again.
     pub fn open_lasting_room(&self, from: &str, name: &str) -> Result<(), Error> {
-        self.order("POST", "admin/rooms", json!({"from": from, "name": name}))
+        self.send_only("POST", "admin/rooms", json!({"from": from, "name": name}))
     }
 
     pub fn close_room(&self, name: &str) -> Result<(), Error> {
@@ -45,13 +45,13 @@ impl Service {
     }
 
     pub fn kick(&self, user: u64, reason: &str) -> Result<(), Error> {
-        self.order("POST", &format!("admin/users/{user}/kick"), json!({"reason": reason}))
+        self.send_only("POST", &format!("admin/users/{user}/kick"), json!({"reason": reason}))
     }
 
     /// With no `length`, until it is lifted.
     pub fn impose(&self, sanction: Sanction, user: u64, length: Option<Duration>, reason: &str) -> Result<(), Error> {
         let seconds = length.map(|length| length.as_secs().max(1));
-        self.order("PUT", &route_of(sanction, user), json!({"seconds": seconds, "reason": reason}))
+        self.send_only("PUT", &route_of(sanction, user), json!({"seconds": seconds, "reason": reason}))
     }
 
     pub fn lift(&self, sanction: Sanction, user: u64) -> Result<(), Error> {
@@ -59,12 +59,15 @@ impl Service {
     }
 
     pub fn announce(&self, text: &str) -> Result<(), Error> {
-        self.order("POST", "admin/announcements", json!({"text": text}))
+        self.send_only("POST", "admin/announcements", json!({"text": text}))
     }
 
     /// Ends the account's sessions, and returns its new password.
     pub fn reset_password(&self, account: u64) -> Result<String, Error> {
-        self.call("POST", &format!("admin/users/{account}/password")).slow().answer().map(|it: Password| it.password)
+        self.call("POST", &format!("admin/users/{account}/password"))
+            .slow()
+            .answer()
+            .map(|answer: Password| answer.password)
     }
 
     /// For a studio's backend: a login of the user whom it knows by this id, whose token is for that user's client. The
@@ -79,7 +82,7 @@ impl Service {
     }
 
     pub fn set_master(&self, account: u64, is_master: bool) -> Result<(), Error> {
-        self.order("PUT", &format!("admin/users/{account}/master"), json!({"on": is_master}))
+        self.send_only("PUT", &format!("admin/users/{account}/master"), json!({"on": is_master}))
     }
 
     /// Makes an account for each row of a CSV file with a column `name`, and perhaps one `password`.
@@ -94,7 +97,7 @@ impl Service {
 
     /// While a contest is frozen, no bot can be changed.
     pub fn freeze(&self, is_frozen: bool) -> Result<(), Error> {
-        self.order("PUT", "admin/contest/freeze", json!({"on": is_frozen}))
+        self.send_only("PUT", "admin/contest/freeze", json!({"on": is_frozen}))
     }
 
     /// Writes a zip file of the version of each bot that plays.

@@ -38,7 +38,7 @@ impl Service {
     }
 
     pub fn source(&self, bot: u64, version: u64) -> Result<String, Error> {
-        self.get(&format!("bots/{bot}/versions/{version}/source")).map(|it: Source| it.source)
+        self.get(&format!("bots/{bot}/versions/{version}/source")).map(|answer: Source| answer.source)
     }
 
     /// Makes an earlier version the one that plays.

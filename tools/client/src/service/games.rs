@@ -65,6 +65,6 @@ impl Service {
 
     /// What the account's own bot printed in that game.
     pub fn bot_log(&self, game: &str) -> Result<String, Error> {
-        self.get(&format!("games/{game}/log")).map(|it: BotLog| it.log)
+        self.get(&format!("games/{game}/log")).map(|answer: BotLog| answer.log)
     }
 }

@@ -78,7 +78,7 @@ impl Service {
     }
 
     /// For a route that answers with nothing.
-    fn order(&self, method: &'static str, path: &str, body: Value) -> Result<(), Error> {
+    fn send_only(&self, method: &'static str, path: &str, body: Value) -> Result<(), Error> {
         self.call(method, path).json(&body).send().map(drop)
     }
 

@@ -8,7 +8,7 @@ use vivarium_api::{Friend, Guilds, Inbox};
 impl Service {
     /// A connected client can use [`Client::say`](crate::Client::say), which does not block.
     pub fn say(&self, channel: Channel, text: &str) -> Result<(), Error> {
-        self.order("POST", "chat", json!({"channel": channel, "text": text}))
+        self.send_only("POST", "chat", json!({"channel": channel, "text": text}))
     }
 
     /// Waits up to 15 s for notes after `after`. With `None` it gives the last 50 at once. Asking counts as being online.
@@ -23,7 +23,7 @@ impl Service {
 
     /// Asks, or accepts.
     pub fn befriend(&self, name: &str) -> Result<(), Error> {
-        self.order("POST", "friends", json!({"name": name}))
+        self.send_only("POST", "friends", json!({"name": name}))
     }
 
     /// Ends a friendship, a request in either direction, or a block.
@@ -33,7 +33,7 @@ impl Service {
 
     /// Stops an account's chat, requests, invitations and challenges, or the chat of a guest who is online.
     pub fn block(&self, name: &str) -> Result<(), Error> {
-        self.order("POST", "blocks", json!({"name": name}))
+        self.send_only("POST", "blocks", json!({"name": name}))
     }
 
     pub fn guilds(&self) -> Result<Guilds, Error> {
@@ -41,16 +41,16 @@ impl Service {
     }
 
     pub fn found_guild(&self, name: &str) -> Result<(), Error> {
-        self.order("POST", "guild", json!({"name": name}))
+        self.send_only("POST", "guild", json!({"name": name}))
     }
 
     /// For the leader.
     pub fn invite_to_guild(&self, name: &str) -> Result<(), Error> {
-        self.order("POST", "guild/invitations", json!({"name": name}))
+        self.send_only("POST", "guild/invitations", json!({"name": name}))
     }
 
     pub fn accept_guild(&self, guild: u64) -> Result<(), Error> {
-        self.order("POST", &format!("guild/invitations/{guild}/acceptance"), json!({}))
+        self.send_only("POST", &format!("guild/invitations/{guild}/acceptance"), json!({}))
     }
 
     pub fn decline_guild(&self, guild: u64) -> Result<(), Error> {
@@ -64,6 +64,6 @@ impl Service {
 
     /// For the leader.
     pub fn hand_over_guild(&self, account: u64) -> Result<(), Error> {
-        self.order("PUT", "guild/leader", json!({"id": account}))
+        self.send_only("PUT", "guild/leader", json!({"id": account}))
     }
 }

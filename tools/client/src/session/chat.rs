@@ -10,7 +10,7 @@ use vivarium_sync::refusal::{NoteKind, RefusalCode};
 /// The most lines that wait at once.
 const MAX_WAITING: usize = 256;
 /// How long a line waits for its answer while the connection lasts.
-const PATIENCE: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Unanswered {
@@ -51,7 +51,7 @@ impl Unanswered {
         for (_, sent_at) in self.lines.iter_mut().rev().take_while(|(_, sent_at)| sent_at.is_none()) {
             *sent_at = Some(now);
         }
-        let (text, _) = self.lines.pop_front_if(|(_, sent_at)| sent_at.is_some_and(|at| now >= at + PATIENCE))?;
+        let (text, _) = self.lines.pop_front_if(|(_, sent_at)| sent_at.is_some_and(|at| now >= at + ANSWER_TIMEOUT))?;
         Some(note("the server did not answer", &text))
     }
 

@@ -20,14 +20,14 @@ pub struct Health {
 }
 
 #[derive(Default)]
-pub struct Gauge {
+pub struct HealthMeter {
     pinged_at: Option<Duration>,
     awaits_pong: bool,
     round_trips: VecDeque<Duration>,
     acks: VecDeque<Ack>,
 }
 
-impl Gauge {
+impl HealthMeter {
     /// Whether to send a ping now.
     pub fn ping(&mut self, now: Duration, ack: Ack) -> bool {
         let is_due = !self.awaits_pong && self.pinged_at.is_none_or(|at| now >= at + PING_INTERVAL);

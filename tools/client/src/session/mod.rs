@@ -12,7 +12,7 @@ pub use reconnect::Reconnector;
 use crate::Error;
 use crate::smooth::Smoother;
 use chat::Unanswered;
-use health::Gauge;
+use health::HealthMeter;
 use outbox::Outbox;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -79,7 +79,7 @@ pub struct Ending {
 /// What belongs to one connection.
 struct Connection {
     link: Link,
-    gauge: Gauge,
+    meter: HealthMeter,
     welcomed: bool,
     ending: Option<Ending>,
     stream: u64,
@@ -106,7 +106,7 @@ impl Connection {
 }
 
 #[derive(Clone, PartialEq)]
-enum Wish {
+enum SeatRequest {
     Join(String, Role),
     /// Take back the seat that an earlier connection had.
     Resume(String, Role),
@@ -118,7 +118,7 @@ pub struct Session {
     connection: Option<Connection>,
     name: String,
     /// The newest request, until it is answered.
-    wish: Option<Wish>,
+    pending: Option<SeatRequest>,
     last_request: u32,
     /// Why the newest request was turned down.
     refusal: Option<Reason>,
@@ -137,7 +137,7 @@ impl Session {
     pub fn open(&mut self, now: Duration, ticket: Vec<u8>) {
         let mut connection = Connection {
             link: Link::new(now),
-            gauge: Gauge::default(),
+            meter: HealthMeter::default(),
             welcomed: false,
             ending: None,
             stream: 0,
@@ -151,10 +151,10 @@ impl Session {
         self.abandon();
         self.connection = Some(connection);
         self.granted_stream = 0;
-        match (self.wish.take(), &self.mirror) {
-            (Some(Wish::Leave), _) => self.unseat(News::Left),
-            (Some(wish), _) => self.ask(wish),
-            (None, Some(mirror)) => self.ask(Wish::Resume(mirror.room().into(), mirror.seat().role)),
+        match (self.pending.take(), &self.mirror) {
+            (Some(SeatRequest::Leave), _) => self.unseat(News::Left),
+            (Some(pending), _) => self.ask(pending),
+            (None, Some(mirror)) => self.ask(SeatRequest::Resume(mirror.room().into(), mirror.seat().role)),
             (None, None) => {}
         }
     }
@@ -182,24 +182,26 @@ impl Session {
                 format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes"),
             ));
         }
-        self.ask(Wish::Join(room.into(), role));
+        self.ask(SeatRequest::Join(room.into(), role));
         Ok(())
     }
 
     pub fn leave(&mut self) {
-        self.ask(Wish::Leave);
+        self.ask(SeatRequest::Leave);
     }
 
-    fn ask(&mut self, wish: Wish) {
+    fn ask(&mut self, pending: SeatRequest) {
         self.last_request = self.last_request.wrapping_add(1);
         let request = self.last_request;
         if let Some(connection) = &mut self.connection {
-            connection.request(&match wish.clone() {
-                Wish::Join(room, role) | Wish::Resume(room, role) => Request::Join { request, room, role },
-                Wish::Leave => Request::Leave { request },
+            connection.request(&match pending.clone() {
+                SeatRequest::Join(room, role) | SeatRequest::Resume(room, role) => {
+                    Request::Join { request, room, role }
+                }
+                SeatRequest::Leave => Request::Leave { request },
             });
         }
-        (self.wish, self.refusal) = (Some(wish), None);
+        (self.pending, self.refusal) = (Some(pending), None);
     }
 
     /// Unless it fails, a [`News::Note`] follows: the line itself, or word that it was not, or may not have been, heard.
@@ -207,7 +209,7 @@ impl Session {
         check_chat(text).map_err(|why| Error::refused(RefusalCode::Invalid, why))?;
         self.unanswered.check_space()?;
         // Until the seat is taken back, the server would answer that the speaker is in no room.
-        let is_away = channel == Channel::Room && matches!(self.wish, Some(Wish::Resume(..)));
+        let is_away = channel == Channel::Room && matches!(self.pending, Some(SeatRequest::Resume(..)));
         let connection = self.connection.as_mut().filter(|_| !is_away);
         let connection = connection
             .ok_or(Error::refused(RefusalCode::Unavailable, "the line was not sent, as the client is not connected"))?;
@@ -260,10 +262,10 @@ impl Session {
                 connection.ending = Some(Ending { reason: message, passing: reason.is_passing() });
             }
             Reply::Welcome { name } => (connection.welcomed, self.name) = (true, name),
-            Reply::Answer { request, result } if request == self.last_request => match (self.wish.take(), result) {
-                (Some(Wish::Leave), Ok(_)) => {}
+            Reply::Answer { request, result } if request == self.last_request => match (self.pending.take(), result) {
+                (Some(SeatRequest::Leave), Ok(_)) => {}
                 (_, Ok(stream)) => self.granted_stream = stream,
-                (Some(Wish::Resume(..)), Err(reason)) => self.unseat(News::SeatLost { reason }),
+                (Some(SeatRequest::Resume(..)), Err(reason)) => self.unseat(News::SeatLost { reason }),
                 (_, Err(reason)) => {
                     self.refusal = Some(reason.clone());
                     self.tell(News::Refused { reason });
@@ -284,7 +286,7 @@ impl Session {
                 self.tell(News::Event { tick, event })
             }
             Reply::Event { .. } => {}
-            Reply::Pong => connection.gauge.pong(now),
+            Reply::Pong => connection.meter.pong(now),
             Reply::Note(note) => {
                 self.unanswered.on_note(&note);
                 self.tell(News::Note(note));
@@ -321,7 +323,7 @@ impl Session {
         if self.mirror.as_ref().map(seat) == Some(seat(&mirror)) {
             self.tell(News::Resumed);
         } else {
-            let by_choice = matches!(self.wish, Some(Wish::Join(..)))
+            let by_choice = matches!(self.pending, Some(SeatRequest::Join(..)))
                 || self.mirror.as_ref().is_some_and(|old| old.room() != mirror.room());
             self.unseat(if by_choice {
                 News::Left
@@ -346,7 +348,7 @@ impl Session {
             self.tell(News::Note(note));
         }
         let Some(connection) = &mut self.connection else { return };
-        if self.smoother.is_some() && connection.welcomed && connection.gauge.ping(now, connection.receiver.ack()) {
+        if self.smoother.is_some() && connection.welcomed && connection.meter.ping(now, connection.receiver.ack()) {
             connection.request(&Request::Ping);
         }
         let has_inputs = connection.mirrored && self.outbox.len() > 0;
@@ -380,9 +382,10 @@ impl Session {
 
     /// Whether the newest join or leave is still under way.
     pub fn is_waiting(&self) -> bool {
-        let unmirrored =
-            |it: &Connection| it.stream < self.granted_stream || it.stream == self.granted_stream && !it.mirrored;
-        self.wish.is_some() || self.granted_stream > 0 && self.connection.as_ref().is_none_or(unmirrored)
+        let unmirrored = |connection: &Connection| {
+            connection.stream < self.granted_stream || connection.stream == self.granted_stream && !connection.mirrored
+        };
+        self.pending.is_some() || self.granted_stream > 0 && self.connection.as_ref().is_none_or(unmirrored)
     }
 
     /// Why the newest join or leave was turned down, if it was.
@@ -414,10 +417,10 @@ impl Session {
     }
 
     pub fn health(&self) -> Health {
-        let gauge = self.connection.as_ref().map(|connection| &connection.gauge);
+        let meter = self.connection.as_ref().map(|connection| &connection.meter);
         Health {
-            round_trip: gauge.map(Gauge::round_trip).unwrap_or_default(),
-            loss: gauge.map(Gauge::loss).unwrap_or_default(),
+            round_trip: meter.map(HealthMeter::round_trip).unwrap_or_default(),
+            loss: meter.map(HealthMeter::loss).unwrap_or_default(),
             delay: self.smoother.as_ref().map(Smoother::delay).unwrap_or_default(),
         }
     }

@@ -47,7 +47,7 @@ impl Playhead {
         // Ticks that come together were all held up, and the first of them longest.
         let held_up = (LONGEST_DELAY / self.period) as u64;
         self.arrivals
-            .extend(((self.newest + 1).max(tick.saturating_sub(held_up))..=tick).map(|it| (now, lateness(it))));
+            .extend(((self.newest + 1).max(tick.saturating_sub(held_up))..=tick).map(|tick| (now, lateness(tick))));
         self.newest = tick;
         while self.arrivals.pop_front_if(|(at, _)| *at < now - MEMORY).is_some() {}
         // Only a server that races through its ticks could pass this.

@@ -79,20 +79,20 @@ pub fn check_server(server: &Address, name: &ServerName, chain: &[CertificateDer
             return Ok(());
         }
     };
-    let way = format!(
+    let advice = format!(
         "Ask the server's admin for the fingerprint that it prints when it starts. If that is {shown}, connect once to \
          {}#sha256={shown}",
         server.url()
     );
-    match pinned.map_err(|why| format!("{why}. {way}"))? {
+    match pinned.map_err(|why| format!("{why}. {advice}"))? {
         Some(Pin::Certificate(pinned)) if pinned == shown => Ok(()),
         Some(Pin::Certificate(pinned)) => Err(format!(
             "its certificate has changed, from the one with the fingerprint {pinned}. Someone may be posing as the \
-             server. {way}"
+             server. {advice}"
         )),
         Some(Pin::Authority) => Err(format!(
             "an authority vouched for its certificate before, and none does now ({doubt}). Someone may be posing as \
-             the server. {way}"
+             the server. {advice}"
         )),
         None if ca_file().is_some() => Err(format!("{CA_VARIABLE} does not vouch for its certificate ({doubt})")),
         // A certificate from an issuer will be renewed, which would look like an attack if it were pinned.

@@ -6,9 +6,9 @@ mod socket;
 mod web;
 
 pub use socket::Socket;
-pub use web::WebLine;
+pub use web::WebSocketLink;
 
-use crate::login::Admission;
+use crate::login::DecodedTicket;
 use crate::{Error, Transport};
 use std::time::Duration;
 
@@ -30,10 +30,10 @@ pub trait Wire: Send {
     fn stage(&self) -> Stage;
 }
 
-pub fn open(now: Duration, transport: Transport, admission: &Admission) -> Result<Box<dyn Wire>, Error> {
+pub fn open(now: Duration, transport: Transport, ticket: &DecodedTicket) -> Result<Box<dyn Wire>, Error> {
     Ok(match transport {
-        Transport::Quic => Box::new(quic::Quic::new(admission)?),
+        Transport::Quic => Box::new(quic::Quic::new(ticket)?),
         Transport::Ws => Box::new(web::Plain::default()),
-        _ => Box::new(netcode::Netcode::new(now, admission)?),
+        _ => Box::new(netcode::Netcode::new(now, ticket)?),
     })
 }

@@ -1,6 +1,6 @@
 use super::{Socket, Stage, Wire};
 use crate::Error;
-use crate::login::Admission;
+use crate::login::DecodedTicket;
 use renetcode2::{ClientAuthentication, ConnectToken, NetcodeClient};
 use std::time::Duration;
 use vivarium_sync::link::is_safe_for_netcode;
@@ -9,10 +9,10 @@ use vivarium_sync::refusal::RefusalCode;
 pub struct Netcode(NetcodeClient);
 
 impl Netcode {
-    pub fn new(now: Duration, admission: &Admission) -> Result<Self, Error> {
+    pub fn new(now: Duration, ticket: &DecodedTicket) -> Result<Self, Error> {
         let damaged = |_| Error::refused(RefusalCode::Failed, "the server sent a damaged connect token");
-        let mut connect_token = ConnectToken::read(&mut &admission.connect_token[..]).map_err(damaged)?;
-        connect_token.server_addresses = std::array::from_fn(|at| (at == 0).then_some(admission.address));
+        let mut connect_token = ConnectToken::read(&mut &ticket.connect_token[..]).map_err(damaged)?;
+        connect_token.server_addresses = std::array::from_fn(|at| (at == 0).then_some(ticket.address));
         // The session has timeouts of its own, for every transport.
         (connect_token.timeout_seconds, connect_token.create_timestamp) = (-1, 0);
         NetcodeClient::new(now, ClientAuthentication::Secure { connect_token }).map(Self).map_err(damaged)

@@ -2,7 +2,7 @@
 
 use super::{Socket, Stage, Wire};
 use crate::Error;
-use crate::login::Admission;
+use crate::login::DecodedTicket;
 use crate::tls::pinned_config;
 use bytes::{Bytes, BytesMut};
 use quinn_proto::crypto::rustls::QuicClientConfig;
@@ -23,8 +23,8 @@ pub struct Quic {
 }
 
 impl Quic {
-    pub fn new(admission: &Admission) -> Result<Self, Error> {
-        let mut tls = pinned_config(&admission.fingerprint);
+    pub fn new(ticket: &DecodedTicket) -> Result<Self, Error> {
+        let mut tls = pinned_config(&ticket.fingerprint);
         tls.alpn_protocols = vec![QUIC_NAME.into()];
         let mut transport = TransportConfig::default();
         transport
@@ -36,7 +36,7 @@ impl Quic {
         config.transport_config(Arc::new(transport));
         let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
         let (handle, connection) =
-            endpoint.connect(Instant::now(), config, admission.address, QUIC_NAME).map_err(Error::closed)?;
+            endpoint.connect(Instant::now(), config, ticket.address, QUIC_NAME).map_err(Error::closed)?;
         Ok(Self { endpoint, handle, connection, closed: None, buffer: Vec::new() })
     }
 

@@ -1,4 +1,4 @@
-use super::WebLine;
+use super::WebSocketLink;
 use crate::conditions::Lane;
 use crate::{Conditions, Traffic};
 use std::io;
@@ -10,7 +10,7 @@ const MAX_READS: usize = 1024;
 
 enum Carrier {
     Udp(UdpSocket),
-    Web(Box<WebLine>),
+    Web(Box<WebSocketLink>),
 }
 
 /// A socket to one peer that never blocks. Datagrams pass through the simulated network, if there is one.
@@ -39,19 +39,19 @@ impl Socket {
         })
     }
 
-    pub fn over(now: Duration, line: Box<WebLine>, traffic: Traffic) -> Self {
-        Self { carrier: Carrier::Web(line), lanes: None, now, traffic }
+    pub fn over(now: Duration, link: Box<WebSocketLink>, traffic: Traffic) -> Self {
+        Self { carrier: Carrier::Web(link), lanes: None, now, traffic }
     }
 
     pub fn is_closed(&self) -> bool {
-        matches!(&self.carrier, Carrier::Web(line) if line.is_closed)
+        matches!(&self.carrier, Carrier::Web(link) if link.is_closed)
     }
 
     /// A datagram that cannot be sent is lost, like any other.
     pub fn send(&mut self, datagram: &[u8]) {
         let udp = match &mut self.carrier {
             Carrier::Udp(udp) => udp,
-            Carrier::Web(line) => return self.traffic.sent_bytes += line.send(datagram) as u64,
+            Carrier::Web(link) => return self.traffic.sent_bytes += link.send(datagram) as u64,
         };
         self.traffic.sent_bytes += datagram.len() as u64;
         match &mut self.lanes {
@@ -72,8 +72,8 @@ impl Socket {
         self.now = now;
         let udp = match &mut self.carrier {
             Carrier::Udp(udp) => udp,
-            Carrier::Web(line) => {
-                for (mut packet, bytes) in std::iter::from_fn(|| line.receive()).take(MAX_READS) {
+            Carrier::Web(link) => {
+                for (mut packet, bytes) in std::iter::from_fn(|| link.receive()).take(MAX_READS) {
                     self.traffic.received_bytes += bytes as u64;
                     on_datagram(&mut packet);
                 }

@@ -19,22 +19,22 @@ const MAX_UNSENT_BYTES: usize = 64 * 1024;
 trait Stream: io::Read + io::Write + Send {}
 impl<T: io::Read + io::Write + Send> Stream for T {}
 
-pub struct WebLine {
+pub struct WebSocketLink {
     socket: WebSocket<Box<dyn Stream>>,
     pub is_closed: bool,
 }
 
-impl WebLine {
+impl WebSocketLink {
     /// Opens the socket that a ticket of `server` names. The admin secret goes with it only if it is on `server` itself.
     /// It blocks until the handshake is done, and afterwards never does.
     pub fn connect(url: &str, server: &Address, admin_token: Option<&str>) -> Result<Self, Error> {
-        Self::shake_hands(url, server, admin_token).map_err(|cause| match cause.downcast::<Error>() {
+        Self::handshake(url, server, admin_token).map_err(|cause| match cause.downcast::<Error>() {
             Ok(own) => *own,
             Err(cause) => Error::Unreachable { url: url.into(), cause: cause.to_string() },
         })
     }
 
-    fn shake_hands(url: &str, server: &Address, admin_token: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
+    fn handshake(url: &str, server: &Address, admin_token: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
         let uri: Uri = url.parse()?;
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_secure = uri.scheme_str() == Some("wss");
@@ -63,8 +63,8 @@ impl WebLine {
         let request = admin_token
             .into_iter()
             .fold(ClientRequestBuilder::new(uri), |request, token| request.with_header(ADMIN_HEADER, token));
-        let shaken = tungstenite::client::client_with_config(request, stream, Some(config));
-        let (socket, _) = shaken.map_err(|error| error.to_string())?;
+        let upgraded = tungstenite::client::client_with_config(request, stream, Some(config));
+        let (socket, _) = upgraded.map_err(|error| error.to_string())?;
         tcp.set_nonblocking(true)?;
         Ok(Self { socket, is_closed: false })
     }
@@ -85,7 +85,8 @@ impl WebLine {
                 Some((packet, bytes))
             }
             Err(error) => {
-                self.is_closed = !matches!(error, tungstenite::Error::Io(it) if it.kind() == io::ErrorKind::WouldBlock);
+                self.is_closed =
+                    !matches!(error, tungstenite::Error::Io(cause) if cause.kind() == io::ErrorKind::WouldBlock);
                 None
             }
         }

@@ -147,7 +147,8 @@ impl Engine {
         let options = ReadOptions { max_bytes: 1 << 20, max_cells: MAX_STAMP_CELLS as u32, ..ReadOptions::default() };
         let pattern = Pattern::read_with(text.as_bytes(), options)?;
         let bounds = pattern.bounds().ok_or_else(|| JsError::new("the pattern has no live cell"))?;
-        let board = self.scene.as_ref().and_then(|it| Some(it.manifest.world.scaled(1, it.manifest.cell?.into())));
+        let board =
+            self.scene.as_ref().and_then(|scene| Some(scene.manifest.world.scaled(1, scene.manifest.cell?.into())));
         let (width, height, board) = (bounds.width, bounds.height, board.unwrap_or_default());
         if width > board.x as u64 || height > board.y as u64 {
             return Err(JsError::new(&format!(
@@ -166,7 +167,7 @@ impl Engine {
         let now = time(now);
         let seconds = now.saturating_sub(self.drawn_at.replace(now).unwrap_or(now)).as_secs_f64();
         if let Some(scene) =
-            self.sandbox.as_mut().map(|it| it.advance(seconds)).or_else(|| self.live.session.scene(now))
+            self.sandbox.as_mut().map(|sandbox| sandbox.advance(seconds)).or_else(|| self.live.session.scene(now))
         {
             self.scene = Some(scene);
         }
@@ -205,8 +206,9 @@ impl Engine {
     pub fn inspect(&self) -> String {
         let Some((scene, camera)) = self.scene.as_ref().zip(self.stage.camera()) else { return "null".into() };
         let bodies = scene.bodies.iter().map(|body| {
-            let cells = Bitmap::of(body, &scene.manifest)
-                .map(|it| Vec::from_iter(it.lit().map(|(x, y, _)| (it.corner.0 + x as i32, it.corner.1 + y as i32))));
+            let cells = Bitmap::of(body, &scene.manifest).map(|bitmap| {
+                Vec::from_iter(bitmap.lit().map(|(x, y, _)| (bitmap.corner.0 + x as i32, bitmap.corner.1 + y as i32)))
+            });
             json!({
                 "kind": scene.manifest.kind_name(body.kind),
                 "owner": body.owner.and_then(|owner| scene.names.get(&owner)),

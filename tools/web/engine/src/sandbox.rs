@@ -21,7 +21,7 @@ pub struct Sandbox {
     paused: bool,
     /// Generations that are due.
     credit: f64,
-    dice: DefaultHasher,
+    random: DefaultHasher,
     stamps: Vec<Stamp>,
 }
 
@@ -37,10 +37,10 @@ fn default_board(side: u32) -> Board {
 
 impl Sandbox {
     pub fn new(seed: u32) -> Self {
-        let (side, mut dice) = (Torus::DEFAULT.width, DefaultHasher::new());
-        seed.hash(&mut dice);
+        let (side, mut random) = (Torus::DEFAULT.width, DefaultHasher::new());
+        seed.hash(&mut random);
         let stamps = known_shapes().map(|(name, cells)| Stamp { name: name.into(), cells }).collect();
-        Self { board: default_board(side), side, generation: 0, speed: 15, paused: true, credit: 0.0, dice, stamps }
+        Self { board: default_board(side), side, generation: 0, speed: 15, paused: true, credit: 0.0, random, stamps }
     }
 
     pub fn take(&mut self, input: Input) {
@@ -70,8 +70,8 @@ impl Sandbox {
             "reset" => default_board(self.side),
             "randomise" => {
                 let lives = |at: &i64| {
-                    at.hash(&mut self.dice);
-                    self.dice.finish() % 8 < 3
+                    at.hash(&mut self.random);
+                    self.random.finish() % 8 < 3
                 };
                 board_with(self.side, (0..side * side).filter(lives).map(|at| (at % side, at / side)))
             }
