@@ -65,7 +65,9 @@ fn a_game_can_be_watched_once_it_has_finished_and_is_listed_only_if_its_room_was
         }
         client.close();
         wait_for(|| {
-            friend.iter_mut().for_each(|friend| friend.update().unwrap());
+            if let Some(friend) = &mut friend {
+                friend.update().unwrap();
+            }
             status(&api, &path) == 200
         });
         let outline = server.get(&path);
@@ -102,10 +104,13 @@ fn the_viewer_gives_any_tick_in_any_order_and_only_what_a_player_saw() {
     let mut viewer = command(&["replay", "view", log.to_str().unwrap()]).spawn().unwrap();
     let line = BufReader::new(viewer.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let url = line.strip_prefix("listening on ").unwrap();
-    let (api, tick, player) = (Api::new(url, None).unwrap(), mirror.tick(), mirror.player());
+    let api = Api::new(url, None).unwrap();
+    let tick = mirror.tick();
+    let player = mirror.player();
     let at = |query: String| scene(&api, &format!("/page/games/file/scene?{query}"));
-    let (first, (notes, seen), again) =
-        (at("tick=3".into()), at(format!("tick={tick}&follow={player}&seen=true")), at("tick=3".into()));
+    let first = at("tick=3".into());
+    let (notes, seen) = at(format!("tick={tick}&follow={player}&seen=true"));
+    let again = at("tick=3".into());
     let whole = at(format!("tick={tick}&follow={player}")).1;
     let renamed = ureq::get(format!("{url}/page/games/file")).header("host", "example.org").call();
     viewer.kill().and_then(|()| viewer.wait()).unwrap();

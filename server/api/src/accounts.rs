@@ -15,7 +15,7 @@ json_types! {
         pub editor_off: Option<String>,
         /// The house bots that a bot can be tried against, weakest first.
         pub house_bots: Vec<String>,
-        /// While it is, no bot can be changed.
+        /// While the contest is frozen, no bot can be changed.
         pub frozen: bool,
     }
 

@@ -5,7 +5,7 @@ json_types! {
         /// Users who have one of the server's places.
         pub online: u64,
         pub queued: u64,
-        /// Up to 200: those of the configuration first.
+        /// It lists up to 200 rooms, with those of the configuration first.
         pub rooms: Vec<RoomStatus>,
         /// Rooms of the configuration that an admin has closed.
         pub closed: Vec<String>,
@@ -28,10 +28,10 @@ json_types! {
 
     /// A login that a backend has asked for.
     pub struct Vouched {
-        /// The account's, as rooms and the other routes know it.
+        /// The account's id, as rooms and the other routes know it.
         pub id: u64,
         pub name: String,
-        /// For the user's client, which asks for its tickets with it.
+        /// The login token is for the user's client, which asks for its tickets with it.
         pub token: String,
     }
 

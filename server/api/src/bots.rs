@@ -7,18 +7,18 @@ json_types! {
         pub id: u64,
         pub title: String,
         pub description: String,
-        /// The one that plays. A bot has none until something is uploaded.
+        /// The version that plays. A bot has none until something is uploaded.
         pub version: Option<u64>,
         pub rating: f64,
-        /// On the ladder.
+        /// How many games it has played on the ladder.
         pub games: u64,
     }
 
     pub struct Version {
-        /// Counted from 1.
+        /// Versions count from 1.
         pub number: u64,
         pub created_at: u64,
-        /// Of the component.
+        /// The size of the WebAssembly component.
         pub bytes: u64,
         /// Whether it was built on the server, from JavaScript.
         pub has_source: bool,

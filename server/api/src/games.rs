@@ -3,9 +3,9 @@
 json_types! {
     /// Where an account stands in finding a game.
     pub struct Matching {
-        /// While it waits for an opponent. Ask at least every ten seconds, or the wait ends.
+        /// It is set while the account waits for an opponent. Ask at least every ten seconds, or the wait ends.
         pub waited_seconds: Option<u64>,
-        /// Until it has its result.
+        /// The account's game, from when an opponent is found until the game has its result.
         pub game: Option<Appointment>,
     }
 
@@ -37,30 +37,30 @@ json_types! {
 
     #[derive(Copy, Eq)]
     pub enum GameKind {
-        /// Unrated, among whoever came.
+        /// An unrated game among whoever joined the room.
         Room,
-        /// Moves the ratings of two players.
+        /// A game that moves the ratings of two players.
         Match,
-        /// Unrated, between two players.
+        /// An unrated game between two players.
         Challenge,
-        /// Moves the ratings of two bots.
+        /// A game that moves the ratings of two bots.
         Ladder,
     }
 
     /// A finished game.
     pub struct GameRecord {
-        /// Rises with each game.
+        /// The number rises with each game.
         pub number: u64,
         /// The page shows it at `/?game=ID`.
         pub id: String,
         pub kind: GameKind,
         /// The room of the configuration that it was played in.
         pub from: String,
-        /// Up to ten.
+        /// The names of up to ten players.
         pub players: Vec<String>,
         pub result: String,
         pub finished_at: u64,
-        /// A and B; none for the kind `room`.
+        /// Sides A and B, in that order. A game of the kind `room` has none.
         pub sides: Vec<GameSide>,
     }
 
@@ -89,7 +89,7 @@ json_types! {
         /// `None` before its first game.
         pub rank: Option<u64>,
         pub name: String,
-        /// Of a bot. The house has no name.
+        /// The name of a bot's owner. A player and a house bot have none.
         pub owner: Option<String>,
         pub description: String,
         pub rating: f64,
@@ -101,13 +101,13 @@ json_types! {
 
     pub struct Rankings {
         pub pages: u64,
-        /// Up to 50, best first.
+        /// A page has up to 50 rows, best first.
         pub rows: Vec<Standing>,
     }
 
     pub struct RatingHistory {
         pub standing: Standing,
-        /// After each of its last 200 rated games, oldest first.
+        /// The rating after each of its last 200 rated games, oldest first.
         pub ratings: Vec<f64>,
     }
 

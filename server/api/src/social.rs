@@ -4,7 +4,7 @@ use vivarium_sync::chat::Note;
 
 json_types! {
     pub struct Inbox {
-        /// Oldest first.
+        /// The oldest note comes first.
         pub notes: Vec<Note>,
         /// The `after` of the next request.
         pub last: u64,
@@ -39,7 +39,7 @@ json_types! {
     pub struct Guild {
         pub id: u64,
         pub name: String,
-        /// In the order they joined.
+        /// Members come in the order they joined.
         pub members: Vec<GuildMember>,
     }
 

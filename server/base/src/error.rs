@@ -7,7 +7,7 @@ pub use vivarium_sync::refusal::{Reason, RefusalCode};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     Invalid,
-    /// It is not known who asks.
+    /// The server does not know who is asking.
     Unauthenticated,
     Forbidden,
     /// There is no such thing, or it is another's.
@@ -16,11 +16,11 @@ pub enum ErrorKind {
     Conflict,
     TooLarge,
     TooSlow,
-    /// A limit on rate or number.
+    /// A limit on a rate or a number has been reached.
     Busy,
     Queued(Queued),
     Unavailable,
-    /// A fault of the server's.
+    /// The server has a fault.
     Failed,
 }
 

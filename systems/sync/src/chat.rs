@@ -30,11 +30,11 @@ pub enum Channel {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Note {
-    /// Its speaker gets it too.
+    /// A line of chat, which its speaker gets too.
     Chat { channel: Channel, from: String, is_guest: bool, text: String },
-    /// From an admin, to everyone.
+    /// An admin says this to everyone.
     Announcement { text: String },
-    /// For this user alone: a friend's request, a challenge, why a line was not passed on.
+    /// This is for one user alone, such as a friend's request, a challenge, or why a line was not passed on.
     Personal {
         text: String,
         #[serde(default)]
@@ -58,7 +58,7 @@ impl Note {
     }
 }
 
-/// Such as `[world] ada: hello`. It is safe to print.
+/// A note displays like `[world] ada: hello`. It is safe to print.
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {

@@ -29,7 +29,7 @@ pub enum Transport {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct GuestRequest {
-    /// From 1 to 32 characters. Without it the server picks one.
+    /// A name has from 1 to 32 characters. Without one, the server picks one.
     pub name: Option<String>,
 }
 
@@ -51,11 +51,11 @@ pub struct TicketRequest {
     pub version: Option<String>,
 }
 
-/// Leave to connect once, soon.
+/// A short-lived pass for one connection.
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Ticket {
-    /// Base64. Its bytes go in the first message.
+    /// The ticket is in base64. Its bytes go in the connection's first message.
     pub ticket: String,
     pub expires_in_seconds: u64,
     pub host: String,
@@ -80,7 +80,7 @@ pub struct RoomListing {
     /// The room of the configuration that it was made from, or its own name.
     pub from: String,
     pub game: String,
-    /// People who play.
+    /// How many people, not bots or spectators, have a seat.
     pub players: i64,
     pub bots: i64,
     pub max_players: u32,
@@ -92,9 +92,9 @@ pub struct RoomListing {
     pub on_demand: bool,
     /// Whether a room of one's own can be made from it.
     pub copies: bool,
-    /// Those that were written for its game, weakest first.
+    /// The house bots that were written for its game, weakest first.
     pub house_bots: Vec<String>,
-    /// Of a room that can have parallel lines, counted from 1. Join `FROM.LINE` to choose one.
+    /// Which line it is, counted from 1, if the room can have parallel lines. Join `FROM.LINE` to choose one.
     pub line: Option<u32>,
 }
 
@@ -129,7 +129,7 @@ pub struct Refusal {
     #[serde(default)]
     #[cfg_attr(feature = "openapi", schema(required))]
     pub code: RefusalCode,
-    /// From a full server.
+    /// Only a full server sends this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<Queued>,
 }
@@ -138,7 +138,7 @@ pub struct Refusal {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Queued {
-    /// Counted from 1.
+    /// Places count from 1.
     pub place: u32,
     /// When to ask again. Whoever stops asking loses the place.
     pub retry_ms: u64,

@@ -13,7 +13,7 @@ use std::fmt;
 /// The longest name of a room, in bytes.
 pub const MAX_ROOM_NAME_BYTES: usize = 64;
 
-/// From a client. The gate answers each `Join` and `Leave` with one [`Reply::Answer`], which names its `request`.
+/// A client sends these. The gate answers each `Join` and `Leave` with one [`Reply::Answer`], which names its `request`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Request {
     /// The first message. This variant and its first field are the same in every version of the protocol.
@@ -32,16 +32,16 @@ pub enum Request {
     },
     /// Gives up any seat at once, with no grace time, and ends the connection.
     Goodbye,
-    /// Answered at once with [`Reply::Pong`].
+    /// The gate answers at once with [`Reply::Pong`].
     Ping,
-    /// Answered with the line itself, or with a [`Note::Personal`] that says why not.
+    /// The gate answers with the line itself, or with a [`Note::Personal`] that says why not.
     Say {
         channel: Channel,
         text: String,
     },
 }
 
-/// From a gate.
+/// A gate sends these.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reply {
     /// The last message. This variant is the same in every version of the protocol.
@@ -93,12 +93,12 @@ impl CloseReason {
     }
 }
 
-/// From a client, in each unreliable packet: what it has received, and its inputs that are not yet applied.
+/// A client sends one in each unreliable packet: what it has received, and its inputs that are not yet applied.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     pub stream: u64,
     pub ack: Ack,
-    /// Oldest first, with their numbers. A gap in the numbers is an input that a later one made pointless.
+    /// The inputs come oldest first, with their numbers. A gap in the numbers is an input that a later one made pointless.
     pub inputs: Vec<(u64, Input)>,
 }
 

@@ -11,7 +11,7 @@ pub fn player_text(player: PlayerId, name_of: NameOf) -> String {
     name_of(player).map_or_else(|| format!("player {player}"), |name| Printable(&name).to_string())
 }
 
-/// Such as `ada and bob`, or `ada, bob and 5 others`.
+/// Gives text such as `ada and bob`, or `ada, bob and 5 others`.
 pub fn team_text(players: &[PlayerId], name_of: NameOf) -> String {
     let who = |player: &PlayerId| player_text(*player, name_of);
     match players {
@@ -23,7 +23,7 @@ pub fn team_text(players: &[PlayerId], name_of: NameOf) -> String {
     }
 }
 
-/// Such as `ada was killed by bob (eaten)`.
+/// Gives text such as `ada was killed by bob (eaten)`.
 pub fn event_text(event: &Event, name_of: NameOf) -> String {
     let who = |player: &PlayerId| player_text(*player, name_of);
     let text = match event {

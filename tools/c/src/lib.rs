@@ -124,7 +124,7 @@ pub unsafe extern "C" fn vivarium_connect(
         let options = options_for(transport)?;
         // SAFETY: the caller promises that both are strings.
         let (url, name) = unsafe { (read(url, "URL")?, (!name.is_null()).then(|| read(name, "name")).transpose()?) };
-        connect(url, name.into_iter().fold(options, Options::name))
+        connect(url, if let Some(name) = name { options.name(name) } else { options })
     })
 }
 
@@ -259,7 +259,8 @@ pub unsafe extern "C" fn vivarium_act(client: Option<&mut VivariumClient>, actio
     // SAFETY: the caller promises that it is a string.
     let name = unsafe { read(action, "action") };
     send(client, |client| {
-        let (name, mirror) = (name?, client.mirror().ok_or("you are not in a room")?);
+        let name = name?;
+        let mirror = client.mirror().ok_or("you are not in a room")?;
         let action = mirror.manifest().controls.all_actions().position(|action| action == name);
         Ok(Input::Act {
             action: action.ok_or(format!("this game has no action {name:?}"))? as u16,
@@ -292,7 +293,9 @@ pub unsafe extern "C" fn vivarium_paint(
 /// Gives up the seat, blocks for up to a second until the server has heard, and frees the client. NULL is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_close(client: Option<Box<VivariumClient>>) {
-    client.into_iter().for_each(|handle| handle.client.close());
+    if let Some(handle) = client {
+        handle.client.close();
+    }
 }
 
 #[cfg(test)]
@@ -312,7 +315,8 @@ mod tests {
         let builder = cbindgen::Builder::new().with_config(config).with_language(cbindgen::Language::C);
         let builder =
             builder.with_header(PREFACE).with_include_guard("VIVARIUM_H").with_src(format!("{folder}/src/lib.rs"));
-        let (mut header, path) = (Vec::new(), format!("{folder}/include/vivarium.h"));
+        let mut header = Vec::new();
+        let path = format!("{folder}/include/vivarium.h");
         builder.generate().unwrap().write(&mut header);
         if std::env::var_os("VIVARIUM_BLESS").is_some() {
             std::fs::write(&path, &header).unwrap();

@@ -17,7 +17,7 @@ const FINGERPRINT_KEY: &str = "sha256=";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Address {
     is_secure: bool,
-    /// In lower case. An IPv6 address has its brackets.
+    /// The host is in lower case. An IPv6 address has its brackets.
     host: String,
     port: u16,
     /// What a proxy puts before every route, with no slash at the end.
@@ -82,7 +82,10 @@ fn read_fragment(fragment: &str) -> Result<Fingerprint, Error> {
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&if self.is_exposed() { self.plain_text() } else { self.url() })?;
-        self.fingerprint.iter().try_for_each(|fingerprint| write!(f, "#{FINGERPRINT_KEY}{fingerprint}"))
+        if let Some(fingerprint) = self.fingerprint {
+            write!(f, "#{FINGERPRINT_KEY}{fingerprint}")?;
+        }
+        Ok(())
     }
 }
 

@@ -17,7 +17,7 @@ use vivarium_sync::refusal::RefusalCode;
 const TIMEOUT: Duration = Duration::from_secs(20);
 const LONG_BODY_BYTES: usize = 16 * 1024;
 const SLOW_TIMEOUT: Duration = Duration::from_secs(1800);
-/// Long enough to fetch a segment of a log.
+/// This is long enough to fetch a segment of a log.
 const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// One server's HTTP routes. Each call blocks, and keeps no connection open afterwards.
@@ -97,7 +97,7 @@ impl Call<'_> {
         self.bytes("application/json", serde_json::to_vec(body).expect("a request is plain data"))
     }
 
-    /// For work that may wait its turn on the server, such as a build or the check of a password.
+    /// Lengthens the timeout, for work that may wait its turn on the server, such as a build or the check of a password.
     pub fn slow(self) -> Self {
         Self { timeout: SLOW_TIMEOUT, ..self }
     }

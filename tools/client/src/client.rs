@@ -212,7 +212,7 @@ impl Client {
         drop(self.wait_for(|client| client.session.is_delivered() || Instant::now() > until));
     }
 
-    /// The same without blocking: go on calling [`update`](Self::update) until it fails.
+    /// Does what [`close`](Self::close) does, without blocking. Go on calling [`update`](Self::update) until it fails.
     pub fn begin_close(&mut self) {
         self.reconnector.close(&mut self.session);
         if !self.is_connected() {

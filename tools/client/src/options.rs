@@ -29,7 +29,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The name of the guest.
+    /// Sets the name of the guest that the client logs in as.
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }

@@ -38,7 +38,8 @@ impl Canvas {
         for gesture in self.gestures(ui, &response) {
             self.stage.take(scene, gesture);
         }
-        let (area, seconds) = (response.rect, ui.input(|input| input.unstable_dt));
+        let area = response.rect;
+        let seconds = ui.input(|input| input.unstable_dt);
         for shape in self.stage.frame(scene, area.size().into(), seconds.into()) {
             self.paint(&painter, area.min, shape);
         }
@@ -89,7 +90,9 @@ impl Canvas {
     fn paint(&mut self, painter: &egui::Painter, origin: Pos2, shape: Shape) {
         let at = |point: Point| origin + point.into();
         match shape {
-            Shape::Disc { centre, radius, colour: fill } => _ = painter.circle_filled(at(centre), radius, colour(fill)),
+            Shape::Disc { centre, radius, colour: fill } => {
+                painter.circle_filled(at(centre), radius, colour(fill));
+            }
             Shape::Box { min, max, rounding, colour: fill } => {
                 painter.rect_filled(Rect::from_min_max(at(min), at(max)), rounding, colour(fill));
             }

@@ -9,12 +9,12 @@ use vivarium_client::{Error, Options, RoomListing, Transport};
 const REFRESH: Duration = Duration::from_secs(2);
 const WIDTH: f32 = 700.0;
 
-/// Each names a room.
+/// How to enter a room. Each variant holds the name of the room.
 #[derive(Clone)]
 pub enum Visit {
     Play(String),
     Watch(String),
-    /// A new copy, perhaps with a house bot.
+    /// This opens a new copy, perhaps with a house bot.
     Open(String, Option<String>),
 }
 
@@ -47,16 +47,22 @@ impl Lobby {
     }
 
     pub fn options(&self) -> Options {
-        let name = Some(self.name.trim()).filter(|name| !name.is_empty());
-        let token = std::env::var("VIVARIUM_TOKEN").ok().filter(|token| name.is_none() && !token.trim().is_empty());
-        let options = name.into_iter().fold(Options::default().transport(self.transport), Options::name);
-        token.iter().map(|token| token.trim()).fold(options, Options::token)
+        let options = Options::default().transport(self.transport);
+        let token = std::env::var("VIVARIUM_TOKEN").unwrap_or_default();
+        if !self.name.trim().is_empty() {
+            options.name(self.name.trim())
+        } else if !token.trim().is_empty() {
+            options.token(token.trim())
+        } else {
+            options
+        }
     }
 
     /// An address that is still being typed is not tried.
     fn refresh(&mut self, is_typing: bool) {
         if let Some(Ok(rooms)) = self.asking.take_if(|asking| asking.is_finished()).map(JoinHandle::join) {
-            (self.rooms, self.ask_at) = (rooms, Instant::now() + REFRESH);
+            self.rooms = rooms;
+            self.ask_at = Instant::now() + REFRESH;
         }
         if self.asking.is_none() && !is_typing && Instant::now() >= self.ask_at {
             let url = self.url.clone();
@@ -85,7 +91,9 @@ impl Lobby {
             ui.weak("Server");
             let address = ui.add(egui::TextEdit::singleline(&mut self.url).desired_width(220.0));
             if address.changed() {
-                (self.rooms, self.asking, self.ask_at) = (Ok(Vec::new()), None, Instant::now());
+                self.rooms = Ok(Vec::new());
+                self.asking = None;
+                self.ask_at = Instant::now();
             }
             self.refresh(address.has_focus());
             ui.weak("Name");
@@ -112,7 +120,7 @@ impl Lobby {
     }
 }
 
-/// A field and its button. Returns the text once it is entered.
+/// Shows a field and its button. Returns the text once it is entered.
 fn text_entry(ui: &mut egui::Ui, text: &mut String, hint: &str, button: &str) -> Option<String> {
     let row = ui.horizontal(|ui| {
         let field = ui.add(egui::TextEdit::singleline(text).hint_text(hint).desired_width(400.0));
@@ -123,7 +131,8 @@ fn text_entry(ui: &mut egui::Ui, text: &mut String, hint: &str, button: &str) ->
 }
 
 fn row(ui: &mut egui::Ui, room: &RoomListing) -> Option<Visit> {
-    let (name, mut visit) = (|| room.name.clone(), None);
+    let name = || room.name.clone();
+    let mut visit = None;
     ui.label(RichText::new(&room.name).size(20.0));
     let counted = |count: i64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     ui.weak(

@@ -53,7 +53,7 @@ enum TransportName {
     Quic,
 }
 
-/// What a screen asks for.
+/// The screen that the user has asked to go to.
 enum Navigation {
     Lobby,
     Visit(Visit),
@@ -128,14 +128,17 @@ fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
         style.text_styles.values_mut().for_each(|font| font.size *= 1.2);
-        (style.spacing.button_padding, style.spacing.item_spacing) = (egui::vec2(10.0, 5.0), egui::vec2(8.0, 6.0));
+        style.spacing.button_padding = egui::vec2(10.0, 5.0);
+        style.spacing.item_spacing = egui::vec2(8.0, 6.0);
         style.spacing.interact_size.y = 28.0;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill) = (canvas::colour(palette::FLOOR), canvas::colour(palette::VOID));
+        visuals.panel_fill = canvas::colour(palette::FLOOR);
+        visuals.window_fill = canvas::colour(palette::VOID);
         visuals.override_text_color = Some(canvas::colour(palette::TEXT));
         let raised = canvas::colour(palette::mixed(palette::LINE, palette::TEXT, 0.07));
-        (visuals.widgets.inactive.weak_bg_fill, visuals.widgets.inactive.bg_fill) = (raised, raised);
+        visuals.widgets.inactive.weak_bg_fill = raised;
+        visuals.widgets.inactive.bg_fill = raised;
     });
 }
 

@@ -5,13 +5,14 @@ use eframe::egui::{self, Align2, Rect, RichText};
 use vivarium_draw::{Hud, Stage};
 use vivarium_sync::Scene;
 
-/// A card at one edge or corner of `area`.
+/// Shows a card at one edge or corner of `area`.
 pub fn card(ui: &egui::Ui, area: Rect, corner: Align2, contents: impl FnOnce(&mut egui::Ui)) {
     let place =
         egui::Area::new(ui.scope_id().with(corner)).pivot(corner).fixed_pos(corner.pos_in_rect(&area.shrink(12.0)));
     place.interactable(false).show(ui.ctx(), |ui| {
         egui::Frame::popup(ui.style()).inner_margin(10).show(ui, |ui| {
-            (ui.style_mut().wrap_mode, ui.spacing_mut().interact_size.y) = (Some(egui::TextWrapMode::Extend), 0.0);
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            ui.spacing_mut().interact_size.y = 0.0;
             contents(ui);
         });
     });
@@ -27,7 +28,7 @@ pub fn table(ui: &mut egui::Ui, rows: &[(&str, String)]) {
     });
 }
 
-/// In a row.
+/// Shows the HUD's named values, side by side.
 pub fn values(ui: &mut egui::Ui, hud: &Hud) {
     for (name, value) in &hud.values {
         ui.weak(name);
@@ -35,7 +36,7 @@ pub fn values(ui: &mut egui::Ui, hud: &Hud) {
     }
 }
 
-/// The scores, and the fields of the body that was clicked.
+/// Shows the scores, and the fields of the body that was clicked.
 pub fn show(ui: &egui::Ui, area: Rect, hud: &Hud, stage: &Stage, scene: &Scene) {
     if let Some(body) = stage.selected(scene) {
         card(ui, area, Align2::LEFT_BOTTOM, |ui| table(ui, &vivarium_draw::fields(body, scene)));

@@ -15,7 +15,7 @@ pub struct Replay {
     viewer: Viewer,
     notes: Notes,
     canvas: Canvas,
-    /// In ticks, with a fraction while it plays.
+    /// The position is in ticks, with a fraction while it plays.
     position: f64,
     is_playing: bool,
     speed: f64,
@@ -30,8 +30,8 @@ impl Replay {
             .with::<vivarium_snake::Snake>()
             .with::<vivarium_life::game::Life>();
         let viewer = Viewer::open(&games, path).map_err(|error| error.to_string())?;
-        let (notes, position) =
-            (Notes::beside(path).map_err(|error| error.to_string())?, viewer.outline().first as f64);
+        let notes = Notes::beside(path).map_err(|error| error.to_string())?;
+        let position = viewer.outline().first as f64;
         Ok(Self {
             viewer,
             notes,
@@ -46,7 +46,8 @@ impl Replay {
 
     pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
         let outline = self.viewer.outline();
-        let (first, last) = (outline.first as f64, outline.last as f64);
+        let first = outline.first as f64;
+        let last = outline.last as f64;
         if self.is_playing {
             self.position +=
                 f64::from(ui.input(|input| input.stable_dt).min(0.1)) * self.speed * f64::from(outline.tick_rate);
@@ -60,7 +61,8 @@ impl Replay {
         });
         self.position = self.position.clamp(first, last);
         let scene = self.viewer.scene(self.position as u64, self.follow, self.as_seen);
-        let (hud, mut navigation) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
+        let hud = scene.as_ref().map(Hud::of).unwrap_or_default();
+        let mut navigation = None;
         egui::Panel::top("top").show(ui, |ui| {
             ui.horizontal(|ui| {
                 navigation = ui.button("Lobby").clicked().then_some(Navigation::Lobby);
@@ -69,7 +71,8 @@ impl Replay {
             });
         });
         egui::CentralPanel::no_frame().show(ui, |ui| {
-            let (area, mut lines) = (ui.max_rect(), self.viewer.outline().warnings.clone());
+            let area = ui.max_rect();
+            let mut lines = self.viewer.outline().warnings.clone();
             match &scene {
                 Ok(scene) => {
                     self.canvas.ignores_keys = true;
@@ -82,7 +85,9 @@ impl Replay {
             lines.extend(hud.verdict.map(|verdict| format!("{}: {}", verdict.headline, verdict.reason)));
             if !lines.is_empty() {
                 overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
-                    lines.into_iter().for_each(|line| drop(ui.label(line)))
+                    for line in lines {
+                        ui.label(line);
+                    }
                 });
             }
         });
@@ -100,7 +105,8 @@ impl Replay {
                 if mark.is_result { ("•", ui.visuals().text_color()) } else { ("×", ui.visuals().warn_fg_color) };
             let place = ui.painter().text(at, Align2::CENTER_CENTER, sign, egui::FontId::proportional(16.0), colour);
             if ui.interact(place, ui.scope_id().with(number), egui::Sense::CLICK).on_hover_text(&mark.text).clicked() {
-                (self.position, self.is_playing) = (mark.tick as f64, false);
+                self.position = mark.tick as f64;
+                self.is_playing = false;
             }
         }
         ui.spacing_mut().slider_width = ui.available_width();
@@ -109,12 +115,14 @@ impl Replay {
             .add(egui::Slider::new(&mut tick, outline.first..=outline.last).show_value(false).trailing_fill(true))
             .changed()
         {
-            (self.position, self.is_playing) = (tick as f64, false);
+            self.position = tick as f64;
+            self.is_playing = false;
         }
     }
 
     fn controls(&mut self, ui: &mut egui::Ui) {
-        let (outline, is_free) = (self.viewer.outline(), ui.ctx().memory(|memory| memory.focused().is_none()));
+        let outline = self.viewer.outline();
+        let is_free = ui.ctx().memory(|memory| memory.focused().is_none());
         // A step repeats while its key is held.
         let is_pressed = |ui: &egui::Ui, key| {
             if key == Key::Space { was_pressed(ui, key) } else { is_free && ui.input(|input| input.key_pressed(key)) }
@@ -127,10 +135,13 @@ impl Replay {
         }
         let step = i8::from(used("+1", Key::ArrowRight)) - i8::from(back);
         if step != 0 {
-            (self.position, self.is_playing) = (self.position.floor() + f64::from(step), false);
+            self.position = self.position.floor() + f64::from(step);
+            self.is_playing = false;
         }
         egui::ComboBox::from_id_salt("speed").width(70.0).selected_text(format!("{}×", self.speed)).show_ui(ui, |ui| {
-            SPEEDS.into_iter().for_each(|speed| drop(ui.selectable_value(&mut self.speed, speed, format!("{speed}×"))));
+            for speed in SPEEDS {
+                ui.selectable_value(&mut self.speed, speed, format!("{speed}×"));
+            }
         });
         let followed = outline
             .players
@@ -141,7 +152,8 @@ impl Replay {
             let players = outline.players.iter().map(|(player, name, came_at)| (Some(*player), &**name, *came_at));
             for (player, name, came_at) in [(None, "nobody", 0)].into_iter().chain(players) {
                 if ui.selectable_value(&mut self.follow, player, name).clicked() {
-                    (self.canvas, self.position) = (Canvas::default(), self.position.max(came_at as f64));
+                    self.canvas = Canvas::default();
+                    self.position = self.position.max(came_at as f64);
                 }
             }
         });

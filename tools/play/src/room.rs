@@ -19,11 +19,11 @@ pub struct Room {
     /// Whether a copy has yet to be asked for, which needs a login.
     must_open: bool,
     name: String,
-    /// The last one stays when the room closes.
+    /// The last scene stays when the room closes.
     scene: Option<Scene>,
     canvas: Canvas,
     tool: String,
-    /// Each with the time at which it goes.
+    /// Each line comes with the time at which it stops being shown.
     news: Vec<(Instant, String)>,
     /// Why play is over.
     ending: Option<String>,
@@ -40,9 +40,20 @@ impl Room {
             let role = if matches!(visit, Visit::Watch(_)) { Role::Spectator } else { Role::Player };
             client.request_join(&name, role).map_err(|error| error.to_string())?;
         }
-        let (scene, canvas, news, ending) = Default::default();
+
         let meter = (Instant::now(), Traffic::default(), [0; 2]);
-        Ok(Self { client, visit, must_open, name, scene, canvas, tool: "Draw".into(), news, ending, meter })
+        Ok(Self {
+            client,
+            visit,
+            must_open,
+            name,
+            scene: None,
+            canvas: Canvas::default(),
+            tool: "Draw".into(),
+            news: Vec::new(),
+            ending: None,
+            meter,
+        })
     }
 
     pub fn update(&mut self) {
@@ -60,7 +71,10 @@ impl Room {
         while let Some(news) = self.client.next_news() {
             match news {
                 News::Joined { room, .. } => {
-                    (self.name, self.ending, self.canvas, self.tool) = (room, None, Canvas::default(), "Draw".into())
+                    self.name = room;
+                    self.ending = None;
+                    self.canvas = Canvas::default();
+                    self.tool = "Draw".into();
                 }
                 News::Refused { reason } | News::SeatLost { reason } => self.ending = Some(reason.text),
                 News::Event { event, .. } => {
@@ -75,7 +89,8 @@ impl Room {
         self.news.extend(self.canvas.stage.refusal.take().map(|reason| (Instant::now() + NEWS_LIFE, reason)));
         self.news.retain(|(until, _)| Instant::now() < *until);
         self.news.drain(..self.news.len().saturating_sub(MAX_NEWS));
-        let ((since, old, _), new) = (self.meter, self.client.traffic());
+        let (since, old, _) = self.meter;
+        let new = self.client.traffic();
         if since.elapsed() >= Duration::from_secs(1) {
             let rate = |bytes: u64| (bytes as f64 / since.elapsed().as_secs_f64()) as u64;
             self.meter = (
@@ -88,7 +103,8 @@ impl Room {
 
     pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
         let scene = self.client.scene().or(self.scene.take());
-        let (hud, mut navigation) = (scene.as_ref().map(Hud::of).unwrap_or_default(), None);
+        let hud = scene.as_ref().map(Hud::of).unwrap_or_default();
+        let mut navigation = None;
         egui::Panel::top("top").show(ui, |ui| ui.horizontal(|ui| navigation = self.top_bar(ui, &hud)));
         let mut gestures = Vec::new();
         egui::Panel::bottom("bottom").min_size(44.0).show(ui, |ui| {
@@ -115,7 +131,9 @@ impl Room {
         egui::CentralPanel::no_frame().show(ui, |ui| {
             let area = ui.max_rect();
             if let Some(scene) = &scene {
-                gestures.into_iter().for_each(|gesture| self.canvas.stage.take(scene, gesture));
+                for gesture in gestures {
+                    self.canvas.stage.take(scene, gesture);
+                }
                 self.canvas.show(ui, scene);
                 overlay::show(ui, area, &hud, &self.canvas.stage, scene);
             }
@@ -185,7 +203,9 @@ impl Room {
             }
         }
         let clock = hud.clock.map(|seconds| format!("{seconds} s"));
-        hud.prompt.iter().chain(&clock).for_each(|text| drop(ui.label(RichText::new(text).size(18.0))));
+        for text in hud.prompt.iter().chain(&clock) {
+            ui.label(RichText::new(text).size(18.0));
+        }
         ui.weak(match () {
             () if hud.can_steer => "Steer with the mouse or the arrow keys",
             () if hud.can_paint => "Scroll to zoom, right-drag to pan",
@@ -208,11 +228,14 @@ impl Room {
         let lines = Vec::from_iter(status.iter().chain(self.news.iter().map(|(_, text)| text)));
         if !lines.is_empty() {
             overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
-                lines.into_iter().for_each(|line| drop(ui.label(line)))
+                for line in lines {
+                    ui.label(line);
+                }
             });
         }
         if let Some((scene, mirror)) = scene.zip(self.client.mirror()).filter(|_| self.canvas.stage.shows_sectors) {
-            let (health, [down, up]) = (self.client.health(), self.meter.2);
+            let health = self.client.health();
+            let [down, up] = self.meter.2;
             let rows = [
                 ("round trip", format!("{} ms", health.round_trip.as_millis())),
                 ("loss", format!("{:.1}%", health.loss * 100.0)),

@@ -33,19 +33,21 @@ impl Service {
 
     /// Ends the token, and any connection that was made with it.
     pub fn log_out(&mut self) -> Result<(), Error> {
-        self.send_only("POST", "logout", json!({})).map(|()| self.token = None)
+        self.send_only("POST", "logout", json!({}))?;
+        self.token = None;
+        Ok(())
     }
 
     pub fn me(&self) -> Result<Me, Error> {
         self.get("me")
     }
 
-    /// Ends every other session.
+    /// Changing the password ends every other session.
     pub fn change_password(&self, old: &str, new: &str) -> Result<(), Error> {
         self.call("PUT", "me/password").json(&json!({"password": old, "new_password": new})).slow().send().map(drop)
     }
 
-    /// With its characters, bots and ratings. It cannot be undone.
+    /// Deletes the account, with its characters, bots and ratings. It cannot be undone.
     pub fn delete_account(&self, password: &str) -> Result<(), Error> {
         self.call("POST", "me/deletion").json(&json!({"password": password})).slow().send().map(drop)
     }
@@ -66,7 +68,7 @@ impl Service {
         self.send("POST", "characters", json!({"name": name}))
     }
 
-    /// For the next connection. With `None`, the account plays under its own name, and no progress is kept.
+    /// Chooses the character for the next connection. With `None`, the account plays under its own name, and no progress is kept.
     pub fn choose_character(&self, id: Option<u64>) -> Result<(), Error> {
         self.send_only("PUT", "me/character", json!({"id": id}))
     }

@@ -38,7 +38,7 @@ impl Service {
         self.send("PATCH", &format!("admin/rooms/{room}/rules"), json!(rules))
     }
 
-    /// Up to 50 whose names begin so.
+    /// Lists up to 50 users whose names begin with `name`.
     pub fn people(&self, name: &str) -> Result<Vec<Person>, Error> {
         let name: String = name.bytes().map(|byte| format!("%{byte:02x}")).collect();
         self.get(&format!("admin/users?name={name}"))
@@ -48,7 +48,7 @@ impl Service {
         self.send_only("POST", &format!("admin/users/{user}/kick"), json!({"reason": reason}))
     }
 
-    /// With no `length`, until it is lifted.
+    /// Bans or mutes a user. With no `length`, the sanction lasts until it is lifted.
     pub fn impose(&self, sanction: Sanction, user: u64, length: Option<Duration>, reason: &str) -> Result<(), Error> {
         let seconds = length.map(|length| length.as_secs().max(1));
         self.send_only("PUT", &route_of(sanction, user), json!({"seconds": seconds, "reason": reason}))
@@ -70,13 +70,13 @@ impl Service {
             .map(|answer: Password| answer.password)
     }
 
-    /// For a studio's backend: a login of the user whom it knows by this id, whose token is for that user's client. The
+    /// Logs in the user whom a studio's own backend knows by this id. The token is for that user's client. The
     /// first call makes an account with this `name`.
     pub fn vouch_for(&self, user: &str, name: &str) -> Result<Vouched, Error> {
         self.send("POST", "admin/logins", json!({"user": user, "name": name}))
     }
 
-    /// With its characters, bots and ratings.
+    /// Deletes an account, with its characters, bots and ratings.
     pub fn delete_user(&self, account: u64) -> Result<(), Error> {
         self.delete(&format!("admin/users/{account}"))
     }
@@ -106,7 +106,7 @@ impl Service {
         io::copy(&mut body.as_reader(), to).map(drop).map_err(Error::closed)
     }
 
-    /// Up to 50, newest first.
+    /// Lists up to 50 actions of admins, newest first. For more, give the last one's `number` as `before`.
     pub fn audit(&self, before: Option<u64>) -> Result<Vec<AuditEntry>, Error> {
         self.get(&before.map_or("admin/audit".into(), |number| format!("admin/audit?before={number}")))
     }

@@ -22,7 +22,7 @@ impl Service {
         self.delete(&format!("bots/{id}"))
     }
 
-    /// Newest first.
+    /// Lists a bot's versions, newest first.
     pub fn versions(&self, bot: u64) -> Result<Vec<Version>, Error> {
         self.get(&format!("bots/{bot}/versions"))
     }
@@ -32,7 +32,7 @@ impl Service {
         self.call("POST", &format!("bots/{bot}/component")).bytes("application/wasm", component).slow().answer()
     }
 
-    /// The same for JavaScript, which the server builds.
+    /// Has the server build JavaScript, and makes that the bot's next version.
     pub fn upload_source(&self, bot: u64, source: &str) -> Result<Version, Error> {
         self.call("POST", &format!("bots/{bot}/source")).json(&json!({"source": source})).slow().answer()
     }

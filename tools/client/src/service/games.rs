@@ -15,7 +15,7 @@ impl Service {
         self.get("matching")
     }
 
-    /// If the answer has a game, it was too late.
+    /// Stops waiting for a game. If the answer has one, an opponent had been found already.
     pub fn cancel_matching(&self) -> Result<Matching, Error> {
         self.call("DELETE", "matching").answer()
     }
@@ -33,7 +33,7 @@ impl Service {
         self.call("POST", &format!("challenges/{id}/acceptance")).json(&json!({"bot": bot})).slow().answer()
     }
 
-    /// Declines one, or takes one's own back.
+    /// Declines a challenge, or takes back one that this account made.
     pub fn drop_challenge(&self, id: u64) -> Result<(), Error> {
         self.delete(&format!("challenges/{id}"))
     }
@@ -43,12 +43,12 @@ impl Service {
         self.get(&format!("rankings?board={}&page={page}", if board == Board::Bots { "bots" } else { "players" }))
     }
 
-    /// Of an account or a bot.
+    /// Gets the rating of the account or the bot with this id.
     pub fn rating(&self, id: u64) -> Result<RatingHistory, Error> {
         self.get(&format!("ratings/{id}"))
     }
 
-    /// Up to 20, newest first. For more, give the last one's `number` as `before`.
+    /// Lists up to 20 finished games, newest first. For more, give the last one's `number` as `before`.
     pub fn games(&self, of: GamesOf, before: Option<u64>) -> Result<Vec<GameRecord>, Error> {
         let of = match of {
             GamesOf::Rooms => "ladder=false".into(),

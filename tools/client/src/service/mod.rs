@@ -39,7 +39,7 @@ pub struct Service {
 }
 
 impl Service {
-    /// As a stranger, until it logs in.
+    /// Makes a service that sends no login token until it logs in.
     pub fn new(url: &str) -> Result<Self, Error> {
         Ok(Self::of(Api::new(url, None)?, None))
     }
@@ -48,19 +48,19 @@ impl Service {
         Self { api, token }
     }
 
-    /// As the holder of this login token.
+    /// Makes requests as the holder of this login token.
     #[must_use]
     pub fn with_token(self, token: impl Into<String>) -> Self {
         Self { token: Some(token.into()), ..self }
     }
 
-    /// With the server's admin secret.
+    /// Sends the server's admin secret with each request.
     #[must_use]
     pub fn with_admin_token(self, token: impl Into<String>) -> Self {
         Self { api: self.api.with_admin_token(token.into()), ..self }
     }
 
-    /// For [`Options::token`](crate::Options::token), or to keep for later.
+    /// Returns the login token, to pass to [`Options::token`](crate::Options::token) or to keep for later.
     pub fn token(&self) -> Option<&str> {
         self.token.as_deref()
     }
@@ -77,7 +77,7 @@ impl Service {
         self.call(method, path).json(&body).answer()
     }
 
-    /// For a route that answers with nothing.
+    /// Calls a route whose answer has no body.
     fn send_only(&self, method: &'static str, path: &str, body: Value) -> Result<(), Error> {
         self.call(method, path).json(&body).send().map(drop)
     }

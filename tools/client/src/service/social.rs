@@ -16,12 +16,12 @@ impl Service {
         self.call("GET", &after.map_or("inbox".into(), |after| format!("inbox?after={after}"))).slow().answer()
     }
 
-    /// With requests in both directions, and those who are blocked.
+    /// Lists friends, open requests in both directions, and blocked users.
     pub fn friends(&self) -> Result<Vec<Friend>, Error> {
         self.get("friends")
     }
 
-    /// Asks, or accepts.
+    /// Sends a friend request, or accepts that account's request.
     pub fn befriend(&self, name: &str) -> Result<(), Error> {
         self.send_only("POST", "friends", json!({"name": name}))
     }
@@ -44,7 +44,7 @@ impl Service {
         self.send_only("POST", "guild", json!({"name": name}))
     }
 
-    /// For the leader.
+    /// Only the leader can invite.
     pub fn invite_to_guild(&self, name: &str) -> Result<(), Error> {
         self.send_only("POST", "guild/invitations", json!({"name": name}))
     }
@@ -62,7 +62,7 @@ impl Service {
         self.delete(&format!("guild/members/{account}"))
     }
 
-    /// For the leader.
+    /// Makes another member the leader. Only the leader can do so.
     pub fn hand_over_guild(&self, account: u64) -> Result<(), Error> {
         self.send_only("PUT", "guild/leader", json!({"id": account}))
     }

@@ -32,7 +32,8 @@ impl HealthMeter {
     pub fn ping(&mut self, now: Duration, ack: Ack) -> bool {
         let is_due = !self.awaits_pong && self.pinged_at.is_none_or(|at| now >= at + PING_INTERVAL);
         if is_due {
-            (self.pinged_at, self.awaits_pong) = (Some(now), true);
+            self.pinged_at = Some(now);
+            self.awaits_pong = true;
             // A new stream counts from zero.
             self.acks.retain(|older| older.next <= ack.next && older.rescued <= ack.rescued);
             self.acks.push_back(ack);
@@ -48,7 +49,7 @@ impl HealthMeter {
         }
     }
 
-    /// The median, as a ping that was lost and sent again takes far longer.
+    /// Returns the median, because a ping that was lost and sent again takes far longer.
     pub fn round_trip(&self) -> Duration {
         let mut sorted = Vec::from_iter(self.round_trips.iter().copied());
         sorted.sort_unstable();

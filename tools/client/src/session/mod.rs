@@ -26,7 +26,8 @@ use vivarium_sync::{Event, Input, Malformed, Mirror, PROTOCOL, PlayerId, Role, S
 
 /// News that nobody reads is dropped, oldest first, past this much.
 const MAX_NEWS: usize = 4096;
-/// The least time between reports: with a new input; with one to repeat or a gap to fill; with only an ack.
+/// The least time between reports depends on what there is to say: a new input (fresh), an input to repeat or a gap to
+/// fill (urgent), or only an ack (quiet).
 const FRESH_REPORT: Duration = Duration::from_millis(8);
 const URGENT_REPORT: Duration = Duration::from_millis(50);
 const QUIET_REPORT: Duration = Duration::from_millis(100);
@@ -76,7 +77,7 @@ pub struct Ending {
     pub passing: bool,
 }
 
-/// What belongs to one connection.
+/// The state that is dropped when a connection ends.
 struct Connection {
     link: Link,
     meter: HealthMeter,
@@ -96,10 +97,12 @@ impl Connection {
         self.link.send_reliable(codec::encode(request).into());
     }
 
-    /// True if `stream` is the current one, or a newer one, which now is.
+    /// Switches to `stream` if it is newer. Returns false if it is older than the current one.
     fn follow(&mut self, stream: u64) -> bool {
         if stream > self.stream {
-            (self.stream, self.receiver, self.mirrored) = (stream, Receiver::default(), false);
+            self.stream = stream;
+            self.receiver = Receiver::default();
+            self.mirrored = false;
         }
         stream == self.stream
     }
@@ -108,7 +111,7 @@ impl Connection {
 #[derive(Clone, PartialEq)]
 enum SeatRequest {
     Join(String, Role),
-    /// Take back the seat that an earlier connection had.
+    /// This takes back the seat that an earlier connection had.
     Resume(String, Role),
     Leave,
 }
@@ -201,7 +204,8 @@ impl Session {
                 SeatRequest::Leave => Request::Leave { request },
             });
         }
-        (self.pending, self.refusal) = (Some(pending), None);
+        self.pending = Some(pending);
+        self.refusal = None;
     }
 
     /// Unless it fails, a [`News::Note`] follows: the line itself, or word that it was not, or may not have been, heard.
@@ -221,7 +225,9 @@ impl Session {
     }
 
     pub fn goodbye(&mut self) {
-        self.connection.iter_mut().for_each(|connection| connection.request(&Request::Goodbye));
+        if let Some(connection) = &mut self.connection {
+            connection.request(&Request::Goodbye);
+        }
     }
 
     pub fn send(&mut self, now: Duration, input: Input) -> Result<u64, Error> {
@@ -230,9 +236,13 @@ impl Session {
         if input.is_timed(mirror.manifest()) && !self.outbox.ends_with_saw() {
             self.outbox.push(Input::Saw(self.smoother.as_ref().map_or(mirror.tick(), Smoother::shown)))?;
         }
-        self.connection.iter_mut().for_each(|connection| connection.unreported_input = true);
+        if let Some(connection) = &mut self.connection {
+            connection.unreported_input = true;
+        }
         let number = self.outbox.push(input.clone())?;
-        self.smoother.iter_mut().for_each(|smoother| smoother.note_input(now, number, &input));
+        if let Some(smoother) = &mut self.smoother {
+            smoother.note_input(now, number, &input);
+        }
         Ok(number)
     }
 
@@ -261,7 +271,10 @@ impl Session {
             Reply::Closed { reason, message } => {
                 connection.ending = Some(Ending { reason: message, passing: reason.is_passing() });
             }
-            Reply::Welcome { name } => (connection.welcomed, self.name) = (true, name),
+            Reply::Welcome { name } => {
+                connection.welcomed = true;
+                self.name = name;
+            }
             Reply::Answer { request, result } if request == self.last_request => match (self.pending.take(), result) {
                 (Some(SeatRequest::Leave), Ok(_)) => {}
                 (_, Ok(stream)) => self.granted_stream = stream,
@@ -296,7 +309,8 @@ impl Session {
 
     fn unseat(&mut self, news: News) {
         if self.mirror.take().is_some() {
-            (self.outbox, self.smoother) = Default::default();
+            self.outbox = Outbox::default();
+            self.smoother = None;
             self.tell(news);
         }
     }
@@ -313,7 +327,9 @@ impl Session {
                 _ => self.on_new_mirror(Mirror::start(update)?),
             }
             connection.mirrored = true;
-            self.mirror.iter().for_each(|mirror| self.outbox.on_applied(mirror.applied()));
+            if let Some(mirror) = &self.mirror {
+                self.outbox.on_applied(mirror.applied());
+            }
             Ok(())
         })
     }
@@ -360,7 +376,9 @@ impl Session {
             false => Duration::MAX,
         };
         let report = (now.saturating_sub(connection.reported_at) >= wait).then(|| {
-            (connection.reported_at, connection.unreported_state, connection.unreported_input) = (now, false, false);
+            connection.reported_at = now;
+            connection.unreported_state = false;
+            connection.unreported_input = false;
             let inputs = if has_inputs { self.outbox.oldest() } else { Vec::new() };
             codec::encode(&Report { stream: connection.stream, ack: connection.receiver.ack(), inputs })
         });
@@ -412,7 +430,8 @@ impl Session {
 
     /// What to show now.
     pub fn scene(&mut self, now: Duration) -> Option<Scene> {
-        let (round_trip, mirror) = (self.health().round_trip, self.mirror.as_ref()?);
+        let round_trip = self.health().round_trip;
+        let mirror = self.mirror.as_ref()?;
         Some(self.smoother.get_or_insert_with(|| Smoother::new(now, mirror)).scene(now, mirror, round_trip))
     }
 

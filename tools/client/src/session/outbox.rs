@@ -12,7 +12,7 @@ const NUMBER_BYTES: usize = 9;
 
 #[derive(Default)]
 pub struct Outbox {
-    /// Number, input and its encoded size.
+    /// Each entry is a number, its input, and the encoded size of that input.
     waiting: VecDeque<(u64, Input, usize)>,
     last_number: u64,
 }
@@ -51,7 +51,7 @@ impl Outbox {
         self.waiting.len()
     }
 
-    /// As many of the oldest as fit one packet.
+    /// Returns as many of the oldest inputs as fit in one packet.
     pub fn oldest(&self) -> Vec<(u64, Input)> {
         let mut total = 0;
         let fits = |(_, _, bytes): &&(u64, Input, usize)| {

@@ -17,7 +17,7 @@ use vivarium_sync::{Body, Input, Manifest, Mirror, PlayerId, Run, Scene, Tick, V
 /// The most ticks kept: a second at the fastest rate.
 const MAX_SNAPSHOTS: usize = 256;
 
-/// Follows one mirror.
+/// Turns the ticks of one mirror into scenes.
 pub struct Smoother {
     seat: (Run, PlayerId),
     manifest: Arc<Manifest>,
@@ -25,7 +25,7 @@ pub struct Smoother {
     snapshots: VecDeque<(Tick, Vec<Body>)>,
     playhead: Playhead,
     prediction: Prediction,
-    /// Those of the last scene.
+    /// The names in the last scene. A body can still be shown after the mirror has dropped its owner.
     names: BTreeMap<PlayerId, String>,
 }
 
@@ -79,7 +79,8 @@ impl Smoother {
     pub fn scene(&mut self, now: Duration, mirror: &Mirror, round_trip: Duration) -> Scene {
         let mut bodies = if self.manifest.cell.is_some() { self.newest().1.clone() } else { self.interpolated(now) };
         if self.manifest.controls.steer && self.manifest.cell.is_none() {
-            let (me, (tick, newest)) = (Some(mirror.player()), self.snapshots.back().expect("there is always one"));
+            let me = Some(mirror.player());
+            let (tick, newest) = self.snapshots.back().expect("there is always one");
             let basis = prediction::Basis {
                 manifest: &self.manifest,
                 top_speed: mirror.seat().top_speed,
@@ -91,7 +92,8 @@ impl Smoother {
             bodies.sort_by_key(|body| body.id);
         }
         let mut scene = Scene::new(self.manifest.clone(), mirror.tick(), bodies, mirror.notices());
-        (scene.me, scene.area) = (Some((mirror.player(), mirror.seat().clone())), mirror.area());
+        scene.me = Some((mirror.player(), mirror.seat().clone()));
+        scene.area = mirror.area();
         scene.recall_names(|player| mirror.name_of(player).or(self.names.get(&player).map(String::as_str)));
         self.names.clone_from(&scene.names);
         scene
@@ -112,8 +114,8 @@ impl Smoother {
             let gone = || (old.position.advanced(old.velocity, to - from), old.size);
             let next = after.binary_search_by_key(&old.id, |body| body.id);
             let (Vec2 { x, y }, size) = next.map_or_else(|_| gone(), |at| (after[at].position, after[at].size));
-            (body.position, body.size) =
-                (Vec2::new(mix(old.position.x, x), mix(old.position.y, y)), mix(old.size, size));
+            body.position = Vec2::new(mix(old.position.x, x), mix(old.position.y, y));
+            body.size = mix(old.size, size);
             body
         };
         before.iter().map(between).collect()

@@ -24,14 +24,15 @@ pub struct Playhead {
     arrivals: VecDeque<(f64, f64)>,
     least_lateness: f64,
     delay: f64,
-    /// In ticks. It never falls.
+    /// The moment that was last shown, in ticks. It never falls.
     shown: f64,
     shown_at: f64,
 }
 
 impl Playhead {
     pub fn new(now: Duration, tick: Tick, tick_rate: u32) -> Self {
-        let (now, period) = (now.as_secs_f64(), 1.0 / f64::from(tick_rate));
+        let now = now.as_secs_f64();
+        let period = 1.0 / f64::from(tick_rate);
         let least_lateness = now - tick as f64 * period;
         let arrivals = [(now, least_lateness)].into();
         Self { period, newest: tick, arrivals, least_lateness, delay: period, shown: tick as f64, shown_at: now }

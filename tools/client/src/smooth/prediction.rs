@@ -38,13 +38,13 @@ pub struct Basis<'a> {
 /// How a body was last shown.
 struct Shown {
     position: Point,
-    /// A second.
+    /// The velocity is per second, not per tick.
     velocity: Point,
 }
 
 #[derive(Default)]
 pub struct Prediction {
-    /// Those not yet applied, oldest first.
+    /// The steers that the room has not applied yet, oldest first.
     steers: VecDeque<Steer>,
     leads: VecDeque<f64>,
     shown: BTreeMap<BodyId, Shown>,
@@ -88,16 +88,20 @@ impl Prediction {
 
     pub fn place<'a>(&mut self, now: Duration, basis: &Basis, own: impl Iterator<Item = &'a Body>) -> Vec<Body> {
         let now = now.as_secs_f64();
-        let (before, passed) = (std::mem::take(&mut self.shown), (now - self.shown_at).max(0.0));
-        let (start, end) = (basis.due - self.lead(basis), now.min(basis.due + LONGEST_GUESS));
+        let before = std::mem::take(&mut self.shown);
+        let passed = (now - self.shown_at).max(0.0);
+        let start = basis.due - self.lead(basis);
+        let end = now.min(basis.due + LONGEST_GUESS);
         let keep = (-passed / FADE).exp();
         self.shown_at = now;
         let place = |body: &Body| {
             let mut position = point(body.position, 1.0);
-            let (mut velocity, mut at) = (point(body.velocity, basis.manifest.tick_rate.into()), start);
+            let mut velocity = point(body.velocity, basis.manifest.tick_rate.into());
+            let mut at = start;
             for steer in self.steers.iter().take_while(|steer| steer.at <= end) {
                 position = moved(position, velocity, (steer.at - at).max(0.0));
-                (velocity, at) = (point(steer.velocity.capped(basis.top_speed), 1.0), at.max(steer.at));
+                velocity = point(steer.velocity.capped(basis.top_speed), 1.0);
+                at = at.max(steer.at);
             }
             position = moved(position, velocity, end - at);
             let velocity = if end < now { [0.0; 2] } else { velocity };

@@ -118,7 +118,7 @@ pub fn check_server(server: &Address, name: &ServerName, chain: &[CertificateDer
     }
 }
 
-/// For a host that the user did not name: a gate that a ticket leads to, or a proxy. Nothing is pinned for it. It needs
+/// Checks a host that the user did not name: a gate that a ticket leads to, or a proxy. Nothing is pinned for it. It needs
 /// an authority, or the very certificate that `server` is known by.
 pub fn check_other(server: &Address, name: &ServerName, chain: &[CertificateDer]) -> Result<(), String> {
     let shown = chain.first().map(|certificate| Pin::Certificate(Fingerprint::of(certificate)));

@@ -14,7 +14,8 @@ impl Netcode {
         let mut connect_token = ConnectToken::read(&mut &ticket.connect_token[..]).map_err(damaged)?;
         connect_token.server_addresses = std::array::from_fn(|at| (at == 0).then_some(ticket.address));
         // The session has timeouts of its own, for every transport.
-        (connect_token.timeout_seconds, connect_token.create_timestamp) = (-1, 0);
+        connect_token.timeout_seconds = -1;
+        connect_token.create_timestamp = 0;
         NetcodeClient::new(now, ClientAuthentication::Secure { connect_token }).map(Self).map_err(damaged)
     }
 }

@@ -65,7 +65,8 @@ impl Quic {
 
 impl Wire for Quic {
     fn receive(&mut self, datagram: &mut [u8], on_packet: &mut dyn FnMut(&[u8])) {
-        let (peer, datagram) = (self.connection.remote_address(), BytesMut::from(&*datagram));
+        let peer = self.connection.remote_address();
+        let datagram = BytesMut::from(&*datagram);
         self.buffer.clear();
         if let Some(DatagramEvent::ConnectionEvent(_, event)) =
             self.endpoint.handle(Instant::now(), peer, None, None, datagram, &mut self.buffer)

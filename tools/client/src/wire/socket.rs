@@ -16,7 +16,7 @@ enum Carrier {
 /// A socket to one peer that never blocks. Datagrams pass through the simulated network, if there is one.
 pub struct Socket {
     carrier: Carrier,
-    /// Outwards and inwards.
+    /// The first lane carries what is sent, and the second what is received.
     lanes: Option<Box<(Lane, Lane)>>,
     now: Duration,
     pub traffic: Traffic,
@@ -51,7 +51,10 @@ impl Socket {
     pub fn send(&mut self, datagram: &[u8]) {
         let udp = match &mut self.carrier {
             Carrier::Udp(udp) => udp,
-            Carrier::Web(link) => return self.traffic.sent_bytes += link.send(datagram) as u64,
+            Carrier::Web(link) => {
+                self.traffic.sent_bytes += link.send(datagram) as u64;
+                return;
+            }
         };
         self.traffic.sent_bytes += datagram.len() as u64;
         match &mut self.lanes {
@@ -91,7 +94,7 @@ impl Socket {
                     }
                 }
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
-                // Such as "port unreachable", which anyone on the way can send. The timeout decides.
+                // Anyone on the way can cause an error such as "port unreachable", so only the timeout ends a connection.
                 Err(_) => {}
             }
         }

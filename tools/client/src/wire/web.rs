@@ -60,9 +60,10 @@ impl WebSocketLink {
             .max_frame_size(Some(MAX_PACKET_BYTES))
             .max_message_size(Some(MAX_PACKET_BYTES));
         let admin_token = admin_token.filter(|_| server.is_origin_of(&uri));
-        let request = admin_token
-            .into_iter()
-            .fold(ClientRequestBuilder::new(uri), |request, token| request.with_header(ADMIN_HEADER, token));
+        let mut request = ClientRequestBuilder::new(uri);
+        if let Some(token) = admin_token {
+            request = request.with_header(ADMIN_HEADER, token);
+        }
         let upgraded = tungstenite::client::client_with_config(request, stream, Some(config));
         let (socket, _) = upgraded.map_err(|error| error.to_string())?;
         tcp.set_nonblocking(true)?;

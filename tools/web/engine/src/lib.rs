@@ -33,7 +33,7 @@ pub fn protocol() -> u32 {
 pub struct Engine {
     live: Live,
     sandbox: Option<Sandbox>,
-    /// The last one stays when a room closes.
+    /// The last scene stays when a room closes.
     scene: Option<Scene>,
     notes: Vec<(String, String)>,
     stage: Stage,
@@ -126,7 +126,8 @@ impl Engine {
     /// Takes one tick of a replay, as the server sends it.
     pub fn show(&mut self, bytes: &[u8]) -> Result<(), JsError> {
         let (notes, scene) = codec::decode::<_, LARGE>(bytes)?;
-        (self.notes, self.scene) = (notes, Some(scene));
+        self.notes = notes;
+        self.scene = Some(scene);
         Ok(())
     }
 
@@ -149,7 +150,9 @@ impl Engine {
         let bounds = pattern.bounds().ok_or_else(|| JsError::new("the pattern has no live cell"))?;
         let board =
             self.scene.as_ref().and_then(|scene| Some(scene.manifest.world.scaled(1, scene.manifest.cell?.into())));
-        let (width, height, board) = (bounds.width, bounds.height, board.unwrap_or_default());
+        let width = bounds.width;
+        let height = bounds.height;
+        let board = board.unwrap_or_default();
         if width > board.x as u64 || height > board.y as u64 {
             return Err(JsError::new(&format!(
                 "the pattern is {width} by {height}, and the board only {} by {}",
@@ -176,12 +179,12 @@ impl Engine {
         self.packed.pack(shapes.unwrap_or_default())
     }
 
-    /// Of the last frame.
+    /// Gives the texts of the last frame's labels.
     pub fn take_labels(&mut self) -> Vec<String> {
         std::mem::take(&mut self.packed.labels)
     }
 
-    /// Of the last frame.
+    /// Gives the RGBA bytes of the last frame's image.
     pub fn take_pixels(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.packed.pixels)
     }

@@ -8,7 +8,7 @@ use vivarium_draw::board_scene;
 use vivarium_sync::{Input, Manifest, PlayerId, Role, Scene, Seat, Setting, Stamp};
 
 const ACTIONS: [&str; 6] = ["play", "pause", "step", "reset", "randomise", "clear"];
-/// Generations a second, and cells across.
+/// `speed` is in generations a second, and `size` in cells across.
 const SETTINGS: [(&str, i64, i64); 2] = [("speed", 1, 240), ("size", 16, 1024)];
 /// A slow machine runs slower than asked, and does not fall ever further behind.
 const MAX_GENERATIONS_A_FRAME: f64 = 8.0;
@@ -27,7 +27,9 @@ pub struct Sandbox {
 
 fn board_with(side: u32, cells: impl IntoIterator<Item = (i64, i64)>) -> Board {
     let mut board = Board::new(Rule::default(), Torus { width: side, height: side }).expect("the setting is in range");
-    cells.into_iter().for_each(|(x, y)| board.set(x, y, Some(0)));
+    for (x, y) in cells {
+        board.set(x, y, Some(0));
+    }
     board
 }
 
@@ -37,7 +39,8 @@ fn default_board(side: u32) -> Board {
 
 impl Sandbox {
     pub fn new(seed: u32) -> Self {
-        let (side, mut random) = (Torus::DEFAULT.width, DefaultHasher::new());
+        let side = Torus::DEFAULT.width;
+        let mut random = DefaultHasher::new();
         seed.hash(&mut random);
         let stamps = known_shapes().map(|(name, cells)| Stamp { name: name.into(), cells }).collect();
         Self { board: default_board(side), side, generation: 0, speed: 15, paused: true, credit: 0.0, random, stamps }
@@ -47,7 +50,9 @@ impl Sandbox {
         let within = |setting: usize, value: i64| value.clamp(SETTINGS[setting].1, SETTINGS[setting].2);
         match input {
             Input::Paint { cells, alive } => {
-                cells.into_iter().for_each(|(x, y)| self.board.set(x.into(), y.into(), alive.then_some(0)))
+                for (x, y) in cells {
+                    self.board.set(x.into(), y.into(), alive.then_some(0));
+                }
             }
             Input::Set { setting: 0, value } => self.speed = within(0, value),
             Input::Set { value, .. } => {
@@ -62,7 +67,10 @@ impl Sandbox {
     fn act(&mut self, action: &str) {
         let side = i64::from(self.side);
         self.board = match action {
-            "play" | "pause" => return self.paused = action == "pause",
+            "play" | "pause" => {
+                self.paused = action == "pause";
+                return;
+            }
             "step" => {
                 self.paused = true;
                 return self.step();
@@ -93,9 +101,12 @@ impl Sandbox {
             self.step();
         }
         let tiles = self.board.tiles().map(|(place, layer)| (place.column, place.row, layer.to_bytes()));
-        let (mut scene, mut seat) = (board_scene(self.side, self.side, tiles), Seat::default());
+        let mut scene = board_scene(self.side, self.side, tiles);
+        let mut seat = Seat::default();
         let controls = &mut Arc::make_mut(&mut scene.manifest).controls;
-        (controls.paint, controls.stamps, seat.role) = (true, self.stamps.clone(), Role::Host);
+        controls.paint = true;
+        controls.stamps = self.stamps.clone();
+        seat.role = Role::Host;
         controls.host_actions = ACTIONS.map(String::from).into();
         controls.settings = SETTINGS.map(|(name, least, most)| Setting { name: name.into(), least, most }).into();
         let status = [
@@ -106,7 +117,8 @@ impl Sandbox {
             (Manifest::PAUSED, self.paused.into()),
         ];
         scene.status = status.map(|(name, value)| (name.into(), value)).into();
-        (scene.tick, scene.me) = (self.generation, Some((PlayerId(1), seat)));
+        scene.tick = self.generation;
+        scene.me = Some((PlayerId(1), seat));
         scene
     }
 }
