@@ -82,11 +82,11 @@ export class Engine {
     stamps(): string;
     start_sandbox(seed: number): void;
     /**
-     * Of the last frame.
+     * Gives the texts of the last frame's labels.
      */
     take_labels(): string[];
     /**
-     * Of the last frame.
+     * Gives the RGBA bytes of the last frame's image.
      */
     take_pixels(): Uint8Array;
 }

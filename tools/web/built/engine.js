@@ -297,7 +297,7 @@ export class Engine {
         wasm.engine_start_sandbox(this.__wbg_ptr, seed);
     }
     /**
-     * Of the last frame.
+     * Gives the texts of the last frame's labels.
      * @returns {string[]}
      */
     take_labels() {
@@ -307,7 +307,7 @@ export class Engine {
         return v1;
     }
     /**
-     * Of the last frame.
+     * Gives the RGBA bytes of the last frame's image.
      * @returns {Uint8Array}
      */
     take_pixels() {
