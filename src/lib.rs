@@ -5,15 +5,19 @@ mod builder;
 mod cli;
 mod logging;
 pub mod prelude;
+mod server;
 
-pub use builder::{Builder, run};
+pub use builder::{Builder, compile_bot_if_asked, run};
 /// An allocator for a server's `#[global_allocator]`. It asks for huge pages, and a large room spends much of its tick
 /// waiting for memory.
 pub use mimalloc::MiMalloc as Allocator;
+pub use server::RunningServer;
 pub use vivarium_balls::Balls;
+pub use vivarium_http::{AdminOnly, LoggedIn};
 pub use vivarium_life::game::Life;
 pub use vivarium_sim::Games;
 pub use vivarium_snake::Snake;
+pub use {anyhow, axum, clap};
 
 /// Helpers for a game's tests.
 pub mod testing {

@@ -15,6 +15,7 @@ mod configuration;
 mod connections;
 mod costly_rooms;
 mod duels;
+mod embedding;
 mod http;
 mod inputs;
 mod life_command;

@@ -7,12 +7,15 @@
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 use vivarium_base::background::is_abandoned;
 use vivarium_bots::{LoadError, MAX_COMPONENT_BYTES};
 
+/// The child's arguments begin with these.
+pub const COMMAND: [&str; 2] = ["bot", "compile"];
 const MAX_CODE_BYTES: u64 = 512 << 20;
 const MAX_ERROR_BYTES: u64 = 2000;
 /// Each thread needs memory of its own.
@@ -23,6 +26,14 @@ const WATCH_EVERY: Duration = Duration::from_millis(50);
 /// The child's environment needs this. Otherwise the allocator takes a gigabyte before the limit is set, and hands it
 /// out unchecked.
 pub const LAZY_ALLOCATOR: (&str, &str) = ("MIMALLOC_ARENA_EAGER_COMMIT", "0");
+
+/// True once this program is known to answer [`COMMAND`]. Any other program would do its own work a second time, and
+/// what it printed would be taken for machine code.
+static IS_CHILD_ALLOWED: AtomicBool = AtomicBool::new(false);
+
+pub fn allow_child() {
+    IS_CHILD_ALLOWED.store(true, Ordering::Relaxed);
+}
 
 /// Runs in the child.
 pub fn serve(component_bytes: usize, seconds: u64, memory_bytes: u64) -> anyhow::Result<ExitCode> {
@@ -69,6 +80,10 @@ fn limit_resources(_: u64, _: u64) -> io::Result<()> {
 
 /// Runs in the parent. In a background job, the child is killed once the job is abandoned.
 pub(super) fn run_child(component: &[u8], time: Duration, memory_bytes: u64) -> Result<Vec<u8>, LoadError> {
+    if !IS_CHILD_ALLOWED.load(Ordering::Relaxed) {
+        let advice = "call vivarium::compile_bot_if_asked() first in its `main`";
+        return Err(LoadError::Host(format!("this program cannot compile users' bots: {advice}")));
+    }
     let seconds = time.as_secs().max(1);
     let host = |error| LoadError::Host(format!("cannot run the compiler: {error}"));
     let mut child = spawn(component.len(), seconds, memory_bytes).map_err(host)?;
@@ -96,7 +111,8 @@ fn spawn(component_bytes: usize, seconds: u64, memory_bytes: u64) -> io::Result<
     let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     Command::new(running.map_or_else(std::env::current_exe, Ok)?)
-        .args(["bot", "compile", "--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
+        .args(COMMAND)
+        .args(["--seconds", &seconds.to_string(), "--memory-bytes", &memory_bytes.to_string()])
         .args(["--component-bytes", &component_bytes.to_string()])
         .env("RAYON_NUM_THREADS", threads.to_string())
         .envs([LAZY_ALLOCATOR])

@@ -19,6 +19,7 @@ mod soak;
 mod tournament;
 
 use anyhow::{Context, ensure};
+use axum::Router;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -145,8 +146,8 @@ pub struct AddedCommand {
 }
 
 /// Runs the command that the process was started with, and prints its error, if any.
-pub fn run(games: Games, added: Vec<AddedCommand>) -> ExitCode {
-    dispatch(games, added).unwrap_or_else(exit_code)
+pub fn run(games: Games, routes: Router, added: Vec<AddedCommand>) -> ExitCode {
+    dispatch(games, routes, added).unwrap_or_else(exit_code)
 }
 
 fn exit_code(error: anyhow::Error) -> ExitCode {
@@ -158,7 +159,7 @@ fn exit_code(error: anyhow::Error) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn dispatch(games: Games, added: Vec<AddedCommand>) -> anyhow::Result<ExitCode> {
+fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>) -> anyhow::Result<ExitCode> {
     let mut definition = CommandLine::command();
     for command in &added {
         let name = command.definition.get_name();
@@ -174,7 +175,7 @@ fn dispatch(games: Games, added: Vec<AddedCommand>) -> anyhow::Result<ExitCode> 
     }
     let arguments = CommandLine::from_arg_matches(&matches)?;
     match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
-        Command::Serve(arguments) => serve::run(arguments, &games),
+        Command::Serve(arguments) => serve::run(arguments, &games, routes),
         Command::Config => print(&vivarium_config::default_text(&games)).map(|()| ExitCode::SUCCESS),
         Command::Admin(arguments) => admin::run(arguments),
         Command::Backup(arguments) => backup::run(arguments),

@@ -1,6 +1,8 @@
 //! `vivarium serve`.
 
+use crate::server::url_of;
 use anyhow::ensure;
+use axum::Router;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
@@ -84,14 +86,13 @@ fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
     })
 }
 
-pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
+pub fn run(arguments: Arguments, games: &Games, routes: Router) -> anyhow::Result<ExitCode> {
     crate::logging::start(arguments.log);
     let until_stdin_closes = arguments.until_stdin_closes;
     let config = configure(arguments, games)?;
     vivarium_base::files::survive_file_size_limit()?;
     vivarium_node::make_data_private(&config.data);
-    let bots = crate::bots::host(config.bots.limits(), Some(config.data.join("cache")))?;
-    let server = Server::start(games, config, bots)?;
+    let server = crate::server::start(games, config, routes)?;
     let signalled = server.runtime.block_on(async { stop_signal() })?;
     // The server runs even if standard output is closed.
     drop(super::print(&banner(&server)));
@@ -140,19 +141,6 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(signal::ctrl_c().await) })
 }
 
-/// A browser refuses 0.0.0.0.
-pub fn reachable(address: SocketAddr) -> String {
-    if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() }
-}
-
-fn page_address(server: &Server) -> String {
-    let config = server.config();
-    match &config.domain {
-        Some(domain) => format!("https://{}", domain.as_str()),
-        None => format!("{}://{}", config.scheme(), reachable(server.http)),
-    }
-}
-
 fn banner(server: &Server) -> String {
     let config = server.config();
     let scheme = server.config().scheme();
@@ -172,7 +160,7 @@ fn banner(server: &Server) -> String {
         server.fingerprint.as_ref().filter(|_| config.domain.is_none()).map(|fingerprint| {
             format!("browsers will warn of the certificate, which the server made itself; its SHA-256 is {fingerprint}")
         }),
-        config.roles().login.then(|| format!("play in a browser: {}", page_address(server))),
+        config.roles().login.then(|| format!("play in a browser: {}", url_of(server))),
     ];
     lines.into_iter().flatten().map(|line| line + "\n").collect()
 }

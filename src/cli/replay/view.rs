@@ -1,6 +1,7 @@
 //! `vivarium replay view`
 
-use crate::cli::serve::{address, reachable};
+use crate::cli::serve::address;
+use crate::server::reachable;
 use anyhow::Context;
 use std::io::{self, IsTerminal, Write};
 use std::net::SocketAddr;
