@@ -19,7 +19,7 @@ pub fn host(limits: Limits, cache: Option<PathBuf>) -> anyhow::Result<Host> {
     });
     let time = limits.compile_time;
     let compiler = move |component: &[u8], memory_bytes| compiler::run_child(component, time, memory_bytes);
-    Ok(Host::new(limits, Box::new(compiler), code_cache)?)
+    Ok(Host::new(limits, Some(vivarium_snake_tools::DUEL), Box::new(compiler), code_cache)?)
 }
 
 /// Where the command line keeps built and compiled bots.

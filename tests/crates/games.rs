@@ -9,6 +9,7 @@ mod cells;
 mod draw;
 #[path = "../../tools/kit/tests/flaws.rs"]
 mod kit;
+mod layering;
 #[path = "../../systems/games/life/tests/life/mod.rs"]
 mod life;
 #[path = "../../replay/tests/replay/mod.rs"]

@@ -90,7 +90,7 @@ fn enter(client: &mut Client, join: &JoinArguments, loaded: &Loaded) -> anyhow::
     let mirror = client.mirror().context("the room has closed")?;
     let game = &mirror.manifest().game;
     ensure!(
-        loaded.world == World::Scene || game == <vivarium_snake::Snake as vivarium_sim::Game>::NAME,
+        loaded.world == World::Scene || game == vivarium_snake_tools::DUEL.name,
         "{} is a `{}` bot, which cannot play {}",
         Printable(&loaded.name),
         loaded.world,

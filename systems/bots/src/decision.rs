@@ -76,7 +76,7 @@ impl Decision {
         let was_waiting = self.is_waiting();
         let mut call = match self.call.take() {
             Some(call) => call,
-            None => match Question::new(instance.program.world(), perception) {
+            None => match Question::new(instance.program.world(), instance.program.0.duel, perception) {
                 Ok(Some(question)) => self.begin(instance, question),
                 Ok(None) => return Some(idle(instance)),
                 Err(failure) => return Some(self.finish(instance, Outcome::failed(failure))),

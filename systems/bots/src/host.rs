@@ -1,6 +1,7 @@
 //! From a component's bytes to a program, compiling only when no cache has it.
 
 use crate::cache::{self, CodeCache, Recent};
+use crate::duel::DuelGame;
 use crate::sandbox::Sandbox;
 use crate::{Budget, HOUSE, Limits, LoadError, Program, World, check, engine, house, imports};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -22,6 +23,7 @@ struct Shared {
     engine: Engine,
     linker: Linker<Sandbox>,
     limits: Limits,
+    duel: Option<DuelGame>,
     budget: Budget,
     compiler: Compiler,
     /// Compiling takes every core and much memory, so the components of [`Host::load`] take turns.
@@ -45,7 +47,13 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Host {
-    pub fn new(limits: Limits, compiler: Compiler, code_cache: Option<Box<dyn CodeCache>>) -> Result<Self, LoadError> {
+    /// With no `duel`, bots of the worlds `duel` and `duel-text` can be loaded but play no game.
+    pub fn new(
+        limits: Limits,
+        duel: Option<DuelGame>,
+        compiler: Compiler,
+        code_cache: Option<Box<dyn CodeCache>>,
+    ) -> Result<Self, LoadError> {
         // Not parallel: a caller on one of rayon's threads could steal a task that waits for the lock it holds.
         let engine = engine::engine(false)?;
         let linker = imports::linker(&engine).map_err(|error| LoadError::Host(format!("{error:#}")))?;
@@ -54,6 +62,7 @@ impl Host {
             linker,
             budget: Budget::new(&limits),
             limits,
+            duel,
             compiler,
             compiling: Mutex::default(),
             code_cache,
@@ -62,14 +71,24 @@ impl Host {
         })))
     }
 
-    /// A host for components that can be trusted to compile in reasonable time and memory, such as a test's own.
+    /// A host for components that can be trusted to compile in reasonable time and memory, such as a test's own. It has
+    /// no duel.
     pub fn in_process(limits: Limits) -> Result<Self, LoadError> {
+        Self::in_process_with(None, limits)
+    }
+
+    /// Like [`in_process`](Self::in_process), with the game that duel bots play.
+    pub fn in_process_with(duel: Option<DuelGame>, limits: Limits) -> Result<Self, LoadError> {
         let engine = engine::engine(false)?;
-        Self::new(limits, Box::new(move |component, _| engine::compile_with(&engine, component)), None)
+        Self::new(limits, duel, Box::new(move |component, _| engine::compile_with(&engine, component)), None)
     }
 
     pub fn limits(&self) -> &Limits {
         &self.0.limits
+    }
+
+    pub fn duel(&self) -> Option<DuelGame> {
+        self.0.duel
     }
 
     pub fn budget(&self) -> &Budget {
@@ -151,7 +170,7 @@ impl Host {
             mapped.map_or_else(|| Component::deserialize(engine, code), Ok)
         };
         let component = component.map_err(|error| LoadError::Host(format!("{error:#}")))?;
-        let program = Program::new(linker, &component, world, limits.clone(), budget.clone(), is_house)
+        let program = Program::new(linker, &component, world, self.0.duel, limits.clone(), budget.clone(), is_house)
             .map_err(|error| LoadError::Mismatch { world, detail: format!("{error:#}") })?;
         lock(recent).put(name, program.clone());
         Ok(program)

@@ -2,11 +2,11 @@
 
 use crate::budget::Holding;
 use crate::decision::{Decision, MEMORY_RETRY, Session};
+use crate::duel::DuelGame;
 use crate::sandbox::Sandbox;
 use crate::{Answer, Bot, Budget, Claim, Contestant, Failure, Limits, World};
 use std::{fmt, mem, sync::Arc, time::Duration};
-use vivarium_sim::Game;
-use vivarium_snake::Snake;
+
 use vivarium_sync::{Manifest, Perception};
 use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker};
 
@@ -16,6 +16,7 @@ pub struct Program(pub(crate) Arc<Linked>);
 
 pub(crate) struct Linked {
     pub world: World,
+    pub duel: Option<DuelGame>,
     pub limits: Limits,
     pub budget: Budget,
     pub is_house: bool,
@@ -28,13 +29,14 @@ impl Program {
         linker: &Linker<Sandbox>,
         component: &Component,
         world: World,
+        duel: Option<DuelGame>,
         limits: Limits,
         budget: Budget,
         is_house: bool,
     ) -> wasmtime::Result<Self> {
         let component = linker.instantiate_pre(component)?;
         let function = world.function(&component)?;
-        Ok(Self(Arc::new(Linked { world, limits, budget, is_house, component, function })))
+        Ok(Self(Arc::new(Linked { world, duel, limits, budget, is_house, component, function })))
     }
 
     pub fn world(&self) -> World {
@@ -43,7 +45,7 @@ impl Program {
 
     /// Whether it can take a seat in this game.
     pub fn plays(&self, manifest: &Manifest) -> bool {
-        self.world() == World::Scene || manifest.game == Snake::NAME
+        self.world() == World::Scene || self.0.duel.is_some_and(|game| game.name == manifest.game)
     }
 
     /// A fresh bot for one game, whose memory counts against no total. Nothing runs until it is first asked.

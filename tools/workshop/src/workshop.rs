@@ -85,7 +85,7 @@ impl Workshop {
             return Ok(Loaded { name: bot.into(), world: program.world(), contestant: Arc::new(program) });
         }
         if let Some(line) = bot.strip_prefix("exec:") {
-            let native = own_only("an exec: bot", trust).and_then(|()| Native::exec(line, self.host.limits()));
+            let native = own_only("an exec: bot", trust).and_then(|()| Native::exec(line, &self.host));
             let contestant = Arc::new(native.with_context(context)?);
             return Ok(Loaded { name: bot.into(), world: World::DuelText, contestant });
         }
@@ -106,7 +106,7 @@ impl Workshop {
                 Found::Source(language, files) => self.component(path, language, files, trust)?,
                 Found::Java(files) => {
                     own_only("Java", trust)?;
-                    let mut native = java::load(&files, &self.cache, self.host.limits(), self.bounds.time)?;
+                    let mut native = java::load(&files, &self.cache, &self.host, self.bounds.time)?;
                     match self.sandbox(&native.job(), trust) {
                         Ok(sandbox) => native.confine(sandbox),
                         Err(why) => warn_of_no_sandbox(path, "runs", &why, trust),

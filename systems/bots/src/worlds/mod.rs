@@ -1,11 +1,12 @@
 //! The three worlds of `wit/bot.wit`: how a perception becomes a call, and its result becomes inputs.
 
-mod duel;
+pub mod duel;
 mod scene;
 
 use crate::Failure;
 use crate::sandbox::Sandbox;
 use bindings::exports::vivarium::bot::{duel_player, scene_player};
+use duel::DuelGame;
 use std::fmt;
 use vivarium_sync::{Input, Perception};
 use wasmtime::component::types::ComponentItem;
@@ -99,13 +100,16 @@ enum Argument {
 
 impl Question {
     /// `None` if the bot has nothing to decide.
-    pub fn new(world: World, perception: &Perception) -> Result<Option<Self>, Failure> {
+    pub fn new(world: World, duel: Option<DuelGame>, perception: &Perception) -> Result<Option<Self>, Failure> {
         let turn = perception.seat.turn;
+        let no_question = || duel::no_question(perception);
         let argument = match world {
             World::Scene => Argument::Scene(scene::view(perception)),
             _ if turn.is_none() => return Ok(None),
-            World::Duel => Argument::Duel(duel::board(perception)?),
-            World::DuelText => Argument::DuelText(duel::text(perception)?),
+            World::Duel => Argument::Duel(duel.and_then(|game| (game.board)(perception)).ok_or_else(no_question)?),
+            World::DuelText => {
+                Argument::DuelText(duel.and_then(|game| (game.text)(perception)).ok_or_else(no_question)?)
+            }
         };
         Ok(Some(Self { argument, turn, actions: perception.manifest.controls.actions.len() }))
     }

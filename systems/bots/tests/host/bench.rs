@@ -1,7 +1,8 @@
 //! Bots to test with, and questions to ask them.
 
-use vivarium_bots::{Answer, Bot, Cause, Failure, Host, Limits, Program};
+use vivarium_bots::{Answer, Bot, Cause, Failure, Limits, Program};
 use vivarium_snake::Position;
+use vivarium_snake_tools::in_process_host;
 use vivarium_sync::{Input, Perception};
 
 /// What `loop.wat` and `scene-loop.wat` do, for replacing.
@@ -38,7 +39,7 @@ pub fn binary(source: &str) -> Vec<u8> {
 }
 
 pub fn load_with(limits: Limits, source: &str) -> Program {
-    Host::in_process(limits).unwrap().load(&binary(source)).unwrap()
+    in_process_host(limits).unwrap().load(&binary(source)).unwrap()
 }
 
 pub fn load(source: &str) -> Program {

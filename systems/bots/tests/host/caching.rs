@@ -30,7 +30,13 @@ impl Machine {
             compilations.fetch_add(1, Relaxed);
             compile(component)
         };
-        Host::new(limits(), Box::new(compiler), shelved.then(|| Box::new(self.clone()) as _)).unwrap()
+        Host::new(
+            limits(),
+            Some(vivarium_snake_tools::DUEL),
+            Box::new(compiler),
+            shelved.then(|| Box::new(self.clone()) as _),
+        )
+        .unwrap()
     }
 
     fn compilations(&self) -> usize {

@@ -4,10 +4,11 @@ use super::bench::*;
 use ring::digest::{SHA256, digest};
 use std::{fs, path::Path, sync::LazyLock};
 use vivarium_bots::{Bot, HOUSE, Host, Limits, Program, World};
+use vivarium_snake_tools::in_process_host;
 use vivarium_sync::{Body, BodyId, Input, KindStyle, Manifest, Perception, PlayerId, Shape, UNIT, Vec2};
 
 fn house(name: &str) -> Program {
-    static HOST: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
+    static HOST: LazyLock<Host> = LazyLock::new(|| in_process_host(Limits::default()).unwrap());
     HOST.house(name).unwrap().unwrap()
 }
 
@@ -43,7 +44,7 @@ fn each_has_its_world_and_only_a_scene_bot_plays_any_game() {
         assert!(program.plays(&duel().manifest));
         assert_eq!(program.plays(&Manifest::new("balls", Vec2::splat(100), 30)), world == World::Scene);
     }
-    assert!(Host::in_process(limits()).unwrap().house("nobody").is_none());
+    assert!(in_process_host(limits()).unwrap().house("nobody").is_none());
 }
 
 #[test]

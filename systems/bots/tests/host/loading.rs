@@ -1,10 +1,11 @@
 //! What is not a bot is refused, in words that say what it is.
 
 use super::bench::*;
-use vivarium_bots::{Host, LoadError, MAX_COMPONENT_BYTES, World, check, compile};
+use vivarium_bots::{LoadError, MAX_COMPONENT_BYTES, World, check, compile};
+use vivarium_snake_tools::in_process_host;
 
 fn refusal(bytes: &[u8]) -> LoadError {
-    Host::in_process(limits()).unwrap().load(bytes).unwrap_err()
+    in_process_host(limits()).unwrap().load(bytes).unwrap_err()
 }
 
 #[test]

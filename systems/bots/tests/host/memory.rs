@@ -4,10 +4,11 @@ use super::bench::*;
 use std::sync::mpsc;
 use std::time::Duration;
 use vivarium_bots::{Bot, Failure, Host, Instance, Limits, Pool, Program, Usage};
+use vivarium_snake_tools::in_process_host;
 
 /// Bots of 16 MB, in the least total that there can be.
 fn host() -> Host {
-    Host::in_process(Limits { total_memory_bytes: 0, ..limits() }).unwrap()
+    in_process_host(Limits { total_memory_bytes: 0, ..limits() }).unwrap()
 }
 
 /// Takes 15 MB, a page at a time, and answers 1.
@@ -73,7 +74,7 @@ fn a_bot_that_cannot_or_need_not_wait_any_longer_is_not_blamed() {
 
 #[test]
 fn a_thousand_duels_of_house_bots_play_at_once_in_the_default_total() {
-    let host = Host::in_process(Limits::default()).unwrap();
+    let host = in_process_host(Limits::default()).unwrap();
     let program = host.house("flood").unwrap().unwrap();
     let claims = Vec::from_iter((0..1000).map(|_| host.budget().claim(true)));
     let mut bots =

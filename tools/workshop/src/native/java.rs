@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, iter};
-use vivarium_bots::Limits;
+use vivarium_bots::Host;
 use walkdir::WalkDir;
 
 const INSTALL: &str = "install a JDK, as with `sudo apt install default-jdk-headless`";
@@ -22,7 +22,8 @@ pub fn sources(files: &Files) -> impl Iterator<Item = &str> {
     files.names().filter(|name| extension(name.as_ref()) == "java")
 }
 
-pub fn load(files: &Files, cache: &Cache, limits: &Limits, time: Duration) -> anyhow::Result<Native> {
+pub fn load(files: &Files, cache: &Cache, host: &Host, time: Duration) -> anyhow::Result<Native> {
+    let limits = host.limits();
     let (files, class) = complete(files)?;
     let javac = find("javac", INSTALL)?.canonicalize()?;
     let program = find(javac.with_file_name("java"), INSTALL).or_else(|_| find("java", INSTALL))?;
@@ -53,7 +54,14 @@ pub fn load(files: &Files, cache: &Cache, limits: &Limits, time: Duration) -> an
     let heap = format!("-Xmx{}m", limits.memory_bytes >> 20);
     let mut arguments: Vec<_> = quiet.into_iter().chain(["-XX:+UseSerialGC", &heap, "-cp"]).map(Into::into).collect();
     arguments.extend([folder.path().into(), "vivarium.Runner".into(), folder.path().into(), class.into()]);
-    Ok(Native { program, arguments, classes: Some(Arc::new(folder)), sandbox: None, limits: limits.clone() })
+    Ok(Native {
+        program,
+        arguments,
+        classes: Some(Arc::new(folder)),
+        sandbox: None,
+        limits: limits.clone(),
+        duel: host.duel(),
+    })
 }
 
 /// What one file declares, and uses.

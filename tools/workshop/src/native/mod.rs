@@ -14,8 +14,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 use tempfile::TempDir;
-use vivarium_bots::{Answer, Bot, Cause, Contestant, Failure, Limits};
-use vivarium_snake::{Position, Side};
+use vivarium_bots::duel::DuelGame;
+use vivarium_bots::{Answer, Bot, Cause, Contestant, Failure, Host, Limits};
 use vivarium_sync::{Input, Perception};
 
 const JVM_START: Duration = Duration::from_secs(60);
@@ -28,18 +28,20 @@ pub struct Native {
     classes: Option<Arc<TempDir>>,
     sandbox: Option<Sandbox>,
     limits: Limits,
+    duel: Option<DuelGame>,
 }
 
 impl Native {
     /// `line` is split as a shell would split it, but nothing in it is expanded.
-    pub fn exec(line: &str, limits: &Limits) -> anyhow::Result<Self> {
+    pub fn exec(line: &str, host: &Host) -> anyhow::Result<Self> {
         let words = shlex::split(line).context("a quote is not closed")?;
         let (program, arguments) = words.split_first().context("name a command, as in \"exec:python3 bot.py\"")?;
         let program = which::which(program).ok().with_context(|| {
             format!("{program:?} is not a program that can be run: check its path and its permission to execute")
         })?;
         let arguments = arguments.iter().map(OsString::from).collect();
-        let native = Self { program, arguments, classes: None, sandbox: None, limits: limits.clone() };
+        let native =
+            Self { program, arguments, classes: None, sandbox: None, limits: host.limits().clone(), duel: host.duel() };
         // A script whose interpreter is missing shows it only now.
         Conversation::start(&mut native.command()?, 0)
             .context("it cannot start: if it is a script, check its #! line")?;
@@ -88,9 +90,8 @@ struct Player {
 
 impl Player {
     fn inputs(&mut self, perception: &Perception) -> Result<Vec<Input>, Failure> {
-        let (position, side) = Position::from_notices(&perception.notices)
-            .zip(Side::of(&perception.seat))
-            .ok_or_else(|| Failure::Host("Java and exec: bots play only the duel".into()))?;
+        let question = self.native.duel.and_then(|game| (game.text)(perception));
+        let question = question.ok_or_else(|| Failure::Host("Java and exec: bots play only the duel".into()))?;
         let Some(step) = perception.seat.turn else { return Ok(Vec::new()) };
         let is_java = self.native.classes.is_some();
         let mut time = self.native.limits.deadline;
@@ -113,7 +114,7 @@ impl Player {
                 conversation
             }
         };
-        let line = conversation.ask(position.to_text(side) + "\n", time)?;
+        let line = conversation.ask(question + "\n", time)?;
         let (cause, detail) = match (line.parse(), line.strip_prefix("trap ")) {
             (Ok(action @ 0..=3), _) => return Ok(vec![Input::Act { action, step: Some(step) }]),
             (_, Some(thrown)) if is_java => (Cause::Trap, format!("it threw {thrown}")),

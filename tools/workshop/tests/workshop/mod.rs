@@ -10,14 +10,15 @@ mod sources;
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
-use vivarium_bots::{Answer, Cause, Failure, Host, Limits};
+use vivarium_bots::{Answer, Cause, Failure, Limits};
 use vivarium_snake::Position;
+use vivarium_snake_tools::in_process_host;
 use vivarium_sync::{Input, Perception};
 use vivarium_workshop::{Loaded, Workshop};
 
 /// The cache outlives a run, as the Rust kit in it takes a minute to make.
 fn workshop(limits: Limits) -> Workshop {
-    Workshop::new(Host::in_process(limits).unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("bot-cache"))
+    Workshop::new(in_process_host(limits).unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("bot-cache"))
 }
 
 struct Folder(TempDir);
