@@ -25,7 +25,7 @@ pub fn start_threads(name: &str, count: usize, priority: Priority, jobs: Receive
         let jobs = jobs.clone();
         thread::Builder::new().name(name.into()).spawn(move || {
             if priority == Priority::Low {
-                give_way();
+                lower_priority();
             }
             let next = || lock(&jobs).recv();
             while let Ok(job) = next() {
@@ -38,12 +38,12 @@ pub fn start_threads(name: &str, count: usize, priority: Priority, jobs: Receive
 
 thread_local! {
     /// Of the job that this thread has in hand. It is cancelled when nobody waits for the job any more.
-    static INTEREST: RefCell<Option<CancellationToken>> = const { RefCell::new(None) };
+    static CANCELLATION: RefCell<Option<CancellationToken>> = const { RefCell::new(None) };
 }
 
 /// True if this thread is doing a job that nobody waits for any more. Long work asks now and then, and stops if so.
 pub fn is_abandoned() -> bool {
-    INTEREST.with_borrow(|interest| interest.as_ref().is_some_and(CancellationToken::is_cancelled))
+    CANCELLATION.with_borrow(|cancellation| cancellation.as_ref().is_some_and(CancellationToken::is_cancelled))
 }
 
 /// Its threads end once it is dropped and they have finished the job in hand.
@@ -66,10 +66,10 @@ impl Background {
         work: impl FnOnce() -> ServerResult<T> + Send + 'static,
     ) -> ServerResult<T> {
         let (sender, answer) = oneshot::channel();
-        let interest = CancellationToken::new();
-        let _waiting = interest.clone().drop_guard();
+        let cancellation = CancellationToken::new();
+        let _waiting = cancellation.clone().drop_guard();
         let job = Box::new(move || {
-            INTEREST.set(Some(interest));
+            CANCELLATION.set(Some(cancellation));
             if !is_abandoned() {
                 drop(sender.send(work()));
             }
@@ -82,7 +82,7 @@ impl Background {
 
 /// A tenth of a busy core is left to it, so that logins still end. Only on Linux is priority a thread's own.
 /// The processes that it starts inherit it.
-fn give_way() {
+fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(None, 10);
 }

@@ -176,7 +176,7 @@ impl Metrics {
         let sent = Family::<Label, Counter>::default();
         let [frame_bytes, post_bytes, log_bytes, call_bytes] =
             ["frames", "posts", "log", "calls"].map(|kind| sent.get_or_create_owned(&[("kind", kind.into())]));
-        let mut it = Self {
+        let mut metrics = Self {
             registry: Registry::default(),
             gate: GateMetrics { dropped: reasons, ..GateMetrics::default() },
             bus: BusMetrics { frame_bytes, post_bytes, log_bytes, call_bytes, ..BusMetrics::default() },
@@ -197,26 +197,30 @@ impl Metrics {
             bot_memory_bytes: Gauge::default(),
             bots_waiting: Gauge::default(),
         };
-        it.registry.register("process_cpu_seconds", "User and system CPU time", it.cpu_seconds.clone());
-        it.registry.register("process_resident_memory_bytes", "Resident memory", it.resident_bytes.clone());
-        let ours = it.registry.sub_registry_with_prefix("vivarium");
-        ours.register("clients", "Open connections", it.gate.clients.clone());
+        metrics.registry.register("process_cpu_seconds", "User and system CPU time", metrics.cpu_seconds.clone());
+        metrics.registry.register("process_resident_memory_bytes", "Resident memory", metrics.resident_bytes.clone());
+        let ours = metrics.registry.sub_registry_with_prefix("vivarium");
+        ours.register("clients", "Open connections", metrics.gate.clients.clone());
         ours.register("dropped_packets", "Packets thrown away", dropped);
         ours.register(
             "sent_bytes",
             "Bytes sent to clients, before the transport's headers",
-            it.gate.sent_bytes.clone(),
+            metrics.gate.sent_bytes.clone(),
         );
-        ours.register("client_timeouts", "Clients dropped for silence", it.gate.timeouts.clone());
+        ours.register("client_timeouts", "Clients dropped for silence", metrics.gate.timeouts.clone());
         ours.register(
             "keyframe_requests",
             "Times a gate asked a room for everything",
-            it.gate.keyframe_requests.clone(),
+            metrics.gate.keyframe_requests.clone(),
         );
-        ours.register("bus_dropped_messages", "Messages between roles lost to a full queue", it.bus.dropped.clone());
+        ours.register(
+            "bus_dropped_messages",
+            "Messages between roles lost to a full queue",
+            metrics.bus.dropped.clone(),
+        );
         ours.register("bus_sent_bytes", "Bytes sent to NATS, before its headers", sent);
-        ours.register("bus_connected", "1 while NATS is reached", it.bus.connected.clone());
-        let cluster = it.cluster.clone();
+        ours.register("bus_connected", "1 while NATS is reached", metrics.bus.connected.clone());
+        let cluster = metrics.cluster.clone();
         ours.register("nodes", "The cluster's nodes that hold a lease, as seen from here", cluster.nodes);
         ours.register("center_leads", "1 on the center that leads", cluster.leads);
         ours.register("log_append_seconds", "Time until JetStream has an append", cluster.append_seconds);
@@ -224,17 +228,21 @@ impl Metrics {
         ours.register("rooms_lost", "Rooms that another host took from this one", cluster.lost);
         ours.register("jobs", "Builds, trials and ladder games done here", cluster.jobs);
         ours.register("jobs_running", "Those that are under way", cluster.jobs_running);
-        ours.register("bot_memory_bytes", "Memory that live bots hold", it.bot_memory_bytes.clone());
-        ours.register("bots_waiting", "Bots whose games wait until there is memory for them", it.bots_waiting.clone());
-        ours.register("room_tick_seconds", "A room's work per tick", it.tick_seconds.clone());
-        ours.register("room_late_ticks", "Ticks begun more than one period late", it.rooms.late_ticks.clone());
-        ours.register("room_panics", "Times the game panicked", it.rooms.panics.clone());
-        ours.register("room_players", "People with a seat, spectators aside", it.rooms.players.clone());
-        ours.register("room_bots", "Bots with a seat", it.rooms.bots.clone());
-        ours.register("rooms_open", "Open rooms of this name, or made from this template", it.rooms.open.clone());
-        ours.register("room_tick", "The last tick logged", it.rooms.tick.clone());
-        ours.register("room_unrecorded", "1 while the log cannot be written", it.rooms.unrecorded.clone());
-        it
+        ours.register("bot_memory_bytes", "Memory that live bots hold", metrics.bot_memory_bytes.clone());
+        ours.register(
+            "bots_waiting",
+            "Bots whose games wait until there is memory for them",
+            metrics.bots_waiting.clone(),
+        );
+        ours.register("room_tick_seconds", "A room's work per tick", metrics.tick_seconds.clone());
+        ours.register("room_late_ticks", "Ticks begun more than one period late", metrics.rooms.late_ticks.clone());
+        ours.register("room_panics", "Times the game panicked", metrics.rooms.panics.clone());
+        ours.register("room_players", "People with a seat, spectators aside", metrics.rooms.players.clone());
+        ours.register("room_bots", "Bots with a seat", metrics.rooms.bots.clone());
+        ours.register("rooms_open", "Open rooms of this name, or made from this template", metrics.rooms.open.clone());
+        ours.register("room_tick", "The last tick logged", metrics.rooms.tick.clone());
+        ours.register("room_unrecorded", "1 while the log cannot be written", metrics.rooms.unrecorded.clone());
+        metrics
     }
 
     /// A room that was made from another adds to that one's counts, and has no series of its own, as those would never

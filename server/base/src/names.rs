@@ -28,8 +28,8 @@ impl Name {
     pub fn new(text: &str) -> ServerResult<Self> {
         let shown = line("a name", text, 1, MAX_NAME_CHARS)?;
         let name = Self { folded: fold(&shown), look: look(&shown), shown };
-        let is_seen = !name.folded.is_empty() && !name.look.is_empty();
-        require!(is_seen, Invalid, "a name needs a character that can be seen");
+        let is_visible = !name.folded.is_empty() && !name.look.is_empty();
+        require!(is_visible, Invalid, "a name needs a character that can be seen");
         // Its keys could change with the next version of Unicode.
         let is_known = |c: char| c.general_category() != GeneralCategory::Unassigned;
         let is_assigned = name.shown.chars().all(is_known);
@@ -40,7 +40,7 @@ impl Name {
     }
 
     /// For an account or a character, which must not pass for a guest.
-    pub fn lasting(text: &str) -> ServerResult<Self> {
+    pub fn permanent(text: &str) -> ServerResult<Self> {
         let name = Self::new(text)?;
         let is_a_guests = name.folded.starts_with("guest-") || name.look.starts_with(&look("guest-"));
         require!(!is_a_guests, Invalid, "names that begin with guest- are for guests");
@@ -54,10 +54,14 @@ impl Name {
 }
 
 /// One line of text, composed and with single spaces. `what` names it in a refusal.
-pub fn line(what: &str, text: &str, least: usize, most: usize) -> ServerResult<String> {
+pub fn line(what: &str, text: &str, min_chars: usize, max_chars: usize) -> ServerResult<String> {
     require!(!text.trim().chars().any(rearranges_text), Invalid, "{what} cannot hold control characters");
     let line: String = single_spaced(text).nfc().collect();
-    require!((least..=most).contains(&line.chars().count()), Invalid, "{what} has from {least} to {most} characters");
+    require!(
+        (min_chars..=max_chars).contains(&line.chars().count()),
+        Invalid,
+        "{what} has from {min_chars} to {max_chars} characters"
+    );
     Ok(line)
 }
 
@@ -75,7 +79,7 @@ fn plain_punctuation(c: char) -> char {
     }
 }
 
-fn is_unseen(c: char) -> bool {
+fn is_invisible(c: char) -> bool {
     let is_filler = matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{2800}');
     let is_selector = matches!(c, '\u{180b}'..='\u{180f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
     is_filler || is_selector || c.general_category() == GeneralCategory::Format
@@ -85,7 +89,7 @@ fn is_unseen(c: char) -> bool {
 fn plain(text: &str) -> String {
     // Punctuation comes first too, because an acute accent alone decomposes into a space and a mark.
     let decomposed = text.chars().map(plain_punctuation).nfkd().map(plain_punctuation);
-    single_spaced(&String::from_iter(decomposed.filter(|c| !is_unseen(*c))))
+    single_spaced(&String::from_iter(decomposed.filter(|c| !is_invisible(*c))))
 }
 
 /// The one spelling of a decomposed, case-folded character that follows `previous`. `None` if it is left out.
@@ -157,7 +161,7 @@ mod tests {
             assert_eq!(fold(&folded[at]), folded[at]);
         }
         for bad in ["", " ", "\u{200b}", "\u{3164}", "a\nb", "a\u{202e}b", &"x".repeat(33), "Guest-0001"] {
-            assert!(Name::lasting(bad).is_err(), "{bad:?}");
+            assert!(Name::permanent(bad).is_err(), "{bad:?}");
         }
     }
 
@@ -177,7 +181,7 @@ mod tests {
             assert!(groups[..at].iter().all(|other| look(other[0]) != look(group[0])), "{group:?}");
         }
         for reserved in ["the house", "The  House", "the h\u{43e}use", "THE H0USE", "gu\u{435}st–0001"] {
-            assert!(Name::lasting(reserved).is_err(), "{reserved:?}");
+            assert!(Name::permanent(reserved).is_err(), "{reserved:?}");
         }
     }
 }

@@ -62,8 +62,8 @@ impl Tally {
     /// When all of `total` is taken: the address that must give one up to `asker`. That is the one which holds most, if
     /// it is over its share and the asker is not yet at theirs.
     pub fn giver(&self, total: usize, asker: Option<IpAddr>) -> Option<IpAddr> {
-        let (most, address) = *self.by_count.last()?;
-        (most > share(total) && asker.map_or(0, |asker| self.of(asker)) < share(total)).then_some(address)
+        let (max, address) = *self.by_count.last()?;
+        (max > share(total) && asker.map_or(0, |asker| self.of(asker)) < share(total)).then_some(address)
     }
 }
 
@@ -83,9 +83,9 @@ struct Counts {
 
 /// Places for connections, which are taken and given back on any thread.
 pub struct Places {
-    most: usize,
+    max: usize,
     /// With none, [`may_take`] decides.
-    most_an_address: Option<usize>,
+    max_per_address: Option<usize>,
     counts: Arc<Mutex<Counts>>,
 }
 
@@ -93,13 +93,13 @@ pub struct Places {
 pub struct Counted(IpAddr, Arc<Mutex<Counts>>);
 
 impl Places {
-    pub fn new(most: usize, most_an_address: usize) -> Self {
-        Self { most, most_an_address: Some(most_an_address), counts: Arc::default() }
+    pub fn new(max: usize, max_per_address: usize) -> Self {
+        Self { max, max_per_address: Some(max_per_address), counts: Arc::default() }
     }
 
     /// Once half of its places are taken, an address gets no more than its [`share`].
-    pub fn shared(most: usize) -> Self {
-        Self { most, most_an_address: None, counts: Arc::default() }
+    pub fn shared(max: usize) -> Self {
+        Self { max, max_per_address: None, counts: Arc::default() }
     }
 
     /// This machine, and a proxy that speaks for many, are bound by the total alone.
@@ -107,9 +107,9 @@ impl Places {
         let address = subscriber(address);
         let mut counts = lock(&self.counts);
         let held = if is_proxy || address.is_loopback() { 0 } else { counts.by_address.of(address) };
-        let has_place = match self.most_an_address {
-            Some(most) => counts.all < self.most && held < most,
-            None => may_take(self.most, counts.all, held),
+        let has_place = match self.max_per_address {
+            Some(max) => counts.all < self.max && held < max,
+            None => may_take(self.max, counts.all, held),
         };
         if !has_place {
             return None;
@@ -134,20 +134,20 @@ mod tests {
 
     #[test]
     fn one_subscriber_leaves_room_for_others() {
-        let crowd = Places::new(3, 2);
-        let admit = |address: &str| crowd.admit(address.parse().unwrap(), false);
+        let places = Places::new(3, 2);
+        let admit = |address: &str| places.admit(address.parse().unwrap(), false);
         let mut held = vec![admit("2001:db8::1").unwrap(), admit("2001:db8::2").unwrap()];
         assert!(admit("2001:db8::3").is_none());
         held.push(admit("192.0.2.1").unwrap());
         assert!(admit("192.0.2.2").is_none());
         held.clear();
-        assert!(lock(&crowd.counts).by_address.by_address.is_empty() && admit("2001:db8::3").is_some());
+        assert!(lock(&places.counts).by_address.by_address.is_empty() && admit("2001:db8::3").is_some());
     }
 
     #[test]
     fn the_second_half_of_the_places_goes_by_shares() {
-        let crowd = Places::shared(4096);
-        let take_all = |last| Vec::from_iter(std::iter::from_fn(|| crowd.admit([192, 0, 2, last].into(), false)));
+        let places = Places::shared(4096);
+        let take_all = |last| Vec::from_iter(std::iter::from_fn(|| places.admit([192, 0, 2, last].into(), false)));
         let held = [1, 2, 3, 4, 5, 6].map(take_all);
         assert_eq!(held.each_ref().map(Vec::len), [2048, 512, 512, 512, 512, 0]);
     }

@@ -18,8 +18,9 @@ pub fn number() -> u64 {
 
 /// Three groups of four, for a person to type: 59 bits, with no letter that looks like a digit.
 pub fn code() -> String {
-    const SIGNS: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz23456789+";
-    let signs = std::iter::repeat_with(|| SIGNS[usize::from(bytes::<1>()[0] % 32)]).filter(u8::is_ascii_alphanumeric);
-    let signs: String = signs.take(12).map(char::from).collect();
-    format!("{}-{}-{}", &signs[..4], &signs[4..8], &signs[8..])
+    const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz23456789+";
+    let characters =
+        std::iter::repeat_with(|| ALPHABET[usize::from(bytes::<1>()[0] % 32)]).filter(u8::is_ascii_alphanumeric);
+    let characters: String = characters.take(12).map(char::from).collect();
+    format!("{}-{}-{}", &characters[..4], &characters[4..8], &characters[8..])
 }

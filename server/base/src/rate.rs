@@ -10,12 +10,12 @@ pub struct TokenBucket {
     amount: u32,
     period: Duration,
     /// When all that was spent will have been earned back.
-    clear_at: Duration,
+    full_at: Duration,
 }
 
 impl TokenBucket {
     pub const fn new(amount: u32, period: Duration) -> Self {
-        Self { amount, period, clear_at: Duration::ZERO }
+        Self { amount, period, full_at: Duration::ZERO }
     }
 
     pub const fn per_second(amount: u32) -> Self {
@@ -23,17 +23,17 @@ impl TokenBucket {
     }
 
     pub fn spend(&mut self, now: Duration, amount: usize) -> bool {
-        let clear_at = self.clear_at.max(now) + self.period * amount as u32 / self.amount;
-        let affordable = clear_at <= now + self.period;
+        let full_at = self.full_at.max(now) + self.period * amount as u32 / self.amount;
+        let affordable = full_at <= now + self.period;
         if affordable {
-            self.clear_at = clear_at;
+            self.full_at = full_at;
         }
         affordable
     }
 
     /// Gives back one of what was spent.
     pub fn refund(&mut self) {
-        self.clear_at = self.clear_at.saturating_sub(self.period / self.amount);
+        self.full_at = self.full_at.saturating_sub(self.period / self.amount);
     }
 }
 
@@ -41,18 +41,18 @@ impl TokenBucket {
 pub struct TokenBuckets<K> {
     full: TokenBucket,
     spent: HashMap<K, TokenBucket>,
-    tidy_at: usize,
+    prune_at: usize,
 }
 
 impl<K: Hash + Eq> TokenBuckets<K> {
     pub fn new(amount: u32, period: Duration) -> Self {
-        Self { full: TokenBucket::new(amount, period), spent: HashMap::new(), tidy_at: 0 }
+        Self { full: TokenBucket::new(amount, period), spent: HashMap::new(), prune_at: 0 }
     }
 
     pub fn spend(&mut self, now: Duration, key: K) -> bool {
-        if self.spent.len() >= self.tidy_at {
-            self.spent.retain(|_, allowance| allowance.clear_at > now);
-            self.tidy_at = 2 * self.spent.len() + 64;
+        if self.spent.len() >= self.prune_at {
+            self.spent.retain(|_, bucket| bucket.full_at > now);
+            self.prune_at = 2 * self.spent.len() + 64;
         }
         self.spent.entry(key).or_insert_with(|| self.full.clone()).spend(now, 1)
     }

@@ -254,7 +254,7 @@ impl Config {
     }
 
     /// Whether the operator has said that the server goes by this name.
-    pub fn goes_by(&self, host: &str) -> bool {
+    pub fn has_host_name(&self, host: &str) -> bool {
         let names = self.hosts.iter().chain(&self.domain).map(Domain::as_str);
         names.chain(self.public.as_ref().map(|public| public.host.as_str())).any(|name| name.eq_ignore_ascii_case(host))
     }

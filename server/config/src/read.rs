@@ -18,7 +18,7 @@ use vivarium_sync::stream::MIN_BYTES_PER_SECOND;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_ROOMS: usize = 100_000;
-const MAX_BOTS_A_ROOM: u64 = 2000;
+const MAX_BOTS_PER_ROOM: u64 = 2000;
 const MAX_LINES: u64 = 100;
 const MAX_SEATS: u32 = 100_000;
 
@@ -78,11 +78,11 @@ impl<'a> Document<'a> {
         self.find(path).map(Spanned::span)
     }
 
-    fn blame(&self, path: &[&str], message: String) -> GameError {
+    fn error_at(&self, path: &[&str], message: String) -> GameError {
         GameError { message, span: self.span(path) }
     }
 
-    fn within<T: PartialOrd, D: Display>(
+    fn check_range<T: PartialOrd, D: Display>(
         &self,
         path: &[&str],
         value: T,
@@ -93,18 +93,18 @@ impl<'a> Document<'a> {
             return Ok(());
         }
         let (low, high) = range.into_inner();
-        Err(self.blame(
+        Err(self.error_at(
             path,
             format!("`{}` must be from {} to {}, not {}", path.join("."), show(low), show(high), show(value)),
         ))
     }
 
-    fn number(&self, path: &[&str], value: impl Into<u64>, range: RangeInclusive<u64>) -> Result<(), GameError> {
-        self.within(path, value.into(), range, |number| number)
+    fn check_number(&self, path: &[&str], value: impl Into<u64>, range: RangeInclusive<u64>) -> Result<(), GameError> {
+        self.check_range(path, value.into(), range, |number| number)
     }
 
-    fn seconds(&self, path: &[&str], value: Duration, low: u64, high: u64) -> Result<(), GameError> {
-        self.within(path, value, Duration::from_secs(low)..=Duration::from_secs(high), format_duration)
+    fn check_seconds(&self, path: &[&str], value: Duration, low: u64, high: u64) -> Result<(), GameError> {
+        self.check_range(path, value, Duration::from_secs(low)..=Duration::from_secs(high), format_duration)
     }
 }
 
@@ -119,12 +119,12 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     for (name, room) in &mut config.rooms {
         let suffix_bytes =
             if room.on_demand || room.copies { crate::SUFFIX_BYTES } else { format!(".{MAX_LINES}").len() };
-        check_room_name(name, suffix_bytes).map_err(|rule| document.blame(&["rooms", name], rule))?;
-        document.number(&["rooms", name, "lines"], room.lines, 1..=MAX_LINES)?;
-        document.number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;
-        document.number(&["rooms", name, "max_spectators"], room.max_spectators, 0..=MAX_SEATS.into())?;
+        check_room_name(name, suffix_bytes).map_err(|rule| document.error_at(&["rooms", name], rule))?;
+        document.check_number(&["rooms", name, "lines"], room.lines, 1..=MAX_LINES)?;
+        document.check_number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;
+        document.check_number(&["rooms", name, "max_spectators"], room.max_spectators, 0..=MAX_SEATS.into())?;
         check_bots(&document, name, room)?;
-        let missing = || document.blame(&["rooms", name], format!("the room {name} needs a `game`"));
+        let missing = || document.error_at(&["rooms", name], format!("the room {name} needs a `game`"));
         let game = room.game.as_deref().ok_or_else(missing)?;
         let none =
             || Spanned::new(document.span(&["rooms", name]).unwrap_or_default(), DeValue::Table(DeTable::default()));
@@ -141,10 +141,10 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
 /// two keys out of the document, and returns their product unless the document has `udp_clients` too.
 fn migrate_udp_ports(document: &mut Document) -> Result<Option<u32>, GameError> {
     let mut clients = 1;
-    for (key, default, most) in [("udp_ports", 32, 512), ("clients_per_port", 128, 1024)] {
+    for (key, default, max) in [("udp_ports", 32, 512), ("clients_per_port", 128, 1024)] {
         let given = document.find(&[key]).map(|value| u32::deserialize(ValueDeserializer::from(value.clone())));
         let value = given.transpose()?.unwrap_or(default);
-        document.number(&[key], value, 1..=most)?;
+        document.check_number(&[key], value, 1..=max)?;
         clients *= value;
     }
     let DeValue::Table(table) = document.0.get_mut() else { return Ok(None) };
@@ -154,47 +154,52 @@ fn migrate_udp_ports(document: &mut Document) -> Result<Option<u32>, GameError> 
 
 fn check_bots(document: &Document, name: &str, room: &RoomConfig) -> Result<(), GameError> {
     for bot in room.bots.keys().filter(|bot| !is_component_file(bot)) {
-        let blame = |problem| document.blame(&["rooms", name, "bots", bot], format!("{problem}, or name a .wasm file"));
-        house_name(bot).map_err(blame)?;
+        let to_error =
+            |problem| document.error_at(&["rooms", name, "bots", bot], format!("{problem}, or name a .wasm file"));
+        house_name(bot).map_err(to_error)?;
     }
     // A room on demand opens for someone, who needs a seat.
-    let most = MAX_BOTS_A_ROOM.min(u64::from(room.max_players) - u64::from(room.on_demand));
-    document.number(&["rooms", name, "bots"], room.bots.values().copied().map(u64::from).sum::<u64>(), 0..=most)
+    let max = MAX_BOTS_PER_ROOM.min(u64::from(room.max_players) - u64::from(room.on_demand));
+    document.check_number(&["rooms", name, "bots"], room.bots.values().copied().map(u64::from).sum::<u64>(), 0..=max)
 }
 
 fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     let Config { clients, login, replays, .. } = config;
-    document.number(&["udp_clients"], config.udp_clients, 0..=1_000_000)?;
-    document.number(&["quic_clients"], config.quic_clients, 0..=1_000_000)?;
-    document.number(&["ws_clients"], config.ws_clients, 0..=1_000_000)?;
-    document.number(&["public_quic_port"], config.public_quic_port.unwrap_or(1), 1..=65_535)?;
-    document.seconds(&["clients", "timeout"], clients.timeout, 1, 600)?;
-    document.seconds(&["clients", "grace"], clients.grace, 1, 86_400)?;
-    document.seconds(&["clients", "idle"], clients.idle, 1, 365 * 86_400)?;
+    document.check_number(&["udp_clients"], config.udp_clients, 0..=1_000_000)?;
+    document.check_number(&["quic_clients"], config.quic_clients, 0..=1_000_000)?;
+    document.check_number(&["ws_clients"], config.ws_clients, 0..=1_000_000)?;
+    document.check_number(&["public_quic_port"], config.public_quic_port.unwrap_or(1), 1..=65_535)?;
+    document.check_seconds(&["clients", "timeout"], clients.timeout, 1, 600)?;
+    document.check_seconds(&["clients", "grace"], clients.grace, 1, 86_400)?;
+    document.check_seconds(&["clients", "idle"], clients.idle, 1, 365 * 86_400)?;
     let down = MIN_BYTES_PER_SECOND as u64..=10_000_000;
-    document.number(&["clients", "down_bytes_per_second"], clients.down_bytes_per_second, down)?;
-    document.number(&["clients", "up_packets_per_second"], clients.up_packets_per_second, 50..=10_000)?;
-    document.number(&["clients", "up_bytes_per_second"], clients.up_bytes_per_second, 4000..=10_000_000)?;
-    document.seconds(&["login", "ticket_life"], login.ticket_life, 1, 600)?;
-    document.number(&["login", "burst"], login.burst, 1..=1_000_000)?;
-    document.number(&["login", "requests_per_second"], login.requests_per_second, 1..=1_000_000)?;
-    document.number(&["login", "max_online"], login.max_online, 1..=1_000_000)?;
-    document.seconds(&["login", "save_interval"], login.save_interval, 1, 3600)?;
-    document.number(&["scene", "max_private_rooms"], config.scene.max_private_rooms as u64, 0..=MAX_ROOMS as u64)?;
-    document.seconds(&["ladder", "rest"], config.ladder.rest, 0, 86_400)?;
-    document.number(&["ladder", "storage_mb"], config.ladder.storage_mb, 1..=1 << 20)?;
-    document.number(&["scene", "threads"], config.scene.threads.unwrap_or(1) as u64, 1..=1024)?;
-    document.number(&["scene", "max_rooms"], config.scene.max_rooms as u64, 1..=MAX_ROOMS as u64)?;
-    document.number(&["bots", "threads"], config.bots.threads.unwrap_or(1) as u64, 1..=1024)?;
-    document.number(&["bots", "fuel_per_move"], config.bots.fuel_per_move, 1000..=1_000_000_000_000)?;
-    document.number(&["bots", "memory_mb"], config.bots.memory_mb, 1..=4000)?;
-    document.number(&["bots", "total_memory_mb"], config.bots.total_memory_mb, 1..=1 << 24)?;
-    document.number(&["replays", "disk_budget_mb"], replays.disk_budget_mb, 1..=1 << 30)?;
-    document.number(&["replays", "segment_mb"], replays.segment_mb, 1..=4096)?;
-    document.seconds(&["replays", "snapshot_interval"], replays.snapshot_interval, 1, 600)?;
+    document.check_number(&["clients", "down_bytes_per_second"], clients.down_bytes_per_second, down)?;
+    document.check_number(&["clients", "up_packets_per_second"], clients.up_packets_per_second, 50..=10_000)?;
+    document.check_number(&["clients", "up_bytes_per_second"], clients.up_bytes_per_second, 4000..=10_000_000)?;
+    document.check_seconds(&["login", "ticket_life"], login.ticket_life, 1, 600)?;
+    document.check_number(&["login", "burst"], login.burst, 1..=1_000_000)?;
+    document.check_number(&["login", "requests_per_second"], login.requests_per_second, 1..=1_000_000)?;
+    document.check_number(&["login", "max_online"], login.max_online, 1..=1_000_000)?;
+    document.check_seconds(&["login", "save_interval"], login.save_interval, 1, 3600)?;
+    document.check_number(
+        &["scene", "max_private_rooms"],
+        config.scene.max_private_rooms as u64,
+        0..=MAX_ROOMS as u64,
+    )?;
+    document.check_seconds(&["ladder", "rest"], config.ladder.rest, 0, 86_400)?;
+    document.check_number(&["ladder", "storage_mb"], config.ladder.storage_mb, 1..=1 << 20)?;
+    document.check_number(&["scene", "threads"], config.scene.threads.unwrap_or(1) as u64, 1..=1024)?;
+    document.check_number(&["scene", "max_rooms"], config.scene.max_rooms as u64, 1..=MAX_ROOMS as u64)?;
+    document.check_number(&["bots", "threads"], config.bots.threads.unwrap_or(1) as u64, 1..=1024)?;
+    document.check_number(&["bots", "fuel_per_move"], config.bots.fuel_per_move, 1000..=1_000_000_000_000)?;
+    document.check_number(&["bots", "memory_mb"], config.bots.memory_mb, 1..=4000)?;
+    document.check_number(&["bots", "total_memory_mb"], config.bots.total_memory_mb, 1..=1 << 24)?;
+    document.check_number(&["replays", "disk_budget_mb"], replays.disk_budget_mb, 1..=1 << 30)?;
+    document.check_number(&["replays", "segment_mb"], replays.segment_mb, 1..=4096)?;
+    document.check_seconds(&["replays", "snapshot_interval"], replays.snapshot_interval, 1, 600)?;
     if config.rooms.len() > config.scene.max_rooms {
         let problem = format!("there are more rooms than the {} of `scene.max_rooms`", config.scene.max_rooms);
-        return Err(document.blame(&["rooms"], problem));
+        return Err(document.error_at(&["rooms"], problem));
     }
     Ok(())
 }

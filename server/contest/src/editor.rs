@@ -24,7 +24,7 @@ pub struct Editor {
 }
 
 /// Of a fault in the script itself, the builder's account of its own steps is left out.
-fn gist(failure: &str) -> &str {
+fn script_error(failure: &str) -> &str {
     failure.rsplit_once("JavaScript module: ").map_or(failure, |(_, fault)| fault)
 }
 
@@ -56,8 +56,8 @@ impl Editor {
         if let Some(why) = self.fault().await {
             return Err(ErrorKind::Conflict.because(format!("the editor is off: {why}")));
         }
-        let most_kb = MAX_SOURCE_BYTES >> 10;
-        require!(source.len() <= MAX_SOURCE_BYTES, TooLarge, "a bot's source has at most {most_kb} KB");
+        let max_kb = MAX_SOURCE_BYTES >> 10;
+        require!(source.len() <= MAX_SOURCE_BYTES, TooLarge, "a bot's source has at most {max_kb} KB");
         Ok(())
     }
 
@@ -65,6 +65,6 @@ impl Editor {
     pub fn build(&self, source: &str) -> ServerResult<Vec<u8>> {
         self.workshop
             .build_script(source, is_abandoned)
-            .map_err(|why| ErrorKind::Invalid.because(gist(&format!("{why:#}"))))
+            .map_err(|why| ErrorKind::Invalid.because(script_error(&format!("{why:#}"))))
     }
 }

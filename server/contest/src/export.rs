@@ -40,7 +40,7 @@ pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -
     for entry in runtime.block_on(store.entries())? {
         let upload = match runtime.block_on(store.upload_in_play(entry.bot.id)) {
             // It has been deleted meanwhile.
-            Err(refused) if refused.kind == ErrorKind::Conflict => continue,
+            Err(refusal) if refusal.kind == ErrorKind::Conflict => continue,
             upload => upload?,
         };
         let (stem, ContestEntry { bot, owner }) = (stem_of(&entry, &mut taken), entry);

@@ -67,7 +67,7 @@ impl Lanes {
                 },
             };
             match answer {
-                Some(Err(refused)) if refused.kind == ErrorKind::TooLarge => {}
+                Some(Err(refusal)) if refusal.kind == ErrorKind::TooLarge => {}
                 Some(answer) => return answer,
                 None => {}
             }

@@ -4,8 +4,8 @@
 mod editor;
 mod export;
 mod lanes;
+mod loaded_bot;
 mod rounds;
-mod side;
 mod spool;
 mod uploads;
 mod workers;
@@ -24,7 +24,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::runtime::Handle;
-use uploads::Turns;
+use uploads::JobLimits;
 use vivarium_api::Trial;
 use vivarium_base::background::Background;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
@@ -77,7 +77,7 @@ pub struct Ladder {
     rules: Rules,
     store: Store,
     pub workers: Box<dyn Workers>,
-    turns: Turns,
+    limits: JobLimits,
     spool: Spool,
     /// If rooms run in this process. Apart from the builds, so that a match does not wait for them.
     loads: Option<(Host, Background)>,
@@ -93,7 +93,7 @@ fn inflate(upload: &Upload) -> std::io::Result<Vec<u8>> {
     DeflateDecoder::new(&upload.deflated[..]).take(upload.bytes).read_to_end(&mut component).map(|_| component)
 }
 
-fn fit_to_play(loaded: Result<Program, LoadError>, manifest: &Manifest) -> ServerResult<Program> {
+fn check_playable(loaded: Result<Program, LoadError>, manifest: &Manifest) -> ServerResult<Program> {
     let program = loaded.map_err(|error| match error {
         LoadError::Host(_) => ErrorKind::Unavailable.because(error),
         _ => ErrorKind::Invalid.because(format!("this cannot be a bot: {error}")),
@@ -116,7 +116,7 @@ pub fn load_stored(
     runtime: &Handle,
     bot: u64,
 ) -> ServerResult<Program> {
-    fit_to_play(host.load(&read_stored(store, runtime, bot)?), manifest)
+    check_playable(host.load(&read_stored(store, runtime, bot)?), manifest)
 }
 
 impl Rules {
@@ -145,7 +145,7 @@ impl Ladder {
             host.map(|host| Background::start("bots to load", 1, MAX_WAITING_LOADS).map(|it| (host.clone(), it)));
         let (store, workers, loads) = (store.clone(), Box::new(workers), loads.transpose()?);
         let spool = Spool::new(rules.spool_folder.clone());
-        let ladder = Self { rules, store, workers, turns: Turns::new(), spool, loads };
+        let ladder = Self { rules, store, workers, limits: JobLimits::new(), spool, loads };
         ladder.store.enter_house_bots(&ladder.house_bots()).await?;
         Ok(ladder.into())
     }
@@ -156,7 +156,7 @@ impl Ladder {
     }
 
     async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> ServerResult<T> {
-        let _job = self.turns.take_job()?;
+        let _job = self.limits.take_job()?;
         serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| ErrorKind::Failed.because(why))
     }
 
@@ -168,7 +168,7 @@ impl Ladder {
             .ok_or(ErrorKind::Conflict.because("the bot has no code yet: save or push a version first"))?;
         let seat = BotSeat { name: bot_name(Some(name), &stored.title), owner: owner.0, program: None };
         let Some((host, thread)) = &self.loads else { return Ok((seat, version)) };
-        let _turn = self.turns.take_load(owner)?;
+        let _permit = self.limits.take_load(owner)?;
         let (host, manifest, store) = (host.clone(), self.rules.manifest.clone(), self.store.clone());
         let runtime = Handle::current();
         let program = thread.run(move || load_stored(&host, &manifest, &store, &runtime, bot)).await?;
@@ -176,8 +176,8 @@ impl Ladder {
     }
 
     /// One game against a house bot, which counts for nothing.
-    pub async fn try_out(&self, (owner, name): (UserId, &str), code: Code, against: String) -> ServerResult<Trial> {
-        let _turn = self.turns.take_build(owner)?;
+    pub async fn play_trial(&self, (owner, name): (UserId, &str), code: Code, against: String) -> ServerResult<Trial> {
+        let _permit = self.limits.take_build(owner)?;
         let title = match code {
             Code::Stored(bot) => self.store.bot(owner, bot).await?.title,
             _ => "draft".into(),

@@ -30,13 +30,13 @@ impl Ladder {
                     let Some(job) = job? else { return Ok(IDLE) };
                     ladder.workers.run(job, Bytes::new()).await.map(|_| Duration::ZERO)
                 };
-                let least = played.await.unwrap_or_else(|refused| {
+                let min_rest = played.await.unwrap_or_else(|refusal| {
                     if !ladder.store.is_closed() {
-                        tracing::warn!("a ladder game was not played: {refused}");
+                        tracing::warn!("a ladder game was not played: {refusal}");
                     }
                     AFTER_FAILURE
                 });
-                sleep(rest.max(least)).await;
+                sleep(rest.max(min_rest)).await;
             });
         }
     }
@@ -45,10 +45,10 @@ impl Ladder {
     async fn next_round(&self) -> ServerResult<Option<Job>> {
         let Some((bot, others)) = self.store.take_turn().await? else { return Ok(None) };
         let Some(other) = others.get(random::number() as usize % others.len().max(1)) else { return Ok(None) };
-        let mut rivals = [bot, other.clone()];
-        rivals.rotate_left(random::number() as usize % 2);
-        let versions = rivals.each_ref().map(|rival| rival.version);
-        let sides = rivals.map(|LadderBot { id, account, owner, title, .. }| Competitor {
+        let mut bots = [bot, other.clone()];
+        bots.rotate_left(random::number() as usize % 2);
+        let versions = bots.each_ref().map(|bot| bot.version);
+        let sides = bots.map(|LadderBot { id, account, owner, title, .. }| Competitor {
             name: bot_name(owner.as_deref(), &title),
             account,
             bot: Some(id),

@@ -18,8 +18,8 @@ pub const SMALL_BYTES: usize = 4 << 20;
 /// Of all uploads together. Large ones can fill only half of it.
 const MAX_BYTES: usize = 4 << 30;
 /// A sender earns a second for each so many bytes, and never has more time in hand than it began with.
-const LEAST_BYTES_A_SECOND: u32 = 64 * 1024;
-const TIME_IN_HAND: Duration = Duration::from_secs(10);
+const MIN_BYTES_PER_SECOND: u32 = 64 * 1024;
+const MAX_STALL: Duration = Duration::from_secs(10);
 
 pub struct Spool {
     folder: PathBuf,
@@ -34,7 +34,7 @@ pub struct Spooled<'a> {
     pub bytes: usize,
 }
 
-fn cannot_keep(error: io::Error) -> vivarium_base::error::Refusal {
+fn disk_refusal(error: io::Error) -> vivarium_base::error::Refusal {
     tracing::error!(%error, "cannot keep an upload on disk");
     ErrorKind::Unavailable.because("the server cannot keep an upload on its disk just now: try again later")
 }
@@ -58,19 +58,20 @@ impl Spool {
         require_size(announced_bytes)?;
         let folder = self.folder.clone();
         let create = move || std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder));
-        let file = tokio::task::spawn_blocking(create).await.map_err(io::Error::from).flatten().map_err(cannot_keep)?;
+        let file =
+            tokio::task::spawn_blocking(create).await.map_err(io::Error::from).flatten().map_err(disk_refusal)?;
         let mut spooled = Spooled { spool: self, file: file.into(), bytes: 0 };
         let mut body = pin!(body);
-        let mut deadline = Instant::now() + TIME_IN_HAND;
+        let mut deadline = Instant::now() + MAX_STALL;
         let too_slow = |_| ErrorKind::TooSlow.because("the upload came too slowly, or stopped");
         while let Some(chunk) = timeout_at(deadline, body.next()).await.map_err(too_slow)?.transpose()? {
             let came_at = Instant::now();
             spooled.append(&chunk).await?;
-            let earned = Duration::from_secs(chunk.len() as u64) / LEAST_BYTES_A_SECOND;
+            let earned = Duration::from_secs(chunk.len() as u64) / MIN_BYTES_PER_SECOND;
             // The time that the disk took is not the sender's.
-            deadline = (deadline + earned).min(came_at + TIME_IN_HAND) + came_at.elapsed();
+            deadline = (deadline + earned).min(came_at + MAX_STALL) + came_at.elapsed();
         }
-        spooled.file.flush().await.map_err(cannot_keep)?;
+        spooled.file.flush().await.map_err(disk_refusal)?;
         Ok(spooled)
     }
 }
@@ -80,15 +81,15 @@ impl Spooled<'_> {
         self.bytes += chunk.len();
         let used_bytes = self.spool.used_bytes.fetch_add(chunk.len(), Relaxed) + chunk.len();
         require_size(self.bytes as u64)?;
-        let most = if self.bytes <= SMALL_BYTES { self.spool.max_bytes } else { self.spool.max_bytes / 2 };
-        require!(used_bytes <= most, Busy, "too many uploads are under way: try again soon");
-        self.file.write_all(chunk).await.map_err(cannot_keep)
+        let limit = if self.bytes <= SMALL_BYTES { self.spool.max_bytes } else { self.spool.max_bytes / 2 };
+        require!(used_bytes <= limit, Busy, "too many uploads are under way: try again soon");
+        self.file.write_all(chunk).await.map_err(disk_refusal)
     }
 
     pub async fn read(mut self) -> ServerResult<Bytes> {
         let mut component = vec![0; self.bytes];
-        self.file.rewind().await.map_err(cannot_keep)?;
-        self.file.read_exact(&mut component).await.map_err(cannot_keep)?;
+        self.file.rewind().await.map_err(disk_refusal)?;
+        self.file.read_exact(&mut component).await.map_err(disk_refusal)?;
         Ok(component.into())
     }
 }
@@ -112,7 +113,7 @@ mod tests {
     async fn uploads_on_disk_have_a_total_of_which_large_ones_leave_half() {
         let folder = tempfile::tempdir().unwrap();
         let spool = Spool { max_bytes: 12 << 20, ..Spool::new(folder.path().into()) };
-        let receive = async |count| spool.receive(0, megabytes(count)).await.map_err(|refused| refused.kind);
+        let receive = async |count| spool.receive(0, megabytes(count)).await.map_err(|refusal| refusal.kind);
         let large = receive(6).await.unwrap();
         assert_eq!(receive(5).await.err(), Some(ErrorKind::Busy));
         let _small = receive(4).await.unwrap();

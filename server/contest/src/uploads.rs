@@ -19,10 +19,10 @@ use vivarium_sync::UserId;
 /// Components are read into memory to be compiled. Those past these limits wait on disk.
 const MAX_SMALL_COMPONENTS_BYTES: usize = 256 << 20;
 const MAX_LARGE_COMPONENTS: usize = 4;
-const COMPONENT_PATIENCE: Duration = Duration::from_secs(600);
+const MEMORY_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Each account has one build, upload or trial under way at most, and one bot being loaded for a match.
-pub struct Turns {
+pub struct JobLimits {
     clock: Clock,
     /// With whether it is a build.
     busy: Mutex<HashSet<(UserId, bool)>>,
@@ -33,9 +33,9 @@ pub struct Turns {
     large_components: Semaphore,
 }
 
-pub struct Turn<'a>(&'a Turns, (UserId, bool));
+pub struct UserPermit<'a>(&'a JobLimits, (UserId, bool));
 
-impl Turns {
+impl JobLimits {
     pub fn new() -> Self {
         Self {
             clock: Clock::start(vivarium_base::platform::Platform::OS),
@@ -47,7 +47,7 @@ impl Turns {
         }
     }
 
-    pub fn take_build(&self, user: UserId) -> ServerResult<Turn<'_>> {
+    pub fn take_build(&self, user: UserId) -> ServerResult<UserPermit<'_>> {
         let mut busy = lock(&self.busy);
         require!(!busy.contains(&(user, true)), Busy, "you have a build, an upload or a trial under way: wait for it");
         require!(
@@ -56,12 +56,12 @@ impl Turns {
             "too many builds, uploads and trials: wait six seconds"
         );
         busy.insert((user, true));
-        Ok(Turn(self, (user, true)))
+        Ok(UserPermit(self, (user, true)))
     }
 
-    pub fn take_load(&self, user: UserId) -> ServerResult<Turn<'_>> {
+    pub fn take_load(&self, user: UserId) -> ServerResult<UserPermit<'_>> {
         require!(lock(&self.busy).insert((user, false)), Busy, "one of your bots is being loaded: wait for it");
-        Ok(Turn(self, (user, false)))
+        Ok(UserPermit(self, (user, false)))
     }
 
     pub fn take_job(&self) -> ServerResult<SemaphorePermit<'_>> {
@@ -75,12 +75,12 @@ impl Turns {
         } else {
             self.large_components.acquire_many(1)
         };
-        let permit = tokio::time::timeout(COMPONENT_PATIENCE, permit).await.ok().and_then(Result::ok);
+        let permit = tokio::time::timeout(MEMORY_TIMEOUT, permit).await.ok().and_then(Result::ok);
         permit.ok_or_else(|| ErrorKind::Busy.because("too many uploads are under way: try again soon"))
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for UserPermit<'_> {
     fn drop(&mut self) {
         lock(&self.0.busy).remove(&self.1);
     }
@@ -97,9 +97,9 @@ impl Ladder {
         body: impl Stream<Item = ServerResult<Bytes>>,
     ) -> ServerResult<Version> {
         self.store.check_change(owner, bot).await?;
-        let _turn = self.turns.take_build(owner)?;
+        let _permit = self.limits.take_build(owner)?;
         let spooled = self.spool.receive(announced_bytes, body).await?;
-        let _memory = self.turns.take_memory(spooled.bytes).await?;
+        let _memory = self.limits.take_memory(spooled.bytes).await?;
         self.add_version(owner, bot, Code::Component, spooled.read().await?).await
     }
 
@@ -109,7 +109,7 @@ impl Ladder {
         if let Some(version) = self.store.version_in_play_with(bot, &source).await? {
             return Ok(version);
         }
-        let _turn = self.turns.take_build(owner)?;
+        let _permit = self.limits.take_build(owner)?;
         self.add_version(owner, bot, Code::Source(source), Bytes::new()).await
     }
 
@@ -121,7 +121,7 @@ impl Ladder {
     /// It counts as an upload, as it gives the bot as many new turns on the ladder.
     pub async fn choose_version(&self, owner: UserId, bot: u64, number: u64) -> ServerResult<Bot> {
         self.store.check_change(owner, bot).await?;
-        let _turn = self.turns.take_build(owner)?;
+        let _permit = self.limits.take_build(owner)?;
         self.store.choose_version(owner, bot, number).await
     }
 }
@@ -132,18 +132,18 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn only_so_many_builds_wait_and_components_are_held() {
-        let turns = Turns::new();
-        let mut jobs = Vec::from_iter((0..300).map_while(|_| turns.take_job().ok()));
+        let limits = JobLimits::new();
+        let mut jobs = Vec::from_iter((0..300).map_while(|_| limits.take_job().ok()));
         assert_eq!(jobs.len(), 256);
         jobs.pop();
-        assert!(turns.take_job().is_ok());
+        assert!(limits.take_job().is_ok());
 
         let mut held = Vec::new();
         for (bytes, count) in [(5 << 20, 4), (4 << 20, 64)] {
             for _ in 0..count {
-                held.push(turns.take_memory(bytes).await.unwrap());
+                held.push(limits.take_memory(bytes).await.unwrap());
             }
-            assert_eq!(turns.take_memory(bytes).await.unwrap_err().kind, ErrorKind::Busy);
+            assert_eq!(limits.take_memory(bytes).await.unwrap_err().kind, ErrorKind::Busy);
         }
     }
 }

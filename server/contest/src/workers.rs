@@ -2,9 +2,9 @@
 
 use crate::editor::Editor;
 use crate::lanes::{Lane, Lanes, SLOW_AT_ONCE};
-use crate::side::Side;
+use crate::loaded_bot::LoadedBot;
 use crate::spool::SMALL_BYTES;
-use crate::{Rules, fit_to_play, load_stored, read_stored};
+use crate::{Rules, check_playable, load_stored, read_stored};
 use bytes::Bytes;
 use flate2::Compression;
 use flate2::read::DeflateEncoder;
@@ -112,32 +112,32 @@ impl LocalWorkers {
 
     /// Dropping the future stops the job.
     pub async fn work(self: &Arc<Self>, job: Job, component: Bytes) -> ServerResult<Value> {
-        let _running = Running::count_in(&self.metrics);
-        self.clone().carry_out(job, component).await
+        let _running = RunningJob::start(&self.metrics);
+        self.clone().run_job(job, component).await
     }
 
-    async fn carry_out(self: Arc<Self>, job: Job, component: Bytes) -> ServerResult<Value> {
+    async fn run_job(self: Arc<Self>, job: Job, component: Bytes) -> ServerResult<Value> {
         if let Job::Upload { code: Code::Source(source), .. } | Job::Trial { code: Code::Source(source), .. } = &job {
             self.editor.check(source).await?;
         }
-        let crew = self.clone();
+        let workers = self.clone();
         match job {
             Job::Upload { owner, bot, after, code } => {
                 let first = if component.len() <= SMALL_BYTES { Lane::Quick } else { Lane::Slow };
-                let upload = self.builds.run(first, move |lane| crew.prepare(&code, &component, lane)).await?;
+                let upload = self.builds.run(first, move |lane| workers.prepare(&code, &component, lane)).await?;
                 // On a task of its own, the transaction is never dropped halfway.
                 let add = async move { self.store.add_version(owner, bot, after, upload, self.storage_bytes).await };
                 Ok(json!(tokio::spawn(add).await.map_err(|why| ErrorKind::Failed.because(why))??))
             }
             Job::Trial { name, code, against, seed } => {
                 let sides =
-                    self.builds.run(Lane::Quick, move |lane| crew.trial_sides(&name, &code, &against, lane)).await?;
-                let crew = self.clone();
-                Ok(json!(self.trials.run(Lane::Quick, move |_| crew.try_out(sides.clone(), seed)).await?))
+                    self.builds.run(Lane::Quick, move |lane| workers.trial_sides(&name, &code, &against, lane)).await?;
+                let workers = self.clone();
+                Ok(json!(self.trials.run(Lane::Quick, move |_| workers.play_trial(sides.clone(), seed)).await?))
             }
             Job::Round { sides, versions, seed } => {
-                if let Some(report) = self.rounds.run(move || crew.play_round(sides, versions, seed)).await? {
-                    retry("record a ladder game", || self.store.record_round(&report, versions)).await;
+                if let Some(result) = self.rounds.run(move || workers.play_round(sides, versions, seed)).await? {
+                    retry("record a ladder game", || self.store.record_round(&result, versions)).await;
                 }
                 Ok(Value::Null)
             }
@@ -145,14 +145,14 @@ impl LocalWorkers {
     }
 
     fn compile(&self, component: &[u8], lane: Lane) -> ServerResult<Program> {
-        let most_bytes = self.host.limits().compile_memory_bytes;
-        let memory_bytes = if lane == Lane::Quick { QUICK_COMPILE_BYTES.min(most_bytes) } else { most_bytes };
+        let max_bytes = self.host.limits().compile_memory_bytes;
+        let memory_bytes = if lane == Lane::Quick { QUICK_COMPILE_BYTES.min(max_bytes) } else { max_bytes };
         match self.host.load_at_once(component, memory_bytes) {
             // A compiler that is short of memory can fail in any way.
             Err(error @ (LoadError::TooHardToCompile(_) | LoadError::Host(_))) if lane == Lane::Quick => {
                 Err(ErrorKind::TooLarge.because(error))
             }
-            loaded => fit_to_play(loaded, &self.rules.manifest),
+            loaded => check_playable(loaded, &self.rules.manifest),
         }
     }
 
@@ -168,24 +168,24 @@ impl LocalWorkers {
         Ok(Upload { deflated, bytes: component.len() as u64, source })
     }
 
-    fn house(&self, name: &str) -> ServerResult<Side> {
+    fn house_bot(&self, name: &str) -> ServerResult<LoadedBot> {
         let found = vivarium_config::house_bot(&self.host, name, &self.rules.manifest);
         let (name, program) = found.map_err(|why| ErrorKind::Invalid.because(why))?;
-        Ok(Side { name: name.into(), program, owner: None })
+        Ok(LoadedBot { name: name.into(), program, owner: None })
     }
 
-    fn trial_sides(&self, name: &str, code: &Code, against: &str, lane: Lane) -> ServerResult<[Side; 2]> {
-        let rival = self.house(against)?;
+    fn trial_sides(&self, name: &str, code: &Code, against: &str, lane: Lane) -> ServerResult<[LoadedBot; 2]> {
+        let opponent = self.house_bot(against)?;
         let component = match code {
             Code::Stored(bot) => read_stored(&self.store, &self.runtime, *bot)?,
             Code::Source(source) => self.editor.build(source)?,
             Code::Component => return Err(ErrorKind::Invalid.because("a component is uploaded before it is tried")),
         };
         // An account has only one trial at a time, so that needs no share.
-        Ok([Side { name: name.into(), program: self.compile(&component, lane)?, owner: None }, rival])
+        Ok([LoadedBot { name: name.into(), program: self.compile(&component, lane)?, owner: None }, opponent])
     }
 
-    fn try_out(&self, sides: [Side; 2], seed: u64) -> ServerResult<Trial> {
+    fn play_trial(&self, sides: [LoadedBot; 2], seed: u64) -> ServerResult<Trial> {
         let (game, result) = self.play(sides, seed)?;
         self.keep_replay(&game, None)?;
         let outcome = game.ending.winner.map_or(Outcome::Draw, |side| [Outcome::Win, Outcome::Loss][side.index()]);
@@ -207,9 +207,9 @@ impl LocalWorkers {
         let [a, b] = sides.each_ref().map(|side| match side.account.and(side.bot) {
             Some(bot) => {
                 let program = load_stored(&self.host, &self.rules.manifest, &self.store, &self.runtime, bot)?;
-                Ok(Side { name: side.name.clone(), program, owner: side.account })
+                Ok(LoadedBot { name: side.name.clone(), program, owner: side.account })
             }
-            None => self.house(&side.name),
+            None => self.house_bot(&side.name),
         });
         let (game, result) = self.play([a?, b?], seed)?;
         if !is_wanted()? {
@@ -228,9 +228,9 @@ impl LocalWorkers {
     }
 
     /// Plays A against B. Returns the game, and its result in words.
-    fn play(&self, sides: [Side; 2], seed: u64) -> ServerResult<(Single, String)> {
+    fn play(&self, sides: [LoadedBot; 2], seed: u64) -> ServerResult<(Single, String)> {
         let claim = self.host.budget().claim(true);
-        let sides = sides.map(|side| side.enter(&claim));
+        let sides = sides.map(|side| side.into_entrant(&claim));
         let spec = RoomSpec { seed, ..self.rules.spec.clone() };
         let attempt = || Single::play(&self.games, &spec, sides.each_ref(), wall_time().as_millis() as u64);
         let game = (1..ATTEMPTS).fold(attempt(), |game, _| game.or_else(|_| attempt()));
@@ -251,16 +251,16 @@ impl LocalWorkers {
 }
 
 /// Counts a job as running until it is dropped.
-struct Running<'a>(&'a ClusterMetrics);
+struct RunningJob<'a>(&'a ClusterMetrics);
 
-impl<'a> Running<'a> {
-    fn count_in(metrics: &'a ClusterMetrics) -> Self {
+impl<'a> RunningJob<'a> {
+    fn start(metrics: &'a ClusterMetrics) -> Self {
         metrics.jobs_running.inc();
         Self(metrics)
     }
 }
 
-impl Drop for Running<'_> {
+impl Drop for RunningJob<'_> {
     fn drop(&mut self) {
         self.0.jobs_running.dec();
         self.0.jobs.inc();

@@ -1,10 +1,10 @@
 //! Who asks. A route says whom it is for by taking one of these.
 
 use crate::limits::Limiter;
-use crate::origin::{Arrival, Peer};
+use crate::origin::{Peer, RequestOrigin};
 use crate::relay::RELAY_HEADER;
 use crate::secrets::{Secret, bearer};
-use crate::{Api, Shared, page};
+use crate::{Api, ApiState, page};
 use axum::Extension;
 use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
@@ -34,7 +34,7 @@ pub struct Caller {
     /// The server's address as the caller knows it. It is empty if the request does not say.
     pub origin: String,
     /// True if it comes by HTTPS or through a proxy.
-    pub is_shielded: bool,
+    pub uses_https_or_proxy: bool,
     /// True if it is a page behind a proxy that does not pass the page's address on.
     pub is_from_another_address: bool,
     /// True if it is a login node that relays a WebSocket, and has already applied the limits of the client's address.
@@ -44,13 +44,13 @@ pub struct Caller {
 }
 
 /// A guest or an account, that is not banned.
-pub struct Visitor(pub User);
+pub struct AnyUser(pub User);
 
 /// An account.
-pub struct Member(pub User);
+pub struct AccountUser(pub User);
 
 /// A game master, or with no name the holder of the admin secret.
-pub struct Master(pub Option<String>);
+pub struct GameMaster(pub Option<String>);
 
 /// An argument for a handler that only the holder of the server's admin secret may call. Anyone else is refused, with
 /// 403 if they are logged in and with 401 if they are not.
@@ -79,27 +79,27 @@ fn device_cookie(headers: &HeaderMap) -> Option<String> {
     pairs.find(|(name, _)| *name == DEVICE_COOKIE).map(|(_, value)| value.into())
 }
 
-fn identify(api: &Api, arrival: &Arrival) -> ServerResult<Caller> {
-    let headers = &arrival.request.headers;
-    if arrival.has_forwarding_header() && !api.config.is_proxy(arrival.peer.address) {
+fn identify(api: &Api, incoming: &RequestOrigin) -> ServerResult<Caller> {
+    let headers = &incoming.request.headers;
+    if incoming.has_forwarding_header() && !api.config.is_proxy(incoming.peer.address) {
         static ONCE: Once = Once::new();
         ONCE.call_once(|| {
-            let proxy = arrival.peer.address;
+            let proxy = incoming.peer.address;
             tracing::warn!("if {proxy} is your proxy, add it to `trusted_proxies`: all its users count as one address");
         });
     }
-    let address = subscriber(arrival.client_address());
+    let address = subscriber(incoming.client_address());
     let secret = api.secrets.check(api.clock.now(), address, headers)?;
     Ok(Caller {
         address: (secret != Some(Secret::Admin)).then_some(address),
         token: bearer(headers).map(Into::into),
         agent: headers.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default().into(),
-        origin: arrival.origin(),
-        is_shielded: arrival.is_shielded(),
-        is_from_another_address: arrival.is_from_another_address(),
-        is_relay: arrival.request.uri.path() == SOCKET_PATH
+        origin: incoming.origin(),
+        uses_https_or_proxy: incoming.uses_https_or_proxy(),
+        is_from_another_address: incoming.is_from_another_address(),
+        is_relay: incoming.request.uri.path() == SOCKET_PATH
             && headers.get(RELAY_HEADER).is_some_and(|key| *key == HeaderValue::from(api.relay_key)),
-        may_read_metrics: secret.is_some() || arrival.is_local(),
+        may_read_metrics: secret.is_some() || incoming.is_local(),
         device: device_cookie(headers),
     })
 }
@@ -111,19 +111,19 @@ fn is_on_every_node(method: &Method, path: &str) -> bool {
 
 /// Comes before every route.
 pub async fn guard(
-    api: Shared,
+    api: ApiState,
     Extension(peer): Extension<Peer>,
     request: Request,
     next: Next,
 ) -> ServerResult<Response> {
     let config = &api.config;
     let (head, body) = request.into_parts();
-    let arrival = Arrival { config, peer, request: &head };
-    if let Some(secure_address) = arrival.check()? {
+    let incoming = RequestOrigin { config, peer, request: &head };
+    if let Some(secure_address) = incoming.check()? {
         // A browser must not remember it, as the operator may yet choose plain HTTP.
         return Ok(([(header::CACHE_CONTROL, "no-store")], Redirect::permanent(&secure_address)).into_response());
     }
-    let caller = identify(&api, &arrival)?;
+    let caller = identify(&api, &incoming)?;
     let mut request = Request::from_parts(head, body);
     if !caller.is_relay {
         caller.count_against(&api.limits.requests)?;
@@ -141,9 +141,9 @@ pub async fn guard(
     request.extensions_mut().insert(caller);
     request.extensions_mut().insert(api.0.clone());
     // This future is dropped when the connection closes, which slow work learns from the token.
-    let gone = tokio_util::sync::CancellationToken::new();
-    request.extensions_mut().insert(gone.clone());
-    let _connected = gone.drop_guard();
+    let disconnected = tokio_util::sync::CancellationToken::new();
+    request.extensions_mut().insert(disconnected.clone());
+    let _connected = disconnected.drop_guard();
     let mut response = match *request.method() {
         Method::GET | Method::HEAD => next.run(request).await,
         // Its answer alone has the passwords, so it must make no account for someone who has gone.
@@ -166,7 +166,7 @@ impl Caller {
         self.address.is_none()
     }
 
-    pub fn claimant(&self) -> LoginAttempt<'_> {
+    pub fn login_attempt(&self) -> LoginAttempt<'_> {
         LoginAttempt { address: self.address, device: self.device.as_deref() }
     }
 
@@ -174,7 +174,7 @@ impl Caller {
         self.address.map_or(Ok(()), |address| limiter.check(address))
     }
 
-    pub fn require_welcome_as_guest(&self, api: &Api) -> ServerResult<()> {
+    pub fn require_guests_allowed(&self, api: &Api) -> ServerResult<()> {
         require!(
             api.config.login.guests || self.is_admin(),
             Forbidden,
@@ -183,10 +183,10 @@ impl Caller {
         Ok(())
     }
 
-    pub async fn visitor(&self, api: &Api) -> ServerResult<User> {
+    pub async fn user(&self, api: &Api) -> ServerResult<User> {
         let user = api.accounts.user(self.token.as_deref()).await?;
         if user.is_guest() {
-            self.require_welcome_as_guest(api)?;
+            self.require_guests_allowed(api)?;
         }
         self.address.map_or(Ok(()), |_| api.limits.users.check(user.id))?;
         // A proxy that does not say whom it speaks for has no share of its own.
@@ -195,7 +195,7 @@ impl Caller {
     }
 
     async fn logged_in(&self, api: &Api) -> ServerResult<LoggedIn> {
-        let user = self.visitor(api).await?;
+        let user = self.user(api).await?;
         Ok(LoggedIn {
             id: user.id,
             is_guest: user.is_guest(),
@@ -205,45 +205,49 @@ impl Caller {
         })
     }
 
-    async fn member(&self, api: &Api) -> ServerResult<Member> {
-        let user = self.visitor(api).await?;
+    async fn account(&self, api: &Api) -> ServerResult<AccountUser> {
+        let user = self.user(api).await?;
         require!(!user.is_guest(), Forbidden, "a guest cannot do this: make an account");
-        Ok(Member(user))
+        Ok(AccountUser(user))
     }
 
     /// `who` may do this, and the caller is not known to be one of them.
-    async fn staff(&self, api: &Api, who: &str) -> ServerResult<User> {
-        self.visitor(api).await.map_err(|refused| match refused.kind {
+    async fn user_for_staff_route(&self, api: &Api, who: &str) -> ServerResult<User> {
+        self.user(api).await.map_err(|refusal| match refusal.kind {
             ErrorKind::Unauthenticated => ErrorKind::Unauthenticated.because(format!("this needs {who}")),
-            _ => refused,
+            _ => refusal,
         })
     }
 
-    async fn master(&self, api: &Api) -> ServerResult<Master> {
+    async fn master(&self, api: &Api) -> ServerResult<GameMaster> {
         const WHO: &str = "a game master's login, or the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
         if self.is_admin() {
-            return Ok(Master(None));
+            return Ok(GameMaster(None));
         }
-        let user = self.staff(api, WHO).await?;
+        let user = self.user_for_staff_route(api, WHO).await?;
         require!(user.is_master, Forbidden, "this needs {WHO}");
-        Ok(Master(Some(user.name)))
+        Ok(GameMaster(Some(user.name)))
     }
 
     async fn admin(&self, api: &Api) -> ServerResult<AdminOnly> {
         const WHO: &str = "the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
-        require!(self.is_admin() || self.staff(api, WHO).await.map(|_| false)?, Forbidden, "this needs {WHO}");
+        require!(
+            self.is_admin() || self.user_for_staff_route(api, WHO).await.map(|_| false)?,
+            Forbidden,
+            "this needs {WHO}"
+        );
         Ok(AdminOnly)
     }
 }
 
-impl Master {
-    pub(crate) fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'_> {
+impl GameMaster {
+    pub(crate) fn audit_record(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'_> {
         AuditRecord { by: self.0.as_deref(), action, detail: detail.into() }
     }
 }
 
 impl AdminOnly {
-    pub(crate) fn deed(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'static> {
+    pub(crate) fn audit_record(&self, action: &'static str, detail: impl Into<String>) -> AuditRecord<'static> {
         AuditRecord { by: None, action, detail: detail.into() }
     }
 }
@@ -271,9 +275,9 @@ macro_rules! extractors {
 
 extractors! {
     Caller, |caller, _| Ok(caller.clone());
-    Visitor, |caller, api| caller.visitor(api).await.map(Visitor);
+    AnyUser, |caller, api| caller.user(api).await.map(AnyUser);
     LoggedIn, |caller, api| caller.logged_in(api).await;
-    Member, |caller, api| caller.member(api).await;
-    Master, |caller, api| caller.master(api).await;
+    AccountUser, |caller, api| caller.account(api).await;
+    GameMaster, |caller, api| caller.master(api).await;
     AdminOnly, |caller, api| caller.admin(api).await;
 }

@@ -1,8 +1,8 @@
 //! Routes that give and end login tokens.
 
-use crate::access::{Caller, DEVICE_COOKIE, Member, Visitor};
-use crate::request::{At, Given};
-use crate::{Api, Routes, Shared};
+use crate::access::{AccountUser, AnyUser, Caller, DEVICE_COOKIE};
+use crate::request::{JsonBody, PathParams};
+use crate::{Api, ApiState, Routes};
 use axum::Json;
 use axum::http::header;
 use axum::response::{IntoResponse, NoContent, Response};
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::{Me, Registration, Session};
 use vivarium_base::error::{ErrorKind, ServerResult, require};
-use vivarium_login::DEVICE_LIFE;
+use vivarium_login::DEVICE_COOKIE_LIFETIME;
 use vivarium_store::AuditRecord;
 use vivarium_sync::UserId;
 use vivarium_sync::login::{GuestRequest, Login};
@@ -32,29 +32,30 @@ pub fn routes() -> Routes {
 /// The guest whose token the caller has sent, if any. One who is banned is refused.
 async fn known_guest(api: &Api, caller: &Caller) -> ServerResult<Option<UserId>> {
     match api.accounts.user(caller.token.as_deref()).await {
-        Err(refused) if refused.kind == ErrorKind::Unauthenticated => Ok(None),
+        Err(refusal) if refusal.kind == ErrorKind::Unauthenticated => Ok(None),
         user => Ok(Some(user?).filter(|user| user.is_guest()).map(|user| user.id)),
     }
 }
 
 /// The token, and the cookie by which the browser is known at its next login. The cookie itself lets nobody in.
 fn logged_in(api: &Api, (account, token): (UserId, String)) -> Response {
-    let mark = api.accounts.mark_device(account);
-    let cookie = format!("{DEVICE_COOKIE}={mark}; Max-Age={}; HttpOnly; SameSite=Strict", DEVICE_LIFE.as_secs());
+    let mark = api.accounts.device_cookie(account);
+    let cookie =
+        format!("{DEVICE_COOKIE}={mark}; Max-Age={}; HttpOnly; SameSite=Strict", DEVICE_COOKIE_LIFETIME.as_secs());
     ([(header::SET_COOKIE, cookie)], Json(Login { token })).into_response()
 }
 
 /// Logs in as a new guest, for a week. If a guest's token is sent, it is that guest under the new name.
 #[utoipa::path(post, path = "/api/v1/guests", request_body = GuestRequest, responses((status = 200, body = Login)))]
 async fn log_in_as_guest(
-    api: Shared,
+    api: ApiState,
     caller: Caller,
-    Given(request): Given<GuestRequest>,
+    JsonBody(request): JsonBody<GuestRequest>,
 ) -> ServerResult<Json<Login>> {
     caller.count_against(&api.limits.logins)?;
-    caller.require_welcome_as_guest(&api)?;
+    caller.require_guests_allowed(&api)?;
     let known = known_guest(&api, &caller).await?;
-    Ok(Json(Login { token: api.accounts.admit_guest(known, request.name.as_deref()).await? }))
+    Ok(Json(Login { token: api.accounts.guest_token(known, request.name.as_deref()).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -69,7 +70,7 @@ struct SignUp {
 
 /// Makes an account, and logs in to it. If a guest's token is sent, the account takes that guest's place.
 #[utoipa::path(post, path = "/api/v1/accounts", request_body = SignUp, responses((status = 200, body = Login)))]
-async fn sign_up(api: Shared, caller: Caller, Given(request): Given<SignUp>) -> ServerResult<Response> {
+async fn sign_up(api: ApiState, caller: Caller, JsonBody(request): JsonBody<SignUp>) -> ServerResult<Response> {
     let guest = known_guest(&api, &caller).await?;
     let registration = if caller.is_admin() { Registration::Open } else { api.config.login.registration };
     require!(registration != Registration::Closed, Forbidden, "registration is closed: ask an admin for an account");
@@ -98,15 +99,15 @@ struct Credentials {
 
 /// Logs in to an account, for 30 days.
 #[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
-async fn log_in(api: Shared, caller: Caller, Given(request): Given<Credentials>) -> ServerResult<Response> {
+async fn log_in(api: ApiState, caller: Caller, JsonBody(request): JsonBody<Credentials>) -> ServerResult<Response> {
     caller.count_against(&api.limits.logins)?;
-    let login = api.accounts.log_in((&request.name, &request.password), caller.claimant(), &caller.agent).await?;
+    let login = api.accounts.log_in((&request.name, &request.password), caller.login_attempt(), &caller.agent).await?;
     Ok(logged_in(&api, login))
 }
 
 /// Ends this token, and any connection that was made with it.
 #[utoipa::path(post, path = "/api/v1/logout", security(("login" = [])))]
-async fn log_out(api: Shared, Visitor(user): Visitor) -> ServerResult<NoContent> {
+async fn log_out(api: ApiState, AnyUser(user): AnyUser) -> ServerResult<NoContent> {
     api.accounts.log_out(&user).await?;
     api.expel(user.id, user.session.map(|session| vec![session]), "you have logged out").await?;
     api.center.cancel_matching(user.id).await.map(|()| NoContent)
@@ -114,7 +115,7 @@ async fn log_out(api: Shared, Visitor(user): Visitor) -> ServerResult<NoContent>
 
 /// Who holds this token.
 #[utoipa::path(get, path = "/api/v1/me", security(("login" = [])), responses((status = 200, body = Me)))]
-async fn me(Visitor(user): Visitor) -> Json<Me> {
+async fn me(AnyUser(user): AnyUser) -> Json<Me> {
     let (is_guest, character) = (user.is_guest(), user.character.map(|(_, name)| name));
     Json(Me { id: user.id.0, name: user.name, is_guest, is_master: user.is_master, character })
 }
@@ -128,13 +129,13 @@ struct PasswordChange {
 /// Changes the password, and ends every other session.
 #[utoipa::path(put, path = "/api/v1/me/password", security(("account" = [])), request_body = PasswordChange)]
 async fn change_password(
-    api: Shared,
+    api: ApiState,
     caller: Caller,
-    Member(user): Member,
-    Given(request): Given<PasswordChange>,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<PasswordChange>,
 ) -> ServerResult<NoContent> {
     caller.count_against(&api.limits.logins)?;
-    api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
+    api.accounts.confirm(&user, &request.password, caller.login_attempt()).await?;
     let ended = api.accounts.set_password(user.id, &request.new_password, user.session, None).await?;
     if !ended.is_empty() {
         api.expel(user.id, Some(ended), "your password has been changed: log in again").await?;
@@ -150,19 +151,23 @@ struct Confirmation {
 /// Deletes the account, with its characters, bots and ratings. Finished games keep their names.
 #[utoipa::path(post, path = "/api/v1/me/deletion", security(("account" = [])), request_body = Confirmation)]
 async fn delete_account(
-    api: Shared,
+    api: ApiState,
     caller: Caller,
-    Member(user): Member,
-    Given(request): Given<Confirmation>,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<Confirmation>,
 ) -> ServerResult<NoContent> {
     caller.count_against(&api.limits.logins)?;
-    api.accounts.confirm(&user, &request.password, caller.claimant()).await?;
-    erase(&api, user.id, None).await
+    api.accounts.confirm(&user, &request.password, caller.login_attempt()).await?;
+    delete_and_disconnect(&api, user.id, None).await
 }
 
-pub(super) async fn erase(api: &Api, account: UserId, deed: Option<AuditRecord<'_>>) -> ServerResult<NoContent> {
+pub(super) async fn delete_and_disconnect(
+    api: &Api,
+    account: UserId,
+    audit_record: Option<AuditRecord<'_>>,
+) -> ServerResult<NoContent> {
     let bots = api.store.bots(account).await?.iter().map(|bot| bot.id).collect();
-    api.store.delete_account(account, deed).await?;
+    api.store.delete_account(account, audit_record).await?;
     let logs = api.replays.delete_logs_of(&api.store, bots);
     api.expel(account, None, "your account has been deleted").await?;
     api.center.forget_seeker(account).await?;
@@ -175,13 +180,17 @@ pub(super) async fn erase(api: &Api, account: UserId, deed: Option<AuditRecord<'
 #[utoipa::path(
     get, path = "/api/v1/sessions", security(("account" = [])), responses((status = 200, body = Vec<Session>)),
 )]
-async fn sessions(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Session>>> {
+async fn sessions(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Vec<Session>>> {
     api.store.sessions(user.id, user.session.unwrap_or_default()).await.map(Json)
 }
 
 /// Ends one of them, and any connection that was made with it.
 #[utoipa::path(delete, path = "/api/v1/sessions/{id}", security(("account" = [])))]
-async fn revoke_session(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn revoke_session(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.end_session(user.id, id).await?;
     api.expel(user.id, Some(vec![id]), "this session has been revoked: log in again").await?;
     Ok(NoContent)

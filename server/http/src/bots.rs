@@ -1,8 +1,8 @@
 //! Routes about an account's own bots.
 
-use crate::access::Member;
-use crate::request::{At, Given};
-use crate::{Routes, Shared};
+use crate::access::AccountUser;
+use crate::request::{JsonBody, PathParams};
+use crate::{ApiState, Routes};
 use axum::body::{Body, HttpBody};
 use axum::response::NoContent;
 use axum::{Extension, Json};
@@ -33,13 +33,19 @@ pub fn routes() -> Routes {
 }
 
 /// Does slow work for as long as its caller stays. The guard of every route gives the token that says when it has gone.
-async fn while_awaited<T>(gone: CancellationToken, work: impl Future<Output = ServerResult<T>>) -> ServerResult<T> {
-    gone.run_until_cancelled(work).await.unwrap_or_else(|| Err(ErrorKind::TooSlow.because("the caller has gone")))
+async fn unless_disconnected<T>(
+    disconnected: CancellationToken,
+    work: impl Future<Output = ServerResult<T>>,
+) -> ServerResult<T> {
+    disconnected
+        .run_until_cancelled(work)
+        .await
+        .unwrap_or_else(|| Err(ErrorKind::TooSlow.because("the caller has gone")))
 }
 
 /// The account's bots.
 #[utoipa::path(get, path = "/api/v1/bots", security(("account" = [])), responses((status = 200, body = Vec<Bot>)))]
-async fn bots(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Bot>>> {
+async fn bots(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Vec<Bot>>> {
     api.store.bots(user.id).await.map(Json)
 }
 
@@ -64,7 +70,11 @@ impl BotText {
     post, path = "/api/v1/bots", security(("account" = [])), request_body = BotText,
     responses((status = 200, body = Bot)),
 )]
-async fn create_bot(api: Shared, Member(user): Member, Given(text): Given<BotText>) -> ServerResult<Json<Bot>> {
+async fn create_bot(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(text): JsonBody<BotText>,
+) -> ServerResult<Json<Bot>> {
     let (_, (title, description)) = (api.ladder()?, text.checked()?);
     api.store.create_bot(user.id, &title, &description).await.map(Json)
 }
@@ -75,10 +85,10 @@ async fn create_bot(api: Shared, Member(user): Member, Given(text): Given<BotTex
     responses((status = 200, body = Bot)),
 )]
 async fn edit_bot(
-    api: Shared,
-    Member(user): Member,
-    At(id): At<u64>,
-    Given(text): Given<BotText>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+    JsonBody(text): JsonBody<BotText>,
 ) -> ServerResult<Json<Bot>> {
     let (title, description) = text.checked()?;
     api.store.edit_bot(user.id, id, title, description).await.map(Json)
@@ -86,7 +96,11 @@ async fn edit_bot(
 
 /// Deletes a bot, with its versions and its rating.
 #[utoipa::path(delete, path = "/api/v1/bots/{id}", security(("account" = [])))]
-async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn delete_bot(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.delete_bot(user.id, id).await?;
     api.replays.delete_logs_of(&api.store, vec![id]).await;
     // The center also checks each bot before its game, so this only saves its owner some waiting.
@@ -99,7 +113,11 @@ async fn delete_bot(api: Shared, Member(user): Member, At(id): At<u64>) -> Serve
     get, path = "/api/v1/bots/{id}/versions", security(("account" = [])),
     responses((status = 200, body = Vec<Version>)),
 )]
-async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<Json<Vec<Version>>> {
+async fn versions(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<Json<Vec<Version>>> {
     api.store.versions(user.id, id).await.map(Json)
 }
 
@@ -111,16 +129,18 @@ async fn versions(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerR
     request_body(content = String, content_type = "application/wasm"), responses((status = 200, body = Version)),
 )]
 async fn upload_component(
-    api: Shared,
-    Member(user): Member,
-    At(id): At<u64>,
-    Extension(gone): Extension<CancellationToken>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+    Extension(disconnected): Extension<CancellationToken>,
     body: Body,
 ) -> ServerResult<Json<Version>> {
     let announced_bytes = body.size_hint().lower();
     let cut_short = |error| ErrorKind::Invalid.because(format!("the body was cut short: {error}"));
     let chunks = body.into_data_stream().map_err(cut_short);
-    while_awaited(gone, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks)).await.map(Json)
+    unless_disconnected(disconnected, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks))
+        .await
+        .map(Json)
 }
 
 /// Builds up to 256 KB of JavaScript, and makes it the version that plays.
@@ -131,13 +151,13 @@ async fn upload_component(
     responses((status = 200, body = Version)),
 )]
 async fn upload_source(
-    api: Shared,
-    Member(user): Member,
-    At(id): At<u64>,
-    Extension(gone): Extension<CancellationToken>,
-    Given(request): Given<Source, MAX_SOURCE_BODY_BYTES>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+    Extension(disconnected): Extension<CancellationToken>,
+    JsonBody(request): JsonBody<Source, MAX_SOURCE_BODY_BYTES>,
 ) -> ServerResult<Json<Version>> {
-    while_awaited(gone, api.ladder()?.upload_source(user.id, id, request.source)).await.map(Json)
+    unless_disconnected(disconnected, api.ladder()?.upload_source(user.id, id, request.source)).await.map(Json)
 }
 
 /// The JavaScript that a version was built from.
@@ -145,7 +165,11 @@ async fn upload_source(
     get, path = "/api/v1/bots/{id}/versions/{number}/source", security(("account" = [])),
     responses((status = 200, body = Source)),
 )]
-async fn source(api: Shared, Member(user): Member, At((id, number)): At<(u64, u64)>) -> ServerResult<Json<Source>> {
+async fn source(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams((id, number)): PathParams<(u64, u64)>,
+) -> ServerResult<Json<Source>> {
     Ok(Json(Source { source: api.store.source(user.id, id, number).await? }))
 }
 
@@ -160,10 +184,10 @@ struct VersionChoice {
     responses((status = 200, body = Bot)),
 )]
 async fn choose_version(
-    api: Shared,
-    Member(user): Member,
-    At(id): At<u64>,
-    Given(choice): Given<VersionChoice>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+    JsonBody(choice): JsonBody<VersionChoice>,
 ) -> ServerResult<Json<Bot>> {
     api.ladder()?.choose_version(user.id, id, choice.number).await.map(Json)
 }
@@ -184,15 +208,17 @@ struct TrialRequest {
     responses((status = 200, body = Trial)),
 )]
 async fn try_bot(
-    api: Shared,
-    Member(user): Member,
-    Extension(gone): Extension<CancellationToken>,
-    Given(request): Given<TrialRequest, MAX_SOURCE_BODY_BYTES>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    Extension(disconnected): Extension<CancellationToken>,
+    JsonBody(request): JsonBody<TrialRequest, MAX_SOURCE_BODY_BYTES>,
 ) -> ServerResult<Json<Trial>> {
     let candidate = match (request.bot, request.source) {
         (Some(bot), None) => Code::Stored(bot),
         (None, Some(source)) => Code::Source(source),
         _ => return Err(ErrorKind::Invalid.because("give either `bot` or `source`")),
     };
-    while_awaited(gone, api.ladder()?.try_out((user.id, &user.name), candidate, request.against)).await.map(Json)
+    unless_disconnected(disconnected, api.ladder()?.play_trial((user.id, &user.name), candidate, request.against))
+        .await
+        .map(Json)
 }

@@ -1,8 +1,8 @@
 //! Routes about an account's characters.
 
-use crate::access::Member;
-use crate::request::{At, Given, Named};
-use crate::{Routes, Shared};
+use crate::access::AccountUser;
+use crate::request::{JsonBody, Named, PathParams};
+use crate::{ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get, path = "/api/v1/characters", security(("account" = [])), responses((status = 200, body = Vec<Character>)),
 )]
-async fn characters(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Character>>> {
+async fn characters(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Vec<Character>>> {
     let mut characters = api.store.characters(user.id).await?;
     for character in &mut characters {
         character.progress = api.center.progress(character.id).await?;
@@ -37,16 +37,20 @@ async fn characters(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<
     responses((status = 200, body = Character)),
 )]
 async fn create_character(
-    api: Shared,
-    Member(user): Member,
-    Given(request): Given<Named>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<Named>,
 ) -> ServerResult<Json<Character>> {
-    api.store.create_character(user.id, Name::lasting(&request.name)?).await.map(Json)
+    api.store.create_character(user.id, Name::permanent(&request.name)?).await.map(Json)
 }
 
 /// Deletes a character, with its progress. A connection that plays as it is ended.
 #[utoipa::path(delete, path = "/api/v1/characters/{id}", security(("account" = [])))]
-async fn delete_character(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn delete_character(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.delete_character(user.id, id).await?;
     if api.center.plays_as(user.id, id).await? {
         api.expel(user.id, None, "your character has been deleted").await?;
@@ -63,9 +67,9 @@ struct CharacterChoice {
 /// Chooses the character that the next connection plays as.
 #[utoipa::path(put, path = "/api/v1/me/character", security(("account" = [])), request_body = CharacterChoice)]
 async fn choose_character(
-    api: Shared,
-    Member(user): Member,
-    Given(choice): Given<CharacterChoice>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(choice): JsonBody<CharacterChoice>,
 ) -> ServerResult<NoContent> {
     api.store.choose_character(user.id, choice.id).await.map(|()| NoContent)
 }

@@ -1,10 +1,10 @@
 //! Finished games, and the ratings that came of them. Their logs hold no secret any more, so anyone who has a game's id
 //! can watch it.
 
-use crate::access::Member;
-use crate::request::{Asked, At};
-use crate::viewer::{Opened, Shelf};
-use crate::{Api, Routes, Shared};
+use crate::access::AccountUser;
+use crate::request::{PathParams, QueryParams};
+use crate::viewer::{OpenReplay, ViewerCache};
+use crate::{Api, ApiState, Routes};
 use axum::Json;
 use serde::Deserialize;
 use tokio::runtime::Handle;
@@ -43,7 +43,7 @@ struct GamesQuery {
 
 /// Up to 20 finished games, newest first. Those of private rooms are not kept.
 #[utoipa::path(get, path = "/api/v1/games", params(GamesQuery), responses((status = 200, body = Vec<GameRecord>)))]
-async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> ServerResult<Json<Vec<GameRecord>>> {
+async fn games(api: ApiState, QueryParams(query): QueryParams<GamesQuery>) -> ServerResult<Json<Vec<GameRecord>>> {
     let of = query.player.map(GamesOf::Player).or(query.bot.map(GamesOf::Bot));
     let of = of.unwrap_or(if query.ladder { GamesOf::Ladder } else { GamesOf::Rooms });
     api.store.games(of, query.before.unwrap_or(u64::MAX)).await.map(Json)
@@ -51,7 +51,7 @@ async fn games(api: Shared, Asked(query): Asked<GamesQuery>) -> ServerResult<Jso
 
 /// One finished game.
 #[utoipa::path(get, path = "/api/v1/games/{game}", responses((status = 200, body = GameRecord)))]
-async fn game(api: Shared, At(id): At<String>) -> ServerResult<Json<GameRecord>> {
+async fn game(api: ApiState, PathParams(id): PathParams<String>) -> ServerResult<Json<GameRecord>> {
     api.store.game(&id).await.map(Json)
 }
 
@@ -59,7 +59,11 @@ async fn game(api: Shared, At(id): At<String>) -> ServerResult<Json<GameRecord>>
 #[utoipa::path(
     get, path = "/api/v1/games/{game}/log", security(("account" = [])), responses((status = 200, body = BotLog)),
 )]
-async fn bot_log(api: Shared, Member(user): Member, At(id): At<String>) -> ServerResult<Json<BotLog>> {
+async fn bot_log(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<String>,
+) -> ServerResult<Json<BotLog>> {
     let game = api.store.game(&id).await?;
     let mut bots = (1..).zip(game.sides.iter().filter(|side| side.bot.is_some()));
     let (bot, _) = bots.find(|(_, side)| side.account == Some(user.id.0)).or_not_found("bot of yours in that game")?;
@@ -85,20 +89,20 @@ struct RankingsQuery {
 
 /// A page of those who have played a rated game, best first.
 #[utoipa::path(get, path = "/api/v1/rankings", params(RankingsQuery), responses((status = 200, body = Rankings)))]
-async fn rankings(api: Shared, Asked(query): Asked<RankingsQuery>) -> ServerResult<Json<Rankings>> {
+async fn rankings(api: ApiState, QueryParams(query): QueryParams<RankingsQuery>) -> ServerResult<Json<Rankings>> {
     api.store.rankings(query.board.unwrap_or(Board::Players), query.page.unwrap_or(1)).await.map(Json)
 }
 
 /// The rating of an account or a bot, and how it has moved.
 #[utoipa::path(get, path = "/api/v1/ratings/{id}", responses((status = 200, body = RatingHistory)))]
-async fn rating(api: Shared, At(id): At<u64>) -> ServerResult<Json<RatingHistory>> {
+async fn rating(api: ApiState, PathParams(id): PathParams<u64>) -> ServerResult<Json<RatingHistory>> {
     api.store.rating_history(id).await.map(Json)
 }
 
-pub fn shelf(api: &Api) -> Shelf {
+pub fn viewer_cache(api: &Api) -> ViewerCache {
     let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([ReplayFolder::FOLDER.into()]));
     let (games, replays, runtime) = (api.games.clone(), api.replays.clone(), Handle::current());
-    Shelf::start(move |id| {
+    ViewerCache::start(move |id| {
         let find = || {
             let Ok(instance) = u64::from_str_radix(id, 16) else { return ServerResult::Ok(None) };
             let mut segments = Vec::new();
@@ -116,6 +120,6 @@ pub fn shelf(api: &Api) -> Shelf {
         };
         let missing = "there is no such finished game: it is still being played, or its log has been deleted";
         // What a bot prints is for its owner alone.
-        Ok(Opened { viewer: find()?.ok_or(ErrorKind::NotFound.because(missing))?, notes: Notes::default() })
+        Ok(OpenReplay { viewer: find()?.ok_or(ErrorKind::NotFound.because(missing))?, notes: Notes::default() })
     })
 }

@@ -1,8 +1,8 @@
 //! Routes about an account's guild.
 
-use crate::access::Member;
-use crate::request::{At, Given, Named};
-use crate::{Routes, Shared};
+use crate::access::AccountUser;
+use crate::request::{JsonBody, Named, PathParams};
+use crate::{ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
 
 /// The account's guild, and those that have invited it.
 #[utoipa::path(get, path = "/api/v1/guild", security(("account" = [])), responses((status = 200, body = Guilds)))]
-async fn guild(api: Shared, Member(user): Member) -> ServerResult<Json<Guilds>> {
+async fn guild(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Guilds>> {
     let mut guilds = api.store.guilds(user.id).await?;
     if let Some(guild) = &mut guilds.mine {
         let people = api.center.people(guild.members.iter().map(|member| member.id).collect(), false).await?;
@@ -41,14 +41,22 @@ async fn guild(api: Shared, Member(user): Member) -> ServerResult<Json<Guilds>> 
 
 /// Founds a guild, with the account as its leader.
 #[utoipa::path(post, path = "/api/v1/guild", security(("account" = [])), request_body = Named)]
-async fn found_guild(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
+async fn found_guild(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<Named>,
+) -> ServerResult<NoContent> {
     api.store.found_guild(user.id, &Name::new(&request.name)?).await?;
     api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// For the leader: invites an account.
 #[utoipa::path(post, path = "/api/v1/guild/invitations", security(("account" = [])), request_body = Named)]
-async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
+async fn invite_to_guild(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<Named>,
+) -> ServerResult<NoContent> {
     let other = api.account_named(&request.name).await?;
     api.limits.invitations.check(user.id)?;
     if let Some(guild) = api.store.invite(user.id, &other).await? {
@@ -59,20 +67,32 @@ async fn invite_to_guild(api: Shared, Member(user): Member, Given(request): Give
 
 /// Joins a guild that has invited the account.
 #[utoipa::path(post, path = "/api/v1/guild/invitations/{id}/acceptance", security(("account" = [])))]
-async fn accept_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn accept_guild(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.answer_invitation(user.id, id, true).await?;
     api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// Declines a guild's invitation.
 #[utoipa::path(delete, path = "/api/v1/guild/invitations/{id}", security(("account" = [])))]
-async fn decline_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn decline_guild(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.answer_invitation(user.id, id, false).await.map(|()| NoContent)
 }
 
 /// Leaves the guild, or for the leader, removes a member. A leader who leaves is followed by the oldest member.
 #[utoipa::path(delete, path = "/api/v1/guild/members/{id}", security(("account" = [])))]
-async fn remove_from_guild(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn remove_from_guild(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.remove_member(user.id, UserId(id)).await?;
     if id != user.id.0 {
         api.tell(UserId(id), NoteKind::RemovedFromGuild, format!("{} has removed you from the guild", user.name)).await;
@@ -81,13 +101,17 @@ async fn remove_from_guild(api: Shared, Member(user): Member, At(id): At<u64>) -
 }
 
 #[derive(Deserialize, ToSchema)]
-struct Heir {
+struct NewLeader {
     /// A member's.
     id: u64,
 }
 
 /// For the leader: makes another member the leader.
-#[utoipa::path(put, path = "/api/v1/guild/leader", security(("account" = [])), request_body = Heir)]
-async fn hand_over_guild(api: Shared, Member(user): Member, Given(heir): Given<Heir>) -> ServerResult<NoContent> {
-    api.store.set_guild_leader(user.id, UserId(heir.id)).await.map(|()| NoContent)
+#[utoipa::path(put, path = "/api/v1/guild/leader", security(("account" = [])), request_body = NewLeader)]
+async fn hand_over_guild(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(leader): JsonBody<NewLeader>,
+) -> ServerResult<NoContent> {
+    api.store.set_guild_leader(user.id, UserId(leader.id)).await.map(|()| NoContent)
 }

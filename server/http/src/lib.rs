@@ -5,12 +5,12 @@ mod accounts;
 mod admin;
 mod bots;
 mod characters;
-mod document;
 mod games;
 mod guilds;
 mod limits;
 mod listener;
 mod matching;
+mod openapi;
 mod origin;
 mod page;
 mod previews;
@@ -87,7 +87,7 @@ pub struct Api {
     pub ready: AtomicBool,
 }
 
-type Shared = axum::extract::State<Arc<Api>>;
+type ApiState = axum::extract::State<Arc<Api>>;
 type Routes = OpenApiRouter<Arc<Api>>;
 
 impl Api {
@@ -111,7 +111,7 @@ impl Api {
 }
 
 fn router(api: Arc<Api>, extra: Router) -> Router {
-    let (router, mut document) = OpenApiRouter::with_openapi(document::blank())
+    let (router, mut document) = OpenApiRouter::with_openapi(openapi::blank())
         .routes(routes!(status::health))
         .routes(routes!(status::readiness))
         .routes(routes!(status::metrics))
@@ -134,9 +134,9 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .routes(routes!(page::file))
         .routes(routes!(page::starter))
         .routes(routes!(previews::preview))
-        .merge(viewer::routes(games::shelf(&api)))
+        .merge(viewer::routes(games::viewer_cache(&api)))
         .split_for_parts();
-    document::complete(&mut document);
+    openapi::complete(&mut document);
     with_extra_routes(router, extra)
         .layer(Extension(Arc::new(document)))
         .layer(middleware::from_fn_with_state(api.clone(), access::guard))

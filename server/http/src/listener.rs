@@ -24,13 +24,13 @@ const BACKLOG: u32 = 4096;
 /// A WebSocket stops counting once it is open.
 pub const MAX_CONNECTIONS: usize = 16_384;
 /// A browser opens up to six.
-const MAX_CONNECTIONS_AN_ADDRESS: usize = 1024;
+const MAX_CONNECTIONS_PER_ADDRESS: usize = 1024;
 /// For TLS's handshake, and for each request's headers. It also ends a connection that is idle.
-const HEAD_TIME: Duration = Duration::from_secs(10);
+const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 /// After this a connection takes no new request, and has that long for the one in hand.
 const REUSE_TIME: Duration = Duration::from_secs(60);
-const LAST_REQUEST_TIME: Duration = Duration::from_secs(1800);
+const LAST_REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
 const TCP_BUFFER_BYTES: usize = 128 * 1024;
 /// The first byte of a TLS connection. No HTTP request begins with it, so one port takes both.
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -55,7 +55,7 @@ pub async fn serve(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>) {
 pub async fn serve_with(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>, extra: Router) {
     let tls = tls.map(Arc::new);
     let router = router(api.clone(), extra);
-    let connections = Places::new(MAX_CONNECTIONS, MAX_CONNECTIONS_AN_ADDRESS);
+    let connections = Places::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_ADDRESS);
     loop {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
@@ -65,43 +65,43 @@ pub async fn serve_with(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>, 
                 continue;
             }
         };
-        let Some(counted) = connections.admit(peer.ip(), api.config.is_proxy(peer.ip())) else { continue };
+        let Some(place) = connections.admit(peer.ip(), api.config.is_proxy(peer.ip())) else { continue };
         drop(stream.set_nodelay(true));
         // What waits in the system's buffer for a slow WebSocket reader is stale by the time it is read.
         drop(socket2::SockRef::from(&stream).set_send_buffer_size(TCP_BUFFER_BYTES));
         let (router, tls) = (router.clone(), tls.clone());
         tokio::spawn(async move {
-            greet(stream, peer.ip().to_canonical(), tls.as_deref(), router).await;
-            drop(counted);
+            serve_connection(stream, peer.ip().to_canonical(), tls.as_deref(), router).await;
+            drop(place);
         });
     }
 }
 
 /// Speaks TLS if the client does, and the server can.
-async fn greet(stream: TcpStream, address: IpAddr, tls: Option<&Tls>, router: Router) -> Option<()> {
+async fn serve_connection(stream: TcpStream, address: IpAddr, tls: Option<&Tls>, router: Router) -> Option<()> {
     let mut first = [0];
-    timeout(HEAD_TIME, stream.peek(&mut first)).await.ok()?.ok()?;
+    timeout(HEAD_TIMEOUT, stream.peek(&mut first)).await.ok()?.ok()?;
     match tls.filter(|_| first == [TLS_HANDSHAKE]) {
         Some(tls) => {
-            let stream = timeout(HEAD_TIME, tls.accept(stream)).await.ok()??;
-            converse(stream, Peer { address, is_tls: true }, router).await;
+            let stream = timeout(HEAD_TIMEOUT, tls.accept(stream)).await.ok()??;
+            serve_http(stream, Peer { address, is_tls: true }, router).await;
         }
-        None => converse(stream, Peer { address, is_tls: false }, router).await,
+        None => serve_http(stream, Peer { address, is_tls: false }, router).await,
     }
     Some(())
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, peer: Peer, router: Router) {
+async fn serve_http(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, peer: Peer, router: Router) {
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: Request<Incoming>| {
         request.extensions_mut().insert(peer);
         router.call(request)
     });
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(MAX_HEAD_BYTES);
+    builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
     if timeout(REUSE_TIME, connection.as_mut()).await.is_err() {
         connection.as_mut().graceful_shutdown();
-        drop(timeout(LAST_REQUEST_TIME, connection).await);
+        drop(timeout(LAST_REQUEST_TIMEOUT, connection).await);
     }
 }

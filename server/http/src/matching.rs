@@ -1,8 +1,8 @@
 //! Routes that lead to a duel between two accounts.
 
-use crate::access::Member;
-use crate::request::{At, Given};
-use crate::{Api, Routes, Shared};
+use crate::access::AccountUser;
+use crate::request::{JsonBody, PathParams};
+use crate::{Api, ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -22,12 +22,12 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, ToSchema)]
-struct Champion {
+struct BotChoice {
     /// One of the account's bots. With none, it plays by hand.
     bot: Option<u64>,
 }
 
-async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> ServerResult<MatchRequest> {
+async fn match_request(api: &Api, user: &User, bot: Option<u64>) -> ServerResult<MatchRequest> {
     let ladder = api.ladder()?;
     let (bot, version) = match bot {
         Some(id) => {
@@ -42,19 +42,23 @@ async fn seeker(api: &Api, user: &User, bot: Option<u64>) -> ServerResult<MatchR
 
 /// Whether the account waits for a game, or has one. Whoever waits must ask at least every ten seconds.
 #[utoipa::path(get, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)))]
-async fn matching(api: Shared, Member(user): Member) -> ServerResult<Json<Matching>> {
+async fn matching(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Matching>> {
     api.center.matching(user.id).await.map(Json)
 }
 
 /// Begins to wait for a rated game.
 #[utoipa::path(
-    post, path = "/api/v1/matching", security(("account" = [])), request_body = Champion,
+    post, path = "/api/v1/matching", security(("account" = [])), request_body = BotChoice,
     responses((status = 200, body = Matching)),
 )]
-async fn start_matching(api: Shared, member: Member, Given(champion): Given<Champion>) -> ServerResult<Json<Matching>> {
+async fn start_matching(
+    api: ApiState,
+    member: AccountUser,
+    JsonBody(choice): JsonBody<BotChoice>,
+) -> ServerResult<Json<Matching>> {
     api.center.expect_seeker(member.0.id).await?;
-    let seeker = seeker(&api, &member.0, champion.bot).await?;
-    api.center.seek(seeker).await?;
+    let match_request = match_request(&api, &member.0, choice.bot).await?;
+    api.center.seek(match_request).await?;
     matching(api, member).await
 }
 
@@ -62,7 +66,7 @@ async fn start_matching(api: Shared, member: Member, Given(champion): Given<Cham
 #[utoipa::path(
     delete, path = "/api/v1/matching", security(("account" = [])), responses((status = 200, body = Matching)),
 )]
-async fn cancel_matching(api: Shared, member: Member) -> ServerResult<Json<Matching>> {
+async fn cancel_matching(api: ApiState, member: AccountUser) -> ServerResult<Json<Matching>> {
     api.center.cancel_matching(member.0.id).await?;
     matching(api, member).await
 }
@@ -71,7 +75,7 @@ async fn cancel_matching(api: Shared, member: Member) -> ServerResult<Json<Match
 #[utoipa::path(
     get, path = "/api/v1/challenges", security(("account" = [])), responses((status = 200, body = Vec<Challenge>)),
 )]
-async fn challenges(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Challenge>>> {
+async fn challenges(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Vec<Challenge>>> {
     api.center.challenges(user.id).await.map(Json)
 }
 
@@ -89,34 +93,38 @@ struct ChallengeRequest {
     responses((status = 200, body = Challenge)),
 )]
 async fn challenge(
-    api: Shared,
-    Member(user): Member,
-    Given(request): Given<ChallengeRequest>,
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<ChallengeRequest>,
 ) -> ServerResult<Json<Challenge>> {
     let opponent = api.account_named(&request.opponent).await?;
     api.store.require_not_blocked(user.id, &opponent).await?;
     api.limits.invitations.check(user.id)?;
-    let seeker = seeker(&api, &user, request.bot).await?;
-    api.center.challenge(seeker, opponent).await.map(Json)
+    let match_request = match_request(&api, &user, request.bot).await?;
+    api.center.challenge(match_request, opponent).await.map(Json)
 }
 
 /// Accepts a challenge, which begins the game.
 #[utoipa::path(
-    post, path = "/api/v1/challenges/{id}/acceptance", security(("account" = [])), request_body = Champion,
+    post, path = "/api/v1/challenges/{id}/acceptance", security(("account" = [])), request_body = BotChoice,
     responses((status = 200, body = Matching)),
 )]
 async fn accept_challenge(
-    api: Shared,
-    member: Member,
-    At(id): At<u64>,
-    Given(champion): Given<Champion>,
+    api: ApiState,
+    member: AccountUser,
+    PathParams(id): PathParams<u64>,
+    JsonBody(choice): JsonBody<BotChoice>,
 ) -> ServerResult<Json<Matching>> {
-    api.center.accept_challenge(id, seeker(&api, &member.0, champion.bot).await?).await?;
+    api.center.accept_challenge(id, match_request(&api, &member.0, choice.bot).await?).await?;
     matching(api, member).await
 }
 
 /// Declines a challenge, or takes one back.
 #[utoipa::path(delete, path = "/api/v1/challenges/{id}", security(("account" = [])))]
-async fn drop_challenge(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn drop_challenge(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.center.drop_challenge(id, user.id).await.map(|()| NoContent)
 }

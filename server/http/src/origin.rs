@@ -23,7 +23,7 @@ pub struct Peer {
     pub is_tls: bool,
 }
 
-pub struct Arrival<'a> {
+pub struct RequestOrigin<'a> {
     pub config: &'a Config,
     pub peer: Peer,
     pub request: &'a request::Parts,
@@ -34,7 +34,7 @@ fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 /// Each proxy may append to a list, so its first item is what the client asked for.
-fn first_of<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+fn first_item<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     text(headers, name)?.split(',').next().map(str::trim)
 }
 
@@ -56,18 +56,18 @@ fn is_loopback(authority: &Authority) -> bool {
 }
 
 /// Whether no website could have made this name lead here.
-pub fn is_fixed(authority: &Authority) -> bool {
+pub fn is_address_or_localhost(authority: &Authority) -> bool {
     is_localhost(authority) || address_in(authority).is_some()
 }
 
-impl Arrival<'_> {
+impl RequestOrigin<'_> {
     fn header(&self, name: &str) -> Option<&str> {
         text(&self.request.headers, name)
     }
 
     /// The host that the client asked for, as far as a proxy has passed it on.
     fn asked_host(&self) -> Option<Authority> {
-        let forwarded = first_of(&self.request.headers, "x-forwarded-host").and_then(|host| host.parse().ok());
+        let forwarded = first_item(&self.request.headers, "x-forwarded-host").and_then(|host| host.parse().ok());
         forwarded.or_else(|| host_of(&self.request.headers))
     }
 
@@ -83,7 +83,7 @@ impl Arrival<'_> {
 
     /// nginx adds no header unless it is told to. But it then speaks HTTP/1.0, or asks to upgrade every request.
     fn shows_a_proxy(&self) -> bool {
-        let is_upgrade = self.header("connection").is_some_and(|wish| wish.eq_ignore_ascii_case("upgrade"));
+        let is_upgrade = self.header("connection").is_some_and(|value| value.eq_ignore_ascii_case("upgrade"));
         self.has_forwarding_header()
             || self.request.version == Version::HTTP_10
             || is_upgrade && self.header("upgrade").is_none()
@@ -98,13 +98,14 @@ impl Arrival<'_> {
     }
 
     fn is_forwarded_https(&self) -> bool {
-        first_of(&self.request.headers, "x-forwarded-proto").is_some_and(|scheme| scheme.eq_ignore_ascii_case("https"))
+        first_item(&self.request.headers, "x-forwarded-proto")
+            .is_some_and(|scheme| scheme.eq_ignore_ascii_case("https"))
     }
 
     /// Whether a program on this machine asks for itself.
     pub fn is_local(&self) -> bool {
         let host = host_of(&self.request.headers);
-        self.peer.address.is_loopback() && !self.shows_a_proxy() && host.as_ref().is_some_and(is_fixed)
+        self.peer.address.is_loopback() && !self.shows_a_proxy() && host.as_ref().is_some_and(is_address_or_localhost)
     }
 
     /// Whether it was made by a page whose address is not the one that this request names.
@@ -113,7 +114,7 @@ impl Arrival<'_> {
     }
 
     /// Whether the client reaches the server by HTTPS or through a proxy, and so must not be sent round either.
-    pub fn is_shielded(&self) -> bool {
+    pub fn uses_https_or_proxy(&self) -> bool {
         self.origin().starts_with("https:") || self.shows_a_proxy() || self.is_from_another_address()
     }
 
@@ -173,7 +174,7 @@ impl Arrival<'_> {
         let is_socket = self.request.uri.path() == SOCKET_PATH;
         let is_trusted = self.config.is_proxy(self.peer.address) && self.has_forwarding_header();
         let is_passed_on = is_trusted || is_proxied && !self.may_be_a_browser();
-        is_fixed(&host) || self.config.goes_by(host.host()) || is_socket || is_passed_on
+        is_address_or_localhost(&host) || self.config.has_host_name(host.host()) || is_socket || is_passed_on
     }
 
     fn secure_address(&self) -> ServerResult<String> {
@@ -190,7 +191,9 @@ impl Arrival<'_> {
 
     fn is_own_site(&self) -> bool {
         let site = self.site();
-        if self.header(PAGE_HEADER).is_some() || site.as_ref().is_some_and(|site| self.config.goes_by(site.host())) {
+        if self.header(PAGE_HEADER).is_some()
+            || site.as_ref().is_some_and(|site| self.config.has_host_name(site.host()))
+        {
             return true;
         }
         let path = self.request.uri.path();
@@ -233,7 +236,7 @@ mod tests {
         let config = Config::parse("", config, &vivarium_sim::Games::new()).unwrap();
         let request = Request::post(path).header("host", "play.example:7700").header(extra.0, extra.1);
         let request = request.body(()).unwrap().into_parts().0;
-        Arrival { config: &config, peer: Peer { address: peer.into(), is_tls }, request: &request }.check()
+        RequestOrigin { config: &config, peer: Peer { address: peer.into(), is_tls }, request: &request }.check()
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The page's files, which are part of the program.
 
-use crate::request::At;
+use crate::request::PathParams;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use flate2::Compression;
@@ -40,7 +40,7 @@ static PREPARED: LazyLock<Vec<Prepared>> = LazyLock::new(|| {
 /// The page.
 #[utoipa::path(get, path = "/", responses((status = 200, content_type = "text/html")))]
 pub async fn index(headers: HeaderMap) -> Response {
-    file(At("index.html".into()), headers).await
+    file(PathParams("index.html".into()), headers).await
 }
 
 /// A file of the page. Their names may change in any release.
@@ -48,14 +48,14 @@ pub async fn index(headers: HeaderMap) -> Response {
     get, path = "/page/{file}", operation_id = "page_file",
     responses((status = 200)),
 )]
-pub async fn file(At(name): At<String>, headers: HeaderMap) -> Response {
+pub async fn file(PathParams(name): PathParams<String>, headers: HeaderMap) -> Response {
     let Some(Prepared { file, tag, gzipped }) = PREPARED.iter().find(|it| it.file.name == name) else {
         return ErrorKind::NotFound.because("the page has no such file").into_response();
     };
     let has = |name, text: &str| {
         headers.get(name).and_then(|it: &HeaderValue| it.to_str().ok()).is_some_and(|it| it.contains(text))
     };
-    let facts = [
+    let fields = [
         (header::CONTENT_TYPE, file.media_type),
         (header::ETAG, tag),
         (header::CACHE_CONTROL, "no-cache"),
@@ -64,11 +64,11 @@ pub async fn file(At(name): At<String>, headers: HeaderMap) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
     if has(header::IF_NONE_MATCH, tag) {
-        (StatusCode::NOT_MODIFIED, facts).into_response()
+        (StatusCode::NOT_MODIFIED, fields).into_response()
     } else if has(header::ACCEPT_ENCODING, "gzip") {
-        (facts, [(header::CONTENT_ENCODING, "gzip")], &gzipped[..]).into_response()
+        (fields, [(header::CONTENT_ENCODING, "gzip")], &gzipped[..]).into_response()
     } else {
-        (facts, file.bytes).into_response()
+        (fields, file.bytes).into_response()
     }
 }
 

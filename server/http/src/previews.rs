@@ -1,7 +1,7 @@
 //! A picture of each game for the lobby. It is of a room made for the purpose, so it gives nothing away.
 
-use crate::request::At;
-use crate::{Api, Shared};
+use crate::request::PathParams;
+use crate::{Api, ApiState};
 use anyhow::Context;
 use axum::http::header;
 use axum::response::IntoResponse;
@@ -29,7 +29,7 @@ pub struct Previews(Mutex<HashMap<String, Bytes>>);
     get, path = "/page/previews/{room}",
     responses((status = 200, content_type = "image/png")),
 )]
-pub async fn preview(api: Shared, At(room): At<String>) -> ServerResult<impl IntoResponse> {
+pub async fn preview(api: ApiState, PathParams(room): PathParams<String>) -> ServerResult<impl IntoResponse> {
     let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
     let spec = spec.ok_or_else(Refusal::no_such_room)?;
     // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.

@@ -16,14 +16,14 @@ pub struct Readiness {
     /// Only a node of a cluster has these.
     cluster: Option<(Nats, Arc<Registry>)>,
     has_store: Arc<AtomicBool>,
-    _asking: Option<AbortOnDropHandle<()>>,
+    _polling: Option<AbortOnDropHandle<()>>,
 }
 
 impl Readiness {
     pub fn watch(store: &Store, cluster: Option<(Nats, Arc<Registry>)>) -> Self {
         let has_store = Arc::new(AtomicBool::new(true));
-        let asking = store.is_remote().then(|| tokio::spawn(keep_asking(store.clone(), has_store.clone())));
-        Self { cluster, has_store, _asking: asking.map(AbortOnDropHandle::new) }
+        let polling = store.is_remote().then(|| tokio::spawn(poll_store(store.clone(), has_store.clone())));
+        Self { cluster, has_store, _polling: polling.map(AbortOnDropHandle::new) }
     }
 
     /// What keeps it from serving, in a few words.
@@ -37,7 +37,7 @@ impl Readiness {
     }
 }
 
-async fn keep_asking(store: Store, has_store: Arc<AtomicBool>) {
+async fn poll_store(store: Store, has_store: Arc<AtomicBool>) {
     loop {
         has_store.store(store.is_usable().await, Ordering::Relaxed);
         tokio::time::sleep(STORE_INTERVAL).await;

@@ -21,17 +21,17 @@ use vivarium_sync::link::MAX_PACKET_BYTES;
 /// Carries the key that the gate has announced on the bus.
 pub const RELAY_HEADER: &str = "vivarium-relay";
 /// For the gate to answer, and for a client to take a packet.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Relay(WebSocketStream<Either<TcpStream, TlsStream<TcpStream>>>);
 
 impl Relay {
     pub async fn connect(gate: RelayTarget) -> ServerResult<Self> {
-        let connected = timeout(PATIENCE, Self::shake_hands(gate)).await.map_err(Into::into).flatten();
+        let connected = timeout(TIMEOUT, Self::handshake(gate)).await.map_err(Into::into).flatten();
         connected.map_err(|why| ErrorKind::Unavailable.because(format!("the gate cannot be reached: {why:#}")))
     }
 
-    async fn shake_hands(RelayTarget { url, certificate, key }: RelayTarget) -> anyhow::Result<Self> {
+    async fn handshake(RelayTarget { url, certificate, key }: RelayTarget) -> anyhow::Result<Self> {
         let mut request = url.into_client_request()?;
         request.headers_mut().insert(RELAY_HEADER, key.into());
         let host = request.uri().host().context("its address has no host")?.trim_matches(['[', ']']);
@@ -59,7 +59,7 @@ impl Relay {
         };
         let down = async {
             while let Some(Ok(tungstenite::Message::Binary(packet))) = from_gate.next().await
-                && let Ok(Ok(())) = timeout(PATIENCE, to_client.send(Message::Binary(packet))).await
+                && let Ok(Ok(())) = timeout(TIMEOUT, to_client.send(Message::Binary(packet))).await
             {}
         };
         tokio::select! {

@@ -1,8 +1,8 @@
 //! Routes about rooms' logs. A running room's reveals all that its players cannot see, so they are for admins alone.
 
 use crate::access::AdminOnly;
-use crate::request::At;
-use crate::{Api, Shared};
+use crate::request::PathParams;
+use crate::{Api, ApiState};
 use axum::Json;
 use axum::body::Body;
 use axum::http::header;
@@ -30,7 +30,11 @@ fn require_room(api: &Api, room: &str) -> ServerResult<()> {
     get, path = "/api/v1/rooms/{room}/replays", security(("admin" = [])),
     responses((status = 200, body = Vec<Segment>)),
 )]
-pub async fn replays(api: Shared, _: AdminOnly, At(room): At<String>) -> ServerResult<Json<Vec<Segment>>> {
+pub async fn replays(
+    api: ApiState,
+    _: AdminOnly,
+    PathParams(room): PathParams<String>,
+) -> ServerResult<Json<Vec<Segment>>> {
     require_room(&api, &room)?;
     Ok(Json(api.replays.segments(&room).await?.into_iter().map(|(file, bytes)| Segment { file, bytes }).collect()))
 }
@@ -42,9 +46,9 @@ pub async fn replays(api: Shared, _: AdminOnly, At(room): At<String>) -> ServerR
     responses((status = 200, content_type = "application/octet-stream")),
 )]
 pub async fn replay_file(
-    api: Shared,
+    api: ApiState,
     _: AdminOnly,
-    At((room, file)): At<(String, String)>,
+    PathParams((room, file)): PathParams<(String, String)>,
 ) -> ServerResult<impl IntoResponse> {
     let missing = || ErrorKind::NotFound.because("the room has no such log");
     require_room(&api, &room)?;

@@ -12,19 +12,19 @@ use utoipa::ToSchema;
 use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
 
 /// A body has this long, and a second more for each so many bytes that have come.
-const BODY_TIME: Duration = Duration::from_secs(10);
-const LEAST_BYTES_A_SECOND: u32 = 64 * 1024;
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+const MIN_BYTES_PER_SECOND: u32 = 64 * 1024;
 
-pub async fn read_body(body: Body, most: usize) -> ServerResult<Vec<u8>> {
+pub async fn read_body(body: Body, max_bytes: usize) -> ServerResult<Vec<u8>> {
     let check = |length: u64| {
-        let (count, unit) = if most >> 20 > 0 { (most >> 20, "MB") } else { (most >> 10, "KB") };
-        require!(length <= most as u64, TooLarge, "this route takes at most {count} {unit}");
+        let (count, unit) = if max_bytes >> 20 > 0 { (max_bytes >> 20, "MB") } else { (max_bytes >> 10, "KB") };
+        require!(length <= max_bytes as u64, TooLarge, "this route takes at most {count} {unit}");
         Ok(())
     };
     check(body.size_hint().lower())?;
     let (mut chunks, mut bytes, began) = (body.into_data_stream(), Vec::new(), Instant::now());
     loop {
-        let deadline = began + BODY_TIME + Duration::from_secs(bytes.len() as u64) / LEAST_BYTES_A_SECOND;
+        let deadline = began + BODY_TIMEOUT + Duration::from_secs(bytes.len() as u64) / MIN_BYTES_PER_SECOND;
         let next = timeout_at(deadline, chunks.next())
             .await
             .map_err(|_| ErrorKind::TooSlow.because("the body came too slowly"))?;
@@ -35,9 +35,9 @@ pub async fn read_body(body: Body, most: usize) -> ServerResult<Vec<u8>> {
 }
 
 /// A body of JSON, whatever the content type says, as `curl -d` sets another. No body counts as `{}`.
-pub struct Given<T, const MAX_BYTES: usize = { 16 * 1024 }>(pub T);
+pub struct JsonBody<T, const MAX_BYTES: usize = { 16 * 1024 }>(pub T);
 
-impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for Given<T, MAX_BYTES> {
+impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for JsonBody<T, MAX_BYTES> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &S) -> ServerResult<Self> {
@@ -50,26 +50,26 @@ impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for Gi
 }
 
 /// The parameters of the path.
-pub struct At<T>(pub T);
+pub struct PathParams<T>(pub T);
 
-impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for At<T> {
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for PathParams<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ServerResult<Self> {
         let path = Path::from_request_parts(parts, state).await;
-        path.map(|Path(it)| Self(it)).map_err(|why| ErrorKind::Invalid.because(why.body_text()))
+        path.map(|Path(value)| Self(value)).map_err(|why| ErrorKind::Invalid.because(why.body_text()))
     }
 }
 
 /// The query.
-pub struct Asked<T>(pub T);
+pub struct QueryParams<T>(pub T);
 
-impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for QueryParams<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ServerResult<Self> {
         Query::try_from_uri(&parts.uri)
-            .map(|Query(it)| Self(it))
+            .map(|Query(value)| Self(value))
             .map_err(|why| ErrorKind::Invalid.because(why.body_text()))
     }
 }

@@ -1,8 +1,8 @@
 //! Routes about rooms.
 
 use crate::access::Caller;
-use crate::request::Given;
-use crate::{Api, Shared};
+use crate::request::JsonBody;
+use crate::{Api, ApiState};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
 use vivarium_base::error::{ErrorKind, ServerResult, require};
@@ -18,7 +18,7 @@ const MAX_BOTS: usize = 16;
 
 /// Every room that is listed.
 #[utoipa::path(get, path = "/api/v1/rooms", responses((status = 200, body = Vec<RoomListing>)))]
-pub async fn list_rooms(api: Shared) -> ServerResult<Json<Vec<RoomListing>>> {
+pub async fn list_rooms(api: ApiState) -> ServerResult<Json<Vec<RoomListing>>> {
     api.center.rooms().await.map(Json)
 }
 
@@ -28,11 +28,11 @@ pub async fn list_rooms(api: Shared) -> ServerResult<Json<Vec<RoomListing>>> {
     post, path = "/api/v1/rooms", request_body = RoomRequest, security(("login" = []), ("admin" = [])),
     responses((status = 200, body = OpenedRoom)),
 )]
-pub async fn open_room(api: Shared, caller: Caller, request: Request) -> ServerResult<Json<OpenedRoom>> {
-    let opener = if caller.is_admin() { None } else { Some(caller.visitor(&api).await?) };
+pub async fn open_room(api: ApiState, caller: Caller, request: Request) -> ServerResult<Json<OpenedRoom>> {
+    let opener = if caller.is_admin() { None } else { Some(caller.user(&api).await?) };
     let user = opener.as_ref().map(|opener| opener.id);
     let address = opener.as_ref().and_then(|opener| opener.address);
-    let Given(request) = Given::<RoomRequest>::from_request(request, &()).await?;
+    let JsonBody(request) = JsonBody::<RoomRequest>::from_request(request, &()).await?;
     require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
     let (spec, loader) = (api.center.template(request.from.clone()).await?, api.clone());
     match opener {
@@ -50,8 +50,8 @@ pub async fn open_room(api: Shared, caller: Caller, request: Request) -> ServerR
     // A house bot is compiled when it is first asked for.
     let bots = tokio::task::spawn_blocking(move || seats(&loader, user, &spec, &request.bots)).await;
     let bots = bots.map_err(|error| ErrorKind::Failed.because(error))??;
-    let wish = NewRoom { bots, listed: !request.unlisted, user, address };
-    let name = api.center.open_room(request.from, wish).await?;
+    let new_room = NewRoom { bots, listed: !request.unlisted, user, address };
+    let name = api.center.open_room(request.from, new_room).await?;
     Ok(Json(OpenedRoom { name: name.to_string(), invitation: format!("{}/?room={name}", caller.origin) }))
 }
 

@@ -1,8 +1,8 @@
 //! Routes for chat, friends and blocking.
 
-use crate::access::{Member, Visitor};
-use crate::request::{Asked, At, Given, Named};
-use crate::{Routes, Shared};
+use crate::access::{AccountUser, AnyUser};
+use crate::request::{JsonBody, Named, PathParams, QueryParams};
+use crate::{ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -36,7 +36,7 @@ struct ChatLine {
 
 /// Sends a line of chat.
 #[utoipa::path(post, path = "/api/v1/chat", security(("login" = [])), request_body = ChatLine)]
-async fn say(api: Shared, Visitor(user): Visitor, Given(line): Given<ChatLine>) -> ServerResult<NoContent> {
+async fn say(api: ApiState, AnyUser(user): AnyUser, JsonBody(line): JsonBody<ChatLine>) -> ServerResult<NoContent> {
     api.center.say(user, line.channel, line.text).await.map(|()| NoContent)
 }
 
@@ -51,7 +51,11 @@ struct InboxQuery {
 #[utoipa::path(
     get, path = "/api/v1/inbox", security(("login" = [])), params(InboxQuery), responses((status = 200, body = Inbox)),
 )]
-async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQuery>) -> ServerResult<Json<Inbox>> {
+async fn inbox(
+    api: ApiState,
+    AnyUser(user): AnyUser,
+    QueryParams(query): QueryParams<InboxQuery>,
+) -> ServerResult<Json<Inbox>> {
     api.center.inbox(user, query.after).await.map(Json)
 }
 
@@ -59,11 +63,11 @@ async fn inbox(api: Shared, Visitor(user): Visitor, Asked(query): Asked<InboxQue
 #[utoipa::path(
     get, path = "/api/v1/friends", security(("account" = [])), responses((status = 200, body = Vec<Friend>)),
 )]
-async fn friends(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Friend>>> {
+async fn friends(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Json<Vec<Friend>>> {
     let mut friends = api.store.friends(user.id).await?;
-    let granted = Vec::from_iter(friends.iter_mut().filter(|friend| friend.bond == Bond::Friend));
-    let people = api.center.people(granted.iter().map(|friend| friend.id).collect(), false).await?;
-    for (friend, person) in granted.into_iter().zip(people) {
+    let mutual = Vec::from_iter(friends.iter_mut().filter(|friend| friend.bond == Bond::Friend));
+    let people = api.center.people(mutual.iter().map(|friend| friend.id).collect(), false).await?;
+    for (friend, person) in mutual.into_iter().zip(people) {
         (friend.is_online, friend.room) = person.map(|it| (it.is_online, it.room)).unwrap_or_default();
     }
     Ok(Json(friends))
@@ -71,7 +75,11 @@ async fn friends(api: Shared, Member(user): Member) -> ServerResult<Json<Vec<Fri
 
 /// Asks an account to be a friend, or accepts its request.
 #[utoipa::path(post, path = "/api/v1/friends", security(("account" = [])), request_body = Named)]
-async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
+async fn befriend(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<Named>,
+) -> ServerResult<NoContent> {
     let other = api.account_named(&request.name).await?;
     api.limits.invitations.check(user.id)?;
     match api.store.befriend(user.id, &other).await? {
@@ -86,14 +94,22 @@ async fn befriend(api: Shared, Member(user): Member, Given(request): Given<Named
 
 /// Ends a friendship, a request in either direction, or a block.
 #[utoipa::path(delete, path = "/api/v1/friends/{id}", security(("account" = [])))]
-async fn forget(api: Shared, Member(user): Member, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn forget(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<NoContent> {
     api.store.unfriend(user.id, UserId(id)).await?;
     api.center.refresh(user.id).await.map(|()| NoContent)
 }
 
 /// Stops an account's chat, requests, invitations and challenges, or the chat of online guests of this name.
 #[utoipa::path(post, path = "/api/v1/blocks", security(("account" = [])), request_body = Named)]
-async fn block(api: Shared, Member(user): Member, Given(request): Given<Named>) -> ServerResult<NoContent> {
+async fn block(
+    api: ApiState,
+    AccountUser(user): AccountUser,
+    JsonBody(request): JsonBody<Named>,
+) -> ServerResult<NoContent> {
     let name = fold(&request.name);
     let guests = api.center.guests(name.clone(), MAX_GUESTS_BLOCKED_AT_ONCE).await?.into_iter();
     let guests = guests.filter(|guest| fold(&guest.name) == name).map(|guest| (UserId(guest.id), guest.name));

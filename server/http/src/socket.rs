@@ -2,8 +2,8 @@
 
 use crate::access::Caller;
 use crate::relay::Relay;
-use crate::request::Asked;
-use crate::{Shared, Tickets};
+use crate::request::QueryParams;
+use crate::{ApiState, Tickets};
 use axum::extract::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::response::Response;
@@ -23,9 +23,9 @@ pub struct SocketQuery {
 /// Upgrades to a WebSocket, each of whose binary messages is one packet of the wire protocol.
 #[utoipa::path(get, path = "/api/v1/socket", params(SocketQuery), responses((status = 101)))]
 pub async fn socket(
-    api: Shared,
+    api: ApiState,
     caller: Caller,
-    Asked(query): Asked<SocketQuery>,
+    QueryParams(query): QueryParams<SocketQuery>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> ServerResult<Response> {
     if !caller.is_relay {
@@ -38,8 +38,9 @@ pub async fn socket(
     let address = caller.address.filter(|_| !caller.is_relay);
     let is_proxy = address.is_some_and(|address| api.config.is_proxy(address));
     let place = api.sockets.admit(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), is_proxy).ok_or_else(|| {
-        let most = api.config.ws_clients;
-        let why = format!("the server is full: it takes {most} clients over WebSocket, and a share from one address");
+        let max_clients = api.config.ws_clients;
+        let why =
+            format!("the server is full: it takes {max_clients} clients over WebSocket, and a share from one address");
         ErrorKind::Unavailable.because(why)
     })?;
     let upgrade = upgrade.read_buffer_size(2048).write_buffer_size(0).max_write_buffer_size(16 * 1024);

@@ -1,6 +1,6 @@
 //! Routes about the server itself.
 
-use crate::Shared;
+use crate::ApiState;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
@@ -18,7 +18,7 @@ pub async fn health() -> &'static str {
 
 /// Says whether the server takes new clients, or else what it lacks.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503, body = String)))]
-pub async fn readiness(api: Shared) -> (StatusCode, String) {
+pub async fn readiness(api: ApiState) -> (StatusCode, String) {
     let fault = if api.ready.load(Ordering::Relaxed) { api.readiness.fault() } else { Some("stopping") };
     match fault {
         Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, format!("{fault}\n")),
@@ -28,7 +28,7 @@ pub async fn readiness(api: Shared) -> (StatusCode, String) {
 
 /// Metrics for Prometheus.
 #[utoipa::path(get, path = "/metrics", responses((status = 200, body = String, content_type = "application/openmetrics-text")))]
-pub async fn metrics(api: Shared) -> impl IntoResponse {
+pub async fn metrics(api: ApiState) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], api.metrics.render())
 }
 
@@ -40,7 +40,7 @@ pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<O
 
 /// What this server offers.
 #[utoipa::path(get, path = "/api/v1/server", responses((status = 200, body = About)))]
-pub async fn about(api: Shared) -> ServerResult<Json<About>> {
+pub async fn about(api: ApiState) -> ServerResult<Json<About>> {
     let (login, ladder) = (&api.config.login, api.ladder.as_deref());
     Ok(Json(About {
         version: env!("CARGO_PKG_VERSION").into(),

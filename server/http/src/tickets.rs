@@ -1,8 +1,8 @@
 //! The route that gives leave to connect.
 
 use crate::access::Caller;
-use crate::request::Given;
-use crate::{Api, Shared};
+use crate::request::JsonBody;
+use crate::{Api, ApiState};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
 use vivarium_base::error::{ErrorKind, ServerResult, require};
@@ -25,13 +25,13 @@ pub enum Tickets {
     Far(Arc<Gates>),
 }
 
-fn check_version(least: &semver::Version, version: Option<&str>) -> ServerResult<()> {
+fn check_version(min_version: &semver::Version, version: Option<&str>) -> ServerResult<()> {
     let version = version.and_then(|version| version.trim().parse::<semver::Version>().ok());
     let found = version.as_ref().map_or("names no version like that".into(), |version| format!("is {version}"));
     require!(
-        version.as_ref() >= Some(least),
+        version.as_ref() >= Some(min_version),
         Invalid,
-        "this server needs a client of version {least} or later, and yours {found}: upgrade it"
+        "this server needs a client of version {min_version} or later, and yours {found}: upgrade it"
     );
     Ok(())
 }
@@ -41,15 +41,15 @@ fn check_version(least: &semver::Version, version: Option<&str>) -> ServerResult
     post, path = "/api/v1/tickets", security(("login" = [])), request_body = TicketRequest,
     responses((status = 200, body = Ticket)),
 )]
-pub async fn ticket(api: Shared, caller: Caller, request: Request) -> ServerResult<Json<Ticket>> {
+pub async fn ticket(api: ApiState, caller: Caller, request: Request) -> ServerResult<Json<Ticket>> {
     let issued_at = api.clock.now();
-    let user = caller.visitor(&api).await?;
+    let user = caller.user(&api).await?;
     // Those who wait, and those who come back after a restart, may be many behind one address.
     if !caller.is_admin() && !api.center.has_standing(user.id).await? {
         caller.count_against(&api.limits.logins)?;
     }
 
-    let Given(request) = Given::<TicketRequest>::from_request(request, &()).await?;
+    let JsonBody(request) = JsonBody::<TicketRequest>::from_request(request, &()).await?;
     issue(&api, &caller, user, issued_at, request).await.map(Json)
 }
 
@@ -64,8 +64,8 @@ pub(super) async fn issue(
     let config = &api.config;
     let asked_through = caller.origin.split_once("://").and_then(|(_, host)| host.parse::<Public>().ok());
     check_protocol(request.protocol).map_err(|why| ErrorKind::Invalid.because(why))?;
-    if let Some(least) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
-        check_version(least, request.version.as_deref())?;
+    if let Some(min_version) = config.login.min_client_version.as_ref().filter(|_| !user.is_admin) {
+        check_version(min_version, request.version.as_deref())?;
     }
     require!(api.ready.load(Ordering::Relaxed), Unavailable, "the server is shutting down");
     api.center.admit(user.clone()).await?;
@@ -73,20 +73,21 @@ pub(super) async fn issue(
 
     let through_login = |gate| Some(format!("{}{SOCKET_PATH}?gate={gate}", caller.origin.replacen("http", "ws", 1)));
 
-    let wish = TicketOrder { pass, transport: request.transport, host };
+    let order = TicketOrder { pass, transport: request.transport, host };
     match &api.tickets {
-        Tickets::Here(entrance) => {
-            let mut ticket = entrance.ticket(wish)?;
+        Tickets::Here(issuer) => {
+            let mut ticket = issuer.ticket(order)?;
             if request.transport == Transport::Ws && ticket.socket.is_none() && caller.is_from_another_address {
                 ticket.socket = through_login(api.secrets.local_gate_id);
             }
             Ok(ticket)
         }
         Tickets::Far(gates) => {
-            let (mut ticket, gate) = gates.ticket(wish).await?;
+            let (mut ticket, gate) = gates.ticket(order).await?;
             // A client cannot trust a certificate that a gate has made. Nor may it go round TLS or a proxy to a plain one.
-            let is_out_of_reach =
-                |socket: &String| gates.has_own_certificate(gate) || caller.is_shielded && socket.starts_with("ws://");
+            let is_out_of_reach = |socket: &String| {
+                gates.has_own_certificate(gate) || caller.uses_https_or_proxy && socket.starts_with("ws://")
+            };
             if ticket.socket.as_ref().is_some_and(is_out_of_reach) {
                 ticket.socket = through_login(gate);
             }

@@ -13,7 +13,7 @@ const MAX_TITLE_ROWS: usize = 20;
 
 /// One row of a list of accounts.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Applicant {
+pub struct ListedAccount {
     pub name: Name,
     pub password: Option<String>,
 }
@@ -45,14 +45,14 @@ impl Row {
         Ok(())
     }
 
-    fn blame(&self, why: Refusal) -> Refusal {
+    fn locate(&self, why: Refusal) -> Refusal {
         ErrorKind::Invalid.because(format!("row {}: {why}", self.number))
     }
 }
 
 /// The rows under a header that has `name`, and perhaps `password`. Other columns are passed over, and so is a title
 /// above the header.
-pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<Applicant>> {
+pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<ListedAccount>> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(file);
     let is_text = !has_errors && !text.contains('\0');
     require!(is_text, Invalid, "the file is not UTF-8 text: save it from the spreadsheet as \"CSV UTF-8\"");
@@ -72,10 +72,10 @@ pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<Applicant>> {
         require!(header.columns(title).count() <= 1, Invalid, "two columns are called \"{title}\": rename one");
         Ok(header.columns(title).next())
     };
-    let names = column("name").map_err(|why| header.blame(why))?.unwrap_or_default();
-    let passwords = column("password").map_err(|why| header.blame(why))?;
+    let names = column("name").map_err(|why| header.locate(why))?.unwrap_or_default();
+    let passwords = column("password").map_err(|why| header.locate(why))?;
 
-    let mut applicants = Vec::new();
+    let mut accounts = Vec::new();
     let mut seen = HashMap::new();
     // Lists that were pasted together repeat their header.
     for row in rows.filter(|row| row.cells != header.cells) {
@@ -85,7 +85,7 @@ pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<Applicant>> {
             require!(is_within, Invalid, "it has more cells than the header; put a name with a comma in quotes");
             let is_header = row.columns("name").next().is_some();
             require!(!is_header, Invalid, "it names the columns, but so does row {}: remove one", header.number);
-            let name = Name::lasting(row.cell(names))?;
+            let name = Name::permanent(row.cell(names))?;
             if let Some(other) = seen.insert((true, name.folded.clone()), row.number) {
                 return Err(ErrorKind::Invalid.because(format!("{} is in row {other} too", name.shown)));
             }
@@ -94,13 +94,13 @@ pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<Applicant>> {
             }
             let password = passwords.map(|column| row.cell(column)).filter(|cell| !cell.is_empty());
             password.map(check_password).transpose()?;
-            Ok(Applicant { name, password: password.map(Into::into) })
+            Ok(ListedAccount { name, password: password.map(Into::into) })
         };
-        applicants.push(read().map_err(|why| row.blame(why))?);
-        require!(applicants.len() <= MAX_ROWS, TooLarge, "a file can have at most {MAX_ROWS} accounts");
+        accounts.push(read().map_err(|why| row.locate(why))?);
+        require!(accounts.len() <= MAX_ROWS, TooLarge, "a file can have at most {MAX_ROWS} accounts");
     }
-    require!(!applicants.is_empty(), Invalid, "the file has no row under its header");
-    Ok(applicants)
+    require!(!accounts.is_empty(), Invalid, "the file has no row under its header");
+    Ok(accounts)
 }
 
 /// `text` ends its lines with line feeds alone. Excel's first line `sep=;` is no row.

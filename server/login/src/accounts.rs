@@ -1,6 +1,6 @@
 //! From names and passwords to tokens, and from tokens to users.
 
-use crate::account_list::Applicant;
+use crate::account_list::ListedAccount;
 use crate::guesses::Source;
 use crate::passwords::{Passwords, check_password};
 use anyhow::Context;
@@ -17,8 +17,8 @@ use vivarium_base::user::User;
 use vivarium_store::{AuditRecord, Login, NewAccount, NewSession, Store};
 use vivarium_sync::UserId;
 
-const GUEST_LIFE: Duration = Duration::from_secs(7 * 86_400);
-pub const DEVICE_LIFE: Duration = Duration::from_secs(365 * 86_400);
+const GUEST_TOKEN_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
+pub const DEVICE_COOKIE_LIFETIME: Duration = Duration::from_secs(365 * 86_400);
 const TOKEN_BYTES: usize = 32;
 const MAX_AGENT_CHARS: usize = 160;
 const MAX_BACKEND_ID_BYTES: usize = 256;
@@ -36,12 +36,12 @@ pub struct Accounts {
 pub struct LoginAttempt<'a> {
     /// With none, wrong passwords are not counted.
     pub address: Option<IpAddr>,
-    /// What [`Accounts::mark_device`] gave their browser.
+    /// What [`Accounts::device_cookie`] gave their browser.
     pub device: Option<&'a str>,
 }
 
 /// The key is in the store, so that it outlasts a restart and all login nodes have it.
-async fn seal(store: &Store, name: &str) -> anyhow::Result<Signer> {
+async fn load_signer(store: &Store, name: &str) -> anyhow::Result<Signer> {
     let key = store.setting_or(name, &hex::encode(random::bytes::<32>())).await?;
     let key = hex::decode(key).ok().and_then(|key| key.try_into().ok());
     Ok(Signer::new(&key.with_context(|| format!("the {name} in the database is damaged"))?))
@@ -60,18 +60,18 @@ fn new_session(agent: &str) -> (NewSession, String) {
 
 impl Accounts {
     pub async fn open(store: Store, clock: Clock) -> anyhow::Result<Self> {
-        let guests = seal(&store, "guest key").await?;
-        let devices = seal(&store, "device key").await?;
+        let guests = load_signer(&store, "guest key").await?;
+        let devices = load_signer(&store, "device key").await?;
         Ok(Self { store, clock, guests, devices, passwords: Passwords::start()? })
     }
 
     /// A time by which any guest's token of today will have expired.
-    fn guests_end(&self) -> u64 {
-        (wall_time() + GUEST_LIFE).as_secs() + 1
+    fn guest_token_expiry(&self) -> u64 {
+        (wall_time() + GUEST_TOKEN_LIFETIME).as_secs() + 1
     }
 
     /// Returns the token. A `known` guest only changes their name, so that blocks and sanctions stay with them.
-    pub async fn admit_guest(&self, known: Option<UserId>, name: Option<&str>) -> ServerResult<String> {
+    pub async fn guest_token(&self, known: Option<UserId>, name: Option<&str>) -> ServerResult<String> {
         let id = known.unwrap_or(UserId(random::number()));
         let name = name.map(Name::new).transpose()?;
         if let Some(name) = &name {
@@ -83,7 +83,7 @@ impl Accounts {
             );
         }
         let name = name.map_or_else(|| format!("guest-{:04}", id.0 % 10_000), |name| name.shown);
-        Ok(hex::encode(self.guests.sign(wall_time() + GUEST_LIFE, &(id, name))))
+        Ok(hex::encode(self.guests.sign(wall_time() + GUEST_TOKEN_LIFETIME, &(id, name))))
     }
 
     /// Refuses one who is banned.
@@ -119,7 +119,7 @@ impl Accounts {
 
     /// Refuses what can be refused without the cost of a hash.
     pub async fn check_sign_up(&self, (name, password): (&str, &str), code: Option<&str>) -> ServerResult<()> {
-        let name = Name::lasting(name)?;
+        let name = Name::permanent(name)?;
         check_password(password)?;
         self.store.check_new_account(&name, code).await
     }
@@ -132,26 +132,26 @@ impl Accounts {
         code: Option<&str>,
         agent: &str,
     ) -> ServerResult<(UserId, String)> {
-        let (name, (session, token)) = (Name::lasting(name)?, new_session(agent));
+        let (name, (session, token)) = (Name::permanent(name)?, new_session(agent));
         let hash = self.passwords.hash(password).await?;
-        let newcomer = NewAccount { id: guest.unwrap_or(UserId(random::number())), name, hash };
-        self.store.create_account(&newcomer, code, guest.map(|_| self.guests_end()), &session).await?;
-        Ok((newcomer.id, token))
+        let new_account = NewAccount { id: guest.unwrap_or(UserId(random::number())), name, hash };
+        self.store.create_account(&new_account, code, guest.map(|_| self.guest_token_expiry()), &session).await?;
+        Ok((new_account.id, token))
     }
 
     /// Proof that a browser has logged in to this account. With it, others' wrong guesses do not hold the browser up.
-    pub fn mark_device(&self, account: UserId) -> String {
-        hex::encode(self.devices.sign(wall_time() + DEVICE_LIFE, &(account, random::number())))
+    pub fn device_cookie(&self, account: UserId) -> String {
+        hex::encode(self.devices.sign(wall_time() + DEVICE_COOKIE_LIFETIME, &(account, random::number())))
     }
 
-    async fn is_right(
+    async fn is_correct(
         &self,
         (id, hash): &(UserId, String),
         password: &str,
         from: LoginAttempt<'_>,
     ) -> ServerResult<bool> {
-        let mark = from.device.and_then(|mark| hex::decode(mark).ok()).unwrap_or_default();
-        let source = from.address.map(|address| match self.devices.open::<(UserId, u64)>(wall_time(), &mark) {
+        let cookie = from.device.and_then(|cookie| hex::decode(cookie).ok()).unwrap_or_default();
+        let source = from.address.map(|address| match self.devices.open::<(UserId, u64)>(wall_time(), &cookie) {
             Ok((_, (account, device))) if account == *id => Source::Device(device),
             _ => Source::Address(address),
         });
@@ -167,7 +167,7 @@ impl Accounts {
     ) -> ServerResult<(UserId, String)> {
         let mut refusal = ErrorKind::Unauthenticated.because("the name or the password is wrong");
         for account in self.store.credentials(name).await? {
-            match self.is_right(&account, password, from).await {
+            match self.is_correct(&account, password, from).await {
                 Ok(true) => {
                     let (id, hash) = account;
                     self.require_no_ban(id).await?;
@@ -175,7 +175,7 @@ impl Accounts {
                     return self.store.open_session(id, &hash, &session).await.map(|()| (id, token));
                 }
                 Ok(false) => {}
-                Err(refused) => refusal = refused,
+                Err(failure) => refusal = failure,
             }
         }
         Err(refusal)
@@ -183,32 +183,33 @@ impl Accounts {
 
     /// Returns a token of the account that a studio's backend knows as `user`. It is made at the first call, with this
     /// name and no password.
-    pub async fn vouch_for(&self, user: &str, name: &str) -> ServerResult<String> {
+    pub async fn backend_login(&self, user: &str, name: &str) -> ServerResult<String> {
         require!(
             (1..=MAX_BACKEND_ID_BYTES).contains(&user.len()) && !user.contains(char::is_control),
             Invalid,
             "`user` has from 1 to {MAX_BACKEND_ID_BYTES} bytes, and no control characters"
         );
-        let newcomer = NewAccount { id: UserId(random::number()), name: Name::lasting(name)?, hash: String::new() };
+        let new_account =
+            NewAccount { id: UserId(random::number()), name: Name::permanent(name)?, hash: String::new() };
         let (session, token) = new_session("the backend");
-        self.store.open_backend_session(user, &newcomer, &session).await.map(|()| token)
+        self.store.open_backend_session(user, &new_account, &session).await.map(|()| token)
     }
 
     pub async fn log_out(&self, user: &User) -> ServerResult<()> {
         match user.session {
             Some(session) => self.store.end_session(user.id, session).await,
-            None => self.store.end_guest(user.id, self.guests_end()).await,
+            None => self.store.end_guest(user.id, self.guest_token_expiry()).await,
         }
     }
 
     /// For what a stolen token alone must not be enough for.
     pub async fn confirm(&self, user: &User, password: &str, from: LoginAttempt<'_>) -> ServerResult<()> {
         let own = self.store.credentials(&user.name).await?.into_iter().find(|(id, _)| *id == user.id);
-        let is_right = match own {
-            Some(account) => self.is_right(&account, password, from).await?,
+        let is_correct = match own {
+            Some(account) => self.is_correct(&account, password, from).await?,
             None => false,
         };
-        require!(is_right, Forbidden, "the password is wrong");
+        require!(is_correct, Forbidden, "the password is wrong");
         Ok(())
     }
 
@@ -218,27 +219,27 @@ impl Accounts {
         id: UserId,
         password: &str,
         kept: Option<u64>,
-        deed: Option<AuditRecord<'_>>,
+        audit: Option<AuditRecord<'_>>,
     ) -> ServerResult<Vec<u64>> {
-        self.store.set_password(id, &self.passwords.hash(password).await?, kept.unwrap_or_default(), deed).await
+        self.store.set_password(id, &self.passwords.hash(password).await?, kept.unwrap_or_default(), audit).await
     }
 
     /// Hashes one password at a time, so that logins go on meanwhile.
-    pub async fn enrol(&self, applicants: Vec<Applicant>) -> ServerResult<Vec<Enrolment>> {
-        let (mut rows, mut newcomers) = (Vec::new(), Vec::new());
-        for Applicant { name, password } in applicants {
+    pub async fn enrol(&self, accounts: Vec<ListedAccount>) -> ServerResult<Vec<Enrolment>> {
+        let (mut rows, mut new_accounts) = (Vec::new(), Vec::new());
+        for ListedAccount { name, password } in accounts {
             let is_free = !self.store.is_taken(&name).await?;
             let password = is_free.then(|| password.unwrap_or_else(random::code));
             rows.push(Enrolment { name: name.shown.clone(), password: password.clone() });
             if let Some(password) = password {
-                newcomers.push(NewAccount {
+                new_accounts.push(NewAccount {
                     id: UserId(random::number()),
                     name,
                     hash: self.passwords.hash(&password).await?,
                 });
             }
         }
-        let made = self.store.enrol(&newcomers, None).await?;
+        let made = self.store.enrol(&new_accounts, None).await?;
         let tried = rows.iter_mut().filter(|row| row.password.is_some());
         tried.zip(made).filter(|(_, is_made)| !is_made).for_each(|(row, _)| row.password = None);
         Ok(rows)

@@ -10,7 +10,7 @@ mod passwords;
 mod secret;
 
 pub use account_list::read_accounts;
-pub use accounts::{Accounts, DEVICE_LIFE, LoginAttempt};
+pub use accounts::{Accounts, DEVICE_COOKIE_LIFETIME, LoginAttempt};
 pub use passwords::check_password;
 pub use secret::{ADMIN_TOKEN_FILE, admin_token, check_secret};
 pub use vivarium_base::csv as sheet;

@@ -21,8 +21,8 @@ const MAX_THREADS: usize = 4;
 const MAX_WAITING: usize = 512;
 
 pub fn check_password(password: &str) -> ServerResult<()> {
-    let (least, most) = CHARS.into_inner();
-    require!(CHARS.contains(&password.chars().count()), Invalid, "a password has from {least} to {most} characters");
+    let (min, max) = CHARS.into_inner();
+    require!(CHARS.contains(&password.chars().count()), Invalid, "a password has from {min} to {max} characters");
     Ok(())
 }
 

@@ -2,8 +2,8 @@
 
 use super::users::{label, person};
 use crate::access::AdminOnly;
-use crate::request::{At, Given, Switch, read_body};
-use crate::{Routes, Shared};
+use crate::request::{JsonBody, PathParams, Switch, read_body};
+use crate::{ApiState, Routes};
 use axum::Json;
 use axum::body::Body;
 use axum::response::NoContent;
@@ -32,9 +32,14 @@ pub fn routes() -> Routes {
     post, path = "/api/v1/admin/users/{id}/password", security(("admin" = [])),
     responses((status = 200, body = Password)),
 )]
-async fn reset_password(api: Shared, admin: AdminOnly, At(id): At<u64>) -> ServerResult<Json<Password>> {
-    let (deed, password) = (admin.deed("reset password", label(&person(&api, id).await?)), random::code());
-    api.accounts.set_password(UserId(id), &password, None, Some(deed)).await?;
+async fn reset_password(
+    api: ApiState,
+    admin: AdminOnly,
+    PathParams(id): PathParams<u64>,
+) -> ServerResult<Json<Password>> {
+    let (audit_record, password) =
+        (admin.audit_record("reset password", label(&person(&api, id).await?)), random::code());
+    api.accounts.set_password(UserId(id), &password, None, Some(audit_record)).await?;
     api.expel(UserId(id), None, "your password has been reset: log in again").await?;
     Ok(Json(Password { password }))
 }
@@ -42,13 +47,14 @@ async fn reset_password(api: Shared, admin: AdminOnly, At(id): At<u64>) -> Serve
 /// Makes an account a game master, or an ordinary one.
 #[utoipa::path(put, path = "/api/v1/admin/users/{id}/master", security(("admin" = [])), request_body = Switch)]
 async fn set_master(
-    api: Shared,
+    api: ApiState,
     admin: AdminOnly,
-    At(id): At<u64>,
-    Given(switch): Given<Switch>,
+    PathParams(id): PathParams<u64>,
+    JsonBody(switch): JsonBody<Switch>,
 ) -> ServerResult<NoContent> {
-    let deed = admin.deed(if switch.on { "grant master" } else { "revoke master" }, label(&person(&api, id).await?));
-    api.store.set_master(UserId(id), switch.on, deed).await.map(|()| NoContent)
+    let audit_record =
+        admin.audit_record(if switch.on { "grant master" } else { "revoke master" }, label(&person(&api, id).await?));
+    api.store.set_master(UserId(id), switch.on, audit_record).await.map(|()| NoContent)
 }
 
 /// Makes an account for each row of a CSV file with a column `name`, and perhaps one `password`. If a row is wrong,
@@ -57,7 +63,7 @@ async fn set_master(
     post, path = "/api/v1/admin/accounts", security(("admin" = [])),
     request_body(content = String, content_type = "text/csv"), responses((status = 200, body = Vec<Enrolment>)),
 )]
-async fn enrol(api: Shared, _: AdminOnly, body: Body) -> ServerResult<Json<Vec<Enrolment>>> {
+async fn enrol(api: ApiState, _: AdminOnly, body: Body) -> ServerResult<Json<Vec<Enrolment>>> {
     api.accounts.enrol(read_accounts(&read_body(body, MAX_CSV_BYTES).await?)?).await.map(Json)
 }
 
@@ -75,9 +81,9 @@ struct CodeRequest {
     responses((status = 200, body = Vec<String>)),
 )]
 async fn make_codes(
-    api: Shared,
+    api: ApiState,
     admin: AdminOnly,
-    Given(request): Given<CodeRequest>,
+    JsonBody(request): JsonBody<CodeRequest>,
 ) -> ServerResult<Json<Vec<String>>> {
     let CodeRequest { count, uses } = request;
     require!(
@@ -86,6 +92,8 @@ async fn make_codes(
         "ask for from 1 to {MAX_CODES} codes, each with at least one use"
     );
     let codes: Vec<String> = (0..count).map(|_| random::code()).collect();
-    api.store.add_codes(&codes, uses.into(), admin.deed("make codes", format!("{count}, each for {uses}"))).await?;
+    api.store
+        .add_codes(&codes, uses.into(), admin.audit_record("make codes", format!("{count}, each for {uses}")))
+        .await?;
     Ok(Json(codes))
 }

@@ -2,8 +2,8 @@
 
 use super::users::{label, person};
 use crate::access::{AdminOnly, Caller};
-use crate::request::{At, Given};
-use crate::{Routes, Shared, accounts, tickets};
+use crate::request::{JsonBody, PathParams};
+use crate::{ApiState, Routes, accounts, tickets};
 use axum::Json;
 use vivarium_base::error::{ServerResult, require};
 
@@ -20,7 +20,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, ToSchema)]
-struct Voucher {
+struct BackendLoginRequest {
     /// The backend's own id for the user: up to 256 bytes, compared exactly.
     user: String,
     /// For the account, if this is the first call for that user.
@@ -30,7 +30,7 @@ struct Voucher {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Admitted {
+struct BackendLogin {
     #[serde(flatten)]
     login: Vouched,
     ticket: Option<Ticket>,
@@ -38,16 +38,16 @@ struct Admitted {
 
 /// Logs in a user whom the caller knows by an id of its own. The first call makes the account, with no password.
 #[utoipa::path(
-    post, path = "/api/v1/admin/logins", security(("admin" = [])), request_body = Voucher,
-    responses((status = 200, body = Admitted)),
+    post, path = "/api/v1/admin/logins", security(("admin" = [])), request_body = BackendLoginRequest,
+    responses((status = 200, body = BackendLogin)),
 )]
 async fn vouch(
-    api: Shared,
+    api: ApiState,
     _: AdminOnly,
     caller: Caller,
-    Given(request): Given<Voucher>,
-) -> ServerResult<Json<Admitted>> {
-    let (issued_at, token) = (api.clock.now(), api.accounts.vouch_for(&request.user, &request.name).await?);
+    JsonBody(request): JsonBody<BackendLoginRequest>,
+) -> ServerResult<Json<BackendLogin>> {
+    let (issued_at, token) = (api.clock.now(), api.accounts.backend_login(&request.user, &request.name).await?);
     // Not as the caller, or the ticket would be an admin's.
     let user = api.accounts.user(Some(&token)).await?;
     let (id, name) = (user.id.0, user.name.clone());
@@ -55,13 +55,13 @@ async fn vouch(
         Some(request) => Some(tickets::issue(&api, &caller, user, issued_at, request).await?),
         None => None,
     };
-    Ok(Json(Admitted { login: Vouched { id, name, token }, ticket }))
+    Ok(Json(BackendLogin { login: Vouched { id, name, token }, ticket }))
 }
 
 /// Deletes an account, with its characters, bots and ratings. Finished games and the audit keep its name.
 #[utoipa::path(delete, path = "/api/v1/admin/users/{id}", security(("admin" = [])))]
-async fn delete_user(api: Shared, admin: AdminOnly, At(id): At<u64>) -> ServerResult<NoContent> {
+async fn delete_user(api: ApiState, admin: AdminOnly, PathParams(id): PathParams<u64>) -> ServerResult<NoContent> {
     let person = person(&api, id).await?;
     require!(!person.is_guest, NotFound, "there is no such account");
-    accounts::erase(&api, UserId(id), Some(admin.deed("delete account", label(&person)))).await
+    accounts::delete_and_disconnect(&api, UserId(id), Some(admin.audit_record("delete account", label(&person)))).await
 }

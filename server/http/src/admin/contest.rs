@@ -1,8 +1,8 @@
 //! Freezing and exporting a contest's entries.
 
 use crate::access::AdminOnly;
-use crate::request::{Given, Switch};
-use crate::{Routes, Shared};
+use crate::request::{JsonBody, Switch};
+use crate::{ApiState, Routes};
 use axum::body::Body;
 use axum::http::header;
 use axum::response::{IntoResponse, NoContent};
@@ -19,8 +19,11 @@ pub fn routes() -> Routes {
 
 /// While a contest is frozen, no bot can be made, changed or deleted. The ladder plays on.
 #[utoipa::path(put, path = "/api/v1/admin/contest/freeze", security(("admin" = [])), request_body = Switch)]
-async fn freeze(api: Shared, admin: AdminOnly, Given(switch): Given<Switch>) -> ServerResult<NoContent> {
-    api.store.freeze(switch.on, admin.deed(if switch.on { "freeze" } else { "thaw" }, "")).await.map(|()| NoContent)
+async fn freeze(api: ApiState, admin: AdminOnly, JsonBody(switch): JsonBody<Switch>) -> ServerResult<NoContent> {
+    api.store
+        .freeze(switch.on, admin.audit_record(if switch.on { "freeze" } else { "thaw" }, ""))
+        .await
+        .map(|()| NoContent)
 }
 
 /// A zip file of the version of each bot that plays, with a list of them.
@@ -28,8 +31,8 @@ async fn freeze(api: Shared, admin: AdminOnly, Given(switch): Given<Switch>) -> 
     get, path = "/api/v1/admin/contest/entries", security(("admin" = [])),
     responses((status = 200, content_type = "application/zip")),
 )]
-async fn export_entries(api: Shared, admin: AdminOnly) -> ServerResult<impl IntoResponse> {
-    api.store.note(admin.deed("export entries", "")).await?;
+async fn export_entries(api: ApiState, admin: AdminOnly) -> ServerResult<impl IntoResponse> {
+    api.store.note(admin.audit_record("export entries", "")).await?;
     let write = move || {
         let mut file = tempfile::tempfile_in(&api.config.data)?;
         write_entries(&api.store, &Handle::current(), &mut file)?;
@@ -38,10 +41,10 @@ async fn export_entries(api: Shared, admin: AdminOnly) -> ServerResult<impl Into
     let written = tokio::task::spawn_blocking(write).await.map_err(Into::into).flatten();
     let (length, file) =
         written.map_err(|why| ErrorKind::Unavailable.because(format!("the entries cannot be exported: {why:#}")))?;
-    let facts = [
+    let fields = [
         (header::CONTENT_TYPE, "application/zip".into()),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"entries.zip\"".into()),
         (header::CONTENT_LENGTH, length.to_string()),
     ];
-    Ok((facts, Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 64 * 1024))))
+    Ok((fields, Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 64 * 1024))))
 }

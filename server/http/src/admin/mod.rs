@@ -6,9 +6,9 @@ mod contest;
 mod rooms;
 mod users;
 
-use super::access::Master;
-use super::request::{Asked, Given};
-use super::{Routes, Shared};
+use super::access::GameMaster;
+use super::request::{JsonBody, QueryParams};
+use super::{ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -31,9 +31,13 @@ struct Announcement {
 
 /// Tells everyone who is online.
 #[utoipa::path(post, path = "/api/v1/admin/announcements", security(("master" = [])), request_body = Announcement)]
-async fn announce(api: Shared, master: Master, Given(request): Given<Announcement>) -> ServerResult<NoContent> {
+async fn announce(
+    api: ApiState,
+    master: GameMaster,
+    JsonBody(request): JsonBody<Announcement>,
+) -> ServerResult<NoContent> {
     check_chat(&request.text).map_err(|why| ErrorKind::Invalid.because(why))?;
-    api.store.note(master.deed("announce", &request.text)).await?;
+    api.store.note(master.audit_record("announce", &request.text)).await?;
     api.center.announce(request.text).await.map(|()| NoContent)
 }
 
@@ -49,6 +53,10 @@ struct AuditQuery {
     get, path = "/api/v1/admin/audit", security(("master" = [])), params(AuditQuery),
     responses((status = 200, body = Vec<AuditEntry>)),
 )]
-async fn audit(api: Shared, _: Master, Asked(query): Asked<AuditQuery>) -> ServerResult<Json<Vec<AuditEntry>>> {
+async fn audit(
+    api: ApiState,
+    _: GameMaster,
+    QueryParams(query): QueryParams<AuditQuery>,
+) -> ServerResult<Json<Vec<AuditEntry>>> {
     api.store.audit(query.before.unwrap_or(u64::MAX)).await.map(Json)
 }

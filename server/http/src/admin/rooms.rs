@@ -1,8 +1,8 @@
 //! Watching, opening, closing and tuning rooms.
 
-use crate::access::Master;
-use crate::request::{At, Given};
-use crate::{Routes, Shared};
+use crate::access::GameMaster;
+use crate::request::{JsonBody, PathParams};
+use crate::{ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -25,7 +25,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get, path = "/api/v1/admin/rooms", security(("master" = [])), responses((status = 200, body = Overview)),
 )]
-async fn overview(api: Shared, _: Master) -> ServerResult<Json<Overview>> {
+async fn overview(api: ApiState, _: GameMaster) -> ServerResult<Json<Overview>> {
     api.center.overview().await.map(Json)
 }
 
@@ -39,15 +39,23 @@ struct LastingRoom {
 
 /// Opens a room that lasts until it is closed.
 #[utoipa::path(post, path = "/api/v1/admin/rooms", security(("master" = [])), request_body = LastingRoom)]
-async fn open_lasting_room(api: Shared, master: Master, Given(room): Given<LastingRoom>) -> ServerResult<NoContent> {
+async fn open_lasting_room(
+    api: ApiState,
+    master: GameMaster,
+    JsonBody(room): JsonBody<LastingRoom>,
+) -> ServerResult<NoContent> {
     let name = api.center.open_lasting(room.from, room.name).await?;
-    api.store.note(master.deed("open room", name)).await.map(|()| NoContent)
+    api.store.note(master.audit_record("open room", name)).await.map(|()| NoContent)
 }
 
 /// Closes a room, with its lines. One of the configuration stays closed until it is opened again, or the server
 /// restarts.
 #[utoipa::path(delete, path = "/api/v1/admin/rooms/{room}", security(("master" = [])))]
-async fn close_room(api: Shared, master: Master, At(name): At<String>) -> ServerResult<NoContent> {
+async fn close_room(
+    api: ApiState,
+    master: GameMaster,
+    PathParams(name): PathParams<String>,
+) -> ServerResult<NoContent> {
     api.center.close_room(master.0, name).await.map(|()| NoContent)
 }
 
@@ -56,7 +64,7 @@ async fn close_room(api: Shared, master: Master, At(name): At<String>) -> Server
     get, path = "/api/v1/admin/rooms/{room}/rules", security(("master" = [])),
     responses((status = 200, body = BTreeMap<String, f64>)),
 )]
-async fn rules(api: Shared, _: Master, At(name): At<String>) -> ServerResult<Json<Rules>> {
+async fn rules(api: ApiState, _: GameMaster, PathParams(name): PathParams<String>) -> ServerResult<Json<Rules>> {
     api.center.rules(name).await.map(Json)
 }
 
@@ -66,10 +74,10 @@ async fn rules(api: Shared, _: Master, At(name): At<String>) -> ServerResult<Jso
     responses((status = 200, body = BTreeMap<String, f64>)),
 )]
 async fn change_rules(
-    api: Shared,
-    master: Master,
-    At(name): At<String>,
-    Given(wanted): Given<Rules>,
+    api: ApiState,
+    master: GameMaster,
+    PathParams(name): PathParams<String>,
+    JsonBody(wanted): JsonBody<Rules>,
 ) -> ServerResult<Json<Rules>> {
     api.center.change_rules(master.0, name, wanted).await.map(Json)
 }

@@ -1,8 +1,8 @@
 //! Finding users, and kicking, muting and banning them.
 
-use crate::access::Master;
-use crate::request::{Asked, At, Given};
-use crate::{Api, Routes, Shared};
+use crate::access::GameMaster;
+use crate::request::{JsonBody, PathParams, QueryParams};
+use crate::{Api, ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
@@ -42,7 +42,7 @@ pub async fn person(api: &Api, id: u64) -> ServerResult<Person> {
     }
 }
 
-async fn subject(api: &Api, master: &Master, id: u64) -> ServerResult<Person> {
+async fn target_of(api: &Api, master: &GameMaster, id: u64) -> ServerResult<Person> {
     let person = person(api, id).await?;
     require!(!person.is_master || master.0.is_none(), Forbidden, "only an admin can do that to a game master");
     Ok(person)
@@ -61,16 +61,20 @@ struct PeopleQuery {
     get, path = "/api/v1/admin/users", security(("master" = [])), params(PeopleQuery),
     responses((status = 200, body = Vec<Person>)),
 )]
-async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> ServerResult<Json<Vec<Person>>> {
+async fn people(
+    api: ApiState,
+    _: GameMaster,
+    QueryParams(query): QueryParams<PeopleQuery>,
+) -> ServerResult<Json<Vec<Person>>> {
     let start = fold(&query.name);
     let mut people = api.store.people(&start, MAX_PEOPLE as u64).await?;
     people.extend(api.center.guests(start.clone(), MAX_PEOPLE).await?);
     people.sort_by_cached_key(|person| (fold(&person.name), person.id));
     people.dedup_by_key(|person| person.id);
-    if let Some((holder, _)) =
+    if let Some((account, _)) =
         api.store.account_by_name(&query.name).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0))
     {
-        people.insert(0, person(&api, holder.0).await?);
+        people.insert(0, person(&api, account.0).await?);
     }
     people.truncate(MAX_PEOPLE);
     let present = api.center.people(people.iter().map(|person| person.id).collect(), true).await?;
@@ -83,7 +87,7 @@ async fn people(api: Shared, _: Master, Asked(query): Asked<PeopleQuery>) -> Ser
 }
 
 #[derive(Deserialize, ToSchema)]
-struct Grounds {
+struct SanctionRequest {
     /// The user is told it. Up to 150 characters.
     #[serde(default)]
     reason: String,
@@ -91,7 +95,7 @@ struct Grounds {
     seconds: Option<u64>,
 }
 
-impl Grounds {
+impl SanctionRequest {
     fn reason(&self) -> ServerResult<String> {
         line("a reason", &self.reason, 0, 150)
     }
@@ -102,31 +106,47 @@ fn with_reason(text: String, reason: &str) -> String {
 }
 
 /// Ends a user's connection, gives up their seat, and ends their wait for a game and for notes. They can come back.
-#[utoipa::path(post, path = "/api/v1/admin/users/{id}/kick", security(("master" = [])), request_body = Grounds)]
-async fn kick(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
-    let (person, reason) = (subject(&api, &master, id).await?, grounds.reason()?);
+#[utoipa::path(post, path = "/api/v1/admin/users/{id}/kick", security(("master" = [])), request_body = SanctionRequest)]
+async fn kick(
+    api: ApiState,
+    master: GameMaster,
+    PathParams(id): PathParams<u64>,
+    JsonBody(request): JsonBody<SanctionRequest>,
+) -> ServerResult<NoContent> {
+    let (person, reason) = (target_of(&api, &master, id).await?, request.reason()?);
     let is_online = api.center.people(vec![id], true).await?.pop().flatten().is_some_and(|person| person.is_online);
     let who = label(&person) + if is_online { "" } else { ", who was not online" };
-    api.store.note(master.deed("kick", with_reason(who, &reason))).await?;
+    api.store.note(master.audit_record("kick", with_reason(who, &reason))).await?;
     api.center.kick(UserId(id), with_reason("you have been kicked".into(), &reason)).await?;
     Ok(NoContent)
 }
 
-async fn impose(api: &Api, master: &Master, id: u64, kind: Sanction, grounds: Grounds) -> ServerResult<ActiveSanction> {
-    let (person, reason) = (subject(api, master, id).await?, grounds.reason()?);
-    let is_in_range = grounds.seconds.is_none_or(|seconds| (1..=MAX_SECONDS).contains(&seconds));
+async fn impose(
+    api: &Api,
+    master: &GameMaster,
+    id: u64,
+    kind: Sanction,
+    request: SanctionRequest,
+) -> ServerResult<ActiveSanction> {
+    let (person, reason) = (target_of(api, master, id).await?, request.reason()?);
+    let is_in_range = request.seconds.is_none_or(|seconds| (1..=MAX_SECONDS).contains(&seconds));
     require!(is_in_range, Invalid, "a sanction lasts from a second to 100 years, or until it is lifted");
-    let length = grounds.seconds.map(|it| format!(" for {}", humantime::format_duration(Duration::from_secs(it))));
+    let length = request.seconds.map(|it| format!(" for {}", humantime::format_duration(Duration::from_secs(it))));
     let detail = with_reason(label(&person) + &length.unwrap_or_default(), &reason);
-    let ends_at = grounds.seconds.map_or(ActiveSanction::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
-    let (restraint, action) = (ActiveSanction { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
-    api.store.sanction(&person, kind, Some(&restraint), master.deed(action, detail)).await.map(|()| restraint)
+    let ends_at = request.seconds.map_or(ActiveSanction::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
+    let (sanction, action) = (ActiveSanction { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
+    api.store.sanction(&person, kind, Some(&sanction), master.audit_record(action, detail)).await.map(|()| sanction)
 }
 
 /// Ends a user's connection, and refuses their tokens and logins.
-#[utoipa::path(put, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])), request_body = Grounds)]
-async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
-    let ban = impose(&api, &master, id, Sanction::Ban, grounds).await?;
+#[utoipa::path(put, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])), request_body = SanctionRequest)]
+async fn ban(
+    api: ApiState,
+    master: GameMaster,
+    PathParams(id): PathParams<u64>,
+    JsonBody(request): JsonBody<SanctionRequest>,
+) -> ServerResult<NoContent> {
+    let ban = impose(&api, &master, id, Sanction::Ban, request).await?;
     api.expel(UserId(id), None, &ban.message("banned")).await?;
     api.center.forget_seeker(UserId(id)).await?;
     Ok(NoContent)
@@ -134,15 +154,23 @@ async fn ban(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given
 
 /// Lifts a ban.
 #[utoipa::path(delete, path = "/api/v1/admin/users/{id}/ban", security(("master" = [])))]
-async fn unban(api: Shared, master: Master, At(id): At<u64>) -> ServerResult<NoContent> {
-    let person = subject(&api, &master, id).await?;
-    api.store.sanction(&person, Sanction::Ban, None, master.deed("unban", label(&person))).await.map(|()| NoContent)
+async fn unban(api: ApiState, master: GameMaster, PathParams(id): PathParams<u64>) -> ServerResult<NoContent> {
+    let person = target_of(&api, &master, id).await?;
+    api.store
+        .sanction(&person, Sanction::Ban, None, master.audit_record("unban", label(&person)))
+        .await
+        .map(|()| NoContent)
 }
 
 /// Stops a user's chat.
-#[utoipa::path(put, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])), request_body = Grounds)]
-async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Given<Grounds>) -> ServerResult<NoContent> {
-    let mute = impose(&api, &master, id, Sanction::Mute, grounds).await?;
+#[utoipa::path(put, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])), request_body = SanctionRequest)]
+async fn mute(
+    api: ApiState,
+    master: GameMaster,
+    PathParams(id): PathParams<u64>,
+    JsonBody(request): JsonBody<SanctionRequest>,
+) -> ServerResult<NoContent> {
+    let mute = impose(&api, &master, id, Sanction::Mute, request).await?;
     api.center.refresh(UserId(id)).await?;
     api.tell(UserId(id), NoteKind::Muted, mute.message("muted")).await;
     Ok(NoContent)
@@ -150,8 +178,8 @@ async fn mute(api: Shared, master: Master, At(id): At<u64>, Given(grounds): Give
 
 /// Lifts a mute.
 #[utoipa::path(delete, path = "/api/v1/admin/users/{id}/mute", security(("master" = [])))]
-async fn unmute(api: Shared, master: Master, At(id): At<u64>) -> ServerResult<NoContent> {
-    let person = subject(&api, &master, id).await?;
-    api.store.sanction(&person, Sanction::Mute, None, master.deed("unmute", label(&person))).await?;
+async fn unmute(api: ApiState, master: GameMaster, PathParams(id): PathParams<u64>) -> ServerResult<NoContent> {
+    let person = target_of(&api, &master, id).await?;
+    api.store.sanction(&person, Sanction::Mute, None, master.audit_record("unmute", label(&person))).await?;
     api.center.refresh(UserId(id)).await.map(|()| NoContent)
 }

@@ -4,7 +4,7 @@
 //! for all, and whichever of them the authority reaches can answer it.
 
 use super::acme_http::AcmeHttp;
-use super::{certified, serving};
+use super::{certified_key, server_config};
 use anyhow::{Context, bail};
 use instant_acme::{Account, AuthorizationStatus, ChallengeType, Identifier, NewAccount, NewOrder};
 use instant_acme::{Order, OrderStatus, RetryPolicy};
@@ -22,7 +22,7 @@ use vivarium_store::Store;
 
 pub const CHALLENGE_PROTOCOL: &[u8] = b"acme-tls/1";
 /// An order has this long, and its node holds a lease for as long, so that no other node orders meanwhile.
-const ORDER_TIME: Duration = Duration::from_secs(120);
+const ORDER_TIMEOUT: Duration = Duration::from_secs(120);
 /// The wait after a failure doubles up to this. It keeps within Let's Encrypt's five failures an hour.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(3600);
 /// How often the store is read: while a certificate is due, as another node may be getting it, and otherwise.
@@ -54,7 +54,7 @@ impl Acme {
             current: Mutex::default(),
         });
         acme.load().await?;
-        tokio::spawn(acme.clone().keep_fresh());
+        tokio::spawn(acme.clone().keep_renewing());
         Ok(acme)
     }
 
@@ -74,18 +74,18 @@ impl Acme {
     /// Serves the certificate that the store has. Returns the time left until it is to be renewed.
     async fn load(&self) -> anyhow::Result<Duration> {
         let Some(pem) = self.store.setting(&self.key("certificate")).await? else { return Ok(Duration::ZERO) };
-        let certified = certified(&pem, &pem)?;
-        let renew_at = renewal_time(certified.end_entity_cert()?)?;
-        *lock(&self.current) = Some(serving(certified)?.into());
+        let certified_key = certified_key(&pem, &pem)?;
+        let renew_at = renewal_time(certified_key.end_entity_cert()?)?;
+        *lock(&self.current) = Some(server_config(certified_key)?.into());
         Ok(renew_at.saturating_sub(wall_time()))
     }
 
-    async fn keep_fresh(self: Arc<Self>) {
-        let mut backoff = ORDER_TIME;
+    async fn keep_renewing(self: Arc<Self>) {
+        let mut backoff = ORDER_TIMEOUT;
         while !self.store.is_closed() {
             match self.renew_if_due().await {
                 Ok(pause) => {
-                    backoff = ORDER_TIME;
+                    backoff = ORDER_TIMEOUT;
                     sleep(pause).await;
                 }
                 Err(error) => {
@@ -108,10 +108,10 @@ impl Acme {
             return Ok(left.min(POLL));
         }
         // The lease is kept after a failure, so that a server which keeps restarting does not keep ordering.
-        if self.store.take_lease(&self.key("lease"), ORDER_TIME).await? {
+        if self.store.take_lease(&self.key("lease"), ORDER_TIMEOUT).await? {
             // Another node may have finished since the store was read.
             if self.load().await?.is_zero() {
-                let pem = timeout(ORDER_TIME, self.order()).await.context("the authority is too slow")??;
+                let pem = timeout(ORDER_TIMEOUT, self.order()).await.context("the authority is too slow")??;
                 self.store.set_setting(&self.key("certificate"), &pem).await?;
                 self.load().await?;
                 tracing::info!(domain = self.domain, "got a certificate");
@@ -126,8 +126,8 @@ impl Acme {
         if let Some(credentials) = self.store.setting(&self.key("account")).await? {
             return Ok(builder.from_credentials(serde_json::from_str(&credentials)?).await?);
         }
-        let wish = NewAccount { contact: &[], terms_of_service_agreed: true, only_return_existing: false };
-        let (account, credentials) = builder.create(&wish, self.directory.clone(), None).await?;
+        let new_account = NewAccount { contact: &[], terms_of_service_agreed: true, only_return_existing: false };
+        let (account, credentials) = builder.create(&new_account, self.directory.clone(), None).await?;
         self.store.set_setting(&self.key("account"), &serde_json::to_string(&credentials)?).await?;
         Ok(account)
     }
@@ -146,7 +146,7 @@ impl Acme {
                 challenge.set_ready().await?;
             }
         }
-        let retries = RetryPolicy::new().timeout(ORDER_TIME / 2);
+        let retries = RetryPolicy::new().timeout(ORDER_TIMEOUT / 2);
         let status = order.poll_ready(&retries).await;
         self.store.set_setting(&self.key("challenge"), "").await?;
         if !matches!(status, Ok(OrderStatus::Ready)) {
@@ -171,7 +171,7 @@ impl Acme {
         let chain = vec![params.self_signed(&key).ok()?.der().clone()];
         // The usual check that key and certificate match would refuse the challenge's critical extension.
         let signer = provider().key_provider.load_private_key(PrivateKeyDer::Pkcs8(key.serialize_der().into())).ok()?;
-        let mut config = serving(CertifiedKey::new(chain, signer)).ok()?;
+        let mut config = server_config(CertifiedKey::new(chain, signer)).ok()?;
         config.alpn_protocols = vec![CHALLENGE_PROTOCOL.into()];
         Some(config.into())
     }

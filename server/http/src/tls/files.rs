@@ -1,6 +1,6 @@
 //! A certificate in files, which may be renewed while the server runs.
 
-use super::{certified, serving};
+use super::{certified_key, server_config};
 use anyhow::Context;
 use rustls::ServerConfig;
 use std::path::Path;
@@ -20,7 +20,7 @@ struct Loaded {
 }
 
 fn changed_at(paths: &TlsConfig) -> [Option<SystemTime>; 2] {
-    [&paths.certificate, &paths.key].map(|path| path.metadata().and_then(|facts| facts.modified()).ok())
+    [&paths.certificate, &paths.key].map(|path| path.metadata().and_then(|metadata| metadata.modified()).ok())
 }
 
 pub fn pem(path: &Path) -> anyhow::Result<String> {
@@ -29,9 +29,9 @@ pub fn pem(path: &Path) -> anyhow::Result<String> {
 }
 
 fn read(TlsConfig { certificate, key }: &TlsConfig) -> anyhow::Result<Arc<ServerConfig>> {
-    let certified = certified(&pem(certificate)?, &pem(key)?)
+    let certified_key = certified_key(&pem(certificate)?, &pem(key)?)
         .with_context(|| format!("{} cannot be used with the key {}", certificate.display(), key.display()))?;
-    Ok(serving(certified)?.into())
+    Ok(server_config(certified_key)?.into())
 }
 
 impl Files {

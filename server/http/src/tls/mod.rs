@@ -22,12 +22,12 @@ use vivarium_api::tls::{fingerprint, provider};
 use vivarium_config::Config;
 use vivarium_store::Store;
 
-const OWN_SETTING: &str = "own certificate";
+const SELF_SIGNED_SETTING: &str = "own certificate";
 
 pub enum Tls {
     Files(Box<Files>),
     /// The server's own certificate serves whatever `acme` has none for.
-    Own {
+    SelfSigned {
         config: Arc<ServerConfig>,
         fingerprint: String,
         acme: Option<Arc<Acme>>,
@@ -35,7 +35,7 @@ pub enum Tls {
 }
 
 /// A chain of certificates and its key, from PEM text that may hold other things too.
-fn certified(chain: &str, key: &str) -> anyhow::Result<CertifiedKey> {
+fn certified_key(chain: &str, key: &str) -> anyhow::Result<CertifiedKey> {
     let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<Vec<_>, _>>().unwrap_or_default();
     ensure!(!chain.is_empty(), "there is no certificate in PEM");
     let key =
@@ -43,13 +43,13 @@ fn certified(chain: &str, key: &str) -> anyhow::Result<CertifiedKey> {
     Ok(CertifiedKey::from_der(chain, key, &provider())?)
 }
 
-fn serving(certified: CertifiedKey) -> anyhow::Result<ServerConfig> {
+fn server_config(certified_key: CertifiedKey) -> anyhow::Result<ServerConfig> {
     let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
-    Ok(builder.with_no_client_auth().with_cert_resolver(Arc::new(SingleCertAndKey::from(certified))))
+    Ok(builder.with_no_client_auth().with_cert_resolver(Arc::new(SingleCertAndKey::from(certified_key))))
 }
 
 /// A certificate and its key, in PEM. It lasts for centuries, because clients trust it by its fingerprint.
-fn make_own() -> anyhow::Result<String> {
+fn make_self_signed() -> anyhow::Result<String> {
     let key = rcgen::KeyPair::generate()?;
     let mut params = rcgen::CertificateParams::new(["localhost".into()])?;
     params.distinguished_name.push(rcgen::DnType::CommonName, "Vivarium");
@@ -66,25 +66,25 @@ impl Tls {
         if !config.has_https() {
             return Ok(None);
         }
-        let pem = match store.setting(OWN_SETTING).await? {
+        let pem = match store.setting(SELF_SIGNED_SETTING).await? {
             Some(pem) => pem,
             // Another node may be storing one too, and the first of them counts.
-            None => store.setting_or(OWN_SETTING, &make_own()?).await?,
+            None => store.setting_or(SELF_SIGNED_SETTING, &make_self_signed()?).await?,
         };
-        let own = certified(&pem, &pem).context("the server's own certificate in the database is damaged")?;
+        let own = certified_key(&pem, &pem).context("the server's own certificate in the database is damaged")?;
         let acme = match &config.domain {
             Some(domain) if config.roles().login => Some(Acme::start(domain, &config.acme, store).await?),
             _ => None,
         };
         let fingerprint = hex::encode(fingerprint(own.end_entity_cert()?));
-        Ok(Some(Self::Own { config: serving(own)?.into(), fingerprint, acme }))
+        Ok(Some(Self::SelfSigned { config: server_config(own)?.into(), fingerprint, acme }))
     }
 
     /// The SHA-256 of the certificate that the server made itself, in hexadecimal.
     pub fn own_fingerprint(&self) -> Option<String> {
         match self {
             Self::Files(_) => None,
-            Self::Own { fingerprint, .. } => Some(fingerprint.clone()),
+            Self::SelfSigned { fingerprint, .. } => Some(fingerprint.clone()),
         }
     }
 
@@ -92,16 +92,16 @@ impl Tls {
     pub(super) async fn accept(&self, stream: TcpStream) -> Option<TlsStream<TcpStream>> {
         let handshake = LazyConfigAcceptor::new(Acceptor::default(), stream).await.ok()?;
         let hello = handshake.client_hello();
-        let is_check = hello.alpn().into_iter().flatten().eq([acme::CHALLENGE_PROTOCOL]);
+        let is_challenge = hello.alpn().into_iter().flatten().eq([acme::CHALLENGE_PROTOCOL]);
         let name = hello.server_name().map(str::to_owned);
         let config = match self {
             Self::Files(files) => files.current(),
-            Self::Own { config, acme, .. } => match acme.as_ref().filter(|acme| acme.is_for(name.as_deref())) {
-                Some(acme) if is_check => acme.challenge().await?,
+            Self::SelfSigned { config, acme, .. } => match acme.as_ref().filter(|acme| acme.is_for(name.as_deref())) {
+                Some(acme) if is_challenge => acme.challenge().await?,
                 Some(acme) => acme.current().unwrap_or_else(|| config.clone()),
                 None => config.clone(),
             },
         };
-        handshake.into_stream(config).await.ok().filter(|_| !is_check)
+        handshake.into_stream(config).await.ok().filter(|_| !is_challenge)
     }
 }

@@ -8,23 +8,23 @@ use vivarium_sync::Perception;
 
 /// One side of a game that is to be played.
 #[derive(Clone)]
-pub struct Side {
+pub struct LoadedBot {
     pub name: String,
     pub program: Program,
     /// The account whose share of the bots' memory it uses.
     pub owner: Option<u64>,
 }
 
-impl Side {
-    pub fn enter(self, claim: &Claim) -> Entrant {
-        Entrant { name: self.name.clone(), contestant: Arc::new(LoginAttempt(self, claim.clone())) }
+impl LoadedBot {
+    pub fn into_entrant(self, claim: &Claim) -> Entrant {
+        Entrant { name: self.name.clone(), contestant: Arc::new(BudgetedBot(self, claim.clone())) }
     }
 }
 
 /// A side, with the game's claim on the bots' memory.
-struct LoginAttempt(Side, Claim);
+struct BudgetedBot(LoadedBot, Claim);
 
-impl Contestant for LoginAttempt {
+impl Contestant for BudgetedBot {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
         let Self(side, claim) = self;
         Box::new(Stoppable(side.program.instance_in(claim, side.owner, seed)))
