@@ -37,7 +37,7 @@ pub fn start_threads(name: &str, count: usize, priority: Priority, jobs: Receive
 }
 
 thread_local! {
-    /// Of the job that this thread has in hand. It is cancelled when nobody waits for the job any more.
+    /// The token of the job that this thread is running. It is cancelled when nobody waits for the job any more.
     static CANCELLATION: RefCell<Option<CancellationToken>> = const { RefCell::new(None) };
 }
 
@@ -46,7 +46,7 @@ pub fn is_abandoned() -> bool {
     CANCELLATION.with_borrow(|cancellation| cancellation.as_ref().is_some_and(CancellationToken::is_cancelled))
 }
 
-/// Its threads end once it is dropped and they have finished the job in hand.
+/// A pool of low-priority threads with a bounded queue. When it is dropped, the threads end after their jobs.
 pub struct Background {
     what: &'static str,
     jobs: SyncSender<Job>,
@@ -80,8 +80,8 @@ impl Background {
     }
 }
 
-/// A tenth of a busy core is left to it, so that logins still end. Only on Linux is priority a thread's own.
-/// The processes that it starts inherit it.
+/// Lowers this thread's priority, which child processes inherit. The thread still gets a tenth of a busy core, so that
+/// logins finish. Only Linux has a priority for each thread.
 fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(None, 10);
@@ -98,11 +98,12 @@ mod tests {
 
     #[test]
     fn a_full_queue_refuses_at_once() {
-        let (background, (_hold, held)) = (Background::start("naps", 1, 3).unwrap(), sync_channel::<()>(0));
+        let background = Background::start("naps", 1, 3).unwrap();
+        let (_hold, held) = sync_channel::<()>(0);
         let (begin, begun) = sync_channel(0);
         let mut first = Box::pin(background.run(move || Ok((begin.send(()), held.recv()))));
         assert!((&mut first).now_or_never().is_none() && begun.recv().is_ok());
-        let answers = [(); 4].map(|()| background.run(|| Ok(())).now_or_never().map(|it| it.unwrap_err().kind));
+        let answers = [(); 4].map(|()| background.run(|| Ok(())).now_or_never().map(|answer| answer.unwrap_err().kind));
         assert_eq!(answers, [None, None, None, Some(ErrorKind::Busy)]);
     }
 }

@@ -1,10 +1,10 @@
-//! The time that the shells hand to the state machines.
+//! The server's clocks.
 
 use crate::platform::Platform;
 use std::time::{Duration, SystemTime};
 use tokio::time::Instant;
 
-/// Counts from the Unix epoch, as tickets need, and never steps, as timers need.
+/// A monotonic clock that counts from the Unix epoch. Tickets need the epoch, and timers need a time that never jumps.
 #[derive(Debug, Clone, Copy)]
 pub struct Clock {
     started: Instant,
@@ -21,7 +21,7 @@ impl Clock {
     }
 }
 
-/// The time of day, which may step, as people read it in a log.
+/// The system's time since the Unix epoch. It may jump when the system's clock is set.
 pub fn wall_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! What every role of the server needs: refusals, names, limits, metrics, and the way to the operating system.
+//! What every role of the server needs: refusals, names, limits, metrics, and access to the operating system.
 
 pub mod background;
 pub mod clock;
@@ -18,7 +18,7 @@ pub mod user;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A panic in one request must not fail all that follow.
+/// Locks a mutex even if it is poisoned, because a panic in one request must not fail all that follow.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

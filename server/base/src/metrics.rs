@@ -1,7 +1,6 @@
 //! What `/metrics` reports.
 
 use crate::lock;
-
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -20,12 +19,12 @@ type Label = [(&'static str, String); 1];
 /// Packets that a gate threw away, by reason.
 #[derive(Clone, Default)]
 pub struct Dropped {
-    /// Not from a connected client, or forged, cut or repeated: the transport would not have it.
+    /// Packets that the transport rejected: not from a connected client, or forged, cut short or repeated.
     pub junk: Counter,
-    /// From a connected client, but not of this protocol.
+    /// Packets from a connected client that do not follow the protocol.
     pub malformed: Counter,
     pub over_limit: Counter,
-    /// For a WebSocket whose reader does not keep up.
+    /// Packets for a WebSocket whose reader does not keep up.
     pub slow_reader: Counter,
 }
 
@@ -71,7 +70,7 @@ pub struct RoomMetrics {
     /// The last tick that the journal has dealt with.
     pub tick: Gauge<u64, AtomicU64>,
     pub unrecorded: Gauge,
-    /// The room's own, even where it shares the series above.
+    /// Each room has its own, even if it shares the series above with its family.
     pub recent: Arc<Mutex<Recent>>,
 }
 
@@ -81,7 +80,7 @@ pub struct Recent {
     /// For each second in which it ran, its slowest tick in milliseconds.
     pub slowest: VecDeque<(u64, f32)>,
     pub late_ticks: u64,
-    /// As its log has them.
+    /// The rules that were changed while the room ran, as its log has them.
     pub changed_rules: String,
 }
 
@@ -108,8 +107,8 @@ impl RoomMetrics {
     }
 }
 
-/// From 10 µs to a second, in steps of about 15%. The round figures that people set as goals are bounds, so whether
-/// a quantile is under one of those is exact.
+/// The buckets run from 10 µs to a second, in steps of about 15%. The round figures that people set as goals are among
+/// the bounds, so whether a quantile is under one of those is exact.
 fn tick_buckets() -> impl Iterator<Item = f64> {
     const DECADE: [u32; 17] = [100, 115, 130, 150, 175, 200, 225, 250, 300, 350, 400, 450, 500, 600, 700, 800, 900];
     (0..5).flat_map(|power| DECADE.map(|step| f64::from(step * 10_u32.pow(power)) / 1e7))
@@ -199,28 +198,18 @@ impl Metrics {
         };
         metrics.registry.register("process_cpu_seconds", "User and system CPU time", metrics.cpu_seconds.clone());
         metrics.registry.register("process_resident_memory_bytes", "Resident memory", metrics.resident_bytes.clone());
-        let ours = metrics.registry.sub_registry_with_prefix("vivarium");
-        ours.register("clients", "Open connections", metrics.gate.clients.clone());
+        let Self { registry, gate, bus, cluster, rooms, tick_seconds, bot_memory_bytes, bots_waiting, .. } =
+            &mut metrics;
+        let ours = registry.sub_registry_with_prefix("vivarium");
+        ours.register("clients", "Open connections", gate.clients.clone());
         ours.register("dropped_packets", "Packets thrown away", dropped);
-        ours.register(
-            "sent_bytes",
-            "Bytes sent to clients, before the transport's headers",
-            metrics.gate.sent_bytes.clone(),
-        );
-        ours.register("client_timeouts", "Clients dropped for silence", metrics.gate.timeouts.clone());
-        ours.register(
-            "keyframe_requests",
-            "Times a gate asked a room for everything",
-            metrics.gate.keyframe_requests.clone(),
-        );
-        ours.register(
-            "bus_dropped_messages",
-            "Messages between roles lost to a full queue",
-            metrics.bus.dropped.clone(),
-        );
+        ours.register("sent_bytes", "Bytes sent to clients, before the transport's headers", gate.sent_bytes.clone());
+        ours.register("client_timeouts", "Clients dropped for silence", gate.timeouts.clone());
+        ours.register("keyframe_requests", "Times a gate asked a room for everything", gate.keyframe_requests.clone());
+        ours.register("bus_dropped_messages", "Messages between roles lost to a full queue", bus.dropped.clone());
         ours.register("bus_sent_bytes", "Bytes sent to NATS, before its headers", sent);
-        ours.register("bus_connected", "1 while NATS is reached", metrics.bus.connected.clone());
-        let cluster = metrics.cluster.clone();
+        ours.register("bus_connected", "1 while NATS is reached", bus.connected.clone());
+        let cluster = cluster.clone();
         ours.register("nodes", "The cluster's nodes that hold a lease, as seen from here", cluster.nodes);
         ours.register("center_leads", "1 on the center that leads", cluster.leads);
         ours.register("log_append_seconds", "Time until JetStream has an append", cluster.append_seconds);
@@ -228,25 +217,21 @@ impl Metrics {
         ours.register("rooms_lost", "Rooms that another host took from this one", cluster.lost);
         ours.register("jobs", "Builds, trials and ladder games done here", cluster.jobs);
         ours.register("jobs_running", "Those that are under way", cluster.jobs_running);
-        ours.register("bot_memory_bytes", "Memory that live bots hold", metrics.bot_memory_bytes.clone());
-        ours.register(
-            "bots_waiting",
-            "Bots whose games wait until there is memory for them",
-            metrics.bots_waiting.clone(),
-        );
-        ours.register("room_tick_seconds", "A room's work per tick", metrics.tick_seconds.clone());
-        ours.register("room_late_ticks", "Ticks begun more than one period late", metrics.rooms.late_ticks.clone());
-        ours.register("room_panics", "Times the game panicked", metrics.rooms.panics.clone());
-        ours.register("room_players", "People with a seat, spectators aside", metrics.rooms.players.clone());
-        ours.register("room_bots", "Bots with a seat", metrics.rooms.bots.clone());
-        ours.register("rooms_open", "Open rooms of this name, or made from this template", metrics.rooms.open.clone());
-        ours.register("room_tick", "The last tick logged", metrics.rooms.tick.clone());
-        ours.register("room_unrecorded", "1 while the log cannot be written", metrics.rooms.unrecorded.clone());
+        ours.register("bot_memory_bytes", "Memory that live bots hold", bot_memory_bytes.clone());
+        ours.register("bots_waiting", "Bots whose games wait until there is memory for them", bots_waiting.clone());
+        ours.register("room_tick_seconds", "A room's work per tick", tick_seconds.clone());
+        ours.register("room_late_ticks", "Ticks begun more than one period late", rooms.late_ticks.clone());
+        ours.register("room_panics", "Times the game panicked", rooms.panics.clone());
+        ours.register("room_players", "People with a seat, spectators aside", rooms.players.clone());
+        ours.register("room_bots", "Bots with a seat", rooms.bots.clone());
+        ours.register("rooms_open", "Open rooms of this name, or made from this template", rooms.open.clone());
+        ours.register("room_tick", "The last tick logged", rooms.tick.clone());
+        ours.register("room_unrecorded", "1 while the log cannot be written", rooms.unrecorded.clone());
         metrics
     }
 
-    /// A room that was made from another adds to that one's counts, and has no series of its own, as those would never
-    /// end.
+    /// Returns a room's metrics. A copy of a room adds to its family's counts and has no series of its own, because the
+    /// number of series would then grow without limit.
     ///
     /// Room names need no escaping: the configuration allows only letters, digits, `-` and `_`.
     pub fn room(&self, family: &str, is_made: bool) -> RoomMetrics {
@@ -267,7 +252,7 @@ impl Metrics {
         }
     }
 
-    /// In the OpenMetrics text format.
+    /// Renders all metrics in the OpenMetrics text format.
     pub fn render(&self) -> String {
         let process = metrics_process::collector::collect();
         let cpu_seconds = process.cpu_seconds_total.unwrap_or_default();

@@ -3,7 +3,7 @@
 //! A name has two keys. Its *folded* form is the same however keyboards and languages spell and case it, and finds it
 //! when someone types it. Its *look* is the same for names that a reader could take for each other, and keeps a new name
 //! from passing for one that is taken. Both are stored: after a change to either, a migration must empty the `look`
-//! columns, which makes `store/names.rs` work them out again.
+//! columns, which makes the store work them out again.
 
 use crate::error::{ServerResult, require};
 use caseless::default_case_fold_str;
@@ -39,7 +39,7 @@ impl Name {
         Ok(name)
     }
 
-    /// For an account or a character, which must not pass for a guest.
+    /// Checks the name of an account or a character, which must not pass for a guest's.
     pub fn permanent(text: &str) -> ServerResult<Self> {
         let name = Self::new(text)?;
         let is_a_guests = name.folded.starts_with("guest-") || name.look.starts_with(&look("guest-"));
@@ -47,13 +47,13 @@ impl Name {
         Ok(name)
     }
 
-    /// What someone who cannot have it is told.
+    /// The message for someone who asks for this name when it is taken.
     pub fn taken(&self) -> String {
         format!("the name {} is taken, or looks too much like one that is", self.shown)
     }
 }
 
-/// One line of text, composed and with single spaces. `what` names it in a refusal.
+/// Checks one line of text, and returns it in NFC with single spaces. `what` names the text in a refusal.
 pub fn line(what: &str, text: &str, min_chars: usize, max_chars: usize) -> ServerResult<String> {
     require!(!text.trim().chars().any(rearranges_text), Invalid, "{what} cannot hold control characters");
     let line: String = single_spaced(text).nfc().collect();
@@ -85,7 +85,7 @@ fn is_invisible(c: char) -> bool {
     is_filler || is_selector || c.general_category() == GeneralCategory::Format
 }
 
-/// Decomposed, and without width, ligatures, typographic punctuation or characters that cannot be seen.
+/// Decomposes the text, and removes widths, ligatures, typographic punctuation and invisible characters.
 fn plain(text: &str) -> String {
     // Punctuation comes first too, because an acute accent alone decomposes into a space and a mark.
     let decomposed = text.chars().map(plain_punctuation).nfkd().map(plain_punctuation);

@@ -1,11 +1,11 @@
-//! Counts what each address has under way, so that one cannot take all of it.
+//! Per-address quotas. They count what each IP address holds of something scarce, so that one cannot take all of it.
 
 use crate::lock;
 use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Arc, Mutex};
 
-/// What counts as one address: an IPv6 subscriber has a whole /64.
+/// Returns the key under which an address is counted. An IPv6 subscriber has a whole /64, which counts as one address.
 pub fn subscriber(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) if !address.is_loopback() => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
@@ -13,7 +13,7 @@ pub fn subscriber(address: IpAddr) -> IpAddr {
     }
 }
 
-/// What one address can always keep of something that there is `total` of.
+/// Returns how much of `total` one address can always keep.
 pub fn share(total: usize) -> usize {
     total.div_ceil(8)
 }
@@ -54,13 +54,13 @@ impl Tally {
         }
     }
 
-    /// The most that any other address holds.
+    /// Returns the most that any address but this one holds.
     pub fn most_but(&self, address: Option<IpAddr>) -> usize {
         self.by_count.iter().rev().find(|(_, other)| Some(*other) != address).map_or(0, |(count, _)| *count)
     }
 
-    /// When all of `total` is taken: the address that must give one up to `asker`. That is the one which holds most, if
-    /// it is over its share and the asker is not yet at theirs.
+    /// Returns the address that must give one up to `asker` when all of `total` is taken. That is the one which holds
+    /// most, if it is over its share and the asker is not yet at theirs.
     pub fn giver(&self, total: usize, asker: Option<IpAddr>) -> Option<IpAddr> {
         let (max, address) = *self.by_count.last()?;
         (max > share(total) && asker.map_or(0, |asker| self.of(asker)) < share(total)).then_some(address)
@@ -70,7 +70,9 @@ impl Tally {
 impl FromIterator<IpAddr> for Tally {
     fn from_iter<I: IntoIterator<Item = IpAddr>>(addresses: I) -> Self {
         let mut tally = Self::default();
-        addresses.into_iter().for_each(|address| tally.add(address));
+        for address in addresses {
+            tally.add(address);
+        }
         tally
     }
 }
@@ -84,13 +86,16 @@ struct Counts {
 /// Places for connections, which are taken and given back on any thread.
 pub struct Places {
     max: usize,
-    /// With none, [`may_take`] decides.
+    /// If this is `None`, [`may_take`] decides.
     max_per_address: Option<usize>,
     counts: Arc<Mutex<Counts>>,
 }
 
-/// Counted until it is dropped.
-pub struct Counted(IpAddr, Arc<Mutex<Counts>>);
+/// A place that has been taken. Dropping it gives the place back.
+pub struct Counted {
+    address: IpAddr,
+    counts: Arc<Mutex<Counts>>,
+}
 
 impl Places {
     pub fn new(max: usize, max_per_address: usize) -> Self {
@@ -102,7 +107,7 @@ impl Places {
         Self { max, max_per_address: None, counts: Arc::default() }
     }
 
-    /// This machine, and a proxy that speaks for many, are bound by the total alone.
+    /// Takes a place, if there is one. Loopback, and a proxy that speaks for many, are limited only by the total.
     pub fn admit(&self, address: IpAddr, is_proxy: bool) -> Option<Counted> {
         let address = subscriber(address);
         let mut counts = lock(&self.counts);
@@ -116,15 +121,15 @@ impl Places {
         }
         counts.all += 1;
         counts.by_address.add(address);
-        Some(Counted(address, self.counts.clone()))
+        Some(Counted { address, counts: self.counts.clone() })
     }
 }
 
 impl Drop for Counted {
     fn drop(&mut self) {
-        let mut counts = lock(&self.1);
+        let mut counts = lock(&self.counts);
         counts.all -= 1;
-        counts.by_address.remove(self.0);
+        counts.by_address.remove(self.address);
     }
 }
 

@@ -11,12 +11,13 @@ pub fn bytes<const N: usize>() -> [u8; N] {
     Platform::OS.random_bytes()
 }
 
-/// 53 random bits, which JSON carries exactly.
+/// Returns 53 random bits, which is as many as JSON carries exactly.
 pub fn number() -> u64 {
     Platform::OS.random_number()
 }
 
-/// Three groups of four, for a person to type: 59 bits, with no letter that looks like a digit.
+/// Returns a code for a person to type: three groups of four characters, 59 bits, and no letter that looks like a
+/// digit.
 pub fn code() -> String {
     const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz23456789+";
     let characters =

@@ -1,4 +1,4 @@
-//! A token bucket, on the time that it is given.
+//! Token buckets for rate limits. The caller passes the time in, so they work on a simulated clock too.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -6,10 +6,10 @@ use std::time::Duration;
 
 #[derive(Clone)]
 pub struct TokenBucket {
-    /// It holds `amount`, which is earned back in `period`.
+    /// A full bucket holds `amount` tokens, and an empty one refills in `period`.
     amount: u32,
     period: Duration,
-    /// When all that was spent will have been earned back.
+    /// The time at which the bucket will be full again.
     full_at: Duration,
 }
 
@@ -31,13 +31,13 @@ impl TokenBucket {
         affordable
     }
 
-    /// Gives back one of what was spent.
+    /// Gives back one token.
     pub fn refund(&mut self) {
         self.full_at = self.full_at.saturating_sub(self.period / self.amount);
     }
 }
 
-/// One for each key. Those that are full again take no memory.
+/// A token bucket for each key. Buckets that are full again are dropped, which bounds the memory.
 pub struct TokenBuckets<K> {
     full: TokenBucket,
     spent: HashMap<K, TokenBucket>,
@@ -58,7 +58,9 @@ impl<K: Hash + Eq> TokenBuckets<K> {
     }
 
     pub fn refund(&mut self, key: &K) {
-        self.spent.get_mut(key).into_iter().for_each(TokenBucket::refund);
+        if let Some(bucket) = self.spent.get_mut(key) {
+            bucket.refund();
+        }
     }
 }
 
@@ -68,11 +70,14 @@ mod tests {
 
     #[test]
     fn keys_are_limited_apart_and_forgotten_once_full_again() {
-        let (mut all, second) = (TokenBuckets::new(2, Duration::from_secs(2)), Duration::from_secs);
+        let mut all = TokenBuckets::new(2, Duration::from_secs(2));
+        let second = Duration::from_secs;
         assert_eq!([0, 0, 0, 1].map(|key| all.spend(second(10), key)), [true, true, false, true]);
         all.refund(&0);
         assert_eq!([10, 10, 11].map(|now| all.spend(second(now), 0)), [true, false, true]);
-        (20..10_000).for_each(|key| assert!(all.spend(second(key), key)));
+        for key in 20..10_000 {
+            assert!(all.spend(second(key), key));
+        }
         assert!(all.spent.len() < 100);
     }
 }

@@ -1,4 +1,4 @@
-//! A value that only this server can have made: bincode of (expiry, value), then its HMAC-SHA256.
+//! Signs values that expire, such as tickets. The format is the bincode of (expiry, value), then its HMAC-SHA256.
 
 use ring::hmac;
 use serde::{Serialize, de::DeserializeOwned};
@@ -12,7 +12,7 @@ pub enum Invalid {
     Expired,
 }
 
-/// One key signs one type of value.
+/// A key must sign only one type of value, as the signature does not cover the type.
 #[derive(Clone)]
 pub struct Signer(hmac::Key);
 
@@ -27,7 +27,7 @@ impl Signer {
         bytes
     }
 
-    /// The value, and when it expires.
+    /// Checks the signature and the expiry, and returns the expiry and the value.
     pub fn open<T: DeserializeOwned>(&self, now: Duration, signed: &[u8]) -> Result<(Duration, T), Invalid> {
         let (bytes, tag) = signed.split_last_chunk::<TAG_BYTES>().ok_or(Invalid::Forged)?;
         hmac::verify(&self.0, bytes, tag).map_err(|_| Invalid::Forged)?;

@@ -9,14 +9,14 @@ use vivarium_sync::UserId;
 pub struct User {
     pub id: UserId,
     pub name: String,
-    /// Set in a ticket that was asked for with the admin secret.
+    /// True if the user's ticket was asked for with the admin secret.
     pub is_admin: bool,
     pub is_master: bool,
-    /// A guest has none.
+    /// The id of the account's login session. A guest has none.
     pub session: Option<u64>,
-    /// The id and the name of the one that is chosen.
+    /// The id and the name of the account's chosen character.
     pub character: Option<(u64, String)>,
-    /// Whose share of the server's places and seats the user takes from. An admin and a backend's ticket have none.
+    /// The address whose share of places and seats the user counts against. An admin and a backend's user have none.
     pub address: Option<IpAddr>,
 }
 
@@ -33,17 +33,17 @@ impl User {
         self.session.is_none()
     }
 
-    /// What rooms show.
+    /// The name that rooms show: the character's if one is chosen, and otherwise the user's.
     pub fn seat_name(&self) -> &str {
         self.character.as_ref().map_or(&self.name, |(_, name)| name)
     }
 }
 
-/// What a ticket says.
+/// The signed contents of a ticket.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TicketClaims {
     pub id: u64,
-    /// From before the user was looked up, so that it is before any ban that the look-up missed.
+    /// This time is taken before the user is looked up, so that it precedes any ban that the look-up missed.
     pub issued_at: Duration,
     pub user: User,
 }

@@ -21,7 +21,6 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
-
 use vivarium_api::Registration;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -50,7 +49,7 @@ pub struct Config {
     pub ladder: LadderConfig,
     pub replays: ReplaysConfig,
     pub rooms: BTreeMap<String, RoomConfig>,
-    /// Secrets, so no configuration file has them.
+    /// The two tokens are secrets, so no configuration file has them.
     #[serde(skip)]
     pub admin_token: Option<String>,
     #[serde(skip)]
@@ -58,7 +57,7 @@ pub struct Config {
     /// The nodes of a cluster share one file, so it has no roles either.
     #[serde(skip)]
     pub roles: Option<Roles>,
-    /// URLs, which may hold passwords.
+    /// Nor does it have the URLs of the bus and the store, which may hold passwords.
     #[serde(skip)]
     pub bus: Option<String>,
     #[serde(skip)]
@@ -259,7 +258,7 @@ impl Config {
         names.chain(self.public.as_ref().map(|public| public.host.as_str())).any(|name| name.eq_ignore_ascii_case(host))
     }
 
-    /// Where the rooms that are open are marked.
+    /// The folder that has a marker file for each open room.
     pub fn marker_folder(&self) -> PathBuf {
         self.data.join("open")
     }

@@ -1,3 +1,5 @@
+//! The setting `public`.
+
 use axum::http::uri::Authority;
 use serde::Deserialize;
 use std::net::Ipv6Addr;
@@ -19,8 +21,9 @@ impl FromStr for Public {
         if text.parse::<Ipv6Addr>().is_ok() {
             return Ok(Self { host: text.into(), port: None });
         }
-        let is_whole =
-            |it: &Authority| !it.host().is_empty() && (it.host() == text || it.port_u16().is_some_and(|port| port > 0));
+        let is_whole = |parsed: &Authority| {
+            !parsed.host().is_empty() && (parsed.host() == text || parsed.port_u16().is_some_and(|port| port > 0))
+        };
         match text.parse::<Authority>() {
             Ok(authority) if is_whole(&authority) && !text.contains('@') => {
                 Ok(Self { host: authority.host().trim_matches(['[', ']']).into(), port: authority.port_u16() })

@@ -1,4 +1,4 @@
-//! From TOML to a checked [`Config`]. Every error names its line.
+//! Parses TOML into a checked [`Config`]. Every error names its line.
 
 use crate::rooms::{house_name, is_component_file};
 use crate::{Config, RoomConfig, check_room_name};
@@ -37,7 +37,7 @@ pub fn read_file(path: &Path) -> anyhow::Result<String> {
 }
 
 impl Config {
-    /// With no file, the defaults.
+    /// Reads a configuration file, or gives the defaults if there is none.
     pub fn from_file(file: Option<&Path>, games: &Games) -> anyhow::Result<Self> {
         match file {
             Some(path) => Self::parse(&path.display().to_string(), &read_file(path)?, games),

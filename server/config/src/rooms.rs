@@ -1,7 +1,6 @@
-//! A room's table, and the plan that is made of it.
+//! A room's table in the configuration, and the checks of the names in it.
 
 use crate::Config;
-
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -49,7 +48,7 @@ impl Default for RoomConfig {
     }
 }
 
-/// Says what a room's name must be, unless this one is so and leaves space for a suffix.
+/// Checks that a room's name is valid and leaves space for a suffix. The error states the rule.
 pub fn check_room_name(name: &str, suffix_bytes: usize) -> Result<(), String> {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
     let longest = MAX_ROOM_NAME_BYTES - suffix_bytes;
@@ -73,7 +72,7 @@ pub fn house_name(bot: &str) -> Result<&'static str, String> {
     })
 }
 
-/// Compiles it, unless that has been done.
+/// Returns the house bot of this name, which is compiled on first use, if it can play the manifest's game.
 pub fn house_bot(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(&'static str, Program)> {
     let name = house_name(bot).map_err(anyhow::Error::msg)?;
     Ok((name, fit_for(host.house(name).context("it is not a house bot")??, name, manifest)?))
@@ -94,5 +93,5 @@ impl Config {
     }
 }
 
-/// What a room on demand adds to its template's name: a hyphen and hexadecimal digits.
+/// The length of what a room on demand adds to its template's name: a hyphen and hexadecimal digits.
 pub const SUFFIX_BYTES: usize = 11;

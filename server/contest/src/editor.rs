@@ -19,11 +19,11 @@ const BUILD_DISK_BYTES: u64 = 128 << 20;
 
 pub struct Editor {
     workshop: Arc<Workshop>,
-    /// Why it cannot, found out when that is first asked.
+    /// The reason why JavaScript cannot be built, if there is one. It is worked out on first use.
     fault: OnceCell<Option<String>>,
 }
 
-/// Of a fault in the script itself, the builder's account of its own steps is left out.
+/// If the script itself is at fault, this leaves out the builder's account of its own steps.
 fn script_error(failure: &str) -> &str {
     failure.rsplit_once("JavaScript module: ").map_or(failure, |(_, fault)| fault)
 }
@@ -51,7 +51,7 @@ impl Editor {
         self.fault.get_or_init(check).await.clone()
     }
 
-    /// Refuses what need not wait for a thread to be refused.
+    /// Makes the checks that need no thread, so that a refusal does not wait in the queue.
     pub async fn check(&self, source: &str) -> ServerResult<()> {
         if let Some(why) = self.fault().await {
             return Err(ErrorKind::Conflict.because(format!("the editor is off: {why}")));
@@ -61,7 +61,7 @@ impl Editor {
         Ok(())
     }
 
-    /// It blocks.
+    /// Builds a component, blocking.
     pub fn build(&self, source: &str) -> ServerResult<Vec<u8>> {
         self.workshop
             .build_script(source, is_abandoned)

@@ -16,10 +16,11 @@ use vivarium_store::{ContestEntry, Store};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-/// Leaves space for a number, within what file systems allow.
+/// This leaves space for a number within the length that file systems allow.
 const MAX_STEM_BYTES: usize = 120;
 
-/// Letters and digits of any script, with hyphens between. Some file systems ignore case.
+/// Makes a file name of letters and digits of any script, with hyphens between. It is unique even if case is ignored,
+/// as it is by some file systems.
 fn stem_of(ContestEntry { bot, owner }: &ContestEntry, taken: &mut HashSet<String>) -> String {
     let words = [owner, &bot.title].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
     let mut stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
@@ -29,9 +30,10 @@ fn stem_of(ContestEntry { bot, owner }: &ContestEntry, taken: &mut HashSet<Strin
     names.into_iter().find(|name| taken.insert(vivarium_base::names::fold(name))).expect("there is no end of numbers")
 }
 
-/// It blocks, and holds one bot in memory at a time.
+/// Writes the zip file, blocking. It holds one bot in memory at a time.
 pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -> anyhow::Result<()> {
-    let (mut zip, mut taken) = (ZipWriter::new(file), HashSet::new());
+    let mut zip = ZipWriter::new(file);
+    let mut taken = HashSet::new();
     let mut add = |name: String, bytes: &[u8]| {
         zip.start_file(name, SimpleFileOptions::default())?;
         anyhow::Ok(zip.write_all(bytes)?)
@@ -43,10 +45,14 @@ pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -
             Err(refusal) if refusal.kind == ErrorKind::Conflict => continue,
             upload => upload?,
         };
-        let (stem, ContestEntry { bot, owner }) = (stem_of(&entry, &mut taken), entry);
+        let stem = stem_of(&entry, &mut taken);
+        let ContestEntry { bot, owner } = entry;
         add(format!("entries/{stem}.wasm"), &inflate(&upload)?)?;
-        upload.source.map(|source| add(format!("sources/{stem}.js"), source.as_bytes())).transpose()?;
-        let (version, rating) = (bot.version.unwrap_or_default().to_string(), format!("{:.0}", bot.rating));
+        if let Some(source) = upload.source {
+            add(format!("sources/{stem}.js"), source.as_bytes())?;
+        }
+        let version = bot.version.unwrap_or_default().to_string();
+        let rating = format!("{:.0}", bot.rating);
         rows.push([format!("{stem}.wasm"), owner, bot.title, bot.description, version, rating, bot.games.to_string()]);
     }
     add("entries.csv".into(), csv::write(rows.into_iter().map(Vec::from)).as_bytes())?;

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use vivarium_base::background::Background;
 use vivarium_base::error::{ErrorKind, ServerResult};
 
-/// Several times what a JavaScript bot takes.
+/// This is several times what a JavaScript bot takes to build.
 const QUICK_TIME: Duration = Duration::from_secs(15);
 pub const SLOW_AT_ONCE: usize = 2;
 

@@ -1,5 +1,5 @@
-//! Users' bots at work: taking them in, trying them, and playing them against each other in spare time. [`Ladder`]
-//! checks who may ask for what, and makes jobs of it; a [`LocalWorkers`] does those, in this process or on a bot worker.
+//! Uploads of users' bots, their trials, and the ladder on which they play each other. [`Ladder`] checks each request
+//! and makes a [`Job`] of it. [`LocalWorkers`] runs the jobs, in this process or on a bot worker.
 
 mod editor;
 mod export;
@@ -39,10 +39,10 @@ use vivarium_sync::{Manifest, UserId};
 
 const MAX_WAITING_LOADS: usize = 256;
 
-/// What the ladder's games are played by.
+/// The rules by which the ladder's games are played.
 #[derive(Clone)]
 pub struct Rules {
-    /// The template that they are from.
+    /// The name of the room template that the rules come from.
     room: String,
     spec: RoomSpec,
     manifest: Manifest,
@@ -50,7 +50,7 @@ pub struct Rules {
     spool_folder: PathBuf,
 }
 
-/// Whoever does jobs.
+/// Runs jobs, in this process or elsewhere in the cluster.
 pub trait Workers: Send + Sync {
     fn run(&self, job: Job, component: Bytes) -> BoxFuture<'_, ServerResult<Value>>;
     /// How many ladder games can be played at once.
@@ -79,11 +79,11 @@ pub struct Ladder {
     pub workers: Box<dyn Workers>,
     limits: JobLimits,
     spool: Spool,
-    /// If rooms run in this process. Apart from the builds, so that a match does not wait for them.
+    /// Loads bots for matches, if rooms run in this process. It has its own thread, so that a match waits for no build.
     loads: Option<(Host, Background)>,
 }
 
-/// How a bot is shown beside others.
+/// The name under which a bot is shown, such as `ada's greedy`.
 fn bot_name(owner: Option<&str>, title: &str) -> String {
     owner.map_or_else(|| title.into(), |owner| format!("{owner}'s {title}"))
 }
@@ -102,13 +102,13 @@ fn check_playable(loaded: Result<Program, LoadError>, manifest: &Manifest) -> Se
     Ok(program)
 }
 
-/// It blocks. The component is read only now, so that a job that waits holds none.
+/// Reads a bot's component from the store, blocking. Jobs call it only when they run, so that a waiting job holds none.
 fn read_stored(store: &Store, runtime: &Handle, bot: u64) -> ServerResult<Vec<u8>> {
     let component = inflate(&runtime.block_on(store.upload_in_play(bot))?);
     component.map_err(|error| ErrorKind::Failed.because(format!("the stored bot is damaged: {error}")))
 }
 
-/// It blocks.
+/// Reads and compiles the version of a bot that is in play, blocking.
 pub fn load_stored(
     host: &Host,
     manifest: &Manifest,
@@ -141,16 +141,18 @@ impl Ladder {
         workers: impl Workers + 'static,
         host: Option<&Host>,
     ) -> anyhow::Result<Arc<Self>> {
-        let loads =
-            host.map(|host| Background::start("bots to load", 1, MAX_WAITING_LOADS).map(|it| (host.clone(), it)));
-        let (store, workers, loads) = (store.clone(), Box::new(workers), loads.transpose()?);
+        let loads = match host {
+            Some(host) => Some((host.clone(), Background::start("bots to load", 1, MAX_WAITING_LOADS)?)),
+            None => None,
+        };
         let spool = Spool::new(rules.spool_folder.clone());
-        let ladder = Self { rules, store, workers, limits: JobLimits::new(), spool, loads };
+        let ladder =
+            Self { rules, store: store.clone(), workers: Box::new(workers), limits: JobLimits::new(), spool, loads };
         ladder.store.enter_house_bots(&ladder.house_bots()).await?;
         Ok(ladder.into())
     }
 
-    /// Weakest first.
+    /// The names of the house bots, weakest first.
     pub fn house_bots(&self) -> Vec<&'static str> {
         house_bots_for(&self.rules.spec.game).collect()
     }
@@ -160,7 +162,7 @@ impl Ladder {
         serde_json::from_value(self.workers.run(job, component).await?).map_err(|why| ErrorKind::Failed.because(why))
     }
 
-    /// One of an account's own bots for a live room, and the number of its version in play.
+    /// Prepares a seat in a live room for one of an account's bots. Returns it, and the number of the version in play.
     pub async fn seat(&self, (owner, name): (UserId, &str), bot: u64) -> ServerResult<(BotSeat, u64)> {
         let stored = self.store.bot(owner, bot).await?;
         let version = stored
@@ -169,13 +171,15 @@ impl Ladder {
         let seat = BotSeat { name: bot_name(Some(name), &stored.title), owner: owner.0, program: None };
         let Some((host, thread)) = &self.loads else { return Ok((seat, version)) };
         let _permit = self.limits.take_load(owner)?;
-        let (host, manifest, store) = (host.clone(), self.rules.manifest.clone(), self.store.clone());
+        let host = host.clone();
+        let manifest = self.rules.manifest.clone();
+        let store = self.store.clone();
         let runtime = Handle::current();
         let program = thread.run(move || load_stored(&host, &manifest, &store, &runtime, bot)).await?;
         Ok((BotSeat { program: Some(program), ..seat }, version))
     }
 
-    /// One game against a house bot, which counts for nothing.
+    /// Plays one unrated game against a house bot.
     pub async fn play_trial(&self, (owner, name): (UserId, &str), code: Code, against: String) -> ServerResult<Trial> {
         let _permit = self.limits.take_build(owner)?;
         let title = match code {

@@ -6,7 +6,7 @@ use vivarium_bots::{Answer, Bot, Claim, Contestant, Instance, Program};
 use vivarium_matches::Entrant;
 use vivarium_sync::Perception;
 
-/// One side of a game that is to be played.
+/// A compiled bot that is about to play one side of a game.
 #[derive(Clone)]
 pub struct LoadedBot {
     pub name: String,
@@ -21,13 +21,13 @@ impl LoadedBot {
     }
 }
 
-/// A side, with the game's claim on the bots' memory.
+/// A bot, with its game's claim on the bots' memory.
 struct BudgetedBot(LoadedBot, Claim);
 
 impl Contestant for BudgetedBot {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
-        let Self(side, claim) = self;
-        Box::new(Stoppable(side.program.instance_in(claim, side.owner, seed)))
+        let Self(bot, claim) = self;
+        Box::new(Stoppable(bot.program.instance_in(claim, bot.owner, seed)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The ladder's games: one at a time for each worker. One that a whole server stops in counts for nothing.
+//! Schedules the ladder's games, one at a time for each worker. A game during which the server stops is not counted.
 
 use crate::{Job, Ladder, bot_name};
 use bytes::Bytes;
@@ -10,7 +10,7 @@ use vivarium_base::error::ServerResult;
 use vivarium_base::random;
 use vivarium_store::{Competitor, LadderBot};
 
-/// The least rest while no bot is due, and after a failure.
+/// The shortest rest while no bot is due.
 const IDLE: Duration = Duration::from_millis(500);
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
 
@@ -24,7 +24,8 @@ impl Ladder {
                 }
                 continue;
             }
-            let (ladder, job) = (self.clone(), self.next_round().await);
+            let ladder = self.clone();
+            let job = self.next_round().await;
             rounds.spawn(async move {
                 let played = async {
                     let Some(job) = job? else { return Ok(IDLE) };
@@ -41,7 +42,7 @@ impl Ladder {
         }
     }
 
-    /// `None` if no bot is due.
+    /// Returns `None` if no bot is due.
     async fn next_round(&self) -> ServerResult<Option<Job>> {
         let Some((bot, others)) = self.store.take_turn().await? else { return Ok(None) };
         let Some(other) = others.get(random::number() as usize % others.len().max(1)) else { return Ok(None) };

@@ -15,9 +15,9 @@ use vivarium_bots::MAX_COMPONENT_BYTES;
 
 /// A component of up to this size is small. JavaScript's are 1.4 MB, and Python's 18 MB.
 pub const SMALL_BYTES: usize = 4 << 20;
-/// Of all uploads together. Large ones can fill only half of it.
+/// The limit on all uploads together. Large ones can fill only half of it.
 const MAX_BYTES: usize = 4 << 30;
-/// A sender earns a second for each so many bytes, and never has more time in hand than it began with.
+/// A sender's deadline moves a second later for each so many bytes, but is never more than `MAX_STALL` away.
 const MIN_BYTES_PER_SECOND: u32 = 64 * 1024;
 const MAX_STALL: Duration = Duration::from_secs(10);
 

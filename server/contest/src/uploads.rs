@@ -1,4 +1,4 @@
-//! From an upload to a bot's next version.
+//! Turns an upload into a bot's next version, within limits for each account and for the server.
 
 use crate::spool::SMALL_BYTES;
 use crate::workers::MAX_WAITING_BUILDS;
@@ -24,16 +24,25 @@ const MEMORY_TIMEOUT: Duration = Duration::from_secs(600);
 /// Each account has one build, upload or trial under way at most, and one bot being loaded for a match.
 pub struct JobLimits {
     clock: Clock,
-    /// With whether it is a build.
-    busy: Mutex<HashSet<(UserId, bool)>>,
+    busy: Mutex<HashSet<(UserId, Activity)>>,
     builds: Mutex<TokenBuckets<UserId>>,
-    /// Those that have been given to the workers. An upload that is still arriving is not one yet.
+    /// Counts the jobs that have been given to the workers. An upload that is still arriving is not a job yet.
     jobs: Semaphore,
     small_bytes: Semaphore,
     large_components: Semaphore,
 }
 
-pub struct UserPermit<'a>(&'a JobLimits, (UserId, bool));
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Activity {
+    Build,
+    Load,
+}
+
+/// Marks a user as busy until it is dropped.
+pub struct UserPermit<'a> {
+    limits: &'a JobLimits,
+    key: (UserId, Activity),
+}
 
 impl JobLimits {
     pub fn new() -> Self {
@@ -49,19 +58,27 @@ impl JobLimits {
 
     pub fn take_build(&self, user: UserId) -> ServerResult<UserPermit<'_>> {
         let mut busy = lock(&self.busy);
-        require!(!busy.contains(&(user, true)), Busy, "you have a build, an upload or a trial under way: wait for it");
+        require!(
+            !busy.contains(&(user, Activity::Build)),
+            Busy,
+            "you have a build, an upload or a trial under way: wait for it"
+        );
         require!(
             lock(&self.builds).spend(self.clock.now(), user),
             Busy,
             "too many builds, uploads and trials: wait six seconds"
         );
-        busy.insert((user, true));
-        Ok(UserPermit(self, (user, true)))
+        busy.insert((user, Activity::Build));
+        Ok(UserPermit { limits: self, key: (user, Activity::Build) })
     }
 
     pub fn take_load(&self, user: UserId) -> ServerResult<UserPermit<'_>> {
-        require!(lock(&self.busy).insert((user, false)), Busy, "one of your bots is being loaded: wait for it");
-        Ok(UserPermit(self, (user, false)))
+        require!(
+            lock(&self.busy).insert((user, Activity::Load)),
+            Busy,
+            "one of your bots is being loaded: wait for it"
+        );
+        Ok(UserPermit { limits: self, key: (user, Activity::Load) })
     }
 
     pub fn take_job(&self) -> ServerResult<SemaphorePermit<'_>> {
@@ -82,7 +99,7 @@ impl JobLimits {
 
 impl Drop for UserPermit<'_> {
     fn drop(&mut self) {
-        lock(&self.0.busy).remove(&self.1);
+        lock(&self.limits.busy).remove(&self.key);
     }
 }
 
@@ -118,7 +135,7 @@ impl Ladder {
         self.run(Job::Upload { owner, bot, after, code }, component).await
     }
 
-    /// It counts as an upload, as it gives the bot as many new turns on the ladder.
+    /// Choosing a version counts as an upload, because it gives the bot as many new turns on the ladder.
     pub async fn choose_version(&self, owner: UserId, bot: u64, number: u64) -> ServerResult<Bot> {
         self.store.check_change(owner, bot).await?;
         let _permit = self.limits.take_build(owner)?;

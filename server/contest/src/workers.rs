@@ -1,4 +1,4 @@
-//! The work of the `bots` role: compiling, building and playing. All of it runs on threads that give way to the rooms'.
+//! The work of the `bots` role: compiling, building and playing. It all runs on threads of lower priority than rooms.
 
 use crate::editor::Editor;
 use crate::lanes::{Lane, Lanes, SLOW_AT_ONCE};
@@ -28,7 +28,7 @@ use vivarium_store::{Competitor, GameResult, Store, Upload};
 use vivarium_sync::words::event_text;
 use vivarium_sync::{Event, Finish, PlayerId, UserId};
 
-/// Of builds, and as many of trials.
+/// The quick lane runs at most this many builds at once, and as many trials.
 const MAX_QUICK_AT_ONCE: usize = 4;
 /// What the compiler may take in the quick lane. A component that needs more is compiled again in the slow one.
 const QUICK_COMPILE_BYTES: u64 = 512 << 20;
@@ -37,9 +37,9 @@ pub const MAX_WAITING_BUILDS: usize = 256;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Code {
     Stored(u64),
-    /// JavaScript.
+    /// The source of a JavaScript bot.
     Source(String),
-    /// It travels beside the job.
+    /// A component, whose bytes are passed beside the job.
     Component,
 }
 
@@ -70,7 +70,7 @@ pub struct LocalWorkers {
     storage_bytes: u64,
     pub editor: Editor,
     builds: Lanes,
-    /// Apart from the builds, as a game may wait for memory.
+    /// Trials have lanes apart from the builds, because a game may wait for memory.
     trials: Lanes,
     rounds: Background,
 }
@@ -188,12 +188,16 @@ impl LocalWorkers {
     fn play_trial(&self, sides: [LoadedBot; 2], seed: u64) -> ServerResult<Trial> {
         let (game, result) = self.play(sides, seed)?;
         self.keep_replay(&game, None)?;
-        let outcome = game.ending.winner.map_or(Outcome::Draw, |side| [Outcome::Win, Outcome::Loss][side.index()]);
+        let outcome = match game.ending.winner {
+            None => Outcome::Draw,
+            Some(side) if side.index() == 0 => Outcome::Win,
+            Some(_) => Outcome::Loss,
+        };
         let [log, _] = game.logs;
         Ok(Trial { game: format!("{:016x}", game.instance), outcome, result, log })
     }
 
-    /// `None` if a bot has been deleted, or has another version in play.
+    /// Returns `None` if a bot has been deleted, or has another version in play.
     fn play_round(
         &self,
         sides: [Competitor; 2],
@@ -233,7 +237,10 @@ impl LocalWorkers {
         let sides = sides.map(|side| side.into_entrant(&claim));
         let spec = RoomSpec { seed, ..self.rules.spec.clone() };
         let attempt = || Single::play(&self.games, &spec, sides.each_ref(), wall_time().as_millis() as u64);
-        let game = (1..ATTEMPTS).fold(attempt(), |game, _| game.or_else(|_| attempt()));
+        let mut game = attempt();
+        for _ in 1..ATTEMPTS {
+            game = game.or_else(|_| attempt());
+        }
         let game = game.map_err(|why| {
             ErrorKind::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}"))
         })?;

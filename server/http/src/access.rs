@@ -1,4 +1,4 @@
-//! Who asks. A route says whom it is for by taking one of these.
+//! Authenticates requests. A route says who may call it by taking one of this module's extractors.
 
 use crate::limits::Limiter;
 use crate::origin::{Peer, RequestOrigin};
@@ -23,17 +23,16 @@ use vivarium_sync::login::SOCKET_PATH;
 
 pub const DEVICE_COOKIE: &str = "vivarium-device";
 
-/// Anyone.
+/// What is known of any caller, logged in or not.
 #[derive(Clone)]
 pub struct Caller {
-    /// What its requests count against: nothing, with the admin secret.
+    /// The address that rate limits count against. A caller with the admin secret has none.
     pub address: Option<IpAddr>,
     pub token: Option<String>,
-    /// What its program calls itself.
+    /// The `User-Agent` header.
     pub agent: String,
     /// The server's address as the caller knows it. It is empty if the request does not say.
     pub origin: String,
-    /// True if it comes by HTTPS or through a proxy.
     pub uses_https_or_proxy: bool,
     /// True if it is a page behind a proxy that does not pass the page's address on.
     pub is_from_another_address: bool,
@@ -43,13 +42,13 @@ pub struct Caller {
     device: Option<String>,
 }
 
-/// A guest or an account, that is not banned.
+/// A guest or an account that is logged in, and is not banned.
 pub struct AnyUser(pub User);
 
-/// An account.
+/// An account that is logged in, and is not banned.
 pub struct AccountUser(pub User);
 
-/// A game master, or with no name the holder of the admin secret.
+/// A game master, by name, or the holder of the admin secret, who has no name.
 pub struct GameMaster(pub Option<String>);
 
 /// An argument for a handler that only the holder of the server's admin secret may call. Anyone else is refused, with
@@ -109,7 +108,7 @@ fn is_on_every_node(method: &Method, path: &str) -> bool {
     method.is_safe() && (is_replay || ["/healthz", "/readyz", "/metrics", SOCKET_PATH].contains(&path))
 }
 
-/// Comes before every route.
+/// The middleware before every route. It checks the request's host, site and rate, and identifies the caller.
 pub async fn guard(
     api: ApiState,
     Extension(peer): Extension<Peer>,
@@ -146,7 +145,7 @@ pub async fn guard(
     let _connected = disconnected.drop_guard();
     let mut response = match *request.method() {
         Method::GET | Method::HEAD => next.run(request).await,
-        // Its answer alone has the passwords, so it must make no account for someone who has gone.
+        // Only this route's answer has the new passwords, so it must make no account for a caller who has gone.
         _ if request.uri().path() == "/api/v1/admin/accounts" => next.run(request).await,
         // On a task of its own, a change is carried through even if whoever asked for it goes away.
         _ => {
@@ -188,7 +187,9 @@ impl Caller {
         if user.is_guest() {
             self.require_guests_allowed(api)?;
         }
-        self.address.map_or(Ok(()), |_| api.limits.users.check(user.id))?;
+        if !self.is_admin() {
+            api.limits.users.check(user.id)?;
+        }
         // A proxy that does not say whom it speaks for has no share of its own.
         let address = self.address.filter(|address| !api.config.is_proxy(*address));
         Ok(User { is_admin: self.is_admin(), address, ..user })
@@ -211,7 +212,7 @@ impl Caller {
         Ok(AccountUser(user))
     }
 
-    /// `who` may do this, and the caller is not known to be one of them.
+    /// Like `user`, but the refusal of a caller who is not logged in says that the route needs `who`.
     async fn user_for_staff_route(&self, api: &Api, who: &str) -> ServerResult<User> {
         self.user(api).await.map_err(|refusal| match refusal.kind {
             ErrorKind::Unauthenticated => ErrorKind::Unauthenticated.because(format!("this needs {who}")),
@@ -231,12 +232,11 @@ impl Caller {
 
     async fn admin(&self, api: &Api) -> ServerResult<AdminOnly> {
         const WHO: &str = "the server's admin secret (VIVARIUM_ADMIN_TOKEN)";
-        require!(
-            self.is_admin() || self.user_for_staff_route(api, WHO).await.map(|_| false)?,
-            Forbidden,
-            "this needs {WHO}"
-        );
-        Ok(AdminOnly)
+        if self.is_admin() {
+            return Ok(AdminOnly);
+        }
+        self.user_for_staff_route(api, WHO).await?;
+        Err(ErrorKind::Forbidden.because(format!("this needs {WHO}")))
     }
 }
 

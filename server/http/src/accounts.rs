@@ -37,11 +37,12 @@ async fn known_guest(api: &Api, caller: &Caller) -> ServerResult<Option<UserId>>
     }
 }
 
-/// The token, and the cookie by which the browser is known at its next login. The cookie itself lets nobody in.
+/// Answers with the token, and with a cookie by which the browser is known at its next login. The cookie itself lets
+/// nobody in.
 fn logged_in(api: &Api, (account, token): (UserId, String)) -> Response {
-    let mark = api.accounts.device_cookie(account);
+    let device = api.accounts.device_cookie(account);
     let cookie =
-        format!("{DEVICE_COOKIE}={mark}; Max-Age={}; HttpOnly; SameSite=Strict", DEVICE_COOKIE_LIFETIME.as_secs());
+        format!("{DEVICE_COOKIE}={device}; Max-Age={}; HttpOnly; SameSite=Strict", DEVICE_COOKIE_LIFETIME.as_secs());
     ([(header::SET_COOKIE, cookie)], Json(Login { token })).into_response()
 }
 
@@ -81,12 +82,14 @@ async fn sign_up(api: ApiState, caller: Caller, JsonBody(request): JsonBody<Sign
         "making an account here needs an activation code"
     );
     caller.count_against(&api.limits.logins)?;
-    api.accounts.check_sign_up((&request.name, &request.password), code).await?;
+    api.accounts.check_sign_up(&request.name, &request.password, code).await?;
     caller.count_against(&api.limits.sign_ups)?;
-    let (account, token) = api.accounts.sign_up(guest, (&request.name, &request.password), code, &caller.agent).await?;
+    let (account, token) = api.accounts.sign_up(guest, &request.name, &request.password, code, &caller.agent).await?;
     if guest.is_some() {
         // If they are connected, they now chat as the account. The token is theirs whatever comes of this.
-        drop(async { api.center.meet(api.accounts.user(Some(&token)).await?).await }.await);
+        if let Ok(user) = api.accounts.user(Some(&token)).await {
+            drop(api.center.meet(user).await);
+        }
     }
     Ok(logged_in(&api, (account, token)))
 }
@@ -101,7 +104,7 @@ struct Credentials {
 #[utoipa::path(post, path = "/api/v1/login", request_body = Credentials, responses((status = 200, body = Login)))]
 async fn log_in(api: ApiState, caller: Caller, JsonBody(request): JsonBody<Credentials>) -> ServerResult<Response> {
     caller.count_against(&api.limits.logins)?;
-    let login = api.accounts.log_in((&request.name, &request.password), caller.login_attempt(), &caller.agent).await?;
+    let login = api.accounts.log_in(&request.name, &request.password, caller.login_attempt(), &caller.agent).await?;
     Ok(logged_in(&api, login))
 }
 
@@ -116,7 +119,8 @@ async fn log_out(api: ApiState, AnyUser(user): AnyUser) -> ServerResult<NoConten
 /// Who holds this token.
 #[utoipa::path(get, path = "/api/v1/me", security(("login" = [])), responses((status = 200, body = Me)))]
 async fn me(AnyUser(user): AnyUser) -> Json<Me> {
-    let (is_guest, character) = (user.is_guest(), user.character.map(|(_, name)| name));
+    let is_guest = user.is_guest();
+    let character = user.character.map(|(_, name)| name);
     Json(Me { id: user.id.0, name: user.name, is_guest, is_master: user.is_master, character })
 }
 
@@ -164,10 +168,10 @@ async fn delete_account(
 pub(super) async fn delete_and_disconnect(
     api: &Api,
     account: UserId,
-    audit_record: Option<AuditRecord<'_>>,
+    audit: Option<AuditRecord<'_>>,
 ) -> ServerResult<NoContent> {
     let bots = api.store.bots(account).await?.iter().map(|bot| bot.id).collect();
-    api.store.delete_account(account, audit_record).await?;
+    api.store.delete_account(account, audit).await?;
     let logs = api.replays.delete_logs_of(&api.store, bots);
     api.expel(account, None, "your account has been deleted").await?;
     api.center.forget_seeker(account).await?;
@@ -184,7 +188,7 @@ async fn sessions(api: ApiState, AccountUser(user): AccountUser) -> ServerResult
     api.store.sessions(user.id, user.session.unwrap_or_default()).await.map(Json)
 }
 
-/// Ends one of them, and any connection that was made with it.
+/// Ends one of the account's sessions, and any connection that was made with it.
 #[utoipa::path(delete, path = "/api/v1/sessions/{id}", security(("account" = [])))]
 async fn revoke_session(
     api: ApiState,

@@ -11,11 +11,10 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
+use vivarium_api::{Bot, Source, Trial, Version};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::names::line;
 use vivarium_contest::Code;
-
-use vivarium_api::{Bot, Source, Trial, Version};
 
 /// JSON's escapes make a source longer.
 const MAX_SOURCE_BODY_BYTES: usize = 1 << 20;
@@ -32,7 +31,7 @@ pub fn routes() -> Routes {
         .routes(routes!(try_bot))
 }
 
-/// Does slow work for as long as its caller stays. The guard of every route gives the token that says when it has gone.
+/// Does slow work, and stops it if the caller disconnects. The guard gives each request the token that says so.
 async fn unless_disconnected<T>(
     disconnected: CancellationToken,
     work: impl Future<Output = ServerResult<T>>,
@@ -75,7 +74,9 @@ async fn create_bot(
     AccountUser(user): AccountUser,
     JsonBody(text): JsonBody<BotText>,
 ) -> ServerResult<Json<Bot>> {
-    let (_, (title, description)) = (api.ladder()?, text.checked()?);
+    // No bot can be made while the ladder is off.
+    api.ladder()?;
+    let (title, description) = text.checked()?;
     api.store.create_bot(user.id, &title, &description).await.map(Json)
 }
 
@@ -196,7 +197,7 @@ async fn choose_version(
 struct TrialRequest {
     /// One of the account's bots.
     bot: Option<u64>,
-    /// Or JavaScript, which is not kept.
+    /// JavaScript to try in place of `bot`. It is not kept.
     source: Option<String>,
     /// A house bot.
     against: String,

@@ -60,7 +60,7 @@ async fn delete_character(
 
 #[derive(Deserialize, ToSchema)]
 struct CharacterChoice {
-    /// With none, the account plays under its own name, and no progress is kept.
+    /// The character's id. Without one, the account plays under its own name, and no progress is kept.
     id: Option<u64>,
 }
 

@@ -30,11 +30,11 @@ pub fn routes() -> Routes {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct GamesQuery {
-    /// Those that this account played, or had a bot play for it.
+    /// Lists the games that this account played, or had a bot play for it.
     player: Option<u64>,
-    /// Those of this bot.
+    /// Lists the games of this bot.
     bot: Option<u64>,
-    /// With neither: those of the ladder, and not those that were played live.
+    /// Without `player` or `bot`, lists the ladder's games in place of those that were played live.
     #[serde(default)]
     ladder: bool,
     /// The `number` of the last game of the page before.
@@ -81,9 +81,9 @@ async fn bot_log(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct RankingsQuery {
-    /// By default, the players.
+    /// The board to list. By default it is that of the players.
     board: Option<Board>,
-    /// Counted from 1.
+    /// The page, counted from 1.
     page: Option<u64>,
 }
 
@@ -101,7 +101,9 @@ async fn rating(api: ApiState, PathParams(id): PathParams<u64>) -> ServerResult<
 
 pub fn viewer_cache(api: &Api) -> ViewerCache {
     let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([ReplayFolder::FOLDER.into()]));
-    let (games, replays, runtime) = (api.games.clone(), api.replays.clone(), Handle::current());
+    let games = api.games.clone();
+    let replays = api.replays.clone();
+    let runtime = Handle::current();
     ViewerCache::start(move |id| {
         let find = || {
             let Ok(instance) = u64::from_str_radix(id, 16) else { return ServerResult::Ok(None) };

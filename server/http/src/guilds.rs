@@ -30,11 +30,9 @@ async fn guild(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<Js
     let mut guilds = api.store.guilds(user.id).await?;
     if let Some(guild) = &mut guilds.mine {
         let people = api.center.people(guild.members.iter().map(|member| member.id).collect(), false).await?;
-        guild
-            .members
-            .iter_mut()
-            .zip(people)
-            .for_each(|(it, person)| it.is_online = person.is_some_and(|it| it.is_online));
+        for (member, person) in guild.members.iter_mut().zip(people) {
+            member.is_online = person.is_some_and(|person| person.is_online);
+        }
     }
     Ok(Json(guilds))
 }
@@ -102,7 +100,7 @@ async fn remove_from_guild(
 
 #[derive(Deserialize, ToSchema)]
 struct NewLeader {
-    /// A member's.
+    /// The id of a member's account.
     id: u64,
 }
 

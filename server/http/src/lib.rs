@@ -15,7 +15,6 @@ mod origin;
 mod page;
 mod previews;
 mod readiness;
-
 mod relay;
 mod replays;
 mod request;
@@ -38,27 +37,26 @@ pub use tickets::Tickets;
 pub use tls::Tls;
 pub use viewer::router_for_file;
 
+use axum::{Extension, Router, middleware};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 use vivarium_base::clock::Clock;
 use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult};
 use vivarium_base::metrics::Metrics;
 use vivarium_base::places::Places;
+use vivarium_bots::Host;
 use vivarium_center::Center;
 use vivarium_config::Config;
 use vivarium_contest::Ladder;
 use vivarium_gate::web::WebSocketAcceptor;
 use vivarium_login::Accounts;
 use vivarium_scene::replays::Replays;
-use vivarium_sync::refusal::NoteKind;
-
-use axum::{Extension, Router, middleware};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
-use vivarium_bots::Host;
 use vivarium_sim::Games;
 use vivarium_store::Store;
 use vivarium_sync::UserId;
+use vivarium_sync::refusal::NoteKind;
 
 /// What the routes share.
 pub struct Api {
@@ -68,9 +66,9 @@ pub struct Api {
     pub store: Store,
     pub accounts: Accounts,
     pub tickets: Tickets,
-    /// If it is a gate.
+    /// This takes WebSockets, if the node has the gate role.
     pub web: Option<Arc<WebSocketAcceptor>>,
-    /// A place for each WebSocket.
+    /// This limits the number of WebSockets, in all and for each address.
     pub sockets: Places,
     /// The secret that a cluster's login nodes show when they relay a WebSocket to this gate.
     pub relay_key: u64,
@@ -82,8 +80,9 @@ pub struct Api {
     pub center: Center,
     pub replays: Replays,
     pub readiness: Readiness,
-    /// Or why it is off.
+    /// The ladder, or the reason why it is off.
     pub ladder: Result<Arc<Ladder>, String>,
+    /// This turns false when the server begins to stop.
     pub ready: AtomicBool,
 }
 
@@ -100,7 +99,7 @@ impl Api {
         self.store.account_by_name(name).await?.or_not_found("account of that name")
     }
 
-    /// What it tells of has been done, even if the note is lost.
+    /// Sends a user a note. A failure is ignored, because what the note tells of has been done already.
     async fn tell(&self, user: UserId, kind: NoteKind, text: String) {
         drop(self.center.tell(user, kind, text).await);
     }

@@ -1,10 +1,8 @@
-//! Accepts connections, and bounds their number and how long each may dawdle.
+//! Accepts connections, and limits their number and how long each may take.
 
 use crate::origin::Peer;
 use crate::{Api, Tls, router};
 use axum::Router;
-use vivarium_base::places::Places;
-
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -18,17 +16,18 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{sleep, timeout};
+use vivarium_base::places::Places;
 
-/// Connections that wait to be accepted, as when all clients come back after a restart.
+/// This many connections can wait to be accepted, as when all clients come back after a restart.
 const BACKLOG: u32 = 4096;
 /// A WebSocket stops counting once it is open.
 pub const MAX_CONNECTIONS: usize = 16_384;
-/// A browser opens up to six.
+/// A browser opens up to six connections, and many browsers may share an address.
 const MAX_CONNECTIONS_PER_ADDRESS: usize = 1024;
-/// For TLS's handshake, and for each request's headers. It also ends a connection that is idle.
+/// The limit on the TLS handshake, and on each request's headers. It also ends a connection that is idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HEAD_BYTES: usize = 64 * 1024;
-/// After this a connection takes no new request, and has that long for the one in hand.
+/// After this time a connection takes no new request, and has `LAST_REQUEST_TIMEOUT` to finish the current one.
 const REUSE_TIME: Duration = Duration::from_secs(60);
 const LAST_REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
 const TCP_BUFFER_BYTES: usize = 128 * 1024;
@@ -69,7 +68,8 @@ pub async fn serve_with(listener: TcpListener, tls: Option<Tls>, api: Arc<Api>, 
         drop(stream.set_nodelay(true));
         // What waits in the system's buffer for a slow WebSocket reader is stale by the time it is read.
         drop(socket2::SockRef::from(&stream).set_send_buffer_size(TCP_BUFFER_BYTES));
-        let (router, tls) = (router.clone(), tls.clone());
+        let router = router.clone();
+        let tls = tls.clone();
         tokio::spawn(async move {
             serve_connection(stream, peer.ip().to_canonical(), tls.as_deref(), router).await;
             drop(place);

@@ -35,7 +35,10 @@ async fn match_request(api: &Api, user: &User, bot: Option<u64>) -> ServerResult
             (Some((id, seat)), Some(version))
         }
         // Whoever is to play by hand must be able to come.
-        None => api.center.ask_for_place(user.clone()).await.map(|()| (None, None))?,
+        None => {
+            api.center.ask_for_place(user.clone()).await?;
+            (None, None)
+        }
     };
     Ok(MatchRequest { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot, version })
 }

@@ -40,7 +40,9 @@ pub fn blank() -> OpenApi {
 pub fn complete(document: &mut OpenApi) {
     for (path, item) in &mut document.paths.paths {
         let operations = [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete];
-        operations.into_iter().flatten().for_each(|operation| complete_one(path, operation));
+        for operation in operations.into_iter().flatten() {
+            complete_one(path, operation);
+        }
     }
 }
 
@@ -59,6 +61,6 @@ fn complete_one(path: &str, operation: &mut Operation) {
         "default".into(),
         ResponseBuilder::new().description(REFUSALS).content("application/json", body).into(),
     );
-    // They would be the names of modules.
+    // The tags would be the names of our modules.
     operation.tags = None;
 }

@@ -55,7 +55,7 @@ fn is_loopback(authority: &Authority) -> bool {
     is_localhost(authority) || address_in(authority).is_some_and(|address| address.is_loopback())
 }
 
-/// Whether no website could have made this name lead here.
+/// No website can point such a host at this machine, as it can a DNS name of its own.
 pub fn is_address_or_localhost(authority: &Authority) -> bool {
     is_localhost(authority) || address_in(authority).is_some()
 }
@@ -81,7 +81,8 @@ impl RequestOrigin<'_> {
         FORWARDING_HEADERS.iter().any(|name| self.request.headers.contains_key(*name))
     }
 
-    /// nginx adds no header unless it is told to. But it then speaks HTTP/1.0, or asks to upgrade every request.
+    /// nginx adds no forwarding header unless it is told to, but then it speaks HTTP/1.0, or asks to upgrade every
+    /// request.
     fn shows_a_proxy(&self) -> bool {
         let is_upgrade = self.header("connection").is_some_and(|value| value.eq_ignore_ascii_case("upgrade"));
         self.has_forwarding_header()
@@ -121,7 +122,9 @@ impl RequestOrigin<'_> {
     /// The server's address as the client knows it, such as `https://play.example.org`. It is empty if the request does
     /// not say. The client could lie, so it is for the answer to this request alone.
     pub fn origin(&self) -> String {
-        if let (Some(origin), Some(_)) = (self.header("origin"), self.site()) {
+        if let Some(origin) = self.header("origin")
+            && self.site().is_some()
+        {
             return origin.trim_end_matches('/').into();
         }
         let scheme = if self.peer.is_tls || self.is_forwarded_https() { "https" } else { "http" };
@@ -146,7 +149,8 @@ impl RequestOrigin<'_> {
         address
     }
 
-    /// Refuses what another site has a browser send. For a plain request that must be made again by HTTPS, returns where.
+    /// Refuses a request that another site has made a browser send. If a plain request must be repeated by HTTPS, it
+    /// returns the URL to redirect to.
     pub fn check(&self) -> ServerResult<Option<String>> {
         if ["/healthz", "/readyz"].contains(&self.request.uri.path()) {
             return Ok(None);

@@ -49,11 +49,11 @@ pub async fn index(headers: HeaderMap) -> Response {
     responses((status = 200)),
 )]
 pub async fn file(PathParams(name): PathParams<String>, headers: HeaderMap) -> Response {
-    let Some(Prepared { file, tag, gzipped }) = PREPARED.iter().find(|it| it.file.name == name) else {
+    let Some(Prepared { file, tag, gzipped }) = PREPARED.iter().find(|prepared| prepared.file.name == name) else {
         return ErrorKind::NotFound.because("the page has no such file").into_response();
     };
     let has = |name, text: &str| {
-        headers.get(name).and_then(|it: &HeaderValue| it.to_str().ok()).is_some_and(|it| it.contains(text))
+        headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok()).is_some_and(|value| value.contains(text))
     };
     let fields = [
         (header::CONTENT_TYPE, file.media_type),

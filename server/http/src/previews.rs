@@ -17,10 +17,10 @@ use vivarium_sync::{PlayerId, Role, UserId};
 
 const SIZE: Size = Size { width: 640, height: 400 };
 const TICKS_PLAYED: u32 = 300;
-/// In a game of turns, which could otherwise end.
+/// A game of turns is played for fewer ticks, as it could otherwise end.
 const TICKS_OF_TURNS: u32 = 60;
 
-/// By room. Each is made once, and one at a time.
+/// The pictures by room name. Each is made once, and only one is made at a time.
 #[derive(Default)]
 pub struct Previews(Mutex<HashMap<String, Bytes>>);
 
@@ -51,7 +51,8 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
     let program = name.and_then(|name| api.bots.house(name)).transpose()?;
     let mut bots = [1, 2].map(|seed| program.as_ref().map(|program| program.instance(seed)));
     let join = |user| Entry::Join { user: UserId(user), name: name.unwrap_or("player").into(), role: Role::Bot };
-    let (mut entries, mut number) = (vec![join(1), join(2)], 0);
+    let mut entries = vec![join(1), join(2)];
+    let mut number = 0;
     for _ in 0..if room.manifest().controls.turns { TICKS_OF_TURNS } else { TICKS_PLAYED } {
         for player in room.step(&std::mem::take(&mut entries))?.questions {
             let Some(Some(bot)) = bots.get_mut(player.0 as usize - 1) else { continue };
@@ -61,7 +62,8 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
             }
         }
     }
-    let (mut scene, mut stage) = (room.scene(Some(PlayerId(1)), false), Stage::default());
+    let mut scene = room.scene(Some(PlayerId(1)), false);
+    let mut stage = Stage::default();
     scene.names.clear();
     let screen = [SIZE.width, SIZE.height].map(f32::from);
     stage.frame(&scene, screen, 0.0);

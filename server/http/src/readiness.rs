@@ -9,7 +9,7 @@ use vivarium_bus::Nats;
 use vivarium_cluster::Registry;
 use vivarium_store::Store;
 
-/// The rest between two questions to PostgreSQL.
+/// The pause between two checks of PostgreSQL.
 const STORE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Readiness {
@@ -26,7 +26,7 @@ impl Readiness {
         Self { cluster, has_store, _polling: polling.map(AbortOnDropHandle::new) }
     }
 
-    /// What keeps it from serving, in a few words.
+    /// Returns what keeps the process from serving, in a few words.
     pub fn fault(&self) -> Option<&'static str> {
         match &self.cluster {
             Some((nats, _)) if !nats.is_connected() => Some("no bus"),

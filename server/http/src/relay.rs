@@ -18,9 +18,9 @@ use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_cluster::RelayTarget;
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
-/// Carries the key that the gate has announced on the bus.
+/// This header carries the key that the gate has announced on the bus.
 pub const RELAY_HEADER: &str = "vivarium-relay";
-/// For the gate to answer, and for a client to take a packet.
+/// The gate has this long to answer, and a client has this long to take a packet.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Relay(WebSocketStream<Either<TcpStream, TlsStream<TcpStream>>>);
@@ -49,9 +49,10 @@ impl Relay {
         Ok(Self(client_async_with_config(request, stream, Some(config)).await?.0))
     }
 
-    /// It holds one packet each way, so it is the gate that drops what a slow reader has no room for.
+    /// The relay holds one packet each way, so it is the gate that drops what a slow reader has no room for.
     pub async fn serve(self, client: WebSocket) {
-        let ((mut to_gate, mut from_gate), (mut to_client, mut from_client)) = (self.0.split(), client.split());
+        let (mut to_gate, mut from_gate) = self.0.split();
+        let (mut to_client, mut from_client) = client.split();
         let up = async {
             while let Some(Ok(message)) = from_client.next().await
                 && to_gate.send(tungstenite::Message::Binary(message.into_data())).await.is_ok()

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use utoipa::ToSchema;
 use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
 
-/// A body has this long, and a second more for each so many bytes that have come.
+/// A body has this long to arrive, and a second more for each `MIN_BYTES_PER_SECOND` that have come.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const MIN_BYTES_PER_SECOND: u32 = 64 * 1024;
 
@@ -22,7 +22,9 @@ pub async fn read_body(body: Body, max_bytes: usize) -> ServerResult<Vec<u8>> {
         Ok(())
     };
     check(body.size_hint().lower())?;
-    let (mut chunks, mut bytes, began) = (body.into_data_stream(), Vec::new(), Instant::now());
+    let mut chunks = body.into_data_stream();
+    let mut bytes = Vec::new();
+    let began = Instant::now();
     loop {
         let deadline = began + BODY_TIMEOUT + Duration::from_secs(bytes.len() as u64) / MIN_BYTES_PER_SECOND;
         let next = timeout_at(deadline, chunks.next())
@@ -49,7 +51,7 @@ impl<T: DeserializeOwned, S: Sync, const MAX_BYTES: usize> FromRequest<S> for Js
     }
 }
 
-/// The parameters of the path.
+/// Like axum's `Path`, but it rejects with one of our refusals.
 pub struct PathParams<T>(pub T);
 
 impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for PathParams<T> {
@@ -61,7 +63,7 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for PathPar
     }
 }
 
-/// The query.
+/// Like axum's `Query`, but it rejects with one of our refusals.
 pub struct QueryParams<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for QueryParams<T> {

@@ -34,7 +34,8 @@ pub async fn open_room(api: ApiState, caller: Caller, request: Request) -> Serve
     let address = opener.as_ref().and_then(|opener| opener.address);
     let JsonBody(request) = JsonBody::<RoomRequest>::from_request(request, &()).await?;
     require!(request.bots.len() <= MAX_BOTS, Invalid, "a request can ask for at most {MAX_BOTS} bots");
-    let (spec, loader) = (api.center.template(request.from.clone()).await?, api.clone());
+    let spec = api.center.template(request.from.clone()).await?;
+    let loader = api.clone();
     match opener {
         // A room closes if nobody comes, so its opener must have a place first. Asking again while queueing is free.
         Some(opener) if api.center.has_standing(opener.id).await? => {

@@ -61,7 +61,7 @@ impl Secrets {
         Self { known: known.collect(), guesses: guesses.into(), local_gate_id: random::number() }
     }
 
-    /// The most that these headers prove.
+    /// Returns the most powerful secret that these headers carry.
     pub fn check(&self, now: Duration, address: IpAddr, headers: &HeaderMap) -> ServerResult<Option<Secret>> {
         let offered = headers.get(ADMIN_HEADER).map(HeaderValue::as_bytes);
         let mut proved = None;

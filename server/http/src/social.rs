@@ -15,7 +15,7 @@ use vivarium_sync::UserId;
 use vivarium_sync::chat::Channel;
 use vivarium_sync::refusal::NoteKind;
 
-/// Guests' names are not unique.
+/// Guests' names are not unique, so one block may apply to several guests.
 const MAX_GUESTS_BLOCKED_AT_ONCE: usize = 20;
 
 pub fn routes() -> Routes {
@@ -68,7 +68,10 @@ async fn friends(api: ApiState, AccountUser(user): AccountUser) -> ServerResult<
     let mutual = Vec::from_iter(friends.iter_mut().filter(|friend| friend.bond == Bond::Friend));
     let people = api.center.people(mutual.iter().map(|friend| friend.id).collect(), false).await?;
     for (friend, person) in mutual.into_iter().zip(people) {
-        (friend.is_online, friend.room) = person.map(|it| (it.is_online, it.room)).unwrap_or_default();
+        if let Some(person) = person {
+            friend.is_online = person.is_online;
+            friend.room = person.room;
+        }
     }
     Ok(Json(friends))
 }

@@ -49,7 +49,10 @@ pub async fn socket(
         (Some(gate), Tickets::Far(gates)) if !gates.is_here(gate) => {
             require!(api.config.roles().login, NotFound, "this node relays no WebSocket: ask a login node");
             let relay = Relay::connect(gates.relay_target(gate).await?).await?;
-            return Ok(upgrade.on_upgrade(async move |socket| drop((relay.serve(socket).await, place))));
+            return Ok(upgrade.on_upgrade(async move |socket| {
+                relay.serve(socket).await;
+                drop(place);
+            }));
         }
         (Some(gate), Tickets::Here(_)) => {
             require!(gate == api.secrets.local_gate_id, NotFound, "there is no such gate: ask for a new ticket");
@@ -57,5 +60,8 @@ pub async fn socket(
         _ => {}
     }
     let web = api.web.clone().or_not_found("gate on this node: a ticket names one")?;
-    Ok(upgrade.on_upgrade(async move |socket| drop((web.serve(socket).await, place))))
+    Ok(upgrade.on_upgrade(async move |socket| {
+        web.serve(socket).await;
+        drop(place);
+    }))
 }

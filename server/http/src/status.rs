@@ -41,7 +41,8 @@ pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<O
 /// What this server offers.
 #[utoipa::path(get, path = "/api/v1/server", responses((status = 200, body = About)))]
 pub async fn about(api: ApiState) -> ServerResult<Json<About>> {
-    let (login, ladder) = (&api.config.login, api.ladder.as_deref());
+    let login = &api.config.login;
+    let ladder = api.ladder.as_deref();
     Ok(Json(About {
         version: env!("CARGO_PKG_VERSION").into(),
         guests: login.guests,

@@ -1,24 +1,22 @@
-//! The route that gives leave to connect.
+//! The route that gives tickets, with which clients connect to a gate.
 
 use crate::access::Caller;
 use crate::request::JsonBody;
 use crate::{Api, ApiState};
 use axum::Json;
 use axum::extract::{FromRequest, Request};
-use vivarium_base::error::{ErrorKind, ServerResult, require};
-use vivarium_base::random;
-use vivarium_base::user::TicketClaims;
-use vivarium_base::user::User;
-use vivarium_cluster::Gates;
-use vivarium_config::Public;
-use vivarium_gate::{TicketIssuer, TicketOrder};
-
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
+use vivarium_base::error::{ErrorKind, ServerResult, require};
+use vivarium_base::random;
+use vivarium_base::user::{TicketClaims, User};
+use vivarium_cluster::Gates;
+use vivarium_config::Public;
+use vivarium_gate::{TicketIssuer, TicketOrder};
 use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_protocol};
 
-/// Who makes them.
+/// Where tickets are made: by the gate in this process, or by the gates of a cluster.
 #[derive(Clone)]
 pub enum Tickets {
     Here(Arc<TicketIssuer>),
@@ -36,7 +34,7 @@ fn check_version(min_version: &semver::Version, version: Option<&str>) -> Server
     Ok(())
 }
 
-/// Gives leave to connect once, soon. A full server refuses with the caller's place in its queue.
+/// Gives a short-lived ticket for one connection. A full server refuses with the caller's place in its queue.
 #[utoipa::path(
     post, path = "/api/v1/tickets", security(("login" = [])), request_body = TicketRequest,
     responses((status = 200, body = Ticket)),
@@ -69,7 +67,8 @@ pub(super) async fn issue(
     }
     require!(api.ready.load(Ordering::Relaxed), Unavailable, "the server is shutting down");
     api.center.admit(user.clone()).await?;
-    let (pass, host) = (TicketClaims { id: random::number(), issued_at, user }, asked_through.map(|it| it.host));
+    let pass = TicketClaims { id: random::number(), issued_at, user };
+    let host = asked_through.map(|public| public.host);
 
     let through_login = |gate| Some(format!("{}{SOCKET_PATH}?gate={gate}", caller.origin.replacen("http", "ws", 1)));
 

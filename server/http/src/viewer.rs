@@ -4,21 +4,19 @@
 use crate::request::{PathParams, QueryParams};
 use crate::{origin, page};
 use axum::extract::{Request, State};
-use vivarium_base::error::{ErrorKind, ServerResult};
-
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde::Deserialize;
 use std::collections::VecDeque;
-
 use std::path::PathBuf;
 use std::sync::mpsc::{self, SyncSender};
 use tokio::sync::oneshot;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_replay::{Notes, Outline, Viewer};
 use vivarium_sim::Games;
 use vivarium_sync::{PlayerId, codec};
@@ -33,7 +31,7 @@ pub struct OpenReplay {
 
 type Job = (String, Box<dyn FnOnce(ServerResult<&mut OpenReplay>) + Send>);
 
-/// The replays that were last asked for. Its thread ends when the last clone is dropped.
+/// Keeps open the replays that were last asked for, on a thread that ends when the last clone is dropped.
 #[derive(Clone)]
 pub struct ViewerCache(SyncSender<Job>);
 

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
 use vivarium_base::names::Name;
 
-pub const MAX_ROWS: usize = 5000;
-/// Rows that may stand above the header, not counting blank ones.
+const MAX_ROWS: usize = 5000;
+/// This many rows may stand above the header, not counting blank ones.
 const MAX_TITLE_ROWS: usize = 20;
 
 /// One row of a list of accounts.
@@ -20,7 +20,7 @@ pub struct ListedAccount {
 
 /// A row that is not blank.
 struct Row {
-    /// As a spreadsheet counts, so with the blank rows.
+    /// The row's number in a spreadsheet, which counts blank rows too.
     number: usize,
     cells: Vec<String>,
     /// True if a quote that is never properly closed has drawn the next lines into one of its cells.
@@ -50,7 +50,7 @@ impl Row {
     }
 }
 
-/// The rows under a header that has `name`, and perhaps `password`. Other columns are passed over, and so is a title
+/// Reads the rows under a header that has `name`, and perhaps `password`. Other columns are ignored, and so is a title
 /// above the header.
 pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<ListedAccount>> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(file);
@@ -76,7 +76,8 @@ pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<ListedAccount>> {
     let passwords = column("password").map_err(|why| header.locate(why))?;
 
     let mut accounts = Vec::new();
-    let mut seen = HashMap::new();
+    let mut row_of_folded = HashMap::new();
+    let mut row_of_look = HashMap::new();
     // Lists that were pasted together repeat their header.
     for row in rows.filter(|row| row.cells != header.cells) {
         let mut read = || {
@@ -86,14 +87,16 @@ pub fn read_accounts(file: &[u8]) -> ServerResult<Vec<ListedAccount>> {
             let is_header = row.columns("name").next().is_some();
             require!(!is_header, Invalid, "it names the columns, but so does row {}: remove one", header.number);
             let name = Name::permanent(row.cell(names))?;
-            if let Some(other) = seen.insert((true, name.folded.clone()), row.number) {
+            if let Some(other) = row_of_folded.insert(name.folded.clone(), row.number) {
                 return Err(ErrorKind::Invalid.because(format!("{} is in row {other} too", name.shown)));
             }
-            if let Some(other) = seen.insert((false, name.look.clone()), row.number) {
+            if let Some(other) = row_of_look.insert(name.look.clone(), row.number) {
                 return Err(ErrorKind::Invalid.because(format!("{} looks like the name in row {other}", name.shown)));
             }
             let password = passwords.map(|column| row.cell(column)).filter(|cell| !cell.is_empty());
-            password.map(check_password).transpose()?;
+            if let Some(password) = password {
+                check_password(password)?;
+            }
             Ok(ListedAccount { name, password: password.map(Into::into) })
         };
         accounts.push(read().map_err(|why| row.locate(why))?);

@@ -1,4 +1,4 @@
-//! From names and passwords to tokens, and from tokens to users.
+//! Gives login tokens for names and passwords, and finds the user that a token belongs to.
 
 use crate::account_list::ListedAccount;
 use crate::guesses::Source;
@@ -31,10 +31,10 @@ pub struct Accounts {
     passwords: Passwords,
 }
 
-/// Someone who offers a password.
+/// Where an attempt at a password comes from.
 #[derive(Clone, Copy)]
 pub struct LoginAttempt<'a> {
-    /// With none, wrong passwords are not counted.
+    /// If there is no address, as for an admin, wrong passwords are not counted.
     pub address: Option<IpAddr>,
     /// What [`Accounts::device_cookie`] gave their browser.
     pub device: Option<&'a str>,
@@ -51,7 +51,7 @@ fn digest_of(token: &[u8]) -> String {
     hex::encode(digest(&SHA256, token))
 }
 
-/// With its token.
+/// Returns a new session and its token.
 fn new_session(agent: &str) -> (NewSession, String) {
     let token = random::bytes::<TOKEN_BYTES>();
     let agent = agent.chars().take(MAX_AGENT_CHARS).collect();
@@ -86,7 +86,7 @@ impl Accounts {
         Ok(hex::encode(self.guests.sign(wall_time() + GUEST_TOKEN_LIFETIME, &(id, name))))
     }
 
-    /// Refuses one who is banned.
+    /// Returns the user that a token belongs to, and refuses one who is banned.
     pub async fn user(&self, token: Option<&str>) -> ServerResult<User> {
         let token = token.and_then(|token| hex::decode(token).ok()).unwrap_or_default();
         let user = if token.len() == TOKEN_BYTES {
@@ -118,7 +118,7 @@ impl Accounts {
     }
 
     /// Refuses what can be refused without the cost of a hash.
-    pub async fn check_sign_up(&self, (name, password): (&str, &str), code: Option<&str>) -> ServerResult<()> {
+    pub async fn check_sign_up(&self, name: &str, password: &str, code: Option<&str>) -> ServerResult<()> {
         let name = Name::permanent(name)?;
         check_password(password)?;
         self.store.check_new_account(&name, code).await
@@ -128,18 +128,21 @@ impl Accounts {
     pub async fn sign_up(
         &self,
         guest: Option<UserId>,
-        (name, password): (&str, &str),
+        name: &str,
+        password: &str,
         code: Option<&str>,
         agent: &str,
     ) -> ServerResult<(UserId, String)> {
-        let (name, (session, token)) = (Name::permanent(name)?, new_session(agent));
+        let name = Name::permanent(name)?;
+        let (session, token) = new_session(agent);
         let hash = self.passwords.hash(password).await?;
         let new_account = NewAccount { id: guest.unwrap_or(UserId(random::number())), name, hash };
         self.store.create_account(&new_account, code, guest.map(|_| self.guest_token_expiry()), &session).await?;
         Ok((new_account.id, token))
     }
 
-    /// Proof that a browser has logged in to this account. With it, others' wrong guesses do not hold the browser up.
+    /// Returns proof that a browser has logged in to this account. With it, others' wrong guesses do not hold the
+    /// browser up.
     pub fn device_cookie(&self, account: UserId) -> String {
         hex::encode(self.devices.sign(wall_time() + DEVICE_COOKIE_LIFETIME, &(account, random::number())))
     }
@@ -161,7 +164,8 @@ impl Accounts {
     /// Returns the account and the token. Of several accounts whose names fold alike, the password picks one.
     pub async fn log_in(
         &self,
-        (name, password): (&str, &str),
+        name: &str,
+        password: &str,
         from: LoginAttempt<'_>,
         agent: &str,
     ) -> ServerResult<(UserId, String)> {
@@ -172,7 +176,8 @@ impl Accounts {
                     let (id, hash) = account;
                     self.require_no_ban(id).await?;
                     let (session, token) = new_session(agent);
-                    return self.store.open_session(id, &hash, &session).await.map(|()| (id, token));
+                    self.store.open_session(id, &hash, &session).await?;
+                    return Ok((id, token));
                 }
                 Ok(false) => {}
                 Err(failure) => refusal = failure,
@@ -192,7 +197,8 @@ impl Accounts {
         let new_account =
             NewAccount { id: UserId(random::number()), name: Name::permanent(name)?, hash: String::new() };
         let (session, token) = new_session("the backend");
-        self.store.open_backend_session(user, &new_account, &session).await.map(|()| token)
+        self.store.open_backend_session(user, &new_account, &session).await?;
+        Ok(token)
     }
 
     pub async fn log_out(&self, user: &User) -> ServerResult<()> {
@@ -202,7 +208,7 @@ impl Accounts {
         }
     }
 
-    /// For what a stolen token alone must not be enough for.
+    /// Checks the password of a user who is logged in, before an action that a stolen token must not be enough for.
     pub async fn confirm(&self, user: &User, password: &str, from: LoginAttempt<'_>) -> ServerResult<()> {
         let own = self.store.credentials(&user.name).await?.into_iter().find(|(id, _)| *id == user.id);
         let is_correct = match own {
@@ -224,9 +230,10 @@ impl Accounts {
         self.store.set_password(id, &self.passwords.hash(password).await?, kept.unwrap_or_default(), audit).await
     }
 
-    /// Hashes one password at a time, so that logins go on meanwhile.
+    /// Makes the listed accounts. It hashes one password at a time, so that logins go on meanwhile.
     pub async fn enrol(&self, accounts: Vec<ListedAccount>) -> ServerResult<Vec<Enrolment>> {
-        let (mut rows, mut new_accounts) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut new_accounts = Vec::new();
         for ListedAccount { name, password } in accounts {
             let is_free = !self.store.is_taken(&name).await?;
             let password = is_free.then(|| password.unwrap_or_else(random::code));
@@ -241,7 +248,11 @@ impl Accounts {
         }
         let made = self.store.enrol(&new_accounts, None).await?;
         let tried = rows.iter_mut().filter(|row| row.password.is_some());
-        tried.zip(made).filter(|(_, is_made)| !is_made).for_each(|(row, _)| row.password = None);
+        for (row, is_made) in tried.zip(made) {
+            if !is_made {
+                row.password = None;
+            }
+        }
         Ok(rows)
     }
 }

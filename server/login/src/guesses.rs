@@ -15,7 +15,7 @@ pub enum Source {
     Device(u64),
 }
 
-/// A password is known by its hash, so a reset starts afresh.
+/// The buckets are keyed by the password's hash, so a new password starts afresh.
 pub struct Guesses {
     by_source: TokenBuckets<(String, Source)>,
     /// Once this is used up, the password is under attack.

@@ -1,4 +1,4 @@
-//! Who a client is, and its leave to connect.
+//! Authentication: accounts, passwords and login tokens.
 //!
 //! An account's token is 32 random bytes, whose digest the store has. A guest's token and a ticket are signed and not
 //! stored, so guests cost the server nothing.

@@ -5,15 +5,14 @@ use anyhow::Context;
 use argon2::password_hash::phc::{Output, ParamsString, Salt};
 use argon2::{Algorithm, Argon2, Block, Params, PasswordHash, Version};
 use std::io;
-use vivarium_base::background::{Background, cores};
-use vivarium_base::error::{ErrorKind, ServerResult, require};
-use vivarium_base::lock;
-use vivarium_base::random;
-
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::time::Duration;
 use unicode_normalization::UnicodeNormalization;
+use vivarium_base::background::{Background, cores};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
+use vivarium_base::lock;
+use vivarium_base::random;
 
 const CHARS: RangeInclusive<usize> = 8..=256;
 /// A hash takes 19 MiB while it is worked out, so the threads bound the memory.
@@ -26,27 +25,36 @@ pub fn check_password(password: &str) -> ServerResult<()> {
     Ok(())
 }
 
-/// Keyboards differ in how they compose letters.
+/// Normalizes a password, because keyboards differ in how they compose letters.
 fn bytes_of(password: &str) -> Vec<u8> {
     password.nfkc().collect::<String>().into()
 }
 
-/// As the library's own `hash_password`, but for the memory. Once glibc has had a block of this size back, it takes the
-/// next ones from its heap, where they leave holes that it never returns. A block over 32 MiB is always mapped afresh.
+/// This does what the library's `hash_password` does, but reserves over 32 MiB, which glibc always maps afresh and
+/// returns. Once it has had a smaller block back, it takes the next from its heap, where they leave lasting holes.
 fn hash_with(params: Params, salt: Salt, password: &[u8]) -> anyhow::Result<PasswordHash> {
-    let (mut memory, mut output) = (Vec::with_capacity(33 * 1024), [0; Params::DEFAULT_OUTPUT_LEN]);
+    let mut output = [0; Params::DEFAULT_OUTPUT_LEN];
+    let mut memory = Vec::with_capacity(33 * 1024);
     memory.resize(params.block_count(), Block::default());
-    let (algorithm, version, text) = (Algorithm::Argon2id, Version::V0x13, ParamsString::try_from(&params)?);
+    let algorithm = Algorithm::Argon2id;
+    let version = Version::V0x13;
+    let text = ParamsString::try_from(&params)?;
     Argon2::new(algorithm, version, params).hash_password_into_with_memory(password, &salt, &mut output, memory)?;
-    let (version, salt, hash) = (Some(version.into()), Some(salt), Some(Output::new(&output)?));
-    Ok(PasswordHash { algorithm: algorithm.ident(), version, params: text, salt, hash })
+    let hash = Some(Output::new(&output)?);
+    Ok(PasswordHash {
+        algorithm: algorithm.ident(),
+        version: Some(version.into()),
+        params: text,
+        salt: Some(salt),
+        hash,
+    })
 }
 
 fn hash(password: &[u8]) -> anyhow::Result<String> {
     Ok(hash_with(Params::default(), Salt::new(&random::bytes::<16>())?, password)?.to_string())
 }
 
-/// Outputs compare in constant time.
+/// The library compares the outputs in constant time.
 fn matches(password: &[u8], hash: &str) -> anyhow::Result<bool> {
     let known = PasswordHash::new(hash)?;
     Ok(hash_with(Params::try_from(&known)?, known.salt.context("a hash has no salt")?, password)?.hash == known.hash)
@@ -63,7 +71,7 @@ impl Passwords {
         Ok(Self { threads, guesses: Mutex::default() })
     }
 
-    /// As a PHC string.
+    /// Checks a new password, and returns its hash as a PHC string.
     pub async fn hash(&self, password: &str) -> ServerResult<String> {
         check_password(password)?;
         let password = bytes_of(password);
@@ -84,7 +92,8 @@ impl Passwords {
             Busy,
             "too many wrong passwords for this name have come from your address: try again later, or from another"
         );
-        let (password, hash) = (bytes_of(password), hash.to_owned());
+        let password = bytes_of(password);
+        let hash = hash.to_owned();
         let verdict =
             self.threads.run(move || matches(&password, &hash).map_err(|why| ErrorKind::Failed.because(why))).await;
         if let Some(guess) = guess.filter(|_| !matches!(verdict, Ok(false))) {
@@ -101,7 +110,8 @@ mod tests {
 
     #[test]
     fn our_hashes_and_the_librarys_own_check_each_other() {
-        let (ours, library) = (hash(b"correct horse").unwrap(), Argon2::default());
+        let ours = hash(b"correct horse").unwrap();
+        let library = Argon2::default();
         assert!(ours.starts_with("$argon2id$v=19$m=19456,t=2,p=1$"), "{ours}");
         library.verify_password(b"correct horse", &PasswordHash::new(&ours).unwrap()).unwrap();
         let theirs = library.hash_password_with_salt(b"correct horse", b"sixteen bytes ok").unwrap().to_string();

@@ -9,7 +9,7 @@ use vivarium_base::random;
 pub const ADMIN_TOKEN_FILE: &str = "admin.token";
 const MIN_SECRET_CHARS: usize = 16;
 
-/// Makes the file if there is none.
+/// Reads the admin secret from this file, which it first makes if there is none.
 pub fn admin_token(path: &Path) -> anyhow::Result<String> {
     let context = || format!("cannot use {}", path.display());
     if !path.exists() {

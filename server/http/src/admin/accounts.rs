@@ -37,9 +37,9 @@ async fn reset_password(
     admin: AdminOnly,
     PathParams(id): PathParams<u64>,
 ) -> ServerResult<Json<Password>> {
-    let (audit_record, password) =
-        (admin.audit_record("reset password", label(&person(&api, id).await?)), random::code());
-    api.accounts.set_password(UserId(id), &password, None, Some(audit_record)).await?;
+    let audit = admin.audit_record("reset password", label(&person(&api, id).await?));
+    let password = random::code();
+    api.accounts.set_password(UserId(id), &password, None, Some(audit)).await?;
     api.expel(UserId(id), None, "your password has been reset: log in again").await?;
     Ok(Json(Password { password }))
 }
@@ -52,9 +52,9 @@ async fn set_master(
     PathParams(id): PathParams<u64>,
     JsonBody(switch): JsonBody<Switch>,
 ) -> ServerResult<NoContent> {
-    let audit_record =
+    let audit =
         admin.audit_record(if switch.on { "grant master" } else { "revoke master" }, label(&person(&api, id).await?));
-    api.store.set_master(UserId(id), switch.on, audit_record).await.map(|()| NoContent)
+    api.store.set_master(UserId(id), switch.on, audit).await.map(|()| NoContent)
 }
 
 /// Makes an account for each row of a CSV file with a column `name`, and perhaps one `password`. If a row is wrong,

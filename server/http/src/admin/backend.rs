@@ -1,17 +1,16 @@
-//! For a studio's own backend, which knows who its users are.
+//! Routes for a studio's own backend, which knows who its users are.
 
 use super::users::{label, person};
 use crate::access::{AdminOnly, Caller};
 use crate::request::{JsonBody, PathParams};
 use crate::{ApiState, Routes, accounts, tickets};
 use axum::Json;
-use vivarium_base::error::{ServerResult, require};
-
 use axum::response::NoContent;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::Vouched;
+use vivarium_base::error::{ServerResult, require};
 use vivarium_sync::UserId;
 use vivarium_sync::login::{Ticket, TicketRequest};
 
@@ -23,9 +22,9 @@ pub fn routes() -> Routes {
 struct BackendLoginRequest {
     /// The backend's own id for the user: up to 256 bytes, compared exactly.
     user: String,
-    /// For the account, if this is the first call for that user.
+    /// The name of the new account, if this is the first call for that user.
     name: String,
-    /// To have a ticket too.
+    /// With this, the answer has a ticket too.
     ticket: Option<TicketRequest>,
 }
 
@@ -47,10 +46,12 @@ async fn vouch(
     caller: Caller,
     JsonBody(request): JsonBody<BackendLoginRequest>,
 ) -> ServerResult<Json<BackendLogin>> {
-    let (issued_at, token) = (api.clock.now(), api.accounts.backend_login(&request.user, &request.name).await?);
-    // Not as the caller, or the ticket would be an admin's.
+    let issued_at = api.clock.now();
+    let token = api.accounts.backend_login(&request.user, &request.name).await?;
+    // The user is looked up by the new token, because a ticket for the caller would be an admin's.
     let user = api.accounts.user(Some(&token)).await?;
-    let (id, name) = (user.id.0, user.name.clone());
+    let id = user.id.0;
+    let name = user.name.clone();
     let ticket = match request.ticket {
         Some(request) => Some(tickets::issue(&api, &caller, user, issued_at, request).await?),
         None => None,

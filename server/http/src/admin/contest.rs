@@ -36,7 +36,9 @@ async fn export_entries(api: ApiState, admin: AdminOnly) -> ServerResult<impl In
     let write = move || {
         let mut file = tempfile::tempfile_in(&api.config.data)?;
         write_entries(&api.store, &Handle::current(), &mut file)?;
-        anyhow::Ok((file.stream_position()?, file.rewind().map(|()| file)?))
+        let length = file.stream_position()?;
+        file.rewind()?;
+        anyhow::Ok((length, file))
     };
     let written = tokio::task::spawn_blocking(write).await.map_err(Into::into).flatten();
     let (length, file) =

@@ -68,7 +68,7 @@ async fn rules(api: ApiState, _: GameMaster, PathParams(name): PathParams<String
     api.center.rules(name).await.map(Json)
 }
 
-/// Changes some of them, and answers once the room's log has the change. It lasts for the room's present game.
+/// Changes some of a room's rules, and answers once its log has the change. That lasts for the room's present game.
 #[utoipa::path(
     patch, path = "/api/v1/admin/rooms/{room}/rules", security(("master" = [])), request_body = BTreeMap<String, f64>,
     responses((status = 200, body = BTreeMap<String, f64>)),

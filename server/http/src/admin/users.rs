@@ -28,20 +28,20 @@ pub fn routes() -> Routes {
         .routes(routes!(mute, unmute))
 }
 
-/// For the audit.
+/// Names a person in the audit.
 pub fn label(person: &Person) -> String {
     format!("{} ({} {})", person.name, if person.is_guest { "guest" } else { "account" }, person.id)
 }
 
 pub async fn person(api: &Api, id: u64) -> ServerResult<Person> {
-    match api.store.person(UserId(id)).await? {
-        Some(person) => Ok(person),
-        None => {
-            api.center.people(vec![id], true).await?.pop().flatten().filter(|it| it.is_guest).or_not_found("such user")
-        }
+    if let Some(person) = api.store.person(UserId(id)).await? {
+        return Ok(person);
     }
+    let online = api.center.people(vec![id], true).await?.pop().flatten();
+    online.filter(|person| person.is_guest).or_not_found("such user")
 }
 
+/// Looks up the user whom a game master acts on.
 async fn target_of(api: &Api, master: &GameMaster, id: u64) -> ServerResult<Person> {
     let person = person(api, id).await?;
     require!(!person.is_master || master.0.is_none(), Forbidden, "only an admin can do that to a game master");
@@ -72,7 +72,7 @@ async fn people(
     people.sort_by_cached_key(|person| (fold(&person.name), person.id));
     people.dedup_by_key(|person| person.id);
     if let Some((account, _)) =
-        api.store.account_by_name(&query.name).await?.filter(|(id, _)| people.iter().all(|it| it.id != id.0))
+        api.store.account_by_name(&query.name).await?.filter(|(id, _)| people.iter().all(|person| person.id != id.0))
     {
         people.insert(0, person(&api, account.0).await?);
     }
@@ -80,7 +80,8 @@ async fn people(
     let present = api.center.people(people.iter().map(|person| person.id).collect(), true).await?;
     for (person, present) in people.iter_mut().zip(present) {
         if let Some(present) = present {
-            (person.is_online, person.room) = (present.is_online, present.room);
+            person.is_online = present.is_online;
+            person.room = present.room;
         }
     }
     Ok(Json(people))
@@ -88,10 +89,10 @@ async fn people(
 
 #[derive(Deserialize, ToSchema)]
 struct SanctionRequest {
-    /// The user is told it. Up to 150 characters.
+    /// The reason, which the user is told. Up to 150 characters.
     #[serde(default)]
     reason: String,
-    /// Of a ban or a mute. With none, it lasts until it is lifted.
+    /// How long a ban or a mute lasts. Without it, the sanction lasts until it is lifted.
     seconds: Option<u64>,
 }
 
@@ -113,7 +114,8 @@ async fn kick(
     PathParams(id): PathParams<u64>,
     JsonBody(request): JsonBody<SanctionRequest>,
 ) -> ServerResult<NoContent> {
-    let (person, reason) = (target_of(&api, &master, id).await?, request.reason()?);
+    let person = target_of(&api, &master, id).await?;
+    let reason = request.reason()?;
     let is_online = api.center.people(vec![id], true).await?.pop().flatten().is_some_and(|person| person.is_online);
     let who = label(&person) + if is_online { "" } else { ", who was not online" };
     api.store.note(master.audit_record("kick", with_reason(who, &reason))).await?;
@@ -128,14 +130,18 @@ async fn impose(
     kind: Sanction,
     request: SanctionRequest,
 ) -> ServerResult<ActiveSanction> {
-    let (person, reason) = (target_of(api, master, id).await?, request.reason()?);
+    let person = target_of(api, master, id).await?;
+    let reason = request.reason()?;
     let is_in_range = request.seconds.is_none_or(|seconds| (1..=MAX_SECONDS).contains(&seconds));
     require!(is_in_range, Invalid, "a sanction lasts from a second to 100 years, or until it is lifted");
-    let length = request.seconds.map(|it| format!(" for {}", humantime::format_duration(Duration::from_secs(it))));
+    let length =
+        request.seconds.map(|seconds| format!(" for {}", humantime::format_duration(Duration::from_secs(seconds))));
     let detail = with_reason(label(&person) + &length.unwrap_or_default(), &reason);
     let ends_at = request.seconds.map_or(ActiveSanction::FOR_EVER, |seconds| wall_time().as_secs() + 1 + seconds);
-    let (sanction, action) = (ActiveSanction { ends_at, reason }, if kind == Sanction::Ban { "ban" } else { "mute" });
-    api.store.sanction(&person, kind, Some(&sanction), master.audit_record(action, detail)).await.map(|()| sanction)
+    let sanction = ActiveSanction { ends_at, reason };
+    let action = if kind == Sanction::Ban { "ban" } else { "mute" };
+    api.store.sanction(&person, kind, Some(&sanction), master.audit_record(action, detail)).await?;
+    Ok(sanction)
 }
 
 /// Ends a user's connection, and refuses their tokens and logins.

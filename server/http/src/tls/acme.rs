@@ -40,7 +40,8 @@ pub struct Acme {
 /// The time since 1970 at which two thirds of the certificate's life are over.
 fn renewal_time(certificate: &[u8]) -> anyhow::Result<Duration> {
     let (_, parsed) = x509_parser::parse_x509_certificate(certificate)?;
-    let (start, end) = (parsed.validity().not_before.timestamp(), parsed.validity().not_after.timestamp());
+    let start = parsed.validity().not_before.timestamp();
+    let end = parsed.validity().not_after.timestamp();
     Ok(Duration::from_secs((start + (end - start) * 2 / 3).try_into()?))
 }
 
@@ -89,7 +90,8 @@ impl Acme {
                     sleep(pause).await;
                 }
                 Err(error) => {
-                    let (domain, retry) = (&self.domain, humantime::format_duration(backoff));
+                    let domain = &self.domain;
+                    let retry = humantime::format_duration(backoff);
                     tracing::error!(
                         "cannot get a certificate for {domain}: {error:#}. Check that the name leads to this server, \
                          and its port 443 to the HTTP port. The next try is in {retry}"
@@ -159,7 +161,7 @@ impl Acme {
         Ok(order.poll_certificate(&retries).await? + "\n" + &key)
     }
 
-    /// What answers the authority's check. `None` unless an order is under way.
+    /// Returns the TLS configuration that answers the authority's challenge, if an order is under way.
     pub async fn challenge(&self) -> Option<Arc<ServerConfig>> {
         let digest = hex::decode(self.store.setting(&self.key("challenge")).await.ok()??).ok()?;
         if digest.len() != ring::digest::SHA256_OUTPUT_LEN {

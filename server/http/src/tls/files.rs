@@ -40,7 +40,8 @@ impl Files {
         Ok(Self { paths: paths.clone(), loaded: loaded.into() })
     }
 
-    /// For the next connection. While the files cannot be used, as between the writing of the two, the old ones serve.
+    /// Returns the configuration for the next connection. While the files cannot be used, as when only one of the two
+    /// has been rewritten, the old certificate stays in use.
     pub fn current(&self) -> Arc<ServerConfig> {
         let mut loaded = lock(&self.loaded);
         let now = changed_at(&self.paths);

@@ -34,7 +34,7 @@ pub enum Tls {
     },
 }
 
-/// A chain of certificates and its key, from PEM text that may hold other things too.
+/// Reads a chain of certificates and its key from PEM text, which may hold other things too.
 fn certified_key(chain: &str, key: &str) -> anyhow::Result<CertifiedKey> {
     let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<Vec<_>, _>>().unwrap_or_default();
     ensure!(!chain.is_empty(), "there is no certificate in PEM");
@@ -48,7 +48,7 @@ fn server_config(certified_key: CertifiedKey) -> anyhow::Result<ServerConfig> {
     Ok(builder.with_no_client_auth().with_cert_resolver(Arc::new(SingleCertAndKey::from(certified_key))))
 }
 
-/// A certificate and its key, in PEM. It lasts for centuries, because clients trust it by its fingerprint.
+/// Returns a certificate and its key, in PEM. It lasts for centuries, because clients trust it by its fingerprint.
 fn make_self_signed() -> anyhow::Result<String> {
     let key = rcgen::KeyPair::generate()?;
     let mut params = rcgen::CertificateParams::new(["localhost".into()])?;
@@ -57,7 +57,8 @@ fn make_self_signed() -> anyhow::Result<String> {
 }
 
 impl Tls {
-    /// `None` if the server speaks plain HTTP alone. With a domain, it starts a task that keeps the certificate fresh.
+    /// Returns `None` if the server speaks only plain HTTP. With a domain, it starts a task that renews the
+    /// certificate.
     pub async fn open(config: &Config, store: &Store) -> anyhow::Result<Option<Self>> {
         ensure!(config.tls.is_none() || config.domain.is_none(), "give either `tls` or a domain, but not both");
         if let Some(files) = &config.tls {
@@ -88,7 +89,7 @@ impl Tls {
         }
     }
 
-    /// `None` if the handshake fails, or was only an authority's check of the domain.
+    /// Returns `None` if the handshake fails, or was only an authority's challenge.
     pub(super) async fn accept(&self, stream: TcpStream) -> Option<TlsStream<TcpStream>> {
         let handshake = LazyConfigAcceptor::new(Acceptor::default(), stream).await.ok()?;
         let hello = handshake.client_hello();
