@@ -1,4 +1,5 @@
-//! What gates and the center say to each other. A gate never waits: it sends words, and obeys orders as they come.
+//! The part of the center's protocol that gates speak. It is kept here so that a gate need not link the center.
+//! A gate never waits: it sends its messages, and handles the center's as they come.
 
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -50,7 +51,7 @@ pub enum FromGate {
     /// Asks whether a room that is silent has closed.
     Knock {
         room: Arc<str>,
-        door: u64,
+        id: u64,
     },
     /// Asks whether anyone waits for a place.
     Queue,
@@ -84,7 +85,7 @@ pub enum ToGate {
     },
     Closed {
         room: Arc<str>,
-        door: u64,
+        id: u64,
     },
     Queue(bool),
 }
@@ -92,7 +93,7 @@ pub enum ToGate {
 /// A gate's way to the center. Words and orders arrive once and in order, or else [`ToGate::Report`] comes.
 pub trait CenterLink: Send {
     fn send(&mut self, now: Duration, word: FromGate);
-    fn take_orders(&mut self) -> Vec<ToGate>;
+    fn receive(&mut self) -> Vec<ToGate>;
 }
 
 /// The way into one room.

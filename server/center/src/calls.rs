@@ -1,8 +1,9 @@
-//! All that other roles can ask of the center. In one process a call is a function's; in a cluster it travels as JSON,
-//! by its name and the names of its arguments. So a later release may add calls, and arguments that are optional.
+//! The center's protocol: all that other roles send it. In one process a call is a function call; in a cluster it is JSON,
+//! with its name and the names of its arguments. So a later release may add calls, and arguments that are optional.
 
-use crate::oversight::Rules;
-use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport, ToGate};
+use crate::admin::Rules;
+use crate::matching::BOT_DELETED;
+use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,7 +19,7 @@ use vivarium_sync::login::RoomListing;
 use vivarium_sync::refusal::NoteKind;
 use vivarium_sync::{Role, UserId};
 
-/// The way to a center on another node.
+/// Carries calls to a center on another node.
 pub trait Far: Send + Sync {
     fn call(&self, call: Call) -> BoxFuture<'_, ServerResult<Value>>;
 }
@@ -30,7 +31,7 @@ pub enum Center {
 }
 
 macro_rules! calls {
-    (|$it:ident, $now:ident| $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*) => {
+    (|$service:ident, $now:ident| $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*) => {
         #[derive(Serialize, Deserialize)]
         #[allow(non_camel_case_types)]
         pub enum Call {
@@ -40,13 +41,13 @@ macro_rules! calls {
         impl Center {
             $($(#[$doc])* pub async fn $name(&self, $($argument: $type),*) -> ServerResult<$output> {
                 match self {
-                    Self::Here($it) => {
+                    Self::Here($service) => {
                         #[allow(unused_variables)]
-                        let $now = $it.clock.now();
+                        let $now = $service.clock.now();
                         let output: $output = $body;
                         Ok(output)
                     }
-                    Self::Far(far) => serde_json::from_value(far.call(Call::$name { $($argument),* }).await?)
+                    Self::Far(remote) => serde_json::from_value(remote.call(Call::$name { $($argument),* }).await?)
                         .map_err(|error| ErrorKind::Failed.because(format!("the center's answer makes no sense: {error}"))),
                 }
             })*
@@ -60,65 +61,68 @@ macro_rules! calls {
     };
 }
 
-calls! { |it, now|
-    /// Makes sure that the hub knows a user who is about to connect or to chat.
-    meet(user: User) -> () { it.meet(&user).await? }
-    /// Gives the hub a user's guild, blocks and mute as they are now.
-    refresh(user: UserId) -> () { it.refresh(user).await? }
-    has_standing(user: UserId) -> bool { it.hub.has_standing(user) }
-    ask_for_place(user: User) -> () { it.hub.ask_for_place(now, &user, false)? }
+calls! { |service, now|
+    /// Makes sure that the center knows of a user who is about to connect or to chat.
+    meet(user: User) -> () { service.meet(&user).await? }
+    /// Gives the center a user's guild, blocks and mute as they are now.
+    refresh(user: UserId) -> () { service.refresh(user).await? }
+    has_standing(user: UserId) -> bool { service.hub.has_standing(user) }
+    ask_for_place(user: User) -> () { service.hub.ask_for_place(now, &user, false)? }
     /// Gives a place, and reads all that the user's gate will ask for.
-    admit(user: User) -> () { it.admit(&user).await? }
-    expel(user: UserId, sessions: Option<Vec<u64>>, why: String) -> () { it.hub.expel(now, user, sessions, why) }
+    admit(user: User) -> () { service.admit(&user).await? }
+    expel(user: UserId, sessions: Option<Vec<u64>>, why: String) -> () { service.hub.expel(now, user, sessions, why) }
     kick(user: UserId, why: String) -> () {
-        it.matchmaker.cancel(user);
-        it.hub.kick(now, user, why)
+        service.matchmaker.cancel(user);
+        service.hub.kick(now, user, why)
     }
-    people(ids: Vec<u64>, with_unlisted: bool) -> Vec<Option<Person>> { it.people(&ids, with_unlisted) }
-    guests(start: String, most: usize) -> Vec<Person> { it.hub.guests(now, &start, most) }
-    plays_as(user: UserId, character: u64) -> bool { it.hub.plays_as(user, character) }
-    progress(character: u64) -> ProgressByGame { it.progress(character).await? }
+    people(ids: Vec<u64>, with_unlisted: bool) -> Vec<Option<Person>> { service.people(&ids, with_unlisted) }
+    guests(start: String, most: usize) -> Vec<Person> { service.hub.guests(now, &start, most) }
+    plays_as(user: UserId, character: u64) -> bool { service.hub.plays_as(user, character) }
+    progress(character: u64) -> ProgressByGame { service.progress(character).await? }
 
     say(user: User, channel: Channel, text: String) -> () {
-        it.meet(&user).await?;
-        it.hub.say(now, user.id, channel, &text)?
+        service.meet(&user).await?;
+        service.hub.say(now, user.id, channel, &text)?
     }
-    tell(user: UserId, kind: NoteKind, text: String) -> () { it.hub.tell(user, Note::personal(kind, text)) }
-    announce(text: String) -> () { it.hub.announce(&text) }
-    /// With `after`, it waits for a note.
-    inbox(user: User, after: Option<u64>) -> Inbox { it.inbox(&user, after).await? }
+    tell(user: UserId, kind: NoteKind, text: String) -> () { service.hub.tell(user, Note::personal(kind, text)) }
+    announce(text: String) -> () { service.hub.announce(&text) }
+    /// Reads the user's inbox. With `after`, it waits for a note that is newer than that.
+    inbox(user: User, after: Option<u64>) -> Inbox { service.inbox(&user, after).await? }
 
-    rooms() -> Vec<RoomListing> { it.rooms() }
-    overview() -> Overview { it.overview() }
-    template(name: String) -> RoomSpec { it.directory.template(&name)?.spec }
-    open_room(template: String, wish: NewRoom) -> Arc<str> { it.directory.open(&template, wish)?.name }
-    open_lasting(from: String, name: String) -> String { it.directory.open_lasting(&from, &name)? }
-    close_room(by: Option<String>, name: String) -> () { it.close_room(by.as_deref(), &name).await? }
-    rules(room: String) -> Rules { it.rules(&room)? }
+    rooms() -> Vec<RoomListing> { service.rooms() }
+    overview() -> Overview { service.overview() }
+    template(name: String) -> RoomSpec { service.directory.template(&name)?.spec }
+    open_room(template: String, room: NewRoom) -> Arc<str> { service.directory.open(&template, room)?.name }
+    open_lasting(from: String, name: String) -> String { service.directory.open_lasting(&from, &name)? }
+    close_room(by: Option<String>, name: String) -> () { service.close_room(by.as_deref(), &name).await? }
+    rules(room: String) -> Rules { service.rules(&room)? }
     change_rules(by: Option<String>, room: String, wanted: Rules) -> Rules {
-        it.change_rules(by.as_deref(), &room, wanted).await?
+        service.change_rules(by.as_deref(), &room, wanted).await?
     }
 
-    expect_seeker(user: UserId) -> () { it.matchmaker.expect(user) }
-    seek(seeker: MatchRequest) -> () { it.matchmaker.seek(now, seeker)? }
-    matching(user: UserId) -> Matching { it.matchmaker.status(now, user) }
-    cancel_matching(user: UserId) -> () { it.matchmaker.cancel(user) }
-    forget_seeker(user: UserId) -> () { it.matchmaker.forget(user) }
-    withdraw_bot(bot: u64) -> () { it.matchmaker.withdraw_bot(bot) }
-    part(one: UserId, other: UserId) -> () { it.matchmaker.part(one, other) }
-    challenge(from: MatchRequest, to: (UserId, String)) -> Challenge { it.matchmaker.challenge(now, from, to)? }
-    challenges(user: UserId) -> Vec<Challenge> { it.matchmaker.challenges(user) }
-    accept_challenge(id: u64, seeker: MatchRequest) -> () { it.accept_challenge(id, seeker).await? }
-    drop_challenge(id: u64, user: UserId) -> () { it.matchmaker.drop_challenge(id, user)? }
+    expect_seeker(user: UserId) -> () { service.matchmaker.expect(user) }
+    seek(seeker: MatchRequest) -> () { service.matchmaker.seek(now, seeker)? }
+    matching(user: UserId) -> Matching { service.matchmaker.status(now, user) }
+    cancel_matching(user: UserId) -> () { service.matchmaker.cancel(user) }
+    forget_seeker(user: UserId) -> () { service.matchmaker.forget(user) }
+    withdraw_bot(bot: u64) -> () { service.matchmaker.withdraw_bot(bot, BOT_DELETED) }
+    part(one: UserId, other: UserId) -> () { service.matchmaker.part(one, other) }
+    challenge(from: MatchRequest, to: (UserId, String)) -> Challenge { service.matchmaker.challenge(now, from, to)? }
+    challenges(user: UserId) -> Vec<Challenge> { service.matchmaker.challenges(user) }
+    accept_challenge(id: u64, seeker: MatchRequest) -> () { service.accept_challenge(id, seeker).await? }
+    drop_challenge(id: u64, user: UserId) -> () { service.matchmaker.drop_challenge(id, user)? }
 
-    enlist(node: u64, gate: u64) -> () { it.hub.enlist(now, node, gate) }
-    /// This and the next are refused as missing until the gate has enlisted with this center.
-    hear(gate: u64, batch: u64, words: Vec<FromGate>) -> () { it.hub.hear_batch(now, &it.directory, (gate, batch), words)? }
-    orders(gate: u64, fetched: u64) -> Vec<ToGate> { it.orders(gate, fetched).await? }
-    /// This and the rest are from scene hosts.
-    take_news(rooms: Vec<RoomReport>) -> () { rooms.into_iter().for_each(|report| it.directory.take_news(report)) }
+    /// Takes one message of a gate. A gate never waits, so any answer is put in its outbox.
+    from_gate(gate: u64, message: FromGate) -> () { service.hub.handle_gate_message(now, &service.directory, gate, message) }
+
+    /// Scene hosts make this call and those below it.
+    take_news(rooms: Vec<RoomReport>) -> () {
+        for report in rooms {
+            service.directory.take_report(report);
+        }
+    }
     route_transfer(from: Arc<str>, to: String, user: UserId, role: Role) -> (RoomRoute, Role) {
-        it.route_transfer(&from, &to, user, role)?
+        service.route_transfer(&from, &to, user, role)?
     }
-    may_be_running(room: String, instance: u64) -> bool { it.directory.may_be_running(&room, instance) }
+    may_be_running(room: String, instance: u64) -> bool { service.directory.may_be_running(&room, instance) }
 }

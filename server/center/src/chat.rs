@@ -68,7 +68,7 @@ impl State {
             visitor.bell.notify_waiters();
             visitor.connection.into_iter().for_each(|it| by_gate.entry(it.gate).or_default().push(user));
         }
-        by_gate.into_iter().for_each(|(gate, users)| self.gates.order(gate, ToGate::Tell(users, note.clone())));
+        by_gate.into_iter().for_each(|(gate, users)| self.gates.send(gate, ToGate::Tell(users, note.clone())));
     }
 
     fn hears(&self, listener: UserId, speaker: UserId) -> bool {

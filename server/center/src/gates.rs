@@ -1,70 +1,71 @@
-//! What gates and the center say to each other. A gate never waits: it sends words, and obeys orders as they come.
+//! The center's side of its gates: what it does with their messages, and what it has waiting for each of them.
 
 use crate::Directory;
 use crate::presence::{Connection, Presence};
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
-use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_base::lock;
 use vivarium_bus::center::{CenterLink, FromGate, ToGate};
 use vivarium_sync::chat::Note;
 
-/// A gate that has left this many unread is forgotten, and must enlist again.
-const MAX_WAITING_ORDERS: usize = 1 << 17;
-const MAX_ORDERS_AT_ONCE: usize = 4096;
+/// A gate that leaves more than this many messages unread loses its outbox, and must report everything again.
+const MAX_WAITING_MESSAGES: usize = 1 << 17;
+const MAX_MESSAGES_AT_ONCE: usize = 4096;
 
-/// For a gate in the center's own process.
-pub struct LocalCenterLink(Arc<Directory>, Arc<Presence>);
+/// The link of a gate in the center's own process. It handles each message at once, and needs no runtime.
+pub struct LocalCenterLink {
+    directory: Arc<Directory>,
+    hub: Arc<Presence>,
+}
 
 impl LocalCenterLink {
     const GATE: u64 = 0;
 
     pub fn new(directory: Arc<Directory>, hub: Arc<Presence>) -> Self {
-        lock(&hub.state).gates.0.insert(Self::GATE, Mailbox::default());
-        Self(directory, hub)
+        hub.attach_gate(Self::GATE);
+        Self { directory, hub }
     }
 }
 
 impl CenterLink for LocalCenterLink {
-    fn send(&mut self, now: Duration, word: FromGate) {
-        self.1.hear(now, &self.0, Self::GATE, word);
+    fn send(&mut self, now: Duration, message: FromGate) {
+        self.hub.handle_gate_message(now, &self.directory, Self::GATE, message);
     }
 
-    fn take_orders(&mut self) -> Vec<ToGate> {
-        let mut state = lock(&self.1.state);
-        std::mem::take(&mut state.gates.0.entry(Self::GATE).or_default().orders).into()
+    fn receive(&mut self) -> Vec<ToGate> {
+        self.hub.take_for_gate(Self::GATE).unwrap_or_else(|| {
+            self.hub.attach_gate(Self::GATE);
+            vec![ToGate::Report]
+        })
     }
 }
 
 #[derive(Default)]
-struct Mailbox {
-    /// The same each time that the gate enlists, unlike the number of its mailbox.
-    node: u64,
-    orders: VecDeque<ToGate>,
-    /// How many orders the gate has said that it has, and how many of its batches have been heard.
-    fetched: u64,
-    heard: u64,
+struct Outbox {
+    messages: VecDeque<ToGate>,
     bell: Arc<Notify>,
 }
 
 #[derive(Default)]
-pub(super) struct Gates(HashMap<u64, Mailbox>);
+pub(super) struct Gates(BTreeMap<u64, Outbox>);
 
 impl Gates {
-    pub fn order(&mut self, gate: u64, order: ToGate) {
-        if let Some(mailbox) = self.0.get_mut(&gate).filter(|it| it.orders.len() < MAX_WAITING_ORDERS) {
-            mailbox.orders.push_back(order);
-            mailbox.bell.notify_one();
+    pub fn send(&mut self, gate: u64, message: ToGate) {
+        let Some(outbox) = self.0.get_mut(&gate) else { return };
+        outbox.messages.push_back(message);
+        outbox.bell.notify_one();
+        if outbox.messages.len() > MAX_WAITING_MESSAGES {
+            self.0.remove(&gate);
         }
     }
 }
 
 impl Presence {
-    fn hear(&self, now: Duration, directory: &Directory, gate: u64, word: FromGate) {
+    pub(super) fn handle_gate_message(&self, now: Duration, directory: &Directory, gate: u64, message: FromGate) {
         let at = |number| Connection { gate, number };
-        let answer = match word {
+        let answer = match message {
             FromGate::Hello { connection, pass } => Some(match self.connect(now, at(connection), &pass) {
                 true => ToGate::Greet { connection },
                 false => ToGate::Revoke { connection },
@@ -82,50 +83,30 @@ impl Presence {
                 };
                 Some(ToGate::Found { connection, request, door: door.map_err(Into::into) })
             }
-            FromGate::Knock { room, door } => {
-                (!directory.is_open(&room, door)).then_some(ToGate::Closed { room, door })
-            }
+            FromGate::Knock { room, id } => (!directory.is_open(&room, id)).then_some(ToGate::Closed { room, id }),
             FromGate::Queue => Some(ToGate::Queue(self.counts(now).1 > 0)),
         };
-        answer.into_iter().for_each(|order| lock(&self.state).gates.order(gate, order));
+        if let Some(answer) = answer {
+            lock(&self.state).gates.send(gate, answer);
+        }
     }
 
-    /// Gives a gate on another node a mailbox, in place of any that it had.
-    pub(super) fn enlist(&self, now: Duration, node: u64, gate: u64) {
-        self.drop_gates(now, |other| other == node);
-        lock(&self.state).gates.0.insert(gate, Mailbox { node, orders: [ToGate::Report].into(), ..Mailbox::default() });
+    /// Gives a gate an outbox. The result is notified of each message that is put there.
+    pub fn attach_gate(&self, gate: u64) -> Arc<Notify> {
+        lock(&self.state).gates.0.entry(gate).or_default().bell.clone()
     }
 
-    /// Forgets the gates of the nodes that are gone, with their connections.
-    pub fn drop_gates(&self, now: Duration, is_gone: impl Fn(u64) -> bool) {
-        let state = &mut *lock(&self.state);
-        let gone = state.gates.0.extract_if(|_, it| is_gone(it.node) || it.orders.len() == MAX_WAITING_ORDERS);
-        Vec::from_iter(gone).into_iter().for_each(|(gate, _)| state.disconnect_all(now, gate));
-    }
-
-    /// Batches count from 1, and one that is sent again is heard once.
-    pub(super) fn hear_batch(
-        &self,
-        now: Duration,
-        directory: &Directory,
-        (gate, number): (u64, u64),
-        words: Vec<FromGate>,
-    ) -> ServerResult<()> {
-        let is_new = {
-            let mut state = lock(&self.state);
-            let heard = &mut state.gates.0.get_mut(&gate).or_not_found("such gate")?.heard;
-            std::mem::replace(heard, number.max(*heard)) < number
-        };
-        words.into_iter().filter(|_| is_new).for_each(|word| self.hear(now, directory, gate, word));
-        Ok(())
-    }
-
-    /// The orders after the first `fetched`, which are forgotten, and what is rung at the next.
-    pub(super) fn orders(&self, gate: u64, fetched: u64) -> ServerResult<(Vec<ToGate>, Arc<Notify>)> {
+    /// Forgets a gate and its connections.
+    pub fn detach_gate(&self, now: Duration, gate: u64) {
         let mut state = lock(&self.state);
-        let mailbox = state.gates.0.get_mut(&gate).or_not_found("such gate")?;
-        mailbox.orders.drain(..(fetched.saturating_sub(mailbox.fetched) as usize).min(mailbox.orders.len()));
-        mailbox.fetched = mailbox.fetched.max(fetched);
-        Ok((mailbox.orders.iter().take(MAX_ORDERS_AT_ONCE).cloned().collect(), mailbox.bell.clone()))
+        state.gates.0.remove(&gate);
+        state.disconnect_all(now, gate);
+    }
+
+    /// Takes the oldest messages for a gate. Returns `None` if the gate has no outbox, as after an overflow.
+    pub fn take_for_gate(&self, gate: u64) -> Option<Vec<ToGate>> {
+        let mut state = lock(&self.state);
+        let messages = &mut state.gates.0.get_mut(&gate)?.messages;
+        Some(messages.drain(..messages.len().min(MAX_MESSAGES_AT_ONCE)).collect())
     }
 }

@@ -1,23 +1,20 @@
 //! What is known across rooms: which are open, who is online, and who is to go where.
 
+mod admin;
 mod calls;
-
 mod chat;
-
 mod directory;
 mod gates;
 mod matching;
-mod oversight;
 mod presence;
 mod queue;
 mod seats;
 mod service;
 
 pub use calls::{Call, Center, Far};
-
 pub use directory::{Directory, Joiner, Listing, NewRoom, RoomReport};
 pub use gates::LocalCenterLink;
 pub use matching::{MatchRequest, Matchmaker};
 pub use presence::Presence;
-pub use service::CenterService;
+pub use service::{BotLadder, CenterService};
 use vivarium_bus::center::{FromGate, RoomRoute, ToGate};

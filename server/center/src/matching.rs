@@ -25,6 +25,7 @@ const MAX_WAITING: usize = 4096;
 /// Of the compiled bots that wait with them.
 const MAX_CODE_BYTES: usize = 1 << 30;
 const MAX_CHALLENGES_AN_ACCOUNT: usize = 5;
+pub(super) const BOT_DELETED: &str = "your bot has been deleted";
 
 /// An account that wants a game.
 #[derive(Clone, Serialize, Deserialize)]
@@ -180,12 +181,12 @@ impl Matchmaker {
         lock(&self.state).offers.retain(|_, offer| !(offer.concerns(one) && offer.concerns(other)));
     }
 
-    /// For a bot that has been deleted: its owner stops waiting, and its challenges are taken back.
-    pub fn withdraw_bot(&self, bot: u64) {
+    /// Stops a bot's owner from waiting, tells them `why`, and takes back the bot's challenges.
+    pub fn withdraw_bot(&self, bot: u64, why: &str) {
         let mut state = lock(&self.state);
         state.offers.retain(|_, offer| !offer.from.plays_by(bot));
         for (owner, _) in state.waiting.extract_if(|_, waiting| waiting.seeker.plays_by(bot)) {
-            let text = "your bot has been deleted, so you are no longer waiting for a game";
+            let text = format!("{why}, so you are no longer waiting for a game");
             self.hub.tell(owner, Note::personal(NoteKind::MatchingCancelled, text));
         }
     }

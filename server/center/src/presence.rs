@@ -149,7 +149,7 @@ impl State {
         let visitor = self.meet(now, user);
         (visitor.character, visitor.issued_at) = (user.character.as_ref().map(|(id, _)| *id), *issued_at);
         if let Some(earlier) = visitor.connection.replace(connection).filter(|earlier| *earlier != connection) {
-            self.gates.order(earlier.gate, ToGate::Replace { connection: earlier.number });
+            self.gates.send(earlier.gate, ToGate::Replace { connection: earlier.number });
             self.change(user.id, |visitor| visitor.room = None);
         }
     }
@@ -171,7 +171,7 @@ impl State {
         visitor.polls_until = Duration::ZERO;
         visitor.bell.notify_waiters();
         if let Some(Connection { gate, .. }) = visitor.connection {
-            self.gates.order(gate, ToGate::Expel { user, sessions, why });
+            self.gates.send(gate, ToGate::Expel { user, sessions, why });
         }
     }
 

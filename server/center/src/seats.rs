@@ -60,8 +60,9 @@ impl Presence {
     }
 
     fn free_a_view(&self, directory: &Directory, door: &RoomRoute, joiner: Joiner) -> Option<(RoomRoute, UserId)> {
-        let (seats, mut players) = directory.gallery(&door.name)?;
+        let seats = directory.spectator_seats(&door.name)?;
         self.may_have_a_giver(seats, joiner)?;
+        let mut players = directory.players(&door.name)?;
         players.sort_unstable();
         let present = Vec::from_iter(lock(&self.state).members(&Group::Room(door.name.clone())));
         let spectators = Vec::from_iter(present.into_iter().filter(|user| players.binary_search(user).is_err()));

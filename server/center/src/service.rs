@@ -1,6 +1,8 @@
 //! A center at work: all that it knows, and the answers that take more than one step.
 
-use crate::{Directory, MatchRequest, Matchmaker, Presence, ToGate};
+use crate::matching::BOT_DELETED;
+use crate::{Directory, MatchRequest, Matchmaker, Presence};
+use futures_util::future::BoxFuture;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::{interval, sleep, timeout};
@@ -10,8 +12,7 @@ use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_bus::Bus;
 use vivarium_bus::center::RoomRoute;
-use vivarium_contest::Ladder;
-use vivarium_scene::Services;
+use vivarium_scene::{BotSeat, Services};
 use vivarium_sim::Games;
 use vivarium_store::{GameStore, ProgressByGame, Store};
 use vivarium_sync::{Role, UserId};
@@ -21,14 +22,21 @@ const TIDY_INTERVAL: Duration = Duration::from_secs(20);
 const LONGEST_POLL: Duration = Duration::from_secs(15);
 /// Whoever asks for their inbox is online until they would have asked again.
 const ONLINE_FOR: Duration = Duration::from_secs(20);
-const LONGEST_GATE_POLL: Duration = Duration::from_millis(500);
+
+/// What the center needs of the bot ladder. The node supplies it, so that the center links no game.
+pub trait BotLadder: Send + Sync {
+    /// Loads one of an account's bots for a live room. Returns its seat, and the number of its version in play.
+    fn load_seat<'a>(&'a self, owner: UserId, name: &'a str, bot: u64) -> BoxFuture<'a, ServerResult<(BotSeat, u64)>>;
+    /// Plays round after round, with this rest between two.
+    fn play_rounds(&self, rest: Duration) -> BoxFuture<'_, ()>;
+}
 
 pub struct CenterService {
     pub directory: Arc<Directory>,
     pub hub: Arc<Presence>,
     pub(super) matchmaker: Matchmaker,
     /// Unless it is off.
-    ladder: Option<Arc<Ladder>>,
+    ladder: Option<Arc<dyn BotLadder>>,
     /// The rest between two rounds of the ladder, if it plays by itself.
     ladder_rest: Option<Duration>,
     pub(super) games: Games,
@@ -42,7 +50,7 @@ pub struct CenterService {
 }
 
 impl CenterService {
-    pub fn new(services: &Services, directory: Directory, ladder: Option<Arc<Ladder>>) -> Arc<Self> {
+    pub fn new(services: &Services, directory: Directory, ladder: Option<Arc<dyn BotLadder>>) -> Arc<Self> {
         let directory = Arc::new(directory);
         let hub = Arc::new(Presence::new(services.clock.now(), &services.config));
         Arc::new(Self {
@@ -87,8 +95,7 @@ impl CenterService {
                     is_ready &= matches!(has_changed, Ok(false));
                     // Loading may take a while, and the others must not wait for it.
                     if matches!(has_changed, Ok(true)) {
-                        let (office, seeker) = (self.clone(), seeker.clone());
-                        tokio::spawn(async move { office.reload_bot(&seeker).await });
+                        tokio::spawn(self.clone().reload_or_withdraw_bot(seeker.clone()));
                     }
                 }
                 if is_ready {
@@ -103,15 +110,25 @@ impl CenterService {
         let Some((bot, _)) = seeker.bot else { return Ok(false) };
         let stored = self.store.bot(seeker.user, bot).await.inspect_err(|refused| {
             if refused.kind == ErrorKind::NotFound {
-                self.matchmaker.withdraw_bot(bot);
+                self.matchmaker.withdraw_bot(bot, BOT_DELETED);
             }
         })?;
         Ok(stored.version != seeker.version)
     }
 
+    /// A version that is no valid bot would fail at every try, so its owner is told. Other failures may pass.
+    async fn reload_or_withdraw_bot(self: Arc<Self>, seeker: MatchRequest) {
+        if let Err(refused) = self.reload_bot(&seeker).await
+            && refused.kind == ErrorKind::Invalid
+            && let Some((bot, _)) = seeker.bot
+        {
+            self.matchmaker.withdraw_bot(bot, &format!("your bot's new version cannot be loaded ({})", refused.why));
+        }
+    }
+
     async fn reload_bot(&self, seeker: &MatchRequest) -> ServerResult<()> {
         if let (Some((bot, _)), Some(ladder)) = (&seeker.bot, &self.ladder) {
-            let (seat, version) = ladder.seat((seeker.user, &seeker.name), *bot).await?;
+            let (seat, version) = ladder.load_seat(seeker.user, &seeker.name, *bot).await?;
             self.matchmaker.replace_bot(*bot, &seat, version);
         }
         Ok(())
@@ -189,14 +206,5 @@ impl CenterService {
         let shown =
             |it: Person| Person { room: it.room.filter(|room| with_unlisted || self.directory.is_listed(room)), ..it };
         ids.iter().map(|id| self.hub.person(self.clock.now(), UserId(*id)).map(shown)).collect()
-    }
-
-    pub(super) async fn orders(&self, gate: u64, fetched: u64) -> ServerResult<Vec<ToGate>> {
-        let (orders, bell) = self.hub.orders(gate, fetched)?;
-        if !orders.is_empty() {
-            return Ok(orders);
-        }
-        drop(timeout(LONGEST_GATE_POLL, bell.notified()).await);
-        Ok(self.hub.orders(gate, fetched)?.0)
     }
 }

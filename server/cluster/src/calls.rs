@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 
 const VERSION: u32 = 2;
-/// Each page that is open waits in one.
+/// The limit is high because each open page waits in a call for its inbox.
 const MAX_CALLS_AT_ONCE: usize = 200_000;
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +44,8 @@ pub async fn ask<T: DeserializeOwned>(
     subject: String,
     call: &impl Serialize,
 ) -> Result<ServerResult<T>, Unanswered> {
-    let (call, reconnected) = (seal(call), broker.reconnected());
+    let call = seal(call);
+    let reconnected = broker.reconnected();
     if !broker.is_connected() {
         return Err(Unanswered::Undelivered);
     }
@@ -61,7 +62,8 @@ where
     T: DeserializeOwned,
     F: Future<Output = ServerResult<Value>> + Send + 'static,
 {
-    let (mut calls, mut tasks) = (broker.listen(subject).await, JoinSet::new());
+    let mut calls = broker.listen(subject).await;
+    let mut tasks = JoinSet::new();
     while let Some((bytes, reply)) = calls.next().await {
         while tasks.try_join_next().is_some() {}
         let work = match tasks.len() < MAX_CALLS_AT_ONCE {

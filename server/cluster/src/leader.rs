@@ -1,10 +1,10 @@
 //! A center of a cluster: it stands by until no other leads, and then keeps the directory and the charters in step.
 
 use crate::assignments::{self, Assignment, Assignments, Hosts};
-use crate::far::CENTER;
+use crate::center_link::CenterServer;
 use crate::registry::{self, BEAT};
 use crate::table::Row;
-use crate::{Broker, ClusterReplays, Jobs, PATIENCE, RETRY, Registry, calls};
+use crate::{Broker, ClusterReplays, Jobs, PATIENCE, RETRY, Registry};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use std::collections::HashMap;
@@ -17,9 +17,8 @@ use tokio::time::{sleep, timeout};
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_base::retry::retry;
 
-use vivarium_center::{Center, CenterService, Directory};
+use vivarium_center::{BotLadder, CenterService, Directory};
 
-use vivarium_contest::Ladder;
 use vivarium_scene::{Marker, Purpose, RoomCatalog, RoomPlan, Services};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
@@ -33,7 +32,7 @@ pub struct CenterCandidate {
     pub broker: Arc<dyn Broker>,
     pub registry: Arc<Registry>,
     pub vault: ClusterReplays,
-    pub ladder: Option<Arc<Ladder>>,
+    pub ladder: Option<Arc<dyn BotLadder>>,
 }
 
 /// For each room of the directory: its door, and the revision at which its charter was written.
@@ -159,18 +158,14 @@ impl CenterCandidate {
         let directory = Directory::new(repertoire.plans.clone(), open, &config.scene, services.platform, launch);
         let office = CenterService::new(services, directory, self.ladder.clone());
         let mut tasks = JoinSet::new();
-        let center = Center::Here(office.clone());
-        let answer = move |call| {
-            let center = center.clone();
-            async move { center.answer(call).await }
-        };
-        tasks.spawn(calls::serve(self.broker.clone(), calls::subject(self.registry.id, CENTER), answer));
+        let server = CenterServer::new(office.clone(), services.clock);
+        tasks.spawn(server.clone().serve(self.broker.clone(), self.registry.id));
         tasks.spawn(office.clone().run());
         let is_stopping = tokio::select! {
             biased;
             is_stopping = end => is_stopping,
             never = self.keep_charters(charters, &office.directory, written, launched) => never,
-            never = self.keep_gates(&office) => never,
+            never = self.keep_gates(&office, &server) => never,
             never = self.keep_sweeping(charters) => never,
         };
         tasks.shutdown().await;
@@ -230,11 +225,11 @@ impl CenterCandidate {
         }
     }
 
-    async fn keep_gates(&self, office: &CenterService) -> ! {
+    async fn keep_gates(&self, office: &CenterService, server: &CenterServer) -> ! {
         let drop_gates = async {
             loop {
                 sleep(BEAT).await;
-                office.hub.drop_gates(self.services.clock.now(), |node| self.registry.is_gone(node));
+                server.close_sessions(|node| self.registry.is_gone(node));
             }
         };
         let catch_up = async {

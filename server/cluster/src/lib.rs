@@ -7,12 +7,13 @@
 //! | stream `vivarium-log` | the open segment of each room | `log`, `room_log` |
 //! | objects `vivarium-replays` | finished segments | `vault` |
 //! | stream `vivarium-jobs`, objects `vivarium-parcels` | work for bot workers | `jobs` |
-//! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `far` |
+//! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `center_link`, `gates` |
 
 mod assignments;
 pub mod broker;
 mod calls;
-mod far;
+mod center_link;
+mod gates;
 mod host;
 mod hosted_room;
 mod jobs;
@@ -28,7 +29,8 @@ mod table;
 mod tests;
 
 pub use broker::Broker;
-pub use far::{Gates, Leader, RelayTarget, RemoteCenterLink, serve_tickets};
+pub use center_link::{Leader, RemoteCenterLink};
+pub use gates::{Gates, RelayTarget, serve_tickets};
 pub use host::Host;
 pub use jobs::Jobs;
 pub use leader::CenterCandidate;

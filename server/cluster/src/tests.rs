@@ -1,5 +1,6 @@
 //! What the tests of a whole cluster cannot see from outside.
 
+use crate::center_link::Request;
 use crate::log::Logs;
 use crate::*;
 use bytes::Bytes;
@@ -31,20 +32,28 @@ async fn join(nats: &Arc<dyn Broker>) -> Arc<Registry> {
 }
 
 #[test]
-fn calls_of_version_one_are_read_with_or_without_later_fields_and_others_are_refused() {
-    let hear = br#"{"version": 1, "later": 0, "call": {"hear": {"gate": 1, "batch": 2, "later": [], "words": [
-        {"Hello": {"connection": 3, "pass": {"id": 4, "issued_at": {"secs": 5, "nanos": 0}, "user":
-            {"id": 6, "name": "ada", "is_admin": false, "is_master": false, "later": true}}}},
-        {"Knock": {"room": "balls", "door": 7}}, "Queue"]}}}"#;
-    let Ok(Call::hear { words, .. }) = calls::open(hear) else { panic!("it was not read") };
+fn calls_of_this_version_are_read_with_or_without_later_fields_and_others_are_refused() {
+    let batch = br#"{"version": 2, "later": 0, "call": {"Batch": {"gate": 1, "number": 2, "later": [], "calls": [
+        {"from_gate": {"gate": 1, "message": {"Hello": {"connection": 3, "claims": {"id": 4,
+            "issued_at": {"secs": 5, "nanos": 0},
+            "user": {"id": 6, "name": "ada", "is_admin": false, "is_master": false, "later": true}}}}}},
+        {"from_gate": {"gate": 1, "message": {"CheckRoom": {"room": "balls", "id": 7}}}},
+        {"from_gate": {"gate": 1, "message": "Queue"}}]}}}"#;
+    let Ok(Request::Batch { calls: read, .. }) = calls::open(batch) else { panic!("it was not read") };
     assert!(matches!(
-        &words[..],
-        [FromGate::Hello { connection: 3, .. }, FromGate::Knock { door: 7, .. }, FromGate::Queue]
+        &read[..],
+        [
+            Call::from_gate { message: FromGate::Hello { connection: 3, .. }, .. },
+            Call::from_gate { message: FromGate::CheckRoom { id: 7, .. }, .. },
+            Call::from_gate { message: FromGate::Queue, .. }
+        ]
     ));
     let orders: ServerResult<Vec<ToGate>> = Ok(vec![ToGate::Report, ToGate::Greet { connection: 3 }]);
     assert_eq!(json!(orders), json!({"Ok": ["Report", {"Greet": {"connection": 3}}]}));
-    for later in [r#"{"version": 2, "call": {"rooms": {}}}"#, r#"{"version": 1, "call": {"later": {}}}"#] {
-        let refused = calls::open::<Call>(later.as_bytes()).err().unwrap();
+    for later in
+        [r#"{"version": 3, "call": {"Call": {"rooms": {}}}}"#, r#"{"version": 2, "call": {"Call": {"later": {}}}}"#]
+    {
+        let refused = calls::open::<Request>(later.as_bytes()).err().unwrap();
         assert!(refused.kind == ErrorKind::Unavailable && refused.why.contains("another version"));
     }
 }

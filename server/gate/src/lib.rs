@@ -5,12 +5,12 @@
 //! `transports`.
 
 mod arrivals;
+mod center;
 mod handshakes;
 mod issuer;
 mod machine;
 mod mirror;
 mod netcode;
-mod orders;
 mod peer;
 mod quic;
 mod shell;

@@ -279,11 +279,10 @@ impl RoomMirror {
     pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn CenterLink) -> Option<(Bytes, bool)> {
         let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
         let mut asks = std::mem::take(&mut self.asks);
-        let door = self.door.id;
         self.used_at = now;
         if is_due(Some(self.heard_at)) {
             self.heard_at = now;
-            center.send(now, FromGate::Knock { room: self.door.name.clone(), door });
+            center.send(now, FromGate::Knock { room: self.door.name.clone(), id: self.door.id });
         }
         self.each_applicant(peers, |peer| {
             let (Some(it), Some(TicketClaims { user, .. })) = (&mut peer.application, &peer.pass) else { return };

@@ -3,6 +3,7 @@
 
 mod agones;
 mod data;
+mod ladder;
 mod local;
 mod member;
 mod node;

@@ -12,8 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use vivarium_base::error::ServerResult;
 use vivarium_bus::center::RoomRoute;
-use vivarium_center::{Center, CenterService, Directory};
-use vivarium_contest::Ladder;
+use vivarium_center::{BotLadder, Center, CenterService, Directory};
 use vivarium_scene::replays::{Replays, sort_by_rating};
 use vivarium_scene::{
     Committer, Effects, Journal, Launched, Marker, ReplayFolder, RoomCatalog, RoomChange, RoomDirectory,
@@ -54,7 +53,7 @@ impl RecoveredRooms {
     pub fn start(
         self,
         services: &Services,
-        ladder: Option<Arc<Ladder>>,
+        ladder: Option<Arc<dyn BotLadder>>,
     ) -> anyhow::Result<(LocalRoles, Arc<CenterService>)> {
         let Self { catalog, resumed, journal, stopping } = self;
         let Services { config, platform, clock, .. } = services;

@@ -7,9 +7,9 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use vivarium_center::Center;
+use vivarium_center::{BotLadder, Center};
 use vivarium_cluster::{Broker, CenterCandidate, ClusterReplays, Gates, Host, Jobs, Leader, Registry, serve_tickets};
-use vivarium_contest::{Ladder, Workers};
+use vivarium_contest::Workers;
 use vivarium_gate::TicketIssuer;
 use vivarium_scene::{RoomCatalog, Services};
 
@@ -60,6 +60,10 @@ impl Member {
         })
     }
 
+    pub fn leader(&self) -> Leader {
+        Leader(self.broker.clone(), self.registry.clone())
+    }
+
     pub fn gates(&self) -> Gates {
         Gates::new(self.broker.clone(), self.registry.clone())
     }
@@ -74,7 +78,7 @@ impl Member {
         &mut self,
         services: &Services,
         issuer: Option<Arc<TicketIssuer>>,
-        ladder: Option<Arc<Ladder>>,
+        ladder: Option<Arc<dyn BotLadder>>,
     ) -> anyhow::Result<()> {
         let roles = services.config.roles();
         if let Some(catalog) = self.catalog.clone().filter(|_| roles.scene) {

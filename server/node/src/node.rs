@@ -1,8 +1,8 @@
 //! The roles of one process, at work.
 
-use crate::GateSockets;
 use crate::local::LocalRoles;
 use crate::member::Member;
+use crate::{GateSockets, ladder};
 use anyhow::Context;
 use std::sync::Arc;
 use vivarium_center::{Center, LocalCenterLink};
@@ -64,7 +64,7 @@ impl Node {
                 }
                 Err(why) => Err(why),
             };
-            let (roles, center) = recovered.start(services, ladder.clone().ok())?;
+            let (roles, center) = recovered.start(services, ladder::for_center(&ladder))?;
             let tickets = Tickets::Here(sockets.entrance.clone());
             let gate =
                 sockets.start_gate(services, LocalCenterLink::new(center.directory.clone(), center.hub.clone()))?;
@@ -84,10 +84,10 @@ impl Node {
             Err(why) => Err(why),
         };
         member
-            .take_roles(services, sockets.as_ref().map(|sockets| sockets.entrance.clone()), ladder.clone().ok())
+            .take_roles(services, sockets.as_ref().map(|sockets| sockets.entrance.clone()), ladder::for_center(&ladder))
             .await?;
         let center = member.center.clone();
-        let link = || RemoteCenterLink::start(center.clone(), member.registry.id, *platform);
+        let link = || RemoteCenterLink::start(member.leader(), member.registry.id, *platform);
         let gate = sockets.map(|sockets| sockets.start_gate(services, link())).transpose()?;
         let tickets = Tickets::Far(member.gates().into());
         Ok(Self { center, tickets, replays, ladder, gate, roles: Roles::Member(member.into()) })

@@ -2,12 +2,12 @@
 //! demand is only a template, and has no ticks of its own.
 
 mod listing;
-mod news;
+mod reports;
 mod seating;
 mod shares;
 
 pub use listing::Listing;
-pub use news::RoomReport;
+pub use reports::RoomReport;
 pub use seating::Joiner;
 
 use serde::{Deserialize, Serialize};

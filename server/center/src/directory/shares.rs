@@ -84,11 +84,12 @@ impl Directory {
         holders.collect()
     }
 
-    /// How many can watch this room, and who plays in it.
-    pub fn gallery(&self, name: &str) -> Option<(usize, Vec<UserId>)> {
-        let state = lock(&self.0);
-        let room = state.rooms.get(name)?;
-        Some((room.plan.spec.max_spectators as usize, room.seated.iter().copied().collect()))
+    pub fn spectator_seats(&self, name: &str) -> Option<usize> {
+        Some(lock(&self.0).rooms.get(name)?.plan.spec.max_spectators as usize)
+    }
+
+    pub fn players(&self, name: &str) -> Option<Vec<UserId>> {
+        Some(lock(&self.0).rooms.get(name)?.seated.iter().copied().collect())
     }
 
     /// Promises `user` the seat that `holder` has in this room.

@@ -70,7 +70,7 @@ impl Directory {
         Some(progress.values.clone())
     }
 
-    pub fn take_news(&self, news: RoomReport) {
+    pub fn take_report(&self, news: RoomReport) {
         let metrics = match lock(&self.0).rooms.get_mut(&news.name) {
             Some(room) if room.door.id == news.door && room.term <= news.term => {
                 room.term = news.term;
@@ -112,7 +112,7 @@ mod tests {
         });
         for (term, tick) in [(2, 200), (1, 100)] {
             let news = RoomReport::of("hall".into(), (7, term), &Default::default(), Vec::new(), false);
-            directory.take_news(RoomReport { tick, ..news });
+            directory.take_report(RoomReport { tick, ..news });
         }
         assert_eq!(directory.room("hall").unwrap().1.tick.get(), 200);
     }

@@ -17,7 +17,7 @@ const REPLACED: &str = "you have connected again, from somewhere else";
 impl Gate {
     pub(super) fn obey_all(&mut self, now: Duration) {
         loop {
-            let orders = self.center.take_orders();
+            let orders = self.center.receive();
             if orders.is_empty() {
                 return;
             }
@@ -54,7 +54,7 @@ impl Gate {
             ToGate::Found { connection, request, door } => {
                 self.take_door(now, *self.connections.get(&connection)?, request, door)?;
             }
-            ToGate::Closed { room, door } => self.close_lobby(&room, |id| id == door),
+            ToGate::Closed { room, id } => self.close_lobby(&room, |other| other == id),
             ToGate::Queue(is_awaited) => self.is_awaited = is_awaited,
         }
         Some(())
@@ -111,7 +111,9 @@ impl Gate {
                 let has_lost_seat =
                     peer.application.as_mut().is_some_and(|join| std::mem::take(&mut join.has_lost_seat));
                 peer.turn_down(RefusalCode::Superseded.because("you asked for another room"));
-                peer.transfer.take_if(|_| follows.is_none());
+                // The client's own join takes the place of a transfer, which may have cost it its seat already.
+                let abandoned = peer.transfer.take_if(|_| follows.is_none());
+                let has_lost_seat = has_lost_seat || abandoned.is_some_and(|transfer| transfer.unseated_at.is_some());
                 self.close_lobby(&name, |other| other != door.id);
                 self.peers.get_mut(&id)?.application =
                     Some(PendingJoin { follows, has_lost_seat, displaces: door.displaces, ..join });
