@@ -9,7 +9,7 @@ use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
 use vivarium_bus::center::RoomRoute;
 use vivarium_bus::{Mailbox, MessageBus, Subscription, Topic};
-use vivarium_center::{Directory, Joiner};
+use vivarium_center::{Directory, SeatRequest};
 use vivarium_scene::{Effects, RoomChange, RoomDirectory, StoreReply, StoreRequest};
 use vivarium_store::Store;
 use vivarium_sync::{Role, UserId};
@@ -63,7 +63,10 @@ impl RoomDirectory for Outside {
     }
 
     async fn route(&self, from: Arc<str>, to: String, user: UserId, role: Role) -> ServerResult<(RoomRoute, Role)> {
-        Ok((self.directory.send_on(*lock(&self.now), &to, Joiner { user, address: None, role }, &from)?, Role::Player))
+        Ok((
+            self.directory.send_on(*lock(&self.now), &to, SeatRequest { user, address: None, role }, &from)?,
+            Role::Player,
+        ))
     }
 
     async fn may_be_running(&self, room: String, instance: u64) -> ServerResult<bool> {

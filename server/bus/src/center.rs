@@ -15,12 +15,12 @@ use vivarium_sync::{Role, UserId};
 pub enum FromGate {
     Hello {
         connection: u64,
-        pass: TicketClaims,
+        claims: TicketClaims,
     },
-    /// For one that was greeted before this center knew the gate.
-    Here {
+    /// Reports a connection that was greeted before this center knew the gate.
+    Connected {
         connection: u64,
-        pass: TicketClaims,
+        claims: TicketClaims,
         room: Option<Arc<str>>,
     },
     /// The user's place on the server is kept for `grace`.
@@ -49,7 +49,7 @@ pub enum FromGate {
         from: Option<Arc<str>>,
     },
     /// Asks whether a room that is silent has closed.
-    Knock {
+    CheckRoom {
         room: Arc<str>,
         id: u64,
     },
@@ -59,7 +59,7 @@ pub enum FromGate {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum ToGate {
-    /// Say who is connected, and repeat each word that has had no answer.
+    /// The gate is to say who is connected, and to repeat each message that has had no answer.
     Report,
     Greet {
         connection: u64,
@@ -81,7 +81,7 @@ pub enum ToGate {
     Found {
         connection: u64,
         request: Option<u32>,
-        door: Result<RoomRoute, Reason>,
+        route: Result<RoomRoute, Reason>,
     },
     Closed {
         room: Arc<str>,
@@ -90,13 +90,13 @@ pub enum ToGate {
     Queue(bool),
 }
 
-/// A gate's way to the center. Words and orders arrive once and in order, or else [`ToGate::Report`] comes.
+/// A gate's link to the center. Messages arrive once and in order, or else [`ToGate::Report`] comes.
 pub trait CenterLink: Send {
-    fn send(&mut self, now: Duration, word: FromGate);
+    fn send(&mut self, now: Duration, message: FromGate);
     fn receive(&mut self) -> Vec<ToGate>;
 }
 
-/// The way into one room.
+/// What a gate needs to know to join its clients to one room.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RoomRoute {
     /// A room that is opened again has its old name, and a new id.
@@ -105,7 +105,7 @@ pub struct RoomRoute {
 
     /// Who asked for the room.
     pub opener: Option<UserId>,
-    /// If its seats are kept: for whom.
+    /// The users for whom its seats are kept, if they are.
     pub kept_for: Option<Vec<UserId>>,
     /// In the answer to one user's wish to join a full room: whose seat that user is to have.
     pub displaces: Option<UserId>,

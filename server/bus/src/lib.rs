@@ -49,7 +49,7 @@ impl Mailbox {
         }
     }
 
-    /// Ends its receiver's wait, with a letter for no room.
+    /// Ends its receiver's wait, with a message for no room.
     pub fn wake(&self) {
         self.deliver(&"".into(), Bytes::new(), &Counter::default());
     }
@@ -61,7 +61,7 @@ pub type Subscription = Box<dyn Send>;
 /// Neither method blocks.
 pub trait MessageBus: Send + Sync {
     /// It is in force for whatever answers a message that is published after it.
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription;
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, mailbox: &Mailbox) -> Subscription;
     fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes);
 }
 

@@ -23,21 +23,22 @@ impl Channels {
 }
 
 impl MessageBus for Channels {
-    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
-        let (key, address) = ((topic, room.clone()), Arc::new(address.clone()));
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, mailbox: &Mailbox) -> Subscription {
+        let key = (topic, room.clone());
+        let mailbox = Arc::new(mailbox.clone());
         self.table
             .write()
             .unwrap_or_else(PoisonError::into_inner)
             .entry(key.clone())
             .or_default()
-            .push(address.clone());
-        Box::new(Entry(self.table.clone(), key, address))
+            .push(mailbox.clone());
+        Box::new(Entry(self.table.clone(), key, mailbox))
     }
 
     fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes) {
         let table = self.table.read().unwrap_or_else(PoisonError::into_inner);
-        for address in table.get(&(topic, room.clone())).into_iter().flatten() {
-            address.deliver(room, bytes.clone(), &self.dropped);
+        for mailbox in table.get(&(topic, room.clone())).into_iter().flatten() {
+            mailbox.deliver(room, bytes.clone(), &self.dropped);
         }
     }
 }
@@ -45,9 +46,9 @@ impl MessageBus for Channels {
 impl Drop for Entry {
     fn drop(&mut self) {
         let mut table = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        let Some(addresses) = table.get_mut(&self.1) else { return };
-        addresses.retain(|other| !Arc::ptr_eq(other, &self.2));
-        if addresses.is_empty() {
+        let Some(mailboxes) = table.get_mut(&self.1) else { return };
+        mailboxes.retain(|other| !Arc::ptr_eq(other, &self.2));
+        if mailboxes.is_empty() {
             table.remove(&self.1);
         }
     }

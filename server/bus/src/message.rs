@@ -1,7 +1,7 @@
 //! What gates and rooms say to each other: a version byte, then bincode.
 //!
-//! A room sends [`Frame`](vivarium_sync::Frame)s, and a gate [`RoomRequests`]s. Any may be lost, so a gate repeats each ask
-//! until a frame shows that it was heard.
+//! A room sends [`Frame`](vivarium_sync::Frame)s, and a gate [`RoomRequests`]s. Any may be lost, so a gate
+//! repeats each request until a frame shows that it was heard.
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -14,7 +14,7 @@ const VERSION: u8 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RoomRequests {
-    /// The run that the gate has heard from. Asks that name a player count only if it is the room's own.
+    /// The run that the gate has heard from. Requests that name a player count only if it is the room's own.
     pub run: Option<Run>,
     pub asks: Vec<RoomRequest>,
 }
@@ -35,7 +35,7 @@ pub enum RoomRequest {
     Present(Vec<PlayerId>),
     /// From an admin: the rules that are to differ from the room's first ones, as TOML.
     Tune(String),
-    /// From an admin.
+    /// An admin has closed the room.
     Close,
     /// From the center: this user's seat goes to whoever joins in the same post.
     Displace(UserId),

@@ -1,7 +1,7 @@
 //! The bus through NATS: a room's subjects are `vivarium.frames.ROOM` and `vivarium.posts.ROOM`. NATS copies a frame
 //! to each gate that has subscribed, so a room publishes it once.
 
-use crate::parts::{self, Joiner};
+use crate::parts::{self, Reassembler};
 use crate::{Bus, Mailbox, MessageBus, Subscription, Topic};
 use anyhow::{Context, bail, ensure};
 use async_nats::connection::State;
@@ -69,7 +69,9 @@ async fn settings_of(url: &Url) -> anyhow::Result<Settings> {
         (token, None) if !token.is_empty() => ConnectOptions::with_token(token),
         _ => ConnectOptions::new(),
     };
-    let (mut replicas, mut certificate, mut key) = (1, None, None);
+    let mut replicas = 1;
+    let mut certificate = None;
+    let mut key = None;
     let mut monitors = Vec::new();
     for (name, value) in url.query_pairs().into_owned() {
         match &*name {
@@ -78,7 +80,8 @@ async fn settings_of(url: &Url) -> anyhow::Result<Settings> {
             "key" => key = Some(value),
             "creds" => options = options.credentials_file(&value).await.context(format!("cannot read {value}"))?,
             "replicas" => {
-                replicas = value.parse().ok().filter(|it| (1..=5).contains(it)).context("replicas is from 1 to 5")?;
+                replicas =
+                    value.parse().ok().filter(|count| (1..=5).contains(count)).context("replicas is from 1 to 5")?;
             }
             "monitor" => monitors.extend(value.split(',').map(|address| address.trim().to_owned())),
             _ => bail!("--bus has no option {name:?}; it has ca, cert, key, creds, monitor and replicas"),
@@ -116,7 +119,10 @@ impl Nats {
         let options = taking_turns(options).name("vivarium").ping_interval(PING).reconnect_delay_callback(delay);
         let options = options.event_callback(move |event| {
             match event {
-                Event::Connected => _ = (counts.connected.set(1), bell.send(())),
+                Event::Connected => {
+                    counts.connected.set(1);
+                    let _ = bell.send(());
+                }
                 Event::Disconnected if counts.connected.set(0) == 1 => tracing::warn!("the bus is lost"),
                 Event::SlowConsumer(_) => _ = counts.dropped.inc(),
                 Event::ServerError(error) => tracing::warn!(%error, "NATS complains"),
@@ -145,7 +151,8 @@ impl Nats {
         self.client.max_payload().saturating_sub(HEADER_BYTES).clamp(HEADER_BYTES, MAX_PART_BYTES)
     }
 
-    /// In parts, if need be. False if it was not sent: what waited for a connection would be stale by then.
+    /// Sends the message, in parts if need be. Returns false if it was not sent: what waited for a connection would be
+    /// stale by then.
     pub async fn send(&self, subject: Subject, reply: Option<Subject>, bytes: &Bytes) -> bool {
         for (headers, part) in parts::split(bytes, self.part_bytes()) {
             let sent = match reply.clone() {
@@ -161,29 +168,32 @@ impl Nats {
     }
 
     pub fn bus(&self) -> Bus {
-        let (errands, waiting) = mpsc::unbounded_channel();
+        let (commands, waiting) = mpsc::unbounded_channel();
         tokio::spawn(self.clone().run(waiting));
-        Arc::new(Outbox { errands, space: Semaphore::new(MAX_WAITING_BYTES).into(), metrics: self.metrics.clone() })
+        Arc::new(Outbox { commands, space: Semaphore::new(MAX_WAITING_BYTES).into(), metrics: self.metrics.clone() })
     }
 
-    async fn run(self, mut errands: mpsc::UnboundedReceiver<(Topic, Arc<str>, Errand)>) {
-        while let Some((topic, room, errand)) = errands.recv().await {
+    async fn run(self, mut commands: mpsc::UnboundedReceiver<(Topic, Arc<str>, Command)>) {
+        while let Some((topic, room, command)) = commands.recv().await {
             let (kind, sent) = match topic {
                 Topic::Frames => ("frames", &self.metrics.frame_bytes),
                 Topic::Posts => ("posts", &self.metrics.post_bytes),
             };
             let subject = Subject::from(format!("vivarium.{kind}.{room}"));
-            match errand {
-                Errand::Publish(bytes, _space) => match self.send(subject, None, &bytes).await {
+            match command {
+                Command::Publish(bytes, _space) => match self.send(subject, None, &bytes).await {
                     true => _ = sent.inc_by(bytes.len() as u64),
                     false => _ = self.metrics.dropped.inc(),
                 },
-                Errand::Subscribe(address, ended) => {
+                Command::Subscribe(address, ended) => {
                     let Ok(mut messages) = self.client.subscribe(subject).await else { continue };
-                    let (mut joiner, dropped) = (Joiner::default(), self.metrics.dropped.clone());
+                    let mut reassembler = Reassembler::default();
+                    let dropped = self.metrics.dropped.clone();
                     tokio::spawn(async move {
                         while let Some(Some(message)) = ended.run_until_cancelled(messages.next()).await {
-                            joiner.take(&message).into_iter().for_each(|bytes| address.deliver(&room, bytes, &dropped));
+                            if let Some(bytes) = reassembler.take(&message) {
+                                address.deliver(&room, bytes, &dropped);
+                            }
                         }
                     });
                 }
@@ -192,14 +202,14 @@ impl Nats {
     }
 }
 
-enum Errand {
+enum Command {
     Publish(Bytes, OwnedSemaphorePermit),
     Subscribe(Mailbox, CancellationToken),
 }
 
-/// Takes errands from threads that must not wait, and keeps their order.
+/// Takes commands from threads that must not wait, and keeps their order.
 struct Outbox {
-    errands: mpsc::UnboundedSender<(Topic, Arc<str>, Errand)>,
+    commands: mpsc::UnboundedSender<(Topic, Arc<str>, Command)>,
     space: Arc<Semaphore>,
     metrics: BusMetrics,
 }
@@ -207,13 +217,13 @@ struct Outbox {
 impl MessageBus for Outbox {
     fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
         let ended = CancellationToken::new();
-        drop(self.errands.send((topic, room.clone(), Errand::Subscribe(address.clone(), ended.clone()))));
+        drop(self.commands.send((topic, room.clone(), Command::Subscribe(address.clone(), ended.clone()))));
         Box::new(ended.drop_guard())
     }
 
     fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes) {
         match self.space.clone().try_acquire_many_owned((bytes.len() + HEADER_BYTES).try_into().unwrap_or(u32::MAX)) {
-            Ok(space) => drop(self.errands.send((topic, room.clone(), Errand::Publish(bytes, space)))),
+            Ok(space) => drop(self.commands.send((topic, room.clone(), Command::Publish(bytes, space)))),
             Err(_) => _ = self.metrics.dropped.inc(),
         }
     }
@@ -227,14 +237,20 @@ mod tests {
     fn a_url_names_several_servers_and_a_password_with_any_characters() {
         let (url, servers) = read_url(" TLS://ada:p%40ss,word@one:4222, [::1]:5?replicas=3\n").unwrap();
         assert_eq!((decoded(url.password().unwrap()), url.query()), ("p@ss,word".into(), Some("replicas=3")));
-        assert_eq!(Vec::from_iter(servers.iter().map(|it| (it.host(), it.port()))), [("one", 4222), ("::1", 5)]);
-        assert!(["localhost:4222", "http://one", "nats://", "nats://one:port"].iter().all(|it| read_url(it).is_none()));
+        assert_eq!(
+            Vec::from_iter(servers.iter().map(|server| (server.host(), server.port()))),
+            [("one", 4222), ("::1", 5)]
+        );
+        assert!(
+            ["localhost:4222", "http://one", "nats://", "nats://one:port"].iter().all(|url| read_url(url).is_none())
+        );
     }
 
     #[test]
     fn what_waits_to_be_sent_is_bounded() {
-        let ((errands, waiting), frame) = (mpsc::unbounded_channel(), Bytes::from(vec![0; 1 << 20]));
-        let outbox = Outbox { errands, space: Semaphore::new(MAX_WAITING_BYTES).into(), metrics: Default::default() };
+        let (commands, waiting) = mpsc::unbounded_channel();
+        let frame = Bytes::from(vec![0; 1 << 20]);
+        let outbox = Outbox { commands, space: Semaphore::new(MAX_WAITING_BYTES).into(), metrics: Default::default() };
         (0..300).for_each(|_| outbox.publish(Topic::Frames, &"hall".into(), frame.clone()));
         assert_eq!((waiting.len(), outbox.metrics.dropped.get()), (255, 45));
     }

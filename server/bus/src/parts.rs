@@ -25,9 +25,9 @@ pub fn split(bytes: &Bytes, most: usize) -> impl Iterator<Item = (HeaderMap, Byt
 
 /// For each unfinished message: its id, the next part, and its bytes so far.
 #[derive(Default)]
-pub struct Joiner(VecDeque<(u64, u64, Vec<u8>)>);
+pub struct Reassembler(VecDeque<(u64, u64, Vec<u8>)>);
 
-impl Joiner {
+impl Reassembler {
     /// The whole message, if this completes one.
     pub fn take(&mut self, message: &Message) -> Option<Bytes> {
         self.take_part(message.headers.as_ref(), &message.payload)
@@ -36,7 +36,9 @@ impl Joiner {
     fn take_part(&mut self, headers: Option<&HeaderMap>, bytes: &Bytes) -> Option<Bytes> {
         let Some(header) = headers.and_then(|headers| headers.get(HEADER)) else { return Some(bytes.clone()) };
         let mut numbers = header.as_str().split(' ').map(|number| number.parse::<u64>().ok());
-        let (id, index, count) = (numbers.next()??, numbers.next()??, numbers.next()??);
+        let id = numbers.next()??;
+        let index = numbers.next()??;
+        let count = numbers.next()??;
         let known = self.0.iter().position(|(other, ..)| *other == id).and_then(|at| self.0.remove(at));
         let (_, next, mut whole) = known.unwrap_or_default();
         if index != next {
@@ -47,7 +49,7 @@ impl Joiner {
             return Some(whole.into());
         }
         self.0.push_back((id, next + 1, whole));
-        while self.0.len() > MAX_UNFINISHED || self.0.iter().map(|(.., it)| it.len()).sum::<usize>() > MAX_BYTES {
+        while self.0.len() > MAX_UNFINISHED || self.0.iter().map(|(.., bytes)| bytes.len()).sum::<usize>() > MAX_BYTES {
             self.0.pop_front();
         }
         None
@@ -63,20 +65,21 @@ mod tests {
         let texts = [&b"the first one"[..], b"and the second", b"one that is cut"].map(Bytes::from_static);
         let [first, second, mut cut] = texts.each_ref().map(|text| Vec::from_iter(split(text, 4)));
         cut.remove(1);
-        let mut joiner = Joiner::default();
+        let mut reassembler = Reassembler::default();
         let parts = (0..4).flat_map(|at| [cut.get(at), first.get(at), second.get(at)]).flatten();
-        let joined = Vec::from_iter(parts.filter_map(|(headers, bytes)| joiner.take_part(Some(headers), bytes)));
-        assert_eq!((&joined[..], joiner.0.len()), (&texts[..2], 0));
+        let joined = Vec::from_iter(parts.filter_map(|(headers, bytes)| reassembler.take_part(Some(headers), bytes)));
+        assert_eq!((&joined[..], reassembler.0.len()), (&texts[..2], 0));
     }
 
     #[test]
     fn only_so_many_messages_are_kept_in_part() {
         for (part_bytes, kept) in [(1, 64), (8 << 20, 32)] {
-            let (mut joiner, message) = (Joiner::default(), Bytes::from(vec![0; part_bytes + 1]));
+            let mut reassembler = Reassembler::default();
+            let message = Bytes::from(vec![0; part_bytes + 1]);
             for (headers, part) in (0..70).flat_map(|_| split(&message, part_bytes).next()) {
-                assert_eq!(joiner.take_part(Some(&headers), &part), None);
+                assert_eq!(reassembler.take_part(Some(&headers), &part), None);
             }
-            assert_eq!(joiner.0.len(), kept);
+            assert_eq!(reassembler.0.len(), kept);
         }
     }
 }

@@ -16,10 +16,12 @@ struct Ends {
 impl Ends {
     /// Returns once the far end's messages arrive.
     fn listen(&self, topic: Topic, room: &str) -> (Subscription, Receiver<Delivered>) {
-        let ((address, letters), probe) = (inbox(), Arc::from(format!("{room}-probe")));
-        let subscription = self.near.subscribe(topic, &room.into(), &address);
-        let (address, probes) = inbox();
-        let (_probing, began) = (self.near.subscribe(topic, &probe, &address), Instant::now());
+        let (mailbox, letters) = inbox();
+        let probe = Arc::from(format!("{room}-probe"));
+        let subscription = self.near.subscribe(topic, &room.into(), &mailbox);
+        let (mailbox, probes) = inbox();
+        let _probing = self.near.subscribe(topic, &probe, &mailbox);
+        let began = Instant::now();
         while probes.recv_timeout(Duration::from_millis(10)).is_err() {
             assert!(began.elapsed() < PATIENCE);
             self.far.publish(topic, &probe, Bytes::new());
@@ -38,7 +40,8 @@ fn next(letters: &Receiver<Delivered>) -> Bytes {
 
 fn each_listener_gets_its_own_rooms_messages_in_order(ends: &Ends) {
     let gates = [ends.listen(Topic::Frames, "balls"), ends.listen(Topic::Frames, "balls")];
-    let (line, room) = (ends.listen(Topic::Frames, "balls.2"), ends.listen(Topic::Posts, "balls"));
+    let line = ends.listen(Topic::Frames, "balls.2");
+    let room = ends.listen(Topic::Posts, "balls");
     (0..=255).for_each(|number| ends.send(Topic::Frames, "balls", vec![number]));
     ends.send(Topic::Frames, "balls.2", "line");
     ends.send(Topic::Posts, "balls", "post");
@@ -64,8 +67,10 @@ fn a_subscription_that_is_dropped_lets_go_of_its_inbox(ends: &Ends) {
 }
 
 fn a_receiver_that_stalls_loses_messages_and_holds_up_nobody(ends: &Ends) {
-    let (stalled, other) = (ends.listen(Topic::Frames, "stalled"), ends.listen(Topic::Frames, "other"));
-    let (before, began) = (ends.metrics.dropped.get(), Instant::now());
+    let stalled = ends.listen(Topic::Frames, "stalled");
+    let other = ends.listen(Topic::Frames, "other");
+    let before = ends.metrics.dropped.get();
+    let began = Instant::now();
     (0..INBOX_MESSAGES + 100).for_each(|_| ends.send(Topic::Frames, "stalled", "frame"));
     while ends.metrics.dropped.get() < before + 100 {
         ends.send(Topic::Frames, "other", "still here");
@@ -91,7 +96,8 @@ fn channels_keep_the_contract() {
 #[test]
 #[ignore = "needs nats-server"]
 fn nats_keeps_the_contract() {
-    let (server, metrics) = (services::Nats::start_with("max_payload: 65536").unwrap(), BusMetrics::default());
+    let server = services::Nats::start_with("max_payload: 65536").unwrap();
+    let metrics = BusMetrics::default();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let [near, far] =
         [(); 2].map(|()| runtime.block_on(async { Nats::connect(&server.url(), &metrics).await.unwrap().bus() }));

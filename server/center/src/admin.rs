@@ -14,7 +14,7 @@ use vivarium_store::AuditRecord;
 use vivarium_sync::login::RoomListing;
 
 const MAX_ROOMS_SHOWN: usize = 200;
-/// The bus may lose an ask, so it is repeated until it shows, or for this long.
+/// The bus may lose a request, so it is repeated this often until it takes effect, or `PATIENCE` runs out.
 const REPEAT: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -22,47 +22,54 @@ pub type Rules = BTreeMap<String, f64>;
 
 impl CenterService {
     pub(super) fn rooms(&self) -> Vec<RoomListing> {
-        let room = |it: Listing| RoomListing {
-            name: it.name.to_string(),
-            from: it.from.to_string(),
-            house_bots: house_bots_for(&it.game).map(String::from).collect(),
-            players: it.sum(|room| room.players.get()),
-            bots: it.sum(|room| room.bots.get()),
-            max_players: it.max_players,
-            tick: it.rooms.first().filter(|_| !it.is_template).map_or(0, |room| room.tick.get()),
-            recorded: it.sum(|room| room.unrecorded.get()) == 0,
-            on_demand: it.is_template,
-            copies: it.copies,
-            line: it.line,
-            game: it.game,
+        let room = |listing: Listing| RoomListing {
+            name: listing.name.to_string(),
+            from: listing.from.to_string(),
+            house_bots: house_bots_for(&listing.game).map(String::from).collect(),
+            players: listing.sum(|room| room.players.get()),
+            bots: listing.sum(|room| room.bots.get()),
+            max_players: listing.max_players,
+            tick: listing.rooms.first().filter(|_| !listing.is_template).map_or(0, |room| room.tick.get()),
+            recorded: listing.sum(|room| room.unrecorded.get()) == 0,
+            on_demand: listing.is_template,
+            copies: listing.copies,
+            line: listing.line,
+            game: listing.game,
         };
         self.directory.listings(false).into_iter().map(room).collect()
     }
 
     pub(super) fn overview(&self) -> Overview {
-        let status = |it: Listing| {
-            let recent = it.rooms.first().filter(|_| !it.is_template).map(|room| lock(&room.recent));
+        let status = |listing: Listing| {
+            let recent = listing.rooms.first().filter(|_| !listing.is_template).map(|room| lock(&room.recent));
             RoomStatus {
-                name: it.name.to_string(),
-                from: it.from.to_string(),
-                game: it.game.clone(),
-                is_template: it.is_template,
-                listed: it.is_listed,
-                players: it.sum(|room| room.players.get()) as u64,
-                bots: it.sum(|room| room.bots.get()) as u64,
-                recorded: it.sum(|room| room.unrecorded.get()) == 0,
+                name: listing.name.to_string(),
+                from: listing.from.to_string(),
+                game: listing.game.clone(),
+                is_template: listing.is_template,
+                listed: listing.is_listed,
+                players: listing.sum(|room| room.players.get()) as u64,
+                bots: listing.sum(|room| room.bots.get()) as u64,
+                recorded: listing.sum(|room| room.unrecorded.get()) == 0,
                 late_ticks: recent.as_ref().map_or(0, |recent| recent.late_ticks),
                 tick_ms: recent.iter().flat_map(|recent| &recent.slowest).map(|(_, ms)| *ms).collect(),
             }
         };
-        let (mut rooms, (online, queued)) = (self.directory.listings(true), self.hub.counts(self.clock.now()));
+        let mut rooms = self.directory.listings(true);
+        let (online, queued) = self.presence.counts(self.clock.now());
         rooms.sort_by_key(|room| room.name != room.from);
         let rooms = rooms.into_iter().take(MAX_ROOMS_SHOWN).map(status).collect();
         Overview { online: online as u64, queued: queued as u64, rooms, closed: self.directory.dismissed() }
     }
 
-    async fn insist(&self, room: &Arc<str>, ask: RoomRequest, is_done: impl Fn() -> bool) -> ServerResult<()> {
-        let (post, began) = (message::seal(&RoomRequests { run: None, asks: vec![ask] }), self.clock.now());
+    async fn repeat_until(
+        &self,
+        room: &Arc<str>,
+        request: RoomRequest,
+        is_done: impl Fn() -> bool,
+    ) -> ServerResult<()> {
+        let post = message::seal(&RoomRequests { run: None, asks: vec![request] });
+        let began = self.clock.now();
         while !is_done() {
             require!(self.clock.now() < began + PATIENCE, Unavailable, "{room} is not answering");
             self.bus.publish(Topic::Posts, room, post.clone());
@@ -72,10 +79,11 @@ impl CenterService {
     }
 
     pub(super) async fn close_room(&self, by: Option<&str>, name: &str) -> ServerResult<()> {
-        let doors = self.directory.dismiss(name)?;
+        let routes = self.directory.dismiss(name)?;
         let noted = self.store.note(AuditRecord { by, action: "close room", detail: name.trim().into() }).await;
-        for door in doors {
-            self.insist(&door.name, RoomRequest::Close, || !self.directory.is_open(&door.name, door.id)).await?;
+        for route in routes {
+            self.repeat_until(&route.name, RoomRequest::Close, || !self.directory.is_open(&route.name, route.id))
+                .await?;
         }
         noted
     }
@@ -89,18 +97,21 @@ impl CenterService {
     }
 
     pub(super) async fn change_rules(&self, by: Option<&str>, name: &str, wanted: Rules) -> ServerResult<Rules> {
-        let (_alone, (plan, metrics)) = (self.tuning.lock().await, self.directory.room(name)?);
-        let is_rated = plan.stakes().is_some_and(|stakes| stakes.kind == GameKind::Match);
+        let _alone = self.changing_rules.lock().await;
+        let (plan, metrics) = self.directory.room(name)?;
+        let is_rated = plan.stakes().is_some_and(|pairing| pairing.kind == GameKind::Match);
         require!(!is_rated, Conflict, "the rules of a rated game cannot change");
         // A rule that takes any number takes a whole one too.
-        let value = |it: f64| if it as i64 as f64 == it { toml::Value::Integer(it as i64) } else { it.into() };
-        let more: toml::Table = wanted.into_iter().map(|(key, it)| (key, value(it))).collect();
+        let value = |number: f64| {
+            if number as i64 as f64 == number { toml::Value::Integer(number as i64) } else { number.into() }
+        };
+        let more: toml::Table = wanted.into_iter().map(|(key, number)| (key, value(number))).collect();
         let detail = format!("{}: {}", plan.name, Vec::from_iter(more.to_string().lines()).join(", "));
         let logged = || lock(&metrics.recent).changed_rules.clone();
         let changes =
             self.games.change_rules(&plan.spec, &logged(), more).map_err(|why| ErrorKind::Invalid.because(why))?;
         self.store.note(AuditRecord { by, action: "change rules", detail }).await?;
-        self.insist(&plan.name, RoomRequest::Tune(changes.clone()), || logged() == changes).await?;
+        self.repeat_until(&plan.name, RoomRequest::Tune(changes.clone()), || logged() == changes).await?;
         self.rules(name)
     }
 }

@@ -1,5 +1,5 @@
-//! The center's protocol: all that other roles send it. In one process a call is a function call; in a cluster it is JSON,
-//! with its name and the names of its arguments. So a later release may add calls, and arguments that are optional.
+//! The center's protocol: all that other roles send it. In one process a call is a function call. In a cluster it is
+//! JSON, with its name and the names of its arguments, so a later release may add calls and optional arguments.
 
 use crate::admin::Rules;
 use crate::matching::BOT_DELETED;
@@ -20,14 +20,14 @@ use vivarium_sync::refusal::NoteKind;
 use vivarium_sync::{Role, UserId};
 
 /// Carries calls to a center on another node.
-pub trait Far: Send + Sync {
+pub trait CenterTransport: Send + Sync {
     fn call(&self, call: Call) -> BoxFuture<'_, ServerResult<Value>>;
 }
 
 #[derive(Clone)]
 pub enum Center {
-    Here(Arc<CenterService>),
-    Far(Arc<dyn Far>),
+    Local(Arc<CenterService>),
+    Remote(Arc<dyn CenterTransport>),
 }
 
 macro_rules! calls {
@@ -41,13 +41,13 @@ macro_rules! calls {
         impl Center {
             $($(#[$doc])* pub async fn $name(&self, $($argument: $type),*) -> ServerResult<$output> {
                 match self {
-                    Self::Here($service) => {
+                    Self::Local($service) => {
                         #[allow(unused_variables)]
                         let $now = $service.clock.now();
                         let output: $output = $body;
                         Ok(output)
                     }
-                    Self::Far(remote) => serde_json::from_value(remote.call(Call::$name { $($argument),* }).await?)
+                    Self::Remote(remote) => serde_json::from_value(remote.call(Call::$name { $($argument),* }).await?)
                         .map_err(|error| ErrorKind::Failed.because(format!("the center's answer makes no sense: {error}"))),
                 }
             })*
@@ -66,26 +66,28 @@ calls! { |service, now|
     meet(user: User) -> () { service.meet(&user).await? }
     /// Gives the center a user's guild, blocks and mute as they are now.
     refresh(user: UserId) -> () { service.refresh(user).await? }
-    has_standing(user: UserId) -> bool { service.hub.has_standing(user) }
-    ask_for_place(user: User) -> () { service.hub.ask_for_place(now, &user, false)? }
+    has_standing(user: UserId) -> bool { service.presence.has_standing(user) }
+    ask_for_place(user: User) -> () { service.presence.ask_for_place(now, &user, false)? }
     /// Gives a place, and reads all that the user's gate will ask for.
     admit(user: User) -> () { service.admit(&user).await? }
-    expel(user: UserId, sessions: Option<Vec<u64>>, why: String) -> () { service.hub.expel(now, user, sessions, why) }
+    expel(user: UserId, sessions: Option<Vec<u64>>, why: String) -> () {
+        service.presence.expel(now, user, sessions, why)
+    }
     kick(user: UserId, why: String) -> () {
         service.matchmaker.cancel(user);
-        service.hub.kick(now, user, why)
+        service.presence.kick(now, user, why)
     }
     people(ids: Vec<u64>, with_unlisted: bool) -> Vec<Option<Person>> { service.people(&ids, with_unlisted) }
-    guests(start: String, most: usize) -> Vec<Person> { service.hub.guests(now, &start, most) }
-    plays_as(user: UserId, character: u64) -> bool { service.hub.plays_as(user, character) }
+    guests(start: String, most: usize) -> Vec<Person> { service.presence.guests(now, &start, most) }
+    plays_as(user: UserId, character: u64) -> bool { service.presence.plays_as(user, character) }
     progress(character: u64) -> ProgressByGame { service.progress(character).await? }
 
     say(user: User, channel: Channel, text: String) -> () {
         service.meet(&user).await?;
-        service.hub.say(now, user.id, channel, &text)?
+        service.presence.say(now, user.id, channel, &text)?
     }
-    tell(user: UserId, kind: NoteKind, text: String) -> () { service.hub.tell(user, Note::personal(kind, text)) }
-    announce(text: String) -> () { service.hub.announce(&text) }
+    tell(user: UserId, kind: NoteKind, text: String) -> () { service.presence.tell(user, Note::personal(kind, text)) }
+    announce(text: String) -> () { service.presence.announce(&text) }
     /// Reads the user's inbox. With `after`, it waits for a note that is newer than that.
     inbox(user: User, after: Option<u64>) -> Inbox { service.inbox(&user, after).await? }
 
@@ -113,7 +115,9 @@ calls! { |service, now|
     drop_challenge(id: u64, user: UserId) -> () { service.matchmaker.drop_challenge(id, user)? }
 
     /// Takes one message of a gate. A gate never waits, so any answer is put in its outbox.
-    from_gate(gate: u64, message: FromGate) -> () { service.hub.handle_gate_message(now, &service.directory, gate, message) }
+    from_gate(gate: u64, message: FromGate) -> () {
+        service.presence.handle_gate_message(now, &service.directory, gate, message)
+    }
 
     /// Scene hosts make this call and those below it.
     take_news(rooms: Vec<RoomReport>) -> () {

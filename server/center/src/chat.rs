@@ -1,7 +1,7 @@
 //! Passing on chat and other notes: to the gate for those who are connected, and to everyone's inbox. None is stored.
 
 use crate::ToGate;
-use crate::presence::{Group, Presence, State, Visitor};
+use crate::presence::{Group, KnownUser, Presence, State};
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -47,8 +47,8 @@ impl Chat {
     }
 }
 
-impl Visitor {
-    /// For a name that folds like the visitor's. If another's does too, only the right spelling will do.
+impl KnownUser {
+    /// `name` must fold like the user's. If another's does too, only the right spelling will do.
     fn answers_to(&self, name: &str) -> bool {
         let mut own = [self.user.name.as_str(), self.user.seat_name()].into_iter();
         !self.profile.shares_name || own.any(|own| is_spelt_alike(own, name))
@@ -57,22 +57,29 @@ impl Visitor {
 
 impl State {
     fn deliver(&mut self, listeners: Vec<UserId>, note: Note) {
-        let (note, mut by_gate) = (Arc::new(note), BTreeMap::<u64, Vec<UserId>>::new());
+        let note = Arc::new(note);
+        let mut by_gate = BTreeMap::<u64, Vec<UserId>>::new();
         let number = self.chat.next_number();
         for user in listeners {
-            let Some(visitor) = self.visitors.get_mut(&user) else { continue };
-            if visitor.inbox.len() == INBOX_NOTES {
-                visitor.inbox.pop_front();
+            let Some(known) = self.users.get_mut(&user) else { continue };
+            if known.inbox.len() == INBOX_NOTES {
+                known.inbox.pop_front();
             }
-            visitor.inbox.push_back((number, note.clone()));
-            visitor.bell.notify_waiters();
-            visitor.connection.into_iter().for_each(|it| by_gate.entry(it.gate).or_default().push(user));
+            known.inbox.push_back((number, note.clone()));
+            known.notify.notify_waiters();
+            if let Some(connection) = known.connection {
+                by_gate.entry(connection.gate).or_default().push(user);
+            }
         }
-        by_gate.into_iter().for_each(|(gate, users)| self.gates.send(gate, ToGate::Tell(users, note.clone())));
+        for (gate, mut users) in by_gate {
+            // The listeners may come from a hash map, whose order must not show in what is sent.
+            users.sort_unstable();
+            self.gates.send(gate, ToGate::Tell(users, note.clone()));
+        }
     }
 
     fn hears(&self, listener: UserId, speaker: UserId) -> bool {
-        self.visitors.get(&listener).is_some_and(|it| !it.is_unread && !it.profile.blocked.contains(&speaker))
+        self.users.get(&listener).is_some_and(|known| !known.is_unread && !known.profile.blocked.contains(&speaker))
     }
 }
 
@@ -80,7 +87,7 @@ impl Presence {
     pub fn say(&self, now: Duration, user: UserId, mut channel: Channel, text: &str) -> ServerResult<()> {
         check_chat(text).map_err(|why| ErrorKind::Invalid.because(why))?;
         let state = &mut *lock(&self.state);
-        let speaker = state.visitors.get(&user).or_not_found("such user")?;
+        let speaker = state.users.get(&user).or_not_found("such user")?;
         require!(!speaker.is_unread, Unavailable, "chat is starting again: try again in a moment");
         if let Some((left, why)) = &speaker.profile.mute {
             require!(now >= speaker.read_at.unwrap_or(now) + *left, Forbidden as Muted, "{why}");
@@ -95,8 +102,8 @@ impl Presence {
             Channel::Guild => Some(Group::Guild(speaker.profile.guild.ok_or_else(|| lack("guild"))?)),
             Channel::Private(name) => {
                 let group = Group::Account(fold(name));
-                let named = state.members(&group).map(|id| &state.visitors[&id]);
-                let found = named.filter(|visitor| visitor.is_online(now)).find(|visitor| visitor.answers_to(name));
+                let named = state.members(&group).map(|id| &state.users[&id]);
+                let found = named.filter(|known| known.is_online(now)).find(|known| known.answers_to(name));
                 let other = &found.or_not_found("account of that name online")?.user;
                 recipient = Some(other.id);
                 require!(state.hears(other.id, user), Forbidden, "{} does not accept that from you", other.name);
@@ -127,45 +134,46 @@ impl Presence {
         let mut listeners: Vec<UserId> = match &group {
             Some(Group::Account(_)) => recipient.into_iter().collect(),
             Some(group) => state.members(group).collect(),
-            None => state.visitors.keys().copied().collect(),
+            None => state.users.keys().copied().collect(),
         };
         listeners.retain(|listener| *listener != user && state.hears(*listener, user));
         listeners.push(user);
-        let (from, is_guest) = (speaker.user.name.clone(), speaker.user.is_guest());
+        let from = speaker.user.name.clone();
+        let is_guest = speaker.user.is_guest();
         state.deliver(listeners, Note::Chat { channel, from, is_guest, text: text.trim().into() });
         Ok(())
     }
 
-    /// It is lost on a user who is not here.
+    /// The note is lost if the center does not know the user.
     pub fn tell(&self, user: UserId, note: Note) {
         lock(&self.state).deliver(vec![user], note);
     }
 
     pub fn announce(&self, text: &str) {
         let mut state = lock(&self.state);
-        let everyone = state.visitors.keys().copied().collect();
+        let everyone = state.users.keys().copied().collect();
         state.deliver(everyone, Note::Announcement { text: text.trim().into() });
     }
 
     /// Refuses a reader of the inbox who has not heard from it since the user was kicked.
     pub fn require_no_kick(&self, user: UserId, after: Option<u64>) -> ServerResult<()> {
-        match lock(&self.state).visitors.get(&user).and_then(|visitor| visitor.kicked.as_ref()) {
+        match lock(&self.state).users.get(&user).and_then(|known| known.kicked.as_ref()) {
             Some((number, why)) if after.is_some_and(|after| after < *number) => Err(ErrorKind::Forbidden.because(why)),
             _ => Ok(()),
         }
     }
 
-    /// Counts the user as online `until` then. What it returns is rung at each note.
+    /// Counts the user as online `until` then. The result is notified of each note.
     pub fn listen(&self, user: UserId, until: Duration) -> Arc<Notify> {
-        lock(&self.state).visitors.get_mut(&user).map_or_else(Arc::default, |visitor| {
-            visitor.polls_until = until;
-            visitor.bell.clone()
+        lock(&self.state).users.get_mut(&user).map_or_else(Arc::default, |known| {
+            known.polls_until = until;
+            known.notify.clone()
         })
     }
 
     pub fn inbox(&self, user: UserId, after: u64) -> Inbox {
         let state = lock(&self.state);
-        let notes = state.visitors.get(&user).into_iter().flat_map(|visitor| &visitor.inbox);
+        let notes = state.users.get(&user).into_iter().flat_map(|known| &known.inbox);
         let notes = notes.filter(|(number, _)| *number > after).map(|(_, note)| Note::clone(note)).collect();
         Inbox { notes, last: state.chat.last_number }
     }
@@ -179,10 +187,10 @@ mod tests {
     #[test]
     fn one_address_leaves_the_world_channel_to_others_too() {
         let now = Duration::from_secs(1000);
-        let hub = Presence::new(now, &Default::default());
+        let presence = Presence::new(now, &Default::default());
         let speaks = |id, last| {
             let user = User { address: Some([192, 0, 2, last].into()), ..User::guest(UserId(id), "guest".into()) };
-            hub.meet(now, &user).and_then(|_| hub.say(now, user.id, Channel::World, "hello")).is_ok()
+            presence.meet(now, &user).and_then(|_| presence.say(now, user.id, Channel::World, "hello")).is_ok()
         };
         assert_eq!(((0..200).filter(|id| speaks(*id, 1)).count(), speaks(200, 2)), (50, true));
     }
@@ -190,10 +198,13 @@ mod tests {
     #[test]
     fn many_speakers_cannot_flood_a_channel_and_an_inbox_keeps_the_newest_lines() {
         let now = Duration::from_secs(1000);
-        let hub = Presence::new(now, &Default::default());
-        (0..300).for_each(|id| _ = hub.meet(now, &User::guest(UserId(id), "guest".into())).unwrap());
-        let said = (0..300).filter(|id| hub.say(now, UserId(*id), Channel::World, &id.to_string()).is_ok()).count();
-        let notes = hub.inbox(UserId(299), 0).notes;
+        let presence = Presence::new(now, &Default::default());
+        for id in 0..300 {
+            presence.meet(now, &User::guest(UserId(id), "guest".into())).unwrap();
+        }
+        let said =
+            (0..300).filter(|id| presence.say(now, UserId(*id), Channel::World, &id.to_string()).is_ok()).count();
+        let notes = presence.inbox(UserId(299), 0).notes;
         assert_eq!((said, notes.len(), notes[49].to_string()), (100, 50, "[world] guest (guest): 99".into()));
     }
 }

@@ -17,26 +17,26 @@ const MAX_MESSAGES_AT_ONCE: usize = 4096;
 /// The link of a gate in the center's own process. It handles each message at once, and needs no runtime.
 pub struct LocalCenterLink {
     directory: Arc<Directory>,
-    hub: Arc<Presence>,
+    presence: Arc<Presence>,
 }
 
 impl LocalCenterLink {
     const GATE: u64 = 0;
 
-    pub fn new(directory: Arc<Directory>, hub: Arc<Presence>) -> Self {
-        hub.attach_gate(Self::GATE);
-        Self { directory, hub }
+    pub fn new(directory: Arc<Directory>, presence: Arc<Presence>) -> Self {
+        presence.attach_gate(Self::GATE);
+        Self { directory, presence }
     }
 }
 
 impl CenterLink for LocalCenterLink {
     fn send(&mut self, now: Duration, message: FromGate) {
-        self.hub.handle_gate_message(now, &self.directory, Self::GATE, message);
+        self.presence.handle_gate_message(now, &self.directory, Self::GATE, message);
     }
 
     fn receive(&mut self) -> Vec<ToGate> {
-        self.hub.take_for_gate(Self::GATE).unwrap_or_else(|| {
-            self.hub.attach_gate(Self::GATE);
+        self.presence.take_for_gate(Self::GATE).unwrap_or_else(|| {
+            self.presence.attach_gate(Self::GATE);
             vec![ToGate::Report]
         })
     }
@@ -45,7 +45,7 @@ impl CenterLink for LocalCenterLink {
 #[derive(Default)]
 struct Outbox {
     messages: VecDeque<ToGate>,
-    bell: Arc<Notify>,
+    notify: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Gates {
     pub fn send(&mut self, gate: u64, message: ToGate) {
         let Some(outbox) = self.0.get_mut(&gate) else { return };
         outbox.messages.push_back(message);
-        outbox.bell.notify_one();
+        outbox.notify.notify_one();
         if outbox.messages.len() > MAX_WAITING_MESSAGES {
             self.0.remove(&gate);
         }
@@ -66,24 +66,26 @@ impl Presence {
     pub(super) fn handle_gate_message(&self, now: Duration, directory: &Directory, gate: u64, message: FromGate) {
         let at = |number| Connection { gate, number };
         let answer = match message {
-            FromGate::Hello { connection, pass } => Some(match self.connect(now, at(connection), &pass) {
+            FromGate::Hello { connection, claims } => Some(match self.connect(now, at(connection), &claims) {
                 true => ToGate::Greet { connection },
                 false => ToGate::Revoke { connection },
             }),
-            FromGate::Here { connection, pass, room } => self.reconnect(now, at(connection), &pass, room),
+            FromGate::Connected { connection, claims, room } => self.reconnect(now, at(connection), &claims, room),
             FromGate::Gone { connection, user, grace } => return self.disconnect(now, at(connection), user, grace),
             FromGate::Moved { connection, user, room } => return self.note_room(at(connection), user, room),
             FromGate::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
                 .map(|refused| ToGate::Tell(vec![user], Note::refusal(refused.into()).into())),
             FromGate::Find { connection, user, request, room, role, from } => {
-                let door = match &from {
+                let route = match &from {
                     // Only the room that sends a user on may have another give up a seat for them.
-                    Some(from) if request.is_none() => directory.send_on(now, &room, self.joiner(user, role), from),
+                    Some(from) if request.is_none() => {
+                        directory.send_on(now, &room, self.seat_request(user, role), from)
+                    }
                     _ => self.find_seat(now, directory, &room, (user, role), from.as_ref(), false),
                 };
-                Some(ToGate::Found { connection, request, door: door.map_err(Into::into) })
+                Some(ToGate::Found { connection, request, route: route.map_err(Into::into) })
             }
-            FromGate::Knock { room, id } => (!directory.is_open(&room, id)).then_some(ToGate::Closed { room, id }),
+            FromGate::CheckRoom { room, id } => (!directory.is_open(&room, id)).then_some(ToGate::Closed { room, id }),
             FromGate::Queue => Some(ToGate::Queue(self.counts(now).1 > 0)),
         };
         if let Some(answer) = answer {
@@ -93,7 +95,7 @@ impl Presence {
 
     /// Gives a gate an outbox. The result is notified of each message that is put there.
     pub fn attach_gate(&self, gate: u64) -> Arc<Notify> {
-        lock(&self.state).gates.0.entry(gate).or_default().bell.clone()
+        lock(&self.state).gates.0.entry(gate).or_default().notify.clone()
     }
 
     /// Forgets a gate and its connections.

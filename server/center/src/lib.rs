@@ -11,8 +11,8 @@ mod queue;
 mod seats;
 mod service;
 
-pub use calls::{Call, Center, Far};
-pub use directory::{Directory, Joiner, Listing, NewRoom, RoomReport};
+pub use calls::{Call, Center, CenterTransport};
+pub use directory::{Directory, Listing, NewRoom, RoomReport, SeatRequest};
 pub use gates::LocalCenterLink;
 pub use matching::{MatchRequest, Matchmaker};
 pub use presence::Presence;

@@ -20,9 +20,9 @@ const GAP_A_SECOND: f64 = 10.0;
 /// Whoever has not asked for this long has gone.
 const LAPSE: Duration = Duration::from_secs(10);
 const CHALLENGE_LIFE: Duration = Duration::from_secs(120);
-/// Of those who wait, and of challenges.
+/// The most accounts that wait, and the most open challenges.
 const MAX_WAITING: usize = 4096;
-/// Of the compiled bots that wait with them.
+/// The most compiled code that the waiting bots may hold.
 const MAX_CODE_BYTES: usize = 1 << 30;
 const MAX_CHALLENGES_AN_ACCOUNT: usize = 5;
 pub(super) const BOT_DELETED: &str = "your bot has been deleted";
@@ -70,19 +70,21 @@ pub struct Matchmaker {
     /// The template that its rooms are made from.
     room: String,
     directory: Arc<Directory>,
-    hub: Arc<Presence>,
+    presence: Arc<Presence>,
     state: Mutex<State>,
 }
 
 /// Takes each one's rating and wait, longest wait first. Each gets the nearest in rating that the rule allows.
 fn pairs(waiting: &[(f64, Duration)]) -> Vec<[usize; 2]> {
-    let (mut is_paired, mut pairs) = (vec![false; waiting.len()], Vec::new());
+    let mut is_paired = vec![false; waiting.len()];
+    let mut pairs = Vec::new();
     for (a, (rating, _)) in waiting.iter().enumerate() {
         let gap = |b: usize| (waiting[b].0 - rating).abs();
         let may_meet =
             |b: &usize| !is_paired[a] && !is_paired[*b] && gap(*b) <= GAP_A_SECOND * waiting[*b].1.as_secs() as f64;
         if let Some(b) = (a + 1..waiting.len()).filter(may_meet).min_by(|b, c| gap(*b).total_cmp(&gap(*c))) {
-            (is_paired[a], is_paired[b]) = (true, true);
+            is_paired[a] = true;
+            is_paired[b] = true;
             pairs.push([a, b]);
         }
     }
@@ -91,9 +93,14 @@ fn pairs(waiting: &[(f64, Duration)]) -> Vec<[usize; 2]> {
 
 impl State {
     fn require_space_for(&self, seeker: &MatchRequest) -> ServerResult<()> {
-        let all =
-            self.waiting.values().map(|it| &it.seeker).chain(self.offers.values().map(|it| &it.from)).chain([seeker]);
-        let code_bytes = all.flat_map(|it| &it.bot).flat_map(|(_, seat)| &seat.program).map(|it| it.code_bytes());
+        let all = self
+            .waiting
+            .values()
+            .map(|waiting| &waiting.seeker)
+            .chain(self.offers.values().map(|offer| &offer.from))
+            .chain([seeker]);
+        let code_bytes =
+            all.flat_map(|seeker| &seeker.bot).flat_map(|(_, seat)| &seat.program).map(|program| program.code_bytes());
         require!(
             seeker.bot.is_none() || code_bytes.sum::<usize>() <= MAX_CODE_BYTES,
             Busy,
@@ -121,8 +128,8 @@ impl Offer {
 }
 
 impl Matchmaker {
-    pub fn new(room: String, directory: Arc<Directory>, hub: Arc<Presence>) -> Self {
-        Self { room, directory, hub, state: Mutex::default() }
+    pub fn new(room: String, directory: Arc<Directory>, presence: Arc<Presence>) -> Self {
+        Self { room, directory, presence, state: Mutex::default() }
     }
 
     fn require_free(&self, seeker: &MatchRequest) -> ServerResult<()> {
@@ -170,7 +177,7 @@ impl Matchmaker {
         state.waiting.remove(&user);
     }
 
-    /// For an account that is banned or deleted.
+    /// Drops the wait and the challenges of an account that is banned or deleted.
     pub fn forget(&self, user: UserId) {
         self.cancel(user);
         lock(&self.state).offers.retain(|_, offer| !offer.concerns(user));
@@ -187,7 +194,7 @@ impl Matchmaker {
         state.offers.retain(|_, offer| !offer.from.plays_by(bot));
         for (owner, _) in state.waiting.extract_if(|_, waiting| waiting.seeker.plays_by(bot)) {
             let text = format!("{why}, so you are no longer waiting for a game");
-            self.hub.tell(owner, Note::personal(NoteKind::MatchingCancelled, text));
+            self.presence.tell(owner, Note::personal(NoteKind::MatchingCancelled, text));
         }
     }
 
@@ -209,8 +216,9 @@ impl Matchmaker {
         state.waiting.retain(|_, waiting| now < waiting.asked_at + LAPSE);
         state.offers.retain(|_, offer| now < offer.made_at + CHALLENGE_LIFE);
         let mut waiting: Vec<&Waiting> = state.waiting.values().collect();
-        waiting.sort_by_key(|it| (it.since, it.seeker.user));
-        let pairs = pairs(&Vec::from_iter(waiting.iter().map(|it| (it.seeker.rating, now.saturating_sub(it.since)))));
+        waiting.sort_by_key(|entry| (entry.since, entry.seeker.user));
+        let pairs =
+            pairs(&Vec::from_iter(waiting.iter().map(|entry| (entry.seeker.rating, now.saturating_sub(entry.since)))));
         pairs.into_iter().map(|pair| pair.map(|at| waiting[at].seeker.clone())).collect()
     }
 
@@ -230,28 +238,30 @@ impl Matchmaker {
             bot: bot.as_ref().map(|(id, _)| *id),
         });
         let bots = seekers.iter().filter_map(|seeker| Some(seeker.bot.clone()?.1)).collect();
-        let door = self.directory.open_duel(
+        let route = self.directory.open_duel(
             &self.room,
             Pairing { instance: self.directory.random_id(), kind, sides },
             bots,
         )?;
         for MatchRequest { user, bot, .. } in seekers {
             state.waiting.remove(&user);
-            self.hub.tell(user, Note::Matched { room: door.name.to_string(), by_bot: bot.is_some() });
+            self.presence.tell(user, Note::Matched { room: route.name.to_string(), by_bot: bot.is_some() });
         }
         Ok(())
     }
 
     /// It takes the place of an earlier one to the same account.
     pub fn challenge(&self, now: Duration, from: MatchRequest, to: (UserId, String)) -> ServerResult<Challenge> {
-        let (mut state, user) = (lock(&self.state), from.user);
+        let mut state = lock(&self.state);
+        let user = from.user;
         let is_new = state.offers.extract_if(.., |_, offer| (offer.from.user, offer.to.0) == (user, to.0)).count() == 0;
         let theirs = state.offers.values().filter(|offer| offer.from.user == user).count();
         require!(theirs < MAX_CHALLENGES_AN_ACCOUNT, Busy, "you have {theirs} challenges open: take one back first");
         require!(state.offers.len() < MAX_WAITING, Busy, "too many challenges are open: try again soon");
         state.require_space_for(&from)?;
         if is_new {
-            self.hub.tell(to.0, Note::personal(NoteKind::Challenge, format!("{} challenges you to a duel", from.name)));
+            self.presence
+                .tell(to.0, Note::personal(NoteKind::Challenge, format!("{} challenges you to a duel", from.name)));
         }
         let id = self.directory.random_id();
         Ok(state.offers.entry(id).or_insert(Offer { from, to, made_at: now }).shown(id, user))
@@ -261,8 +271,8 @@ impl Matchmaker {
         lock(&self.state)
             .offers
             .iter()
-            .filter(|(_, it)| it.concerns(user))
-            .map(|(id, it)| it.shown(*id, user))
+            .filter(|(_, offer)| offer.concerns(user))
+            .map(|(id, offer)| offer.shown(*id, user))
             .collect()
     }
 
@@ -271,7 +281,7 @@ impl Matchmaker {
         lock(&self.state).offers.get(&id).filter(|offer| offer.to.0 == to).map(|offer| offer.from.clone())
     }
 
-    /// The challenger is A.
+    /// Begins the game, with the challenger as side A.
     pub fn accept(&self, id: u64, seeker: MatchRequest) -> ServerResult<()> {
         let mut state = lock(&self.state);
         let offer =
@@ -294,17 +304,18 @@ mod tests {
 
     #[test]
     fn an_account_has_five_challenges_open_and_each_lapses_after_two_minutes() {
-        let (config, second) = (vivarium_config::Config::default(), Duration::from_secs);
+        let config = vivarium_config::Config::default();
+        let second = Duration::from_secs;
         let directory =
             Directory::new(Vec::new(), Vec::new(), &config.scene, vivarium_base::platform::Platform::OS, |_, _| {
                 Default::default()
             });
-        let it = Matchmaker::new("duel".into(), directory.into(), Presence::new(second(0), &config).into());
+        let matchmaker = Matchmaker::new("duel".into(), directory.into(), Presence::new(second(0), &config).into());
         let ada = MatchRequest { user: UserId(0), name: "ada".into(), rating: 1500.0, bot: None, version: None };
-        let challenge = |to| it.challenge(second(to), ada.clone(), (UserId(to), to.to_string())).is_ok();
+        let challenge = |to| matchmaker.challenge(second(to), ada.clone(), (UserId(to), to.to_string())).is_ok();
         assert_eq!([1, 2, 3, 4, 5, 6, 5].map(challenge), [true, true, true, true, true, false, true]);
-        it.pairs(second(122));
-        assert_eq!([0, 2, 3].map(|user| it.challenges(UserId(user)).len()), [3, 0, 1]);
+        matchmaker.pairs(second(122));
+        assert_eq!([0, 2, 3].map(|user| matchmaker.challenges(UserId(user)).len()), [3, 0, 1]);
     }
 
     #[test]
@@ -320,7 +331,8 @@ mod tests {
 
     #[test]
     fn only_so_many_wait_for_a_game_or_have_challenges_open() {
-        let (games, now) = (vivarium_sim::Games::new().with::<vivarium_snake::Snake>(), Duration::ZERO);
+        let games = vivarium_sim::Games::new().with::<vivarium_snake::Snake>();
+        let now = Duration::ZERO;
         let config = vivarium_config::Config::parse("", "", &games).unwrap();
         let plans = vivarium_scene::RoomPlan::all(
             &config,
@@ -332,13 +344,13 @@ mod tests {
             Directory::new(plans, Vec::new(), &config.scene, vivarium_base::platform::Platform::OS, |_, _| {
                 Default::default()
             });
-        let it = Matchmaker::new("duel".into(), directory.into(), Presence::new(now, &config).into());
+        let matchmaker = Matchmaker::new("duel".into(), directory.into(), Presence::new(now, &config).into());
         for id in 0..=4096 {
             let seeker =
                 MatchRequest { user: UserId(id), name: "ada".into(), rating: 1500.0, bot: None, version: None };
-            it.expect(seeker.user);
-            assert_eq!(it.seek(now, seeker.clone()).is_ok(), id < 4096);
-            assert_eq!(it.challenge(now, seeker, (UserId(9999), "bob".into())).is_ok(), id < 4096);
+            matchmaker.expect(seeker.user);
+            assert_eq!(matchmaker.seek(now, seeker.clone()).is_ok(), id < 4096);
+            assert_eq!(matchmaker.challenge(now, seeker, (UserId(9999), "bob".into())).is_ok(), id < 4096);
         }
     }
 }

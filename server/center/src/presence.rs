@@ -2,7 +2,7 @@
 
 use crate::chat::Chat;
 use crate::gates::Gates;
-use crate::queue::{Asker, Queue};
+use crate::queue::{PlaceRequest, Queue};
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -19,10 +19,10 @@ use vivarium_store::Profile;
 use vivarium_sync::UserId;
 use vivarium_sync::chat::Note;
 
-/// A visitor is remembered this long past the life of a ticket, with their inbox.
+/// A user is remembered this long past the life of a ticket, with their inbox.
 const MEMORY: Duration = Duration::from_secs(60);
-/// Beyond those who have a place.
-const MAX_OTHER_VISITORS: usize = 50_000;
+/// The most users who are remembered, beyond those who have a place.
+const MAX_OTHER_USERS: usize = 50_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Connection {
@@ -30,38 +30,38 @@ pub(super) struct Connection {
     pub number: u64,
 }
 
-/// Visitors who can be found together.
+/// Users who can be found together.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Group {
     Room(Arc<str>),
     Guild(u64),
-    /// By its folded name, or its chosen character's.
+    /// An account is found by its folded name, or by its chosen character's.
     Account(String),
     Guest(String),
 }
 
-pub(super) struct Visitor {
+pub(super) struct KnownUser {
     pub user: User,
     pub profile: Profile,
     /// When the reading of the profile began.
     pub read_at: Option<Duration>,
     pub room: Option<Arc<str>>,
     pub connection: Option<Connection>,
-    /// Of its connection: the character, and when the ticket was made.
+    /// The character that the connection plays as, and when its ticket was made.
     character: Option<u64>,
     issued_at: Duration,
-    /// It was connected before this center led, and its profile has yet to be read.
+    /// True if the user was connected before this center led, and their profile has yet to be read.
     pub is_unread: bool,
     pub polls_until: Duration,
     /// Where its last kick falls among the numbers of notes, and what it is told.
     pub kicked: Option<(u64, String)>,
     kept_until: Duration,
     pub inbox: VecDeque<(u64, Arc<Note>)>,
-    pub bell: Arc<Notify>,
+    pub notify: Arc<Notify>,
 }
 
 pub(super) struct State {
-    pub visitors: HashMap<UserId, Visitor>,
+    pub users: HashMap<UserId, KnownUser>,
     groups: BTreeSet<(Group, UserId)>,
     pub queue: Queue,
     /// Tickets from before this time no longer count.
@@ -70,20 +70,21 @@ pub(super) struct State {
     pub chat: Chat,
     ticket_life: Duration,
     grace: Duration,
-    max_visitors: usize,
+    max_users: usize,
 }
 
 pub struct Presence {
     pub(super) state: Mutex<State>,
 }
 
-impl Visitor {
+impl KnownUser {
     pub fn is_online(&self, now: Duration) -> bool {
         self.connection.is_some() || now < self.polls_until
     }
 
     fn groups(&self) -> impl Iterator<Item = (Group, UserId)> + use<> {
-        let (id, name) = (self.user.id, fold(&self.user.name));
+        let id = self.user.id;
+        let name = fold(&self.user.name);
         let name = if self.user.is_guest() { Group::Guest(name) } else { Group::Account(name) };
         let character = self.user.character.as_ref().map(|(_, name)| Group::Account(fold(name)));
         let groups = [Some(name), character, self.room.clone().map(Group::Room), self.profile.guild.map(Group::Guild)];
@@ -92,8 +93,9 @@ impl Visitor {
 
     fn person(&self, now: Duration) -> Person {
         let User { id, ref name, is_master, .. } = self.user;
-        let (is_guest, is_online, room) =
-            (self.user.is_guest(), self.is_online(now), self.room.as_deref().map(Into::into));
+        let is_guest = self.user.is_guest();
+        let is_online = self.is_online(now);
+        let room = self.room.as_deref().map(Into::into);
         Person { id: id.0, name: name.clone(), is_guest, is_master, is_online, room, is_banned: false, is_muted: false }
     }
 }
@@ -103,16 +105,18 @@ impl State {
         self.groups.range((group.clone(), UserId(0))..=(group.clone(), UserId(u64::MAX))).map(|(_, user)| *user)
     }
 
-    /// Keeps the groups in step.
-    fn change(&mut self, user: UserId, change: impl FnOnce(&mut Visitor)) {
-        let Some(visitor) = self.visitors.get_mut(&user) else { return };
-        visitor.groups().for_each(|member| _ = self.groups.remove(&member));
-        change(visitor);
-        self.groups.extend(visitor.groups());
+    /// Changes a user, and moves them to the groups that they then belong to.
+    fn change(&mut self, user: UserId, change: impl FnOnce(&mut KnownUser)) {
+        let Some(known) = self.users.get_mut(&user) else { return };
+        for member in known.groups() {
+            self.groups.remove(&member);
+        }
+        change(known);
+        self.groups.extend(known.groups());
     }
 
-    fn meet(&mut self, now: Duration, user: &User) -> &mut Visitor {
-        let visitor = self.visitors.entry(user.id).or_insert_with(|| Visitor {
+    fn meet(&mut self, now: Duration, user: &User) -> &mut KnownUser {
+        let known = self.users.entry(user.id).or_insert_with(|| KnownUser {
             user: user.clone(),
             profile: Profile::default(),
             read_at: None,
@@ -125,40 +129,42 @@ impl State {
             kicked: None,
             kept_until: now,
             inbox: VecDeque::new(),
-            bell: Arc::default(),
+            notify: Arc::default(),
         });
         // A guest who has made an account may still hold a ticket from before.
-        let newest = if user.is_guest() && !visitor.user.is_guest() { &visitor.user } else { user }.clone();
-        self.change(user.id, |visitor| visitor.user = newest);
-        let visitor = self.visitors.get_mut(&user.id).expect("it was just put there");
-        visitor.kept_until = now + self.ticket_life + MEMORY;
-        visitor
+        let newest = if user.is_guest() && !known.user.is_guest() { &known.user } else { user }.clone();
+        self.change(user.id, |known| known.user = newest);
+        let known = self.users.get_mut(&user.id).expect("it was just put there");
+        known.kept_until = now + self.ticket_life + MEMORY;
+        known
     }
 
-    fn is_revoked(&self, pass: &TicketClaims) -> bool {
-        self.expelled_at.get(&pass.user.id).is_some_and(|at| *at >= pass.issued_at)
+    fn is_revoked(&self, claims: &TicketClaims) -> bool {
+        self.expelled_at.get(&claims.user.id).is_some_and(|at| *at >= claims.issued_at)
     }
 
     fn is_at(&self, connection: Connection, user: UserId) -> bool {
-        self.visitors.get(&user).is_some_and(|it| it.connection == Some(connection))
+        self.users.get(&user).is_some_and(|known| known.connection == Some(connection))
     }
 
     /// Any earlier connection of the user's is ended, at whichever gate.
     fn connect(&mut self, now: Duration, connection: Connection, TicketClaims { user, issued_at, .. }: &TicketClaims) {
         self.queue.connect(user.id, user.address.filter(|_| !user.is_master));
-        let visitor = self.meet(now, user);
-        (visitor.character, visitor.issued_at) = (user.character.as_ref().map(|(id, _)| *id), *issued_at);
-        if let Some(earlier) = visitor.connection.replace(connection).filter(|earlier| *earlier != connection) {
+        let known = self.meet(now, user);
+        known.character = user.character.as_ref().map(|(id, _)| *id);
+        known.issued_at = *issued_at;
+        if let Some(earlier) = known.connection.replace(connection).filter(|earlier| *earlier != connection) {
             self.gates.send(earlier.gate, ToGate::Replace { connection: earlier.number });
-            self.change(user.id, |visitor| visitor.room = None);
+            self.change(user.id, |known| known.room = None);
         }
     }
 
     fn disconnect(&mut self, now: Duration, user: UserId, grace: Duration) {
         self.queue.disconnect(now, user, now + grace);
-        self.change(user, |visitor| {
-            (visitor.connection, visitor.room) = (None, None);
-            visitor.kept_until = visitor.kept_until.max(now + MEMORY);
+        self.change(user, |known| {
+            known.connection = None;
+            known.room = None;
+            known.kept_until = known.kept_until.max(now + MEMORY);
         });
     }
 
@@ -167,17 +173,20 @@ impl State {
         if sessions.is_none() {
             self.queue.forget(user);
         }
-        let Some(visitor) = self.visitors.get_mut(&user) else { return };
-        visitor.polls_until = Duration::ZERO;
-        visitor.bell.notify_waiters();
-        if let Some(Connection { gate, .. }) = visitor.connection {
+        let Some(known) = self.users.get_mut(&user) else { return };
+        known.polls_until = Duration::ZERO;
+        known.notify.notify_waiters();
+        if let Some(Connection { gate, .. }) = known.connection {
             self.gates.send(gate, ToGate::Expel { user, sessions, why });
         }
     }
 
     pub fn disconnect_all(&mut self, now: Duration, gate: u64) {
-        let there = self.visitors.values().filter(|it| it.connection.is_some_and(|connection| connection.gate == gate));
-        Vec::from_iter(there.map(|it| it.user.id)).into_iter().for_each(|user| self.disconnect(now, user, self.grace));
+        let there =
+            self.users.values().filter(|known| known.connection.is_some_and(|connection| connection.gate == gate));
+        for user in Vec::from_iter(there.map(|known| known.user.id)) {
+            self.disconnect(now, user, self.grace);
+        }
     }
 }
 
@@ -185,7 +194,7 @@ impl Presence {
     pub fn new(now: Duration, config: &Config) -> Self {
         let places = config.login.max_online as usize;
         let state = State {
-            visitors: HashMap::new(),
+            users: HashMap::new(),
             groups: BTreeSet::new(),
             queue: Queue::new(places),
             expelled_at: HashMap::new(),
@@ -193,7 +202,7 @@ impl Presence {
             chat: Chat::new(now),
             ticket_life: config.login.ticket_life,
             grace: config.clients.grace,
-            max_visitors: places + MAX_OTHER_VISITORS,
+            max_users: places + MAX_OTHER_USERS,
         };
         Self { state: state.into() }
     }
@@ -202,15 +211,15 @@ impl Presence {
     /// game master does not queue, nor one who `is_awaited` in a game.
     pub fn ask_for_place(&self, now: Duration, user: &User, is_awaited: bool) -> ServerResult<()> {
         let state = &mut *lock(&self.state);
-        let asker = Asker { user: user.id, address: user.address, skips: user.is_master || is_awaited };
-        if let Some(displaced) = state.queue.ask(now, asker, state.ticket_life)? {
+        let request = PlaceRequest { user: user.id, address: user.address, skips: user.is_master || is_awaited };
+        if let Some(displaced) = state.queue.ask(now, request, state.ticket_life)? {
             let why = "the server is full, and your network has more than its share of the places";
             state.expel(now, displaced, None, why.into());
         }
         Ok(())
     }
 
-    /// For those who have seats in rooms that were resumed.
+    /// Keeps places on the server for those who have seats in resumed rooms.
     pub fn keep_places(&self, users: impl Iterator<Item = UserId>, until: Duration) {
         let mut state = lock(&self.state);
         users.for_each(|user| state.queue.keep(user, until));
@@ -230,56 +239,67 @@ impl Presence {
     /// [`refresh`](Self::refresh).
     pub fn meet(&self, now: Duration, user: &User) -> ServerResult<bool> {
         let mut state = lock(&self.state);
-        let has_space = state.visitors.len() < state.max_visitors || state.visitors.contains_key(&user.id);
+        let has_space = state.users.len() < state.max_users || state.users.contains_key(&user.id);
         require!(has_space || state.queue.knows(user.id), Unavailable, "too many people are online: try again soon");
         Ok(state.meet(now, user).read_at.is_none())
     }
 
     /// Of two readings, the one that began later counts.
     pub fn refresh(&self, user: UserId, profile: Profile, read_at: Duration) {
-        lock(&self.state).change(user, |visitor| {
-            if visitor.read_at <= Some(read_at) {
-                (visitor.profile, visitor.read_at, visitor.is_unread) = (profile, Some(read_at), false);
+        lock(&self.state).change(user, |known| {
+            if known.read_at <= Some(read_at) {
+                known.profile = profile;
+                known.read_at = Some(read_at);
+                known.is_unread = false;
             }
         });
     }
 
     /// False if, since the ticket was made, the user has been expelled or has given up the last place.
-    pub(super) fn connect(&self, now: Duration, connection: Connection, pass: &TicketClaims) -> bool {
+    pub(super) fn connect(&self, now: Duration, connection: Connection, claims: &TicketClaims) -> bool {
         let mut state = lock(&self.state);
-        let is_honoured = state.queue.admits(pass.user.id) && !state.is_revoked(pass);
+        let is_honoured = state.queue.admits(claims.user.id) && !state.is_revoked(claims);
         if is_honoured {
-            state.connect(now, connection, pass);
+            state.connect(now, connection, claims);
         }
         is_honoured
     }
 
-    /// Learns of a connection that was made earlier. If it may not last, returns the order that ends it.
+    /// Learns of a connection that was made earlier. If it may not last, returns the message that ends it.
     pub(super) fn reconnect(
         &self,
         now: Duration,
         at: Connection,
-        pass: &TicketClaims,
+        claims: &TicketClaims,
         room: Option<Arc<str>>,
     ) -> Option<ToGate> {
-        let (mut state, connection) = (lock(&self.state), at.number);
-        if state.is_revoked(pass) {
+        let mut state = lock(&self.state);
+        let connection = at.number;
+        if state.is_revoked(claims) {
             return Some(ToGate::Revoke { connection });
         }
-        if state.visitors.get(&pass.user.id).is_some_and(|it| it.connection.is_some() && it.issued_at > pass.issued_at)
+        if state
+            .users
+            .get(&claims.user.id)
+            .is_some_and(|known| known.connection.is_some() && known.issued_at > claims.issued_at)
         {
             return Some(ToGate::Replace { connection });
         }
-        state.connect(now, at, pass);
-        state.change(pass.user.id, |visitor| (visitor.room, visitor.is_unread) = (room, visitor.read_at.is_none()));
+        state.connect(now, at, claims);
+        state.change(claims.user.id, |known| {
+            known.room = room;
+            known.is_unread = known.read_at.is_none();
+        });
         None
     }
 
     /// Those who are connected, and whose profiles have not been read.
     pub fn unread(&self) -> Vec<UserId> {
         let state = lock(&self.state);
-        let unread = state.visitors.values().filter(|it| it.connection.is_some() && it.read_at.is_none());
-        unread.map(|it| it.user.id).collect()
+        let unread = state.users.values().filter(|known| known.connection.is_some() && known.read_at.is_none());
+        let mut unread: Vec<UserId> = unread.map(|known| known.user.id).collect();
+        unread.sort_unstable();
+        unread
     }
 
     /// The user's place is kept for `grace`.
@@ -291,20 +311,20 @@ impl Presence {
     }
 
     pub fn user(&self, id: UserId) -> Option<User> {
-        lock(&self.state).visitors.get(&id).map(|visitor| visitor.user.clone())
+        lock(&self.state).users.get(&id).map(|known| known.user.clone())
     }
 
     pub fn plays_as(&self, user: UserId, character: u64) -> bool {
         lock(&self.state)
-            .visitors
+            .users
             .get(&user)
-            .is_some_and(|it| it.connection.is_some() && it.character == Some(character))
+            .is_some_and(|known| known.connection.is_some() && known.character == Some(character))
     }
 
     pub(super) fn note_room(&self, connection: Connection, user: UserId, room: Option<Arc<str>>) {
         let mut state = lock(&self.state);
         if state.is_at(connection, user) {
-            state.change(user, |visitor| visitor.room = room);
+            state.change(user, |known| known.room = room);
         }
     }
 
@@ -317,13 +337,13 @@ impl Presence {
     pub fn kick(&self, now: Duration, user: UserId, why: String) {
         let state = &mut *lock(&self.state);
         let number = state.chat.next_number();
-        state.visitors.entry(user).and_modify(|visitor| visitor.kicked = Some((number, why.clone())));
+        state.users.entry(user).and_modify(|known| known.kicked = Some((number, why.clone())));
         state.expel(now, user, None, why);
     }
 
-    /// Without sanctions.
+    /// The result shows no ban or mute, as only the store knows those.
     pub fn person(&self, now: Duration, user: UserId) -> Option<Person> {
-        lock(&self.state).visitors.get(&user).map(|visitor| visitor.person(now))
+        lock(&self.state).users.get(&user).map(|known| known.person(now))
     }
 
     /// Up to `most` guests who are online, and whose folded names begin so.
@@ -331,17 +351,17 @@ impl Presence {
         let state = lock(&self.state);
         let from = state.groups.range((Group::Guest(start.into()), UserId(0))..);
         let named = from.take_while(|(group, _)| matches!(group, Group::Guest(name) if name.starts_with(start)));
-        named.map(|(_, user)| state.visitors[user].person(now)).filter(|it| it.is_online).take(most).collect()
+        named.map(|(_, user)| state.users[user].person(now)).filter(|person| person.is_online).take(most).collect()
     }
 
     /// Forgets those who have gone.
     pub fn tidy(&self, now: Duration) {
         let state = &mut *lock(&self.state);
         state.expelled_at.retain(|_, at| now < *at + state.ticket_life + MEMORY);
-        for (_, gone) in
-            state.visitors.extract_if(|_, visitor| visitor.connection.is_none() && now >= visitor.kept_until)
-        {
-            gone.groups().for_each(|member| _ = state.groups.remove(&member));
+        for (_, gone) in state.users.extract_if(|_, known| known.connection.is_none() && now >= known.kept_until) {
+            for member in gone.groups() {
+                state.groups.remove(&member);
+            }
         }
     }
 }

@@ -29,9 +29,9 @@ struct Place {
     /// Later places have higher numbers.
     number: u64,
     is_connected: bool,
-    /// While its holder is not connected.
+    /// When the place is given up, unless its holder is connected.
     kept_until: Duration,
-    /// Of the tickets that have been asked for since its holder was last connected.
+    /// When its holder first asked for a ticket since they were last connected.
     first_ticket_at: Option<Duration>,
 }
 
@@ -43,7 +43,7 @@ struct Waiter {
 
 /// Someone who asks for a place.
 #[derive(Clone, Copy)]
-pub struct Asker {
+pub struct PlaceRequest {
     pub user: UserId,
     pub address: Option<IpAddr>,
     /// True if they get a place even on a full server, and never give it up to another.
@@ -55,7 +55,7 @@ pub struct Queue {
     most: usize,
     places: HashMap<UserId, Place>,
     pub places_held: Tally,
-    /// In the order of their numbers.
+    /// Those who wait, in the order of their numbers.
     order: VecDeque<(u64, UserId)>,
     waiting: HashMap<UserId, Waiter>,
     waiters: Tally,
@@ -69,8 +69,8 @@ impl Queue {
     }
 
     /// Gives a place, kept for `life`, or says where the user stands. Returns whoever has had to give it up.
-    pub fn ask(&mut self, now: Duration, asker: Asker, life: Duration) -> ServerResult<Option<UserId>> {
-        let Asker { user, address, skips } = asker;
+    pub fn ask(&mut self, now: Duration, request: PlaceRequest, life: Duration) -> ServerResult<Option<UserId>> {
+        let PlaceRequest { user, address, skips } = request;
         let is_hoarded = |place: &Place| place.first_ticket_at.is_some_and(|at| now > at + life * TICKET_LIVES);
         if !self.waiting.is_empty() && self.places.get(&user).is_some_and(is_hoarded) {
             self.vacate(user);
@@ -88,8 +88,8 @@ impl Queue {
     }
 
     /// Frees a place of the address that is furthest over its share: one that is not in use, or else its newest.
-    fn displace_for(&mut self, asker: Option<IpAddr>) -> Option<UserId> {
-        let giver = self.places_held.giver(self.most, asker)?;
+    fn displace_for(&mut self, address: Option<IpAddr>) -> Option<UserId> {
+        let giver = self.places_held.giver(self.most, address)?;
         let theirs = self.places.iter().filter(|(_, place)| place.address == Some(giver));
         let (&user, _) = theirs.min_by_key(|(_, place)| (place.is_connected, Reverse(place.number)))?;
         self.vacate(user);
@@ -104,7 +104,9 @@ impl Queue {
             require!(has_room, Unavailable, "the server is full, and so is its queue: try again later");
             self.last_number += 1;
             self.order.push_back((self.last_number, user));
-            address.into_iter().for_each(|address| self.waiters.add(address));
+            if let Some(address) = address {
+                self.waiters.add(address);
+            }
         }
         let waiter = self.waiting.entry(user).or_insert(Waiter { address, number: self.last_number, lapses_at: now });
         let place = self.order.partition_point(|(other, _)| *other <= waiter.number) as u32;
@@ -141,8 +143,12 @@ impl Queue {
         self.stop_waiting(user);
         self.last_number += 1;
         let place = self.places.entry(user).or_insert(Place { number: self.last_number, ..Place::default() });
-        std::mem::replace(&mut place.address, address).into_iter().for_each(|before| self.places_held.remove(before));
-        address.into_iter().for_each(|address| self.places_held.add(address));
+        if let Some(before) = std::mem::replace(&mut place.address, address) {
+            self.places_held.remove(before);
+        }
+        if let Some(address) = address {
+            self.places_held.add(address);
+        }
         place
     }
 
@@ -210,8 +216,8 @@ mod tests {
     use super::*;
 
     fn place(queue: &mut Queue, second: u64, user: u64) -> u32 {
-        let asker = Asker { user: UserId(user), address: None, skips: user == 99 };
-        match queue.ask(Duration::from_secs(second), asker, Duration::from_secs(30)) {
+        let request = PlaceRequest { user: UserId(user), address: None, skips: user == 99 };
+        match queue.ask(Duration::from_secs(second), request, Duration::from_secs(30)) {
             Ok(_) => 0,
             Err(refused) => match refused.kind {
                 ErrorKind::Queued(queued) => queued.place,
@@ -230,7 +236,8 @@ mod tests {
 
     #[test]
     fn places_go_in_order_to_those_who_keep_asking() {
-        let (mut queue, second) = (Queue::new(1), Duration::from_secs);
+        let mut queue = Queue::new(1);
+        let second = Duration::from_secs;
         assert_eq!([1, 2, 3, 4, 3, 1].map(|user| place(&mut queue, 1, user)), [0, 1, 2, 3, 2, 0]);
         queue.connect(UserId(1), None);
         assert_eq!([3, 4].map(|user| place(&mut queue, 10, user)), [2, 3]);
@@ -244,8 +251,8 @@ mod tests {
     fn an_address_over_its_share_gives_up_unused_places_first_and_then_its_newest() {
         let mut queue = Queue::new(16);
         let ask = |queue: &mut Queue, user, last| {
-            let asker = Asker { user: UserId(user), address: Some([192, 0, 2, last].into()), skips: false };
-            queue.ask(Duration::from_secs(1), asker, Duration::from_secs(30)).ok().map(|gone| gone.map(|user| user.0))
+            let request = PlaceRequest { user: UserId(user), address: Some([192, 0, 2, last].into()), skips: false };
+            queue.ask(Duration::from_secs(1), request, Duration::from_secs(30)).ok().map(|gone| gone.map(|user| user.0))
         };
         assert!((0..16).all(|user| ask(&mut queue, user, 1) == Some(None)) && ask(&mut queue, 16, 1).is_none());
         (0..16).filter(|user| *user != 3).for_each(|user| queue.connect(UserId(user), None));
@@ -258,8 +265,8 @@ mod tests {
     fn the_queue_takes_fifty_thousand() {
         let mut queue = Queue::new(4096);
         assert_eq!((100..54_196).map(|user| place(&mut queue, 1, user)).max(), Some(50_000));
-        let asker = Asker { user: UserId(0), address: None, skips: false };
-        let refused = queue.ask(Duration::from_secs(1), asker, Duration::from_secs(30)).unwrap_err();
+        let request = PlaceRequest { user: UserId(0), address: None, skips: false };
+        let refused = queue.ask(Duration::from_secs(1), request, Duration::from_secs(30)).unwrap_err();
         assert_eq!(refused.kind, ErrorKind::Unavailable);
     }
 }

@@ -1,6 +1,6 @@
 //! Finds a user a seat. When a room is full, an address that holds more than its share of the seats gives one up.
 
-use crate::directory::Joiner;
+use crate::directory::SeatRequest;
 use crate::presence::{Group, Presence};
 use crate::{Directory, RoomRoute};
 use std::sync::Arc;
@@ -24,67 +24,72 @@ impl Presence {
         from: Option<&Arc<str>>,
         is_sent: bool,
     ) -> ServerResult<RoomRoute> {
-        let joiner = self.joiner(user, role);
-        let door = match from {
-            Some(from) if is_sent => directory.send_on(now, name, joiner, from)?,
-            _ => directory.find(now, name, joiner, from.map(|from| &**from))?,
+        let request = self.seat_request(user, role);
+        let route = match from {
+            Some(from) if is_sent => directory.send_on(now, name, request, from)?,
+            _ => directory.find(now, name, request, from.map(|from| &**from))?,
         };
         let freed = match role {
-            Role::Spectator => self.free_a_view(directory, &door, joiner),
-            _ => self.free_a_seat(now, directory, &door, joiner),
+            Role::Spectator => self.free_a_spectator_seat(directory, &route, request),
+            _ => self.free_a_seat(now, directory, &route, request),
         };
-        let Some((mut door, displaced)) = freed else { return Ok(door) };
-        let text = format!("{} is full, and your network has more than its share of the seats", door.name);
+        let Some((mut route, displaced)) = freed else { return Ok(route) };
+        let text = format!("{} is full, and your network has more than its share of the seats", route.name);
         self.tell(displaced, Note::personal(NoteKind::Displaced, text));
-        door.displaces = Some(displaced);
-        Ok(door)
+        route.displaces = Some(displaced);
+        Ok(route)
     }
 
-    pub(super) fn joiner(&self, user: UserId, role: Role) -> Joiner {
-        Joiner { user, address: lock(&self.state).queue.address_of(user), role }
+    pub(super) fn seat_request(&self, user: UserId, role: Role) -> SeatRequest {
+        SeatRequest { user, address: lock(&self.state).queue.address_of(user), role }
     }
 
     fn free_a_seat(
         &self,
         now: Duration,
         directory: &Directory,
-        door: &RoomRoute,
-        joiner: Joiner,
+        route: &RoomRoute,
+        request: SeatRequest,
     ) -> Option<(RoomRoute, UserId)> {
-        let seats = directory.full_seats(now, &door.name, joiner.user)?;
-        self.may_have_a_giver(seats, joiner)?;
-        let holders = directory.seat_holders(&door.name);
-        let displaced = self.choose(seats, &Vec::from_iter(holders.iter().map(|(user, _)| *user)), joiner)?;
+        let seats = directory.full_seats(now, &route.name, request.user)?;
+        self.may_have_a_giver(seats, request)?;
+        let holders = directory.seat_holders(&route.name);
+        let displaced = self.choose(seats, &Vec::from_iter(holders.iter().map(|(user, _)| *user)), request)?;
         let (_, line) = holders.iter().find(|(user, _)| *user == displaced)?;
-        Some((directory.reassign(now, line, displaced, joiner.user)?, displaced))
+        Some((directory.reassign(now, line, displaced, request.user)?, displaced))
     }
 
-    fn free_a_view(&self, directory: &Directory, door: &RoomRoute, joiner: Joiner) -> Option<(RoomRoute, UserId)> {
-        let seats = directory.spectator_seats(&door.name)?;
-        self.may_have_a_giver(seats, joiner)?;
-        let mut players = directory.players(&door.name)?;
+    fn free_a_spectator_seat(
+        &self,
+        directory: &Directory,
+        route: &RoomRoute,
+        request: SeatRequest,
+    ) -> Option<(RoomRoute, UserId)> {
+        let seats = directory.spectator_seats(&route.name)?;
+        self.may_have_a_giver(seats, request)?;
+        let mut players = directory.players(&route.name)?;
         players.sort_unstable();
-        let present = Vec::from_iter(lock(&self.state).members(&Group::Room(door.name.clone())));
+        let present = Vec::from_iter(lock(&self.state).members(&Group::Room(route.name.clone())));
         let spectators = Vec::from_iter(present.into_iter().filter(|user| players.binary_search(user).is_err()));
-        if spectators.len() < seats || spectators.contains(&joiner.user) {
+        if spectators.len() < seats || spectators.contains(&request.user) {
             return None;
         }
-        Some((door.clone(), self.choose(seats, &spectators, joiner)?))
+        Some((route.clone(), self.choose(seats, &spectators, request)?))
     }
 
     /// Nobody holds more seats than places on the server. So a flood of joins from one address is refused cheaply.
-    fn may_have_a_giver(&self, seats: usize, joiner: Joiner) -> Option<()> {
-        (lock(&self.state).queue.places_held.most_but(joiner.address) > share(seats)).then_some(())
+    fn may_have_a_giver(&self, seats: usize, request: SeatRequest) -> Option<()> {
+        (lock(&self.state).queue.places_held.most_but(request.address) > share(seats)).then_some(())
     }
 
     /// The holder who is to make way: of the address furthest over its share, one who has dropped out, or else the last
     /// to have come.
-    fn choose(&self, seats: usize, holders: &[UserId], joiner: Joiner) -> Option<UserId> {
+    fn choose(&self, seats: usize, holders: &[UserId], request: SeatRequest) -> Option<UserId> {
         let state = lock(&self.state);
         let held = Tally::from_iter(holders.iter().filter_map(|user| state.queue.address_of(*user)));
-        let giver = held.giver(seats, joiner.address)?;
+        let giver = held.giver(seats, request.address)?;
         let theirs = holders.iter().copied().filter(|user| state.queue.address_of(*user) == Some(giver));
-        let is_away = |user| state.visitors.get(&user).is_none_or(|visitor| visitor.connection.is_none());
+        let is_away = |user| state.users.get(&user).is_none_or(|known| known.connection.is_none());
         theirs.max_by_key(|user| (is_away(*user), state.queue.seniority_of(*user)))
     }
 }

@@ -1,4 +1,4 @@
-//! A center at work: all that it knows, and the answers that take more than one step.
+//! Holds a center's state, and gives the answers that take more than one step.
 
 use crate::matching::BOT_DELETED;
 use crate::{Directory, MatchRequest, Matchmaker, Presence};
@@ -33,9 +33,9 @@ pub trait BotLadder: Send + Sync {
 
 pub struct CenterService {
     pub directory: Arc<Directory>,
-    pub hub: Arc<Presence>,
+    pub presence: Arc<Presence>,
     pub(super) matchmaker: Matchmaker,
-    /// Unless it is off.
+    /// It is `None` if the ladder is off.
     ladder: Option<Arc<dyn BotLadder>>,
     /// The rest between two rounds of the ladder, if it plays by itself.
     ladder_rest: Option<Duration>,
@@ -46,17 +46,17 @@ pub struct CenterService {
     pub(super) bus: Bus,
     pub(super) clock: Clock,
     /// Held while a room's rules are changed, so that one change does not undo another.
-    pub(super) tuning: tokio::sync::Mutex<()>,
+    pub(super) changing_rules: tokio::sync::Mutex<()>,
 }
 
 impl CenterService {
     pub fn new(services: &Services, directory: Directory, ladder: Option<Arc<dyn BotLadder>>) -> Arc<Self> {
         let directory = Arc::new(directory);
-        let hub = Arc::new(Presence::new(services.clock.now(), &services.config));
+        let presence = Arc::new(Presence::new(services.clock.now(), &services.config));
         Arc::new(Self {
-            matchmaker: Matchmaker::new(services.config.ladder.room.clone(), directory.clone(), hub.clone()),
+            matchmaker: Matchmaker::new(services.config.ladder.room.clone(), directory.clone(), presence.clone()),
             directory,
-            hub,
+            presence,
             ladder_rest: Some(services.config.ladder.rest).filter(|_| services.config.ladder.plays),
             ladder,
             games: services.games.clone(),
@@ -64,7 +64,7 @@ impl CenterService {
             game_store: services.game_store.clone(),
             bus: services.bus.clone(),
             clock: services.clock,
-            tuning: Default::default(),
+            changing_rules: Default::default(),
         })
     }
 
@@ -73,7 +73,7 @@ impl CenterService {
         let tidy = async {
             loop {
                 sleep(TIDY_INTERVAL).await;
-                self.hub.tidy(self.clock.now());
+                self.presence.tidy(self.clock.now());
             }
         };
         let play_ladder = async {
@@ -144,17 +144,17 @@ impl CenterService {
     }
 
     pub(super) async fn meet(&self, user: &User) -> ServerResult<()> {
-        if self.hub.meet(self.clock.now(), user)? { self.refresh(user.id).await } else { Ok(()) }
+        if self.presence.meet(self.clock.now(), user)? { self.refresh(user.id).await } else { Ok(()) }
     }
 
     pub(super) async fn refresh(&self, user: UserId) -> ServerResult<()> {
         let read_at = self.clock.now();
-        self.game_store.profile(user).await.map(|profile| self.hub.refresh(user, profile, read_at))
+        self.game_store.profile(user).await.map(|profile| self.presence.refresh(user, profile, read_at))
     }
 
     /// Reads from the store what an earlier center knew of those who are connected.
     pub async fn catch_up(&self) -> ServerResult<()> {
-        for user in self.hub.unread() {
+        for user in self.presence.unread() {
             self.refresh(user).await?;
         }
         Ok(())
@@ -162,7 +162,7 @@ impl CenterService {
 
     pub(super) async fn admit(&self, user: &User) -> ServerResult<()> {
         let is_awaited = self.directory.appointment(user.id).is_some_and(|game| !game.by_bot);
-        self.hub.ask_for_place(self.clock.now(), user, is_awaited)?;
+        self.presence.ask_for_place(self.clock.now(), user, is_awaited)?;
         self.meet(user).await
     }
 
@@ -184,27 +184,29 @@ impl CenterService {
         user: UserId,
         role: Role,
     ) -> ServerResult<(RoomRoute, Role)> {
-        let route = self.hub.find_seat(self.clock.now(), &self.directory, to, (user, role), Some(from), true)?;
-        let role = route.role_of(&self.hub.user(user).unwrap_or_else(|| User::guest(user, String::new())), role);
+        let route = self.presence.find_seat(self.clock.now(), &self.directory, to, (user, role), Some(from), true)?;
+        let role = route.role_of(&self.presence.user(user).unwrap_or_else(|| User::guest(user, String::new())), role);
         Ok((route, role))
     }
 
     pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> ServerResult<Inbox> {
         self.meet(user).await?;
-        self.hub.require_no_kick(user.id, after)?;
-        let bell = self.hub.listen(user.id, self.clock.now() + ONLINE_FOR);
+        self.presence.require_no_kick(user.id, after)?;
+        let notify = self.presence.listen(user.id, self.clock.now() + ONLINE_FOR);
         // Made before the inbox is looked at, so that no note can come between the two.
-        let rung = bell.notified();
-        if after.is_some_and(|after| self.hub.inbox(user.id, after).notes.is_empty()) {
-            drop(timeout(LONGEST_POLL, rung).await);
+        let notified = notify.notified();
+        if after.is_some_and(|after| self.presence.inbox(user.id, after).notes.is_empty()) {
+            drop(timeout(LONGEST_POLL, notified).await);
         }
-        self.hub.require_no_kick(user.id, after)?;
-        Ok(self.hub.inbox(user.id, after.unwrap_or_default()))
+        self.presence.require_no_kick(user.id, after)?;
+        Ok(self.presence.inbox(user.id, after.unwrap_or_default()))
     }
 
     pub(super) fn people(&self, ids: &[u64], with_unlisted: bool) -> Vec<Option<Person>> {
-        let shown =
-            |it: Person| Person { room: it.room.filter(|room| with_unlisted || self.directory.is_listed(room)), ..it };
-        ids.iter().map(|id| self.hub.person(self.clock.now(), UserId(*id)).map(shown)).collect()
+        let shown = |person: Person| Person {
+            room: person.room.filter(|room| with_unlisted || self.directory.is_listed(room)),
+            ..person
+        };
+        ids.iter().map(|id| self.presence.person(self.clock.now(), UserId(*id)).map(shown)).collect()
     }
 }

@@ -20,7 +20,7 @@ use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult};
 use vivarium_base::lock;
 use vivarium_base::platform::Platform;
 use vivarium_bus::center::{CenterLink, FromGate, ToGate};
-use vivarium_center::{Call, Center, CenterService, Far};
+use vivarium_center::{Call, Center, CenterService, CenterTransport};
 
 const CENTER: &str = "center";
 /// This is long enough for a standby to take over.
@@ -92,7 +92,7 @@ impl Leader {
     }
 }
 
-impl Far for Leader {
+impl CenterTransport for Leader {
     fn call(&self, call: Call) -> BoxFuture<'_, ServerResult<Value>> {
         Box::pin(async move { self.ask(&Request::Call(call.into())).await })
     }
@@ -194,12 +194,12 @@ impl CenterServer {
     /// Ends the sessions of the nodes that are gone. The center forgets their gates' connections.
     pub fn close_sessions(&self, is_gone: impl Fn(u64) -> bool) {
         for (gate, _) in lock(&self.sessions).extract_if(.., |_, session| is_gone(session.node)) {
-            self.service.hub.detach_gate(self.clock.now(), gate);
+            self.service.presence.detach_gate(self.clock.now(), gate);
         }
     }
 
     async fn answer(self: Arc<Self>, request: Request) -> ServerResult<Value> {
-        let center = Center::Here(self.service.clone());
+        let center = Center::Local(self.service.clone());
         match request {
             Request::Call(call) => return center.answer(*call).await,
             Request::Open { node, gate } => self.open(node, gate),
@@ -229,7 +229,7 @@ impl CenterServer {
         // A repeated request may arrive late, and must not reset a session that is in use.
         if !lock(&self.sessions).contains_key(&gate) {
             self.close_sessions(|other| other == node);
-            let has_more = self.service.hub.attach_gate(gate);
+            let has_more = self.service.presence.attach_gate(gate);
             let offered = vec![ToGate::Report];
             let session = Session { node, last_batch: Arc::default(), acknowledged: 0, offered, has_more };
             lock(&self.sessions).entry(gate).or_insert(session);
@@ -241,7 +241,7 @@ impl CenterServer {
         let mut sessions = lock(&self.sessions);
         let session = sessions.get_mut(&gate)?;
         if received == session.acknowledged + session.offered.len() as u64 {
-            session.offered = self.service.hub.take_for_gate(gate)?;
+            session.offered = self.service.presence.take_for_gate(gate)?;
             session.acknowledged = received;
         }
         Some((session.offered.clone(), session.has_more.clone()))

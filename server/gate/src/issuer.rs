@@ -31,7 +31,7 @@ pub struct PublicAddress {
     pub quic_port: u16,
     /// The scheme and the port for WebSocket, unless clients find it where they logged in.
     pub http: Option<(&'static str, u16)>,
-    /// In place of what `http` gives.
+    /// A WebSocket URL that is used in place of the one that `http` gives.
     pub socket: Option<String>,
 }
 
@@ -64,7 +64,7 @@ impl TicketIssuer {
         Ok(outside)
     }
 
-    /// For a relay, which must not go to a host that a client has named.
+    /// Returns the WebSocket URL for a relay, which must not go to a host that a client has named.
     pub fn socket(&self) -> ServerResult<String> {
         let outside = self.known_outside()?;
         let socket = outside.host.as_ref().and_then(|host| outside.socket_at(host));

@@ -1,8 +1,7 @@
 //! The gate: clients on one side, rooms on the other. It knows no game.
 //!
-//! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, `lobby` of one room, and
-//! `orders` what it does for the center. `shell` gives it a thread, the time, and the sockets of
-//! `transports`.
+//! [`Gate`] is a state machine with no I/O; `peer` is its record of one client, `mirror` of one room, and
+//! `center` handles the center's messages. `shell` gives it a thread, the time, and the sockets of `transports`.
 
 mod arrivals;
 mod center;

@@ -34,7 +34,7 @@ pub trait GateOutput {
     fn hang_up(&mut self, peer: PeerId);
     /// From the first post on, the gate wants that room's frames.
     fn to_room(&mut self, room: &Arc<str>, post: Bytes);
-    /// It wants them no more.
+    /// The gate no longer wants the room's frames.
     fn forget_room(&mut self, _room: &str) {}
 }
 
@@ -48,12 +48,12 @@ pub struct Gate {
     last_connection: u64,
     pub(super) center: Box<dyn CenterLink>,
     /// The rooms that a client here has asked for.
-    pub(super) lobbies: BTreeMap<Arc<str>, RoomMirror>,
-    pub(super) dropped_lobbies: Vec<Arc<str>>,
+    pub(super) mirrors: BTreeMap<Arc<str>, RoomMirror>,
+    pub(super) dropped_mirrors: Vec<Arc<str>>,
     /// The clients that are being sent on. Some may have arrived since.
     pub(super) transferring: BTreeSet<PeerId>,
     /// Whether anyone waits for a place on the server, and when the center was last asked that.
-    pub(super) is_awaited: bool,
+    pub(super) has_queue: bool,
     queue_asked_at: Duration,
     /// Those who are owed an answer, which should not wait for a frame.
     owed: Vec<PeerId>,
@@ -80,10 +80,10 @@ impl Gate {
             connections: FxHashMap::default(),
             last_connection: 0,
             center: Box::new(center),
-            lobbies: BTreeMap::new(),
-            dropped_lobbies: Vec::new(),
+            mirrors: BTreeMap::new(),
+            dropped_mirrors: Vec::new(),
             transferring: BTreeSet::new(),
-            is_awaited: false,
+            has_queue: false,
             queue_asked_at: Duration::ZERO,
             owed: Vec::new(),
             swept_at: Duration::ZERO,
@@ -110,30 +110,35 @@ impl Gate {
     /// The client's seat stays for the grace time.
     pub fn on_disconnect(&mut self, now: Duration, id: PeerId) {
         self.detach(now, id, self.config.grace);
-        self.peers.remove(&id).into_iter().for_each(|peer| _ = self.connections.remove(&peer.connection));
+        if let Some(peer) = self.peers.remove(&id) {
+            self.connections.remove(&peer.connection);
+        }
     }
 
     /// Unties a connection from its user, whose place on the server is kept for `grace`, and returns its seat.
     fn detach(&mut self, now: Duration, id: PeerId, grace: Duration) -> Option<Seated> {
         let peer = self.peers.get_mut(&id)?;
-        let greeted = peer.pass.take().inspect(|pass| _ = self.users.remove(&pass.user.id));
-        let pass = match peer.awaited.take() {
-            Some((FromGate::Hello { pass, .. }, _)) => Some(pass),
+        let greeted = peer.claims.take();
+        if let Some(claims) = &greeted {
+            self.users.remove(&claims.user.id);
+        }
+        let claims = match peer.awaited.take() {
+            Some((FromGate::Hello { claims, .. }, _)) => Some(claims),
             _ => greeted,
         };
-        if let Some(pass) = pass {
-            self.center.send(now, FromGate::Gone { connection: peer.connection, user: pass.user.id, grace });
+        if let Some(claims) = claims {
+            self.center.send(now, FromGate::Gone { connection: peer.connection, user: claims.user.id, grace });
         }
         let seated = peer.seated.take()?;
-        self.lobbies.get_mut(&seated.room)?.disconnect(seated.player);
+        self.mirrors.get_mut(&seated.room)?.disconnect(seated.player);
         Some(seated)
     }
 
     fn give_up(&mut self, seated: Option<Seated>) {
         if let Some(seated) = seated
-            && let Some(lobby) = self.lobbies.get_mut(&seated.room)
+            && let Some(mirror) = self.mirrors.get_mut(&seated.room)
         {
-            lobby.give_up(seated.player);
+            mirror.give_up(seated.player);
         }
     }
 
@@ -165,15 +170,16 @@ impl Gate {
             return;
         }
         let report = peer.link.receive(now, packet);
-        let mut sound =
-            report.and_then(|it| it.map_or(Ok(()), |report| take_report(now, peer, report, &mut self.lobbies))).is_ok();
+        let mut sound = report
+            .and_then(|report| report.map_or(Ok(()), |report| take_report(now, peer, report, &mut self.mirrors)))
+            .is_ok();
         let requests: Vec<Bytes> = std::iter::from_fn(|| peer.link.take_reliable()).collect();
         if !requests.is_empty() {
             self.owed.push(id);
         }
         for request in requests {
             sound &= self.take_request(now, id, &request).is_ok();
-            self.obey_all(now);
+            self.handle_center_messages(now);
         }
         self.metrics.dropped.malformed.inc_by((!sound).into());
     }
@@ -181,7 +187,7 @@ impl Gate {
     fn take_request(&mut self, now: Duration, id: PeerId, bytes: &[u8]) -> Result<(), Malformed> {
         let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.closing_at.is_none()) else { return Ok(()) };
         // Another version's greeting may go on in any way, so its number is read first.
-        if peer.pass.is_none()
+        if peer.claims.is_none()
             && let Ok((0, protocol)) = codec::take::<(u32, u32), SMALL>(&mut &bytes[..])
             && let Err(why) = check_protocol(protocol)
         {
@@ -199,7 +205,7 @@ impl Gate {
     pub(super) fn take_held(&mut self, now: Duration, id: PeerId) {
         self.owed.push(id);
         while let Some(request) =
-            self.peers.get_mut(&id).filter(|it| it.awaited.is_none()).and_then(|it| it.held.pop_front())
+            self.peers.get_mut(&id).filter(|peer| peer.awaited.is_none()).and_then(|peer| peer.held.pop_front())
         {
             let is_malformed = self.carry_out(now, id, request).is_err();
             self.metrics.dropped.malformed.inc_by(is_malformed.into());
@@ -208,7 +214,7 @@ impl Gate {
 
     fn carry_out(&mut self, now: Duration, id: PeerId, request: Request) -> Result<(), Malformed> {
         let Some(peer) = self.peers.get_mut(&id) else { return Ok(()) };
-        match (request, peer.pass.is_some()) {
+        match (request, peer.claims.is_some()) {
             (Request::Ping, true) => peer.reply(&Reply::Pong),
             (Request::Goodbye, _) => {
                 peer.linger(now);
@@ -220,9 +226,9 @@ impl Gate {
             }
             (request, _) if peer.awaited.is_some() => peer.held.push_back(request),
             (Request::Hello { ticket, .. }, false) => match self.tickets.take(now, &ticket) {
-                Ok(pass) => {
-                    let word = FromGate::Hello { connection: peer.connection, pass };
-                    self.center.send(now, peer.awaited.insert((word, now)).0.clone());
+                Ok(claims) => {
+                    let message = FromGate::Hello { connection: peer.connection, claims };
+                    self.center.send(now, peer.awaited.insert((message, now)).0.clone());
                 }
                 Err(why) => self.close(now, id, CloseReason::Ticket, why),
             },
@@ -241,17 +247,17 @@ impl Gate {
             (Request::Join { request, room, role }, true) if room.len() <= MAX_ROOM_NAME_BYTES => {
                 let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
                 let from = peer.seated.as_ref().map(|seated| seated.room.clone());
-                let word =
+                let message =
                     FromGate::Find { connection: peer.connection, user, request: Some(request), room, role, from };
-                self.center.send(now, peer.awaited.insert((word, now)).0.clone());
+                self.center.send(now, peer.awaited.insert((message, now)).0.clone());
             }
             (Request::Leave { request }, true)
-                if peer.seated.is_none() && peer.application.is_none() && peer.transfer.is_none() =>
+                if peer.seated.is_none() && peer.pending_join.is_none() && peer.transfer.is_none() =>
             {
                 peer.refuse(request, RefusalCode::NotInRoom.because("you are not in a room"));
             }
             (Request::Leave { request }, true) => {
-                peer.turn_down(RefusalCode::Superseded.because("you left first"));
+                peer.refuse_join(RefusalCode::Superseded.because("you left first"));
                 let seated = peer.unseat(None);
                 peer.note_room(now, &mut *self.center);
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
@@ -273,11 +279,11 @@ impl Gate {
     }
 
     /// Takes a room's frame, and sends each of its clients their share.
-    pub fn on_frame(&mut self, now: Duration, room: &str, bytes: &[u8], outlet: &mut impl GateOutput) {
-        self.take_frame(now, room, bytes, |peer, scratch| peer.flush(now, scratch, outlet));
+    pub fn on_frame(&mut self, now: Duration, room: &str, bytes: &[u8], output: &mut impl GateOutput) {
+        self.take_frame(now, room, bytes, |peer, scratch| peer.flush(now, scratch, output));
     }
 
-    /// For a frame whose successor is already waiting. Each client's share goes in the packet of that one, so a gate
+    /// Takes a frame whose successor is already waiting. Each client's share goes in the packet of that one, so a gate
     /// that has fallen behind catches up: the packets are most of its work.
     pub fn on_overdue_frame(&mut self, now: Duration, room: &str, bytes: &[u8]) {
         self.take_frame(now, room, bytes, |_, _| 0);
@@ -291,56 +297,60 @@ impl Gate {
         bytes: &[u8],
         mut flush: impl FnMut(&mut Peer, &mut Vec<u8>) -> u64,
     ) {
-        let Some(lobby) = self.lobbies.get_mut(room) else { return };
+        let Some(mirror) = self.mirrors.get_mut(room) else { return };
         let left_behind =
-            match message::open::<Frame>(bytes).and_then(|frame| lobby.take_frame(now, &frame, &mut self.peers)) {
+            match message::open::<Frame>(bytes).and_then(|frame| mirror.take_frame(now, &frame, &mut self.peers)) {
                 Ok(Some(left_behind)) => left_behind,
                 Ok(None) => return,
                 Err(error) => {
                     tracing::warn!(room, %error, "dropped a frame");
-                    return lobby.forget();
+                    return mirror.forget();
                 }
             };
         self.has_fed = true;
         let mut sent_bytes = 0;
-        for id in lobby.members.values() {
-            if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut lobby.world) {
+        for id in mirror.members.values() {
+            if let (Some(peer), Some(world)) = (self.peers.get_mut(id), &mut mirror.world) {
                 peer.note_room(now, &mut *self.center);
                 peer.feed(now, world, &mut self.scratch);
                 sent_bytes += flush(peer, &mut self.scratch);
             }
         }
         self.metrics.sent_bytes.inc_by(sent_bytes);
-        left_behind.into_iter().for_each(|seated| self.give_up(Some(seated)));
+        for seated in left_behind {
+            self.give_up(Some(seated));
+        }
     }
 
     /// Sends what is due. Call it after each round of packets, and every few milliseconds.
-    pub fn poll(&mut self, now: Duration, outlet: &mut impl GateOutput) {
+    pub fn poll(&mut self, now: Duration, output: &mut impl GateOutput) {
         self.follow_transfers(now);
-        self.obey_all(now);
-        self.dropped_lobbies.drain(..).for_each(|room| outlet.forget_room(&room));
-        for (name, lobby) in self.lobbies.iter_mut().filter(|(_, lobby)| !lobby.is_idle()) {
-            if let Some((post, wants_keyframe)) = lobby.post(now, &mut self.peers, &mut *self.center) {
+        self.handle_center_messages(now);
+        self.dropped_mirrors.drain(..).for_each(|room| output.forget_room(&room));
+        for (name, mirror) in self.mirrors.iter_mut().filter(|(_, mirror)| !mirror.is_idle()) {
+            if let Some((post, wants_keyframe)) = mirror.post(now, &mut self.peers, &mut *self.center) {
                 self.metrics.keyframe_requests.inc_by(wants_keyframe.into());
-                outlet.to_room(name, post);
+                output.to_room(name, post);
             }
         }
         for id in self.owed.drain(..) {
             self.metrics
                 .sent_bytes
-                .inc_by(self.peers.get_mut(&id).map_or(0, |peer| peer.flush(now, &mut self.scratch, outlet)));
+                .inc_by(self.peers.get_mut(&id).map_or(0, |peer| peer.flush(now, &mut self.scratch, output)));
         }
         // Right after a frame the clients are in the processor's cache, and their room has no need of a core.
         let patience = if std::mem::take(&mut self.has_fed) { SWEEP } else { SWEEP * 3 / 2 };
         if now >= self.swept_at + patience {
             self.swept_at = now;
-            self.sweep(now, outlet);
+            self.sweep(now, output);
         }
     }
 
-    fn sweep(&mut self, now: Duration, outlet: &mut impl GateOutput) {
-        self.lobbies.extract_if(.., |_, lobby| lobby.is_unused(now)).for_each(|(room, _)| outlet.forget_room(&room));
-        let (mut over, mut idle, mut unanswered) = (Vec::new(), Vec::new(), Vec::new());
+    fn sweep(&mut self, now: Duration, output: &mut impl GateOutput) {
+        self.mirrors.extract_if(.., |_, mirror| mirror.is_unused(now)).for_each(|(room, _)| output.forget_room(&room));
+        let mut over = Vec::new();
+        let mut idle = Vec::new();
+        let mut unanswered = Vec::new();
         for peer in self.peers.values_mut() {
             peer.note_room(now, &mut *self.center);
             if now > peer.active_at + self.config.idle && peer.user().is_some_and(|user| !user.is_admin) {
@@ -352,33 +362,33 @@ impl Gate {
                 unanswered.push((peer.id, request));
             }
             let is_silent = peer.link.silence(now) > self.config.timeout
-                || peer.pass.is_none() && peer.closing_at.is_none() && now > peer.connected_at + self.config.timeout;
+                || peer.claims.is_none() && peer.closing_at.is_none() && now > peer.connected_at + self.config.timeout;
             let is_closed = peer.closing_at.is_some_and(|at| now >= at || peer.link.is_delivered());
             if is_silent || is_closed || peer.link.is_broken() {
                 self.metrics.timeouts.inc_by(is_silent.into());
                 over.push(peer.id);
             } else if now >= peer.flushed_at + SWEEP {
-                self.metrics.sent_bytes.inc_by(peer.flush(now, &mut self.scratch, outlet));
+                self.metrics.sent_bytes.inc_by(peer.flush(now, &mut self.scratch, output));
             }
         }
         for (id, request) in unanswered {
             let reason = RefusalCode::Unavailable.because("the server cannot find rooms just now: try again soon");
-            self.take_door(now, id, request, Err(reason));
+            self.take_route(now, id, request, Err(reason));
         }
-        self.is_awaited &= !idle.is_empty();
-        let is_awaited = self.is_awaited;
+        self.has_queue &= !idle.is_empty();
+        let has_queue = self.has_queue;
         if !idle.is_empty() && now >= self.queue_asked_at + QUEUE_INTERVAL {
             self.queue_asked_at = now;
             self.center.send(now, FromGate::Queue);
         }
-        for (id, _) in idle.into_iter().filter(|(_, is_playing)| *is_playing || is_awaited) {
+        for (id, _) in idle.into_iter().filter(|(_, is_playing)| *is_playing || has_queue) {
             let why = format!("you have done nothing for {}", humantime::format_duration(self.config.idle));
             self.close(now, id, CloseReason::Idle, &why);
         }
         for id in over {
             tracing::debug!(?id, "a connection has ended");
             self.on_disconnect(now, id);
-            outlet.hang_up(id);
+            output.hang_up(id);
         }
         self.metrics.clients.set(self.peers.len() as i64);
     }
@@ -388,16 +398,16 @@ fn take_report(
     now: Duration,
     peer: &mut Peer,
     bytes: &[u8],
-    lobbies: &mut BTreeMap<Arc<str>, RoomMirror>,
+    mirrors: &mut BTreeMap<Arc<str>, RoomMirror>,
 ) -> Result<(), Malformed> {
     let report: Report = codec::decode::<_, SMALL>(bytes)?;
     if let Some(seated) = peer.seated.as_ref().filter(|_| report.stream == peer.sender.stream()) {
         peer.sender.on_ack(now, report.ack)?;
         if !report.inputs.is_empty()
-            && let Some(lobby) = lobbies.get_mut(&seated.room)
+            && let Some(mirror) = mirrors.get_mut(&seated.room)
         {
             peer.active_at = now;
-            lobby.pass_on(seated.player, report.inputs);
+            mirror.forward_inputs(seated.player, report.inputs);
         }
     }
     Ok(())

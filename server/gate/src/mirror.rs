@@ -17,11 +17,11 @@ use vivarium_sync::message::Reply;
 use vivarium_sync::refusal::RefusalCode;
 use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, SeatId, Tick, World};
 
-/// An ask that no frame has answered is repeated this often.
+/// A request that no frame has answered is repeated this often.
 const REPEAT: Duration = Duration::from_millis(250);
 /// A join that a room has not answered in this time is refused.
 pub const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
-/// A lobby that nobody here has needed for this long is dropped, so that its room's frames stop coming.
+/// A mirror that nobody here has needed for this long is dropped, so that its room's frames stop coming.
 const UNUSED: Duration = Duration::from_secs(10);
 /// Each new seat is sent a whole view, so no more than this begin in one tick.
 const MAX_ADMISSIONS_A_TICK: usize = 64;
@@ -29,7 +29,7 @@ const MAX_ADMISSIONS_A_TICK: usize = 64;
 pub type Peers = FxHashMap<PeerId, Peer>;
 
 pub struct RoomMirror {
-    pub door: RoomRoute,
+    pub route: RoomRoute,
     pub world: Option<World>,
     /// While frames are missing: when to ask for a keyframe.
     keyframe_due: Option<Duration>,
@@ -40,7 +40,7 @@ pub struct RoomMirror {
     leaving: BTreeSet<PlayerId>,
     /// The clients whose transfers have begun since the gate last took this.
     pub departed: BTreeSet<PeerId>,
-    asks: Vec<RoomRequest>,
+    requests: Vec<RoomRequest>,
     repeated_at: Duration,
     present_at: Duration,
     /// When the room last sent a frame, or the center was asked why it does not.
@@ -49,16 +49,16 @@ pub struct RoomMirror {
 }
 
 impl RoomMirror {
-    pub fn new(now: Duration, door: RoomRoute) -> Self {
+    pub fn new(now: Duration, route: RoomRoute) -> Self {
         Self {
-            door,
+            route,
             world: None,
             keyframe_due: Some(Duration::ZERO),
             members: BTreeMap::new(),
             applicants: Vec::new(),
             leaving: BTreeSet::new(),
             departed: BTreeSet::new(),
-            asks: Vec::new(),
+            requests: Vec::new(),
             repeated_at: Duration::ZERO,
             present_at: Duration::ZERO,
             heard_at: now,
@@ -75,20 +75,20 @@ impl RoomMirror {
     /// The seat stays for the grace time.
     pub fn disconnect(&mut self, player: PlayerId) {
         self.members.remove(&player);
-        self.asks.push(RoomRequest::Disconnected(player));
+        self.requests.push(RoomRequest::Disconnected(player));
     }
 
     pub fn give_up(&mut self, player: PlayerId) {
         self.members.remove(&player);
         self.leaving.insert(player);
-        self.asks.push(RoomRequest::Leave { player });
+        self.requests.push(RoomRequest::Leave { player });
     }
 
-    pub fn pass_on(&mut self, player: PlayerId, mut inputs: Vec<(u64, Input)>) {
+    pub fn forward_inputs(&mut self, player: PlayerId, mut inputs: Vec<(u64, Input)>) {
         let applied = self.world.as_ref().and_then(|world| world.seat(player)).map_or(u64::MAX, |(_, applied)| applied);
         inputs.retain(|(number, _)| *number > applied);
         if !inputs.is_empty() {
-            self.asks.push(RoomRequest::Inputs { player, inputs });
+            self.requests.push(RoomRequest::Inputs { player, inputs });
         }
     }
 
@@ -119,7 +119,7 @@ impl RoomMirror {
             }
         }
         match before {
-            Some((run, tick)) if run == frame.run => self.pass_events(frame, tick, peers),
+            Some((run, tick)) if run == frame.run => self.forward_events(frame, tick, peers),
             Some((run, _)) if run.instance == frame.run.instance => self.reseat_all(now, peers),
             _ => {
                 self.leaving.clear();
@@ -145,9 +145,9 @@ impl RoomMirror {
         let to = state.passage.as_ref()?.goes_to.clone()?;
         let peer = peers
             .get_mut(self.members.get(&player)?)
-            .filter(|peer| peer.transfer.is_none() && peer.application.is_none())?;
+            .filter(|peer| peer.transfer.is_none() && peer.pending_join.is_none())?;
         peer.transfer =
-            Some(Transfer::new((world.run().instance, player), self.door.name.clone(), to, state.seat.role));
+            Some(Transfer::new((world.run().instance, player), self.route.name.clone(), to, state.seat.role));
         self.departed.insert(peer.id);
         Some(())
     }
@@ -155,7 +155,7 @@ impl RoomMirror {
     /// Sends everyone away, as the room is no more.
     pub fn close(&mut self, peers: &mut Peers) {
         let reason = RefusalCode::RoomClosed.because("the room has closed");
-        self.each_applicant(peers, |peer| peer.turn_down(reason.clone()));
+        self.each_applicant(peers, |peer| peer.refuse_join(reason.clone()));
         for id in self.members.values() {
             peers.get_mut(id).and_then(|peer| peer.unseat(Some(reason.clone())));
         }
@@ -163,7 +163,8 @@ impl RoomMirror {
 
     /// After a frame that made no sense, nothing is known.
     pub fn forget(&mut self) {
-        (self.world, self.keyframe_due) = (None, Some(Duration::ZERO));
+        self.world = None;
+        self.keyframe_due = Some(Duration::ZERO);
     }
 
     /// In a new run everyone applies again. Those whose seats have lasted are admitted at once.
@@ -181,8 +182,8 @@ impl RoomMirror {
                     self.members.insert(player, id);
                 }
                 Some(_) => peer.lose_seat(now),
-                None if peer.application.is_none() => {
-                    peer.application = Some(PendingJoin::new(now, room, role, None));
+                None if peer.pending_join.is_none() => {
+                    peer.pending_join = Some(PendingJoin::new(now, room, role, None));
                     self.applicants.push(id);
                 }
                 None => drop(peer.unseat(None)),
@@ -200,14 +201,14 @@ impl RoomMirror {
             if let (Some(transfer), Some(user)) = (&peer.transfer, peer.user())
                 && world.player_of(user.id).is_some_and(|player| came_from(world, player) == Some(transfer.seat))
             {
-                let join = PendingJoin::new(now, self.door.name.clone(), transfer.role, None);
-                peer.application = Some(PendingJoin { follows: Some(transfer.seat), ..join });
+                let join = PendingJoin::new(now, self.route.name.clone(), transfer.role, None);
+                peer.pending_join = Some(PendingJoin { follows: Some(transfer.seat), ..join });
                 self.applicants.push(id);
             }
         }
     }
 
-    fn pass_events(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {
+    fn forward_events(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {
         for (tick, audience, event) in frame.events.iter().filter(|(tick, ..)| *tick > after) {
             let mut tell = |id: &PeerId| {
                 if let Some(peer) = peers.get_mut(id) {
@@ -217,12 +218,12 @@ impl RoomMirror {
             match (audience, event) {
                 (Audience::Everyone, _) => self.members.values().for_each(tell),
                 (Audience::Players(players), _) => {
-                    players.iter().filter_map(|it| self.members.get(it)).for_each(&mut tell)
+                    players.iter().filter_map(|player| self.members.get(player)).for_each(&mut tell)
                 }
                 // Replays store this event, so it has no code. A room refuses an applicant only when it is full.
                 (Audience::Applicant(user), Event::Refused { reason }) => self.each_applicant(peers, |peer| {
-                    if peer.user().is_some_and(|it| it.id == *user) {
-                        peer.turn_down(RefusalCode::RoomFull.because(reason));
+                    if peer.user().is_some_and(|applicant| applicant.id == *user) {
+                        peer.refuse_join(RefusalCode::RoomFull.because(reason));
                     }
                 }),
                 _ => {}
@@ -232,14 +233,14 @@ impl RoomMirror {
 
     /// Visits those who still want a seat here, and forgets the others.
     fn each_applicant(&mut self, peers: &mut Peers, mut visit: impl FnMut(&mut Peer)) {
-        let wants_this = |peer: &&mut Peer| peer.application.as_ref().is_some_and(|it| it.room == self.door.name);
+        let wants_this = |peer: &&mut Peer| peer.pending_join.as_ref().is_some_and(|join| join.room == self.route.name);
         self.applicants.retain(|id| peers.get_mut(id).filter(wants_this).map(&mut visit).is_some());
     }
 
     fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
         let mut waiting = Vec::new();
         self.each_applicant(peers, |peer| {
-            let follows = peer.application.as_ref().and_then(|join| join.follows);
+            let follows = peer.pending_join.as_ref().and_then(|join| join.follows);
             waiting.extend(peer.user().map(|user| (peer.id, user.id, user.character_id(), follows)));
         });
         let Some(world) = &self.world else { return Vec::new() };
@@ -254,21 +255,21 @@ impl RoomMirror {
         let mut left_behind = Vec::new();
         for (id, player, role) in Vec::from_iter(with_seats.take(MAX_ADMISSIONS_A_TICK)) {
             let (Some(peer), Some(world)) = (peers.get_mut(&id), &self.world) else { continue };
-            left_behind.extend(peer.seat(&self.door.name, player, role, world));
-            if let Some(request) = peer.application.take().and_then(|application| application.request) {
+            left_behind.extend(peer.seat(&self.route.name, player, role, world));
+            if let Some(request) = peer.pending_join.take().and_then(|join| join.request) {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
             }
-            peer.end_transfer(&self.door.name);
+            peer.end_transfer(&self.route.name);
             self.leaving.remove(&player);
             self.members.insert(player, id);
-            self.asks.push(RoomRequest::Present(vec![player]));
+            self.requests.push(RoomRequest::Present(vec![player]));
             self.note_departure(player, peers);
         }
         left_behind
     }
 
     pub fn is_idle(&self) -> bool {
-        self.members.is_empty() && self.applicants.is_empty() && self.leaving.is_empty() && self.asks.is_empty()
+        self.members.is_empty() && self.applicants.is_empty() && self.leaving.is_empty() && self.requests.is_empty()
     }
 
     pub fn is_unused(&self, now: Duration) -> bool {
@@ -278,51 +279,51 @@ impl RoomMirror {
     /// All that is to be asked of the room now, and whether that includes a keyframe.
     pub fn post(&mut self, now: Duration, peers: &mut Peers, center: &mut dyn CenterLink) -> Option<(Bytes, bool)> {
         let is_due = |last: Option<Duration>| last.is_none_or(|last| now >= last + REPEAT);
-        let mut asks = std::mem::take(&mut self.asks);
+        let mut requests = std::mem::take(&mut self.requests);
         self.used_at = now;
         if is_due(Some(self.heard_at)) {
             self.heard_at = now;
-            center.send(now, FromGate::Knock { room: self.door.name.clone(), id: self.door.id });
+            center.send(now, FromGate::CheckRoom { room: self.route.name.clone(), id: self.route.id });
         }
         self.each_applicant(peers, |peer| {
-            let (Some(it), Some(TicketClaims { user, .. })) = (&mut peer.application, &peer.pass) else { return };
-            if it.follows.is_some() {
+            let (Some(join), Some(TicketClaims { user, .. })) = (&mut peer.pending_join, &peer.claims) else { return };
+            if join.follows.is_some() {
                 return;
             }
-            if now > it.since + JOIN_TIMEOUT {
-                return peer.turn_down(match user.character {
+            if now > join.since + JOIN_TIMEOUT {
+                return peer.refuse_join(match user.character {
                     Some(_) => RefusalCode::CharacterBusy
                         .because("the room is not answering, or cannot load your character just now"),
                     None => RefusalCode::Unavailable.because("the room is not answering"),
                 });
             }
-            if is_due(it.asked_at) {
-                it.asked_at = Some(now);
-                asks.extend(it.displaces.map(RoomRequest::Displace));
+            if is_due(join.asked_at) {
+                join.asked_at = Some(now);
+                requests.extend(join.displaces.map(RoomRequest::Displace));
                 let name = user.seat_name().into();
-                asks.push(RoomRequest::Join(Applicant {
+                requests.push(RoomRequest::Join(Applicant {
                     user: user.id,
                     name,
-                    role: it.role,
+                    role: join.role,
                     character: user.character_id(),
                 }));
             }
         });
         if is_due(Some(self.repeated_at)) {
             self.repeated_at = now;
-            asks.extend(self.leaving.iter().map(|&player| RoomRequest::Leave { player }));
+            requests.extend(self.leaving.iter().map(|&player| RoomRequest::Leave { player }));
         }
         let wants_keyframe = self.keyframe_due.is_some_and(|due| now >= due);
         if wants_keyframe {
             self.keyframe_due = Some(now + REPEAT);
-            asks.push(RoomRequest::Keyframe);
+            requests.push(RoomRequest::Keyframe);
         }
         if now >= self.present_at + PRESENCE_INTERVAL && !self.members.is_empty() {
             self.present_at = now;
-            asks.push(RoomRequest::Present(self.members.keys().copied().collect()));
+            requests.push(RoomRequest::Present(self.members.keys().copied().collect()));
         }
         let run = self.world.as_ref().map(World::run);
-        (!asks.is_empty()).then(|| (message::seal(&RoomRequests { run, asks }), wants_keyframe))
+        (!requests.is_empty()).then(|| (message::seal(&RoomRequests { run, asks: requests }), wants_keyframe))
     }
 }
 

@@ -61,20 +61,20 @@ pub struct Peer {
     pub link: Link,
     pub sender: Sender,
     pub connected_at: Duration,
-    /// Known once the center has honoured its ticket.
-    pub pass: Option<TicketClaims>,
-    /// A word that the center has yet to answer, and when it was sent. Later requests are held until then.
+    /// The ticket's claims, once the center has accepted them.
+    pub claims: Option<TicketClaims>,
+    /// A message that the center has yet to answer, and when it was sent. Later requests are held until then.
     pub awaited: Option<(FromGate, Duration)>,
     pub held: VecDeque<Request>,
     pub seated: Option<Seated>,
-    pub application: Option<PendingJoin>,
+    pub pending_join: Option<PendingJoin>,
     pub transfer: Option<Transfer>,
     /// When to hang up, at the latest.
     pub closing_at: Option<Duration>,
     pub flushed_at: Duration,
     /// When its user last did something.
     pub active_at: Duration,
-    /// Where the center has it.
+    /// The room that the center was last told of.
     noted_room: Option<Arc<str>>,
     packets: TokenBucket,
     bytes: TokenBucket,
@@ -90,11 +90,11 @@ impl Peer {
             link: Link::new(now),
             sender: Sender::new(now, config.down_bytes_per_second as usize),
             connected_at: now,
-            pass: None,
+            claims: None,
             awaited: None,
             held: VecDeque::new(),
             seated: None,
-            application: None,
+            pending_join: None,
             transfer: None,
             closing_at: None,
             flushed_at: now,
@@ -112,15 +112,16 @@ impl Peer {
     }
 
     pub fn user(&self) -> Option<&User> {
-        self.pass.as_ref().map(|pass| &pass.user)
+        self.claims.as_ref().map(|claims| &claims.user)
     }
 
     /// Tells the center its room, if that has changed.
     pub fn note_room(&mut self, now: Duration, center: &mut dyn CenterLink) {
         let room = self.seated.as_ref().map(|seated| &seated.room);
-        if let Some(pass) = self.pass.as_ref().filter(|_| room != self.noted_room.as_ref()) {
+        if let Some(claims) = self.claims.as_ref().filter(|_| room != self.noted_room.as_ref()) {
             self.noted_room = room.cloned();
-            center.send(now, FromGate::Moved { connection: self.connection, user: pass.user.id, room: room.cloned() });
+            center
+                .send(now, FromGate::Moved { connection: self.connection, user: claims.user.id, room: room.cloned() });
         }
     }
 
@@ -134,9 +135,9 @@ impl Peer {
         self.reply(&Reply::Answer { request, result: Err(reason) });
     }
 
-    /// Ends the application, if there is one, with no seat.
-    pub fn turn_down(&mut self, reason: Reason) {
-        match self.application.take() {
+    /// Ends the pending join, if there is one, with no seat.
+    pub fn refuse_join(&mut self, reason: Reason) {
+        match self.pending_join.take() {
             Some(PendingJoin { request: Some(request), has_lost_seat, .. }) => {
                 self.refuse(request, reason);
                 if has_lost_seat {
@@ -166,7 +167,7 @@ impl Peer {
 
     /// The room has taken the seat back. The client is not told so if it is about to have another.
     pub fn lose_seat(&mut self, now: Duration) {
-        match (&mut self.transfer, &mut self.application) {
+        match (&mut self.transfer, &mut self.pending_join) {
             (Some(transfer), _) => transfer.unseated_at = Some(now),
             (None, Some(join)) => join.has_lost_seat = true,
             (None, None) => return drop(self.unseat(Some(seat_gone()))),
@@ -185,7 +186,7 @@ impl Peer {
     /// Takes nothing more from this client, and hangs up soon.
     pub fn linger(&mut self, now: Duration) {
         self.sender.restart();
-        self.application = None;
+        self.pending_join = None;
         self.transfer = None;
         self.held.clear();
         self.closing_at.get_or_insert(now + LINGER);
@@ -201,14 +202,14 @@ impl Peer {
     }
 
     /// Sends all that is due, and returns its size.
-    pub fn flush(&mut self, now: Duration, scratch: &mut Vec<u8>, outlet: &mut impl GateOutput) -> u64 {
+    pub fn flush(&mut self, now: Duration, scratch: &mut Vec<u8>, output: &mut impl GateOutput) -> u64 {
         self.flushed_at = now;
         let mut bytes = 0;
         loop {
             let state = self.sender.poll(now, scratch);
             self.link.flush(now, state, |packet| {
                 bytes += packet.len() as u64;
-                outlet.to_client(self.id, packet);
+                output.to_client(self.id, packet);
             });
             if state.is_none() || !self.sender.has_more() {
                 return bytes;

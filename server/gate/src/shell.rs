@@ -24,7 +24,7 @@ pub struct GateThread {
     thread: Box<dyn Thread>,
 }
 
-/// The ways to clients.
+/// The sockets through which clients reach a gate.
 pub trait Sockets: Send + 'static {
     /// Hands the gate what has arrived. True if more is waiting.
     fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool;
@@ -40,11 +40,12 @@ impl GateThread {
         clock: Clock,
         platform: Platform,
     ) -> std::io::Result<Self> {
-        let ((address, inbox), stopping) = (vivarium_bus::inbox(), Arc::<AtomicBool>::default());
-        let ways = Ways { sockets, bus, address, rooms: FxHashMap::default() };
+        let (mailbox, inbox) = vivarium_bus::inbox();
+        let stopping = Arc::<AtomicBool>::default();
+        let outputs = Outputs { sockets, bus, mailbox, rooms: FxHashMap::default() };
         let mut shell = Shell {
             gate,
-            ways,
+            outputs,
             inbox,
             clock,
             platform,
@@ -68,7 +69,7 @@ impl Drop for GateThread {
 
 struct Shell<S> {
     gate: Gate,
-    ways: Ways<S>,
+    outputs: Outputs<S>,
     inbox: Receiver<Delivered>,
     clock: Clock,
     platform: Platform,
@@ -80,24 +81,24 @@ struct Shell<S> {
 impl<S: Sockets> Shell<S> {
     /// False once it has stopped.
     fn turn(&mut self) -> bool {
-        let Self { gate, ways, inbox, clock, .. } = self;
-        let letters = Vec::from_iter(
+        let Self { gate, outputs, inbox, clock, .. } = self;
+        let frames = Vec::from_iter(
             self.platform.receive(inbox, self.wait).into_iter().chain(inbox.try_iter().take(MAX_FRAMES_A_TURN)),
         );
-        for (at, letter) in letters.iter().enumerate() {
-            if letters[at + 1..].iter().any(|later| later.room == letter.room) {
-                gate.on_overdue_frame(clock.now(), &letter.room, &letter.bytes);
+        for (at, frame) in frames.iter().enumerate() {
+            if frames[at + 1..].iter().any(|later| later.room == frame.room) {
+                gate.on_overdue_frame(clock.now(), &frame.room, &frame.bytes);
             } else {
-                gate.on_frame(clock.now(), &letter.room, &letter.bytes, ways);
+                gate.on_frame(clock.now(), &frame.room, &frame.bytes, outputs);
             }
         }
         let now = clock.now();
-        let more = ways.sockets.receive(now, gate);
+        let more = outputs.sockets.receive(now, gate);
         if self.stop_by.is_none() && self.stopping.load(Ordering::Relaxed) {
             self.stop_by = Some(now + Duration::from_secs(1));
             gate.shut_down(now);
         }
-        gate.poll(now, ways);
+        gate.poll(now, outputs);
         self.wait = match gate.connections() {
             _ if more => Duration::ZERO,
             0 => IDLE_READ_INTERVAL,
@@ -107,14 +108,14 @@ impl<S: Sockets> Shell<S> {
     }
 }
 
-struct Ways<S> {
+struct Outputs<S> {
     sockets: S,
     bus: Bus,
-    address: Mailbox,
+    mailbox: Mailbox,
     rooms: FxHashMap<Arc<str>, Subscription>,
 }
 
-impl<S: Sockets> GateOutput for Ways<S> {
+impl<S: Sockets> GateOutput for Outputs<S> {
     fn to_client(&mut self, peer: PeerId, packet: &[u8]) {
         self.sockets.send(peer, packet);
     }
@@ -124,7 +125,7 @@ impl<S: Sockets> GateOutput for Ways<S> {
     }
 
     fn to_room(&mut self, room: &Arc<str>, post: Bytes) {
-        self.rooms.entry(room.clone()).or_insert_with(|| self.bus.subscribe(Topic::Frames, room, &self.address));
+        self.rooms.entry(room.clone()).or_insert_with(|| self.bus.subscribe(Topic::Frames, room, &self.mailbox));
         self.bus.publish(Topic::Posts, room, post);
     }
 

@@ -12,26 +12,26 @@ impl TicketSigner {
         Self(Signer::new(key))
     }
 
-    pub fn print(&self, expires_at: Duration, pass: &TicketClaims) -> Vec<u8> {
-        self.0.sign(expires_at, pass)
+    pub fn print(&self, expires_at: Duration, claims: &TicketClaims) -> Vec<u8> {
+        self.0.sign(expires_at, claims)
     }
 }
 
 pub struct TicketVerifier {
-    seal: Signer,
+    signer: Signer,
     /// Expiry and id of each ticket that was used and has not yet expired.
     used: BTreeSet<(Duration, u64)>,
 }
 
 impl TicketVerifier {
     pub fn new(key: &[u8; 32]) -> Self {
-        Self { seal: Signer::new(key), used: BTreeSet::new() }
+        Self { signer: Signer::new(key), used: BTreeSet::new() }
     }
 
     pub fn take(&mut self, now: Duration, ticket: &[u8]) -> Result<TicketClaims, &'static str> {
         self.used = self.used.split_off(&(now, 0));
-        match self.seal.open::<TicketClaims>(now, ticket) {
-            Ok((expires_at, pass)) if self.used.insert((expires_at, pass.id)) => Ok(pass),
+        match self.signer.open::<TicketClaims>(now, ticket) {
+            Ok((expires_at, claims)) if self.used.insert((expires_at, claims.id)) => Ok(claims),
             Ok(_) => Err("the ticket has been used already: ask for a new one"),
             Err(Invalid::Expired) => Err("the ticket has expired: ask for a new one"),
             Err(Invalid::Forged) => Err("the ticket is not from this server"),

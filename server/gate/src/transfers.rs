@@ -48,12 +48,12 @@ impl Peer {
 
 impl Gate {
     pub(super) fn follow_transfers(&mut self, now: Duration) {
-        self.lobbies.values_mut().for_each(|mirror| self.transferring.append(&mut mirror.departed));
+        self.mirrors.values_mut().for_each(|mirror| self.transferring.append(&mut mirror.departed));
         self.transferring.retain(|id| {
             let Some(peer) = self.peers.get_mut(id) else { return false };
-            let (Some(transfer), Some(claims)) = (&mut peer.transfer, &peer.pass) else { return false };
+            let (Some(transfer), Some(claims)) = (&mut peer.transfer, &peer.claims) else { return false };
             if transfer.unseated_at.is_some_and(|at| now > at + JOIN_TIMEOUT) {
-                peer.application = None;
+                peer.pending_join = None;
                 peer.unseat(Some(RefusalCode::SeatGone.because("the room that you were sent to is not answering")));
                 return false;
             }

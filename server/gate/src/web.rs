@@ -15,7 +15,7 @@ pub const SOCKET: u16 = u16::MAX - 1;
 /// For a reader that does not keep up, packets past this many are lost, as they would be on any full link.
 const MAX_WAITING_PACKETS: usize = 64;
 
-struct Line {
+struct Connection {
     packets: mpsc::Sender<Bytes>,
     /// Dropping it ends the connection, even while a write is stuck.
     _holder: oneshot::Sender<()>,
@@ -23,26 +23,27 @@ struct Line {
 
 /// The HTTP server's end.
 pub struct WebSocketAcceptor {
-    arrivals: arrivals::Sender<Line>,
+    arrivals: arrivals::Sender<Connection>,
     last_number: AtomicU64,
 }
 
 /// The gate's end.
 pub struct WebPort {
-    arrivals: Arrivals<Line>,
+    arrivals: Arrivals<Connection>,
     unsent: Counter,
 }
 
 pub fn pair(unsent: Counter) -> (WebSocketAcceptor, WebPort) {
     let (sender, arrivals) = Arrivals::channel(SOCKET);
-    let door = WebSocketAcceptor { arrivals: sender, last_number: 0.into() };
-    (door, WebPort { arrivals, unsent })
+    let acceptor = WebSocketAcceptor { arrivals: sender, last_number: 0.into() };
+    (acceptor, WebPort { arrivals, unsent })
 }
 
 impl WebSocketAcceptor {
     pub async fn serve(&self, socket: WebSocket) {
         let number = self.last_number.fetch_add(1, Ordering::Relaxed);
-        let ((packets, mut waiting), (_holder, hung_up)) = (mpsc::channel(MAX_WAITING_PACKETS), oneshot::channel());
+        let (packets, mut waiting) = mpsc::channel(MAX_WAITING_PACKETS);
+        let (_holder, hung_up) = oneshot::channel();
         let tell = async |arrival| self.arrivals.send((number, arrival)).await.is_ok();
         let (mut writer, mut reader) = socket.split();
         let write = async {
@@ -59,7 +60,7 @@ impl WebSocketAcceptor {
                 }
             }
         };
-        if !tell(Arrival::Connected(Line { packets, _holder })).await {
+        if !tell(Arrival::Connected(Connection { packets, _holder })).await {
             return;
         }
         tokio::select! {
@@ -79,8 +80,8 @@ impl WebPort {
     }
 
     pub fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        if let Some(line) = self.arrivals.connections.get(&peer.number) {
-            self.unsent.inc_by(line.packets.try_send(Bytes::copy_from_slice(packet)).is_err().into());
+        if let Some(connection) = self.arrivals.connections.get(&peer.number) {
+            self.unsent.inc_by(connection.packets.try_send(Bytes::copy_from_slice(packet)).is_err().into());
         }
     }
 
@@ -95,9 +96,9 @@ mod tests {
 
     #[test]
     fn a_reader_that_stalls_holds_a_bounded_queue() {
-        let (_door, mut port) = pair(Counter::default());
+        let (_acceptor, mut port) = pair(Counter::default());
         let (packets, waiting) = mpsc::channel(MAX_WAITING_PACKETS);
-        port.arrivals.connections.insert(7, Line { packets, _holder: oneshot::channel().0 });
+        port.arrivals.connections.insert(7, Connection { packets, _holder: oneshot::channel().0 });
         (0..10_000).for_each(|_| port.send(PeerId { socket: SOCKET, number: 7 }, &[0; 1000]));
         assert_eq!((waiting.len(), port.unsent.get()), (MAX_WAITING_PACKETS, 10_000 - MAX_WAITING_PACKETS as u64));
     }

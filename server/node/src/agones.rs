@@ -56,16 +56,17 @@ impl Sidecar {
     /// `None` outside Agones. `on_ready` is called once the gate, if there is one, knows its address, and Agones knows
     /// that the server is ready. Until it knows its address, the gate gives no tickets.
     pub fn start(
-        entrance: Option<Arc<TicketIssuer>>,
+        issuer: Option<Arc<TicketIssuer>>,
         has_public: bool,
         on_ready: impl FnOnce() + Send + 'static,
     ) -> std::io::Result<Option<Self>> {
-        let Some(port) = std::env::var("AGONES_SDK_HTTP_PORT").ok().and_then(|it| it.trim().parse::<u16>().ok()) else {
+        let Some(port) = std::env::var("AGONES_SDK_HTTP_PORT").ok().and_then(|port| port.trim().parse::<u16>().ok())
+        else {
             on_ready();
             return Ok(None);
         };
-        if let Some(entrance) = &entrance {
-            lock(&entrance.outside).is_pending = true;
+        if let Some(issuer) = &issuer {
+            lock(&issuer.outside).is_pending = true;
         }
         let agent: Agent = Agent::config_builder().timeout_global(Some(HEALTH_INTERVAL)).proxy(None).build().into();
         let (running, stopped) = mpsc::channel();
@@ -76,13 +77,13 @@ impl Sidecar {
             let status =
                 || Some(agent.get(url("gameserver")).call().ok()?.body_mut().read_json::<GameServer>().ok()?.status);
             let mut on_ready = Some(on_ready);
-            let mut unplaced = entrance;
+            let mut unplaced = issuer;
             loop {
                 // Agones gives the address and the ports once it has scheduled the pod, which may be after this starts.
-                if let Some(entrance) = &unplaced
+                if let Some(issuer) = &unplaced
                     && let Some(status) = status().filter(|status| !status.address.is_empty())
                 {
-                    status.apply(&mut lock(&entrance.outside), has_public);
+                    status.apply(&mut lock(&issuer.outside), has_public);
                     unplaced = None;
                 }
                 match on_ready.take_if(|_| unplaced.is_none() && post("ready")) {
@@ -102,6 +103,8 @@ impl Sidecar {
 impl Drop for Sidecar {
     fn drop(&mut self) {
         self.running = None;
-        self.thread.take().into_iter().for_each(|thread| drop(thread.join()));
+        if let Some(thread) = self.thread.take() {
+            drop(thread.join());
+        }
     }
 }

@@ -70,7 +70,7 @@ impl RecoveredRooms {
             metrics
         });
         let center = CenterService::new(services, directory, ladder);
-        center.hub.keep_places(seated.into_iter(), clock.now() + config.clients.grace);
+        center.presence.keep_places(seated.into_iter(), clock.now() + config.clients.grace);
         let threads = TickThreads::start(inboxes, services)?;
 
         let (done, committing) = oneshot::channel();
@@ -171,7 +171,7 @@ impl RoomDirectory for LocalDirectory {
     }
 
     async fn route(&self, from: Arc<str>, to: String, user: UserId, role: Role) -> ServerResult<(RoomRoute, Role)> {
-        Center::Here(self.0.clone()).route_transfer(from, to, user, role).await
+        Center::Local(self.0.clone()).route_transfer(from, to, user, role).await
     }
 
     async fn may_be_running(&self, room: String, instance: u64) -> ServerResult<bool> {

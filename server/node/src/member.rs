@@ -48,7 +48,7 @@ impl Member {
         Ok(Self {
             replays: ClusterReplays::open(&*broker).await?,
             jobs: Jobs::open(&broker, &registry).await?,
-            center: Center::Far(Arc::new(Leader(broker.clone(), registry.clone()))),
+            center: Center::Remote(Arc::new(Leader(broker.clone(), registry.clone()))),
             catalog: catalog.map(Arc::new),
             broker,
             registry,

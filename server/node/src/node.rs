@@ -66,9 +66,9 @@ impl Node {
             };
             let (roles, center) = recovered.start(services, ladder::for_center(&ladder))?;
             let tickets = Tickets::Here(sockets.entrance.clone());
-            let gate =
-                sockets.start_gate(services, LocalCenterLink::new(center.directory.clone(), center.hub.clone()))?;
-            let center = Center::Here(center);
+            let gate = sockets
+                .start_gate(services, LocalCenterLink::new(center.directory.clone(), center.presence.clone()))?;
+            let center = Center::Local(center);
             return Ok(Self { center, tickets, replays, ladder, gate: Some(gate), roles: Roles::Local(roles) });
         };
         let mut member = Member::join(services, broker, store_id).await?;

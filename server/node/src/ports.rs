@@ -29,8 +29,8 @@ pub struct GateSockets<S> {
 }
 
 pub struct Ports {
-    pub frontage: GateSockets<Transports>,
-    pub web_door: Arc<WebSocketAcceptor>,
+    pub gate_sockets: GateSockets<Transports>,
+    pub web_acceptor: Arc<WebSocketAcceptor>,
     /// QUIC's, and netcode's.
     pub addresses: (SocketAddr, SocketAddr),
 }
@@ -45,7 +45,9 @@ fn bind_quic(config: &Config) -> anyhow::Result<QuicPort> {
 
 impl Ports {
     pub fn bind(config: &Config, http: SocketAddr, clock: Clock, metrics: &Metrics) -> anyhow::Result<Self> {
-        let (timeout, dropped, is_node) = (config.clients.timeout, &metrics.gate.dropped, config.bus.is_some());
+        let timeout = config.clients.timeout;
+        let dropped = &metrics.gate.dropped;
+        let is_node = config.bus.is_some();
         let quic = bind_quic(config)?;
         let connect_tokens = Arc::new(ConnectTokens::new(config.udp_clients as usize));
         let netcode =
@@ -72,11 +74,12 @@ impl Ports {
             timeout,
             patience: if is_node { timeout.min(CLUSTER_PATIENCE) } else { timeout },
         };
-        let (web_door, web) = web::pair(dropped.slow_reader.clone());
-        let (sockets, tickets) = (Transports { netcode, quic, web }, TicketVerifier::new(&key));
+        let (web_acceptor, web) = web::pair(dropped.slow_reader.clone());
+        let sockets = Transports { netcode, quic, web };
+        let tickets = TicketVerifier::new(&key);
         Ok(Self {
-            frontage: GateSockets { sockets, tickets, entrance: entrance.into() },
-            web_door: web_door.into(),
+            gate_sockets: GateSockets { sockets, tickets, entrance: entrance.into() },
+            web_acceptor: web_acceptor.into(),
             addresses,
         })
     }

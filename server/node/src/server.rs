@@ -24,7 +24,7 @@ use vivarium_scene::Services;
 use vivarium_sim::Games;
 use vivarium_store::Store;
 
-/// Sockets, for the most part.
+/// The open files beside logs and clients, which are mostly other sockets.
 const OTHER_OPEN_FILES: u64 = 4096;
 
 /// A running server. The fields are dropped in this order.
@@ -36,7 +36,7 @@ pub struct Server {
     pub runtime: Runtime,
     _data_lock: Option<DataLock>,
     pub http: SocketAddr,
-    /// Of its gate: QUIC's port, and netcode's.
+    /// Its gate's addresses for QUIC and for netcode.
     pub quic: Option<SocketAddr>,
     pub udp: Option<SocketAddr>,
     /// Where the admin secret is, unless the server was given one.
@@ -53,7 +53,9 @@ impl Server {
 
     /// Like [`start`](Self::start), with more routes beside the server's own.
     pub fn start_with(games: &Games, mut config: Config, bots: Host, routes: axum::Router) -> anyhow::Result<Self> {
-        let (clock, metrics, roles) = (Clock::start(Platform::OS), Arc::new(Metrics::new()), config.roles());
+        let clock = Clock::start(Platform::OS);
+        let metrics = Arc::new(Metrics::new());
+        let roles = config.roles();
         let budget = bots.budget().clone();
         metrics.bot_usage.get_or_init(|| Box::new(move || (budget.usage().bytes, budget.usage().waiting)));
         ensure!(
@@ -71,8 +73,9 @@ impl Server {
             .with_context(|| format!("cannot listen on {}; choose another address with --http", config.http))?;
         let http = listener.local_addr()?;
         let ports = roles.gate.then(|| Ports::bind(&config, http, clock, &metrics)).transpose()?;
-        let (quic, udp) = ports.as_ref().map(|it| it.addresses).unzip();
-        let (entrance, web) = ports.as_ref().map(|it| (it.frontage.entrance.clone(), it.web_door.clone())).unzip();
+        let (quic, udp) = ports.as_ref().map(|ports| ports.addresses).unzip();
+        let (issuer, web) =
+            ports.as_ref().map(|ports| (ports.gate_sockets.entrance.clone(), ports.web_acceptor.clone())).unzip();
 
         let store_url = config.store.as_ref().filter(|_| roles.need_store());
         // Nodes that keep nothing but caches there can share a folder.
@@ -120,7 +123,7 @@ impl Server {
             clock,
             platform: Platform::OS,
         };
-        let node = runtime.block_on(Node::start(&services, backend, ports.map(|ports| ports.frontage)))?;
+        let node = runtime.block_on(Node::start(&services, backend, ports.map(|ports| ports.gate_sockets)))?;
         node.start_cleaning(&services);
         if let Some(registry) = node.registry() {
             registry.change(|me| {
@@ -129,7 +132,7 @@ impl Server {
             });
         }
         let readiness = Readiness::watch(&store, nats.zip(node.registry().cloned()));
-        let sidecar = Sidecar::start(entrance, config.public.is_some(), node.opener())?;
+        let sidecar = Sidecar::start(issuer, config.public.is_some(), node.opener())?;
         let api = Arc::new(Api {
             limits: Limits::new(&config.login),
             sockets: Places::shared(config.ws_clients as usize),

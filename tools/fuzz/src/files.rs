@@ -16,12 +16,17 @@ const FOOT: usize = 5;
 
 /// Puts a log's checksums and markers right, as the fuzzer would get past none. See `replay/src/format.rs`.
 fn mended(log: &[u8]) -> Option<Vec<u8>> {
-    let (mut log, mut at, mut tick, mut marker) = (log.to_vec(), START, 0_u64, [0; 16]);
+    let mut log = log.to_vec();
+    let mut at = START;
+    let mut tick = 0_u64;
+    let mut marker = [0; 16];
     while let Some(&word) = log.get(at..)?.first_chunk() {
-        let (kind, length) = (u32::from_le_bytes(word) >> 29, u32::from_le_bytes(word) as usize % (1 << 29));
+        let kind = u32::from_le_bytes(word) >> 29;
+        let length = u32::from_le_bytes(word) as usize % (1 << 29);
         let Some(block) = log.get_mut(at..at + HEAD + length + FOOT) else { break };
         let (head, rest) = block.split_at_mut(HEAD);
-        let ((payload, foot), after) = (rest.split_at_mut(length), if kind < 2 { 0 } else { tick });
+        let (payload, foot) = rest.split_at_mut(length);
+        let after = if kind < 2 { 0 } else { tick };
         match kind {
             0 => marker = xxhash_rust::xxh3::xxh3_128(payload).to_le_bytes(),
             1 => (*payload.first_chunk_mut()?, tick) = (marker, u64::from_le_bytes(*payload.last_chunk()?)),
@@ -38,7 +43,7 @@ fn mended(log: &[u8]) -> Option<Vec<u8>> {
 }
 
 pub fn log(bytes: &[u8]) {
-    for bytes in [Some(bytes.to_vec()), mended(bytes).filter(|it| it != bytes)].into_iter().flatten() {
+    for bytes in [Some(bytes.to_vec()), mended(bytes).filter(|mended| mended != bytes)].into_iter().flatten() {
         let open = || Log::new(Cursor::new(&bytes));
         drop(open().and_then(|log| verify(&GAMES, log, |_| {})));
         drop(open().and_then(|log| Timeline::new(&GAMES, log)?.finish()));
@@ -48,7 +53,9 @@ pub fn log(bytes: &[u8]) {
 
 pub fn logs() -> Vec<Vec<u8>> {
     let write = |room: usize| {
-        let (plan, batches, mut bytes) = (&PLANS[room], &PLAYED[room], Vec::new());
+        let plan = &PLANS[room];
+        let batches = &PLAYED[room];
+        let mut bytes = Vec::new();
         let header =
             Header { room: plan.name.to_string(), run: RUN, segment: 0, spec: plan.spec.clone(), follows: None };
         let mut encoder = Encoder::new(&header, &mut bytes);

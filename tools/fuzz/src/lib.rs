@@ -40,7 +40,9 @@ fn messages(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
 }
 
 fn join<T: AsRef<[u8]>>(messages: impl IntoIterator<Item = (u8, T)>) -> Vec<u8> {
-    let framed = |(way, it): (u8, T)| [&[way], &(it.as_ref().len() as u16).to_le_bytes()[..], it.as_ref()].concat();
+    let framed = |(way, message): (u8, T)| {
+        [&[way], &(message.as_ref().len() as u16).to_le_bytes()[..], message.as_ref()].concat()
+    };
     messages.into_iter().flat_map(framed).collect()
 }
 
@@ -48,7 +50,11 @@ fn join<T: AsRef<[u8]>>(messages: impl IntoIterator<Item = (u8, T)>) -> Vec<u8> 
 fn each_target_takes_its_examples_whole_cut_and_with_extreme_bytes() {
     for target in &TARGETS {
         let examples = (target.examples)();
-        assert!(examples.len() > 1 && examples.iter().all(|it| (10..1 << 16).contains(&it.len())), "{}", target.name);
+        assert!(
+            examples.len() > 1 && examples.iter().all(|example| (10..1 << 16).contains(&example.len())),
+            "{}",
+            target.name
+        );
         for example in examples {
             (target.take)(&example);
             for at in (0..example.len()).step_by(example.len() / 12 + 1) {

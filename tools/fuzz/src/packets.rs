@@ -53,25 +53,24 @@ struct Bench {
 
 impl Bench {
     fn new(room: usize) -> Self {
-        let (now, directory) = (
-            STEP,
+        let now = STEP;
+        let directory =
             Directory::new(PLANS.clone(), Vec::new(), &CONFIG.scene, vivarium_base::platform::Platform::OS, |_, _| {
                 Default::default()
-            }),
-        );
+            });
         let center = LocalCenterLink::new(directory.into(), Presence::new(now, &CONFIG).into());
         let gate = Gate::new(CONFIG.clients.clone(), TicketVerifier::new(&KEY), center, Default::default());
-        let mut it = Self { gate, link: Link::new(now), room, now, sent: Sent::default() };
-        let pass = TicketClaims { id: 1, issued_at: now, user: User::guest(USER, "ada".into()) };
-        let ticket = TicketSigner::new(&KEY).print(2 * now, &pass);
-        it.gate.on_connect(now, PEER);
-        it.request(&codec::encode(&Request::Hello { protocol: PROTOCOL, ticket }));
-        it.request(&codec::encode(&Request::Join {
+        let mut bench = Self { gate, link: Link::new(now), room, now, sent: Sent::default() };
+        let claims = TicketClaims { id: 1, issued_at: now, user: User::guest(USER, "ada".into()) };
+        let ticket = TicketSigner::new(&KEY).print(2 * now, &claims);
+        bench.gate.on_connect(now, PEER);
+        bench.request(&codec::encode(&Request::Hello { protocol: PROTOCOL, ticket }));
+        bench.request(&codec::encode(&Request::Join {
             request: 1,
             room: PLANS[room].name.to_string(),
             role: Role::Player,
         }));
-        it
+        bench
     }
 
     fn request(&mut self, bytes: &[u8]) {
@@ -84,7 +83,9 @@ impl Bench {
         self.now += STEP;
         self.gate.on_frame(self.now, &PLANS[self.room].name, frame, &mut self.sent);
         self.gate.poll(self.now, &mut self.sent);
-        self.sent.0[known..].iter().for_each(|packet| _ = self.link.receive(self.now, packet));
+        for packet in &self.sent.0[known..] {
+            let _ = self.link.receive(self.now, packet);
+        }
     }
 }
 
@@ -94,7 +95,8 @@ fn frames_of(room: usize) -> impl Iterator<Item = &'static Bytes> {
 
 pub fn to_gate(bytes: &[u8]) {
     let (room, bytes) = choose(bytes);
-    let (mut bench, mut frames) = (Bench::new(room), frames_of(room));
+    let mut bench = Bench::new(room);
+    let mut frames = frames_of(room);
     frames.by_ref().take(2).for_each(|frame| bench.take_frame(frame));
     for (way, message) in messages(bytes) {
         match way % 3 {
@@ -161,7 +163,9 @@ pub fn from_rooms() -> Vec<Vec<u8>> {
 }
 
 pub fn to_client(bytes: &[u8]) {
-    let (mut session, mut link, mut now) = (Session::default(), Link::new(STEP), STEP);
+    let mut session = Session::default();
+    let mut link = Link::new(STEP);
+    let mut now = STEP;
     session.open(now, Vec::new());
     drop(session.join("balls", Role::Player));
     for (way, message) in messages(bytes) {

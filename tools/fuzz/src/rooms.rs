@@ -28,7 +28,7 @@ pub static PLANS: LazyLock<Vec<RoomPlan>> = LazyLock::new(|| {
     vivarium_scene::RoomPlan::all(&CONFIG, &GAMES, &Host::in_process(Limits::default()).unwrap()).unwrap()
 });
 /// For each room, all that it gave when it took its example.
-pub static PLAYED: LazyLock<Vec<Vec<Given>>> = LazyLock::new(|| from_gates().iter().map(|it| play(it)).collect());
+pub static PLAYED: LazyLock<Vec<Vec<Given>>> = LazyLock::new(|| from_gates().iter().map(|posts| play(posts)).collect());
 
 pub struct Given {
     pub records: Vec<Record>,
@@ -57,7 +57,8 @@ pub fn inputs() -> Vec<(u64, Input)> {
 fn play(bytes: &[u8]) -> Vec<Given> {
     let (room, bytes) = choose(bytes);
     let (mut live, first) = LiveRoom::open(GAMES.clone(), PLANS[room].clone(), RUN.instance).unwrap();
-    let (mut batches, mut now) = (vec![first], Duration::ZERO);
+    let mut batches = vec![first];
+    let mut now = Duration::ZERO;
     for (ticks, post) in messages(bytes) {
         live.take_post(now, post);
         for _ in 0..ticks % 4 {
@@ -65,7 +66,7 @@ fn play(bytes: &[u8]) -> Vec<Given> {
             batches.push(live.work(now));
         }
     }
-    batches.into_iter().map(|it| Given { records: it.records, frames: it.frames }).collect()
+    batches.into_iter().map(|batch| Given { records: batch.records, frames: batch.frames }).collect()
 }
 
 pub fn posts(bytes: &[u8]) {

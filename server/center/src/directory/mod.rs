@@ -8,7 +8,7 @@ mod shares;
 
 pub use listing::Listing;
 pub use reports::RoomReport;
-pub use seating::Joiner;
+pub use seating::SeatRequest;
 
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
@@ -45,10 +45,10 @@ pub struct NewRoom {
 }
 
 struct Room {
-    door: RoomRoute,
+    route: RoomRoute,
     plan: RoomPlan,
     metrics: RoomMetrics,
-    /// Of the last host that told of it, in a cluster.
+    /// In a cluster, the term of the last host that reported on the room.
     term: u64,
     /// The instance that its host last told of.
     instance: Option<u64>,
@@ -56,21 +56,21 @@ struct Room {
     progress: Vec<Progress>,
     /// Whose share of the rooms it counts against.
     address: Option<IpAddr>,
-    /// For people.
+    /// How many seats are left for people once the bots have theirs.
     seats: usize,
     seated: HashSet<UserId>,
     /// Who is on the way, and until when.
     promised: HashMap<UserId, Duration>,
-    /// Of those who are seated or on the way: the room that sent them.
+    /// The room that sent each of those who are seated or on the way.
     senders: HashMap<UserId, Arc<str>>,
 }
 
 struct Family {
     plan: RoomPlan,
-    /// Of a template: the rooms that strangers are sent to, oldest first. A room that has once been full takes no more.
+    /// A template's rooms that strangers are sent to, oldest first. A room that has once been full takes no more.
     filling: VecDeque<Arc<str>>,
     made: u64,
-    /// By an admin. No room is made from it.
+    /// True if an admin has closed the family, so that no room is made from it.
     is_closed: bool,
 }
 
@@ -91,8 +91,8 @@ fn plain(name: &str) -> String {
 }
 
 impl Directory {
-    /// `launch` has a room run, and is given its door's id. It is called now for each plan that is not a template, and
-    /// later for each room that is made. A `resumed` room, with its door's id, takes the place of the plan of its name.
+    /// `launch` has a room run, and is given its route's id. It is called now for each plan that is not a template, and
+    /// later for each room that is made. A `resumed` room, with its route's id, takes the place of the plan of its name.
     pub fn new(
         plans: Vec<RoomPlan>,
         resumed: Vec<(RoomPlan, u64)>,
@@ -110,16 +110,19 @@ impl Directory {
                 state.launch(plan, id);
             }
         }
-        resumed.into_iter().for_each(|(plan, id)| drop(state.launch(plan, id)));
+        for (plan, id) in resumed {
+            state.launch(plan, id);
+        }
         Self(Mutex::new(state))
     }
 
     pub fn open(&self, template: &str, NewRoom { bots, listed, user, address }: NewRoom) -> ServerResult<RoomRoute> {
-        let (mut state, template) = (lock(&self.0), plain(template));
+        let mut state = lock(&self.0);
+        let template = plain(template);
         state.template(&template)?;
         if user.is_some() {
-            let (openers, most) =
-                (state.rooms.values().flat_map(|room| room.door.opener), state.limits.max_private_rooms);
+            let openers = state.rooms.values().flat_map(|room| room.route.opener);
+            let most = state.limits.max_private_rooms;
             let theirs = openers.clone().filter(|opener| Some(*opener) == user).count();
             require!(
                 theirs < MAX_ROOMS_A_USER,
@@ -127,20 +130,22 @@ impl Directory {
                 "you have opened {MAX_ROOMS_A_USER} rooms: wait until one closes"
             );
             require!(openers.count() < most, Busy, "the server has its {most} private rooms open: try again soon");
-            state.require_share(address, most, |room| room.door.opener.is_some())?;
+            state.require_share(address, most, |room| room.route.opener.is_some())?;
         }
         state.make_for(address, &template, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
     }
 
     /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
-    pub fn open_duel(&self, template: &str, stakes: Pairing, bots: Vec<BotSeat>) -> ServerResult<RoomRoute> {
-        lock(&self.0).make(template, None, Origin::new(Purpose::Duel(stakes)), bots)
+    pub fn open_duel(&self, template: &str, pairing: Pairing, bots: Vec<BotSeat>) -> ServerResult<RoomRoute> {
+        lock(&self.0).make(template, None, Origin::new(Purpose::Duel(pairing)), bots)
     }
 
     /// Opens a room that lasts until it is closed. With the name `from`, undoes [`dismiss`](Self::dismiss). Returns
     /// the name as the room has it.
     pub fn open_lasting(&self, from: &str, name: &str) -> ServerResult<String> {
-        let (mut state, from, name) = (lock(&self.0), plain(from), plain(name));
+        let mut state = lock(&self.0);
+        let from = plain(from);
+        let name = plain(name);
         check_room_name(&name, 0).map_err(|rule| ErrorKind::Invalid.because(rule))?;
         require!(!state.rooms.contains_key(&*name), Conflict, "there is a room {name} already");
         if name != from {
@@ -160,15 +165,16 @@ impl Directory {
     /// Returns the rooms that are to be told to close: this one, and any lines that it has. Games that were made from
     /// a template are played to their end.
     pub fn dismiss(&self, name: &str) -> ServerResult<Vec<RoomRoute>> {
-        let (state, name) = (&mut *lock(&self.0), plain(name));
+        let state = &mut *lock(&self.0);
+        let name = plain(name);
         let Some(family) = state.families.get_mut(&*name) else {
-            return Ok(vec![state.rooms.get(&*name).ok_or_else(Refusal::no_such_room)?.door.clone()]);
+            return Ok(vec![state.rooms.get(&*name).ok_or_else(Refusal::no_such_room)?.route.clone()]);
         };
         family.is_closed = true;
         let rooms = state.rooms.values().filter(|room| *room.plan.family == name);
         Ok(rooms
             .filter(|room| *room.plan.name == name || room.plan.line().is_some())
-            .map(|room| room.door.clone())
+            .map(|room| room.route.clone())
             .collect())
     }
 
@@ -176,9 +182,10 @@ impl Directory {
         Ok(lock(&self.0).template(&plain(name))?.plan.clone())
     }
 
-    /// Of a room that is open.
+    /// Returns the plan and the metrics of an open room.
     pub fn room(&self, name: &str) -> ServerResult<(RoomPlan, RoomMetrics)> {
-        let (state, name) = (lock(&self.0), plain(name));
+        let state = lock(&self.0);
+        let name = plain(name);
         let is_template = state.families.get(&*name).is_some_and(|family| family.plan.on_demand);
         require!(!is_template, Conflict, "{name} is a template: name one of the rooms that were made from it");
         state.rooms.get(&*name).map(|room| (room.plan.clone(), room.metrics.clone())).ok_or_else(Refusal::no_such_room)
@@ -188,8 +195,8 @@ impl Directory {
         lock(&self.0).platform.random_number()
     }
 
-    pub fn is_open(&self, name: &str, door: u64) -> bool {
-        lock(&self.0).rooms.get(name).is_some_and(|room| room.door.id == door)
+    pub fn is_open(&self, name: &str, id: u64) -> bool {
+        lock(&self.0).rooms.get(name).is_some_and(|room| room.route.id == id)
     }
 
     pub fn is_listed(&self, name: &str) -> bool {
@@ -217,7 +224,7 @@ impl Directory {
 }
 
 impl Family {
-    /// With a seed of its own.
+    /// Returns the plan of the next room, which has a seed of its own.
     fn next_plan(&mut self) -> RoomPlan {
         let mut plan = self.plan.clone();
         plan.spec.seed = plan.spec.seed.wrapping_add(self.made + u64::from(!plan.on_demand));
@@ -254,7 +261,8 @@ impl State {
         mut origin: Origin,
         bots: Vec<BotSeat>,
     ) -> ServerResult<RoomRoute> {
-        let (open, limit) = (self.rooms.len(), self.limits.max_rooms);
+        let open = self.rooms.len();
+        let limit = self.limits.max_rooms;
         let from = self.family(family)?;
         let seats = from.plan.spec.max_players;
         require!(
@@ -283,23 +291,26 @@ impl State {
             family.filling.push_back(plan.name.clone());
         }
         let is_over = plan.resumed.as_ref().is_some_and(|resumed| resumed.is_over);
-        if let Some(stakes) = plan.stakes().filter(|_| !is_over) {
-            self.engaged.extend(stakes.appointments(&plan.name));
+        if let Some(pairing) = plan.stakes().filter(|_| !is_over) {
+            self.engaged.extend(pairing.appointments(&plan.name));
         }
-        let door = RoomRoute {
+        let route = RoomRoute {
             displaces: None,
             id,
             name: plan.name.clone(),
 
             opener: plan.origin.as_ref().and_then(|origin| origin.opener),
-            kept_for: plan.stakes().map(|stakes| stakes.accounts().filter(|it| !it.1).map(|it| it.0).collect()),
+            kept_for: plan
+                .stakes()
+                .map(|pairing| pairing.accounts().filter(|(_, by_bot)| !by_bot).map(|(user, _)| user).collect()),
         };
         let bots = self.families.get(&plan.family).map_or(0, |family| family.plan.bots.len())
             + plan.origin.as_ref().map_or(0, |origin| origin.bots.len());
         let seats = (plan.spec.max_players as usize).saturating_sub(bots);
-        let (metrics, plan) = ((self.launch)(&plan, id), RoomPlan { resumed: None, ..plan });
+        let metrics = (self.launch)(&plan, id);
+        let plan = RoomPlan { resumed: None, ..plan };
         let room = Room {
-            door: door.clone(),
+            route: route.clone(),
             plan,
             metrics,
             term: 0,
@@ -311,8 +322,8 @@ impl State {
             promised: HashMap::new(),
             senders: HashMap::new(),
         };
-        self.rooms.insert(door.name.clone(), room);
-        door
+        self.rooms.insert(route.name.clone(), room);
+        route
     }
 
     fn settle(&mut self, name: &str) {

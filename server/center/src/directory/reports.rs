@@ -14,7 +14,8 @@ use vivarium_sync::{Tick, UserId};
 #[derive(Serialize, Deserialize)]
 pub struct RoomReport {
     pub name: Arc<str>,
-    pub door: u64,
+    /// The id in the room's route.
+    pub id: u64,
     /// Rises each time the room is given to a host.
     pub term: u64,
     pub tick: Tick,
@@ -26,22 +27,24 @@ pub struct RoomReport {
     pub progress: Option<Vec<Progress>>,
     /// Whether the store has its result.
     pub is_settled: bool,
-    /// With its last two seconds alone.
+    /// It holds only the last two seconds of tick times.
     pub recent: Recent,
 }
 
 impl RoomReport {
     pub fn of(
         name: Arc<str>,
-        (door, term): (u64, u64),
+        (id, term): (u64, u64),
         metrics: &RoomMetrics,
         seated: Vec<UserId>,
         is_settled: bool,
     ) -> Self {
         let mut recent = lock(&metrics.recent).clone();
         recent.slowest.drain(..recent.slowest.len().saturating_sub(2));
-        let (tick, players, bots) = (metrics.tick.get(), metrics.players.get(), metrics.bots.get());
-        Self { name, door, term, tick, players, bots, instance: None, seated, progress: None, is_settled, recent }
+        let tick = metrics.tick.get();
+        let players = metrics.players.get();
+        let bots = metrics.bots.get();
+        Self { name, id, term, tick, players, bots, instance: None, seated, progress: None, is_settled, recent }
     }
 }
 
@@ -70,24 +73,32 @@ impl Directory {
         Some(progress.values.clone())
     }
 
-    pub fn take_report(&self, news: RoomReport) {
-        let metrics = match lock(&self.0).rooms.get_mut(&news.name) {
-            Some(room) if room.door.id == news.door && room.term <= news.term => {
-                room.term = news.term;
+    pub fn take_report(&self, report: RoomReport) {
+        let metrics = match lock(&self.0).rooms.get_mut(&report.name) {
+            Some(room) if room.route.id == report.id && room.term <= report.term => {
+                room.term = report.term;
                 room.metrics.clone()
             }
             _ => return,
         };
-        if let Some(instance) = news.instance {
-            self.take_change(&news.name, RoomChange { instance, seated: Some(news.seated), progress: news.progress });
+        if let Some(instance) = report.instance {
+            self.take_change(
+                &report.name,
+                RoomChange { instance, seated: Some(report.seated), progress: report.progress },
+            );
         }
-        if news.is_settled {
-            self.settle(&news.name);
+        if report.is_settled {
+            self.settle(&report.name);
         }
-        _ = (metrics.tick.set(news.tick), metrics.players.set(news.players), metrics.bots.set(news.bots));
+        metrics.tick.set(report.tick);
+        metrics.players.set(report.players);
+        metrics.bots.set(report.bots);
         let mut recent = lock(&metrics.recent);
-        (recent.late_ticks, recent.changed_rules) = (news.recent.late_ticks, news.recent.changed_rules);
-        news.recent.slowest.into_iter().for_each(|(second, took)| recent.note(second, took));
+        recent.late_ticks = report.recent.late_ticks;
+        recent.changed_rules = report.recent.changed_rules;
+        for (second, took) in report.recent.slowest {
+            recent.note(second, took);
+        }
     }
 }
 
@@ -111,8 +122,8 @@ mod tests {
             Default::default()
         });
         for (term, tick) in [(2, 200), (1, 100)] {
-            let news = RoomReport::of("hall".into(), (7, term), &Default::default(), Vec::new(), false);
-            directory.take_report(RoomReport { tick, ..news });
+            let report = RoomReport::of("hall".into(), (7, term), &Default::default(), Vec::new(), false);
+            directory.take_report(RoomReport { tick, ..report });
         }
         assert_eq!(directory.room("hall").unwrap().1.tick.get(), 200);
     }

@@ -19,7 +19,7 @@ pub(super) fn line_name(family: &str, line: u32) -> String {
 
 /// Someone who asks for a room.
 #[derive(Clone, Copy)]
-pub struct Joiner {
+pub struct SeatRequest {
     pub user: UserId,
     /// Whose share their seat, and any room that is made for them, counts against.
     pub address: Option<IpAddr>,
@@ -42,9 +42,10 @@ impl Room {
 
 impl Directory {
     /// The room for a user who asks for `name`, and is now in the room `from`.
-    pub fn find(&self, now: Duration, name: &str, joiner: Joiner, from: Option<&str>) -> ServerResult<RoomRoute> {
-        let Joiner { user, address, role } = joiner;
-        let (mut state, name) = (lock(&self.0), plain(name));
+    pub fn find(&self, now: Duration, name: &str, request: SeatRequest, from: Option<&str>) -> ServerResult<RoomRoute> {
+        let SeatRequest { user, address, role } = request;
+        let mut state = lock(&self.0);
+        let name = plain(name);
         // A client that was cut off as it was sent on comes back to the room that it last knew of.
         let has_come_from_there = |room: &&Room| {
             room.senders.get(&user).is_some_and(|sender| **sender == *name) && room.seated.contains(&user)
@@ -52,20 +53,20 @@ impl Directory {
         if from.is_none()
             && let Some(room) = state.rooms.values().find(has_come_from_there)
         {
-            return Ok(room.door.clone());
+            return Ok(room.route.clone());
         }
         let line = name.rsplit_once('.').and_then(|(family, line)| Some((family, line.parse::<u32>().ok()?)));
         let family = line.map_or(&*name, |(family, _)| family);
         // From another line, the room's own name means its first.
         let is_in_line = from
             .and_then(|from| state.rooms.get(from))
-            .is_some_and(|it| it.plan.line().is_some() && *it.plan.family == *family);
+            .is_some_and(|room| room.plan.line().is_some() && *room.plan.family == *family);
         let is_choice = line.is_some() || is_in_line || role == Role::Spectator || !state.families.contains_key(family);
         let chosen = state.rooms.get(&*line_name(family, line.map_or(1, |(_, line)| line))).filter(|_| is_choice);
         let name = match chosen {
-            Some(room) => room.door.name.clone(),
+            Some(room) => room.route.name.clone(),
             None => match (state.family(family)?.plan.on_demand, role) {
-                (true, Role::Spectator) => state.liveliest(family)?,
+                (true, Role::Spectator) => state.fullest(family)?,
                 (true, _) => state.game_for(now, family, user, address)?,
                 (false, Role::Spectator) => family.into(),
                 (false, _) => state.line_for(now, family, user),
@@ -75,17 +76,17 @@ impl Directory {
         if role != Role::Spectator && !room.seated.contains(&user) && room.has_vacancy(now) {
             room.promised.insert(user, now + PROMISE);
         }
-        Ok(room.door.clone())
+        Ok(room.route.clone())
     }
 
-    /// The same, where it is the room `from` that asks.
-    pub fn send_on(&self, now: Duration, name: &str, joiner: Joiner, from: &Arc<str>) -> ServerResult<RoomRoute> {
-        let user = joiner.user;
-        let door = self.find(now, name, joiner, Some(from))?;
-        if let Some(room) = lock(&self.0).rooms.get_mut(&door.name).filter(|room| room.expects(now, user)) {
+    /// Like [`find`](Self::find), when the room `from` sends the user on.
+    pub fn send_on(&self, now: Duration, name: &str, request: SeatRequest, from: &Arc<str>) -> ServerResult<RoomRoute> {
+        let user = request.user;
+        let route = self.find(now, name, request, Some(from))?;
+        if let Some(room) = lock(&self.0).rooms.get_mut(&route.name).filter(|room| room.expects(now, user)) {
             room.senders.insert(user, from.clone());
         }
-        Ok(door)
+        Ok(route)
     }
 
     /// Takes note of the people who now play in a room.
@@ -104,11 +105,11 @@ impl Directory {
 }
 
 impl State {
-    fn liveliest(&self, template: &str) -> ServerResult<Arc<str>> {
+    fn fullest(&self, template: &str) -> ServerResult<Arc<str>> {
         let rooms = self.rooms.values().filter(|room| room.plan.is_listed() && &*room.plan.family == template);
-        let liveliest = rooms.max_by_key(|room| (room.seated.len() >= room.seats, room.seated.len()));
+        let fullest = rooms.max_by_key(|room| (room.seated.len() >= room.seats, room.seated.len()));
         let nobody = || ErrorKind::Conflict.because(format!("nobody is playing {template} now"));
-        liveliest.map(|room| room.door.name.clone()).ok_or_else(nobody)
+        fullest.map(|room| room.route.name.clone()).ok_or_else(nobody)
     }
 
     /// The one of these that expects the user, or else the first with a vacancy.
@@ -129,7 +130,9 @@ impl State {
         let filling = Vec::from(self.families[template].filling.clone());
         match self.best_of(now, &filling, user) {
             Some(name) => Ok(name),
-            None => self.make_for(address, template, Origin::new(Purpose::Strangers), Vec::new()).map(|door| door.name),
+            None => {
+                self.make_for(address, template, Origin::new(Purpose::Strangers), Vec::new()).map(|route| route.name)
+            }
         }
     }
 
@@ -143,7 +146,7 @@ impl State {
                 (1..).zip(&names).skip(1).find(|(_, name)| has_seats && !self.rooms.contains_key(*name))?;
             self.make(family, Some(name.to_string()), Origin::new(Purpose::Line(line)), Vec::new())
                 .ok()
-                .map(|door| door.name)
+                .map(|route| route.name)
         });
         found.unwrap_or_else(|| family.into())
     }

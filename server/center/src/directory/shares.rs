@@ -42,9 +42,9 @@ impl State {
         bots: Vec<BotSeat>,
     ) -> ServerResult<RoomRoute> {
         self.require_share(address, self.limits.max_rooms, |_| true)?;
-        let door = self.make(family, None, origin, bots)?;
-        self.rooms.entry(door.name.clone()).and_modify(|room| room.address = address);
-        Ok(door)
+        let route = self.make(family, None, origin, bots)?;
+        self.rooms.entry(route.name.clone()).and_modify(|room| room.address = address);
+        Ok(route)
     }
 
     /// This room and its parallel lines. A room that was made for one game has none, and its seats are not shared out.
@@ -79,7 +79,7 @@ impl Directory {
         let state = lock(&self.0);
         let lines = state.lines_of(name).into_iter().filter_map(|line| state.rooms.get(&line));
         let holders = lines.flat_map(|room| {
-            room.seated.iter().chain(room.promised.keys()).map(|user| (*user, room.door.name.clone()))
+            room.seated.iter().chain(room.promised.keys()).map(|user| (*user, room.route.name.clone()))
         });
         holders.collect()
     }
@@ -99,6 +99,6 @@ impl Directory {
         room.seated.remove(&holder);
         room.promised.remove(&holder);
         room.promised.insert(user, now + super::seating::PROMISE);
-        Some(room.door.clone())
+        Some(room.route.clone())
     }
 }

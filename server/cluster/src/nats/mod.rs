@@ -16,7 +16,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_bus::Nats;
-use vivarium_bus::parts::Joiner;
+use vivarium_bus::parts::Reassembler;
 
 #[async_trait]
 impl Broker for Nats {
@@ -45,22 +45,23 @@ impl Broker for Nats {
         if !self.send(subject.into(), Some(inbox.into()), &call).await {
             return Err(Unanswered::Undelivered);
         }
-        let mut joiner = Joiner::default();
+        let mut reassembler = Reassembler::default();
         loop {
             let message = answers.next().await.ok_or(Unanswered::Unknown)?;
             if message.status == Some(StatusCode::NO_RESPONDERS) {
                 return Err(Unanswered::Undelivered);
             }
-            if let Some(answer) = joiner.take(&message) {
+            if let Some(answer) = reassembler.take(&message) {
                 return Ok(answer);
             }
         }
     }
 
     async fn listen(&self, subject: String) -> BoxStream<'static, (Bytes, Reply)> {
-        let (messages, nats, mut joiner) = (self.client.subscribe(subject).await, self.clone(), Joiner::default());
+        let (messages, nats, mut reassembler) =
+            (self.client.subscribe(subject).await, self.clone(), Reassembler::default());
         let mut take = move |message: async_nats::Message| {
-            let ((call, inbox), nats) = (joiner.take(&message).zip(message.reply)?, nats.clone());
+            let ((call, inbox), nats) = (reassembler.take(&message).zip(message.reply)?, nats.clone());
             let reply: Reply = Box::new(move |answer| {
                 nats.metrics.call_bytes.inc_by(answer.len() as u64);
                 Box::pin(async move { _ = nats.send(inbox, None, &answer).await })

@@ -59,7 +59,7 @@ impl Bench {
         self.table.receive(self.now, remote(port), datagram, |_, answer| self.sent.push(answer.to_vec()))
     }
 
-    fn pass(&mut self, time: Duration) {
+    fn advance(&mut self, time: Duration) {
         self.now += time;
         self.table.update(self.now, |_, datagram| self.sent.push(datagram.to_vec()));
     }
@@ -100,7 +100,7 @@ fn clients_spread_over_shards_that_come_and_go() {
         bench.assert_talks(port, token);
         bench.table.disconnect(token.client_id, |_, _| {});
     }
-    bench.pass(2 * LIFE);
+    bench.advance(2 * LIFE);
     assert_eq!(bench.table.shards(), 0);
 }
 
@@ -139,7 +139,7 @@ fn a_challenge_proves_only_the_address_that_it_was_sent_to() {
     bench.challenge(2, &other);
     assert_eq!(bench.receive(2, &mut encode(&own_response, 1, &other)), Received::Junk);
     assert_eq!(bench.receive(2, &mut encode(&Packet::Payload(b"up"), 2, &other)), Received::Junk);
-    bench.pass(Duration::from_secs(1));
+    bench.advance(Duration::from_secs(1));
     assert!(bench.sent.is_empty());
     assert_eq!(bench.receive(1, &mut encode(&own_response, 1, &own)), Received::Connected(own.client_id));
 }
@@ -150,7 +150,7 @@ fn a_new_handshake_from_the_address_of_an_abandoned_one_works_and_outlives_it() 
     let abandoned = bench.token();
     bench.challenge(1, &abandoned);
     let token = bench.connect(1);
-    bench.pass(2 * LIFE);
+    bench.advance(2 * LIFE);
     bench.assert_talks(1, &token);
 }
 
@@ -160,7 +160,7 @@ fn a_flood_of_one_request_gets_few_challenges_and_a_lost_keep_alive_is_sent_agai
     let token = bench.token();
     let response = bench.challenge(1, &token);
     for _ in 0..1000 {
-        bench.pass(Duration::from_millis(1));
+        bench.advance(Duration::from_millis(1));
         bench.receive(1, &mut request(&token));
     }
     assert_eq!(bench.sent.len(), 20);
@@ -169,7 +169,7 @@ fn a_flood_of_one_request_gets_few_challenges_and_a_lost_keep_alive_is_sent_agai
     bench.sent.clear();
     for _ in 0..3 {
         bench.table.send(token.client_id, b"a heartbeat", |_, _| {});
-        bench.pass(Duration::from_millis(100));
+        bench.advance(Duration::from_millis(100));
     }
     assert!(matches!(decode(&mut bench.sent[0], &token), Packet::KeepAlive { .. }));
 }
@@ -198,7 +198,7 @@ fn one_address_leaves_udp_places_for_others_and_unused_ones_come_back() {
     assert!(bench.token_for(1).unwrap_err().why.contains("your address has its share"));
     assert!((2..10).all(|host| bench.token_for(host).is_ok()));
     assert_eq!(bench.token_for(10).unwrap_err().why, "the server is full: it takes 16 clients over UDP");
-    bench.pass(2 * LIFE);
+    bench.advance(2 * LIFE);
     assert_eq!((2..100).filter(|host| bench.token_for(*host).is_ok()).count(), 15);
 }
 
