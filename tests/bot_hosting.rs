@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use tempfile::{TempDir, tempdir};
 use vivarium::{Balls, Games};
-use vivarium_bots::{Bot, Host, Limits};
+use vivarium_bots::{Bot, Limits};
 use vivarium_sim::vocabulary::{PlayerId, Role, UserId};
 use vivarium_sim::{Entry, Room};
 
@@ -124,7 +124,8 @@ fn search_beats_flood() {
 fn graze(rules: &str, ticks: u32) -> impl FnMut() -> i64 {
     let games = Games::new().with::<Balls>();
     let mut room = Room::new(&games, &games.spec("balls", rules).unwrap(), None).unwrap();
-    let mut grazer = Host::in_process(Limits::default()).unwrap().house("grazer").unwrap().unwrap().instance(0);
+    let mut grazer =
+        vivarium_snake_tools::in_process_host(Limits::default()).unwrap().house("grazer").unwrap().unwrap().instance(0);
     let mut entries = vec![Entry::Join { user: UserId(1), name: "grazer".into(), role: Role::Bot }];
     let (player, mut number) = (PlayerId(1), 0);
     move || {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use vivarium::prelude::*;
-use vivarium_bots::{Host, Stopwatch};
+use vivarium_bots::Stopwatch;
 use vivarium_client::{Client, Options};
 use vivarium_config::Config;
 use vivarium_node::Server;
@@ -55,7 +55,7 @@ fn a_room_plays_on_beside_a_users_copy_that_is_stuck_in_a_tick() {
     let mut config = Config::parse("", ROOMS, &games).unwrap();
     config.data = data.0.path().into();
     config.http.set_port(0);
-    let bots = Host::in_process(config.bots.limits()).unwrap();
+    let bots = vivarium_snake_tools::in_process_host(config.bots.limits()).unwrap();
     let server = Server::start(&games, config, bots).unwrap();
     let mut client = Client::connect(&format!("http://{}", server.http), Options::default()).unwrap();
     client.join("hall").unwrap();

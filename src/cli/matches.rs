@@ -168,7 +168,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             (true, false) => given[at].clone(),
             (true, true) => format!("{}-{}", loaded[at].name, at + 1),
         };
-        Entrant { name, contestant: loaded[at].contestant.clone() }
+        Entrant { name, factory: loaded[at].factory.clone() }
     });
 
     let bar = progress_bar(count);

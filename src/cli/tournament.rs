@@ -113,7 +113,7 @@ impl Entries {
             writeln!(io::stderr(), "entry {number} of {}: {}", paths.len(), Printable(&file_name(path)))?;
             match workshop.load_path(path, trust) {
                 Ok(loaded) => {
-                    entries.entrants.push(Entrant { name: loaded.name, contestant: loaded.contestant });
+                    entries.entrants.push(Entrant { name: loaded.name, factory: loaded.factory });
                     entries.paths.push(path.clone());
                 }
                 Err(error) => entries.left_out.push((file_name(path), format!("{error:#}"))),

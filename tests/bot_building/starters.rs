@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::harness::games;
-use vivarium_bots::{Host, Limits, World};
+use vivarium_bots::{Limits, World};
 use vivarium_sim::vocabulary::{PlayerId, Role, UserId};
 use vivarium_sim::{Entry, Room};
 use vivarium_workshop::{Trust, Workshop};
@@ -27,13 +27,14 @@ fn play(language: &str, [starter, game]: [&str; 2], rules: &str, value: &str) ->
     let author = Author::new();
     author.succeed(&format!("bot new mine --lang {language} --game {starter}"));
     author.succeed("bot build mine --sandbox");
-    let workshop = Workshop::new(Host::in_process(Limits::default()).unwrap(), author.path("cache"));
+    let workshop =
+        Workshop::new(vivarium_snake_tools::in_process_host(Limits::default()).unwrap(), author.path("cache"));
     let loaded = workshop.load_path(&author.path("mine"), Trust::Stranger).unwrap();
     assert_eq!(loaded.world, World::Scene);
 
     let mut room = Room::new(&games(), &games().spec(game, rules).unwrap(), None).unwrap();
     room.step(&[Entry::Join { user: UserId(1), name: loaded.name, role: Role::Bot }]).unwrap();
-    let (mut bot, player, mut log) = (loaded.contestant.start(1), PlayerId(1), String::new());
+    let (mut bot, player, mut log) = (loaded.factory.start(1), PlayerId(1), String::new());
     for number in 1..=200 {
         let answer = bot.ask(&room.perception(player).unwrap());
         log += &answer.log;

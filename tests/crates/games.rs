@@ -14,6 +14,8 @@ mod layering;
 mod life;
 #[path = "../../replay/tests/replay/mod.rs"]
 mod replay;
+#[path = "../../systems/sim/tests/engine/mod.rs"]
+mod sim;
 #[path = "../../systems/games/snake/tests/duel/mod.rs"]
 mod snake;
 #[path = "../../systems/sync/tests/sectors.rs"]

@@ -38,7 +38,7 @@ const STEP: Duration = Duration::from_millis(4);
 const TICKET_KEY: [u8; 32] = [7; 32];
 
 /// Shared, so that each house bot is compiled once.
-pub static BOTS: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
+pub static BOTS: LazyLock<Host> = LazyLock::new(|| vivarium_snake_tools::in_process_host(Limits::default()).unwrap());
 
 pub fn games() -> Games {
     Games::new().with::<Balls>().with::<Snake>().with::<Life>().with::<Puppet>()

@@ -8,7 +8,6 @@ use serde_json::Value;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
-use vivarium_bots::Host;
 use vivarium_client::internal::Api;
 use vivarium_client::{Client, Options, Transport};
 use vivarium_config::Config;
@@ -80,7 +79,7 @@ impl Running {
         (config.data, config.admin_token) = (data.0.path().into(), Some(ADMIN_TOKEN.into()));
 
         config.http.set_port(0);
-        let bots = Host::in_process(config.bots.limits()).unwrap();
+        let bots = vivarium_snake_tools::in_process_host(config.bots.limits()).unwrap();
         let server = Server::start(&games(), config, bots).unwrap();
         Self { url: format!("http://{}", server.http), server, data }
     }

@@ -112,7 +112,7 @@ fn a_domain_gets_its_certificate_by_acme_and_renews_it() {
     let start = || {
         let mut config = Config::parse("", &text, &crate::harness::games()).unwrap();
         config.data = data.path("data").into();
-        let bots = vivarium_bots::Host::in_process(config.bots.limits()).unwrap();
+        let bots = vivarium_snake_tools::in_process_host(config.bots.limits()).unwrap();
         vivarium_node::Server::start(&crate::harness::games(), config, bots).unwrap()
     };
     let shown = || get(trusting(&issuer), port, "/readyz").filter(|(_, answer)| answer.ends_with("ready\n"));

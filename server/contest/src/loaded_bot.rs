@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use vivarium_base::background::is_abandoned;
-use vivarium_bots::{Answer, Bot, Claim, Contestant, Instance, Program};
+use vivarium_bots::{Answer, Bot, Claim, BotFactory, Instance, Program};
 use vivarium_matches::Entrant;
 use vivarium_sync::Perception;
 
@@ -17,14 +17,14 @@ pub struct LoadedBot {
 
 impl LoadedBot {
     pub fn into_entrant(self, claim: &Claim) -> Entrant {
-        Entrant { name: self.name.clone(), contestant: Arc::new(BudgetedBot(self, claim.clone())) }
+        Entrant { name: self.name.clone(), factory: Arc::new(BudgetedBot(self, claim.clone())) }
     }
 }
 
 /// A bot, with its game's claim on the bots' memory.
 struct BudgetedBot(LoadedBot, Claim);
 
-impl Contestant for BudgetedBot {
+impl BotFactory for BudgetedBot {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
         let Self(bot, claim) = self;
         Box::new(Stoppable(bot.program.instance_in(claim, bot.owner, seed)))

@@ -78,7 +78,7 @@ struct Decision {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let trust = arguments.sandboxing.trust();
     // The question is read first, as building the bot can take a minute.
-    let start = |seed| anyhow::Ok(arguments.fuel.workshop()?.load(&arguments.bot, trust)?.contestant.start(seed));
+    let start = |seed| anyhow::Ok(arguments.fuel.workshop()?.load(&arguments.bot, trust)?.factory.start(seed));
     let moment = arguments.tick.map(Moment::Tick).or(arguments.step.map(Moment::Step));
     let decision = if let (Some(file), Some(side), Some(moment)) = (&arguments.replay, arguments.side, moment) {
         let mut recall = Recall::open(&crate::cli::duel(), file, side, moment)?;

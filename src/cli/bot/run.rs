@@ -57,7 +57,7 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     for game in 0..arguments.games {
         enter(&mut client, &arguments.join, &loaded)?;
-        let mut bot = BotThread::new(loaded.contestant.start(seed.wrapping_add(game.into())))?;
+        let mut bot = BotThread::new(loaded.factory.start(seed.wrapping_add(game.into())))?;
         let is_time_up = || arguments.duration.is_some_and(|limit| began.elapsed() >= limit);
         while !is_time_up() && client.mirror().is_none_or(|mirror| mirror.result().is_none()) {
             if !bot.poll(&mut client)? {

@@ -66,7 +66,7 @@ pub trait Bot: Send {
 }
 
 /// Something that can play many games, remembering nothing from one to the next.
-pub trait Contestant: Send + Sync {
+pub trait BotFactory: Send + Sync {
     /// Cheap. Faults at start-up come from the first `ask`.
     fn start(&self, seed: u64) -> Box<dyn Bot>;
 }

@@ -23,7 +23,7 @@ mod sandbox;
 mod thread;
 mod worlds;
 
-pub use answer::{Answer, Bot, Cause, Contestant, Failure};
+pub use answer::{Answer, Bot, BotFactory, Cause, Failure};
 pub use budget::{Budget, Claim, Usage};
 pub use cache::CodeCache;
 pub use check::{LoadError, check};

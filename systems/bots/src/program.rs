@@ -4,7 +4,7 @@ use crate::budget::Holding;
 use crate::decision::{Decision, MEMORY_RETRY, Session};
 use crate::duel::DuelGame;
 use crate::sandbox::Sandbox;
-use crate::{Answer, Bot, Budget, Claim, Contestant, Failure, Limits, World};
+use crate::{Answer, Bot, BotFactory, Budget, Claim, Failure, Limits, World};
 use std::{fmt, mem, sync::Arc, time::Duration};
 
 use vivarium_sync::{Manifest, Perception};
@@ -71,7 +71,7 @@ impl Program {
     }
 }
 
-impl Contestant for Program {
+impl BotFactory for Program {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
         Box::new(self.instance(seed))
     }

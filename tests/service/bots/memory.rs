@@ -86,9 +86,9 @@ fn a_configuration_with_a_larger_memory_mb_than_the_total_still_plays() {
 #[test]
 #[ignore = "needs componentize-qjs and bubblewrap"]
 fn a_class_of_200_javascript_bots_plays_at_once_beside_200_house_bots() {
-    use vivarium_bots::{Host, Limits};
+    use vivarium_bots::Limits;
     let data = Data::new();
-    let host = Host::in_process(Limits::default()).unwrap();
+    let host = vivarium_snake_tools::in_process_host(Limits::default()).unwrap();
     let workshop = vivarium_workshop::Workshop::new(host.clone(), data.path("cache").into());
     let starter = host.load(&workshop.build_script(vivarium_workshop::EDITOR_STARTER, || false).unwrap()).unwrap();
     let house = host.house("search").unwrap().unwrap();

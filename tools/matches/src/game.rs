@@ -3,7 +3,7 @@
 use crate::duel::{self, Duel, Ending};
 use std::path::PathBuf;
 use std::sync::Arc;
-use vivarium_bots::{Answer, Cause, Contestant, Failure};
+use vivarium_bots::{Answer, BotFactory, Cause, Failure};
 use vivarium_sim::{Games, RoomSpec};
 use vivarium_snake::Side;
 use vivarium_sync::Input;
@@ -18,7 +18,7 @@ pub const MAX_LOG_BYTES: usize = 256 * 1024;
 #[derive(Clone)]
 pub struct Entrant {
     pub name: String,
-    pub contestant: Arc<dyn Contestant>,
+    pub factory: Arc<dyn BotFactory>,
 }
 
 /// What all the games of a match or a tournament share.
@@ -113,7 +113,7 @@ fn attempt(
     recording: Option<u64>,
 ) -> anyhow::Result<Result<(Ending, [BotRecord; 2]), Void>> {
     let mut duel = Duel::new(games, spec, seated.map(|bot| bot.name.as_str()), recording)?;
-    let mut bots = Side::BOTH.map(|side| seated[side.index()].contestant.start(spec.bot_seed(duel::player(side))));
+    let mut bots = Side::BOTH.map(|side| seated[side.index()].factory.start(spec.bot_seed(duel::player(side))));
     let mut records = <[BotRecord; 2]>::default();
     loop {
         let step = duel.step();

@@ -7,10 +7,11 @@ use ring::digest::{SHA256, digest};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// The folders that the engine is built from, relative to the top of the repository.
+/// The folders and files that the engine is built from, relative to the top of the repository.
 const FOLDERS: &[&str] = &[
     "systems/games/life/cells/src",
     "systems/sync/src",
+    "tools/client/src/error.rs",
     "tools/client/src/session",
     "tools/client/src/smooth",
     "tools/draw/src",

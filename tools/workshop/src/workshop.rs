@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, thread};
-use vivarium_bots::{Contestant, HOUSE, Host, MAX_COMPONENT_BYTES, World};
+use vivarium_bots::{BotFactory, HOUSE, Host, MAX_COMPONENT_BYTES, World};
 use vivarium_sync::message::Printable;
 
 /// Work that takes longer than this is announced.
@@ -40,7 +40,7 @@ pub struct Loaded {
     /// The house bot's name, the command, or the name of the folder or of the file without its extension.
     pub name: String,
     pub world: World,
-    pub contestant: Arc<dyn Contestant>,
+    pub factory: Arc<dyn BotFactory>,
 }
 
 /// A component that has passed `vivarium_bots::check`.
@@ -82,12 +82,12 @@ impl Workshop {
                 say(&format!("note: {bot} is the house bot; yours is ./{bot}"));
             }
             let program = program.with_context(context)?;
-            return Ok(Loaded { name: bot.into(), world: program.world(), contestant: Arc::new(program) });
+            return Ok(Loaded { name: bot.into(), world: program.world(), factory: Arc::new(program) });
         }
         if let Some(line) = bot.strip_prefix("exec:") {
             let native = own_only("an exec: bot", trust).and_then(|()| Native::exec(line, &self.host));
-            let contestant = Arc::new(native.with_context(context)?);
-            return Ok(Loaded { name: bot.into(), world: World::DuelText, contestant });
+            let factory = Arc::new(native.with_context(context)?);
+            return Ok(Loaded { name: bot.into(), world: World::DuelText, factory });
         }
         ensure!(
             Path::new(bot).exists(),
@@ -111,12 +111,12 @@ impl Workshop {
                         Ok(sandbox) => native.confine(sandbox),
                         Err(why) => warn_of_no_sandbox(path, "runs", &why, trust),
                     }
-                    return Ok(Loaded { name: name_of(path), world: World::DuelText, contestant: Arc::new(native) });
+                    return Ok(Loaded { name: name_of(path), world: World::DuelText, factory: Arc::new(native) });
                 }
             };
             let notice = format!("compiling {} to machine code, once for each version", shown(path));
             let program = announced(&notice, || self.host.load(&component))?;
-            anyhow::Ok(Loaded { name: name_of(path), world: program.world(), contestant: Arc::new(program) })
+            anyhow::Ok(Loaded { name: name_of(path), world: program.world(), factory: Arc::new(program) })
         };
         load().with_context(|| format!("cannot load {}", shown(path)))
     }

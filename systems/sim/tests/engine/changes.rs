@@ -1,6 +1,6 @@
 //! The room looks only at what changed, and must miss none of it.
 
-use crate::dots::*;
+use super::dots::*;
 use vivarium_sim::vocabulary::{Rect, UNIT, Vec2};
 use vivarium_sim::{Grid, Id, Kind, Position, Room, Velocity};
 

@@ -1,4 +1,4 @@
-use crate::dots::*;
+use super::dots::*;
 use bevy_ecs::system::{IntoSystem, System};
 use vivarium_sim::vocabulary::{Input, PlayerId, Role};
 use vivarium_sim::{Panic, Room, RoomError};

@@ -1,6 +1,6 @@
 //! Two games with one name.
 
-use crate::dots::{Dots, Rules, games};
+use super::dots::{Dots, Rules, games};
 use bevy_app::App;
 use vivarium_sim::vocabulary::Manifest;
 use vivarium_sim::{Game, Games, RuleError};

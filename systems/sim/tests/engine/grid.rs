@@ -1,4 +1,4 @@
-use crate::dots::*;
+use super::dots::*;
 use vivarium_sim::vocabulary::{Rect, UNIT, Vec2};
 use vivarium_sim::{Dice, Grid, Kind, Position, Size, Velocity};
 

@@ -1,4 +1,4 @@
-use crate::dots::*;
+use super::dots::*;
 use vivarium_sim::vocabulary::Role::{Player, Spectator};
 use vivarium_sim::vocabulary::{Event, Input, PlayerId, Vec2};
 use vivarium_sim::{Entry, Room};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use vivarium_bots::{Answer, Bot, Contestant, Failure};
+use vivarium_bots::{Answer, Bot, BotFactory, Failure};
 use vivarium_matches::{Entrant, Plan, Setup};
 use vivarium_sim::{Dice, Games};
 use vivarium_snake::{Position, Side, Snake};
@@ -12,7 +12,7 @@ type Script = dyn Fn(&Perception, &mut Dice) -> Answer + Send + Sync;
 
 struct Scripted(Arc<Script>, Dice);
 
-impl Contestant for Scripted {
+impl BotFactory for Scripted {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
         Box::new(Self(self.0.clone(), Dice::new(seed)))
     }
@@ -25,7 +25,7 @@ impl Bot for Scripted {
 }
 
 pub fn scripted(name: &str, script: impl Fn(&Perception, &mut Dice) -> Answer + Send + Sync + 'static) -> Entrant {
-    Entrant { name: name.into(), contestant: Arc::new(Scripted(Arc::new(script), Dice::new(0))) }
+    Entrant { name: name.into(), factory: Arc::new(Scripted(Arc::new(script), Dice::new(0))) }
 }
 
 /// A random move onto a free cell, while there is one.

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tempfile::TempDir;
 use vivarium_bots::duel::DuelGame;
-use vivarium_bots::{Answer, Bot, Cause, Contestant, Failure, Host, Limits};
+use vivarium_bots::{Answer, Bot, BotFactory, Cause, Failure, Host, Limits};
 use vivarium_sync::{Input, Perception};
 
 const JVM_START: Duration = Duration::from_secs(60);
@@ -75,7 +75,7 @@ impl Native {
     }
 }
 
-impl Contestant for Native {
+impl BotFactory for Native {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
         Box::new(Player { native: self.clone(), seed, conversation: None, failure: None })
     }

@@ -14,7 +14,7 @@ fn a_command_gets_the_text_and_keeps_its_memory_for_one_game() {
     let script = r#"n=0; while read text; do echo "$VIVARIUM_SEED $text" >&2; printf ' %s\r\n' $n; n=$((n+1)); done"#;
     let loaded = shell(script, Limits::default());
     for seed in [5, 6] {
-        let mut bot = loaded.contestant.start(seed);
+        let mut bot = loaded.factory.start(seed);
         for expected in [Ok(0), Ok(1), Ok(2), Ok(3), Err(Cause::BadMove)] {
             let answer = bot.ask(&perception());
             assert_eq!((outcome(&answer), answer.log), (expected, format!("{seed} {}\n", question())));

@@ -53,7 +53,7 @@ fn prints_are_the_log_and_fields_start_afresh_in_one_jvm() {
     );
     let loaded = load(&source, Limits::default()).unwrap();
     for _ in 0..2 {
-        let mut bot = loaded.contestant.start(0);
+        let mut bot = loaded.factory.start(0);
         for seen in ["null", "before"] {
             let answer = bot.ask(&perception());
             assert_eq!((outcome(&answer), answer.log), (Ok(1), format!("{}\n{seen}", question())));
@@ -77,14 +77,14 @@ fn java_that_fails_loses_with_the_true_cause() {
     );
     let loaded = load(&source, Limits::default()).unwrap();
     for (seed, cause) in (0..).zip([Cause::BadMove, Cause::BadMove, Cause::Trap, Cause::Trap, Cause::Memory]) {
-        assert_eq!(outcome(&loaded.contestant.start(seed).ask(&perception())), Err(cause), "{seed}");
+        assert_eq!(outcome(&loaded.factory.start(seed).ask(&perception())), Err(cause), "{seed}");
     }
     let thrown = first_answer(&loaded);
     assert_eq!(thrown.inputs.unwrap_err().to_string(), "trap: it threw java.lang.IllegalStateException: no way");
     assert!(thrown.log.contains("Bot.nextMove(Bot.java:9)"), "{}", thrown.log);
 
     let hurried = load(&source, Limits { deadline: Duration::from_millis(100), ..Limits::default() }).unwrap();
-    assert_eq!(outcome(&hurried.contestant.start(5).ask(&perception())), Err(Cause::Timeout));
+    assert_eq!(outcome(&hurried.factory.start(5).ask(&perception())), Err(Cause::Timeout));
 }
 
 #[test]

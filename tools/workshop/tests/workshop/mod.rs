@@ -50,7 +50,7 @@ fn perception() -> Perception {
 }
 
 fn first_answer(bot: &Loaded) -> Answer {
-    bot.contestant.start(7).ask(&perception())
+    bot.factory.start(7).ask(&perception())
 }
 
 fn outcome(answer: &Answer) -> Result<u16, Cause> {
