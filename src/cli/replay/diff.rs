@@ -154,6 +154,20 @@ fn entry_text(entry: &Entry) -> String {
         Entry::Luggage { user, luggage } => {
             format!("user {} brings {} bytes from {:?}", user.0, luggage.bytes.len(), luggage.from)
         }
+        Entry::Returned { user, luggage } => {
+            format!("user {} is back from a failed transfer with {} bytes", user.0, luggage.bytes.len())
+        }
+        Entry::Character { user, character: None, .. } => format!("user {} plays as no character", user.0),
+        Entry::Character { user, character: Some(id), progress: None } => {
+            format!("user {} plays as character {id}", user.0)
+        }
+        Entry::Character { user, character: Some(id), progress: Some(values) } => {
+            format!("user {} plays as character {id}, with the progress {values:?}", user.0)
+        }
+        Entry::Saved { tick } => format!("the progress that left its seats up to tick {tick} is saved"),
+        Entry::Connection { player, is_connected: true } => format!("player {player} is connected again"),
+        Entry::Connection { player, is_connected: false } => format!("player {player} loses the connection"),
+        Entry::Reconfigured => "the room goes on under the configuration's changed rules".into(),
         Entry::Rules { changes } => format!("the changed rules are now {changes:?}"),
         Entry::Skip { player, number } => format!("player {player} skips to input {number}"),
         Entry::Input { player, number, input } => {

@@ -121,7 +121,7 @@ impl Trial<'_> {
         astray.map_or(Ok(()), |(differences, at, unsaved)| self.found(Cause::Restore(at), differences, unsaved))
     }
 
-    /// At the room as it stands between two ticks.
+    /// Checks the room as it stands between two ticks.
     fn look(&mut self) -> Result<(), Box<Finding>> {
         if self.room.hash() != self.twin.hash() {
             return self.found(Cause::Runs, self.room.differences(&self.twin), Unsaved::default());

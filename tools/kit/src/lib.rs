@@ -2,6 +2,7 @@
 //! whatever would keep a room from replaying.
 
 mod check;
+mod entries;
 mod finding;
 mod script;
 mod test_room;

@@ -1,6 +1,8 @@
 //! Random players for any game. They know its manifest's controls, and nothing else.
 
-use vivarium_sim::{Departing, Dice, Entry, Luggage, Player, Progress, Room};
+use crate::entries::send_back;
+use std::collections::BTreeMap;
+use vivarium_sim::{Departing, Dice, Disconnected, Entry, Luggage, Player, Room};
 use vivarium_sync::{Body, Input, PlayerId, Rect, Role, UNIT, UserId, Vec2};
 
 /// How much play a check makes up.
@@ -19,6 +21,8 @@ impl Default for Crowd {
 
 pub(crate) struct Script {
     dice: Dice,
+    /// These decide what the server and the network do, so that the players' choices do not depend on it.
+    server_dice: Dice,
     players: u32,
     /// Numbers users and inputs alike.
     last_number: u64,
@@ -26,7 +30,7 @@ pub(crate) struct Script {
 
 impl Script {
     pub fn new(seed: u64, players: u32) -> Self {
-        Self { dice: Dice::new(!seed), players, last_number: 0 }
+        Self { dice: Dice::new(!seed), server_dice: Dice::new(seed ^ 0x5555_5555_5555_5555), players, last_number: 0 }
     }
 
     fn next_number(&mut self) -> u64 {
@@ -46,15 +50,32 @@ impl Script {
     pub fn entries(&mut self, room: &Room) -> Vec<Entry> {
         let mut entries = Vec::new();
         let bodies = room.bodies();
+        let handed_back = Vec::from_iter(room.handed_back());
+        if !handed_back.is_empty() && self.server_dice.chance(1, 3) {
+            entries.push(Entry::Saved { tick: room.tick() });
+        }
+        let mut returns = Vec::new();
         for player in room.roster() {
-            let is_departing = room.players().entity(player.id).and_then(|seat| room.world().get::<Departing>(seat));
-            if self.about_every(60, room) || is_departing.is_some() && self.dice.chance(1, 3) {
-                entries.push(Entry::Leave { player: player.id });
+            let is_departing = room.seat::<Departing>(player.id).is_some();
+            let is_connected = room.seat::<Disconnected>(player.id).is_none();
+            let seconds_to_change = if is_connected { 30 } else { 1 };
+            if self.about_every(60, room) || is_departing && self.dice.chance(1, 3) {
+                let left = handed_back.iter().find(|left| Some(left.progress.character) == room.character(player.id));
+                let progress = left.map(|left| left.progress.values.clone()).unwrap_or_default();
+                match send_back(room, player.id, progress).filter(|_| self.server_dice.chance(1, 2)) {
+                    Some(back) => returns.extend(back),
+                    None => entries.push(Entry::Leave { player: player.id }),
+                }
+            } else if player.role.is_person_playing()
+                && self.server_dice.chance(1, (seconds_to_change * room.manifest().tick_rate).into())
+            {
+                entries.push(Entry::Connection { player: player.id, is_connected: !is_connected });
             }
-            for input in self.inputs(room, player, &bodies) {
+            for input in self.inputs(room, player, &bodies).into_iter().filter(|_| is_connected) {
                 entries.push(Entry::Input { player: player.id, number: self.next_number(), input });
             }
         }
+        entries.append(&mut returns);
         let absent = self.players.saturating_sub(room.roster().count() as u32);
         for _ in 0..absent.div_ceil(4) {
             if self.dice.chance(1, 2) {
@@ -73,9 +94,8 @@ impl Script {
             _ => Role::Player,
         };
         entries.push(Entry::Join { user, name: format!("player {}", user.0), role });
-        if self.dice.chance(1, 3) {
-            entries
-                .push(Entry::Progress { user, progress: Progress { character: user.0, values: Default::default() } });
+        if self.dice.chance(1, 3) && role != Role::Bot {
+            entries.push(Entry::Character { user, character: Some(user.0), progress: Some(BTreeMap::new()) });
         }
         if role != Role::Bot && self.dice.chance(1, 6) {
             let luggage = Luggage { from: "elsewhere".into(), seat: (user.0, PlayerId(1)), bytes: self.bytes().into() };
@@ -116,8 +136,9 @@ impl Script {
         if player.role == Role::Host && self.about_every(10, room) {
             let choice = self.dice.below((controls.host_actions.len() + controls.settings.len()) as u64) as usize;
             inputs.extend(match controls.settings.get(choice) {
-                Some(it) => {
-                    let value = it.least.saturating_add_unsigned(self.dice.below(it.most.abs_diff(it.least)));
+                Some(setting) => {
+                    let value =
+                        setting.least.saturating_add_unsigned(self.dice.below(setting.most.abs_diff(setting.least)));
                     Some(Input::Set { setting: choice as u16, value })
                 }
                 None => (!controls.host_actions.is_empty()).then(|| {

@@ -1,9 +1,11 @@
 //! A room with no server round it.
 
+use crate::entries::send_back;
 use crate::{Crowd, check_at_random};
 use bevy_ecs::prelude::*;
 use serde::Serialize;
-use vivarium_sim::{Departing, Entry, Game, Games, Id, Kind, Luggage, Room, RoomSpec};
+use std::collections::BTreeMap;
+use vivarium_sim::{Departing, Entry, Game, Games, Id, Kind, Luggage, Player, Progress, Room, RoomSpec};
 use vivarium_sync::{Audience, Body, BodyId, Finish, Input, Notice, PlayerId, Role, Run, Tick, UserId, Vec2, codec};
 
 type RoomEvent = vivarium_sync::Event;
@@ -42,6 +44,8 @@ pub struct TestRoom {
     entries: Vec<Entry>,
     events: Vec<RoomEvent>,
     told: Vec<(PlayerId, RoomEvent)>,
+    /// Each character's progress as it last left a seat.
+    saved: BTreeMap<u64, BTreeMap<String, i64>>,
     /// Numbers users, inputs and transfers alike.
     last_number: u64,
 }
@@ -58,7 +62,14 @@ impl TestRoom {
     pub fn seeded<G: Game>(rules: &str, seed: u64) -> Self {
         let (games, spec) = prepare::<G>(rules);
         match Room::new(&games, &RoomSpec { seed, ..spec }, Some(Run { instance: 0, epoch: 0 })) {
-            Ok(room) => Self { room, entries: Vec::new(), events: Vec::new(), told: Vec::new(), last_number: 0 },
+            Ok(room) => Self {
+                room,
+                entries: Vec::new(),
+                events: Vec::new(),
+                told: Vec::new(),
+                saved: BTreeMap::new(),
+                last_number: 0,
+            },
             Err(error) => panic!("{error}"),
         }
     }
@@ -77,6 +88,10 @@ impl TestRoom {
                 Err(panic) => panic!("at tick {}, {panic}", self.tick()),
             };
             self.events.extend(outcome.events);
+            for save in outcome.saves.into_iter().filter(|save| save.has_left) {
+                self.saved.insert(save.progress.character, save.progress.values);
+                self.entries.push(Entry::Saved { tick: self.room.tick() });
+            }
             for (_, audience, event) in outcome.frame.into_iter().flat_map(|frame| frame.events) {
                 let players = match audience {
                     Audience::Everyone => self.room.players().iter().map(|(player, _)| player).collect(),
@@ -109,7 +124,14 @@ impl TestRoom {
     /// The same for a host, a spectator or a bot. The test sends a bot's inputs.
     #[track_caller]
     pub fn join_as(&mut self, name: &str, role: Role) -> PlayerId {
-        self.seat_with(name, role, None)
+        self.seat_with(name, role, |_| None)
+    }
+
+    /// The same for a player who plays as a character with this [`Progress`].
+    #[track_caller]
+    pub fn join_with_progress(&mut self, name: &str, values: &[(&str, i64)]) -> PlayerId {
+        let progress = Some(values.iter().map(|&(name, value)| (name.into(), value)).collect());
+        self.seat_with(name, Role::Player, |user| Some(Entry::Character { user, character: Some(user.0), progress }))
     }
 
     /// The same for a player whom the room `from` has sent.
@@ -117,14 +139,14 @@ impl TestRoom {
     pub fn arrive(&mut self, name: &str, from: &str, luggage: &impl Serialize) -> PlayerId {
         let seat = (self.next_number(), PlayerId(0));
         let luggage = Luggage { from: from.into(), seat, bytes: codec::encode(luggage).into() };
-        self.seat_with(name, Role::Player, Some(luggage))
+        self.seat_with(name, Role::Player, |user| Some(Entry::Luggage { user, luggage }))
     }
 
     #[track_caller]
-    fn seat_with(&mut self, name: &str, role: Role, luggage: Option<Luggage>) -> PlayerId {
+    fn seat_with(&mut self, name: &str, role: Role, brought: impl FnOnce(UserId) -> Option<Entry>) -> PlayerId {
         let user = UserId(self.next_number());
         self.entries.push(Entry::Join { user, name: name.into(), role });
-        self.entries.extend(luggage.map(|luggage| Entry::Luggage { user, luggage }));
+        self.entries.extend(brought(user));
         self.run(1);
         self.room.players().of_user(user).expect("a test's room is never full")
     }
@@ -134,6 +156,34 @@ impl TestRoom {
     pub fn leave(&mut self, player: PlayerId) {
         self.entries.push(Entry::Leave { player });
         self.run(1);
+    }
+
+    /// Has a player lose the connection, which takes one tick. The seat stays.
+    #[track_caller]
+    pub fn disconnect(&mut self, player: PlayerId) {
+        self.entries.push(Entry::Connection { player, is_connected: false });
+        self.run(1);
+    }
+
+    /// Has a disconnected player come back, which takes one tick.
+    #[track_caller]
+    pub fn reconnect(&mut self, player: PlayerId) {
+        self.entries.push(Entry::Connection { player, is_connected: true });
+        self.run(1);
+    }
+
+    /// Makes a departing player's transfer fail, which takes one tick. They arrive back with their luggage and their
+    /// progress, in the new seat that is returned.
+    #[track_caller]
+    pub fn fail_transfer(&mut self, player: PlayerId) -> PlayerId {
+        let Some(&Player { user, .. }) = self.room.seat(player) else { panic!("player {player} has no seat") };
+        let progress = self.room.character(player).and_then(|character| self.saved.get(&character));
+        let Some(entries) = send_back(&self.room, player, progress.cloned().unwrap_or_default()) else {
+            panic!("player {player} has not been sent anywhere")
+        };
+        self.entries.extend(entries);
+        self.run(1);
+        self.room.players().of_user(user).expect("a test's room is never full")
     }
 
     /// Queues an input for the next tick. To have it count as made at an earlier tick, send [`Input::Saw`] first.
@@ -191,6 +241,11 @@ impl TestRoom {
         value
     }
 
+    /// The progress in a player's seat. A seat with no character has none, and nor has one that is departing.
+    pub fn progress(&self, player: PlayerId) -> Option<&Progress> {
+        self.room.seat(player)
+    }
+
     /// Each player on the table of scores, with their points, best first.
     pub fn scores(&self) -> Vec<(PlayerId, i64)> {
         let tables =
@@ -213,9 +268,10 @@ impl TestRoom {
         self.told.iter().filter(|(other, _)| *other == player).map(|(_, event)| event).collect()
     }
 
-    /// Where the game has sent this player, if anywhere. The seat stays until [`leave`](Self::leave).
+    /// Where the game has sent this player, if anywhere. The seat stays until [`leave`](Self::leave) or
+    /// [`fail_transfer`](Self::fail_transfer).
     pub fn departing(&self, player: PlayerId) -> Option<&Departing> {
-        self.world().get(self.room.players().entity(player)?)
+        self.room.seat(player)
     }
 
     /// Adds an entity, as [`Spawner`](vivarium_sim::Spawner) would.
