@@ -36,5 +36,6 @@ mod room_state;
 mod service;
 mod smooth_play;
 mod soak;
+mod trading;
 mod transfers;
 mod transports;

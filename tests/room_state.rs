@@ -9,6 +9,7 @@ fn join(user: u64, role: Role) -> Entry {
     Entry::Join { user: UserId(user), name: format!("user {user}"), role }
 }
 
+/// The entry that logs of format version 1 have.
 fn progress(user: u64, values: &[(&str, i64)]) -> Entry {
     let values = values.iter().map(|&(name, value)| (name.into(), value)).collect();
     Entry::Progress { user: UserId(user), progress: Progress { character: 100 + user, values } }
@@ -20,8 +21,8 @@ fn steer(number: u64) -> Entry {
 
 /// Steps one room straight through, and another that is restored before each tick. Returns the first, and its saves.
 fn play(spec: &RoomSpec, ticks: u64, entries: impl Fn(u64) -> Vec<Entry>) -> (Room, Vec<Save>) {
-    let ([mut straight, mut restored], mut saves) =
-        ([0, 1].map(|_| Room::new(&games(), spec, None).unwrap()), Vec::new());
+    let [mut straight, mut restored] = [0, 1].map(|_| Room::new(&games(), spec, None).unwrap());
+    let mut saves = Vec::new();
     for tick in 1..=ticks {
         restored = Room::restore(&games(), spec, None, &restored.snapshot()).unwrap();
         let outcome = straight.step(&entries(tick)).unwrap();
@@ -85,7 +86,11 @@ fn a_seat_that_is_taken_back_takes_on_later_progress_or_that_of_another_characte
         3 => vec![progress(1, &[("visits", 5)])],
         _ => vec![Entry::Progress { user: UserId(1), progress: other.clone() }],
     });
-    assert!(saves.iter().map(|it| (it.progress.character, it.progress.get("visits"))).eq([(101, 1), (101, 6), (7, 1)]));
+    assert!(saves.iter().map(|save| (save.progress.character, save.progress.get("visits"))).eq([
+        (101, 1),
+        (101, 6),
+        (7, 1)
+    ]));
 }
 
 #[test]
@@ -102,4 +107,20 @@ fn a_room_counts_on_from_a_players_progress_and_gives_it_back_when_they_leave() 
     let Save { progress, has_left } = saves.last().unwrap();
     assert_eq!((has_left, ["visits", "wins", "losses"].map(|name| progress.get(name))), (&true, [1, 5, 0]));
     assert_eq!(saves.len(), 3, "at the join, the result and the leaving");
+}
+
+#[test]
+fn progress_that_has_left_its_seat_stays_in_the_room_until_it_is_saved() {
+    let handed_back_after = |ticks| {
+        let character =
+            Entry::Character { user: UserId(1), character: Some(7), progress: Some([("gold".into(), 5)].into()) };
+        let (room, _) = play(&games().spec("balls", "world = 100").unwrap(), ticks, |tick| match tick {
+            1 => vec![join(1, Role::Player), character.clone()],
+            2 => vec![Entry::Connection { player: PlayerId(1), is_connected: false }],
+            3 => vec![Entry::Leave { player: PlayerId(1) }],
+            _ => vec![Entry::Saved { tick: tick - 2 }],
+        });
+        Vec::from_iter(room.handed_back().into_iter().map(|left| left.progress.get("gold")))
+    };
+    assert_eq!([2, 3, 4, 5].map(handed_back_after), [vec![], vec![5], vec![5], vec![]]);
 }

@@ -2,7 +2,7 @@
 
 use crate::harness::puppet::{self, Order};
 use crate::harness::{Harness, Who, each_seed, games, ms, weather};
-use vivarium_client::{Conditions, Event, News, Role};
+use vivarium_client::{Conditions, Event, News, Note, RefusalCode, Role};
 use vivarium_replay::Record;
 use vivarium_sim::{Entry, Luggage, MAX_LUGGAGE_BYTES, Room};
 use vivarium_sync::{PlayerId, UserId, codec};
@@ -21,7 +21,7 @@ fn send_on(harness: &mut Harness, who: Who, room: &str, number: i64, ballast: us
 
 /// Returns the numbers that the seat has been brought.
 fn await_arrival(harness: &mut Harness, who: Who, room: &str) -> Vec<i64> {
-    harness.until("the transfer", |it| it.seated(who).is_some_and(|mirror| mirror.room().starts_with(room)));
+    harness.until("the transfer", |harness| harness.seated(who).is_some_and(|mirror| mirror.room().starts_with(room)));
     harness.run(ms(500));
     harness.mirror(who).seat().values.clone()
 }
@@ -29,7 +29,7 @@ fn await_arrival(harness: &mut Harness, who: Who, room: &str) -> Vec<i64> {
 fn await_refusal(harness: &mut Harness, who: Who, why: &str) {
     let says_so =
         |news: &News| matches!(news, News::Event { event: Event::Refused { reason }, .. } if reason.contains(why));
-    harness.until(why, |it| it.news(who).iter().any(says_so));
+    harness.until(why, |harness| harness.news(who).iter().any(says_so));
 }
 
 #[test]
@@ -37,14 +37,15 @@ fn luggage_arrives_once_whatever_is_lost_on_the_way() {
     each_seed(12, |seed| {
         let mut harness = rooms(seed);
         for lanes in harness.network.bus.values_mut() {
-            (lanes.frames.conditions.loss, lanes.posts.conditions.loss) = (0.2, 0.2);
+            lanes.frames.conditions.loss = 0.2;
+            lanes.posts.conditions.loss = 0.2;
         }
         let who = harness.join("hall", weather(20, 40));
         for (number, room) in (1..).zip(["yard", "hall", "cell", "hall", "yard"]) {
             send_on(&mut harness, who, room, number, 10_000);
             assert_eq!(await_arrival(&mut harness, who, room), [number]);
         }
-        harness.until("leaving", |it| it.rooms.values().map(|room| room.players).sum::<usize>() == 1);
+        harness.until("leaving", |harness| harness.rooms.values().map(|room| room.players).sum::<usize>() == 1);
         assert!(!harness.news(who).iter().any(|news| matches!(news, News::SeatLost { .. })));
     });
 }
@@ -63,17 +64,24 @@ fn a_connection_that_is_cut_at_any_moment_loses_and_doubles_nothing() {
 }
 
 #[test]
-fn while_the_room_is_full_or_missing_the_player_is_told_and_waits() {
+fn if_the_room_is_full_or_missing_the_player_is_told_and_arrives_back() {
     let mut harness = rooms(0);
     let [holder, who, lost] = ["yard", "hall", "hall"].map(|room| harness.join(room, Conditions::default()));
     send_on(&mut harness, who, "yard", 7, 0);
     send_on(&mut harness, lost, "nowhere", 8, 0);
-    await_refusal(&mut harness, who, "waiting to go on: the room is full");
-    await_refusal(&mut harness, lost, "there is no room \"nowhere\"");
+    for (traveller, why, number) in [(who, "cannot go on to yard", 7), (lost, "cannot go on to nowhere", 8)] {
+        let says_so = |news: &News| {
+            matches!(news, News::Note(Note::Personal { code: Some(RefusalCode::TransferFailed), text, .. })
+                if text.contains(why))
+        };
+        harness.until(why, |harness| harness.news(traveller).iter().any(says_so));
+        assert_eq!(await_arrival(&mut harness, traveller, "hall"), [number]);
+    }
     harness.run(ms(30_000));
     assert_eq!(harness.rooms["hall"].players, 2);
     harness.client(holder).session.leave();
-    assert_eq!(await_arrival(&mut harness, who, "yard"), [7]);
+    send_on(&mut harness, who, "yard", 9, 0);
+    assert_eq!(await_arrival(&mut harness, who, "yard"), [9]);
     harness.client(lost).session.join("cell", Role::Player).unwrap();
     assert_eq!(await_arrival(&mut harness, lost, "cell"), [0; 0]);
 }
@@ -91,7 +99,8 @@ fn too_much_luggage_is_refused_and_the_player_stays() {
         _ => &[],
     });
     let from = Vec::from_iter(
-        entries.filter_map(|it| if let Entry::Luggage { luggage, .. } = it { Some(&*luggage.from) } else { None }),
+        entries
+            .filter_map(|entry| if let Entry::Luggage { luggage, .. } = entry { Some(&*luggage.from) } else { None }),
     );
     assert_eq!(from, ["hall"]);
 }
