@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use vivarium_base::background::is_abandoned;
-use vivarium_bots::{Answer, Bot, Claim, BotFactory, Instance, Program};
+use vivarium_bots::{Answer, Bot, BotFactory, Claim, Instance, Program};
 use vivarium_matches::Entrant;
 use vivarium_sync::Perception;
 

@@ -58,7 +58,7 @@ impl Gate {
             ToGate::Found { connection, request, route } => {
                 self.take_route(now, *self.connections.get(&connection)?, request, route)?;
             }
-            ToGate::Closed { room, id } => self.close_mirror(&room, |other| other == id),
+            ToGate::Closed { room, id } => self.close_mirror(now, &room, |other| other == id),
             ToGate::Queue(has_queue) => self.has_queue = has_queue,
         }
         Some(())
@@ -125,7 +125,7 @@ impl Gate {
                 // The client's own join takes the place of a transfer, which may have cost it its seat already.
                 let abandoned = peer.transfer.take_if(|_| follows.is_none());
                 let has_lost_seat = has_lost_seat || abandoned.is_some_and(|transfer| transfer.unseated_at.is_some());
-                self.close_mirror(&name, |other| other != route.id);
+                self.close_mirror(now, &name, |other| other != route.id);
                 self.peers.get_mut(&id)?.pending_join =
                     Some(PendingJoin { follows, has_lost_seat, displaces: route.displaces, ..join });
                 self.mirrors.entry(name).or_insert_with(|| RoomMirror::new(now, route)).apply_for_seat(id);
@@ -135,11 +135,11 @@ impl Gate {
         Some(())
     }
 
-    fn close_mirror(&mut self, room: &Arc<str>, is_its_id: impl Fn(u64) -> bool) {
+    fn close_mirror(&mut self, now: Duration, room: &Arc<str>, is_its_id: impl Fn(u64) -> bool) {
         for (name, mut mirror) in
             self.mirrors.extract_if(room.clone()..=room.clone(), |_, mirror| is_its_id(mirror.route.id))
         {
-            mirror.close(&mut self.peers);
+            mirror.close(now, &mut self.peers);
             self.dropped_mirrors.push(name);
         }
     }

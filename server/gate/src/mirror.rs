@@ -15,7 +15,7 @@ use vivarium_bus::message::PRESENCE_INTERVAL;
 use vivarium_bus::message::{self, Applicant, RoomRequest, RoomRequests};
 use vivarium_sync::message::Reply;
 use vivarium_sync::refusal::RefusalCode;
-use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, SeatId, Tick, World};
+use vivarium_sync::{Advance, Audience, Event, Frame, Input, Malformed, PlayerId, SeatId, SeatState, Tick, World};
 
 /// A request that no frame has answered is repeated this often.
 const REPEAT: Duration = Duration::from_millis(250);
@@ -40,6 +40,8 @@ pub struct RoomMirror {
     leaving: BTreeSet<PlayerId>,
     /// The clients whose transfers have begun since the gate last took this.
     pub departed: BTreeSet<PeerId>,
+    /// Seats that the room has sent on while their clients were waiting for joins of their own.
+    unfollowed: BTreeSet<PlayerId>,
     requests: Vec<RoomRequest>,
     repeated_at: Duration,
     present_at: Duration,
@@ -58,6 +60,7 @@ impl RoomMirror {
             applicants: Vec::new(),
             leaving: BTreeSet::new(),
             departed: BTreeSet::new(),
+            unfollowed: BTreeSet::new(),
             requests: Vec::new(),
             repeated_at: Duration::ZERO,
             present_at: Duration::ZERO,
@@ -129,23 +132,25 @@ impl RoomMirror {
         if frame.manifest.is_some() || frame.seats.iter().any(|(_, seat)| seat.is_none()) {
             self.drop_lost_seats(now, peers);
         }
-        for (player, _) in
-            frame.seats.iter().filter(|(_, seat)| seat.as_ref().is_some_and(|seat| seat.passage.is_some()))
-        {
-            self.note_departure(*player, peers);
+        let has_passage = |seat: &Option<SeatState>| seat.as_ref().is_some_and(|seat| seat.passage.is_some());
+        let changed = frame.seats.iter().filter(|(_, seat)| has_passage(seat)).map(|(player, _)| *player);
+        for player in changed.chain(std::mem::take(&mut self.unfollowed)) {
+            self.note_departure(player, peers);
         }
         Ok(Some(self.admit(peers)))
     }
 
     /// Begins to follow the client in this seat, if the room has sent it on. A client that is joining a room of its own
-    /// choice goes there instead.
+    /// choice goes there instead, and is followed only if that join is refused.
     fn note_departure(&mut self, player: PlayerId, peers: &mut Peers) -> Option<()> {
         let world = self.world.as_ref()?;
         let (state, _) = world.seat(player)?;
-        let to = state.passage.as_ref()?.goes_to.clone()?;
-        let peer = peers
-            .get_mut(self.members.get(&player)?)
-            .filter(|peer| peer.transfer.is_none() && peer.pending_join.is_none())?;
+        let to = goes_to(world, player)?.to_owned();
+        let peer = peers.get_mut(self.members.get(&player)?).filter(|peer| peer.transfer.is_none())?;
+        if peer.pending_join.is_some() {
+            self.unfollowed.insert(player);
+            return None;
+        }
         peer.transfer =
             Some(Transfer::new((world.run().instance, player), self.route.name.clone(), to, state.seat.role));
         self.departed.insert(peer.id);
@@ -153,11 +158,16 @@ impl RoomMirror {
     }
 
     /// Sends everyone away, as the room is no more.
-    pub fn close(&mut self, peers: &mut Peers) {
+    pub fn close(&mut self, now: Duration, peers: &mut Peers) {
         let reason = RefusalCode::RoomClosed.because("the room has closed");
         self.each_applicant(peers, |peer| peer.refuse_join(reason.clone()));
         for id in self.members.values() {
-            peers.get_mut(id).and_then(|peer| peer.unseat(Some(reason.clone())));
+            match peers.get_mut(id) {
+                // A room on demand closes as soon as its last player has arrived elsewhere.
+                Some(peer) if peer.transfer.is_some() => peer.lose_seat(now),
+                Some(peer) => drop(peer.unseat(Some(reason.clone()))),
+                None => {}
+            }
         }
     }
 
@@ -173,14 +183,22 @@ impl RoomMirror {
             let (Some(peer), Some(world)) = (peers.get_mut(&id), &self.world) else { continue };
             let Some(Seated { room, role, .. }) = peer.seated.take() else { continue };
             peer.sender.restart();
+            let has_seat = peer.user().is_some_and(|user| world.player_of(user.id) == Some(player));
+            let is_departing = goes_to(world, player).is_some();
+            let was_sent_from_here =
+                peer.transfer.as_ref().is_some_and(|transfer| transfer.seat.0 == world.run().instance);
+            if was_sent_from_here && has_seat && !is_departing {
+                // The room has gone back to a tick before it sent the player on.
+                peer.forget_transfer();
+            }
             match &peer.transfer {
                 // A join could make a second seat, as the transfer may have ended meanwhile.
-                Some(transfer) if transfer.seat.0 == world.run().instance => {
-                    if world.seat(player).is_some() {
-                        peer.seat(&room, player, role, world);
-                    }
+                Some(_) if was_sent_from_here && has_seat => {
+                    peer.seat(&room, player, role, world);
                     self.members.insert(player, id);
                 }
+                // `drop_lost_seats` looks whether the player has come back to a new seat.
+                Some(_) if was_sent_from_here && world.seat(player).is_none() => drop(self.members.insert(player, id)),
                 Some(_) => peer.lose_seat(now),
                 None if peer.pending_join.is_none() => {
                     peer.pending_join = Some(PendingJoin::new(now, room, role, None));
@@ -329,4 +347,8 @@ impl RoomMirror {
 
 fn came_from(world: &World, player: PlayerId) -> Option<SeatId> {
     world.seat(player)?.0.passage.as_ref()?.came_from
+}
+
+fn goes_to(world: &World, player: PlayerId) -> Option<&str> {
+    world.seat(player)?.0.passage.as_ref()?.goes_to.as_deref()
 }

@@ -161,8 +161,13 @@ impl Peer {
     pub fn unseat(&mut self, reason: Option<Reason>) -> Option<Seated> {
         self.sender.restart();
         self.reply(&Reply::Unseated { stream: self.sender.stream(), reason });
-        self.transfer = None;
+        self.forget_transfer();
         self.seated.take()
+    }
+
+    pub fn forget_transfer(&mut self) {
+        self.transfer = None;
+        self.pending_join.take_if(|join| join.follows.is_some());
     }
 
     /// The room has taken the seat back. The client is not told so if it is about to have another.

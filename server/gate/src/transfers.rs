@@ -53,7 +53,6 @@ impl Gate {
             let Some(peer) = self.peers.get_mut(id) else { return false };
             let (Some(transfer), Some(claims)) = (&mut peer.transfer, &peer.claims) else { return false };
             if transfer.unseated_at.is_some_and(|at| now > at + JOIN_TIMEOUT) {
-                peer.pending_join = None;
                 peer.unseat(Some(RefusalCode::SeatGone.because("the room that you were sent to is not answering")));
                 return false;
             }

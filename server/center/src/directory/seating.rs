@@ -82,6 +82,16 @@ impl Directory {
     /// Like [`find`](Self::find), when the room `from` sends the user on.
     pub fn send_on(&self, now: Duration, name: &str, request: SeatRequest, from: &Arc<str>) -> ServerResult<RoomRoute> {
         let user = request.user;
+        // Both the room and the gate ask, and repeat it. They must get the same copy of a template, even once it is full.
+        let is_theirs = |room: &&Room| {
+            room.senders.get(&user) == Some(from)
+                && room.expects(now, user)
+                && matches!(room.plan.purpose(), Some(Purpose::Strangers))
+                && *room.plan.family == plain(name)
+        };
+        if let Some(room) = lock(&self.0).rooms.values().find(is_theirs) {
+            return Ok(room.route.clone());
+        }
         let route = self.find(now, name, request, Some(from))?;
         if let Some(room) = lock(&self.0).rooms.get_mut(&route.name).filter(|room| room.expects(now, user)) {
             room.senders.insert(user, from.clone());
