@@ -94,7 +94,7 @@ fn a_second_connection_replaces_the_first_which_is_told_why() {
     let second = it.connect_with(user.clone(), it.ticket(&user), weather(0, 10));
     it.enter(second, "classic");
     let ending = it.ending(first).unwrap();
-    assert!(ending.reason.contains("connected again") && !ending.passing);
+    assert!(ending.reason.contains("connected again") && !ending.is_temporary);
     assert_eq!(it.mirror(second).player(), it.mirror(first).player());
 }
 

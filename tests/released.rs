@@ -99,7 +99,7 @@ fn a_client_of_protocol_1_is_told_to_upgrade() {
     session.open(ms(0), Vec::new());
     harness.network.paths[&peer].sent.iter().for_each(|packet| session.receive(ms(0), packet));
     let ending = session.ending(ms(0), ms(1)).unwrap();
-    assert!(ending.reason.ends_with("upgrade the client") && !ending.passing, "{ending:?}");
+    assert!(ending.reason.ends_with("upgrade the client") && !ending.is_temporary, "{ending:?}");
 }
 
 #[test]

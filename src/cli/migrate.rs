@@ -72,7 +72,7 @@ async fn copy_replays(folder: &Path, url: &str) -> anyhow::Result<u64> {
     for (path, _) in progress.wrap_iter(files.iter()) {
         let names = Vec::from_iter(path.strip_prefix(folder)?.iter().map(|name| name.to_string_lossy()));
         if let [family, name] = &names[..] {
-            let copied = async { replays.shelve(family, name, &tokio::fs::read(path).await?).await };
+            let copied = async { replays.store(family, name, &tokio::fs::read(path).await?).await };
             copied.await.with_context(|| format!("cannot copy {}", path.display()))?;
             count += 1;
         }

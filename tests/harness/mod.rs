@@ -164,7 +164,7 @@ impl Harness {
 
     pub fn ticket(&self, user: &User) -> Vec<u8> {
         let pass = TicketClaims { id: self.network.paths.len() as u64, issued_at: self.now(), user: user.clone() };
-        TicketSigner::new(&TICKET_KEY).print(self.now() + self.config.login.ticket_life, &pass)
+        TicketSigner::new(&TICKET_KEY).sign(self.now() + self.config.login.ticket_life, &pass)
     }
 
     pub fn user(&self, who: Who) -> User {

@@ -99,7 +99,7 @@ impl CenterService {
     pub(super) async fn change_rules(&self, by: Option<&str>, name: &str, wanted: Rules) -> ServerResult<Rules> {
         let _alone = self.changing_rules.lock().await;
         let (plan, metrics) = self.directory.room(name)?;
-        let is_rated = plan.stakes().is_some_and(|pairing| pairing.kind == GameKind::Match);
+        let is_rated = plan.pairing().is_some_and(|pairing| pairing.kind == GameKind::Match);
         require!(!is_rated, Conflict, "the rules of a rated game cannot change");
         // A rule that takes any number takes a whole one too.
         let value = |number: f64| {

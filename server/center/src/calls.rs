@@ -120,7 +120,7 @@ calls! { |service, now|
     }
 
     /// Scene hosts make this call and those below it.
-    take_news(rooms: Vec<RoomReport>) -> () {
+    take_reports(rooms: Vec<RoomReport>) -> () {
         for report in rooms {
             service.directory.take_report(report);
         }

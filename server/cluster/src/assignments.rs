@@ -1,6 +1,6 @@
 //! Which host runs which room. A room's key names its host, and holds for as long as that node's lease does.
 
-use crate::table::{Rows, Table};
+use crate::table::Table;
 use crate::{Broker, Registry};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -16,11 +16,13 @@ const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Assignment {
-    pub door: u64,
+    /// It tells this room from earlier and later ones of the same name. NATS stores it under the other name.
+    #[serde(rename = "door")]
+    pub route_id: u64,
     pub marker: Marker,
     pub seed: u64,
     pub host: Option<u64>,
-    /// A room's term is this plus its charter's revision. It keeps terms rising after NATS has lost revisions.
+    /// A room's term is this plus its assignment's revision. It keeps terms rising after NATS has lost revisions.
     #[serde(default)]
     pub term_base: u64,
 }
@@ -35,11 +37,13 @@ pub async fn open(broker: &Arc<dyn Broker>) -> anyhow::Result<Arc<Assignments>> 
 pub struct Hosts(Vec<(u64, Vec<String>, u64)>);
 
 impl Hosts {
-    pub fn now(registry: &Registry, charters: &Assignments) -> Self {
+    pub fn now(registry: &Registry, assignments: &Assignments) -> Self {
         let mut rooms = HashMap::<Option<u64>, u64>::new();
-        let count =
-            |copy: &Rows<Assignment>| copy.rows.values().for_each(|it| *rooms.entry(it.value.host).or_default() += 1);
-        charters.read(count);
+        assignments.read(|copy| {
+            for row in copy.rows.values() {
+                *rooms.entry(row.value.host).or_default() += 1;
+            }
+        });
         let open = registry.live().into_iter().map(|(_, node)| node).filter(|node| node.roles.scene && node.is_open);
         let weight = |node| ROOM_WEIGHT * rooms.get(&Some(node)).unwrap_or(&0);
         Self(open.map(|node| (node.id, node.families, node.players + weight(node.id))).collect())
@@ -50,9 +54,9 @@ impl Hosts {
         self
     }
 
-    /// The least loaded of those that know this family, which is counted as having the room.
+    /// Chooses the least loaded host that knows this family, and counts the room in its load.
     pub fn take(&mut self, family: &str) -> Option<u64> {
-        let able = self.0.iter_mut().filter(|(_, families, _)| families.iter().any(|it| it == family));
+        let able = self.0.iter_mut().filter(|(_, families, _)| families.iter().any(|known| known == family));
         let (id, _, load) = able.min_by_key(|(.., load)| *load)?;
         *load += ROOM_WEIGHT;
         Some(*id)

@@ -8,7 +8,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// What these give may fail although it has been done.
+/// A request through any of these may report a failure although it has taken effect.
 #[async_trait]
 pub trait Broker: Send + Sync {
     fn is_connected(&self) -> bool;
@@ -41,7 +41,7 @@ pub type Reply = Box<dyn FnOnce(Bytes) -> BoxFuture<'static, ()> + Send>;
 pub struct Change {
     pub key: String,
     pub revision: u64,
-    /// `None` if the key was deleted.
+    /// It is `None` if the key was deleted.
     pub value: Option<Bytes>,
 }
 
@@ -52,28 +52,29 @@ pub const IDENTITY_KEY: &str = "_identity";
 #[async_trait]
 pub trait Bucket: Send + Sync {
     async fn put(&self, key: &str, value: Bytes) -> anyhow::Result<u64>;
-    /// Writes if the key is at this revision; with none, if there is no such key. `None` if it is not so.
+    /// Writes if the key is at this revision; with none, if there is no such key. Otherwise it returns `None`.
     async fn swap(&self, key: &str, revision: Option<u64>, value: Bytes) -> anyhow::Result<Option<u64>>;
-    /// With a revision, only if the key is still at that.
+    /// If a revision is given, it deletes the key only if that is still its revision.
     async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()>;
     /// Removes the mark that a deletion left.
     async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()>;
-    /// That of the last change that it still has.
+    /// Returns the revision of the last change that the bucket still has.
     async fn revision(&self) -> anyhow::Result<u64>;
-    /// The last revision so far; and each key's last change, oldest first, followed by those to come. There is always one.
+    /// Returns the last revision so far, and a stream: each key's last change, oldest first, and then all later changes.
+    /// No bucket is empty, so the stream always has a first change.
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)>;
 }
 
 /// Messages by subject. Each has a later sequence than all before it.
 #[async_trait]
 pub trait Log: Send + Sync {
-    /// The most that goes in one message.
+    /// The most bytes that one message can hold.
     fn part_bytes(&self) -> usize;
-    /// With its sequence.
+    /// Returns the subject's last message, with its sequence.
     async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Bytes)>>;
     /// Returns the sequence, or `None` if the subject's last is not `after`.
     async fn append(&self, subject: &str, after: u64, message: Bytes) -> anyhow::Result<Option<u64>>;
-    /// Oldest first. A `subject` that ends in `>` stands for all that begin so.
+    /// Returns the subject's messages, oldest first. A `subject` that ends in `>` stands for all that begin so.
     async fn read(&self, subject: &str) -> anyhow::Result<Vec<Bytes>>;
     async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()>;
     /// What all the messages take, with the broker's own framing.
@@ -85,14 +86,14 @@ pub trait Objects: Send + Sync {
     async fn put(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()>;
     async fn size(&self, name: &str) -> anyhow::Result<Option<usize>>;
     async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>>;
-    /// Names and sizes, in the order in which they were put.
+    /// Returns the names and sizes, in the order in which they were put.
     async fn list(&self) -> anyhow::Result<Vec<(String, u64)>>;
     /// What all of them take, with the broker's own framing.
     async fn bytes(&self) -> anyhow::Result<u64>;
     async fn delete(&self, name: &str) -> anyhow::Result<()>;
 }
 
-/// Names of jobs. Each is delivered again until it is finished.
+/// A queue of the names of jobs. Each is delivered again until it is finished.
 #[async_trait]
 pub trait Queue: Send + Sync {
     async fn push(&self, id: &str) -> anyhow::Result<()>;

@@ -43,7 +43,7 @@ impl Gates {
         Some(gate.id)
     }
 
-    /// The gate makes it, so one that is dead gives none, even while its lease lasts. Also returns the gate.
+    /// Asks the least loaded gate for a ticket. The gate makes it, so one that is dead gives none, even while its lease lasts. Also returns the gate.
     pub async fn ticket(&self, order: TicketOrder) -> ServerResult<(Ticket, u64)> {
         drop(timeout(SEARCH, self.registry.settled()).await);
         let mut refusal = ErrorKind::Unavailable.because("the server has no gate just now: try again soon");

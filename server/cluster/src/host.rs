@@ -113,33 +113,34 @@ async fn report_stalls(replays: ClusterReplays, registry: Arc<Registry>) {
     }
 }
 
-/// A assignment's revision and its room's door. Once NATS has lost its data, a revision alone can come twice.
-type Edition = (u64, u64);
+/// An assignment's revision and its room's route id. Once NATS has lost its data, a revision alone can come twice.
+type Version = (u64, u64);
 
-fn edition(row: &Row<Assignment>) -> Edition {
-    (row.revision, row.value.door)
+fn version(row: &Row<Assignment>) -> Version {
+    (row.revision, row.value.route_id)
 }
 
 /// Ends once the host has drained.
 async fn keep_rooms(shared: Arc<Shared>) {
-    let (mut rooms, mut kept) = (JoinSet::new(), BTreeMap::new());
-    // The edition of each assignment whose task has ended, until the copy shows what became of it.
-    let mut done = HashMap::<String, Edition>::new();
+    let mut rooms = JoinSet::new();
+    let mut kept = BTreeMap::<String, (Version, CancellationToken)>::new();
+    // The version of each assignment whose task has ended, until the copy shows what became of it.
+    let mut done = HashMap::<String, Version>::new();
     while !(shared.draining.is_cancelled() && rooms.is_empty()) {
         let changed = shared.assignments.changed();
         shared.assignments.read(|copy| {
             let mine = |name: &str| copy.rows.get(name).filter(|row| row.value.host == Some(shared.registry.id));
-            done.retain(|name, ended| mine(name).map(edition) == Some(*ended));
-            kept.iter().for_each(|(name, (held, reassigned)): (&String, &(Edition, CancellationToken))| {
-                if mine(name).map(edition) != Some(*held) {
+            done.retain(|name, ended| mine(name).map(version) == Some(*ended));
+            for (name, (held, reassigned)) in &kept {
+                if mine(name).map(version) != Some(*held) {
                     reassigned.cancel();
                 }
-            });
+            }
             let rows = copy.rows.iter().filter(|(_, row)| row.value.host == Some(shared.registry.id));
             for (name, row) in rows.filter(|_| !shared.draining.is_cancelled()) {
                 if !kept.contains_key(name) && !done.contains_key(name) {
                     let reassigned = CancellationToken::new();
-                    kept.insert(name.clone(), (edition(row), reassigned.clone()));
+                    kept.insert(name.clone(), (version(row), reassigned.clone()));
                     let room = HostedRoom {
                         host: shared.clone(),
                         assignment: row.value.clone(),

@@ -78,18 +78,18 @@ impl HostedRoom {
 
     async fn keep(&self) -> Result<(), LostRoom> {
         let Shared { replays, assignments, registry, .. } = &*self.host;
-        let Assignment { door, marker, .. } = &self.assignment;
+        let Assignment { route_id, marker, .. } = &self.assignment;
         let writer = registry.platform.random_number();
-        let (tail, has_past) = match replays.logs.claim(&marker.family, &marker.room, *door, self.term(), writer).await
-        {
-            Ok(claimed) => claimed,
-            Err(Outranked(term_base)) => {
-                // If the assignment is still this one, NATS has lost later ones, and the term must rise to pass the log's.
-                let raised = Assignment { term_base, ..self.assignment.clone() };
-                drop(assignments.swap(&marker.room, Some(self.revision), &raised).await);
-                return Err(LostRoom);
-            }
-        };
+        let (tail, has_past) =
+            match replays.logs.claim(&marker.family, &marker.room, *route_id, self.term(), writer).await {
+                Ok(claimed) => claimed,
+                Err(Outranked(term_base)) => {
+                    // If the assignment is still this one, NATS has lost later ones, and the term must rise to pass the log's.
+                    let raised = Assignment { term_base, ..self.assignment.clone() };
+                    drop(assignments.swap(&marker.room, Some(self.revision), &raised).await);
+                    return Err(LostRoom);
+                }
+            };
         let written = match has_past {
             true => retry("read a room's log", || replays.logs.read(&marker.family, Some(&marker.room))).await,
             false => Written::default(),
@@ -106,7 +106,7 @@ impl HostedRoom {
         for settlement in settlements {
             committer.settle(settlement);
         }
-        if has_result && marker.origin.as_ref().is_some_and(|origin| origin.stakes().is_some()) {
+        if has_result && marker.origin.as_ref().is_some_and(|origin| origin.pairing().is_some()) {
             committer.settled().await;
         }
         let (stop, turn_to_move) = match plan {
@@ -118,7 +118,7 @@ impl HostedRoom {
             let moved = Assignment { host, ..self.assignment.clone() };
             retry("move a room", || assignments.swap(&marker.room, Some(self.revision), &moved)).await;
             drop(turn_to_move);
-            tokio::join!(committer.settled(), committer.log.chores_done());
+            tokio::join!(committer.settled(), committer.log.uploads_done());
             return Ok(());
         }
         let after = committer.log.end().await?;
@@ -126,7 +126,7 @@ impl HostedRoom {
         // Until now, a successor would have needed the log to know that the room has closed.
         let revision = |copy: &Rows<Assignment>| copy.rows.get(&marker.room).map(|row| row.revision);
         assignments.until(|| assignments.read(revision) != Some(self.revision)).await;
-        if assignments.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.door != *door)) {
+        if assignments.read(|copy| copy.rows.get(&marker.room).is_none_or(|row| row.value.route_id != *route_id)) {
             retry("delete a log", || replays.logs.forget(&marker.family, &marker.room, after)).await;
         }
         Ok(())
@@ -139,8 +139,8 @@ impl HostedRoom {
         Written { pieces, ended }: Written,
         runtime: &Handle,
     ) -> (Vec<Piece>, Vec<Settlement>, Option<RoomPlan>) {
-        let Assignment { door, marker, .. } = &self.assignment;
-        let (ours, mut pieces): (Vec<_>, Vec<_>) = pieces.into_iter().partition(|piece| piece.door == *door);
+        let Assignment { route_id, marker, .. } = &self.assignment;
+        let (ours, mut pieces): (Vec<_>, Vec<_>) = pieces.into_iter().partition(|piece| piece.route_id == *route_id);
         let mut games = Vec::<GamePieces>::new();
         for piece in ours {
             match games.iter_mut().find(|game| game.instance == piece.instance) {
@@ -149,7 +149,7 @@ impl HostedRoom {
                     .insert(0, GamePieces { instance: piece.instance, marker: marker.clone(), pieces: vec![piece] }),
             }
         }
-        let has_closed = ended.contains(door);
+        let has_closed = ended.contains(route_id);
         let recovered = vivarium_scene::recover(&self.host.catalog, &mut games, !has_closed);
         pieces.extend(games.into_iter().rev().flat_map(|game| game.pieces));
         let is_lasting = marker.origin.as_ref().is_none_or(|origin| matches!(origin.purpose, Purpose::Lasting));
@@ -182,7 +182,7 @@ impl HostedRoom {
         let Shared { catalog, store, .. } = &*self.host;
         let mut plan = catalog.with_house_bots(catalog.plan(&self.assignment.marker)?)?;
         plan.spec.seed = self.assignment.seed;
-        for side in plan.stakes().map(|pairing| pairing.sides.clone()).into_iter().flatten() {
+        for side in plan.pairing().map(|pairing| pairing.sides.clone()).into_iter().flatten() {
             if let Some(bot) = side.bot {
                 let program = load_stored(&catalog.bots, &catalog.games.manifest(&plan.spec)?, store, runtime, bot)?;
                 plan.bots.push(BotPlan { name: side.name, program, owner: side.account.unwrap_or_default() });
@@ -200,7 +200,7 @@ impl HostedRoom {
     ) -> Result<(Stop, Option<SemaphorePermit<'_>>), LostRoom> {
         let host = &*self.host;
         let Launched { name, metrics, mut batches, hand_over } = host.launcher.open(plan);
-        host.reporter.open(name, self.assignment.door, self.term(), metrics.clone(), is_settled);
+        host.reporter.open(name, self.assignment.route_id, self.term(), metrics.clone(), is_settled);
         let turn_to_move = async {
             host.draining.cancelled().await;
             match self.assignment.marker.has_users_bots() {

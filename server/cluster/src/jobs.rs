@@ -24,14 +24,14 @@ const PROGRESS: Duration = Duration::from_secs(1);
 const MAX_DELIVERIES: i64 = 3;
 /// After this long a job is forgotten, by the queue and by whoever waits for it.
 pub const JOB_LIFE: Duration = Duration::from_secs(900);
-/// For the node that waits, which may be connecting again.
+/// An answer is sent this many times at most, as the node that waits for it may be connecting again.
 const ANSWER_TRIES: usize = 10;
 
 #[derive(Clone)]
 pub struct Jobs {
     broker: Arc<dyn Broker>,
     registry: Arc<Registry>,
-    parcels: Arc<dyn Objects>,
+    payloads: Arc<dyn Objects>,
     builds: Arc<dyn Queue>,
     games: Arc<dyn Queue>,
 }
@@ -40,42 +40,44 @@ fn answer_subject(id: &str) -> String {
     format!("vivarium.answers.{id}")
 }
 
-/// Deletes a job's parcel if whoever asked for it stops waiting, which tells its worker to stop.
-struct Unwanted(Option<(Arc<dyn Objects>, String)>);
+/// Deletes a job's payload if whoever asked for it stops waiting, which tells its worker to stop.
+struct PayloadGuard(Option<(Arc<dyn Objects>, String)>);
 
-impl Drop for Unwanted {
+impl Drop for PayloadGuard {
     fn drop(&mut self) {
-        if let (Some((parcels, id)), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(async move { parcels.delete(&id).await });
+        if let (Some((payloads, id)), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(async move { payloads.delete(&id).await });
         }
     }
 }
 
 impl Jobs {
     pub async fn open(broker: &Arc<dyn Broker>, registry: &Arc<Registry>) -> anyhow::Result<Self> {
-        let (builds, games) = (broker.queue("builds").await?, broker.queue("games").await?);
-        let parcels = broker.objects("vivarium-parcels", JOB_LIFE).await?;
-        Ok(Self { broker: broker.clone(), registry: registry.clone(), parcels, builds, games })
+        let builds = broker.queue("builds").await?;
+        let games = broker.queue("games").await?;
+        let payloads = broker.objects("vivarium-parcels", JOB_LIFE).await?;
+        Ok(Self { broker: broker.clone(), registry: registry.clone(), payloads, builds, games })
     }
 
     async fn submit(&self, job: Job, component: Bytes) -> ServerResult<Value> {
         drop(timeout(ACK_WAIT, self.registry.settled()).await);
         require!(self.count() > 0, Unavailable, "the server has no bot worker just now: try again soon");
-        let (id, (sender, mut answers)) =
-            (self.registry.platform.random_number().to_string(), mpsc::channel::<ServerResult<Value>>(1));
+        let id = self.registry.platform.random_number().to_string();
+        let (sender, mut answers) = mpsc::channel::<ServerResult<Value>>(1);
         let queue = if matches!(job, Job::Round { .. }) { &self.games } else { &self.builds };
-        let mut unwanted = Unwanted((!matches!(job, Job::Round { .. })).then(|| (self.parcels.clone(), id.clone())));
+        let mut guard = PayloadGuard((!matches!(job, Job::Round { .. })).then(|| (self.payloads.clone(), id.clone())));
         let take = move |answer| std::future::ready(Ok(sender.try_send(answer).is_ok().into()));
         let wait = async {
-            let parcel = [&calls::seal(&job), &b"\n"[..], &component].concat();
-            self.parcels.put(&id, &parcel).await?;
-            drop((parcel, component));
+            let payload = [&calls::seal(&job), &b"\n"[..], &component].concat();
+            self.payloads.put(&id, &payload).await?;
+            drop(payload);
+            drop(component);
             queue.push(&id).await?;
-            // A worker deletes the parcel once it has answered, or failed to, and NATS does once it is too old.
+            // A worker deletes the payload once it has answered, or failed to, and NATS does once it is too old.
             loop {
                 match timeout(ACK_WAIT, answers.recv()).await {
                     Ok(answer) => return anyhow::Ok(answer),
-                    Err(_) if matches!(self.parcels.size(&id).await, Ok(None)) => return Ok(answers.try_recv().ok()),
+                    Err(_) if matches!(self.payloads.size(&id).await, Ok(None)) => return Ok(answers.try_recv().ok()),
                     Err(_) => {}
                 }
             }
@@ -83,14 +85,17 @@ impl Jobs {
         let listening =
             AbortOnDropHandle::new(tokio::spawn(calls::serve(self.broker.clone(), answer_subject(&id), take)));
         let answer = wait.await.inspect_err(|why| tracing::warn!("a job is lost: {why:#}")).ok().flatten();
-        unwanted.0 = None;
-        // It has yet to tell the worker that the answer came.
-        tokio::spawn(async move { drop((sleep(PROGRESS).await, listening)) });
+        guard.0 = None;
+        // The listener has yet to tell the worker that the answer came.
+        tokio::spawn(async move {
+            sleep(PROGRESS).await;
+            drop(listening);
+        });
         answer.unwrap_or_else(|| Err(ErrorKind::Unavailable.because("no bot worker has done this: try again soon")))
     }
 
     /// Does builds, or else games, one at a time, until it is `stopping`.
-    pub async fn work(self, is_for_builds: bool, crew: impl Workers, stopping: CancellationToken) {
+    pub async fn work(self, is_for_builds: bool, workers: impl Workers, stopping: CancellationToken) {
         let queue = if is_for_builds { &self.builds } else { &self.games };
         while !stopping.is_cancelled() {
             let Ok(Some(delivery)) = timeout(2 * PROGRESS, queue.next(PROGRESS)).await else {
@@ -105,7 +110,7 @@ impl Jobs {
             };
             tokio::select! {
                 biased;
-                done = self.carry_out(&*delivery, &crew) => {
+                done = self.carry_out(&*delivery, &workers) => {
                     done.unwrap_or_else(|why| tracing::warn!("a job is left to another worker: {why:#}"));
                 }
                 () = keep => {}
@@ -115,23 +120,23 @@ impl Jobs {
 
     async fn until_unwanted(&self, id: &str) {
         sleep(PROGRESS).await;
-        while !matches!(self.parcels.size(id).await, Ok(None)) {
+        while !matches!(self.payloads.size(id).await, Ok(None)) {
             sleep(PROGRESS).await;
         }
     }
 
-    async fn carry_out(&self, delivery: &dyn Delivery, crew: &impl Workers) -> anyhow::Result<()> {
+    async fn carry_out(&self, delivery: &dyn Delivery, workers: &impl Workers) -> anyhow::Result<()> {
         let (ref id, deliveries) = delivery.job();
-        // With none, it was done by a worker that stopped just before it said so.
-        if let Some(parcel) = self.parcels.get(id).await?.map(Bytes::from) {
-            let end = parcel.iter().position(|byte| *byte == b'\n').unwrap_or(parcel.len());
-            let answer = match calls::open(&parcel[..end]) {
+        // If the payload is gone, the job was done by a worker that stopped just before it said so.
+        if let Some(payload) = self.payloads.get(id).await?.map(Bytes::from) {
+            let end = payload.iter().position(|byte| *byte == b'\n').unwrap_or(payload.len());
+            let answer = match calls::open(&payload[..end]) {
                 _ if deliveries > MAX_DELIVERIES => {
                     Err(ErrorKind::Unavailable.because("several bot workers have stopped while they did this"))
                 }
                 Ok(job) => tokio::select! {
                     biased;
-                    answer = crew.run(job, parcel.slice(parcel.len().min(end + 1)..)) => answer,
+                    answer = workers.run(job, payload.slice(payload.len().min(end + 1)..)) => answer,
                     () = self.until_unwanted(id) => return delivery.finish().await,
                 },
                 Err(refused) => return Err(refused.into()),
@@ -147,7 +152,7 @@ impl Jobs {
                     sleep(RETRY).await;
                 }
             }
-            drop(self.parcels.delete(id).await);
+            drop(self.payloads.delete(id).await);
         }
         delivery.finish().await
     }

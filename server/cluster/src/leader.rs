@@ -1,4 +1,4 @@
-//! A center of a cluster: it stands by until no other leads, and then keeps the directory and the charters in step.
+//! A center of a cluster: it stands by until no other leads, and then keeps the directory and the assignments in step.
 
 use crate::assignments::{self, Assignment, Assignments, Hosts};
 use crate::center_link::CenterServer;
@@ -28,18 +28,18 @@ const WRITES_AT_ONCE: usize = 64;
 
 pub struct CenterCandidate {
     pub services: Services,
-    pub repertoire: Arc<RoomCatalog>,
+    pub catalog: Arc<RoomCatalog>,
     pub broker: Arc<dyn Broker>,
     pub registry: Arc<Registry>,
-    pub vault: ClusterReplays,
+    pub replays: ClusterReplays,
     pub ladder: Option<Arc<dyn BotLadder>>,
 }
 
-/// For each room of the directory: its door, and the revision at which its charter was written.
+/// For each room of the directory: its route id, and the revision at which its assignment was written.
 type Written = HashMap<String, (u64, u64)>;
 
-fn identity(charters: &Assignments) -> Option<Bytes> {
-    charters.read(|copy| copy.identity.clone())
+fn identity(assignments: &Assignments) -> Option<Bytes> {
+    assignments.read(|copy| copy.identity.clone())
 }
 
 fn lasts(plan: &RoomPlan) -> bool {
@@ -47,13 +47,13 @@ fn lasts(plan: &RoomPlan) -> bool {
 }
 
 impl CenterCandidate {
-    /// Runs until `stopping` changes, .
+    /// Runs until `stopping` changes.
     pub async fn run(self, mut stopping: watch::Receiver<bool>) {
-        // A standby follows the charters too, so that it knows the rooms if NATS loses them.
+        // A standby follows the assignments too, so that it knows the rooms if NATS loses them.
         let remembered = tokio::select! {
             biased;
             _ = stopping.changed() => return,
-            charters = retry("read the rooms", || assignments::open(&self.broker)) => charters,
+            assignments = retry("read the rooms", || assignments::open(&self.broker)) => assignments,
         };
         tokio::select! {
             biased;
@@ -79,7 +79,8 @@ impl CenterCandidate {
     }
 
     async fn take_turns(&self, remembered: &Assignments, mut stopping: watch::Receiver<bool>) {
-        let (registry, leads) = (&self.registry, || self.registry.leader().is_some_and(|it| it.0 == self.registry.id));
+        let registry = &self.registry;
+        let leads = || registry.leader().is_some_and(|(node, _)| node == registry.id);
         loop {
             let elected = async {
                 registry.settled().await;
@@ -88,27 +89,27 @@ impl CenterCandidate {
                     drop(timeout(BEAT / 4, registry.until(leads)).await);
                 }
                 // Read only now, so that it has all that the last leader wrote.
-                let charters = retry("read the rooms", || assignments::open(&self.broker)).await;
-                drop(timeout(PATIENCE, remembered.until(|| identity(remembered) == identity(&charters))).await);
-                charters
+                let assignments = retry("read the rooms", || assignments::open(&self.broker)).await;
+                drop(timeout(PATIENCE, remembered.until(|| identity(remembered) == identity(&assignments))).await);
+                assignments
             };
-            let charters = tokio::select! {
+            let assignments = tokio::select! {
                 biased;
                 _ = stopping.changed() => return,
-                charters = elected => charters,
+                assignments = elected => assignments,
             };
             tracing::info!("this center leads");
             self.services.metrics.cluster.leads.set(1);
-            let first_identity = identity(&charters);
+            let first_identity = identity(&assignments);
             let is_stopping = async {
                 tokio::select! {
                     biased;
                     () = registry.until(|| !leads()) => false,
-                    () = charters.until(|| identity(&charters) != first_identity) => false,
+                    () = assignments.until(|| identity(&assignments) != first_identity) => false,
                     _ = stopping.changed() => true,
                 }
             };
-            let is_stopping = self.lead(&charters, remembered, is_stopping).await;
+            let is_stopping = self.lead(&assignments, remembered, is_stopping).await;
             self.services.metrics.cluster.leads.set(0);
             if is_stopping {
                 return;
@@ -117,37 +118,39 @@ impl CenterCandidate {
         }
     }
 
-    /// `end` says whether this center is stopping, or else has been replaced; that is returned.
-    async fn lead(&self, charters: &Assignments, remembered: &Assignments, end: impl Future<Output = bool>) -> bool {
-        let Self { services, repertoire, .. } = self;
+    /// Serves as the center until `end` is ready, and returns its value: true if this center is stopping, and false if
+    /// it has been replaced.
+    async fn lead(&self, assignments: &Assignments, remembered: &Assignments, end: impl Future<Output = bool>) -> bool {
+        let Self { services, catalog, .. } = self;
         let config = &services.config;
-        let (mut open, mut written) = (Vec::new(), Written::new());
-        charters.read(|copy| {
+        let mut open = Vec::new();
+        let mut written = Written::new();
+        assignments.read(|copy| {
             for (name, row) in &copy.rows {
-                // One that this center does not know runs on, for those who are in it.
-                if let Ok(plan) = repertoire.plan(&row.value.marker) {
-                    open.push((plan, row.value.door));
-                    written.insert(name.clone(), (row.value.door, row.revision));
+                // A room that this center's configuration lacks runs on, for those who are in it.
+                if let Ok(plan) = catalog.plan(&row.value.marker) {
+                    open.push((plan, row.value.route_id));
+                    written.insert(name.clone(), (row.value.route_id, row.revision));
                 }
             }
         });
-        // Rooms that last keep their doors, so that gates seat their players again. A game that was lost is void.
+        // Rooms that last keep their route ids, so that gates seat their players again. A game that was lost is void.
         let mut term_base = 0;
         remembered.read(|copy| {
             for Row { revision, value: lost } in copy.lost().filter(|row| !written.contains_key(&row.value.marker.room))
             {
                 term_base = term_base.max(lost.term_base + revision);
-                if let Some(plan) = repertoire.plan(&lost.marker).ok().filter(lasts) {
+                if let Some(plan) = catalog.plan(&lost.marker).ok().filter(lasts) {
                     tracing::warn!(room = lost.marker.room, "NATS has lost the room, which is opened again");
-                    open.push((plan, lost.door));
+                    open.push((plan, lost.route_id));
                 }
             }
         });
-        // The directory's limit on rooms bounds it.
+        // The directory's limit on rooms bounds this channel.
         let (launch, launched) = mpsc::unbounded_channel();
-        let launch = move |plan: &RoomPlan, door| {
+        let launch = move |plan: &RoomPlan, route_id| {
             drop(launch.send(Assignment {
-                door,
+                route_id,
                 marker: Marker::of(plan),
                 seed: plan.spec.seed,
                 host: None,
@@ -155,68 +158,74 @@ impl CenterCandidate {
             }));
             RoomMetrics::default()
         };
-        let directory = Directory::new(repertoire.plans.clone(), open, &config.scene, services.platform, launch);
-        let office = CenterService::new(services, directory, self.ladder.clone());
+        let directory = Directory::new(catalog.plans.clone(), open, &config.scene, services.platform, launch);
+        let service = CenterService::new(services, directory, self.ladder.clone());
         let mut tasks = JoinSet::new();
-        let server = CenterServer::new(office.clone(), services.clock);
+        let server = CenterServer::new(service.clone(), services.clock);
         tasks.spawn(server.clone().serve(self.broker.clone(), self.registry.id));
-        tasks.spawn(office.clone().run());
+        tasks.spawn(service.clone().run());
         let is_stopping = tokio::select! {
             biased;
             is_stopping = end => is_stopping,
-            never = self.keep_charters(charters, &office.directory, written, launched) => never,
-            never = self.keep_gates(&office, &server) => never,
-            never = self.keep_sweeping(charters) => never,
+            never = self.keep_assignments(assignments, &service.directory, written, launched) => never,
+            never = self.keep_gates(&service, &server) => never,
+            never = self.keep_sweeping(assignments) => never,
         };
         tasks.shutdown().await;
         is_stopping
     }
 
-    async fn keep_charters(
+    async fn keep_assignments(
         &self,
-        charters: &Assignments,
+        assignments: &Assignments,
         directory: &Directory,
         mut written: Written,
         mut launched: mpsc::UnboundedReceiver<Assignment>,
     ) -> ! {
-        let (mut changed, mut unwritten) = (charters.changed(), Vec::new());
+        let mut changed = assignments.changed();
+        let mut unwritten = Vec::new();
         loop {
             tokio::select! {
                 biased;
-                Some(charter) = launched.recv() => unwritten.push(charter),
+                Some(assignment) = launched.recv() => unwritten.push(assignment),
                 () = changed => {}
                 () = sleep(RETRY) => {}
             }
-            changed = charters.changed();
+            changed = assignments.changed();
             unwritten.extend(std::iter::from_fn(|| launched.try_recv().ok()));
-            unwritten.retain(|it| written.get(&it.marker.room).is_none_or(|(door, _)| *door != it.door));
-            let (mut closed, mut orphans, mut gone) = (Vec::new(), Vec::new(), HashMap::new());
-            charters.read(|copy| {
+            unwritten.retain(|new| written.get(&new.marker.room).is_none_or(|(route_id, _)| *route_id != new.route_id));
+            let mut closed = Vec::new();
+            let mut orphans = Vec::new();
+            let mut gone = HashMap::new();
+            assignments.read(|copy| {
                 // A write may have counted, although its answer was lost.
-                for Assignment { marker, door, .. } in unwritten
-                    .extract_if(.., |it| copy.rows.get(&it.marker.room).is_some_and(|row| row.value.door == it.door))
-                {
-                    written.insert(marker.room, (door, 0));
+                let is_written = |new: &mut Assignment| {
+                    copy.rows.get(&new.marker.room).is_some_and(|row| row.value.route_id == new.route_id)
+                };
+                for Assignment { marker, route_id, .. } in unwritten.extract_if(.., is_written) {
+                    written.insert(marker.room, (route_id, 0));
                 }
-                closed.extend(written.extract_if(|name, (door, revision)| {
-                    *revision <= copy.revision && copy.rows.get(name).is_none_or(|row| row.value.door != *door)
+                closed.extend(written.extract_if(|name, (route_id, revision)| {
+                    *revision <= copy.revision && copy.rows.get(name).is_none_or(|row| row.value.route_id != *route_id)
                 }));
                 let mut is_gone = |host| *gone.entry(host).or_insert_with(|| self.registry.is_gone(host));
                 let rows = copy.rows.values().filter(|row| row.value.host.is_none_or(&mut is_gone));
                 orphans.extend(rows.map(|row| (Some(row.revision), row.value.clone())));
             });
-            closed.iter().for_each(|(name, _)| directory.close(name));
+            for (name, _) in closed {
+                directory.close(&name);
+            }
             if orphans.is_empty() && unwritten.is_empty() {
                 continue;
             }
-            let mut hosts = Hosts::now(&self.registry, charters);
-            let wanted = orphans.into_iter().chain(unwritten.iter().map(|charter| (None, charter.clone())));
+            let mut hosts = Hosts::now(&self.registry, assignments);
+            let wanted = orphans.into_iter().chain(unwritten.iter().map(|assignment| (None, assignment.clone())));
             let placed =
-                wanted.map(|(revision, it)| (revision, Assignment { host: hosts.take(&it.marker.family), ..it }));
-            let placed = Vec::from_iter(placed.filter(|(revision, it)| revision.is_none() || it.host.is_some()));
-            let write = async |(revision, charter): (Option<u64>, Assignment)| {
-                let new = charters.swap(&charter.marker.room, revision, &charter).await.ok()??;
-                revision.is_none().then_some((charter.marker.room, (charter.door, new)))
+                wanted.map(|(revision, room)| (revision, Assignment { host: hosts.take(&room.marker.family), ..room }));
+            let placed = Vec::from_iter(placed.filter(|(revision, room)| revision.is_none() || room.host.is_some()));
+            let write = async |(revision, assignment): (Option<u64>, Assignment)| {
+                let new = assignments.swap(&assignment.marker.room, revision, &assignment).await.ok()??;
+                revision.is_none().then_some((assignment.marker.room, (assignment.route_id, new)))
             };
             let writes = Vec::from_iter(placed.into_iter().map(write));
             written.extend(
@@ -225,7 +234,7 @@ impl CenterCandidate {
         }
     }
 
-    async fn keep_gates(&self, office: &CenterService, server: &CenterServer) -> ! {
+    async fn keep_gates(&self, service: &CenterService, server: &CenterServer) -> ! {
         let drop_gates = async {
             loop {
                 sleep(BEAT).await;
@@ -235,7 +244,7 @@ impl CenterCandidate {
         let catch_up = async {
             loop {
                 sleep(RETRY).await;
-                drop(office.catch_up().await);
+                drop(service.catch_up().await);
             }
         };
         tokio::select! {
@@ -245,18 +254,20 @@ impl CenterCandidate {
         }
     }
 
-    async fn keep_sweeping(&self, charters: &Assignments) -> ! {
+    async fn keep_sweeping(&self, assignments: &Assignments) -> ! {
         loop {
             sleep(SWEEP_INTERVAL).await;
             let budget_bytes = self.services.config.replays.disk_budget_mb << 20;
             let matches =
-                charters.read(|copy| copy.rows.values().flat_map(|row| row.value.marker.rated_instance()).collect());
+                assignments.read(|copy| copy.rows.values().flat_map(|row| row.value.marker.rated_instance()).collect());
             let swept = [
                 self.registry.sweep().await,
-                charters.sweep().await,
-                self.vault.keep_within(budget_bytes, &self.services.store, &matches).await,
+                assignments.sweep().await,
+                self.replays.keep_within(budget_bytes, &self.services.store, &matches).await,
             ];
-            swept.into_iter().filter_map(Result::err).for_each(|error| tracing::warn!("cannot tidy NATS: {error:#}"));
+            for error in swept.into_iter().filter_map(Result::err) {
+                tracing::warn!("cannot tidy NATS: {error:#}");
+            }
         }
     }
 }

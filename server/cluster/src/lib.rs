@@ -3,9 +3,9 @@
 //! | In NATS | Holds | Module |
 //! | --- | --- | --- |
 //! | key-value `vivarium-nodes` | each node's lease and load, and which center leads | `registry`, `leader` |
-//! | key-value `vivarium-rooms` | each open room, and its host | `charters` |
+//! | key-value `vivarium-rooms` | each open room, and its host | `assignments` |
 //! | stream `vivarium-log` | the open segment of each room | `log`, `room_log` |
-//! | objects `vivarium-replays` | finished segments | `vault` |
+//! | objects `vivarium-replays` | finished segments | `replays` |
 //! | stream `vivarium-jobs`, objects `vivarium-parcels` | work for bot workers | `jobs` |
 //! | subjects `vivarium.node.ID.*` | calls to the center and the gates | `calls`, `center_link`, `gates` |
 
@@ -39,6 +39,6 @@ pub use replays::ClusterReplays;
 
 use std::time::Duration;
 
-/// For one answer from JetStream.
+/// How long one answer from JetStream is waited for.
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(100);

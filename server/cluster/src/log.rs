@@ -34,9 +34,9 @@ pub enum Content {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 struct Head {
-    /// It rises with each charter that gives the room to a writer.
+    /// It rises with each assignment that gives the room to a writer.
     term: u64,
-    door: u64,
+    route_id: u64,
     /// These two tell a writer whether an append counted whose answer was lost.
     writer: u64,
     number: u64,
@@ -45,7 +45,7 @@ struct Head {
 
 /// A segment's file, as far as it was written.
 pub struct Piece {
-    pub door: u64,
+    pub route_id: u64,
     pub instance: u64,
     pub segment: u32,
     pub bytes: Vec<u8>,
@@ -53,9 +53,9 @@ pub struct Piece {
 
 #[derive(Default)]
 pub struct Written {
-    /// Oldest first.
+    /// These are oldest first.
     pub pieces: Vec<Piece>,
-    /// The doors of the rooms that have closed.
+    /// The route ids of the rooms that have closed.
     pub ended: Vec<u64>,
 }
 
@@ -75,7 +75,7 @@ pub struct Tail {
     logs: Logs,
     subject: String,
     head: Head,
-    /// Of the last message.
+    /// The sequence of the log's last message.
     pub sequence: u64,
 }
 
@@ -98,21 +98,21 @@ impl Logs {
         lock(&self.failed_at).is_some_and(|failed_at| failed_at.elapsed() < 2 * PATIENCE)
     }
 
-    /// With its sequence.
+    /// Returns the sequence and the head of a subject's last message.
     async fn last(&self, subject: &str) -> anyhow::Result<Option<(u64, Head)>> {
         self.log.last(subject).await?.map(|(sequence, message)| Ok((sequence, open(&message)?.0))).transpose()
     }
 
-    /// Also says whether the log had anything before. It is refused if a host of a later term has written.
+    /// Makes this host the log's one writer, and also says whether the log had anything before. It is refused if a host of a later term has written.
     pub async fn claim(
         &self,
         family: &str,
         room: &str,
-        door: u64,
+        route_id: u64,
         term: u64,
         writer: u64,
     ) -> Result<(Tail, bool), Outranked> {
-        let head = Head { term, door, writer, number: 0, content: Content::Claim };
+        let head = Head { term, route_id, writer, number: 0, content: Content::Claim };
         let mut tail = Tail { logs: self.clone(), subject: subject(family, room), head, sequence: 0 };
         loop {
             let last = retry("read a room's log", || self.last(&tail.subject)).await;
@@ -126,7 +126,7 @@ impl Logs {
         }
     }
 
-    /// With no `room`, those of the whole family.
+    /// Reads a room's open segments, or with no `room` those of the whole family.
     pub async fn read(&self, family: &str, room: Option<&str>) -> anyhow::Result<Written> {
         let mut written = Written::default();
         for message in self.log.read(&subject(family, room.unwrap_or(">"))).await? {
@@ -147,19 +147,21 @@ impl Logs {
 }
 
 impl Written {
-    fn take(&mut self, Head { door, content, .. }: Head, bytes: &[u8]) {
+    fn take(&mut self, Head { route_id, content, .. }: Head, bytes: &[u8]) {
         match content {
             Content::Claim => {}
-            Content::End => self.ended.push(door),
+            Content::End => self.ended.push(route_id),
             Content::Bytes { instance, segment, offset } => {
-                let is_it = |piece: &Piece| (piece.instance, piece.segment) == (instance, segment);
+                let is_same = |piece: &Piece| (piece.instance, piece.segment) == (instance, segment);
                 if offset == 0 {
-                    // One that was cut off in its opening is begun again.
-                    self.pieces.retain(|piece| !is_it(piece));
-                    self.pieces.push(Piece { door, instance, segment, bytes: Vec::new() });
+                    // A segment that was cut off in its opening is begun again.
+                    self.pieces.retain(|piece| !is_same(piece));
+                    self.pieces.push(Piece { route_id, instance, segment, bytes: Vec::new() });
                 }
-                let piece = self.pieces.iter_mut().rev().find(|piece| is_it(piece));
-                piece.filter(|it| it.bytes.len() as u64 == offset).into_iter().for_each(|it| it.bytes.extend(bytes));
+                let piece = self.pieces.iter_mut().rev().find(|piece| is_same(piece));
+                if let Some(piece) = piece.filter(|piece| piece.bytes.len() as u64 == offset) {
+                    piece.bytes.extend(bytes);
+                }
             }
         }
     }
@@ -185,12 +187,17 @@ impl Tail {
         Ok(())
     }
 
-    /// The message's sequence, or `None` if another has taken its place.
+    /// Returns the message's sequence, or `None` if another has taken its place.
     async fn attempt(&self, message: Bytes) -> anyhow::Result<Option<u64>> {
         let appended = self.logs.log.append(&self.subject, self.sequence, message).await;
         *lock(&self.logs.failed_at) = appended.is_err().then(Instant::now);
         match appended? {
-            None => Ok(self.logs.last(&self.subject).await?.filter(|(_, head)| *head == self.head).map(|(it, _)| it)),
+            None => Ok(self
+                .logs
+                .last(&self.subject)
+                .await?
+                .filter(|(_, head)| *head == self.head)
+                .map(|(sequence, _)| sequence)),
             sequence => Ok(sequence),
         }
     }

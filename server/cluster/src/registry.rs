@@ -20,7 +20,7 @@ use vivarium_config::Roles;
 pub const BUCKET: &str = "vivarium-nodes";
 pub const BEAT: Duration = Duration::from_millis(400);
 const LEASE_BEATS: usize = 7;
-/// By this many, every node that is there has been heard.
+/// After this many beats of its own, a node has heard every node that is there.
 const SETTLED_BEATS: usize = 3;
 const LEADER_KEY: &str = "leader";
 
@@ -30,7 +30,7 @@ pub struct Node {
     pub id: u64,
     pub roles: Roles,
     pub version: String,
-    /// Tells databases apart.
+    /// It identifies the node's database, so that a node with another one is refused.
     pub store: Option<String>,
     /// The rooms of its configuration.
     pub families: Vec<String>,
@@ -63,7 +63,7 @@ pub struct Registry {
     table: Arc<Table<Lease>>,
     /// The revisions of this node's last beats, and when each was written.
     beats: Mutex<VecDeque<(u64, Instant)>>,
-    heart: Mutex<Option<JoinHandle<()>>>,
+    beating: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Node {
@@ -99,26 +99,27 @@ impl Registry {
         metrics: Arc<Metrics>,
         platform: Platform,
     ) -> anyhow::Result<Arc<Self>> {
-        let (table, store) = (Table::open(broker, BUCKET, 4 * BEAT).await?, me.store.clone());
-        let it = Arc::new(Self {
+        let table = Table::open(broker, BUCKET, 4 * BEAT).await?;
+        let store = me.store.clone();
+        let registry = Arc::new(Self {
             id: me.id,
             platform,
             me: me.into(),
             table,
             beats: Mutex::default(),
-            heart: Mutex::default(),
+            beating: Mutex::default(),
         });
-        *lock(&it.heart) = Some(tokio::spawn(it.clone().keep_beating(broker.clone(), metrics)));
+        *lock(&registry.beating) = Some(tokio::spawn(registry.clone().keep_beating(broker.clone(), metrics)));
         let is_foreign = |node: &Node| store.is_some() && node.store.is_some() && node.store != store;
-        if it.table.read(|copy| nodes(copy).any(|(_, node)| is_foreign(node))) {
-            it.settled().await;
-            let is_alone = !it.live().iter().any(|(_, node)| is_foreign(node));
+        if registry.table.read(|copy| nodes(copy).any(|(_, node)| is_foreign(node))) {
+            registry.settled().await;
+            let is_alone = !registry.live().iter().any(|(_, node)| is_foreign(node));
             if !is_alone {
-                it.leave().await;
+                registry.leave().await;
             }
             ensure!(is_alone, "other nodes on this bus use another database: give them all the same --store");
         }
-        Ok(it)
+        Ok(registry)
     }
 
     async fn keep_beating(self: Arc<Self>, broker: Arc<dyn Broker>, metrics: Arc<Metrics>) {
@@ -127,7 +128,7 @@ impl Registry {
         loop {
             timer.tick().await;
             lock(&self.me).clients = metrics.gate.clients.get() as u64;
-            // One that is lost with the connection must not hold up the next.
+            // A beat that is lost with the connection must not hold up the next.
             let announced = tokio::select! {
                 biased;
                 announced = timeout(2 * BEAT, self.announce()) => announced,
@@ -146,7 +147,7 @@ impl Registry {
             }
             let live = self.live();
             for role in Roles::NAMES {
-                let count = live.iter().filter(|(_, node)| node.is_open && node.roles.names().any(|it| it == role));
+                let count = live.iter().filter(|(_, node)| node.is_open && node.roles.names().any(|name| name == role));
                 metrics.cluster.nodes.get_or_create(&[("role", role.into())]).set(count.count() as i64);
             }
         }
@@ -157,14 +158,16 @@ impl Registry {
         self.table.put(&self.id.to_string(), &me).await
     }
 
-    /// The next beat carries it.
+    /// Changes what this node says of itself, from its next beat on.
     pub fn change(&self, change: impl FnOnce(&mut Node)) {
         change(&mut lock(&self.me));
     }
 
     /// Ends the lease at once, if NATS can be reached.
     pub async fn leave(&self) {
-        lock(&self.heart).take().into_iter().for_each(|heart| heart.abort());
+        if let Some(beating) = lock(&self.beating).take() {
+            beating.abort();
+        }
         drop(timeout(2 * BEAT, self.table.delete(&self.id.to_string(), None)).await);
     }
 
@@ -179,7 +182,7 @@ impl Registry {
         self.until(|| self.table.read(|copy| self.horizon(copy).0 >= SETTLED_BEATS)).await;
     }
 
-    /// Those that have been heard within a lease, each with the revision of its last beat.
+    /// Returns the nodes that have been heard within a lease, each with the revision of its last beat.
     pub fn live(&self) -> Vec<(u64, Node)> {
         self.table.read(|copy| {
             let (_, since) = self.horizon(copy);
@@ -228,7 +231,7 @@ impl Registry {
         })
     }
 
-    /// With the revision at which it took over.
+    /// Returns the leading center's node, with the revision at which it took over.
     pub fn leader(&self) -> Option<(u64, u64)> {
         self.table.read(|copy| match copy.rows.get(LEADER_KEY) {
             Some(row) if let Lease::Leader(node) = row.value => Some((node, row.revision)),
@@ -249,7 +252,7 @@ impl Registry {
         Ok(())
     }
 
-    /// Deletes the keys of those that have lapsed. One that wakes writes its own again.
+    /// Deletes the keys of the nodes that have lapsed. A node that wakes writes its own again.
     pub async fn sweep(&self) -> anyhow::Result<()> {
         let all = self.table.read(|copy| Vec::from_iter(nodes(copy).map(|(revision, node)| (revision, node.id))));
         for (revision, node) in all.into_iter().filter(|(_, node)| self.is_gone(*node)) {

@@ -42,20 +42,22 @@ impl ClusterReplays {
         ErrorKind::Unavailable.because("the server cannot read its replays just now: try again soon")
     }
 
-    /// A file only grows, so a copy that is no longer than the one there, as a deposed host's may be, changes nothing.
-    pub async fn shelve(&self, family: &str, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+    /// Stores a finished file. A file only grows, so a copy that is no longer than the one there, as a deposed host's may be, changes nothing.
+    pub async fn store(&self, family: &str, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
         let name = format!("{family}/{name}");
         if self.objects.size(&name).await? >= Some(bytes.len()) { Ok(()) } else { self.objects.put(&name, bytes).await }
     }
 
-    /// Names and sizes, oldest first.
+    /// Returns the names and sizes of a family's segments, oldest first.
     pub async fn segments(&self, family: &str) -> anyhow::Result<Vec<(String, u64)>> {
         let pieces = self.logs.read(family, None).await?.pieces;
-        let open = pieces.iter().map(|it| (file_name(it.instance, it.segment), it.bytes.len() as u64));
-        let (mut open, mut finished, prefix) = (Vec::from_iter(open), Vec::new(), format!("{family}/"));
+        let open = pieces.iter().map(|piece| (file_name(piece.instance, piece.segment), piece.bytes.len() as u64));
+        let mut open = Vec::from_iter(open);
+        let mut finished = Vec::new();
+        let prefix = format!("{family}/");
         for (name, size) in self.objects.list().await? {
             let Some(name) = name.strip_prefix(&prefix).filter(|name| name.ends_with(".replay")) else { continue };
-            match open.iter_mut().find(|it| it.0 == name) {
+            match open.iter_mut().find(|(other, _)| other == name) {
                 Some((_, open_size)) => *open_size = size.max(*open_size),
                 None => finished.push((name.into(), size)),
             }
@@ -66,14 +68,14 @@ impl ClusterReplays {
     pub async fn file(&self, family: &str, name: &str, may_be_open: bool) -> anyhow::Result<Option<Vec<u8>>> {
         let open = if may_be_open { self.logs.read(family, None).await?.pieces } else { Vec::new() };
         let object = format!("{family}/{name}");
-        match open.into_iter().find(|it| file_name(it.instance, it.segment) == name) {
+        match open.into_iter().find(|piece| file_name(piece.instance, piece.segment) == name) {
             Some(piece) if self.objects.size(&object).await? <= Some(piece.bytes.len()) => Ok(Some(piece.bytes)),
             _ => self.objects.get(&object).await,
         }
     }
 
     /// The family and the name of each bot's log.
-    pub async fn notebooks(&self) -> anyhow::Result<Vec<(String, String)>> {
+    pub async fn bot_logs(&self) -> anyhow::Result<Vec<(String, String)>> {
         let objects = self.objects.list().await?;
         let files = objects.iter().filter_map(|(object, _)| object.split_once('/'));
         Ok(files.filter(|(_, name)| is_bot_log(name)).map(|(family, name)| (family.into(), name.into())).collect())
@@ -81,12 +83,12 @@ impl ClusterReplays {
 
     /// Deletes as many of these as there are. Each is a family and a name.
     pub async fn delete(&self, files: &[(String, String)]) -> anyhow::Result<()> {
-        let mut doomed = Vec::from_iter(files.iter().map(|(family, name)| format!("{family}/{name}")));
-        if doomed.len() > MAX_LOOKUPS {
+        let mut objects = Vec::from_iter(files.iter().map(|(family, name)| format!("{family}/{name}")));
+        if objects.len() > MAX_LOOKUPS {
             let kept: HashSet<String> = self.objects.list().await?.into_iter().map(|(object, _)| object).collect();
-            doomed.retain(|object| kept.contains(object));
+            objects.retain(|object| kept.contains(object));
         }
-        for object in doomed {
+        for object in objects {
             if self.objects.size(&object).await?.is_some() {
                 self.objects.delete(&object).await?;
             }
@@ -148,11 +150,11 @@ impl ReplayStore for ClusterReplays {
     }
 
     async fn keep(&self, name: String, bytes: Vec<u8>, _: bool) -> anyhow::Result<()> {
-        self.shelve(ReplayFolder::FOLDER, &name, &bytes).await
+        self.store(ReplayFolder::FOLDER, &name, &bytes).await
     }
 
     async fn finished_logs(&self) -> anyhow::Result<Vec<(String, String)>> {
-        self.notebooks().await
+        self.bot_logs().await
     }
 
     async fn delete(&self, files: Vec<(String, String)>) -> anyhow::Result<()> {

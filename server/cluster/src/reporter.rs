@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 struct Room {
-    door: u64,
+    route_id: u64,
     term: u64,
     metrics: RoomMetrics,
     instance: Option<u64>,
@@ -43,8 +43,13 @@ pub struct Reporter {
 impl Room {
     fn report(&mut self, name: &Arc<str>) -> RoomReport {
         self.is_changed = false;
-        let report =
-            RoomReport::of(name.clone(), (self.door, self.term), &self.metrics, self.seated.clone(), self.is_settled);
+        let report = RoomReport::of(
+            name.clone(),
+            (self.route_id, self.term),
+            &self.metrics,
+            self.seated.clone(),
+            self.is_settled,
+        );
         let progress = (!std::mem::replace(&mut self.is_progress_sent, true)).then(|| self.progress.clone());
         RoomReport { instance: self.instance, progress, ..report }
     }
@@ -55,8 +60,9 @@ impl Reporter {
         Self { center, rooms: Mutex::default(), changed: Notify::new() }
     }
 
-    pub fn open(&self, name: Arc<str>, door: u64, term: u64, metrics: RoomMetrics, is_settled: bool) {
-        lock(&self.rooms).insert(name, Room { door, term, metrics, is_settled, is_changed: true, ..Room::default() });
+    pub fn open(&self, name: Arc<str>, route_id: u64, term: u64, metrics: RoomMetrics, is_settled: bool) {
+        lock(&self.rooms)
+            .insert(name, Room { route_id, term, metrics, is_settled, is_changed: true, ..Room::default() });
     }
 
     pub fn close(&self, name: &str) {
@@ -82,7 +88,7 @@ impl Reporter {
                 room.is_progress_sent &= leader == told;
                 reports.push(room.report(name));
             }
-            let is_taken = matches!(timeout(PATIENCE, self.center.take_news(reports)).await, Ok(Ok(())));
+            let is_taken = matches!(timeout(PATIENCE, self.center.take_reports(reports)).await, Ok(Ok(())));
             told = leader.filter(|_| is_taken);
             sleep(REST).await;
         }
@@ -112,7 +118,7 @@ impl RoomDirectory for Reporter {
             room.is_settled = true;
             room.report(name)
         });
-        drop(timeout(PATIENCE, self.center.take_news(Vec::from_iter(report))).await);
+        drop(timeout(PATIENCE, self.center.take_reports(Vec::from_iter(report))).await);
     }
 
     async fn route(&self, from: Arc<str>, to: String, user: UserId, role: Role) -> ServerResult<(RoomRoute, Role)> {

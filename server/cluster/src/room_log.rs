@@ -19,7 +19,7 @@ use vivarium_sync::{Run, Tick};
 
 /// A host that takes a room over reads all of its open segment first.
 const MAX_SEGMENT_BYTES: u64 = 2 << 20;
-/// Of what all of one room's bots print.
+/// The most that is kept of what all of one room's bots print.
 const MAX_PRINTED_BYTES: usize = 16 << 20;
 
 struct Segment {
@@ -27,7 +27,7 @@ struct Segment {
     number: u32,
     encoder: Encoder,
     bytes: Vec<u8>,
-    /// How many of them JetStream has.
+    /// How many of those bytes JetStream has.
     written: usize,
 }
 
@@ -42,8 +42,8 @@ pub struct StreamLog {
     /// Files that are whole, and not yet on their way to the object store.
     finished: Vec<(String, Vec<u8>)>,
     printed: BTreeMap<String, String>,
-    /// Each chore waits for the one before, and none holds up the room.
-    chores: TaskChain,
+    /// Each upload waits for the one before, and none holds up the room.
+    uploads: TaskChain,
     append_seconds: Histogram,
 }
 
@@ -66,19 +66,19 @@ impl StreamLog {
             next: None,
             finished: found.into_iter().map(|piece| (file_name(piece.instance, piece.segment), piece.bytes)).collect(),
             printed: BTreeMap::new(),
-            chores: TaskChain::new(Handle::current()),
+            uploads: TaskChain::new(Handle::current()),
             append_seconds,
         }
     }
 
-    pub fn chores_done(&self) -> Done {
-        self.chores.done()
+    pub fn uploads_done(&self) -> Done {
+        self.uploads.done()
     }
 
-    /// Encodes them. They are safe once [`flush`](Self::flush) has returned.
+    /// Encodes a batch's records. They are safe once [`flush`](Self::flush) has returned.
     async fn take(&mut self, room: &RoomInfo, batch: &mut Batch) -> Result<(), LostRoom> {
         for record in &batch.records {
-            let has_room = |it: &Segment| it.run == batch.run && (it.bytes.len() as u64) < self.segment_bytes;
+            let has_room = |open: &Segment| open.run == batch.run && (open.bytes.len() as u64) < self.segment_bytes;
             let is_opening = matches!(record, Record::Snapshot { .. }) && !self.open.as_ref().is_some_and(has_room);
             if is_opening {
                 self.flush().await?;
@@ -97,12 +97,12 @@ impl StreamLog {
                 // Until now, a successor would have needed the segment before.
                 let before = self.tail.sequence + 1;
                 self.flush().await?;
-                self.shelve_finished(Some(before));
+                self.upload_finished(Some(before));
             }
         }
         for printed in batch.printed.drain(..) {
             let has_space = self.printed.values().map(String::len).sum::<usize>() < MAX_PRINTED_BYTES;
-            let bot_log = self.printed.entry(bot_log_name(batch.run.instance, printed.actor as u32 + 1)).or_default();
+            let bot_log = self.printed.entry(bot_log_name(batch.run.instance, printed.place as u32 + 1)).or_default();
             bot_log.extend(cut_to_fit(printed.text, bot_log.len()).filter(|_| has_space));
         }
         Ok(())
@@ -123,32 +123,35 @@ impl StreamLog {
         if ends_game && !self.marker.has_users_bots() {
             self.finished.extend(std::mem::take(&mut self.printed).into_iter().map(|(name, text)| (name, text.into())));
         }
-        self.finished.extend(self.open.take().map(|it| (file_name(it.run.instance, it.number), it.bytes)));
+        self.finished.extend(self.open.take().map(|open| (file_name(open.run.instance, open.number), open.bytes)));
     }
 
     async fn flush(&mut self) -> Result<(), LostRoom> {
-        let Some(it) = &mut self.open else { return Ok(()) };
-        self.tail.write(it.run.instance, it.number, it.written as u64, &it.bytes[it.written..]).await?;
-        it.written = it.bytes.len();
+        let Some(open) = &mut self.open else { return Ok(()) };
+        self.tail.write(open.run.instance, open.number, open.written as u64, &open.bytes[open.written..]).await?;
+        open.written = open.bytes.len();
         Ok(())
     }
 
     /// Copies what there is so far, so that a game can be watched as soon as it has a record.
-    fn shelve_game(&mut self) {
+    fn upload_game(&mut self) {
         self.finished.extend(self.printed.iter().map(|(name, text)| (name.clone(), text.clone().into())));
-        self.finished.extend(self.open.iter().map(|it| (file_name(it.run.instance, it.number), it.bytes.clone())));
-        self.shelve_finished(None);
+        self.finished
+            .extend(self.open.iter().map(|open| (file_name(open.run.instance, open.number), open.bytes.clone())));
+        self.upload_finished(None);
     }
 
-    /// And then deletes the log's messages that come `before` that sequence.
-    fn shelve_finished(&mut self, before: Option<u64>) {
-        let (files, replays, marker) = (std::mem::take(&mut self.finished), self.replays.clone(), self.marker.clone());
+    /// Moves the finished files to the object store, and then deletes the log's messages that come `before` that sequence.
+    fn upload_finished(&mut self, before: Option<u64>) {
+        let files = std::mem::take(&mut self.finished);
+        let replays = self.replays.clone();
+        let marker = self.marker.clone();
         if files.is_empty() {
             return;
         }
-        self.chores.push(async move {
+        self.uploads.push(async move {
             for (name, bytes) in files.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-                retry("keep a segment", || replays.shelve(&marker.family, name, bytes)).await;
+                retry("keep a segment", || replays.store(&marker.family, name, bytes)).await;
             }
             if let Some(before) = before {
                 retry("shorten a log", || replays.logs.forget(&marker.family, &marker.room, before)).await;
@@ -160,8 +163,8 @@ impl StreamLog {
     pub async fn end(&mut self) -> Result<u64, LostRoom> {
         self.tail.append(Content::End, &[]).await?;
         self.close_segment(true);
-        self.shelve_finished(None);
-        self.chores.done().await;
+        self.upload_finished(None);
+        self.uploads.done().await;
         Ok(self.tail.sequence + 1)
     }
 }
@@ -184,13 +187,13 @@ impl RoomLog for StreamLog {
         if !has_result {
             return std::future::ready(()).boxed();
         }
-        self.shelve_game();
-        self.chores.done().boxed()
+        self.upload_game();
+        self.uploads.done().boxed()
     }
 
-    /// It is a later chore that deletes the instance's messages.
+    /// The instance's messages are deleted by a later upload, which then waits for this.
     fn retire(&mut self, settled: Done) -> BoxFuture<'static, ()> {
-        self.chores.push(settled);
+        self.uploads.push(settled);
         std::future::ready(()).boxed()
     }
 }

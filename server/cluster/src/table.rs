@@ -79,16 +79,18 @@ struct Shared<T> {
     bucket: Arc<dyn Bucket>,
     copy: RwLock<Rows<T>>,
     /// A `watch` would wake its readers in a random order, which no seed repeats.
-    bell: Notify,
+    has_changed: Notify,
     tombstones: Mutex<Vec<(Instant, String, u64)>>,
 }
 
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
     /// Returns once the copy is whole. `silence` is how long the bucket can go without a change before it is read afresh.
     pub async fn open(broker: &Arc<dyn Broker>, name: &str, silence: Duration) -> anyhow::Result<Arc<Self>> {
-        let (bucket, copy) = (broker.bucket(name).await?, Rows::empty().into());
-        let shared = Arc::new(Shared { bucket, copy, bell: Notify::new(), tombstones: Mutex::default() });
-        let (follower, broker) = (shared.clone(), broker.clone());
+        let bucket = broker.bucket(name).await?;
+        let copy = Rows::empty().into();
+        let shared = Arc::new(Shared { bucket, copy, has_changed: Notify::new(), tombstones: Mutex::default() });
+        let follower = shared.clone();
+        let broker = broker.clone();
         let following = tokio::spawn(async move {
             loop {
                 tokio::select! {
@@ -106,11 +108,16 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
 
     /// Ends at the copy's first change after this call.
     pub fn changed(&self) -> Notified<'_> {
-        self.shared.bell.notified()
+        self.shared.has_changed.notified()
     }
 
     pub async fn until(&self, holds: impl Fn() -> bool) {
-        while let (changed, false) = (self.changed(), holds()) {
+        loop {
+            // This comes first, so that no change is missed between the check and the wait.
+            let changed = self.changed();
+            if holds() {
+                return;
+            }
             changed.await;
         }
     }
@@ -124,17 +131,18 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
         self.shared.bucket.put(key, serde_json::to_vec(value)?.into()).await
     }
 
-    /// Writes if the key is at this revision; with none, if there is no such key. `None` if it is not so.
+    /// Writes if the key is at this revision; with none, if there is no such key. Otherwise it returns `None`.
     pub async fn swap(&self, key: &str, revision: Option<u64>, value: &T) -> anyhow::Result<Option<u64>> {
         self.shared.bucket.swap(key, revision, serde_json::to_vec(value)?.into()).await
     }
 
-    /// With a revision, only if the key is still at that.
+    /// If a revision is given, it deletes the key only if that is still its revision.
     pub async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()> {
         self.shared.bucket.delete(key, revision).await
     }
 
-    /// Rooms' names are never used again, so their marks would fill the bucket.
+    /// Removes the marks of keys that were deleted long ago. Most rooms' names are never used again, so their marks would
+    /// fill the bucket.
     pub async fn sweep(&self) -> anyhow::Result<()> {
         let old =
             Vec::from_iter(lock(&self.shared.tombstones).extract_if(.., |(at, ..)| at.elapsed() > TOMBSTONE_LIFE));
@@ -192,6 +200,6 @@ impl<T: DeserializeOwned> Shared<T> {
 
     fn change(&self, change: impl FnOnce(&mut Rows<T>)) {
         change(&mut self.copy.write().unwrap_or_else(PoisonError::into_inner));
-        self.bell.notify_waiters();
+        self.has_changed.notify_waiters();
     }
 }

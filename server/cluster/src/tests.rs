@@ -106,10 +106,12 @@ impl Workers for Hand {
 async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
     let server = services::Nats::start().unwrap();
     let nats = connect(&server).await;
-    let (jobs, (sender, mut taken)) = (Jobs::open(&nats, &join(&nats).await).await.unwrap(), mpsc::unbounded_channel());
+    let jobs = Jobs::open(&nats, &join(&nats).await).await.unwrap();
+    let (sender, mut taken) = mpsc::unbounded_channel();
     let hire =
         |is_stuck| tokio::spawn(jobs.clone().work(true, Hand(sender.clone(), is_stuck), CancellationToken::new()));
-    let (first, job) = (hire(true), Job::Upload { owner: UserId(1), bot: 2, after: 0, code: Code::Component });
+    let first = hire(true);
+    let job = Job::Upload { owner: UserId(1), bot: 2, after: 0, code: Code::Component };
     let replace = async {
         let job = taken.recv().await;
         first.abort();
@@ -124,16 +126,16 @@ async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
 #[ignore = "needs nats-server"]
 async fn the_budget_deletes_the_oldest_replays_and_a_shorter_copy_replaces_none() {
     let server = services::Nats::start().unwrap();
-    let vault = ClusterReplays::open(&*connect(&server).await).await.unwrap();
+    let replays = ClusterReplays::open(&*connect(&server).await).await.unwrap();
     for number in 0..10 {
-        vault.shelve("duel", &format!("{number}.replay"), &[number; 100_000]).await.unwrap();
+        replays.store("duel", &format!("{number}.replay"), &[number; 100_000]).await.unwrap();
     }
-    vault.keep_within(350_000, &vivarium_store::Store::absent().await.unwrap(), &Default::default()).await.unwrap();
-    let kept = Vec::from_iter(vault.segments("duel").await.unwrap().into_iter().map(|(name, _)| name));
+    replays.keep_within(350_000, &vivarium_store::Store::absent().await.unwrap(), &Default::default()).await.unwrap();
+    let kept = Vec::from_iter(replays.segments("duel").await.unwrap().into_iter().map(|(name, _)| name));
     assert_eq!(kept, ["7.replay", "8.replay", "9.replay"]);
-    vault.shelve("duel", "9.replay", &[9; 10]).await.unwrap();
-    assert_eq!(vault.file("duel", "9.replay", false).await.unwrap().unwrap().len(), 100_000);
-    assert_eq!(vault.file("duel", "0.replay", true).await.unwrap(), None);
+    replays.store("duel", "9.replay", &[9; 10]).await.unwrap();
+    assert_eq!(replays.file("duel", "9.replay", false).await.unwrap().unwrap().len(), 100_000);
+    assert_eq!(replays.file("duel", "0.replay", true).await.unwrap(), None);
 }
 
 #[tokio::test]
@@ -223,22 +225,24 @@ async fn beside(churn: impl AsyncFn(u64), check: impl Future<Output = ()>) {
 #[ignore = "needs nats-server"]
 async fn a_listing_has_every_segment_while_others_are_shelved_and_forgotten() {
     let server = services::Nats::start().unwrap();
-    let (vault, other) = (connect(&server).await, connect(&server).await);
-    let (vault, other) = (ClusterReplays::open(&*vault).await.unwrap(), ClusterReplays::open(&*other).await.unwrap());
-    let (mut tail, _) = vault.logs.claim("balls", "balls", 1, 1, 1).await.unwrap();
+    let replays = connect(&server).await;
+    let other = connect(&server).await;
+    let replays = ClusterReplays::open(&*replays).await.unwrap();
+    let other = ClusterReplays::open(&*other).await.unwrap();
+    let (mut tail, _) = replays.logs.claim("balls", "balls", 1, 1, 1).await.unwrap();
     for number in 0..100 {
-        vault.shelve("balls", &file_name(1, number), b"finished").await.unwrap();
+        replays.store("balls", &file_name(1, number), b"finished").await.unwrap();
         tail.write(1, 100, number.into(), b".").await.unwrap();
     }
-    let wanted = Vec::from_iter((0..=100).map(|it| (file_name(1, it), if it < 100 { 8 } else { 100 })));
+    let wanted = Vec::from_iter((0..=100).map(|number| (file_name(1, number), if number < 100 { 8 } else { 100 })));
     let churn = async |number| {
         let (tail, _) = other.logs.claim("balls", "balls.2", 2, number, number).await.unwrap();
-        other.shelve("duel", &file_name(number, 0), b"another").await.unwrap();
+        other.store("duel", &file_name(number, 0), b"another").await.unwrap();
         other.logs.forget("balls", "balls.2", tail.sequence).await.unwrap();
     };
     beside(churn, async {
         for _ in 0..30 {
-            assert_eq!(vault.segments("balls").await.unwrap(), wanted);
+            assert_eq!(replays.segments("balls").await.unwrap(), wanted);
         }
     })
     .await;
@@ -248,13 +252,14 @@ async fn a_listing_has_every_segment_while_others_are_shelved_and_forgotten() {
 #[ignore = "needs nats-server"]
 async fn a_segment_is_read_from_wherever_more_of_it_is() {
     let server = services::Nats::start().unwrap();
-    let (vault, name) = (ClusterReplays::open(&*connect(&server).await).await.unwrap(), file_name(1, 0));
-    let (mut tail, _) = vault.logs.claim("balls", "balls", 1, 1, 1).await.unwrap();
+    let replays = ClusterReplays::open(&*connect(&server).await).await.unwrap();
+    let name = file_name(1, 0);
+    let (mut tail, _) = replays.logs.claim("balls", "balls", 1, 1, 1).await.unwrap();
     tail.write(1, 0, 0, b"half").await.unwrap();
     for (shelved, wanted) in [("ha", "half"), ("half and more", "half and more")] {
-        vault.shelve("balls", &name, shelved.as_bytes()).await.unwrap();
-        assert_eq!(vault.segments("balls").await.unwrap(), [(name.clone(), wanted.len() as u64)]);
-        assert_eq!(vault.file("balls", &name, true).await.unwrap().unwrap(), wanted.as_bytes());
+        replays.store("balls", &name, shelved.as_bytes()).await.unwrap();
+        assert_eq!(replays.segments("balls").await.unwrap(), [(name.clone(), wanted.len() as u64)]);
+        assert_eq!(replays.file("balls", &name, true).await.unwrap().unwrap(), wanted.as_bytes());
     }
 }
 
@@ -262,10 +267,14 @@ async fn a_segment_is_read_from_wherever_more_of_it_is() {
 #[ignore = "needs nats-server"]
 async fn a_watch_misses_no_key_while_the_marks_of_others_are_forgotten() {
     let server = services::Nats::start().unwrap();
-    let (bucket, other) = (connect(&server).await, connect(&server).await);
-    let (bucket, other) = (bucket.bucket("test").await.unwrap(), other.bucket("test").await.unwrap());
+    let bucket = connect(&server).await;
+    let other = connect(&server).await;
+    let bucket = bucket.bucket("test").await.unwrap();
+    let other = other.bucket("test").await.unwrap();
     let keys = async || {
-        let ((end, mut changes), mut keys, mut revision) = (bucket.changes().await.unwrap(), Vec::new(), 0);
+        let (end, mut changes) = bucket.changes().await.unwrap();
+        let mut keys = Vec::new();
+        let mut revision = 0;
         while revision < end {
             let change = tokio::time::timeout(PATIENCE, changes.next()).await.unwrap().unwrap().unwrap();
             revision = change.revision;

@@ -251,7 +251,7 @@ impl LocalWorkers {
 
     fn keep_replay(&self, game: &Single, logs: Option<&[String]>) -> ServerResult<()> {
         let replay = game.ending.replay.as_deref().unwrap_or_default();
-        self.replays.deposit(&self.runtime, game.instance, replay, logs).map_err(|error| {
+        self.replays.store_game(&self.runtime, game.instance, replay, logs).map_err(|error| {
             ErrorKind::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
         })
     }

@@ -37,7 +37,7 @@ pub struct PublicAddress {
 
 pub struct TicketIssuer {
     pub clock: Clock,
-    pub press: TicketSigner,
+    pub signer: TicketSigner,
     pub connect_tokens: Arc<ConnectTokens>,
     pub outside: Mutex<PublicAddress>,
     pub fingerprint: String,
@@ -81,7 +81,7 @@ impl TicketIssuer {
             _ => (outside.udp_port, Some(self.connect_token(&pass, &host, outside.udp_port)?)),
         };
         Ok(Ticket {
-            ticket: BASE64_STANDARD.encode(self.press.print(self.clock.now() + self.ticket_life, &pass)),
+            ticket: BASE64_STANDARD.encode(self.signer.sign(self.clock.now() + self.ticket_life, &pass)),
             expires_in_seconds: self.ticket_life.as_secs(),
             socket: outside.socket_at(&host).filter(|_| transport == Transport::Ws),
             host,

@@ -12,7 +12,7 @@ impl TicketSigner {
         Self(Signer::new(key))
     }
 
-    pub fn print(&self, expires_at: Duration, claims: &TicketClaims) -> Vec<u8> {
+    pub fn sign(&self, expires_at: Duration, claims: &TicketClaims) -> Vec<u8> {
         self.0.sign(expires_at, claims)
     }
 }

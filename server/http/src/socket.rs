@@ -46,7 +46,7 @@ pub async fn socket(
     let upgrade = upgrade.read_buffer_size(2048).write_buffer_size(0).max_write_buffer_size(16 * 1024);
     let upgrade = upgrade.max_frame_size(MAX_PACKET_BYTES).max_message_size(MAX_PACKET_BYTES);
     match (query.gate, &api.tickets) {
-        (Some(gate), Tickets::Far(gates)) if !gates.is_here(gate) => {
+        (Some(gate), Tickets::Remote(gates)) if !gates.is_here(gate) => {
             require!(api.config.roles().login, NotFound, "this node relays no WebSocket: ask a login node");
             let relay = Relay::connect(gates.relay_target(gate).await?).await?;
             return Ok(upgrade.on_upgrade(async move |socket| {
@@ -54,7 +54,7 @@ pub async fn socket(
                 drop(place);
             }));
         }
-        (Some(gate), Tickets::Here(_)) => {
+        (Some(gate), Tickets::Local(_)) => {
             require!(gate == api.secrets.local_gate_id, NotFound, "there is no such gate: ask for a new ticket");
         }
         _ => {}

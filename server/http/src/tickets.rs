@@ -19,8 +19,8 @@ use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_
 /// Where tickets are made: by the gate in this process, or by the gates of a cluster.
 #[derive(Clone)]
 pub enum Tickets {
-    Here(Arc<TicketIssuer>),
-    Far(Arc<Gates>),
+    Local(Arc<TicketIssuer>),
+    Remote(Arc<Gates>),
 }
 
 fn check_version(min_version: &semver::Version, version: Option<&str>) -> ServerResult<()> {
@@ -74,14 +74,14 @@ pub(super) async fn issue(
 
     let order = TicketOrder { pass, transport: request.transport, host };
     match &api.tickets {
-        Tickets::Here(issuer) => {
+        Tickets::Local(issuer) => {
             let mut ticket = issuer.ticket(order)?;
             if request.transport == Transport::Ws && ticket.socket.is_none() && caller.is_from_another_address {
                 ticket.socket = through_login(api.secrets.local_gate_id);
             }
             Ok(ticket)
         }
-        Tickets::Far(gates) => {
+        Tickets::Remote(gates) => {
             let (mut ticket, gate) = gates.ticket(order).await?;
             // A client cannot trust a certificate that a gate has made. Nor may it go round TLS or a proxy to a plain one.
             let is_out_of_reach = |socket: &String| {

@@ -89,10 +89,10 @@ impl Member {
         if let Some(catalog) = self.catalog.clone().filter(|_| roles.center) {
             let candidate = CenterCandidate {
                 services: services.clone(),
-                repertoire: catalog,
+                catalog: catalog,
                 broker: self.broker.clone(),
                 registry: self.registry.clone(),
-                vault: self.replays.clone(),
+                replays: self.replays.clone(),
                 ladder,
             };
             let (stop, stopping) = watch::channel(false);

@@ -65,7 +65,7 @@ impl Node {
                 Err(why) => Err(why),
             };
             let (roles, center) = recovered.start(services, ladder::for_center(&ladder))?;
-            let tickets = Tickets::Here(sockets.entrance.clone());
+            let tickets = Tickets::Local(sockets.issuer.clone());
             let gate = sockets
                 .start_gate(services, LocalCenterLink::new(center.directory.clone(), center.presence.clone()))?;
             let center = Center::Local(center);
@@ -84,12 +84,12 @@ impl Node {
             Err(why) => Err(why),
         };
         member
-            .take_roles(services, sockets.as_ref().map(|sockets| sockets.entrance.clone()), ladder::for_center(&ladder))
+            .take_roles(services, sockets.as_ref().map(|sockets| sockets.issuer.clone()), ladder::for_center(&ladder))
             .await?;
         let center = member.center.clone();
         let link = || RemoteCenterLink::start(member.leader(), member.registry.id, *platform);
         let gate = sockets.map(|sockets| sockets.start_gate(services, link())).transpose()?;
-        let tickets = Tickets::Far(member.gates().into());
+        let tickets = Tickets::Remote(member.gates().into());
         Ok(Self { center, tickets, replays, ladder, gate, roles: Roles::Member(member.into()) })
     }
 

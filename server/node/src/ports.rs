@@ -25,7 +25,7 @@ const CLUSTER_PATIENCE: Duration = Duration::from_secs(3);
 pub struct GateSockets<S> {
     pub sockets: S,
     pub tickets: TicketVerifier,
-    pub entrance: Arc<TicketIssuer>,
+    pub issuer: Arc<TicketIssuer>,
 }
 
 pub struct Ports {
@@ -64,9 +64,9 @@ impl Ports {
             http: is_node.then_some((if config.scheme() == "https" { "wss" } else { "ws" }, http.port())),
             socket: config.public_socket.clone(),
         };
-        let entrance = TicketIssuer {
+        let issuer = TicketIssuer {
             clock,
-            press: TicketSigner::new(&key),
+            signer: TicketSigner::new(&key),
             connect_tokens,
             outside: outside.into(),
             fingerprint: quic.fingerprint().into(),
@@ -78,7 +78,7 @@ impl Ports {
         let sockets = Transports { netcode, quic, web };
         let tickets = TicketVerifier::new(&key);
         Ok(Self {
-            gate_sockets: GateSockets { sockets, tickets, entrance: entrance.into() },
+            gate_sockets: GateSockets { sockets, tickets, issuer: issuer.into() },
             web_acceptor: web_acceptor.into(),
             addresses,
         })

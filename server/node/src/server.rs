@@ -75,7 +75,7 @@ impl Server {
         let ports = roles.gate.then(|| Ports::bind(&config, http, clock, &metrics)).transpose()?;
         let (quic, udp) = ports.as_ref().map(|ports| ports.addresses).unzip();
         let (issuer, web) =
-            ports.as_ref().map(|ports| (ports.gate_sockets.entrance.clone(), ports.web_acceptor.clone())).unzip();
+            ports.as_ref().map(|ports| (ports.gate_sockets.issuer.clone(), ports.web_acceptor.clone())).unzip();
 
         let store_url = config.store.as_ref().filter(|_| roles.need_store());
         // Nodes that keep nothing but caches there can share a folder.

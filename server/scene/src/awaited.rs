@@ -6,7 +6,7 @@ use std::time::Duration;
 use vivarium_sim::Room;
 use vivarium_sync::UserId;
 
-/// Under the time after which a gate gives up on a join, as those who have come wait too.
+/// This is less than the time after which a gate gives up on a join, as those who have come wait too.
 const FOR_A_PLAYER: Duration = Duration::from_secs(15);
 /// A bot's owner may want to see the first move.
 const FOR_AN_OWNER: Duration = Duration::from_secs(3);
@@ -14,7 +14,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct Awaited {
-    /// Each with how long they are waited for.
+    /// Each user who is still missing, and how long they are waited for.
     users: Vec<(UserId, Duration)>,
     since: Option<Duration>,
 }
@@ -26,9 +26,9 @@ impl Awaited {
         Self { users: players.map(|player| (player.user, FOR_A_PLAYER)).collect(), since: None }
     }
 
-    pub fn sides(stakes: &Pairing) -> Self {
+    pub fn sides(pairing: &Pairing) -> Self {
         let patience = |(user, by_bot)| (user, if by_bot { FOR_AN_OWNER } else { FOR_A_PLAYER });
-        Self { users: stakes.accounts().map(patience).collect(), since: None }
+        Self { users: pairing.accounts().map(patience).collect(), since: None }
     }
 
     pub fn note(&mut self, user: UserId) {

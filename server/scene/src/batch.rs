@@ -23,15 +23,15 @@ pub struct Batch {
     pub frames: Vec<Bytes>,
     /// The last tick made.
     pub tick: Tick,
-    /// People and bots. Unknown while the room is restarting.
+    /// How many people and bots play. It is unknown while the room is restarting.
     pub players: Option<(usize, usize)>,
-    /// If it has changed: the people who play.
+    /// The people who play, if they have changed.
     pub seated: Option<Vec<UserId>>,
     pub finished: Option<GameResult>,
-    /// If it has changed: the progress of the seated characters.
+    /// The progress of the seated characters, if it has changed.
     pub progress: Option<Vec<Progress>>,
     pub request: Option<StoreRequest>,
-    /// If they may have changed: the rules that differ from the first ones.
+    /// The rules that differ from the first ones, if they may have changed.
     pub rules: Option<String>,
     /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].
     pub questions: Vec<Question>,
@@ -40,7 +40,7 @@ pub struct Batch {
     pub ends_instance: bool,
     /// True if the room is over, and must be dropped.
     pub is_last: bool,
-    /// If this work made a tick: whether it began late.
+    /// Whether the tick began late, if this work made one.
     pub late: Option<bool>,
     /// Whoever writes the log sets this to have a snapshot in the room's next batch, as only that can begin a segment.
     pub(crate) snapshot_wanted: Arc<AtomicBool>,
@@ -95,11 +95,11 @@ impl RoomInfo {
             name: plan.name.clone(),
             reply_to,
             marker: Marker::of(plan),
-            resumed: plan.resumed.as_ref().map(|it| (it.run.instance, it.next_segment, it.tick)),
+            resumed: plan.resumed.as_ref().map(|end| (end.run.instance, end.next_segment, end.tick)),
             unrecorded_to: plan.resumed.as_ref().map_or(0, |resumed| resumed.unrecorded_to),
             spec: plan.spec.clone(),
             metrics,
-            pairing: plan.stakes().map(|stakes| stakes.kind),
+            pairing: plan.pairing().map(|pairing| pairing.kind),
             paused: false.into(),
         }
     }

@@ -12,19 +12,19 @@ use vivarium_base::files;
 const MAX_FILE_BYTES: usize = 1 << 20;
 const FULL: &str = "\n(this file is full: nothing more is kept)\n";
 
-/// By the bot's place in the plan: its file, and the bytes written. No file is held open, as there may be thousands.
+/// Each bot's file and the bytes written to it, by the bot's place in the plan. No file is held open, as there may be thousands.
 #[derive(Default)]
 pub struct BotLogs(BTreeMap<usize, (PathBuf, usize)>);
 
 impl BotLogs {
-    pub fn write(&mut self, folder: &Path, instance: u64, Printed { actor, text }: Printed) {
+    pub fn write(&mut self, folder: &Path, instance: u64, Printed { place, text }: Printed) {
         let name = || {
             // A room that was resumed may have one already.
-            let path = folder.join(bot_log_name(instance, actor as u32 + 1));
-            let bytes = path.metadata().map_or(0, |facts| facts.len() as usize);
+            let path = folder.join(bot_log_name(instance, place as u32 + 1));
+            let bytes = path.metadata().map_or(0, |metadata| metadata.len() as usize);
             (path, bytes)
         };
-        let (path, bytes) = self.0.entry(actor).or_insert_with(name);
+        let (path, bytes) = self.0.entry(place).or_insert_with(name);
         let Some(text) = cut_to_fit(text, *bytes) else { return };
         *bytes += text.len();
         if let Err(error) = append(path, &text) {
@@ -61,9 +61,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_notebook_is_cut_once_at_its_limit() {
-        let (folder, mut notebooks) = (tempfile::tempdir().unwrap(), BotLogs::default());
-        (0..300).for_each(|_| notebooks.write(folder.path(), 1, Printed { actor: 0, text: "€".repeat(1400) }));
+    fn a_log_is_cut_once_at_its_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut logs = BotLogs::default();
+        (0..300).for_each(|_| logs.write(folder.path(), 1, Printed { place: 0, text: "€".repeat(1400) }));
         let text = std::fs::read_to_string(folder.path().join(bot_log_name(1, 1))).unwrap();
         assert!(((1 << 20) - 3..=1 << 20).contains(&text.len()) && text.matches(FULL).count() == 1);
     }

@@ -21,7 +21,7 @@ const LAST_USER: u64 = i64::MAX as u64;
 pub struct BotId {
     /// The room's instance.
     instance: u64,
-    actor: usize,
+    place: usize,
 }
 
 pub struct Question {
@@ -56,16 +56,16 @@ impl BotRunner for Pool {
 #[derive(Debug)]
 pub struct Printed {
     /// The bot's place in the room's plan.
-    pub actor: usize,
+    pub place: usize,
     pub text: String,
 }
 
 enum State {
-    /// Until this time.
+    /// It has no seat until this time.
     Away(Duration),
     /// With no instance, it starts afresh at its next question.
     Ready(Option<Box<Instance>>),
-    /// About this tick, of a room with this manifest.
+    /// It has been asked about this tick of a room with this manifest.
     Thinking(u64, Arc<Manifest>),
     /// It has failed in a game of turns, and the game decides what follows; or that game is over.
     Out,
@@ -82,8 +82,8 @@ struct SeatedBot {
 
 pub struct RoomBots {
     instance: u64,
-    actors: Vec<SeatedBot>,
-    /// On the memory of all bots, from the first question until a game of turns is over.
+    bots: Vec<SeatedBot>,
+    /// The room's claim on the bots' memory lasts from the first question until a game of turns is over.
     claim: Option<Claim>,
     entries: Vec<Entry>,
     printed: Vec<Printed>,
@@ -91,7 +91,7 @@ pub struct RoomBots {
 
 impl RoomBots {
     pub fn new(instance: u64, bots: &[BotPlan]) -> Self {
-        let actor = |plan: &BotPlan| SeatedBot {
+        let seated = |plan: &BotPlan| SeatedBot {
             plan: plan.clone(),
             state: State::Away(Duration::ZERO),
             player: PlayerId(0),
@@ -101,7 +101,7 @@ impl RoomBots {
         };
         Self {
             instance,
-            actors: bots.iter().map(actor).collect(),
+            bots: bots.iter().map(seated).collect(),
             claim: None,
             entries: Vec::new(),
             printed: Vec::new(),
@@ -112,23 +112,23 @@ impl RoomBots {
     pub fn adopt(&mut self, room: &Room) {
         for player in room.roster().filter(|player| player.role == Role::Bot) {
             let place = usize::try_from(FIRST_USER - player.user.0).unwrap_or(usize::MAX);
-            match self.actors.get_mut(place).filter(|actor| actor.plan.name == player.name) {
-                Some(actor) => {
-                    actor.state = State::Ready(None);
-                    actor.last_input = room.applied(player.id);
+            match self.bots.get_mut(place).filter(|seated| seated.plan.name == player.name) {
+                Some(seated) => {
+                    seated.state = State::Ready(None);
+                    seated.last_input = room.applied(player.id);
                 }
                 None => self.entries.push(Entry::Leave { player: player.id }),
             }
         }
     }
 
-    /// For the next tick.
+    /// Returns the entries for the next tick.
     pub fn entries(&mut self, now: Duration) -> Vec<Entry> {
-        for (index, actor) in self.actors.iter_mut().enumerate() {
-            if matches!(actor.state, State::Away(until) if now >= until) {
+        for (index, seated) in self.bots.iter_mut().enumerate() {
+            if matches!(seated.state, State::Away(until) if now >= until) {
                 let user = UserId(FIRST_USER - index as u64);
-                self.entries.push(Entry::Join { user, name: actor.plan.name.clone(), role: Role::Bot });
-                actor.state = State::Ready(None);
+                self.entries.push(Entry::Join { user, name: seated.plan.name.clone(), role: Role::Bot });
+                seated.state = State::Ready(None);
             }
         }
         std::mem::take(&mut self.entries)
@@ -137,114 +137,114 @@ impl RoomBots {
     /// True if the room must not fall asleep, as other games could be left waiting for its bots' memory. A bot that is
     /// thinking may be about to get the reserve.
     pub fn is_pressing(&self) -> bool {
-        let is_thinking = || self.actors.iter().any(|actor| matches!(actor.state, State::Thinking(..)));
+        let is_thinking = || self.bots.iter().any(|seated| matches!(seated.state, State::Thinking(..)));
         self.claim.as_ref().is_some_and(|claim| claim.has_turns() && (is_thinking() || claim.has_reserve()))
     }
 
-    /// After a tick, in which the room asked these players. A bot that is still thinking is passed over.
+    /// Returns the questions of a tick, in which the room `asked` these players. A bot that is still thinking is passed over.
     pub fn questions(&mut self, now: Duration, room: &Room, spec: &RoomSpec, asked: &[PlayerId]) -> Vec<Question> {
         let has_turns = room.manifest().controls.turns;
         // The result stays on show for some seconds, in which other games can use the memory.
         if has_turns && room.result().is_some() {
             self.claim = None;
-            for actor in self.actors.iter_mut().filter(|actor| !matches!(actor.state, State::Thinking(..))) {
-                actor.state = State::Out;
+            for seated in self.bots.iter_mut().filter(|seated| !matches!(seated.state, State::Thinking(..))) {
+                seated.state = State::Out;
             }
         }
         let mut questions = Vec::new();
-        for index in 0..self.actors.len() {
-            let actor = &mut self.actors[index];
-            let State::Ready(bot) = &mut actor.state else { continue };
+        for index in 0..self.bots.len() {
+            let seated = &mut self.bots[index];
+            let State::Ready(bot) = &mut seated.state else { continue };
             let Some(player) = room.players().of_user(UserId(FIRST_USER - index as u64)) else {
                 // The room was full.
-                actor.state = State::Away(now + FIRST_REST);
+                seated.state = State::Away(now + FIRST_REST);
                 continue;
             };
-            actor.player = player;
+            seated.player = player;
             let Some(perception) = asked.binary_search(&player).ok().and_then(|_| room.perception(player)) else {
                 continue;
             };
             let turn = perception.seat.turn;
-            if turn.is_some() && std::mem::replace(&mut actor.asked_turn, turn) == turn {
+            if turn.is_some() && std::mem::replace(&mut seated.asked_turn, turn) == turn {
                 self.fail(now, index, room.tick(), Cause::BadMove, "the game found no move in its answer");
                 continue;
             }
-            let BotPlan { program, owner, .. } = &actor.plan;
+            let BotPlan { program, owner, .. } = &seated.plan;
             let claim = self.claim.get_or_insert_with(|| program.budget().claim(has_turns));
             let user = Some(*owner).filter(|owner| *owner <= LAST_USER);
             let bot = bot.take().map_or_else(|| program.instance_in(claim, user, spec.bot_seed(player)), |bot| *bot);
-            actor.state = State::Thinking(room.tick(), perception.manifest.clone());
-            let id = BotId { instance: self.instance, actor: index };
-            questions.push(Question { id, owner: actor.plan.owner, bot, perception });
+            seated.state = State::Thinking(room.tick(), perception.manifest.clone());
+            let id = BotId { instance: self.instance, place: index };
+            questions.push(Question { id, owner: seated.plan.owner, bot, perception });
         }
         questions
     }
 
     pub fn take_reply(&mut self, now: Duration, id: BotId, reply: Reply) {
-        let Some(actor) = self.actors.get_mut(id.actor).filter(|_| id.instance == self.instance) else { return };
-        let State::Thinking(tick, ref manifest) = actor.state else { return };
+        let Some(seated) = self.bots.get_mut(id.place).filter(|_| id.instance == self.instance) else { return };
+        let State::Thinking(tick, ref manifest) = seated.state else { return };
         let manifest = manifest.clone();
         let (bot, Answer { inputs, log, .. }) = match reply {
             Reply::Answered(bot, answer) => (bot, answer),
             Reply::Unasked(bot) => {
-                actor.state = State::Ready(Some(bot.into()));
-                actor.asked_turn = None;
+                seated.state = State::Ready(Some(bot.into()));
+                seated.asked_turn = None;
                 return;
             }
         };
         let text: String = log.lines().map(|line| format!("tick {tick}: {line}\n")).collect();
-        self.printed.extend((!text.is_empty()).then_some(Printed { actor: id.actor, text }));
+        self.printed.extend((!text.is_empty()).then_some(Printed { place: id.place, text }));
         match inputs {
             Ok(inputs) => {
-                actor.state = State::Ready(bot.map(Box::new));
+                seated.state = State::Ready(bot.map(Box::new));
                 let timed =
                     |input: Input| input.is_timed(&manifest).then_some(Input::Saw(tick)).into_iter().chain([input]);
                 for input in inputs.into_iter().flat_map(timed) {
-                    actor.last_input += 1;
-                    self.entries.push(Entry::Input { player: actor.player, number: actor.last_input, input });
+                    seated.last_input += 1;
+                    self.entries.push(Entry::Input { player: seated.player, number: seated.last_input, input });
                 }
             }
-            Err(Failure::Bot { cause, detail }) => self.fail(now, id.actor, tick, cause, &detail),
+            Err(Failure::Bot { cause, detail }) => self.fail(now, id.place, tick, cause, &detail),
             Err(Failure::Host(why)) if !manifest.controls.turns => {
-                tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and leaves its seat for a while");
-                self.send_away(now, id.actor);
+                tracing::warn!(bot = seated.plan.name, why, "a bot could not be run, and leaves its seat for a while");
+                self.send_away(now, id.place);
             }
             Err(Failure::Host(why)) => {
-                tracing::warn!(bot = actor.plan.name, why, "a bot could not be run, and starts afresh");
-                actor.state = State::Ready(None);
-                actor.asked_turn = None;
+                tracing::warn!(bot = seated.plan.name, why, "a bot could not be run, and starts afresh");
+                seated.state = State::Ready(None);
+                seated.asked_turn = None;
             }
         }
     }
 
     fn fail(&mut self, now: Duration, index: usize, tick: u64, cause: Cause, detail: &str) {
-        let actor = &mut self.actors[index];
+        let seated = &mut self.bots[index];
         let cause = cause.name();
-        tracing::info!(bot = actor.plan.name, cause, "a bot has failed");
-        self.printed.push(Printed { actor: index, text: format!("tick {tick}: failed ({cause}): {detail}\n") });
-        self.entries.push(Entry::Fault { player: actor.player, cause: cause.into() });
-        if actor.asked_turn.is_some() {
-            actor.state = State::Out;
+        tracing::info!(bot = seated.plan.name, cause, "a bot has failed");
+        self.printed.push(Printed { place: index, text: format!("tick {tick}: failed ({cause}): {detail}\n") });
+        self.entries.push(Entry::Fault { player: seated.player, cause: cause.into() });
+        if seated.asked_turn.is_some() {
+            seated.state = State::Out;
         } else {
             self.send_away(now, index);
         }
     }
 
     fn send_away(&mut self, now: Duration, index: usize) {
-        let actor = &mut self.actors[index];
-        self.entries.push(Entry::Leave { player: actor.player });
-        actor.state = State::Away(now + actor.next_rest);
-        actor.next_rest = (actor.next_rest * 2).min(LONGEST_REST);
+        let seated = &mut self.bots[index];
+        self.entries.push(Entry::Leave { player: seated.player });
+        seated.state = State::Away(now + seated.next_rest);
+        seated.next_rest = (seated.next_rest * 2).min(LONGEST_REST);
     }
 
-    /// After a panic, which lost its tick's entries. Those that the bots' seats depend on are made again.
+    /// Takes note of a tick that panicked, and so lost its entries. Those that the bots' seats depend on are made again.
     pub fn discard(&mut self, entries: &[Entry]) {
         for entry in entries {
             let (Entry::Input { player, .. } | Entry::Fault { player, .. } | Entry::Leave { player }) = entry else {
                 continue;
             };
-            match (self.actors.iter_mut().find(|actor| actor.player == *player), entry) {
-                (Some(actor), Entry::Input { .. }) => actor.asked_turn = None,
+            match (self.bots.iter_mut().find(|seated| seated.player == *player), entry) {
+                (Some(seated), Entry::Input { .. }) => seated.asked_turn = None,
                 (Some(_), _) => self.entries.push(entry.clone()),
                 (None, _) => {}
             }

@@ -16,7 +16,7 @@ use vivarium_sync::Manifest;
 pub struct RoomCatalog {
     pub games: Games,
     pub bots: Host,
-    /// Those of the configuration.
+    /// The plans of the rooms of the configuration.
     pub plans: Vec<RoomPlan>,
 }
 
@@ -25,7 +25,7 @@ impl RoomCatalog {
         Ok(Self { games: games.clone(), bots: bots.clone(), plans: RoomPlan::all(config, games, bots)? })
     }
 
-    /// With the bots of the configuration alone.
+    /// Returns the plan that a marker stands for. It has only the bots of the configuration.
     pub fn plan(&self, Marker { room, family, origin, .. }: &Marker) -> anyhow::Result<RoomPlan> {
         let configured = self.plans.iter().find(|plan| *plan.name == **family);
         let plan = configured.with_context(|| format!("{family:?} is no longer configured"))?.clone();
@@ -44,7 +44,7 @@ impl RoomCatalog {
 
     /// Adds the house bots that the room's opener asked for.
     pub fn with_house_bots(&self, mut plan: RoomPlan) -> anyhow::Result<RoomPlan> {
-        let Some(origin) = plan.origin.as_ref().filter(|origin| origin.stakes().is_none()) else { return Ok(plan) };
+        let Some(origin) = plan.origin.as_ref().filter(|origin| origin.pairing().is_none()) else { return Ok(plan) };
         let manifest = self.games.manifest(&plan.spec)?;
         for name in &origin.bots {
             // The second of two is numbered.
@@ -90,7 +90,8 @@ fn load(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(String, 
 impl RoomPlan {
     /// Loads the rooms' bots. A room with no seed of its own gets a new one at each call.
     pub fn all(config: &Config, games: &Games, host: &Host) -> anyhow::Result<Vec<RoomPlan>> {
-        let (mut plans, mut owners) = (Vec::new(), BTreeMap::new());
+        let mut plans = Vec::new();
+        let mut owners = BTreeMap::new();
         for (name, room) in &config.rooms {
             let RoomConfig { max_players, max_spectators, lines, sleeps, on_demand, copies, seed, .. } = *room;
             let spec = room.spec.clone().context("the configuration was not checked")?;

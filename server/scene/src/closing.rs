@@ -29,7 +29,7 @@ impl Closing {
         }
         let is_full = room.players().count(Role::Bot) >= plan.spec.max_players as usize;
         plan.on_demand
-            && plan.stakes().is_none()
+            && plan.pairing().is_none()
             && self.deserted_since.is_some_and(|since| now >= since + if is_full { LEFT_TO_BOTS } else { DESERTED })
     }
 }

@@ -15,9 +15,9 @@ pub const COSTLY: Duration = Duration::from_millis(8);
 /// Each room has at most one job at a time, which bounds the queues. Threads are started when they are first needed.
 #[derive(Default)]
 pub struct CostlyWork {
-    /// For the rooms that the operator chose.
+    /// These threads work for the rooms that the operator chose.
     configured: OnceLock<Sender<Job>>,
-    /// For those that users opened. These threads have a low priority.
+    /// These work for the rooms that users opened, at a low priority.
     copies: OnceLock<Sender<Job>>,
     /// What it took to build the last room of each family.
     build_costs: Mutex<HashMap<Arc<str>, Duration>>,

@@ -116,6 +116,7 @@ impl EntryQueue {
         let mut entries = persistence.take_entries(room, &mut leaves);
         entries.append(&mut self.skips);
         for player in std::mem::take(&mut self.touched).into_iter().filter(|player| !leaves.contains(player)) {
+            // The seat needs an entry if the room's mark is the opposite of what is now known.
             let is_connected = room.seat::<Disconnected>(player).is_some();
             let is_playing = room.seat::<Player>(player).is_some_and(|player| player.role.is_person_playing());
             if is_playing && self.seats.get(&player).is_some_and(|seat| seat.is_connected == is_connected) {

@@ -45,15 +45,18 @@ impl Marker {
         }
     }
 
-    /// Such a room cannot be resumed.
+    /// True if a user's bot plays in it. Such a room cannot be resumed, as the bot's memory is in no log.
     pub fn has_users_bots(&self) -> bool {
-        self.origin.as_ref().and_then(Origin::stakes).is_some_and(|stakes| stakes.accounts().any(|(_, by_bot)| by_bot))
+        self.origin
+            .as_ref()
+            .and_then(Origin::pairing)
+            .is_some_and(|pairing| pairing.accounts().any(|(_, by_bot)| by_bot))
     }
 
     /// The instance of its game, if that is rated.
     pub fn rated_instance(&self) -> Option<u64> {
-        let stakes = self.origin.as_ref()?.stakes()?;
-        (stakes.kind == GameKind::Match).then_some(stakes.instance)
+        let pairing = self.origin.as_ref()?.pairing()?;
+        (pairing.kind == GameKind::Match).then_some(pairing.instance)
     }
 
     /// True if a player opened the room, and not the configuration or an admin.

@@ -49,8 +49,8 @@ fn files_of(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, u6
     let entries = WalkDir::new(folder).into_iter().flatten().filter(|entry| is_wanted(name_of(entry.path())));
     let mut found: Vec<_> = entries
         .filter_map(|entry| {
-            let facts = entry.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some((facts.modified().ok(), entry.into_path(), facts.len()))
+            let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+            Some((metadata.modified().ok(), entry.into_path(), metadata.len()))
         })
         .collect();
     found.sort();

@@ -18,7 +18,7 @@ pub struct RoomPlan {
     pub family: Arc<str>,
     pub spec: RoomSpec,
     pub bots: Vec<BotPlan>,
-    /// A template, or a room made from one. That closes when its game is over.
+    /// True for a template, and for a room made from one, which closes when its game is over.
     pub on_demand: bool,
     /// Whether it serves as a template too, for those who ask for a room of their own.
     pub copies: bool,
@@ -31,9 +31,9 @@ pub struct RoomPlan {
     pub snapshot_interval: Duration,
     /// The longest that a change to a character's progress waits to be saved.
     pub save_interval: Duration,
-    /// Of a room that was made from one of the configuration.
+    /// Only a room that was made from one of the configuration has this.
     pub origin: Option<Origin>,
-    /// Of a room that goes on from its log.
+    /// Only a room that goes on from its log has this.
     pub resumed: Option<Arc<Resumed>>,
 }
 
@@ -50,13 +50,13 @@ pub struct Origin {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
-    /// For whoever joins its template next.
+    /// It takes whoever joins its template next.
     Strangers,
-    /// For those who are told its name.
+    /// It takes those who are told its name.
     Private,
-    /// Counted from 1, which is the room of the configuration itself.
+    /// It is a parallel line. Lines are counted from 1, which is the room of the configuration itself.
     Line(u32),
-    /// Opened by an admin, it lasts until it is closed.
+    /// An admin has opened it, and it lasts until it is closed.
     Lasting,
     Duel(Pairing),
 }
@@ -75,8 +75,8 @@ impl Origin {
         Self { listed: true, opener: None, purpose, bots: Vec::new() }
     }
 
-    pub fn stakes(&self) -> Option<&Pairing> {
-        if let Purpose::Duel(stakes) = &self.purpose { Some(stakes) } else { None }
+    pub fn pairing(&self) -> Option<&Pairing> {
+        if let Purpose::Duel(pairing) = &self.purpose { Some(pairing) } else { None }
     }
 }
 
@@ -107,8 +107,8 @@ impl RoomPlan {
         self.origin.as_ref().map(|origin| &origin.purpose)
     }
 
-    pub fn stakes(&self) -> Option<&Pairing> {
-        self.origin.as_ref()?.stakes()
+    pub fn pairing(&self) -> Option<&Pairing> {
+        self.origin.as_ref()?.pairing()
     }
 
     pub fn line(&self) -> Option<u32> {
@@ -134,7 +134,7 @@ pub struct BotPlan {
 }
 
 impl BotPlan {
-    /// `count` seats for one program, numbered if there are several.
+    /// Makes `count` seats for one program, numbered if there are several.
     pub fn many(name: &str, program: &Program, owner: u64, count: u32) -> impl Iterator<Item = Self> {
         (1..=count).map(move |number| Self {
             name: if count == 1 { name.into() } else { format!("{name} {number}") },

@@ -10,13 +10,13 @@ use vivarium_sync::{Event, PlayerId};
 
 const MAX_PLAYERS_NAMED: usize = 10;
 
-/// `None` if the room has no result, or is private, or if strangers met in it and did not play.
+/// Returns `None` if the room has no result, or is private, or if strangers met in it and did not play.
 pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, instance: u64) -> Option<GameResult> {
     let finish = room.result().filter(|_| origin.is_none_or(|origin| origin.listed))?;
-    let stakes = origin.and_then(Origin::stakes);
+    let pairing = origin.and_then(Origin::pairing);
     // A side that never came is in no line-up.
-    let mut players: Vec<(PlayerId, String)> = match stakes {
-        Some(stakes) => (1..).map(PlayerId).zip(stakes.sides.iter().map(|side| side.name.clone())).collect(),
+    let mut players: Vec<(PlayerId, String)> = match pairing {
+        Some(pairing) => (1..).map(PlayerId).zip(pairing.sides.iter().map(|side| side.name.clone())).collect(),
         None if lineup.was_not_played(room.manifest().controls.turns) => return None,
         None => lineup.players(),
     };
@@ -26,10 +26,10 @@ pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, i
     players.sort();
     Some(GameResult {
         instance,
-        kind: stakes.map_or(GameKind::Room, |stakes| stakes.kind),
+        kind: pairing.map_or(GameKind::Room, |pairing| pairing.kind),
         from: family.into(),
         result,
-        sides: stakes.map(|stakes| stakes.sides.clone()),
+        sides: pairing.map(|pairing| pairing.sides.clone()),
         winner: players.iter().position(|(id, _)| finish.winners == [*id]),
         players: players.into_iter().map(|(_, name)| name).collect(),
     })

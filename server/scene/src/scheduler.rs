@@ -23,9 +23,9 @@ struct Booking {
 #[derive(Default)]
 pub struct Scheduler {
     bookings: HashMap<Arc<str>, Booking>,
-    /// By the time that each is due.
+    /// The rooms that are not due yet, by the time that each is.
     waiting: BTreeSet<(Duration, Arc<str>)>,
-    /// By their start in virtual time, and then by the time that each was due.
+    /// The rooms that are due, by their start in virtual time, and then by the time that each was due.
     ready: BTreeSet<(Duration, Duration, Arc<str>)>,
     virtual_now: Duration,
     /// When, in virtual time, each group will have done all its work that is ready.
@@ -41,7 +41,7 @@ impl Scheduler {
         self.bookings.is_empty()
     }
 
-    /// The room must not be on the agenda already.
+    /// The room must not be scheduled already.
     pub fn add(&mut self, room: &Arc<str>, group: &Group, due: Duration, cost: Duration) {
         self.bookings.insert(room.clone(), Booking { group: group.clone(), due, cost, start: None });
         self.waiting.insert((due, room.clone()));
@@ -60,7 +60,7 @@ impl Scheduler {
         self.ready.first().map(|(_, due, _)| *due).or(self.waiting.first().map(|(due, _)| *due))
     }
 
-    /// Takes the room that is to work now off the agenda.
+    /// Removes and returns the room that is to work now.
     pub fn pop(&mut self, now: Duration) -> Option<Arc<str>> {
         while self.waiting.first().is_some_and(|(due, _)| *due <= now)
             && let Some((due, room)) = self.waiting.pop_first()
@@ -89,23 +89,25 @@ mod tests {
 
     #[test]
     fn a_thousand_copies_that_overload_the_thread_slow_only_each_other() {
-        let (period, ms) = (Duration::from_secs(1) / 30, Duration::from_millis);
+        let period = Duration::from_secs(1) / 30;
+        let ms = Duration::from_millis;
         let (public, copies): (Group, Group) = (("life".into(), false), ("life".into(), true));
-        let mut agenda = Scheduler::default();
-        agenda.add(&"life".into(), &public, period, ms(3));
-        (0..1000).for_each(|copy| agenda.add(&format!("life-{copy}").into(), &copies, Duration::ZERO, ms(1)));
-        let (mut now, mut ticks) = (Duration::ZERO, HashMap::<Arc<str>, u32>::new());
+        let mut scheduler = Scheduler::default();
+        scheduler.add(&"life".into(), &public, period, ms(3));
+        (0..1000).for_each(|copy| scheduler.add(&format!("life-{copy}").into(), &copies, Duration::ZERO, ms(1)));
+        let mut now = Duration::ZERO;
+        let mut ticks = HashMap::<Arc<str>, u32>::new();
         while now < ms(10_000) {
-            let room = agenda.pop(now).unwrap();
+            let room = scheduler.pop(now).unwrap();
             let count = ticks.entry(room.clone()).or_default();
             *count += 1;
             if &*room == "life" {
                 assert!(now <= period * *count + ms(2), "its tick {count} began at {now:?}");
                 now += ms(3);
-                agenda.add(&room, &public, period * (*count + 1), ms(3));
+                scheduler.add(&room, &public, period * (*count + 1), ms(3));
             } else {
                 now += ms(1);
-                agenda.add(&room, &copies, now, ms(1));
+                scheduler.add(&room, &copies, now, ms(1));
             }
         }
         assert!(ticks.remove("life") >= Some(299));

@@ -24,7 +24,8 @@ impl TickClock {
 
     /// Begins the tick that is due. True if that is more than one period late.
     pub fn beat(&mut self, now: Duration) -> bool {
-        let (behind, period) = (now.saturating_sub(self.due()), Duration::from_secs(1) / self.tick_rate);
+        let behind = now.saturating_sub(self.due());
+        let period = Duration::from_secs(1) / self.tick_rate;
         if behind > MOST_BEHIND.max(2 * period) {
             *self = Self::new(now, self.tick_rate);
         }
@@ -39,22 +40,22 @@ mod tests {
 
     #[test]
     fn a_day_of_slightly_late_ticks_ends_on_time() {
-        let mut metronome = TickClock::new(Duration::ZERO, 30);
-        let late = (0..30 * 86_400).filter(|_| metronome.beat(metronome.due() + Duration::from_millis(7))).count();
-        assert_eq!((late, metronome.due()), (0, Duration::from_secs(86_400)));
+        let mut clock = TickClock::new(Duration::ZERO, 30);
+        let late = (0..30 * 86_400).filter(|_| clock.beat(clock.due() + Duration::from_millis(7))).count();
+        assert_eq!((late, clock.due()), (0, Duration::from_secs(86_400)));
     }
 
     #[test]
     fn overload_is_counted_and_leaves_no_backlog_to_race_through() {
-        let mut metronome = TickClock::new(Duration::ZERO, 30);
+        let mut clock = TickClock::new(Duration::ZERO, 30);
         let mut now = Duration::ZERO;
         let mut late = 0;
         for _ in 0..1000 {
-            late += usize::from(metronome.beat(now));
+            late += usize::from(clock.beat(now));
             now += Duration::from_millis(100);
         }
         assert!(late > 990, "{late}");
-        let backlog = std::iter::from_fn(|| (metronome.due() <= now).then(|| metronome.beat(now))).count();
+        let backlog = std::iter::from_fn(|| (clock.due() <= now).then(|| clock.beat(now))).count();
         assert!(backlog <= 8, "{backlog}");
     }
 }

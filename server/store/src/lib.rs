@@ -16,6 +16,7 @@ mod ladder;
 mod names;
 mod postgres;
 mod ratings;
+mod result_queue;
 mod rooms;
 mod sessions;
 mod settings;
@@ -38,9 +39,10 @@ pub use sessions::{Login, NewSession};
 pub use sqlite::{FILE, copy};
 
 use connection::{PooledConnection, WriteTransaction};
-
+use result_queue::ResultQueue;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, SqlSafeStr};
+use std::sync::Arc;
 use vivarium_base::clock::wall_time;
 use vivarium_base::error::ServerResult;
 
@@ -51,6 +53,7 @@ pub struct Store {
     readers: AnyPool,
     /// The statement that begins a transaction which no other writer overlaps.
     begin: &'static str,
+    results: Arc<ResultQueue>,
 }
 
 fn now() -> u64 {

@@ -67,7 +67,7 @@ impl Store {
             let options = AnyPoolOptions::new().max_connections(connections).acquire_timeout(ACQUIRE_TIMEOUT);
             options.after_connect(|db, _| Box::pin(async { db.execute(SETTINGS).await.map(drop) })).connect_lazy(url)
         };
-        Ok(Self { writer: pool(1)?, readers: pool(READERS)?, begin: BEGIN })
+        Ok(Self { writer: pool(1)?, readers: pool(READERS)?, begin: BEGIN, results: Default::default() })
     }
 
     /// Whether it is PostgreSQL, which can go away while this process lives.

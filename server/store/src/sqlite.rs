@@ -47,7 +47,7 @@ impl Store {
         let options = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
         let pool = options.connect("sqlite::memory:").await?;
         migrator(MIGRATIONS).run(&pool).await?;
-        Ok(Self { writer: pool.clone(), readers: pool, begin: BEGIN })
+        Ok(Self { writer: pool.clone(), readers: pool, begin: BEGIN, results: Default::default() })
     }
 
     async fn open_with(path: &Path, migrations: &[&'static str]) -> anyhow::Result<Self> {
@@ -71,7 +71,12 @@ impl Store {
             tracing::info!(?backup, "backed up the database, to migrate it");
         }
         migrator(migrations).run(&writer).await?;
-        let store = Self { writer, readers: connect(path, READERS, "PRAGMA query_only = 1").await?, begin: BEGIN };
+        let store = Self {
+            writer,
+            readers: connect(path, READERS, "PRAGMA query_only = 1").await?,
+            begin: BEGIN,
+            results: Default::default(),
+        };
         store.renew_name_keys().await?;
         Ok(store)
     }

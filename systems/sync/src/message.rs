@@ -88,7 +88,7 @@ pub enum CloseReason {
 
 impl CloseReason {
     /// Whether connecting again, with a new ticket, can help.
-    pub fn is_passing(self) -> bool {
+    pub fn is_temporary(self) -> bool {
         matches!(self, Self::Ticket | Self::Shutdown)
     }
 }

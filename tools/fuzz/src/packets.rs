@@ -62,7 +62,7 @@ impl Bench {
         let gate = Gate::new(CONFIG.clients.clone(), TicketVerifier::new(&KEY), center, Default::default());
         let mut bench = Self { gate, link: Link::new(now), room, now, sent: Sent::default() };
         let claims = TicketClaims { id: 1, issued_at: now, user: User::guest(USER, "ada".into()) };
-        let ticket = TicketSigner::new(&KEY).print(2 * now, &claims);
+        let ticket = TicketSigner::new(&KEY).sign(2 * now, &claims);
         bench.gate.on_connect(now, PEER);
         bench.request(&codec::encode(&Request::Hello { protocol: PROTOCOL, ticket }));
         bench.request(&codec::encode(&Request::Join {

@@ -243,7 +243,11 @@ impl State {
             return Err(ErrorKind::Invalid.because(why).with_code(RefusalCode::NoSuchRoom));
         }
         let family = self.families.get_mut(name).expect("it was just found");
-        require!(!family.is_closed, Conflict, "an admin has closed {name}");
+        if family.is_closed {
+            return Err(ErrorKind::Conflict
+                .because(format!("an admin has closed {name}"))
+                .with_code(RefusalCode::RoomClosed));
+        }
         Ok(family)
     }
 
@@ -291,17 +295,16 @@ impl State {
             family.filling.push_back(plan.name.clone());
         }
         let is_over = plan.resumed.as_ref().is_some_and(|resumed| resumed.is_over);
-        if let Some(pairing) = plan.stakes().filter(|_| !is_over) {
+        if let Some(pairing) = plan.pairing().filter(|_| !is_over) {
             self.engaged.extend(pairing.appointments(&plan.name));
         }
         let route = RoomRoute {
             displaces: None,
             id,
             name: plan.name.clone(),
-
             opener: plan.origin.as_ref().and_then(|origin| origin.opener),
             kept_for: plan
-                .stakes()
+                .pairing()
                 .map(|pairing| pairing.accounts().filter(|(_, by_bot)| !by_bot).map(|(user, _)| user).collect()),
         };
         let bots = self.families.get(&plan.family).map_or(0, |family| family.plan.bots.len())
@@ -328,7 +331,7 @@ impl State {
 
     fn settle(&mut self, name: &str) {
         for (user, _) in
-            self.rooms.get(name).and_then(|room| room.plan.stakes()).into_iter().flat_map(Pairing::accounts)
+            self.rooms.get(name).and_then(|room| room.plan.pairing()).into_iter().flat_map(Pairing::accounts)
         {
             if self.engaged.get(&user).is_some_and(|game| game.room == name) {
                 self.engaged.remove(&user);

@@ -1,6 +1,6 @@
 //! A bucket of NATS's key-value store.
 
-use super::streams::{self, jetstream, thrice};
+use super::streams::{self, jetstream, try_three_times};
 use crate::broker::{Bucket, Change, IDENTITY_KEY};
 use anyhow::Context;
 use async_nats::jetstream::kv::{self, Operation, UpdateErrorKind};
@@ -32,7 +32,7 @@ pub async fn open(nats: &Nats, name: &str) -> anyhow::Result<KeyBucket> {
         ..Default::default()
     };
     let context = jetstream(nats);
-    let bucket = thrice(|| async {
+    let bucket = try_three_times(|| async {
         let made = context.get_or_create_stream(config.clone()).await;
         made.map_err(|why| anyhow::anyhow!("cannot use JetStream ({why}): is nats-server running with -js?"))?;
         let bucket = KeyBucket { nats: nats.clone(), store: context.get_key_value(name).await? };

@@ -1,6 +1,6 @@
 //! The stream that holds rooms' logs.
 
-use super::streams::{self, jetstream, thrice};
+use super::streams::{self, jetstream, try_three_times};
 use crate::broker::Log;
 use crate::log::subject;
 use anyhow::Context as _;
@@ -20,10 +20,11 @@ pub struct LogStream {
 
 impl LogStream {
     pub async fn open(nats: &Nats) -> anyhow::Result<Self> {
-        let (name, subjects) = ("vivarium-log".into(), vec![subject("*", ">")]);
+        let name = "vivarium-log".into();
+        let subjects = vec![subject("*", ">")];
         let config = stream::Config { name, subjects, num_replicas: nats.replicas, ..Default::default() };
         let context = jetstream(nats);
-        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await;
+        let stream = try_three_times(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await;
         let stream = stream.context("cannot use JetStream; is nats-server running with -js?")?;
         Ok(Self { nats: nats.clone(), stream, context })
     }

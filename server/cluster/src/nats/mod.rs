@@ -58,10 +58,12 @@ impl Broker for Nats {
     }
 
     async fn listen(&self, subject: String) -> BoxStream<'static, (Bytes, Reply)> {
-        let (messages, nats, mut reassembler) =
-            (self.client.subscribe(subject).await, self.clone(), Reassembler::default());
+        let messages = self.client.subscribe(subject).await;
+        let nats = self.clone();
+        let mut reassembler = Reassembler::default();
         let mut take = move |message: async_nats::Message| {
-            let ((call, inbox), nats) = (reassembler.take(&message).zip(message.reply)?, nats.clone());
+            let (call, inbox) = reassembler.take(&message).zip(message.reply)?;
+            let nats = nats.clone();
             let reply: Reply = Box::new(move |answer| {
                 nats.metrics.call_bytes.inc_by(answer.len() as u64);
                 Box::pin(async move { _ = nats.send(inbox, None, &answer).await })

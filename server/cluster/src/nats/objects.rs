@@ -1,10 +1,10 @@
-//! A bucket of NATS's object store, in the standard layout: an object is a message of facts on `$O.BUCKET.M.NAME`,
+//! A bucket of NATS's object store, in the standard layout: an object is a message of metadata on `$O.BUCKET.M.NAME`,
 //! which names the subject `$O.BUCKET.C.ID` that has its chunks.
 //!
 //! The library's own methods do not serve. They read by direct gets, which a follower that lags may answer; they leave
 //! the chunks of a write that fails; and they delete by first writing a mark, which a full store refuses.
 
-use super::streams::{self, jetstream, thrice};
+use super::streams::{self, jetstream, try_three_times};
 use crate::broker::Objects;
 use anyhow::ensure;
 use async_nats::header::NATS_ROLLUP;
@@ -57,11 +57,11 @@ impl ObjectBucket {
             ..Default::default()
         };
         let context = jetstream(nats);
-        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await?;
+        let stream = try_three_times(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await?;
         Ok(Self { nats: nats.clone(), name, context, stream, swept_at: Mutex::default() })
     }
 
-    fn facts_subject(&self, object: &str) -> String {
+    fn info_subject(&self, object: &str) -> String {
         format!("$O.{}.M.{}", self.name, BASE64_URL_SAFE.encode(object))
     }
 
@@ -69,21 +69,21 @@ impl ObjectBucket {
         format!("$O.{}.C.{id}", self.name)
     }
 
-    /// With the sequence of their message. The stream's leader answers.
-    async fn facts(&self, object: &str) -> anyhow::Result<Option<(u64, ObjectInfo)>> {
-        let Some(last) = streams::last(&self.nats, &self.stream, &self.facts_subject(object)).await? else {
+    /// Returns an object's metadata, with the sequence of its message. The stream's leader answers.
+    async fn info(&self, object: &str) -> anyhow::Result<Option<(u64, ObjectInfo)>> {
+        let Some(last) = streams::last(&self.nats, &self.stream, &self.info_subject(object)).await? else {
             return Ok(None);
         };
-        let facts: ObjectInfo = serde_json::from_slice(&last.payload)?;
-        Ok((!facts.deleted).then_some((last.sequence, facts)))
+        let info: ObjectInfo = serde_json::from_slice(&last.payload)?;
+        Ok((!info.deleted).then_some((last.sequence, info)))
     }
 
-    /// Oldest first.
-    async fn all_facts(&self) -> anyhow::Result<Vec<ObjectInfo>> {
+    /// Returns the metadata of all objects, oldest first.
+    async fn all_info(&self) -> anyhow::Result<Vec<ObjectInfo>> {
         let messages = streams::read(&self.nats, &self.stream, &format!("$O.{}.M.>", self.name)).await?;
         let newest_first = messages.iter().rev().map(|message| serde_json::from_slice(message));
         let mut all = newest_first.collect::<Result<Vec<ObjectInfo>, _>>()?;
-        // One that is being replaced can come twice.
+        // An object that is being replaced can come twice.
         let mut seen = HashSet::new();
         all.retain(|object| seen.insert(object.name.clone()) && !object.deleted);
         all.reverse();
@@ -127,10 +127,10 @@ impl ObjectBucket {
         drop(self.erase(&self.chunks_subject(id), None).await);
     }
 
-    /// Deletes an object's facts, unless later ones have been written, and then its chunks.
-    async fn remove(&self, sequence: u64, facts: &ObjectInfo) -> anyhow::Result<()> {
-        self.erase(&self.facts_subject(&facts.name), Some(sequence)).await?;
-        self.discard_chunks(&facts.nuid).await;
+    /// Deletes an object's metadata, unless it has been replaced, and then its chunks.
+    async fn remove(&self, sequence: u64, info: &ObjectInfo) -> anyhow::Result<()> {
+        self.erase(&self.info_subject(&info.name), Some(sequence)).await?;
+        self.discard_chunks(&info.nuid).await;
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl ObjectBucket {
     async fn sweep(&self, age: Duration) -> anyhow::Result<()> {
         // These are listed first, so that an object that is finished meanwhile is not missed.
         let subjects: Vec<_> = self.stream.info_with_subjects(self.chunks_subject(">")).await?.try_collect().await?;
-        let owned: HashSet<_> = self.all_facts().await?.iter().map(|facts| self.chunks_subject(&facts.nuid)).collect();
+        let owned: HashSet<_> = self.all_info().await?.iter().map(|info| self.chunks_subject(&info.nuid)).collect();
         let latest = wall_time().saturating_sub(age).as_secs() as i64;
         for (subject, _) in subjects.iter().filter(|(subject, _)| !owned.contains(subject)) {
             if streams::last(&self.nats, &self.stream, subject)
@@ -156,9 +156,9 @@ impl ObjectBucket {
 #[async_trait]
 impl Objects for ObjectBucket {
     async fn put(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
-        let replaced = self.facts(name).await?;
+        let replaced = self.info(name).await?;
         let chunk_bytes = self.nats.part_bytes();
-        let facts = ObjectInfo {
+        let info = ObjectInfo {
             name: name.into(),
             description: None,
             metadata: Default::default(),
@@ -172,30 +172,30 @@ impl Objects for ObjectBucket {
             digest: Some(digest_of(bytes)),
             deleted: false,
         };
-        let first_chunk = match self.put_chunks(&facts.nuid, bytes, chunk_bytes).await {
+        let first_chunk = match self.put_chunks(&info.nuid, bytes, chunk_bytes).await {
             Ok(first_chunk) => first_chunk,
             Err(error) => {
-                self.discard_chunks(&facts.nuid).await;
+                self.discard_chunks(&info.nuid).await;
                 return Err(error.into());
             }
         };
-        let message = PublishMessage::build().payload(serde_json::to_vec(&facts)?.into()).header(NATS_ROLLUP, "sub");
-        let sequence = match self.publish(self.facts_subject(name), message).await {
+        let message = PublishMessage::build().payload(serde_json::to_vec(&info)?.into()).header(NATS_ROLLUP, "sub");
+        let sequence = match self.publish(self.info_subject(name), message).await {
             Ok(sequence) => sequence,
-            // With no answer, the facts may yet count, and then they need their chunks.
+            // With no answer, the metadata may yet be stored, and then the object needs its chunks.
             Err(error) if matches!(error.kind(), PublishErrorKind::TimedOut | PublishErrorKind::BrokenPipe) => {
                 return Err(error.into());
             }
             Err(error) => {
-                self.discard_chunks(&facts.nuid).await;
+                self.discard_chunks(&info.nuid).await;
                 return Err(error.into());
             }
         };
         // A writer that was frozen for long enough finds that its chunks have been swept.
         if let Some(first_chunk) = first_chunk {
-            let first = streams::first(&self.stream, &self.chunks_subject(&facts.nuid), first_chunk).await?;
+            let first = streams::first(&self.stream, &self.chunks_subject(&info.nuid), first_chunk).await?;
             if first.is_none_or(|first| first.sequence != first_chunk) {
-                self.remove(sequence, &facts).await?;
+                self.remove(sequence, &info).await?;
                 anyhow::bail!("the chunks of {name} were deleted while it was written");
             }
         }
@@ -206,29 +206,29 @@ impl Objects for ObjectBucket {
     }
 
     async fn size(&self, name: &str) -> anyhow::Result<Option<usize>> {
-        Ok(self.facts(name).await?.map(|(_, facts)| facts.size))
+        Ok(self.info(name).await?.map(|(_, info)| info.size))
     }
 
     /// It tries again if the object is replaced or deleted while it is read.
     async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        thrice(|| async {
-            let Some((_, facts)) = self.facts(name).await? else { return Ok(None) };
-            let subject = self.chunks_subject(&facts.nuid);
-            let bytes = match facts.chunks {
+        try_three_times(|| async {
+            let Some((_, info)) = self.info(name).await? else { return Ok(None) };
+            let subject = self.chunks_subject(&info.nuid);
+            let bytes = match info.chunks {
                 1 => streams::last(&self.nats, &self.stream, &subject)
                     .await?
                     .map(|only| only.payload.to_vec())
                     .unwrap_or_default(),
                 _ => streams::read(&self.nats, &self.stream, &subject).await?.concat(),
             };
-            ensure!(facts.digest == Some(digest_of(&bytes)), "{name} does not match its digest");
+            ensure!(info.digest == Some(digest_of(&bytes)), "{name} does not match its digest");
             Ok(Some(bytes))
         })
         .await
     }
 
     async fn list(&self) -> anyhow::Result<Vec<(String, u64)>> {
-        Ok(self.all_facts().await?.into_iter().map(|facts| (facts.name, facts.size as u64)).collect())
+        Ok(self.all_info().await?.into_iter().map(|info| (info.name, info.size as u64)).collect())
     }
 
     /// Now and then it first deletes what dead writers have left, which would count against the budget for ever.
@@ -241,8 +241,8 @@ impl Objects for ObjectBucket {
     }
 
     async fn delete(&self, name: &str) -> anyhow::Result<()> {
-        match self.facts(name).await? {
-            Some((sequence, facts)) => self.remove(sequence, &facts).await,
+        match self.info(name).await? {
+            Some((sequence, info)) => self.remove(sequence, &info).await,
             None => Ok(()),
         }
     }

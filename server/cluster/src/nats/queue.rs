@@ -1,6 +1,6 @@
 //! A queue of jobs: the subject `vivarium.jobs.NAME` of a work-queue stream, with a consumer of that name.
 
-use super::streams::{jetstream, thrice};
+use super::streams::{jetstream, try_three_times};
 use crate::broker::{Delivery, Queue};
 use crate::jobs::{ACK_WAIT, JOB_LIFE};
 use async_nats::jetstream::consumer::{PullConsumer, pull};
@@ -11,7 +11,7 @@ use futures_util::StreamExt;
 use std::time::Duration;
 use vivarium_bus::Nats;
 
-/// In all queues together.
+/// This limit is on all the queues together.
 const MAX_WAITING_JOBS: i64 = 4096;
 
 pub struct WorkQueue {
@@ -32,11 +32,14 @@ impl WorkQueue {
             num_replicas: nats.replicas,
             ..Default::default()
         };
-        let (context, subject) = (jetstream(nats), format!("vivarium.jobs.{name}"));
-        let stream = thrice(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await?;
-        let (durable_name, filter_subject) = (Some(name.into()), subject.clone());
+        let context = jetstream(nats);
+        let subject = format!("vivarium.jobs.{name}");
+        let stream = try_three_times(|| async { Ok(context.get_or_create_stream(config.clone()).await?) }).await?;
+        let durable_name = Some(name.into());
+        let filter_subject = subject.clone();
         let config = pull::Config { durable_name, filter_subject, ack_wait: ACK_WAIT, ..Default::default() };
-        let consumer = thrice(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await?;
+        let consumer =
+            try_three_times(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await?;
         Ok(Self { context, subject, consumer })
     }
 }

@@ -26,8 +26,8 @@ pub fn jetstream(nats: &Nats) -> Context {
     ContextBuilder::new().timeout(PATIENCE).ack_timeout(PATIENCE).build(nats.client.clone())
 }
 
-/// For what fails when another node is at the same thing: making a stream, or deleting what is being read.
-pub async fn thrice<T, F: Future<Output = anyhow::Result<T>>>(attempt: impl Fn() -> F) -> anyhow::Result<T> {
+/// Some requests fail when another node is doing the same thing, such as making a stream, or deleting what is being read.
+pub async fn try_three_times<T, F: Future<Output = anyhow::Result<T>>>(attempt: impl Fn() -> F) -> anyhow::Result<T> {
     for _ in 0..2 {
         if let Ok(done) = attempt().await {
             return Ok(done);
@@ -43,7 +43,7 @@ pub async fn may_be_read(nats: &Nats, stream: &Stream) -> anyhow::Result<bool> {
     Ok(nats.client.is_server_compatible(2, 10, 27) || stream.get_info().await?.state.last_sequence > 0)
 }
 
-/// The `subject` may have wildcards.
+/// Returns the last message of a `subject`, which may have wildcards.
 pub async fn last(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result<Option<StreamMessage>> {
     if !may_be_read(nats, stream).await? {
         return Ok(None);
@@ -66,7 +66,7 @@ fn found(answer: Result<StreamMessage, RawMessageError>) -> anyhow::Result<Optio
 /// The messages that a `subject` has now, oldest first. It may end in `>`.
 pub async fn read(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result<Vec<Bytes>> {
     let may_skip = subject.ends_with('>') && !nats.client.is_server_compatible(2, 10, 27);
-    thrice(|| async {
+    try_three_times(|| async {
         match last(nats, stream, subject).await? {
             None => Ok(Vec::new()),
             Some(last) if may_skip => gather(stream, subject, last.sequence).await,
@@ -77,11 +77,14 @@ pub async fn read(nats: &Nats, stream: &Stream, subject: &str) -> anyhow::Result
 }
 
 async fn consume(nats: &Nats, stream: &Stream, subject: &str, end: u64) -> anyhow::Result<Vec<Bytes>> {
-    let (deliver_subject, filter_subject) = (nats.client.new_inbox(), subject.into());
+    let deliver_subject = nats.client.new_inbox();
+    let filter_subject = subject.into();
     let consumer =
         stream.create_consumer(OrderedConfig { deliver_subject, filter_subject, ..Default::default() }).await?;
-    let (name, mut messages) = (consumer.cached_info().name.clone(), consumer.messages().await?);
-    let (mut all, mut sequence) = (Vec::new(), 0);
+    let name = consumer.cached_info().name.clone();
+    let mut messages = consumer.messages().await?;
+    let mut all = Vec::new();
+    let mut sequence = 0;
     while sequence < end {
         let message = timeout(PATIENCE, messages.next()).await?.context("the stream has ended")??;
         sequence = message.info().map_err(anyhow::Error::from_boxed)?.stream_sequence;
@@ -99,7 +102,8 @@ async fn gather(stream: &Stream, subject: &str, end: u64) -> anyhow::Result<Vec<
     let Some(first) = next(1).await?.map(|first| first.sequence) else { return Ok(Vec::new()) };
     let width = end.saturating_sub(first) / STRIPES + 1;
     let stripes = (first..=end).step_by(width as usize).map(|mut from| async move {
-        let (mut all, to) = (Vec::new(), end.min(from + width - 1));
+        let mut all = Vec::new();
+        let to = end.min(from + width - 1);
         while from <= to
             && let Some(message) = next(from).await?.filter(|message| message.sequence <= to)
         {

@@ -13,14 +13,14 @@ async fn open(server: &services::Nats) -> ClusterReplays {
     ClusterReplays::open(&Nats::connect(&server.url(), &Default::default()).await.unwrap()).await.unwrap()
 }
 
-async fn instances(vault: &ClusterReplays) -> Vec<u64> {
-    let objects = vault.objects.list().await.unwrap();
+async fn instances(replays: &ClusterReplays) -> Vec<u64> {
+    let objects = replays.objects.list().await.unwrap();
     objects.iter().map(|(object, _)| numbers_in(name_of(Path::new(object))).unwrap().0).collect()
 }
 
-async fn shelve_games(vault: &ClusterReplays, instances: impl Iterator<Item = u64>) {
+async fn shelve_games(replays: &ClusterReplays, instances: impl Iterator<Item = u64>) {
     for instance in instances {
-        vault.shelve("duel", &file_name(instance, 0), &[1; 100_000]).await.unwrap();
+        replays.store("duel", &file_name(instance, 0), &[1; 100_000]).await.unwrap();
     }
 }
 
@@ -42,18 +42,18 @@ fn report(instance: u64, kind: GameKind, bots: [Option<u64>; 2]) -> GameResult {
 #[ignore = "needs nats-server"]
 async fn rated_games_outlast_newer_ones_and_open_segments_count() {
     let server = services::Nats::start().unwrap();
-    let vault = open(&server).await;
+    let replays = open(&server).await;
     let store = Store::absent().await.unwrap();
     store.record(&[report(1, GameKind::Match, [None; 2]), report(3, GameKind::Challenge, [None; 2])]).await.unwrap();
     let open_matches = HashSet::from([2]);
-    shelve_games(&vault, 1..=12).await;
-    vault.keep_within(BUDGET_BYTES, &store, &open_matches).await.unwrap();
-    assert_eq!(instances(&vault).await, [1, 2, 6, 7, 8, 9, 10, 11, 12]);
+    shelve_games(&replays, 1..=12).await;
+    replays.keep_within(BUDGET_BYTES, &store, &open_matches).await.unwrap();
+    assert_eq!(instances(&replays).await, [1, 2, 6, 7, 8, 9, 10, 11, 12]);
 
-    let (mut tail, _) = vault.logs.claim("life", "life", 1, 1, 1).await.unwrap();
+    let (mut tail, _) = replays.logs.claim("life", "life", 1, 1, 1).await.unwrap();
     tail.write(13, 0, 0, &vec![1; 2 << 20]).await.unwrap();
-    vault.keep_within(BUDGET_BYTES, &store, &open_matches).await.unwrap();
-    assert_eq!(instances(&vault).await, [1, 2]);
+    replays.keep_within(BUDGET_BYTES, &store, &open_matches).await.unwrap();
+    assert_eq!(instances(&replays).await, [1, 2]);
 }
 
 /// A bucket that also holds the chunks of writes that failed, which belong to no object.
@@ -90,11 +90,11 @@ impl Objects for Littered {
 #[ignore = "needs nats-server"]
 async fn no_replay_goes_for_bytes_that_belong_to_no_object() {
     let server = services::Nats::start().unwrap();
-    let mut vault = open(&server).await;
-    vault.objects = Arc::new(Littered(vault.objects.clone()));
-    shelve_games(&vault, 1..=5).await;
-    vault.keep_within(BUDGET_BYTES, &Store::absent().await.unwrap(), &HashSet::new()).await.unwrap();
-    assert_eq!(instances(&vault).await, [1, 2, 3, 4, 5]);
+    let mut replays = open(&server).await;
+    replays.objects = Arc::new(Littered(replays.objects.clone()));
+    shelve_games(&replays, 1..=5).await;
+    replays.keep_within(BUDGET_BYTES, &Store::absent().await.unwrap(), &HashSet::new()).await.unwrap();
+    assert_eq!(instances(&replays).await, [1, 2, 3, 4, 5]);
 }
 
 #[tokio::test]
@@ -102,7 +102,7 @@ async fn no_replay_goes_for_bytes_that_belong_to_no_object() {
 async fn the_logs_of_deleted_bots_leave_the_object_store() {
     let server = services::Nats::start().unwrap();
     let database = services::Postgres::start().unwrap();
-    let vault = open(&server).await;
+    let replays = open(&server).await;
     let store = Store::connect(&database.new_database().unwrap()).await.unwrap();
     // No bot is in the store. Bot 7 has too many games for its logs to be looked up one by one.
     let mut reports = Vec::from_iter((1..=70).map(|instance| report(instance, GameKind::Challenge, [None, Some(7)])));
@@ -112,18 +112,18 @@ async fn the_logs_of_deleted_bots_leave_the_object_store() {
     let others = [("duel", bot_log_name(71, 1)), (ReplayFolder::FOLDER, bot_log_name(73, 1))];
     let of_seven = [("duel", bot_log_name(70, 1)), ("duel", bot_log_name(71, 2))];
     for (family, name) in kept.iter().chain(&others).chain(&of_seven) {
-        vault.shelve(family, name, b"hello").await.unwrap();
+        replays.store(family, name, b"hello").await.unwrap();
     }
-    let replays = Replays(std::sync::Arc::new(vault.clone()));
+    let replays = Replays(std::sync::Arc::new(replays.clone()));
     replays.delete_logs_of(&store, vec![7]).await;
-    assert_eq!(instances(&vault).await, [72, 71, 71, 73]);
+    assert_eq!(instances(&replays).await, [72, 71, 71, 73]);
 
     let swept = async {
-        while instances(&vault).await != [72, 71] {
+        while instances(&replays).await != [72, 71] {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     };
     tokio::spawn(replays.keep_deleting_logs(store, Some("duel".into())));
     tokio::time::timeout(Duration::from_secs(60), swept).await.unwrap();
-    assert!(vault.file("duel", &file_name(71, 0), false).await.unwrap().is_some());
+    assert!(replays.file("duel", &file_name(71, 0), false).await.unwrap().is_some());
 }

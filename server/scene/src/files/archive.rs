@@ -29,7 +29,7 @@ enum Job {
     /// The sender is dropped once they are synced.
     Sync(Vec<Unsynced>, oneshot::Sender<()>),
     Trim(OpenBytes),
-    Shelve {
+    AddFinished {
         path: PathBuf,
         file: Option<Arc<File>>,
         is_rated: bool,
@@ -37,15 +37,15 @@ enum Job {
 }
 
 /// The finished files.
-struct Stock {
+struct FinishedFiles {
     budget: Budget<PathBuf>,
     /// Those that were there at the start, until the store has said which are rated. Nothing is deleted before that.
     unsorted: Vec<(PathBuf, u64)>,
 }
 
 struct Finished {
-    stock: Mutex<Stock>,
-    /// It is apart from the stock, so that the journal never waits for that.
+    files: Mutex<FinishedFiles>,
+    /// It is apart from `files`, so that the journal never waits for their lock.
     unrated_allowance: AtomicU64,
     /// True from the journal's asking for its regular sync until that is done.
     is_syncing: AtomicBool,
@@ -61,10 +61,10 @@ pub struct Archive {
 
 impl Archive {
     pub fn start(folder: &Path, budget_bytes: u64, platform: Platform) -> io::Result<Self> {
-        let stock = Stock { budget: Budget::new(budget_bytes), unsorted: finished_files(folder) };
-        let unrated_allowance = stock.budget.unrated_allowance(OpenBytes::default()).into();
+        let files = FinishedFiles { budget: Budget::new(budget_bytes), unsorted: finished_files(folder) };
+        let unrated_allowance = files.budget.unrated_allowance(OpenBytes::default()).into();
         let finished =
-            Arc::new(Finished { stock: stock.into(), unrated_allowance, is_syncing: false.into(), platform });
+            Arc::new(Finished { files: files.into(), unrated_allowance, is_syncing: false.into(), platform });
         let (jobs, waiting) = sync_channel(MAX_WAITING_JOBS);
         let shared = finished.clone();
         let turn = move || match platform.receive(&waiting, Duration::MAX) {
@@ -97,8 +97,8 @@ impl Archive {
     }
 
     /// Takes over a finished file, and syncs it if it is given open.
-    pub fn shelve(&self, path: PathBuf, file: Option<Arc<File>>, is_rated: bool) {
-        drop(self.jobs.send(Job::Shelve { path, file, is_rated }));
+    pub fn add_finished(&self, path: PathBuf, file: Option<Arc<File>>, is_rated: bool) {
+        drop(self.jobs.send(Job::AddFinished { path, file, is_rated }));
     }
 
     /// What unrated logs may take, as of the last sync.
@@ -126,13 +126,13 @@ impl Finished {
                     self.make_room(open);
                     self.is_syncing.store(false, Ordering::Relaxed);
                 }
-                Job::Shelve { path, file, is_rated } => {
+                Job::AddFinished { path, file, is_rated } => {
                     if let Some(file) = file {
                         sync(Unsynced::File(file));
                     }
                     // A bot's log may have been deleted with its bot while the room was open.
-                    if let Ok(facts) = path.metadata() {
-                        lock(&self.stock).budget.add_newest(path, facts.len(), is_rated);
+                    if let Ok(metadata) = path.metadata() {
+                        lock(&self.files).budget.add_newest(path, metadata.len(), is_rated);
                     }
                 }
             }
@@ -140,16 +140,16 @@ impl Finished {
     }
 
     fn make_room(&self, open: OpenBytes) {
-        let mut stock = lock(&self.stock);
-        while stock.unsorted.is_empty()
-            && let Some(path) = stock.budget.next_to_delete(open)
+        let mut files = lock(&self.files);
+        while files.unsorted.is_empty()
+            && let Some(path) = files.budget.next_to_delete(open)
         {
             match fs::remove_file(&path) {
                 Ok(()) => tracing::info!(?path, "deleted an old log, to stay under the disk budget"),
                 Err(error) => tracing::warn!(?path, %error, "cannot delete an old log"),
             }
         }
-        self.unrated_allowance.store(stock.budget.unrated_allowance(open), Ordering::Relaxed);
+        self.unrated_allowance.store(files.budget.unrated_allowance(open), Ordering::Relaxed);
     }
 }
 
@@ -164,7 +164,7 @@ pub struct ReplayFolder {
 }
 
 impl ReplayFolder {
-    /// Within the folder of all replays.
+    /// Games that had no room are kept in this folder, within that of all replays.
     pub const FOLDER: &str = "_ladder";
 
     pub(super) fn new(replays: &Path, archive: &Arc<Archive>) -> Self {
@@ -176,28 +176,28 @@ impl ReplayFolder {
         let archive = self.archive.upgrade().ok_or_else(|| io::Error::other("the server is stopping"))?;
         let path = self.root.join(Self::FOLDER).join(name);
         files::put(&path, bytes)?;
-        archive.shelve(path, None, is_rated);
+        archive.add_finished(path, None, is_rated);
         Ok(())
     }
 
     /// The instances of the files that were there at the start.
     pub fn unsorted(&self) -> Vec<u64> {
-        lock(&self.finished.stock).unsorted.iter().filter_map(|(path, _)| instance_of(path)).collect()
+        lock(&self.finished.files).unsorted.iter().filter_map(|(path, _)| instance_of(path)).collect()
     }
 
     /// Says which of those instances are rated games. The budget is kept from then on.
     pub fn sort(&self, rated: &HashSet<u64>) {
-        let mut stock = lock(&self.finished.stock);
-        for (path, length) in std::mem::take(&mut stock.unsorted).into_iter().rev() {
+        let mut files = lock(&self.finished.files);
+        for (path, length) in std::mem::take(&mut files.unsorted).into_iter().rev() {
             let is_rated = instance_of(&path).is_some_and(|instance| rated.contains(&instance));
-            stock.budget.add_oldest(path, length, is_rated);
+            files.budget.add_oldest(path, length, is_rated);
         }
     }
 
     /// The bots' logs of the rooms that have closed.
     pub fn bot_logs(&self) -> Vec<PathBuf> {
-        let stock = lock(&self.finished.stock);
-        let files = stock.budget.files().chain(stock.unsorted.iter().map(|(path, _)| path));
+        let files = lock(&self.finished.files);
+        let files = files.budget.files().chain(files.unsorted.iter().map(|(path, _)| path));
         files.filter(|path| is_bot_log(name_of(path))).cloned().collect()
     }
 
@@ -213,9 +213,9 @@ impl ReplayFolder {
             }
         }
         if !gone.is_empty() {
-            let mut stock = lock(&self.finished.stock);
-            stock.budget.forget(|path| gone.contains(path));
-            stock.unsorted.retain(|(path, _)| !gone.contains(path));
+            let mut files = lock(&self.finished.files);
+            files.budget.forget(|path| gone.contains(path));
+            files.unsorted.retain(|(path, _)| !gone.contains(path));
         }
         outcome
     }

@@ -228,7 +228,7 @@ impl Log {
     fn close(&mut self, folders: &Folders) {
         let Some(segment) = self.open.take() else { return };
         if segment.is_opened {
-            folders.archive.shelve(segment.path, segment.file, self.room.is_rated());
+            folders.archive.add_finished(segment.path, segment.file, self.room.is_rated());
         } else if segment.file.is_some() {
             drop(fs::remove_file(segment.path));
         }
@@ -261,7 +261,7 @@ impl Log {
         self.close(folders);
         drop(folders.archive.sync(self.take_unsynced()));
         for path in self.bot_logs.into_files() {
-            folders.archive.shelve(path, None, self.room.is_rated());
+            folders.archive.add_finished(path, None, self.room.is_rated());
         }
     }
 }

@@ -96,7 +96,7 @@ impl ReplayStore for ReplayFolder {
 impl Replays {
     /// Keeps a game that had no room, and blocks until it is safe. A rated one comes with what its bots printed. Any
     /// other has no record, through which their owners could read such logs or have them deleted.
-    pub fn deposit(
+    pub fn store_game(
         &self,
         runtime: &Handle,
         instance: u64,
@@ -114,8 +114,8 @@ impl Replays {
 
 /// Tells the disk budget which of the files in the data folder are of rated games: those that the store has, and the
 /// `resumed_matches`.
-pub async fn sort_by_rating(deposit: ReplayFolder, store: Store, resumed_matches: HashSet<u64>) {
-    let instances = deposit.unsorted();
+pub async fn sort_by_rating(folder: ReplayFolder, store: Store, resumed_matches: HashSet<u64>) {
+    let instances = folder.unsorted();
     let mut rated = loop {
         match store.rated_games(&instances).await {
             Ok(rated) => break rated,
@@ -123,5 +123,5 @@ pub async fn sort_by_rating(deposit: ReplayFolder, store: Store, resumed_matches
         }
     };
     rated.extend(resumed_matches);
-    drop(spawn_blocking(move || deposit.sort(&rated)).await);
+    drop(spawn_blocking(move || folder.sort(&rated)).await);
 }

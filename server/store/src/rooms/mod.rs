@@ -153,7 +153,7 @@ impl GameStore for Store {
     }
 
     async fn record_result(&self, result: &GameResult) -> ServerResult<()> {
-        self.record(std::slice::from_ref(result)).await
+        self.results.record(self, result).await
     }
 
     async fn profile(&self, user: UserId) -> ServerResult<Profile> {

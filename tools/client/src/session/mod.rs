@@ -74,7 +74,7 @@ pub enum News {
 pub struct Ending {
     pub reason: String,
     /// Whether another connection could help.
-    pub passing: bool,
+    pub is_temporary: bool,
 }
 
 /// The state that is dropped when a connection ends.
@@ -257,7 +257,7 @@ impl Session {
             }
             if let Some(Err(error)) = state.map(|state| self.on_state(&mut connection, state)) {
                 self.unseat(News::SeatLost { reason: RefusalCode::Failed.because(error.to_string()) });
-                connection.ending = Some(Ending { reason: format!("the server sent {error}"), passing: false });
+                connection.ending = Some(Ending { reason: format!("the server sent {error}"), is_temporary: false });
             }
         }
         self.connection = Some(connection);
@@ -269,7 +269,7 @@ impl Session {
     fn on_reply(&mut self, now: Duration, connection: &mut Connection, reply: Reply) {
         match reply {
             Reply::Closed { reason, message } => {
-                connection.ending = Some(Ending { reason: message, passing: reason.is_passing() });
+                connection.ending = Some(Ending { reason: message, is_temporary: reason.is_temporary() });
             }
             Reply::Welcome { name } => {
                 connection.welcomed = true;
@@ -388,10 +388,10 @@ impl Session {
     /// Why the connection is over, if it is.
     pub fn ending(&self, now: Duration, timeout: Duration) -> Option<Ending> {
         let connection = self.connection.as_ref()?;
-        let passing = |reason: &str| Ending { reason: reason.into(), passing: true };
+        let temporary = |reason: &str| Ending { reason: reason.into(), is_temporary: true };
         (connection.ending.clone())
-            .or_else(|| connection.link.is_broken().then(|| passing("too many messages are waiting")))
-            .or_else(|| (connection.link.silence(now) > timeout).then(|| passing("the server has gone silent")))
+            .or_else(|| connection.link.is_broken().then(|| temporary("too many messages are waiting")))
+            .or_else(|| (connection.link.silence(now) > timeout).then(|| temporary("the server has gone silent")))
     }
 
     pub fn is_welcomed(&self) -> bool {

@@ -88,7 +88,7 @@ impl Reconnector {
                 broken.or_else(|| (now.saturating_sub(*since) > *timeout).then(|| unanswered.clone()))
             }
             State::Open { timeout } => match session.ending(now, *timeout) {
-                Some(Ending { reason, passing: false }) => {
+                Some(Ending { reason, is_temporary: false }) => {
                     self.stop(session, Error::closed(reason));
                     return false;
                 }

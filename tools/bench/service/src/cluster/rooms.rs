@@ -10,7 +10,7 @@ use crate::wait::wait_until;
 use anyhow::ensure;
 use std::collections::BTreeMap;
 use std::path::Path;
-use vivarium_client::{Client, Error, News, Options, Transport};
+use vivarium_client::{Client, Error, News, Options, RefusalCode, Transport};
 
 /// Over each transport, two players on different gates steer and see each other.
 pub fn transports(program: &Path) -> anyhow::Result<Findings> {
@@ -65,7 +65,8 @@ pub fn administration(program: &Path) -> anyhow::Result<Findings> {
             await_news(&mut client, "the seat is lost", |news| matches!(news, News::SeatLost { .. }).then_some(()))?;
             wait_until("no host runs it", || Ok(cluster.those(Role::Scene, |host| host.runs(room))?.is_empty()))?;
             let answer = client.join(room);
-            let is_refused = matches!(&answer, Err(Error::Refused { reason }) if reason.contains("closed"));
+            let is_refused =
+                matches!(&answer, Err(Error::Refused { reason }) if reason.code == RefusalCode::RoomClosed);
             ensure!(is_refused, "joining a closed room gave {answer:?}");
             for node in cluster.living() {
                 wait_until(&format!("{} serves the log that the login node does", node.name), || {

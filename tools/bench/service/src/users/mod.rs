@@ -12,7 +12,7 @@ use crate::wait::wait_for;
 use anyhow::Context;
 use member::Member;
 use std::thread::{Scope, ScopedJoinHandle};
-use vivarium_client::Error;
+use vivarium_client::{Error, RefusalCode};
 
 /// For a configuration: the duels that they play.
 pub const DUEL_ROOM: &str =
@@ -37,7 +37,7 @@ pub fn start<'a>(
 
 /// Whether this is how a cluster answers while a part of it is away.
 pub fn is_put_off(error: &Error) -> bool {
-    matches!(error, Error::Denied { status: 503, message } if message.contains("try again"))
+    matches!(error, Error::Denied { status: 503, .. }) && error.code() == Some(RefusalCode::Unavailable)
 }
 
 /// Tries again for as long as it is told to.

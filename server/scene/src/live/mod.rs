@@ -1,31 +1,26 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
+mod posts;
+mod restarts;
+
 use crate::awaited::Awaited;
 use crate::bots::{BotId, Reply, RoomBots};
 use crate::closing::Closing;
 use crate::effects::StoreReply;
-use crate::entries::{EntryQueue, needs_checkout};
+use crate::entries::EntryQueue;
 use crate::lineup::Lineup;
 use crate::persistence::Persistence;
 use crate::tick_clock::TickClock;
 use crate::{Batch, Pairing, RoomPlan, report};
 use bytes::Bytes;
+use restarts::PanicRecord;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use vivarium_bus::message::{self, RoomRequest, RoomRequests};
+use vivarium_bus::message;
 use vivarium_replay::Record;
 use vivarium_sim::{Entry, Games, Panic, Room, RoomError};
 use vivarium_sync::{Event, Role, Run, Tick, UserId};
-use xxhash_rust::xxh3::xxh3_64;
-
-/// After a panic a room waits this long, and twice as long after each further one, up to the longest.
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// A room that has run this long without a panic starts again from the first backoff.
-const FORGIVEN_AFTER: Duration = Duration::from_secs(60);
-/// A room that cannot get past one tick in this many tries is given up, and a new one takes its name.
-const MAX_TRIES_AT_A_TICK: u32 = 4;
 
 /// A resumed room that waits for the store looks this often whether it may go on.
 const RESUMPTION_POLL: Duration = Duration::from_millis(10);
@@ -39,21 +34,12 @@ struct Checkpoint {
     hash: u64,
 }
 
-#[derive(Clone, Copy)]
-struct PanicRecord {
-    at: Duration,
-    wait: Duration,
-    /// The last good tick, and how often the one after it has been tried.
-    tick: Tick,
-    tries: u32,
-}
-
 enum State {
-    /// With no clock, it is asleep.
+    /// The room is asleep if it has no clock.
     Running(Box<Room>, Option<TickClock>),
-    /// Until this time.
+    /// Its game has panicked, and it waits until this time.
     Down(Duration),
-    /// Restored, and this many ticks on from the snapshot. It takes one tick a turn, so that the other rooms on its
+    /// It has been restored, and is this many ticks on from the snapshot. It takes one tick a turn, so that the other rooms on its
     /// thread keep theirs.
     Recovering(Box<Room>, usize),
     /// This instance cannot go on, for this reason.
@@ -84,24 +70,24 @@ pub struct LiveRoom {
 }
 
 fn people(room: &Room) -> Vec<UserId> {
-    room.roster().filter(|it| it.role.is_person_playing()).map(|it| it.user).collect()
+    room.roster().filter(|player| player.role.is_person_playing()).map(|player| player.user).collect()
 }
 
 /// The first entries of a game between two known sides. `bots` are the joins of those that are bots.
-fn seat_sides(stakes: &Pairing, bots: Vec<Entry>) -> Vec<Entry> {
+fn seat_sides(pairing: &Pairing, bots: Vec<Entry>) -> Vec<Entry> {
     let mut bots = bots.into_iter();
     let join = |((user, by_bot), name): ((UserId, bool), &String)| match by_bot {
         true => bots.next(),
         false => Some(Entry::Join { user, name: name.clone(), role: Role::Player }),
     };
-    stakes.accounts().zip(stakes.sides.iter().map(|side| &side.name)).filter_map(join).collect()
+    pairing.accounts().zip(pairing.sides.iter().map(|side| &side.name)).filter_map(join).collect()
 }
 
 impl LiveRoom {
     /// The batch opens the room's log, or its next segment. A room that is resumed keeps its own instance.
     pub fn open(games: Games, mut plan: RoomPlan, instance: u64) -> Result<(Self, Batch), RoomError> {
         let resumed = plan.resumed.take();
-        let instance = plan.stakes().map_or(instance, |stakes| stakes.instance);
+        let instance = plan.pairing().map_or(instance, |pairing| pairing.instance);
         let run = resumed.as_ref().map_or(Run { instance, epoch: 0 }, |resumed| resumed.run);
         let room = match &resumed {
             Some(resumed) => Room::restore(&games, &plan.spec, Some(run), &resumed.snapshot)?,
@@ -113,7 +99,6 @@ impl LiveRoom {
             bots: RoomBots::new(run.instance, &plan.bots),
             closing: Closing::default(),
             is_dismissed: false,
-
             lineup: Lineup::of(&room),
             snapshot_wanted: Arc::default(),
             plan,
@@ -146,76 +131,13 @@ impl LiveRoom {
                 live.entries.push(Entry::Reconfigured);
             }
         }
-        if let Some(stakes) = live.plan.stakes().filter(|_| room.tick() == 0) {
-            live.awaited = Awaited::sides(stakes);
+        if let Some(pairing) = live.plan.pairing().filter(|_| room.tick() == 0) {
+            live.awaited = Awaited::sides(pairing);
         }
         batch.tick = room.tick();
         live.state = live.begin_run(Box::new(room), &mut batch);
         batch.request = live.persistence.request(Duration::ZERO);
         Ok((live, batch))
-    }
-
-    pub fn take_post(&mut self, now: Duration, bytes: &[u8]) {
-        let post: RoomRequests = match message::open(bytes) {
-            Ok(post) => post,
-            Err(error) => return tracing::warn!(room = &*self.plan.name, %error, "dropped a post"),
-        };
-        let is_asleep = matches!(&self.state, State::Running(room, _) if !self.has_work(room));
-        for request in post.asks {
-            match request {
-                RoomRequest::Keyframe => self.keyframe_wanted = true,
-                RoomRequest::Close => {
-                    self.is_dismissed = true;
-                    self.plan.on_demand = true;
-                }
-                RoomRequest::Tune(changes) => self.queue.change_rules(changes),
-                RoomRequest::Displace(user) => self.queue.displace(user),
-                RoomRequest::Join(applicant) => {
-                    self.awaited.note(applicant.user);
-                    // Asking the store now saves a tick.
-                    if let State::Running(room, _) = &self.state
-                        && room.players().of_user(applicant.user).is_none()
-                        && !room.is_full()
-                        && needs_checkout(room, &applicant, None)
-                    {
-                        self.persistence.claim(now, applicant.clone(), None);
-                    }
-                    self.queue.join(applicant);
-                }
-                RoomRequest::Arrive { applicant, from } => {
-                    let State::Running(room, _) = &self.state else { continue };
-                    let has_space = match room.players().of_user(applicant.user) {
-                        Some(player) => !self.persistence.keeps(player),
-                        None => applicant.role == Role::Spectator || !room.is_full(),
-                    };
-                    if has_space {
-                        self.persistence.claim(now, applicant, Some(from));
-                    }
-                }
-                RoomRequest::Recall { instance, holding } if instance == self.run.instance => {
-                    self.persistence.recall(holding)
-                }
-                RoomRequest::Recall { .. } => {}
-                // The gate has missed the last frame before the room fell asleep, and no other will show the gap.
-                RoomRequest::Leave { .. } | RoomRequest::Present(_) if is_asleep => self.keyframe_wanted = true,
-                // The gate has missed the start of this run.
-                _ if post.run != Some(self.run) => self.keyframe_wanted = true,
-                RoomRequest::Leave { player } => self.queue.leave(player),
-                RoomRequest::Inputs { player, inputs } => self.queue.take_inputs(player, inputs),
-                RoomRequest::Disconnected(player) => self.queue.note_connection(now, player, false),
-                RoomRequest::Present(players) => {
-                    // Those whose connections have lasted do not join again.
-                    if let State::Running(room, None) = &self.state {
-                        for player in room.roster().filter(|player| players.contains(&player.id)) {
-                            self.awaited.note(player.user);
-                        }
-                    }
-                    for player in players {
-                        self.queue.note_connection(now, player, true);
-                    }
-                }
-            }
-        }
     }
 
     pub fn take_store_reply(&mut self, now: Duration, instance: u64, reply: StoreReply) {
@@ -349,11 +271,11 @@ impl LiveRoom {
         batch.late = Some(clock.beat(now));
         // Bots come first, so that their seats are not taken in a room that was opened for them.
         let mut entries = self.bots.entries(now);
-        if let Some(stakes) = self.plan.stakes().filter(|_| tick == 1) {
-            entries = seat_sides(stakes, entries);
+        if let Some(pairing) = self.plan.pairing().filter(|_| tick == 1) {
+            entries = seat_sides(pairing, entries);
         }
         entries.append(&mut self.entries);
-        let keeps_seats = self.plan.stakes().is_some();
+        let keeps_seats = self.plan.pairing().is_some();
         entries.extend(self.queue.entries(now, self.plan.grace, keeps_seats, &room, &mut self.persistence));
         let mut outcome = match room.step(&entries) {
             Ok(outcome) => outcome,
@@ -411,76 +333,5 @@ impl LiveRoom {
         batch.seated = Some(people(&room));
         batch.rules = Some(room.changed_rules().into());
         State::Running(room, None)
-    }
-
-    fn back_off(&mut self, now: Duration) -> State {
-        let tick = self.checkpoint.tick;
-        let (wait, tries) = match self.last_panic {
-            Some(last) if now < last.at + last.wait + FORGIVEN_AFTER => {
-                ((last.wait * 2).min(LONGEST_BACKOFF), if last.tick == tick { last.tries + 1 } else { 1 })
-            }
-            _ => (FIRST_BACKOFF, 1),
-        };
-        self.last_panic = Some(PanicRecord { at: now, wait, tick, tries });
-        State::Down(now + wait)
-    }
-
-    fn restore(&mut self) -> State {
-        if self.last_panic.is_some_and(|last| last.tries >= MAX_TRIES_AT_A_TICK) {
-            return State::Failed("it panics at the same tick each time".into());
-        }
-        self.run.epoch += 1;
-        match Room::restore(&self.games, &self.plan.spec, Some(self.run), &self.checkpoint.snapshot) {
-            Ok(room) => State::Recovering(Box::new(room), 0),
-            Err(error) => State::Failed(error.to_string()),
-        }
-    }
-
-    fn recover(&mut self, now: Duration, mut room: Box<Room>, done: usize, batch: &mut Batch) -> State {
-        match self.checkpoint.entries_since.get(done) {
-            Some(entries) if room.step(entries).is_ok() => State::Recovering(room, done + 1),
-            None if room.hash() == self.checkpoint.hash => {
-                tracing::info!(
-                    room = &*self.plan.name,
-                    tick = room.tick(),
-                    epoch = self.run.epoch,
-                    "the room has restarted"
-                );
-                self.queue.excuse_all(now);
-                self.begin_run(room, batch)
-            }
-            _ => State::Failed("its game does not play the same inputs the same way twice".into()),
-        }
-    }
-
-    /// Ends this instance. Its characters are saved as of its last good tick.
-    fn give_up(&mut self, now: Duration, why: &str, batch: &mut Batch) -> State {
-        if self.plan.on_demand {
-            tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so it closes");
-            batch.is_last = true;
-        } else {
-            tracing::error!(room = &*self.plan.name, why, "the room cannot go on, so a new one takes its place");
-            self.end_instance(batch);
-        }
-        State::Ended(now)
-    }
-
-    fn start_afresh(&mut self, now: Duration, batch: &mut Batch) -> State {
-        // It is not the next number, as a restart could then give that to a second instance.
-        let instance = xxh3_64(&[self.run.instance, now.as_nanos() as u64].map(u64::to_le_bytes).concat()) >> 11;
-        let run = Run { instance, epoch: 0 };
-        let Ok(room) = Room::new(&self.games, &self.plan.spec, Some(run)) else {
-            return State::Ended(now + LONGEST_BACKOFF);
-        };
-        self.run = run;
-        self.queue = EntryQueue::default();
-        self.closing = Closing::default();
-        self.lineup = Lineup::default();
-        self.bots = RoomBots::new(instance, &self.plan.bots);
-        self.persistence = Persistence::new(run, &self.plan, self.games.needs_progress(&self.plan.spec.game));
-        if let Some(last) = &mut self.last_panic {
-            last.tries = 0;
-        }
-        self.begin_run(Box::new(room), batch)
     }
 }
