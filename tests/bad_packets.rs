@@ -51,7 +51,7 @@ fn each_kind_of_bad_packet_from_a_client_with_a_ticket_is_counted_and_its_connec
     ];
     let peer = it.client(who).peer;
     for (count, (what, packet)) in (1..).zip(packets) {
-        it.gate.on_packet(it.now(), peer, &packet);
+        it.inject(peer, &packet);
         assert_eq!(it.metrics.dropped.malformed.get(), count, "{what}");
     }
     it.apply(who, Input::Steer(Vec2::splat(5)));
@@ -83,7 +83,7 @@ fn a_flood_of_mangled_packets_is_cut_to_the_rate_limit_and_harms_nobody_else() {
                 reliable,
                 vec![4, 3, 9, 2, 0],
             ] {
-                it.gate.on_packet(it.now(), peer, &packet);
+                it.inject(peer, &packet);
             }
             it.step();
         }
@@ -107,7 +107,7 @@ fn a_connection_that_never_shows_a_ticket_is_dropped_however_much_it_talks() {
     let mut it = Harness::new(0, "");
     let peer = it.open_path(weather(0, 0));
     for _ in 0..60 {
-        it.gate.on_packet(it.now(), peer, &[4, 1, 0, 0, 0]);
+        it.inject(peer, &[4, 1, 0, 0, 0]);
         it.run(ms(100));
     }
     assert!(it.network.paths[&peer].hung_up);

@@ -44,8 +44,9 @@ fn a_bot_is_told_exactly_what_a_client_in_its_seat_would_have() {
         perception
     };
     let (hosted, mirror) = (&it.rooms["balls"], it.mirror(who));
+    let log = it.log("balls");
     let Some((run, Record::Snapshot { state, .. })) =
-        hosted.log.iter().find(|(_, record)| matches!(record, Record::Snapshot { tick: 300, .. }))
+        log.iter().find(|(_, record)| matches!(record, Record::Snapshot { tick: 300, .. }))
     else {
         panic!("there is no snapshot")
     };
@@ -89,7 +90,8 @@ fn a_bot_that_failed_is_seated_again_after_a_rest_that_doubles() {
     it.join("classic", weather(0, 0));
     it.run(ms(17_000));
     let is_seated = |event: &Event| matches!(event, Event::Joined { role: Role::Bot, .. });
-    let seconds = it.rooms["classic"].log.iter().filter_map(|(_, record)| match record {
+    let log = it.log("classic");
+    let seconds = log.iter().filter_map(|(_, record)| match record {
         Record::Tick { tick, events, .. } if events.iter().any(is_seated) => Some(tick / 5),
         _ => None,
     });

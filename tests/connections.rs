@@ -26,7 +26,7 @@ fn a_killed_client_loses_its_seat_after_the_timeout_and_the_grace_and_others_are
     it.client(victim).frozen = true;
     let waited = it.until("the seat to free", |it| balls(it, other).len() == 1);
     assert!((ms(4800)..ms(6500)).contains(&waited), "{waited:?}");
-    assert_eq!((it.gate.connections(), it.metrics.timeouts.get(), it.ending(other)), (1, 1, None));
+    assert_eq!((it.connections(), it.metrics.timeouts.get(), it.ending(other)), (1, 1, None));
     assert!(it.mirror(other).whole_ticks() >= 25);
 }
 
@@ -35,7 +35,7 @@ fn an_idle_client_is_kept_by_its_heartbeat() {
     let mut it = Harness::new(0, "");
     let who = it.connect(weather(20, 50));
     it.run(ms(60_000));
-    assert_eq!((it.gate.connections(), it.ending(who)), (1, None));
+    assert_eq!((it.connections(), it.ending(who)), (1, None));
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn a_greeting_of_another_protocol_version_is_refused_by_name() {
     let mut it = Harness::new(0, "");
     let (peer, mut link, now) = (it.open_path(weather(0, 0)), Link::new(it.now()), it.now());
     link.send_reliable(codec::encode(&(0u32, 77u32, "anything at all", 1.5f64)).into());
-    link.flush(now, None, |packet| it.gate.on_packet(now, peer, packet));
+    link.flush(now, None, |packet| it.inject(peer, packet));
     it.run(ms(1500));
     let path = &it.network.paths[&peer];
     path.sent.iter().for_each(|packet| _ = link.receive(now, packet).unwrap());
@@ -232,8 +232,8 @@ fn shutting_down_tells_every_client_even_on_a_lossy_link() {
     let mut it = Harness::new(2, "");
     let clients = [it.join("balls", weather(15, 30)), it.connect(weather(15, 30))];
     it.run(ms(1000));
-    it.gate.shut_down(it.now());
-    it.until("the gate to empty", |it| it.gate.connections() == 0);
+    it.with_gate(|now, gate| gate.shut_down(now));
+    it.until("the gate to empty", |it| it.connections() == 0);
     for who in clients {
         assert_eq!(it.ending(who).unwrap().reason, "the server is shutting down");
     }
@@ -259,7 +259,7 @@ fn a_client_learns_that_its_seat_lapsed_while_its_gate_was_cut_off_though_the_ro
         (lanes.frames.conditions.loss, lanes.posts.conditions.loss) = (loss, loss);
     };
     lose(&mut it, 1.0);
-    it.until("falling asleep", |it| it.rooms["stage"].live.due(it.now()).is_none());
+    it.until("falling asleep", |it| it.now() > it.rooms["stage"].ticked_at + ms(500));
     lose(&mut it, 0.0);
     it.until("the news", |it| matches!(it.news(who).last(), Some(News::SeatLost { .. })));
     it.enter(who, "stage");

@@ -126,7 +126,7 @@ fn a_player_who_reconnects_goes_on_and_one_who_does_not_move_loses() {
 #[test]
 fn a_person_plays_a_house_bot_in_a_room_that_no_stranger_is_sent_to() {
     let mut world = Harness::new(1, DUEL);
-    let room = world.directory.open("duel", wish(&["flood"], 1)).unwrap().name;
+    let room = world.open_room("duel", wish(&["flood"], 1)).unwrap().name;
     let stranger = world.join("duel", Conditions::default());
     let person = world.join(&room, Conditions::default());
     assert_ne!(world.mirror(stranger).room(), &*room);
@@ -140,7 +140,7 @@ fn a_person_plays_a_house_bot_in_a_room_that_no_stranger_is_sent_to() {
 #[test]
 fn two_bots_play_with_nobody_there_and_a_latecomer_can_watch() {
     let mut world = Harness::new(1, DUEL);
-    let room = world.directory.open("duel", wish(&["flood", "first-free"], 0)).unwrap().name;
+    let room = world.open_room("duel", wish(&["flood", "first-free"], 0)).unwrap().name;
     world.run(ms(1000));
     let watcher = watch(&mut world, "duel");
     assert_eq!(world.mirror(watcher).room(), &*room);
@@ -152,17 +152,17 @@ fn two_bots_play_with_nobody_there_and_a_latecomer_can_watch() {
 #[test]
 fn a_room_for_a_friend_is_not_listed_and_closes_if_nobody_comes() {
     let mut world = Harness::new(1, DUEL);
-    let door = world.directory.open("duel", wish(&[], 0)).unwrap();
+    let route = world.open_room("duel", wish(&[], 0)).unwrap();
     assert_eq!(world.directory.listings(false).len(), 1);
     assert!(refusal(&mut world, "duel", Role::Spectator).contains("nobody is playing"));
-    assert!(world.until("the closing", |it| !it.directory.is_open(&door.name, door.id)) > ms(25_000));
-    assert!(refusal(&mut world, &door.name, Role::Player).contains("there is no room"));
+    assert!(world.until("the closing", |it| !it.directory.is_open(&route.name, route.id)) > ms(25_000));
+    assert!(refusal(&mut world, &route.name, Role::Player).contains("there is no room"));
 }
 
 #[test]
 fn rooms_are_limited_for_each_user_and_in_all_and_no_client_can_pass_for_a_bot() {
     let mut world = Harness::new(1, &format!("[scene]\nmax_rooms = 20\n{DUEL}"));
-    let opened = |user| (0..30).take_while(|_| world.directory.open("duel", wish(&[], user)).is_ok()).count();
+    let mut opened = |user| (0..30).take_while(|_| world.open_room("duel", wish(&[], user)).is_ok()).count();
     assert_eq!([opened(1), opened(2)], [16, 4]);
     assert!(refusal(&mut world, "duel", Role::Player).contains("20 rooms open"));
     assert!(refusal(&mut world, "duel", Role::Bot).contains("only the server"));

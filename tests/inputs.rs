@@ -36,7 +36,7 @@ fn the_same_input_twice_in_one_tick_counts_twice_live_and_in_the_replay() {
     it.apply(who, act(3));
     assert_eq!(it.mirror(who).seat().values, [3, 3]);
     let both = |record: &Record| matches!(record, Record::Tick { entries, .. } if matches!(entries[..], [Entry::Input { .. }, Entry::Input { .. }]));
-    assert!(it.rooms["stage"].log.iter().any(|(_, record)| both(record)));
+    assert!(it.log("stage").iter().any(|(_, record)| both(record)));
 }
 
 #[test]

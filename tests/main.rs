@@ -1,9 +1,11 @@
 //! Tests of the whole product, filed by behaviour.
 //!
-//! `harness` runs rooms, a gate and clients on one thread in virtual time. `live` starts real servers on free ports.
+//! `harness` runs a server and its clients on one thread in virtual time, on a `simulated` machine. `live` starts real
+//! servers on free ports.
 
 mod harness;
 mod live;
+mod simulated;
 
 mod bad_packets;
 mod bot_building;
@@ -34,6 +36,8 @@ mod restarts;
 mod rewinding;
 mod room_state;
 mod service;
+#[cfg(unix)]
+mod simulator;
 mod smooth_play;
 mod soak;
 mod trading;

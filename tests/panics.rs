@@ -10,7 +10,7 @@ const TWO_ROOMS: &str =
     "[rooms.stage]\ngame = \"puppet\"\nrules = { chaos = 2 }\n[rooms.other]\ngame = \"puppet\"\nrules = { chaos = 2 }";
 
 fn panics(it: &Harness) -> usize {
-    it.rooms["stage"].log.iter().filter(|(_, record)| matches!(record, Record::Panic { .. })).count()
+    it.log("stage").iter().filter(|(_, record)| matches!(record, Record::Panic { .. })).count()
 }
 
 #[test]

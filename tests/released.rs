@@ -73,13 +73,12 @@ fn a_server_serves_a_client_of_protocol_2() {
     packets[0].1 = with_ticket(&packets[0].1, &it.ticket(&User::guest(UserId(1000), "ada".into())));
     for (time, packet) in packets {
         it.run((began + time).saturating_sub(it.now()));
-        it.gate.on_packet(it.now(), peer, &packet);
+        it.inject(peer, &packet);
     }
     it.run(ms(100));
-    let ticks = it.rooms["stage"]
-        .log
-        .iter()
-        .filter_map(|(_, it)| if let Record::Tick { entries, .. } = it { Some(entries) } else { None });
+    let log = it.log("stage");
+    let ticks =
+        log.iter().filter_map(|(_, it)| if let Record::Tick { entries, .. } = it { Some(entries) } else { None });
     let entries = Vec::from_iter(ticks.flatten());
     assert!(matches!(entries[..], [Entry::Join { name, .. }, .., Entry::Leave { .. }] if name == "ada"), "{entries:?}");
     let inputs = Vec::from_iter(
@@ -93,7 +92,7 @@ fn a_server_serves_a_client_of_protocol_2() {
 fn a_client_of_protocol_1_is_told_to_upgrade() {
     let mut harness = Harness::stage(0, "");
     let peer = harness.open_path(Conditions::default());
-    harness.gate.on_packet(harness.now(), peer, &recorded("protocol-1.txt", "up")[0].1);
+    harness.inject(peer, &recorded("protocol-1.txt", "up")[0].1);
     harness.run(ms(100));
     let mut session = Session::default();
     session.open(ms(0), Vec::new());

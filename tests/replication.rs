@@ -310,10 +310,10 @@ fn a_room_that_idles_for_days_is_as_it_was_left() {
     let (mut it, director, watcher) = scene(0);
     [director, watcher].into_iter().for_each(|who| it.client(who).session.goodbye());
     it.run(ms(2000));
-    let (tick, records) = (it.rooms["stage"].tick, it.rooms["stage"].log.len());
-    it.network.now += Duration::from_secs(60 * 86_400);
+    let (tick, records) = (it.rooms["stage"].tick, it.log("stage").len());
+    it.leap(Duration::from_secs(60 * 86_400));
     it.run(ms(1000));
-    assert_eq!(it.rooms["stage"].log.len(), records);
+    assert_eq!(it.log("stage").len(), records);
     let visitor = it.join("stage", weather(0, 10));
     assert_eq!(it.seen(visitor, 1)[0].position, NEAR);
     assert!(it.mirror(visitor).tick() <= tick + 2);

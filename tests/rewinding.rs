@@ -20,7 +20,7 @@ fn with_runner(seed: u64, rewind: u32, loss_percent: u32, latency_ms: u64) -> (H
 fn recall(harness: &mut Harness, who: Who) -> (u64, u64, i32) {
     harness.order(who, &[Order::Recall(RUNNER)]);
     let is_recall = |entry: &vivarium_sim::Entry| matches!(entry, vivarium_sim::Entry::Input { input, .. } if *input == puppet::orders(&[Order::Recall(RUNNER)]));
-    let applied_at = harness.rooms["stage"].log.iter().rev().find_map(|(_, record)| match record {
+    let applied_at = harness.log("stage").iter().rev().find_map(|(_, record)| match record {
         vivarium_replay::Record::Tick { tick, entries, .. } if entries.iter().any(is_recall) => Some(*tick),
         _ => None,
     });

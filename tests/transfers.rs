@@ -94,7 +94,8 @@ fn too_much_luggage_is_refused_and_the_player_stays() {
     await_refusal(&mut harness, who, "over the limit");
     send_on(&mut harness, who, "yard", 7, MAX_LUGGAGE_BYTES - 4);
     assert_eq!(await_arrival(&mut harness, who, "yard"), [7]);
-    let entries = harness.rooms["yard"].log.iter().flat_map(|(_, record)| match record {
+    let log = harness.log("yard");
+    let entries = log.iter().flat_map(|(_, record)| match record {
         Record::Tick { entries, .. } => &entries[..],
         _ => &[],
     });

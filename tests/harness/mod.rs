@@ -1,41 +1,44 @@
-//! Rooms, a gate and clients on one thread, in virtual time, over a seeded network.
+//! A server and its clients on one thread, in virtual time, over a seeded network.
 //!
 //! Every mirror is sampled at every tick it reaches. When a harness is dropped, its logs are replayed and each
 //! sample is compared with a brute-force scan, so every test here also tests the invariant. A failure prints its
 //! seed; `VIVARIUM_TEST_SEED` repeats it.
 
-mod effects;
 mod network;
+mod server;
 
 pub use network::weather;
 pub use vivarium_puppet as puppet;
 
 use network::{BusLanes, Network, Path};
 use puppet::{Order, Puppet};
+use server::{GateAction, Server, TICKET_KEY};
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock, mpsc};
+use std::fs::File;
+use std::io::BufReader;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
+use tempfile::TempDir;
 use vivarium::{Balls, Games, Life, Snake};
-use vivarium_base::metrics::{GateMetrics, RoomMetrics};
-use vivarium_base::user::TicketClaims;
-use vivarium_base::user::User;
-use vivarium_bots::{Bot, Host, Limits};
-use vivarium_center::Directory;
-use vivarium_center::{LocalCenterLink, Presence};
-use vivarium_client::internal::{Ending, Lane, Session};
+use vivarium_base::error::ServerResult;
+use vivarium_base::metrics::{GateMetrics, Metrics, RoomMetrics};
+use vivarium_base::user::{TicketClaims, User};
+use vivarium_bots::{Host, Limits};
+use vivarium_bus::Topic;
+use vivarium_bus::center::RoomRoute;
+use vivarium_center::{Directory, NewRoom};
+use vivarium_client::internal::{Ending, Session};
 use vivarium_client::{Body, Conditions, Input, Mirror, News, Role};
 use vivarium_config::Config;
-use vivarium_gate::{Gate, PeerId};
-use vivarium_gate::{TicketSigner, TicketVerifier};
-use vivarium_replay::Record;
-use vivarium_scene::RoomPlan;
-use vivarium_scene::{Batch, LiveRoom, Reply};
-use vivarium_sim::{Room, RoomSpec};
+use vivarium_gate::{Gate, PeerId, TicketSigner};
+use vivarium_replay::{Log, Playback, Record};
+use vivarium_scene::segments_of;
+use vivarium_sim::RoomSpec;
 use vivarium_soak::{Findings, Oracle, Sample};
 use vivarium_sync::{Run, UserId};
 
 const STEP: Duration = Duration::from_millis(4);
-const TICKET_KEY: [u8; 32] = [7; 32];
+const START: Duration = Duration::from_secs(1000);
 
 /// Shared, so that each house bot is compiled once.
 pub static BOTS: LazyLock<Host> = LazyLock::new(|| vivarium_snake_tools::in_process_host(Limits::default()).unwrap());
@@ -55,13 +58,15 @@ pub fn each_seed(count: u64, test: impl FnMut(u64)) {
     }
 }
 
+/// A room as of the last step. It stays here after it has closed.
 pub struct HostedRoom {
-    pub live: LiveRoom,
     pub spec: RoomSpec,
-    pub log: Vec<(Run, Record)>,
     pub players: usize,
     pub is_over: bool,
     pub tick: u64,
+    /// When it last made a tick.
+    pub ticked_at: Duration,
+    metrics: RoomMetrics,
 }
 
 pub struct TestClient {
@@ -81,11 +86,10 @@ pub struct Who(usize);
 pub struct Harness {
     seed: u64,
     pub config: Config,
-    pub gate: Gate,
+    server: Server,
     pub metrics: GateMetrics,
     pub directory: Arc<Directory>,
-    outside: Arc<effects::Outside>,
-    openings: mpsc::Receiver<RoomPlan>,
+
     pub rooms: BTreeMap<Arc<str>, HostedRoom>,
     pub network: Network,
     clients: Vec<TestClient>,
@@ -94,6 +98,7 @@ pub struct Harness {
     pub sample_every: u64,
     /// While it is, frames wait on the bus.
     pub is_gate_busy: bool,
+    _data: TempDir,
 }
 
 impl Harness {
@@ -103,59 +108,87 @@ impl Harness {
     }
 
     pub fn new(seed: u64, config: &str) -> Self {
-        let config = Config::parse("the test's configuration", config, &games()).unwrap();
-        let mut plans = vivarium_scene::RoomPlan::all(&config, &games(), &BOTS).unwrap();
-        plans.iter_mut().for_each(|plan| plan.spec.seed = seed);
-        let ((opener, openings), metrics) = (mpsc::channel(), GateMetrics::default());
-        let directory = Arc::new(Directory::new(
-            plans,
-            Vec::new(),
-            &config.scene,
-            vivarium_base::platform::Platform::OS,
-            move |plan, _| {
-                opener.send(plan.clone()).unwrap();
-                RoomMetrics::default()
-            },
-        ));
-        let (now, tickets) = (Duration::from_secs(1000), TicketVerifier::new(&TICKET_KEY));
-        let hub = Arc::new(Presence::new(now, &config));
+        let mut config = Config::parse("the test's configuration", config, &games()).unwrap();
+        let data = tempfile::tempdir().unwrap();
+        config.data = data.path().into();
+        config.scene.threads = Some(1);
+        // The ladder has real threads, and is off without its room.
+        config.ladder.room.clear();
+        for room in config.rooms.values_mut() {
+            room.seed = Some(seed);
+        }
+        let metrics = Arc::new(Metrics::new());
+        let server = Server::start(seed, config.clone(), START, metrics.clone());
         let mut harness = Self {
             seed,
-            gate: Gate::new(
-                config.clients.clone(),
-                tickets,
-                LocalCenterLink::new(directory.clone(), hub),
-                metrics.clone(),
-            ),
-            outside: effects::Outside::new(directory.clone()),
-            directory,
-            openings,
             config,
-            metrics,
+            metrics: metrics.gate.clone(),
+            directory: server.directory(),
+            server,
             rooms: BTreeMap::new(),
-            network: Network { now, ..Network::default() },
+            network: Network { now: START, ..Network::default() },
             clients: Vec::new(),
             samples: Vec::new(),
             sample_every: 1,
             is_gate_busy: false,
+            _data: data,
         };
-        harness.open_rooms();
+        harness.carry_output();
         harness
     }
 
-    fn open_rooms(&mut self) {
-        for plan in self.openings.try_iter() {
-            let (name, spec, number) = (plan.name.clone(), plan.spec.clone(), self.rooms.len() as u64 + 1);
-            let (live, batch) = LiveRoom::open(games(), plan, 1000 * number).unwrap();
-            let mut conditions = Conditions::default();
-            conditions.seed = !self.seed;
-            let mut lanes =
-                BusLanes { frames: Lane::new(conditions, 2 * number), posts: Lane::new(conditions, 2 * number + 1) };
-            let mut room = HostedRoom { live, spec, log: Vec::new(), players: 0, is_over: false, tick: 0 };
-            room.journal(self.network.now, batch, &mut lanes);
-            self.network.bus.insert(name.clone(), lanes);
-            self.rooms.insert(name, room);
+    /// Puts what the server has sent on its way.
+    fn carry_output(&mut self) {
+        let now = self.now();
+        let output = self.server.take_output();
+        for name in output.opened_rooms {
+            let (plan, metrics) = self.directory.room(&name).unwrap();
+            let number = self.rooms.len() as u64 + 1;
+            self.network.bus.insert(name.clone(), BusLanes::new(!self.seed, number));
+            self.rooms.insert(
+                name,
+                HostedRoom { spec: plan.spec, players: 0, is_over: false, tick: 0, ticked_at: now, metrics },
+            );
         }
+        for (topic, room, bytes) in output.published {
+            let lanes = self.network.bus.get_mut(&room).unwrap();
+            let lane = if topic == Topic::Frames { &mut lanes.frames } else { &mut lanes.posts };
+            lane.send(now, &bytes);
+        }
+        for (peer, packet) in output.packets {
+            self.network.paths.get_mut(&peer).unwrap().send_down(now, &packet);
+        }
+        for peer in output.hung_up {
+            self.network.paths.get_mut(&peer).unwrap().hung_up = true;
+        }
+    }
+
+    /// Has the gate do this at once.
+    pub fn with_gate(&mut self, action: impl FnOnce(Duration, &mut Gate) + Send + 'static) {
+        self.server.run_gate(vec![Box::new(action)]);
+        self.carry_output();
+    }
+
+    /// Hands the gate a packet at once, past the network.
+    pub fn inject(&mut self, peer: PeerId, packet: &[u8]) {
+        let packet = packet.to_vec();
+        self.with_gate(move |now, gate| gate.on_packet(now, peer, &packet));
+    }
+
+    pub fn connections(&self) -> usize {
+        self.server.connections()
+    }
+
+    pub fn open_room(&mut self, template: &str, room: NewRoom) -> ServerResult<RoomRoute> {
+        let route = self.server.within(|| self.directory.open(template, room));
+        self.carry_output();
+        route
+    }
+
+    /// Lets time pass with no step.
+    pub fn leap(&mut self, time: Duration) {
+        self.network.now += time;
+        self.server.advance(time);
     }
 
     pub fn now(&self) -> Duration {
@@ -175,12 +208,13 @@ impl Harness {
     pub fn open_path(&mut self, conditions: Conditions) -> PeerId {
         let peer = PeerId { socket: 0, number: self.network.paths.len() as u64 };
         self.network.paths.insert(peer, Path::new(self.seed, peer.number, conditions));
-        self.gate.on_connect(self.network.now, peer);
+        self.with_gate(move |now, gate| gate.on_connect(now, peer));
         peer
     }
 
     pub fn connect_with(&mut self, user: User, ticket: Vec<u8>, conditions: Conditions) -> Who {
-        let (peer, mut session) = (self.open_path(conditions), Session::default());
+        let peer = self.open_path(conditions);
+        let mut session = Session::default();
         session.open(self.now(), ticket);
         self.clients.push(TestClient { session, peer, user, news: Vec::new(), frozen: false, sampled: None });
         Who(self.clients.len() - 1)
@@ -194,10 +228,13 @@ impl Harness {
 
     /// Drops the client's connection without a word, and makes another.
     pub fn reconnect(&mut self, who: Who) {
-        let (ticket, conditions, now) = (self.ticket(&self.user(who)), self.path(who).up.conditions, self.now());
+        let ticket = self.ticket(&self.user(who));
+        let conditions = self.path(who).up.conditions;
+        let now = self.now();
         let peer = self.open_path(conditions);
         let client = self.client(who);
-        (client.peer, client.frozen) = (peer, false);
+        client.peer = peer;
+        client.frozen = false;
         client.session.interrupt("the test cut it".into());
         client.session.open(now, ticket);
     }
@@ -277,41 +314,35 @@ impl Harness {
     }
 
     pub fn step(&mut self) {
-        self.network.now += STEP;
+        self.leap(STEP);
         let now = self.now();
-        for (name, room) in &mut self.rooms {
-            let lanes = self.network.bus.get_mut(name).unwrap();
+        for (name, lanes) in &mut self.network.bus {
             while let Some(post) = lanes.posts.receive(now) {
-                room.live.take_post(now, &post);
-            }
-            if !room.is_over && room.live.due(now).is_some_and(|due| due <= now) {
-                let mut batch = room.live.work(now);
-                batch.seated.take().into_iter().for_each(|seated| self.directory.note(name, seated));
-                for (instance, reply) in
-                    batch.request.take().into_iter().flat_map(|request| self.outside.carry_out(now, request))
-                {
-                    room.live.take_store_reply(now, instance, reply);
-                }
-                room.journal(now, batch, lanes);
-                if room.is_over {
-                    self.directory.close(name);
-                }
-            }
-            let frames = &mut self.network.bus.get_mut(name).unwrap().frames;
-            let frames = Vec::from_iter(std::iter::from_fn(|| (!self.is_gate_busy).then(|| frames.receive(now))?));
-            if let Some((last, overdue)) = frames.split_last() {
-                overdue.iter().for_each(|frame| self.gate.on_overdue_frame(now, name, frame));
-                self.gate.on_frame(now, name, last, &mut self.network);
+                self.server.deliver(Topic::Posts, name, post);
             }
         }
-        for (peer, path) in &mut self.network.paths {
-            std::iter::from_fn(|| path.up.receive(now)).for_each(|packet| self.gate.on_packet(now, *peer, &packet));
+        self.server.run_rooms(self.rooms.len());
+        self.carry_output();
+        for (name, room) in &mut self.rooms {
+            if std::mem::replace(&mut room.tick, room.metrics.tick.get()) != room.tick {
+                room.ticked_at = now;
+            }
+            room.players = room.metrics.players.get() as usize;
+            room.is_over = self.directory.players(name).is_none();
         }
-        self.open_rooms();
-        for (room, post) in std::mem::take(&mut *vivarium_base::lock(&self.outside.posts)) {
-            self.network.bus.get_mut(&room).unwrap().posts.send(now, &post);
+        for (name, lanes) in self.network.bus.iter_mut().filter(|_| !self.is_gate_busy) {
+            while let Some(frame) = lanes.frames.receive(now) {
+                self.server.deliver(Topic::Frames, name, frame);
+            }
         }
-        self.gate.poll(now, &mut self.network);
+        let mut arrivals = Vec::<GateAction>::new();
+        for (&peer, path) in &mut self.network.paths {
+            while let Some(packet) = path.up.receive(now) {
+                arrivals.push(Box::new(move |now, gate| gate.on_packet(now, peer, &packet)));
+            }
+        }
+        self.server.run_gate(arrivals);
+        self.carry_output();
         for client in self.clients.iter_mut().filter(|client| !client.frozen) {
             let path = self.network.paths.get_mut(&client.peer).unwrap();
             while let Some(packet) = path.receive_down(now) {
@@ -345,41 +376,41 @@ impl Harness {
         self.now() - began
     }
 
+    fn segments(&self) -> impl Iterator<Item = Log<BufReader<File>>> + use<> {
+        segments_of(&self.config.replay_folder()).into_iter().map(|(path, _)| Log::open(&path).unwrap())
+    }
+
+    /// All that the rooms of this name have recorded.
+    pub fn log(&self, room: &str) -> Vec<(Run, Record)> {
+        let mut records = Vec::new();
+        for mut log in self.segments().filter(|log| log.header().room == room) {
+            while let Some(record) = log.next_record().unwrap() {
+                records.push((log.header().run, record));
+            }
+        }
+        records
+    }
+
     /// Replays every log, checking its hashes, and compares the samples so far with it.
     pub fn check(&mut self) -> Findings {
         let mut oracle = Oracle::new(std::mem::take(&mut self.samples), None);
-        for hosted in self.rooms.values() {
-            let mut replayed: Option<(Run, Room)> = None;
-            for (run, record) in &hosted.log {
-                match (record, &mut replayed) {
-                    (Record::Snapshot { hash, .. }, Some((same, room))) if same.instance == run.instance => {
-                        assert_eq!(room.hash(), *hash)
-                    }
-                    (Record::Snapshot { state, .. }, _) => {
-                        replayed = Some((*run, Room::restore(&games(), &hosted.spec, None, state).unwrap()))
-                    }
-                    (Record::Tick { entries, hash, .. }, Some((_, room))) => {
-                        assert_eq!(room.step(entries).unwrap().hash, *hash)
-                    }
-                    _ => {}
-                }
-                replayed.iter().for_each(|(run, room)| oracle.look(run.instance, room));
+        let mut last_hashes = BTreeMap::new();
+        for log in self.segments() {
+            let mut playback = Playback::new(&games(), log).unwrap();
+            let instance = playback.header().run.instance;
+            let first_hash = playback.room().hash();
+            assert_eq!(
+                last_hashes.remove(&instance).unwrap_or(first_hash),
+                first_hash,
+                "a restart has changed the room"
+            );
+            oracle.look(instance, playback.room());
+            while playback.step().unwrap() {
+                oracle.look(instance, playback.room());
             }
+            last_hashes.insert(instance, playback.room().hash());
         }
         oracle.finish()
-    }
-}
-
-impl HostedRoom {
-    fn journal(&mut self, now: Duration, batch: Batch, lanes: &mut BusLanes) {
-        self.log.extend(batch.records.into_iter().map(|record| (batch.run, record)));
-        (self.tick, self.players) = (batch.tick, batch.players.map_or(self.players, |(people, _)| people));
-        self.is_over = batch.is_last;
-        for mut question in batch.questions {
-            let answer = question.bot.ask(&question.perception);
-            self.live.take_reply(now, question.id, Reply::Answered(Some(question.bot), answer));
-        }
-        batch.frames.iter().for_each(|frame| lanes.frames.send(now, frame));
     }
 }
 

@@ -1,12 +1,11 @@
 //! What lies between the parts of the harness.
 
-use bytes::Bytes;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 use vivarium_client::Conditions;
 use vivarium_client::internal::Lane;
-use vivarium_gate::{GateOutput, PeerId};
+use vivarium_gate::PeerId;
 use vivarium_sync::link::MAX_PACKET_BYTES;
 
 /// Loses this percentage, repeats some, and, with any latency, reorders.
@@ -14,8 +13,8 @@ pub fn weather(loss_percent: u32, latency_ms: u64) -> Conditions {
     let mut conditions = Conditions::default();
     conditions.loss = f64::from(loss_percent) / 100.0;
     conditions.repeats = conditions.loss / 2.0;
-    (conditions.latency, conditions.jitter) =
-        (Duration::from_millis(latency_ms), Duration::from_millis(latency_ms / 2));
+    conditions.latency = Duration::from_millis(latency_ms);
+    conditions.jitter = Duration::from_millis(latency_ms / 2);
     conditions
 }
 
@@ -34,7 +33,8 @@ pub struct Path {
 impl Path {
     pub fn new(seed: u64, number: u64, mut conditions: Conditions) -> Self {
         conditions.seed = seed;
-        let (up, down) = (Lane::new(conditions, 2 * number), Lane::new(conditions, 2 * number + 1));
+        let up = Lane::new(conditions, 2 * number);
+        let down = Lane::new(conditions, 2 * number + 1);
         Self { up, down, bytes_per_second: None, queue: VecDeque::new(), sent: Vec::new(), hung_up: false }
     }
 
@@ -42,7 +42,7 @@ impl Path {
         self.sent.iter().map(Vec::len).sum()
     }
 
-    fn send_down(&mut self, now: Duration, packet: &[u8]) {
+    pub fn send_down(&mut self, now: Duration, packet: &[u8]) {
         assert!(packet.len() < MAX_PACKET_BYTES, "a packet of {} bytes", packet.len());
         self.sent.push(packet.to_vec());
         let free_at = self.queue.back().map_or(now, |(at, _)| now.max(*at));
@@ -67,24 +67,17 @@ pub struct BusLanes {
     pub posts: Lane,
 }
 
+impl BusLanes {
+    pub fn new(seed: u64, number: u64) -> Self {
+        let mut conditions = Conditions::default();
+        conditions.seed = seed;
+        Self { frames: Lane::new(conditions, 2 * number), posts: Lane::new(conditions, 2 * number + 1) }
+    }
+}
+
 #[derive(Default)]
 pub struct Network {
     pub now: Duration,
     pub paths: BTreeMap<PeerId, Path>,
     pub bus: BTreeMap<Arc<str>, BusLanes>,
-}
-
-impl GateOutput for Network {
-    fn to_client(&mut self, peer: PeerId, packet: &[u8]) {
-        self.paths.get_mut(&peer).unwrap().send_down(self.now, packet);
-    }
-
-    fn hang_up(&mut self, peer: PeerId) {
-        self.paths.get_mut(&peer).unwrap().hung_up = true;
-    }
-
-    fn to_room(&mut self, room: &Arc<str>, post: Bytes) {
-        // A room on demand opens in the next step.
-        self.bus.get_mut(room).into_iter().for_each(|lanes| lanes.posts.send(self.now, &post));
-    }
 }

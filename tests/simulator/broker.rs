@@ -1,10 +1,7 @@
 //! A stand-in for NATS. Each process has a line to it, which keeps its order, and can stall or be cut.
 
 use super::jetstream::JetStream;
-use super::luck;
-use vivarium_bus::{Mailbox, MessageBus, Subscription, Topic};
-use vivarium_cluster::broker::{Broker, Bucket, Log, Objects, Queue, Reply, Unanswered};
-use vivarium_base::lock;
+use crate::simulated::random;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -14,8 +11,11 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::timeout;
+use vivarium_base::lock;
+use vivarium_bus::{Mailbox, MessageBus, Subscription, Topic};
+use vivarium_cluster::broker::{Broker, Bucket, Log, Objects, Queue, Reply, Unanswered};
 
-/// As the real client's, for an answer from JetStream.
+/// The real client waits this long for an answer from JetStream.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 type Request = Box<dyn FnOnce(&mut Server) + Send>;
@@ -24,7 +24,7 @@ type Request = Box<dyn FnOnce(&mut Server) + Send>;
 pub struct Line {
     up: VecDeque<Request>,
     down: VecDeque<Box<dyn FnOnce() + Send>>,
-    /// Until these times.
+    /// Nothing passes in each direction until these times.
     pub up_stalled: Duration,
     pub down_stalled: Duration,
     cut_until: Option<Duration>,
@@ -41,19 +41,22 @@ pub struct Server {
 }
 
 impl Server {
-    /// Most of what is on its way arrives.
+    /// Delivers most of what is on its way.
     pub fn step(&mut self, now: Duration) {
         self.now = now;
+        self.jetstream.sync_if_due(now);
         for id in Vec::from_iter(self.lines.keys().copied()) {
             let line = self.lines.get_mut(&id).unwrap();
             if line.cut_until.take_if(|until| now >= *until).is_some() {
                 line.reconnected.notify_waiters();
             }
-            if line.cut_until.is_none() && now >= line.up_stalled && !luck::one_in(8) {
-                std::mem::take(&mut line.up).into_iter().for_each(|request| request(self));
+            if line.cut_until.is_none() && now >= line.up_stalled && !random::one_in(8) {
+                for request in std::mem::take(&mut line.up) {
+                    request(self);
+                }
             }
         }
-        for line in self.lines.values_mut().filter(|line| now >= line.down_stalled && !luck::one_in(8)) {
+        for line in self.lines.values_mut().filter(|line| now >= line.down_stalled && !random::one_in(8)) {
             line.down.drain(..).for_each(|arrive| arrive());
         }
     }
@@ -61,9 +64,10 @@ impl Server {
     /// Some of what was on its way up arrives first. The rest is lost, with the line's watches.
     pub fn cut(&mut self, id: u64, until: Duration) {
         let Some(line) = self.lines.get_mut(&id).filter(|line| line.cut_until.is_none()) else { return };
-        let (sent, _) = (std::mem::take(&mut line.up), line.down.clear());
+        let sent = std::mem::take(&mut line.up);
+        line.down.clear();
         line.cut_until = Some(until);
-        let arrived = luck::below(sent.len() + 1);
+        let arrived = random::below(sent.len() + 1);
         sent.into_iter().take(arrived).for_each(|request| request(self));
         self.jetstream.end_watches(id);
     }
@@ -91,7 +95,10 @@ pub struct Connection {
     server: Arc<Mutex<Server>>,
 }
 
-/// The same, for one bucket, stream or queue.
+/// The checks read JetStream through this line, which answers at once and never fails.
+const DIRECT: u64 = 0;
+
+/// A connection to the bucket, stream or queue of this name.
 pub struct Named(pub Connection, pub String);
 
 impl Connection {
@@ -100,7 +107,11 @@ impl Connection {
         Self { id, server: server.clone() }
     }
 
-    /// While the line is cut it waits, as in the real client.
+    pub fn direct(server: &Arc<Mutex<Server>>) -> Self {
+        Self { id: DIRECT, server: server.clone() }
+    }
+
+    /// While the line is cut the request waits, as in the real client.
     pub fn send(&self, request: impl FnOnce(&mut Server) + Send + 'static) {
         if let Some(line) = lock(&self.server).lines.get_mut(&self.id) {
             line.up.push_back(Box::new(request));
@@ -113,15 +124,19 @@ impl Connection {
         }
     }
 
-    /// While JetStream is failing, it is refused: before it is done, or after.
+    /// While JetStream is failing, a request is refused: before it is done, or after.
     pub async fn request<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Server) -> T + Send + 'static,
     ) -> anyhow::Result<T> {
-        let (id, (sender, answer)) = (self.id, oneshot::channel());
+        let id = self.id;
+        if id == DIRECT {
+            return Ok(work(&mut lock(&self.server)));
+        }
+        let (sender, answer) = oneshot::channel();
         self.send(move |server| {
-            let is_refused = server.now < server.jetstream.failing_until && !luck::one_in(3);
-            let done = (!is_refused || luck::one_in(2)).then(|| work(server)).filter(|_| !is_refused);
+            let is_refused = server.now < server.jetstream.failing_until && !random::one_in(3);
+            let done = (!is_refused || random::one_in(2)).then(|| work(server)).filter(|_| !is_refused);
             server.deliver(id, move || drop(sender.send(done)));
         });
         timeout(PATIENCE, or_never(answer)).await?.ok_or_else(|| anyhow::anyhow!("JetStream has failed"))
@@ -155,12 +170,13 @@ impl Broker for Connection {
     }
 
     fn reconnected(&self) -> BoxFuture<'static, ()> {
-        let bell = lock(&self.server).lines.get(&self.id).map(|line| line.reconnected.clone());
-        Box::pin(bell.unwrap_or_default().notified_owned())
+        let notify = lock(&self.server).lines.get(&self.id).map(|line| line.reconnected.clone());
+        Box::pin(notify.unwrap_or_default().notified_owned())
     }
 
     async fn ask(&self, subject: String, call: Bytes) -> Result<Bytes, Unanswered> {
-        let (asker, (sender, answer)) = (self.clone(), oneshot::channel());
+        let asker = self.clone();
+        let (sender, answer) = oneshot::channel();
         self.send(move |server| {
             let listener = server.listeners.get(&subject).filter(|(_, calls)| !calls.is_closed()).cloned();
             let Some((id, calls)) = listener.filter(|(id, _)| server.open_line(*id).is_some()) else {
@@ -211,11 +227,13 @@ impl MessageBus for Connection {
         let room = room.clone();
         self.send_if_connected(move |server| {
             server.subscribers.retain(|(.., address)| address.strong_count() > 0);
-            let wanted = server.subscribers.iter().filter(|it| (it.1, &it.2) == (topic, &room));
+            let wanted = server.subscribers.iter().filter(|(_, wanted, name, _)| *wanted == topic && *name == room);
             for (id, _, room, address) in Vec::from_iter(wanted.cloned()) {
                 let bytes = bytes.clone();
                 server.deliver(id, move || {
-                    address.upgrade().into_iter().for_each(|it| it.deliver(&room, bytes.clone(), &Default::default()));
+                    if let Some(address) = address.upgrade() {
+                        address.deliver(&room, bytes, &Default::default());
+                    }
                 });
             }
         });

@@ -1,12 +1,13 @@
 //! What goes wrong.
 
-use super::luck;
-use super::machine::Disk;
+use super::roles::HALLS;
 use super::run::World;
-use vivarium_base::lock;
+use crate::simulated::machine::DiskState;
+use crate::simulated::random;
 use std::time::Duration;
+use vivarium_base::lock;
 
-/// Twice a lease.
+/// No fault lasts longer than this, which is twice a lease.
 const LONGEST: Duration = Duration::from_millis(5600);
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -14,6 +15,9 @@ const HOUR: Duration = Duration::from_secs(3600);
 pub enum Fault {
     Crash,
     Restart,
+    /// The operator changes the rules, and a scene host crashes or is restarted.
+    NewRules,
+    PowerLoss,
     Pause,
     /// The clock that timers count by leaps ahead.
     ClockLeap,
@@ -23,6 +27,7 @@ pub enum Fault {
     ClientOutage,
     SecondDevice,
     DiskFull,
+    DiskSlow,
     TornWrite,
     /// What a process sends to the broker, or is sent, or both, waits.
     Stall,
@@ -33,8 +38,9 @@ pub enum Fault {
 
 use Fault::*;
 
-const ANYWHERE: [Fault; 8] = [Crash, Restart, Pause, ClockLeap, ClockStep, DatabaseAway, ClientOutage, SecondDevice];
-const ALONE: [Fault; 3] = [DiskFull, TornWrite, TornWrite];
+const ANYWHERE: [Fault; 10] =
+    [Crash, Restart, NewRules, PowerLoss, Pause, ClockLeap, ClockStep, DatabaseAway, ClientOutage, SecondDevice];
+const ALONE: [Fault; 4] = [DiskFull, DiskSlow, TornWrite, TornWrite];
 const IN_A_CLUSTER: [Fault; 6] = [Crash, Stall, Stall, Cut, BrokerRestart, BrokerFailing];
 
 pub struct Faults {
@@ -42,7 +48,7 @@ pub struct Faults {
     kinds: Vec<Fault>,
     longest_rest: Duration,
     next_at: Duration,
-    /// When each ends, and at which place.
+    /// The faults that must be undone, each with the time for that and the index of its machine.
     lasting: Vec<(Duration, Fault, usize)>,
     pub made: Vec<Fault>,
 }
@@ -50,69 +56,98 @@ pub struct Faults {
 impl Faults {
     pub fn new(is_cluster: bool, first_at: Duration) -> Self {
         let all = ANYWHERE.iter().chain(if is_cluster { &IN_A_CLUSTER[..] } else { &ALONE });
-        let kinds = all.copied().filter(|_| !luck::one_in(3)).collect();
-        let longest_rest = Duration::from_millis(if is_cluster { 1500 } else { 3000 }) * (1 + luck::below(3) as u32);
+        let kinds = all.copied().filter(|_| !random::one_in(3)).collect();
+        let longest_rest = Duration::from_millis(if is_cluster { 1500 } else { 3000 }) * (1 + random::below(3) as u32);
         Self {
             kinds,
             longest_rest,
-            next_at: first_at + luck::up_to(longest_rest),
+            next_at: first_at + random::up_to(longest_rest),
             lasting: Vec::new(),
             made: Vec::new(),
         }
     }
 
-    /// When all that began by `last` are over.
+    /// The time at which all that began by `last` are over.
     pub fn over_at(last: Duration) -> Duration {
         last + LONGEST
     }
 
-    pub fn step(&mut self, world: &mut World, may_begin: bool) {
-        for (_, fault, place) in self.lasting.extract_if(.., |(until, ..)| world.now >= *until) {
+    pub fn step(&mut self, world: &mut World, may_begin: bool) -> anyhow::Result<()> {
+        for (_, fault, index) in self.lasting.extract_if(.., |(until, ..)| world.now >= *until) {
+            let machine = &world.supervisors[index].machine;
             match fault {
-                DatabaseAway => world.places[place].machine.lacks_database.set(false),
-                _ => world.places[place].machine.disk.set(Disk::Sound),
+                DatabaseAway => machine.lacks_database.set(false),
+                _ => machine.disk_state.set(DiskState::Sound),
             }
         }
         if may_begin && world.now >= self.next_at {
-            self.next_at = world.now + luck::up_to(self.longest_rest);
-            luck::pick(self.kinds.clone()).into_iter().for_each(|fault| self.make(fault, world));
+            self.next_at = world.now + random::up_to(self.longest_rest);
+            if let Some(fault) = random::pick(self.kinds.clone()) {
+                self.make(fault, world)?;
+            }
         }
+        Ok(())
     }
 
-    fn make(&mut self, fault: Fault, world: &mut World) {
-        let (at, player, time) =
-            (luck::below(world.places.len()), luck::below(world.players.len()), luck::up_to(LONGEST));
-        let (place, until) = (&mut world.places[at], world.now + time);
-        let (machine, process) = (place.machine.clone(), place.process.as_ref());
-        let (line, mut broker) = (process.map_or(0, |it| it.number), world.around.broker.as_deref().map(lock));
+    fn make(&mut self, fault: Fault, world: &mut World) -> anyhow::Result<()> {
+        let is_target = |index: &usize| fault != NewRules || world.supervisors[*index].roles.scene;
+        let index = random::pick((0..world.supervisors.len()).filter(is_target)).unwrap();
+        let player = random::below(world.players.len());
+        let time = random::up_to(LONGEST);
+        let until = world.now + time;
+        let supervisor = &mut world.supervisors[index];
+        let machine = supervisor.machine.clone();
+        let line = supervisor.process.as_ref().map_or(0, |process| process.number);
         tracing::info!("{:?}: {fault:?} of {} or user {}, for {time:?}", world.now, machine.name, player + 1);
         self.made.push(fault);
-        self.lasting.extend(matches!(fault, DatabaseAway | DiskFull | TornWrite).then_some((until, fault, at)));
-        match (fault, &mut broker) {
-            (Restart, _) => process.into_iter().for_each(|it| it.stopping.cancel()),
-            (Pause, _) => place.paused_until = until,
-            (ClockStep, _) => machine.midnight.set(machine.midnight.get() + luck::up_to(2 * HOUR) - HOUR),
-            (DatabaseAway, _) => machine.lacks_database.set(true),
-            (ClientOutage, _) => world.players[player].offline_until = until,
-            (SecondDevice, _) => world.players[player].change_device(),
-            (DiskFull, _) => machine.disk.set(Disk::Full),
-            (TornWrite, _) => machine.disk.set(Disk::Doomed),
-            (Stall, Some(broker)) => {
-                if let (Some(line), ways) = (broker.lines.get_mut(&line), luck::below(3)) {
+        if matches!(fault, DatabaseAway | DiskFull | DiskSlow | TornWrite) {
+            self.lasting.push((until, fault, index));
+        }
+        let rules = &mut world.environment.rules;
+        match fault {
+            NewRules if random::one_in(2) => rules.largest_trade = 1 + random::below(100),
+            NewRules => rules.editions[random::below(HALLS.len())] += 1,
+            _ => {}
+        }
+        let broker = || lock(world.environment.broker.as_ref().expect("only a cluster has this fault"));
+        match fault {
+            Crash => supervisor.kill(),
+            NewRules if random::one_in(2) => supervisor.kill(),
+            Restart | NewRules => {
+                if let Some(process) = &supervisor.process {
+                    process.stopping.cancel();
+                }
+            }
+            PowerLoss => world.lose_power()?,
+            Pause => supervisor.paused_until = until,
+            ClockLeap => {
+                if let Some(process) = &supervisor.process {
+                    process.leap(time);
+                }
+            }
+            ClockStep => machine.midnight.set(machine.midnight.get() + random::up_to(2 * HOUR) - HOUR),
+            DatabaseAway => machine.lacks_database.set(true),
+            ClientOutage => world.players[player].offline_until = until,
+            SecondDevice => world.players[player].change_device(),
+            DiskFull => machine.disk_state.set(DiskState::Full),
+            DiskSlow => machine.disk_state.set(DiskState::Slow),
+            TornWrite => machine.disk_state.set(DiskState::Doomed),
+            Stall => {
+                let ways = random::below(3);
+                if let Some(line) = broker().lines.get_mut(&line) {
                     line.up_stalled = if ways == 0 { line.up_stalled } else { until };
                     line.down_stalled = if ways == 1 { line.down_stalled } else { until };
                 }
             }
-            (Cut, Some(broker)) => broker.cut(line, until),
-            (BrokerRestart, Some(broker)) => {
+            Cut => broker().cut(line, until),
+            BrokerRestart => {
+                let mut broker = broker();
                 for line in Vec::from_iter(broker.lines.keys().copied()) {
-                    broker.cut(line, until.saturating_sub(luck::up_to(Duration::from_millis(300))));
+                    broker.cut(line, until.saturating_sub(random::up_to(Duration::from_millis(300))));
                 }
             }
-            (BrokerFailing, Some(broker)) => broker.jetstream.failing_until = until,
-            // These two run the process's code, which uses the broker.
-            (ClockLeap, _) => (drop(broker), process.into_iter().for_each(|it| it.leap(time))).1,
-            _ => (drop(broker), place.kill()).1,
+            BrokerFailing => broker().jetstream.failing_until = until,
         }
+        Ok(())
     }
 }

@@ -1,34 +1,43 @@
-//! What the stand-in for NATS keeps. It loses nothing that it has taken.
+//! What the stand-in for NATS keeps. It loses nothing that it has taken, unless its power fails.
 
 use super::broker::{Named, Server, stream_of};
-use vivarium_cluster::broker::{Broker, Bucket, Change, Delivery, Log, Objects, Queue};
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use tokio::sync::mpsc;
+use vivarium_cluster::broker::{Broker, Bucket, Change, Delivery, Log, Objects, Queue};
 
-/// So small that a snapshot takes several, and a host can die between them.
+/// Messages are so small that a snapshot takes several, and a host can die between them.
 const PART_BYTES: usize = 640;
 const ACK_WAIT: Duration = Duration::from_secs(4);
+/// This is the `sync_interval` that the server asks of NATS.
+const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct JetStream {
     pub failing_until: Duration,
+    data: Data,
+    /// What a loss of power leaves.
+    synced: Data,
+    pub synced_at: Duration,
+    /// Each has its line and the name of its bucket.
+    watches: Vec<(u64, String, mpsc::UnboundedSender<anyhow::Result<Change>>)>,
+}
+
+#[derive(Clone, Default)]
+struct Data {
     sequence: u64,
-    buckets: BTreeMap<String, Keys>,
-    log: BTreeMap<(String, u64), Bytes>,
+    /// The last change of each key, by bucket.
+    buckets: BTreeMap<String, BTreeMap<String, Change>>,
+    /// The messages of each subject, with their sequences.
+    log: BTreeMap<String, Vec<(u64, Bytes)>>,
     objects: BTreeMap<(String, String), (u64, Bytes)>,
     jobs: Vec<Waiting>,
 }
 
-#[derive(Default)]
-struct Keys {
-    last: BTreeMap<String, Change>,
-    watches: Vec<(u64, mpsc::UnboundedSender<anyhow::Result<Change>>)>,
-}
-
+#[derive(Clone)]
 struct Waiting {
     queue: String,
     id: String,
@@ -37,36 +46,43 @@ struct Waiting {
 }
 
 impl JetStream {
+    pub fn sync_if_due(&mut self, now: Duration) {
+        if now >= self.synced_at + SYNC_INTERVAL {
+            self.synced = self.data.clone();
+            self.synced_at = now;
+        }
+    }
+
+    pub fn lose_power(&mut self) {
+        self.data = self.synced.clone();
+    }
+
     pub fn end_watches(&mut self, line: u64) {
-        self.buckets.values_mut().for_each(|keys| keys.watches.retain(|(other, _)| *other != line));
+        self.watches.retain(|(other, ..)| *other != line);
     }
 
     fn next_sequence(&mut self) -> u64 {
-        self.sequence += 1;
-        self.sequence
+        self.data.sequence += 1;
+        self.data.sequence
     }
 
-    fn keys(&mut self, bucket: &str) -> &mut Keys {
-        self.buckets.entry(bucket.into()).or_default()
+    fn keys(&mut self, bucket: &str) -> &mut BTreeMap<String, Change> {
+        self.data.buckets.entry(bucket.into()).or_default()
     }
 
     fn last(&self, subject: &str) -> Option<(u64, Bytes)> {
-        let mut all = self.log.range((subject.into(), 0)..(subject.into(), u64::MAX));
-        all.next_back().map(|((_, sequence), message)| (*sequence, message.clone()))
-    }
-
-    fn job(&mut self, id: &str) -> Option<&mut Waiting> {
-        self.jobs.iter_mut().find(|job| job.id == id)
+        self.data.log.get(subject)?.last().cloned()
     }
 }
 
 impl Server {
     fn change(&mut self, bucket: &str, key: String, value: Option<Bytes>) -> u64 {
         let revision = self.jetstream.next_sequence();
-        let (keys, change) = (self.jetstream.keys(bucket), Change { key: key.clone(), revision, value });
-        keys.last.insert(key, change.clone());
-        keys.watches.retain(|(_, watch)| !watch.is_closed());
-        for (line, watch) in keys.watches.clone() {
+        let change = Change { key: key.clone(), revision, value };
+        self.jetstream.keys(bucket).insert(key, change.clone());
+        self.jetstream.watches.retain(|(.., watch)| !watch.is_closed());
+        let watches = self.jetstream.watches.iter().filter(|(_, watched, _)| watched == bucket);
+        for (line, watch) in Vec::from_iter(watches.map(|(line, _, watch)| (*line, watch.clone()))) {
             let change = change.clone();
             self.deliver(line, move || drop(watch.send(Ok(change))));
         }
@@ -75,13 +91,14 @@ impl Server {
 }
 
 impl Named {
-    /// `work` is also given the name of this, and the key.
+    /// Does `work` on the server, where it is also given this bucket's name and the key.
     async fn on<T: Send + 'static>(
         &self,
         key: &str,
         work: impl FnOnce(&mut Server, String, String) -> T + Send + 'static,
     ) -> anyhow::Result<T> {
-        let (name, key) = (self.1.clone(), key.to_owned());
+        let name = self.1.clone();
+        let key = key.to_owned();
         self.0.request(|server| work(server, name, key)).await
     }
 }
@@ -94,7 +111,7 @@ impl Bucket for Named {
 
     async fn swap(&self, key: &str, revision: Option<u64>, value: Bytes) -> anyhow::Result<Option<u64>> {
         let swap = move |server: &mut Server, bucket: String, key: String| {
-            let last = server.jetstream.keys(&bucket).last.get(&key).filter(|last| last.value.is_some());
+            let last = server.jetstream.keys(&bucket).get(&key).filter(|last| last.value.is_some());
             (last.map(|last| last.revision) == revision).then(|| server.change(&bucket, key, Some(value)))
         };
         self.on(key, swap).await
@@ -102,7 +119,7 @@ impl Bucket for Named {
 
     async fn delete(&self, key: &str, revision: Option<u64>) -> anyhow::Result<()> {
         let delete = move |server: &mut Server, bucket: String, key: String| {
-            let last = server.jetstream.keys(&bucket).last.get(&key).map(|last| last.revision);
+            let last = server.jetstream.keys(&bucket).get(&key).map(|last| last.revision);
             if revision.is_none() || revision == last {
                 server.change(&bucket, key, None);
             }
@@ -112,28 +129,30 @@ impl Bucket for Named {
 
     async fn forget(&self, key: &str, revision: u64) -> anyhow::Result<()> {
         let is_later = move |key: &str, last: &Change| last.key != key || last.revision > revision;
-        self.on(key, move |server, it, key| server.jetstream.keys(&it).last.retain(|_, last| is_later(&key, last)))
+        self.on(key, move |server, bucket, key| server.jetstream.keys(&bucket).retain(|_, last| is_later(&key, last)))
             .await
     }
 
     async fn revision(&self) -> anyhow::Result<u64> {
         let last = |server: &mut Server, bucket: String, _| {
-            server.jetstream.keys(&bucket).last.values().map(|change| change.revision).max().unwrap_or(0)
+            server.jetstream.keys(&bucket).values().map(|change| change.revision).max().unwrap_or(0)
         };
         self.on("", last).await
     }
 
     async fn changes(&self) -> anyhow::Result<(u64, BoxStream<'static, anyhow::Result<Change>>)> {
-        let (line, (watch, changes)) = (self.0.id, mpsc::unbounded_channel());
+        let line = self.0.id;
+        let (watch, changes) = mpsc::unbounded_channel();
         let watch = move |server: &mut Server, bucket: String, _| {
-            if server.jetstream.keys(&bucket).last.is_empty() {
+            if server.jetstream.keys(&bucket).is_empty() {
                 server.change(&bucket, "_format".into(), Some("1".into()));
             }
-            let keys = server.jetstream.keys(&bucket);
-            let mut all = Vec::from_iter(keys.last.values().cloned());
+            let mut all = Vec::from_iter(server.jetstream.keys(&bucket).values().cloned());
             all.sort_by_key(|change| change.revision);
-            all.iter().for_each(|change| drop(watch.send(Ok(change.clone()))));
-            keys.watches.push((line, watch));
+            for change in &all {
+                drop(watch.send(Ok(change.clone())));
+            }
+            server.jetstream.watches.push((line, bucket, watch));
             all.last().map_or(0, |last| last.revision)
         };
         Ok((self.on("", watch).await?, stream_of(changes)))
@@ -155,7 +174,7 @@ impl Log for Named {
         let append = move |Server { jetstream, .. }: &mut Server, _, subject: String| {
             let is_next = jetstream.last(&subject).map_or(0, |(sequence, _)| sequence) == after;
             let sequence = is_next.then(|| jetstream.next_sequence())?;
-            jetstream.log.insert((subject, sequence), message);
+            jetstream.data.log.entry(subject).or_default().push((sequence, message));
             Some(sequence)
         };
         self.on(subject, append).await
@@ -163,20 +182,28 @@ impl Log for Named {
 
     async fn read(&self, subject: &str) -> anyhow::Result<Vec<Bytes>> {
         let read = |server: &mut Server, _, subject: String| {
-            let is_wanted = |it: &str| subject.strip_suffix('>').map_or(it == subject, |start| it.starts_with(start));
-            let wanted = server.jetstream.log.iter().filter(|((subject, _), _)| is_wanted(subject));
-            BTreeMap::from_iter(wanted.map(|((_, sequence), message)| (*sequence, message.clone())))
+            let is_wanted =
+                |other: &str| subject.strip_suffix('>').map_or(other == subject, |start| other.starts_with(start));
+            let mut wanted = Vec::new();
+            for (_, messages) in server.jetstream.data.log.iter().filter(|(other, _)| is_wanted(other)) {
+                wanted.extend_from_slice(messages);
+            }
+            wanted.sort_by_key(|(sequence, _)| *sequence);
+            wanted
         };
-        Ok(self.on(subject, read).await?.into_values().collect())
+        Ok(self.on(subject, read).await?.into_iter().map(|(_, message)| message).collect())
     }
 
     async fn bytes(&self) -> anyhow::Result<u64> {
-        self.on("", |server, _, _| server.jetstream.log.values().map(|message| message.len() as u64).sum()).await
+        let size = |(_, message): &(u64, Bytes)| message.len() as u64;
+        self.on("", move |server, _, _| server.jetstream.data.log.values().flatten().map(size).sum()).await
     }
 
     async fn purge(&self, subject: &str, before: u64) -> anyhow::Result<()> {
-        self.on(subject, move |server, _, it| server.jetstream.log.retain(|key, _| key.0 != it || key.1 >= before))
-            .await
+        let purge = move |server: &mut Server, _, subject: String| {
+            server.jetstream.data.log.entry(subject).or_default().retain(|(sequence, _)| *sequence >= before);
+        };
+        self.on(subject, purge).await
     }
 }
 
@@ -186,7 +213,7 @@ impl Objects for Named {
         let bytes = Bytes::copy_from_slice(bytes);
         let put = |Server { jetstream, .. }: &mut Server, bucket, name| {
             let sequence = jetstream.next_sequence();
-            jetstream.objects.insert((bucket, name), (sequence, bytes));
+            jetstream.data.objects.insert((bucket, name), (sequence, bytes));
         };
         self.on(name, put).await
     }
@@ -196,13 +223,15 @@ impl Objects for Named {
     }
 
     async fn get(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        self.on(name, |server, bucket, name| server.jetstream.objects.get(&(bucket, name)).map(|it| it.1.to_vec()))
-            .await
+        self.on(name, |server, bucket, name| {
+            server.jetstream.data.objects.get(&(bucket, name)).map(|(_, bytes)| bytes.to_vec())
+        })
+        .await
     }
 
     async fn list(&self) -> anyhow::Result<Vec<(String, u64)>> {
         let list = |server: &mut Server, bucket: String, _| {
-            let all = server.jetstream.objects.iter().filter(|((other, _), _)| *other == bucket);
+            let all = server.jetstream.data.objects.iter().filter(|((other, _), _)| *other == bucket);
             BTreeMap::from_iter(
                 all.map(|((_, name), (sequence, bytes))| (*sequence, (name.clone(), bytes.len() as u64))),
             )
@@ -215,7 +244,7 @@ impl Objects for Named {
     }
 
     async fn delete(&self, name: &str) -> anyhow::Result<()> {
-        self.on(name, |server, bucket, name| drop(server.jetstream.objects.remove(&(bucket, name)))).await
+        self.on(name, |server, bucket, name| drop(server.jetstream.data.objects.remove(&(bucket, name)))).await
     }
 }
 
@@ -223,13 +252,14 @@ impl Objects for Named {
 impl Queue for Named {
     async fn push(&self, id: &str) -> anyhow::Result<()> {
         let waiting = |queue, id| Waiting { queue, id, deliveries: 0, due: Duration::ZERO };
-        self.on(id, move |server, queue, id| server.jetstream.jobs.push(waiting(queue, id))).await
+        self.on(id, move |server, queue, id| server.jetstream.data.jobs.push(waiting(queue, id))).await
     }
 
     async fn next(&self, _: Duration) -> Option<Box<dyn Delivery>> {
         let next = |Server { jetstream, now, .. }: &mut Server, queue: String, _| {
-            let job = jetstream.jobs.iter_mut().find(|job| job.queue == queue && job.due <= *now)?;
-            (job.deliveries, job.due) = (job.deliveries + 1, *now + ACK_WAIT);
+            let job = jetstream.data.jobs.iter_mut().find(|job| job.queue == queue && job.due <= *now)?;
+            job.deliveries += 1;
+            job.due = *now + ACK_WAIT;
             Some((job.id.clone(), job.deliveries))
         };
         let (id, deliveries) = self.on("", next).await.ok()??;
@@ -248,13 +278,15 @@ impl Delivery for Delivered {
     async fn keep(&self) {
         let id = self.0.1.clone();
         self.0.0.send(move |Server { jetstream, now, .. }| {
-            jetstream.job(&id).into_iter().for_each(|it| it.due = *now + ACK_WAIT)
+            if let Some(job) = jetstream.data.jobs.iter_mut().find(|job| job.id == id) {
+                job.due = *now + ACK_WAIT;
+            }
         });
     }
 
     async fn finish(&self) -> anyhow::Result<()> {
         let id = self.0.1.clone();
-        self.0.0.send(move |server| server.jetstream.jobs.retain(|job| job.id != id));
+        self.0.0.send(move |server| server.jetstream.data.jobs.retain(|job| job.id != id));
         Ok(())
     }
 }

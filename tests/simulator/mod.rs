@@ -1,31 +1,32 @@
 //! The fault simulator: a whole server, or a whole cluster, with players, on one thread, in virtual time, from a seed.
 //!
-//! Each process has a tokio runtime whose clock is stopped, and runs the server's own code. What that code would get
-//! from the operating system, it gets from a [`Machine`] through `if_simulated!`. `docs/testing.md` says what is
-//! modelled and what is checked.
+//! Each process has a tokio runtime whose clock is stopped, and runs the server's own code through `Node::start`. It is
+//! given a simulated operating system, store and bus. `docs/testing.md` says what is modelled and what is checked.
 
 mod broker;
+mod checks;
 mod database;
+mod disk;
 mod faults;
+mod history;
 mod jetstream;
-pub mod luck;
-mod machine;
+mod logs;
+
 mod network;
 mod players;
+mod power;
 mod process;
+
+mod record;
 mod recovery;
 mod roles;
 mod run;
-mod verdict;
-mod witness;
 
-pub use machine::machine;
-
-use vivarium_base::background::cores;
-use vivarium_base::lock;
 use std::ops::Range;
 use std::panic::catch_unwind;
 use std::sync::Mutex;
+use vivarium_base::background::cores;
+use vivarium_base::lock;
 
 const USUAL_SEEDS: Range<u64> = 0..200;
 /// A bug that most seeds find would otherwise take long to report.
@@ -39,11 +40,13 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn whatever_fails_each_promise_holds_and_all_recovers() {
-    let (seeds, failures) = (seeds(), Mutex::new(Vec::new()));
+    let seeds = seeds();
     if seeds.end - seeds.start == 1 {
         process::log_to_the_test();
     }
-    let (seeds, tally) = (Mutex::new(seeds), Mutex::new(verdict::Tally::default()));
+    let seeds = Mutex::new(seeds);
+    let failures = Mutex::new(Vec::new());
+    let tally = Mutex::new(checks::Tally::default());
     let next = || lock(&seeds).next().filter(|_| lock(&failures).len() < MAX_FAILURES);
     let work = || {
         while let Some(seed) = next() {
@@ -53,7 +56,11 @@ fn whatever_fails_each_promise_holds_and_all_recovers() {
             }
         }
     };
-    std::thread::scope(|scope| (0..cores()).for_each(|_| _ = scope.spawn(work)));
+    std::thread::scope(|scope| {
+        for _ in 0..cores() {
+            scope.spawn(work);
+        }
+    });
     println!("{:#?}", lock(&tally).counts);
     let failures = lock(&failures).join("\n");
     assert!(failures.is_empty(), "{failures}");

@@ -1,15 +1,15 @@
 //! The paths between clients and gates.
 
-use vivarium_gate::{Gate, PeerId, Sockets};
-use vivarium_base::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use vivarium_base::lock;
 use vivarium_client::Conditions;
 use vivarium_client::internal::Lane;
+use vivarium_gate::{Gate, PeerId, Sockets};
 
 pub struct Path {
-    /// The number of its process.
+    /// The number of the gate's process.
     gate: u64,
     pub up: Lane,
     pub down: Lane,
@@ -45,7 +45,8 @@ pub struct Port(pub Arc<Mutex<Network>>, pub u64);
 impl Sockets for Port {
     fn receive(&mut self, now: Duration, gate: &mut Gate) -> bool {
         let network = &mut *lock(&self.0);
-        for (&number, path) in network.paths.iter_mut().filter(|(_, it)| it.gate == self.1 && it.state != State::HungUp)
+        for (&number, path) in
+            network.paths.iter_mut().filter(|(_, path)| path.gate == self.1 && path.state != State::HungUp)
         {
             while let Some(packet) = path.up.receive(network.now) {
                 if std::mem::replace(&mut path.state, State::Open) == State::New {
@@ -59,10 +60,14 @@ impl Sockets for Port {
 
     fn send(&mut self, peer: PeerId, packet: &[u8]) {
         let network = &mut *lock(&self.0);
-        network.paths.get_mut(&peer.number).into_iter().for_each(|path| path.down.send(network.now, packet));
+        if let Some(path) = network.paths.get_mut(&peer.number) {
+            path.down.send(network.now, packet);
+        }
     }
 
     fn hang_up(&mut self, peer: PeerId) {
-        lock(&self.0).paths.get_mut(&peer.number).into_iter().for_each(|path| path.state = State::HungUp);
+        if let Some(path) = lock(&self.0).paths.get_mut(&peer.number) {
+            path.state = State::HungUp;
+        }
     }
 }

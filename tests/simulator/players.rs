@@ -1,56 +1,61 @@
-//! People who never give up. Walkers act in two lasting rooms and are sent between them; duellists seek rated games.
+//! People who never give up. Guests and traders act in the halls and are sent between them. Traders also have
+//! characters, whose gold they trade and carry. Duellists seek rated games.
 
-use super::luck;
+use super::database::PURSES;
 use super::network::Network;
-use super::process::Place;
-use super::roles::Routes;
-use vivarium_center::MatchRequest;
-use vivarium_base::user::User;
+use super::process::Supervisor;
+use super::record::Shown;
+use super::roles::{HALLS, Routes};
+use crate::simulated::random;
 use anyhow::ensure;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::oneshot::{self, error::TryRecvError};
+use vivarium_base::user::User;
+use vivarium_center::MatchRequest;
 use vivarium_client::internal::Session;
-use vivarium_client::{Conditions, Finish, Input, Mirror, News, PlayerId, Role, Run, Tick};
+use vivarium_client::{Conditions, Finish, Input, Mirror, News, Role, Run, Tick};
 use vivarium_puppet::{Order, orders};
 use vivarium_soak::Sample;
-use vivarium_sync::UserId;
+use vivarium_sync::{SeatId, UserId};
 
-pub const HALLS: [&str; 2] = ["hall", "yard"];
 /// A seat's values below this are its actions; the others are luggage.
 pub const ACTIONS: i64 = 7;
-/// For a gate's silence, and for a request to the routes.
+/// How long a player bears a gate's silence, or waits for the answer to a request.
 const PATIENCE: Duration = Duration::from_secs(3);
 const REST: Duration = Duration::from_millis(300);
 
-/// A request to the routes of any process, made again and again.
-pub struct Errand<T> {
+/// A request to the routes of any process, which is made again and again.
+pub struct Request<T> {
     answer: Option<oneshot::Receiver<anyhow::Result<T>>>,
     next_at: Duration,
 }
 
-impl<T: Send + 'static> Errand<T> {
+impl<T: Send + 'static> Request<T> {
     pub fn new() -> Self {
         Self { answer: None, next_at: Duration::ZERO }
     }
 
     pub fn poll<F: Future<Output = anyhow::Result<T>> + Send + 'static>(
         &mut self,
-        (now, places): (Duration, &[Place]),
+        now: Duration,
+        supervisors: &[Supervisor],
         patience: Duration,
-        errand: impl FnOnce(Arc<OnceLock<Routes>>) -> F,
+        handler: impl FnOnce(Arc<Routes>) -> F,
     ) -> Option<T> {
         match self.answer.as_mut().map(oneshot::Receiver::try_recv) {
             None | Some(Err(TryRecvError::Empty)) if now < self.next_at => None,
             None | Some(Err(TryRecvError::Empty)) => {
-                let logins = places.iter().filter(|place| place.roles.login).flat_map(|place| &place.process);
-                self.answer = luck::pick(logins).and_then(|process| process.ask(errand));
+                let logins = supervisors.iter().filter(|supervisor| supervisor.roles.login);
+                let process = random::pick(logins.flat_map(|supervisor| &supervisor.process));
+                self.answer = process.and_then(|process| process.ask(handler));
                 self.next_at = now + if self.answer.is_some() { patience } else { REST };
                 None
             }
             Some(answer) => {
-                (self.answer, self.next_at) = (None, now + REST);
+                self.answer = None;
+                self.next_at = now + REST;
                 answer.ok()?.ok()
             }
         }
@@ -59,57 +64,89 @@ impl<T: Send + 'static> Errand<T> {
 
 /// What the players have seen and done.
 #[derive(Default)]
-pub struct Diary {
-    /// Each with its instance and tick.
-    pub samples: Vec<(u64, Tick, Sample)>,
-    /// By instance: the first sight of its result, and when that was.
-    pub results: BTreeMap<u64, (Finish, Duration)>,
-    /// By seat: the actions that were sent. `None` if its player has forgotten some, by starting afresh.
-    pub actions: BTreeMap<(u64, PlayerId), Option<Vec<i64>>>,
+pub struct Observed {
+    /// How many losses of power there have been.
+    pub era: usize,
+    pub samples: Vec<(Shown, Sample)>,
+    /// By instance, each result that was seen, and when it first was.
+    pub results: BTreeMap<u64, Vec<(Finish, Duration)>>,
+    /// By seat, the actions that were sent. It is `None` if a new device or a loss of power may have dropped some.
+    pub actions: BTreeMap<SeatId, Option<Vec<i64>>>,
     pub luggage_sent: i64,
-    /// Seats whose players have asked to be sent on.
-    pub departing: BTreeSet<(u64, PlayerId)>,
+    /// The seats whose players have asked to be sent on.
+    pub departing: BTreeSet<SeatId>,
+}
+
+impl Observed {
+    /// Takes note that inputs which this instance has acknowledged may be gone.
+    pub fn forget_inputs(&mut self, instance: u64) {
+        for (seat, sent) in self.actions.iter_mut().filter(|(seat, _)| seat.0 == instance) {
+            *sent = None;
+            self.departing.remove(seat);
+        }
+    }
 }
 
 #[derive(Default)]
 struct Device {
     session: Session,
     path: Option<u64>,
+    /// The era in which its path was opened, and so in which the gate at the other end ran.
+    era: usize,
+    /// The name that its seats must have.
+    name: String,
     sampled: Option<(Run, Tick)>,
     /// When its mirror last moved.
     fed_at: Duration,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Guest,
+    Trader,
+    Duellist,
+}
+
 pub struct Player {
+    pub kind: Kind,
     pub user: User,
+    /// The id and the name of each.
+    pub characters: Vec<(u64, String)>,
     pub offline_until: Duration,
-    weather: Conditions,
+    conditions: Conditions,
     device: Device,
-    /// Left on, and never connected again.
+    /// These are left on, and never connect again.
     old_devices: Vec<Device>,
-    ticket: Errand<(u64, Vec<u8>)>,
-    game: Errand<Option<String>>,
+    ticket: Request<(u64, Vec<u8>)>,
+    game: Request<Option<String>>,
     next_move_at: Duration,
 }
 
-fn seat_of(mirror: &Mirror) -> (u64, PlayerId) {
+pub fn seat_of(mirror: &Mirror) -> SeatId {
     (mirror.run().instance, mirror.player())
 }
 
 impl Device {
-    fn exchange(&mut self, network: &mut Network, is_online: bool, diary: &mut Diary) -> anyhow::Result<()> {
-        let (now, session) = (network.now, &mut self.session);
+    fn exchange(&mut self, network: &mut Network, is_online: bool, observed: &mut Observed) -> anyhow::Result<()> {
+        let now = network.now;
+        let session = &mut self.session;
         let Some(path) = self.path.and_then(|path| network.paths.get_mut(&path)) else { return Ok(()) };
         for packet in std::iter::from_fn(|| path.down.receive(now)).filter(|_| is_online) {
             session.receive(now, &packet);
-            let Some(mirror) = session.mirror().filter(|it| self.sampled != Some((it.run(), it.tick()))) else {
-                continue;
-            };
-            (self.sampled, self.fed_at) = (Some((mirror.run(), mirror.tick())), now);
-            diary.samples.push((mirror.run().instance, mirror.tick(), Sample::of(mirror)));
+            let is_new = |mirror: &&Mirror| self.sampled != Some((mirror.run(), mirror.tick()));
+            let Some(mirror) = session.mirror().filter(is_new) else { continue };
+            self.sampled = Some((mirror.run(), mirror.tick()));
+            self.fed_at = now;
+            let instance = mirror.run().instance;
+            observed.samples.push((Shown { era: self.era, instance, tick: mirror.tick() }, Sample::of(mirror)));
+            if let Some(name) = mirror.name_of(mirror.player()) {
+                ensure!(name == self.name, "{} plays under the name {name} at {now:?}", self.name);
+            }
             if let Some(result) = mirror.result() {
-                let (first, _) = diary.results.entry(mirror.run().instance).or_insert((result.clone(), now));
-                ensure!(first == result, "{} has had two results", mirror.room());
+                let seen = observed.results.entry(instance).or_default();
+                if seen.iter().all(|(other, _)| other != result) {
+                    seen.push((result.clone(), now));
+                }
             }
         }
         session.flush(now, |packet| {
@@ -120,41 +157,63 @@ impl Device {
         if let Some(ending) = session.ending(now, PATIENCE) {
             ensure!(!ending.reason.starts_with("the server sent"), "{}", ending.reason);
             session.interrupt(ending.reason);
-            self.path.take().into_iter().for_each(|path| _ = network.paths.remove(&path));
+            self.disconnect(network);
         }
         Ok(())
+    }
+
+    fn disconnect(&mut self, network: &mut Network) {
+        if let Some(path) = self.path.take() {
+            network.paths.remove(&path);
+        }
     }
 }
 
 impl Player {
-    pub fn new(id: u64, has_account: bool) -> Self {
-        let user = User { session: has_account.then_some(id), ..User::guest(UserId(id), format!("user{id}")) };
-        let mut weather = Conditions::default();
-        (weather.seed, weather.loss) = (luck::below(usize::MAX) as u64, luck::below(3) as f64 / 20.0);
-        (weather.repeats, weather.latency) = (weather.loss / 2.0, luck::up_to(Duration::from_millis(60)));
-        weather.jitter = weather.latency / 2;
-        let (device, old_devices, offline_until, next_move_at) = Default::default();
+    pub fn new(id: u64, kind: Kind) -> Self {
+        let count = if kind == Kind::Trader { 2 } else { 0 };
+        let characters = Vec::from_iter((1..=count).map(|number| (10 * id + number, format!("user{id}_{number}"))));
+        let mut user = User::guest(UserId(id), format!("user{id}"));
+        user.session = (kind != Kind::Guest).then_some(id);
+        user.character = characters.first().cloned();
+        let mut conditions = Conditions::default();
+        conditions.seed = random::below(usize::MAX) as u64;
+        conditions.loss = random::below(3) as f64 / 20.0;
+        conditions.repeats = conditions.loss / 2.0;
+        conditions.latency = random::up_to(Duration::from_millis(60));
+        conditions.jitter = conditions.latency / 2;
         Self {
+            kind,
             user,
-            offline_until,
-            weather,
-            device,
-            old_devices,
-            ticket: Errand::new(),
-            game: Errand::new(),
-            next_move_at,
+            characters,
+            offline_until: Duration::ZERO,
+            conditions,
+            device: Device::default(),
+            old_devices: Vec::new(),
+            ticket: Request::new(),
+            game: Request::new(),
+            next_move_at: Duration::ZERO,
         }
     }
 
-    pub fn is_duellist(&self) -> bool {
-        !self.user.is_guest()
-    }
-
     pub fn change_device(&mut self) {
+        self.old_devices.retain(|device| device.path.is_some());
         self.old_devices.push(std::mem::take(&mut self.device));
     }
 
-    /// If it has moved since then.
+    /// Gives up the seat, and connects again from another device.
+    pub fn log_out(&mut self) {
+        self.device.session.goodbye();
+        self.change_device();
+    }
+
+    /// Chooses the other character, for the next device.
+    pub fn switch_character(&mut self) {
+        self.user.character = self.characters.iter().find(|other| Some(other.0) != self.user.character_id()).cloned();
+        self.ticket = Request::new();
+    }
+
+    /// Gives the mirror only if it has moved since then.
     pub fn mirror(&self, since: Duration) -> Option<&Mirror> {
         self.device.session.mirror().filter(|_| self.device.fed_at >= since)
     }
@@ -167,67 +226,111 @@ impl Player {
         self.old_devices.iter().chain([&self.device]).filter(|device| device.path.is_some()).count()
     }
 
-    /// Unless they `are_busy`, walkers keep still.
+    /// Unless it `is_busy`, a guest or a trader only finds a seat, and keeps still there.
     pub fn step(
         &mut self,
         network: &mut Network,
-        places: &[Place],
-        are_busy: bool,
-        diary: &mut Diary,
+        supervisors: &[Supervisor],
+        is_busy: bool,
+        observed: &mut Observed,
     ) -> anyhow::Result<()> {
         let now = network.now;
         for device in self.old_devices.iter_mut().chain([&mut self.device]) {
-            device.exchange(network, now >= self.offline_until, diary)?;
+            device.exchange(network, now >= self.offline_until, observed)?;
         }
         while let Some(news) = self.device.session.next_news() {
-            tracing::info!("{now:?}: {} {news:?}", self.user.name);
+            tracing::info!("{now:?}: {} {news:?}", self.user.seat_name());
             if let (News::Joined { .. }, Some(mirror)) = (news, self.device.session.mirror()) {
-                diary.actions.entry(seat_of(mirror)).and_modify(|known| *known = None).or_insert(Some(Vec::new()));
+                observed.actions.entry(seat_of(mirror)).and_modify(|known| *known = None).or_insert(Some(Vec::new()));
+                observed.departing.remove(&seat_of(mirror));
             }
         }
         if self.device.path.is_none() {
             let user = self.user.clone();
-            let ask = async move |routes: Arc<OnceLock<Routes>>| routes.wait().ticket(user).await;
-            if let Some((gate, ticket)) = self.ticket.poll((now, places), PATIENCE, ask) {
-                self.device.path = Some(network.open(gate, self.weather));
+            let ask = async move |routes: Arc<Routes>| routes.ticket(user).await;
+            if let Some((gate, ticket)) = self.ticket.poll(now, supervisors, PATIENCE, ask) {
+                self.device.path = Some(network.open(gate, self.conditions));
+                self.device.era = observed.era;
+                self.device.name = self.user.seat_name().into();
                 self.device.session.open(now, ticket);
             }
         } else if self.device.session.is_welcomed() && !self.device.session.is_waiting() {
-            if self.is_duellist() { self.duel(now, places) } else { self.walk(now, are_busy, diary) }?;
+            let kind = self.kind;
+            match kind {
+                Kind::Duellist => self.duel(now, supervisors)?,
+                _ if !self.is_time_to_move(now) => {}
+                Kind::Trader if is_busy && random::one_in(12) => self.come_again(network),
+                _ => self.walk(now, is_busy, observed)?,
+            }
         }
         Ok(())
     }
 
     fn is_time_to_move(&mut self, now: Duration) -> bool {
-        now >= self.next_move_at && (self.next_move_at = now + luck::up_to(2 * REST), true).1
+        let is_time = now >= self.next_move_at;
+        if is_time {
+            self.next_move_at = now + random::up_to(2 * REST);
+        }
+        is_time
     }
 
-    fn walk(&mut self, now: Duration, is_busy: bool, diary: &mut Diary) -> Result<(), vivarium_client::Error> {
-        if !self.is_time_to_move(now) {
-            return Ok(());
-        }
-        let session = &mut self.device.session;
-        let Some(mirror) = session.mirror() else { return session.join(HALLS[luck::below(2)], Role::Player) };
-        let (seat, elsewhere) = (seat_of(mirror), HALLS[usize::from(mirror.room() == HALLS[0])]);
-        if !is_busy || diary.departing.contains(&seat) {
-            return Ok(());
-        }
-        let input = if luck::one_in(12) {
-            diary.departing.insert(seat);
-            diary.luggage_sent += 1;
-            orders(&[Order::SendOn(elsewhere.into(), ACTIONS + diary.luggage_sent, 0)])
+    /// Logs out, or else has the client die, which leaves its seat disconnected. The next device joins any hall.
+    fn come_again(&mut self, network: &mut Network) {
+        tracing::info!("{:?}: {} goes", network.now, self.user.seat_name());
+        if random::one_in(3) {
+            self.log_out();
         } else {
-            let action = luck::below(ACTIONS as usize) as u16;
-            diary.actions.get_mut(&seat).into_iter().flatten().for_each(|sent| sent.push(action.into()));
-            Input::Act { action, step: None }
+            self.device.disconnect(network);
+            self.change_device();
+        }
+        if random::one_in(2) {
+            self.switch_character();
+        }
+    }
+
+    fn walk(&mut self, now: Duration, is_busy: bool, observed: &mut Observed) -> Result<(), vivarium_client::Error> {
+        let session = &mut self.device.session;
+        // The cell is chosen least, so that traders meet.
+        let hall = HALLS[random::below(5) / 2];
+        let Some(mirror) = session.mirror() else { return session.join(hall, Role::Player) };
+        let seat = seat_of(mirror);
+        if !is_busy || observed.departing.contains(&seat) {
+            return Ok(());
+        }
+        let gold = 1 + random::below(100) as i64;
+        let input = match (random::below(24), self.kind) {
+            (0 | 1, _) => {
+                let others = HALLS.into_iter().filter(|hall| *hall != mirror.room());
+                let room = if random::one_in(8) { "nowhere" } else { random::pick(others).unwrap() }.into();
+                observed.departing.insert(seat);
+                observed.luggage_sent += 1;
+                let number = ACTIONS + observed.luggage_sent;
+                orders(&[if self.kind == Kind::Trader {
+                    Order::Carry(room, number, gold)
+                } else {
+                    Order::SendOn(room, number, 0)
+                }])
+            }
+            (2..9, Kind::Trader) => orders(&[Order::Offer(gold)]),
+            (9..16, Kind::Trader) => orders(&[Order::Accept]),
+            (16, Kind::Trader) => orders(&[Order::Cash(random::pick(PURSES).unwrap().into())]),
+            (17, Kind::Trader) if hall != mirror.room() => return session.join(hall, Role::Player),
+            _ => {
+                let action = random::below(ACTIONS as usize) as u16;
+                if let Some(Some(sent)) = observed.actions.get_mut(&seat) {
+                    sent.push(action.into());
+                }
+                Input::Act { action, step: None }
+            }
         };
         session.send(now, input).map(drop)
     }
 
-    fn duel(&mut self, now: Duration, places: &[Place]) -> Result<(), vivarium_client::Error> {
-        let (user, name) = (self.user.id, self.user.name.clone());
-        let seek = async move |routes: Arc<OnceLock<Routes>>| {
-            let center = &routes.wait().center;
+    fn duel(&mut self, now: Duration, supervisors: &[Supervisor]) -> Result<(), vivarium_client::Error> {
+        let user = self.user.id;
+        let name = self.user.name.clone();
+        let seek = async move |routes: Arc<Routes>| {
+            let center = &routes.center;
             let matching = center.matching(user).await?;
             if matching.game.is_none() && matching.waited_seconds.is_none() {
                 center.expect_seeker(user).await?;
@@ -235,13 +338,16 @@ impl Player {
             }
             Ok(matching.game.map(|game| game.room))
         };
-        let (room, is_time) = (self.game.poll((now, places), PATIENCE, seek).flatten(), self.is_time_to_move(now));
+        let room = self.game.poll(now, supervisors, PATIENCE, seek).flatten();
+        let is_time = self.is_time_to_move(now);
         let session = &mut self.device.session;
         match (room, session.mirror()) {
-            (Some(room), mirror) if mirror.is_none_or(|it| it.room() != room) => session.join(&room, Role::Player),
+            (Some(room), mirror) if mirror.is_none_or(|mirror| mirror.room() != room) => {
+                session.join(&room, Role::Player)
+            }
             (_, Some(mirror)) if is_time && mirror.seat().turn.is_some() && session.waiting_inputs() == 0 => {
                 let step = mirror.seat().turn;
-                session.send(now, Input::Act { action: luck::below(4) as u16, step }).map(drop)
+                session.send(now, Input::Act { action: random::below(4) as u16, step }).map(drop)
             }
             _ => Ok(()),
         }

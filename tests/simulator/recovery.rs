@@ -1,43 +1,56 @@
-//! Whether everything works again.
+//! Whether everything works again. Each error says what is still wrong.
 
-use super::players::{HALLS, Player};
+use super::players::{Kind, seat_of};
+use super::roles::HALLS;
 use super::run::World;
-use vivarium_base::lock;
 use anyhow::{Context, ensure};
 use std::collections::BTreeMap;
 use std::time::Duration;
+use vivarium_base::lock;
 use vivarium_sync::{Mirror, Notice};
 
 const LATELY: Duration = Duration::from_millis(500);
 
 fn people_in(mirror: &Mirror) -> usize {
-    mirror.notices().filter(|it| matches!(it, Notice::Name { name, .. } if name.starts_with("user"))).count()
+    mirror.notices().filter(|notice| matches!(notice, Notice::Name { name, .. } if name.starts_with("user"))).count()
 }
 
-/// The error says what is still wrong. The last fault ended at `calm_at`.
-pub fn check(World { now, around, players, diary, jobs_done_at, .. }: &World, calm_at: Duration) -> anyhow::Result<()> {
-    let (lately, frames, mut seats) = (*now - LATELY, &lock(&around.testimony).frames, BTreeMap::new());
-    for player @ Player { user, .. } in players {
-        let name = &user.name;
+/// The last fault ended at `calm_at`.
+pub fn everyone_plays(world: &World, calm_at: Duration) -> anyhow::Result<()> {
+    let World { now, environment, players, observed, jobs_done_at, .. } = world;
+    let lately = *now - LATELY;
+    let frames = &lock(&environment.record).frames;
+    let mut seats = BTreeMap::new();
+    for player in players {
+        let name = player.user.seat_name();
         ensure!(player.connections() == 1, "{name} has {} connections", player.connections());
-        if player.is_duellist() {
+        if player.kind == Kind::Duellist {
             continue;
         }
         let mirror = player.mirror(lately).with_context(|| format!("{name} is sent nothing"))?;
         ensure!(mirror.is_whole() && player.is_at_rest(), "{name}'s inputs are not applied");
-        let seat = (mirror.run().instance, mirror.player());
+        let seat = seat_of(mirror);
         // The order may have been forgotten: by a player who started afresh, or by a room that was not recorded.
-        let is_sent = diary.departing.contains(&seat) && diary.actions[&seat].is_some();
+        let is_sent = observed.departing.contains(&seat) && observed.actions[&seat].is_some();
         ensure!(!is_sent || frames.iter().any(|frame| frame.may_be_unrecorded), "{name} has not been taken on");
         seats.insert(mirror.room(), people_in(mirror));
     }
-    let walkers = players.iter().filter(|player| !player.is_duellist()).count();
-    ensure!(seats.values().sum::<usize>() == walkers, "{walkers} walkers have the seats {seats:?}");
+    let people = players.iter().filter(|player| player.kind != Kind::Duellist).count();
+    ensure!(seats.values().sum::<usize>() == people, "{people} people have the seats {seats:?}");
     // A room sleeps once nobody has a seat in it.
     for room in frames.iter().rev().take_while(|frame| frame.at >= lately).map(|frame| &*frame.room) {
         ensure!(seats.contains_key(room) || !HALLS.contains(&room), "{room} keeps a seat for nobody");
     }
-    ensure!(diary.results.values().any(|(_, at)| *at > calm_at), "no duel has ended");
-    ensure!(around.broker.is_none() || jobs_done_at.last() > Some(&calm_at), "no job has been done");
+    ensure!(observed.results.values().flatten().any(|(_, at)| *at > calm_at), "no duel has ended");
+    ensure!(environment.broker.is_none() || jobs_done_at.last() > Some(&calm_at), "no job has been done");
+    Ok(())
+}
+
+/// Once each trader has had a seat as both characters, no gold may be left in luggage.
+pub fn all_gold_is_home(world: &World) -> anyhow::Result<()> {
+    for trader in world.players.iter().filter(|player| player.kind == Kind::Trader) {
+        ensure!(trader.mirror(world.now - LATELY).is_some(), "{} gets no seat", trader.user.seat_name());
+    }
+    ensure!(world.environment.database.check_gold()? == 0, "a character's luggage has not arrived");
     Ok(())
 }

@@ -1,28 +1,12 @@
-//! What a process runs: the roles of `server`, without their sockets and routes.
+//! What a process runs: a node of the server, without its sockets and HTTP routes.
 
 use super::broker::{Connection, Server};
+use super::database::{Database, FaultyStore};
+use super::disk::Disk;
 use super::network::{Network, Port};
-use super::witness::{Testimony, Witness};
-use vivarium_bus::Bus;
-use vivarium_center::{Center, Presence, LocalCenterLink, CenterService, Tray, keep_results};
-use vivarium_base::clock::Clock;
-use vivarium_cluster::Jobs;
-use vivarium_config::Config;
-use vivarium_gate::{ConnectTokens, TicketIssuer, PublicAddress, TicketOrder};
-use vivarium_http::Tickets;
-use vivarium_contest::{Job, Workers};
-use vivarium_base::user::TicketClaims;
-use vivarium_gate::TicketVerifier;
-use vivarium_gate::TicketSigner;
-use vivarium_base::user::User;
-use vivarium_base::metrics::Metrics;
-use vivarium_base::error::ServerResult;
-use vivarium_scene::SceneHost;
-use vivarium_node::node::Node;
-use vivarium_node::{GateSockets, NodeContext};
-use vivarium_store::Store;
-use vivarium_base::lock;
-use vivarium_base::random;
+use super::record::{Record, RecordingBus};
+use crate::simulated::machine::PLATFORM;
+use crate::simulated::{gate_sockets, services};
 use anyhow::ensure;
 use base64::prelude::*;
 use bytes::Bytes;
@@ -31,32 +15,88 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
-use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use vivarium_bots::{Host, Limits};
+use vivarium_base::clock::Clock;
+use vivarium_base::error::ServerResult;
+use vivarium_base::lock;
+use vivarium_base::metrics::Metrics;
+use vivarium_base::user::{TicketClaims, User};
+
+use vivarium_bus::Bus;
+use vivarium_center::Center;
+use vivarium_cluster::Jobs;
+use vivarium_config::{Config, Roles};
+use vivarium_contest::{Job, Workers};
+use vivarium_gate::TicketOrder;
+use vivarium_http::Tickets;
+use vivarium_node::{Backend, Node};
+
 use vivarium_sim::Games;
+
 use vivarium_sync::login::Transport;
 
+/// The rooms that last. The cell has one seat, so it is often full.
+pub const HALLS: [&str; 3] = ["hall", "yard", "cell"];
 const HEALTH_INTERVAL: Duration = Duration::from_millis(200);
 
 pub static GAMES: LazyLock<Games> =
     LazyLock::new(|| Games::new().with::<vivarium_puppet::Puppet>().with::<vivarium_snake::Snake>());
-/// Shared, so that a house bot is compiled once.
-static BOTS: LazyLock<Host> = LazyLock::new(|| Host::in_process(Limits::default()).unwrap());
+/// What the operator changes in the halls' rules.
+#[derive(Debug, Clone, Copy)]
+pub struct Rules {
+    /// A room goes on when this changes.
+    pub largest_trade: usize,
+    /// Each of the halls begins anew when its number here changes.
+    pub editions: [u64; HALLS.len()],
+}
 
 /// What all the processes of a run share.
 #[derive(Clone)]
-pub struct Surroundings {
-    pub config: Config,
-    pub store: Store,
+pub struct Environment {
+    pub seed: u64,
+    pub rules: Rules,
+    pub database: Arc<Database>,
+    pub disk: Arc<Mutex<Disk>>,
     /// A server that is one process has none.
     pub broker: Option<Arc<Mutex<Server>>>,
     pub network: Arc<Mutex<Network>>,
-    pub testimony: Arc<Mutex<Testimony>>,
+    pub record: Arc<Mutex<Record>>,
 }
 
-/// What the routes would use.
+impl Environment {
+    pub fn config(&self) -> anyhow::Result<Config> {
+        let Rules { largest_trade, editions } = self.rules;
+        // No run gets as far as these ticks.
+        let [hall, yard, cell] = editions.map(|edition| {
+            format!("tick_rate = 10, largest_trade = {largest_trade}, doomed_tick = {}", 1_000_000 + edition)
+        });
+        // Matches are made in copies of the duel. As it is not on demand, the ladder and its real threads are off.
+        let text = format!(
+            "clients = {{ grace = '6s', timeout = '3s' }}
+            scene.threads = 1
+            bots.threads = 1
+            replays.snapshot_interval = '2s'
+            rooms.hall = {{ game = 'puppet', lines = 1, bots.wanderer = 1, rules = {{ chaos = 1, {hall} }} }}
+            rooms.yard = {{ game = 'puppet', lines = 1, rules = {{ {yard} }} }}
+            rooms.cell = {{ game = 'puppet', lines = 1, max_players = 1, rules = {{ {cell} }} }}
+            rooms.duel = {{ game = 'snake', max_players = 2, copies = true, rules = {{ move_time = 3, step_limit = 6 }} }}"
+        );
+        let mut config = Config::parse("the simulator's", &text, &GAMES)?;
+        config.data = lock(&self.disk).root().into();
+        for room in config.rooms.values_mut() {
+            room.seed = Some(self.seed);
+        }
+        // With a size of 0, each snapshot begins a segment.
+        config.replays.segment_mb = self.seed % 2;
+        if self.seed % 5 < 2 {
+            config.login.save_interval = Duration::from_secs(1);
+        }
+        Ok(config)
+    }
+}
+
+/// What the HTTP routes would use.
 pub struct Routes {
     pub center: Center,
     pub jobs: Option<Jobs>,
@@ -65,20 +105,20 @@ pub struct Routes {
 }
 
 impl Routes {
-    /// With the number of its gate's process.
+    /// Gives a ticket, with the number of its gate's process.
     pub async fn ticket(&self, user: User) -> anyhow::Result<(u64, Vec<u8>)> {
-        let pass = TicketClaims { id: random::number(), issued_at: self.clock.now(), user: user.clone() };
+        let pass = TicketClaims { id: PLATFORM.random_number(), issued_at: self.clock.now(), user: user.clone() };
         self.center.admit(user).await?;
-        let wish = TicketOrder { pass, transport: Transport::Quic, host: None };
+        let order = TicketOrder { pass, transport: Transport::Quic, host: None };
         let ticket = match &self.tickets {
-            Tickets::Here(entrance) => entrance.ticket(wish)?,
-            Tickets::Far(gates) => gates.ticket(wish).await?.0,
+            Tickets::Local(issuer) => issuer.ticket(order)?,
+            Tickets::Remote(gates) => gates.ticket(order).await?.0,
         };
         Ok((ticket.host.parse()?, BASE64_STANDARD.decode(ticket.ticket)?))
     }
 }
 
-/// In place of compiling: it takes a while, and gives the component back.
+/// Stands in for the workers that compile bots: a job takes a while, and gives its component back.
 #[derive(Clone)]
 struct Echo;
 
@@ -98,92 +138,50 @@ impl Workers for Echo {
 
 pub struct Program {
     pub number: u64,
-    pub around: Surroundings,
-    pub routes: Arc<OnceLock<Routes>>,
+    pub roles: Roles,
+    pub environment: Environment,
+    pub routes: Arc<OnceLock<Arc<Routes>>>,
     pub stopping: CancellationToken,
 }
 
 impl Program {
-    /// An error is a bug. One that cannot start because of a fault just ends, as it would be started again.
+    /// An error is a bug. A node that a fault keeps from joining its cluster just ends, as it would be started again.
     pub async fn run(self) -> anyhow::Result<()> {
-        let (Surroundings { config, store, broker, .. }, metrics) = (&self.around, &Arc::new(Metrics::new()));
-        let with = NodeContext { games: &GAMES, config, bots: &BOTS, store, metrics, clock: Clock::start() };
-        match broker {
-            Some(server) => self.as_node(&with, Connection::open(server, self.number)).await?,
-            None => self.alone(&with).await?,
-        }
-        // Its gate's thread takes this long to say goodbye.
-        sleep(Duration::from_secs(1)).await;
-        Ok(())
-    }
-
-    fn witnessed(&self, bus: Bus) -> Bus {
-        Arc::new(Witness(bus, self.around.testimony.clone()))
-    }
-
-    fn frontage(&self, &NodeContext { config, clock, .. }: &NodeContext) -> GateSockets<Port> {
-        let (key, host) = (random::bytes(), Some(self.number.to_string()));
-        let entrance = TicketIssuer {
-            clock,
-            press: TicketSigner::new(&key),
-            connect_tokens: ConnectTokens::new(0).into(),
-            outside: PublicAddress { host, ..PublicAddress::default() }.into(),
-            fingerprint: String::new(),
-            ticket_life: config.login.ticket_life,
-            timeout: config.clients.timeout,
-            patience: config.clients.timeout,
+        let environment = &self.environment;
+        let metrics = Arc::new(Metrics::new());
+        let (backend, bus): (_, Bus) = match &environment.broker {
+            Some(server) => {
+                let connection = Arc::new(Connection::open(server, self.number));
+                (Backend::Cluster { broker: connection.clone(), store_id: String::new() }, connection)
+            }
+            None => (Backend::Local, vivarium_bus::in_process(&metrics.bus)),
         };
-        let sockets = Port(self.around.network.clone(), self.number);
-        GateSockets { sockets, tickets: TicketVerifier::new(&key), entrance: entrance.into() }
-    }
-
-    async fn serve(&self, routes: Routes, is_healthy: impl Fn() -> bool) -> anyhow::Result<()> {
-        self.routes.get_or_init(|| routes);
+        let mut config = environment.config()?;
+        config.roles = Some(self.roles);
+        let bus = Arc::new(RecordingBus { bus, record: environment.record.clone(), rules: environment.rules });
+        let game_store = Arc::new(FaultyStore(environment.clone()));
+        let services = services(config, GAMES.clone(), bus, environment.database.store.clone(), game_store, metrics);
+        let port = Port(environment.network.clone(), self.number);
+        let sockets =
+            self.roles.gate.then(|| gate_sockets(&services, self.number.to_string(), PLATFORM.random_bytes(), port));
+        let mut node = match Node::start(&services, backend, sockets).await {
+            Err(_) if environment.broker.is_some() => return Ok(()),
+            node => node?,
+        };
+        if self.roles.bots {
+            node.take_jobs(Echo, 1);
+        }
+        node.opener()();
+        let jobs = node.jobs().cloned();
+        let routes = Routes { center: node.center.clone(), jobs, tickets: node.tickets.clone(), clock: services.clock };
+        self.routes.get_or_init(|| routes.into());
         while !self.stopping.is_cancelled() {
-            ensure!(is_healthy(), "a role has died");
+            ensure!(node.is_healthy(), "a role has died");
             sleep(HEALTH_INTERVAL).await;
         }
-        Ok(())
-    }
-
-    async fn as_node(&self, with: &NodeContext<'_>, connection: Connection) -> anyhow::Result<()> {
-        let (roles, connection) = (with.config.roles(), Arc::new(connection));
-        let Ok(mut node) = Node::join(with, connection.clone(), self.witnessed(connection), String::new()).await else {
-            return Ok(());
-        };
-        if roles.bots {
-            node.hire(Echo, 1);
-        }
-        if node.take_roles(with, roles.gate.then(|| self.frontage(with)), None).await.is_err() {
-            return Ok(());
-        }
-        node.registry.change(|me| me.is_open = true);
-        let (center, jobs, tickets) = (node.center.clone(), Some(node.jobs.clone()), Tickets::Far(node.gates().into()));
-        self.serve(Routes { center, jobs, tickets, clock: with.clock }, || node.is_healthy()).await?;
         node.stop().await;
-        Ok(())
-    }
-
-    async fn alone(&self, with: &NodeContext<'_>) -> anyhow::Result<()> {
-        let &NodeContext { games, config, bots, store, metrics, clock } = with;
-        let (bus, hub) = (self.witnessed(vivarium_bus::in_process(&metrics.bus)), Arc::new(Presence::new(clock.now(), config)));
-        let ((tray, results), lacks_database) = (Tray::new(), Mutex::new(false));
-        let record =
-            |report| store.record(&[report]).now_or_never().unwrap().inspect_err(|_| *lock(&lacks_database) = true);
-        let scene = match SceneHost::start(games, config, bots, &bus, clock, metrics, &hub, tray, &record) {
-            Err(_) if *lock(&lacks_database) => return Ok(()),
-            started => started?,
-        };
-        let (directory, frontage, (stop, told)) = (scene.directory.clone(), self.frontage(with), watch::channel(false));
-        let tickets = Tickets::Here(frontage.entrance.clone());
-        let gate = frontage.start_gate(with, LocalCenterLink::new(directory.clone(), hub.clone()), &bus)?;
-        let office = Arc::new(CenterService::new(config, games, directory.clone(), hub, store.clone(), None, bus, clock));
-        let store = store.clone();
-        tokio::spawn(async move { keep_results(results, &store, &directory, told).await });
-        tokio::spawn(office.clone().keep_matching());
-        self.serve(Routes { center: Center::Here(office), jobs: None, tickets, clock }, || true).await?;
-        drop((gate, scene));
-        stop.send_replace(true);
+        // The gate's thread takes this long to say goodbye.
+        sleep(Duration::from_secs(1)).await;
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use crate::{Directory, MatchRequest, Matchmaker, Presence};
 use futures_util::future::BoxFuture;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::{interval, sleep, timeout};
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use vivarium_api::{Inbox, Person};
 use vivarium_base::clock::Clock;
 use vivarium_base::error::{ErrorKind, ServerResult};
@@ -86,6 +86,7 @@ impl CenterService {
 
     async fn keep_matching(self: Arc<Self>) {
         let mut timer = interval(MATCHING_INTERVAL);
+        timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             timer.tick().await;
             for sides in self.matchmaker.pairs(self.clock.now()) {

@@ -14,18 +14,28 @@ pub struct Puppet;
 pub struct Rules {
     tick_rate: u32,
     first_tick: u64,
-    /// Random changes each tick.
+    /// How many random changes each tick makes.
     chaos: u32,
-    /// A tick that panics whatever its inputs.
+    /// This tick panics, whatever its inputs.
     doomed_tick: u64,
-    /// Gives players less view than the manifest promises.
+    /// If true, players get less view than the manifest promises.
     blinkered: bool,
     rewind: u32,
+    /// The most gold that one trade moves. It can change while a room runs.
+    largest_trade: Option<i64>,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { tick_rate: 30, first_tick: 0, chaos: 0, doomed_tick: 0, blinkered: false, rewind: 0 }
+        Self {
+            tick_rate: 30,
+            first_tick: 0,
+            chaos: 0,
+            doomed_tick: 0,
+            blinkered: false,
+            rewind: 0,
+            largest_trade: None,
+        }
     }
 }
 
@@ -63,10 +73,35 @@ pub enum Order {
     Trail(u8),
     /// Adds to the seat's values the tick that was seen, and the `x` that each such body had then.
     Recall(u8),
+    /// Offers this much of the character's gold to whoever accepts, even after the offerer's connection is lost.
+    Offer(i64),
+    /// Takes the first offer that another seat has made.
+    Accept,
+    /// Like `SendOn`, but the luggage has up to this much of the character's gold in place of ballast.
+    Carry(String, i64, i64),
+    /// Removes this name from the character's progress, adds its value to the gold, and counts that in [`CASHED`].
+    Cash(String),
+}
+
+/// Names in a character's progress.
+pub const GOLD: &str = "gold";
+pub const CASHED: &str = "cashed";
+const OFFER: &str = "offer";
+
+/// A number, and either ballast or the eight bytes of an amount of gold.
+pub type Bag = (i64, Vec<u8>);
+
+pub fn gold_in((_, contents): &Bag) -> i64 {
+    contents[..].try_into().map_or(0, i64::from_le_bytes)
 }
 
 pub fn orders(orders: &[Order]) -> Input {
     Input::Game(codec::encode(orders))
+}
+
+fn orders_in(input: &Input) -> Vec<Order> {
+    let Input::Game(bytes) = input else { return Vec::new() };
+    codec::decode::<_, { codec::SMALL }>(bytes).unwrap_or_default()
 }
 
 #[derive(Component, Serialize, Deserialize)]
@@ -76,10 +111,13 @@ impl Game for Puppet {
     type Rules = Rules;
     const NAME: &'static str = "puppet";
     const DEFAULT_ROOMS: &'static str = "[rooms.stage]\ngame = \"puppet\"";
+    const LIVE_RULES: &'static [&'static str] = &["largest_trade"];
 
     fn manifest(rules: &Rules) -> Manifest {
         let mut manifest = Manifest::new(Self::NAME, at(WORLD, WORLD), rules.tick_rate);
-        (manifest.view, manifest.follow, manifest.controls.steer) = (VIEW * UNIT, false, true);
+        manifest.view = VIEW * UNIT;
+        manifest.follow = false;
+        manifest.controls.steer = true;
         manifest.controls.actions = ["0", "1", "2", "3", "4", "5", "6"].map(String::from).into();
         manifest.rewind = rules.rewind;
         manifest
@@ -89,9 +127,13 @@ impl Game for Puppet {
         app.insert_resource(rules)
             .state::<Fidgets>("fidgets")
             .add_systems(Start, |rules: Res<Rules>, mut now: ResMut<Now>| now.0 = rules.first_tick)
-            .add_systems(FixedTick, (obey, note_inputs).chain().in_set(Step::Inputs))
+            .add_systems(FixedTick, (obey, move_gold, note_inputs).chain().in_set(Step::Inputs))
             .add_systems(FixedTick, fidget.in_set(Step::Movement))
             .add_systems(FixedTick, chaos.in_set(Step::Spawning));
+    }
+
+    fn retune(rules: Rules, world: &mut World) {
+        world.insert_resource(rules);
     }
 }
 
@@ -117,13 +159,13 @@ fn obey(
     (past, mut transfers, mut seats): (Past, Transfers, Query<&mut Private>),
 ) {
     for input in inputs.iter() {
-        let Input::Game(bytes) = &input.input else { continue };
-        for order in codec::decode::<Vec<Order>, { codec::SMALL }>(bytes).unwrap_or_default() {
+        for order in orders_in(&input.input) {
             let mut each = |wanted: u8, act: &mut dyn FnMut(EntityCommands, Vec2)| {
-                in_order(&bodies)
-                    .into_iter()
-                    .filter(|body| body.2 == wanted)
-                    .for_each(|body| act(commands.entity(body.1), body.3));
+                for (_, entity, kind, position) in in_order(&bodies) {
+                    if kind == wanted {
+                        act(commands.entity(entity), position);
+                    }
+                }
             };
             match order {
                 Order::Spawn(kind, place) => _ = spawner.spawn((Kind(kind), Position(place), Size(UNIT))),
@@ -152,8 +194,63 @@ fn obey(
                 Order::Recall(kind) => {
                     let found = past.near(Rect::around(Vec2::ZERO, WORLD * UNIT), &[Kind(kind)], input.seen);
                     let values = &mut seats.get_mut(input.entity).unwrap().into_inner().values;
-                    values.extend([input.seen as i64].into_iter().chain(found.iter().map(|it| it.position.x.into())));
+                    values.extend([input.seen as i64].into_iter().chain(found.iter().map(|was| was.position.x.into())));
                 }
+                Order::Offer(_) | Order::Accept | Order::Carry(..) | Order::Cash(_) => {}
+            }
+        }
+    }
+}
+
+/// No gold is made or lost here: it only moves between characters, the names in their progress, and luggage.
+fn move_gold(
+    rules: Res<Rules>,
+    seating: Res<Seating>,
+    inputs: Res<Inputs>,
+    players: Res<Players>,
+    mut seats: Query<(&mut Progress, Has<Disconnected>)>,
+    mut transfers: Transfers,
+    mut events: ResMut<Events>,
+) {
+    for arrival in &seating.arrived {
+        let gold = gold_in(&arrival.luggage().unwrap());
+        if let Ok((mut progress, _)) = seats.get_mut(arrival.entity)
+            && gold != 0
+        {
+            progress.add(GOLD, gold);
+        }
+    }
+    for input in inputs.iter() {
+        for order in orders_in(&input.input) {
+            let Ok((mut own, _)) = seats.get_mut(input.entity) else { break };
+            match order {
+                Order::Offer(gold) => own.set(OFFER, gold),
+                Order::Accept => {
+                    let has_offer = |seat: &Entity| seats.get(*seat).is_ok_and(|(other, _)| other.get(OFFER) > 0);
+                    let mut others = players.iter().map(|(_, seat)| seat).filter(|seat| *seat != input.entity);
+                    let Some(giver) = others.find(has_offer) else { continue };
+                    let [(mut own, _), (mut giver, is_away)] = seats.get_many_mut([input.entity, giver]).unwrap();
+                    let gold = giver.get(OFFER).min(giver.get(GOLD)).min(rules.largest_trade.unwrap_or(i64::MAX));
+                    giver.values.remove(OFFER);
+                    giver.add(GOLD, -gold);
+                    own.add(GOLD, gold);
+                    let text = if is_away { "with a disconnected seat" } else { "with a connected seat" }.into();
+                    events.send(Audience::Nobody, Event::Game { name: "trade".into(), player: None, text });
+                }
+                Order::Carry(room, number, gold) => {
+                    let gold = gold.min(own.get(GOLD)).max(0);
+                    let bag: Bag = (number, gold.to_le_bytes().into());
+                    if transfers.send(input.player, &room, &bag).is_ok() {
+                        own.add(GOLD, -gold);
+                    }
+                }
+                Order::Cash(name) => {
+                    if let Some(gold) = own.values.remove(&name) {
+                        own.add(GOLD, gold);
+                        own.add(CASHED, 1);
+                    }
+                }
+                _ => {}
             }
         }
     }
@@ -167,7 +264,7 @@ fn note_inputs(
 ) {
     assert_ne!(now.0, rules.doomed_tick, "this tick is doomed");
     for arrival in &seating.arrived {
-        seats.get_mut(arrival.entity).unwrap().0.values.push(arrival.luggage::<(i64, Vec<u8>)>().unwrap().0);
+        seats.get_mut(arrival.entity).unwrap().0.values.push(arrival.luggage::<Bag>().unwrap().0);
     }
     for input in inputs.iter() {
         let (mut private, _) = seats.get_mut(input.entity).unwrap();

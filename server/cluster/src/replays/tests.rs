@@ -114,8 +114,8 @@ async fn the_logs_of_deleted_bots_leave_the_object_store() {
     for (family, name) in kept.iter().chain(&others).chain(&of_seven) {
         replays.store(family, name, b"hello").await.unwrap();
     }
-    let replays = Replays(std::sync::Arc::new(replays.clone()));
-    replays.delete_logs_of(&store, vec![7]).await;
+    let shared = Replays(std::sync::Arc::new(replays.clone()));
+    shared.delete_logs_of(&store, vec![7]).await;
     assert_eq!(instances(&replays).await, [72, 71, 71, 73]);
 
     let swept = async {
@@ -123,7 +123,7 @@ async fn the_logs_of_deleted_bots_leave_the_object_store() {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     };
-    tokio::spawn(replays.keep_deleting_logs(store, Some("duel".into())));
+    tokio::spawn(shared.keep_deleting_logs(store, Some("duel".into())));
     tokio::time::timeout(Duration::from_secs(60), swept).await.unwrap();
     assert!(replays.file("duel", &file_name(71, 0), false).await.unwrap().is_some());
 }

@@ -6,15 +6,15 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 thread_local! {
-    static LUCK: RefCell<ChaCha8Rng> = RefCell::new(ChaCha8Rng::seed_from_u64(0));
+    static GENERATOR: RefCell<ChaCha8Rng> = RefCell::new(ChaCha8Rng::seed_from_u64(0));
 }
 
 pub fn seed(seed: u64) {
-    LUCK.set(ChaCha8Rng::seed_from_u64(seed));
+    GENERATOR.set(ChaCha8Rng::seed_from_u64(seed));
 }
 
 pub fn below(end: usize) -> usize {
-    LUCK.with_borrow_mut(|luck| luck.random_range(0..end))
+    GENERATOR.with_borrow_mut(|generator| generator.random_range(0..end))
 }
 
 pub fn one_in(count: usize) -> bool {
@@ -30,6 +30,6 @@ pub fn pick<T>(from: impl IntoIterator<Item = T>) -> Option<T> {
     (!all.is_empty()).then(|| all.swap_remove(below(all.len())))
 }
 
-pub fn bytes<const N: usize>() -> [u8; N] {
-    [0; N].map(|_| below(256) as u8)
+pub fn fill(bytes: &mut [u8]) {
+    GENERATOR.with_borrow_mut(|generator| generator.fill(bytes));
 }

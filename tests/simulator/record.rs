@@ -1,0 +1,116 @@
+//! What the processes have done: each frame that a room published, whether or not anyone got it, and what they stored.
+
+use super::roles::{HALLS, Rules};
+use crate::simulated::machine::machine;
+use bytes::Bytes;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use vivarium_base::lock;
+use vivarium_bus::{Bus, Mailbox, MessageBus, Subscription, Topic, message};
+use vivarium_store::{RoomAnswer, RoomUpdate};
+use vivarium_sync::{Frame, SeatId, Tick};
+
+/// A tick, as it was published or seen. A loss of power can make a room play the same tick again in another way.
+#[derive(Debug, Clone, Copy)]
+pub struct Shown {
+    /// How many losses of power came before it.
+    pub era: usize,
+    pub instance: u64,
+    pub tick: Tick,
+}
+
+pub struct Published {
+    pub shown: Shown,
+    pub at: Duration,
+    /// The `syncing_time` of its machine.
+    pub syncing_time: Duration,
+    pub room: Arc<str>,
+    pub rules: Rules,
+    pub is_keyframe: bool,
+    /// True if its room is not rated and its process has had a full disk, so that it may be playing on unrecorded.
+    pub may_be_unrecorded: bool,
+}
+
+#[derive(Default)]
+pub struct Record {
+    pub frames: Vec<Published>,
+    /// The first check that has failed within a process.
+    pub failure: Option<anyhow::Error>,
+    /// The tick of each instance's last cut.
+    pub cut_ticks: BTreeMap<u64, Tick>,
+    /// Each progress that a character has been saved with.
+    pub saves: BTreeSet<(u64, BTreeMap<String, i64>)>,
+    /// The instances that have told the store that they have each seat's luggage.
+    pub arrivals: BTreeMap<SeatId, BTreeSet<u64>>,
+    pub results_stored_at: BTreeMap<u64, Duration>,
+    /// The first and the last time that a scene host ran with these editions of the rules.
+    hosted_editions: BTreeMap<[u64; HALLS.len()], (Duration, Duration)>,
+    messages: DefaultHasher,
+    pub era: usize,
+}
+
+impl Record {
+    /// A hash of every message, and of when it was sent.
+    pub fn digest(&self) -> u64 {
+        self.messages.finish()
+    }
+
+    pub fn note_host(&mut self, now: Duration, rules: Rules) {
+        self.hosted_editions.entry(rules.editions).or_insert((now, now)).1 = now;
+    }
+
+    pub fn note_update(&mut self, update: &RoomUpdate, answer: &RoomAnswer) {
+        let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced) else { return };
+        let last = self.cut_ticks.entry(update.instance).or_default();
+        *last = update.tick.max(*last);
+        let saved = cut.characters.iter().filter(|saved| !answer.lost_characters.contains(&saved.character));
+        self.saves.extend(saved.map(|saved| (saved.character, saved.values.clone())));
+        for seat in &cut.arrivals {
+            self.arrivals.entry(*seat).or_default().insert(update.instance);
+        }
+    }
+
+    /// True if, between this frame and `until`, some host had rules under which the frame's room could not go on.
+    pub fn had_other_rules(&self, frame: &Published, until: Duration) -> bool {
+        let Some(hall) = HALLS.iter().position(|hall| **hall == *frame.room) else { return false };
+        let mut hosted = self.hosted_editions.iter();
+        hosted.any(|(editions, (first, last))| {
+            editions[hall] != frame.rules.editions[hall] && *first <= until && *last >= frame.at
+        })
+    }
+}
+
+pub struct RecordingBus {
+    pub bus: Bus,
+    pub record: Arc<Mutex<Record>>,
+    /// The rules of its process.
+    pub rules: Rules,
+}
+
+impl MessageBus for RecordingBus {
+    fn subscribe(&self, topic: Topic, room: &Arc<str>, address: &Mailbox) -> Subscription {
+        self.bus.subscribe(topic, room, address)
+    }
+
+    fn publish(&self, topic: Topic, room: &Arc<str>, bytes: Bytes) {
+        let machine = machine();
+        let mut record = lock(&self.record);
+        (machine.now.get(), room, &bytes).hash(&mut record.messages);
+        if topic == Topic::Frames {
+            let frame: Frame = message::open(&bytes).unwrap();
+            let shown = Shown { era: record.era, instance: frame.run.instance, tick: frame.tick };
+            record.frames.push(Published {
+                shown,
+                at: machine.now.get(),
+                syncing_time: machine.syncing_time.get(),
+                room: room.clone(),
+                rules: self.rules,
+                is_keyframe: frame.manifest.is_some(),
+                may_be_unrecorded: machine.has_failed_a_write.get() && HALLS.contains(&&**room),
+            });
+        }
+        self.bus.publish(topic, room, bytes);
+    }
+}
