@@ -113,7 +113,7 @@ impl EntryQueue {
         let players = room.players();
         let mut leaves = std::mem::take(&mut self.leaves);
         leaves.extend(std::mem::take(&mut self.displaced).into_iter().filter_map(|user| players.of_user(user)));
-        let mut entries = persistence.take_entries(room, &mut leaves);
+        let mut entries = persistence.take_entries(now, room, &mut leaves);
         entries.append(&mut self.skips);
         for player in std::mem::take(&mut self.touched).into_iter().filter(|player| !leaves.contains(player)) {
             // The seat needs an entry if the room's mark is the opposite of what is now known.

@@ -2,14 +2,18 @@
 
 use super::Persistence;
 use crate::effects::Delivery;
+use std::collections::BTreeSet;
 use std::time::Duration;
 use vivarium_bus::message::Applicant;
-use vivarium_sim::{Departing, Player, Room};
+use vivarium_sim::{Departing, Disconnected, Player, Room};
 use vivarium_sync::PlayerId;
 
 /// A transfer that no room has taken in this time is taken back.
 const TRANSFER_PATIENCE: Duration = Duration::from_secs(2);
 const DELIVERY_INTERVAL: Duration = Duration::from_millis(250);
+/// After an arrival the old seat stays until its gate gives it up, but no longer than this. A gate that has missed some
+/// frames would otherwise find the seat gone, and not know where to follow.
+const FOLLOWING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// A player whom the game has sent on.
 pub struct Departure {
@@ -20,13 +24,30 @@ pub struct Departure {
     pub stored_at: Option<Duration>,
     delivered_at: Option<Duration>,
     pub has_no_route: bool,
-    pub has_arrived: bool,
+    /// When another room was known to have taken the player in.
+    pub arrived_at: Option<Duration>,
+    /// True once no gate needs the old seat to learn where its client has gone.
+    is_given_up: bool,
 }
 
 impl Persistence {
     /// True if this seat cannot be given up yet, as its luggage has not been taken in anywhere.
     pub fn keeps(&self, player: PlayerId) -> bool {
-        self.departures.get(&player).is_some_and(|departure| !departure.has_arrived)
+        self.departures.get(&player).is_some_and(|departure| departure.arrived_at.is_none())
+    }
+
+    /// Adds the old seats that are no longer needed to `leaves`, which has those that gates have given up.
+    pub(super) fn drop_old_seats(&mut self, now: Duration, room: &Room, leaves: &mut BTreeSet<PlayerId>) {
+        for (player, departure) in &mut self.departures {
+            departure.is_given_up |= leaves.contains(player) || room.seat::<Disconnected>(*player).is_some();
+            let is_coming_back = self.claims.contains_key(&departure.applicant.user);
+            if departure
+                .arrived_at
+                .is_some_and(|at| departure.is_given_up || is_coming_back || now >= at + FOLLOWING_PATIENCE)
+            {
+                leaves.insert(*player);
+            }
+        }
     }
 
     pub(super) fn note_departure(&mut self, room: &Room, id: PlayerId) {
@@ -39,7 +60,8 @@ impl Persistence {
             stored_at: None,
             delivered_at: None,
             has_no_route: false,
-            has_arrived: false,
+            arrived_at: None,
+            is_given_up: false,
         };
         self.departures.insert(id, departure);
         self.is_cut_due = true;
@@ -69,10 +91,12 @@ impl Persistence {
 
 impl Departure {
     fn is_overdue(&self, now: Duration) -> bool {
-        !self.has_arrived && self.stored_at.is_some_and(|at| self.has_no_route || now >= at + TRANSFER_PATIENCE)
+        self.arrived_at.is_none() && self.stored_at.is_some_and(|at| self.has_no_route || now >= at + TRANSFER_PATIENCE)
     }
 
     fn needs_delivery(&self, now: Duration) -> bool {
-        !self.has_arrived && !self.is_overdue(now) && self.delivered_at.is_none_or(|at| now >= at + DELIVERY_INTERVAL)
+        self.arrived_at.is_none()
+            && !self.is_overdue(now)
+            && self.delivered_at.is_none_or(|at| now >= at + DELIVERY_INTERVAL)
     }
 }

@@ -139,8 +139,8 @@ impl Persistence {
     }
 
     /// The first entries of the next tick. The seats that are to be given up in it are added to `leaves`.
-    pub fn take_entries(&mut self, room: &Room, leaves: &mut BTreeSet<PlayerId>) -> Vec<Entry> {
-        leaves.extend(self.departures.keys());
+    pub fn take_entries(&mut self, now: Duration, room: &Room, leaves: &mut BTreeSet<PlayerId>) -> Vec<Entry> {
+        self.drop_old_seats(now, room, leaves);
         if !self.recalled.is_empty() {
             let is_recalled = |player: &PlayerId| room.character(*player).is_some_and(|id| self.recalled.contains(&id));
             leaves.extend(room.roster().map(|player| player.id).filter(is_recalled));
@@ -189,7 +189,7 @@ impl Persistence {
         }
         let is_timed = !self.changed.is_empty() && now >= *self.cut_at.get_or_insert(now) + self.save_interval;
         let has_claims = self.claims.values().any(|claim| claim.grant.is_none());
-        let is_waiting = self.departures.values().any(|departure| !departure.has_arrived);
+        let is_waiting = self.departures.values().any(|departure| departure.arrived_at.is_none());
         if !(self.is_cut_due || is_timed || has_claims || is_waiting) {
             return None;
         }
@@ -267,7 +267,9 @@ impl Persistence {
         for player in asked.departures {
             self.departures.entry(player).and_modify(|departure| {
                 departure.stored_at.get_or_insert(now);
-                departure.has_arrived |= answer.arrived.contains(&player);
+                if answer.arrived.contains(&player) {
+                    departure.arrived_at.get_or_insert(now);
+                }
             });
         }
         self.take_claim_answers(now, asked.claims, answer.claims);
