@@ -137,7 +137,7 @@ impl LocalRoles {
         let Services { config, games, bots, .. } = services;
         let catalog = RoomCatalog::new(games, config, bots)?;
         // This comes before the journal starts, as that may delete old logs.
-        let resumed = resume_rooms(&catalog, config, &*services.game_store).await;
+        let resumed = resume_rooms(&catalog, services).await;
         let stopping = CancellationToken::new();
         let journal = Journal::start(config, services.bus.clone(), services.platform, stopping.clone())?;
         Ok(RecoveredRooms { catalog, resumed, journal, stopping })

@@ -31,7 +31,7 @@ struct MarkerFile {
     unrecorded_to: String,
 }
 
-fn marker_path(folder: &Path, instance: u64) -> PathBuf {
+pub(crate) fn marker_path(folder: &Path, instance: u64) -> PathBuf {
     folder.join(format!("{instance:016x}.json"))
 }
 

@@ -220,13 +220,14 @@ impl RoomLog for FileLog {
         self.journal.folders.archive.sync(open.map(|open| open.log.take_unsynced()).unwrap_or_default()).boxed()
     }
 
-    /// The instance's marker stays until then.
+    /// The instance's marker stays until then, and until the end of its log is synced.
     fn retire(&mut self, _: Done) -> BoxFuture<'static, ()> {
         let Some(instance) = self.instance.take() else { return std::future::ready(()).boxed() };
         if let Some(open) = lock(&self.journal.open).by_instance.remove(&instance) {
             open.finish(&self.journal.folders, true);
         }
         let markers = self.journal.folders.markers.clone();
-        async move { Marker::remove(&markers, instance) }.boxed()
+        let synced = self.journal.folders.archive.sync(Vec::new());
+        synced.map(move |()| Marker::remove(&markers, instance)).boxed()
     }
 }

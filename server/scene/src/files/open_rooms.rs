@@ -1,16 +1,17 @@
 //! The file side of recovery: finds the rooms that were open when the server last stopped, however it stopped.
 
+use crate::marker::marker_path;
+
 use crate::naming::{name_of, segment_named, segments_of};
 use crate::recovery::{Recovered, StoredGame, recover};
-use crate::{Marker, Purpose, RoomCatalog, RoomPlan};
+use crate::{Marker, Purpose, RoomCatalog, RoomPlan, Services};
 use anyhow::Context;
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::{Read, Seek};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use vivarium_config::Config;
+use vivarium_base::platform::Platform;
 use vivarium_replay::Log;
-use vivarium_store::GameStore;
 use vivarium_sync::Tick;
 
 struct GameFiles {
@@ -40,6 +41,19 @@ impl StoredGame for GameFiles {
     fn discard_last_segment(&mut self) -> anyhow::Result<()> {
         let Some((_, path)) = self.segments.pop_last() else { return Ok(()) };
         fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
+    }
+}
+
+impl GameFiles {
+    /// A process that is killed leaves its last writes unsynced. Nothing may be built on them until they are durable.
+    fn sync(&self, markers: &Path, platform: Platform) -> io::Result<()> {
+        let marker = marker_path(markers, self.instance);
+        let mut folders = BTreeSet::new();
+        for path in self.segments.values().chain([&marker]) {
+            platform.0.sync(&File::options().append(true).open(path)?)?;
+            folders.extend(path.ancestors().skip(1).take(2));
+        }
+        folders.into_iter().try_for_each(|folder| platform.0.sync_folder(folder))
     }
 }
 
@@ -73,13 +87,17 @@ fn find_games(markers: &Path, replays: &Path) -> BTreeMap<String, Vec<GameFiles>
 }
 
 /// Returns a plan for each room that can go on. The others are settled and forgotten, and their logs stay. It blocks.
-pub async fn resume_rooms(catalog: &RoomCatalog, config: &Config, store: &dyn GameStore) -> Vec<RoomPlan> {
+pub async fn resume_rooms(catalog: &RoomCatalog, services: &Services) -> Vec<RoomPlan> {
+    let Services { config, game_store, platform, .. } = services;
     let markers = config.marker_folder();
     let mut plans = Vec::new();
     for (room, mut games) in find_games(&markers, &config.replay_folder()) {
         let Recovered { plan, settlements } = recover(catalog, &mut games, config.scene.resume);
+        for game in &games {
+            game.sync(&markers, *platform).unwrap_or_else(|error| tracing::error!(room, %error, "cannot sync a log"));
+        }
         for settlement in settlements {
-            settlement.store(store).await;
+            settlement.store(&**game_store).await;
             if settlement.closing.is_some() {
                 Marker::remove(&markers, settlement.instance);
             }
