@@ -26,7 +26,7 @@ pub struct Departure {
     pub has_no_route: bool,
     /// When another room was known to have taken the player in.
     pub arrived_at: Option<Duration>,
-    /// True once no gate needs the old seat to learn where its client has gone.
+    /// True once its gate has given the old seat up, or its grace time is over.
     is_given_up: bool,
 }
 
@@ -39,12 +39,10 @@ impl Persistence {
     /// Adds the old seats that are no longer needed to `leaves`, which has those that gates have given up.
     pub(super) fn drop_old_seats(&mut self, now: Duration, room: &Room, leaves: &mut BTreeSet<PlayerId>) {
         for (player, departure) in &mut self.departures {
-            departure.is_given_up |= leaves.contains(player) || room.seat::<Disconnected>(*player).is_some();
+            departure.is_given_up |= leaves.contains(player);
             let is_coming_back = self.claims.contains_key(&departure.applicant.user);
-            if departure
-                .arrived_at
-                .is_some_and(|at| departure.is_given_up || is_coming_back || now >= at + FOLLOWING_PATIENCE)
-            {
+            let is_unneeded = departure.is_given_up || is_coming_back || room.seat::<Disconnected>(*player).is_some();
+            if departure.arrived_at.is_some_and(|at| is_unneeded || now >= at + FOLLOWING_PATIENCE) {
                 leaves.insert(*player);
             }
         }
