@@ -91,11 +91,15 @@ pub async fn resume_rooms(catalog: &RoomCatalog, services: &Services) -> Vec<Roo
     let Services { config, game_store, platform, .. } = services;
     let markers = config.marker_folder();
     let mut plans = Vec::new();
-    for (room, mut games) in find_games(&markers, &config.replay_folder()) {
-        let Recovered { plan, settlements } = recover(catalog, &mut games, config.scene.resume);
-        for game in &games {
-            game.sync(&markers, *platform).unwrap_or_else(|error| tracing::error!(room, %error, "cannot sync a log"));
+    let rooms = find_games(&markers, &config.replay_folder());
+    // All are synced first, as the store may keep the rest waiting.
+    for game in rooms.values().flatten() {
+        if let Err(error) = game.sync(&markers, *platform) {
+            tracing::error!(room = game.marker.room, %error, "cannot sync a log");
         }
+    }
+    for (room, mut games) in rooms {
+        let Recovered { plan, settlements } = recover(catalog, &mut games, config.scene.resume);
         for settlement in settlements {
             settlement.store(&**game_store).await;
             if settlement.closing.is_some() {
