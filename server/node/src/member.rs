@@ -89,7 +89,7 @@ impl Member {
         if let Some(catalog) = self.catalog.clone().filter(|_| roles.center) {
             let candidate = CenterCandidate {
                 services: services.clone(),
-                catalog: catalog,
+                catalog,
                 broker: self.broker.clone(),
                 registry: self.registry.clone(),
                 replays: self.replays.clone(),
