@@ -1,8 +1,8 @@
 use super::game::{TICKS_MADE, games};
-use super::recorder::{Recorder, START_MS, open, play, read_all, verdict};
+use super::recorder::{Recorder, START_MS, join, open, play, read_all, verdict};
 use vivarium_replay::{Encoder, MAX_RECORD_BYTES, OutOfOrder, Record, Timeline};
-use vivarium_sim::Games;
-use vivarium_sync::PlayerId;
+use vivarium_sim::{Entry, Games, Luggage};
+use vivarium_sync::{PlayerId, UserId};
 
 #[test]
 fn every_kind_of_record_reads_back_as_written() {
@@ -21,6 +21,34 @@ fn a_log_of_format_version_1_still_opens_and_plays() {
     let (mut playback, made) = (play(stored), TICKS_MADE.get());
     playback.seek(9).unwrap();
     assert_eq!(TICKS_MADE.get() - made, 1);
+}
+
+/// The entries that format version 2 added, each in a tick of its own.
+fn entries_of_version_2() -> Vec<Vec<Entry>> {
+    let (user, player) = (UserId(1), PlayerId(1));
+    let progress = Some([("gold".into(), 100)].into());
+    let luggage = Luggage { from: "hall".into(), seat: (6, player), bytes: vec![1, 2].into() };
+    vec![
+        vec![join(1, "Ada"), Entry::Character { user, character: Some(9), progress }],
+        vec![join(2, "Bob"), Entry::Returned { user: UserId(2), luggage }],
+        vec![Entry::Connection { player, is_connected: false }],
+        vec![Entry::Reconfigured],
+        vec![Entry::Leave { player }],
+        vec![Entry::Saved { tick: 5 }],
+    ]
+}
+
+/// The file has those ticks, and a snapshot after each.
+#[test]
+fn a_log_of_format_version_2_still_opens_and_plays() {
+    let stored = include_bytes!("../fixtures/version-2.replay");
+    let verdict = verdict(stored);
+    assert_eq!((verdict.problem, verdict.ticks), (None, 6));
+    let entries = |record| if let Record::Tick { entries, .. } = record { Some(entries) } else { None };
+    assert_eq!(Vec::from_iter(read_all(stored).unwrap().0.into_iter().filter_map(entries)), entries_of_version_2());
+    let mut playback = play(stored);
+    playback.seek(5).unwrap();
+    assert_eq!(playback.room().handed_back()[0].progress.get("gold"), 100);
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn a_sound_game_passes_and_a_component_that_is_missed_is_reported_even_if_it_doe
     assert!(sound.finding.is_none() && sound.ticks == 120 && sound.restores > 20, "{sound:?}");
     assert!(sound.unsaved_components.is_empty());
     let harmless = report("component, unused");
-    assert!(harmless.finding.is_none() && harmless.unsaved_components.iter().eq(["flaws::Forgotten"]));
+    assert!(harmless.finding.is_none() && harmless.unsaved_components.iter().eq(["games::kit::Forgotten"]));
 }
 
 #[test]
@@ -135,9 +135,9 @@ fn two_runs_that_differ_name_the_first_tick_and_the_component() {
 
 #[test]
 fn a_restore_that_differs_names_the_state_that_snapshots_miss() {
-    let finding = find("component", "restore", "miss the component `flaws::Forgotten`");
+    let finding = find("component", "restore", "miss the component `games::kit::Forgotten`");
     assert_eq!((finding.tick, finding.differences[0].entity), (FROM_TICK, Some(Id(10))));
-    find("resource", "restore", "miss the resource `flaws::Tally`");
+    find("resource", "restore", "miss the resource `games::kit::Tally`");
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_restore_that_differs_with_nothing_missing_says_where_to_look() {
 #[test]
 fn what_is_wrong_in_one_room_alone_is_found_too() {
     assert_eq!(find("unnoted", "unnoted", "`heat` changed").tick, FROM_TICK);
-    assert_eq!(find("stray", "stray", "`flaws::Heat` has no `Id`").tick, FROM_TICK);
+    assert_eq!(find("stray", "stray", "`games::kit::Heat` has no `Id`").tick, FROM_TICK);
     assert_eq!(find("panic", "panic", "it was told to").tick, FROM_TICK);
     find("unreadable", "snapshot", "`untagged`");
 }
