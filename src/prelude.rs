@@ -9,6 +9,7 @@ pub use bevy_ecs::prelude::{
     Bundle, Commands, Component, DetectChangesMut, Entity, Has, IntoScheduleConfigs, Mut, Or, Query, Res, ResMut,
     Resource, With, Without, World,
 };
+pub use vivarium_sim::vocabulary::{Animation, Bar, Button, Facing, PIXEL, Panel, Row, SeenBy, Sheet, Sprite, Walls};
 pub use vivarium_sim::vocabulary::{
     Audience, Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Notice, NoticeKey, PlayerId,
     Rect, Role, Score, Setting, Shape, Stamp, Tick, Tint, UNIT, UserId, Vec2, from_units, to_units,
@@ -17,4 +18,7 @@ pub use vivarium_sim::{
     AppState, Arrival, Camera, Data, Departing, Dice, Disconnected, Events, FixedTick, Game, Games, Grid, Id, Inputs,
     Kind, Link, Near, Notices, Now, Owner, Past, Player, PlayerInput, Players, Position, Private, Progress, RuleError,
     Seating, Sight, Size, Spawner, Start, Step, Trail, Transfers, Turn, Unsent, Velocity, Was,
+};
+pub use vivarium_sim::{
+    Awake, Blocked, Bodies, Destination, Effect, Files, Hidden, PathBudget, Schema, Showing, Team, Terrain,
 };

@@ -229,7 +229,8 @@ impl RoomMirror {
     fn forward_events(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {
         for (tick, audience, event) in frame.events.iter().filter(|(tick, ..)| *tick > after) {
             let mut tell = |id: &PeerId| {
-                if let Some(peer) = peers.get_mut(id) {
+                if let Some((peer, world)) = peers.get_mut(id).zip(self.world.as_ref()) {
+                    peer.introduce(world, event.players());
                     peer.reply(&Reply::Event { stream: peer.sender.stream(), tick: *tick, event: event.clone() });
                 }
             };

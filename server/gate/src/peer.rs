@@ -197,6 +197,13 @@ impl Peer {
         self.closing_at.get_or_insert(now + LINGER);
     }
 
+    /// Has the client sent these players' names with its next update.
+    pub fn introduce(&mut self, world: &World, players: impl Iterator<Item = PlayerId>) {
+        if let Some(seated) = &mut self.seated {
+            seated.feed.introduce(world, players);
+        }
+    }
+
     /// Queues the update for the world's tick, if the budget allows one.
     pub fn feed(&mut self, now: Duration, world: &mut World, scratch: &mut Vec<u8>) {
         if let (Some(seated), Some(allowance)) = (&mut self.seated, self.sender.allowance(now)) {

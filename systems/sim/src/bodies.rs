@@ -2,8 +2,8 @@
 //!
 //! Those that every body has keep a summary tick, so that a table of resting bodies is not searched for changes.
 
-use crate::Id;
 use crate::state::Watch;
+use crate::{Blocked, Hidden, Id};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryData;
@@ -38,7 +38,8 @@ pub struct Owner(pub PlayerId);
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link(pub Id);
 
-/// Bytes whose meaning is the game's; at most 64 KiB. A change travels as a difference.
+/// Bytes whose meaning is the game's, for a client of its own. They follow the body's fields, and with those are at most 64 KiB.
+/// A change travels as a difference.
 #[derive(Component, Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Data(pub Arc<[u8]>);
 
@@ -59,13 +60,17 @@ pub(crate) struct BodyParts {
     owner: Option<&'static Owner>,
     link: Option<&'static Link>,
     data: Option<&'static Data>,
+    blocked: Option<&'static Blocked>,
+    pub hidden: Option<&'static Hidden>,
 }
 
 impl BodyPartsItem<'_, '_> {
+    /// It has no fields yet.
     #[inline]
     pub fn body(&self) -> Body {
         let mut body = Body::new((*self.id).into(), self.kind.0, self.position.0, self.size.0);
-        body.velocity = self.velocity.map_or(Vec2::ZERO, |velocity| velocity.0);
+        body.velocity =
+            self.velocity.map_or(Vec2::ZERO, |velocity| self.blocked.map_or(velocity.0, |blocked| blocked.0));
         body.owner = self.owner.map(|owner| owner.0);
         body.link = self.link.map(|link| link.0.into());
         body.data = self.data.map(|data| data.0.clone());
@@ -74,6 +79,7 @@ impl BodyPartsItem<'_, '_> {
 }
 
 pub(crate) fn register(app: &mut App) {
+    app.world_mut().register_component::<Blocked>();
     use crate::ledger::Concern::Body;
     app.watched::<Kind>("kind", Body)
         .watched::<Position>("position", Body)

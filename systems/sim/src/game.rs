@@ -1,15 +1,20 @@
 //! What a game provides, and the registry through which everything else reaches it.
 
+use crate::Schema;
 use crate::tuning::Retune;
 use bevy_app::App;
 use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
-use vivarium_sync::{Manifest, PlayerId};
+use vivarium_sync::{ArtId, Manifest, PlayerId};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// The files that are compiled into a game, each with its name: its pictures, and its maps with their tilesets.
+pub type Files = &'static [(&'static str, &'static [u8])];
 
 /// The rules of one game. Nothing outside a game's own crate knows them.
 pub trait Game: 'static {
@@ -30,6 +35,9 @@ pub trait Game: 'static {
     /// they do until it is back is not counted.
     const NEEDS_PROGRESS: bool = true;
 
+    /// The pictures that its sprites name, and its maps. The `files!` macro makes the list.
+    const FILES: Files = &[];
+
     /// Checks each value, and fills in those left out. The result goes in the log, so that a later change to a
     /// default leaves old logs as they were.
     fn resolve(rules: Self::Rules) -> Result<Self::Rules, RuleError> {
@@ -38,6 +46,10 @@ pub trait Game: 'static {
 
     /// What clients need to know, to draw the game and to control it. `rules` are resolved.
     fn manifest(rules: &Self::Rules) -> Manifest;
+
+    /// Declares the fields that clients are sent, and the commands that they can send. The order of the commands is in every log,
+    /// so add new ones at the end.
+    fn declare(_rules: &Self::Rules, _schema: &mut Schema) {}
 
     /// Adds the game's state and systems. It must spawn nothing: that is for systems in [`Start`](crate::Start).
     fn build(rules: Self::Rules, rules_version: u32, app: &mut App);
@@ -136,6 +148,7 @@ struct Registered {
     default_rooms: &'static str,
     live_rules: &'static [&'static str],
     needs_progress: bool,
+    files: Files,
     can_resume: fn(&str, &str) -> Result<bool, GameError>,
     resolve: fn(Spanned<DeValue>, Option<u32>) -> Result<String, GameError>,
     include: fn(&str, &[u8]) -> Result<String, String>,
@@ -167,6 +180,7 @@ impl Games {
             default_rooms: G::DEFAULT_ROOMS,
             live_rules: G::LIVE_RULES,
             needs_progress: G::NEEDS_PROGRESS,
+            files: G::FILES,
             can_resume: can_resume::<G>,
             resolve: resolve::<G>,
             include: G::include,
@@ -249,6 +263,12 @@ impl Games {
         Ok(rules.to_string())
     }
 
+    /// Each game's name, with its [`Game::FILES`].
+    #[doc(hidden)]
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, Files)> {
+        self.0.iter().map(|game| (game.name, game.files))
+    }
+
     /// See [`Game::NEEDS_PROGRESS`].
     #[doc(hidden)]
     pub fn needs_progress(&self, game: &str) -> bool {
@@ -303,7 +323,7 @@ fn overlaid(rules: &str, changes: &str) -> Result<toml::Table, GameError> {
     Ok(rules.parse::<toml::Table>()?.into_iter().chain(changes.parse::<toml::Table>()?).collect())
 }
 
-fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<(G::Rules, Manifest), GameError> {
+fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<(G::Rules, Schema), GameError> {
     let blame = |error: RuleError| GameError {
         span: Some(table.get_ref().get(error.key).map_or(table.span(), Spanned::span)),
         message: error.to_string(),
@@ -312,9 +332,27 @@ fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<
     if let Some(players) = players {
         rules = G::resolve(G::sized_for(rules, players)).map_err(blame)?;
     }
-    let manifest = G::manifest(&rules);
-    manifest.grid().map_err(|problem| GameError { message: problem.into(), span: Some(table.span()) })?;
-    Ok((rules, manifest))
+    let mut schema = Schema::new(G::manifest(&rules));
+    G::declare(&rules, &mut schema);
+    schema.manifest.grid().map_err(|problem| GameError { message: problem.into(), span: Some(table.span()) })?;
+    let checked = schema.error.take().map_or(Ok(()), Err).and_then(|()| find_pictures(&mut schema.manifest, G::FILES));
+    checked
+        .and_then(|()| schema.manifest.check())
+        .map_err(|why| GameError::new(format!("the game {} has a mistake: {why}", G::NAME)))?;
+    Ok((rules, schema))
+}
+
+/// Gives the manifest the hash of each picture that its sheets name.
+fn find_pictures(manifest: &mut Manifest, files: Files) -> Result<(), String> {
+    for name in BTreeSet::from_iter(manifest.sheets().map(|sheet| sheet.picture.clone())) {
+        let file = files.iter().find(|(other, _)| *other == name);
+        let (_, bytes) = file.ok_or_else(|| format!("the picture {name:?} is not among its `FILES`"))?;
+        if !bytes.starts_with(b"\x89PNG") {
+            return Err(format!("the picture {name:?} is not a PNG file"));
+        }
+        manifest.pictures.push((name, ArtId::of(bytes)));
+    }
+    Ok(())
 }
 
 fn resolve<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<String, GameError> {
@@ -327,7 +365,8 @@ fn can_resume<G: Game>(old: &str, new: &str) -> Result<bool, GameError> {
 }
 
 fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {
-    let (rules, manifest) = read_rules::<G>(parse_table(&spec.rules)?, None)?;
+    let (rules, schema) = read_rules::<G>(parse_table(&spec.rules)?, None)?;
+    let (manifest, register) = schema.finish();
     let (version, first) = (spec.rules_version, spec.rules.clone());
     let retune = Box::new(move |changes: &str, world: &mut World| {
         if !changes.parse::<toml::Table>()?.keys().all(|key| G::LIVE_RULES.contains(&key.as_str())) {
@@ -336,5 +375,9 @@ fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {
         G::retune(read_rules::<G>(parse_table(&overlaid(&first, changes)?.to_string())?, None)?.0, world);
         Ok(())
     });
-    Ok(Prepared { manifest, build: Box::new(move |app| G::build(rules, version, app)), retune })
+    let build = Box::new(move |app: &mut App| {
+        register(app);
+        G::build(rules, version, app);
+    });
+    Ok(Prepared { manifest, build, retune })
 }

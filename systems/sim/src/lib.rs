@@ -13,8 +13,11 @@
 //!   spawning, rolling dice, raising events, settling who gets what.
 
 mod bodies;
+mod commands;
 mod dice;
+mod effects;
 mod events;
+mod fields;
 mod game;
 mod grid;
 mod ids;
@@ -23,38 +26,54 @@ mod interest;
 mod ledger;
 mod notices;
 mod past;
+mod paths;
 mod players;
 mod progress;
 mod publish;
 mod questions;
 mod room;
 mod schedule;
+mod schema;
 mod seating;
+mod secrets;
 mod state;
+mod terrain;
 mod touched;
 mod transfers;
 mod tuning;
+mod waking;
 
 pub use bodies::{Data, Kind, Link, Owner, Position, Size, Velocity};
+pub use commands::Bodies;
 pub use dice::Dice;
+pub use effects::Effect;
 pub use events::Events;
-pub use game::{Game, GameError, Games, RoomSpec, RuleError};
+pub use game::{Files, Game, GameError, Games, RoomSpec, RuleError};
 pub use grid::{Grid, Near};
 pub use ids::{Id, Spawner};
 pub use inspect::{Difference, Unsaved};
 pub use interest::{Camera, Sight};
 pub use notices::Notices;
 pub use past::{Past, Trail, Was};
+pub use paths::{Destination, PathBudget};
 pub use players::{Disconnected, Player, Players, Private, Turn};
 pub use progress::{HandedBack, Progress, Save};
 pub use room::{Outcome, Panic, Room, RoomError, Viewer};
 pub use schedule::{FixedTick, Now, Start, Step};
+pub use schema::{Declared, Schema, Showing};
 pub use seating::{Entry, Inputs, PlayerInput, Seating};
+pub use secrets::{Hidden, MAX_SEERS, Team};
 pub use state::AppState;
+pub use terrain::{Blocked, Terrain};
 pub use transfers::{Arrival, Departing, Luggage, MAX_LUGGAGE_BYTES, Transfers, Unsent};
+pub use waking::Awake;
 
 /// The words that games share with clients.
 pub mod vocabulary {
+    pub use vivarium_sync::{
+        Animation, ArtId, Bar, Button, Facing, Fields, PIXEL, Panel, Row, SeenBy, Seer, Sheet, Sprite, Value, Walls,
+        fields,
+    };
     pub use vivarium_sync::{
         Audience, Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, MAX_BODY_DATA_BYTES,
         MAX_SECTORS_A_SIDE, MAX_TICK_RATE, Manifest, Notice, NoticeKey, Perception, PlayerId, Rect, Role, Score, Seat,

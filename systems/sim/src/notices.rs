@@ -57,7 +57,10 @@ impl Notices {
         self.set(Notice::Scores(rows));
     }
 
+    /// # Panics
+    /// If it is a [`Notice::Field`]. The room makes those from the fields that the game declares.
     pub fn set(&mut self, notice: Notice) {
+        assert!(!matches!(notice, Notice::Field { .. }), "a field is set through its component or its resource");
         let key = notice.key();
         if self.get(key) != Some(&notice) {
             self.remove(key);

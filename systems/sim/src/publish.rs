@@ -1,15 +1,19 @@
 //! The end of each tick: what changed goes to the grid and, in a live room, into the frame.
 
 use crate::bodies::{BodyParts, BodyPartsItem};
+use crate::fields::{Encoded, Values, seat_key};
 use crate::interest::SeatView;
 use crate::players::Applied;
 use crate::progress::PlaysAs;
+use crate::seating::Setting;
+use crate::secrets::Whole;
 use crate::touched::Touched;
 use crate::transfers::{self, CameFrom};
-use crate::{Departing, Events, Grid, Id, Kind, Near, Notices, Player, Private, Turn, Velocity};
+use crate::{Departing, Events, Grid, Hidden, Id, Kind, Near, Notices, Player, Players, Private, Team, Turn, Velocity};
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use vivarium_sync::{Body, PlayerId, Publisher, Seat, SeatState};
+use bevy_ecs::system::SystemParam;
+use vivarium_sync::{Body, FieldKey, PlayerId, Publisher, Seat, SeatState, TeamId};
 
 /// Absent in a room that nobody watches, such as one being verified.
 #[derive(Resource)]
@@ -24,14 +28,36 @@ impl Publishing {
     }
 }
 
+/// What decides who is sent how much of a body.
+#[derive(SystemParam)]
+pub(crate) struct Secrecy<'w, 's> {
+    setting: Res<'w, Setting>,
+    encoded: Res<'w, Encoded>,
+    players: Res<'w, Players>,
+    teams: Query<'w, 's, &'static Team>,
+}
+
+impl Secrecy<'_, '_> {
+    fn publish(&self, entity: Entity, body: Body, hidden: Option<&Hidden>, publisher: &mut Publisher) {
+        let team_of = |player| self.teams.get(self.players.entity(player)?).ok().copied();
+        let id = body.id;
+        let values = self.encoded.bodies.get(&entity).map_or(&[][..], Vec::as_slice);
+        let team = self.teams.get(entity).ok().copied().or_else(|| team_of(body.owner?));
+        let (public, copies) = Whole { body, values, team, hidden }.split(&self.setting.manifest, team_of);
+        publisher.set_secret_body(id, public, copies);
+    }
+}
+
 pub(crate) fn bodies(
     mut touched: ResMut<Touched>,
     grid: ResMut<Grid>,
     publishing: Option<ResMut<Publishing>>,
     bodies: Query<BodyParts>,
     mobile: Query<(Entity, BodyParts), With<Velocity>>,
+    secrecy: Secrecy,
 ) {
-    let (marks, grid) = (&mut touched.bodies, grid.into_inner());
+    let marks = &mut touched.bodies;
+    let grid = grid.into_inner();
     let mut publisher = publishing.map(|publishing| &mut publishing.into_inner().publisher);
     let remove = |entity| {
         if let (Some(id), Some(publisher)) = (grid.remove(entity), &mut publisher) {
@@ -39,8 +65,21 @@ pub(crate) fn bodies(
         }
     };
     marks.take_gone(|entity| bodies.contains(entity), remove);
+    let has_fields = !secrecy.setting.manifest.body_fields.is_empty();
     let mut batch = Vec::with_capacity(Grid::BATCH);
     let mut publish = |entity, parts: BodyPartsItem| {
+        if has_fields || parts.hidden.is_some() {
+            let body = parts.body();
+            grid.set(
+                Near { id: Id(body.id.0), entity, kind: Kind(body.kind) },
+                body.bounds(),
+                parts.velocity.is_some(),
+            );
+            if let Some(publisher) = &mut publisher {
+                secrecy.publish(entity, body, parts.hidden, publisher);
+            }
+            return;
+        }
         batch.push((entity, parts.body(), parts.velocity.is_some()));
         if batch.len() == Grid::BATCH {
             set_bodies(&mut batch, grid, publisher.as_deref_mut());
@@ -66,10 +105,13 @@ fn set_bodies(batch: &mut Vec<(Entity, Body, bool)>, grid: &mut Grid, mut publis
     }
 }
 
-pub(crate) fn seat(player: &Player, private: &Private, turn: Option<&Turn>) -> Seat {
+pub(crate) fn seat(player: &Player, private: &Private, turn: Option<&Turn>, team: Option<&Team>) -> Seat {
     let mut seat = Seat::default();
-    (seat.role, seat.top_speed, seat.values) = (player.role, private.top_speed, private.values.clone());
+    seat.role = player.role;
+    seat.top_speed = private.top_speed;
+    seat.values = private.values.clone();
     seat.turn = turn.and_then(|turn| turn.0);
+    seat.team = team.map(|team| TeamId(team.0));
     seat
 }
 
@@ -85,6 +127,7 @@ pub(crate) fn seats(
         Option<&CameFrom>,
         Option<&Departing>,
         Option<&PlaysAs>,
+        Option<&Team>,
     )>,
 ) {
     let Some(mut publishing) = publishing else { return touched.seats = Default::default() };
@@ -95,13 +138,36 @@ pub(crate) fn seats(
     };
     touched.seats.take_gone(|entity| seats.contains(entity), remove);
     for entity in touched.seats.take_all() {
-        if let Ok((player, view, private, turn, applied, came_from, departing, plays_as)) = seats.get(entity) {
-            let (seat, passage) = (seat(player, private, turn), transfers::passage(came_from, departing));
+        if let Ok((player, view, private, turn, applied, came_from, departing, plays_as, team)) = seats.get(entity) {
+            let seat = seat(player, private, turn, team);
+            let passage = transfers::passage(came_from, departing);
             let character = plays_as.map(|plays_as| plays_as.0);
             let state = SeatState { user: player.user, character, view: view.0, seat, passage };
             publishing.publisher.set_seat(player.id, state, applied.0);
             publishing.seats.insert(entity, player.id);
         }
+    }
+}
+
+pub(crate) fn fields(
+    setting: Res<Setting>,
+    encoded: ResMut<Encoded>,
+    publishing: Option<ResMut<Publishing>>,
+    players: Query<(&Player, Option<&Team>)>,
+) {
+    let Encoded { seats, room, changed, .. } = encoded.into_inner();
+    let Some(mut publishing) = publishing else { return changed.clear() };
+    let value = |values: Option<&Values>, index: usize| values?.get(index)?.clone();
+    let mut fields = Vec::from_iter(changed.drain(..).filter_map(|(seat, index)| {
+        let Some(seat) = seat else {
+            return Some((FieldKey { player: None, field: index as u16, team: None }, value(Some(room), index)));
+        };
+        let (player, team) = players.get(seat).ok()?;
+        Some((seat_key(&setting.manifest.seat_fields, index, player.id, team), value(seats.get(&seat), index)))
+    }));
+    fields.sort_unstable_by_key(|(key, _)| *key);
+    for (key, value) in fields {
+        publishing.publisher.set_field(key, value);
     }
 }
 

@@ -1,6 +1,6 @@
 //! One room: built from a spec or a snapshot, and stepped by whoever owns it.
 
-use crate::bodies::{self, BodyParts};
+use crate::bodies::{self, BodyParts, BodyPartsItem};
 use crate::ids::LastId;
 use crate::inspect::BuiltAt;
 use crate::interest::{self, SeatView};
@@ -8,20 +8,22 @@ use crate::ledger::{self, Ledger};
 use crate::progress::{self, HandedBack, PlaysAs, Progress, Save, Saves};
 use crate::publish::{self, Publishing};
 use crate::questions::{self, Questions};
-use crate::schedule::{self, Publish};
+use crate::schedule::{self, Encoding, Publish};
 use crate::seating::{self, Setting};
+use crate::secrets::{self, Whole};
 use crate::state::{self, Parts};
 use crate::touched::Touched;
 use crate::tuning::{self, Tuning};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
 use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, past, players, transfers};
+use crate::{effects, paths, terrain};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use vivarium_sync::{Body, Finish, Frame, Malformed, Manifest, Notice, Perception, PlayerId, Publisher, Run, Seat};
-use vivarium_sync::{Role, SeatId};
+use vivarium_sync::{Role, SeatId, SeenBy};
 use vivarium_sync::{Scene, Tick, Vec2, View};
 
 /// A game panicked. Holds the message.
@@ -117,7 +119,8 @@ impl Room {
             }) {
                 return Err(Panic(error).into());
             }
-            let (blank, built_at) = (state::save(world), BuiltAt(world.increment_change_tick()));
+            let blank = state::save(world);
+            let built_at = BuiltAt(world.increment_change_tick());
             world.insert_resource(built_at);
             fill(world).map_err(RoomError::Snapshot)?;
             if let Some(run) = run {
@@ -209,10 +212,22 @@ impl Room {
         &self.manifest
     }
 
-    /// Every body, read straight from the entities, in order of id.
+    /// Every body with all its fields, secret or not, read straight from the entities, in order of id.
     pub fn bodies(&self) -> Vec<Body> {
-        let mut query = self.world().try_query::<BodyParts>().expect("a body's components are registered");
-        let mut bodies: Vec<Body> = query.iter(self.world()).map(|parts| parts.body()).collect();
+        self.bodies_as(|whole| Some(whole.with_fields(&self.manifest, &[SeenBy::All, SeenBy::Team, SeenBy::Owner])))
+    }
+
+    /// `pick` is asked only for the bodies that may have fields or be hidden.
+    fn bodies_as(&self, pick: impl Fn(Whole) -> Option<Body>) -> Vec<Body> {
+        let world = self.world();
+        let mut query = world.try_query::<(Entity, BodyParts)>().expect("a body's components are registered");
+        let body = |(entity, parts): (Entity, BodyPartsItem)| match self.manifest.body_fields.is_empty()
+            && parts.hidden.is_none()
+        {
+            true => Some(parts.body()),
+            false => pick(Whole::of(world, entity, parts.body())),
+        };
+        let mut bodies = Vec::from_iter(query.iter(world).filter_map(body));
         bodies.sort_unstable_by_key(|body| body.id);
         bodies
     }
@@ -281,8 +296,9 @@ impl Room {
 
     pub fn viewer(&self, player: PlayerId) -> Option<Viewer> {
         let seat = self.world().get_entity(self.players().entity(player)?).ok()?;
-        let (camera, view) = (seat.get::<Camera>()?.0, seat.get::<SeatView>()?.0);
-        Some(Viewer { camera, view, seat: publish::seat(seat.get()?, seat.get()?, seat.get()) })
+        let camera = seat.get::<Camera>()?.0;
+        let view = seat.get::<SeatView>()?.0;
+        Some(Viewer { camera, view, seat: publish::seat(seat.get()?, seat.get()?, seat.get(), seat.get()) })
     }
 
     /// What a client in this player's seat would have.
@@ -290,14 +306,17 @@ impl Room {
         let Viewer { view, seat, .. } = self.viewer(player)?;
         let sectors = &self.world().resource::<Setting>().sectors;
         let bodies = match self.world().get_resource::<Publishing>() {
-            Some(publishing) => publishing.publisher.bodies_in(view),
+            Some(publishing) => publishing.publisher.bodies_in(view, seat.layers(player)),
             None => {
                 let area = sectors.bounds((view.left, view.top)).union(sectors.bounds((view.right, view.bottom)));
-                self.bodies().into_iter().filter(|body| body.bounds().overlaps(area)).collect()
+                let bodies = self.bodies_as(|whole| whole.as_seen(&self.manifest, seat.layers(player)));
+                bodies.into_iter().filter(|body| body.bounds().overlaps(area)).collect()
             }
         };
-        let notices = self.world().resource::<Notices>().unnamed().cloned().collect();
-        let (manifest, area) = (self.manifest.clone(), Perception::area_of(&self.manifest, sectors, view));
+        let notices =
+            self.world().resource::<Notices>().unnamed().cloned().chain(self.fields_for(player, &bodies)).collect();
+        let manifest = self.manifest.clone();
+        let area = Perception::area_of(&self.manifest, sectors, view);
         Some(Perception { manifest, tick: self.tick(), player, seat, area, bodies, notices })
     }
 
@@ -307,10 +326,13 @@ impl Room {
         let seen = player.filter(|_| as_seen).and_then(|player| self.perception(player));
         let (mut bodies, area) = seen.map_or_else(|| (self.bodies(), None), |it| (it.bodies, Some(it.area)));
         bodies.sort_unstable_by_key(|body| body.id);
-        let mut scene = Scene::new(self.manifest.clone(), self.tick(), bodies, self.notices());
+        let fields =
+            player.filter(|_| area.is_some()).map_or_else(|| self.fields(), |player| self.fields_for(player, &bodies));
+        let mut scene = Scene::new(self.manifest.clone(), self.tick(), bodies, self.notices().chain(&fields));
         scene.area = area.unwrap_or(scene.area);
         if let Some((player, viewer)) = player.and_then(|player| Some((player, self.viewer(player)?))) {
-            (scene.me, scene.camera) = (Some((player, viewer.seat)), Some(viewer.camera));
+            scene.me = Some((player, viewer.seat));
+            scene.camera = Some(viewer.camera);
             scene.recall_names(|player| Some(&self.world().get::<Player>(self.players().entity(player)?)?.name));
         }
         scene
@@ -366,23 +388,32 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     progress::register(&mut app);
     transfers::register(&mut app);
     past::register(&mut app, &manifest);
-    app.add_systems(
-        FixedTick,
-        (bodies::advance, grid::follow_movement).chain().after(Step::Movement).before(Step::Collision),
-    )
-    .add_systems(FixedTick, interest::follow_players.after(Step::Interest).before(Step::Bots))
-    .add_systems(FixedTick, questions::ask.after(Step::Bots))
-    .add_systems(
-        Publish,
-        (
-            progress::count_and_save,
-            progress::hand_back_departing,
-            ledger::rehash,
-            publish::bodies,
-            publish::seats,
-            publish::notices_and_events,
-        )
-            .chain(),
-    );
+    secrets::register(&mut app);
+    effects::register(&mut app, &manifest);
+    let movement = match &manifest.walls {
+        Some(walls) => {
+            terrain::register(&mut app, walls);
+            paths::register(&mut app);
+            (paths::steer, terrain::advance, grid::follow_movement).chain()
+        }
+        None => (bodies::advance, grid::follow_movement).chain(),
+    };
+    app.add_systems(FixedTick, movement.after(Step::Movement).before(Step::Collision))
+        .configure_sets(Publish, Encoding.after(ledger::rehash).before(publish::bodies))
+        .add_systems(FixedTick, interest::follow_players.after(Step::Interest).before(Step::Bots))
+        .add_systems(FixedTick, questions::ask.after(Step::Bots))
+        .add_systems(
+            Publish,
+            (
+                progress::count_and_save,
+                progress::hand_back_departing,
+                ledger::rehash,
+                publish::bodies,
+                publish::seats,
+                publish::fields,
+                publish::notices_and_events,
+            )
+                .chain(),
+        );
     app
 }

@@ -19,6 +19,10 @@ pub struct FixedTick;
 #[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Publish;
 
+/// The systems of [`Publish`] that encode the fields which have changed.
+#[derive(SystemSet, Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Encoding;
+
 /// The sets of [`FixedTick`], in the order they run. Commands take effect between them. Two systems in one set
 /// that touch the same data must be ordered, or the room is refused when it is built.
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! The start of each tick: gives out and takes back seats, and passes on the inputs that a game should see.
 
+use crate::commands::{self, Decoded};
 use crate::ids::LastId;
 use crate::interest::{Camera, SeatView, Sight};
 use crate::past::{self, Saw};
@@ -120,6 +121,14 @@ pub struct PlayerInput {
     /// The tick that the player saw when making an action, for [`Past`](crate::Past). It is the tick before this one, or up
     /// to the manifest's `rewind` earlier. The client says which, so within those bounds it can lie.
     pub seen: Tick,
+    command: Option<Decoded>,
+}
+
+impl PlayerInput {
+    /// Its arguments, if it is the command that the game declared with this type.
+    pub fn command<T: 'static>(&self) -> Option<&T> {
+        self.command.as_ref()?.downcast_ref()
+    }
 }
 
 /// This tick's inputs, in order: those that the manifest's controls allow, from players who are still here.
@@ -133,6 +142,12 @@ pub struct Inputs {
 impl Inputs {
     pub fn iter(&self) -> impl Iterator<Item = &PlayerInput> {
         self.all.iter()
+    }
+
+    /// The commands of one type, in order. Each is within its ranges, its points are in the world, its players have seats, and
+    /// its sender sees the bodies that it names.
+    pub fn commands<T: 'static>(&self) -> impl Iterator<Item = (&PlayerInput, &T)> {
+        self.iter().filter_map(|input| Some((input, input.command()?)))
     }
 
     /// The velocity that this player has asked for in this tick, if any. It can have any length, so cap it.
@@ -305,7 +320,13 @@ fn admit(world: &mut World, manifest: &Manifest, entity: Entity, input: &Input) 
                 format!("{} must be from {} to {}", it.name, it.least, it.most)
             })
         }
-        _ => return Some(PlayerInput { player, entity, role, input: input.clone(), seen }),
+        Input::Game(bytes) if !controls.commands.is_empty() => &match commands::admit(world, manifest, entity, bytes) {
+            Ok(command) => {
+                return Some(PlayerInput { player, entity, role, input: input.clone(), seen, command: Some(command) });
+            }
+            Err(refusal) => refusal,
+        },
+        _ => return Some(PlayerInput { player, entity, role, input: input.clone(), seen, command: None }),
     };
     world.resource_mut::<Events>().refuse(player, refusal);
     None

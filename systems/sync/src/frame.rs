@@ -1,6 +1,6 @@
 //! What a room tells its gates: one frame a tick, the same for all of them.
 
-use crate::{Audience, Event, Manifest, Notice, NoticeKey, PlayerId, Seat, Tick, UserId, View};
+use crate::{Audience, Event, Manifest, Notice, NoticeKey, PlayerId, Seat, Seer, Tick, UserId, View};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +52,8 @@ pub struct Frame {
     pub applied: Vec<(PlayerId, u64)>,
     /// A keyframe repeats recent events, for a gate that missed their frames.
     pub events: Vec<(Tick, Audience, Event)>,
+    /// The changes to what only some may see: whose layer it is, the index of the sector, and its change.
+    pub(crate) secrets: Vec<(Seer, u16, Bytes)>,
 }
 
 impl Frame {
@@ -66,6 +68,7 @@ impl Frame {
             seats: Vec::new(),
             applied: Vec::new(),
             events: Vec::new(),
+            secrets: Vec::new(),
         }
     }
 

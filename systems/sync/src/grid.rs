@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 /// Equal squares laid over a world from (0, 0). The outermost ones run on without end, so every point has one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct SectorGrid {
-    side: i32,
-    columns: u16,
-    rows: u16,
+    pub(crate) side: i32,
+    pub(crate) columns: u16,
+    pub(crate) rows: u16,
+    /// True if bodies have fields, which changes how a sector is encoded.
+    pub(crate) has_fields: bool,
 }
 
 impl SectorGrid {
@@ -18,7 +20,7 @@ impl SectorGrid {
             let count = u32::try_from(length).ok()?.div_ceil(u32::try_from(side).ok().filter(|&side| side > 0)?);
             u16::try_from(count).ok().filter(|_| (1..=limit).contains(&count))
         };
-        Some(Self { side, columns: count(world.x)?, rows: count(world.y)? })
+        Some(Self { side, columns: count(world.x)?, rows: count(world.y)?, has_fields: false })
     }
 
     pub fn side(&self) -> i32 {
@@ -106,6 +108,16 @@ impl View {
     pub fn sectors(self) -> impl Iterator<Item = (u16, u16)> {
         let columns = u32::from(self.left)..u32::from(self.right) + 1;
         (self.top..=self.bottom).flat_map(move |row| columns.clone().map(move |column| (column as u16, row)))
+    }
+
+    /// Where a sector of this view comes among its [`sectors`](Self::sectors).
+    pub(crate) fn index_of(self, (column, row): (u16, u16)) -> usize {
+        usize::from(row - self.top) * (usize::from(self.right - self.left) + 1) + usize::from(column - self.left)
+    }
+
+    pub(crate) fn place_of(self, index: usize) -> (u16, u16) {
+        let width = usize::from(self.right - self.left) + 1;
+        (self.left + (index % width) as u16, self.top + (index / width) as u16)
     }
 
     /// Lays `slots`, one for each sector of this view, out for the view `next`. New sectors get `fresh()`.

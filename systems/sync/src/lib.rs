@@ -10,6 +10,7 @@
 pub mod chat;
 pub mod codec;
 mod feed;
+pub mod fields;
 mod frame;
 mod grid;
 pub mod link;
@@ -37,6 +38,8 @@ pub use publisher::Publisher;
 pub use scene::Scene;
 pub use vocabulary::*;
 pub use world::{Advance, World};
+
+pub use fields::{Aim, Command, Field, Fields, SeenBy, Type, Value};
 
 /// The version of the wire protocol that this build speaks.
 pub const PROTOCOL: u32 = 2;

@@ -14,7 +14,8 @@ pub struct Perception {
     pub area: Rect,
     /// Each body in view, once, in no order.
     pub bodies: Vec<Body>,
-    /// Every notice but the names, of which a large room has too many to repeat.
+    /// Every notice but the names, of which a large room has too many to repeat. Of the fields of seats it has the player's own,
+    /// those for the team, and those for all of the players whose bodies are in view.
     pub notices: Vec<Notice>,
 }
 

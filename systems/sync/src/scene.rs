@@ -1,6 +1,6 @@
 //! What there is to show of a room at one moment, whether it comes from a mirror or from a replay.
 
-use crate::{Body, Finish, Manifest, Notice, PlayerId, Rect, Score, Seat, Tick, Vec2};
+use crate::{Body, Fields, Finish, Manifest, Notice, Panel, PlayerId, Rect, Score, Seat, Tick, Vec2};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,6 +26,10 @@ pub struct Scene {
     pub colours: Vec<(PlayerId, u8)>,
     pub status: Vec<(String, i64)>,
     pub result: Option<Finish>,
+    /// The tick at which others' bodies are shown, which is what animations count by. In live play it lags `tick` a little.
+    pub shown_tick: Tick,
+    /// The fields of the room and of seats, encoded.
+    fields: Vec<Notice>,
 }
 
 impl Scene {
@@ -38,8 +42,21 @@ impl Scene {
     ) -> Self {
         let area = Rect { min: Vec2::ZERO, max: manifest.world - Vec2::splat(1) };
         let (names, scores, colours, status) = Default::default();
-        let mut scene =
-            Self { manifest, tick, me: None, camera: None, area, bodies, names, scores, colours, status, result: None };
+        let mut scene = Self {
+            manifest,
+            tick,
+            me: None,
+            camera: None,
+            area,
+            bodies,
+            names,
+            scores,
+            colours,
+            status,
+            result: None,
+            shown_tick: tick,
+            fields: Vec::new(),
+        };
         let mut names = Vec::new();
         for notice in notices {
             match notice {
@@ -48,6 +65,7 @@ impl Scene {
                 Notice::Colours(colours) => scene.colours.clone_from(colours),
                 Notice::Status(status) => scene.status.clone_from(status),
                 Notice::Result(finish) => scene.result = Some(finish.clone()),
+                Notice::Field { .. } => scene.fields.push(notice.clone()),
                 Notice::Game { .. } => {}
             }
         }
@@ -59,12 +77,16 @@ impl Scene {
 
     /// In order, once each.
     fn mentioned(&self) -> Vec<PlayerId> {
-        let mut players: Vec<PlayerId> = self.bodies.iter().filter_map(|body| body.owner).collect();
+        let mut players = Vec::new();
+        for body in &self.bodies {
+            body.find_players(&self.manifest, &mut players);
+        }
+        for field in &self.fields {
+            field.find_players(&self.manifest, &mut players);
+        }
         players.extend(self.scores.iter().map(|score| score.player));
         players.extend(self.result.iter().flat_map(|finish| &finish.winners));
-        let values = self.manifest.seat_values.iter().zip(self.me.iter().flat_map(|(_, seat)| &seat.values));
-        let numbers = values.filter(|(name, _)| name.ends_with(Manifest::PLAYER_SUFFIX));
-        players.extend(numbers.filter_map(|(_, &number)| number.try_into().ok().map(PlayerId)));
+        players.extend(self.me.iter().flat_map(|(_, seat)| self.manifest.players_in(seat)));
         players.sort_unstable();
         players.dedup();
         players
@@ -78,6 +100,20 @@ impl Scene {
                 self.names.entry(player).or_insert_with(|| name.into());
             }
         }
+    }
+
+    pub fn room_fields(&self) -> Fields {
+        self.manifest.read_fields(None, &self.fields)
+    }
+
+    /// The fields of a player's seat that are known.
+    pub fn seat_fields(&self, player: PlayerId) -> Fields {
+        self.manifest.read_fields(Some(player), &self.fields)
+    }
+
+    /// The panel of the player whose view it is, if there is one.
+    pub fn panel(&self) -> Option<Panel> {
+        Panel::of(&self.seat_fields(self.player()?))
     }
 
     pub fn player(&self) -> Option<PlayerId> {

@@ -9,6 +9,12 @@
 //!   APPLIED  how much to add to the number of the last applied input
 //!   FORGET   nothing: drop every notice
 //!   NOTICES  length, bincode of Ok(notice) or Err(key to remove); again and again, until a length of 0
+//!   EXTRAS   length, and items, which apply after all else. Each begins with a code:
+//!     0           the client has not yet been sent all its notices. Only a game with fields of seats or rooms says so
+//!     even        a change to a layer of secrets: (code / 2 - 1) is 2 * (the sector's place in the view) + (0 for the
+//!                 team's layer, 1 for the player's). The change follows. FULL and CATCH_UP have emptied both layers
+//!     odd         a byte of a field has changed: (code / 2) is 3 * (the field's index) + (0 for the room, 1 for the
+//!                 client's seat, 2 for the seat of the player whose number follows). Then the place, and the byte
 //! sectors  to the end, each: (sectors of the view skipped, row by row) * 4 + operation
 //!   CHANGE    a sector change follows
 //!   HOLD      not covered: the sector keeps its old stamp
@@ -20,6 +26,7 @@
 //! this one has no JUMP. Otherwise it stays behind.
 //! Every covered sector takes the update's tick as its stamp.
 
+use crate::{FieldKey, varint};
 use crate::{Manifest, PlayerId, Run};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +37,9 @@ pub const SEAT: u8 = 8;
 pub const APPLIED: u8 = 16;
 pub const FORGET: u8 = 32;
 pub const NOTICES: u8 = 64;
+pub const EXTRAS: u8 = 128;
+
+pub const BEHIND: u64 = 0;
 
 pub const CHANGE: u64 = 0;
 pub const HOLD: u64 = 1;
@@ -39,6 +49,20 @@ pub const CATCH_UP: u64 = 3;
 #[inline]
 pub fn code(sectors_skipped: usize, operation: u64) -> u64 {
     sectors_skipped as u64 * 4 + operation
+}
+
+pub fn layer_code(place_in_view: usize, layer: usize) -> u64 {
+    2 * (1 + 2 * place_in_view + layer) as u64
+}
+
+pub fn put_poke(out: &mut Vec<u8>, me: PlayerId, key: FieldKey, place: usize, byte: u8) {
+    let holder = key.player.map_or(0, |player| if player == me { 1 } else { 2 });
+    varint::put(out, 2 * (3 * u64::from(key.field) + holder) + 1);
+    if let Some(player) = key.player.filter(|player| *player != me) {
+        varint::put(out, player.0.into());
+    }
+    varint::put(out, place as u64);
+    out.push(byte);
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

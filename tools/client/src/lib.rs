@@ -73,6 +73,9 @@ pub use vivarium_sync::chat::{Channel, Note};
 pub use vivarium_sync::login::{RoomListing, Transport};
 pub use vivarium_sync::refusal::{NoteKind, Reason, RefusalCode};
 pub use vivarium_sync::{
+    Aim, ArtId, Button, Command, Field, FieldKey, Fields, Panel, Row, SeenBy, TeamId, Type, Value, Walls, fields,
+};
+pub use vivarium_sync::{
     Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Mirror, MirrorSector, Notice, PlayerId,
     Rect, Role, Run, Scene, Score, Seat, Setting, Shape, Stamp, Tick, Tint, UNIT, Vec2, View, from_units, to_units,
 };

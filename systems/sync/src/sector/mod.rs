@@ -12,16 +12,17 @@
 //! Applying a change: change the bodies; move every one by its velocity; drop those that no longer overlap the
 //! sector; add the entries; put those that have started or stopped in their new list. So a body on a straight line
 //! costs nothing, even when it leaves. A sector's full encoding is the change that fills an empty one. `item.rs` has
-//! the layout of the items, and `fields.rs` that of an edit and an entry.
+//! the layout of the items, and `body.rs` that of an edit and an entry.
 
 mod bits;
-mod fields;
+mod body;
 mod item;
 mod list;
 
-use crate::{Body, BodyId, Malformed, Rect, SectorGrid, Tick, Vec2};
+use crate::fields::merge_blocks;
+use crate::{Body, BodyId, Malformed, Manifest, Rect, SectorGrid, Tick, Vec2};
 use bits::{BitReader, BitWriter, Recorded};
-use item::Item;
+use item::{Item, Way};
 use list::List;
 
 /// Where a sector lies.
@@ -31,13 +32,14 @@ pub struct Site {
     corner: Vec2,
     /// Enough bits for any offset from the corner.
     offset_bits: u32,
+    has_fields: bool,
 }
 
 impl Site {
     #[inline]
     pub fn new(grid: &SectorGrid, place: (u16, u16)) -> Self {
         let offset_bits = (grid.side() as u32).next_power_of_two().ilog2();
-        Self { bounds: grid.bounds(place), corner: grid.corner(place), offset_bits }
+        Self { bounds: grid.bounds(place), corner: grid.corner(place), offset_bits, has_fields: grid.has_fields }
     }
 }
 
@@ -83,6 +85,16 @@ impl Sector {
         self.is_still() && self.resting.bodies.is_empty()
     }
 
+    /// True if nothing is in it at `tick`, if nothing changes before then.
+    pub fn is_vacant_at(&self, site: Site, tick: Tick) -> bool {
+        self.resting.bodies.is_empty() && self.movers_at(site, tick).next().is_none()
+    }
+
+    /// Its bodies as of its last change, of which some may have left since.
+    pub fn listed(&self) -> impl Iterator<Item = &Body> {
+        self.moving.bodies.iter().chain(&self.resting.bodies)
+    }
+
     pub fn is_still(&self) -> bool {
         self.moving.bodies.is_empty()
     }
@@ -123,9 +135,9 @@ impl Sector {
 
     fn write_resters(&self, bits: &mut BitWriter, site: Site) {
         let bodies = &self.resting.bodies;
-        if bodies.is_empty() { Item::End } else { Item::Resters(bodies.len()) }.write(bits);
+        if bodies.is_empty() { Item::End } else { Item::Resters(bodies.len()) }.write(bits, site);
         for (index, body) in bodies.iter().enumerate() {
-            fields::write_entry(bits, site, bodies[..index].last(), body);
+            body::write_entry(bits, site, bodies[..index].last(), body);
         }
     }
 
@@ -139,8 +151,8 @@ impl Sector {
     pub fn write_full(&self, site: Site, tick: Tick, out: &mut Vec<u8>) {
         let (mut bits, mut before) = (BitWriter::new(out), None);
         for body in self.movers_at(site, tick) {
-            Item::Mover.write(&mut bits);
-            fields::write_entry(&mut bits, site, before.as_ref(), &body);
+            Item::Mover.write(&mut bits, site);
+            body::write_entry(&mut bits, site, before.as_ref(), &body);
             before = Some(body);
         }
         match &self.resters {
@@ -165,7 +177,16 @@ impl Sector {
                 self.list(moves).sweep(site, moves, &mut strays, |body| match news {
                     [(Part::Moving | Part::Resting, id, new), rest @ ..] if *id == body.id => {
                         news = rest;
-                        Ok(item::write_change(&mut bits, std::mem::take(&mut skipped), body, *new))
+                        if let Some(new) = new.filter(|_| site.has_fields)
+                            && item::write_pokes(&mut bits, site, &mut skipped, body, new)
+                            && new.velocity == body.velocity
+                            && new.only_turns_from(body)
+                        {
+                            skipped = 1;
+                            body.position = new.position;
+                            return Ok(true);
+                        }
+                        Ok(item::write_change(&mut bits, site, std::mem::take(&mut skipped), body, *new))
                     }
                     _ => {
                         (skipped, body.position) = (skipped + 1, body.position + body.velocity);
@@ -178,16 +199,16 @@ impl Sector {
         for (at, news_of_one) in news.iter().enumerate() {
             let &(Part::NewMover | Part::NewRester, _, Some(body)) = news_of_one else { return Err(ASTRAY) };
             if body.moves() {
-                Item::Mover.write(&mut bits);
+                Item::Mover.write(&mut bits, site);
             } else if !std::mem::replace(&mut has_resters, true) {
-                Item::Resters(news.len() - at).write(&mut bits);
+                Item::Resters(news.len() - at).write(&mut bits, site);
             }
             let list = self.list(body.moves());
-            fields::write_entry(&mut bits, site, list.bodies.last(), body);
+            body::write_entry(&mut bits, site, list.bodies.last(), body);
             list.add(body.clone())?;
         }
         if !has_resters {
-            Item::End.write(&mut bits);
+            Item::End.write(&mut bits, site);
         }
         bits.finish();
         self.settle(strays)
@@ -196,19 +217,40 @@ impl Sector {
     /// Makes the change at the front of `bytes`, which leads to `tick`, and moves past it. After an error the
     /// sector's contents mean nothing.
     pub fn apply(&mut self, site: Site, tick: Tick, bytes: &mut &[u8]) -> Result<(), Malformed> {
+        self.apply_noting(site, tick, bytes, |_| {})
+    }
+
+    /// The same. `note` is shown each body that is new here, or in which more than the movement may have changed.
+    #[inline]
+    pub fn apply_noting(
+        &mut self,
+        site: Site,
+        tick: Tick,
+        bytes: &mut &[u8],
+        mut note: impl FnMut(&Body),
+    ) -> Result<(), Malformed> {
         self.approach(site, tick);
         let (mut bits, mut strays) = (BitReader::new(bytes), Vec::new());
-        let mut item = Item::read(&mut bits)?;
+        let mut item = Item::read(&mut bits, site)?;
         for moves in [true, false] {
-            if moves || matches!(item, Item::Change(..)) {
+            if moves || matches!(item, Item::Change(..) | Item::Poke(_)) {
                 self.list(moves).sweep(site, moves, &mut strays, |body| {
+                    while item == Item::Poke(0) {
+                        item::read_poke(&mut bits, body)?;
+                        note(body);
+                        item = Item::read(&mut bits, site)?;
+                    }
                     match &mut item {
                         Item::Change(0, way) => {
+                            let owner = body.owner;
                             let stays = item::read_change(&mut bits, *way, body)?;
-                            item = Item::read(&mut bits)?;
+                            if *way == Way::Edit && (site.has_fields || body.owner != owner) {
+                                note(body);
+                            }
+                            item = Item::read(&mut bits, site)?;
                             return Ok(stays);
                         }
-                        Item::Change(skipped, _) => *skipped -= 1,
+                        Item::Change(skipped, _) | Item::Poke(skipped) => *skipped -= 1,
                         _ => {}
                     }
                     body.position = body.position + body.velocity;
@@ -217,11 +259,11 @@ impl Sector {
             }
         }
         while item == Item::Mover {
-            self.read_entry(&mut bits, site, true)?;
-            item = Item::read(&mut bits)?;
+            self.read_entry(&mut bits, site, true, &mut note)?;
+            item = Item::read(&mut bits, site)?;
         }
         match item {
-            Item::Resters(count) => (0..count).try_for_each(|_| self.read_entry(&mut bits, site, false))?,
+            Item::Resters(count) => (0..count).try_for_each(|_| self.read_entry(&mut bits, site, false, &mut note))?,
             Item::End => {}
             _ => return Err(ASTRAY),
         }
@@ -229,10 +271,47 @@ impl Sector {
         self.settle(strays)
     }
 
-    fn read_entry(&mut self, bits: &mut BitReader, site: Site, moves: bool) -> Result<(), Malformed> {
+    fn read_entry(
+        &mut self,
+        bits: &mut BitReader,
+        site: Site,
+        moves: bool,
+        note: &mut impl FnMut(&Body),
+    ) -> Result<(), Malformed> {
         let list = self.list(moves);
-        list.add(fields::read_entry(bits, site, list.bodies.last(), moves)?)
+        let body = body::read_entry(bits, site, list.bodies.last(), moves)?;
+        note(&body);
+        list.add(body)
     }
+}
+
+/// Sectors of secrets that all their bodies have left are dropped this often. No reader can tell them from new ones.
+pub const PRUNE_TICKS: Tick = 256;
+
+/// The bodies of a sector and of its `secrets`, in order of id. A body that is in several has the fields of all.
+pub fn merged_bodies(
+    manifest: &Manifest,
+    site: Site,
+    tick: Tick,
+    public: &Sector,
+    secrets: [Option<&Sector>; 2],
+) -> Vec<Body> {
+    let mut bodies = Vec::from_iter(public.bodies_at(site, tick));
+    let count = bodies.len();
+    bodies.extend(secrets.into_iter().flatten().flat_map(|sector| sector.bodies_at(site, tick)));
+    if bodies.len() > count {
+        bodies.sort_by_key(|body| body.id);
+        bodies.dedup_by(|copy, body| {
+            if copy.id == body.id {
+                body.data = match (&body.data, copy.data.take()) {
+                    (Some(one), Some(other)) => merge_blocks(manifest.fields_of_kind(body.kind), one, &other),
+                    (one, other) => other.or_else(|| one.clone()),
+                };
+            }
+            copy.id == body.id
+        });
+    }
+    bodies
 }
 
 const ASTRAY: Malformed = Malformed("a change names a body that the sector lacks");

@@ -15,7 +15,7 @@ impl fmt::Display for BodyId {
     }
 }
 
-/// A thing with a place in the world. Whoever sees a body sees all of it.
+/// A thing with a place in the world, as one viewer has it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Body {
@@ -31,7 +31,7 @@ pub struct Body {
     pub size: i32,
     /// Another body, such as a snake's next segment.
     pub link: Option<BodyId>,
-    /// Bytes whose meaning is the game's; at most [`MAX_BODY_DATA_BYTES`].
+    /// Its [`fields`](Self::fields), encoded, and then any bytes of the game's own; at most [`MAX_BODY_DATA_BYTES`] in all.
     pub data: Option<Arc<[u8]>>,
 }
 

@@ -49,3 +49,17 @@ pub enum Audience {
     #[doc(hidden)]
     Applicant(UserId),
 }
+
+impl Event {
+    /// The players whose names a client needs in order to show it.
+    #[doc(hidden)]
+    pub fn players(&self) -> impl Iterator<Item = PlayerId> + use<> {
+        let players = match *self {
+            Self::Death { victim, killer, .. } => [Some(victim), killer],
+            Self::Game { player, .. } => [player, None],
+            Self::Left { player } | Self::BotFailed { player, .. } => [Some(player), None],
+            _ => [None; 2],
+        };
+        players.into_iter().flatten()
+    }
+}

@@ -18,7 +18,7 @@ pub enum Input {
     Paint { cells: Vec<(i32, i32)>, alive: bool },
     /// Moves a free camera. The newest wins.
     Look(Vec2),
-    /// Bytes whose meaning is the game's.
+    /// A command, which [`Manifest::command`] makes. In a game that declares none, bytes whose meaning is the game's.
     Game(Vec<u8>),
     /// For a host: gives one of the manifest's settings this value.
     Set { setting: u16, value: i64 },

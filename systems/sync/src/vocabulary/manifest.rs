@@ -1,4 +1,4 @@
-use crate::{SectorGrid, UNIT, Vec2};
+use crate::{ArtId, Bar, Command, Field, PlayerId, Seat, SectorGrid, Sheet, Sprite, UNIT, Vec2, Walls};
 use serde::{Deserialize, Serialize};
 
 /// The fastest clock that a room can have, in ticks a second.
@@ -35,6 +35,17 @@ pub struct Manifest {
     pub cell: Option<i32>,
     /// For lag compensation: how many ticks back the game can look, up to a second's worth.
     pub rewind: u32,
+    /// The fields that bodies, seats and the room can have. The room fills these in from what its game declares.
+    pub body_fields: Vec<Field>,
+    pub seat_fields: Vec<Field>,
+    pub room_fields: Vec<Field>,
+    /// If the world is a map: its solid tiles, and the file of art that has its layers.
+    pub walls: Option<Walls>,
+    pub scenery: Option<ArtId>,
+    /// The pictures of a panel's rows.
+    pub icons: Option<Sheet>,
+    /// The file of each picture that a sheet names. The room fills this in.
+    pub pictures: Vec<(String, ArtId)>,
 }
 
 /// How to draw the bodies of one kind.
@@ -50,6 +61,15 @@ pub struct KindStyle {
     pub tint: Tint,
     /// Round a disc, to say that it is dangerous.
     pub spikes: u8,
+    /// True if its bodies stop at walls, and slide along them.
+    pub is_solid: bool,
+    pub sprite: Option<Sprite>,
+    pub bars: Vec<Bar>,
+    /// The field that is written by each body, in place of its owner's name.
+    pub label: Option<String>,
+    /// If its bodies are short effects, such as a puff of smoke: how many ticks each lasts. An effect's own bytes are the low
+    /// 16 bits of the tick in which it began, little-endian.
+    pub effect_ticks: Option<u16>,
 }
 
 /// Which colour a body has.
@@ -69,7 +89,19 @@ pub enum Tint {
 impl KindStyle {
     pub fn new(name: &str, shape: Shape, colour: [u8; 3]) -> Self {
         let glyph = name.chars().next().unwrap_or('?');
-        Self { name: name.into(), shape, colour, glyph, tint: Tint::Owner, spikes: 0 }
+        Self {
+            name: name.into(),
+            shape,
+            colour,
+            glyph,
+            tint: Tint::Owner,
+            spikes: 0,
+            is_solid: false,
+            sprite: None,
+            bars: Vec::new(),
+            label: None,
+            effect_ticks: None,
+        }
     }
 
     #[must_use]
@@ -85,6 +117,32 @@ impl KindStyle {
     #[must_use]
     pub fn with_spikes(self, spikes: u8) -> Self {
         Self { spikes, ..self }
+    }
+
+    #[must_use]
+    pub fn solid(self) -> Self {
+        Self { is_solid: true, ..self }
+    }
+
+    #[must_use]
+    pub fn with_sprite(self, sprite: Sprite) -> Self {
+        Self { sprite: Some(sprite), ..self }
+    }
+
+    #[must_use]
+    pub fn with_bar(mut self, bar: Bar) -> Self {
+        self.bars.push(bar);
+        self
+    }
+
+    #[must_use]
+    pub fn with_label(self, field: &str) -> Self {
+        Self { label: Some(field.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn as_effect(self, ticks: u16) -> Self {
+        Self { effect_ticks: Some(ticks), ..self }
     }
 }
 
@@ -114,6 +172,8 @@ pub struct Controls {
     pub settings: Vec<Setting>,
     /// Shapes that a client can offer to paint.
     pub stamps: Vec<Stamp>,
+    /// The room fills these in from what its game declares.
+    pub commands: Vec<Command>,
 }
 
 impl Controls {
@@ -164,6 +224,13 @@ impl Manifest {
             seat_values: Vec::new(),
             cell: None,
             rewind: 0,
+            body_fields: Vec::new(),
+            seat_fields: Vec::new(),
+            room_fields: Vec::new(),
+            walls: None,
+            scenery: None,
+            icons: None,
+            pictures: Vec::new(),
         }
     }
 
@@ -176,8 +243,30 @@ impl Manifest {
         if self.rewind > self.tick_rate {
             return Err("`rewind` must be at most a second's worth of ticks");
         }
-        SectorGrid::covering(self.world, self.sector, MAX_SECTORS_A_SIDE)
-            .ok_or("the world must be from 1 to 256 sectors across and down")
+        let grid = SectorGrid::covering(self.world, self.sector, MAX_SECTORS_A_SIDE);
+        let grid = grid.ok_or("the world must be from 1 to 256 sectors across and down")?;
+        Ok(SectorGrid { has_fields: !self.body_fields.is_empty(), ..grid })
+    }
+
+    /// True if every client's view is as large as the world.
+    pub fn shows_everything(&self) -> bool {
+        self.view >= self.world.x.max(self.world.y)
+    }
+
+    /// The walls that stop bodies of this kind, if any do.
+    pub fn walls_for(&self, kind: u8) -> Option<&Walls> {
+        self.walls.as_ref().filter(|_| self.kinds.get(usize::from(kind)).is_some_and(|style| style.is_solid))
+    }
+
+    /// The file of a sheet's picture.
+    pub fn picture_of(&self, sheet: &Sheet) -> Option<ArtId> {
+        self.pictures.iter().find(|(name, _)| *name == sheet.picture).map(|(_, id)| *id)
+    }
+
+    /// The players whom a seat's values name.
+    pub(crate) fn players_in<'a>(&'a self, seat: &'a Seat) -> impl Iterator<Item = PlayerId> + 'a {
+        let numbers = self.seat_values.iter().zip(&seat.values).filter(|(name, _)| name.ends_with(Self::PLAYER_SUFFIX));
+        numbers.filter_map(|(_, &number)| number.try_into().ok().map(PlayerId))
     }
 
     pub fn kind_name(&self, kind: u8) -> &str {

@@ -15,6 +15,23 @@ impl fmt::Display for PlayerId {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct UserId(pub u64);
 
+/// Names a team within one room. The game chooses the numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TeamId(pub u16);
+
+/// Someone who sees more than everyone does: a team, or one player.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Seer {
+    Team(TeamId),
+    Player(PlayerId),
+}
+
+impl From<PlayerId> for Seer {
+    fn from(player: PlayerId) -> Self {
+        Self::Player(player)
+    }
+}
+
 /// What a seat is for. The room gives each input its sender's role.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,4 +64,14 @@ pub struct Seat {
     pub values: Vec<i64>,
     /// In a game of turns, the step that this player has yet to act in.
     pub turn: Option<u64>,
+    pub team: Option<TeamId>,
+}
+
+impl Seat {
+    /// The layers of secrets that the `player` in this seat is sent: the team's, and then the player's own.
+    #[doc(hidden)]
+    pub fn layers(&self, player: PlayerId) -> [Option<Seer>; 2] {
+        [self.team.map(Seer::Team), Some(Seer::Player(player))]
+            .map(|seer| seer.filter(|_| self.role != Role::Spectator))
+    }
 }

@@ -1,13 +1,15 @@
 //! A gate's copy of one room, kept up by its frames. Joins and repairs are served from it.
 
 pub mod notices;
+mod secrets;
 mod strip;
 
 use crate::sector::{Sector, Site};
-use crate::{Frame, Malformed, Manifest, PlayerId, Run, SeatState, SectorGrid, Tick, UserId, View, varint};
+use crate::{Frame, Malformed, Manifest, PlayerId, Run, SeatState, SectorGrid, Seer, Tick, UserId, View, varint};
 use bytes::Bytes;
 use notices::Notices;
 use rustc_hash::FxHashMap;
+use secrets::Secrets;
 use std::collections::VecDeque;
 use strip::Strip;
 
@@ -49,6 +51,9 @@ pub struct World {
     /// The sectors of the frames that led to `tick`, without a gap.
     recent: VecDeque<Frame>,
     pub(crate) notices: Notices,
+    pub(crate) secrets: Secrets,
+    /// The players who have come to be seen or named in a sector in this tick, by the index of that.
+    sightings: Vec<(u16, PlayerId)>,
     pub(crate) seats: FxHashMap<PlayerId, Place>,
     players: FxHashMap<UserId, PlayerId>,
 }
@@ -57,6 +62,7 @@ impl World {
     pub fn from_keyframe(frame: &Frame) -> Result<Self, Malformed> {
         let manifest = frame.manifest.clone().ok_or(Malformed("a world must start from a keyframe"))?;
         let grid = manifest.grid().map_err(Malformed)?;
+        manifest.check().map_err(|_| Malformed("a manifest makes no sense"))?;
         let mut world = Self {
             run: frame.run,
             tick: frame.tick,
@@ -67,11 +73,13 @@ impl World {
             strip: Strip::new(&grid),
             recent: VecDeque::new(),
             notices: Notices::default(),
+            secrets: Secrets::default(),
+            sightings: Vec::new(),
             seats: FxHashMap::default(),
             players: FxHashMap::default(),
         };
         world.take_sectors_and_seats(frame)?;
-        world.notices.replace(&frame.notices);
+        world.notices.replace(&world.manifest, &frame.notices);
         Ok(world)
     }
 
@@ -85,7 +93,7 @@ impl World {
             if fresh.run == self.run {
                 // The clients' cursors go on.
                 std::mem::swap(&mut fresh.notices, &mut self.notices);
-                fresh.notices.replace(&frame.notices);
+                fresh.notices.replace(&fresh.manifest, &frame.notices);
             }
             *self = fresh;
             return Ok(Advance::Moved);
@@ -96,7 +104,7 @@ impl World {
         self.tick = frame.tick;
         self.take_sectors_and_seats(frame)?;
         self.strip.lay_out(frame.changes());
-        frame.notices.iter().for_each(|(key, notice)| self.notices.set(*key, notice.as_ref()));
+        frame.notices.iter().for_each(|(key, notice)| self.notices.set(&self.manifest, *key, notice.as_ref()));
         if self.recent.len() == RECENT_FRAMES {
             self.recent.pop_front();
         }
@@ -107,10 +115,19 @@ impl World {
     fn take_sectors_and_seats(&mut self, frame: &Frame) -> Result<(), Malformed> {
         const ASTRAY: Malformed = Malformed("a frame names a sector that the world lacks");
         let (mut rest, mut next) = (&frame.sector_bytes[..], 0);
+        let mut players = Vec::new();
+        let has_sightings = !self.manifest.shows_everything();
+        self.sightings.clear();
+        self.secrets.apply(&self.grid, frame)?;
         for &(index, end) in &frame.sectors {
             let index = index as usize;
             let slot = self.slots.get_mut(index).filter(|_| index >= next).ok_or(ASTRAY)?;
-            slot.sector.apply(Site::new(&self.grid, self.grid.place(index)), frame.tick, &mut rest)?;
+            slot.sector.apply_noting(Site::new(&self.grid, self.grid.place(index)), frame.tick, &mut rest, |body| {
+                if has_sightings {
+                    body.find_players(&self.manifest, &mut players);
+                    self.sightings.extend(players.drain(..).map(|player| (index as u16, player)));
+                }
+            })?;
             if frame.sector_bytes.len() - rest.len() != end as usize {
                 return Err(Malformed("a sector's change is not as long as its frame says"));
             }
@@ -173,6 +190,31 @@ impl World {
     /// This tick's changes in a view, as an update has them.
     pub(crate) fn write_changes(&self, view: View, out: &mut Vec<u8>) {
         self.strip.write(&self.grid, view, out);
+    }
+
+    pub(crate) fn grid(&self) -> &SectorGrid {
+        &self.grid
+    }
+
+    /// Adds the players who have come to be seen or named within a view in this tick.
+    #[inline]
+    pub(crate) fn find_sighted(&self, view: View, found: &mut Vec<PlayerId>) {
+        let first = self.grid.index((view.left, view.top));
+        let last = self.grid.index((view.right, view.bottom));
+        let start = self.sightings.partition_point(|(index, _)| usize::from(*index) < first);
+        let rows = self.sightings[start..].iter().take_while(|(index, _)| usize::from(*index) <= last);
+        found.extend(
+            rows.filter(|(index, _)| view.contains(self.grid.place((*index).into()))).map(|(_, player)| *player),
+        );
+    }
+
+    /// Adds the players who are seen or named in a sector, or with a `seer` in that layer of it.
+    pub(crate) fn find_players(&self, place: (u16, u16), seer: Option<Seer>, found: &mut Vec<PlayerId>) {
+        let index = self.grid.index(place);
+        let sector = seer.map_or(Some(&self.slots[index].sector), |seer| self.secrets.sector(seer, index as u16));
+        for body in sector.into_iter().flat_map(Sector::listed) {
+            body.find_players(&self.manifest, found);
+        }
     }
 
     /// Made once for all who need it.

@@ -1,17 +1,49 @@
 //! A gate's copy of a room's notices, in the order they last changed, so that a client needs only a cursor.
 
-use crate::{Notice, NoticeKey, codec};
+use crate::{Manifest, Notice, NoticeKey, PlayerId, codec};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many removals are remembered. A client that has missed more starts its notices again.
 const MAX_REMOVALS: usize = 4096;
 
+/// A field in which more bytes than this have changed is sent whole, and so is one that is shorter that way.
+const MAX_POKES: usize = 64;
+
+/// The last change of one notice.
+pub struct Change {
+    pub key: NoticeKey,
+    /// The notice or its removal, encoded for a client.
+    pub bytes: Vec<u8>,
+    pub is_removal: bool,
+    /// The players whose names go with it.
+    pub players: Vec<PlayerId>,
+    /// If only a few bytes of a field have changed: the version before, and each place with its new byte.
+    pokes: Option<(u64, Vec<(usize, u8)>)>,
+    /// The length of a field's value, which is the end of `bytes`.
+    value_length: usize,
+}
+
+impl Change {
+    /// The bytes that differ from those which the client has, if it is known to have the version before.
+    pub fn pokes_for(&self, cursor: Cursor) -> Option<&[(usize, u8)]> {
+        self.pokes.as_ref().filter(|(before, _)| *before <= cursor.complete).map(|(_, pokes)| &pokes[..])
+    }
+
+    fn pokes_to(&self, value: &[u8]) -> Option<Vec<(usize, u8)>> {
+        let old = &self.bytes[self.bytes.len() - self.value_length..];
+        let pokes = Vec::from_iter(
+            value.iter().copied().enumerate().filter(|(at, byte)| old.get(*at) != Some(byte)).take(MAX_POKES + 1),
+        );
+        let is_shorter = pokes.len() <= MAX_POKES && 3 * pokes.len() < self.bytes.len();
+        (!self.is_removal && old.len() == value.len() && is_shorter).then_some(pokes)
+    }
+}
+
 #[derive(Default)]
 pub struct Notices {
     version: u64,
-    /// Each notice or removal, encoded for a client.
-    by_version: BTreeMap<u64, (NoticeKey, Vec<u8>)>,
+    by_version: BTreeMap<u64, Change>,
     versions: FxHashMap<NoticeKey, u64>,
     removals: BTreeSet<u64>,
     /// The newest removal that has been forgotten.
@@ -24,22 +56,37 @@ pub struct Cursor {
     sent: u64,
     /// Removals up to this version happened before the client started, and so do not concern it.
     started: u64,
+    /// The client has had all that concerned it as of this version.
+    complete: u64,
 }
 
 impl Notices {
-    pub fn set(&mut self, key: NoticeKey, notice: Option<&Notice>) {
+    pub fn set(&mut self, manifest: &Manifest, key: NoticeKey, notice: Option<&Notice>) {
         self.version += 1;
+        let value = if let Some(Notice::Field { value, .. }) = notice { Some(&value[..]) } else { None };
+        let mut pokes = None;
         if let Some(old) = self.versions.insert(key, self.version) {
-            self.by_version.remove(&old);
+            pokes = self
+                .by_version
+                .remove(&old)
+                .zip(value)
+                .and_then(|(before, value)| Some((old, before.pokes_to(value)?)));
             self.removals.remove(&old);
         }
-        self.by_version.insert(self.version, (key, codec::encode(&notice.ok_or(key))));
+        let mut players = Vec::new();
+        if let Some(notice) = notice {
+            notice.find_players(manifest, &mut players);
+        }
+        let bytes = codec::encode(&notice.ok_or(key));
+        let value_length = value.map_or(0, <[u8]>::len);
+        self.by_version
+            .insert(self.version, Change { key, bytes, is_removal: notice.is_none(), players, pokes, value_length });
         if notice.is_none() {
             self.removals.insert(self.version);
         }
         if self.removals.len() > MAX_REMOVALS
             && let Some(oldest) = self.removals.pop_first()
-            && let Some((key, _)) = self.by_version.remove(&oldest)
+            && let Some(Change { key, .. }) = self.by_version.remove(&oldest)
         {
             self.versions.remove(&key);
             self.forgotten = oldest;
@@ -47,21 +94,31 @@ impl Notices {
     }
 
     /// Makes the notices those of a keyframe, leaving alone the ones that are already right.
-    pub fn replace(&mut self, all: &[(NoticeKey, Option<Notice>)]) {
+    pub fn replace(&mut self, manifest: &Manifest, all: &[(NoticeKey, Option<Notice>)]) {
         let mut gone: BTreeSet<NoticeKey> =
             self.versions.iter().filter(|(_, version)| !self.removals.contains(version)).map(|(key, _)| *key).collect();
         for (key, notice) in all {
             gone.remove(key);
             let held = self.versions.get(key).and_then(|version| self.by_version.get(version));
-            if held.is_none_or(|(_, bytes)| *bytes != codec::encode(&notice.as_ref().ok_or(key))) {
-                self.set(*key, notice.as_ref());
+            if held.is_none_or(|held| held.bytes != codec::encode(&notice.as_ref().ok_or(key))) {
+                self.set(manifest, *key, notice.as_ref());
             }
         }
-        gone.into_iter().for_each(|key| self.set(key, None));
+        gone.into_iter().for_each(|key| self.set(manifest, key, None));
     }
 
     pub fn start(&self) -> Cursor {
-        Cursor { sent: 0, started: self.version }
+        Cursor { sent: 0, started: self.version, complete: 0 }
+    }
+
+    /// The cursor of a client that has been sent all there is.
+    pub fn end(&self, cursor: Cursor) -> Cursor {
+        Cursor { sent: self.version, complete: self.version, ..cursor }
+    }
+
+    /// A notice that stands.
+    pub fn get(&self, key: NoticeKey) -> Option<&Change> {
+        self.by_version.get(self.versions.get(&key)?).filter(|change| !change.is_removal)
     }
 
     pub fn has_outrun(&self, cursor: Cursor) -> bool {
@@ -69,12 +126,12 @@ impl Notices {
     }
 
     /// What the client lacks, oldest first, each with the cursor that follows it.
-    pub fn after(&self, cursor: Cursor) -> impl Iterator<Item = (Cursor, &[u8])> {
+    pub fn after(&self, cursor: Cursor) -> impl Iterator<Item = (Cursor, &Change)> {
         (cursor.sent < self.version)
             .then(|| self.by_version.range(cursor.sent + 1..))
             .into_iter()
             .flatten()
             .filter(move |(version, _)| **version > cursor.started || !self.removals.contains(version))
-            .map(move |(&sent, (_, bytes))| (Cursor { sent, ..cursor }, &bytes[..]))
+            .map(move |(&sent, change)| (Cursor { sent, ..cursor }, change))
     }
 }

@@ -94,6 +94,7 @@ impl Smoother {
         let mut scene = Scene::new(self.manifest.clone(), mirror.tick(), bodies, mirror.notices());
         scene.me = Some((mirror.player(), mirror.seat().clone()));
         scene.area = mirror.area();
+        scene.shown_tick = self.shown();
         scene.recall_names(|player| mirror.name_of(player).or(self.names.get(&player).map(String::as_str)));
         self.names.clone_from(&scene.names);
         scene

@@ -2,11 +2,12 @@
 //!
 //! The newest tick shows the effect of inputs up to one *lead* before it was due. From there a body goes on at its
 //! velocity, which already allows for walls and whatever else the game knows of, until the first steer that the room
-//! has not applied; and then as each steer says. When a tick changes that answer, the difference fades away.
+//! has not applied; and then as each steer says. When a tick changes that answer, the difference fades away. A body
+//! of a solid kind stops at the walls all along.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
-use vivarium_sync::{Body, BodyId, Manifest, Vec2};
+use vivarium_sync::{Body, BodyId, Manifest, Vec2, Walls};
 
 const MAX_STEERS: usize = 256;
 /// The lead is the median of this many measurements.
@@ -59,6 +60,19 @@ fn moved(from: Point, velocity: Point, seconds: f64) -> Point {
     [from[0] + velocity[0] * seconds, from[1] + velocity[1] * seconds]
 }
 
+/// Where a body gets to on its way `from` one point `to` another, by the room's own code. A long way is taken in short steps, as
+/// the room's ticks would take it.
+fn slid(walls: Option<&Walls>, size: i32, from: Point, to: Point) -> Point {
+    const MOST_STEPS: i64 = 64;
+    let Some(walls) = walls else { return to };
+    let [start, end] = [from, to].map(|[x, y]| Vec2::new(x.round() as i32, y.round() as i32));
+    let way = end - start;
+    let steps = (4 * way.length() / i64::from(walls.tile().x.min(walls.tile().y)) + 1).min(MOST_STEPS);
+    let step = |number: i64| way.scaled(number + 1, steps) - way.scaled(number, steps);
+    let reached = (0..steps).fold(start, |at, number| at + walls.slide(at, size, step(number)));
+    if reached == end { to } else { point(reached, 1.0) }
+}
+
 impl Prediction {
     pub fn steer(&mut self, now: Duration, number: u64, velocity: Vec2) {
         if self.steers.len() == MAX_STEERS {
@@ -95,22 +109,25 @@ impl Prediction {
         let keep = (-passed / FADE).exp();
         self.shown_at = now;
         let place = |body: &Body| {
+            let walls = basis.manifest.walls_for(body.kind);
+            let go = |from, velocity, seconds| slid(walls, body.size, from, moved(from, velocity, seconds));
             let mut position = point(body.position, 1.0);
             let mut velocity = point(body.velocity, basis.manifest.tick_rate.into());
             let mut at = start;
             for steer in self.steers.iter().take_while(|steer| steer.at <= end) {
-                position = moved(position, velocity, (steer.at - at).max(0.0));
+                position = go(position, velocity, (steer.at - at).max(0.0));
                 velocity = point(steer.velocity.capped(basis.top_speed), 1.0);
                 at = at.max(steer.at);
             }
-            position = moved(position, velocity, end - at);
+            position = go(position, velocity, end - at);
             let velocity = if end < now { [0.0; 2] } else { velocity };
             // Where it would be had it gone on as it was shown. A steer since then counts from when it was made.
             if let Some(old) = before.get(&body.id) {
                 let since = self.steers.back().map_or(0.0, |steer| now - steer.at);
                 let newly = if since <= passed { since } else { 0.0 };
-                let unchanged = moved(moved(old.position, old.velocity, passed - newly), velocity, newly);
-                position = [0, 1].map(|axis| position[axis] + (unchanged[axis] - position[axis]) * keep);
+                let unchanged = go(go(old.position, old.velocity, passed - newly), velocity, newly);
+                let eased = [0, 1].map(|axis| position[axis] + (unchanged[axis] - position[axis]) * keep);
+                position = slid(walls, body.size, position, eased);
             }
             let mut body = body.clone();
             let [x, y] = position.map(|length| length.round() as i32);

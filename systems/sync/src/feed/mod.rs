@@ -1,13 +1,15 @@
 //! The gate's record of what one client has been sent, and the choice of what to send it next.
 
+mod notices;
+
 use crate::update::{self, Start};
 use crate::world::Place;
-use crate::world::notices::Cursor;
-use crate::{PlayerId, Seat, Tick, View, World, codec, varint};
+use crate::{PlayerId, Seat, Seer, Tick, View, World, codec, varint};
 use bytes::Bytes;
+use notices::NoticeFeed;
 use std::cmp::Reverse;
 
-/// In one update. A crowd that joins at once is told every name, and all that is in flight is held for each client.
+/// The most for notices in one update, and again for new names. All that is in flight is held for each client.
 const MAX_NOTICE_BYTES: usize = 2048;
 
 /// What a client's budget leaves for its next update.
@@ -35,6 +37,18 @@ struct Repair {
     bytes: Bytes,
 }
 
+/// A change to one of the client's layers of secrets, in the sector at this place of its view.
+struct SecretChange {
+    at: usize,
+    place: (u16, u16),
+    layer: usize,
+    bytes: Bytes,
+}
+
+fn cost_of(secrets: &[SecretChange]) -> usize {
+    secrets.iter().map(|change| 2 + change.bytes.len()).sum()
+}
+
 /// Writes one client's updates (see `update.rs`). It takes every update to arrive: the stream sees to that.
 pub struct Feed {
     player: PlayerId,
@@ -44,7 +58,8 @@ pub struct Feed {
     view: Option<View>,
     seat: Option<Seat>,
     applied: u64,
-    notices: Cursor,
+    notices: NoticeFeed,
+    layers: [Option<Seer>; 2],
     /// One for each sector of `view`.
     held: Vec<Held>,
     is_all_in_step: bool,
@@ -59,7 +74,8 @@ impl Feed {
             view: None,
             seat: None,
             applied: 0,
-            notices: world.notices.start(),
+            notices: NoticeFeed::new(player, world),
+            layers: [None; 2],
             held: Vec::new(),
             is_all_in_step: false,
         }
@@ -73,28 +89,39 @@ impl Feed {
         let share = allowance.bytes_per_second / world.manifest().tick_rate as usize;
         // Notices get a quarter of the income, or half of the savings once every sector is in step.
         let for_notices = if self.is_all_in_step { allowance.bytes / 2 } else { share / 4 };
-        self.write_notices(world, for_notices.min(MAX_NOTICE_BYTES), out);
+        let mut extras = Vec::new();
+        self.notices.write(world, for_notices.min(MAX_NOTICE_BYTES), out, &mut extras);
+        let mut secrets = self.secret_changes(world, view);
 
         let head = out.len();
         if self.is_all_in_step {
             world.write_changes(view, out);
-            if out.len() <= allowance.bytes {
-                return;
+            if out.len() + extras.len() + cost_of(&secrets) <= allowance.bytes {
+                return self.finish(world, view, &secrets, extras, head, out);
             }
             out.truncate(head);
         }
         // Keeping sectors in step must leave something over, or those behind would never be paid for.
-        let mut left = allowance.bytes.saturating_sub(head);
+        let mut left = allowance.bytes.saturating_sub(head + extras.len());
         let upkeep = left.min(share * 2 / 3);
-        let (holds, spent) = self.choose_holds(world, view, upkeep);
+        let (holds, spent) = self.choose_holds(world, view, &secrets, upkeep);
         left -= spent;
         let mut plan = self.choose_repairs(world, view, left, upkeep - spent, allowance.at_most);
         plan.extend(holds.iter().map(|&at| (at, Repair { operation: update::HOLD, bytes: Bytes::new() })));
         plan.sort_unstable_by_key(|(at, _)| *at);
         self.write_sectors(world, view, &plan, out);
-        for (at, repair) in plan {
-            self.held[at] = if repair.operation == update::HOLD { Held::At(self.tick - 1) } else { Held::InStep };
+        for &at in &holds {
+            self.held[at] = Held::At(self.tick - 1);
         }
+        secrets.retain(|change| self.held[change.at] == Held::InStep);
+        for (at, _) in plan.into_iter().filter(|(_, repair)| repair.operation != update::HOLD) {
+            self.held[at] = Held::InStep;
+            secrets.extend(self.secrets_in(world, at, view.place_of(at)));
+            if !world.manifest().shows_everything() {
+                world.find_players(view.place_of(at), None, &mut self.notices.met);
+            }
+        }
+        self.finish(world, view, &secrets, extras, head, out);
         self.is_all_in_step = self.held.iter().all(|held| *held == Held::InStep);
     }
 
@@ -109,8 +136,11 @@ impl Feed {
             let start = Start { room, run: world.run(), player: self.player, manifest: world.manifest().clone() };
             varint::put_slice(out, &codec::encode(&start));
         }
+        // A client that changes its team must be sent each sector's secrets again.
+        let layers = if may_be_new { state.seat.layers(self.player) } else { self.layers };
+        let has_other_layers = std::mem::replace(&mut self.layers, layers) != layers;
         // A keyframe has no changes to pass on, even if it is of the very next tick.
-        if tick != self.tick + 1 || !world.remembers(self.tick) {
+        if tick != self.tick + 1 || !world.remembers(self.tick) || has_other_layers {
             out[0] |= update::JUMP;
             varint::put(out, tick - self.tick);
             self.held.iter_mut().filter(|held| **held == Held::InStep).for_each(|held| *held = Held::At(self.tick));
@@ -127,6 +157,7 @@ impl Feed {
         }
         if may_be_new && self.seat.as_ref() != Some(&state.seat) {
             out[0] |= update::SEAT;
+            self.notices.note_seat(world, &state.seat);
             varint::put_slice(out, &codec::encode(self.seat.insert(state.seat.clone())));
         }
         if applied > self.applied {
@@ -137,31 +168,81 @@ impl Feed {
         Some(state.view)
     }
 
-    /// Writes notices until `limit` bytes are used; the last may run over.
-    fn write_notices(&mut self, world: &World, limit: usize, out: &mut Vec<u8>) {
-        if world.notices.has_outrun(self.notices) {
-            out[0] |= update::FORGET;
-            self.notices = world.notices.start();
-        }
-        let start = out.len();
-        for (cursor, bytes) in world.notices.after(self.notices) {
-            varint::put_slice(out, bytes);
-            self.notices = cursor;
-            if out.len() - start >= limit {
-                break;
+    /// Makes sure that the client is sent these players' names.
+    pub fn introduce(&mut self, world: &World, players: impl Iterator<Item = PlayerId>) {
+        self.notices.met.extend(players);
+        self.notices.meet(world);
+    }
+
+    /// This tick's changes to the client's layers of secrets.
+    fn secret_changes(&self, world: &World, view: View) -> Vec<SecretChange> {
+        let grid = world.grid();
+        let first = grid.index((view.left, view.top)) as u16;
+        let last = grid.index((view.right, view.bottom)) as u16;
+        let mut changes = Vec::new();
+        for (layer, seer) in self.layers.into_iter().enumerate().filter(|_| world.secrets.has_changes()) {
+            for (index, bytes) in seer.into_iter().flat_map(|seer| world.secrets.changes(seer, first, last)) {
+                let place = grid.place(index.into());
+                if view.contains(place) {
+                    changes.push(SecretChange { at: view.index_of(place), place, layer, bytes: bytes.clone() });
+                }
             }
         }
-        if out.len() > start {
-            out[0] |= update::NOTICES;
-            out.push(0);
+        changes
+    }
+
+    /// The client's layers of a sector, in full.
+    fn secrets_in(&self, world: &World, at: usize, place: (u16, u16)) -> Vec<SecretChange> {
+        let full = |(layer, seer): (usize, Option<Seer>)| {
+            Some(SecretChange {
+                at,
+                place,
+                layer,
+                bytes: world.secrets.full(world.grid(), world.tick(), seer?, place)?,
+            })
+        };
+        self.layers.into_iter().enumerate().filter_map(full).collect()
+    }
+
+    /// Adds the `secrets` to the `extras`, and puts those before the sectors, which begin at `head`.
+    #[inline]
+    fn finish(
+        &mut self,
+        world: &World,
+        view: View,
+        secrets: &[SecretChange],
+        mut extras: Vec<u8>,
+        head: usize,
+        out: &mut Vec<u8>,
+    ) {
+        for SecretChange { at, place, layer, bytes } in secrets {
+            varint::put(&mut extras, update::layer_code(*at, *layer));
+            extras.extend_from_slice(bytes);
+            world.find_players(*place, self.layers[*layer], &mut self.notices.met);
         }
+        if !extras.is_empty() {
+            let sectors = out.split_off(head);
+            out[0] |= update::EXTRAS;
+            varint::put_slice(out, &extras);
+            out.extend(sectors);
+        }
+        world.find_sighted(view, &mut self.notices.met);
+        self.notices.meet(world);
     }
 
     /// Pays for this tick's changes, nearest first. Returns the sectors that must wait, and the bytes spent.
-    fn choose_holds(&self, world: &World, view: View, limit: usize) -> (Vec<usize>, usize) {
+    fn choose_holds(&self, world: &World, view: View, secrets: &[SecretChange], limit: usize) -> (Vec<usize>, usize) {
         let in_step = view.sectors().enumerate().filter(|(at, _)| self.held[*at] == Held::InStep);
-        let mut changed: Vec<_> =
-            in_step.filter_map(|(at, place)| Some((view.ring(place), at, 1 + world.change(place)?.len()))).collect();
+        let mut secret_costs = vec![0; if secrets.is_empty() { 0 } else { self.held.len() }];
+        for change in secrets {
+            secret_costs[change.at] += cost_of(std::slice::from_ref(change));
+        }
+        let cost = |at: usize, place| {
+            world.change(place).map_or(0, |change| 1 + change.len()) + secret_costs.get(at).unwrap_or(&0)
+        };
+        let mut changed = Vec::from_iter(
+            in_step.map(|(at, place)| (view.ring(place), at, cost(at, place))).filter(|(.., cost)| *cost > 0),
+        );
         changed.sort_unstable();
         let (mut holds, mut spent) = (Vec::new(), 0);
         for (_, at, cost) in changed {
@@ -200,7 +281,7 @@ impl Feed {
         let mut behind = behind.into_iter();
         for (_, at, place, stamp) in &mut behind {
             let repair = cheapest_repair(world, place, stamp);
-            let cost = 1 + repair.bytes.len();
+            let cost = 1 + repair.bytes.len() + cost_of(&self.secrets_in(world, at, place));
             if cost > left && !(at_most && repairs.is_empty()) {
                 break;
             }
@@ -211,9 +292,9 @@ impl Feed {
         for (_, at, place, stamp) in behind {
             if spare > 1
                 && let Some(changes) = stamp.and_then(|stamp| world.catch_up(place, stamp))
-                && changes.len() < spare
+                && let Some(rest) = spare.checked_sub(1 + changes.len() + cost_of(&self.secrets_in(world, at, place)))
             {
-                spare -= 1 + changes.len();
+                spare = rest;
                 repairs.push((at, Repair { operation: update::CATCH_UP, bytes: changes.into() }));
             }
         }

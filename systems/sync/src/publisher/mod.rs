@@ -1,30 +1,19 @@
 //! The room's end: takes what changed, and encodes each sector's change once.
 
-use crate::sector::{Part, Sector, Site};
-use crate::{Audience, Body, BodyId, Event, Frame, MAX_BODY_DATA_BYTES, Malformed, Manifest, Notice, NoticeKey};
-use crate::{PlayerId, Run, SeatState, SectorGrid, Tick, View};
+mod secrets;
+mod tracker;
+
+use crate::sector::{Sector, Site, merged_bodies};
+use crate::{Audience, Body, BodyId, Event, FieldKey, Frame, Malformed, Manifest, Notice, NoticeKey};
+use crate::{PlayerId, Run, SeatState, SectorGrid, Seer, TeamId, Tick, View};
 use rustc_hash::FxHashMap;
+use secrets::Secrets;
 use std::collections::{BTreeMap, VecDeque};
+use tracker::Tracker;
 
 /// A keyframe repeats the events of this many seconds, up to [`MAX_RECENT_EVENTS`].
 const RECENT_EVENT_SECONDS: u64 = 5;
 const MAX_RECENT_EVENTS: usize = 16_384;
-
-/// A body as it was last told: when, and the sectors that list it.
-struct Known {
-    tick: Tick,
-    sectors: View,
-    body: Body,
-}
-
-/// What one sector is to hear of one body.
-struct Word {
-    sector: u16,
-    part: Part,
-    id: BodyId,
-    /// Its place among the bodies that were told, or past their end if it is to go.
-    told: u32,
-}
 
 /// Makes a room's frames. Tell it of each body at most once a tick, then call [`finish`](Self::finish).
 ///
@@ -35,19 +24,12 @@ pub struct Publisher {
     grid: SectorGrid,
     /// The frame being made.
     frame: Frame,
-    /// Those that move are looked up every tick, so they are kept apart, where they stay in the processor's cache.
-    moving: FxHashMap<BodyId, Known>,
-    resting: FxHashMap<BodyId, Known>,
+    public: Tracker,
     sectors: Vec<Sector>,
-    told: Vec<Body>,
-    words: Vec<Word>,
+    secrets: Secrets,
     notices: BTreeMap<NoticeKey, Notice>,
     seats: FxHashMap<PlayerId, (SeatState, u64)>,
     recent_events: VecDeque<(Tick, Audience, Event)>,
-}
-
-fn part_of(listed: &Body) -> Part {
-    if listed.moves() { Part::Moving } else { Part::Resting }
 }
 
 impl Publisher {
@@ -58,71 +40,51 @@ impl Publisher {
             manifest,
             grid,
             frame: Frame::empty(run, tick),
-            moving: FxHashMap::default(),
-            resting: FxHashMap::default(),
+            public: Tracker::default(),
             sectors: vec![Sector::default(); grid.count()],
-            told: Vec::new(),
-            words: Vec::new(),
+            secrets: Secrets::default(),
             notices: BTreeMap::new(),
             seats: FxHashMap::default(),
             recent_events: VecDeque::new(),
         })
     }
 
-    #[inline]
-    fn tell(&mut self, place: (u16, u16), part: Part, id: BodyId, stays: bool) {
-        let told = if stays { self.told.len() as u32 } else { u32::MAX };
-        self.words.push(Word { sector: self.grid.index(place) as u16, part, id, told });
-    }
-
     /// Reads what [`set_body`](Self::set_body) will look up for these, so that the waits for memory overlap.
     pub fn warm(&self, ids: impl Iterator<Item = BodyId>) {
-        let known = ids.filter_map(|id| self.moving.get(&id));
-        std::hint::black_box(known.fold(0, |sum, it| sum ^ it.tick ^ it.body.id.0 ^ u64::from(it.body.data.is_some())));
+        self.public.warm(ids);
     }
 
+    /// Takes a body as everyone sees it.
+    ///
     /// # Panics
-    /// If the body's data is longer than [`MAX_BODY_DATA_BYTES`].
+    /// If the body's data is longer than [`MAX_BODY_DATA_BYTES`](crate::MAX_BODY_DATA_BYTES).
+    #[inline]
     pub fn set_body(&mut self, body: Body) {
-        assert!(
-            body.data.as_ref().is_none_or(|data| data.len() <= MAX_BODY_DATA_BYTES),
-            "a body's data is over 64 KiB"
-        );
-        let (tick, id, now) = (self.frame.tick, body.id, self.grid.under(body.bounds()));
-        let (home, other, arrival) = match body.moves() {
-            true => (&mut self.moving, &mut self.resting, Part::NewMover),
-            false => (&mut self.resting, &mut self.moving, Part::NewRester),
-        };
-        let known = Known { tick, sectors: now, body: body.clone() };
-        let Some(old) = home.insert(id, known).or_else(|| other.remove(&id)) else {
-            now.sectors().for_each(|place| self.tell(place, arrival, id, true));
-            return self.told.push(body);
-        };
-        let (was, part, mut foretold) = (old.sectors, part_of(&old.body), old.body);
-        foretold.position = foretold.position.advanced(foretold.velocity, tick - old.tick);
-        let is_as_foretold = foretold == body;
-        if was == now {
-            if is_as_foretold {
-                return;
-            }
-            now.sectors().for_each(|place| self.tell(place, part, id, true));
-            return self.told.push(body);
+        self.secrets.set(&self.grid, self.frame.tick, body.id, Vec::new());
+        self.public.set_body(&self.grid, self.frame.tick, body);
+    }
+
+    /// Takes a body of which some see more than others. Each copy has the fields that its seer gets beyond the `public` ones.
+    pub fn set_secret_body(&mut self, id: BodyId, public: Option<Body>, copies: Vec<(Seer, Body)>) {
+        self.secrets.set(&self.grid, self.frame.tick, id, copies);
+        match public {
+            Some(body) => self.public.set_body(&self.grid, self.frame.tick, body),
+            None => self.public.remove_body(&self.grid, id),
         }
-        // A sector drops by itself a body whose straight line leaves it.
-        let would_be = self.grid.under(foretold.bounds());
-        for place in was.sectors().filter(|&place| would_be.contains(place) && !now.contains(place)) {
-            self.tell(place, part, id, false);
-        }
-        for place in now.sectors().filter(|&place| !(is_as_foretold && was.contains(place))) {
-            self.tell(place, if was.contains(place) { part } else { arrival }, id, true);
-        }
-        self.told.push(body);
     }
 
     pub fn remove_body(&mut self, id: BodyId) {
-        if let Some(old) = self.moving.remove(&id).or_else(|| self.resting.remove(&id)) {
-            old.sectors.sectors().for_each(|place| self.tell(place, part_of(&old.body), id, false));
+        self.set_secret_body(id, None, Vec::new());
+    }
+
+    /// Gives a field of a seat or of the room a value, or takes it away.
+    pub fn set_field(&mut self, key: FieldKey, value: Option<Vec<u8>>) {
+        let for_team = |team| NoticeKey::Field(FieldKey { team, ..key });
+        let old = self.notices.range(for_team(None)..=for_team(Some(TeamId(u16::MAX)))).next().map(|(old, _)| *old);
+        if let Some(old) = old.filter(|old| *old != NoticeKey::Field(key)) {
+            self.set_notice(old, None);
         }
+        self.set_notice(NoticeKey::Field(key), value.map(|value| Notice::Field { key, value }));
     }
 
     pub fn set_notice(&mut self, key: NoticeKey, notice: Option<Notice>) {
@@ -149,6 +111,8 @@ impl Publisher {
     pub fn remove_seat(&mut self, player: PlayerId) {
         if self.seats.remove(&player).is_some() {
             self.frame.seats.push((player, None));
+            let fields = self.notices.extract_if(NoticeKey::fields_of(Some(player)), |_, _| true);
+            self.frame.notices.extend(fields.map(|(key, _)| (key, None)));
         }
     }
 
@@ -165,21 +129,17 @@ impl Publisher {
     pub fn finish(&mut self) -> Frame {
         let next = Frame::empty(self.frame.run, self.frame.tick + 1);
         let mut frame = std::mem::replace(&mut self.frame, next);
-        let (mut bytes, mut news) = (Vec::with_capacity(4 * self.words.len()), Vec::new());
-        frame.sectors.reserve(self.words.len().min(self.sectors.len()));
-        self.words
-            .sort_unstable_by_key(|it| u128::from(it.sector) << 72 | (it.part as u128) << 64 | u128::from(it.id.0));
-        for words in self.words.chunk_by(|a, b| a.sector == b.sector) {
-            let index = usize::from(words[0].sector);
-            news.clear();
-            news.extend(words.iter().map(|word| (word.part, word.id, self.told.get(word.told as usize))));
-            let site = Site::new(&self.grid, self.grid.place(index));
-            self.sectors[index].write_change(site, frame.tick, &news, &mut bytes).expect("a sector can be encoded");
-            frame.sectors.push((index as u32, bytes.len() as u32));
-        }
+        let mut bytes = Vec::with_capacity(4 * self.public.count());
+        frame.sectors.reserve(self.public.count().min(self.sectors.len()));
+        self.public.finish(|index, news| {
+            let site = Site::new(&self.grid, self.grid.place(index.into()));
+            self.sectors[usize::from(index)]
+                .write_change(site, frame.tick, news, &mut bytes)
+                .expect("a sector can be encoded");
+            frame.sectors.push((index.into(), bytes.len() as u32));
+        });
         frame.sector_bytes = bytes.into();
-        self.words.clear();
-        self.told.clear();
+        frame.secrets = self.secrets.finish(&self.grid, frame.tick);
 
         self.recent_events.extend(frame.events.iter().cloned());
         let oldest = frame.tick.saturating_sub(RECENT_EVENT_SECONDS * u64::from(self.manifest.tick_rate));
@@ -188,9 +148,10 @@ impl Publisher {
         frame
     }
 
-    /// Each body that a client with this view has, once, as of the last finished tick.
-    pub fn bodies_in(&self, view: View) -> Vec<Body> {
-        let (tick, mut bodies) = (self.frame.tick.saturating_sub(1), Vec::new());
+    /// Each body that a client with this view and these layers has, once, as of the last finished tick.
+    pub fn bodies_in(&self, view: View, layers: [Option<Seer>; 2]) -> Vec<Body> {
+        let tick = self.frame.tick.saturating_sub(1);
+        let mut bodies = Vec::new();
         for place in view.sectors() {
             let site = Site::new(&self.grid, place);
             let corner = self.grid.corner(place);
@@ -198,7 +159,10 @@ impl Publisher {
                 let start = body.bounds().min;
                 (place.0 == view.left || start.x >= corner.x) && (place.1 == view.top || start.y >= corner.y)
             };
-            bodies.extend(self.sectors[self.grid.index(place)].bodies_at(site, tick).filter(is_first_here));
+            let index = self.grid.index(place);
+            let secrets = layers.map(|seer| self.secrets.sector(seer?, index as u16));
+            let here = merged_bodies(&self.manifest, site, tick, &self.sectors[index], secrets);
+            bodies.extend(here.into_iter().filter(is_first_here));
         }
         bodies
     }
@@ -212,6 +176,7 @@ impl Publisher {
             frame.sectors.push((index as u32, bytes.len() as u32));
         }
         frame.sector_bytes = bytes.into();
+        frame.secrets = self.secrets.keyframe(&self.grid, frame.tick);
         frame.manifest = Some(self.manifest.clone());
         frame.notices = self.notices.iter().map(|(key, notice)| (*key, Some(notice.clone()))).collect();
         frame.seats = self.seats.iter().map(|(player, (state, _))| (*player, Some(state.clone()))).collect();

@@ -1,10 +1,12 @@
 //! The client's copy of what it can see.
 
+mod extras;
+
 use crate::codec::{self, SMALL};
-use crate::sector::{Sector, Site};
+use crate::sector::{Sector, Site, merged_bodies};
 use crate::update::{self, Start};
 use crate::{Body, Malformed, Manifest, Notice, NoticeKey, PlayerId, Run, Score, Seat, SectorGrid, Tick, View, varint};
-use crate::{Finish, Perception};
+use crate::{Fields, Finish, Panel, Perception};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -16,6 +18,14 @@ struct Slot {
     /// The tick that `sector` is right for, or, while that is `None`, the last tick before it came into view.
     stamp: Tick,
     sector: Option<Sector>,
+    /// What the client's team, and its player, see there beyond that.
+    secrets: Option<Box<[Sector; 2]>>,
+}
+
+impl Slot {
+    fn weight_bytes(&self) -> usize {
+        self.sector.iter().chain(self.secrets.iter().flat_map(|layers| layers.iter())).map(Sector::weight_bytes).sum()
+    }
 }
 
 /// A client's view of a room. Each sector in it equals that sector on the server at the tick stamped on it.
@@ -33,6 +43,7 @@ pub struct Mirror {
     notices: BTreeMap<NoticeKey, (Notice, usize)>,
     notice_bytes: usize,
     notice_changes: u64,
+    are_fields_behind: bool,
     oldest_stamp: Tick,
     whole_ticks: u64,
 }
@@ -58,6 +69,7 @@ impl Mirror {
             .ok_or(Malformed("a stream does not begin with its start"))?;
         // Later versions may add to the end of each part that has a length.
         let start: Start = codec::take::<_, SMALL>(&mut varint::take_slice(&mut bytes)?)?;
+        start.manifest.check().map_err(|_| Malformed("a manifest makes no sense"))?;
         let mut mirror = Self {
             grid: start.manifest.grid().map_err(Malformed)?,
             start,
@@ -70,6 +82,7 @@ impl Mirror {
             notices: BTreeMap::new(),
             notice_bytes: 0,
             notice_changes: 0,
+            are_fields_behind: false,
             oldest_stamp: 0,
             whole_ticks: 0,
         };
@@ -108,7 +121,9 @@ impl Mirror {
         if has(update::NOTICES) {
             self.read_notices(&mut bytes)?;
         }
+        let extras = if has(update::EXTRAS) { varint::take_slice(&mut bytes)? } else { &[] };
         self.read_sectors(in_step, bytes)?;
+        self.read_extras(extras)?;
 
         let oldest = self.slots.iter().map(|slot| slot.stamp).min().unwrap_or(0);
         if oldest > self.oldest_stamp && self.is_whole() {
@@ -124,10 +139,10 @@ impl Mirror {
         if !self.grid.holds(view) {
             return Err(Malformed("a view is outside the world"));
         }
-        let missing = || Slot { stamp: self.tick.saturating_sub(1), sector: None };
+        let missing = || Slot { stamp: self.tick.saturating_sub(1), sector: None, secrets: None };
         self.slots = self.view.carry_over(std::mem::take(&mut self.slots), view, missing);
         self.view = view;
-        self.body_bytes = self.slots.iter().flat_map(|slot| &slot.sector).map(Sector::weight_bytes).sum();
+        self.body_bytes = self.slots.iter().map(Slot::weight_bytes).sum();
         Ok(())
     }
 
@@ -144,7 +159,13 @@ impl Mirror {
                     self.notice_bytes += weight;
                     self.notices.insert(notice.key(), (notice, weight))
                 }
-                Ok(Err(key)) => self.notices.remove(&key),
+                Ok(Err(key)) => {
+                    if let NoticeKey::Name(player) = key {
+                        let fields = self.notices.extract_if(NoticeKey::fields_of(Some(player)), |_, _| true);
+                        self.notice_bytes -= fields.map(|(_, (_, weight))| weight).sum::<usize>();
+                    }
+                    self.notices.remove(&key)
+                }
                 // A kind of notice that a later version added.
                 Err(_) => None,
             };
@@ -165,7 +186,7 @@ impl Mirror {
                 slot.stamp = tick;
             }
         };
-        let width = usize::from(self.view.right - self.view.left) + 1;
+
         let mut next: usize = 0;
         while !bytes.is_empty() {
             let code = varint::take(&mut bytes)?;
@@ -174,9 +195,8 @@ impl Mirror {
             skipped.iter_mut().for_each(pass);
             next = at + 1;
 
-            let site =
-                Site::new(&self.grid, (self.view.left + (at % width) as u16, self.view.top + (at / width) as u16));
-            let old_bytes = slot.sector.as_ref().map_or(0, Sector::weight_bytes);
+            let site = Site::new(&self.grid, self.view.place_of(at));
+            let old_bytes = slot.weight_bytes();
             let was_in_step = is_in_step(slot);
             match (code % 4, &mut slot.sector) {
                 (update::HOLD, _) => continue,
@@ -190,8 +210,11 @@ impl Mirror {
                 }
                 _ => return Err(ASTRAY),
             }
+            if code % 4 != update::CHANGE {
+                slot.secrets = None;
+            }
             slot.stamp = tick;
-            self.body_bytes = self.body_bytes - old_bytes + slot.sector.as_ref().map_or(0, Sector::weight_bytes);
+            self.body_bytes = self.body_bytes - old_bytes + slot.weight_bytes();
             if self.body_bytes > MAX_MIRROR_BYTES {
                 return Err(Malformed("the view is too large"));
             }
@@ -259,7 +282,14 @@ impl Mirror {
     /// The sectors that have arrived, row by row.
     pub fn sectors(&self) -> impl Iterator<Item = MirrorSector> {
         self.view.sectors().zip(&self.slots).filter_map(|(place, slot)| {
-            let bodies = slot.sector.as_ref()?.bodies_at(Site::new(&self.grid, place), slot.stamp).collect();
+            let secrets = slot.secrets.as_deref().map_or([None; 2], |layers| layers.each_ref().map(Some));
+            let bodies = merged_bodies(
+                self.manifest(),
+                Site::new(&self.grid, place),
+                slot.stamp,
+                slot.sector.as_ref()?,
+                secrets,
+            );
             Some(MirrorSector { place, stamp: slot.stamp, bodies })
         })
     }
@@ -282,12 +312,36 @@ impl Mirror {
         self.notice_changes
     }
 
-    /// The name of a player who is in the room.
+    /// The name of a player who is in the room, once this client has seen a body of theirs or been told of them.
     pub fn name_of(&self, player: PlayerId) -> Option<&str> {
         match self.notices.get(&NoticeKey::Name(player))? {
             (Notice::Name { name, .. }, _) => Some(name),
             _ => None,
         }
+    }
+
+    fn fields_of(&self, holder: Option<PlayerId>) -> Fields {
+        self.manifest()
+            .read_fields(holder, self.notices.range(NoticeKey::fields_of(holder)).map(|(_, (notice, _))| notice))
+    }
+
+    pub fn room_fields(&self) -> Fields {
+        self.fields_of(None)
+    }
+
+    /// The fields of a player's seat that this client may see. Its own seat is that of [`player`](Self::player).
+    pub fn seat_fields(&self, player: PlayerId) -> Fields {
+        self.fields_of(Some(player))
+    }
+
+    /// True while some fields of the room or of seats are older than [`tick`](Self::tick), for lack of bytes.
+    pub fn are_fields_behind(&self) -> bool {
+        self.are_fields_behind
+    }
+
+    /// The panel that the game shows this player, if any.
+    pub fn panel(&self) -> Option<Panel> {
+        Panel::of(&self.seat_fields(self.player()))
     }
 
     /// Where the game stands, as named numbers.

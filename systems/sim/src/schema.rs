@@ -1,0 +1,181 @@
+//! What a game declares: the fields that clients are sent, the commands that they can send, and which bodies sleep.
+
+use crate::commands::{self, Decoders};
+use crate::{AppState, Kind, fields, waking};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+use vivarium_sync::{Command, Field, Manifest, Panel, SeenBy, Type};
+
+/// A command is at most 900 bytes, so its texts and lists are this short unless the game says otherwise.
+const USUAL_COMMAND_TEXT_BYTES: u16 = 200;
+const USUAL_COMMAND_LIST_ITEMS: u16 = 32;
+
+/// On a seat: the panel that its player is shown. Remove it to close the panel. It needs [`Schema::panels`].
+#[derive(Component, Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Showing(pub Panel);
+
+/// What [`Game::declare`](crate::Game::declare) fills in.
+///
+/// A field or a command is a Rust type of whole numbers, `bool`, `String`, enums whose variants hold nothing, `Vec2`,
+/// [`Id`](crate::Id), `PlayerId`, and `Option`s, `Vec`s, arrays and structs of those.
+pub struct Schema {
+    pub(crate) manifest: Manifest,
+    registrations: Vec<Box<dyn FnOnce(&mut App)>>,
+    decoders: Decoders,
+    wakings: Vec<(Kind, i32)>,
+    /// The first mistake.
+    pub(crate) error: Option<String>,
+}
+
+/// A field or a command that has just been declared.
+pub struct Declared<'a> {
+    name: &'static str,
+    type_: &'a mut Type,
+    error: &'a mut Option<String>,
+}
+
+impl Declared<'_> {
+    /// Narrows the number at a `path` such as `"amount"`, or sets the length of the text or the list there. The empty path is
+    /// the value itself. A command outside its range is refused, and a field outside it is a panic of the game's.
+    pub fn range(self, path: &str, range: RangeInclusive<i64>) -> Self {
+        if let Err(why) = self.type_.set_range(path, *range.start(), *range.end()) {
+            self.error.get_or_insert(format!("`{}` cannot have that range: {why}", self.name));
+        }
+        self
+    }
+}
+
+fn shorten(type_: &mut Type) {
+    match type_ {
+        Type::Text { most, .. } => *most = USUAL_COMMAND_TEXT_BYTES,
+        Type::List { item, least, most } => {
+            *most = USUAL_COMMAND_LIST_ITEMS.max(*least).min(*most);
+            shorten(item);
+        }
+        Type::Optional(inner) => shorten(inner),
+        Type::Record(parts) => parts.iter_mut().for_each(|(_, part)| shorten(part)),
+        _ => {}
+    }
+}
+
+impl Schema {
+    pub(crate) fn new(manifest: Manifest) -> Self {
+        Self { manifest, registrations: Vec::new(), decoders: Decoders::default(), wakings: Vec::new(), error: None }
+    }
+
+    fn type_of<T: DeserializeOwned>(&mut self, name: &str) -> Type {
+        Type::of::<T>().unwrap_or_else(|why| {
+            self.error.get_or_insert(format!("`{name}` cannot be sent to clients: {why}"));
+            Type::Marker
+        })
+    }
+
+    fn field<T: DeserializeOwned>(
+        &mut self,
+        list: fn(&mut Manifest) -> &mut Vec<Field>,
+        name: &'static str,
+        seen_by: SeenBy,
+        register: impl FnOnce(&mut App, usize) + 'static,
+    ) -> Declared<'_> {
+        let type_ = self.type_of::<T>(name);
+        let fields = list(&mut self.manifest);
+        let index = fields.len();
+        fields.push(Field { name: name.into(), type_, seen_by });
+        self.registrations.push(Box::new(move |app| register(app, index)));
+        Declared { name, type_: &mut fields[index].type_, error: &mut self.error }
+    }
+
+    /// Sends this component of a body to those who may see it. It is state too, as if by [`AppState::state`] under this name.
+    pub fn body_field<T: Component + Serialize + DeserializeOwned>(
+        &mut self,
+        name: &'static str,
+        seen_by: SeenBy,
+    ) -> Declared<'_> {
+        self.field::<T>(
+            |manifest| &mut manifest.body_fields,
+            name,
+            seen_by,
+            move |app, index| {
+                fields::watch_body_field::<T>(app.state::<T>(name), index);
+            },
+        )
+    }
+
+    /// The same for a component of a seat.
+    pub fn seat_field<T: Component + Serialize + DeserializeOwned>(
+        &mut self,
+        name: &'static str,
+        seen_by: SeenBy,
+    ) -> Declared<'_> {
+        self.field::<T>(
+            |manifest| &mut manifest.seat_fields,
+            name,
+            seen_by,
+            move |app, index| {
+                fields::watch_seat_field::<T>(app.state::<T>(name), index);
+            },
+        )
+    }
+
+    /// Inserts a resource, which everyone in the room is sent. It is state too, as if by [`AppState::state_resource`].
+    pub fn room_field<T: Resource + Serialize + DeserializeOwned>(
+        &mut self,
+        name: &'static str,
+        first: T,
+    ) -> Declared<'_> {
+        self.field::<T>(
+            |manifest| &mut manifest.room_fields,
+            name,
+            SeenBy::All,
+            move |app, index| {
+                fields::watch_room_field::<T>(app.state_resource(name, first), index);
+            },
+        )
+    }
+
+    /// Lets players send this type, which [`Inputs::commands`](crate::Inputs::commands) then gives. If its only argument is a
+    /// `Vec2` or an [`Id`](crate::Id), it is aimed with a click or a tap. With no arguments, it is a button.
+    pub fn command<T: DeserializeOwned + Send + Sync + 'static>(&mut self, name: &'static str) -> Declared<'_> {
+        let mut arguments = self.type_of::<T>(name);
+        shorten(&mut arguments);
+        self.decoders.add::<T>();
+        let commands = &mut self.manifest.controls.commands;
+        let index = commands.len();
+        commands.push(Command { name: name.into(), arguments, is_for_panels: false });
+        Declared { name, type_: &mut commands[index].arguments, error: &mut self.error }
+    }
+
+    /// The same for a command that only panels' buttons send, so that clients give it no button of its own. A player can still
+    /// type it, so the game must check that it is allowed.
+    pub fn panel_command<T: DeserializeOwned + Send + Sync + 'static>(&mut self, name: &'static str) -> Declared<'_> {
+        self.command::<T>(name);
+        let command = self.manifest.controls.commands.last_mut().expect("it was just added");
+        command.is_for_panels = true;
+        Declared { name, type_: &mut command.arguments, error: &mut self.error }
+    }
+
+    /// Lets seats have a [`Showing`].
+    pub fn panels(&mut self) {
+        self.seat_field::<Showing>(Panel::FIELD, SeenBy::Owner);
+        self.registrations.push(Box::new(commands::check_buttons));
+    }
+
+    /// Marks each body of this kind [`Awake`](crate::Awake) while a player's body is within `range` of it.
+    pub fn wakes(&mut self, kind: Kind, range: i32) {
+        self.wakings.push((kind, range));
+    }
+
+    /// Gives the manifest, and what adds all the rest to a room.
+    pub(crate) fn finish(self) -> (Manifest, impl FnOnce(&mut App) + use<>) {
+        let Self { manifest, registrations, decoders, wakings, .. } = self;
+        let register = |app: &mut App| {
+            commands::register(app, decoders);
+            waking::register(app, wakings);
+            registrations.into_iter().for_each(|register| register(app));
+        };
+        (manifest, register)
+    }
+}

@@ -1,0 +1,122 @@
+//! Works out which sectors must hear of each body that has changed, within one layer.
+
+use crate::sector::{News, Part};
+use crate::{Body, BodyId, MAX_BODY_DATA_BYTES, SectorGrid, Tick, View};
+use rustc_hash::FxHashMap;
+
+/// A body as it was last told: when, and the sectors that list it.
+struct Known {
+    tick: Tick,
+    sectors: View,
+    body: Body,
+}
+
+/// What one sector is to hear of one body.
+struct Word {
+    sector: u16,
+    part: Part,
+    id: BodyId,
+    /// Its place among the bodies that were told, or past their end if it is to go.
+    told: u32,
+}
+
+#[derive(Default)]
+pub struct Tracker {
+    /// Those that move are looked up every tick, so they are kept apart, where they stay in the processor's cache.
+    moving: FxHashMap<BodyId, Known>,
+    resting: FxHashMap<BodyId, Known>,
+    told: Vec<Body>,
+    words: Vec<Word>,
+}
+
+fn part_of(listed: &Body) -> Part {
+    if listed.moves() { Part::Moving } else { Part::Resting }
+}
+
+impl Tracker {
+    #[inline]
+    fn tell(&mut self, grid: &SectorGrid, place: (u16, u16), part: Part, id: BodyId, stays: bool) {
+        let told = if stays { self.told.len() as u32 } else { u32::MAX };
+        self.words.push(Word { sector: grid.index(place) as u16, part, id, told });
+    }
+
+    /// Reads what [`set_body`](Self::set_body) will look up for these, so that the waits for memory overlap.
+    pub fn warm(&self, ids: impl Iterator<Item = BodyId>) {
+        let known = ids.filter_map(|id| self.moving.get(&id));
+        std::hint::black_box(
+            known.fold(0, |sum, known| sum ^ known.tick ^ known.body.id.0 ^ u64::from(known.body.data.is_some())),
+        );
+    }
+
+    /// # Panics
+    /// If the body's data is longer than [`MAX_BODY_DATA_BYTES`].
+    pub fn set_body(&mut self, grid: &SectorGrid, tick: Tick, body: Body) {
+        assert!(
+            body.data.as_ref().is_none_or(|data| data.len() <= MAX_BODY_DATA_BYTES),
+            "a body's fields and data are over 64 KiB"
+        );
+        let id = body.id;
+        let now = grid.under(body.bounds());
+        let (home, other, arrival) = match body.moves() {
+            true => (&mut self.moving, &mut self.resting, Part::NewMover),
+            false => (&mut self.resting, &mut self.moving, Part::NewRester),
+        };
+        let known = Known { tick, sectors: now, body: body.clone() };
+        let Some(old) = home.insert(id, known).or_else(|| other.remove(&id)) else {
+            now.sectors().for_each(|place| self.tell(grid, place, arrival, id, true));
+            return self.told.push(body);
+        };
+        let was = old.sectors;
+        let part = part_of(&old.body);
+        let mut foretold = old.body;
+        foretold.position = foretold.position.advanced(foretold.velocity, tick - old.tick);
+        let is_as_foretold = foretold == body;
+        if was == now {
+            if is_as_foretold {
+                return;
+            }
+            now.sectors().for_each(|place| self.tell(grid, place, part, id, true));
+            return self.told.push(body);
+        }
+        // A sector drops by itself a body whose straight line leaves it.
+        let would_be = grid.under(foretold.bounds());
+        for place in was.sectors().filter(|&place| would_be.contains(place) && !now.contains(place)) {
+            self.tell(grid, place, part, id, false);
+        }
+        for place in now.sectors().filter(|&place| !(is_as_foretold && was.contains(place))) {
+            self.tell(grid, place, if was.contains(place) { part } else { arrival }, id, true);
+        }
+        self.told.push(body);
+    }
+
+    pub fn remove_body(&mut self, grid: &SectorGrid, id: BodyId) {
+        if let Some(old) = self.moving.remove(&id).or_else(|| self.resting.remove(&id)) {
+            old.sectors.sectors().for_each(|place| self.tell(grid, place, part_of(&old.body), id, false));
+        }
+    }
+
+    /// How many pieces of news wait.
+    pub fn count(&self) -> usize {
+        self.words.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.moving.is_empty() && self.resting.is_empty()
+    }
+
+    /// Ends the tick, and gives each sector that has news to `write`, in rising order.
+    #[inline]
+    pub fn finish(&mut self, mut write: impl FnMut(u16, &[News])) {
+        self.words.sort_unstable_by_key(|word| {
+            u128::from(word.sector) << 72 | (word.part as u128) << 64 | u128::from(word.id.0)
+        });
+        let mut news = Vec::new();
+        for words in self.words.chunk_by(|one, next| one.sector == next.sector) {
+            news.clear();
+            news.extend(words.iter().map(|word| (word.part, word.id, self.told.get(word.told as usize))));
+            write(words[0].sector, &news);
+        }
+        self.words.clear();
+        self.told.clear();
+    }
+}
