@@ -1,35 +1,100 @@
-//! Discs and squares. Larger ones lie over smaller ones.
+//! Discs, squares, sprites and effects. Larger bodies lie over smaller ones, but among sprites, nearer ones over farther ones.
 
 use crate::palette::{self, TEXT, VOID};
 use crate::shape::moved;
-use crate::{Camera, Colour, Point, Shape};
+use crate::sprites::{self, Headings};
+use crate::tags::{self, Spot};
+use crate::{Art, Camera, Colour, Point, Shape, Sprite};
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
-use vivarium_sync::{Body, BodyId, Scene, Shape as Form, Tint};
+use vivarium_sync::{Body, BodyId, Fields, KindStyle, Scene, Shape as Form, Tint};
 
 /// In pixels. Nothing is too small to see, and what is small has no detail.
 const LEAST_RADIUS: f32 = 0.9;
 const DETAILED_RADIUS: f32 = 5.0;
-const MAX_LABEL_CHARS: usize = 20;
 
-pub fn draw(scene: &Scene, camera: &Camera, shapes: &mut Vec<Shape>) {
+/// A body in sight.
+struct Figure<'a> {
+    body: &'a Body,
+    style: &'a KindStyle,
+    /// They are read only if its look depends on them.
+    fields: Fields,
+    sprite: Option<Sprite>,
+}
+
+impl Figure<'_> {
+    fn spot(&self, camera: &Camera) -> Spot {
+        match self.sprite.as_ref().map(Sprite::bounds) {
+            Some([min, max]) => {
+                let half = [0, 1].map(|axis| (max[axis] - min[axis]) / 2.0);
+                Spot { centre: moved(min, half, 1.0), half, is_sprite: true }
+            }
+            None => Spot {
+                centre: camera.to_screen(self.body.position),
+                half: [camera.pixels(self.body.size); 2],
+                is_sprite: false,
+            },
+        }
+    }
+
+    fn feet(&self, scene: &Scene) -> i32 {
+        self.sprite.as_ref().and_then(|_| sprites::bounds(self.body, scene)).unwrap_or(self.body.bounds()).max.y
+    }
+
+    fn can_have_a_name(&self) -> bool {
+        self.style.effect_ticks.is_none() && (self.style.sprite.is_some() || self.style.shape == Form::Disc)
+    }
+}
+
+/// In the order in which they are painted.
+fn figures<'a>(scene: &'a Scene, art: &Art, headings: &Headings, camera: &Camera) -> Vec<Figure<'a>> {
     let seen = camera.area();
-    let mut bodies: Vec<&Body> = scene.bodies.iter().filter(|it| it.bounds().grown(it.size).overlaps(seen)).collect();
-    bodies.sort_by_key(|body| body.size);
+    let is_in_sight = |body: &&Body| {
+        body.bounds().grown(body.size).overlaps(seen)
+            || sprites::bounds(body, scene).is_some_and(|frame| frame.overlaps(seen))
+    };
+    let figure = |body: &'a Body| {
+        let style = sprites::style_of(body, scene)?;
+        let needs_fields = style.sprite.is_some() || style.label.is_some() || !style.bars.is_empty();
+        let fields = if needs_fields { body.fields(&scene.manifest) } else { Fields::new() };
+        let sprite = sprites::sprite(body, &fields, headings.of(body), scene, art, camera);
+        Some(Figure { body, style, fields, sprite })
+    };
+    let mut bodies = Vec::from_iter(scene.bodies.iter().filter(is_in_sight));
+    bodies.sort_by_key(|body| {
+        (sprites::style_of(body, scene).is_some_and(|style| style.effect_ticks.is_some()), body.size)
+    });
+    let mut figures = Vec::from_iter(bodies.into_iter().filter_map(figure));
+    if figures.iter().any(|figure| figure.sprite.is_some()) {
+        figures.sort_by_cached_key(|figure| (figure.style.effect_ticks.is_some(), figure.feet(scene)));
+    }
+    figures
+}
+
+/// Adds the bodies. It returns their bars, labels and names, which go over a map's roofs.
+pub fn draw(scene: &Scene, art: &Art, headings: &Headings, camera: &Camera, shapes: &mut Vec<Shape>) -> Vec<Shape> {
+    let figures = figures(scene, art, headings, camera);
     let find = |id: BodyId| scene.bodies.binary_search_by_key(&id, |body| body.id).ok().map(|at| &scene.bodies[at]);
 
     let mut followers = BTreeMap::new();
-    for (body, next) in bodies.iter().filter_map(|body| Some((body, find(body.link?)?))) {
-        followers.insert(next.id, *body);
+    let plain = figures.iter().filter(|figure| figure.sprite.is_none()).map(|figure| figure.body);
+    for (body, next) in plain.filter_map(|body| Some((body, find(body.link?)?))) {
+        followers.insert(next.id, body);
         shapes.extend(joint(body, next, camera, palette::of_body(body, &scene.manifest)));
     }
-    let mut named = BTreeMap::new();
-    for body in bodies {
-        let Some(style) = scene.manifest.kinds.get(usize::from(body.kind)) else { continue };
-        let (centre, radius) = (camera.to_screen(body.position), camera.pixels(body.size));
-        let (colour, is_mine) =
-            (palette::of_body(body, &scene.manifest), body.owner.is_some_and(|it| Some(it) == scene.player()));
+    for Figure { body, style, sprite, .. } in &figures {
+        if let Some(sprite) = sprite {
+            shapes.push(Shape::Sprite(sprite.clone()));
+            continue;
+        }
+        let centre = camera.to_screen(body.position);
+        let radius = camera.pixels(body.size);
+        let colour = palette::of_body(body, &scene.manifest);
+        let is_mine = body.owner.is_some() && body.owner == scene.player();
         match style.shape {
+            _ if let Some(progress) = sprites::progress(body, scene) => {
+                shapes.push(ripple(centre, radius, colour, progress))
+            }
             Form::Bitmap => {}
             // A square that a player owns but that keeps its own colour is a piece, such as a part of a snake.
             Form::Square if body.owner.is_some() && style.tint == Tint::Kind => {
@@ -38,15 +103,46 @@ pub fn draw(scene: &Scene, camera: &Camera, shapes: &mut Vec<Shape>) {
                 shapes.extend(body.link.is_none().then(|| eyes(centre, radius, behind)).into_iter().flatten());
             }
             Form::Square => shapes.push(square(centre, radius, colour)),
-            _ => {
-                disc(centre, radius.max(LEAST_RADIUS), colour, style.spikes, is_mine, shapes);
-                named.extend(body.owner.map(|owner| (owner, (centre, radius))));
-            }
+            _ => disc(centre, radius.max(LEAST_RADIUS), colour, style.spikes, is_mine, shapes),
         }
     }
-    let labels =
-        named.into_iter().filter_map(|(owner, (centre, radius))| label(centre, radius, scene.names.get(&owner)?));
-    shapes.extend(labels);
+    tags_of(&figures, scene, camera)
+}
+
+fn tags_of(figures: &[Figure], scene: &Scene, camera: &Camera) -> Vec<Shape> {
+    // A player's name goes by the largest of their bodies.
+    let mut largest = BTreeMap::new();
+    for figure in figures.iter().filter(|figure| figure.can_have_a_name()) {
+        let Some(owner) = figure.body.owner else { continue };
+        let so_far = largest.entry(owner).or_insert(figure);
+        if figure.body.size >= so_far.body.size {
+            *so_far = figure;
+        }
+    }
+    let mut shapes = Vec::new();
+    for figure in figures {
+        let Figure { body, style, fields, .. } = figure;
+        let spot = figure.spot(camera);
+        let top = tags::bars(spot, style, fields, scene, &mut shapes);
+        let bearer_of = body.owner.filter(|owner| largest.get(owner).is_some_and(|named| named.body.id == body.id));
+        if spot.is_sprite && bearer_of.is_some() && bearer_of == scene.player() {
+            shapes.extend(tags::own_mark(spot, top));
+        }
+        if let Some(text) = tags::label_text(style, fields, scene) {
+            tags::label(spot, &text, &mut shapes);
+        }
+    }
+    let unlabelled =
+        largest.into_iter().filter(|(_, figure)| tags::label_text(figure.style, &figure.fields, scene).is_none());
+    shapes.extend(unlabelled.filter_map(|(owner, figure)| tags::name(figure.spot(camera), scene.names.get(&owner)?)));
+    shapes
+}
+
+/// An effect with no art is a ring that grows and fades.
+fn ripple(centre: Point, radius: f32, colour: Colour, progress: f32) -> Shape {
+    let radius = radius.max(DETAILED_RADIUS);
+    let colour = palette::faded(colour, (255.0 * (1.0 - progress)) as u8);
+    Shape::Ring { centre, radius: radius * (0.5 + progress), width: (radius * 0.2).clamp(1.5, 5.0), colour }
 }
 
 fn disc(centre: Point, radius: f32, colour: Colour, spikes: u8, is_mine: bool, shapes: &mut Vec<Shape>) {
@@ -123,12 +219,4 @@ fn eyes(centre: Point, half: f32, behind: Option<Point>) -> impl Iterator<Item =
             Shape::Disc { centre: pupil, radius: half * 0.12, colour: VOID },
         ]
     })
-}
-
-/// On a large disc, or under a small one.
-fn label([x, y]: Point, radius: f32, name: &str) -> Option<Shape> {
-    let mut text: String = name.chars().take(MAX_LABEL_CHARS).collect();
-    text.extend((text.len() < name.len()).then_some('…'));
-    let centre = if radius >= 30.0 { [x, y] } else { [x, y + radius + 11.0] };
-    (radius >= 2.0).then(|| Shape::Label { centre, height: (radius * 0.3).round().clamp(13.0, 28.0), text })
 }

@@ -19,13 +19,18 @@ impl Camera {
         Self { centre: world.map(|side| side / 2.0), scale: scale(0).min(scale(1)), screen }.snapped(manifest)
     }
 
-    /// On a board, with its cells on whole pixels, so that all are as large and as sharp.
+    /// On a board or a map, with its cells on whole pixels, so that all are as large and as sharp.
     pub fn snapped(mut self, manifest: &Manifest) -> Self {
-        if let Some(cell) = manifest.cell.map(to_units).filter(|cell| cell * self.scale >= 3.0) {
-            self.scale = (cell * self.scale + 1e-6).floor() / cell;
+        let cell = manifest.cell.map(to_units).filter(|cell| cell * self.scale >= 3.0);
+        let tile =
+            manifest.walls.as_ref().map(|walls| to_units(walls.tile().x)).filter(|tile| tile * self.scale >= 8.0);
+        if let Some(side) = cell.or(tile) {
+            self.scale = (side * self.scale + 1e-6).floor() / side;
             for (centre, pixels) in self.centre.iter_mut().zip(self.screen) {
                 let middle = f64::from(pixels) / 2.0;
-                *centre = (middle - (middle - *centre * self.scale).round()) / self.scale;
+                // On a map the followed sprite stays on one whole pixel, or it would tremble.
+                let anchor = if cell.is_some() { middle } else { middle.floor() };
+                *centre = (middle - (anchor - *centre * self.scale).round()) / self.scale;
             }
         }
         self

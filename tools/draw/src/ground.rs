@@ -24,7 +24,11 @@ pub fn floor(scene: &Scene, camera: &Camera, shapes: &mut Vec<Shape>) {
 pub fn lines(scene: &Scene, camera: &Camera, shapes: &mut Vec<Shape>) {
     let spacing = match scene.manifest.cell {
         Some(cell) => Some(cell).filter(|&cell| camera.pixels(cell) >= LEAST_CELL_PIXELS),
-        None => (0..20).map(|doublings| (5 * UNIT) << doublings).find(|&it| camera.pixels(it) >= LEAST_GRID_PIXELS),
+        None => {
+            let least = scene.manifest.walls.as_ref().map_or(5 * UNIT, |walls| walls.tile().x);
+            let mut spacings = (0..20).map(|doublings| least.saturating_mul(1 << doublings));
+            spacings.find(|&spacing| camera.pixels(spacing) >= LEAST_GRID_PIXELS)
+        }
     };
     spacing.into_iter().for_each(|spacing| grid(camera, world(scene), spacing, LINE, shapes));
 }

@@ -1,19 +1,23 @@
 //! The words and buttons round a scene. The names that mean something here are listed on [`Manifest`].
 
-use crate::{Colour, Direction, palette};
+use crate::{Colour, Direction, aim, palette};
 use serde::Serialize;
 use vivarium_sync::words::{event_text, team_text};
-use vivarium_sync::{Body, Event, Finish, Manifest, Mirror, PlayerId, Role, Scene, to_units};
+use vivarium_sync::{
+    Body, Command, Event, Field, Fields, Finish, Manifest, Mirror, Panel, PlayerId, Role, Scene, Type, Value, to_units,
+};
 
 /// For a game's actions in order, leaving out those that are directions.
 pub const ACTION_KEYS: [&str; 4] = ["Space", "E", "Q", "F"];
+/// These choose among a game's aimed commands. The digits are left for the buttons of a panel.
+const AIM_KEYS: [&str; 4] = ["Z", "X", "C", "V"];
 const MAX_ROWS: usize = 10;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Hud {
     /// The scores, or in a game with none, who has a body.
     pub rows: Vec<Row>,
-    /// The player's own values, and then the room's.
+    /// The player's own values and fields, and then the room's.
     pub values: Vec<(String, String)>,
     /// Seconds left for a move.
     pub clock: Option<i64>,
@@ -24,6 +28,10 @@ pub struct Hud {
     pub dials: Vec<Dial>,
     pub can_paint: bool,
     pub can_steer: bool,
+    /// The label of the command that a click sends.
+    pub aim: Option<String>,
+    /// Its buttons have no commands unless the viewer is playing.
+    pub panel: Option<Panel>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,9 +52,11 @@ pub struct Verdict {
 pub struct Button {
     pub action: String,
     pub label: String,
-    /// One of [`ACTION_KEYS`].
+    /// A letter, or `Space`.
     pub key: Option<&'static str>,
     pub is_direction: bool,
+    /// If this button chooses the command that a click sends: whether it is the chosen one.
+    pub is_chosen: Option<bool>,
 }
 
 /// A setting that this player can change.
@@ -76,8 +86,23 @@ fn name_of(scene: &Scene, player: PlayerId) -> String {
     scene.names.get(&player).cloned().unwrap_or_else(|| format!("player {player}"))
 }
 
+/// A field's value on one line, with no brackets round the whole.
+pub(crate) fn value_text(type_: &Type, value: &Value, scene: &Scene) -> String {
+    let text = type_.text(value, &|player| scene.names.get(&player).cloned());
+    match (type_.required(), value) {
+        (_, Value::Array(items)) if items.is_empty() => "none".into(),
+        (Type::List { .. } | Type::Record(_), Value::Array(_) | Value::Object(_)) => text[1..text.len() - 1].into(),
+        _ => text,
+    }
+}
+
 impl Hud {
+    /// A click is taken to send the first aimed command. [`Stage::hud`](crate::Stage::hud) knows which was chosen.
     pub fn of(scene: &Scene) -> Self {
+        Self::aiming(scene, aim::chosen(scene, None))
+    }
+
+    pub(crate) fn aiming(scene: &Scene, aimed: Option<&Command>) -> Self {
         let (controls, is_playing) = (&scene.manifest.controls, scene.is_playing());
         let mut hud =
             Self { rows: rows(scene), verdict: scene.result.as_ref().map(|it| verdict(scene, it)), ..Self::default() };
@@ -96,6 +121,13 @@ impl Hud {
                 },
             }
         }
+        let mut own = scene.player().map(|player| scene.seat_fields(player)).unwrap_or_default();
+        hud.panel = Panel::of(&own).map(|panel| if is_playing { panel } else { greyed(panel) });
+        own.retain(|name, _| {
+            !(name == Panel::FIELD && hud.panel.is_some() || Manifest::COLOUR_VALUES.contains(&&**name))
+        });
+        hud.add_fields(&scene.manifest.seat_fields, &own, scene);
+        hud.add_fields(&scene.manifest.room_fields, &scene.room_fields(), scene);
         let is_host = is_playing && seat.is_some_and(|seat| seat.role == Role::Host);
         let is_paused = is_paused(scene);
         for (name, value) in scene.status.iter().filter(|(name, _)| name != Manifest::PAUSED).cloned() {
@@ -123,10 +155,53 @@ impl Hud {
             let has_key =
                 !is_direction && (controls.actions.contains(name) || hud.buttons.len() == controls.actions.len());
             let key = has_key.then(|| keys.next()).flatten();
-            hud.buttons.push(Button { action: name.clone(), label: title(name), key, is_direction });
+            hud.buttons.push(Button { action: name.clone(), label: title(name), key, is_direction, is_chosen: None });
         }
+        let button = |command: &Command, key, is_chosen| Button {
+            action: command.name.clone(),
+            label: title(&command.name),
+            key,
+            is_direction: false,
+            is_chosen,
+        };
+        for command in aim::offered(scene).filter(|command| command.aim().is_none()) {
+            hud.buttons.push(button(command, keys.next(), None));
+        }
+        if aim::aimed(scene).count() > 1 {
+            for (index, command) in aim::aimed(scene).enumerate() {
+                hud.buttons.push(button(command, AIM_KEYS.get(index).copied(), Some(Some(command) == aimed)));
+            }
+        }
+        hud.aim = aimed.map(|command| title(&command.name));
         hud
     }
+
+    /// The names of fields mean what those of a seat's values do. A field that holds nothing is left out.
+    fn add_fields(&mut self, declared: &[Field], fields: &Fields, scene: &Scene) {
+        for Field { name, type_, .. } in declared {
+            let Some(value) = fields.get(name).filter(|value| !value.is_null()) else { continue };
+            match value.as_i64().filter(|_| matches!(type_.required(), Type::Int { .. })) {
+                Some(left) if name == Manifest::CLOCK => {
+                    self.clock = Some(left).filter(|&left| left > 0 && scene.result.is_none()).or(self.clock);
+                }
+                Some(left) if name.ends_with("_in") => {
+                    self.prompt = self.prompt.take().or((left > 0).then(|| format!("{} {left}", title(name))));
+                }
+                _ => {
+                    let short =
+                        name.strip_suffix(Manifest::PLAYER_SUFFIX).filter(|_| *type_.required() == Type::Player);
+                    self.values.push((title(short.unwrap_or(name)), value_text(type_, value, scene)));
+                }
+            }
+        }
+    }
+}
+
+fn greyed(mut panel: Panel) -> Panel {
+    for button in panel.rows.iter_mut().flat_map(|row| &mut row.buttons).chain(&mut panel.buttons) {
+        button.command = None;
+    }
+    panel
 }
 
 fn rows(scene: &Scene) -> Vec<Row> {
@@ -158,7 +233,8 @@ fn verdict(scene: &Scene, Finish { winners, reason }: &Finish) -> Verdict {
 }
 
 /// All that a body has, in units and units a second.
-pub fn fields(body: &Body, scene: &Scene) -> Vec<(&'static str, String)> {
+pub fn fields<'a>(body: &Body, scene: &'a Scene) -> Vec<(&'a str, String)> {
+    let own_bytes = body.own_bytes(&scene.manifest).len();
     let pair = |[x, y]: [f64; 2]| format!("{x:.2}, {y:.2}");
     let rate = f64::from(scene.manifest.tick_rate);
     let fields = [
@@ -169,9 +245,13 @@ pub fn fields(body: &Body, scene: &Scene) -> Vec<(&'static str, String)> {
         ("velocity", Some(pair(body.velocity.to_units().map(|step| step * rate)))),
         ("size", Some(format!("{:.2}", to_units(body.size)))),
         ("link", body.link.map(|link| link.to_string())),
-        ("data", body.data.as_ref().map(|data| format!("{} bytes", data.len()))),
+        ("data", (own_bytes > 0).then(|| format!("{own_bytes} bytes"))),
     ];
-    fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    let values = body.fields(&scene.manifest);
+    let declared = scene.manifest.body_fields.iter().map(|Field { name, type_, .. }| {
+        (name.as_str(), values.get(name).map(|value| value_text(type_, value, scene)))
+    });
+    fields.into_iter().chain(declared).filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
 /// What a player is told of an event, if it is worth a line on the screen.

@@ -1,41 +1,78 @@
 //! Internal to Vivarium: how any game looks and is played, from its manifest and bodies alone.
 //!
 //! ```text
-//! Scene + Camera --draw--> Shapes          Scene --Hud::of--> words and buttons
+//! Scene + Art + Camera --> Shapes          Scene --Hud::of--> words and buttons
 //! Gestures --Stage--> Inputs, and the Camera
 //! ```
 //!
-//! The window, the page and the pictures only paint the five kinds of [`Shape`], and report what fingers do.
+//! The window, the page and the pictures only paint the few kinds of [`Shape`], and report what fingers do.
 
+mod aim;
+mod art;
 mod bitmaps;
 mod bodies;
 mod brush;
 mod camera;
 mod ground;
 mod hud;
+mod map;
 pub mod palette;
+mod picture;
 mod pilot;
 mod rig;
 mod shape;
+mod sprites;
 mod stage;
+mod tags;
+mod walls;
 
+pub use art::{Art, MAX_ART_PIXELS};
 pub use bitmaps::board_scene;
 pub use brush::{MAX_STAMP_CELLS, Tool};
 pub use camera::Camera;
 pub use hud::{ACTION_KEYS, Button, Dial, Hud, Row, Verdict, fields, news_text};
+pub use map::MAX_CELLS_IN_SIGHT;
+pub use picture::{MAX_PICTURE_SIDE, Picture, Sprite};
 pub use pilot::Direction;
 pub use shape::{Colour, Point, Shape};
 pub use stage::{Gesture, Stage};
 
 use vivarium_sync::Scene;
 
-/// The shapes of a scene, to be painted in order. They cover the whole screen.
+/// The shapes of a scene with no art, to be painted in order. They cover the whole screen.
 pub fn draw(scene: &Scene, camera: &Camera) -> Vec<Shape> {
-    let mut shapes = Vec::with_capacity(scene.bodies.len() + 256);
-    ground::floor(scene, camera, &mut shapes);
-    shapes.extend(bitmaps::image(scene, camera));
-    ground::lines(scene, camera, &mut shapes);
-    bodies::draw(scene, camera, &mut shapes);
-    ground::shade(scene, camera, &mut shapes);
-    shapes
+    Memory::default().draw(scene, &Art::default(), camera)
+}
+
+/// What is kept from one frame to the next.
+#[derive(Default)]
+struct Memory {
+    headings: sprites::Headings,
+    walls: walls::PlainWalls,
+}
+
+impl Memory {
+    fn draw(&mut self, scene: &Scene, art: &Art, camera: &Camera) -> Vec<Shape> {
+        let mut shapes = Vec::with_capacity(scene.bodies.len() + 256);
+        let map = art.map(&scene.manifest);
+        ground::floor(scene, camera, &mut shapes);
+        if let Some((map, pictures)) = &map {
+            map.draw(pictures, scene, camera, false, &mut shapes);
+        }
+        shapes.extend(bitmaps::image(scene, camera));
+        if map.is_none() {
+            ground::lines(scene, camera, &mut shapes);
+            if let Some(walls) = &scene.manifest.walls {
+                self.walls.draw(walls, camera, &mut shapes);
+            }
+        }
+        self.headings.update(scene);
+        let tags = bodies::draw(scene, art, &self.headings, camera, &mut shapes);
+        if let Some((map, pictures)) = &map {
+            map.draw(pictures, scene, camera, true, &mut shapes);
+        }
+        shapes.extend(tags);
+        ground::shade(scene, camera, &mut shapes);
+        shapes
+    }
 }

@@ -56,7 +56,16 @@ impl Pilot {
     }
 
     pub fn pointer_moved(&mut self) {
-        self.by_keys = self.held.contains(&true);
+        self.by_keys = self.has_keys_down();
+    }
+
+    pub fn has_keys_down(&self) -> bool {
+        self.held.contains(&true)
+    }
+
+    /// Stops steering by the pointer until it next moves.
+    pub fn let_go(&mut self) {
+        self.by_keys = true;
     }
 
     /// Right and down, each from -1 to 1.

@@ -1,3 +1,5 @@
+use crate::Sprite;
+
 /// Pixels from the top left corner of the screen.
 pub type Point = [f32; 2];
 /// Red, green, blue and opacity, not premultiplied.
@@ -33,6 +35,14 @@ pub enum Shape {
         columns: usize,
         pixels: Vec<Colour>,
     },
+    /// A circle, drawn with a line of this width.
+    Ring {
+        centre: Point,
+        radius: f32,
+        width: f32,
+        colour: Colour,
+    },
+    Sprite(Sprite),
 }
 
 impl Shape {

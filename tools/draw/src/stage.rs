@@ -4,13 +4,15 @@ use crate::brush::Brush;
 use crate::pilot::Pilot;
 use crate::rig::Rig;
 use crate::shape::moved;
-use crate::{Camera, Direction, Point, Shape, Tool, ground, palette};
+use crate::{Art, Camera, Direction, Hud, Memory, Point, Shape, Tool, aim, ground, palette};
 use serde::Deserialize;
-use vivarium_sync::{Body, BodyId, Input, Rect, Scene, Vec2};
+use vivarium_sync::{Body, BodyId, Command, Input, Scene, Vec2};
 
 /// In pixels: a press that moves less is a click, and one that moves more is a swipe.
 const CLICK: f32 = 5.0;
 const SWIPE: f32 = 28.0;
+/// In a game where a click aims, a press steers once it has lasted this many seconds.
+const HOLD: f64 = 0.25;
 const KEY_PAN_A_SECOND: f32 = 700.0;
 /// The least seconds between two moves of the server's camera.
 const LOOK_INTERVAL: f64 = 0.1;
@@ -33,7 +35,10 @@ pub enum Gesture {
         direction: Direction,
         down: bool,
     },
+    /// Takes an action, sends a command that has no arguments, or chooses the command that a click sends.
     Act(String),
+    /// Sends the command of a panel's button, such as `buy apple 2`.
+    Command(String),
     Set {
         name: String,
         value: i64,
@@ -56,6 +61,13 @@ pub struct Stage {
     pointer: Option<Point>,
     /// Where the pointer went down, or last swiped.
     pressed_at: Option<Point>,
+    /// The seconds for which the pointer has been down.
+    held_for: f64,
+    /// True if this press steers, so that its release aims at nothing.
+    is_leading: bool,
+    /// The name of the aimed command that the player chose.
+    chosen: Option<String>,
+    memory: Memory,
     selected: Option<BodyId>,
     looked_at: Option<Vec2>,
     since_look: f64,
@@ -89,15 +101,16 @@ impl Stage {
             Gesture::Point(to) => self.point(scene, &camera, to),
             Gesture::Press => {
                 self.pressed_at = self.pointer;
+                self.held_for = 0.0;
+                self.is_leading = false;
                 if let (Mode::Painting, Some(point)) = (mode, self.pointer) {
                     self.brush.press(scene, &camera, point);
                 }
             }
             Gesture::Release => {
                 self.refusal = self.brush.release(scene).map(|inputs| self.inputs.extend(inputs)).err();
-                let click = self.pressed_at.take().zip(self.pointer).filter(|&(from, to)| distance(from, to) < CLICK);
-                if let Some((point, _)) = click.filter(|_| !scene.is_playing()) {
-                    self.selected = body_at(scene, &camera, point).map(|body| body.id);
+                if let Some((from, to)) = self.pressed_at.take().zip(self.pointer) {
+                    self.release(scene, &camera, from, to);
                 }
             }
             Gesture::Away => {
@@ -112,7 +125,9 @@ impl Stage {
                     self.inputs.extend(self.pilot.act(scene, direction.name()));
                 }
             }
-            Gesture::Act(name) => self.inputs.extend(self.pilot.act(scene, &name).filter(|_| scene.is_playing())),
+            Gesture::Act(name) if scene.is_playing() => self.act(scene, name),
+            Gesture::Command(line) if scene.is_playing() => self.send(scene.manifest.command_from_text(&line)),
+            Gesture::Act(_) | Gesture::Command(_) => {}
             Gesture::Set { name, value } => {
                 let setting = scene.manifest.controls.settings.iter().position(|it| it.name == name);
                 self.inputs.extend(setting.map(|setting| Input::Set { setting: setting as u16, value }));
@@ -120,6 +135,55 @@ impl Stage {
             Gesture::Tool(tool) => self.brush.tool = tool,
             Gesture::Rotate => self.brush.rotate(),
         }
+    }
+
+    fn send(&mut self, command: Result<Input, String>) {
+        self.refusal = command.map(|input| self.inputs.push(input)).err();
+    }
+
+    fn act(&mut self, scene: &Scene, name: String) {
+        let is_action = scene.manifest.controls.all_actions().any(|action| *action == name);
+        match aim::offered(scene).find(|command| command.name == name && !is_action) {
+            Some(command) if command.aim().is_some() => self.chosen = Some(name),
+            Some(_) => self.send(scene.manifest.command(&name, ())),
+            None => self.inputs.extend(self.pilot.act(scene, &name)),
+        }
+    }
+
+    /// The command that a click sends, if there is one.
+    fn aimed<'a>(&self, scene: &'a Scene) -> Option<&'a Command> {
+        aim::chosen(scene, self.chosen.as_deref()).filter(|_| self.mode(scene) != Mode::Painting)
+    }
+
+    /// The pointer went down at `from`, and has come up at `to`.
+    fn release(&mut self, scene: &Scene, camera: &Camera, from: Point, to: Point) {
+        let is_click = match self.mode(scene) {
+            Mode::Steering => !self.is_leading,
+            Mode::Swiping => distance(from, to) < SWIPE,
+            Mode::Painting | Mode::Panning => distance(from, to) < CLICK,
+        };
+        if is_click && !scene.is_playing() {
+            self.selected = aim::body_at(scene, camera, to, CLICK).map(|body| body.id);
+        } else if is_click
+            && let Some(input) = self.aimed(scene).and_then(|command| aim::input(command, scene, camera, to))
+        {
+            self.send(input);
+        }
+    }
+
+    /// Where a click aims, the pointer steers only while it is held or dragged. While keys steer, every press aims.
+    fn lead(&mut self, seconds: f64) {
+        let dragged = self.pressed_at.zip(self.pointer).map(|(from, to)| distance(from, to));
+        let is_meant = dragged.is_some_and(|pixels| self.is_leading || pixels >= SWIPE || self.held_for >= HOLD);
+        self.is_leading = is_meant && (self.is_leading || !self.pilot.has_keys_down());
+        // One slow frame does not make a hold of a click.
+        self.held_for += seconds.min(0.1);
+        if self.is_leading { self.pilot.pointer_moved() } else { self.pilot.let_go() }
+    }
+
+    /// The words and buttons round a scene, with the aimed command that was chosen here.
+    pub fn hud(&self, scene: &Scene) -> Hud {
+        Hud::aiming(scene, self.aimed(scene))
     }
 
     fn point(&mut self, scene: &Scene, camera: &Camera, to: Point) {
@@ -139,26 +203,33 @@ impl Stage {
     }
 
     /// `seconds` have passed since the last frame.
-    pub fn frame(&mut self, scene: &Scene, screen: Point, seconds: f64) -> Vec<Shape> {
+    pub fn frame(&mut self, scene: &Scene, art: &Art, screen: Point, seconds: f64) -> Vec<Shape> {
         let mode = self.mode(scene);
         if matches!(mode, Mode::Painting | Mode::Panning) && self.pilot.keys() != [0, 0] {
             self.rig.pan(self.pilot.keys().map(|way| -way as f32 * KEY_PAN_A_SECOND * seconds.min(0.1) as f32));
         }
         let camera = *self.camera.insert(self.rig.update(scene, screen, seconds));
+        let aimed = self.aimed(scene);
         if scene.is_playing() && scene.manifest.controls.steer {
+            if aimed.is_some() {
+                self.lead(seconds);
+            }
             self.inputs.extend(self.pilot.steer(scene, &camera, self.pointer, seconds));
         }
         self.inputs.extend(self.pilot.take_turn(scene));
         self.look(scene, &camera, seconds);
 
-        let mut shapes = crate::draw(scene, &camera);
+        let mut shapes = self.memory.draw(scene, art, &camera);
+        if let Some((command, point)) = aimed.zip(self.pointer).filter(|_| !self.is_leading) {
+            shapes.extend(aim::preview(command, scene, &camera, point).into_iter().flatten());
+        }
         if mode == Mode::Painting {
             self.brush.preview(scene, &camera, self.pointer, &mut shapes);
         }
         if self.shows_sectors {
             ground::sectors(scene, &camera, &mut shapes);
         }
-        shapes.extend(self.selected(scene).into_iter().flat_map(|body| frame_round(body, &camera)));
+        shapes.extend(self.selected(scene).into_iter().flat_map(|body| frame_round(body, scene, &camera)));
         shapes
     }
 
@@ -197,19 +268,10 @@ fn distance(from: Point, to: Point) -> f32 {
     (to[0] - from[0]).hypot(to[1] - from[1])
 }
 
-/// The one whose centre is nearest, of those within a few pixels.
-fn body_at<'a>(scene: &'a Scene, camera: &Camera, point: Point) -> Option<&'a Body> {
-    let finger = Rect {
-        min: camera.to_world(moved(point, [CLICK; 2], -1.0)),
-        max: camera.to_world(moved(point, [CLICK; 2], 1.0)),
-    };
-    let near = scene.bodies.iter().filter(|body| body.bounds().overlaps(finger));
-    near.min_by_key(|body| (body.position - finger.centre()).length_squared())
-}
-
-fn frame_round(body: &Body, camera: &Camera) -> [Shape; 4] {
-    let (centre, half) = (camera.to_screen(body.position), camera.pixels(body.size) + 4.0);
-    let ([left, top], [right, bottom]) = (moved(centre, [half; 2], -1.0), moved(centre, [half; 2], 1.0));
+fn frame_round(body: &Body, scene: &Scene, camera: &Camera) -> [Shape; 4] {
+    let outline = aim::outline(body, scene);
+    let [left, top] = moved(camera.to_screen(outline.min), [4.0; 2], -1.0);
+    let [right, bottom] = moved(camera.to_screen(outline.max + Vec2::splat(1)), [4.0; 2], 1.0);
     [
         ([left, top], [right, top]),
         ([left, bottom], [right, bottom]),

@@ -1,7 +1,7 @@
 //! Gestures and shapes, on games that exist only here.
 
 use std::sync::Arc;
-use vivarium_draw::{Camera, Direction, Gesture, Hud, Shape, Stage, Tool, board_scene, draw, palette};
+use vivarium_draw::{Art, Camera, Direction, Gesture, Hud, Shape, Stage, Tool, board_scene, draw, palette};
 use vivarium_sync::{Body, BodyId, Input, KindStyle, Manifest, PlayerId, Role, Scene, Seat, Shape as Form, UNIT, Vec2};
 
 const SCREEN: [f32; 2] = [800.0, 600.0];
@@ -23,9 +23,9 @@ fn field(change: impl FnOnce(&mut Manifest, &mut Seat)) -> Scene {
 }
 
 fn after(stage: &mut Stage, scene: &Scene, gestures: impl IntoIterator<Item = Gesture>) -> Vec<Input> {
-    stage.frame(scene, SCREEN, 0.1);
+    stage.frame(scene, &Art::default(), SCREEN, 0.1);
     gestures.into_iter().for_each(|gesture| stage.take(scene, gesture));
-    stage.frame(scene, SCREEN, 0.1);
+    stage.frame(scene, &Art::default(), SCREEN, 0.1);
     stage.take_inputs()
 }
 
@@ -37,7 +37,7 @@ fn key(direction: Direction, down: bool) -> Gesture {
 fn a_new_game_is_drawn_from_its_manifest_and_what_is_off_the_screen_costs_nothing() {
     let scene = field(|_, _| {});
     let is_crate = |shape: &Shape| matches!(shape, Shape::Box { colour: [4, 5, 6, 255], .. });
-    let near = Stage::default().frame(&scene, SCREEN, 0.0);
+    let near = Stage::default().frame(&scene, &Art::default(), SCREEN, 0.0);
     let is_ship = |shape: &Shape| matches!(shape, Shape::Disc { centre: [400.0, 300.0], colour, .. } if *colour == palette::of_player(ME));
     assert!(near.iter().any(is_ship) && !near.iter().any(is_crate));
     assert!(draw(&scene, &Camera::fitting(&scene.manifest, SCREEN)).iter().any(is_crate));
@@ -117,7 +117,7 @@ fn bodies_at_the_ends_of_their_ranges_and_screens_of_any_size_are_drawn_without_
                 Gesture::Point([1.0; 2]),
                 Gesture::Press,
             ] {
-                assert!((1..20_000).contains(&stage.frame(&scene, screen, 0.1).len()));
+                assert!((1..20_000).contains(&stage.frame(&scene, &Art::default(), screen, 0.1).len()));
                 stage.take(&scene, gesture);
             }
         }

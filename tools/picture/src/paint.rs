@@ -38,6 +38,23 @@ fn paint_one(pixmap: &mut Pixmap, shape: &Shape) -> Option<()> {
             }
             (path, palette::TEXT)
         }
+        Shape::Ring { centre: [x, y], radius, width, colour } => {
+            let stroke = Stroke { width, ..Stroke::default() };
+            pixmap.stroke_path(
+                &PathBuilder::from_circle(x, y, radius)?,
+                &solid(colour),
+                &stroke,
+                Transform::identity(),
+                None,
+            );
+            return Some(());
+        }
+        Shape::Sprite(ref sprite) => {
+            // The floor is opaque, and so premultiplying changes none of the pixels under a sprite.
+            let width = pixmap.width() as usize;
+            sprite.paint(pixmap.data_mut().as_chunks_mut().0, width);
+            return Some(());
+        }
         Shape::Image { min, max, columns, ref pixels } => {
             let rows = pixels.len() / columns;
             let mut image = Pixmap::new(columns as u32, rows as u32)?;

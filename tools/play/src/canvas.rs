@@ -40,7 +40,7 @@ impl Canvas {
         }
         let area = response.rect;
         let seconds = ui.input(|input| input.unstable_dt);
-        for shape in self.stage.frame(scene, area.size().into(), seconds.into()) {
+        for shape in self.stage.frame(scene, &vivarium_draw::Art::default(), area.size().into(), seconds.into()) {
             self.paint(&painter, area.min, shape);
         }
         area
@@ -106,6 +106,7 @@ impl Canvas {
                     painter.text(at(centre) + offset.into(), egui::Align2::CENTER_CENTER, &text, font, colour(fill));
                 }
             }
+            Shape::Ring { .. } | Shape::Sprite(_) => {}
             Shape::Image { min, max, columns, pixels } => {
                 let image =
                     egui::ColorImage::from_rgba_unmultiplied([columns, pixels.len() / columns], pixels.as_flattened());
