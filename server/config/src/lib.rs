@@ -22,6 +22,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 use vivarium_api::Registration;
+use vivarium_map::Art;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -49,6 +50,9 @@ pub struct Config {
     pub ladder: LadderConfig,
     pub replays: ReplaysConfig,
     pub rooms: BTreeMap<String, RoomConfig>,
+    /// The art of the games, and of the maps that the rooms name.
+    #[serde(skip)]
+    pub art: Art,
     /// The two tokens are secrets, so no configuration file has them.
     #[serde(skip)]
     pub admin_token: Option<String>,
@@ -90,6 +94,7 @@ impl Default for Config {
             ladder: LadderConfig::default(),
             replays: ReplaysConfig::default(),
             rooms: BTreeMap::new(),
+            art: Art::default(),
             admin_token: None,
             metrics_token: None,
             roles: None,

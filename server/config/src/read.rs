@@ -12,6 +12,7 @@ use std::path::Path;
 use std::time::Duration;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
+use vivarium_map::Art;
 use vivarium_sim::{GameError, Games};
 use vivarium_sync::message::Printable;
 use vivarium_sync::stream::MIN_BYTES_PER_SECOND;
@@ -50,8 +51,11 @@ impl Config {
         let mut config = parse(text, games).map_err(|error| explain(source, text, error))?;
         if config.rooms.is_empty() {
             let text = games.default_rooms();
-            config.rooms = parse(&text, games).map_err(|error| explain("the default rooms", &text, error))?.rooms;
+            let defaults = parse(&text, games).map_err(|error| explain("the default rooms", &text, error))?;
+            config.rooms = defaults.rooms;
+            config.art = defaults.art;
         }
+        config.art.extend(&Art::of_games(games));
         Ok(config)
     }
 }
@@ -129,7 +133,7 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
         let none =
             || Spanned::new(document.span(&["rooms", name]).unwrap_or_default(), DeValue::Table(DeTable::default()));
         let mut rules = document.find(&["rooms", name, "rules"]).cloned().unwrap_or_else(none);
-        super::files::include(&mut rules, game, games)?;
+        super::files::include(&mut rules, game, games, &mut config.art)?;
         let at_game =
             |error: GameError| GameError { span: error.span.or(document.span(&["rooms", name, "game"])), ..error };
         room.spec = Some(games.spec_from_table(game, rules).map_err(at_game)?);

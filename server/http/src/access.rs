@@ -104,7 +104,7 @@ fn identify(api: &Api, incoming: &RequestOrigin) -> ServerResult<Caller> {
 }
 
 fn is_on_every_node(method: &Method, path: &str) -> bool {
-    let is_replay = ["/api/v1/rooms", "/page/games/"].iter().any(|start| path.starts_with(start));
+    let is_replay = ["/api/v1/rooms", "/api/v1/art/", "/page/games/"].iter().any(|start| path.starts_with(start));
     method.is_safe() && (is_replay || ["/healthz", "/readyz", "/metrics", SOCKET_PATH].contains(&path))
 }
 

@@ -3,6 +3,7 @@
 mod access;
 mod accounts;
 mod admin;
+mod art;
 mod bots;
 mod characters;
 mod games;
@@ -121,6 +122,7 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .routes(routes!(tickets::ticket))
         .routes(routes!(socket::socket))
         .routes(routes!(rooms::list_rooms, rooms::open_room))
+        .routes(routes!(art::art))
         .merge(bots::routes())
         .merge(matching::routes())
         .merge(games::routes())

@@ -66,10 +66,10 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
     let mut stage = Stage::default();
     scene.names.clear();
     let screen = [SIZE.width, SIZE.height].map(f32::from);
-    stage.frame(&scene, screen, 0.0);
+    stage.frame(&scene, &vivarium_draw::Art::default(), screen, 0.0);
     // Small things need a closer look, and a board should fill the picture.
     if !scene.manifest.controls.turns {
         stage.take(&scene, Gesture::Zoom { at: screen.map(|side| side / 2.0), factor: 1.75 });
     }
-    vivarium_picture::png(&stage.frame(&scene, screen, 0.0), SIZE)
+    vivarium_picture::png(&stage.frame(&scene, &vivarium_draw::Art::default(), screen, 0.0), SIZE)
 }

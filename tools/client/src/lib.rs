@@ -26,6 +26,9 @@
 //! [`Client::mirror`] is the server's exact state. A dropped connection is made again, and the seat taken back, without
 //! any help; [`News`] says when. Accounts, bots, the ladder and friends are in [`service`].
 //!
+//! A game's own state comes as named fields: see [`Body::fields`], [`Mirror::seat_fields`], [`Mirror::room_fields`] and
+//! [`Mirror::panel`]. [`Client::command`] sends one of its commands.
+//!
 //! Another machine is reached over HTTPS, even if its URL says `http://` or has no scheme; only `http+plain://` does
 //! without. A certificate that the server made itself is pinned on first use (see [`next_first_use`]), unless the URL
 //! ends in `#sha256=` and the fingerprint to expect.
@@ -45,6 +48,8 @@ mod address;
 #[cfg(feature = "sockets")]
 mod api;
 #[cfg(feature = "sockets")]
+mod art;
+#[cfg(feature = "sockets")]
 mod client;
 #[cfg(feature = "sockets")]
 mod conditions;
@@ -59,10 +64,11 @@ mod tls;
 #[cfg(feature = "sockets")]
 mod wire;
 
-pub use changes::Change;
+pub use changes::{Change, FieldChange};
 pub use error::Error;
 pub use session::{Health, News};
 with_sockets! {
+    pub use art::art;
     pub use client::{Client, Traffic};
     pub use conditions::Conditions;
     pub use login::rooms;
