@@ -21,7 +21,7 @@ pub use {anyhow, axum, clap};
 
 /// Helpers for a game's tests.
 pub mod testing {
-    pub use vivarium_kit::{TestRoom, assert_repeats};
+    pub use vivarium_kit::{TestRoom, assert_repeats, commands_never_accepted};
 }
 
 /// Vivarium's own tests use this. It may change in any release.

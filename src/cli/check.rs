@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vivarium_base::random;
 use vivarium_config::Config;
-use vivarium_kit::{Cause, CheckReport, Crowd};
+use vivarium_kit::{Cause, CheckReport, CommandCount, Crowd};
 use vivarium_replay::{Log, Record};
 use vivarium_sim::{Games, Room, RoomSpec};
 use vivarium_sync::message::Printable;
 
 pub const HELP: &str = "\
 It plays each room twice with random players, and restores copies of it at random ticks. It exits 1 if any differs, and
-names the first tick and the component, or the state that snapshots miss.
+names the first tick and the component, or the state that snapshots miss. The players send the game's commands and
+press its panels' buttons, and a warning names each command that they never got accepted.
 
 Examples:
   vivarium check
@@ -111,11 +112,6 @@ fn check_replay(games: &Games, file: &Path) -> anyhow::Result<(String, u64, Chec
     Ok((header.room, header.spec.seed, report))
 }
 
-fn warnings(report: &CheckReport) -> Vec<String> {
-    let missed = report.unsaved_components.iter().filter(|_| report.finding.is_none());
-    missed.map(|name| format!("snapshots miss the component `{name}`, though nothing came of it here")).collect()
-}
-
 fn text(room: &str, seed: u64, report: &CheckReport) -> String {
     let verdict = match &report.finding {
         Some(finding) => format!("FAILED\n  {}", finding.to_string().replace('\n', "\n  ")),
@@ -125,7 +121,7 @@ fn text(room: &str, seed: u64, report: &CheckReport) -> String {
             format!("ok: {ticks} of {games}, with {restores}, from seed {seed}")
         }
     };
-    let warnings: String = warnings(report).iter().map(|warning| format!("  warning: {warning}\n")).collect();
+    let warnings: String = report.warnings().iter().map(|warning| format!("  warning: {warning}\n")).collect();
     format!("{}: {verdict}\n{warnings}", Printable(room))
 }
 
@@ -147,6 +143,7 @@ fn json(room: &str, seed: u64, report: &CheckReport) -> Value {
             "text": finding.to_string(),
         })
     });
+    let command = |count: &CommandCount| json!({"name": count.name, "sent": count.sent, "accepted": count.accepted, "last_refusal": count.last_refusal});
     json!({
         "room": room,
         "ok": report.finding.is_none(),
@@ -155,6 +152,8 @@ fn json(room: &str, seed: u64, report: &CheckReport) -> Value {
         "games": report.games,
         "restores": report.restores,
         "finding": finding,
-        "warnings": warnings(report),
+        "commands": Value::from_iter(report.commands.iter().map(command)),
+        "never_accepted": report.never_accepted(),
+        "warnings": report.warnings(),
     })
 }

@@ -2,7 +2,7 @@
 //! its snapshots at random ticks. All take the same inputs, and must agree after every tick.
 
 use crate::script::Script;
-use crate::{Cause, Crowd, Finding};
+use crate::{Cause, CommandCount, Crowd, Finding, commands};
 use std::collections::BTreeSet;
 use vivarium_sim::{Dice, Difference, Entry, Games, Panic, Room, RoomError, RoomSpec, Unsaved};
 use vivarium_sync::{Run, Tick};
@@ -20,6 +20,25 @@ pub struct CheckReport {
     pub finding: Option<Finding>,
     /// Components that snapshots missed, even if nothing came of it.
     pub unsaved_components: BTreeSet<String>,
+    /// One for each of the game's commands, in the order in which it declares them.
+    pub commands: Vec<CommandCount>,
+}
+
+impl CheckReport {
+    /// The names of the commands whose effects the check has not seen.
+    pub fn never_accepted(&self) -> Vec<String> {
+        self.commands.iter().filter(|count| count.accepted == 0).map(|count| count.name.clone()).collect()
+    }
+
+    /// What the game's author should know of a check that found no fault.
+    pub fn warnings(&self) -> Vec<String> {
+        if self.finding.is_some() {
+            return Vec::new();
+        }
+        let missed = |name| format!("snapshots miss the component `{name}`, though nothing came of it here");
+        let untried = self.commands.iter().filter_map(CommandCount::warning);
+        self.unsaved_components.iter().map(missed).chain(untried).collect()
+    }
 }
 
 struct Restored {
@@ -81,6 +100,9 @@ pub fn check(
         }
         (room, twin) => (room?, twin?),
     };
+    for command in room.manifest().controls.commands.iter().skip(report.commands.len()) {
+        report.commands.push(CommandCount { name: command.name.clone(), ..CommandCount::default() });
+    }
     let mut trial = Trial { games, spec, room, twin, copies: Default::default(), dice: Dice::new(spec.seed), report };
     let mut verdict = trial.look();
     while verdict.is_ok()
@@ -104,6 +126,7 @@ impl Trial<'_> {
         };
         self.report.ticks += 1;
         let room = &self.room;
+        commands::count(&mut self.report.commands, room, entries, &outcome);
         // Steps another room, and says how it differs if it does.
         let follow = |other: &mut Room| match other.step(entries) {
             Ok(theirs) if (theirs.hash, &theirs.events) == (outcome.hash, &outcome.events) => None,

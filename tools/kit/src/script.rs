@@ -1,9 +1,14 @@
-//! Random players for any game. They know its manifest's controls, and nothing else.
+//! Random players for any game. They know its manifest's controls and what they are shown, and nothing else.
 
 use crate::entries::send_back;
 use std::collections::BTreeMap;
-use vivarium_sim::{Departing, Dice, Disconnected, Entry, Luggage, Player, Room};
+use vivarium_sim::{Departing, Dice, Disconnected, Entry, Luggage, Player, Room, Showing};
+use vivarium_sync::fields::Chance;
 use vivarium_sync::{Body, Input, PlayerId, Rect, Role, UNIT, UserId, Vec2};
+
+const COMMANDS_A_SECOND: u64 = 3;
+/// One in this many commands is damaged before it is sent.
+const COMMANDS_A_MALFORMED_ONE: u64 = 12;
 
 /// How much play a check makes up.
 #[derive(Debug, Clone, Copy)]
@@ -130,6 +135,11 @@ impl Script {
                 (0..6).map(|_| self.dice.point_in(Rect::around(corner, 2))).map(|point| (point.x, point.y)).collect();
             inputs.push(Input::Paint { cells, alive: self.dice.chance(4, 5) });
         }
+        if !controls.commands.is_empty() && self.dice.chance(COMMANDS_A_SECOND, manifest.tick_rate.into()) {
+            let lag = self.dice.below(u64::from(manifest.rewind) + 3);
+            inputs.extend((manifest.rewind > 0).then_some(Input::Saw(room.tick().saturating_sub(lag))));
+            inputs.extend(self.command(room, player.id));
+        }
         if self.about_every(30, room) {
             inputs.push(Input::Game(self.bytes()));
         }
@@ -148,6 +158,38 @@ impl Script {
             });
         }
         inputs
+    }
+
+    /// Half of these are buttons while the player has a panel, as chance alone seldom finds what a dialogue expects.
+    fn command(&mut self, room: &Room, player: PlayerId) -> Option<Input> {
+        let manifest = room.manifest();
+        let buttons = room.seat::<Showing>(player).into_iter().flat_map(|showing| showing.0.all_buttons());
+        let lines = Vec::from_iter(buttons.filter_map(|button| button.command.as_deref()));
+        let mut input = if !lines.is_empty() && self.dice.chance(1, 2) {
+            manifest.command_from_text(lines[self.dice.below(lines.len() as u64) as usize]).ok()?
+        } else {
+            let mut seen = room.perception(player)?;
+            seen.bodies.sort_unstable_by_key(|body| body.id);
+            let below = &mut |limit| self.dice.below(limit);
+            Chance { below, player, area: seen.area, bodies: &seen.bodies }.command(manifest)?
+        };
+        if let Input::Game(bytes) = &mut input
+            && self.dice.chance(1, COMMANDS_A_MALFORMED_ONE)
+        {
+            self.damage(bytes);
+        }
+        Some(input)
+    }
+
+    /// Cuts a command short, lengthens it, or changes one of its bytes.
+    fn damage(&mut self, bytes: &mut Vec<u8>) {
+        let place = self.dice.below(bytes.len() as u64) as usize;
+        let byte = self.dice.below(256) as u8;
+        match self.dice.below(3) {
+            0 => bytes.truncate(place),
+            1 => bytes.push(byte),
+            _ => bytes[place] = byte,
+        }
     }
 
     /// Mostly towards the nearest body, so that things meet. Some are the extremes that a client can send.

@@ -1,7 +1,9 @@
 //! A room with no server round it.
 
+mod fields;
+
 use crate::entries::send_back;
-use crate::{Crowd, check_at_random};
+use crate::{CheckReport, Crowd, check_at_random};
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -28,10 +30,24 @@ fn prepare<G: Game>(rules: &str) -> (Games, RoomSpec) {
 /// If the game would not replay exactly. The message names the first tick and the component that differ.
 #[track_caller]
 pub fn assert_repeats<G: Game>(rules: &str) {
+    for warning in passed_check::<G>(rules).warnings() {
+        eprintln!("warning: {warning}");
+    }
+}
+
+/// Does what [`assert_repeats`] does, and names the commands that the random players never got accepted. What those do is
+/// unchecked, so they need tests of their own.
+#[track_caller]
+pub fn commands_never_accepted<G: Game>(rules: &str) -> Vec<String> {
+    passed_check::<G>(rules).never_accepted()
+}
+
+#[track_caller]
+fn passed_check<G: Game>(rules: &str) -> CheckReport {
     let (games, spec) = prepare::<G>(rules);
-    match check_at_random(&games, &spec, Crowd::default(), || {}).map(|report| report.finding) {
-        Ok(None) => {}
-        Ok(Some(finding)) => panic!("{finding}"),
+    match check_at_random(&games, &spec, Crowd::default(), || {}) {
+        Ok(CheckReport { finding: Some(finding), .. }) => panic!("{finding}"),
+        Ok(report) => report,
         Err(error) => panic!("{error}"),
     }
 }
