@@ -4,7 +4,7 @@ use crate::{Error, Fault, Log, Playback, Record};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek};
 use vivarium_sim::{Entry, Games, Room, RoomSpec};
-use vivarium_sync::{Body, BodyId, Event, Tick};
+use vivarium_sync::{Body, BodyId, Event, Notice, PlayerId, Tick, Value};
 
 /// How two logs differ. Each pair is in the order that the logs were given.
 #[derive(Debug, Clone)]
@@ -58,9 +58,11 @@ pub struct StateDifference {
     pub hashes: [u64; 2],
     /// The body with the lowest id among those that differ.
     pub body: Option<BodyDifference>,
+    /// The fields of the room that differ, and then those of seats.
+    pub fields: Vec<FieldDifference>,
     /// The names of the parts of the state that differ.
     pub parts: Vec<&'static str>,
-    /// Why a log cannot be played to this tick here. With any, `body` and `parts` are unknown.
+    /// Why a log cannot be played to this tick here. With any, `body`, `fields` and `parts` are unknown.
     pub unplayable: Vec<Error>,
 }
 
@@ -68,11 +70,21 @@ pub struct StateDifference {
 #[non_exhaustive]
 pub struct BodyDifference {
     pub id: BodyId,
-    /// The first field that differs, or `exists` if one log has no such body.
-    pub field: &'static str,
+    /// The first field that differs, be it the engine's or the game's, or `exists` if one log has no such body.
+    pub field: String,
     pub bodies: [Option<Body>; 2],
     /// How many other bodies differ.
     pub others: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FieldDifference {
+    /// The player whose seat has the field, or `None` for the room.
+    pub player: Option<PlayerId>,
+    pub name: String,
+    /// A value is `None` if that log lacks the field.
+    pub values: [Option<Value>; 2],
 }
 
 pub fn compare<R: Read + Seek>(games: &Games, mut a: Log<R>, mut b: Log<R>) -> Result<Comparison, Error> {
@@ -90,10 +102,15 @@ pub fn compare<R: Read + Seek>(games: &Games, mut a: Log<R>, mut b: Log<R>) -> R
         comparison.entries = comparison.entries.or_else(|| Unshared::of(tick, &a.entries, &b.entries));
         comparison.events = comparison.events.or_else(|| Unshared::of(tick, &a.events, &b.events));
     }
-    let mut state = StateDifference { tick, hashes, body: None, parts: Vec::new(), unplayable: Vec::new() };
+    let mut state =
+        StateDifference { tick, hashes, body: None, fields: Vec::new(), parts: Vec::new(), unplayable: Vec::new() };
     let play = |log| Playback::new(games, log).and_then(|mut playback| playback.seek(tick).map(|()| playback));
     match [a, b].map(play) {
-        [Ok(a), Ok(b)] => (state.body, state.parts) = (first_body(a.room(), b.room()), parts(a.room(), b.room())),
+        [Ok(a), Ok(b)] => {
+            state.body = first_body(a.room(), b.room());
+            state.fields = fields(a.room(), b.room());
+            state.parts = parts(a.room(), b.room());
+        }
         played => state.unplayable.extend(played.into_iter().filter_map(Result::err)),
     }
     Ok(Comparison { state: Some(state), ..comparison })
@@ -135,6 +152,27 @@ fn parts(a: &Room, b: &Room) -> Vec<&'static str> {
     names
 }
 
+fn fields(a: &Room, b: &Room) -> Vec<FieldDifference> {
+    let mut pairs = BTreeMap::<_, [Option<Value>; 2]>::new();
+    for (side, room) in [a, b].into_iter().enumerate() {
+        for notice in room.fields() {
+            if let Notice::Field { key, .. } = &notice
+                && let Some((field, value)) = room.manifest().read_field(&notice)
+            {
+                pairs.entry((key.player, field.name.clone())).or_default()[side] = Some(value);
+            }
+        }
+    }
+    let differing = pairs.into_iter().filter(|(_, [a, b])| a != b);
+    differing.map(|((player, name), values)| FieldDifference { player, name, values }).collect()
+}
+
+/// The name of the first of the game's fields in which two bodies differ.
+fn first_field(rooms: [&Room; 2], bodies: [&Body; 2]) -> Option<String> {
+    let [a, b] = [0, 1].map(|side| bodies[side].fields(rooms[side].manifest()));
+    a.keys().chain(b.keys()).find(|name| a.get(*name) != b.get(*name)).cloned()
+}
+
 fn first_body(a: &Room, b: &Room) -> Option<BodyDifference> {
     let mut pairs = BTreeMap::<BodyId, [Option<Body>; 2]>::new();
     for (side, room) in [a, b].into_iter().enumerate() {
@@ -152,8 +190,8 @@ fn first_body(a: &Room, b: &Room) -> Option<BodyDifference> {
         [Some(a), Some(b)] if a.velocity != b.velocity => "velocity",
         [Some(a), Some(b)] if a.size != b.size => "size",
         [Some(a), Some(b)] if a.link != b.link => "link",
-        [Some(_), Some(_)] => "data",
+        [Some(one), Some(other)] => &first_field([a, b], [one, other]).unwrap_or("data".into()),
         _ => "exists",
     };
-    Some(BodyDifference { id, field, bodies, others: differing.count() })
+    Some(BodyDifference { id, field: field.into(), bodies, others: differing.count() })
 }

@@ -23,7 +23,7 @@ mod verify;
 mod viewer;
 
 pub use chain::Ends;
-pub use compare::{BodyDifference, Comparison, StateDifference, Unshared, compare};
+pub use compare::{BodyDifference, Comparison, FieldDifference, StateDifference, Unshared, compare};
 pub use encoder::{Encoder, OutOfOrder};
 pub use error::{Error, Fault};
 pub use format::{MAX_RECORD_BYTES, MAX_STATE_BYTES, VERSION};

@@ -28,7 +28,7 @@ fn another_steer_names_the_tick_the_body_the_field_and_the_input() {
     let comparison = parting([vec![steer(1, 21, 5), steer(2, 21, 50)], vec![steer(1, 21, 5), steer(2, 21, 60)]]);
     let state = comparison.state.unwrap();
     let body = state.body.unwrap();
-    assert_eq!((state.tick, body.field, body.others), (21, "position", 0));
+    assert_eq!((state.tick, &*body.field, body.others), (21, "position", 0));
     assert_eq!(body.bodies.map(|body| body.unwrap().velocity.x), [50, 60]);
     assert_eq!(comparison.entries.unwrap().items, [[steer(2, 21, 50)], [steer(2, 21, 60)]]);
 }

@@ -7,6 +7,12 @@ use vivarium_client::{Channel, Controls, Input, Manifest, Role, Vec2};
 
 const MAX_LINE_BYTES: u64 = 4096;
 
+/// A line that begins with one of these is the client's own, whatever commands the game has.
+const OWN_WORDS: [&str; 22] = [
+    "shift", "look", "paint", "erase", "stamp", "stop", "enter", "join", "watch", "leave", "friends", "list", "wait",
+    "help", "quit", "exit", "say", "world", "guild", "tell", "follow", "befriend",
+];
+
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Send(Input),
@@ -16,6 +22,8 @@ pub enum Command {
     Say(Channel, String),
     Follow(String),
     Befriend(String),
+    /// A button of the panel, counted from 1.
+    Press(usize),
     Friends,
     List,
     Wait(Duration),
@@ -49,11 +57,16 @@ pub fn lines_of_stdin() -> Receiver<Result<String, String>> {
 }
 
 impl Command {
-    /// `manifest` names the game's own actions.
+    /// `manifest` names the game's own actions and commands.
     pub fn parse(line: &str, manifest: Option<&Manifest>) -> Result<Self, String> {
         let line = line.trim_start_matches('\u{feff}');
         if let Some(command) = Self::social(line)? {
             return Ok(command);
+        }
+        if let Some(manifest) = manifest
+            && let Some(typed) = game_command(line, &manifest.controls)
+        {
+            return manifest.command_from_text(typed).map(Self::Send);
         }
         let line = line.split('#').next().unwrap_or_default().to_lowercase();
         let words: Vec<&str> = line.split_whitespace().collect();
@@ -90,7 +103,11 @@ impl Command {
             ["quit" | "exit"] => Self::Quit,
             _ => match action_named(controls, &words.join(" ")) {
                 Some(action) => Self::Send(Input::Act { action: action as u16, step: None }),
-                None => return Err(format!("there is no command {:?}; try `help`", words.join(" "))),
+                None => match words[..] {
+                    ["press", number] | [number] if let Ok(number) = number.parse() => Self::Press(number),
+                    ["press", ..] => return Err("press takes the number of a button, like `press 1`".into()),
+                    _ => return Err(format!("there is no command {:?}; try `help`", words.join(" "))),
+                },
             },
         })
     }
@@ -122,6 +139,19 @@ impl Command {
     }
 }
 
+fn is_own_word(word: &str) -> bool {
+    OWN_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word))
+}
+
+/// The part of a line that is one of the game's commands. Like chat, it keeps its capitals and any `#`.
+fn game_command<'a>(line: &'a str, controls: &Controls) -> Option<&'a str> {
+    let (word, rest) = first_word(line);
+    if controls.commands.iter().any(|command| command.name.eq_ignore_ascii_case(word)) && !is_own_word(word) {
+        return Some(line);
+    }
+    (word.eq_ignore_ascii_case("do") && !controls.commands.is_empty()).then_some(rest)
+}
+
 /// And the rest.
 fn first_word(text: &str) -> (&str, &str) {
     text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
@@ -150,7 +180,21 @@ pub fn own_commands(controls: &Controls) -> Vec<String> {
         ("For its host", controls.host_actions.iter().cloned().chain(settings).collect()),
     ];
     let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    lists.map(|(title, names)| format!("{title}: {}", names.join(", "))).collect()
+    let mut lines = Vec::from_iter(lists.map(|(title, names)| format!("{title}: {}", names.join(", "))));
+    lines.extend((!controls.commands.is_empty()).then(|| "Its commands:".into()));
+    lines.extend(controls.commands.iter().map(command_help));
+    lines
+}
+
+/// Such as `buy ITEM AMOUNT   amount: a whole number from 1 to 9`.
+fn command_help(command: &vivarium_client::Command) -> String {
+    let usage = format!("{}{}", if is_own_word(&command.name) { "do " } else { "" }, command.usage());
+    let parameters = command.parameters();
+    let types = parameters.iter().map(|(name, type_)| match *name == command.name {
+        true => type_.to_string(),
+        false => format!("{name}: {type_}"),
+    });
+    format!("  {usage:14} {}", Vec::from_iter(types).join("; ")).trim_end().into()
 }
 
 fn cells(words: &[&str]) -> Result<Vec<(i32, i32)>, String> {

@@ -1,6 +1,7 @@
 //! `vivarium client`: the client library behind lines of text.
 
 mod command;
+mod fields;
 mod screen;
 mod social;
 
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::TryRecvError;
 use std::time::{Duration, Instant};
 use vivarium_client::RefusalCode;
-use vivarium_client::{Client, Input, Mirror, Options, Role};
+use vivarium_client::{Client, Error, Input, Mirror, Options, Role};
 
 pub const HELP: &str = "\
 Commands:
@@ -22,7 +23,9 @@ Commands:
   look X Y       move a free camera
   paint X Y ...  set cells of a board; erase X Y ... clears them
   stamp NAME X Y paint one of the game's shapes
-  list           print every body in view, or draw the board
+  list           print every body in view and every field, and draw the board or the map
+  press N        press a button of the panel; N alone does the same
+  do NAME ...    send the game's command NAME, even if the client has one of that name
   leave          give up the seat
   enter [ROOM]   take a seat, here or in another room; after a result, play again
   watch [ROOM]   the same, as a spectator
@@ -36,7 +39,8 @@ Commands:
   quit           the same as the end of input
 The game's own actions, such as split or up, are commands too, and so are their
 first letters. In a game of turns, each action waits for your turn, and the
-next command until its step has been played.
+next command until its step has been played. The game's own commands, such as
+`throw 30 12` or `buy apple 2`, are typed as they are; `help` lists them.
 
 You play as the account of `vivarium login`; with no login, or with --name, as a guest.
 
@@ -121,6 +125,8 @@ enum Pause {
     Step(Option<u64>),
     /// The answer to a line of chat.
     Chat,
+    /// The whole of the panel whose button with this number is to be pressed.
+    Panel(usize),
 }
 
 struct Terminal {
@@ -142,12 +148,14 @@ impl Terminal {
         let (step, watches) =
             playing.map(Mirror::seat).map_or((None, true), |seat| (seat.turn, !seat.role.is_person_playing()));
         let is_answered = self.screen.unanswered.is_none();
+        let has_fields = !self.client.mirror().is_some_and(Mirror::are_fields_behind);
         let has_ended = |pause: &mut Pause| match pause {
             Pause::Time(since, length) => since.elapsed() >= *length,
             Pause::Result => playing.is_none(),
             Pause::Turn(_) => step.is_some() || watches,
             Pause::Step(played) => step > *played || watches,
             Pause::Chat => is_answered,
+            Pause::Panel(_) => has_fields,
         };
         match self.pause.take_if(has_ended) {
             Some(Pause::Turn(_)) if playing.is_none() => {
@@ -157,8 +165,24 @@ impl Terminal {
                 self.pause = Some(Pause::Step(step));
                 self.execute(Command::Send(Input::Act { action, step }))
             }
+            Some(Pause::Panel(number)) => {
+                let outcome = self.press(number);
+                self.report(outcome)
+            }
             _ => Ok(()),
         }
+    }
+
+    fn press(&mut self, number: usize) -> Result<(), Error> {
+        let refuse = |code: RefusalCode, text: String| Error::Refused { reason: code.because(text) };
+        let panel = self.client.mirror().and_then(Mirror::panel);
+        let panel = panel.ok_or_else(|| refuse(RefusalCode::NotFound, "no panel is open".into()))?;
+        let button = number.checked_sub(1).and_then(|place| panel.all_buttons().nth(place));
+        let button =
+            button.ok_or_else(|| refuse(RefusalCode::NotFound, format!("the panel has no button {number}")))?;
+        let line = button.command.as_ref();
+        let line = line.ok_or_else(|| refuse(RefusalCode::Conflict, format!("button {number} is greyed out")))?;
+        self.client.command_from_text(line).map(drop)
     }
 
     /// Each command waits until the last has had its effect, so that a script does the same on any network.
@@ -173,7 +197,7 @@ impl Terminal {
         self.client.mirror().is_some_and(|mirror| mirror.manifest().controls.turns)
     }
 
-    fn join(&mut self, room: Option<String>, role: Role) -> Result<(), vivarium_client::Error> {
+    fn join(&mut self, room: Option<String>, role: Role) -> Result<(), Error> {
         if let Some(room) = room.or(self.room.clone()) {
             return self.client.request_join(&room, role);
         }
@@ -187,6 +211,7 @@ impl Terminal {
         match command {
             Command::Send(input) => outcome = self.client.send(input).map(drop),
             Command::Join(room, role) => outcome = self.join(room, role),
+            Command::Press(number) => self.pause = Some(Pause::Panel(number)),
             Command::Leave => self.client.leave(),
             Command::Say(channel, text) => {
                 outcome = self.client.say(channel, &text);
@@ -218,6 +243,10 @@ impl Terminal {
             }
             Command::Quit | Command::Nothing => {}
         }
+        self.report(outcome)
+    }
+
+    fn report(&mut self, outcome: Result<(), Error>) -> io::Result<()> {
         outcome.or_else(|error| {
             self.screen.refusal("refused", &error.code().unwrap_or_default().because(error.to_string()))
         })

@@ -1,14 +1,15 @@
 //! What the text client prints: one line for each change, as text or as JSON. As text, a board is drawn instead.
 
+use super::fields::{Report, ShownFields};
 use crate::cli::render::{
-    board_within, body_json, body_text, event_json, event_text, glyph, place_of_board, player_text, units,
+    board_within, body_json, body_text, event_json, event_text, glyph, map_within, place_of_board, player_text, units,
 };
 use crate::cli::seat::queue_text;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Stdout, Write};
 use vivarium_client::{Body, Change, Client, Event, Manifest, Mirror, News, Note, Notice, PlayerId, Score, Seat, Tick};
-use vivarium_client::{NoteKind, Reason};
+use vivarium_client::{Command, NoteKind, Reason};
 use vivarium_sync::message::Printable;
 
 pub struct Screen {
@@ -24,6 +25,9 @@ pub struct Screen {
     me: Option<PlayerId>,
     tick: Tick,
     names: BTreeMap<PlayerId, String>,
+    /// The players whom the server has not named again since a reconnection. They may have left, or be out of sight.
+    unconfirmed: BTreeSet<PlayerId>,
+    fields: ShownFields,
     scores: Vec<Score>,
     seat: Option<Seat>,
     notice_changes: Option<u64>,
@@ -42,6 +46,8 @@ impl Screen {
             me: None,
             tick: 0,
             names: BTreeMap::new(),
+            unconfirmed: BTreeSet::new(),
+            fields: ShownFields::default(),
             scores: Vec::new(),
             seat: None,
             notice_changes: None,
@@ -84,8 +90,11 @@ impl Screen {
         if mirror.manifest().cell.is_some() && !self.json {
             self.board(mirror)?;
         } else {
+            self.map(mirror)?;
             mirror.bodies().iter().try_for_each(|body| self.body("body", body))?;
         }
+        self.fields = ShownFields::default();
+        self.fields(mirror)?;
         if mirror.status().is_empty() {
             return Ok(());
         }
@@ -93,6 +102,29 @@ impl Screen {
         let values: serde_json::Map<_, _> =
             mirror.status().iter().map(|(name, value)| (name.clone(), json!(value))).collect();
         self.line("status", json!({"values": values}), &text.join(", "))
+    }
+
+    fn map(&mut self, mirror: &Mirror) -> io::Result<()> {
+        let manifest = mirror.manifest();
+        if manifest.walls.is_none() {
+            return Ok(());
+        }
+        let rows = map_within(manifest, &mirror.bodies(), mirror.area(), mirror.player()).unwrap_or_default();
+        let place = place_of_board(manifest, mirror.area());
+        let json = json!({"place": place, "rows": rows});
+        self.report(Report { kind: "map", json, lines: place.into_iter().chain(rows).collect() })
+    }
+
+    fn fields(&mut self, mirror: &Mirror) -> io::Result<()> {
+        let reports = self.fields.catch_up(mirror, self.only_mine, &|player| self.names.get(&player).cloned());
+        reports.into_iter().try_for_each(|report| self.report(report))
+    }
+
+    fn report(&mut self, report: Report) -> io::Result<()> {
+        if self.json {
+            return self.line(report.kind, report.json, "");
+        }
+        report.lines.iter().try_for_each(|text| self.line(report.kind, Value::Null, text))
     }
 
     fn body(&mut self, kind: &str, body: &Body) -> io::Result<()> {
@@ -107,6 +139,7 @@ impl Screen {
         while let Some(news) = client.next_news() {
             self.news(news, client)?;
         }
+        let has_notices = client.mirror().is_some_and(|mirror| Some(mirror.notice_changes()) != self.notice_changes);
         let gone = self.notices(client)?;
         let draws = !self.json && client.mirror().is_some_and(|mirror| mirror.manifest().cell.is_some());
         let mut written = Ok(());
@@ -135,6 +168,9 @@ impl Screen {
             self.line("player_left", json!({"player": player, "name": name}), &format!("{name} has left"))?;
         }
         self.seat(client)?;
+        if let Some(mirror) = client.mirror().filter(|_| has_notices) {
+            self.fields(mirror)?;
+        }
         self.out.flush()
     }
 
@@ -170,15 +206,19 @@ impl Screen {
     fn news(&mut self, news: News, client: &Client) -> io::Result<()> {
         if matches!(news, News::Joined { .. } | News::Left | News::SeatLost { .. }) {
             (self.seat, self.names, self.scores, self.has_result) = Default::default();
+            self.unconfirmed.clear();
+            self.fields = ShownFields::default();
         }
         match news {
             News::Joined { room, player } => {
                 let Some(manifest) = client.mirror().map(|mirror| mirror.manifest().clone()) else { return Ok(()) };
                 let name = client.name();
                 let [width, height] = [manifest.world.x, manifest.world.y].map(units);
+                let command = |command: &Command| json!({"name": command.name, "usage": command.usage()});
+                let commands = Value::from_iter(manifest.controls.commands.iter().map(command));
                 let fields = json!({
                     "room": room, "player": player, "name": name, "game": manifest.game, "world": [width, height],
-                    "tick_rate": manifest.tick_rate, "actions": manifest.controls.actions,
+                    "tick_rate": manifest.tick_rate, "actions": manifest.controls.actions, "commands": commands,
                 });
                 let text = format!(
                     "joined {room} as {name}: {width} by {height} units, {} ticks a second",
@@ -198,6 +238,9 @@ impl Screen {
             News::Refused { reason } => self.refusal("refused", &reason),
             News::Reconnecting { reason } => self.reason("reconnecting", &reason),
             News::Resumed => {
+                if self.manifest.as_ref().is_some_and(|manifest| !manifest.shows_everything()) {
+                    self.unconfirmed = self.names.keys().copied().collect();
+                }
                 self.notice_changes = None;
                 self.line("resumed", json!({}), "back in the same seat")
             }
@@ -241,7 +284,12 @@ impl Screen {
                 .collect();
             self.line("scores", json!({"scores": rows}), &format!("scores: {}", text.join(", ")))?;
         }
-        Ok(self.names.keys().copied().filter(|player| mirror.name_of(*player).is_none()).collect())
+        self.unconfirmed.retain(|player| mirror.name_of(*player).is_none());
+        // While the mirror is behind, a missing name may still be on its way.
+        let has_gone = |player: &PlayerId| {
+            mirror.name_of(*player).is_none() && !self.unconfirmed.contains(player) && !mirror.are_fields_behind()
+        };
+        Ok(self.names.keys().copied().filter(has_gone).collect())
     }
 
     fn seat(&mut self, client: &Client) -> io::Result<()> {
@@ -265,11 +313,15 @@ impl Screen {
             };
             return self.line("seat", Value::Null, &prompt);
         }
-        let mut fields = json!({"top_speed": units(seat.top_speed), "turn": seat.turn});
+        let mut fields = json!({"top_speed": units(seat.top_speed), "turn": seat.turn, "team": seat.team});
         let mut parts = Vec::from_iter(manifest.controls.steer.then(|| format!("top speed {}", units(seat.top_speed))));
+        parts.extend(seat.team.map(|team| format!("team {}", team.0)));
         for (name, value) in manifest.seat_values.iter().zip(&seat.values) {
             fields["values"][name] = (*value).into();
             parts.push(format!("{name} {value}"));
+        }
+        if parts.is_empty() && !self.json {
+            return Ok(());
         }
         self.line("seat", fields, &format!("you: {}", parts.join(", ")))
     }

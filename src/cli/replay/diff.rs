@@ -1,17 +1,18 @@
 //! `vivarium replay diff`
 
 use super::{hash_text, span_text};
-use crate::cli::render::{body_json, body_text, event_json, event_text, units};
+use crate::cli::render::{body_json, body_text, command_text, event_json, event_text, field_json, units};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use vivarium_replay::{Comparison, Log, StateDifference, Unshared, compare};
+use vivarium_replay::{Comparison, FieldDifference, Log, StateDifference, Unshared, compare};
 use vivarium_sim::{Entry, Games, RoomSpec};
+use vivarium_sync::fields::type_at;
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Input, Manifest, Role};
+use vivarium_sync::{Input, Manifest, Role, Type};
 
 const SIDES: [&str; 2] = ["A", "B"];
-/// The most inputs or events that the text lists for each side.
+/// The most fields that the text lists, and the most inputs or events for each side.
 const MAX_LISTED: usize = 10;
 
 #[derive(clap::Args)]
@@ -52,6 +53,29 @@ fn settings([a, b]: &[RoomSpec; 2]) -> Vec<(&'static str, [String; 2])> {
     of(a, b).into_iter().zip(of(b, a)).filter(|(a, b)| a != b).map(|((name, a), (_, b))| (name, [a, b])).collect()
 }
 
+/// Shows each side's value of a field, where it has one.
+fn each_value<T>(
+    field: &FieldDifference,
+    manifests: &[Option<Manifest>; 2],
+    show: impl Fn(&Type, &Value) -> T,
+) -> [Option<T>; 2] {
+    [0, 1].map(|side| {
+        let type_ = type_at(manifests[side].as_ref()?.fields_of(field.player), &field.name)?;
+        Some(show(type_, field.values[side].as_ref()?))
+    })
+}
+
+/// The entry as it is stored. A command has its words beside that.
+fn entry_json(entry: &Entry, manifest: Option<&Manifest>) -> Value {
+    let mut json = json!(entry);
+    if let Entry::Input { input, .. } = entry
+        && let Some(command) = manifest.and_then(|manifest| command_text(input, manifest))
+    {
+        json["input"]["command"] = command.into();
+    }
+    json
+}
+
 fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value {
     let state = comparison.state.as_ref();
     let body = state.and_then(|state| state.body.as_ref());
@@ -62,15 +86,24 @@ fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value 
             items.each_ref().map(|side| side.iter().map(|event| event_json(event, &|_| None)).collect::<Value>());
         json!({"tick": tick, "a": a, "b": b})
     });
+    let inputs = comparison.entries.as_ref().map(|Unshared { tick, items }| {
+        let [a, b] = [0, 1]
+            .map(|side| Value::from_iter(items[side].iter().map(|entry| entry_json(entry, manifests[side].as_ref()))));
+        json!({"tick": tick, "a": a, "b": b})
+    });
+    let fields = state.iter().flat_map(|state| &state.fields).map(
+        |field| json!({"player": field.player, "name": field.name, "values": each_value(field, manifests, field_json)}),
+    );
     json!({
         "same": comparison.is_same(),
         "tick": state.map(|state| state.tick).or(comparison.first_tick()),
         "body": body.map(|body| body.id),
-        "field": body.map(|body| body.field),
+        "field": body.map(|body| &body.field),
         "bodies": bodies,
+        "fields": Value::from_iter(fields),
         "parts": state.map_or(&[][..], |state| &state.parts),
         "hashes": state.map(|state| state.hashes.map(hash_text)),
-        "inputs": comparison.entries.as_ref().map(|entries| json!({"tick": entries.tick, "a": entries.items[0], "b": entries.items[1]})),
+        "inputs": inputs,
         "events": events,
         "settings": Value::from_iter(settings(&comparison.specs).into_iter().map(|(name, pair)| (name, json!(pair)))),
         "spans": comparison.spans,
@@ -88,10 +121,10 @@ fn write_text(comparison: &Comparison, manifests: &[Option<Manifest>; 2], out: &
         None => writeln!(out, "the state is the same in {}", span_text(shared))?,
     }
     if let Some(entries) = &comparison.entries {
-        write_unshared("inputs", entries, entry_text, out)?;
+        write_unshared("inputs", entries, |side, entry| entry_text(entry, manifests[side].as_ref()), out)?;
     }
     if let Some(events) = &comparison.events {
-        write_unshared("events", events, |event| event_text(event, &|_| None), out)?;
+        write_unshared("events", events, |_, event| event_text(event, &|_| None), out)?;
     }
     for (name, values) in settings(&comparison.specs) {
         write_pair(&format!("the setting `{name}` differs"), values, out)?;
@@ -115,6 +148,15 @@ fn write_state(state: &StateDifference, manifests: &[Option<Manifest>; 2], out: 
         let bodies = if state.unplayable.is_empty() { ", though every body is the same" } else { "" };
         write_pair(&format!("{title}{bodies}"), state.hashes.map(|hash| format!("hash {hash:016x}")), out)?;
     }
+    for field in state.fields.iter().take(MAX_LISTED) {
+        let holder = field.player.map_or("the room".into(), |player| format!("player {player}"));
+        let values = each_value(field, manifests, |type_, value| type_.text(value, &|_| None));
+        let values = values.map(|value| value.unwrap_or("no such field".into()));
+        write_pair(&format!("the field `{}` of {holder} differs", field.name), values, out)?;
+    }
+    if state.fields.len() > MAX_LISTED {
+        writeln!(out, "and {} more fields, which --json lists", state.fields.len() - MAX_LISTED)?;
+    }
     if !state.parts.is_empty() {
         writeln!(out, "parts of the state that differ: {}", state.parts.join(", "))?;
     }
@@ -129,12 +171,14 @@ fn write_pair(title: &str, values: [String; 2], out: &mut impl Write) -> io::Res
 fn write_unshared<T>(
     what: &str,
     unshared: &Unshared<T>,
-    text: impl Fn(&T) -> String,
+    text: impl Fn(usize, &T) -> String,
     out: &mut impl Write,
 ) -> io::Result<()> {
     writeln!(out, "the {what} first differ at tick {}", unshared.tick)?;
-    for (side, items) in SIDES.iter().zip(&unshared.items) {
-        items.iter().take(MAX_LISTED).try_for_each(|item| writeln!(out, "  {side}  {}", Printable(&text(item))))?;
+    for (index, (side, items)) in SIDES.iter().zip(&unshared.items).enumerate() {
+        for item in items.iter().take(MAX_LISTED) {
+            writeln!(out, "  {side}  {}", Printable(&text(index, item)))?;
+        }
         match items.len() {
             0 => writeln!(out, "  {side}  nothing in their place")?,
             count if count > MAX_LISTED => writeln!(out, "  {side}  and {} more", count - MAX_LISTED)?,
@@ -144,7 +188,7 @@ fn write_unshared<T>(
     Ok(())
 }
 
-fn entry_text(entry: &Entry) -> String {
+fn entry_text(entry: &Entry, manifest: Option<&Manifest>) -> String {
     match entry {
         Entry::Join { user, name, role: Role::Spectator } => format!("{name} (user {}) asks to watch", user.0),
         Entry::Join { user, name, .. } => format!("{name} (user {}) asks to join", user.0),
@@ -174,7 +218,9 @@ fn entry_text(entry: &Entry) -> String {
             let input = match input {
                 Input::Steer(to) => format!("steer ({}, {})", units(to.x), units(to.y)),
                 Input::Look(at) => format!("look at ({}, {})", units(at.x), units(at.y)),
-                other => format!("{other:?}"),
+                other => {
+                    manifest.and_then(|manifest| command_text(other, manifest)).unwrap_or_else(|| format!("{other:?}"))
+                }
             };
             format!("player {player}, input {number}: {input}")
         }

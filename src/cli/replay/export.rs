@@ -2,7 +2,7 @@
 
 use super::pictures::Renderer;
 use super::{counted, names, progress_bar, span_text, tick_json};
-use crate::cli::render::{event_json, units};
+use crate::cli::render::{command_text, event_json, units};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::fs::File;
@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use vivarium_base::draft::Draft;
 use vivarium_picture::Size;
 use vivarium_replay::{Log, Playback};
-use vivarium_sim::{Games, Room};
+use vivarium_sim::{Games, Inputs, PlayerInput, Room};
 use vivarium_sync::message::Printable;
 use vivarium_sync::{PlayerId, Tick};
 
@@ -37,7 +37,7 @@ pub struct Arguments {
     /// The last tick to write [default: the replay's last]
     #[arg(long, value_name = "M")]
     to: Option<Tick>,
-    /// Only the bodies in this player's view, and only the ticks at which the player has a seat
+    /// Only what this player could see, and only the ticks at which the player has a seat
     #[arg(long, value_name = "PLAYER")]
     follow: Option<String>,
     /// Of a picture, in pixels [default: 960x720 for a PNG, 640x480 for a GIF]
@@ -127,7 +127,10 @@ fn write_ticks(
             Some(None) => continue,
             player => room.scene(player.flatten(), true),
         };
-        let mut line = tick_json(room, playback.unix_ms(), &scene.bodies);
+        let mut line = tick_json(room, playback.unix_ms(), &scene);
+        if !room.manifest().controls.commands.is_empty() {
+            line["commands"] = commands_json(room, scene.player());
+        }
         line["events"] =
             playback.events().iter().map(|event| event_json(event, &|id| known.get(&id).cloned())).collect();
         if let Some(camera) = scene.camera {
@@ -137,6 +140,16 @@ fn write_ticks(
         written += 1;
     }
     Ok(written)
+}
+
+/// The commands that the room passed on to the game in its last tick: everyone's, or only those of `sender`.
+fn commands_json(room: &Room, sender: Option<PlayerId>) -> Value {
+    let inputs = room.world().resource::<Inputs>().iter();
+    let wanted = inputs.filter(|input| sender.is_none_or(|sender| sender == input.player));
+    let command = |input: &PlayerInput| {
+        Some(json!({"player": input.player, "command": command_text(&input.input, room.manifest())?}))
+    };
+    wanted.filter_map(command).collect()
 }
 
 pub fn player_named(room: &Room, name: &str) -> Option<PlayerId> {

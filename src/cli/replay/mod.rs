@@ -10,6 +10,7 @@ mod show;
 mod verify;
 mod view;
 
+use super::render::{body_json, fields_json};
 use anyhow::{Context, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
@@ -18,9 +19,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, UNIX_EPOCH};
-use vivarium_sim::{Games, Room};
+use vivarium_sim::{Games, Room, Team};
 use vivarium_snake_tools::import;
-use vivarium_sync::{Body, Notice, PlayerId, Score, Tick};
+use vivarium_sync::{Notice, PlayerId, Scene, Score, Tick};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -122,15 +123,35 @@ fn scores(room: &Room) -> &[Score] {
         .unwrap_or(&[])
 }
 
-/// One tick, as `show` and `export` give it.
-fn tick_json(room: &Room, unix_ms: u64, bodies: &[Body]) -> Value {
-    let players = room.roster().map(|player| json!({"player": player.id, "name": player.name, "role": player.role}));
-    json!({
+/// One tick, as `show` and `export` give it. The bodies and the fields are those that the `scene` has.
+fn tick_json(room: &Room, unix_ms: u64, scene: &Scene) -> Value {
+    let manifest = room.manifest();
+    let players = room.roster().map(|player| {
+        let mut json = json!({"player": player.id, "name": player.name, "role": player.role});
+        if let Some(team) = team_of(room, scene, player.id) {
+            json["team"] = team.into();
+        }
+        if !manifest.seat_fields.is_empty() {
+            json["fields"] = fields_json(&manifest.seat_fields, &scene.seat_fields(player.id));
+        }
+        json
+    });
+    let mut json = json!({
         "tick": room.tick(),
         "time": time_text(unix_ms),
         "hash": hash_text(room.hash()),
         "players": players.collect::<Value>(),
         "scores": scores(room),
-        "bodies": bodies.iter().map(|body| super::render::body_json(body, room.manifest())).collect::<Value>(),
-    })
+        "bodies": scene.bodies.iter().map(|body| body_json(body, manifest)).collect::<Value>(),
+    });
+    if !manifest.room_fields.is_empty() {
+        json["fields"] = fields_json(&manifest.room_fields, &scene.room_fields());
+    }
+    json
+}
+
+/// A player is told only their own team, so a scene that follows one has no other.
+fn team_of(room: &Room, scene: &Scene, player: PlayerId) -> Option<u16> {
+    let is_known = scene.player().is_none_or(|followed| followed == player);
+    room.seat::<Team>(player).filter(|_| is_known).map(|team| team.0)
 }

@@ -1,7 +1,9 @@
 //! `vivarium replay show`
 
-use super::{counted, hash_text, names, scores, tick_json, time_text};
-use crate::cli::render::{board, body_text, event_json, event_text, glyph, units};
+use super::export::player_named;
+use super::{counted, hash_text, names, scores, team_of, tick_json, time_text};
+use crate::cli::render::{board, body_text, event_json, event_text, fields_text, glyph, is_wall, panel_lines, units};
+use anyhow::Context;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -9,7 +11,7 @@ use std::path::PathBuf;
 use vivarium_replay::{Log, Playback};
 use vivarium_sim::{Games, Room};
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Body, Event, Manifest, Role, Tick};
+use vivarium_sync::{Body, Event, Manifest, Panel, Role, Scene, Tick, Vec2};
 
 const MAP_COLUMNS: i64 = 64;
 const MAX_MAP_ROWS: i64 = 32;
@@ -23,6 +25,9 @@ pub struct Arguments {
     /// The tick to show [default: the last]
     #[arg(long, value_name = "N")]
     tick: Option<Tick>,
+    /// Only what this player could see
+    #[arg(long, value_name = "PLAYER")]
+    follow: Option<String>,
     /// List every body, and not only the first 20, or none under a board
     #[arg(long)]
     all: bool,
@@ -39,7 +44,17 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
     }
     let room = playback.room();
     let manifest = room.manifest();
-    let mut bodies = room.bodies();
+    let find = |name: &str| {
+        player_named(room, name).with_context(|| {
+            format!(
+                "nobody named {} has a seat at tick {}; `replay info` lists the names",
+                Printable(name),
+                room.tick()
+            )
+        })
+    };
+    let scene = room.scene(arguments.follow.as_deref().map(find).transpose()?, true);
+    let mut bodies = scene.bodies.clone();
     let width = units(manifest.world.x);
     let height = units(manifest.world.y);
     let names = names(room);
@@ -47,7 +62,7 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
     let name_of = &|player| names.get(&player).cloned();
     let result = room.result().cloned().map(Event::Result);
     if arguments.json {
-        let mut json = tick_json(room, playback.unix_ms(), &bodies);
+        let mut json = tick_json(room, playback.unix_ms(), &scene);
         json["game"] = json!(manifest.game);
         json["world"] = json!({"width": width, "height": height});
         json["board"] = json!(board);
@@ -61,9 +76,13 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
         writeln!(out, "{}\n", rows.join("\n"))?;
     } else {
         write_map(manifest, &bodies, out)?;
-        writeln!(out, "{width} by {height} units; @ is a player's body, and . any other\n")?;
+        let walls = if manifest.walls.is_some() { "# is a wall, " } else { "" };
+        writeln!(out, "{width} by {height} units; {walls}@ is a player's body, and . any other\n")?;
     }
-    write_players(room, if board.is_some() { &bodies } else { &[] }, out)?;
+    if !manifest.room_fields.is_empty() {
+        writeln!(out, "room: {}\n", fields_text(&manifest.room_fields, &scene.room_fields(), name_of))?;
+    }
+    write_players(room, &scene, if board.is_some() { &bodies } else { &[] }, out)?;
     if let Some(result) = &result {
         writeln!(out, "\n{}", event_text(result, name_of))?;
     }
@@ -80,6 +99,14 @@ fn write_map(manifest: &Manifest, bodies: &[Body], out: &mut impl Write) -> io::
     // A character is about twice as tall as it is wide.
     let rows = (MAP_COLUMNS * height / width / 2).clamp(1, MAX_MAP_ROWS);
     let mut map = vec![[' '; MAP_COLUMNS as usize]; rows as usize];
+    let middle = |index: usize, length: i64, count: i64| ((2 * index as i64 + 1) * length / (2 * count)) as i32;
+    for (row, cells) in map.iter_mut().enumerate() {
+        for (column, cell) in cells.iter_mut().enumerate() {
+            if is_wall(manifest, Vec2::new(middle(column, width, MAP_COLUMNS), middle(row, height, rows))) {
+                *cell = '#';
+            }
+        }
+    }
     let place = |at: i32, length: i64, count: i64| (i64::from(at) * count / length).clamp(0, count - 1) as usize;
     for body in bodies {
         let cell = &mut map[place(body.position.y, height, rows)][place(body.position.x, width, MAP_COLUMNS)];
@@ -92,7 +119,8 @@ fn write_map(manifest: &Manifest, bodies: &[Body], out: &mut impl Write) -> io::
 }
 
 /// Lists each player, with the glyphs of the `drawn` bodies that the player owns.
-fn write_players(room: &Room, drawn: &[Body], out: &mut impl Write) -> io::Result<()> {
+fn write_players(room: &Room, scene: &Scene, drawn: &[Body], out: &mut impl Write) -> io::Result<()> {
+    let names = names(room);
     writeln!(out, "{}", counted(room.roster().count() as u64, "player"))?;
     for player in room.roster() {
         write!(out, "  {}", Printable(&player.name))?;
@@ -107,7 +135,17 @@ fn write_players(room: &Room, drawn: &[Body], out: &mut impl Write) -> io::Resul
         if let Some(score) = scores(room).iter().find(|score| score.player == player.id) {
             write!(out, ", score {}", score.points)?;
         }
+        if let Some(team) = team_of(room, scene, player.id) {
+            write!(out, ", team {team}")?;
+        }
+        let mut fields = scene.seat_fields(player.id);
+        let panel = Panel::of(&fields);
+        fields.retain(|name, _| panel.is_none() || name != Panel::FIELD);
+        if !fields.is_empty() {
+            write!(out, ", {}", fields_text(&room.manifest().seat_fields, &fields, &|id| names.get(&id).cloned()))?;
+        }
         writeln!(out)?;
+        panel.iter().flat_map(panel_lines).try_for_each(|line| writeln!(out, "    {line}"))?;
     }
     Ok(())
 }

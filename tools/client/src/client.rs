@@ -6,7 +6,8 @@ use crate::login::DecodedTicket;
 use crate::service::Service;
 use crate::session::{Reconnector, Session};
 use crate::wire::{self, Socket, Stage, Wire};
-use crate::{Change, Channel, Error, Health, Input, Mirror, News, Options, Role, Scene};
+use crate::{Change, Channel, Error, Health, Input, Manifest, Mirror, News, Options, Role, Scene};
+use serde::Serialize;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use vivarium_sync::login::{OpenedRoom, RoomRequest};
@@ -130,6 +131,37 @@ impl Client {
     /// [`Mirror::applied`] then reaches.
     pub fn send(&mut self, input: Input) -> Result<u64, Error> {
         self.session.send(self.started_at.elapsed(), input)
+    }
+
+    /// Queues one of the game's commands, as [`send`](Self::send) does. `arguments` are the game's own type, or anything else
+    /// that serde gives the same form. If they do not fit, the error names the one at fault, and nothing is sent. If the
+    /// room or the game turns the command down, an [`Event::Refused`](crate::Event::Refused) follows in the news.
+    ///
+    /// ```no_run
+    /// use vivarium_client::{Client, Options, Vec2, fields::json};
+    ///
+    /// let mut client = Client::connect("http://127.0.0.1:7700", Options::default())?;
+    /// client.join("bazaar")?;
+    /// client.command("buy", json!({"item": "apple", "amount": 2}))?;
+    /// client.command("throw", Vec2::from_units(30.0, 12.0))?;
+    /// client.command("rest", ())?;
+    /// client.command_from_text("buy apple 2")?;
+    /// # Ok::<(), vivarium_client::Error>(())
+    /// ```
+    pub fn command(&mut self, name: &str, arguments: impl Serialize) -> Result<u64, Error> {
+        self.send_command(|manifest| manifest.command(name, arguments))
+    }
+
+    /// The same for a command as a player types it, and as a panel's [`Button`](crate::Button) holds it. Its points are in
+    /// units: `throw 30 12`.
+    pub fn command_from_text(&mut self, line: &str) -> Result<u64, Error> {
+        self.send_command(|manifest| manifest.command_from_text(line))
+    }
+
+    fn send_command(&mut self, make: impl FnOnce(&Manifest) -> Result<Input, String>) -> Result<u64, Error> {
+        let mirror = self.mirror().ok_or_else(|| Error::refused(RefusalCode::NotInRoom, "you are not in a room"))?;
+        let input = make(mirror.manifest()).map_err(|why| Error::refused(RefusalCode::Invalid, why))?;
+        self.send(input)
     }
 
     /// Receives and sends. Call it every frame, and at least once a second. An error is final: the client has
