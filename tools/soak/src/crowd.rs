@@ -29,6 +29,9 @@ pub struct Tally {
     pub disconnects: u64,
     pub reconnects: u64,
     pub replaced: u64,
+    /// These include the buttons.
+    pub commands_sent: u64,
+    pub buttons_pressed: u64,
     /// The reason for each.
     pub lost_seats: Vec<String>,
     /// Why clients gave up.
@@ -65,6 +68,8 @@ impl Tally {
             disconnects: 0,
             reconnects: 0,
             replaced: 0,
+            commands_sent: 0,
+            buttons_pressed: 0,
             lost_seats: Vec::new(),
             errors: Vec::new(),
             moments: Vec::new(),

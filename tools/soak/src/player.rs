@@ -3,10 +3,12 @@
 use crate::crowd::Tally;
 use crate::{Sample, Steering};
 use rand::RngExt;
+use rand::seq::IteratorRandom;
 use rand_chacha::ChaCha8Rng;
 use std::collections::VecDeque;
 use std::f64::consts::TAU;
 use std::time::{Duration, Instant};
+use vivarium_client::fields::Chance;
 use vivarium_client::{Client, Error, Input, Mirror, News, Role, Tick, Vec2};
 
 /// A player presses one of the game's actions about this often, in seconds.
@@ -14,6 +16,8 @@ const SECONDS_AN_ACTION: f64 = 10.0;
 /// On a board, it paints and moves a free camera about this often.
 const SECONDS_A_PAINTING: f64 = 2.0;
 const SECONDS_A_LOOK: f64 = 10.0;
+/// In a game with commands, it sends one about this often. While it has a panel, half of them are that panel's buttons.
+const SECONDS_A_COMMAND: f64 = 2.0;
 const MOST_BEND_RADIANS: f64 = 3.0 * TAU / 360.0;
 
 pub struct Player {
@@ -100,6 +104,25 @@ impl Player {
         for input in self.decide(steering, ticks as f64) {
             self.sent.extend(self.client.send(input).ok().map(|number| (number, now)));
         }
+        self.send_command(now, ticks as f64, tally);
+    }
+
+    /// Now and then sends one of the game's commands, `ticks` after the last chance to.
+    fn send_command(&mut self, now: Instant, ticks: f64, tally: &mut Tally) {
+        let Some(mirror) = self.client.mirror() else { return };
+        let manifest = mirror.manifest();
+        let seconds = ticks / f64::from(manifest.tick_rate);
+        if manifest.controls.commands.is_empty() || self.random.random::<f64>() >= seconds / SECONDS_A_COMMAND {
+            return;
+        }
+        let button = if self.random.random() { any_button(mirror, &mut self.random) } else { None };
+        let is_button = button.is_some();
+        let input = button.or_else(|| any_command(mirror, &mut self.random));
+        if let Some(number) = input.and_then(|input| self.client.send(input).ok()) {
+            self.sent.push_back((number, now));
+            tally.commands_sent += 1;
+            tally.buttons_pressed += u64::from(is_button);
+        }
     }
 
     fn take_news(&mut self, news: News, room: &str, tally: &mut Tally) {
@@ -183,6 +206,18 @@ fn is_of_family(name: &str, family: &str) -> bool {
     let is_made = |rest: &str| rest.strip_prefix('-').is_some_and(|it| u64::from_str_radix(it, 16).is_ok());
     let family = family.split('.').next().unwrap_or(family).trim().to_ascii_lowercase();
     name.strip_prefix(&family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.') || is_made(rest))
+}
+
+fn any_command(mirror: &Mirror, random: &mut ChaCha8Rng) -> Option<Input> {
+    let below = &mut |limit: u64| random.random_range(0..limit);
+    Chance { below, player: mirror.player(), area: mirror.area(), bodies: &mirror.bodies() }.command(mirror.manifest())
+}
+
+/// The command of one of the panel's buttons that is not greyed out.
+fn any_button(mirror: &Mirror, random: &mut ChaCha8Rng) -> Option<Input> {
+    let panel = mirror.panel()?;
+    let line = panel.all_buttons().filter_map(|button| button.command.as_deref()).choose(random)?;
+    mirror.manifest().command_from_text(line).ok()
 }
 
 /// One of the game's stamps, or else a short line, somewhere in view.
