@@ -1,80 +1,74 @@
-//! Players' bodies, and the forts that are in their way.
+//! Players' bodies: how they run, go through doors, freeze and thaw. The engine stops them at walls.
 
-use crate::{FORT, Rules, TICK_RATE};
+use crate::snowballs::Pouch;
+use crate::{Rules, SECOND, TICK_RATE};
 use serde::{Deserialize, Serialize};
 use vivarium::prelude::*;
 
-const SPEED: i32 = 22 * UNIT;
-const RADIUS: i32 = 2 * UNIT + UNIT / 2;
-const FORT_SIZE: i32 = 4 * UNIT;
+/// The distance that a runner goes in a second.
+const SPEED: i32 = 20 * UNIT;
+pub const RADIUS: i32 = 6 * PIXEL;
+const FROZEN_TICKS: Tick = 3 * SECOND;
 
 #[derive(Component, Default, Serialize, Deserialize)]
 pub struct Runner {
     course: Vec2,
-    /// The last course that was not zero.
-    pub facing: Vec2,
-    pub thaws_at: Tick,
+    thaws_at: Option<Tick>,
     pub reloaded_at: Tick,
 }
 
-impl Runner {
-    pub fn top_speed(&self, now: Tick) -> i32 {
-        if now < self.thaws_at { 0 } else { SPEED }
-    }
+/// The hits that a runner can still take. Everyone sees it as a bar.
+#[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Warmth(pub u8);
+
+impl Warmth {
+    pub const FULL: Self = Self(3);
+    pub const FROZEN: Self = Self(0);
 }
 
-/// A body at its team's end of the field, where there are no forts.
-pub fn at_home(team: usize, rules: &Rules, dice: &mut Dice) -> impl Bundle + use<> {
-    let field = rules.field().grown(-2 * RADIUS);
-    let (x, ahead) = if team == 0 { (field.min.x, 1) } else { (field.max.x, -1) };
-    let position = Position(Vec2::new(x, dice.between(field.min.y, field.max.y)));
-    let runner = Runner { facing: Vec2::new(ahead, 0), ..Runner::default() };
-    (runner, position, Size(RADIUS), Velocity::default(), Trail::default())
-}
-
-/// Each has its like on the other side.
-pub fn build_forts(rules: Res<Rules>, mut dice: ResMut<Dice>, mut spawner: Spawner) {
-    let (field, ground) = (rules.field(), rules.field().grown(-4 * FORT_SIZE));
-    let half = Rect { max: Vec2::new(field.centre().x - 2 * FORT_SIZE, ground.max.y), ..ground };
-    for _ in 0..rules.forts {
-        let place = dice.point_in(half);
-        for place in [place, field.max - place] {
-            spawner.spawn((FORT, Position(place), Size(FORT_SIZE)));
-        }
-    }
-}
-
-/// Whether a box of this size would overlap a fort there.
-pub fn is_blocked(grid: &Grid, places: &Query<&Position>, position: Vec2, size: i32) -> bool {
-    let (area, mut found) = (Rect::around(position, size), Vec::new());
-    grid.near(area, &[FORT], &mut found);
-    places
-        .iter_many(found.iter().map(|near| near.entity))
-        .flatten()
-        .any(|fort| Rect::around(fort.0, FORT_SIZE).overlaps(area))
+pub fn runner_at(spot: Vec2) -> impl Bundle {
+    (Runner::default(), Warmth::FULL, Pouch::FULL, Position(spot), Size(RADIUS), Velocity::default(), Trail::default())
 }
 
 pub fn turn(inputs: Res<Inputs>, mut runners: Query<(&Owner, &mut Runner)>) {
     for (owner, mut runner) in &mut runners {
         if let Some(course) = inputs.steer_of(owner.0) {
-            runner.course = course.capped(SPEED);
-            runner.facing = if runner.course == Vec2::ZERO { runner.facing } else { runner.course };
+            runner.course = course;
         }
     }
 }
 
-/// One who meets a fort slides along it.
 pub fn run(
-    now: Res<Now>,
-    rules: Res<Rules>,
-    grid: Res<Grid>,
-    places: Query<&Position>,
-    mut runners: Query<(&Runner, &Position, &mut Velocity)>,
+    players: Res<Players>,
+    mut runners: Query<(&Owner, &Runner, &Warmth, &mut Velocity)>,
+    mut seats: Query<&mut Private>,
 ) {
-    for (runner, position, mut velocity) in &mut runners {
-        let wanted = position.0 + runner.course.capped(runner.top_speed(now.0)).scaled(1, TICK_RATE.into());
-        let step = rules.field().grown(-RADIUS).nearest(wanted) - position.0;
-        let is_free = |step: &Vec2| !is_blocked(&grid, &places, position.0 + *step, RADIUS);
-        velocity.0 = [step, Vec2::new(step.x, 0), Vec2::new(0, step.y)].into_iter().find(is_free).unwrap_or_default();
+    for (owner, runner, warmth, mut velocity) in &mut runners {
+        let top_speed = if *warmth == Warmth::FROZEN { 0 } else { SPEED };
+        velocity.set_if_neq(Velocity(runner.course.capped(top_speed).scaled(1, TICK_RATE.into())));
+        // The player's client predicts the body at this speed.
+        if let Some(Ok(mut private)) = players.entity(owner.0).map(|seat| seats.get_mut(seat)) {
+            private.set_if_neq(Private { top_speed, values: Vec::new() });
+        }
+    }
+}
+
+pub fn use_doors(rules: Res<Rules>, mut runners: Query<(&mut Position, &mut Trail), With<Runner>>) {
+    for (mut position, mut trail) in &mut runners {
+        let door = rules.map.object_at("door", position.0);
+        if let Some(exit) = door.and_then(|door| rules.map.linked(door, "leads_to")) {
+            position.0 = exit.position;
+            // With a fresh trail, no late snowball finds the runner at the door.
+            *trail = Trail::default();
+        }
+    }
+}
+
+pub fn thaw(now: Res<Now>, mut runners: Query<(&mut Runner, &mut Warmth)>) {
+    for (mut runner, mut warmth) in runners.iter_mut().filter(|(_, warmth)| **warmth == Warmth::FROZEN) {
+        if now.0 >= *runner.thaws_at.get_or_insert(now.0 + FROZEN_TICKS) {
+            runner.thaws_at = None;
+            *warmth = Warmth::FULL;
+        }
     }
 }

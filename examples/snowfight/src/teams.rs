@@ -1,25 +1,36 @@
 //! Who is on which team, and whom each is secretly after.
 
-use crate::running::{self, Runner};
-use crate::{Rules, TEAMS, TICK_RATE};
+use crate::running;
+use crate::shop::Coins;
+use crate::traps::Traps;
+use crate::victory::Trophies;
+use crate::{RUNNERS, Rules};
 use serde::{Deserialize, Serialize};
 use vivarium::prelude::*;
 
-pub const SEAT_VALUES: [&str; 3] = ["your_mark_player", "trophies", "thawing_in"];
+/// The points that a player has made. This is state but not a field, since clients get it in the table of scores.
+#[derive(Component, Serialize, Deserialize)]
+pub struct Points(pub u32);
 
-/// On a seat. No client is sent a game's own components, so this is secret but for what [`tell_secrets`] passes on.
-#[derive(Component, Default, Serialize, Deserialize)]
-pub struct Member {
-    pub team: usize,
-    pub mark: Option<PlayerId>,
-    pub points: i64,
-    pub trophies: u32,
+/// The rival who is worth more to this player. It is a field of the seat that only its owner is sent.
+#[derive(Component, PartialEq, Serialize, Deserialize)]
+pub struct Mark(pub Option<PlayerId>);
+
+/// The kind of the other team's bodies.
+pub fn rivals_of(team: Team) -> Kind {
+    RUNNERS[usize::from(1 - team.0)]
+}
+
+/// The area in which a team's players begin.
+pub fn home(map: &Map, team: Team) -> Option<Rect> {
+    map.objects_of("home").find(|home| home.properties.int("team") == Some(team.0.into())).map(|home| home.area)
 }
 
 pub fn come_and_go(
     rules: Res<Rules>,
+    terrain: Res<Terrain>,
     seating: Res<Seating>,
-    members: Query<&Member>,
+    teams: Query<&Team, With<Player>>,
     owned: Query<(Entity, &Owner)>,
     mut dice: ResMut<Dice>,
     mut spawner: Spawner,
@@ -28,42 +39,32 @@ pub fn come_and_go(
     for (entity, _) in owned.iter().filter(|(_, owner)| seating.left.contains(&owner.0)) {
         commands.entity(entity).despawn();
     }
-    let mut sizes = [0, 1].map(|team| members.iter().filter(|member| member.team == team).count());
+    let mut sizes = [0, 1].map(|number| teams.iter().filter(|team| team.0 == number).count());
     for &(player, seat) in &seating.joined {
-        let team = usize::from(sizes[1] < sizes[0]);
-        sizes[team] += 1;
-        commands.entity(seat).insert(Member { team, ..Member::default() });
-        spawner.spawn((TEAMS[team], Owner(player), running::at_home(team, &rules, &mut dice)));
+        let side = usize::from(sizes[1] < sizes[0]);
+        sizes[side] += 1;
+        let team = Team(side as u16);
+        let home = home(&rules.map, team).expect("`resolve` has checked the map");
+        let spot = terrain.free_spot(home, running::RADIUS, &mut dice).unwrap_or(home.centre());
+        spawner.spawn((RUNNERS[side], Owner(player), running::runner_at(spot)));
+        commands.entity(seat).insert((team, Points(0), Mark(None), Coins(3), Traps(1), Trophies(0)));
     }
     for arrival in &seating.arrived {
         let brought: u32 = arrival.luggage().unwrap_or_default();
-        let add = move |mut member: Mut<Member>| member.trophies = member.trophies.saturating_add(brought);
-        commands.entity(arrival.entity).entry::<Member>().and_modify(add);
+        let add = move |mut trophies: Mut<Trophies>| trophies.0 = trophies.0.saturating_add(brought);
+        commands.entity(arrival.entity).entry::<Trophies>().and_modify(add);
     }
 }
 
-pub fn choose_marks(players: Res<Players>, mut members: Query<(&Id, &Player, &mut Member)>, mut dice: ResMut<Dice>) {
+pub fn choose_marks(players: Res<Players>, mut seats: Query<(&Id, &Player, &Team, &mut Mark)>, mut dice: ResMut<Dice>) {
     let mut teams = [Vec::new(), Vec::new()];
-    members.iter().sort::<&Id>().for_each(|(_, player, member)| teams[member.team].push(player.id));
-    for (_, _, mut member) in members.iter_mut().sort::<&Id>() {
-        let rivals = &teams[1 - member.team];
-        if member.mark.is_none_or(|mark| players.entity(mark).is_none()) {
-            member.mark = rivals.get(dice.below(rivals.len() as u64) as usize).copied();
-        }
+    for (_, player, team, _) in seats.iter().sort::<&Id>() {
+        teams[usize::from(team.0)].push(player.id);
     }
-}
-
-pub fn tell_secrets(
-    now: Res<Now>,
-    players: Res<Players>,
-    runners: Query<(&Owner, &Runner)>,
-    mut seats: Query<(&Member, &mut Private)>,
-) {
-    for (owner, runner) in &runners {
-        let Some(Ok((member, mut private))) = players.entity(owner.0).map(|seat| seats.get_mut(seat)) else { continue };
-        let seconds_frozen = runner.thaws_at.saturating_sub(now.0).div_ceil(TICK_RATE.into());
-        private.top_speed = runner.top_speed(now.0);
-        private.values =
-            vec![member.mark.map_or(0, |mark| mark.0.into()), member.trophies.into(), seconds_frozen as i64];
+    for (_, _, team, mut mark) in seats.iter_mut().sort::<&Id>() {
+        if mark.0.is_none_or(|rival| players.entity(rival).is_none()) {
+            let rivals = &teams[usize::from(1 - team.0)];
+            mark.set_if_neq(Mark(rivals.get(dice.below(rivals.len() as u64) as usize).copied()));
+        }
     }
 }
