@@ -21,6 +21,21 @@
 
 #define VIVARIUM_WEBSOCKET 2
 
+/**
+ * The fields are those of the body with the given id.
+ */
+#define VIVARIUM_OF_BODY 0
+
+/**
+ * The fields are those of the seat of the player with the given id.
+ */
+#define VIVARIUM_OF_SEAT 1
+
+/**
+ * The fields are those of the room. The id is ignored.
+ */
+#define VIVARIUM_OF_ROOM 2
+
 #define VIVARIUM_DISC 0
 
 #define VIVARIUM_SQUARE 1
@@ -29,6 +44,15 @@
  * A square whose picture is in its `data`, as docs/protocol.md describes.
  */
 #define VIVARIUM_BITMAP 2
+
+/**
+ * The command has no arguments, or more than a click can give.
+ */
+#define VIVARIUM_NOT_AIMED 0
+
+#define VIVARIUM_AT_POINT 1
+
+#define VIVARIUM_AT_BODY 2
 
 /**
  * One user's connection to a server.
@@ -70,6 +94,9 @@ typedef struct VivariumBody {
    * A disc's radius, or half a square's side.
    */
   double size;
+  /**
+   * The game's own bytes, or NULL. They do not include the body's fields.
+   */
   const uint8_t *data;
   size_t data_length;
 } VivariumBody;
@@ -95,6 +122,75 @@ typedef struct VivariumValue {
   const char *name;
   int64_t value;
 } VivariumValue;
+
+/**
+ * One of the game's own commands.
+ */
+typedef struct VivariumCommand {
+  const char *name;
+  /**
+   * How it is typed, such as "buy ITEM AMOUNT".
+   */
+  const char *usage;
+  size_t argument_count;
+  uint8_t aim;
+  /**
+   * True if it is meant for panels' buttons, and needs no button of its own.
+   */
+  bool is_for_panels;
+} VivariumCommand;
+
+typedef struct VivariumButton {
+  const char *label;
+  /**
+   * Give this to `vivarium_command` to press the button. It is NULL if the button is greyed out.
+   */
+  const char *command;
+} VivariumButton;
+
+typedef struct VivariumRow {
+  /**
+   * A frame of the game's sheet of icons, or -1.
+   */
+  int32_t icon;
+  const char *label;
+  bool has_number;
+  /**
+   * A count or a price.
+   */
+  int64_t number;
+  const struct VivariumButton *buttons;
+  size_t button_count;
+} VivariumRow;
+
+/**
+ * A dialogue, a bag or a shop, which the game shows this player.
+ */
+typedef struct VivariumPanel {
+  const char *title;
+  /**
+   * It may have line breaks.
+   */
+  const char *text;
+  const struct VivariumRow *rows;
+  size_t row_count;
+  const struct VivariumButton *buttons;
+  size_t button_count;
+} VivariumPanel;
+
+/**
+ * The tiles of a map, from (0, 0).
+ */
+typedef struct VivariumWalls {
+  uint32_t columns;
+  uint32_t rows;
+  double tile_width;
+  double tile_height;
+  /**
+   * Whether each tile is solid, at `row * columns + column`.
+   */
+  const bool *solid;
+} VivariumWalls;
 
 typedef struct VivariumScene {
   uint64_t tick;
@@ -123,6 +219,20 @@ typedef struct VivariumScene {
   size_t player_count;
   const struct VivariumValue *values;
   size_t value_count;
+  /**
+   * This player's team, or -1.
+   */
+  int32_t team;
+  const struct VivariumCommand *commands;
+  size_t command_count;
+  /**
+   * What the game shows this player, or NULL.
+   */
+  const struct VivariumPanel *panel;
+  /**
+   * NULL unless the world is a map.
+   */
+  const struct VivariumWalls *walls;
 } VivariumScene;
 
 /**
@@ -253,6 +363,89 @@ bool vivarium_paint(struct VivariumClient *client,
  * Gives up the seat, blocks for up to a second until the server has heard, and frees the client. NULL is allowed.
  */
 void vivarium_close(struct VivariumClient *client);
+
+/**
+ * Sends one of the game's commands as a player types it, such as "buy apple 2", or as a panel's button holds it. If an
+ * argument is wrong, the error names it. If the room or the game refuses the command, the news says why.
+ *
+ * # Safety
+ * `line` is a string.
+ */
+bool vivarium_command(struct VivariumClient *client,
+                      const char *line);
+
+/**
+ * The same with its arguments as JSON, such as {"item": "apple", "amount": 2}. A point is [x, y], and no arguments are null.
+ *
+ * # Safety
+ * `name` and `json` are strings.
+ */
+bool vivarium_command_json(struct VivariumClient *client,
+                           const char *name,
+                           const char *json);
+
+/**
+ * Sends a command whose `aim` is `VIVARIUM_AT_POINT`.
+ *
+ * # Safety
+ * `name` is a string.
+ */
+bool vivarium_aim_at_point(struct VivariumClient *client, const char *name, double x, double y);
+
+/**
+ * Sends a command whose `aim` is `VIVARIUM_AT_BODY`.
+ *
+ * # Safety
+ * `name` is a string.
+ */
+bool vivarium_aim_at_body(struct VivariumClient *client, const char *name, uint64_t body);
+
+/**
+ * Reads a field of the last scene as a number. `holder` is `VIVARIUM_OF_BODY`, `VIVARIUM_OF_SEAT` or `VIVARIUM_OF_ROOM`.
+ * `path` is a field's name, and then any parts and places in lists: "gold", "health.now", "bag.0.count".
+ *
+ * A flag is 0 or 1, a marker 1, a choice its place among the options, a body or a player its id, and a list its length. It
+ * fails, and leaves `number` as it was, if the value is absent, secret or of another type.
+ *
+ * # Safety
+ * `path` is a string.
+ */
+bool vivarium_field_number(struct VivariumClient *client,
+                           uint32_t holder,
+                           uint64_t id,
+                           const char *path,
+                           int64_t *number);
+
+/**
+ * The same for a text, or for the name of a choice. It is valid as long as the scene.
+ *
+ * # Safety
+ * `path` is a string.
+ */
+const char *vivarium_field_text(struct VivariumClient *client,
+                                uint32_t holder,
+                                uint64_t id,
+                                const char *path);
+
+/**
+ * The same for a point.
+ *
+ * # Safety
+ * `path` is a string.
+ */
+bool vivarium_field_point(struct VivariumClient *client,
+                          uint32_t holder,
+                          uint64_t id,
+                          const char *path,
+                          double *x,
+                          double *y);
+
+/**
+ * All the fields of a holder in the last scene, as one JSON object. A point is [x, y]. It is valid as long as the scene.
+ */
+const char *vivarium_fields_json(struct VivariumClient *client,
+                                 uint32_t holder,
+                                 uint64_t id);
 
 #ifdef __cplusplus
 }  // extern "C"

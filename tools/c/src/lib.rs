@@ -6,6 +6,9 @@
 // C passes pointers, which only `unsafe` can read, and finds functions by names that must not be mangled.
 #![allow(unsafe_code)]
 
+mod commands;
+mod fields;
+mod panel;
 mod scene;
 
 use scene::{Frame, VivariumScene};

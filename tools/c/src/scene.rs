@@ -1,14 +1,21 @@
 //! A scene as C reads it.
 
-use crate::c_text;
+use crate::panel::{PanelParts, VivariumPanel};
+use crate::{Outcome, c_text};
 use std::ffi::{CString, c_char};
 use std::ptr;
-use vivarium_client::{PlayerId, Scene, Shape, to_units};
+use std::sync::Arc;
+use vivarium_client::{Aim, PlayerId, Scene, Shape, Walls, to_units};
 
 pub const VIVARIUM_DISC: u8 = 0;
 pub const VIVARIUM_SQUARE: u8 = 1;
 /// A square whose picture is in its `data`, as docs/protocol.md describes.
 pub const VIVARIUM_BITMAP: u8 = 2;
+
+/// The command has no arguments, or more than a click can give.
+pub const VIVARIUM_NOT_AIMED: u8 = 0;
+pub const VIVARIUM_AT_POINT: u8 = 1;
+pub const VIVARIUM_AT_BODY: u8 = 2;
 
 /// How to draw the bodies of one kind.
 #[repr(C)]
@@ -33,6 +40,7 @@ pub struct VivariumBody {
     pub y: f64,
     /// A disc's radius, or half a square's side.
     pub size: f64,
+    /// The game's own bytes, or NULL. They do not include the body's fields.
     pub data: *const u8,
     pub data_length: usize,
 }
@@ -55,6 +63,30 @@ pub struct VivariumValue {
     pub value: i64,
 }
 
+/// One of the game's own commands.
+#[repr(C)]
+pub struct VivariumCommand {
+    pub name: *const c_char,
+    /// How it is typed, such as "buy ITEM AMOUNT".
+    pub usage: *const c_char,
+    pub argument_count: usize,
+    pub aim: u8,
+    /// True if it is meant for panels' buttons, and needs no button of its own.
+    pub is_for_panels: bool,
+}
+
+/// The tiles of a map, from (0, 0).
+#[repr(C)]
+pub struct VivariumWalls {
+    pub columns: u32,
+    pub rows: u32,
+    pub tile_width: f64,
+    pub tile_height: f64,
+    /// Whether each tile is solid, at `row * columns + column`.
+    pub solid: *const bool,
+}
+
+// Programs are built against this layout, so new members go at the end.
 #[repr(C)]
 pub struct VivariumScene {
     pub tick: u64,
@@ -75,6 +107,14 @@ pub struct VivariumScene {
     pub player_count: usize,
     pub values: *const VivariumValue,
     pub value_count: usize,
+    /// This player's team, or -1.
+    pub team: i32,
+    pub commands: *const VivariumCommand,
+    pub command_count: usize,
+    /// What the game shows this player, or NULL.
+    pub panel: *const VivariumPanel,
+    /// NULL unless the world is a map.
+    pub walls: *const VivariumWalls,
 }
 
 /// Owns all that a `VivariumScene` points to. It is all on the heap, so it stays where it is.
@@ -86,10 +126,40 @@ pub(crate) struct Frame {
     bodies: Vec<VivariumBody>,
     players: Vec<VivariumPlayer>,
     values: Vec<VivariumValue>,
+    commands: Vec<VivariumCommand>,
+    panel: PanelParts,
+    walls: Option<Box<(VivariumWalls, Vec<bool>)>>,
+}
+
+fn unpack(walls: &Walls) -> Box<(VivariumWalls, Vec<bool>)> {
+    let row = |row| (0..i32::from(walls.columns())).map(move |column| walls.is_solid(column, row));
+    let solid = Vec::from_iter((0..i32::from(walls.rows())).flat_map(row));
+    let shown = VivariumWalls {
+        columns: walls.columns().into(),
+        rows: walls.rows().into(),
+        tile_width: to_units(walls.tile().x),
+        tile_height: to_units(walls.tile().y),
+        solid: solid.as_ptr(),
+    };
+    Box::new((shown, solid))
 }
 
 impl Frame {
+    /// The scene that was last shown.
+    pub(crate) fn scene(&self) -> Outcome<&Scene> {
+        Ok(&self.shown.as_ref().ok_or("there is no scene yet: call vivarium_scene first")?.1)
+    }
+
+    /// Keeps a text until the next scene.
+    pub(crate) fn keep(&mut self, text: &str) -> *const c_char {
+        self.texts.push_mut(c_text(text)).as_ptr()
+    }
+
     pub(crate) fn show(&mut self, scene: Scene) -> *const VivariumScene {
+        // A map can have a million tiles, and they change only with the manifest.
+        if !self.shown.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.1.manifest, &scene.manifest)) {
+            self.walls = scene.manifest.walls.as_ref().map(unpack);
+        }
         self.texts.clear();
         let mut text = |text: &str| self.texts.push_mut(c_text(text)).as_ptr();
         self.kinds = Vec::from_iter(scene.manifest.kinds.iter().map(|kind| {
@@ -102,17 +172,20 @@ impl Frame {
         }));
         // C would read past the kinds for a body of one that the server did not list.
         let bodies = scene.bodies.iter().filter(|body| usize::from(body.kind) < self.kinds.len());
-        self.bodies = Vec::from_iter(bodies.map(|body| VivariumBody {
-            id: body.id.0,
-            link: body.link.map_or(0, |link| link.0),
-            kind: body.kind.into(),
-            owner: body.owner.map_or(0, |owner| owner.0),
-            x: to_units(body.position.x),
-            y: to_units(body.position.y),
-            size: to_units(body.size),
-            data: body.data.as_deref().map_or(ptr::null(), <[u8]>::as_ptr),
-            data_length: body.data.as_deref().map_or(0, <[u8]>::len),
-        }));
+        self.bodies =
+            Vec::from_iter(bodies.map(|body| (body, body.own_bytes(&scene.manifest))).map(|(body, bytes)| {
+                VivariumBody {
+                    id: body.id.0,
+                    link: body.link.map_or(0, |link| link.0),
+                    kind: body.kind.into(),
+                    owner: body.owner.map_or(0, |owner| owner.0),
+                    x: to_units(body.position.x),
+                    y: to_units(body.position.y),
+                    size: to_units(body.size),
+                    data: if bytes.is_empty() { ptr::null() } else { bytes.as_ptr() },
+                    data_length: bytes.len(),
+                }
+            }));
         self.players = Vec::from_iter(scene.names.iter().map(|(&PlayerId(id), name)| {
             let score = (1..).zip(&scene.scores).find(|(_, score)| score.player.0 == id);
             let (rank, points) = score.map_or((0, 0), |(rank, score)| (rank, score.points));
@@ -123,6 +196,17 @@ impl Frame {
         let own = scene.manifest.seat_values.iter().zip(seat.into_iter().flat_map(|seat| &seat.values));
         let values = own.chain(scene.status.iter().map(|(name, value)| (name, value)));
         self.values = values.map(|(name, &value)| VivariumValue { name: text(name), value }).collect();
+        self.commands = Vec::from_iter(scene.manifest.controls.commands.iter().map(|command| VivariumCommand {
+            name: text(&command.name),
+            usage: text(&command.usage()),
+            argument_count: command.parameters().len(),
+            aim: match command.aim() {
+                None => VIVARIUM_NOT_AIMED,
+                Some(Aim::Point) => VIVARIUM_AT_POINT,
+                Some(Aim::Body) => VIVARIUM_AT_BODY,
+            },
+            is_for_panels: command.is_for_panels,
+        }));
         let shown = VivariumScene {
             tick: scene.tick,
             width: to_units(scene.manifest.world.x),
@@ -138,6 +222,11 @@ impl Frame {
             player_count: self.players.len(),
             values: self.values.as_ptr(),
             value_count: self.values.len(),
+            team: seat.and_then(|seat| seat.team).map_or(-1, |team| team.0.into()),
+            commands: self.commands.as_ptr(),
+            command_count: self.commands.len(),
+            panel: scene.panel().map_or(ptr::null(), |panel| self.panel.show(&panel, text)),
+            walls: self.walls.as_ref().map_or(ptr::null(), |walls| &walls.0),
         };
         &self.shown.insert(Box::new((shown, scene))).0
     }
