@@ -57,9 +57,15 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     for game in 0..arguments.games {
         enter(&mut client, &arguments.join, &loaded)?;
-        let mut bot = BotThread::new(loaded.factory.start(seed.wrapping_add(game.into())))?;
+        let start = || BotThread::new(loaded.factory.start(seed.wrapping_add(game.into())));
+        let mut bot = start()?;
         let is_time_up = || arguments.duration.is_some_and(|limit| began.elapsed() >= limit);
         while !is_time_up() && client.mirror().is_none_or(|mirror| mirror.result().is_none()) {
+            client.update()?;
+            // A bot of this world keeps the description of its game, which is wrong once its player is in another room.
+            if loaded.world == World::Room && client.mirror().is_some_and(|mirror| bot.has_left_for(mirror)) {
+                bot = start()?;
+            }
             if !bot.poll(&mut client)? {
                 status = ExitCode::FAILURE;
                 break;
@@ -90,7 +96,7 @@ fn enter(client: &mut Client, join: &JoinArguments, loaded: &Loaded) -> anyhow::
     let mirror = client.mirror().context("the room has closed")?;
     let game = &mirror.manifest().game;
     ensure!(
-        loaded.world == World::Scene || game == vivarium_snake_tools::DUEL.name,
+        loaded.world.plays_any_game() || game == vivarium_snake_tools::DUEL.name,
         "{} is a `{}` bot, which cannot play {}",
         Printable(&loaded.name),
         loaded.world,
@@ -114,6 +120,8 @@ struct BotThread {
     answers: Receiver<Answer>,
     is_thinking: bool,
     asked: Option<(Tick, Option<u64>)>,
+    /// The room of its first question.
+    room: Option<String>,
 }
 
 impl BotThread {
@@ -122,12 +130,15 @@ impl BotThread {
         let (answered, answers) = mpsc::channel();
         let think = move || asked.iter().try_for_each(|perception| answered.send(bot.ask(&perception)).ok());
         std::thread::Builder::new().name("bot".into()).spawn(think)?;
-        Ok(Self { questions, answers, is_thinking: false, asked: None })
+        Ok(Self { questions, answers, is_thinking: false, asked: None, room: None })
+    }
+
+    fn has_left_for(&self, mirror: &Mirror) -> bool {
+        self.room.as_ref().is_some_and(|room| room != mirror.room())
     }
 
     /// False if the bot has failed.
     fn poll(&mut self, client: &mut Client) -> anyhow::Result<bool> {
-        client.update()?;
         while let Some(news) = client.next_news() {
             match (news, client.mirror()) {
                 (News::Event { event, .. }, Some(mirror)) => tell(mirror, &event)?,
@@ -161,6 +172,7 @@ impl BotThread {
         }
         if let Some(mirror) = client.mirror().filter(|mirror| !self.is_thinking && self.is_due(mirror)) {
             self.is_thinking = true;
+            self.room.get_or_insert_with(|| mirror.room().into());
             self.asked = Some((mirror.tick(), mirror.seat().turn));
             self.questions.send(mirror.perception()).ok().context("the bot's thread has stopped")?;
         }

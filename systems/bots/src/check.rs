@@ -25,7 +25,7 @@ pub enum LoadError {
     Invalid(String),
     #[error("it exports {}, but a bot exports exactly one of {}", list(.exports), expected())]
     WrongWorld { exports: Vec<String> },
-    #[error("it imports {}, but a bot can import only vivarium:bot/host@1.0.0 and WASI 0.2 ({})", list(.0), WASI.join(", "))]
+    #[error("it imports {}, but a bot can import only vivarium:bot/host (1.0.0 or 2.0.0) and WASI 0.2 ({})", list(.0), WASI.join(", "))]
     UnknownImports(Vec<String>),
     #[error("it does not fit the world `{world}`: {}. Build it again with the bot.wit of `vivarium bot new`", Printable(.detail))]
     Mismatch { world: World, detail: String },
@@ -71,7 +71,7 @@ pub fn check(component: &[u8]) -> Result<World, LoadError> {
 
 fn is_offered(import: &str) -> bool {
     let wasi = import.strip_prefix("wasi:").and_then(|rest| rest.split_once('/'));
-    import.starts_with("vivarium:bot/host@1.")
+    ["vivarium:bot/host@1.", "vivarium:bot/host@2."].iter().any(|host| import.starts_with(host))
         || wasi.is_some_and(|(package, rest)| WASI.contains(&package) && rest.contains("@0.2."))
 }
 

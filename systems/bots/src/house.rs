@@ -18,7 +18,7 @@ house! {
     "search": Duel for "snake",
     "grazer": Scene for "balls",
     "gardener": Scene for "life",
-    "wanderer": Scene for "",
+    "wanderer": Room for "",
 }
 
 /// The house bots that were written for a game, weakest first. A game with none has those that play any.

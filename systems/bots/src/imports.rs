@@ -4,11 +4,12 @@
 
 use crate::limits::MAX_TRANSFER_BYTES;
 use crate::sandbox::Sandbox;
+use crate::worlds::{Wit, room};
 use rand::{Rng, RngExt};
 use std::future::poll_fn;
 use std::task::Poll;
-use wasmtime::component::{Linker, Resource, WasmStr};
-use wasmtime::{Engine, Result, StoreContextMut, ensure};
+use wasmtime::component::{Linker, LinkerInstance, Resource, WasmStr};
+use wasmtime::{Engine, Result, StoreContextMut, bail, ensure};
 use wasmtime_wasi::async_trait;
 use wasmtime_wasi::p2::bindings::sockets::{ip_name_lookup::ResolveAddressStream, network::ErrorCode};
 use wasmtime_wasi::p2::{DynPollable, Network, Pollable, subscribe};
@@ -22,7 +23,10 @@ type Context<'a> = StoreContextMut<'a, Sandbox>;
 
 pub(crate) fn linker(engine: &Engine) -> Result<Linker<Sandbox>> {
     let mut linker = Linker::new(engine);
-    add_host(&mut linker)?;
+    add_host(&mut linker.instance(Wit::V1.host)?)?;
+    let mut host = linker.instance(Wit::V2.host)?;
+    add_host(&mut host)?;
+    add_get_game(&mut host)?;
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
     replace_waiting(&mut linker)?;
@@ -38,8 +42,20 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<Sandbox>> {
     Ok(linker)
 }
 
-fn add_host(linker: &mut Linker<Sandbox>) -> Result<()> {
-    let mut host = linker.instance("vivarium:bot/host@1.0.0")?;
+fn add_get_game(host: &mut LinkerInstance<Sandbox>) -> Result<()> {
+    host.func_wrap_async("get-game", |store: Context, (): ()| {
+        Box::new(async move {
+            let Some(manifest) = &store.data().manifest else { bail!("it called `get-game` before its first move") };
+            let (game, bytes) = room::describe(manifest);
+            store.data().meter.charge_call();
+            store.data().meter.charge_bytes(bytes);
+            rest_after(bytes).await;
+            Ok((game,))
+        })
+    })
+}
+
+fn add_host(host: &mut LinkerInstance<Sandbox>) -> Result<()> {
     host.func_wrap_async("log", |store: Context, (line,): (WasmStr,)| {
         Box::new(async move {
             let bytes = {

@@ -35,4 +35,4 @@ pub use pool::Pool;
 pub use program::{Instance, Program};
 pub use queue::{MAX_QUEUED, MAX_QUEUED_PER_OWNER};
 pub use thread::Stopwatch;
-pub use worlds::{WIT, World, duel};
+pub use worlds::{Wit, World, duel};

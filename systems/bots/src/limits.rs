@@ -7,6 +7,15 @@ pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
 /// The most inputs in one answer.
 pub const MAX_INPUTS: usize = 16;
 
+/// The most arguments of one command, and the most items of its lists. Each takes at least a byte of the input.
+pub(crate) const MAX_ARGUMENTS: usize = vivarium_sync::MAX_INPUT_BYTES;
+/// The longest name of an argument. It is more than any path that a game can declare.
+pub(crate) const MAX_PATH_BYTES: usize = 1024;
+/// The longest command that is given as text.
+pub(crate) const MAX_LINE_BYTES: usize = 4096;
+/// The most that the fields of one view take, with their names. A path can be far longer than the value that it names.
+pub(crate) const MAX_VIEW_FIELD_BYTES: usize = 4 << 20;
+
 pub(crate) const STACK_BYTES: usize = 1 << 20;
 /// Over all of a component's tables.
 pub(crate) const MAX_TABLE_ELEMENTS: usize = 200_000;

@@ -45,7 +45,7 @@ impl Program {
 
     /// Whether it can take a seat in this game.
     pub fn plays(&self, manifest: &Manifest) -> bool {
-        self.world() == World::Scene || self.0.duel.is_some_and(|game| game.name == manifest.game)
+        self.world().plays_any_game() || self.0.duel.is_some_and(|game| game.name == manifest.game)
     }
 
     /// A fresh bot for one game, whose memory counts against no total. Nothing runs until it is first asked.

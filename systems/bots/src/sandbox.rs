@@ -13,6 +13,7 @@ use std::future::poll_fn;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 use std::{io, sync::Arc, time::Duration};
+use vivarium_sync::Manifest;
 use wasmtime::{ResourceLimiterAsync, Store};
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
@@ -28,6 +29,8 @@ pub(crate) struct Sandbox {
     pub dice: ChaCha8Rng,
     pub handles: ResourceTable,
     pub growth: Growth,
+    /// That of the question which is being answered.
+    pub manifest: Option<Arc<Manifest>>,
     wasi: WasiCtx,
 }
 
@@ -62,7 +65,8 @@ pub(crate) async fn store(
     };
     growth.charge(INSTANCE_BYTES).await?;
 
-    let mut store = Store::new(program.component.engine(), Sandbox { meter, dice, handles, growth, wasi });
+    let mut store =
+        Store::new(program.component.engine(), Sandbox { meter, dice, handles, growth, manifest: None, wasi });
     store.limiter_async(|sandbox| &mut sandbox.growth);
     store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
     store.set_max_component_handles(MAX_HANDLES);

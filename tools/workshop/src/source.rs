@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use vivarium_bots::Wit;
 use vivarium_sync::message::Printable;
 use walkdir::{DirEntry, WalkDir};
 
@@ -63,8 +64,8 @@ impl Files {
         files.into_iter().for_each(|(name, text)| self.add(name, text));
     }
 
-    pub fn add_wit(&mut self) {
-        self.add("wit/bot.wit", vivarium_bots::WIT);
+    pub fn add_wit(&mut self, wit: Wit) {
+        self.add(wit.path, wit.text);
     }
 
     pub fn remove(&mut self, name: &str) -> Option<Vec<u8>> {

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use vivarium_bots::HOUSE;
+use vivarium_bots::{HOUSE, World};
 use vivarium_sync::message::Printable;
 
 /// The games that have starters.
@@ -28,7 +28,8 @@ impl Starter {
         })?;
         let mut files = Files::default();
         files.extend(own);
-        files.add_wit();
+        let world = if game == "duel" { World::Duel } else { World::Room };
+        files.add_wit(world.wit());
         // What an editor needs to make sense of the source.
         match language {
             Language::Rust => {

@@ -37,12 +37,15 @@ fn the_built_files_are_of_the_present_source() {
 }
 
 #[test]
-fn each_has_its_world_and_only_a_scene_bot_plays_any_game() {
+fn each_has_its_world_and_a_duel_bot_plays_no_other_game() {
     for &(name, world) in HOUSE {
         let program = house(name);
         assert_eq!(program.world(), world);
         assert!(program.plays(&duel().manifest));
-        assert_eq!(program.plays(&Manifest::new("balls", Vec2::splat(100), 30)), world == World::Scene);
+        assert_eq!(
+            program.plays(&Manifest::new("balls", Vec2::splat(100), 30)),
+            matches!(world, World::Scene | World::Room)
+        );
     }
     assert!(in_process_host(limits()).unwrap().house("nobody").is_none());
 }

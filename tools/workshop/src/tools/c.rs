@@ -8,7 +8,7 @@ use vivarium_bots::World;
 const INSTALL: &str = "install it with `sudo apt install clang lld`, or `brew install llvm lld`";
 
 pub fn world(files: &Files) -> anyhow::Result<World> {
-    let expected = "no .c file includes \"vivarium/duel.h\", \"vivarium/duel-text.h\" or \"vivarium/scene.h\"";
+    let expected = "no .c file includes \"vivarium/duel.h\", \"vivarium/duel-text.h\", \"vivarium/scene.h\" or \"vivarium/room.h\"";
     Ok(player(files, Language::C, includes, expected)?.1)
 }
 
@@ -22,7 +22,7 @@ pub fn job(files: &mut Files, world: World) -> anyhow::Result<Job> {
             files.remove(name);
         }
     }
-    files.add_wit();
+    files.add_wit(world.wit());
     for header in ["math", "stdio", "stdlib", "string"] {
         files.add(&format!(".support/{header}.h"), "#include \"vivarium/base.h\"\n");
     }
@@ -35,6 +35,7 @@ pub fn job(files: &mut Files, world: World) -> anyhow::Result<Job> {
     arguments.extend(strings(["-Wl,--no-entry,--stack-first,-z,stack-size=1048576", "-I.support", "-I."]));
     arguments.extend(strings(["-o", "bot.wasm", "-x", "c", ".support/memory.c", ".support/library.c"]));
     arguments.push(format!(".support/{world}.c"));
+    arguments.push(format!("-DVIVARIUM_WIT_VERSION={}", world.wit().version));
     arguments.extend(sources);
     let reads = [&program, &linker].into_iter().flat_map(|path| installation(path)).collect();
     let version = ask(&program, &["--version"])?;

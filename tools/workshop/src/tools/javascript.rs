@@ -5,7 +5,7 @@ use crate::source::Files;
 use crate::{Language, embedded, words};
 use anyhow::Context;
 use std::path::PathBuf;
-use vivarium_bots::World;
+use vivarium_bots::{Wit, World};
 
 const INSTALL: &str = "install Node.js 18 or later, then `npm install --global componentize-qjs@0.5`";
 
@@ -15,12 +15,13 @@ fn names(world: World) -> (&'static str, &'static str) {
         World::Duel => ("duelPlayer", "nextMove"),
         World::DuelText => ("textPlayer", "nextMove"),
         World::Scene => ("scenePlayer", "decide"),
+        World::Room => ("roomPlayer", "decide"),
     }
 }
 
 pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let defines = |text: &str, world| words::of_code(text).contains(&names(world).0);
-    let expected = "no .js file exports `duelPlayer`, `textPlayer` or `scenePlayer`";
+    let expected = "no .js file exports `duelPlayer`, `textPlayer`, `scenePlayer` or `roomPlayer`";
     let (main, world) = player(files, Language::JavaScript, defines, expected)?;
     let (object, method) = names(world);
     let main = serde_json::to_string(&format!("./{main}"))?;
@@ -30,8 +31,9 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
          export const {object} = watched(player, '{method}');\n"
     );
     files.add("vivarium-entry.js", entry);
-    files.add("vivarium-prelude.js", embedded::support("javascript/prelude.js"));
-    files.add_wit();
+    files
+        .add("vivarium-prelude.js", embedded::support("javascript/prelude.js").replace(Wit::V1.host, world.wit().host));
+    files.add_wit(world.wit());
 
     let script = find("componentize-qjs", INSTALL)?.canonicalize()?;
     let package = script.ancestors().nth(2).filter(|package| package.join("package.json").is_file());
@@ -43,7 +45,7 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let mut reads = installation(&program);
     // Its native code is in a package of its own, within it or beside it.
     reads.extend([package.into(), package.with_file_name("@andreiltd")]);
-    let mut arguments = strings([&script.to_string_lossy(), "--sync", "--wit", "wit/bot.wit"]);
+    let mut arguments = strings([&script.to_string_lossy(), "--sync", "--wit", world.wit().path]);
     arguments.extend(strings(["--world", &world.to_string(), "--js", "vivarium-entry.js", "--output", "bot.wasm"]));
     Ok(Job { program, version, arguments, reads, result: "bot.wasm".into(), ..Job::default() })
 }

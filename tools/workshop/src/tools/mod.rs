@@ -122,6 +122,10 @@ fn player(
     if found.iter().any(|(name, _)| name.starts_with("bot.")) {
         found.retain(|(name, _)| name.starts_with("bot."));
     }
+    // A bot of version 1 may use the name of the world `room`'s player for something of its own.
+    if language != Language::C && found.iter().any(|(_, world)| *world != World::Room) {
+        found.retain(|(_, world)| *world != World::Room);
+    }
     let Some(&(name, world)) = found.first() else { bail!("{expected}. `vivarium bot new` writes an example") };
     // All files of C are linked together, so any number of them may name the world.
     if let Some((other, its)) = found[1..].iter().find(|other| language != Language::C || other.1 != world) {
@@ -136,7 +140,7 @@ fn player(
 pub fn wrap(mut module: Vec<u8>, world: Option<World>) -> anyhow::Result<Vec<u8>> {
     if let Some(world) = world {
         let mut resolve = wit_parser::Resolve::default();
-        let package = resolve.push_str("bot.wit", vivarium_bots::WIT)?;
+        let package = resolve.push_str("bot.wit", world.wit().text)?;
         let world = resolve.select_world(&[package], Some(&world.to_string()))?;
         wit_component::embed_component_metadata(&mut module, &resolve, world, wit_component::StringEncoding::UTF8)?;
     }

@@ -23,11 +23,11 @@ const START: &str =
     "import sys; sys.path.append(sys.argv.pop(1)); import componentize_py; sys.exit(componentize_py.script())";
 
 pub fn job(files: &mut Files) -> anyhow::Result<Job> {
-    let expected = "no .py file has a class `DuelPlayer`, `TextPlayer` or `ScenePlayer`";
+    let expected = "no .py file has a class `DuelPlayer`, `TextPlayer`, `ScenePlayer` or `RoomPlayer`";
     let (main, world) = player(files, Language::Python, defines, expected)?;
     let (folder, module) = main.rsplit_once('/').unwrap_or((".", &main));
     let module = module.rsplit_once('.').map_or(module, |(stem, _)| stem);
-    files.add_wit();
+    files.add_wit(world.wit());
     // An empty environment, so that a bot can import only what its hash covers.
     files.add(".venv/lib/site-packages/.empty", "");
 
@@ -36,7 +36,7 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
         bail!("cannot tell where componentize-py is: {INSTALL}");
     };
     let packages = Path::new(package).parent().unwrap_or(package.as_ref()).to_string_lossy();
-    let mut arguments = strings(["-I", "-S", "-c", START, &packages, "--quiet", "--wit-path", "wit/bot.wit"]);
+    let mut arguments = strings(["-I", "-S", "-c", START, &packages, "--quiet", "--wit-path", world.wit().path]);
     arguments.extend(strings(["--world", &world.to_string(), "componentize", "--output", "bot.wasm"]));
     arguments.extend(strings([&format!("--python-path={folder}"), "--", module]));
     let mut reads = installation(program.as_ref());
@@ -58,6 +58,7 @@ fn defines(text: &str, world: World) -> bool {
         World::Duel => "DuelPlayer",
         World::DuelText => "TextPlayer",
         World::Scene => "ScenePlayer",
+        World::Room => "RoomPlayer",
     };
     let mut classes = text.split(['\r', '\n']).filter_map(|line| line.strip_prefix("class"));
     classes.any(|rest| rest.split(['(', ':']).next().map(str::trim) == Some(class))

@@ -15,6 +15,7 @@ use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use toml::{Table, Value};
+use vivarium_bots::Wit;
 use vivarium_sync::message::Printable;
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -70,7 +71,8 @@ impl Manifest {
         let ours = Self::of(&Files::default())?.0;
         self.table("dependencies")?.insert(BINDINGS.into(), ours["dependencies"][BINDINGS].clone());
         files.remove("Cargo.lock");
-        files.add_wit();
+        files.add_wit(Wit::V1);
+        files.add_wit(Wit::V2);
         self.write(files)
     }
 

@@ -75,6 +75,12 @@ void *vivarium_allocate(const void *old, size_t old_size, size_t alignment, size
 
 void *vivarium_copy(const void *from, size_t size) { return vivarium_allocate(from, size, 1, size); }
 
+void vivarium_keep(void (*import)(void *), void *result) {
+    Block *earlier = call_blocks;
+    import(result);
+    call_blocks = earlier;
+}
+
 void vivarium_end_call(void) {
     while (call_blocks) {
         Block *block = call_blocks;

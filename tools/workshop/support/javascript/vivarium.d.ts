@@ -1,4 +1,4 @@
-// The types of wit/bot.wit as JavaScript sees them. That file says what each field means.
+// The types of every world as JavaScript sees them. The bot.wit file in wit/ says what each member means.
 
 type Direction = "up" | "right" | "down" | "left";
 type Cell = { row: number; column: number };
@@ -53,12 +53,61 @@ type Input =
   | { tag: "paint"; val: { cells: Cell[]; alive: boolean } }
   | { tag: "custom"; val: Uint8Array };
 
-// A bot exports one of these, as `duelPlayer`, `textPlayer` or `scenePlayer`.
+type Bounds = { least: bigint; most: bigint };
+type ValueType =
+  | { tag: "number" | "text" | "items"; val: Bounds }
+  | { tag: "choice"; val: string[] }
+  | { tag: "flag" | "point" | "body" | "player" | "parts" };
+type Declaration = { name: string; holds: ValueType; isOptional: boolean };
+type RoomGame = Game & {
+  commands: { name: string; parameters: Declaration[]; isForPanels: boolean }[];
+  bodyFields: Declaration[];
+  seatFields: Declaration[];
+  roomFields: Declaration[];
+  walls: { tileWidth: number; tileHeight: number; columns: number; rows: number; solid: Uint8Array } | null;
+};
+type Value =
+  | { tag: "number" | "body"; val: bigint }
+  | { tag: "flag"; val: boolean }
+  | { tag: "text"; val: string }
+  | { tag: "point"; val: Vector }
+  | { tag: "player"; val: number };
+type Field = { name: string; value: Value };
+type RoomBody = Body & { fields: Field[] };
+type Button = { number: number; label: string; command: string | null };
+type Panel = {
+  title: string;
+  text: string;
+  rows: { label: string; number: bigint | null; buttons: Button[] }[];
+  buttons: Button[];
+};
+type RoomView = Omit<View, "game" | "bodies"> & {
+  team: number | null;
+  bodies: RoomBody[];
+  seatFields: Field[];
+  roomFields: Field[];
+  otherSeats: { player: number; fields: Field[] }[];
+  panel: Panel | null;
+  lacksFields: boolean;
+};
+type RoomInput =
+  | Input
+  | { tag: "command"; val: { name: string; arguments: Field[] } }
+  | { tag: "line"; val: string }
+  | { tag: "press"; val: number };
+
+// A bot exports one of these, as `duelPlayer`, `textPlayer`, `scenePlayer` or `roomPlayer`.
 type DuelPlayer = { nextMove(board: Board): Direction };
 type TextPlayer = { nextMove(input: string): number };
 type ScenePlayer = { decide(view: View): Input[] };
+type RoomPlayer = { decide(view: RoomView): RoomInput[] };
 
 declare module "vivarium:bot/host@1.0.0" {
   const host: { log(line: string): void; random(below: number): number };
+  export default host;
+}
+
+declare module "vivarium:bot/host@2.0.0" {
+  const host: { getGame(): RoomGame; log(line: string): void; random(below: number): number };
   export default host;
 }

@@ -1,14 +1,14 @@
-// A ball that eats the nearest pellet and runs from larger balls. vivarium/scene.h describes all that it is told.
+// A ball that eats the nearest pellet and runs from larger balls. vivarium/room.h describes all that it is told.
 // It never hunts, splits or steers round a rock. Try one of those.
-#include "vivarium/scene.h"
+#include "vivarium/room.h"
 
 // A larger ball is a threat once its edge is this near.
 static const double WARY = 15;
 
 static double gap(const Body *me, const Body *body) { return hypot(body->x - me->x, body->y - me->y) - body->size; }
 
-static bool is(const View *view, const Body *body, const char *kind) {
-    return strcmp(view->game.kinds[body->kind].text, kind) == 0;
+static bool is(const Body *body, const char *kind) {
+    return strcmp(get_game()->kinds[body->kind].text, kind) == 0;
 }
 
 void decide(const View *view) {
@@ -20,11 +20,11 @@ void decide(const View *view) {
 
     for (const Body *body = view->bodies; body < end; body++) {
         double away = gap(me, body);
-        if (is(view, body, "ball") && body->size > me->size && away < (threat ? gap(me, threat) : WARY)) threat = body;
-        if (is(view, body, "pellet") && (!meal || away < gap(me, meal))) meal = body;
+        if (is(body, "ball") && body->size > me->size && away < (threat ? gap(me, threat) : WARY)) threat = body;
+        if (is(body, "pellet") && (!meal || away < gap(me, meal))) meal = body;
     }
 
-    Vector way = {view->game.width / 2 - me->x, view->game.height / 2 - me->y};
+    Vector way = {get_game()->width / 2 - me->x, get_game()->height / 2 - me->y};
     if (threat) {
         log_line("tick %llu: running from player %u", view->tick, threat->owner);
         way = (Vector){me->x - threat->x, me->y - threat->y};

@@ -1,12 +1,17 @@
-// A ball that eats the nearest pellet and runs from larger balls. vivarium.d.ts and wit/bot.wit describe all that it
-// is told. It never hunts, splits or steers round a rock. Try one of those.
+// A ball that eats the nearest pellet and runs from larger balls. vivarium.d.ts and wit/v2/bot.wit describe all that
+// it is told. It never hunts, splits or steers round a rock. Try one of those.
+import host from "vivarium:bot/host@2.0.0";
 
 // A larger ball is a threat once its edge is this near.
 const WARY = 15;
 
-/** @type {ScenePlayer} */
-export const scenePlayer = {
-  decide({ game, tick, me: player, topSpeed, bodies }) {
+/** @type {RoomGame} */
+let game;
+
+/** @type {RoomPlayer} */
+export const roomPlayer = {
+  decide({ tick, me: player, topSpeed, bodies }) {
+    game ??= host.getGame();
     const [me] = bodies.filter((body) => body.owner === player).sort((a, b) => b.size - a.size);
     if (!me) return []; // Eaten. A new ball comes soon.
 

@@ -1,6 +1,6 @@
-// Plants an R-pentomino on clear ground whenever its bank allows. vivarium/scene.h describes all that it is told.
+// Plants an R-pentomino on clear ground whenever its bank allows. vivarium/room.h describes all that it is told.
 // It never saves up for a better seed, moves its camera or aims at a rival. Try one of those.
-#include "vivarium/scene.h"
+#include "vivarium/room.h"
 
 enum { SEED_CELLS = 5 };
 static const BoardCell SEED[SEED_CELLS] = {{1, 0}, {2, 0}, {0, 1}, {1, 1}, {1, 2}};

@@ -1,4 +1,4 @@
-// Plants an R-pentomino on clear ground whenever its bank allows. vivarium.d.ts and wit/bot.wit describe all that it
+// Plants an R-pentomino on clear ground whenever its bank allows. vivarium.d.ts and wit/v2/bot.wit describe all that it
 // is told. It never saves up for a better seed, moves its camera or aims at a rival. Try one of those.
 
 const SEED = [[1, 0], [2, 0], [0, 1], [1, 1], [1, 2]];
@@ -14,8 +14,8 @@ function livesIn(body, column, row) {
   return !body.data || ((body.data[at >> 3] >> (at & 7)) & 1) === 1;
 }
 
-/** @type {ScenePlayer} */
-export const scenePlayer = {
+/** @type {RoomPlayer} */
+export const roomPlayer = {
   decide({ tick, values, area, bodies }) {
     if (!values.some((it) => it.name === "bank" && it.value >= SEED.length)) return [];
     const left = Math.floor(area.left + Math.random() * (area.right - area.left));

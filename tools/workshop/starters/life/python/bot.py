@@ -1,4 +1,4 @@
-"""Plants an R-pentomino on clear ground whenever its bank allows. wit/bot.wit describes all that it is told.
+"""Plants an R-pentomino on clear ground whenever its bank allows. wit/v2/bot.wit describes all that it is told.
 
 It never saves up for a better seed, moves its camera or aims at a rival. Try one of those.
 """
@@ -6,7 +6,7 @@ It never saves up for a better seed, moves its camera or aims at a rival. Try on
 import random
 
 from wit_world import exports
-from wit_world.exports.scene_player import BoardCell, Input, Input_Paint, Painting, View
+from wit_world.exports.room_player import BoardCell, Input, Input_Paint, Painting, View
 
 SEED = [(1, 0), (2, 0), (0, 1), (1, 1), (1, 2)]
 
@@ -23,7 +23,7 @@ def live_cells(view: View) -> set[tuple[int, int]]:
     return cells
 
 
-class ScenePlayer(exports.ScenePlayer):
+class RoomPlayer(exports.RoomPlayer):
     def decide(self, view: View) -> list[Input]:
         if not any(it.name == "bank" and it.value >= len(SEED) for it in view.values):
             return []

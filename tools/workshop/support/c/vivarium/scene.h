@@ -2,35 +2,7 @@
 // These types are laid out as the component model lays out its records, so their order matters.
 #pragma once
 
-#include "base.h"
-
-typedef struct {
-    const char *text; // Ends in a zero byte.
-    int length;
-} Text;
-
-typedef struct {
-    const uint8_t *bytes;
-    int length;
-} Bytes;
-
-typedef struct {
-    bool present;
-    uint64_t value;
-} MaybeNumber;
-
-typedef struct {
-    bool present;
-    Bytes value;
-} MaybeBytes;
-
-typedef struct {
-    double x, y;
-} Vector;
-
-typedef struct {
-    double left, top, right, bottom;
-} Area;
+#include "common.h"
 
 typedef struct {
     Text name;
@@ -52,21 +24,6 @@ typedef struct {
 } Body;
 
 typedef struct {
-    Text name;
-    int64_t value;
-} SeatValue;
-
-typedef struct {
-    uint32_t player;
-    int64_t points;
-} Score;
-
-typedef struct {
-    uint32_t key;
-    Bytes data;
-} Notice;
-
-typedef struct {
     Game game;
     uint64_t tick;
     uint32_t me;
@@ -82,16 +39,6 @@ typedef struct {
     const Notice *notices;
     int notice_count;
 } View;
-
-typedef struct {
-    int column, row;
-} BoardCell;
-
-typedef struct {
-    const BoardCell *cells;
-    int cell_count;
-    bool alive;
-} Painting;
 
 enum { STEER, ACT, PAINT, LOOK, CUSTOM };
 

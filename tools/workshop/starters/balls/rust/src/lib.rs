@@ -1,21 +1,24 @@
-//! A ball that eats the nearest pellet and runs from larger balls. `wit/bot.wit` describes all that it is told.
+//! A ball that eats the nearest pellet and runs from larger balls. `wit/v2/bot.wit` describes all that it is told.
 //!
 //! It never hunts, splits or steers round a rock. Try one of those.
 
-wit_bindgen::generate!({ world: "scene" });
+wit_bindgen::generate!({ path: "wit/v2", world: "room" });
 
-use exports::vivarium::bot::scene_player::{Body, Guest, Input, Vector, View};
-use vivarium::bot::host::log;
+use exports::vivarium::bot::room_player::{Body, Guest, Input, Vector, View};
+use std::sync::LazyLock;
+use vivarium::bot::host::{Game, get_game, log};
 
 /// A larger ball is a threat once its edge is this near.
 const WARY: f64 = 15.0;
+
+static GAME: LazyLock<Game> = LazyLock::new(get_game);
 
 struct Bot;
 
 impl Guest for Bot {
     fn decide(view: View) -> Vec<Input> {
         std::panic::set_hook(Box::new(|panic| log(&panic.to_string())));
-        let is = |body: &Body, kind: &str| view.game.kinds[body.kind as usize] == kind;
+        let is = |body: &Body, kind: &str| GAME.kinds[body.kind as usize] == kind;
         let mine = view.bodies.iter().filter(|body| body.owner == view.me);
         let Some(me) = mine.max_by(|a, b| a.size.total_cmp(&b.size)) else {
             return Vec::new(); // Eaten. A new ball comes soon.
@@ -33,7 +36,7 @@ impl Guest for Bot {
             log(&format!("tick {}: after pellet {}", view.tick, pellet.id));
             (pellet.x - me.x, pellet.y - me.y)
         } else {
-            (view.game.width / 2.0 - me.x, view.game.height / 2.0 - me.y)
+            (GAME.width / 2.0 - me.x, GAME.height / 2.0 - me.y)
         };
         let scale = view.top_speed / x.hypot(y).max(0.01);
         vec![Input::Steer(Vector { x: x * scale, y: y * scale })]

@@ -1,10 +1,10 @@
-//! Plants an R-pentomino on clear ground whenever its bank allows. `wit/bot.wit` describes all that it is told.
+//! Plants an R-pentomino on clear ground whenever its bank allows. `wit/v2/bot.wit` describes all that it is told.
 //!
 //! It never saves up for a better seed, moves its camera or aims at a rival. Try one of those.
 
-wit_bindgen::generate!({ world: "scene" });
+wit_bindgen::generate!({ path: "wit/v2", world: "room" });
 
-use exports::vivarium::bot::scene_player::{BoardCell, Body, Guest, Input, Painting, View};
+use exports::vivarium::bot::room_player::{BoardCell, Body, Guest, Input, Painting, View};
 use vivarium::bot::host::{log, random};
 
 const SEED: [(i32, i32); 5] = [(1, 0), (2, 0), (0, 1), (1, 1), (1, 2)];
