@@ -40,10 +40,14 @@ browser_tests! {
     contest: "needs Chromium, Node, playwright-core, componentize-qjs, bubblewrap, nats-server and PostgreSQL",
     duel: "needs Chromium, Node and playwright-core",
     life: "needs Chromium, Node and playwright-core",
+    painting: "needs Chromium, Node and playwright-core",
+    panel: "needs Chromium, Node and playwright-core",
     proxy: "needs Chromium, Node, playwright-core, nginx, openssl, nats-server and PostgreSQL",
+    snowfight: "needs Chromium, Node, playwright-core and a built snowfight",
     social: "needs Chromium, Node and playwright-core",
     viewer: "needs Chromium, Node and playwright-core",
     window: "needs Xvfb, xdotool, Chromium, Node, playwright-core and a built vivarium-play",
+    window_art: "needs Xvfb, xdotool, Chromium, Node, playwright-core, and a built vivarium-play and snowfight",
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! A log as a person watches it: what is marked on its timeline, and the scene at any tick.
 
 use crate::{Error, Log, Playback, Timeline};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 use vivarium_sim::Games;
 use vivarium_sync::words::event_text;
-use vivarium_sync::{Event, PlayerId, Role, Scene, Tick};
+use vivarium_sync::{Event, Notice, PlayerId, Role, Scene, Tick};
 
 /// Past this many deaths, every second one is left out, and so on.
 const MAX_MARKS: usize = 1000;
@@ -15,7 +15,7 @@ const MAX_PLAYERS: usize = 5000;
 /// A tick up to this far ahead is reached by stepping. For any other, a snapshot is restored.
 const MAX_STEPS: Tick = 300;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Outline {
     pub room: String,
     pub game: String,
@@ -30,7 +30,7 @@ pub struct Outline {
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Mark {
     pub tick: Tick,
     /// Otherwise it is a death.
@@ -124,7 +124,8 @@ impl Viewer {
         &self.outline
     }
 
-    /// At the nearest tick that the log holds. See [`Room::scene`](vivarium_sim::Room::scene).
+    /// At the nearest tick that the log holds. See [`Room::scene`](vivarium_sim::Room::scene). A player who is not in the
+    /// room then has seen nothing but the result.
     pub fn scene(&mut self, tick: Tick, follow: Option<PlayerId>, as_seen: bool) -> Result<Scene, Error> {
         let tick = tick.clamp(self.outline.first, self.outline.last);
         let segment = self.segments.iter().rposition(|(first, _)| *first <= tick).unwrap_or(0);
@@ -136,7 +137,11 @@ impl Viewer {
         if playback.room().tick() != tick || playback.has_failed() {
             playback.seek(tick)?;
         }
-        let (mut scene, players) = (playback.room().scene(follow, as_seen), &self.outline.players);
+        let mut scene = playback.room().scene(follow, as_seen);
+        if as_seen && follow.is_some() && scene.me.is_none() {
+            scene = Scene::new(scene.manifest, scene.tick, Vec::new(), &scene.result.map(Notice::Result));
+        }
+        let players = &self.outline.players;
         scene.recall_names(|player| players.binary_search_by_key(&player, |it| it.0).ok().map(|at| &*players[at].1));
         Ok(scene)
     }

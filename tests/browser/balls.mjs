@@ -64,6 +64,17 @@ test("a page says that it is reconnecting, and recovers when the server is back"
   await page.finish();
 });
 
+test("the scores name a player whose body was never in sight", async (t) => {
+  const { url } = await serve(t, "[rooms.balls]\ngame = 'balls'\nrules = { world = 4000, rock_area = 0, virus_area = 0, pellet_area = 0 }");
+  const page = await visit(t, url);
+  await enter(page, "ada", "balls");
+  const other = await visit(t, url);
+  await enter(other, "bob", "balls");
+  await page.locator("#scores").getByText("bob").waitFor();
+  await other.locator("#scores").getByText("ada").waitFor();
+  await Promise.all([page.finish(), other.finish()]);
+});
+
 test("a room that does not exist is refused by name", async (t) => {
   const page = await visit(t, `${(await serve(t)).url}/?room=${encodeURIComponent(TRICKY_NAME)}`);
   await page.getByText(`There is no room "${TRICKY_NAME}"`).waitFor();

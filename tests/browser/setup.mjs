@@ -4,15 +4,16 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 
 export const PROGRAM = process.env.VIVARIUM;
+export const SNOWFIGHT = join(dirname(PROGRAM), "snowfight");
 const { SCREENSHOTS } = process.env;
 export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
 export const TRICKY_NAME = "<img src=x onerror=alert(1)>";
@@ -36,11 +37,11 @@ export async function start(test, program, args, options = {}) {
   return { child, line };
 }
 
-export async function serve(test, config = "", http = "127.0.0.1:0", env = process.env) {
+export async function serve(test, config = "", http = "127.0.0.1:0", env = process.env, program = PROGRAM) {
   const data = mkdtempSync(join(scratch, "data-"));
   writeFileSync(join(data, "config.toml"), config);
   const flags = ["--http", http, "--data", data, "--config", join(data, "config.toml"), "--log", "warn"];
-  const { child, line } = await start(test, PROGRAM, [...flags, "--until-stdin-closes"], { env });
+  const { child, line } = await start(test, program, [...flags, "--until-stdin-closes"], { env });
   assert.match(line, /^listening on /);
   return { child, data, url: line.split(" ").at(-1) };
 }
@@ -52,6 +53,11 @@ export async function serveCluster(test, config) {
   assert.match(line, /^listening on /);
   return { url: line.split(" ").at(-1) };
 }
+
+export const replayIn = (folder) => join(folder, readdirSync(folder).find((name) => name.endsWith(".replay")));
+
+/** Starts the viewer on a file, and gives its address. */
+export const view = async (test, file, program = PROGRAM) => (await start(test, program, ["replay", "view", "--no-open", file])).line.split(" ").at(-1);
 
 const fits = (page) => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
 

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { PROGRAM, bodyOf, enter, pixelOf, scene, scratch, serve, start, until, visit } from "./setup.mjs";
+import { PROGRAM, bodyOf, enter, pixelOf, replayIn, scene, scratch, serve, until, view, visit } from "./setup.mjs";
 
-const replayIn = (folder) => join(folder, readdirSync(folder).find((name) => name.endsWith(".replay")));
-const view = async (t, file) => (await start(t, PROGRAM, ["replay", "view", "--no-open", file])).line.split(" ").at(-1);
 const reaches = (page, tick) => until(`tick ${tick}`, async () => (await scene(page)).tick === tick);
 
 test("a replay scrubs, steps either way, marks its result, and shows a body and a bot's log", async (t) => {

@@ -7,6 +7,7 @@
 export class Engine {
     free(): void;
     [Symbol.dispose](): void;
+    add_art(id: string, bytes: Uint8Array | number[]): void;
     /**
      * Gives up the seat, and makes no further connection.
      */
@@ -24,7 +25,7 @@ export class Engine {
      */
     gesture(now: number, json: string): void;
     /**
-     * JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
+     * `Hud` in `page/hud.js` describes the JSON.
      */
     hud(): string | undefined;
     /**
@@ -32,6 +33,10 @@ export class Engine {
      */
     inspect(): string;
     join(room: string, watch: boolean): void;
+    /**
+     * The ids of the files to fetch. A file can name more, so ask again after each is added.
+     */
+    missing_art(): string[];
     constructor();
     /**
      * `News` in `page/connection.js` describes the JSON.
@@ -55,6 +60,14 @@ export class Engine {
      * Makes a stamp of a pattern in any format, and says what it is.
      */
     paste(text: string): string;
+    /**
+     * The RGBA bytes of such a picture.
+     */
+    picture_pixels(number: number): Uint8Array;
+    /**
+     * The width of a picture whose number a sprite or an icon gave.
+     */
+    picture_width(number: number): number;
     /**
      * Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
      */
@@ -101,6 +114,7 @@ export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembl
 export interface InitOutput {
     readonly memory: WebAssembly.Memory;
     readonly __wbg_engine_free: (a: number, b: number) => void;
+    readonly engine_add_art: (a: number, b: number, c: number, d: number, e: number) => [number, number];
     readonly engine_close: (a: number) => void;
     readonly engine_frame: (a: number, b: number, c: number, d: number) => [number, number];
     readonly engine_game_id: (a: number) => [number, number];
@@ -108,6 +122,7 @@ export interface InitOutput {
     readonly engine_hud: (a: number) => [number, number];
     readonly engine_inspect: (a: number) => [number, number];
     readonly engine_join: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly engine_missing_art: (a: number) => [number, number];
     readonly engine_new: () => number;
     readonly engine_next_news: (a: number) => [number, number];
     readonly engine_next_packet: (a: number, b: number) => [number, number];
@@ -116,6 +131,8 @@ export interface InitOutput {
     readonly engine_on_ticket: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly engine_on_unreachable: (a: number, b: number, c: number, d: number) => void;
     readonly engine_paste: (a: number, b: number, c: number) => [number, number, number, number];
+    readonly engine_picture_pixels: (a: number, b: number) => [number, number];
+    readonly engine_picture_width: (a: number, b: number) => number;
     readonly engine_poll: (a: number, b: number, c: number) => number;
     readonly engine_receive: (a: number, b: number, c: number, d: number) => void;
     readonly engine_reset_camera: (a: number) => void;
@@ -128,9 +145,9 @@ export interface InitOutput {
     readonly engine_take_pixels: (a: number) => [number, number];
     readonly protocol: () => number;
     readonly __wbindgen_externrefs: WebAssembly.Table;
-    readonly __wbindgen_free: (a: number, b: number, c: number) => void;
     readonly __wbindgen_malloc: (a: number, b: number) => number;
     readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;
+    readonly __wbindgen_free: (a: number, b: number, c: number) => void;
     readonly __externref_table_dealloc: (a: number) => void;
     readonly __externref_drop_slice: (a: number, b: number) => void;
     readonly __wbindgen_start: () => void;

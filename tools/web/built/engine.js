@@ -15,6 +15,27 @@ export class Engine {
         wasm.__wbg_engine_free(ptr, 0);
     }
     /**
+     * @param {string} id
+     * @param {Uint8Array | number[]} bytes
+     */
+    add_art(id, bytes) {
+        let ptr0, len0, ptr1, len1;
+        try {
+            ptr0 = passStringToWasm0(id, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len0 = WASM_VECTOR_LEN;
+            ptr1 = passArray8ToWasm0(bytes, wasm.__wbindgen_malloc);
+            len1 = WASM_VECTOR_LEN;
+        } catch (e) {
+            if (ptr1) { wasm.__wbindgen_free(ptr1, len1 * 1, 1); }
+            if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
+            throw e;
+        }
+        const ret = wasm.engine_add_art(this.__wbg_ptr, ptr0, len0, ptr1, len1);
+        if (ret[1]) {
+            throw takeFromExternrefTable0(ret[0]);
+        }
+    }
+    /**
      * Gives up the seat, and makes no further connection.
      */
     close() {
@@ -61,7 +82,7 @@ export class Engine {
         }
     }
     /**
-     * JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
+     * `Hud` in `page/hud.js` describes the JSON.
      * @returns {string | undefined}
      */
     hud() {
@@ -101,6 +122,16 @@ export class Engine {
         if (ret[1]) {
             throw takeFromExternrefTable0(ret[0]);
         }
+    }
+    /**
+     * The ids of the files to fetch. A file can name more, so ask again after each is added.
+     * @returns {string[]}
+     */
+    missing_art() {
+        const ret = wasm.engine_missing_art(this.__wbg_ptr);
+        var v1 = getArrayJsValueFromWasm0(ret[0], ret[1]);
+        wasm.__wbindgen_free(ret[0], ret[1] * 4, 4);
+        return v1;
     }
     constructor() {
         const ret = wasm.engine_new();
@@ -204,6 +235,26 @@ export class Engine {
         } finally {
             wasm.__wbindgen_free(deferred3_0, deferred3_1, 1);
         }
+    }
+    /**
+     * The RGBA bytes of such a picture.
+     * @param {number} number
+     * @returns {Uint8Array}
+     */
+    picture_pixels(number) {
+        const ret = wasm.engine_picture_pixels(this.__wbg_ptr, number);
+        var v1 = getArrayU8FromWasm0(ret[0], ret[1]).slice();
+        wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        return v1;
+    }
+    /**
+     * The width of a picture whose number a sprite or an icon gave.
+     * @param {number} number
+     * @returns {number}
+     */
+    picture_width(number) {
+        const ret = wasm.engine_picture_width(this.__wbg_ptr, number);
+        return ret >>> 0;
     }
     /**
      * Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.

@@ -9,10 +9,13 @@ import { fill, find, make, say } from "./dom.js";
  * @property {number | null} clock
  * @property {string | null} prompt
  * @property {{headline: string, reason: string} | null} verdict
- * @property {{action: string, label: string, key: string | null, is_direction: boolean}[]} buttons
+ * @property {{action: string, label: string, key: string | null, is_direction: boolean, is_chosen: boolean | null}[]} buttons
  * @property {{name: string, label: string, least: number, most: number, value: number}[]} dials
  * @property {boolean} can_paint
  * @property {boolean} can_steer
+ * @property {string | null} aim The label of the command that a click sends.
+ * @property {import("./panel.js").Panel | null} panel
+ * @property {boolean} has_seat False if the scene is nobody's view.
  * @property {number} tick
  * @property {[string, string][] | null} selected
  * @property {[string, string][]} notes
@@ -25,10 +28,12 @@ const ARROWS = { left: "←", up: "↑", down: "↓", right: "→" };
 const isTouch = matchMedia("(pointer: coarse)").matches;
 
 /** @param {[string, string | number]} pair */
-const term = ([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, String(value)));
+const term = ([name, value]) => make("div", {}, make("dt", {}, name), make("dd", { dir: "auto" }, String(value)));
 
 /** @param {Hud} hud */
-function hint({ can_steer, can_paint, buttons }) {
+function hint({ can_steer, can_paint, buttons, aim }) {
+  if (aim && can_steer) return isTouch ? `Tap: ${aim} · Drag: Steer` : `Click: ${aim} · Arrow keys, WASD or drag: Steer`;
+  if (aim) return `${isTouch ? "Tap" : "Click"}: ${aim}`;
   if (can_steer) return isTouch ? "Touch to steer" : "Steer with the mouse or the arrow keys";
   if (buttons.some((button) => button.is_direction)) return isTouch ? "or swipe" : "or use the arrow keys";
   if (can_paint) return isTouch ? "" : "Scroll to zoom, right-drag to pan";
@@ -42,10 +47,11 @@ function hint({ can_steer, can_paint, buttons }) {
  */
 function showControls(screen, hud) {
   const place = (/** @type {{action: string}} */ { action }) => Object.keys(ARROWS).indexOf(action);
-  fill(find("#actions"), hud.buttons.toSorted((a, b) => place(a) - place(b)), ({ action, label, key, is_direction }) => {
+  fill(find("#actions"), hud.buttons.toSorted((a, b) => place(a) - place(b)), ({ action, label, key, is_direction, is_chosen }) => {
     const onclick = () => screen.take({ act: action });
     if (is_direction) return make("button", { onclick, className: "direction", ariaLabel: label }, ARROWS[action]);
-    return make("button", { onclick, ariaLabel: label }, label, ...(key ? [make("kbd", {}, key)] : []));
+    const ariaPressed = is_chosen === null ? null : String(is_chosen);
+    return make("button", { onclick, ariaLabel: label, ariaPressed }, label, ...(key ? [make("kbd", {}, key)] : []));
   });
   fill(find("#dials"), hud.dials, ({ name, label, least, most, value }) => {
     const input = make("input", { type: "number", min: String(least), max: String(most), value: String(value) });
@@ -56,6 +62,7 @@ function showControls(screen, hud) {
     return make("label", {}, label, input);
   });
   find("#hint").textContent = hint(hud);
+  screen.canvas.classList.toggle("aiming", hud.aim !== null);
 }
 
 /**

@@ -1,9 +1,11 @@
 // The frame loop, for a room, the sandbox and a replay alike.
 
+import { Art } from "./art.js";
 import { copy, find, the } from "./dom.js";
 import { listenForGestures } from "./gestures.js";
 import { showHud, showNews } from "./hud.js";
 import { Painter } from "./paint.js";
+import { PanelView } from "./panel.js";
 import { Tools } from "./tools.js";
 
 const HUD_INTERVAL_MS = 100;
@@ -42,7 +44,9 @@ export class Screen {
   constructor(engine) {
     this.engine = engine;
     this.canvas = the("#canvas", HTMLCanvasElement);
-    this.painter = new Painter(this.canvas);
+    this.art = new Art(engine);
+    this.painter = new Painter(this.canvas, (number) => this.art.picture(number));
+    this.panel = new PanelView(this.painter.pictureOf, (command) => this.take({ command }));
     this.tools = new Tools(this);
     listenForGestures(this);
     find("#share").onclick = () => this.share();
@@ -90,6 +94,8 @@ export class Screen {
     find("#game").classList.remove("empty");
     showHud(this, this.hud, this.#frames.filter((frame) => frame.at > now - 1000).length);
     this.tools.show(this.hud.can_paint);
+    this.panel.show(this.hud.panel);
+    this.art.fetchMissing();
     this.onHud(this.hud);
   }
 

@@ -50,6 +50,12 @@ class Player {
     screen.beforeFrame = (now) => this.#frame(now);
   }
 
+  /** The name of the player whom the scene on the screen was to follow. */
+  get followed() {
+    const follow = new URLSearchParams(this.#shown).get("follow");
+    return this.outline.players.find(([player]) => String(player) === follow)?.[1];
+  }
+
   #showMarks() {
     const { first, last, marks } = this.outline;
     fill(find("#marks"), marks, ({ tick, is_result, text }) => {
@@ -167,8 +173,9 @@ export async function showReplay(screen, game, query) {
   screen.setTitle(`Replay of ${outline.room}`);
   find("#player").hidden = false;
   for (const warning of outline.warnings) showNews(sentence(warning), 15_000);
-  new Player(screen, game, outline, query);
-  screen.onHud = ({ tick, notes, verdict }) => {
+  const player = new Player(screen, game, outline, query);
+  screen.onHud = ({ tick, notes, verdict, has_seat }) => {
+    say(find("#absence"), has_seat || !player.followed ? null : `${player.followed} is not in the room at this tick.`);
     say(find("#position"), `Tick ${tick} of ${outline.last}`);
     if (notes.length > 0) find("#notes").hidden = false;
     fill(find("#notes"), notes, ([bot, text]) => make("div", {}, make("b", {}, bot), make("pre", {}, text)));

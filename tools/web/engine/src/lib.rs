@@ -3,16 +3,19 @@
 
 mod live;
 mod packed;
+mod panel;
+mod pictures;
 mod sandbox;
 
 use live::Live;
 use packed::Packed;
+use pictures::Pictures;
 use sandbox::Sandbox;
 use serde_json::json;
 use std::time::Duration;
 use vivarium_cells::pattern::{Pattern, ReadOptions, Rule};
 use vivarium_client::Error;
-use vivarium_draw::{Gesture, Hud, MAX_STAMP_CELLS, Stage, Tool};
+use vivarium_draw::{Art, Gesture, MAX_STAMP_CELLS, Stage, Tool};
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Bitmap, Role, Scene};
 use wasm_bindgen::prelude::*;
@@ -37,6 +40,8 @@ pub struct Engine {
     scene: Option<Scene>,
     notes: Vec<(String, String)>,
     stage: Stage,
+    art: Art,
+    pictures: Pictures,
     drawn_at: Option<Duration>,
     packed: Packed,
 }
@@ -174,9 +179,9 @@ impl Engine {
         {
             self.scene = Some(scene);
         }
-        let shapes = self.scene.as_ref().map(|scene| self.stage.frame(scene, [width, height], seconds));
+        let shapes = self.scene.as_ref().map(|scene| self.stage.frame(scene, &self.art, [width, height], seconds));
         self.send_inputs(now);
-        self.packed.pack(shapes.unwrap_or_default())
+        self.packed.pack(shapes.unwrap_or_default(), &mut self.pictures)
     }
 
     /// Gives the texts of the last frame's labels.
@@ -189,10 +194,15 @@ impl Engine {
         std::mem::take(&mut self.packed.pixels)
     }
 
-    /// JSON of a `Hud`, with `tick`, `selected`, `notes` and `round_trip_ms`.
-    pub fn hud(&self) -> Option<String> {
+    /// `Hud` in `page/hud.js` describes the JSON.
+    pub fn hud(&mut self) -> Option<String> {
         let scene = self.scene.as_ref()?;
-        let mut hud = json!(Hud::of(scene));
+        let mut hud = self.stage.hud(scene);
+        let panel =
+            hud.panel.take().map(|panel| panel::to_json(&panel, &scene.manifest, &self.art, &mut self.pictures));
+        let mut hud = json!(hud);
+        hud["panel"] = panel.into();
+        hud["has_seat"] = json!(scene.me.is_some());
         hud["tick"] = json!(scene.tick);
         hud["selected"] = json!(self.stage.selected(scene).map(|body| vivarium_draw::fields(body, scene)));
         hud["notes"] = json!(self.notes);
@@ -218,10 +228,35 @@ impl Engine {
                 "at": body.position.to_units(),
                 "pixel": camera.to_screen(body.position),
                 "cells": cells,
+            "fields": body.fields(&scene.manifest),
             })
         });
         json!({"tick": scene.tick, "scale": camera.scale, "centre": camera.centre, "bodies": Vec::from_iter(bodies)})
             .to_string()
+    }
+}
+
+/// Sprites and maps.
+#[wasm_bindgen]
+impl Engine {
+    /// The ids of the files to fetch. A file can name more, so ask again after each is added.
+    pub fn missing_art(&self) -> Vec<String> {
+        let missing = self.scene.iter().flat_map(|scene| self.art.missing(&scene.manifest));
+        missing.map(|id| id.to_string()).collect()
+    }
+
+    pub fn add_art(&mut self, id: &str, bytes: &[u8]) -> Result<(), JsError> {
+        self.art.add(id.parse()?, bytes).map_err(|why| JsError::new(&why))
+    }
+
+    /// The width of a picture whose number a sprite or an icon gave.
+    pub fn picture_width(&self, number: u32) -> u32 {
+        self.pictures.get(number).map_or(0, |picture| picture.width)
+    }
+
+    /// The RGBA bytes of such a picture.
+    pub fn picture_pixels(&self, number: u32) -> Vec<u8> {
+        self.pictures.get(number).map(|picture| picture.pixels.as_flattened().to_vec()).unwrap_or_default()
     }
 }
 

@@ -6,10 +6,14 @@
 //! 2 triangle   rgb, opacity, three times x, y
 //! 3 label      rgb, opacity, x, y, height, rgb of its edge; its text is the next of `labels`
 //! 4 image      0, 0, left, top, right, bottom, columns; its RGBA bytes are `pixels`
+//! 5 ring       rgb, opacity, x, y, radius, width
+//! 6 sprite     its picture's number, opacity, x and y of three corners; then left, top, width and height in the picture
 //! ```
 //!
-//! Each record is nine numbers: its kind, these, and zeros. `rgb` is 0xRRGGBB, which a float holds exactly.
+//! Each record is nine numbers: its kind, these, and zeros. A sprite has thirteen. `rgb` is 0xRRGGBB, which a float holds
+//! exactly.
 
+use crate::pictures::Pictures;
 use vivarium_draw::palette::{TEXT, VOID};
 use vivarium_draw::{Colour, Shape};
 
@@ -28,23 +32,38 @@ fn record(kind: u8, colour: Colour, [a, b, c, d, e, f]: [f32; 6]) -> [f32; 9] {
 }
 
 impl Packed {
-    pub fn pack(&mut self, shapes: Vec<Shape>) -> Vec<f32> {
+    pub fn pack(&mut self, shapes: Vec<Shape>, pictures: &mut Pictures) -> Vec<f32> {
         *self = Self::default();
-        let records = shapes.into_iter().map(|shape| match shape {
-            Shape::Disc { centre: [x, y], radius, colour } => record(0, colour, [x, y, radius, 0.0, 0.0, 0.0]),
-            Shape::Box { min, max, rounding, colour } => {
-                record(1, colour, [min[0], min[1], max[0], max[1], rounding, 0.0])
+        let mut numbers = Vec::with_capacity(13 * shapes.len());
+        for shape in shapes {
+            match shape {
+                Shape::Disc { centre: [x, y], radius, colour } => {
+                    numbers.extend(record(0, colour, [x, y, radius, 0.0, 0.0, 0.0]));
+                }
+                Shape::Box { min, max, rounding, colour } => {
+                    numbers.extend(record(1, colour, [min[0], min[1], max[0], max[1], rounding, 0.0]));
+                }
+                Shape::Triangle { corners: [a, b, c], colour } => {
+                    numbers.extend(record(2, colour, [a[0], a[1], b[0], b[1], c[0], c[1]]));
+                }
+                Shape::Label { centre: [x, y], height, text } => {
+                    self.labels.push(text);
+                    numbers.extend(record(3, TEXT, [x, y, height, rgb(VOID), 0.0, 0.0]));
+                }
+                Shape::Image { min, max, columns, pixels } => {
+                    self.pixels = pixels.into_flattened();
+                    numbers.extend(record(4, [0; 4], [min[0], min[1], max[0], max[1], columns as f32, 0.0]));
+                }
+                Shape::Ring { centre: [x, y], radius, width, colour } => {
+                    numbers.extend(record(5, colour, [x, y, radius, width, 0.0, 0.0]));
+                }
+                Shape::Sprite(sprite) => {
+                    numbers.extend([6.0, pictures.number_of(&sprite.picture) as f32, sprite.opacity.into()]);
+                    numbers.extend(sprite.corners.as_flattened());
+                    numbers.extend(sprite.source.map(|length| length as f32));
+                }
             }
-            Shape::Triangle { corners: [a, b, c], colour } => record(2, colour, [a[0], a[1], b[0], b[1], c[0], c[1]]),
-            Shape::Label { centre: [x, y], height, text } => {
-                self.labels.push(text);
-                record(3, TEXT, [x, y, height, rgb(VOID), 0.0, 0.0])
-            }
-            Shape::Image { min, max, columns, pixels } => {
-                self.pixels = pixels.into_flattened();
-                record(4, [0; 4], [min[0], min[1], max[0], max[1], columns as f32, 0.0])
-            }
-        });
-        Vec::from_iter(records).into_flattened()
+        }
+        numbers
     }
 }
