@@ -8,6 +8,7 @@ mod check;
 mod client;
 mod keyring;
 mod login;
+mod map;
 mod matches;
 mod migrate;
 mod new;
@@ -21,6 +22,7 @@ mod tournament;
 use anyhow::{Context, ensure};
 use axum::Router;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -103,6 +105,9 @@ enum Command {
     /// Look for whatever would keep a game's rooms from replaying exactly
     #[command(after_help = check::HELP)]
     Check(check::Arguments),
+    /// Check a map from Tiled, and draw it
+    #[command(after_help = map::HELP)]
+    Map(map::Arguments),
     /// Print the script with which a shell completes these commands
     #[command(
         after_help = "Example:\n  vivarium completions bash > ~/.local/share/bash-completion/completions/vivarium"
@@ -145,9 +150,9 @@ pub struct AddedCommand {
     pub handler: Box<dyn FnOnce(&ArgMatches) -> anyhow::Result<ExitCode>>,
 }
 
-/// Runs the command that the process was started with, and prints its error, if any.
-pub fn run(games: Games, routes: Router, added: Vec<AddedCommand>) -> ExitCode {
-    dispatch(games, routes, added).unwrap_or_else(exit_code)
+/// Runs a command, and prints its error, if any. The first of the `words` is the program's name.
+pub fn run(games: Games, routes: Router, added: Vec<AddedCommand>, words: Vec<OsString>) -> ExitCode {
+    dispatch(games, routes, added, words).unwrap_or_else(exit_code)
 }
 
 fn exit_code(error: anyhow::Error) -> ExitCode {
@@ -159,7 +164,7 @@ fn exit_code(error: anyhow::Error) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>) -> anyhow::Result<ExitCode> {
+fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>, words: Vec<OsString>) -> anyhow::Result<ExitCode> {
     let mut definition = CommandLine::command();
     for command in &added {
         let name = command.definition.get_name();
@@ -167,7 +172,7 @@ fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>) -> anyhow::R
         ensure!(!is_taken, "this program adds a command named {name}, but has one already: give it another name");
         definition = definition.subcommand(command.definition.clone());
     }
-    let matches = definition.clone().get_matches();
+    let matches = definition.clone().get_matches_from(words);
     if let Some((name, matches)) = matches.subcommand()
         && let Some(command) = added.into_iter().find(|command| command.definition.get_name() == name)
     {
@@ -191,6 +196,7 @@ fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>) -> anyhow::R
         Command::Tournament(arguments) => tournament::run(arguments),
         Command::New(arguments) => new::run(arguments),
         Command::Check(arguments) => check::run(arguments, &games),
+        Command::Map(arguments) => map::run(arguments),
         Command::Completions { shell } => print(&completions(shell, definition)).map(|()| ExitCode::SUCCESS),
     }
 }

@@ -7,11 +7,15 @@ mod balls;
 mod cells;
 #[path = "../../tools/draw/tests/stage.rs"]
 mod draw;
+#[path = "../../tools/draw/tests/art/mod.rs"]
+mod draw_art;
 #[path = "../../tools/kit/tests/flaws.rs"]
 mod kit;
 mod layering;
 #[path = "../../systems/games/life/tests/life/mod.rs"]
 mod life;
+#[path = "../../systems/map/tests/maps/mod.rs"]
+mod maps;
 #[path = "../../replay/tests/replay/mod.rs"]
 mod replay;
 #[path = "../../systems/sim/tests/engine/mod.rs"]

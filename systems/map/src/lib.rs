@@ -9,6 +9,7 @@ mod image;
 mod map;
 mod object;
 mod picture;
+mod placed;
 mod tiled;
 
 pub use art::Art;

@@ -20,10 +20,11 @@ pub const TILE: i32 = 4 * UNIT;
 pub(crate) const MAX_OBJECTS: usize = 20_000;
 /// The limit on a layout before it is deflated.
 pub(crate) const MAX_LAYOUT_BYTES: usize = 4 << 20;
-/// The limit on a layout's text, which has to fit in a message between the nodes of a cluster.
+/// The limit on a layout's text, which shares the 1 MiB of a log's header with the other rules.
 const MAX_TEXT_BYTES: usize = 256 << 10;
-/// The limit on the walls as a manifest has them, which every client is sent on joining.
-const MAX_WALL_BYTES: usize = 128 << 10;
+/// The limit on the walls as a manifest has them, which every client is sent on joining. A client decodes
+/// 1 MiB of manifest at most, and each of these bytes can count as four there.
+const MAX_WALL_BYTES: usize = 200 << 10;
 
 /// The walls and the objects of a world. Give a game's rules one, and its log needs no file. A clone is cheap.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -190,7 +191,7 @@ impl Layout {
         let bytes = codec::encode(&self.walls).len();
         ensure!(
             bytes <= MAX_WALL_BYTES,
-            "its walls take {bytes} bytes, and the limit is 128 KiB: each change between free and solid along a row takes one"
+            "its walls take {bytes} bytes, and the limit is 200 KiB: each change between free and solid along a row takes one"
         );
         Ok(())
     }

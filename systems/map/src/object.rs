@@ -40,6 +40,11 @@ impl MapObject {
         }
     }
 
+    /// The width and height of its area. A point has the least that an area can have.
+    pub fn size(&self) -> Vec2 {
+        self.area.max - self.area.min + Vec2::splat(1)
+    }
+
     #[must_use]
     pub fn named(self, name: &str) -> Self {
         Self { name: name.into(), ..self }

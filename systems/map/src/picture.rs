@@ -1,9 +1,11 @@
 //! Draws a whole map at its own scale. It rounds as Qt does, so that the picture is the one that Tiled exports.
 
 use crate::image::times;
+use crate::placed::{Placed, turned};
 use crate::{Image, TiledMap};
 use anyhow::{Context, ensure};
-use vivarium_sync::{PlacedTile, TileArt, TileRef};
+use std::ops::Range;
+use vivarium_sync::{TileArt, TileRef};
 
 const MAX_PIXELS: u64 = 1 << 28;
 /// The limit on the pixels that are painted, counting each as often as a tile covers it.
@@ -22,17 +24,18 @@ impl TiledMap {
         let pictures = scenery.pictures.iter().map(decode).collect::<anyhow::Result<Vec<_>>>()?;
         let mut canvas = Image { width, height, pixels: vec![[0; 4]; pixels as usize] };
         let mut painted = 0;
-        for layer in &scenery.layers {
-            let origin = [f64::from(layer.offset[0]) + f64::from(left), f64::from(layer.offset[1]) + f64::from(top)];
+        for (layer, exact) in scenery.layers.iter().zip(&self.exact) {
             let opacity = (((layer.opacity * 256.0) as u32 * 255) >> 8) as u8;
             let cells = (0..).zip(&layer.grid).filter_map(|(index, tile)| {
                 let columns = u32::from(scenery.columns);
-                Some(in_cell(scenery, [index % columns, index / columns], *tile, self.first_frame(*tile)?))
+                Some(Placed::in_cell(scenery, [index % columns, index / columns], *tile, self.first_frame(*tile)?))
             });
-            for placed in cells.chain(layer.objects.iter().cloned()) {
+            for mut placed in cells.chain(exact.objects.iter().copied()) {
+                placed.centre[0] += exact.offset[0] + f64::from(left);
+                placed.centre[1] += exact.offset[1] + f64::from(top);
                 let Some(art) = self.first_frame(placed.tile) else { continue };
                 let picture = pictures.get(art.picture as usize).context("a picture is missing")?;
-                painted += paint(&mut canvas, picture, art.source, &placed, origin, opacity);
+                painted += paint(&mut canvas, picture, art.source, &placed, opacity);
                 ensure!(painted <= MAX_PAINTED, "its tiles cover over {MAX_PAINTED} pixels, which is too many to draw");
             }
         }
@@ -45,68 +48,66 @@ impl TiledMap {
     }
 }
 
-/// Where a tile of a grid is drawn: at its own size, from the bottom left corner of its cell.
-pub(crate) fn in_cell(
-    scenery: &vivarium_sync::Scenery,
-    [column, row]: [u32; 2],
-    tile: TileRef,
-    art: &TileArt,
-) -> PlacedTile {
-    let mut size = [art.source[2] as f32, art.source[3] as f32];
-    if tile.flips() & TileRef::DIAGONAL != 0 {
-        size.reverse();
-    }
-    let left = (column * u32::from(scenery.tile_width)) as f32 + art.offset[0] as f32;
-    let bottom = ((row + 1) * u32::from(scenery.tile_height)) as f32 + art.offset[1] as f32;
-    PlacedTile { tile, centre: [left + size[0] / 2.0, bottom - size[1] / 2.0], size, degrees: 0.0 }
-}
+/// Qt steps through a picture in these fractions of a pixel.
+const FIXED: f64 = 65_536.0;
 
-/// Gives each pixel whose middle is in the tile's box the colour that is there. Returns how many pixels it tried.
-fn paint(
-    canvas: &mut Image,
-    picture: &Image,
-    source: [u32; 4],
-    placed: &PlacedTile,
-    origin: [f64; 2],
-    opacity: u8,
-) -> u64 {
-    let centre = [0, 1].map(|axis| origin[axis] + f64::from(placed.centre[axis]));
-    let [width, height] = placed.size.map(f64::from);
-    let (sin, cos) = crate::tiled::sin_cos(placed.degrees.into());
-    let span = |centre: f64, length: f64, limit: u32| {
-        let round = |edge: f64| ((edge + 0.5).floor() as u32).min(limit);
-        round(centre - length / 2.0)..round(centre + length / 2.0)
+/// Gives each pixel whose middle is in the tile's box the colour that is there. Returns how much work that was.
+fn paint(canvas: &mut Image, picture: &Image, source: [u32; 4], placed: &Placed, opacity: u8) -> u64 {
+    let size = [source[2], source[3]].map(f64::from);
+    // This is the vector in the tile's picture for one on the canvas.
+    let in_picture = |vector: [f64; 2]| {
+        let [x, y] = turned(vector, -placed.degrees);
+        let sign = |flip: u32| if placed.tile.flips() & flip == 0 { 1.0 } else { -1.0 };
+        let mut along =
+            [(x * sign(TileRef::HORIZONTAL), placed.size[0]), (y * sign(TileRef::VERTICAL), placed.size[1])];
+        if placed.tile.flips() & TileRef::DIAGONAL != 0 {
+            along.reverse();
+        }
+        [0, 1].map(|axis| along[axis].0 * (size[axis] / along[axis].1))
     };
-    let columns = span(centre[0], width * cos.abs() + height * sin.abs(), canvas.width);
-    let rows = span(centre[1], width * sin.abs() + height * cos.abs(), canvas.height);
-    let flips = placed.tile.flips();
-    for row in rows.clone() {
-        for column in columns.clone() {
-            // A middle that is just on the line between two pixels of the picture takes the earlier one.
-            let x = f64::from(column) + 0.5 - centre[0] - 1e-6;
-            let y = f64::from(row) + 0.5 - centre[1] - 1e-6;
-            let mut place = [(x * cos + y * sin) / width, (y * cos - x * sin) / height];
-            if !place.iter().all(|part| part.abs() <= 0.5) {
-                continue;
-            }
-            if flips & TileRef::HORIZONTAL != 0 {
-                place[0] = -place[0];
-            }
-            if flips & TileRef::VERTICAL != 0 {
-                place[1] = -place[1];
-            }
-            if flips & TileRef::DIAGONAL != 0 {
-                place.reverse();
-            }
-            let [u, v] = [0, 1].map(|axis| {
-                let length = source[axis + 2];
-                source[axis] + (((place[axis] + 0.5) * f64::from(length)) as u32).min(length - 1)
+    let step = in_picture([1.0, 0.0]).map(|length| i64::from((length * FIXED) as i32));
+    let corners = corners(placed);
+    let mut work = 0;
+    for row in covered(corners.iter().map(|corner| corner[1]), canvas.height) {
+        let y = f64::from(row) + 0.5;
+        let columns = covered(crossings(corners, y), canvas.width);
+        work += 1 + columns.len() as u64;
+        let first = in_picture([f64::from(columns.start) + 0.5 - placed.centre[0], y - placed.centre[1]]);
+        // A middle that is just on the line between two pixels of the picture takes the earlier one.
+        let first = [0, 1].map(|axis| i64::from(((first[axis] + size[axis] / 2.0) * FIXED - 1.0) as i32));
+        for (steps, column) in (0..).zip(columns) {
+            let [x, y] = [0, 1].map(|axis| {
+                let within = (first[axis] + steps * step[axis]) >> 16;
+                source[axis] + within.clamp(0, i64::from(source[axis + 2]) - 1) as u32
             });
-            let colour = picture.pixels[(v * picture.width + u) as usize];
+            let colour = picture.pixels[(y * picture.width + x) as usize];
             blend(&mut canvas.pixels[(row * canvas.width + column) as usize], colour, opacity);
         }
     }
-    columns.len() as u64 * rows.len() as u64
+    work
+}
+
+/// The corners of a tile's box, in order round it. Qt rounds those of a slanted box down to 64ths.
+fn corners(placed: &Placed) -> [[f64; 2]; 4] {
+    let snap = |length: f64| if placed.degrees % 90.0 == 0.0 { length } else { (length * 64.0).floor() / 64.0 };
+    [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]].map(|[x, y]| {
+        let corner = turned([x * placed.size[0], y * placed.size[1]], placed.degrees);
+        [0, 1].map(|axis| snap(placed.centre[axis] + corner[axis]))
+    })
+}
+
+/// Where the box's edges cross a horizontal line.
+fn crossings(corners: [[f64; 2]; 4], y: f64) -> impl Iterator<Item = f64> + Clone {
+    (0..4).filter_map(move |edge| {
+        let [from, to] = [corners[edge], corners[(edge + 1) % 4]];
+        ((from[1] < y) != (to[1] < y)).then(|| from[0] + (y - from[1]) * (to[0] - from[0]) / (to[1] - from[1]))
+    })
+}
+
+/// The pixels below `limit` whose middles are between the least and the greatest of some edges.
+fn covered(edges: impl Iterator<Item = f64> + Clone, limit: u32) -> Range<u32> {
+    let round = |edge: Option<f64>| ((edge.unwrap_or_default() + 0.5).floor() as u32).min(limit);
+    round(edges.clone().reduce(f64::min))..round(edges.reduce(f64::max))
 }
 
 /// Lays a colour over a pixel, with 16 bits for each channel on the way.
@@ -126,6 +127,19 @@ fn blend(pixel: &mut [u8; 4], colour: [u8; 4], opacity: u8) {
         pixel.map(|channel| if pixel[3] == 255 { widen(channel) } else { (widen(channel) * widen(pixel[3])) >> 16 });
     under[3] = widen(pixel[3]);
     let sum = [0, 1, 2, 3].map(|channel| over[channel] + scale(under[channel], 65_535 - over[3]));
-    *pixel = sum.map(|channel| (channel as f32 * (255.0 / sum[3] as f32)).round_ties_even() as u8);
+    let factor = reciprocal(sum[3] as f32) * 255.0;
+    *pixel = sum.map(|channel| (channel as f32 * factor).round_ties_even() as u8);
     pixel[3] = ((sum[3] + 128) / 257) as u8;
+}
+
+/// Qt refines the processor's own estimate, whose last bit decides which way a colour that is just halfway is rounded.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+fn reciprocal(value: f32) -> f32 {
+    let estimate = safe_arch::reciprocal_m128(safe_arch::set_splat_m128(value)).to_array()[0];
+    (estimate + estimate) - estimate * (estimate * value)
+}
+
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse")))]
+fn reciprocal(value: f32) -> f32 {
+    value.recip()
 }

@@ -1,6 +1,8 @@
 //! Internal to Vivarium: a target for each thing that it parses. None may panic, hang or take much memory.
 
+mod fields;
 mod files;
+mod maps;
 mod packets;
 mod rooms;
 
@@ -17,7 +19,7 @@ const fn target(name: &'static str, take: fn(&[u8]), examples: fn() -> Vec<Vec<u
     Target { name, take, examples, may_catch_panics: false }
 }
 
-pub static TARGETS: [Target; 8] = [
+pub static TARGETS: [Target; 11] = [
     target("to_gate", packets::to_gate, packets::from_clients),
     target("to_client", packets::to_client, packets::from_gates),
     target("frames", packets::frames, packets::from_rooms),
@@ -26,6 +28,9 @@ pub static TARGETS: [Target; 8] = [
     Target { may_catch_panics: true, ..target("snapshots", files::snapshot, files::snapshots) },
     target("patterns", files::pattern, files::patterns),
     target("duels", files::duel, files::duels),
+    target("maps", maps::map, maps::maps),
+    target("scenery", maps::scenery, maps::sceneries),
+    target("fields", fields::values, fields::examples),
 ];
 
 /// An input of several messages has, for each, a byte that says how it is sent, and its length in two bytes.

@@ -27,6 +27,8 @@ const NUMBERS: [&str; 19] = [
     "x",
     "y",
 ];
+/// An old file is held as a tree while it is upgraded, which takes many times its size.
+const MAX_LEGACY_BYTES: usize = 4 << 20;
 const FLAGS: [&str; 4] = ["infinite", "repeatx", "repeaty", "visible"];
 
 /// `kind` is `map`, `tileset` or `template`.
@@ -34,6 +36,7 @@ pub fn parse<T: DeserializeOwned>(file: &[u8], kind: &str) -> anyhow::Result<T> 
     #[derive(Deserialize)]
     struct Head {
         r#type: Option<String>,
+        version: Option<Value>,
     }
 
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(file);
@@ -49,6 +52,13 @@ pub fn parse<T: DeserializeOwned>(file: &[u8], kind: &str) -> anyhow::Result<T> 
             let head: Head = serde_json::from_str(&text).context("its JSON cannot be read")?;
             let found = head.r#type.as_deref().unwrap_or(kind);
             ensure!(found == kind, "it is a Tiled {kind} that is needed, and this is a {found:?}");
+            // Tiled has written its version as a string since 1.6.
+            let is_old = head.version.is_none_or(|version| version.as_f64().is_some_and(|version| version < 1.2));
+            if is_old && text.len() <= MAX_LEGACY_BYTES {
+                let mut value = serde_json::from_str(&text)?;
+                super::legacy::upgrade(&mut value);
+                return Ok(serde_json::from_value(value)?);
+            }
             Ok(serde_json::from_str(&text)?)
         }
         _ => bail!("it is not a Tiled {kind}, which is XML or JSON"),

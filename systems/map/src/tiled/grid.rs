@@ -2,11 +2,11 @@
 
 use super::layers::{Block, MAX_CELLS, Style};
 use super::{Builder, shortened};
-use crate::picture::in_cell;
+use crate::placed::Placed;
 use anyhow::{Context, bail, ensure};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use vivarium_sync::{SceneryLayer, TileRef};
+use vivarium_sync::TileRef;
 
 /// The limit on the tiles that are placed one by one to keep their order.
 const MAX_ORDERED_TILES: usize = 100_000;
@@ -30,11 +30,17 @@ impl RenderOrder {
 }
 
 impl Builder<'_> {
-    pub(super) fn add_tiles(&mut self, blocks: &[Block], style: Style, layer: &mut SceneryLayer) -> anyhow::Result<()> {
+    /// Fills the `grid`, or else returns the tiles to draw one by one.
+    pub(super) fn add_tiles(
+        &mut self,
+        blocks: &[Block],
+        style: Style,
+        grid: &mut Vec<TileRef>,
+    ) -> anyhow::Result<Vec<Placed>> {
         if style.is_visible {
             self.grid_cells += self.solid.len() as u64;
             ensure!(self.grid_cells <= MAX_CELLS, "the map's layers have over {MAX_CELLS} cells in all");
-            layer.grid = vec![TileRef::default(); self.solid.len()];
+            *grid = vec![TileRef::default(); self.solid.len()];
         }
         // A wall is a whole cell, so that of a layer with an offset is the cell that its tile mostly covers.
         let shift = [0, 1].map(|axis| (style.offset[axis] / self.tile_pixels(axis)).round() as i64);
@@ -46,7 +52,7 @@ impl Builder<'_> {
                     *entry.insert(self.look_up(gid, style).with_context(|| format!("column {column}, row {row}"))?)
                 }
             };
-            if let Some(cell) = self.index_of(column, row).and_then(|index| layer.grid.get_mut(index)) {
+            if let Some(cell) = self.index_of(column, row).and_then(|index| grid.get_mut(index)) {
                 *cell = tile;
             }
             if let Some(index) = self.index_of(column + shift[0], row + shift[1]) {
@@ -54,14 +60,14 @@ impl Builder<'_> {
             }
         }
         let cell = [self.scenery.tile_width, self.scenery.tile_height].map(u32::from);
-        let may_overlap = known
-            .values()
-            .filter_map(|(tile, _)| self.tilesets.art_of(*tile))
-            .any(|art| art.offset != [0, 0] || art.source[2..] != cell || cell[0] != cell[1]);
+        let may_overlap = known.values().any(|(tile, _)| {
+            let is_turned = tile.flips() & TileRef::DIAGONAL != 0 && cell[0] != cell[1];
+            self.tilesets.art_of(*tile).is_some_and(|art| is_turned || art.offset != [0, 0] || art.source[2..] != cell)
+        });
         if may_overlap && (self.order.is_leftwards || self.order.is_upwards) {
-            self.place_in_order(layer)?;
+            return self.place_in_order(&std::mem::take(grid));
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
     /// What to draw for a global id, and whether it is solid.
@@ -79,22 +85,21 @@ impl Builder<'_> {
     }
 
     /// A grid is always drawn rightwards and down, so the tiles of any other order become objects.
-    fn place_in_order(&mut self, layer: &mut SceneryLayer) -> anyhow::Result<()> {
+    fn place_in_order(&mut self, grid: &[TileRef]) -> anyhow::Result<Vec<Placed>> {
         let [columns, rows] = [self.scenery.columns, self.scenery.rows].map(u32::from);
-        let grid = std::mem::take(&mut layer.grid);
+        let mut placed = Vec::new();
         for index in 0..columns * rows {
             let column = if self.order.is_leftwards { columns - 1 - index % columns } else { index % columns };
             let row = if self.order.is_upwards { rows - 1 - index / columns } else { index / columns };
             let tile = grid[(row * columns + column) as usize];
-            layer
-                .objects
-                .extend(self.tilesets.art_of(tile).map(|art| in_cell(&self.scenery, [column, row], tile, art)));
+            placed
+                .extend(self.tilesets.art_of(tile).map(|art| Placed::in_cell(&self.scenery, [column, row], tile, art)));
         }
-        self.ordered_tiles += layer.objects.len();
+        self.ordered_tiles += placed.len();
         ensure!(
             self.ordered_tiles <= MAX_ORDERED_TILES,
             "over {MAX_ORDERED_TILES} tiles may overlap, which only the render order Right Down supports"
         );
-        Ok(())
+        Ok(placed)
     }
 }

@@ -7,6 +7,7 @@ mod cells;
 mod document;
 mod grid;
 mod layers;
+mod legacy;
 mod model;
 mod objects;
 mod properties;
@@ -15,6 +16,7 @@ mod tilesets;
 mod xml;
 
 use crate::files::{beside, from_disk};
+use crate::placed::{ExactLayer, Placed};
 use crate::{Art, Map, MapObject, TILE};
 use anyhow::{Context, anyhow, bail, ensure};
 use grid::RenderOrder;
@@ -25,7 +27,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use tilesets::{Numbering, Tilesets};
-use vivarium_sync::{MAX_ART_BYTES, MAX_MAP_SIDE, PlacedTile, Scenery, SceneryLayer, TileArt, TileRef, Vec2, Walls};
+use vivarium_sync::{MAX_ART_BYTES, MAX_MAP_SIDE, Scenery, SceneryLayer, TileArt, TileRef, Vec2, Walls};
 
 /// The names of the property that makes a tile or a layer solid.
 const SOLID: [&str; 2] = ["solid", "collides"];
@@ -49,6 +51,8 @@ pub struct TiledMap {
     pub warnings: Vec<String>,
     /// How far layers reach past the map's left, top, right and bottom.
     pub(crate) margins: [u32; 4],
+    /// One for each layer of the scenery.
+    pub(crate) exact: Vec<ExactLayer>,
 }
 
 impl TiledMap {
@@ -75,6 +79,7 @@ struct Builder<'a> {
     /// A tile's size in the world.
     tile: Vec2,
     scenery: Scenery,
+    exact: Vec<ExactLayer>,
     solid: Vec<bool>,
     objects: Vec<MapObject>,
     warnings: Vec<String>,
@@ -110,6 +115,7 @@ fn read(path: &str, reader: Reader) -> anyhow::Result<TiledMap> {
         tile: Vec2::new(TILE, Vec2::splat(TILE).scaled(model.tileheight.into(), model.tilewidth.into()).y),
         solid: vec![false; usize::from(scenery.columns) * usize::from(scenery.rows)],
         scenery,
+        exact: Vec::new(),
         objects: Vec::new(),
         warnings: Vec::new(),
         grid_cells: 0,
@@ -160,12 +166,13 @@ impl Builder<'_> {
             offset: style.offset.map(|length| length as f32),
             ..SceneryLayer::default()
         };
-        match &layer.content {
-            Content::Tiles(blocks) => self.add_tiles(blocks, style, &mut drawn)?,
-            Content::Objects => drawn.objects = self.add_objects(layer)?,
-            Content::Image if !style.is_visible || layer.model.image.is_empty() => {}
-            Content::Image => drawn.objects.push(self.place_image(layer)?),
-        }
+        let objects = match &layer.content {
+            Content::Tiles(blocks) => self.add_tiles(blocks, style, &mut drawn.grid)?,
+            Content::Objects => self.add_objects(layer)?,
+            Content::Image if !style.is_visible || layer.model.image.is_empty() => Vec::new(),
+            Content::Image => vec![self.place_image(layer)?],
+        };
+        drawn.objects = objects.iter().map(Placed::rounded).collect();
         let name = layers::name_of(layer.model);
         if style.is_solid && !matches!(layer.content, Content::Tiles(_)) {
             self.warnings.push(format!("{name} is marked solid, but only tiles in a tile layer make walls"));
@@ -175,20 +182,21 @@ impl Builder<'_> {
                 self.warnings.push(format!("{name} has parallax, which is ignored: it scrolls with the map"));
             }
             self.scenery.layers.push(drawn);
+            self.exact.push(ExactLayer { offset: style.offset, objects });
         }
         Ok(())
     }
 
-    fn place_image(&mut self, Layer { model, style, .. }: &Layer) -> anyhow::Result<PlacedTile> {
+    fn place_image(&mut self, Layer { model, style, .. }: &Layer) -> anyhow::Result<Placed> {
         ensure!(!model.repeatx && !model.repeaty, "an image layer that repeats is not supported");
         let transparent = model.transparentcolor.as_deref().map(colour).transpose()?;
         let recipe = Recipe { path: beside(self.path, &model.image), transparent, tint: style.tint };
         let picture = self.tilesets.sources.picture(recipe)?;
         let source = [0, 0, picture.width, picture.height];
         let index = self.tilesets.add(TileArt { picture: picture.index, source, ..TileArt::default() })?;
-        let size = [picture.width as f32, picture.height as f32];
-        let centre = [0, 1].map(|axis| size[axis] / 2.0 - self.corner_pixels(axis) as f32);
-        Ok(PlacedTile { tile: TileRef::new(index, 0), centre, size, degrees: 0.0 })
+        let size = [picture.width, picture.height].map(f64::from);
+        let centre = [0, 1].map(|axis| size[axis] / 2.0 - self.corner_pixels(axis));
+        Ok(Placed { tile: TileRef::new(index, 0), centre, size, degrees: 0.0 })
     }
 
     fn finish(self, model: &model::Map, layers: &[Layer]) -> anyhow::Result<TiledMap> {
@@ -211,6 +219,7 @@ impl Builder<'_> {
             layers: layers.iter().map(|layer| layer.model.name.clone()).collect(),
             files: paths,
             warnings: self.warnings,
+            exact: self.exact,
             margins: [reach(0, -1.0), reach(1, -1.0), reach(0, 1.0), reach(1, 1.0)],
         })
     }
@@ -232,10 +241,4 @@ fn check_lengths(lengths: &[f64]) -> anyhow::Result<()> {
 /// The start of a text from a file, for a message.
 fn shortened(text: &str) -> &str {
     &text[..text.floor_char_boundary(80)]
-}
-
-/// The sine and cosine of an angle in degrees. They are exact for right angles.
-pub(crate) fn sin_cos(degrees: f64) -> (f64, f64) {
-    let (sin, cos) = degrees.to_radians().sin_cos();
-    if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) }
 }

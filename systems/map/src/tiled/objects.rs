@@ -2,13 +2,14 @@
 
 use super::layers::Layer;
 use super::tilesets::{Numbering, Tile};
-use super::{Builder, check_lengths, model, properties, shortened, sin_cos};
+use super::{Builder, check_lengths, model, properties, shortened};
 use crate::MapObject;
 use crate::files::beside;
 use crate::map::{MAX_LAYOUT_BYTES, MAX_OBJECTS};
+use crate::placed::{Placed, turned};
 use anyhow::{Context, bail, ensure};
 use std::rc::Rc;
-use vivarium_sync::{PlacedTile, Rect, TileRef, Vec2, codec};
+use vivarium_sync::{Rect, TileRef, Vec2, codec};
 
 pub const MAX_POINTS: usize = 4096;
 pub const TOO_MANY_POINTS: &str = "a polygon or a line has over 4096 points";
@@ -26,15 +27,15 @@ struct Placement {
 }
 
 impl Placement {
-    fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let (sin, cos) = sin_cos(self.degrees);
-        [self.origin[0] + x * cos - y * sin, self.origin[1] + x * sin + y * cos]
+    fn apply(&self, point: [f64; 2]) -> [f64; 2] {
+        let [x, y] = turned(point, self.degrees);
+        [self.origin[0] + x, self.origin[1] + y]
     }
 }
 
 impl Builder<'_> {
     /// Returns the tiles to draw, in order.
-    pub(super) fn add_objects(&mut self, layer: &Layer) -> anyhow::Result<Vec<PlacedTile>> {
+    pub(super) fn add_objects(&mut self, layer: &Layer) -> anyhow::Result<Vec<Placed>> {
         let mut drawn = Vec::new();
         for object in &layer.model.objects {
             ensure!(self.objects.len() < MAX_OBJECTS, "the map has over {MAX_OBJECTS} objects");
@@ -47,7 +48,7 @@ impl Builder<'_> {
         Ok(drawn.into_iter().map(|(_, placed)| placed).collect())
     }
 
-    fn add_object(&mut self, layer: &Layer, object: &model::Object) -> anyhow::Result<Option<PlacedTile>> {
+    fn add_object(&mut self, layer: &Layer, object: &model::Object) -> anyhow::Result<Option<Placed>> {
         let (object, tile) = self.complete(object)?;
         let origin = [object.x - self.corner_pixels(0), object.y - self.corner_pixels(1)];
         let placement = Placement { origin, degrees: object.rotation.unwrap_or_default() % 360.0 };
@@ -74,12 +75,8 @@ impl Builder<'_> {
                     drawn.flips() & TileRef::DIAGONAL == 0,
                     "an object that is flipped diagonally is not supported"
                 );
-                placed = Some(PlacedTile {
-                    tile: drawn,
-                    centre: placement.apply(middle).map(|length| length as f32),
-                    size: size.map(|length| length as f32),
-                    degrees: placement.degrees as f32,
-                });
+                placed =
+                    Some(Placed { tile: drawn, centre: placement.apply(middle), size, degrees: placement.degrees });
             }
         }
         let outline = object.polygon.as_deref().unwrap_or_default();
