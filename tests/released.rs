@@ -159,9 +159,9 @@ fn a_configuration_with_every_key_of_the_first_release_is_read() {
 }
 
 #[test]
-fn bots_of_each_world_of_version_1_play() {
+fn bots_of_each_released_world_play() {
     let mut it = Harness::new(0, "");
-    for (room, file) in [("duel", "duel-1.wasm"), ("balls", "scene-1.wasm")] {
+    for (room, file) in [("duel", "duel-1.wasm"), ("balls", "scene-1.wasm"), ("balls", "room-2.wasm")] {
         let [who, _] = [(); 2].map(|()| it.join(room, Conditions::default()));
         it.until("its turn", |it| room != "duel" || it.mirror(who).seat().turn.is_some());
         let mut bot = BOTS.load(&fs::read(fixture(file)).unwrap()).unwrap().instance(0);

@@ -1,11 +1,12 @@
 //! Every starter is made, built and played.
 
 use super::*;
+use crate::bots_with_fields::bazaar;
 use crate::harness::games;
 use vivarium_bots::{Limits, World};
-use vivarium_sim::vocabulary::{PlayerId, Role, UserId};
+use vivarium_sim::vocabulary::{PlayerId, Role, UserId, Vec2};
 use vivarium_sim::{Entry, Room};
-use vivarium_workshop::{Trust, Workshop};
+use vivarium_workshop::{Loaded, Trust, Workshop};
 
 fn duel(language: &str) {
     let author = Author::new();
@@ -22,15 +23,18 @@ fn duel(language: &str) {
     assert!((asked.out + &asked.err).contains("going "));
 }
 
+fn load(author: &Author, bot: &Path) -> Loaded {
+    let host = vivarium_snake_tools::in_process_host(Limits::default()).unwrap();
+    Workshop::new(host, author.path("cache")).load_path(bot, Trust::Stranger).unwrap()
+}
+
 /// Builds a game's starter in the sandbox and plays it for 600 ticks. Returns one of its seat's values, and its log.
 fn play(language: &str, [starter, game]: [&str; 2], rules: &str, value: &str) -> (i64, String) {
     let author = Author::new();
     author.succeed(&format!("bot new mine --lang {language} --game {starter}"));
     author.succeed("bot build mine --sandbox");
-    let workshop =
-        Workshop::new(vivarium_snake_tools::in_process_host(Limits::default()).unwrap(), author.path("cache"));
-    let loaded = workshop.load_path(&author.path("mine"), Trust::Stranger).unwrap();
-    assert_eq!(loaded.world, World::Scene);
+    let loaded = load(&author, &author.path("mine"));
+    assert_eq!(loaded.world, World::Room);
 
     let mut room = Room::new(&games(), &games().spec(game, rules).unwrap(), None).unwrap();
     room.step(&[Entry::Join { user: UserId(1), name: loaded.name, role: Role::Bot }]).unwrap();
@@ -65,6 +69,28 @@ fn any(language: &str) {
     assert!(mass >= 20 && log.starts_with("tick 1: after a pellet"), "mass {mass}: {log}");
 }
 
+fn fields(language: &str) {
+    let author = Author::new();
+    author.succeed(&format!("bot new mine --lang {language} --game any"));
+    let played = bazaar::play(load(&author, &author.path("mine")).factory.start(1).as_mut(), 100);
+    assert!(played.log.starts_with("tick 1: after a trap\nmy health is 11\n"), "{}", played.log);
+    assert_eq!(played.commands["throw"][0], serde_json::json!(Vec2::from_units(18.0, 6.0)));
+}
+
+/// The source is that of a released starter.
+fn version_1(language: &str) {
+    let file = match language {
+        "rust" => "bot.rs",
+        "python" => "bot.py",
+        "javascript" => "bot.js",
+        _ => "bot.c",
+    };
+    let loaded = load(&Author::new(), &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/scene-1").join(file));
+    assert_eq!(loaded.world, World::Scene);
+    let played = bazaar::play(loaded.factory.start(1).as_mut(), 3);
+    assert!(played.log.starts_with("tick 1: after a ") && played.places[1] != played.places[0], "{}", played.log);
+}
+
 macro_rules! starters {
     ($($language:ident: $needs:literal),*) => {$(
         mod $language {
@@ -90,6 +116,18 @@ macro_rules! starters {
             #[ignore = $needs]
             fn plays_a_game_that_it_does_not_know() {
                 super::any(stringify!($language));
+            }
+
+            #[test]
+            #[ignore = $needs]
+            fn reads_a_field_and_sends_a_command() {
+                super::fields(stringify!($language));
+            }
+
+            #[test]
+            #[ignore = $needs]
+            fn source_for_the_world_scene_still_plays() {
+                super::version_1(stringify!($language));
             }
         }
     )*};

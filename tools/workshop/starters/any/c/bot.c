@@ -19,7 +19,7 @@ void decide(const View *view) {
     const Game *game = get_game();
     const Body *end = view->bodies + view->body_count, *me = NULL, *goal = NULL;
     for (const Body *body = view->bodies; body < end; body++) {
-        if (body->owner == view->me) me = body;
+        if (!me && body->owner == view->me) me = body;
     }
     for (const Body *body = view->bodies; me && body < end; body++) {
         if (body->kind != me->kind && (!goal || gap(me, body) < gap(me, goal))) goal = body;
