@@ -11,13 +11,13 @@ const bodiesOf = async (page, kind) => (await scene(page)).bodies.filter((body) 
 const valueIs = (page, name, value) => page.locator("#values div", { hasText: new RegExp(`^${name}${value}$`) }).waitFor();
 const distance = (from, to) => Math.hypot(to[0] - from[0], to[1] - from[1]);
 
-/** Counts the changes of colour along the canvas's rows, for each row. A map's tiles have many more than plain shapes. */
-const detail = (page) =>
+/** The share of the canvas that is as light as snow. Without the map's art, the ground is dark. */
+const snowShare = (page) =>
   page.locator("#canvas").evaluate((canvas) => {
-    const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
-    return pixels.filter((colour, index) => colour !== pixels[index - 1] && (colour & 0xff) > 0x80).length / canvas.height;
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.filter((byte, index) => index % 4 === 1 && byte > 200).length / (data.length / 4);
   });
-const showsArt = (page) => until("the art", async () => (await detail(page)) > 15);
+const showsArt = (page) => until("the art", async () => (await snowShare(page)) > 0.25);
 
 async function play(t, url, name, device) {
   const page = await visit(t, url, device);
@@ -74,6 +74,7 @@ test("a shop works by mouse, keys and touch, and leaves the chat and the arrows 
   const hasIcon = (canvas) => canvas.getContext("2d").getImageData(0, 0, 16, 16).data.some((byte) => byte > 0);
   await until("an icon", () => page.locator("#panel canvas").first().evaluate(hasIcon));
 
+  await page.locator("#panel p").click();
   await page.keyboard.press("Enter");
   await page.keyboard.type("3 or 2");
   await page.keyboard.press("Enter");
@@ -108,7 +109,7 @@ test("the game plays with shapes while its art is missing, and art that failed i
   await enter(page, "ada", "snowfight");
   await walkToShop(page, "ada");
   assert.ok(refusals > 0 && refusals < 20, `${refusals} requests`);
-  assert.ok((await detail(page)) < 15);
+  assert.ok((await snowShare(page)) < 0.05);
   await page.picture("no-art");
 
   status = 503;

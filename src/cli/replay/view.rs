@@ -1,8 +1,12 @@
 //! `vivarium replay view`
 
+use super::pictures::ArtSource;
 use crate::cli::serve::address;
 use crate::server::reachable;
 use anyhow::Context;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::routing::get;
 use std::io::{self, IsTerminal, Write};
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -28,11 +32,19 @@ pub struct Arguments {
     /// Only print the link, and open no browser
     #[arg(long)]
     no_open: bool,
+    #[command(flatten)]
+    art: ArtSource,
 }
 
 pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<()> {
     // A file that cannot be watched is refused here, and not in the browser.
     Playback::new(games, Log::open(&arguments.file)?)?;
+    let art = arguments.art.read(games)?;
+    let art_file = move |Path(hash): Path<String>| {
+        std::future::ready(hash.parse().ok().and_then(|id| art.get(id)).ok_or(StatusCode::NOT_FOUND))
+    };
+    let router =
+        vivarium_http::router_for_file(games.clone(), arguments.file).route("/api/v1/art/{hash}", get(art_file));
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let listener = tokio::net::TcpListener::bind(arguments.http).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", arguments.http))?;
@@ -45,6 +57,6 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
                 Command::new(OPENER).arg(link).stdout(Stdio::null()).stderr(Stdio::null()).status()
             });
         }
-        Ok(axum::serve(listener, vivarium_http::router_for_file(games.clone(), arguments.file)).await?)
+        Ok(axum::serve(listener, router).await?)
     })
 }

@@ -84,7 +84,8 @@ function placeChat(screen) {
   find("#field").append(find("#chat"));
   find("#share").before(chat.button);
   addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.target !== document.body) return;
+    const isFree = event.target === document.body || event.target === find("#panel-contents");
+    if (event.key !== "Enter" || !isFree) return;
     event.preventDefault();
     chat.open();
   });
