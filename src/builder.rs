@@ -87,7 +87,13 @@ impl Builder {
     /// Runs the command that the process was started with. With no command, it serves.
     pub fn run(self) -> ExitCode {
         bots::compiler::allow_child();
-        cli::run(self.games, self.routes, self.commands)
+        self.run_words(std::env::args_os().collect())
+    }
+
+    /// Runs the command line that these `words` make. Vivarium's own tests use it, for games that are not built in.
+    #[doc(hidden)]
+    pub fn run_words(self, words: Vec<std::ffi::OsString>) -> ExitCode {
+        cli::run(self.games, self.routes, self.commands, words)
     }
 
     /// Starts a server on threads of its own, and returns once it takes clients. `config` is TOML, like that which
