@@ -161,10 +161,11 @@ fn a_door_leads_to_its_exit() {
     let (mut room, ada, _) = face_to_face("");
     place(&mut room, ada, 82.0, 94.0);
     room.steer(ada, 0.0, -20.0);
-    room.run(6);
-    room.steer(ada, 0.0, 0.0);
-    room.run(1);
-    assert!(room.body_of(ada).position.is_within(2 * UNIT, Vec2::from_units(82.0, 19.0)));
+    room.run_until(|room| room.body_of(ada).position.y < 80 * UNIT);
+    assert_eq!(room.body_of(ada).position, Vec2::from_units(92.0, 14.0));
+    // The exit is beside the other door, so whoever runs on does not go straight back.
+    room.run(30);
+    assert_eq!(room.body_of(ada).position.x, 92 * UNIT);
 }
 
 #[test]
