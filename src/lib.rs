@@ -29,3 +29,16 @@ pub mod testing {
 pub mod internal {
     pub use crate::bots::compiler::LAZY_ALLOCATOR;
 }
+
+/// The guide's other pages are here so that their samples are tested.
+#[cfg(doctest)]
+mod guide {
+    #[doc = include_str!("../docs/game-art.md")]
+    mod art {}
+    #[doc = include_str!("../docs/game-commands.md")]
+    mod commands {}
+    #[doc = include_str!("../docs/game-fields.md")]
+    mod fields {}
+    #[doc = include_str!("../docs/game-world.md")]
+    mod world {}
+}
