@@ -21,7 +21,7 @@ fn delays(path: &str) -> Vec<u16> {
     frames.map(|frame| frame.unwrap().delay).collect()
 }
 
-fn duel(data: &Data) -> String {
+pub fn duel(data: &Data) -> String {
     assert_eq!(
         run(&["match", "first-free", "random", "--games", "1", "--seed", "3", "--replays", &data.path("replays/duel")])
             .status,

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use tokio::sync::Mutex;
 use vivarium_base::error::{ErrorKind, Refusal, ServerResult};
 use vivarium_bots::{Bot, house_bots_for};
-use vivarium_draw::{Gesture, Stage};
+use vivarium_draw::{Art, Gesture, Stage};
 use vivarium_picture::Size;
 use vivarium_sim::{Entry, Room, RoomSpec};
 use vivarium_sync::{PlayerId, Role, UserId};
@@ -64,12 +64,14 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
     }
     let mut scene = room.scene(Some(PlayerId(1)), false);
     let mut stage = Stage::default();
+    let mut art = Art::default();
+    art.load(&scene.manifest, |id| api.config.art.get(id));
     scene.names.clear();
     let screen = [SIZE.width, SIZE.height].map(f32::from);
-    stage.frame(&scene, &vivarium_draw::Art::default(), screen, 0.0);
+    stage.frame(&scene, &art, screen, 0.0);
     // Small things need a closer look, and a board should fill the picture.
     if !scene.manifest.controls.turns {
         stage.take(&scene, Gesture::Zoom { at: screen.map(|side| side / 2.0), factor: 1.75 });
     }
-    vivarium_picture::png(&stage.frame(&scene, &vivarium_draw::Art::default(), screen, 0.0), SIZE)
+    vivarium_picture::png(&stage.frame(&scene, &art, screen, 0.0), SIZE)
 }

@@ -1,6 +1,6 @@
 //! `vivarium replay export`
 
-use super::pictures::Renderer;
+use super::pictures::{ArtSource, Renderer};
 use super::{counted, names, progress_bar, span_text, tick_json};
 use crate::cli::render::{command_text, event_json, units};
 use anyhow::{Context, ensure};
@@ -43,6 +43,8 @@ pub struct Arguments {
     /// Of a picture, in pixels [default: 960x720 for a PNG, 640x480 for a GIF]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
+    #[command(flatten)]
+    art: ArtSource,
 }
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
@@ -84,8 +86,11 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
     let draft = Draft::beside(&arguments.out).with_context(|| format!("cannot write {out}"))?;
     let mut writer = draft.writer();
     let follow = arguments.follow.as_deref();
+    let manifest = playback.room().manifest().clone();
     let renderer = |width, height| {
-        Renderer::new(games, &arguments.file, arguments.size.unwrap_or(Size { width, height }), follow, (from, to))
+        let size = arguments.size.unwrap_or(Size { width, height });
+        Renderer::new(games, &arguments.file, size, follow, (from, to))?
+            .with_art(&arguments.art.read(games)?, &manifest)
     };
     let written = match &*extension {
         "png" => renderer(960, 720)?.png(&mut playback, &mut writer)?,

@@ -7,6 +7,7 @@ mod export;
 mod info;
 mod pictures;
 mod show;
+mod stream;
 mod verify;
 mod view;
 
@@ -49,6 +50,9 @@ pub enum Command {
     /// Judge King of Bots records afresh, and write a replay for each
     #[command(after_help = "Example:\n  vivarium replay import records.jsonl --out replays")]
     Import(import::Arguments),
+    /// Simulate a replay for the window, which runs this when it is given --program
+    #[command(hide = true, after_help = "Example:\n  vivarium-play game.replay --program my-game")]
+    Stream(stream::Arguments),
 }
 
 pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
@@ -61,6 +65,7 @@ pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
         Command::Events(arguments) => events::run(arguments, games, out).map(|()| true),
         Command::View(arguments) => view::run(arguments, games, out).map(|()| true),
         Command::Export(arguments) => export::run(arguments, games).map(|()| true),
+        Command::Stream(arguments) => stream::run(arguments, games, out).map(|()| true),
         Command::Import(arguments) => import::run(arguments, out).map(|()| true),
     }?;
     out.flush()?;

@@ -5,13 +5,14 @@ use super::progress_bar;
 use anyhow::ensure;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Write};
-use std::path::Path;
-use vivarium_draw::{Hud, Shape, Stage};
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
+use vivarium_config::Config;
+use vivarium_draw::{Art, Hud, Shape, Stage};
 use vivarium_picture::{Gif, Size};
 use vivarium_replay::{Log, Playback, Summary, Timeline};
 use vivarium_sim::{Games, Room};
-use vivarium_sync::{Event, PlayerId, Tick};
+use vivarium_sync::{Event, Manifest, PlayerId, Tick};
 
 const FRAMES_A_SECOND: u64 = 15;
 /// A longer span is sped up to fit.
@@ -19,6 +20,23 @@ const MAX_FRAMES: u64 = 450;
 const NAMES_IN_CAPTION: usize = 3;
 
 type Replay = Playback<BufReader<File>>;
+
+/// A replay has no art in it, only the hashes.
+#[derive(clap::Args)]
+pub struct ArtSource {
+    /// The server's configuration, if it names a map whose art the replay needs
+    #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ArtSource {
+    pub fn read(&self, games: &Games) -> anyhow::Result<vivarium_map::Art> {
+        match &self.config {
+            Some(file) => Ok(Config::from_file(Some(file), games)?.art),
+            None => Ok(vivarium_map::Art::of_games(games)),
+        }
+    }
+}
 
 /// Draws ticks of a replay. `png` and `gif` return how many they drew.
 pub struct Renderer<'a> {
@@ -29,6 +47,7 @@ pub struct Renderer<'a> {
     /// This includes the names of players who have left.
     names: BTreeMap<PlayerId, String>,
     stage: Stage,
+    art: Art,
 }
 
 impl<'a> Renderer<'a> {
@@ -63,7 +82,29 @@ impl<'a> Renderer<'a> {
         let within =
             stays.into_values().map(|(from, to)| (from.max(span.0), to.min(span.1))).filter(|(from, to)| from <= to);
         let span = if follow.is_some() { within.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) } else { Some(span) };
-        Ok(Self { size, follow, span, names: timeline.summary().names.clone(), stage: Stage::default() })
+        Ok(Self {
+            size,
+            follow,
+            span,
+            names: timeline.summary().names.clone(),
+            stage: Stage::default(),
+            art: Art::default(),
+        })
+    }
+
+    /// Takes what the game needs from `files`, and warns of what is not there.
+    pub fn with_art(mut self, files: &vivarium_map::Art, manifest: &Manifest) -> anyhow::Result<Self> {
+        let mut warnings = self.art.load(manifest, |id| files.get(id));
+        if !self.art.missing(manifest).is_empty() {
+            warnings.push(
+                "shapes stand in for art that this program lacks; if a configuration names the map, give --config"
+                    .into(),
+            );
+        }
+        for warning in warnings {
+            writeln!(io::stderr(), "warning: {warning}")?;
+        }
+        Ok(self)
     }
 
     /// `None` if the player to follow has no seat.
@@ -80,7 +121,7 @@ impl<'a> Renderer<'a> {
             Some(verdict) => format!("{}: {}", verdict.headline, verdict.reason),
             None => Vec::from_iter([format!("tick {}", scene.tick)].into_iter().chain(names)).join("  ·  "),
         };
-        Some(self.size.caption(self.stage.frame(&scene, self.size.screen(), seconds), caption))
+        Some(self.size.caption(self.stage.frame(&scene, &self.art, self.size.screen(), seconds), caption))
     }
 
     /// Draws the last tick.

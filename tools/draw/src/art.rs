@@ -61,7 +61,11 @@ impl Art {
     }
 
     /// Adds all that a game needs and that `find` has, and returns why any file was refused.
-    pub fn load<B: AsRef<[u8]>>(&mut self, manifest: &Manifest, find: impl Fn(ArtId) -> Option<B>) -> Vec<String> {
+    pub fn load<B: AsRef<[u8]>>(
+        &mut self,
+        manifest: &Manifest,
+        mut find: impl FnMut(ArtId) -> Option<B>,
+    ) -> Vec<String> {
         let mut refusals = Vec::new();
         // The second round is for the pictures that the scenery names.
         for _ in 0..2 {

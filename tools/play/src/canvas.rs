@@ -1,7 +1,8 @@
 //! The middle of the window: paints a stage's shapes, and tells it of the mouse and the keys.
 
+use crate::textures::{Textures, add_sprite};
 use eframe::egui::{self, Color32, Key, PointerButton, Pos2, Rect};
-use vivarium_draw::{Colour, Direction, Gesture, Point, Shape, Stage, palette};
+use vivarium_draw::{Art, Colour, Direction, Gesture, Point, Shape, Stage, palette};
 use vivarium_sync::Scene;
 
 const KEYS: [(Direction, [Key; 2]); 4] = [
@@ -10,6 +11,10 @@ const KEYS: [(Direction, [Key; 2]); 4] = [
     (Direction::Down, [Key::ArrowDown, Key::S]),
     (Direction::Left, [Key::ArrowLeft, Key::A]),
 ];
+
+/// A label's edge is its text again at these offsets. The first four are enough on the dark floor, but a map can be light.
+const LABEL_EDGE: [Point; 8] =
+    [[-1.0, 0.0], [1.0, 0.0], [0.0, -1.0], [0.0, 1.0], [-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]];
 
 pub fn colour([red, green, blue, opacity]: Colour) -> Color32 {
     Color32::from_rgba_unmultiplied(red, green, blue, opacity)
@@ -26,6 +31,7 @@ pub struct Canvas {
     pub stage: Stage,
     /// Whether the arrow keys are kept from the stage.
     pub ignores_keys: bool,
+    pub textures: Textures,
     pointer: Option<Pos2>,
     is_pressed: bool,
     texture: Option<egui::TextureHandle>,
@@ -33,15 +39,19 @@ pub struct Canvas {
 
 impl Canvas {
     /// Fills what is left of `ui`, and returns that area.
-    pub fn show(&mut self, ui: &mut egui::Ui, scene: &Scene) -> Rect {
+    pub fn show(&mut self, ui: &mut egui::Ui, scene: &Scene, art: &Art) -> Rect {
         let (response, painter) = ui.allocate_painter(ui.available_size(), egui::Sense::click_and_drag());
         for gesture in self.gestures(ui, &response) {
             self.stage.take(scene, gesture);
         }
         let area = response.rect;
         let seconds = ui.input(|input| input.unstable_dt);
-        for shape in self.stage.frame(scene, &vivarium_draw::Art::default(), area.size().into(), seconds.into()) {
-            self.paint(&painter, area.min, shape);
+        let shapes = self.stage.frame(scene, art, area.size().into(), seconds.into());
+        let edge = if scene.manifest.scenery.is_some() { &LABEL_EDGE[..] } else { &LABEL_EDGE[..4] };
+        // Sprites of one picture that follow each other are one mesh, as a map has thousands.
+        let is_same = |one: &Shape, next: &Shape| matches!((one, next), (Shape::Sprite(one), Shape::Sprite(next)) if one.picture == next.picture);
+        for run in shapes.chunk_by(is_same) {
+            self.paint(&painter, area.min, run, edge);
         }
         area
     }
@@ -87,9 +97,10 @@ impl Canvas {
         gestures
     }
 
-    fn paint(&mut self, painter: &egui::Painter, origin: Pos2, shape: Shape) {
+    /// Paints one shape, or a run of sprites.
+    fn paint(&mut self, painter: &egui::Painter, origin: Pos2, run: &[Shape], edge: &[Point]) {
         let at = |point: Point| origin + point.into();
-        match shape {
+        match run[0] {
             Shape::Disc { centre, radius, colour: fill } => {
                 painter.circle_filled(at(centre), radius, colour(fill));
             }
@@ -99,15 +110,29 @@ impl Canvas {
             Shape::Triangle { corners, colour: fill } => {
                 painter.add(egui::Shape::convex_polygon(corners.map(at).into(), colour(fill), egui::Stroke::NONE));
             }
-            Shape::Label { centre, height, text } => {
-                let edge = [[-1.0, 0.0], [1.0, 0.0], [0.0, -1.0], [0.0, 1.0]].map(|offset| (offset, palette::VOID));
-                for (offset, fill) in edge.into_iter().chain([([0.0; 2], palette::TEXT)]) {
+            Shape::Label { centre, height, ref text } => {
+                for (offset, fill) in
+                    edge.iter().map(|offset| (*offset, palette::VOID)).chain([([0.0; 2], palette::TEXT)])
+                {
                     let font = egui::FontId::proportional(height + 1.0);
-                    painter.text(at(centre) + offset.into(), egui::Align2::CENTER_CENTER, &text, font, colour(fill));
+                    painter.text(at(centre) + offset.into(), egui::Align2::CENTER_CENTER, text, font, colour(fill));
                 }
             }
-            Shape::Ring { .. } | Shape::Sprite(_) => {}
-            Shape::Image { min, max, columns, pixels } => {
+            Shape::Ring { centre, radius, width, colour: line } => {
+                // The stroke of a circle lies outside its radius.
+                painter.circle_stroke(at(centre), radius - width / 2.0, egui::Stroke::new(width, colour(line)));
+            }
+            Shape::Sprite(ref first) => {
+                let Some(texture) = self.textures.of(painter.ctx(), &first.picture) else { return };
+                let mut mesh = egui::Mesh::with_texture(texture);
+                for shape in run {
+                    if let Shape::Sprite(sprite) = shape {
+                        add_sprite(&mut mesh, sprite, origin.round());
+                    }
+                }
+                painter.add(mesh);
+            }
+            Shape::Image { min, max, columns, ref pixels } => {
                 let image =
                     egui::ColorImage::from_rgba_unmultiplied([columns, pixels.len() / columns], pixels.as_flattened());
                 let texture =

@@ -1,16 +1,21 @@
 //! A native window on a Vivarium server, or on a replay file.
 
+mod art;
 mod canvas;
 mod lobby;
 mod overlay;
+mod panel;
 mod replay;
 mod room;
+mod source;
+mod textures;
 
 use clap::{Parser, ValueEnum};
 use eframe::egui;
 use lobby::{Lobby, Visit};
 use replay::Replay;
 use room::Room;
+use source::Program;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vivarium_client::{FirstUse, Transport};
@@ -26,7 +31,8 @@ itself is trusted on first use. To check it from the start, end the URL with #sh
 Examples:
   vivarium-play
   vivarium-play play.example.org:7700 --room balls --transport quic --name ada
-  vivarium-play game.replay";
+  vivarium-play game.replay
+  vivarium-play game.replay --program target/release/my-game";
 
 /// Play and watch Vivarium in a window
 #[derive(Parser)]
@@ -45,6 +51,8 @@ struct Arguments {
     name: Option<String>,
     #[arg(long, default_value = "udp", ignore_case = true)]
     transport: TransportName,
+    #[command(flatten)]
+    program: Program,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -69,6 +77,7 @@ enum Screen {
 struct App {
     lobby: Lobby,
     screen: Screen,
+    program: Program,
     /// A certificate that was just pinned. It is shown until the user has seen it.
     first_use: Option<FirstUse>,
 }
@@ -91,7 +100,7 @@ impl App {
         self.screen = match navigation {
             Navigation::Lobby => Screen::Lobby,
             Navigation::Visit(visit) => Screen::Room(Room::enter(&self.lobby.url, self.lobby.options(), visit)?.into()),
-            Navigation::Open(path) => Screen::Replay(Replay::open(&path)?.into()),
+            Navigation::Open(path) => Screen::Replay(Replay::open(&path, &self.program)?.into()),
         };
         Ok(())
     }
@@ -150,7 +159,7 @@ fn run(arguments: Arguments) -> Result<(), String> {
     let is_file = arguments.target.ends_with(".replay") || Path::new(&arguments.target).is_file();
     let url = if is_file { "http://127.0.0.1:7700" } else { &arguments.target };
     let lobby = Lobby::new(url.into(), arguments.name.unwrap_or_default(), transport);
-    let mut app = App { lobby, screen: Screen::Lobby, first_use: None };
+    let mut app = App { lobby, screen: Screen::Lobby, program: arguments.program, first_use: None };
     if is_file {
         app.navigate(Navigation::Open(arguments.target.into()))?;
     } else if let Some(room) = arguments.room {

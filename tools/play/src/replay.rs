@@ -1,18 +1,21 @@
 //! Watching a replay file.
 
 use crate::canvas::{Canvas, was_pressed};
+use crate::source::{Program, Source};
 use crate::{Navigation, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
 use std::path::Path;
-use vivarium_draw::Hud;
-use vivarium_replay::{Notes, Viewer};
-use vivarium_sim::Games;
+use vivarium_draw::{Art, Hud};
+use vivarium_replay::Notes;
 use vivarium_sync::PlayerId;
 
 const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
 
 pub struct Replay {
-    viewer: Viewer,
+    viewer: Source,
+    art: Art,
+    /// Those of the replay, and of its art.
+    warnings: Vec<String>,
     notes: Notes,
     canvas: Canvas,
     /// The position is in ticks, with a fraction while it plays.
@@ -24,16 +27,17 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn open(path: &Path) -> Result<Self, String> {
-        let games = Games::new()
-            .with::<vivarium_balls::Balls>()
-            .with::<vivarium_snake::Snake>()
-            .with::<vivarium_life::game::Life>();
-        let viewer = Viewer::open(&games, path).map_err(|error| error.to_string())?;
+    pub fn open(path: &Path, program: &Program) -> Result<Self, String> {
+        let mut viewer = Source::open(path, program)?;
+        let opening = viewer.scene(viewer.outline().first, None, false);
+        let (art, mut warnings) = opening.map(|scene| viewer.art(&scene.manifest)).unwrap_or_default();
+        warnings.extend(viewer.outline().warnings.iter().cloned());
         let notes = Notes::beside(path).map_err(|error| error.to_string())?;
         let position = viewer.outline().first as f64;
         Ok(Self {
             viewer,
+            art,
+            warnings,
             notes,
             canvas: Canvas::default(),
             position,
@@ -72,24 +76,18 @@ impl Replay {
         });
         egui::CentralPanel::no_frame().show(ui, |ui| {
             let area = ui.max_rect();
-            let mut lines = self.viewer.outline().warnings.clone();
+            let mut lines = self.warnings.clone();
             match &scene {
                 Ok(scene) => {
                     self.canvas.ignores_keys = true;
-                    self.canvas.show(ui, scene);
-                    overlay::show(ui, area, &hud, &self.canvas.stage, scene);
+                    self.canvas.show(ui, scene, &self.art);
+                    overlay::show(ui, area, &hud, &mut self.canvas, scene, &self.art);
                     lines.extend(self.notes.at(scene.tick).into_iter().map(|(bot, text)| format!("{bot}, {text}")));
                 }
-                Err(error) => lines.push(error.to_string()),
+                Err(error) => lines.push(error.clone()),
             }
             lines.extend(hud.verdict.map(|verdict| format!("{}: {}", verdict.headline, verdict.reason)));
-            if !lines.is_empty() {
-                overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
-                    for line in lines {
-                        ui.label(line);
-                    }
-                });
-            }
+            overlay::lines(ui, area, &lines);
         });
         navigation
     }

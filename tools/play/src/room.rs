@@ -1,5 +1,6 @@
 //! Playing or watching in a live room.
 
+use crate::art::Fetcher;
 use crate::canvas::{Canvas, was_pressed};
 use crate::lobby::Visit;
 use crate::{Navigation, overlay};
@@ -22,6 +23,7 @@ pub struct Room {
     /// The last scene stays when the room closes.
     scene: Option<Scene>,
     canvas: Canvas,
+    fetcher: Fetcher,
     tool: String,
     /// Each line comes with the time at which it stops being shown.
     news: Vec<(Instant, String)>,
@@ -49,6 +51,7 @@ impl Room {
             name,
             scene: None,
             canvas: Canvas::default(),
+            fetcher: Fetcher::new(url),
             tool: "Draw".into(),
             news: Vec::new(),
             ending: None,
@@ -87,6 +90,8 @@ impl Room {
             }
         }
         self.news.extend(self.canvas.stage.refusal.take().map(|reason| (Instant::now() + NEWS_LIFE, reason)));
+        let failure = self.client.mirror().and_then(|mirror| self.fetcher.update(mirror.manifest()));
+        self.news.extend(failure.map(|text| (Instant::now() + NOTE_LIFE, text)));
         self.news.retain(|(until, _)| Instant::now() < *until);
         self.news.drain(..self.news.len().saturating_sub(MAX_NEWS));
         let (since, old, _) = self.meter;
@@ -103,7 +108,7 @@ impl Room {
 
     pub fn show(&mut self, ui: &mut egui::Ui) -> Option<Navigation> {
         let scene = self.client.scene().or(self.scene.take());
-        let hud = scene.as_ref().map(Hud::of).unwrap_or_default();
+        let hud = scene.as_ref().map(|scene| self.canvas.stage.hud(scene)).unwrap_or_default();
         let mut navigation = None;
         egui::Panel::top("top").show(ui, |ui| ui.horizontal(|ui| navigation = self.top_bar(ui, &hud)));
         let mut gestures = Vec::new();
@@ -134,8 +139,8 @@ impl Room {
                 for gesture in gestures {
                     self.canvas.stage.take(scene, gesture);
                 }
-                self.canvas.show(ui, scene);
-                overlay::show(ui, area, &hud, &self.canvas.stage, scene);
+                self.canvas.show(ui, scene, &self.fetcher.art);
+                overlay::show(ui, area, &hud, &mut self.canvas, scene, &self.fetcher.art);
             }
             self.show_cards(ui, area, scene.as_ref());
         });
@@ -152,13 +157,13 @@ impl Room {
         let is_leaving = ui.button("Lobby").clicked();
         ui.label(RichText::new(&self.name).size(18.0));
         ui.add_space(8.0);
-        overlay::values(ui, hud);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             self.canvas.stage.shows_sectors ^= was_pressed(ui, Key::F3);
             ui.checkbox(&mut self.canvas.stage.shows_sectors, "Network (F3)");
             if ui.button("Copy room name").clicked() {
                 ui.ctx().copy_text(self.name.clone());
             }
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| overlay::values(ui, hud));
         });
         is_leaving.then_some(Navigation::Lobby)
     }
@@ -188,7 +193,8 @@ impl Room {
         }
         for button in hud.buttons.iter().filter(|button| !button.is_direction) {
             let label = button.key.map_or(button.label.clone(), |key| format!("{} ({key})", button.label));
-            if ui.button(label).clicked() || button.key.is_some_and(|key| pressed(ui, key)) {
+            let response = ui.add(egui::Button::new(label).selected(button.is_chosen == Some(true)));
+            if response.clicked() || button.key.is_some_and(|key| pressed(ui, key)) {
                 gestures.push(Gesture::Act(button.action.clone()));
             }
         }
@@ -205,6 +211,11 @@ impl Room {
         let clock = hud.clock.map(|seconds| format!("{seconds} s"));
         for text in hud.prompt.iter().chain(&clock) {
             ui.label(RichText::new(text).size(18.0));
+        }
+        if let Some(aim) = &hud.aim {
+            let steering = if hud.can_steer { " Steer with the arrow keys, or hold the mouse button" } else { "" };
+            ui.weak(format!("Click: {aim}.{steering}"));
+            return gestures;
         }
         ui.weak(match () {
             () if hud.can_steer => "Steer with the mouse or the arrow keys",
@@ -226,13 +237,7 @@ impl Room {
             }
         });
         let lines = Vec::from_iter(status.iter().chain(self.news.iter().map(|(_, text)| text)));
-        if !lines.is_empty() {
-            overlay::card(ui, area, Align2::CENTER_BOTTOM, |ui| {
-                for line in lines {
-                    ui.label(line);
-                }
-            });
-        }
+        overlay::lines(ui, area, &lines);
         if let Some((scene, mirror)) = scene.zip(self.client.mirror()).filter(|_| self.canvas.stage.shows_sectors) {
             let health = self.client.health();
             let [down, up] = self.meter.2;
