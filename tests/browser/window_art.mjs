@@ -53,10 +53,13 @@ test("the window draws Snowfight's art, throws by a click, buys in its shop, and
   xdotool("mouseup", "1");
   const replay = replayIn(join(data, "replays", "snowfight"));
   const ticks = join(folder, "ticks.jsonl");
-  await until("a purchase by key", () => {
-    xdotool("key", "2");
-    return spawnSync(SNOWFIGHT, ["replay", "export", replay, "--out", ticks]).status === 0 && readFileSync(ticks, "utf8").includes("buy cocoa");
-  });
+  const sends = (command, ...gesture) =>
+    until(command, () => {
+      xdotool(...gesture);
+      return spawnSync(SNOWFIGHT, ["replay", "export", replay, "--out", ticks]).status === 0 && readFileSync(ticks, "utf8").includes(command);
+    });
+  await sends("buy cocoa", "key", "2");
+  await sends("buy snowballs", "mousemove", "335", "323", "click", "1");
   picture("window-shop");
   await page.finish();
   window.kill();

@@ -65,7 +65,7 @@ pub fn values(ui: &mut egui::Ui, hud: &Hud) {
     }
     job.wrap.max_width = ui.available_width() - 12.0;
     let text = ui.painter().layout_job(job);
-    if text.rows.len() <= 1 {
+    if text.size().y <= VALUES_HEIGHT {
         ui.label(text);
     } else {
         egui::ScrollArea::vertical()
