@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use vivarium_map::{Art, TiledMap, is_map_file};
-use vivarium_sim::{GameError, Games};
+use vivarium_map::{Art, Map, TiledMap, is_map_file};
+use vivarium_sim::{GameError, Games, RoomSpec};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -49,6 +49,19 @@ fn read_map(path: &str, span: Range<usize>, art: &mut Art) -> anyhow::Result<DeV
         table.insert(Spanned::new(span.clone(), Cow::Owned(key)), Spanned::new(span.clone(), text));
     }
     Ok(DeValue::Table(table))
+}
+
+/// The `old` rules of a room, with the art that each of its maps has in the `new` ones. Art is not state, so this is what
+/// to compare with those, to see whether the room can go on.
+pub fn with_art_of(old: &RoomSpec, new: &RoomSpec) -> anyhow::Result<RoomSpec> {
+    let mut rules: toml::Table = old.rules.parse()?;
+    for (key, value) in new.rules.parse::<toml::Table>()? {
+        let as_map = |rule: &toml::Value| rule.clone().try_into::<Map>().ok();
+        if as_map(&value).is_some_and(|map| rules.get(&key).and_then(as_map) == Some(map)) {
+            rules.insert(key, value);
+        }
+    }
+    Ok(RoomSpec { rules: rules.to_string(), ..old.clone() })
 }
 
 fn read(path: &str) -> Result<Vec<u8>, String> {

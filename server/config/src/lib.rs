@@ -9,6 +9,7 @@ mod roles;
 mod rooms;
 
 pub use bots::BotsConfig;
+pub use files::with_art_of;
 pub use https::{AcmeConfig, Domain, TlsConfig};
 pub use public::Public;
 pub use read::{default_text, read_file};

@@ -60,7 +60,7 @@ impl RoomCatalog {
         if marker.has_users_bots() {
             bail!(if end.is_over { "its game is over" } else { "a bot would start afresh in it, so its game is void" });
         }
-        end.changed_keys = self.games.changed_keys(logged, &plan.spec)?;
+        end.changed_keys = self.games.changed_keys(&vivarium_config::with_art_of(logged, &plan.spec)?, &plan.spec)?;
         let is_rated = marker.rated_instance().is_some();
         ensure!(end.changed_keys.is_empty() || !is_rated, "its rules have changed, which a rated game's cannot");
         plan.spec.seed = logged.seed;

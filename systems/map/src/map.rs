@@ -87,7 +87,8 @@ impl Map {
         assert!(rows.iter().all(|row| row.len() == columns), "the rows of a map must be of one length");
         let side = |tiles: usize| u16::try_from(tiles).unwrap_or(u16::MAX);
         let is_solid = |column, row| rows[row as usize][column as usize] == '#';
-        let walls = Walls::new(Vec2::splat(TILE), side(columns), side(rows.len()), is_solid).expect("no such map");
+        let walls =
+            Walls::new(Vec2::splat(TILE), side(columns), side(rows.len()), is_solid).expect("the rows make no map");
         let mut objects = Vec::new();
         for (row, letters) in (0..).zip(&rows) {
             for (column, letter) in (0..).zip(letters).filter(|(_, letter)| !"#. ".contains(**letter)) {

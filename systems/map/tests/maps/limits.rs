@@ -49,3 +49,43 @@ fn walls_that_no_client_could_be_sent_are_refused() {
     let stripes = Vec::from_iter((0..1 << 20).map(|cell| 1 + cell % 2));
     assert_refused(with_layer(1024, &stripes), &[], "the limit is 200 KiB");
 }
+
+#[test]
+fn art_past_a_limit_is_refused() {
+    let tinted = |red: u32| format!("<imagelayer tintcolor='#{red:02x}0000'><image source='tiles.png'/></imagelayer>");
+    let pair = "<tileset firstgid='1'><tile id='0'><image source='a'/></tile><tile id='1'><image source='b'/></tile></tileset>";
+    let content = String::from_iter((0..255).map(tinted)) + pair + &layer("", "1,2,0,0,0,0");
+    let dot = png(&["a"]);
+    assert_refused(tmx("", &content), &[("a", &dot), ("b", &dot)], "over 256 pictures");
+
+    let frames = "<frame tileid='0' duration='1'/>".repeat(257);
+    let animated = format!("<tile id='0'><animation>{frames}</animation></tile></tileset>");
+    assert_refused(with_layer(1, &[1]).replace("</tileset>", &animated), &[], "over 256 frames");
+
+    let sheet = png(&["a".repeat(600).as_str(); 600]);
+    assert_refused(
+        with_layer(257, &Vec::from_iter(1..=257 * 257)),
+        &[("tiles.png", &sheet)],
+        "over 65536 different tiles",
+    );
+
+    let overlapping = with_layer(317, &[1; 317 * 317]).replace("<image", "<tileoffset x='1'/><image");
+    assert_refused(overlapping.replace("<map", "<map renderorder='left-up'"), &[], "over 100000 tiles may overlap");
+
+    let far = read(&layer("offsetx='99999' offsety='99999'", "1,0,0,0,0,0"));
+    assert!(far.picture().map(drop).unwrap_err().to_string().contains("the limit is 268435456 pixels"));
+}
+
+#[test]
+fn files_past_a_limit_are_refused() {
+    let names = Vec::from_iter((0..1024).map(|number| number.to_string()));
+    let listing = |count: usize| {
+        tmx("", &String::from_iter(names[..count].iter().map(|name| format!("<tileset source='{name}'/>"))))
+    };
+    let files = Vec::from_iter(names.iter().map(|name| (name.as_str(), &b"<tileset/>"[..])));
+    assert_refused(listing(1024), &files, "over 1024 files");
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len((32 << 20) + 1).unwrap();
+    assert!(format!("{:#}", TiledMap::open(file.path()).map(drop).unwrap_err()).contains("limit of 32 MiB"));
+}
