@@ -34,7 +34,9 @@ pub fn lay(
             continue;
         }
         traps.0 -= 1;
-        spawner.spawn((TRAP, Trap, team, Hidden::except_from([team]), position, Size(UNIT)));
+        // A body that is higher up is drawn first, so the trap does not cover whoever laid it.
+        let behind = Position(position.0 - Vec2::new(0, 3 * PIXEL));
+        spawner.spawn((TRAP, Trap, team, Hidden::except_from([team]), behind, Size(UNIT)));
     }
 }
 
