@@ -332,7 +332,8 @@ fn a_late_joiner_gets_the_notices_that_stand_and_no_old_event() {
             it.mirror(who).notices().map(|it| if let Notice::Name { name, .. } = it { name.as_str() } else { "" }),
         )
     };
-    assert_eq!((names(late), names(director)), (vec!["user 0", "user 2"], vec!["user 0", "user 2"]));
+    // Neither has a body, so neither has seen the other.
+    assert_eq!((names(late), names(director)), (vec!["user 2"], vec!["user 0"]));
     assert!(matches!(it.news(late), [News::Joined { .. }]));
 }
 

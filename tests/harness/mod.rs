@@ -44,7 +44,7 @@ const START: Duration = Duration::from_secs(1000);
 pub static BOTS: LazyLock<Host> = LazyLock::new(|| vivarium_snake_tools::in_process_host(Limits::default()).unwrap());
 
 pub fn games() -> Games {
-    Games::new().with::<Balls>().with::<Snake>().with::<Life>().with::<Puppet>()
+    Games::new().with::<Balls>().with::<Snake>().with::<Life>().with::<Puppet>().with::<puppet::covert::Covert>()
 }
 
 pub fn ms(milliseconds: u64) -> Duration {

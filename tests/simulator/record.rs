@@ -10,7 +10,7 @@ use std::time::Duration;
 use vivarium_base::lock;
 use vivarium_bus::{Bus, Mailbox, MessageBus, Subscription, Topic, message};
 use vivarium_store::{RoomAnswer, RoomUpdate};
-use vivarium_sync::{Frame, SeatId, Tick};
+use vivarium_sync::{Frame, PlayerId, Role, SeatId, Tick};
 
 /// A tick, as it was published or seen. A loss of power can make a room play the same tick again in another way.
 #[derive(Debug, Clone, Copy)]
@@ -47,6 +47,8 @@ pub struct Record {
     pub results_stored_at: BTreeMap<u64, Duration>,
     /// The first and the last time that a scene host ran with these editions of the rules.
     hosted_editions: BTreeMap<[u64; HALLS.len()], (Duration, Duration)>,
+    /// The people in each instance, as its frames have them.
+    people: BTreeMap<u64, BTreeSet<PlayerId>>,
     messages: DefaultHasher,
     pub era: usize,
 }
@@ -55,6 +57,21 @@ impl Record {
     /// A hash of every message, and of when it was sent.
     pub fn digest(&self) -> u64 {
         self.messages.finish()
+    }
+
+    pub fn people_in(&self, instance: u64) -> usize {
+        self.people.get(&instance).map_or(0, BTreeSet::len)
+    }
+
+    fn note_seats(&mut self, frame: &Frame) {
+        let people = self.people.entry(frame.run.instance).or_default();
+        people.retain(|_| frame.manifest.is_none());
+        for (player, state) in &frame.seats {
+            match state.as_ref().filter(|state| state.seat.role != Role::Bot) {
+                Some(_) => people.insert(*player),
+                None => people.remove(player),
+            };
+        }
     }
 
     pub fn note_host(&mut self, now: Duration, rules: Rules) {
@@ -100,6 +117,7 @@ impl MessageBus for RecordingBus {
         (machine.now.get(), room, &bytes).hash(&mut record.messages);
         if topic == Topic::Frames {
             let frame: Frame = message::open(&bytes).unwrap();
+            record.note_seats(&frame);
             let shown = Shown { era: record.era, instance: frame.run.instance, tick: frame.tick };
             record.frames.push(Published {
                 shown,

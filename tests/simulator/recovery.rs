@@ -7,19 +7,15 @@ use anyhow::{Context, ensure};
 use std::collections::BTreeMap;
 use std::time::Duration;
 use vivarium_base::lock;
-use vivarium_sync::{Mirror, Notice};
 
 const LATELY: Duration = Duration::from_millis(500);
-
-fn people_in(mirror: &Mirror) -> usize {
-    mirror.notices().filter(|notice| matches!(notice, Notice::Name { name, .. } if name.starts_with("user"))).count()
-}
 
 /// The last fault ended at `calm_at`.
 pub fn everyone_plays(world: &World, calm_at: Duration) -> anyhow::Result<()> {
     let World { now, environment, players, observed, jobs_done_at, .. } = world;
     let lately = *now - LATELY;
-    let frames = &lock(&environment.record).frames;
+    let record = lock(&environment.record);
+    let frames = &record.frames;
     let mut seats = BTreeMap::new();
     for player in players {
         let name = player.user.seat_name();
@@ -33,7 +29,7 @@ pub fn everyone_plays(world: &World, calm_at: Duration) -> anyhow::Result<()> {
         // The order may have been forgotten: by a player who started afresh, or by a room that was not recorded.
         let is_sent = observed.departing.contains(&seat) && observed.actions[&seat].is_some();
         ensure!(!is_sent || frames.iter().any(|frame| frame.may_be_unrecorded), "{name} has not been taken on");
-        seats.insert(mirror.room(), people_in(mirror));
+        seats.insert(mirror.room(), record.people_in(seat.0));
     }
     let people = players.iter().filter(|player| player.kind != Kind::Duellist).count();
     ensure!(seats.values().sum::<usize>() == people, "{people} people have the seats {seats:?}");

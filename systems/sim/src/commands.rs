@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use vivarium_sync::fields::as_point;
 use vivarium_sync::{Manifest, PlayerId, Rect, Seer, Type, Value, Vec2};
@@ -28,17 +29,27 @@ impl Decoders {
     }
 }
 
-/// Finds a body by its id, in a game that declares fields or commands. It is as of the end of the last tick, so it lacks the
+/// Finds a body by its id or its owner, in a game that declares fields or commands. It is as of the end of the last tick, so it lacks the
 /// bodies that have been spawned since, and may give an entity that has been despawned since.
 #[derive(Resource, Default)]
 pub struct Bodies {
     entities: FxHashMap<Id, Entity>,
     ids: EntityHashMap<Id>,
+    owned: BTreeMap<(PlayerId, Id), Entity>,
+    owners: EntityHashMap<(PlayerId, Id)>,
 }
 
 impl Bodies {
     pub fn entity(&self, id: Id) -> Option<Entity> {
         self.entities.get(&id).copied()
+    }
+
+    /// The oldest of the bodies that a player owns.
+    pub fn of(&self, player: PlayerId) -> Option<Entity> {
+        self.owned
+            .range((player, Id(0))..=(player, Id(u64::MAX)))
+            .map(|(_, entity)| *entity)
+            .find(|entity| self.ids.contains_key(entity))
     }
 }
 
@@ -58,12 +69,30 @@ fn list_bodies(
     }
 }
 
+fn list_owners(
+    mut bodies: ResMut<Bodies>,
+    changed: Query<(Entity, &Id, &Owner), Changed<Owner>>,
+    mut removed: RemovedComponents<Owner>,
+) {
+    for entity in removed.read().chain(changed.iter().map(|(entity, ..)| entity)) {
+        if let Some(key) = bodies.owners.remove(&entity) {
+            bodies.owned.remove(&key);
+        }
+    }
+    for (entity, id, owner) in &changed {
+        bodies.owned.insert((owner.0, *id), entity);
+        bodies.owners.insert(entity, (owner.0, *id));
+    }
+}
+
 pub(crate) fn register(app: &mut App, decoders: Decoders) {
     let manifest = &app.world().resource::<Setting>().manifest;
     if !decoders.0.is_empty()
         || [&manifest.body_fields, &manifest.seat_fields, &manifest.room_fields].iter().any(|fields| !fields.is_empty())
     {
-        app.insert_resource(decoders).init_resource::<Bodies>().add_systems(Publish, list_bodies.in_set(Encoding));
+        app.insert_resource(decoders)
+            .init_resource::<Bodies>()
+            .add_systems(Publish, (list_bodies, list_owners).in_set(Encoding));
     }
 }
 

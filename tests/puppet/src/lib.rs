@@ -1,5 +1,7 @@
 //! A game in which bodies do what a test says, or, with `chaos`, anything at all.
 
+pub mod covert;
+
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,9 @@ mod search;
 
 use crate::{AppState, Id, Now, Position, Size, Terrain, Velocity};
 use bevy_app::App;
+use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
 use search::{STEPS, Searcher, Tile};
 use serde::{Deserialize, Serialize};
 use vivarium_sync::{Rect, Tick, Vec2, Walls};
@@ -20,13 +22,20 @@ const LEAST_ROUTE_TICKS: Tick = 6;
 /// On a body in a room with a map: the room sets its [`Velocity`], right after [`Step::Movement`](crate::Step::Movement), so that it
 /// goes to `point` by a short way round the walls, and stops there. It stands still while there is no way.
 ///
-/// Change it as often as you like. Paths are for bodies that are no wider than a tile.
+/// Change it as often as you like, and remove it to stop the body. Paths are for bodies that are no wider than a tile.
 #[derive(Component, Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[require(Velocity, Route)]
+#[component(on_remove = stop)]
 pub struct Destination {
     pub point: Vec2,
     /// The length of its step in a tick.
     pub speed: i32,
+}
+
+fn stop(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut velocity) = world.get_mut::<Velocity>(context.entity) {
+        velocity.set_if_neq(Velocity::default());
+    }
 }
 
 #[derive(Component, Debug, Clone, Default, Serialize, Deserialize)]

@@ -1,9 +1,13 @@
-//! Compares mirrors with a brute-force scan of the replayed world. It shares no geometry with the code it checks.
+//! Compares mirrors with a brute-force scan of the replayed world. It shares no geometry with the code it checks, and
+//! works out for itself who may see what.
 
+mod secrets;
+
+use secrets::Viewer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use vivarium_sim::Room;
-use vivarium_sync::{Body, Manifest, Mirror, MirrorSector, PlayerId, Seat, Tick, Vec2, View, to_units};
+use vivarium_sync::{Body, Manifest, Mirror, MirrorSector, Notice, PlayerId, Seat, Tick, Vec2, View, to_units};
 
 /// How many mismatches are described.
 const MAX_PROBLEMS: usize = 5;
@@ -16,6 +20,9 @@ pub struct Sample {
     tick: Tick,
     view: View,
     seat: Seat,
+    /// The fields of the room and of seats, and whether the mirror knew them to be out of date.
+    fields: Vec<Notice>,
+    are_fields_behind: bool,
     bodies: usize,
     /// Place, stamp, and the digest of the bodies.
     sectors: Vec<((u16, u16), Tick, Digest)>,
@@ -48,6 +55,8 @@ impl Sample {
             tick: mirror.tick(),
             view: mirror.view(),
             seat: mirror.seat().clone(),
+            fields: mirror.notices().filter(|notice| matches!(notice, Notice::Field { .. })).cloned().collect(),
+            are_fields_behind: mirror.are_fields_behind(),
             bodies: sectors.iter().flat_map(|sector| &sector.bodies).map(|body| body.id).collect::<BTreeSet<_>>().len(),
             sectors: sectors
                 .iter()
@@ -100,11 +109,14 @@ impl Oracle {
     pub fn look(&mut self, instance: u64, room: &Room) {
         let Some(indices) = self.wanted.remove(&(instance, room.tick())) else { return };
         let bodies = room.bodies();
+        let secrecy = secrets::of_bodies(room);
         for index in indices {
             let sample = &self.samples[index];
-            let mut verdict = check_sectors(sample, room, &bodies);
+            let viewer = Viewer::of(room, sample.player, &secrecy);
+            let mut verdict = check_sectors(sample, room, &bodies, &viewer);
             if sample.tick == room.tick() {
                 verdict = verdict.and_then(|()| check_seat(sample, room, &bodies, self.required_view));
+                verdict = verdict.and_then(|()| viewer.check_fields(&sample.fields, sample.are_fields_behind));
             }
             if let Err(problem) = verdict {
                 self.problems.entry(index).or_insert(format!(
@@ -148,14 +160,15 @@ fn is_in(body: &Body, view: View, manifest: &Manifest) -> bool {
         && along(body.position.y, (view.top, view.bottom), manifest.world.y)
 }
 
-fn check_sectors(sample: &Sample, room: &Room, bodies: &[Body]) -> Result<(), String> {
-    let in_view: Vec<&Body> = bodies.iter().filter(|body| is_in(body, sample.view, room.manifest())).collect();
+fn check_sectors(sample: &Sample, room: &Room, bodies: &[Body], viewer: &Viewer) -> Result<(), String> {
+    let in_view = bodies.iter().filter(|body| is_in(body, sample.view, room.manifest()));
+    let in_view = Vec::from_iter(in_view.filter_map(|body| viewer.share_of(body)));
     for &((column, row), _, seen) in sample.sectors.iter().filter(|(_, stamp, _)| *stamp == room.tick()) {
         let sector = View { left: column, right: column, top: row, bottom: row };
-        let truth = Digest::of(in_view.iter().copied().filter(|body| is_in(body, sector, room.manifest())));
+        let truth = Digest::of(in_view.iter().filter(|body| is_in(body, sector, room.manifest())));
         if seen != truth {
             return Err(format!(
-                "sector ({column}, {row}) differs: the mirror has {} bodies, the room {}",
+                "sector ({column}, {row}) differs in a body, a field or a secret: the mirror has {} bodies, the room {}",
                 seen.bodies, truth.bodies
             ));
         }
