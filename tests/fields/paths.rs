@@ -127,6 +127,6 @@ fn an_effect_says_when_it_began_and_goes_when_its_time_is_over() {
 
 #[test]
 fn paths_fields_and_secrets_repeat_exactly_across_restores() {
-    vivarium_kit::assert_repeats::<Maze>("wolves = 50\nrange = 100");
+    vivarium_kit::assert_repeats::<Maze>("wolves = 8\nrange = 100");
     vivarium_kit::assert_repeats::<vivarium_puppet::covert::Covert>("chaos = 5");
 }

@@ -54,10 +54,11 @@ impl NoticeFeed {
         let knows = |player| world.manifest().shows_everything() || self.known.contains(&player);
         match key {
             NoticeKey::Name(player) => knows(player),
+            NoticeKey::Field(key) if key.player == Some(self.me) => true,
             NoticeKey::Field(FieldKey { team: Some(team), .. }) => self.team == Some(team),
             NoticeKey::Field(FieldKey { player: Some(player), field, .. }) => {
                 let declared = world.manifest().seat_fields.get(usize::from(field));
-                player == self.me || declared.is_some_and(|field| field.seen_by == SeenBy::All) && knows(player)
+                declared.is_some_and(|field| field.seen_by == SeenBy::All) && knows(player)
             }
             _ => true,
         }
