@@ -100,6 +100,7 @@ impl Checker<'_> {
             if let Some(last) = last_frames.insert(room, frame).filter(|last| last.shown.instance != *instance) {
                 let may_end = self.unrecorded.contains_key(&last.shown.instance)
                     || losses.ended.contains(&last.shown.instance)
+                    || losses.settled.contains(&last.shown.instance)
                     || self.record.had_other_rules(last, *at);
                 ensure!(may_end, "{room} began anew at {at:?}");
                 self.tally.count("rooms begun anew", 1);

@@ -20,6 +20,8 @@ pub struct Losses {
     pub shortened: BTreeSet<u64>,
     /// The instances that cannot go on, as their logs are gone or end before their last cuts.
     pub ended: BTreeSet<u64>,
+    /// The instances that were settled before a loss. If that brings the log of one back, the store fences it.
+    pub settled: BTreeSet<u64>,
     /// The games whose results the store took while JetStream had not synced them. Such a game may be played on.
     pub unlogged_results: BTreeSet<u64>,
 }
@@ -73,6 +75,7 @@ impl World {
             let recent = record.results_stored_at.iter().filter(|(_, stored_at)| **stored_at >= synced_at);
             self.losses.unlogged_results.extend(recent.map(|(instance, _)| *instance));
         }
+        self.losses.settled.extend(&record.closed);
         self.losses.log_ends.push(ends);
         record.era += 1;
         self.observed.era += 1;

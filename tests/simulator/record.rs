@@ -44,6 +44,8 @@ pub struct Record {
     pub saves: BTreeSet<(u64, BTreeMap<String, i64>)>,
     /// The instances that have told the store that they have each seat's luggage.
     pub arrivals: BTreeMap<SeatId, BTreeSet<u64>>,
+    /// The instances that the store has closed.
+    pub closed: BTreeSet<u64>,
     pub results_stored_at: BTreeMap<u64, Duration>,
     /// The first and the last time that a scene host ran with these editions of the rules.
     hosted_editions: BTreeMap<[u64; HALLS.len()], (Duration, Duration)>,
@@ -62,6 +64,7 @@ impl Record {
     }
 
     pub fn note_update(&mut self, update: &RoomUpdate, answer: &RoomAnswer) {
+        self.closed.extend(update.is_closing.then_some(update.instance));
         let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced) else { return };
         let last = self.cut_ticks.entry(update.instance).or_default();
         *last = update.tick.max(*last);
