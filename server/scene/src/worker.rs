@@ -47,6 +47,8 @@ pub enum Task {
 struct Hosted {
     /// `None` while another thread builds it or works on it.
     live: Option<Box<LiveRoom>>,
+    /// How many rooms this thread had opened, with this one.
+    opening: u64,
     info: Arc<RoomInfo>,
     posts: Subscription,
     output: BatchSender,
@@ -82,8 +84,12 @@ impl Done {
 enum Incoming {
     Post(Bytes),
     Bot(BotId, Reply),
-    /// It names the instance that asked.
-    Store(u64, StoreReply),
+    Store {
+        /// A host that has lost a room may open it again, while answers to its earlier requests are still on their way.
+        opening: u64,
+        instance: u64,
+        reply: StoreReply,
+    },
 }
 
 type Addressed = (Arc<str>, Incoming);
@@ -100,6 +106,7 @@ pub struct Worker {
     returns: (Sender<Returned>, Receiver<Returned>),
     rooms: BTreeMap<Arc<str>, Hosted>,
     scheduler: Scheduler,
+    openings: u64,
 }
 
 impl Worker {
@@ -112,6 +119,7 @@ impl Worker {
             returns: mpsc::channel(),
             rooms: BTreeMap::new(),
             scheduler: Scheduler::default(),
+            openings: 0,
         }
     }
 
@@ -148,17 +156,20 @@ impl Worker {
         let is_users = plan.origin.as_ref().is_some_and(|origin| origin.opener.is_some());
         // Nothing is known yet of the ticks of a room that is costly to build, so it starts out as costly.
         let is_costly = self.costly.is_costly_to_build(&plan.family) && (is_users || !self.scheduler.is_empty());
+        self.openings += 1;
+        let opening = self.openings;
         let reply_to = {
             let name = name.clone();
             let replies = self.replies.0.clone();
             let mailbox = self.mailbox.clone();
             move |instance, reply| {
-                drop(replies.send((name.clone(), Incoming::Store(instance, reply))));
+                drop(replies.send((name.clone(), Incoming::Store { opening, instance, reply })));
                 mailbox.wake();
             }
         };
         let hosted = Hosted {
             live: None,
+            opening,
             info: Arc::new(RoomInfo::of(&plan, metrics, Arc::new(reply_to))),
             posts,
             output,
@@ -285,7 +296,8 @@ impl Worker {
         match incoming {
             Incoming::Post(bytes) => live.take_post(now, &bytes),
             Incoming::Bot(bot, reply) => return live.take_reply(now, bot, reply),
-            Incoming::Store(instance, reply) => live.take_store_reply(now, instance, reply),
+            Incoming::Store { opening, .. } if opening != hosted.opening => return,
+            Incoming::Store { instance, reply, .. } => live.take_store_reply(now, instance, reply),
         }
         if let Some(batch) = live.ask_store(now) {
             hosted.output.send(&hosted.info, batch);
