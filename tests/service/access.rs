@@ -20,6 +20,7 @@ anyone  | GET /api/v1/openapi.json
 anyone  | GET /api/v1/server
 anyone  | GET /api/v1/socket | | | 400
 anyone  | GET /api/v1/rooms
+anyone  | GET /api/v1/art/{hash} | 00000000000000000000000000000000 | | 404
 anyone  | GET /api/v1/games | ?player=$owner
 anyone  | GET /api/v1/games/{game} | $game
 anyone  | GET /api/v1/rankings

@@ -17,3 +17,10 @@ fn it_plays_a_match_and_reads_the_replays() {
     let game = game.flat_map(|name| name.into_string()).find(|name| name.ends_with(".replay")).unwrap();
     assert!(run(&format!("bot ask flood --replay games/{game} --side a --step 1 --json")).contains("\"fuel\""));
 }
+
+#[test]
+fn a_replay_of_the_first_version_verifies_in_that_versions_program() {
+    let replay = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/version-1.replay");
+    let output = Command::new(env!("CARGO_BIN_EXE_snowfight-1")).args(["replay", "verify", replay]).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

@@ -4,7 +4,8 @@ use crate::{Colour, Direction, aim, palette};
 use serde::Serialize;
 use vivarium_sync::words::{event_text, team_text};
 use vivarium_sync::{
-    Body, Command, Event, Field, Fields, Finish, Manifest, Mirror, Panel, PlayerId, Role, Scene, Type, Value, to_units,
+    Body, Command, Event, Field, Fields, Finish, Manifest, Mirror, Panel, PlayerId, Role, Scene, Tint, Type, Value,
+    to_units,
 };
 
 /// For a game's actions in order, leaving out those that are directions.
@@ -214,7 +215,12 @@ fn rows(scene: &Scene) -> Vec<Row> {
     }
     let row = |(player, points)| {
         let newest = scene.bodies.iter().rfind(|body| body.owner == Some(player));
-        let colour = newest.map_or(palette::of_player(player), |body| palette::of_body(body, &scene.manifest));
+        // Where bodies have their kinds' colours, such as their teams', the colour of one that is out of sight is not known.
+        let has_own_colour = scene.manifest.walls.is_none()
+            || scene.manifest.kinds.iter().any(|kind| kind.is_solid && kind.tint == Tint::Owner);
+        let unseen =
+            if has_own_colour { palette::of_player(player) } else { palette::mixed(palette::TEXT, palette::VOID, 0.5) };
+        let colour = newest.map_or(unseen, |body| palette::of_body(body, &scene.manifest));
         Row { name: name_of(scene, player), colour, points, is_me: Some(player) == scene.player() }
     };
     players.into_iter().map(row).collect()
