@@ -19,7 +19,7 @@ const fn target(name: &'static str, take: fn(&[u8]), examples: fn() -> Vec<Vec<u
     Target { name, take, examples, may_catch_panics: false }
 }
 
-pub static TARGETS: [Target; 11] = [
+pub static TARGETS: [Target; 12] = [
     target("to_gate", packets::to_gate, packets::from_clients),
     target("to_client", packets::to_client, packets::from_gates),
     target("frames", packets::frames, packets::from_rooms),
@@ -30,6 +30,7 @@ pub static TARGETS: [Target; 11] = [
     target("duels", files::duel, files::duels),
     target("maps", maps::map, maps::maps),
     target("scenery", maps::scenery, maps::sceneries),
+    target("art", maps::art, maps::art_files),
     target("fields", fields::values, fields::examples),
 ];
 

@@ -3,7 +3,7 @@
 use crate::{join, messages};
 use bytes::Bytes;
 use vivarium_map::{Image, Map, TiledMap};
-use vivarium_sync::{Scenery, codec};
+use vivarium_sync::{ArtId, Scenery, codec};
 
 /// The first byte of each message says which of these files it is.
 const NAMES: [&str; 4] = ["map", "tileset", "template", "picture"];
@@ -80,4 +80,14 @@ pub fn scenery(bytes: &[u8]) {
 pub fn sceneries() -> Vec<Vec<u8>> {
     let both = |read: TiledMap| [read.scenery.to_bytes(), codec::encode(&read.map)];
     maps().iter().filter_map(|example| read(example)).flat_map(both).collect()
+}
+
+/// As a client takes a file that it has fetched: a picture, or a map's scenery.
+pub fn art(bytes: &[u8]) {
+    drop(vivarium_draw::Art::default().add(ArtId::of(bytes), bytes));
+}
+
+pub fn art_files() -> Vec<Vec<u8>> {
+    let files = |read: TiledMap| Vec::from_iter(read.art.iter().map(|(_, file)| file.to_vec()));
+    maps().iter().filter_map(|example| read(example)).flat_map(files).collect()
 }
