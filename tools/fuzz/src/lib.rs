@@ -5,6 +5,7 @@ mod files;
 mod maps;
 mod packets;
 mod rooms;
+mod viewer;
 
 pub struct Target {
     pub name: &'static str,
@@ -19,7 +20,7 @@ const fn target(name: &'static str, take: fn(&[u8]), examples: fn() -> Vec<Vec<u
     Target { name, take, examples, may_catch_panics: false }
 }
 
-pub static TARGETS: [Target; 12] = [
+pub static TARGETS: [Target; 13] = [
     target("to_gate", packets::to_gate, packets::from_clients),
     target("to_client", packets::to_client, packets::from_gates),
     target("frames", packets::frames, packets::from_rooms),
@@ -32,6 +33,7 @@ pub static TARGETS: [Target; 12] = [
     target("scenery", maps::scenery, maps::sceneries),
     target("art", maps::art, maps::art_files),
     target("fields", fields::values, fields::examples),
+    target("viewer", viewer::take, viewer::examples),
 ];
 
 /// An input of several messages has, for each, a byte that says how it is sent, and its length in two bytes.
