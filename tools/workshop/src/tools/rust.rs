@@ -233,8 +233,10 @@ impl Toolchain {
     }
 
     fn kit(&self, cache: &Cache) -> anyhow::Result<PathBuf> {
-        let recipe = format!("{} {}", self.rustc.display(), self.version);
-        Ok(cache.folder("rust")?.canonicalize()?.join(cache::key(&recipe, &kit_files())))
+        let kits = cache.folder("rust")?.canonicalize()?;
+        // Cargo compiles a crate again when its source has moved, so a kit is of no use once the cache has been moved.
+        let recipe = format!("{} {} {}", self.rustc.display(), self.version, kits.display());
+        Ok(kits.join(cache::key(&recipe, &kit_files())))
     }
 
     pub fn make_kit(&self, cache: &Cache) -> anyhow::Result<()> {
