@@ -21,9 +21,9 @@ fn a_changed_byte_of_a_field_costs_a_viewer_four_bytes_at_most_and_an_unchanged_
     assert_eq!(idle, bytes_with(&mut harness, both, "raise no no"));
     assert!(idle <= 30 * 6, "an idle second takes {idle} bytes");
     let id = agent(&harness, viewer, other).unwrap().id;
-    for (line, most) in [(format!("strike {id}"), 4), ("raise no yes".into(), 4), ("raise yes no".into(), 5)] {
+    for line in [format!("strike {id}"), "raise no yes".into(), "raise yes no".into()] {
         let cost = bytes_with(&mut harness, both, &line) - idle;
-        assert!((1..=most).contains(&cost), "{line} costs {cost} bytes");
+        assert!((1..=4).contains(&cost), "{line} costs {cost} bytes");
     }
     assert_eq!(agent(&harness, viewer, other).unwrap().fields(harness.mirror(viewer).manifest())["health"], 99);
     assert_eq!(harness.mirror(viewer).room_fields()["round"], 1);

@@ -15,6 +15,6 @@ use vivarium_map::Art;
 )]
 pub async fn art(api: ApiState, PathParams(hash): PathParams<String>) -> ServerResult<impl IntoResponse> {
     let file = hash.parse().ok().and_then(|id| api.config.art.get(id)).or_not_found("such art")?;
-    let media_type = if Art::is_picture(&file) { "image/png" } else { "application/octet-stream" };
+    let media_type = if vivarium_sync::is_picture(&file) { "image/png" } else { "application/octet-stream" };
     Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "public, max-age=31536000, immutable")], file))
 }

@@ -18,7 +18,7 @@ impl Art {
         let mut art = Self::default();
         for (_, files) in games.files() {
             for (name, bytes) in files {
-                if Self::is_picture(bytes) {
+                if vivarium_sync::is_picture(bytes) {
                     art.add(Bytes::from_static(bytes));
                 } else if is_map_file(name)
                     && let Ok(map) = compiled_map(files, name)
@@ -28,11 +28,6 @@ impl Art {
             }
         }
         art
-    }
-
-    /// True if the bytes begin as a PNG file does.
-    pub fn is_picture(bytes: &[u8]) -> bool {
-        bytes.starts_with(b"\x89PNG")
     }
 
     pub fn get(&self, id: ArtId) -> Option<Bytes> {

@@ -17,7 +17,7 @@ pub struct Image {
 
 impl Image {
     pub fn from_png(file: &[u8]) -> anyhow::Result<Self> {
-        ensure!(crate::Art::is_picture(file), "it is not a PNG file, and no other kind of picture is supported");
+        ensure!(vivarium_sync::is_picture(file), "it is not a PNG file, and no other kind of picture is supported");
         let mut decoder = Decoder::new(Cursor::new(file));
         decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
         let mut reader = decoder.read_info().context("it is a damaged PNG file")?;

@@ -347,7 +347,7 @@ fn find_pictures(manifest: &mut Manifest, files: Files) -> Result<(), String> {
     for name in BTreeSet::from_iter(manifest.sheets().map(|sheet| sheet.picture.clone())) {
         let file = files.iter().find(|(other, _)| *other == name);
         let (_, bytes) = file.ok_or_else(|| format!("the picture {name:?} is not among its `FILES`"))?;
-        if !bytes.starts_with(b"\x89PNG") {
+        if !vivarium_sync::is_picture(bytes) {
             return Err(format!("the picture {name:?} is not a PNG file"));
         }
         manifest.pictures.push((name, ArtId::of(bytes)));

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct SectorGrid {
     pub(crate) side: i32,
+    /// 2^63 divided by the side and rounded up. Multiplying by it divides any `i32` exactly, and far more quickly.
+    pub(crate) reciprocal: u64,
     pub(crate) columns: u16,
     pub(crate) rows: u16,
     /// True if bodies have fields, which changes how a sector is encoded.
@@ -20,7 +22,9 @@ impl SectorGrid {
             let count = u32::try_from(length).ok()?.div_ceil(u32::try_from(side).ok().filter(|&side| side > 0)?);
             u16::try_from(count).ok().filter(|_| (1..=limit).contains(&count))
         };
-        Some(Self { side, columns: count(world.x)?, rows: count(world.y)?, has_fields: false })
+        let columns = count(world.x)?;
+        let reciprocal = (1_u64 << 63).div_ceil(side as u64);
+        Some(Self { side, reciprocal, columns, rows: count(world.y)?, has_fields: false })
     }
 
     pub fn side(&self) -> i32 {
@@ -61,9 +65,12 @@ impl SectorGrid {
     }
 
     /// The sectors that `area` overlaps.
-    #[inline]
+    #[inline(always)]
     pub fn under(&self, area: Rect) -> View {
-        let along = |at: i32, count: u16| (at / self.side).clamp(0, i32::from(count) - 1) as u16;
+        let along = |at: i32, count: u16| {
+            let whole_sides = (u128::from(2 * at.max(0) as u64) * u128::from(self.reciprocal)) >> 64;
+            (whole_sides as u64).min(u64::from(count) - 1) as u16
+        };
         View {
             left: along(area.min.x, self.columns),
             top: along(area.min.y, self.rows),
@@ -75,7 +82,11 @@ impl SectorGrid {
     /// The view that shows `wanted` and differs least from `current`. An edge moves out as soon as it must, but
     /// back only once `wanted` is a quarter of a sector clear of it, so that wobbling on a line costs nothing.
     pub fn follow(&self, current: View, wanted: Rect) -> View {
-        let (least, most) = (self.under(wanted), self.under(wanted.grown(self.side / 4)));
+        let least = self.under(wanted);
+        if least == current {
+            return current;
+        }
+        let most = self.under(wanted.grown(self.side / 4));
         View {
             left: current.left.clamp(most.left, least.left),
             top: current.top.clamp(most.top, least.top),
@@ -131,5 +142,24 @@ impl View {
     /// Rings out from the middle: 0 for the centre, 1 for its neighbours, and so on.
     pub(crate) fn ring(self, (column, row): (u16, u16)) -> u16 {
         (2 * column).abs_diff(self.left + self.right).max((2 * row).abs_diff(self.top + self.bottom)) / 2
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_point_is_under_the_sector_that_plain_division_gives() {
+        for side in [1, 3, 240, 12_000, 65_537, i32::MAX / 255, i32::MAX] {
+            let grid = SectorGrid::covering(Vec2::splat(side.saturating_mul(255)), side, 256).unwrap();
+            let edges =
+                (0..=256).flat_map(|column| [-1, 0, 1].map(|by| side.saturating_mul(column).saturating_add(by)));
+            for at in edges.chain([i32::MIN, i32::MAX]) {
+                let point = Vec2::splat(at);
+                let expected = (at / side).clamp(0, i32::from(grid.columns) - 1);
+                assert_eq!(i32::from(grid.under(Rect { min: point, max: point }).left), expected, "{at} / {side}");
+            }
+        }
     }
 }

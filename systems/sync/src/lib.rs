@@ -18,6 +18,7 @@ pub mod login;
 pub mod message;
 mod mirror;
 mod perception;
+mod player_set;
 mod publisher;
 pub mod refusal;
 mod scene;

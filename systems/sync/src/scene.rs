@@ -79,7 +79,7 @@ impl Scene {
     fn mentioned(&self) -> Vec<PlayerId> {
         let mut players = Vec::new();
         for body in &self.bodies {
-            body.find_players(&self.manifest, &mut players);
+            players.extend(body.players(&self.manifest));
         }
         for field in &self.fields {
             field.find_players(&self.manifest, &mut players);

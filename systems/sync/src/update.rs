@@ -13,8 +13,9 @@
 //!     0           the client has not yet been sent all its notices. Only a game with fields of seats or rooms says so
 //!     even        a change to a layer of secrets: (code / 2 - 1) is 2 * (the sector's place in the view) + (0 for the
 //!                 team's layer, 1 for the player's). The change follows. FULL and CATCH_UP have emptied both layers
-//!     odd         a byte of a field has changed: (code / 2) is 3 * (the field's index) + (0 for the room, 1 for the
-//!                 client's seat, 2 for the seat of the player whose number follows). Then the place, and the byte
+//!     odd         a byte of a field has changed: (code / 2) is 4 * (the field's index) + (0 for the room, 1 for the
+//!                 client's seat, 2 or 3 for the seat of the player whose number follows). Then the place, which is
+//!                 0 and left out for a 3, and the byte
 //! sectors  to the end, each: (sectors of the view skipped, row by row) * 4 + operation
 //!   CHANGE    a sector change follows
 //!   HOLD      not covered: the sector keeps its old stamp
@@ -41,6 +42,11 @@ pub const EXTRAS: u8 = 128;
 
 pub const BEHIND: u64 = 0;
 
+pub const OF_ROOM: u64 = 0;
+pub const OF_OWN_SEAT: u64 = 1;
+pub const OF_OTHER_SEAT: u64 = 2;
+pub const OF_OTHER_SEAT_AT_START: u64 = 3;
+
 pub const CHANGE: u64 = 0;
 pub const HOLD: u64 = 1;
 pub const FULL: u64 = 2;
@@ -56,12 +62,18 @@ pub fn layer_code(place_in_view: usize, layer: usize) -> u64 {
 }
 
 pub fn put_poke(out: &mut Vec<u8>, me: PlayerId, key: FieldKey, place: usize, byte: u8) {
-    let holder = key.player.map_or(0, |player| if player == me { 1 } else { 2 });
-    varint::put(out, 2 * (3 * u64::from(key.field) + holder) + 1);
-    if let Some(player) = key.player.filter(|player| *player != me) {
+    let (holder, other) = match key.player {
+        None => (OF_ROOM, None),
+        Some(player) if player == me => (OF_OWN_SEAT, None),
+        Some(player) => (if place == 0 { OF_OTHER_SEAT_AT_START } else { OF_OTHER_SEAT }, Some(player)),
+    };
+    varint::put(out, 2 * (4 * u64::from(key.field) + holder) + 1);
+    if let Some(player) = other {
         varint::put(out, player.0.into());
     }
-    varint::put(out, place as u64);
+    if holder != OF_OTHER_SEAT_AT_START {
+        varint::put(out, place as u64);
+    }
     out.push(byte);
 }
 

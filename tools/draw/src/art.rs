@@ -8,7 +8,6 @@ use vivarium_sync::{ArtId, MAX_ART_BYTES, Manifest, Scenery, Sheet};
 
 /// The most pixels in all the pictures of one [`Art`], which take four bytes each.
 pub const MAX_ART_PIXELS: usize = 64 << 20;
-const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 /// Whatever is not here is drawn as plain shapes.
 #[derive(Default)]
@@ -50,7 +49,7 @@ impl Art {
         if ArtId::of(bytes) != id {
             return Err("the file has another hash".into());
         }
-        if bytes.starts_with(PNG_SIGNATURE) {
+        if vivarium_sync::is_picture(bytes) {
             let used: usize = self.pictures.values().map(|picture| picture.pixels.len()).sum();
             self.pictures.insert(id, Picture::from_png(id, bytes, MAX_ART_PIXELS - used)?.into());
         } else {

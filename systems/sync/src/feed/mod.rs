@@ -35,6 +35,14 @@ enum Held {
 struct Repair {
     operation: u64,
     bytes: Bytes,
+    /// The client's layers of the sector, in full.
+    secrets: Vec<SecretChange>,
+}
+
+impl Repair {
+    fn cost(&self) -> usize {
+        1 + self.bytes.len() + cost_of(&self.secrets)
+    }
 }
 
 /// A change to one of the client's layers of secrets, in the sector at this place of its view.
@@ -107,25 +115,37 @@ impl Feed {
         let (holds, spent) = self.choose_holds(world, view, &secrets, upkeep);
         left -= spent;
         let mut plan = self.choose_repairs(world, view, left, upkeep - spent, allowance.at_most);
-        plan.extend(holds.iter().map(|&at| (at, Repair { operation: update::HOLD, bytes: Bytes::new() })));
+        plan.extend(
+            holds.iter().map(|&at| (at, Repair { operation: update::HOLD, bytes: Bytes::new(), secrets: Vec::new() })),
+        );
         plan.sort_unstable_by_key(|(at, _)| *at);
         self.write_sectors(world, view, &plan, out);
         for &at in &holds {
             self.held[at] = Held::At(self.tick - 1);
         }
         secrets.retain(|change| self.held[change.at] == Held::InStep);
-        for (at, _) in plan.into_iter().filter(|(_, repair)| repair.operation != update::HOLD) {
+        for (at, repair) in plan.into_iter().filter(|(_, repair)| repair.operation != update::HOLD) {
             self.held[at] = Held::InStep;
-            secrets.extend(self.secrets_in(world, at, view.place_of(at)));
-            if !world.manifest().shows_everything() {
-                world.find_players(view.place_of(at), None, &mut self.notices.met);
-            }
+            secrets.extend(repair.secrets);
+            self.notices.meet(world, world.players_in(view.place_of(at), None));
         }
         self.finish(world, view, &secrets, extras, head, out);
         self.is_all_in_step = self.held.iter().all(|held| *held == Held::InStep);
     }
 
+    #[inline]
     fn write_head(&mut self, world: &World, out: &mut Vec<u8>) -> Option<View> {
+        let is_next = self.view.is_some() && world.tick() == self.tick + 1 && world.remembers(self.tick);
+        if is_next && !world.changed_seats.contains(self.player) {
+            out.push(0);
+            self.tick += 1;
+            return self.view;
+        }
+        self.write_seat(world, out)
+    }
+
+    /// Writes the head of an update in which the seat, the view or the last applied input may be new.
+    fn write_seat(&mut self, world: &World, out: &mut Vec<u8>) -> Option<View> {
         let tick = world.tick();
         let &Place { ref state, changed_at, applied } =
             world.seats.get(&self.player).filter(|_| self.unstarted.is_some() || tick > self.tick)?;
@@ -147,7 +167,7 @@ impl Feed {
             self.is_all_in_step = false;
         }
         self.tick = tick;
-        if self.view != Some(state.view) {
+        if may_be_new && self.view != Some(state.view) {
             out[0] |= update::VIEW;
             let View { left, top, right, bottom } = state.view;
             [left, top, right, bottom].into_iter().for_each(|edge| varint::put(out, edge.into()));
@@ -165,22 +185,24 @@ impl Feed {
             varint::put(out, applied - self.applied);
             self.applied = applied;
         }
-        Some(state.view)
+        self.view
     }
 
     /// Makes sure that the client is sent these players' names.
     pub fn introduce(&mut self, world: &World, players: impl Iterator<Item = PlayerId>) {
-        self.notices.met.extend(players);
-        self.notices.meet(world);
+        self.notices.meet(world, players);
     }
 
     /// This tick's changes to the client's layers of secrets.
     fn secret_changes(&self, world: &World, view: View) -> Vec<SecretChange> {
+        if !world.secrets.has_changes() {
+            return Vec::new();
+        }
         let grid = world.grid();
         let first = grid.index((view.left, view.top)) as u16;
         let last = grid.index((view.right, view.bottom)) as u16;
         let mut changes = Vec::new();
-        for (layer, seer) in self.layers.into_iter().enumerate().filter(|_| world.secrets.has_changes()) {
+        for (layer, seer) in self.layers.into_iter().enumerate() {
             for (index, bytes) in seer.into_iter().flat_map(|seer| world.secrets.changes(seer, first, last)) {
                 let place = grid.place(index.into());
                 if view.contains(place) {
@@ -204,12 +226,26 @@ impl Feed {
         self.layers.into_iter().enumerate().filter_map(full).collect()
     }
 
-    /// Adds the `secrets` to the `extras`, and puts those before the sectors, which begin at `head`.
     #[inline]
     fn finish(
         &mut self,
         world: &World,
         view: View,
+        secrets: &[SecretChange],
+        extras: Vec<u8>,
+        head: usize,
+        out: &mut Vec<u8>,
+    ) {
+        if !(secrets.is_empty() && extras.is_empty()) {
+            self.write_extras(world, secrets, extras, head, out);
+        }
+        world.sightings.visit(view, |player| self.notices.meet(world, [player]));
+    }
+
+    /// Adds the `secrets` to the `extras`, and puts those before the sectors, which begin at `head`.
+    fn write_extras(
+        &mut self,
+        world: &World,
         secrets: &[SecretChange],
         mut extras: Vec<u8>,
         head: usize,
@@ -218,16 +254,12 @@ impl Feed {
         for SecretChange { at, place, layer, bytes } in secrets {
             varint::put(&mut extras, update::layer_code(*at, *layer));
             extras.extend_from_slice(bytes);
-            world.find_players(*place, self.layers[*layer], &mut self.notices.met);
+            self.notices.meet(world, world.players_in(*place, self.layers[*layer]));
         }
-        if !extras.is_empty() {
-            let sectors = out.split_off(head);
-            out[0] |= update::EXTRAS;
-            varint::put_slice(out, &extras);
-            out.extend(sectors);
-        }
-        world.find_sighted(view, &mut self.notices.met);
-        self.notices.meet(world);
+        let sectors = out.split_off(head);
+        out[0] |= update::EXTRAS;
+        varint::put_slice(out, &extras);
+        out.extend(sectors);
     }
 
     /// Pays for this tick's changes, nearest first. Returns the sectors that must wait, and the bytes spent.
@@ -266,7 +298,7 @@ impl Feed {
         mut spare: usize,
         at_most: bool,
     ) -> Vec<(usize, Repair)> {
-        let mut behind = Vec::new();
+        let mut behind = Vec::with_capacity(self.held.len());
         for ((at, place), held) in view.sectors().enumerate().zip(&self.held) {
             let (age, stamp) = match *held {
                 Held::InStep => continue,
@@ -280,8 +312,9 @@ impl Feed {
         let mut repairs = Vec::new();
         let mut behind = behind.into_iter();
         for (_, at, place, stamp) in &mut behind {
-            let repair = cheapest_repair(world, place, stamp);
-            let cost = 1 + repair.bytes.len() + cost_of(&self.secrets_in(world, at, place));
+            let (operation, bytes) = cheapest_repair(world, place, stamp);
+            let repair = Repair { operation, bytes, secrets: self.secrets_in(world, at, place) };
+            let cost = repair.cost();
             if cost > left && !(at_most && repairs.is_empty()) {
                 break;
             }
@@ -292,10 +325,16 @@ impl Feed {
         for (_, at, place, stamp) in behind {
             if spare > 1
                 && let Some(changes) = stamp.and_then(|stamp| world.catch_up(place, stamp))
-                && let Some(rest) = spare.checked_sub(1 + changes.len() + cost_of(&self.secrets_in(world, at, place)))
             {
-                spare = rest;
-                repairs.push((at, Repair { operation: update::CATCH_UP, bytes: changes.into() }));
+                let repair = Repair {
+                    operation: update::CATCH_UP,
+                    bytes: changes.into(),
+                    secrets: self.secrets_in(world, at, place),
+                };
+                if let Some(rest) = spare.checked_sub(repair.cost()) {
+                    spare = rest;
+                    repairs.push((at, repair));
+                }
             }
         }
         repairs
@@ -320,13 +359,14 @@ impl Feed {
     }
 }
 
-fn cheapest_repair(world: &mut World, place: (u16, u16), stamp: Option<Tick>) -> Repair {
+/// The operation and the bytes that bring a sector's public layer up to date.
+fn cheapest_repair(world: &mut World, place: (u16, u16), stamp: Option<Tick>) -> (u64, Bytes) {
     /// Changes this short are not worth comparing with the full encoding.
     const SHORT_BYTES: usize = 16;
     match stamp.and_then(|stamp| world.catch_up(place, stamp)) {
         Some(changes) if changes.len() <= SHORT_BYTES || changes.len() <= world.full(place).len() => {
-            Repair { operation: update::CATCH_UP, bytes: changes.into() }
+            (update::CATCH_UP, changes.into())
         }
-        _ => Repair { operation: update::FULL, bytes: world.full(place) },
+        _ => (update::FULL, world.full(place)),
     }
 }

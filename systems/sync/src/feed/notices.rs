@@ -1,9 +1,9 @@
 //! Chooses the notices that one client is sent. Names go by interest: a client gets those of the players whom it has seen,
 //! or whom something that it was sent has named, and keeps each until that player leaves.
 
+use crate::player_set::PlayerSet;
 use crate::world::notices::{Change, Cursor};
 use crate::{FieldKey, NoticeKey, PlayerId, Role, Seat, SeenBy, TeamId, World, update, varint};
-use rustc_hash::FxHashSet;
 
 pub struct NoticeFeed {
     me: PlayerId,
@@ -12,46 +12,38 @@ pub struct NoticeFeed {
     /// True if the client has notices that it must drop.
     must_forget: bool,
     /// The players whom it is told of. A client that sees the whole world is told of all, and has none here.
-    known: FxHashSet<PlayerId>,
-    /// The players whom it may not know yet.
-    pub met: Vec<PlayerId>,
+    known: PlayerSet,
+
     /// The known players whose names have yet to be sent.
     unnamed: Vec<PlayerId>,
 }
 
 impl NoticeFeed {
     pub fn new(me: PlayerId, world: &World) -> Self {
-        let known = FxHashSet::from_iter([me]);
-        Self {
-            me,
-            team: None,
-            cursor: world.notices.start(),
-            must_forget: false,
-            known,
-            met: Vec::new(),
-            unnamed: Vec::new(),
-        }
+        let known = PlayerSet::of([me]);
+        Self { me, team: None, cursor: world.notices.start(), must_forget: false, known, unnamed: Vec::new() }
     }
 
     pub fn note_seat(&mut self, world: &World, seat: &Seat) {
         let team = seat.team.filter(|_| seat.role != Role::Spectator);
         self.must_forget |= std::mem::replace(&mut self.team, team) != team;
-        self.met.extend(world.manifest().players_in(seat));
+        self.meet(world, world.manifest().players_in(seat));
     }
 
-    /// Takes in the players in `met`.
+    /// Makes sure that the client is sent these players' names.
     #[inline]
-    pub fn meet(&mut self, world: &World) {
-        for player in self.met.drain(..).filter(|_| !world.manifest().shows_everything()) {
-            if !self.known.contains(&player) && world.notices.get(NoticeKey::Name(player)).is_some() {
-                self.known.insert(player);
-                self.unnamed.push(player);
-            }
+    pub fn meet(&mut self, world: &World, players: impl IntoIterator<Item = PlayerId>) {
+        if !world.manifest().shows_everything() {
+            players.into_iter().for_each(|player| {
+                if self.known.insert(player) {
+                    self.unnamed.push(player);
+                }
+            });
         }
     }
 
     fn is_wanted(&self, world: &World, key: NoticeKey) -> bool {
-        let knows = |player| world.manifest().shows_everything() || self.known.contains(&player);
+        let knows = |player| world.manifest().shows_everything() || self.known.contains(player);
         match key {
             NoticeKey::Name(player) => knows(player),
             NoticeKey::Field(key) if key.player == Some(self.me) => true,
@@ -70,7 +62,8 @@ impl NoticeFeed {
         if std::mem::take(&mut self.must_forget) || world.notices.has_outrun(self.cursor) {
             out[0] |= update::FORGET;
             self.cursor = world.notices.start();
-            self.known.retain(|player| world.notices.get(NoticeKey::Name(*player)).is_some());
+            self.known =
+                PlayerSet::of(self.known.iter().filter(|player| world.notices.get(NoticeKey::Name(*player)).is_some()));
         }
         let start = out.len();
         let mut is_behind = false;
@@ -80,20 +73,18 @@ impl NoticeFeed {
                 if is_behind {
                     break;
                 }
-                self.write_change(change, out, extras);
+                self.write_change(world, change, out, extras);
             }
             self.cursor = cursor;
         }
         if !is_behind {
             self.cursor = world.notices.end(self.cursor);
         }
-        self.meet(world);
         let names_start = out.len();
         while out.len() - names_start < limit.max(1)
             && let Some(player) = self.unnamed.pop()
         {
             self.write_player(world, player, out);
-            self.meet(world);
         }
         if out.len() > start {
             out[0] |= update::NOTICES;
@@ -105,7 +96,7 @@ impl NoticeFeed {
         }
     }
 
-    fn write_change(&mut self, change: &Change, out: &mut Vec<u8>, extras: &mut Vec<u8>) {
+    fn write_change(&mut self, world: &World, change: &Change, out: &mut Vec<u8>, extras: &mut Vec<u8>) {
         match (change.key, change.pokes_for(self.cursor)) {
             (NoticeKey::Field(key), Some(pokes)) => {
                 for &(place, byte) in pokes {
@@ -114,19 +105,20 @@ impl NoticeFeed {
             }
             _ => varint::put_slice(out, &change.bytes),
         }
-        self.met.extend(&change.players);
+        self.meet(world, change.players.iter().copied());
         if let (NoticeKey::Name(player), true) = (change.key, change.is_removal) {
-            self.known.remove(&player);
+            self.known.remove(player);
         }
     }
 
     /// Writes the name of a player whom the client has just come to know, and the fields of that seat which all may see.
     fn write_player(&mut self, world: &World, player: PlayerId, out: &mut Vec<u8>) {
+        let Some(name) = world.notices.get(NoticeKey::Name(player)) else { return self.known.remove(player) };
         let public = (0..).zip(&world.manifest().seat_fields).filter(|(_, field)| field.seen_by == SeenBy::All);
         let fields = public.map(|(field, _)| NoticeKey::Field(FieldKey { player: Some(player), field, team: None }));
-        for change in [NoticeKey::Name(player)].into_iter().chain(fields).filter_map(|key| world.notices.get(key)) {
+        for change in [name].into_iter().chain(fields.filter_map(|key| world.notices.get(key))) {
             varint::put_slice(out, &change.bytes);
-            self.met.extend(&change.players);
+            self.meet(world, change.players.iter().copied());
         }
     }
 }

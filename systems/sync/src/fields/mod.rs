@@ -275,18 +275,22 @@ impl Body {
         self.block(manifest).1
     }
 
-    /// Adds its owner, and the players whom its fields name.
-    pub fn find_players(&self, manifest: &Manifest, found: &mut Vec<PlayerId>) {
-        found.extend(self.owner);
-        if self.data.is_none() || !manifest.body_fields.iter().any(|field| field.type_.has(&Type::Player)) {
-            return;
-        }
+    /// Its owner, and the players whom its fields name.
+    #[inline]
+    pub fn players(&self, manifest: &Manifest) -> impl Iterator<Item = PlayerId> + use<> {
+        let has_names = self.data.is_some() && manifest.body_fields.iter().any(|field| field.type_.has(&Type::Player));
+        self.owner.into_iter().chain(if has_names { self.named_players(manifest) } else { Vec::new() })
+    }
+
+    fn named_players(&self, manifest: &Manifest) -> Vec<PlayerId> {
+        let mut found = Vec::new();
         for (field, bytes) in manifest.body_fields.iter().zip(self.block(manifest).0) {
             if let Some(Ok(value)) =
                 bytes.filter(|_| field.type_.has(&Type::Player)).map(|bytes| field.type_.decode(bytes))
             {
-                field.type_.find_players(&value, found);
+                field.type_.find_players(&value, &mut found);
             }
         }
+        found
     }
 }

@@ -32,13 +32,16 @@ impl Mirror {
     }
 
     fn read_poke(&mut self, code: u64, bytes: &mut &[u8]) -> Result<(), Malformed> {
-        let field = u16::try_from(code / 3).map_err(|_| ASTRAY)?;
-        let player = match code % 3 {
-            0 => None,
-            1 => Some(self.player()),
+        let field = u16::try_from(code / 4).map_err(|_| ASTRAY)?;
+        let player = match code % 4 {
+            update::OF_ROOM => None,
+            update::OF_OWN_SEAT => Some(self.player()),
             _ => Some(PlayerId(varint::take(bytes)?.try_into().map_err(|_| ASTRAY)?)),
         };
-        let place = usize::try_from(varint::take(bytes)?).map_err(|_| ASTRAY)?;
+        let place = match code % 4 {
+            update::OF_OTHER_SEAT_AT_START => 0,
+            _ => usize::try_from(varint::take(bytes)?).map_err(|_| ASTRAY)?,
+        };
         let byte = *bytes.split_off_first().ok_or(ASTRAY)?;
         let for_team = |team| NoticeKey::Field(FieldKey { player, field, team });
         // The fields of a player who has just come into sight may still be on their way.

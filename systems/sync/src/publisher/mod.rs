@@ -60,7 +60,9 @@ impl Publisher {
     /// If the body's data is longer than [`MAX_BODY_DATA_BYTES`](crate::MAX_BODY_DATA_BYTES).
     #[inline]
     pub fn set_body(&mut self, body: Body) {
-        self.secrets.set(&self.grid, self.frame.tick, body.id, Vec::new());
+        if !self.secrets.is_empty() {
+            self.secrets.set(&self.grid, self.frame.tick, body.id, Vec::new());
+        }
         self.public.set_body(&self.grid, self.frame.tick, body);
     }
 

@@ -26,10 +26,15 @@ fn site(grid: &SectorGrid, index: u16) -> Site {
 }
 
 impl Secrets {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.seers.is_empty()
+    }
+
     /// These are all the copies that the body now has.
     #[inline]
     pub fn set(&mut self, grid: &SectorGrid, tick: Tick, id: BodyId, copies: Vec<(Seer, Body)>) {
-        if copies.is_empty() && self.seers.is_empty() {
+        if copies.is_empty() && self.is_empty() {
             return;
         }
         let seers = Vec::from_iter(copies.iter().map(|(seer, _)| *seer));

@@ -4,7 +4,7 @@ use crate::sector::{News, Part};
 use crate::{Body, BodyId, MAX_BODY_DATA_BYTES, SectorGrid, Tick, View};
 use rustc_hash::FxHashMap;
 
-/// A body as it was last told: when, and the sectors that list it.
+/// A body as sectors last heard of it: when, and the sectors that list it.
 struct Known {
     tick: Tick,
     sectors: View,
@@ -61,6 +61,15 @@ impl Tracker {
             true => (&mut self.moving, &mut self.resting, Part::NewMover),
             false => (&mut self.resting, &mut self.moving, Part::NewRester),
         };
+        // Most bodies have only gone on along their line.
+        if let Some(old) = home.get(&id)
+            && old.sectors == now
+            && old.body.position.advanced(body.velocity, tick - old.tick) == body.position
+            && old.body.velocity == body.velocity
+            && old.body.has_the_looks_of(&body)
+        {
+            return;
+        }
         let known = Known { tick, sectors: now, body: body.clone() };
         let Some(old) = home.insert(id, known).or_else(|| other.remove(&id)) else {
             now.sectors().for_each(|place| self.tell(grid, place, arrival, id, true));
@@ -72,9 +81,6 @@ impl Tracker {
         foretold.position = foretold.position.advanced(foretold.velocity, tick - old.tick);
         let is_as_foretold = foretold == body;
         if was == now {
-            if is_as_foretold {
-                return;
-            }
             now.sectors().for_each(|place| self.tell(grid, place, part, id, true));
             return self.told.push(body);
         }

@@ -64,6 +64,8 @@ pub struct Sector {
     resting: List,
     /// The part of the full encoding that is at rest, until that changes.
     resters: Option<Box<Recorded>>,
+    /// True if no body at rest has an owner or data. It is worked out with `resters`.
+    are_resters_plain: bool,
 }
 
 impl Sector {
@@ -90,9 +92,10 @@ impl Sector {
         self.resting.bodies.is_empty() && self.movers_at(site, tick).next().is_none()
     }
 
-    /// Its bodies as of its last change, of which some may have left since.
-    pub fn listed(&self) -> impl Iterator<Item = &Body> {
-        self.moving.bodies.iter().chain(&self.resting.bodies)
+    /// Its bodies that may name a player, as of its last change. Some may have left since.
+    pub fn naming(&self) -> impl Iterator<Item = &Body> {
+        let resting = if self.are_resters_plain { &[][..] } else { &self.resting.bodies };
+        self.moving.bodies.iter().chain(resting)
     }
 
     pub fn is_still(&self) -> bool {
@@ -122,6 +125,7 @@ impl Sector {
             return &mut self.moving;
         }
         self.resters = None;
+        self.are_resters_plain = false;
         &mut self.resting
     }
 
@@ -145,6 +149,7 @@ impl Sector {
     pub fn record_resters(&mut self, site: Site) {
         if self.resters.is_none() {
             self.resters = Some(Recorded::of(|bits| self.write_resters(bits, site)).into());
+            self.are_resters_plain = self.resting.bodies.iter().all(|body| body.owner.is_none() && body.data.is_none());
         }
     }
 

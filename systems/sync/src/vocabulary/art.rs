@@ -37,6 +37,11 @@ impl FromStr for ArtId {
     }
 }
 
+/// True if the bytes begin as a PNG file does.
+pub fn is_picture(file: &[u8]) -> bool {
+    file.starts_with(b"\x89PNG")
+}
+
 /// A PNG file that is cut into equal frames, which are numbered row by row from 0.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -55,8 +55,13 @@ impl Body {
     /// Whether this is `old` a tick later, with no change but to its velocity, if any.
     #[inline]
     pub(crate) fn only_turns_from(&self, old: &Self) -> bool {
-        self.position == old.position + self.velocity
-            && (self.size, self.kind, self.owner, self.link) == (old.size, old.kind, old.owner, old.link)
+        self.position == old.position + self.velocity && self.has_the_looks_of(old)
+    }
+
+    /// Whether the two differ at most in id, position and velocity.
+    #[inline]
+    pub(crate) fn has_the_looks_of(&self, old: &Self) -> bool {
+        (self.size, self.kind, self.owner, self.link) == (old.size, old.kind, old.owner, old.link)
             && self.data == old.data
     }
 

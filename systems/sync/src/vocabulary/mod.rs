@@ -14,7 +14,9 @@ mod scenery;
 mod seat;
 mod walls;
 
-pub use art::{Animation, ArtId, Bar, Condition, Facing, MAX_ANIMATIONS, MAX_BARS, MAX_PICTURES, PIXEL, Sheet, Sprite};
+pub use art::{
+    Animation, ArtId, Bar, Condition, Facing, MAX_ANIMATIONS, MAX_BARS, MAX_PICTURES, PIXEL, Sheet, Sprite, is_picture,
+};
 pub use bitmap::Bitmap;
 pub use body::{Body, BodyId, MAX_BODY_DATA_BYTES};
 pub use event::{Audience, Event};

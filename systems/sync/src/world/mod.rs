@@ -2,14 +2,17 @@
 
 pub mod notices;
 mod secrets;
+mod sightings;
 mod strip;
 
+use crate::player_set::PlayerSet;
 use crate::sector::{Sector, Site};
 use crate::{Frame, Malformed, Manifest, PlayerId, Run, SeatState, SectorGrid, Seer, Tick, UserId, View, varint};
 use bytes::Bytes;
 use notices::Notices;
 use rustc_hash::FxHashMap;
 use secrets::Secrets;
+use sightings::Sightings;
 use std::collections::VecDeque;
 use strip::Strip;
 
@@ -36,7 +39,8 @@ struct Slot {
 }
 
 pub(crate) struct Place {
-    pub state: SeatState,
+    /// It is boxed because a feed looks up its seat at every tick, and reads this only when it has changed.
+    pub state: Box<SeatState>,
     pub changed_at: Tick,
     pub applied: u64,
 }
@@ -52,9 +56,10 @@ pub struct World {
     recent: VecDeque<Frame>,
     pub(crate) notices: Notices,
     pub(crate) secrets: Secrets,
-    /// The players who have come to be seen or named in a sector in this tick, by the index of that.
-    sightings: Vec<(u16, PlayerId)>,
+    pub(crate) sightings: Sightings,
     pub(crate) seats: FxHashMap<PlayerId, Place>,
+    /// The players whose seats, or last applied inputs, have changed in this tick. Other feeds need not look theirs up.
+    pub(crate) changed_seats: PlayerSet,
     players: FxHashMap<UserId, PlayerId>,
 }
 
@@ -74,8 +79,9 @@ impl World {
             recent: VecDeque::new(),
             notices: Notices::default(),
             secrets: Secrets::default(),
-            sightings: Vec::new(),
+            sightings: Sightings::default(),
             seats: FxHashMap::default(),
+            changed_seats: PlayerSet::of([]),
             players: FxHashMap::default(),
         };
         world.take_sectors_and_seats(frame)?;
@@ -115,17 +121,17 @@ impl World {
     fn take_sectors_and_seats(&mut self, frame: &Frame) -> Result<(), Malformed> {
         const ASTRAY: Malformed = Malformed("a frame names a sector that the world lacks");
         let (mut rest, mut next) = (&frame.sector_bytes[..], 0);
-        let mut players = Vec::new();
+
         let has_sightings = !self.manifest.shows_everything();
         self.sightings.clear();
         self.secrets.apply(&self.grid, frame)?;
         for &(index, end) in &frame.sectors {
             let index = index as usize;
             let slot = self.slots.get_mut(index).filter(|_| index >= next).ok_or(ASTRAY)?;
-            slot.sector.apply_noting(Site::new(&self.grid, self.grid.place(index)), frame.tick, &mut rest, |body| {
+            let place = self.grid.place(index);
+            slot.sector.apply_noting(Site::new(&self.grid, place), frame.tick, &mut rest, |body| {
                 if has_sightings {
-                    body.find_players(&self.manifest, &mut players);
-                    self.sightings.extend(players.drain(..).map(|player| (index as u16, player)));
+                    body.players(&self.manifest).for_each(|player| self.sightings.add(place, player));
                 }
             })?;
             if frame.sector_bytes.len() - rest.len() != end as usize {
@@ -134,6 +140,10 @@ impl World {
             (slot.changed_at, next) = (frame.tick, index + 1);
         }
 
+        self.sightings.index(&self.grid);
+
+        let reseated = frame.seats.iter().map(|(player, _)| *player);
+        self.changed_seats = PlayerSet::of(reseated.chain(frame.applied.iter().map(|(player, _)| *player)));
         for (player, state) in &frame.seats {
             let old = self.seats.remove(player);
             if let Some(Place { state: old, .. }) = &old
@@ -147,7 +157,7 @@ impl World {
                 }
                 self.players.insert(state.user, *player);
                 let applied = old.map_or(0, |old| old.applied);
-                self.seats.insert(*player, Place { state: state.clone(), changed_at: frame.tick, applied });
+                self.seats.insert(*player, Place { state: Box::new(state.clone()), changed_at: frame.tick, applied });
             }
         }
         for (player, applied) in &frame.applied {
@@ -174,7 +184,7 @@ impl World {
 
     /// A player's seat, and the number of their last applied input.
     pub fn seat(&self, player: PlayerId) -> Option<(&SeatState, u64)> {
-        self.seats.get(&player).map(|place| (&place.state, place.applied))
+        self.seats.get(&player).map(|place| (&*place.state, place.applied))
     }
 
     /// Whether the changes of every tick after `tick` are at hand.
@@ -196,25 +206,11 @@ impl World {
         &self.grid
     }
 
-    /// Adds the players who have come to be seen or named within a view in this tick.
-    #[inline]
-    pub(crate) fn find_sighted(&self, view: View, found: &mut Vec<PlayerId>) {
-        let first = self.grid.index((view.left, view.top));
-        let last = self.grid.index((view.right, view.bottom));
-        let start = self.sightings.partition_point(|(index, _)| usize::from(*index) < first);
-        let rows = self.sightings[start..].iter().take_while(|(index, _)| usize::from(*index) <= last);
-        found.extend(
-            rows.filter(|(index, _)| view.contains(self.grid.place((*index).into()))).map(|(_, player)| *player),
-        );
-    }
-
-    /// Adds the players who are seen or named in a sector, or with a `seer` in that layer of it.
-    pub(crate) fn find_players(&self, place: (u16, u16), seer: Option<Seer>, found: &mut Vec<PlayerId>) {
+    /// The players who are seen or named in a sector, or with a `seer` in that layer of it.
+    pub(crate) fn players_in(&self, place: (u16, u16), seer: Option<Seer>) -> impl Iterator<Item = PlayerId> {
         let index = self.grid.index(place);
         let sector = seer.map_or(Some(&self.slots[index].sector), |seer| self.secrets.sector(seer, index as u16));
-        for body in sector.into_iter().flat_map(Sector::listed) {
-            body.find_players(&self.manifest, found);
-        }
+        sector.into_iter().flat_map(Sector::naming).flat_map(|body| body.players(&self.manifest))
     }
 
     /// Made once for all who need it.

@@ -3,6 +3,7 @@
 use crate::{Manifest, Notice, NoticeKey, PlayerId, codec};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// How many removals are remembered. A client that has missed more starts its notices again.
 const MAX_REMOVALS: usize = 4096;
@@ -13,6 +14,7 @@ const MAX_POKES: usize = 64;
 /// The last change of one notice.
 pub struct Change {
     pub key: NoticeKey,
+    version: u64,
     /// The notice or its removal, encoded for a client.
     pub bytes: Vec<u8>,
     pub is_removal: bool,
@@ -43,8 +45,8 @@ impl Change {
 #[derive(Default)]
 pub struct Notices {
     version: u64,
-    by_version: BTreeMap<u64, Change>,
-    versions: FxHashMap<NoticeKey, u64>,
+    by_version: BTreeMap<u64, Arc<Change>>,
+    by_key: FxHashMap<NoticeKey, Arc<Change>>,
     removals: BTreeSet<u64>,
     /// The newest removal that has been forgotten.
     forgotten: u64,
@@ -65,13 +67,10 @@ impl Notices {
         self.version += 1;
         let value = if let Some(Notice::Field { value, .. }) = notice { Some(&value[..]) } else { None };
         let mut pokes = None;
-        if let Some(old) = self.versions.insert(key, self.version) {
-            pokes = self
-                .by_version
-                .remove(&old)
-                .zip(value)
-                .and_then(|(before, value)| Some((old, before.pokes_to(value)?)));
-            self.removals.remove(&old);
+        if let Some(old) = self.by_key.get(&key) {
+            pokes = value.and_then(|value| Some((old.version, old.pokes_to(value)?)));
+            self.by_version.remove(&old.version);
+            self.removals.remove(&old.version);
         }
         let mut players = Vec::new();
         if let Some(notice) = notice {
@@ -79,16 +78,19 @@ impl Notices {
         }
         let bytes = codec::encode(&notice.ok_or(key));
         let value_length = value.map_or(0, <[u8]>::len);
-        self.by_version
-            .insert(self.version, Change { key, bytes, is_removal: notice.is_none(), players, pokes, value_length });
+        let version = self.version;
+        let change =
+            Arc::new(Change { key, version, bytes, is_removal: notice.is_none(), players, pokes, value_length });
+        self.by_version.insert(version, change.clone());
+        self.by_key.insert(key, change);
         if notice.is_none() {
             self.removals.insert(self.version);
         }
         if self.removals.len() > MAX_REMOVALS
             && let Some(oldest) = self.removals.pop_first()
-            && let Some(Change { key, .. }) = self.by_version.remove(&oldest)
+            && let Some(change) = self.by_version.remove(&oldest)
         {
-            self.versions.remove(&key);
+            self.by_key.remove(&change.key);
             self.forgotten = oldest;
         }
     }
@@ -96,10 +98,10 @@ impl Notices {
     /// Makes the notices those of a keyframe, leaving alone the ones that are already right.
     pub fn replace(&mut self, manifest: &Manifest, all: &[(NoticeKey, Option<Notice>)]) {
         let mut gone: BTreeSet<NoticeKey> =
-            self.versions.iter().filter(|(_, version)| !self.removals.contains(version)).map(|(key, _)| *key).collect();
+            self.by_key.values().filter(|change| !change.is_removal).map(|change| change.key).collect();
         for (key, notice) in all {
             gone.remove(key);
-            let held = self.versions.get(key).and_then(|version| self.by_version.get(version));
+            let held = self.by_key.get(key);
             if held.is_none_or(|held| held.bytes != codec::encode(&notice.as_ref().ok_or(key))) {
                 self.set(manifest, *key, notice.as_ref());
             }
@@ -118,7 +120,7 @@ impl Notices {
 
     /// A notice that stands.
     pub fn get(&self, key: NoticeKey) -> Option<&Change> {
-        self.by_version.get(self.versions.get(&key)?).filter(|change| !change.is_removal)
+        self.by_key.get(&key).map(Arc::as_ref).filter(|change| !change.is_removal)
     }
 
     pub fn has_outrun(&self, cursor: Cursor) -> bool {
@@ -132,6 +134,6 @@ impl Notices {
             .into_iter()
             .flatten()
             .filter(move |(version, _)| **version > cursor.started || !self.removals.contains(version))
-            .map(move |(&sent, change)| (Cursor { sent, ..cursor }, change))
+            .map(move |(&sent, change)| (Cursor { sent, ..cursor }, &**change))
     }
 }
