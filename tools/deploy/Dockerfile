@@ -1,5 +1,6 @@
 # From the root of the checkout: docker build --file tools/deploy/Dockerfile --tag vivarium .
 
+# This image has the C and C++ compilers that SQLite and Luau need. The next one has libstdc++.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
