@@ -136,7 +136,7 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     fn make_tick(&mut self, entries: &[Entry], events: &[Event], hash: u64) -> Result<(), String> {
-        let outcome = self.room.step(entries).map_err(|panic| panic.to_string())?;
+        let outcome = self.room.repeat(entries).map_err(|panic| panic.to_string())?;
         if outcome.hash != hash {
             return Err(format!("the hash is {:016x}, and the log has {hash:016x}", outcome.hash));
         }

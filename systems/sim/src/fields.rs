@@ -40,7 +40,7 @@ fn encode(field: &Field, value: &impl Serialize) -> Vec<u8> {
 }
 
 /// Returns whether that is a change.
-fn set(values: &mut Values, index: usize, value: Option<Vec<u8>>) -> bool {
+pub(crate) fn set(values: &mut Values, index: usize, value: Option<Vec<u8>>) -> bool {
     if values.len() <= index {
         values.resize(index + 1, None);
     }

@@ -21,6 +21,13 @@ impl From<Id> for BodyId {
 pub(crate) struct LastId(u64);
 
 impl LastId {
+    pub fn get(&self) -> Id {
+        Id(self.0)
+    }
+
+    pub fn set(&mut self, id: Id) {
+        self.0 = id.0;
+    }
     pub fn advance(&mut self) -> Id {
         self.0 += 1;
         Id(self.0)

@@ -33,6 +33,14 @@ pub(crate) fn check_views(world: &mut World) -> Result<(), Malformed> {
     are_inside.then_some(()).ok_or(Malformed("a view is outside the world"))
 }
 
+/// After a reload, which may have made the world smaller. The next tick sets each view again.
+pub(crate) fn fit_views(world: &mut World) {
+    let sectors = world.resource::<Setting>().sectors;
+    for mut view in world.query::<&mut SeatView>().iter_mut(world).filter(|view| !sectors.holds(view.0)) {
+        *view = SeatView::default();
+    }
+}
+
 pub(crate) fn follow_players(
     setting: Res<Setting>,
     bodies: Query<(&Owner, &Position), With<Kind>>,

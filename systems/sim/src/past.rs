@@ -15,6 +15,13 @@ use vivarium_sync::{Manifest, Rect, Tick, Vec2};
 #[derive(Component, Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Trail(VecDeque<Mark>);
 
+impl Trail {
+    /// The position and the size at the end of a tick.
+    pub(crate) fn at(&self, tick: Tick) -> Option<(Vec2, i32)> {
+        self.0.iter().rfind(|mark| mark.tick <= tick).map(|mark| (mark.position, mark.size))
+    }
+}
+
 /// It holds from this tick until the next mark.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Mark {
@@ -57,7 +64,7 @@ impl Past<'_, '_> {
     pub fn body(&self, entity: Entity, tick: Tick) -> Option<Was> {
         let (&id, &kind, trail) = self.bodies.get(entity).ok()?;
         let tick = tick.max(oldest(self.now.0.saturating_sub(1), &self.setting.manifest));
-        let &Mark { position, size, .. } = trail.0.iter().rfind(|mark| mark.tick <= tick)?;
+        let (position, size) = trail.at(tick)?;
         Some(Was { id, entity, kind, position, size })
     }
 

@@ -8,7 +8,9 @@ use crate::ledger::{self, Ledger};
 use crate::progress::{self, HandedBack, PlaysAs, Progress, Save, Saves};
 use crate::publish::{self, Publishing};
 use crate::questions::{self, Questions};
+use crate::reload;
 use crate::schedule::{self, Encoding, Publish};
+use crate::scripts::{Calls, script_version};
 use crate::seating::{self, Setting};
 use crate::secrets::{self, Whole};
 use crate::state::{self, Parts};
@@ -52,7 +54,11 @@ pub struct Outcome {
     pub saves: Vec<Save>,
     /// The players who were sent on.
     pub departures: Vec<PlayerId>,
-    /// Only from a room that was given a [`Run`].
+    /// The calls of scripts that hit a limit. A log must add these to the tick's entries, for [`Room::repeat`].
+    pub overruns: Vec<Entry>,
+    /// The lines that scripts printed.
+    pub printed: Vec<String>,
+    /// Only from a room that was given a [`Run`]. After a reload it is a keyframe.
     pub frame: Option<Frame>,
 }
 
@@ -73,6 +79,10 @@ pub struct Room {
     hash: u64,
     /// The state before anything was put in it.
     blank: Vec<u8>,
+    pub(crate) run: Option<Run>,
+    /// What a room that has a script is built from, with the rules now in play.
+    pub(crate) source: Option<Box<(Games, RoomSpec)>>,
+    rules: String,
 }
 
 fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
@@ -85,32 +95,40 @@ fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
 impl Room {
     /// The room at tick 0. With a `run` it makes frames, which name that run.
     pub fn new(games: &Games, spec: &RoomSpec, run: Option<Run>) -> Result<Self, RoomError> {
-        Self::build(games, spec, run, |world| {
+        Self::build(games, spec, false, run, |world| {
             world.run_schedule(Start);
             Ok(())
         })
     }
 
-    /// The room as it was when `snapshot` was taken.
+    /// The room as it was when `snapshot` was taken. `spec` is the one that it began with, whatever it has reloaded since.
     pub fn restore(games: &Games, spec: &RoomSpec, run: Option<Run>, snapshot: &[u8]) -> Result<Self, RoomError> {
-        Self::build(games, spec, run, |world| {
-            state::load(world, snapshot)?;
+        let reloaded = reload::rules_in(spec, snapshot)
+            .map_err(RoomError::Snapshot)?
+            .map(|rules| RoomSpec { rules, ..spec.clone() });
+        Self::build(games, reloaded.as_ref().unwrap_or(spec), reloaded.is_some(), run, |world| {
+            state::load(world, snapshot).map_err(RoomError::Snapshot)?;
             Players::rebuild(world);
-            interest::check_views(world)
+            interest::check_views(world).map_err(RoomError::Snapshot)
         })
     }
 
-    fn build(
+    pub(crate) fn build(
         games: &Games,
         spec: &RoomSpec,
+        is_reloaded: bool,
         run: Option<Run>,
-        fill: impl FnOnce(&mut World) -> Result<(), Malformed>,
+        fill: impl FnOnce(&mut World) -> Result<(), RoomError>,
     ) -> Result<Self, RoomError> {
         catching(|| {
             let game = games.prepare(spec)?;
             let manifest = Arc::new(game.manifest);
             let mut app = bare_app(spec, manifest.clone());
             tuning::register(&mut app, game.retune);
+            let source = script_version(&spec.rules).map(|_| Box::new((games.clone(), spec.clone())));
+            if source.is_some() {
+                reload::register(&mut app, is_reloaded.then_some(&spec.rules));
+            }
             (game.build)(&mut app);
             let world = app.world_mut();
             // A mistake in the order of systems should show now, not when the first player comes.
@@ -122,12 +140,13 @@ impl Room {
             let blank = state::save(world);
             let built_at = BuiltAt(world.increment_change_tick());
             world.insert_resource(built_at);
-            fill(world).map_err(RoomError::Snapshot)?;
+            fill(world)?;
             if let Some(run) = run {
                 let publisher = Publisher::new(run, (*manifest).clone(), world.resource::<Now>().0);
                 world.insert_resource(Publishing::new(publisher.map_err(RoomError::Snapshot)?));
             }
-            let mut room = Self { world: std::mem::take(world), manifest, hash: 0, blank };
+            let mut room =
+                Self { world: std::mem::take(world), manifest, hash: 0, blank, run, source, rules: spec.rules.clone() };
             room.publish();
             Ok(room)
         })?
@@ -155,12 +174,38 @@ impl Room {
 
     /// Makes the next tick. After a panic the room must be dropped.
     pub fn step(&mut self, entries: &[Entry]) -> Result<Outcome, Panic> {
+        self.make_tick(entries, false)
+    }
+
+    /// The same, for entries that were recorded. A script's calls hit their limits where the entries say so, and nowhere else.
+    pub fn repeat(&mut self, entries: &[Entry]) -> Result<Outcome, Panic> {
+        self.make_tick(entries, true)
+    }
+
+    fn make_tick(&mut self, entries: &[Entry], is_repeat: bool) -> Result<Outcome, Panic> {
         catching(|| {
+            let mut reload = None;
+            if self.source.is_some() {
+                let mut calls = Calls::of_tick(entries, is_repeat);
+                if let Some(Entry::Reload { rules, may_drop }) =
+                    entries.iter().find(|entry| matches!(entry, Entry::Reload { .. }))
+                {
+                    reload = Some(self.reload(rules, *may_drop, &mut calls));
+                }
+                *self.world.resource_mut() = calls;
+            }
+            let has_reloaded = matches!(reload, Some(vivarium_sync::Event::Reload { .. }));
             let world = &mut self.world;
             world.resource_mut::<Now>().0 += 1;
             seating::take_entries(world, entries);
+            world.resource_mut::<Seating>().retuned |= has_reloaded;
             world.run_schedule(FixedTick);
-            self.publish()
+            let mut outcome = self.publish();
+            outcome.events.splice(..0, reload);
+            if has_reloaded {
+                outcome.frame = self.keyframe();
+            }
+            outcome
         })
     }
 
@@ -169,12 +214,18 @@ impl Room {
         self.hash = self.part_hashes().fold(0, |sum, (_, hash)| sum.wrapping_add(hash));
         let world = &mut self.world;
         let frame = world.get_resource_mut::<Publishing>().map(|mut publishing| publishing.publisher.finish());
-        let events = world.resource_mut::<Events>().0.drain(..).map(|(_, event)| event).collect();
+        let Calls { overruns, errors, printed, .. } = std::mem::take(&mut *world.resource_mut::<Calls>());
+        let events = world.resource_mut::<Events>().0.drain(..).map(|(_, event)| event).chain(errors).collect();
         world.clear_trackers();
         let questions = std::mem::take(&mut world.resource_mut::<Questions>().0);
         let saves = std::mem::take(&mut world.resource_mut::<Saves>().0);
         let departures = world.resource::<transfers::JustSent>().0.iter().copied().collect();
-        Outcome { hash: self.hash, events, questions, saves, departures, frame }
+        Outcome { hash: self.hash, events, questions, saves, departures, overruns, printed, frame }
+    }
+
+    /// The resolved rules that are in play: the first ones, or those of the last reload. An admin's changes are not in them.
+    pub fn rules(&self) -> &str {
+        &self.rules
     }
 
     /// The last tick made.
@@ -375,6 +426,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
         .init_resource::<Ledger>()
         .init_resource::<Touched>()
         .init_resource::<Events>()
+        .init_resource::<Calls>()
         .init_resource::<Questions>()
         .init_resource::<Seating>()
         .init_resource::<Inputs>()

@@ -157,6 +157,13 @@ impl Schema {
         Declared { name, type_: &mut command.arguments, error: &mut self.error }
     }
 
+    /// Adds a command whose arguments a game reads as a [`Value`](vivarium_sync::Value). Its texts and lists keep their lengths.
+    #[doc(hidden)]
+    pub fn command_of_values(&mut self, command: Command) {
+        self.decoders.add::<vivarium_sync::Value>();
+        self.manifest.controls.commands.push(command);
+    }
+
     /// Lets seats have a [`Showing`].
     pub fn panels(&mut self) {
         self.seat_field::<Showing>(Panel::FIELD, SeenBy::Owner);

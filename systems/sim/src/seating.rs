@@ -87,6 +87,18 @@ pub enum Entry {
     },
     /// The room has gone on from its log under rules that the configuration has changed.
     Reconfigured,
+    /// The room takes these resolved rules, which hold a new version of its script, before anything else in the tick. With `may_drop`, state
+    /// that the new version has no place for is dropped even if the game has no migration for it.
+    Reload {
+        rules: String,
+        may_drop: bool,
+    },
+    /// This call of a script's handler, counted from the tick's first, hit a limit. So it changed nothing.
+    Overrun {
+        call: u32,
+        message: String,
+        stack: String,
+    },
 }
 
 /// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
@@ -191,6 +203,8 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
                 progress::assign(world, *user, *character, progress.as_ref())
             }
             Entry::Reconfigured => seating.retuned = true,
+            // The room has taken these in already.
+            Entry::Reload { .. } | Entry::Overrun { .. } => {}
             Entry::Saved { tick } => progress::forget_saved(world, *tick),
             Entry::Connection { player, is_connected: true } => {
                 seating.reconnected.extend(connect(world, *player, true))

@@ -167,10 +167,28 @@ pub(crate) fn save(world: &World) -> Vec<u8> {
 
 /// A part that the snapshot lacks keeps its first value, so that a later version of a game can add parts.
 pub(crate) fn load(world: &mut World, snapshot: &[u8]) -> Result<(), Malformed> {
+    load_but(world, snapshot, &[], &[])
+}
+
+pub(crate) fn parts_of(snapshot: &[u8]) -> Result<Vec<(String, bytes::Bytes)>, Malformed> {
+    codec::decode::<_, LARGE>(snapshot)
+}
+
+/// The same, but it leaves out the `skipped` parts, and those of the `optional` ones that the world lacks.
+pub(crate) fn load_but(
+    world: &mut World,
+    snapshot: &[u8],
+    skipped: &[&str],
+    optional: &[&str],
+) -> Result<(), Malformed> {
     let parts = world.resource::<Parts>().0.clone();
     let mut entities = Entities::default();
-    for (name, bytes) in codec::decode::<Vec<(String, bytes::Bytes)>, LARGE>(snapshot)? {
-        let part = parts.iter().find(|part| part.name == name).ok_or(Malformed("the game has no such state"))?;
+    for (name, bytes) in parts_of(snapshot)? {
+        let part = parts.iter().find(|part| part.name == name);
+        if skipped.contains(&&*name) || part.is_none() && optional.contains(&&*name) {
+            continue;
+        }
+        let part = part.ok_or(Malformed("the game has no such state"))?;
         (part.load)(world, &mut entities, &bytes)?;
     }
     Ok(())

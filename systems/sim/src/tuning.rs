@@ -9,6 +9,8 @@ use vivarium_sync::{Audience, Malformed};
 
 type RoomEvent = vivarium_sync::Event;
 
+pub(crate) const PART: &str = "changed rules";
+
 /// Takes the room's first rules with these changes, both as TOML, and gives the game the result.
 pub(crate) type Retune = Box<dyn Fn(&str, &mut World) -> Result<(), GameError> + Send + Sync>;
 
@@ -36,6 +38,19 @@ pub(crate) fn take(world: &mut World, changes: &str) -> bool {
     is_new
 }
 
+/// After a reload: keeps each of the `changes` that the new rules allow, unless the reload itself has changed that key.
+pub(crate) fn carry_over(world: &mut World, changes: &str, changed_keys: &[String]) {
+    let mut kept = toml::Table::new();
+    for (key, value) in changes.parse::<toml::Table>().unwrap_or_default() {
+        if !changed_keys.contains(&key) {
+            kept.insert(key.clone(), value);
+            if apply(world, &kept.to_string()).is_err() {
+                kept.remove(&key);
+            }
+        }
+    }
+}
+
 /// Rules that never changed add nothing to the room's hash.
 fn hash(world: &World, _: &str) -> u64 {
     let changes = &world.resource::<Tuning>().changes;
@@ -45,7 +60,7 @@ fn hash(world: &World, _: &str) -> u64 {
 pub(crate) fn register(app: &mut App, retune: Retune) {
     let component = app.world_mut().register_component::<Tuning>();
     app.insert_resource(Tuning { changes: String::new(), retune: retune.into() }).part(Part {
-        name: "changed rules",
+        name: PART,
         component,
         hash: Some(hash),
         hash_afresh: hash,

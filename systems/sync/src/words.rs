@@ -44,6 +44,9 @@ pub fn event_text(event: &Event, name_of: NameOf) -> String {
         Event::Result(Finish { winners, reason }) => {
             format!("{} won: {reason}", team_text(winners, name_of))
         }
+        Event::Reload { version } => format!("reloaded: version {version}"),
+        Event::ReloadRefused { version, reason } => format!("version {version} was refused: {reason}"),
+        Event::ScriptError { handler, message, .. } => format!("{handler} failed: {message}"),
         Event::BotFailed { player, cause } => format!("the bot {} failed ({cause})", who(player)),
     };
     Printable(&text).to_string()

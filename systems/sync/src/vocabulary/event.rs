@@ -36,6 +36,21 @@ pub enum Event {
         player: PlayerId,
         cause: String,
     },
+    /// The room has taken this version of its script. Like the next two, it goes only to the log.
+    Reload {
+        version: String,
+    },
+    /// The room has refused this version, and goes on as it was.
+    ReloadRefused {
+        version: String,
+        reason: String,
+    },
+    /// A handler of a script failed, and its changes were undone. The message begins with the file and the line.
+    ScriptError {
+        handler: String,
+        message: String,
+        stack: String,
+    },
 }
 
 /// Who is told of an event. The log always is.
