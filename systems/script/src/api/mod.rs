@@ -1,0 +1,241 @@
+//! What a handler sees: the room, its bodies and its players.
+//!
+//! Each of those is a light userdata that holds only an id. So it costs nothing to make, equals itself, and can be a table's key.
+
+mod arguments;
+mod body;
+mod commit;
+mod context;
+mod fields;
+mod map;
+mod player;
+mod room;
+mod search;
+mod session;
+
+pub use arguments::Arguments;
+pub use commit::check_sizes;
+pub use context::Context;
+pub use search::Place;
+pub use session::Session;
+
+use crate::vm::Handler;
+use mlua::{Function, IntoLua, LightUserData, Lua, LuaString, MultiValue, Table, Value};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use vivarium_sim::Id;
+use vivarium_sync::PlayerId;
+
+/// These limits are in units and seconds.
+pub const MAX_COORDINATE: f64 = 65_536.0;
+pub const MAX_SIZE: f64 = 32.0;
+pub const MAX_SPEED: f64 = 4096.0;
+/// The most for `wakes` and `game.near`, which are searched in every tick.
+pub const MAX_RANGE: f64 = 256.0;
+pub const MAX_SECONDS: f64 = 1e9;
+pub const MAX_TIMER_ARGUMENTS: usize = 16;
+const MAX_PRINTED_BYTES: usize = 1024;
+const MAX_PRINTED_LINES: usize = 128;
+
+/// The names that no field of a body, a player or the room can have: the properties, and the methods.
+pub const BODY_NAMES: [&[&str]; 2] = [&body::PROPERTIES, &names(&body::METHODS)];
+pub const PLAYER_NAMES: [&[&str]; 3] = [&player::PROPERTIES, &names(&player::METHODS), &["panel"]];
+pub const ROOM_NAMES: [&[&str]; 2] = [&room::PROPERTIES, &names(&room::METHODS)];
+
+/// It is given the handle that it was called on.
+type Method<H> = fn(&Lua, &mut Context, H, &Arguments) -> mlua::Result<Value>;
+
+const fn names<H, const N: usize>(methods: &[(&'static str, Method<H>); N]) -> [&'static str; N] {
+    let mut names = [""; N];
+    let mut at = 0;
+    while at < N {
+        names[at] = methods[at].0;
+        at += 1;
+    }
+    names
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Handle {
+    Room,
+    Player(PlayerId),
+    Body(Id),
+}
+
+impl Handle {
+    /// What its pointer holds. The low two bits say which sort it is.
+    pub fn number(self) -> usize {
+        match self {
+            Self::Room => 1,
+            Self::Player(player) => (player.0 as usize) << 2 | 2,
+            Self::Body(id) => (id.0 as usize) << 2 | 3,
+        }
+    }
+
+    fn from_pointer(pointer: LightUserData) -> Self {
+        let number = pointer.0.addr();
+        match number & 3 {
+            2 => Self::Player(PlayerId((number >> 2) as u32)),
+            3 => Self::Body(Id((number >> 2) as u64)),
+            _ => Self::Room,
+        }
+    }
+
+    pub fn of(value: &Value) -> Option<Self> {
+        if let Value::LightUserData(pointer) = value { Some(Self::from_pointer(*pointer)) } else { None }
+    }
+
+    pub fn to_lua(self) -> Value {
+        Value::LightUserData(LightUserData(std::ptr::without_provenance_mut(self.number())))
+    }
+
+    pub fn type_name(self) -> &'static str {
+        ["room", "player", "body"][self.sort()]
+    }
+
+    fn sort(self) -> usize {
+        (self.number() & 3) - 1
+    }
+}
+
+impl IntoLua for Handle {
+    fn into_lua(self, _: &Lua) -> mlua::Result<Value> {
+        Ok(self.to_lua())
+    }
+}
+
+/// One VM's side of the API.
+pub struct Api {
+    /// It is `None` while no handler of a game can run.
+    context: RefCell<Option<Context>>,
+    /// A world with nothing in it, which stands in a room's place while the context has the room's own.
+    spare_world: RefCell<Option<bevy_ecs::world::World>>,
+    /// For the room, players and bodies.
+    methods: RefCell<[FxHashMap<&'static [u8], Function>; 3]>,
+    functions: OnceCell<Vec<Function>>,
+    progress_metatable: Table,
+    printed: RefCell<Vec<String>>,
+}
+
+impl Api {
+    pub fn set_functions(&self, functions: Vec<Function>) {
+        self.functions.get_or_init(|| functions);
+    }
+
+    pub fn functions(&self) -> &[Function] {
+        self.functions.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// Every VM of a script has loaded the same functions in the same order.
+    pub fn function(&self, handler: &Handler) -> &Function {
+        &self.functions()[handler.function]
+    }
+
+    pub fn take_printed(&self) -> Vec<String> {
+        self.printed.take()
+    }
+
+    /// No script runs within `work`, so the context is never borrowed twice.
+    #[inline]
+    pub fn with<T>(&self, work: impl FnOnce(&mut Context) -> mlua::Result<T>) -> mlua::Result<T> {
+        match &mut *self.context.borrow_mut() {
+            Some(context) => work(context),
+            None => fail!("this needs a room, so it works only in a handler of a game in Luau"),
+        }
+    }
+
+    /// Gives a method to handles of the same sort as `like`.
+    pub fn add_method(&self, like: Handle, name: &'static str, function: Function) {
+        self.methods.borrow_mut()[like.sort()].insert(name.as_bytes(), function);
+    }
+
+    fn add_methods<H: 'static>(
+        self: &Rc<Self>,
+        lua: &Lua,
+        like: Handle,
+        methods: &[(&'static str, Method<H>)],
+        unwrap: fn(Handle) -> Option<H>,
+    ) -> mlua::Result<()> {
+        for &(name, method) in methods {
+            let api = self.clone();
+            let function = lua.create_function(move |lua, values: MultiValue| {
+                let Some(own) = values.front().and_then(Handle::of).and_then(unwrap) else {
+                    fail!("write `{}:{name}(...)`, with a colon", like.type_name())
+                };
+                api.with(|context| method(lua, context, own, &Arguments { method: name, values }))
+            })?;
+            self.add_method(like, name, function);
+        }
+        Ok(())
+    }
+
+    fn get(&self, lua: &Lua, handle: Handle, key: &[u8]) -> mlua::Result<Value> {
+        if let Some(method) = self.methods.borrow()[handle.sort()].get(key) {
+            return Ok(Value::Function(method.clone()));
+        }
+        self.with(|context| match handle {
+            Handle::Room => room::get(lua, context, key),
+            Handle::Player(player) => player::get(lua, context, player, key, &self.progress_metatable),
+            Handle::Body(id) => body::get(lua, context, id, key),
+        })
+    }
+}
+
+/// Gives handles their properties and methods, and adds `print` and `math.random`.
+pub fn install(lua: &Lua, prelude: &Table) -> mlua::Result<Rc<Api>> {
+    let api = Rc::new(Api {
+        context: RefCell::default(),
+        spare_world: RefCell::default(),
+        methods: RefCell::default(),
+        functions: OnceCell::new(),
+        progress_metatable: prelude.get("progress")?,
+        printed: RefCell::default(),
+    });
+    api.add_methods(lua, Handle::Room, &room::METHODS, |handle| (handle == Handle::Room).then_some(()))?;
+    api.add_methods(lua, Handle::Player(PlayerId(0)), &player::METHODS, |handle| {
+        if let Handle::Player(player) = handle { Some(player) } else { None }
+    })?;
+    api.add_methods(lua, Handle::Body(Id(0)), &body::METHODS, |handle| {
+        if let Handle::Body(id) = handle { Some(id) } else { None }
+    })?;
+
+    let metatable = lua.create_table()?;
+    metatable.set("__metatable", "locked")?;
+    let own = api.clone();
+    let get = move |lua: &Lua, (handle, key): (LightUserData, LuaString)| {
+        own.get(lua, Handle::from_pointer(handle), &key.as_bytes())
+    };
+    metatable.set("__index", lua.create_function(get)?)?;
+    let own = api.clone();
+    let set = move |_: &Lua, (handle, key, value): (LightUserData, LuaString, Value)| {
+        own.with(|context| match Handle::from_pointer(handle) {
+            Handle::Room => context.set_field(Handle::Room, &key.as_bytes(), &value),
+            Handle::Player(player) => player::set(context, player, &key.as_bytes(), &value),
+            Handle::Body(id) => body::set(context, id, &key.as_bytes(), &value),
+        })
+    };
+    metatable.set("__newindex", lua.create_function(set)?)?;
+    let own = api.clone();
+    metatable.set(
+        "__tostring",
+        lua.create_function(move |_, handle| own.with(|context| Ok(context.title(Handle::from_pointer(handle)))))?,
+    )?;
+    lua.set_type_metatable::<LightUserData>(Some(metatable));
+
+    let own = api.clone();
+    let write = lua.create_function(move |_, line: LuaString| {
+        let mut printed = own.printed.borrow_mut();
+        if printed.len() < MAX_PRINTED_LINES {
+            let bytes = line.as_bytes();
+            printed.push(String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_PRINTED_BYTES)]).into_owned());
+        }
+        Ok(())
+    })?;
+    lua.globals().set("print", prelude.get::<Function>("printer")?.call::<Function>(write)?)?;
+    let own = api.clone();
+    let random = lua.create_function(move |_, bounds| own.with(|context| room::random(context, bounds)))?;
+    lua.globals().get::<Table>("math")?.set("random", random)?;
+    Ok(api)
+}

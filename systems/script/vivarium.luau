@@ -1,0 +1,384 @@
+--!strict
+-- The types of Vivarium's API, version 1, for editors. The server has the API itself, and never runs this file.
+-- Lengths are in units, of which a tile is 4 wide. Times are in seconds. A point is a `vector`, whose z is not used.
+
+--- What a field, a rule or a command's argument can hold: `"int"`, `"flag"`, `"text"`, `"point"`, `"body"`, `"player"`,
+--- or a table that says more. With a `?` after the name, it can be `nil` too, as a body and a player always can in a field.
+export type Type = string | {
+	--- One of those names, as in `{ "int", min = 0, max = 100 }`.
+	[number]: string,
+	--- One of these words.
+	choice: { string }?,
+	--- A list of values of this type.
+	list: any?,
+	--- A table with these parts.
+	record: { [string]: any }?,
+	--- The least number, or the least length of a text or a list.
+	min: number?,
+	--- The greatest. It is 2,147,483,647 for a number, 4,096 bytes for a text and 1,024 items for a list, unless you say.
+	max: number?,
+	--- True if it can be `nil`.
+	optional: boolean?,
+	--- What a new field holds. Without one, that is zero, false, empty or the first choice.
+	default: any?,
+	--- Who is sent a field: `"all"`, which is usual, `"team"`, `"owner"` or `"nobody"`.
+	seen_by: string?,
+}
+
+--- What the whole game is like.
+export type Options = {
+	--- Characters' progress is stored under it. It is the name of the game's folder unless you say.
+	name: string?,
+	--- A Tiled map in the game's folder. A room can have another, through its rule `map`.
+	map: string?,
+	--- The width and height of a world that has no map. It is 128 by 128 unless you say.
+	size: vector?,
+	--- The side of the square that a player sees. It is 96 unless you say.
+	view: number?,
+	--- Ticks in a second, from 1 to 240. It is 30 unless you say, and a reload cannot change it.
+	tick_rate: number?,
+	--- How far back lag compensation can look, up to 1 second.
+	rewind: number?,
+	--- The picture whose frames a panel's rows can show.
+	icons: { picture: string, frame: vector }?,
+}
+
+--- Frames of a sprite that follow each other. The first animation whose conditions all hold is played.
+export type Animation = {
+	--- Frames are numbered row by row, from 0.
+	first: number,
+	--- How many frames it has.
+	count: number?,
+	--- Frames in a second. It is 8 unless you say.
+	rate: number?,
+	--- True if its frames are flipped from left to right.
+	mirrored: boolean?,
+	--- It is played only while the body moves.
+	moving: boolean?,
+	--- It is played only while the body faces `"up"`, `"right"`, `"down"` or `"left"`.
+	facing: string?,
+	--- It is played only while this field is not false, zero, empty or nil.
+	has: string?,
+	--- It is played only while these fields have these values.
+	is: { [string]: any }?,
+}
+
+--- A picture that is cut into frames. Sixteen pixels are as wide as a tile.
+export type Sprite = {
+	--- A PNG file in the game's folder.
+	picture: string,
+	--- A frame's width and height in pixels. Without it, frames are squares as high as the picture.
+	frame: vector?,
+	--- The width and height at which a frame is drawn.
+	size: vector?,
+	--- From the body's centre to the frame's.
+	offset: vector?,
+	--- A field that says which way the body faces. Without one, it faces the way that it last moved.
+	facing: string?,
+	--- Without any, all frames of the first row play: while the body moves if its kind has a speed, and otherwise always.
+	animations: { Animation }?,
+}
+
+--- What all bodies of one kind share.
+export type Kind = {
+	--- A PNG file in the game's folder, or a `Sprite`.
+	sprite: (string | Sprite)?,
+	--- What is drawn without a sprite, and what touches: a `"disc"`, which is usual, or a `"square"`.
+	shape: string?,
+	--- As in `"#ffcc00"`.
+	colour: string?,
+	--- A disc's radius, or half a square's side. It is 1.5 unless you say.
+	size: number?,
+	--- In units a second. The owner of such a body steers it, and `go_to` moves it so fast.
+	speed: number?,
+	--- True if walls and the world's edges stop it. It is true for a kind with a speed unless you say.
+	solid: boolean?,
+	--- The state that each such body has: a `Type` for each name.
+	fields: { [string]: any }?,
+	--- Bars over the body, each as full as a field says.
+	bars: { { field: string, out_of: string?, colour: string? } }?,
+	--- The field that is written by the body, in place of its owner's name.
+	label: string?,
+	--- The body sleeps, and costs nothing, unless a player's body is this near.
+	wakes: number?,
+	--- True if the room remembers where it was, for lag compensation. The game needs a `rewind`.
+	trail: boolean?,
+	--- For an effect, such as a puff of smoke: how long it lasts.
+	lasts: number?,
+}
+
+--- A thing in the world. Its kind's fields are read and set by name, as in `hero.coins += 1`.
+export type Body = {
+	--- No other body of the room has this number. Read only.
+	id: number,
+	--- Its kind's name. Read only.
+	kind: string,
+	--- False once it has been despawned. Only its `id` can be read then. Read only.
+	exists: boolean,
+	--- Setting it is a jump, which also clears the body's trail.
+	position: vector,
+	--- In units a second. The room sets it for a body that is steered, or that goes to a point.
+	velocity: vector,
+	--- A disc's radius, or half a square's side. It is the kind's size at first.
+	size: number,
+	--- The kind's speed at first. At 0, the body stands still.
+	speed: number,
+	--- The player who steers it, whose camera follows it, and who is sent its secret fields.
+	owner: Player?,
+	--- The team that is sent its fields for a team, in place of its owner's.
+	team: number?,
+	--- `true` hides it from all but its owner. A list of players and team numbers shows it to those too.
+	hidden: (boolean | { Player | number })?,
+	--- True if a wall held it back in its last step. Read only.
+	blocked: boolean,
+	--- For a kind that wakes: the nearest body of a player, while one is in range. Read only.
+	woken_by: Body?,
+	--- For a kind that has states: the one that it is in. Setting it enters another.
+	state: string,
+	--- How long it has been in that state. Read only.
+	state_time: number,
+	--- Takes it out of the world.
+	despawn: (self: Body) -> (),
+	--- Sends it round the walls to a point, or to where a body is now.
+	go_to: (self: Body, target: vector | Body) -> (),
+	--- Ends a `go_to`, and stops it.
+	stop: (self: Body) -> (),
+	--- From its centre to a point, or to another body's centre.
+	distance_to: (self: Body, target: vector | Body) -> number,
+	--- Where a body with a trail was at a tick, such as `player.seen`.
+	position_at: (self: Body, tick: number) -> vector?,
+	[string]: any,
+}
+
+--- A button of a panel.
+export type Button = {
+	--- What is written on it.
+	label: string,
+	--- What it sends: a line as a player would type it, such as `"buy apple 2"`. Without one, it is greyed out.
+	command: string?,
+}
+
+--- A line of a panel.
+export type Row = {
+	--- What the row says.
+	label: string,
+	--- A frame of the game's `icons`.
+	icon: number?,
+	--- A price or a count.
+	number: number?,
+	--- The buttons at its end.
+	buttons: { Button }?,
+}
+
+--- A dialogue, a bag or a shop.
+export type Panel = {
+	--- Its heading.
+	title: string?,
+	--- It is shown whole, with its line breaks, and never as markup.
+	text: string?,
+	--- The rows under the text.
+	rows: { Row }?,
+	--- The buttons under the rows.
+	buttons: { Button }?,
+}
+
+--- A person or a bot with a seat. The fields of `game.player_fields` are read and set by name.
+export type Player = {
+	--- No other player of the room has this number. Read only.
+	id: number,
+	--- The name that others see. Read only.
+	name: string,
+	--- False once the player has left. Only `id` and `body` can be read then. Read only.
+	exists: boolean,
+	--- True for a WebAssembly bot. Read only.
+	is_bot: boolean,
+	--- True for whoever opened the room, and for admins. Read only.
+	is_host: boolean,
+	--- False while the connection is lost, and the seat is kept. Read only.
+	is_connected: boolean,
+	--- The oldest body that the player owns. Read only.
+	body: Body?,
+	--- The way that the player steers, as a vector no longer than 1. Read only.
+	heading: vector,
+	--- In a command's handler: the tick that the player saw on sending it. Otherwise the last tick. Read only.
+	seen: number,
+	--- A number from 0 to 65,535.
+	team: number?,
+	--- The best ten are shown to everyone.
+	score: number,
+	--- Whole numbers by name, which start at 0 and which a character keeps from room to room. A guest's last for the visit.
+	progress: { [string]: number },
+	--- Where the player looks while they own no body.
+	camera: vector,
+	--- Shows a panel, in place of any other.
+	show: (self: Player, panel: Panel) -> (),
+	--- Closes the panel.
+	close: (self: Player) -> (),
+	--- Shows this player a line of news, of up to 200 bytes.
+	tell: (self: Player, text: string) -> (),
+	--- Tells the player why a command had no effect.
+	refuse: (self: Player, reason: string) -> (),
+	--- Only in a test: steers along a direction, as fast as the body can, from the next tick on.
+	steer: (self: Player, direction: vector) -> (),
+	--- Only in a test: sends a command as it would be typed, such as `"buy apple 2"`, and runs a tick.
+	command: (self: Player, line: string) -> (),
+	--- Only in a test: leaves, and runs a tick.
+	leave: (self: Player) -> (),
+	--- Only in a test: the panel that the player is shown. Read only.
+	panel: Panel?,
+	[string]: any,
+}
+
+--- Something that was placed on the map in Tiled.
+export type Object = {
+	--- The number that Tiled gave it.
+	id: number,
+	--- Its name, which may be empty.
+	name: string,
+	--- Its class, which older versions of Tiled call its type.
+	class: string,
+	--- The name of its layer.
+	layer: string,
+	--- The middle of its area.
+	position: vector,
+	--- The width and height of its area.
+	size: vector,
+	--- The corners of a polygon or of a line.
+	points: { vector },
+	--- Its custom properties. A link to another object is that object's id.
+	properties: { [string]: any },
+}
+
+--- The room that a handler works on. The fields of `game.room_fields` are read and set by name. So that a type checker
+--- catches a misspelt method, this type does not have them: in strict mode, use `local fields = room :: any`.
+export type Room = {
+	--- The tick that is being made. Read only.
+	tick: number,
+	--- The time for which the room has run. Read only.
+	time: number,
+	--- The world's width and height. Read only.
+	size: vector,
+	--- The values of `game.rules` in this room. Read only.
+	rules: { [string]: any },
+	--- True once the game has a result. Read only.
+	is_over: boolean,
+	--- Makes a body. `values` can set its fields, and whatever else of a body can be set.
+	spawn: (self: Room, kind: string, at: vector, values: { [string]: any }?) -> Body,
+	--- All bodies of a kind, oldest first.
+	bodies: (self: Room, kind: string) -> { Body },
+	--- How many bodies of a kind there are.
+	count: (self: Room, kind: string) -> number,
+	--- Everyone who plays, in the order in which they came. Spectators are left out.
+	players: (self: Room) -> { Player },
+	--- The bodies of a kind that a circle touches, nearest first. With a `tick`, it finds those with trails as they were then.
+	near: (self: Room, kind: string, at: vector | Body, range: number, tick: number?) -> { Body },
+	--- The body of a kind whose centre is nearest, if one is within `range`. A body does not find itself.
+	nearest: (self: Room, kind: string, at: vector | Body, range: number?) -> Body?,
+	--- A random point that is clear of the walls by `size`, or by 2 units. With `within`, it is in that object's area.
+	free_spot: (self: Room, size: number?, within: Object?) -> vector,
+	--- True if the point is in a solid tile, or outside the world.
+	is_wall: (self: Room, at: vector) -> boolean,
+	--- True if no wall is between the two.
+	can_see: (self: Room, from: vector | Body, to: vector | Body) -> boolean,
+	--- The map's objects of a class.
+	objects: (self: Room, class: string) -> { Object },
+	--- The map's first object of this name, or the one with this id.
+	object: (self: Room, name: string | number) -> Object?,
+	--- The map's first object of a class whose area holds the point.
+	object_at: (self: Room, class: string, at: vector | Body) -> Object?,
+	--- Calls the `game.timer` of this name later, with these arguments. They can be anything but functions. Returns the timer's id.
+	after: (self: Room, seconds: number, name: string, ...any) -> number,
+	--- Stops a timer that has not yet gone off.
+	cancel: (self: Room, timer: number) -> (),
+	--- Sets a player's score.
+	score: (self: Room, player: Player, points: number) -> (),
+	--- Shows everyone a line of news, of up to 200 bytes.
+	tell: (self: Room, text: string) -> (),
+	--- Tells the two of a death, and counts it in their progress.
+	death: (self: Room, victim: Player, killer: Player?, cause: string) -> (),
+	--- Ends the game. With no winners, it is a draw.
+	finish: (self: Room, winners: { Player }, reason: string) -> (),
+	--- Sends a player to another room. The luggage can be anything but functions, bodies and players.
+	send: (self: Room, player: Player, room: string, luggage: any?) -> (),
+}
+
+--- One state of a creature.
+export type State = {
+	--- It is called when a body enters the state.
+	enter: ((room: Room, body: Body) -> ())?,
+	--- It is called in each tick, and can return the name of the next state.
+	tick: ((room: Room, body: Body) -> ...string?)?,
+	--- It is called when a body leaves the state.
+	leave: ((room: Room, body: Body) -> ())?,
+}
+
+--- A game is declared while its script loads. Give it the handlers that it needs, as in `function game.start(room)`.
+export type Game = {
+	--- Declares what a room's configuration can set. Each has a `default`, and a number can have a `min` and a `max`.
+	rules: (rules: { [string]: { default: any, min: number?, max: number?, choice: { string }? } }) -> (),
+	--- Declares a kind of body.
+	kind: (name: string, kind: Kind) -> (),
+	--- Declares the fields that every player has.
+	player_fields: (fields: { [string]: Type }) -> (),
+	--- Declares the fields of the room.
+	room_fields: (fields: { [string]: Type }) -> (),
+	--- Declares what a player can ask for. Arguments are typed in the order of their names, or as a list such as
+	--- `{ { item = "text" }, { count = "int" } }` has them. A lone point or body is aimed with a click or a tap.
+	command: (name: string, arguments: any, handler: (room: Room, player: Player, arguments: any) -> ()) -> (),
+	--- The same, for a command that has no button but in panels. A player can still type it.
+	panel_command: (name: string, arguments: any, handler: (room: Room, player: Player, arguments: any) -> ()) -> (),
+	--- Calls the handler in each tick in which two such bodies overlap.
+	touch: (kind: string, other: string, handler: (room: Room, body: Body, other: Body) -> ()) -> (),
+	--- Calls the handler in each tick in which the centres of two such bodies are within `range`.
+	near: (kind: string, other: string, range: number, handler: (room: Room, body: Body, other: Body) -> ()) -> (),
+	--- Calls the handler in each tick for each body of the kind that is awake.
+	think: (kind: string, handler: (room: Room, body: Body) -> ()) -> (),
+	--- Gives a kind a state machine, which runs while a body is awake. A function stands for a state that has only `tick`.
+	states: (kind: string, first: string, states: { [string]: State | (room: Room, body: Body) -> ...string? }) -> (),
+	--- Names a handler that `room:after` can call.
+	timer: (name: string, handler: (room: Room, ...any) -> ()) -> (),
+	--- Calls the handler again and again.
+	every: (seconds: number, handler: (room: Room) -> ()) -> (),
+	--- Lets a reload drop or retype `"KIND.FIELD"`, `"player.FIELD"` or `"room.FIELD"`, or drop a `"KIND"` or a `"timer.NAME"`.
+	--- The handler of a field is given each holder and its old value. That of a kind is given no holder, and a table of each
+	--- body's old fields and `position`. That of a timer is given no holder, and a list of each timer's arguments.
+	migrate: (what: string, handler: ((room: Room, holder: any, old: any) -> ())?) -> (),
+	--- The room has begun.
+	start: (room: Room) -> (),
+	--- A player has taken a seat.
+	joined: (room: Room, player: Player) -> (),
+	--- It follows `joined` for a player whom a room has sent. `is_returned` is true if this room sent them, and that failed.
+	arrived: (room: Room, player: Player, luggage: any, from: string, is_returned: boolean) -> (),
+	--- A player has left. The bodies that they own are despawned after this.
+	left: (room: Room, player: Player) -> (),
+	--- A player's connection is lost.
+	disconnected: (room: Room, player: Player) -> (),
+	--- That player is back.
+	reconnected: (room: Room, player: Player) -> (),
+	--- It is called in every tick, after touches.
+	tick: (room: Room) -> (),
+	--- The room has taken a new version of the game, or an admin has changed a rule.
+	changed: (room: Room) -> (),
+}
+
+--- The room of a test, which has all that a `Room` has too. An error in a handler fails the test.
+export type TestRoom = Room & {
+	--- Seats a player, and runs a tick. With `progress`, they play as a character who has that.
+	join: (self: Room, name: string, progress: { [string]: number }?) -> Player,
+	--- Runs the room for so long, or for one tick.
+	run: (self: Room, seconds: number?) -> (),
+	--- What has happened since this was last asked, as lines of text.
+	events: (self: Room) -> { string },
+}
+
+--- What `require("./vivarium")` gives. It is the global `vivarium` too.
+export type Vivarium = {
+	--- Begins the game. `game.luau` calls it once, and can pass the result to its modules.
+	game: (options: Options?) -> Game,
+	--- What is in a TOML or JSON file of the game's folder, as a table that cannot be changed.
+	content: (file: string) -> any,
+	--- Declares a test, in a file whose name ends in `.test.luau`. Each test gets a new room, with the `rules` if it gives some.
+	test: (name: string, body: (room: TestRoom) -> (), rules: { [string]: any }?) -> (),
+}
+
+return (nil :: any) :: Vivarium
