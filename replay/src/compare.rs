@@ -42,7 +42,7 @@ pub struct Unshared<T> {
 }
 
 impl<T: PartialEq + Clone> Unshared<T> {
-    fn of(tick: Tick, a: &[T], b: &[T]) -> Option<Self> {
+    pub(crate) fn of(tick: Tick, a: &[T], b: &[T]) -> Option<Self> {
         let front = a.iter().zip(b).take_while(|(a, b)| a == b).count();
         let (a, b) = (&a[front..], &b[front..]);
         let back = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();

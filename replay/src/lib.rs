@@ -5,8 +5,8 @@
 //! ```
 //!
 //! [`verify`] plays a log and checks it, [`Ends`] holds a segment against the one before it,
-//! [`compare`] finds where two part, and a [`Timeline`] reads one without
-//! simulating. A [`Viewer`] shows one to a person. The layout of the bytes is at the top of `format.rs`.
+//! [`compare`] finds where two part, [`rerun`] plays one's inputs under an edited script, and a [`Timeline`] reads one
+//! without simulating. A [`Viewer`] shows one to a person. The layout of the bytes is at the top of `format.rs`.
 
 mod chain;
 mod clock;
@@ -19,6 +19,7 @@ mod notes;
 mod playback;
 mod record;
 mod remote;
+mod rerun;
 mod timeline;
 mod verify;
 mod viewer;
@@ -33,6 +34,7 @@ pub use notes::Notes;
 pub use playback::{Playback, RecordedPanic};
 pub use record::{Header, Record};
 pub use remote::{RemoteViewer, serve_viewer};
+pub use rerun::{ErrorCount, Holder, Rerun, RerunDifference, ValueDifference, place_of_error, rerun};
 pub use timeline::{Summary, Timeline};
 pub use verify::{Verdict, verify};
 pub use viewer::{Mark, Outline, Viewer};

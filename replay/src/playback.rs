@@ -22,6 +22,7 @@ pub struct Playback<R> {
     log: Log<R>,
     room: Room,
     clock: Clock,
+    entries: Vec<Entry>,
     events: Vec<Event>,
     panic: Option<RecordedPanic>,
     failure: Option<Error>,
@@ -38,7 +39,17 @@ impl<R: Read + Seek> Playback<R> {
         let mut clock = Clock::new(Some(room.manifest().tick_rate));
         clock.note(&snapshot);
         let games = games.clone();
-        Ok(Self { games, log, room, clock, events: Vec::new(), panic: None, failure: None, thorough: false })
+        Ok(Self {
+            games,
+            log,
+            room,
+            clock,
+            entries: Vec::new(),
+            events: Vec::new(),
+            panic: None,
+            failure: None,
+            thorough: false,
+        })
     }
 
     pub fn header(&self) -> &Header {
@@ -67,6 +78,11 @@ impl<R: Read + Seek> Playback<R> {
     /// The events of the room's tick, if a step made it. There are none at a snapshot just restored.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// What that tick took in.
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
     }
 
     /// The panic that stepping has reached. The room stays at the tick before it.
@@ -107,6 +123,7 @@ impl<R: Read + Seek> Playback<R> {
         let snapshot = self.log.snapshot_for(tick)?;
         self.room = restore(&self.games, self.header(), &snapshot).map_err(|fault| self.log.error(fault))?;
         self.clock.note(&snapshot);
+        self.entries.clear();
         self.events.clear();
         self.panic = None;
         Ok(())
@@ -128,7 +145,8 @@ impl<R: Read + Seek> Playback<R> {
                 Record::Snapshot { .. } | Record::Clock { .. } => Ok(()),
             };
             played.map_err(|what| self.log.error(Fault::Diverged { tick: record.tick(), what }))?;
-            if matches!(record, Record::Tick { .. }) {
+            if let Record::Tick { entries, .. } = record {
+                self.entries = entries;
                 return Ok(true);
             }
         }
@@ -154,7 +172,7 @@ impl<R: Read + Seek> Playback<R> {
         let Header { spec, run, .. } = self.log.header();
         let mut copy =
             Room::restore(&self.games, spec, Some(*run), &self.room.snapshot()).map_err(|it| it.to_string())?;
-        self.panic = Some(RecordedPanic { tick, message: message.into(), repeated: copy.step(entries).is_err() });
+        self.panic = Some(RecordedPanic { tick, message: message.into(), repeated: copy.repeat(entries).is_err() });
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use crate::verify::{gap_warning, torn_warning};
 use crate::{Error, Fault, Header, Log, Record};
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
-use vivarium_sim::Games;
+use vivarium_sim::{Games, Room, RoomSpec, script_version};
 use vivarium_sync::message::Printable;
 use vivarium_sync::{Event, PlayerId, Tick};
 
@@ -23,6 +23,10 @@ pub struct Summary {
     pub hash: u64,
     /// Everyone who has had a seat, also those who left.
     pub names: BTreeMap<PlayerId, String>,
+    /// The resolved rules that are in play at the first tick.
+    pub rules: String,
+    /// Each version of the game's script, with the tick from which it ran.
+    pub versions: Vec<(Tick, String)>,
     pub entries: u64,
     pub events: u64,
     pub snapshots: u64,
@@ -38,7 +42,7 @@ pub struct Timeline<R> {
 }
 
 impl<R: Read + Seek> Timeline<R> {
-    /// Stands at the opening snapshot. `games` gives only the tick rate.
+    /// Stands at the opening snapshot. `games` gives only the tick rate, and the version of a script.
     pub fn new(games: &Games, mut log: Log<R>) -> Result<Self, Error> {
         log.rewind();
         let opening = log.next_record()?.ok_or_else(|| log.error(Fault::NoSnapshot))?;
@@ -46,6 +50,13 @@ impl<R: Read + Seek> Timeline<R> {
         match games.manifest(&log.header().spec) {
             Ok(manifest) => summary.tick_rate = Some(manifest.tick_rate),
             Err(error) => summary.warnings.push(format!("times are rough: {}", Printable(&error.message))),
+        }
+        match rules_at(games, &log.header().spec, &opening) {
+            Some(rules) => {
+                summary.versions.extend(script_version(&rules).map(|version| (opening.tick(), version.into())));
+                summary.rules = rules;
+            }
+            None => summary.rules.clone_from(&log.header().spec.rules),
         }
         summary.warnings.extend(gap_warning(log.header(), opening.tick()));
         let mut timeline = Self { log, clock: Clock::new(summary.tick_rate), summary, ended: false };
@@ -97,8 +108,10 @@ impl<R: Read + Seek> Timeline<R> {
                 summary.entries += entries.len() as u64;
                 summary.events += events.len() as u64;
                 for event in events {
-                    if let Event::Joined { player, name, .. } = event {
-                        summary.names.insert(*player, name.clone());
+                    match event {
+                        Event::Joined { player, name, .. } => _ = summary.names.insert(*player, name.clone()),
+                        Event::Reload { version } => summary.versions.push((*tick, version.clone())),
+                        _ => {}
                     }
                 }
             }
@@ -109,5 +122,15 @@ impl<R: Read + Seek> Timeline<R> {
         }
         self.clock.note(record);
         summary.last_unix_ms = self.clock.unix_ms(summary.last_tick);
+    }
+}
+
+/// A header has its room's first rules, and only a snapshot knows of the reloads since.
+fn rules_at(games: &Games, first: &RoomSpec, snapshot: &Record) -> Option<String> {
+    match snapshot {
+        Record::Snapshot { tick: 1.., state, .. } if script_version(&first.rules).is_some() => {
+            Room::restore(games, first, None, state).ok().map(|room| room.rules().into())
+        }
+        _ => Some(first.rules.clone()),
     }
 }

@@ -7,7 +7,7 @@ use vivarium_sync::message::Printable;
 use vivarium_sync::{Button, Field, Fields, Input, Manifest, Panel, Type};
 
 /// Only a point's coordinates have fractions.
-fn round_points(value: &mut Value) {
+pub fn round_points(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(round_points),
         Value::Object(parts) => parts.values_mut().for_each(round_points),

@@ -9,7 +9,9 @@ use vivarium_sync::message::Printable;
 use vivarium_sync::{Body, Event, Finish, Manifest, to_units};
 
 pub use board::{board, board_within, glyph, is_wall, map_within, place_of_board};
-pub use fields::{command_text, field_json, field_text, fields_json, fields_text, panel_json, panel_lines};
+pub use fields::{
+    command_text, field_json, field_text, fields_json, fields_text, panel_json, panel_lines, round_points,
+};
 pub use vivarium_sync::words::{NameOf, event_text, player_text};
 
 fn rounded(value: f64) -> f64 {
@@ -99,6 +101,22 @@ pub fn event_json(event: &Event, name_of: NameOf) -> Value {
         Event::BotFailed { player, cause } => {
             json!({"type": "bot_failed", "player": player, "name": name_of(*player), "cause": cause})
         }
+        Event::Reload { version } => json!({"type": "reload", "version": version}),
+        Event::ReloadRefused { version, reason } => {
+            json!({"type": "reload_refused", "version": version, "reason": reason})
+        }
+        Event::ScriptError { handler, message, stack } => error_json(handler, message, stack),
         other => json!({"type": "other", "text": format!("{other:?}")}),
     }
+}
+
+/// A script's error. `script` and `line` are null if the message names no place.
+pub fn error_json(handler: &str, message: &str, stack: &str) -> Value {
+    let (script, line) = vivarium_replay::place_of_error(message).map(|(file, line, _)| (file, line)).unzip();
+    json!({"type": "script_error", "handler": handler, "message": message, "script": script, "line": line, "stack": stack})
+}
+
+/// A script's stack, to follow a line of text. Each of its lines is indented, so that none can pass for one of ours.
+pub fn stack_text(stack: &str) -> String {
+    stack.lines().map(|line| format!("\n      {}", Printable(line.trim()))).collect()
 }

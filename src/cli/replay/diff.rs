@@ -4,12 +4,12 @@ use super::{hash_text, span_text};
 use crate::cli::render::{body_json, body_text, command_text, event_json, event_text, field_json, units};
 use serde_json::{Value, json};
 use std::io::{self, Write};
-use std::path::PathBuf;
-use vivarium_replay::{Comparison, FieldDifference, Log, StateDifference, Unshared, compare};
-use vivarium_sim::{Entry, Games, RoomSpec};
+use std::path::{Path, PathBuf};
+use vivarium_replay::{Comparison, FieldDifference, Log, Playback, StateDifference, Unshared, compare};
+use vivarium_sim::{Entry, Games, RoomSpec, rules_without_script, script_version};
 use vivarium_sync::fields::type_at;
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Input, Manifest, Role, Type};
+use vivarium_sync::{Input, Manifest, Role, Tick, Type};
 
 const SIDES: [&str; 2] = ["A", "B"];
 /// The most fields that the text lists, and the most inputs or events for each side.
@@ -28,7 +28,14 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<bool> {
     let comparison = compare(games, Log::open(&arguments.a)?, Log::open(&arguments.b)?)?;
-    let manifests = comparison.specs.each_ref().map(|spec| games.manifest(spec).ok());
+    let manifests_at = |tick| {
+        [(&arguments.a, &comparison.specs[0]), (&arguments.b, &comparison.specs[1])]
+            .map(|(file, spec)| manifest_at(games, file, spec, tick))
+    };
+    let manifests = Manifests {
+        of_state: comparison.state.as_ref().map(|state| manifests_at(state.tick)).unwrap_or_default(),
+        of_inputs: comparison.entries.as_ref().map(|entries| manifests_at(entries.tick)).unwrap_or_default(),
+    };
     if arguments.json {
         writeln!(out, "{}", as_json(&comparison, &manifests))?;
     } else {
@@ -37,14 +44,31 @@ pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow:
     Ok(comparison.is_same())
 }
 
+/// Each side's manifest where the state first differs, and where the inputs do. A reload can come between the two.
+struct Manifests {
+    of_state: [Option<Manifest>; 2],
+    of_inputs: [Option<Manifest>; 2],
+}
+
+fn manifest_at(games: &Games, file: &Path, spec: &RoomSpec, tick: Tick) -> Option<Manifest> {
+    if script_version(&spec.rules).is_none() {
+        return games.manifest(spec).ok();
+    }
+    let mut playback = Playback::new(games, Log::open(file).ok()?).ok()?;
+    playback.seek(tick).ok()?;
+    Some(playback.room().manifest().clone())
+}
+
 /// The settings that differ, by name. Of the rules, only the lines that differ.
 fn settings([a, b]: &[RoomSpec; 2]) -> Vec<(&'static str, [String; 2])> {
     let of = |spec: &RoomSpec, other: &RoomSpec| {
-        let own_rules = spec.rules.lines().filter(|line| !other.rules.lines().any(|theirs| theirs == *line));
+        let rules = rules_without_script(&spec.rules);
+        let own_rules = rules.lines().filter(|line| !other.rules.lines().any(|theirs| theirs == *line));
         [
             ("game", spec.game.clone()),
             ("rules_version", spec.rules_version.to_string()),
             ("rules", own_rules.collect::<Vec<_>>().join(", ")),
+            ("script", script_version(&spec.rules).unwrap_or("none").into()),
             ("max_players", spec.max_players.to_string()),
             ("max_spectators", spec.max_spectators.to_string()),
             ("seed", spec.seed.to_string()),
@@ -65,8 +89,11 @@ fn each_value<T>(
     })
 }
 
-/// The entry as it is stored. A command has its words beside that.
+/// The entry as it is stored. A command has its words beside that, and a reload has its version in place of its script.
 fn entry_json(entry: &Entry, manifest: Option<&Manifest>) -> Value {
+    if let Entry::Reload { rules, may_drop } = entry {
+        return json!({"reload": {"version": script_version(rules), "rules": rules_without_script(rules), "may_drop": may_drop}});
+    }
     let mut json = json!(entry);
     if let Entry::Input { input, .. } = entry
         && let Some(command) = manifest.and_then(|manifest| command_text(input, manifest))
@@ -76,11 +103,11 @@ fn entry_json(entry: &Entry, manifest: Option<&Manifest>) -> Value {
     json
 }
 
-fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value {
+fn as_json(comparison: &Comparison, Manifests { of_state, of_inputs }: &Manifests) -> Value {
     let state = comparison.state.as_ref();
     let body = state.and_then(|state| state.body.as_ref());
     let bodies =
-        body.map(|body| [0, 1].map(|side| Some(body_json(body.bodies[side].as_ref()?, manifests[side].as_ref()?))));
+        body.map(|body| [0, 1].map(|side| Some(body_json(body.bodies[side].as_ref()?, of_state[side].as_ref()?))));
     let events = comparison.events.as_ref().map(|Unshared { tick, items }| {
         let [a, b] =
             items.each_ref().map(|side| side.iter().map(|event| event_json(event, &|_| None)).collect::<Value>());
@@ -88,11 +115,11 @@ fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value 
     });
     let inputs = comparison.entries.as_ref().map(|Unshared { tick, items }| {
         let [a, b] = [0, 1]
-            .map(|side| Value::from_iter(items[side].iter().map(|entry| entry_json(entry, manifests[side].as_ref()))));
+            .map(|side| Value::from_iter(items[side].iter().map(|entry| entry_json(entry, of_inputs[side].as_ref()))));
         json!({"tick": tick, "a": a, "b": b})
     });
     let fields = state.iter().flat_map(|state| &state.fields).map(
-        |field| json!({"player": field.player, "name": field.name, "values": each_value(field, manifests, field_json)}),
+        |field| json!({"player": field.player, "name": field.name, "values": each_value(field, of_state, field_json)}),
     );
     json!({
         "same": comparison.is_same(),
@@ -111,17 +138,17 @@ fn as_json(comparison: &Comparison, manifests: &[Option<Manifest>; 2]) -> Value 
     })
 }
 
-fn write_text(comparison: &Comparison, manifests: &[Option<Manifest>; 2], out: &mut impl Write) -> io::Result<()> {
+fn write_text(comparison: &Comparison, manifests: &Manifests, out: &mut impl Write) -> io::Result<()> {
     let [a, b] = comparison.spans;
     let shared = (a.0.max(b.0), a.1.min(b.1));
     match &comparison.state {
-        Some(state) => write_state(state, manifests, out)?,
+        Some(state) => write_state(state, &manifests.of_state, out)?,
         None if comparison.is_same() => writeln!(out, "the replays are the same: {}", span_text(shared))?,
         None if shared.0 > shared.1 => writeln!(out, "the replays have no tick in common")?,
         None => writeln!(out, "the state is the same in {}", span_text(shared))?,
     }
     if let Some(entries) = &comparison.entries {
-        write_unshared("inputs", entries, |side, entry| entry_text(entry, manifests[side].as_ref()), out)?;
+        write_unshared("inputs", entries, |side, entry| entry_text(entry, manifests.of_inputs[side].as_ref()), out)?;
     }
     if let Some(events) = &comparison.events {
         write_unshared("events", events, |_, event| event_text(event, &|_| None), out)?;
@@ -212,6 +239,10 @@ fn entry_text(entry: &Entry, manifest: Option<&Manifest>) -> String {
         Entry::Connection { player, is_connected: true } => format!("player {player} is connected again"),
         Entry::Connection { player, is_connected: false } => format!("player {player} loses the connection"),
         Entry::Reconfigured => "the room goes on under the configuration's changed rules".into(),
+        Entry::Reload { rules, .. } => {
+            format!("the room is given version {}", script_version(rules).unwrap_or_default())
+        }
+        Entry::Overrun { call, message, .. } => format!("call {call} of the script hits a limit: {message}"),
         Entry::Rules { changes } => format!("the changed rules are now {changes:?}"),
         Entry::Skip { player, number } => format!("player {player} skips to input {number}"),
         Entry::Input { player, number, input } => {

@@ -1,7 +1,7 @@
 //! `vivarium replay events`
 
 use super::{counted, find_replays, time_text};
-use crate::cli::render::{event_json, event_text};
+use crate::cli::render::{event_json, event_text, stack_text};
 use serde_json::json;
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -111,7 +111,12 @@ impl Listing {
         let tick = so_far.last_tick;
         let time = time_text(so_far.last_unix_ms);
         if !self.json {
-            return format!("{time}  {}  tick {tick:<7} {}", Printable(&header.room), event_text(event, &name_of));
+            let stack = if let Event::ScriptError { stack, .. } = event { stack_text(stack) } else { String::new() };
+            return format!(
+                "{time}  {}  tick {tick:<7} {}{stack}",
+                Printable(&header.room),
+                event_text(event, &name_of)
+            );
         }
         let mut json = event_json(event, &name_of);
         json["tick"] = json!(tick);

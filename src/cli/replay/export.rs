@@ -86,11 +86,10 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {
     let draft = Draft::beside(&arguments.out).with_context(|| format!("cannot write {out}"))?;
     let mut writer = draft.writer();
     let follow = arguments.follow.as_deref();
-    let manifest = playback.room().manifest().clone();
+
     let renderer = |width, height| {
         let size = arguments.size.unwrap_or(Size { width, height });
-        Renderer::new(games, &arguments.file, size, follow, (from, to))?
-            .with_art(&arguments.art.read(games)?, &manifest)
+        Renderer::new(games, &arguments.file, size, follow, (from, to), arguments.art.read(games)?)
     };
     let written = match &*extension {
         "png" => renderer(960, 720)?.png(&mut playback, &mut writer)?,

@@ -7,12 +7,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 use vivarium_replay::{Header, Log, Summary, Timeline};
-use vivarium_sim::Games;
+use vivarium_sim::{Games, rules_without_script};
 use vivarium_sync::Event;
 use vivarium_sync::message::Printable;
 
 /// The most names that the text lists.
 const MAX_NAMES: usize = 12;
+/// The text lists this many of the last versions of a script.
+const MAX_VERSIONS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -63,7 +65,8 @@ fn as_json(header: &Header, summary: &Summary, result: Option<&Event>, bytes: u6
         "started": time_text(summary.first_unix_ms),
         "ended": time_text(summary.last_unix_ms),
         "rules_version": header.spec.rules_version,
-        "rules": header.spec.rules,
+        "rules": rules_without_script(&summary.rules),
+        "versions": Vec::from_iter(summary.versions.iter().map(|(tick, version)| json!({"tick": tick, "version": version}))),
         "inputs": summary.entries,
         "events": summary.events,
         "snapshots": summary.snapshots,
@@ -98,7 +101,19 @@ fn as_rows(header: &Header, summary: &Summary, result: Option<&Event>, bytes: u6
         ("hash", hash_text(summary.hash)),
         ("size", format!("{bytes} bytes: {}", held.map(|(count, noun)| counted(count, noun)).join(", "))),
     ]);
-    let rules = spec.rules.lines().filter(|line| !line.is_empty()).enumerate();
+    let skipped = summary.versions.len().saturating_sub(MAX_VERSIONS);
+    let earlier = (skipped > 0).then(|| format!("{}, which --json lists", counted(skipped as u64, "earlier version")));
+    let versions =
+        summary.versions[skipped..].iter().map(|(tick, version)| format!("version {version} from tick {tick}"));
+    rows.extend(
+        earlier
+            .into_iter()
+            .chain(versions)
+            .enumerate()
+            .map(|(index, line)| (if index == 0 { "script" } else { "" }, line)),
+    );
+    let rules = rules_without_script(&summary.rules);
+    let rules = rules.lines().filter(|line| !line.is_empty()).enumerate();
     rows.extend(rules.map(|(index, line)| (if index == 0 { "rules" } else { "" }, line.into())));
     rows.extend(summary.warnings.iter().map(|warning| ("warning", warning.clone())));
     rows

@@ -6,6 +6,7 @@ mod events;
 mod export;
 mod info;
 mod pictures;
+mod rerun;
 mod show;
 mod stream;
 mod verify;
@@ -38,7 +39,10 @@ pub enum Command {
     /// Find the first tick, body and field at which two replays differ; exit 1 if they do
     #[command(after_help = "Example:\n  vivarium replay diff before.replay after.replay")]
     Diff(diff::Arguments),
-    /// List who joined, left and died, when, and by whom
+    /// Play a replay's inputs under an edited Luau game, and say where the two first differ; exit 1 if they do
+    #[command(after_help = rerun::HELP)]
+    Rerun(rerun::Arguments),
+    /// List who joined, left and died, when, and by whom; and each reload and error of a script
     #[command(after_help = "Example:\n  vivarium replay events vivarium-data/replays --player ada --since 2h")]
     Events(events::Arguments),
     /// Watch a replay in a browser
@@ -56,12 +60,14 @@ pub enum Command {
 }
 
 pub fn run(command: Command, games: &Games) -> anyhow::Result<ExitCode> {
+    let games = &vivarium_script::with_luau(games.clone());
     let out = &mut BufWriter::new(io::stdout().lock());
     let passed = match command {
         Command::Info(arguments) => info::run(arguments, games, out).map(|()| true),
         Command::Verify(arguments) => verify::run(arguments, games, out),
         Command::Show(arguments) => show::run(arguments, games, out).map(|()| true),
         Command::Diff(arguments) => diff::run(arguments, games, out),
+        Command::Rerun(arguments) => rerun::run(arguments, games, out),
         Command::Events(arguments) => events::run(arguments, games, out).map(|()| true),
         Command::View(arguments) => view::run(arguments, games, out).map(|()| true),
         Command::Export(arguments) => export::run(arguments, games).map(|()| true),

@@ -2,17 +2,18 @@
 
 use super::export::player_named;
 use super::progress_bar;
+use crate::cli::games::GameFolders;
 use anyhow::ensure;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
-use vivarium_config::Config;
+
 use vivarium_draw::{Art, Hud, Shape, Stage};
 use vivarium_picture::{Gif, Size};
 use vivarium_replay::{Log, Playback, Summary, Timeline};
-use vivarium_sim::{Games, Room};
-use vivarium_sync::{Event, Manifest, PlayerId, Tick};
+use vivarium_sim::{Games, Room, script_version};
+use vivarium_sync::{Event, PlayerId, Tick};
 
 const FRAMES_A_SECOND: u64 = 15;
 /// A longer span is sped up to fit.
@@ -27,14 +28,21 @@ pub struct ArtSource {
     /// The server's configuration, if it names a map whose art the replay needs
     #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    games: GameFolders,
 }
 
 impl ArtSource {
     pub fn read(&self, games: &Games) -> anyhow::Result<vivarium_map::Art> {
-        match &self.config {
-            Some(file) => Ok(Config::from_file(Some(file), games)?.art),
-            None => Ok(vivarium_map::Art::of_games(games)),
+        if let Some(file) = &self.config {
+            return Ok(self.games.configure_from(Some(file), games)?.1.art);
         }
+        let (games, packages) = self.games.add_to(games)?;
+        let mut art = vivarium_map::Art::of_games(&games);
+        for package in &packages {
+            art.extend(package.art());
+        }
+        Ok(art)
     }
 }
 
@@ -48,6 +56,9 @@ pub struct Renderer<'a> {
     names: BTreeMap<PlayerId, String>,
     stage: Stage,
     art: Art,
+    files: vivarium_map::Art,
+    /// What has been said about the art, so that it is said once.
+    warned: BTreeSet<String>,
 }
 
 impl<'a> Renderer<'a> {
@@ -58,6 +69,7 @@ impl<'a> Renderer<'a> {
         size: Size,
         follow: Option<&'a str>,
         span: (Tick, Tick),
+        files: vivarium_map::Art,
     ) -> anyhow::Result<Self> {
         let mut timeline = Timeline::new(games, Log::open(file)?)?;
         let is_followed = |name: &String| follow.is_some_and(|wanted| wanted.to_lowercase() == name.to_lowercase());
@@ -89,27 +101,30 @@ impl<'a> Renderer<'a> {
             names: timeline.summary().names.clone(),
             stage: Stage::default(),
             art: Art::default(),
+            files,
+            warned: BTreeSet::new(),
         })
     }
 
-    /// Takes what the game needs from `files`, and warns of what is not there.
-    pub fn with_art(mut self, files: &vivarium_map::Art, manifest: &Manifest) -> anyhow::Result<Self> {
-        let mut warnings = self.art.load(manifest, |id| files.get(id));
-        if !self.art.missing(manifest).is_empty() {
-            warnings.push(
-                "shapes stand in for art that this program lacks; if a configuration names the map, give --config"
-                    .into(),
-            );
+    /// Takes the art that the room needs now, which a reload can change, and warns of what is not there.
+    fn load_art(&mut self, room: &Room) {
+        let mut warnings = self.art.load(room.manifest(), |id| self.files.get(id));
+        if !self.art.missing(room.manifest()).is_empty() {
+            let advice = match script_version(room.rules()) {
+                Some(_) => "give --game the game's folder, with the art that it had then",
+                None => "if a configuration names the map, give --config",
+            };
+            warnings.push(format!("shapes stand in for art that this program lacks; {advice}"));
         }
-        for warning in warnings {
-            writeln!(io::stderr(), "warning: {warning}")?;
+        for warning in warnings.into_iter().filter(|warning| self.warned.insert(warning.clone())) {
+            drop(writeln!(io::stderr(), "warning: {warning}"));
         }
-        Ok(self)
     }
 
     /// `None` if the player to follow has no seat.
     fn shapes(&mut self, room: &Room, seconds: f64) -> Option<Vec<Shape>> {
         let player = self.follow.map_or(Some(None), |name| player_named(room, name).map(Some))?;
+        self.load_art(room);
         let mut scene = room.scene(player, true);
         scene.recall_names(|player| self.names.get(&player).map(String::as_str));
         let Hud { rows, verdict, .. } = Hud::of(&scene);

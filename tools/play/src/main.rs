@@ -32,6 +32,7 @@ Examples:
   vivarium-play
   vivarium-play play.example.org:7700 --room balls --transport quic --name ada
   vivarium-play game.replay
+  vivarium-play game.replay --game my-luau-game
   vivarium-play game.replay --program target/release/my-game";
 
 /// Play and watch Vivarium in a window

@@ -4,16 +4,21 @@ use crate::canvas::{Canvas, was_pressed};
 use crate::source::{Program, Source};
 use crate::{Navigation, overlay};
 use eframe::egui::{self, Align2, Key, RichText};
+use std::collections::BTreeSet;
 use std::path::Path;
 use vivarium_draw::{Art, Hud};
 use vivarium_replay::Notes;
-use vivarium_sync::PlayerId;
+use vivarium_sync::{ArtId, Manifest, PlayerId};
 
+const MISSING_ART: &str =
+    "Shapes stand in for missing art. Give --game a Luau game's folder, or --config a file that names the map";
 const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
 
 pub struct Replay {
     viewer: Source,
     art: Art,
+    /// The files of art that have been asked for, whether or not they came.
+    asked: BTreeSet<ArtId>,
     /// Those of the replay, and of its art.
     warnings: Vec<String>,
     notes: Notes,
@@ -28,15 +33,14 @@ pub struct Replay {
 
 impl Replay {
     pub fn open(path: &Path, program: &Program) -> Result<Self, String> {
-        let mut viewer = Source::open(path, program)?;
-        let opening = viewer.scene(viewer.outline().first, None, false);
-        let (art, mut warnings) = opening.map(|scene| viewer.art(&scene.manifest)).unwrap_or_default();
-        warnings.extend(viewer.outline().warnings.iter().cloned());
+        let viewer = Source::open(path, program)?;
+        let warnings = viewer.outline().warnings.clone();
         let notes = Notes::beside(path).map_err(|error| error.to_string())?;
         let position = viewer.outline().first as f64;
         Ok(Self {
             viewer,
-            art,
+            art: Art::default(),
+            asked: BTreeSet::new(),
             warnings,
             notes,
             canvas: Canvas::default(),
@@ -79,6 +83,9 @@ impl Replay {
             let mut lines = self.warnings.clone();
             match &scene {
                 Ok(scene) => {
+                    if !self.load_art(&scene.manifest) {
+                        lines.push(MISSING_ART.into());
+                    }
                     self.canvas.ignores_keys = true;
                     self.canvas.show(ui, scene, &self.art);
                     overlay::show(ui, area, &hud, &mut self.canvas, scene, &self.art);
@@ -90,6 +97,13 @@ impl Replay {
             overlay::lines(ui, area, &lines);
         });
         navigation
+    }
+
+    /// Loads the art of the tick on show, which a reload can change. Returns whether all of it is there.
+    fn load_art(&mut self, manifest: &Manifest) -> bool {
+        let refusals = self.art.load(manifest, |id| if self.asked.insert(id) { self.viewer.art(id) } else { None });
+        self.warnings.extend(refusals);
+        self.art.missing(manifest).is_empty()
     }
 
     fn timeline(&mut self, ui: &mut egui::Ui) {
