@@ -1,5 +1,6 @@
 //! `vivarium check`.
 
+use super::games::GameFolders;
 use super::replay::{counted, progress_bar};
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
@@ -14,11 +15,12 @@ use vivarium_sync::message::Printable;
 
 pub const HELP: &str = "\
 It plays each room twice with random players, and restores copies of it at random ticks. It exits 1 if any differs, and
-names the first tick and the component, or the state that snapshots miss. The players send the game's commands and
+names the first tick and the component, or the state that snapshots miss. An error in a script fails it too. The players send the game's commands and
 press its panels' buttons, and a warning names each command that they never got accepted.
 
 Examples:
   vivarium check
+  vivarium check --game my-game --room my-game
   vivarium check --room balls --ticks 20000 --players 50
   vivarium check --replay vivarium-data/replays/balls/FILE.replay";
 
@@ -30,6 +32,8 @@ pub struct Arguments {
     /// A TOML file, like the one that `vivarium config` prints
     #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    pub games: GameFolders,
     /// For each room
     #[arg(long, value_name = "N", default_value_t = Crowd::default().ticks)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
@@ -60,13 +64,14 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         })
     };
     if let Some(file) = &arguments.replay {
-        let (room, seed, report) = check_replay(games, file)?;
+        let (room, seed, report) = check_replay(&vivarium_script::with_luau(games.clone()), file)?;
         tell(&room, seed, report)?;
     } else {
         let crowd = Crowd { ticks: arguments.ticks, players: arguments.players };
         let seed = arguments.seed;
         let seed = seed.unwrap_or_else(|| random::number() % 1_000_000);
-        for (room, spec) in rooms(&arguments, games)? {
+        let (games, config) = &arguments.games.configure_from(arguments.config.as_deref(), games)?;
+        for (room, spec) in rooms(&arguments, config)? {
             let bar = progress_bar(crowd.ticks).with_message(room.clone());
             let report = vivarium_kit::check_at_random(games, &RoomSpec { seed, ..spec }, crowd, || bar.inc(1));
             drop(bar);
@@ -76,8 +81,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!is_sound)))
 }
 
-fn rooms(arguments: &Arguments, games: &Games) -> anyhow::Result<Vec<(String, RoomSpec)>> {
-    let config = Config::from_file(arguments.config.as_deref(), games)?;
+fn rooms(arguments: &Arguments, config: &Config) -> anyhow::Result<Vec<(String, RoomSpec)>> {
     let mut names = Vec::from_iter(arguments.room.iter().map(|name| name.trim().to_ascii_lowercase()));
     if names.is_empty() {
         names.extend(config.rooms.keys().cloned());

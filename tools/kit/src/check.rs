@@ -100,9 +100,7 @@ pub fn check(
         }
         (room, twin) => (room?, twin?),
     };
-    for command in room.manifest().controls.commands.iter().skip(report.commands.len()) {
-        report.commands.push(CommandCount { name: command.name.clone(), ..CommandCount::default() });
-    }
+    commands::places(&mut report.commands, room.manifest());
     let mut trial = Trial { games, spec, room, twin, copies: Default::default(), dice: Dice::new(spec.seed), report };
     let mut verdict = trial.look();
     while verdict.is_ok()
@@ -125,10 +123,15 @@ impl Trial<'_> {
             Err(Panic(message)) => return self.found(Cause::Panic(message), Vec::new(), Unsaved::default()),
         };
         self.report.ticks += 1;
+        if let Some(cause) = Cause::of_script(&outcome.events) {
+            return self.found(cause, Vec::new(), Unsaved::default());
+        }
         let room = &self.room;
         commands::count(&mut self.report.commands, room, entries, &outcome);
+        // The others take the tick as a log would hold it.
+        let recorded = [entries, &outcome.overruns].concat();
         // Steps another room, and says how it differs if it does.
-        let follow = |other: &mut Room| match other.step(entries) {
+        let follow = |other: &mut Room| match other.repeat(&recorded) {
             Ok(theirs) if (theirs.hash, &theirs.events) == (outcome.hash, &outcome.events) => None,
             Ok(_) => Some(room.differences(other)),
             Err(_) => Some(vec![Difference { part: "whether the tick panics", entity: None }]),
@@ -149,7 +152,9 @@ impl Trial<'_> {
         if self.room.hash() != self.twin.hash() {
             return self.found(Cause::Runs, self.room.differences(&self.twin), Unsaved::default());
         }
-        let unsaved = self.room.unsaved();
+        let mut unsaved = self.room.unsaved();
+        // These are the script engine's caches, which it makes again after a restore.
+        unsaved.resources.retain(|name| !name.starts_with("vivarium_script::"));
         let stale = self.room.stale_parts();
         if !unsaved.strays.is_empty() {
             return self.found(Cause::Stray, Vec::new(), unsaved);

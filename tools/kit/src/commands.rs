@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use vivarium_sim::{Entry, Inputs, Outcome, Room};
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Audience, Event, Input, PlayerId};
+use vivarium_sync::{Audience, Command, Event, Input, Manifest, PlayerId};
 
 /// What became of one of the game's commands in a check.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -29,13 +29,25 @@ impl CommandCount {
     }
 }
 
-/// Adds the tick that `room` has just made from these `entries`. `counts` are in the order of the manifest's commands.
-pub(crate) fn count(counts: &mut [CommandCount], room: &Room, entries: &[Entry], outcome: &Outcome) {
-    if counts.is_empty() {
+/// Finds each of the manifest's commands among the `counts`, and adds those that are new, as after a reload.
+pub(crate) fn places(counts: &mut Vec<CommandCount>, manifest: &Manifest) -> Vec<usize> {
+    let place = |command: &Command| {
+        counts.iter().position(|count| count.name == command.name).unwrap_or_else(|| {
+            counts.push(CommandCount { name: command.name.clone(), ..CommandCount::default() });
+            counts.len() - 1
+        })
+    };
+    manifest.controls.commands.iter().map(place).collect()
+}
+
+/// Adds the tick that `room` has just made from these `entries`.
+pub(crate) fn count(counts: &mut Vec<CommandCount>, room: &Room, entries: &[Entry], outcome: &Outcome) {
+    let places = places(counts, room.manifest());
+    if places.is_empty() {
         return;
     }
     let index_of = |input: &Input| match input {
-        Input::Game(bytes) => room.manifest().read_command(bytes).ok().map(|(index, _)| index),
+        Input::Game(bytes) => room.manifest().read_command(bytes).ok().map(|(index, _)| places[index]),
         _ => None,
     };
     let refusals = refusals(outcome);

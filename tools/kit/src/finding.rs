@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use vivarium_sim::{Difference, Unsaved};
+use vivarium_sync::Event;
 use vivarium_sync::Tick;
 use vivarium_sync::message::Printable;
 
@@ -19,9 +20,22 @@ pub enum Cause {
     /// An entity was not made by `Spawner`.
     Stray,
     Panic(String),
+    /// A handler of a script failed, or hit a limit. The message begins with the file and the line.
+    Script {
+        handler: String,
+        message: String,
+        stack: String,
+    },
 }
 
 impl Cause {
+    /// The first error of a script among a tick's events.
+    pub(crate) fn of_script(events: &[Event]) -> Option<Self> {
+        events.iter().find_map(|event| match event.clone() {
+            Event::ScriptError { handler, message, stack } => Some(Self::Script { handler, message, stack }),
+            _ => None,
+        })
+    }
     pub fn name(&self) -> &'static str {
         match self {
             Self::Runs => "runs",
@@ -30,6 +44,7 @@ impl Cause {
             Self::Unnoted => "unnoted",
             Self::Stray => "stray",
             Self::Panic(_) => "panic",
+            Self::Script { .. } => "script",
         }
     }
 }
@@ -119,6 +134,10 @@ impl fmt::Display for Finding {
                 "an entity with {} has no `Id`, so clients and snapshots miss it.\nSpawn it with `Spawner`, not `Commands`.",
                 listed(&self.unsaved.strays)
             ),
+            Cause::Script { handler, message, stack } => {
+                write!(f, "{} failed: {}", Printable(handler), Printable(message))?;
+                stack.lines().try_for_each(|line| write!(f, "\n  {}", Printable(line.trim())))
+            }
             Cause::Panic(message) => write!(f, "the game panicked: {}", Printable(message)),
         }
     }

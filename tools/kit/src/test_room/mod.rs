@@ -2,6 +2,7 @@
 
 mod fields;
 
+use crate::Cause;
 use crate::entries::send_back;
 use crate::{CheckReport, Crowd, check_at_random};
 use bevy_ecs::prelude::*;
@@ -54,7 +55,7 @@ fn passed_check<G: Game>(rules: &str) -> CheckReport {
 
 /// A room for a test, which steps it by hand. Inputs wait for the next tick, as in a live room.
 ///
-/// Its methods panic if the game does, and when they are asked for something that is not there.
+/// Its methods panic if the game does or its script fails, and when they are asked for something that is not there.
 pub struct TestRoom {
     room: Room,
     entries: Vec<Entry>,
@@ -103,6 +104,12 @@ impl TestRoom {
                 Ok(outcome) => outcome,
                 Err(panic) => panic!("at tick {}, {panic}", self.tick()),
             };
+            for line in &outcome.printed {
+                println!("{line}");
+            }
+            if let Some(Cause::Script { handler, message, stack }) = Cause::of_script(&outcome.events) {
+                panic!("at tick {}, {handler} failed: {message}\n{stack}", self.tick());
+            }
             self.events.extend(outcome.events);
             for save in outcome.saves.into_iter().filter(|save| save.has_left) {
                 self.saved.insert(save.progress.character, save.progress.values);
