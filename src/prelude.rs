@@ -10,6 +10,7 @@ pub use bevy_ecs::prelude::{
     Resource, With, Without, World,
 };
 pub use vivarium_map::{Map, MapObject, Properties, Property, TILE, files};
+pub use vivarium_script::{Script, Scripts};
 pub use vivarium_sim::vocabulary::{Animation, Bar, Button, Facing, PIXEL, Panel, Row, SeenBy, Sheet, Sprite, Walls};
 pub use vivarium_sim::vocabulary::{
     Audience, Bitmap, Body, BodyId, Controls, Event, Finish, Input, KindStyle, Manifest, Notice, NoticeKey, PlayerId,

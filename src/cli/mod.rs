@@ -6,6 +6,8 @@ mod backup;
 mod bot;
 mod check;
 mod client;
+mod dev;
+pub mod games;
 mod keyring;
 mod login;
 mod map;
@@ -17,11 +19,13 @@ mod replay;
 mod seat;
 mod serve;
 mod soak;
+mod test;
 mod tournament;
 
 use anyhow::{Context, ensure};
 use axum::Router;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use games::GameFolders;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -39,7 +43,7 @@ Examples:
   vivarium client --room classic            play there, in text
   vivarium client --room duel --against search
   vivarium match search flood --games 200
-  vivarium new my-game                      begin a game of your own
+  vivarium new my-game --lang luau          begin a game of your own
   vivarium admin rooms
   vivarium soak --room balls --clients 100 --duration 10s
   vivarium replay verify vivarium-data/replays
@@ -61,9 +65,12 @@ enum Command {
     /// Run the server
     #[command(after_help = "Example:\n  vivarium serve --http 0.0.0.0:7700 --public play.example.org")]
     Serve(serve::Arguments),
+    /// Serve a game's folder, and reload it each time that a file is saved
+    #[command(after_help = dev::HELP)]
+    Dev(dev::Arguments),
     /// Print the default configuration, as commented TOML
     #[command(after_help = "Example:\n  vivarium config > vivarium.toml")]
-    Config,
+    Config(GameFolders),
     /// Look after a running server: its rooms, its users and a contest
     #[command(after_help = admin::HELP)]
     Admin(admin::Arguments),
@@ -99,9 +106,12 @@ enum Command {
     /// Play a round robin of the duel bots in a folder
     #[command(after_help = tournament::HELP)]
     Tournament(tournament::Arguments),
-    /// Make a crate with a small game, to build your own from
+    /// Make a small game in Luau or Rust, to build your own from
     #[command(after_help = new::HELP)]
     New(new::Arguments),
+    /// Run the tests of a game in Luau
+    #[command(after_help = test::HELP)]
+    Test(test::Arguments),
     /// Look for whatever would keep a game's rooms from replaying exactly
     #[command(after_help = check::HELP)]
     Check(check::Arguments),
@@ -116,6 +126,19 @@ enum Command {
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
+}
+
+impl Command {
+    /// Its flag `--game`, if it has one.
+    fn game_folders(&mut self) -> Option<&mut GameFolders> {
+        match self {
+            Self::Serve(arguments) => Some(&mut arguments.games),
+            Self::Soak(arguments) => Some(&mut arguments.games),
+            Self::Check(arguments) => Some(&mut arguments.games),
+            Self::Config(flag) => Some(flag),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -151,8 +174,14 @@ pub struct AddedCommand {
 }
 
 /// Runs a command, and prints its error, if any. The first of the `words` is the program's name.
-pub fn run(games: Games, routes: Router, added: Vec<AddedCommand>, words: Vec<OsString>) -> ExitCode {
-    dispatch(games, routes, added, words).unwrap_or_else(exit_code)
+pub fn run(
+    games: Games,
+    folders: GameFolders,
+    routes: Router,
+    added: Vec<AddedCommand>,
+    words: Vec<OsString>,
+) -> ExitCode {
+    dispatch(games, folders, routes, added, words).unwrap_or_else(exit_code)
 }
 
 fn exit_code(error: anyhow::Error) -> ExitCode {
@@ -164,7 +193,13 @@ fn exit_code(error: anyhow::Error) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>, words: Vec<OsString>) -> anyhow::Result<ExitCode> {
+fn dispatch(
+    games: Games,
+    folders: GameFolders,
+    routes: Router,
+    added: Vec<AddedCommand>,
+    words: Vec<OsString>,
+) -> anyhow::Result<ExitCode> {
     let mut definition = CommandLine::command();
     for command in &added {
         let name = command.definition.get_name();
@@ -179,9 +214,16 @@ fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>, words: Vec<O
         return (command.handler)(matches);
     }
     let arguments = CommandLine::from_arg_matches(&matches)?;
-    match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
+    let mut command = arguments.command.unwrap_or(Command::Serve(arguments.serve));
+    if let Some(flag) = command.game_folders() {
+        flag.folders.extend(folders.folders);
+    }
+    match command {
         Command::Serve(arguments) => serve::run(arguments, &games, routes),
-        Command::Config => print(&vivarium_config::default_text(&games)).map(|()| ExitCode::SUCCESS),
+        Command::Dev(arguments) => dev::run(arguments, &games, routes),
+        Command::Config(flag) => {
+            print(&vivarium_config::default_text(&flag.add_to(&games)?.0)).map(|()| ExitCode::SUCCESS)
+        }
         Command::Admin(arguments) => admin::run(arguments),
         Command::Backup(arguments) => backup::run(arguments),
         Command::Migrate(arguments) => migrate::run(arguments),
@@ -194,7 +236,8 @@ fn dispatch(games: Games, routes: Router, added: Vec<AddedCommand>, words: Vec<O
         Command::Bot(command) => bot::run(command),
         Command::Match(arguments) => matches::run(arguments),
         Command::Tournament(arguments) => tournament::run(arguments),
-        Command::New(arguments) => new::run(arguments),
+        Command::New(arguments) => new::run(arguments, &games),
+        Command::Test(arguments) => test::run(arguments),
         Command::Check(arguments) => check::run(arguments, &games),
         Command::Map(arguments) => map::run(arguments),
         Command::Completions { shell } => print(&completions(shell, definition)).map(|()| ExitCode::SUCCESS),

@@ -25,6 +25,18 @@ export type Type = string | {
 	seen_by: string?,
 }
 
+--- A setting that a room's configuration can change. An admin can change a number while the room runs.
+export type Rule = {
+	--- A number, a flag or a text. Any other value must be of the same sort.
+	default: any,
+	--- The least number.
+	min: number?,
+	--- The greatest number.
+	max: number?,
+	--- The words that a text can be.
+	choice: { string }?,
+}
+
 --- What the whole game is like.
 export type Options = {
 	--- Characters' progress is stored under it. It is the name of the game's folder unless you say.
@@ -93,7 +105,7 @@ export type Kind = {
 	speed: number?,
 	--- True if walls and the world's edges stop it. It is true for a kind with a speed unless you say.
 	solid: boolean?,
-	--- The state that each such body has: a `Type` for each name.
+	--- The state that each such body has: a `Type` for each name. Kinds that share a name share its type and `seen_by`.
 	fields: { [string]: any }?,
 	--- Bars over the body, each as full as a field says.
 	bars: { { field: string, out_of: string?, colour: string? } }?,
@@ -128,6 +140,7 @@ export type Body = {
 	--- The team that is sent its fields for a team, in place of its owner's.
 	team: number?,
 	--- `true` hides it from all but its owner. A list of players and team numbers shows it to those too.
+	--- Reading it gives true or false.
 	hidden: (boolean | { Player | number })?,
 	--- True if a wall held it back in its last step. Read only.
 	blocked: boolean,
@@ -198,7 +211,7 @@ export type Player = {
 	is_connected: boolean,
 	--- The oldest body that the player owns. Read only.
 	body: Body?,
-	--- The way that the player steers, as a vector no longer than 1. Read only.
+	--- The way that the player steers, as a vector whose length is 1 or 0. Read only.
 	heading: vector,
 	--- In a command's handler: the tick that the player saw on sending it. Otherwise the last tick. Read only.
 	seen: number,
@@ -224,6 +237,10 @@ export type Player = {
 	command: (self: Player, line: string) -> (),
 	--- Only in a test: leaves, and runs a tick.
 	leave: (self: Player) -> (),
+	--- Only in a test: loses the connection, and runs a tick.
+	disconnect: (self: Player) -> (),
+	--- Only in a test: gets the connection back, and runs a tick.
+	reconnect: (self: Player) -> (),
 	--- Only in a test: the panel that the player is shown. Read only.
 	panel: Panel?,
 	[string]: any,
@@ -271,6 +288,7 @@ export type Room = {
 	--- Everyone who plays, in the order in which they came. Spectators are left out.
 	players: (self: Room) -> { Player },
 	--- The bodies of a kind that a circle touches, nearest first. With a `tick`, it finds those with trails as they were then.
+	--- A body does not find itself.
 	near: (self: Room, kind: string, at: vector | Body, range: number, tick: number?) -> { Body },
 	--- The body of a kind whose centre is nearest, if one is within `range`. A body does not find itself.
 	nearest: (self: Room, kind: string, at: vector | Body, range: number?) -> Body?,
@@ -299,23 +317,24 @@ export type Room = {
 	--- Ends the game. With no winners, it is a draw.
 	finish: (self: Room, winners: { Player }, reason: string) -> (),
 	--- Sends a player to another room. The luggage can be anything but functions, bodies and players.
-	send: (self: Room, player: Player, room: string, luggage: any?) -> (),
+	--- It returns false, and does nothing, for a bot or for a player who is on the way already.
+	send: (self: Room, player: Player, room: string, luggage: any?) -> boolean,
 }
 
 --- One state of a creature.
 export type State = {
-	--- It is called when a body enters the state.
+	--- It is called when a body enters the state, at the end of the handler that changed it.
 	enter: ((room: Room, body: Body) -> ())?,
 	--- It is called in each tick, and can return the name of the next state.
 	tick: ((room: Room, body: Body) -> ...string?)?,
-	--- It is called when a body leaves the state.
+	--- It is called when a body leaves the state, just before the next state's `enter`.
 	leave: ((room: Room, body: Body) -> ())?,
 }
 
 --- A game is declared while its script loads. Give it the handlers that it needs, as in `function game.start(room)`.
 export type Game = {
-	--- Declares what a room's configuration can set. Each has a `default`, and a number can have a `min` and a `max`.
-	rules: (rules: { [string]: { default: any, min: number?, max: number?, choice: { string }? } }) -> (),
+	--- Declares what a room's configuration can set. A bare value, as in `{ coins = 20 }`, is a rule with that default.
+	rules: (rules: { [string]: Rule | number | boolean | string }) -> (),
 	--- Declares a kind of body.
 	kind: (name: string, kind: Kind) -> (),
 	--- Declares the fields that every player has.
@@ -324,6 +343,7 @@ export type Game = {
 	room_fields: (fields: { [string]: Type }) -> (),
 	--- Declares what a player can ask for. Arguments are typed in the order of their names, or as a list such as
 	--- `{ { item = "text" }, { count = "int" } }` has them. A lone point or body is aimed with a click or a tap.
+	--- `arguments` is `nil`, one `Type`, or a table of names with types. The handler is given that one value, or such a table.
 	command: (name: string, arguments: any, handler: (room: Room, player: Player, arguments: any) -> ()) -> (),
 	--- The same, for a command that has no button but in panels. A player can still type it.
 	panel_command: (name: string, arguments: any, handler: (room: Room, player: Player, arguments: any) -> ()) -> (),
@@ -343,7 +363,7 @@ export type Game = {
 	--- The handler of a field is given each holder and its old value. That of a kind is given no holder, and a table of each
 	--- body's old fields and `position`. That of a timer is given no holder, and a list of each timer's arguments.
 	migrate: (what: string, handler: ((room: Room, holder: any, old: any) -> ())?) -> (),
-	--- The room has begun.
+	--- The room has begun. If this fails, it is called again after each reload, until it has once ended well.
 	start: (room: Room) -> (),
 	--- A player has taken a seat.
 	joined: (room: Room, player: Player) -> (),
@@ -365,6 +385,8 @@ export type Game = {
 export type TestRoom = Room & {
 	--- Seats a player, and runs a tick. With `progress`, they play as a character who has that.
 	join: (self: Room, name: string, progress: { [string]: number }?) -> Player,
+	--- Seats a player whom the room `from` has sent with this luggage, and runs a tick.
+	arrive: (self: Room, name: string, luggage: any, from: string, is_returned: boolean?) -> Player,
 	--- Runs the room for so long, or for one tick.
 	run: (self: Room, seconds: number?) -> (),
 	--- What has happened since this was last asked, as lines of text.

@@ -1,0 +1,32 @@
+-- `vivarium test` runs these. Each gets a new room, which it steps by hand.
+local vivarium = require("./vivarium")
+
+vivarium.test("a coin scores, and a slime steals three", function(room)
+	local ada = room:join("ada")
+	local wizard = assert(ada.body)
+	ada.score = 10
+	room:spawn("coin", wizard.position)
+	room:run()
+	assert(ada.score == 11)
+	room:spawn("slime", wizard.position + vector.create(8, 0, 0))
+	room:run(1)
+	assert(ada.score == 8)
+end, { slimes = 0 })
+
+vivarium.test("a zap costs mana, and pops a slime", function(room)
+	local ada = room:join("ada")
+	local wizard = assert(ada.body)
+	local slime = room:spawn("slime", wizard.position + vector.create(16, 0, 0))
+	ada:command(`zap {slime.position.x} {slime.position.y}`)
+	assert(wizard.mana == 3)
+	room:run(0.3)
+	assert(not slime.exists and room:count("bolt") == 0)
+end, { slimes = 0 })
+
+vivarium.test("whoever reaches the goal wins", function(room)
+	local ada = room:join("ada")
+	assert(not room.is_over)
+	room:spawn("coin", assert(ada.body).position)
+	room:run()
+	assert(room.is_over)
+end, { goal = 1 })
