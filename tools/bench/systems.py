@@ -67,7 +67,7 @@ def announce(*words: str | None) -> None:
 
 
 def trajectory(workload: str, folder: Path) -> str:
-    """In the largest crowd, the warm-up is long enough for everyone to be told every player's name."""
+    """In the largest crowd, the warm-up is long enough for everyone to be sent their whole view."""
     warm_up = 240 if workload.endswith("-10000") else 60
     output([COST, "trajectory", workload, str(folder / workload), f"--warm-up={warm_up}"])
     return str(folder / workload)

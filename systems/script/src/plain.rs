@@ -76,14 +76,18 @@ impl Reader<'_> {
             Value::Table(table) => {
                 // Keys are sorted first, so that neither an error nor a function's number depends on the table's own order.
                 let mut pairs = Vec::new();
+                let mut has_bad_key = false;
                 table.for_each(|key: Value, value: Value| {
-                    let is_plain = !matches!(key, Value::Table(_) | Value::Function(_));
-                    match is_plain.then(|| self.read(&key, depth).ok()).flatten() {
-                        Some(key) => pairs.push((key, value)),
-                        None => fail!("a table has too many keys, or one that is not a number, a text, a point, a body or a player"),
+                    match self.read(if key.is_table() || key.is_function() { &Value::Nil } else { &key }, depth) {
+                        Err(error) if self.parts > MAX_PARTS => return Err(error),
+                        Ok(Plain::Nil) | Err(_) => has_bad_key = true,
+                        Ok(key) => pairs.push((key, value)),
                     }
                     Ok(())
                 })?;
+                if has_bad_key {
+                    fail!("a table has a key that is not a number, a text, a flag, a point, a body or a player");
+                }
                 pairs.sort_by(|(one, _), (other, _)| one.partial_cmp(other).unwrap_or(Ordering::Equal));
                 let pairs = pairs.into_iter().map(|(key, value)| Ok((key, self.read(&value, depth + 1)?)));
                 Plain::Table(pairs.collect::<mlua::Result<_>>()?)

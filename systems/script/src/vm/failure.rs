@@ -1,7 +1,7 @@
 //! Turns what Luau says of an error into a message that begins with the script's file and line, and a stack of the script's own frames.
 
 use super::meter::{Allowance, Limit};
-use crate::source::File;
+use crate::source::{File, is_content};
 use mlua::Error;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -56,7 +56,7 @@ pub fn describe(
     files: &BTreeMap<String, Arc<File>>,
     place: &str,
 ) -> Failure {
-    let in_script = |text| split_place(text).filter(|(file, ..)| files.contains_key(*file));
+    let in_script = |text| split_place(text).filter(|(file, ..)| file.ends_with(".luau") || is_content(file));
     let frames = traceback(error).lines().filter_map(|frame| in_script(frame.trim()));
     let frames = Vec::from_iter(frames.take(MAX_FRAMES));
     let text = overrun.map_or_else(|| cause(error), |(limit, allowance)| limit_text(limit, allowance));

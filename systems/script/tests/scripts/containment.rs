@@ -124,8 +124,8 @@ fn an_error_has_its_stack() {
 #[test]
 fn a_room_has_limits_on_its_state_its_news_and_its_heaps() {
     let mut played = Played::new("game.kind('book', { fields = { text = { 'text', max = 60000 } } })
-        function game.tick(room) for _ = 1, 50 do room:spawn('book', vector.one, { text = string.rep('a', 60000) }) end end");
-    let refusal = (0..20).find_map(|_| errors(&played.room.step(&[]).unwrap()).first().map(|error| error.to_string()));
+        function game.tick(room) for _ = 1, 10 do room:spawn('book', vector.one, { text = string.rep('a', 60000) }) end end");
+    let refusal = (0..60).find_map(|_| errors(&played.room.step(&[]).unwrap()).first().map(|error| error.to_string()));
     assert_has(&refusal.unwrap(), &["32 MiB"]);
     assert_has(&error_in_start("for _ = 1, 20000 do room:tell('a') end"), &["10000 lines"]);
     assert_has(&error_in_start("room:tell(string.rep('a', 201))"), &["show a panel"]);

@@ -44,7 +44,7 @@ fn a_misspelt_name_gets_the_nearest_one() {
     assert_has(&load_error("game.kind('a', { sped = 1 })"), &["game.luau:2:", "did you mean `speed`"]);
     assert_has(&load_error("game.knid('a', {})"), &["game.luau:2:", "did you mean `kind`"]);
     assert_has(&load_error("function game.joinde() end"), &["game.luau:2:", "did you mean `joined`"]);
-    assert_has(&load_error("\nlocal x = = 1"), &["game.luau:3:"]);
+    assert!(load_error("\nlocal x = = 1").starts_with("game.luau:3: "));
     assert_has(&error_in_start("room:spawn('dott', vector.one)"), &["game.luau:2:", "did you mean `dot`"]);
     assert_has(&error_in_start("print(room:spawn('dot', vector.one).bga)"), &["game.luau:2:", "did you mean `bag`"]);
     assert_has(&error_in_start("room:spwan('dot', vector.one)"), &["did you mean `spawn`"]);

@@ -3,6 +3,7 @@
 mod containment;
 mod exactness;
 mod handlers;
+mod limits;
 mod loading;
 mod reloading;
 

@@ -90,7 +90,7 @@ fn a_start_that_failed_runs_again_once_it_is_mended() {
     let start = |end: &str| format!("{HEAD} function game.start(room) room:spawn('dot', vector.one) {end} end");
     let mut played = Played::of(&start("error('no')"));
     played.step(&[]);
-    for mended in ["", "-- again"] {
+    for mended in ["", "print(2)"] {
         reload(&mut played, &start(mended), false).unwrap();
         assert_eq!(played.room.bodies().len(), 1);
     }
