@@ -1,13 +1,13 @@
 //! Puts a program together from games, and from routes and commands of its own.
 
+use crate::cli::games::GameFolders;
 use crate::cli::{self, AddedCommand};
 use crate::{RunningServer, bots};
 use axum::Router;
 use axum::routing::MethodRouter;
 use clap::ArgMatches;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use vivarium_config::Config;
 use vivarium_sim::Games;
 
 /// Runs the command that the process was started with, for these games. With no command, it serves them.
@@ -50,6 +50,7 @@ pub fn compile_bot_if_asked() {
 #[must_use]
 pub struct Builder {
     games: Games,
+    folders: GameFolders,
     routes: Router,
     commands: Vec<AddedCommand>,
 }
@@ -57,8 +58,14 @@ pub struct Builder {
 impl Builder {
     /// A program that serves these games, and has every command that `vivarium` has.
     pub fn new(games: Games) -> Self {
-        let builder = Self { games, routes: Router::new(), commands: Vec::new() };
+        let builder = Self { games, folders: GameFolders::default(), routes: Router::new(), commands: Vec::new() };
         builder.command(vivarium_life_tools::command(), vivarium_life_tools::run)
+    }
+
+    /// Adds the folder of a Luau game, or of a Rust game's script, as the flag `--game` does. It is read at each start.
+    pub fn game_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folders.folders.push(folder.into());
+        self
     }
 
     /// Adds an HTTP route. Like [`Router::route`], it panics if the path is not valid or was added before.
@@ -93,17 +100,19 @@ impl Builder {
     /// Runs the command line that these `words` make. Vivarium's own tests use it, for games that are not built in.
     #[doc(hidden)]
     pub fn run_words(self, words: Vec<std::ffi::OsString>) -> ExitCode {
-        cli::run(self.games, self.routes, self.commands, words)
+        cli::run(self.games, self.folders, self.routes, self.commands, words)
     }
 
     /// Starts a server on threads of its own, and returns once it takes clients. `config` is TOML, like that which
     /// `vivarium config` prints.
     pub fn start(self, config: &str) -> anyhow::Result<RunningServer> {
-        RunningServer::start(&self.games, Config::parse("the configuration", config, &self.games)?, self.routes)
+        let (games, config) = self.folders.configure("the configuration", config, &self.games)?;
+        RunningServer::start(&games, config, self.routes)
     }
 
     /// Like [`start`](Self::start), with the configuration in a file.
     pub fn start_from_file(self, config: impl AsRef<Path>) -> anyhow::Result<RunningServer> {
-        RunningServer::start(&self.games, Config::from_file(Some(config.as_ref()), &self.games)?, self.routes)
+        let (games, config) = self.folders.configure_from(Some(config.as_ref()), &self.games)?;
+        RunningServer::start(&games, config, self.routes)
     }
 }

@@ -1,5 +1,6 @@
 //! `vivarium serve`.
 
+use super::games::GameFolders;
 use crate::server::url_of;
 use anyhow::ensure;
 use axum::Router;
@@ -19,6 +20,8 @@ pub struct Arguments {
     /// A TOML file, like the one that `vivarium config` prints
     #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    pub games: GameFolders,
     /// Where the database and the logs are kept [default: vivarium-data]
     #[arg(long, env = "VIVARIUM_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
@@ -63,13 +66,22 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
     found.ok_or_else(|| "write a host and a port, like 127.0.0.1:7700 or 0.0.0.0:7700".into())
 }
 
-fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
-    let file = Config::from_file(arguments.config.as_deref(), games)?;
+/// All that a server is started with.
+pub struct Setup {
+    games: Games,
+    pub config: Config,
+    until_stdin_closes: bool,
+}
+
+/// Starts the server's log, and reads the configuration and the games' folders.
+pub fn set_up(arguments: Arguments, games: &Games) -> anyhow::Result<Setup> {
+    crate::logging::start(arguments.log);
+    let (games, file) = arguments.games.configure_from(arguments.config.as_deref(), games)?;
     let domain = arguments.domain.or(file.domain);
     // An authority checks a domain on port 443, which the default address could never answer.
     let is_default = file.http == Config::default().http;
     let http = if domain.is_some() && is_default { ([0, 0, 0, 0], 443).into() } else { file.http };
-    Ok(Config {
+    let config = Config {
         domain,
         plain_http: arguments.plain_http || file.plain_http,
         data: arguments.data.unwrap_or(file.data),
@@ -83,16 +95,20 @@ fn configure(arguments: Arguments, games: &Games) -> anyhow::Result<Config> {
         bus: arguments.bus.filter(|url| !url.trim().is_empty()),
         store: arguments.store.filter(|url| !url.trim().is_empty()),
         ..file
-    })
+    };
+    Ok(Setup { games, config, until_stdin_closes: arguments.until_stdin_closes })
 }
 
 pub fn run(arguments: Arguments, games: &Games, routes: Router) -> anyhow::Result<ExitCode> {
-    crate::logging::start(arguments.log);
-    let until_stdin_closes = arguments.until_stdin_closes;
-    let config = configure(arguments, games)?;
+    serve(set_up(arguments, games)?, routes, async |_| std::future::pending().await)
+}
+
+/// Runs a server until it is told to stop, with some work `beside` it.
+pub fn serve(setup: Setup, routes: Router, beside: impl AsyncFnOnce(&Server)) -> anyhow::Result<ExitCode> {
+    let Setup { games, config, until_stdin_closes } = setup;
     vivarium_base::files::survive_file_size_limit()?;
     vivarium_node::make_data_private(&config.data);
-    let server = crate::server::start(games, config, routes)?;
+    let server = crate::server::start(&games, config, routes)?;
     let signalled = server.runtime.block_on(async { stop_signal() })?;
     // The server runs even if standard output is closed.
     drop(super::print(&banner(&server)));
@@ -115,6 +131,7 @@ pub fn run(arguments: Arguments, games: &Games, routes: Router) -> anyhow::Resul
             () = signalled => {}
             _ = on_close, if until_stdin_closes => {}
             () = broken => {}
+            () = beside(&server) => {}
         }
     });
     ensure!(server.is_healthy(), "one of the server's threads has died");
@@ -148,7 +165,7 @@ fn banner(server: &Server) -> String {
         .quic
         .zip(server.udp)
         .map(|(quic, udp)| format!(", {}/udp (QUIC), {}/udp (netcode)", quic.port(), udp.port()));
-    let rooms = Vec::from_iter(config.rooms.keys().map(String::as_str)).join(", ");
+    let rooms = server.rooms().join(", ");
     let lines = [
         Some(format!("listening on {scheme}://{}", server.http)),
         Some(format!("ports for a firewall: {}/tcp (HTTP){}", server.http.port(), udp.unwrap_or_default())),

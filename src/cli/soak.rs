@@ -1,5 +1,6 @@
 //! `vivarium soak`.
 
+use super::games::GameFolders;
 use anyhow::Context;
 use clap::ValueEnum;
 use std::io::Write;
@@ -11,7 +12,8 @@ use vivarium_base::draft::Draft;
 use vivarium_base::random;
 use vivarium_client::{Conditions, Transport, from_units};
 use vivarium_config::{Config, read_file};
-use vivarium_sim::Games;
+use vivarium_script::with_luau;
+use vivarium_sim::{Games, rules_without_script};
 use vivarium_soak::{Plan, Requirement, Steering, Target};
 
 const MAX_CLIENTS: i64 = 20_000;
@@ -50,6 +52,8 @@ pub struct Arguments {
     /// The configuration of the soak's own server. Rules that it leaves out are sized for the clients
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    pub games: GameFolders,
     /// The side of the box that each client must see [default: what the room promises]
     #[arg(long, value_name = "UNITS")]
     view: Option<u32>,
@@ -105,11 +109,14 @@ fn share(text: &str) -> Result<f64, &'static str> {
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     let room = arguments.room.trim().to_ascii_lowercase();
     let seed = arguments.seed.unwrap_or_else(random::number);
+    let file = arguments.config.as_deref();
+    let (games, config) = arguments.games.configure_from(file, games)?;
     let target = match arguments.url {
         Some(url) => Target::Running { url, admin_token: super::admin_token() },
         None => Target::Own {
-            config: own_config(games, arguments.config.as_deref(), &room, arguments.clients, seed)?,
+            config: own_config(&games, &config, file, &room, arguments.clients, seed)?,
             admin_token: hex::encode(random::bytes::<16>()),
+            folders: arguments.games.folders,
         },
     };
     if matches!(target, Target::Running { admin_token: None, .. }) {
@@ -151,7 +158,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
     if let Some(path) = &arguments.report {
         Draft::beside(path).with_context(|| cannot_write(path))?;
     }
-    let mut report = vivarium_soak::run(games, &plan)?;
+    let mut report = vivarium_soak::run(&with_luau(games), &plan)?;
     arguments.require.iter().for_each(|requirement| report.require(requirement));
     super::print(&format!("{}\n", if arguments.json { serde_json::to_string(&report)? } else { report.to_string() }))?;
     if let Some(path) = &arguments.report {
@@ -163,15 +170,21 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
 
 /// The user's configuration, on free loopback ports, with the one room, and with whatever it leaves unsaid sized
 /// for the clients.
-fn own_config(games: &Games, file: Option<&Path>, name: &str, clients: u32, seed: u64) -> anyhow::Result<String> {
+fn own_config(
+    games: &Games,
+    config: &Config,
+    file: Option<&Path>,
+    name: &str,
+    clients: u32,
+    seed: u64,
+) -> anyhow::Result<String> {
     let text = file.map(read_file).transpose()?.unwrap_or_default();
-    let config = Config::parse(&file.map(|path| path.display().to_string()).unwrap_or_default(), &text, games)?;
     let (known, spec) = config.room(name)?;
     let mut root: Table = text.parse()?;
     let table = |value: Option<&Value>| value.and_then(Value::as_table).cloned().unwrap_or_default();
     let mut room = table(root.get("rooms").and_then(|rooms| rooms.get(name)));
-    let mut rules: Table =
-        games.rules_sized_for(spec, clients).context("the room cannot be sized for so many")?.parse()?;
+    let sized = games.rules_sized_for(spec, clients).context("the room cannot be sized for so many")?;
+    let mut rules: Table = rules_without_script(&sized).parse()?;
     rules.extend(table(room.get("rules")));
     room.insert("rules".into(), rules.into());
     room.insert("game".into(), spec.game.clone().into());

@@ -95,6 +95,9 @@ admin   | DELETE /api/v1/admin/users/{id} | $leaver
 admin   | POST /api/v1/admin/codes | | {"count": 1, "uses": 1}
 admin   | PUT /api/v1/admin/contest/freeze | | {"on": true}
 admin   | GET /api/v1/admin/contest/entries
+admin   | GET /api/v1/admin/games
+admin   | POST /api/v1/admin/games/{game}/reload | balls | | 404
+admin   | POST /api/v1/admin/games/{game}/back | balls | | 404
 admin   | GET /api/v1/rooms/{room}/replays | duel
 admin   | GET /api/v1/rooms/{room}/replays/{file} | duel $game-000000.replay
 

@@ -18,7 +18,7 @@ use vivarium_bus::Bus;
 use vivarium_config::Config;
 use vivarium_gate::{ConnectTokens, PublicAddress, TicketIssuer, TicketSigner, TicketVerifier};
 use vivarium_node::GateSockets;
-use vivarium_scene::{Answered, BotRunner, Services};
+use vivarium_scene::{Answered, BotRunner, CurrentCatalog, RoomCatalog, Services};
 use vivarium_sim::Games;
 use vivarium_store::{GameStore, Store};
 use vivarium_sync::Perception;
@@ -33,8 +33,8 @@ pub fn services(
     metrics: Arc<Metrics>,
 ) -> Services {
     Services {
+        catalog: CurrentCatalog::new(RoomCatalog::new(&games, &config, &BOTS).unwrap(), store.clone()),
         config: Arc::new(config),
-        games,
         bots: BOTS.clone(),
         bot_runner: Arc::new(InlineBots),
         bus,

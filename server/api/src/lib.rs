@@ -16,6 +16,7 @@ pub mod accounts;
 pub mod admin;
 pub mod bots;
 pub mod games;
+pub mod scripts;
 pub mod social;
 pub mod tls;
 
@@ -23,6 +24,7 @@ pub use accounts::*;
 pub use admin::*;
 pub use bots::*;
 pub use games::*;
+pub use scripts::*;
 pub use social::*;
 
 /// The header that carries the admin secret.

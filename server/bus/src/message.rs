@@ -7,8 +7,11 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
 use vivarium_sim::Entry;
+use vivarium_sim::RoomSpec;
+use vivarium_sync::Controls;
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, SeatId, UserId};
+use xxhash_rust::xxh3::xxh3_64;
 
 const VERSION: u8 = 2;
 
@@ -51,6 +54,29 @@ pub enum RoomRequest {
         instance: u64,
         holding: Holding,
     },
+    /// The inputs that follow in this post were made for the controls with this [`hash_of`]. If a reload has changed
+    /// those, the room drops the inputs, and their clients send them again as the new controls have them.
+    MadeFor(u64),
+    /// From the center, for the trial of a new version: the room is to publish a [`RoomCopy`] under [`copy_address`].
+    Copy(u64),
+    /// From the center: the store has a new version of the room's game.
+    NewVersion,
+}
+
+/// All that is needed to build a room again as it is now.
+#[derive(Serialize, Deserialize)]
+pub struct RoomCopy {
+    pub spec: RoomSpec,
+    pub snapshot: Vec<u8>,
+}
+
+/// The name under whose frames a copy is published. No room can have it.
+pub fn copy_address(request: u64) -> std::sync::Arc<str> {
+    format!("~copy-{request:016x}").into()
+}
+
+pub fn hash_of(controls: &Controls) -> u64 {
+    xxh3_64(&codec::encode(controls))
 }
 
 /// Someone who is to have a seat.

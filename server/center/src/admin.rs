@@ -90,7 +90,7 @@ impl CenterService {
 
     pub(super) fn rules(&self, name: &str) -> ServerResult<Rules> {
         let (plan, metrics) = self.directory.room(name)?;
-        let rules = self.games.live_rules(&plan.spec, &lock(&metrics.recent).changed_rules);
+        let rules = self.catalog.get().games.live_rules(&plan.spec, &lock(&metrics.recent).changed_rules);
         let rules = rules.map_err(|why| ErrorKind::Failed.because(why))?;
         let number = |value: toml::Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
         Ok(rules.into_iter().filter_map(|(key, value)| Some((key, number(value)?))).collect())
@@ -108,8 +108,12 @@ impl CenterService {
         let more: toml::Table = wanted.into_iter().map(|(key, number)| (key, value(number))).collect();
         let detail = format!("{}: {}", plan.name, Vec::from_iter(more.to_string().lines()).join(", "));
         let logged = || lock(&metrics.recent).changed_rules.clone();
-        let changes =
-            self.games.change_rules(&plan.spec, &logged(), more).map_err(|why| ErrorKind::Invalid.because(why))?;
+        let changes = self
+            .catalog
+            .get()
+            .games
+            .change_rules(&plan.spec, &logged(), more)
+            .map_err(|why| ErrorKind::Invalid.because(why))?;
         self.store.note(AuditRecord { by, action: "change rules", detail }).await?;
         self.repeat_until(&plan.name, RoomRequest::Tune(changes.clone()), || logged() == changes).await?;
         self.rules(name)

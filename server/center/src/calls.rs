@@ -3,12 +3,12 @@
 
 use crate::admin::Rules;
 use crate::matching::BOT_DELETED;
-use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport};
+use crate::{CenterService, FromGate, MatchRequest, NewRoom, RoomReport, VersionSource};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
-use vivarium_api::{Challenge, Inbox, Matching, Overview, Person};
+use vivarium_api::{Challenge, Inbox, Matching, Overview, Person, Reloaded, ScriptedGame};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_bus::center::RoomRoute;
@@ -100,6 +100,12 @@ calls! { |service, now|
     rules(room: String) -> Rules { service.rules(&room)? }
     change_rules(by: Option<String>, room: String, wanted: Rules) -> Rules {
         service.change_rules(by.as_deref(), &room, wanted).await?
+    }
+
+    scripted_games() -> Vec<ScriptedGame> { service.scripted_games().await? }
+    /// Tries a version of a game, puts it in play, and answers once the game's rooms have it.
+    reload(game: String, source: VersionSource, may_drop: bool) -> Reloaded {
+        service.reload(&game, source, may_drop).await?
     }
 
     expect_seeker(user: UserId) -> () { service.matchmaker.expect(user) }

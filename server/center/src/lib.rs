@@ -8,13 +8,16 @@ mod gates;
 mod matching;
 mod presence;
 mod queue;
+mod reloads;
 mod seats;
 mod service;
+mod trial;
 
 pub use calls::{Call, Center, CenterTransport};
 pub use directory::{Directory, Listing, NewRoom, RoomReport, SeatRequest};
 pub use gates::LocalCenterLink;
 pub use matching::{MatchRequest, Matchmaker};
 pub use presence::Presence;
+pub use reloads::VersionSource;
 pub use service::{BotLadder, CenterService};
 use vivarium_bus::center::{FromGate, RoomRoute, ToGate};

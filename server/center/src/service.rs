@@ -12,8 +12,7 @@ use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_bus::Bus;
 use vivarium_bus::center::RoomRoute;
-use vivarium_scene::{BotSeat, Services};
-use vivarium_sim::Games;
+use vivarium_scene::{BotSeat, CurrentCatalog, Services};
 use vivarium_store::{GameStore, ProgressByGame, Store};
 use vivarium_sync::{Role, UserId};
 
@@ -39,13 +38,13 @@ pub struct CenterService {
     ladder: Option<Arc<dyn BotLadder>>,
     /// The rest between two rounds of the ladder, if it plays by itself.
     ladder_rest: Option<Duration>,
-    pub(super) games: Games,
+    pub(super) catalog: CurrentCatalog,
     pub(super) store: Store,
     /// The same store, for what a connection needs of it.
     game_store: Arc<dyn GameStore>,
     pub(super) bus: Bus,
     pub(super) clock: Clock,
-    /// Held while a room's rules are changed, so that one change does not undo another.
+    /// Held while a room's rules are changed or a game is reloaded, so that one change does not undo another.
     pub(super) changing_rules: tokio::sync::Mutex<()>,
 }
 
@@ -59,7 +58,7 @@ impl CenterService {
             presence,
             ladder_rest: Some(services.config.ladder.rest).filter(|_| services.config.ladder.plays),
             ladder,
-            games: services.games.clone(),
+            catalog: services.catalog.clone(),
             store: services.store.clone(),
             game_store: services.game_store.clone(),
             bus: services.bus.clone(),
@@ -81,7 +80,7 @@ impl CenterService {
                 ladder.play_rounds(rest).await;
             }
         };
-        tokio::join!(biased; self.clone().keep_matching(), tidy, play_ladder);
+        tokio::join!(biased; self.clone().keep_matching(), tidy, play_ladder, self.follow_catalog());
     }
 
     async fn keep_matching(self: Arc<Self>) {

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use vivarium_base::metrics::Metrics;
 use vivarium_center::Center;
-use vivarium_scene::{Effects, RoomCatalog, RoomLauncher, Services, TickThreads};
+use vivarium_scene::{CurrentCatalog, Effects, RoomLauncher, Services, TickThreads};
 use vivarium_store::Store;
 
 /// Rooms that move together share the processor, and each would pause for longer.
@@ -27,7 +27,7 @@ const OUTAGE_DRAIN_TIME: Duration = Duration::from_secs(3);
 
 /// What a host's rooms share.
 pub(super) struct Shared {
-    pub catalog: Arc<RoomCatalog>,
+    pub catalog: CurrentCatalog,
     pub launcher: RoomLauncher,
     pub assignments: Arc<Assignments>,
     pub registry: Arc<Registry>,
@@ -51,18 +51,17 @@ pub struct Host {
 impl Host {
     pub async fn start(
         services: &Services,
-        catalog: Arc<RoomCatalog>,
         broker: &Arc<dyn Broker>,
         registry: &Arc<Registry>,
         replays: &ClusterReplays,
         center: &Center,
     ) -> anyhow::Result<Self> {
-        let Services { config, bus, metrics, .. } = services;
-        let (launcher, inboxes) = RoomLauncher::new(services, &catalog);
+        let Services { config, catalog, bus, metrics, .. } = services;
+        let (launcher, inboxes) = RoomLauncher::new(services);
         let threads = TickThreads::start(inboxes, services)?;
         let reporter = Arc::new(Reporter::new(center.clone()));
         let shared = Arc::new(Shared {
-            catalog,
+            catalog: catalog.clone(),
             launcher,
             assignments: assignments::open(broker).await?,
             registry: registry.clone(),

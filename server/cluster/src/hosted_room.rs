@@ -94,6 +94,10 @@ impl HostedRoom {
             true => retry("read a room's log", || replays.logs.read(&marker.family, Some(&marker.room))).await,
             false => Written::default(),
         };
+        if self.host.catalog.get().scripted_rules(&marker.family).is_some() {
+            // A new room is to begin with the version in play, of which this host may not have heard yet.
+            self.host.catalog.try_to_catch_up().await;
+        }
         let room = self.clone();
         let runtime = Handle::current();
         let recovered = registry.platform.blocking(move || room.recover(written, &runtime)).await;
@@ -150,7 +154,7 @@ impl HostedRoom {
             }
         }
         let has_closed = ended.contains(route_id);
-        let recovered = vivarium_scene::recover(&self.host.catalog, &mut games, !has_closed);
+        let recovered = vivarium_scene::recover(&self.host.catalog.get(), &mut games, !has_closed);
         pieces.extend(games.into_iter().rev().flat_map(|game| game.pieces));
         let is_lasting = marker.origin.as_ref().is_none_or(|origin| matches!(origin.purpose, Purpose::Lasting));
         let mut settlements = recovered.settlements;
@@ -180,6 +184,7 @@ impl HostedRoom {
 
     fn fresh(&self, runtime: &Handle) -> anyhow::Result<RoomPlan> {
         let Shared { catalog, store, .. } = &*self.host;
+        let catalog = catalog.get();
         let mut plan = catalog.with_house_bots(catalog.plan(&self.assignment.marker)?)?;
         plan.spec.seed = self.assignment.seed;
         for side in plan.pairing().map(|pairing| pairing.sides.clone()).into_iter().flatten() {

@@ -19,7 +19,7 @@ use vivarium_base::retry::retry;
 
 use vivarium_center::{BotLadder, CenterService, Directory};
 
-use vivarium_scene::{Marker, Purpose, RoomCatalog, RoomPlan, Services};
+use vivarium_scene::{Marker, Purpose, RoomPlan, Services};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 /// Streams are looked for at each new connection, and this often in case one is deleted.
@@ -28,7 +28,6 @@ const WRITES_AT_ONCE: usize = 64;
 
 pub struct CenterCandidate {
     pub services: Services,
-    pub catalog: Arc<RoomCatalog>,
     pub broker: Arc<dyn Broker>,
     pub registry: Arc<Registry>,
     pub replays: ClusterReplays,
@@ -121,7 +120,10 @@ impl CenterCandidate {
     /// Serves as the center until `end` is ready, and returns its value: true if this center is stopping, and false if
     /// it has been replaced.
     async fn lead(&self, assignments: &Assignments, remembered: &Assignments, end: impl Future<Output = bool>) -> bool {
-        let Self { services, catalog, .. } = self;
+        let services = &self.services;
+        // The last leader may have released a version with more rooms.
+        services.catalog.try_to_catch_up().await;
+        let catalog = services.catalog.get();
         let config = &services.config;
         let mut open = Vec::new();
         let mut written = Written::new();

@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
+use vivarium_api::ScriptError;
 use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_bus::center::RoomRoute;
 use vivarium_center::{Center, RoomReport};
-use vivarium_scene::{RoomChange, RoomDirectory};
+use vivarium_scene::{RoomChange, RoomDirectory, ScriptStatus};
 use vivarium_sim::Progress;
 use vivarium_sync::{Role, UserId};
 
@@ -29,6 +30,8 @@ struct Room {
     instance: Option<u64>,
     seated: Vec<UserId>,
     progress: Vec<Progress>,
+    script: Option<ScriptStatus>,
+    script_errors: Vec<ScriptError>,
     is_settled: bool,
     is_changed: bool,
     is_progress_sent: bool,
@@ -51,7 +54,8 @@ impl Room {
             self.is_settled,
         );
         let progress = (!std::mem::replace(&mut self.is_progress_sent, true)).then(|| self.progress.clone());
-        RoomReport { instance: self.instance, progress, ..report }
+        let script_errors = std::mem::take(&mut self.script_errors);
+        RoomReport { instance: self.instance, progress, script: self.script.clone(), script_errors, ..report }
     }
 }
 
@@ -97,10 +101,13 @@ impl Reporter {
 
 #[async_trait]
 impl RoomDirectory for Reporter {
-    fn report(&self, name: &Arc<str>, RoomChange { instance, seated, progress }: RoomChange) {
+    fn report(&self, name: &Arc<str>, change: RoomChange) {
+        let RoomChange { instance, seated, progress, script, script_errors } = change;
         let mut rooms = lock(&self.rooms);
         let Some(room) = rooms.get_mut(name) else { return };
         room.instance = Some(instance);
+        room.script = script.or(room.script.take());
+        room.script_errors.extend(script_errors);
         if let Some(seated) = seated {
             room.seated = seated;
         }

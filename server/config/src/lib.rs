@@ -2,6 +2,7 @@
 
 mod bots;
 mod files;
+mod folders;
 mod https;
 mod public;
 mod read;
@@ -10,6 +11,7 @@ mod rooms;
 
 pub use bots::BotsConfig;
 pub use files::with_art_of;
+pub use folders::GameFolder;
 pub use https::{AcmeConfig, Domain, TlsConfig};
 pub use public::Public;
 pub use read::{default_text, read_file};
@@ -54,6 +56,9 @@ pub struct Config {
     /// The art of the games, and of the maps that the rooms name.
     #[serde(skip)]
     pub art: Art,
+    /// The folders that the server was started with.
+    #[serde(skip)]
+    pub folders: Vec<GameFolder>,
     /// The two tokens are secrets, so no configuration file has them.
     #[serde(skip)]
     pub admin_token: Option<String>,
@@ -96,6 +101,7 @@ impl Default for Config {
             replays: ReplaysConfig::default(),
             rooms: BTreeMap::new(),
             art: Art::default(),
+            folders: Vec::new(),
             admin_token: None,
             metrics_token: None,
             roles: None,

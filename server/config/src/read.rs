@@ -13,7 +13,7 @@ use std::time::Duration;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use vivarium_map::Art;
-use vivarium_sim::{GameError, Games};
+use vivarium_sim::{GameError, Games, script_version};
 use vivarium_sync::message::Printable;
 use vivarium_sync::stream::MIN_BYTES_PER_SECOND;
 
@@ -48,10 +48,14 @@ impl Config {
 
     /// `source` names the text in errors. A text with no rooms gets the games' default ones.
     pub fn parse(source: &str, text: &str, games: &Games) -> anyhow::Result<Self> {
+        Self::parse_or(source, text, &games.default_rooms(), games)
+    }
+
+    pub(crate) fn parse_or(source: &str, text: &str, default_rooms: &str, games: &Games) -> anyhow::Result<Self> {
         let mut config = parse(text, games).map_err(|error| explain(source, text, error))?;
         if config.rooms.is_empty() {
-            let text = games.default_rooms();
-            let defaults = parse(&text, games).map_err(|error| explain("the default rooms", &text, error))?;
+            let defaults =
+                parse(default_rooms, games).map_err(|error| explain("the default rooms", default_rooms, error))?;
             config.rooms = defaults.rooms;
             config.art = defaults.art;
         }
@@ -60,7 +64,7 @@ impl Config {
     }
 }
 
-fn explain(source: &str, text: &str, error: GameError) -> anyhow::Error {
+pub(crate) fn explain(source: &str, text: &str, error: GameError) -> anyhow::Error {
     let message = error.message.trim_end().replace("unknown field", "unknown key");
     let Some(before) = error.span.and_then(|span| text.get(..span.start)) else {
         return anyhow!("{source}: {}", Printable(&message));
@@ -112,7 +116,7 @@ impl<'a> Document<'a> {
     }
 }
 
-fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
+pub(crate) fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
     let table = DeTable::parse(text)?;
     let mut document = Document(Spanned::new(table.span(), DeValue::Table(table.into_inner())));
     let udp_clients = migrate_udp_ports(&mut document)?;
@@ -136,7 +140,11 @@ fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
         super::files::include(&mut rules, game, games, &mut config.art)?;
         let at_game =
             |error: GameError| GameError { span: error.span.or(document.span(&["rooms", name, "game"])), ..error };
-        room.spec = Some(games.spec_from_table(game, rules).map_err(at_game)?);
+        let spec = games.spec_from_table(game, rules.clone()).map_err(at_game)?;
+        if script_version(&spec.rules).is_some() {
+            room.written_rules = toml::Table::deserialize(ValueDeserializer::from(rules))?.to_string();
+        }
+        room.spec = Some(spec);
     }
     Ok(config)
 }

@@ -25,9 +25,15 @@ pub struct RoomConfig {
     /// How many seats each house bot or component file fills.
     pub bots: BTreeMap<String, u32>,
     /// Only the game can read these; what it makes of them is in `spec`.
-    rules: Option<IgnoredAny>,
+    pub(crate) rules: Option<IgnoredAny>,
     #[serde(skip)]
     pub spec: Option<RoomSpec>,
+    /// In a scripted game, the rules as they were written, which each version resolves anew.
+    #[serde(skip)]
+    pub(crate) written_rules: String,
+    /// True if the room comes from a game's folder, and not from the server's configuration.
+    #[serde(skip)]
+    pub(crate) is_from_folder: bool,
 }
 
 impl Default for RoomConfig {
@@ -44,6 +50,8 @@ impl Default for RoomConfig {
             bots: BTreeMap::new(),
             rules: None,
             spec: None,
+            written_rules: String::new(),
+            is_from_folder: false,
         }
     }
 }
@@ -95,3 +103,24 @@ impl Config {
 
 /// The length of what a room on demand adds to its template's name: a hyphen and hexadecimal digits.
 pub const SUFFIX_BYTES: usize = 11;
+
+impl RoomConfig {
+    pub fn is_of(&self, game: &str) -> bool {
+        self.spec.as_ref().is_some_and(|spec| spec.game == game)
+    }
+
+    /// The first key, apart from the rules, that has another value in `other`.
+    pub fn changed_key(&self, other: &Self) -> Option<&'static str> {
+        let keys = [
+            ("on_demand", self.on_demand != other.on_demand),
+            ("max_players", self.max_players != other.max_players),
+            ("max_spectators", self.max_spectators != other.max_spectators),
+            ("lines", self.lines != other.lines),
+            ("sleeps", self.sleeps != other.sleeps),
+            ("copies", self.copies != other.copies),
+            ("seed", self.seed != other.seed),
+            ("bots", self.bots != other.bots),
+        ];
+        keys.into_iter().find_map(|(key, differs)| differs.then_some(key))
+    }
+}

@@ -43,6 +43,8 @@ pub struct RoomMirror {
     /// Seats that the room has sent on while their clients were waiting for joins of their own.
     unfollowed: BTreeSet<PlayerId>,
     requests: Vec<RoomRequest>,
+    /// The hash of the controls in the manifest of `world`.
+    controls: u64,
     repeated_at: Duration,
     present_at: Duration,
     /// When the room last sent a frame, or the center was asked why it does not.
@@ -62,6 +64,7 @@ impl RoomMirror {
             departed: BTreeSet::new(),
             unfollowed: BTreeSet::new(),
             requests: Vec::new(),
+            controls: 0,
             repeated_at: Duration::ZERO,
             present_at: Duration::ZERO,
             heard_at: now,
@@ -105,6 +108,13 @@ impl RoomMirror {
     ) -> Result<Option<Vec<Seated>>, Malformed> {
         self.heard_at = now;
         let before = self.world.as_ref().map(|world| (world.run(), world.tick()));
+        let is_reloaded = self.world.as_ref().zip(frame.manifest.as_ref()).is_some_and(|(world, manifest)| {
+            world.run() == frame.run && world.tick() < frame.tick && world.manifest() != manifest
+        });
+        if is_reloaded {
+            // Nothing is kept, as the old manifest decided who may see each field.
+            self.world = None;
+        }
         let advance = match &mut self.world {
             Some(world) => world.apply(frame)?,
             None if frame.manifest.is_some() => {
@@ -120,6 +130,12 @@ impl RoomMirror {
                 self.keyframe_due.get_or_insert(now);
                 return Ok(None);
             }
+        }
+        if let Some(manifest) = &frame.manifest {
+            self.take_controls(message::hash_of(&manifest.controls));
+        }
+        if is_reloaded {
+            self.restart_streams(peers);
         }
         match before {
             Some((run, tick)) if run == frame.run => self.forward_events(frame, tick, peers),
@@ -138,6 +154,25 @@ impl RoomMirror {
             self.note_departure(player, peers);
         }
         Ok(Some(self.admit(peers)))
+    }
+
+    /// Inputs that were made for other controls are not passed on. Their clients will repeat them.
+    fn take_controls(&mut self, controls: u64) {
+        if std::mem::replace(&mut self.controls, controls) != controls {
+            self.requests.retain(|request| !matches!(request, RoomRequest::Inputs { .. }));
+        }
+    }
+
+    /// A stream has one manifest, so each member gets a new stream from the same seat.
+    fn restart_streams(&self, peers: &mut Peers) {
+        let Some(world) = &self.world else { return };
+        for (player, id) in self.members.iter().filter(|(player, _)| world.seat(**player).is_some()) {
+            if let Some(peer) = peers.get_mut(id)
+                && let Some(role) = peer.seated.as_ref().map(|seated| seated.role)
+            {
+                peer.seat(&self.route.name, *player, role, world);
+            }
+        }
     }
 
     /// Begins to follow the client in this seat, if the room has sent it on. A client that is joining a room of its own
@@ -340,6 +375,9 @@ impl RoomMirror {
         if now >= self.present_at + PRESENCE_INTERVAL && !self.members.is_empty() {
             self.present_at = now;
             requests.push(RoomRequest::Present(self.members.keys().copied().collect()));
+        }
+        if requests.iter().any(|request| matches!(request, RoomRequest::Inputs { .. })) {
+            requests.insert(0, RoomRequest::MadeFor(self.controls));
         }
         let run = self.world.as_ref().map(World::run);
         (!requests.is_empty()).then(|| (message::seal(&RoomRequests { run, asks: requests }), wants_keyframe))

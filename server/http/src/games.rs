@@ -14,6 +14,7 @@ use vivarium_api::{Board, BotLog, GameKind, GameRecord, GamesOf, Rankings, Ratin
 use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_replay::{Notes, Viewer};
 use vivarium_scene::{ReplayFolder, bot_log_name, file_name};
+use vivarium_script::with_luau;
 
 /// A game has another segment for each restart of the server.
 const MAX_SEGMENTS: usize = 64;
@@ -100,11 +101,13 @@ async fn rating(api: ApiState, PathParams(id): PathParams<u64>) -> ServerResult<
 }
 
 pub fn viewer_cache(api: &Api) -> ViewerCache {
-    let families = Vec::from_iter(api.config.rooms.keys().cloned().chain([ReplayFolder::FOLDER.into()]));
-    let games = api.games.clone();
+    let catalog = api.catalog.clone();
     let replays = api.replays.clone();
     let runtime = Handle::current();
     ViewerCache::start(move |id| {
+        let catalog = catalog.get();
+        let families = Vec::from_iter(catalog.config.rooms.keys().cloned().chain([ReplayFolder::FOLDER.into()]));
+        let games = with_luau(catalog.games.clone());
         let find = || {
             let Ok(instance) = u64::from_str_radix(id, 16) else { return ServerResult::Ok(None) };
             let mut segments = Vec::new();

@@ -53,8 +53,8 @@ use vivarium_config::Config;
 use vivarium_contest::Ladder;
 use vivarium_gate::web::WebSocketAcceptor;
 use vivarium_login::Accounts;
+use vivarium_scene::CurrentCatalog;
 use vivarium_scene::replays::Replays;
-use vivarium_sim::Games;
 use vivarium_store::Store;
 use vivarium_sync::UserId;
 use vivarium_sync::refusal::NoteKind;
@@ -76,7 +76,8 @@ pub struct Api {
     pub secrets: Secrets,
     pub previews: Previews,
     pub limits: Limits,
-    pub games: Games,
+    /// The games, the rooms and the art, which a reload changes.
+    pub catalog: CurrentCatalog,
     pub bots: Host,
     pub center: Center,
     pub replays: Replays,

@@ -20,9 +20,9 @@ const TICKS_PLAYED: u32 = 300;
 /// A game of turns is played for fewer ticks, as it could otherwise end.
 const TICKS_OF_TURNS: u32 = 60;
 
-/// The pictures by room name. Each is made once, and only one is made at a time.
+/// The pictures by room name, each with the number of its game's release. Each is made once, and only one is made at a time.
 #[derive(Default)]
-pub struct Previews(Mutex<HashMap<String, Bytes>>);
+pub struct Previews(Mutex<HashMap<String, (Option<u64>, Bytes)>>);
 
 /// For the page alone, and may change in any release: what a room of the configuration looks like.
 #[utoipa::path(
@@ -30,23 +30,26 @@ pub struct Previews(Mutex<HashMap<String, Bytes>>);
     responses((status = 200, content_type = "image/png")),
 )]
 pub async fn preview(api: ApiState, PathParams(room): PathParams<String>) -> ServerResult<impl IntoResponse> {
-    let spec = api.config.rooms.get(&room).and_then(|room| room.spec.clone());
+    let catalog = api.catalog.get();
+    let release = catalog.scripted_rules(&room).map(|(_, release)| release.number);
+    let spec = catalog.config.rooms.get(&room).and_then(|room| room.spec.clone());
     let spec = spec.ok_or_else(Refusal::no_such_room)?;
     // On a task of its own, a picture is finished and kept even if whoever asked for it goes away.
     let made = tokio::task::spawn_blocking(move || {
         let mut pictures = api.previews.0.blocking_lock();
-        if !pictures.contains_key(&room) {
-            pictures.insert(room.clone(), picture(&api, RoomSpec { seed: 1, ..spec })?.into());
+        if pictures.get(&room).is_none_or(|(drawn, _)| *drawn != release) {
+            pictures.insert(room.clone(), (release, picture(&api, RoomSpec { seed: 1, ..spec })?.into()));
         }
-        anyhow::Ok(pictures[&room].clone())
+        anyhow::Ok(pictures[&room].1.clone())
     });
     let picture = made.await.map_err(Into::into).flatten().map_err(|why| ErrorKind::Failed.because(why))?;
-    Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "max-age=600")], picture))
+    let caching = if release.is_some() { "no-cache" } else { "max-age=600" };
+    Ok(([(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, caching)], picture))
 }
 
 /// Two of the game's best house bot play for a while. With none, two players stand idle.
 fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
-    let mut room = Room::new(&api.games, &spec, None)?;
+    let mut room = Room::new(&api.catalog.get().games, &spec, None)?;
     let name = house_bots_for(&spec.game).last();
     let program = name.and_then(|name| api.bots.house(name)).transpose()?;
     let mut bots = [1, 2].map(|seed| program.as_ref().map(|program| program.instance(seed)));
@@ -65,7 +68,7 @@ fn picture(api: &Api, spec: RoomSpec) -> anyhow::Result<Vec<u8>> {
     let mut scene = room.scene(Some(PlayerId(1)), false);
     let mut stage = Stage::default();
     let mut art = Art::default();
-    art.load(&scene.manifest, |id| api.config.art.get(id));
+    art.load(&scene.manifest, |id| api.catalog.art(id));
     scene.names.clear();
     let screen = [SIZE.width, SIZE.height].map(f32::from);
     stage.frame(&scene, &art, screen, 0.0);

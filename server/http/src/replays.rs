@@ -21,7 +21,7 @@ pub struct Segment {
 }
 
 fn require_room(api: &Api, room: &str) -> ServerResult<()> {
-    require!(api.config.rooms.contains_key(room), NotFound as NoSuchRoom, "there is no such room");
+    require!(api.catalog.get().config.rooms.contains_key(room), NotFound as NoSuchRoom, "there is no such room");
     Ok(())
 }
 

@@ -57,7 +57,7 @@ pub async fn open_room(api: ApiState, caller: Caller, request: Request) -> Serve
 }
 
 fn seats(api: &Api, user: Option<UserId>, spec: &RoomSpec, names: &[String]) -> ServerResult<Vec<BotSeat>> {
-    let manifest = api.games.manifest(spec).map_err(|why| ErrorKind::Invalid.because(why))?;
+    let manifest = api.catalog.get().games.manifest(spec).map_err(|why| ErrorKind::Invalid.because(why))?;
     let mut bots: Vec<BotSeat> = Vec::new();
     for (place, bot) in (1..).zip(names) {
         let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| ErrorKind::Invalid.because(why))?;

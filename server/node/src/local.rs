@@ -26,7 +26,7 @@ const STOP_PATIENCE: Duration = Duration::from_secs(4);
 
 /// The rooms that were open when the server last stopped, before any of them runs.
 pub struct RecoveredRooms {
-    catalog: RoomCatalog,
+    catalog: Arc<RoomCatalog>,
     resumed: Vec<RoomPlan>,
     journal: Arc<Journal>,
     stopping: CancellationToken,
@@ -60,10 +60,10 @@ impl RecoveredRooms {
         let resumed_matches = resumed.iter().filter_map(|plan| Marker::of(plan).rated_instance()).collect();
         let seated = Vec::from_iter(resumed.iter().flat_map(|plan| &plan.resumed).flat_map(|end| end.users.clone()));
         let resumed = resumed.into_iter().map(|plan| (plan, platform.random_number())).collect();
-        let (launcher, inboxes) = RoomLauncher::new(services, &catalog);
+        let (launcher, inboxes) = RoomLauncher::new(services);
         // The directory's limit on rooms bounds it.
         let (launches, launched) = mpsc::unbounded_channel();
-        let directory = Directory::new(catalog.plans, resumed, &config.scene, *platform, move |plan, _| {
+        let directory = Directory::new(catalog.plans.clone(), resumed, &config.scene, *platform, move |plan, _| {
             let room = launcher.open(plan.clone());
             let metrics = room.metrics.clone();
             drop(launches.send(room));
@@ -134,8 +134,8 @@ async fn commit_rooms(
 
 impl LocalRoles {
     pub async fn recover(services: &Services) -> anyhow::Result<RecoveredRooms> {
-        let Services { config, games, bots, .. } = services;
-        let catalog = RoomCatalog::new(games, config, bots)?;
+        let config = &services.config;
+        let catalog = services.catalog.get();
         // This comes before the journal starts, as that may delete old logs.
         let resumed = resume_rooms(&catalog, services).await;
         let stopping = CancellationToken::new();

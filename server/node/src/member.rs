@@ -7,11 +7,12 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use vivarium_center::{BotLadder, Center};
 use vivarium_cluster::{Broker, CenterCandidate, ClusterReplays, Gates, Host, Jobs, Leader, Registry, serve_tickets};
 use vivarium_contest::Workers;
 use vivarium_gate::TicketIssuer;
-use vivarium_scene::{RoomCatalog, Services};
+use vivarium_scene::{CurrentCatalog, RoomCatalog, Services};
 
 /// How long each step of stopping waits on NATS or the store. A job that is not done by then runs again elsewhere.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -22,7 +23,8 @@ pub struct Member {
     pub replays: ClusterReplays,
     pub jobs: Jobs,
     pub center: Center,
-    catalog: Option<Arc<RoomCatalog>>,
+    /// The task that takes new versions of scripted games from the store.
+    _follower: Option<AbortOnDropHandle<()>>,
     /// The task that makes the tickets for this node's gate.
     tickets: Option<JoinHandle<()>>,
     scene: Option<Host>,
@@ -31,13 +33,28 @@ pub struct Member {
     stopping: CancellationToken,
 }
 
+fn families_of(catalog: &RoomCatalog) -> Vec<String> {
+    catalog.config.rooms.keys().cloned().collect()
+}
+
+/// Takes each new version of a scripted game. A scene host then tells the cluster which rooms it can run.
+async fn follow(catalog: CurrentCatalog, registry: Arc<Registry>, is_host: bool) {
+    let mut catalogs = catalog.watch();
+    let announce = async {
+        while is_host && catalogs.changed().await.is_ok() {
+            let families = families_of(&catalogs.borrow_and_update());
+            registry.change(|me| me.families = families);
+        }
+    };
+    tokio::join!(announce, catalog.follow());
+}
+
 impl Member {
     /// Joins the cluster, with no role yet.
     pub async fn join(services: &Services, broker: Arc<dyn Broker>, store_id: String) -> anyhow::Result<Self> {
-        let Services { games, config, bots, metrics, platform, .. } = services;
+        let Services { catalog, config, metrics, platform, .. } = services;
         let roles = config.roles();
-        let catalog = (roles.center || roles.scene).then(|| RoomCatalog::new(games, config, bots)).transpose()?;
-        let families = config.rooms.keys().filter(|_| roles.scene).cloned().collect();
+        let families = if roles.scene { families_of(&catalog.get()) } else { Vec::new() };
         let me = vivarium_cluster::Node::new(
             platform.random_number(),
             roles,
@@ -45,11 +62,13 @@ impl Member {
             families,
         );
         let registry = Registry::join(&broker, me, metrics.clone(), *platform).await?;
+        let follows = roles.need_store() && !catalog.get().scripted.is_empty();
+        let follower = follows.then(|| tokio::spawn(follow(catalog.clone(), registry.clone(), roles.scene)));
         Ok(Self {
             replays: ClusterReplays::open(&*broker).await?,
             jobs: Jobs::open(&broker, &registry).await?,
             center: Center::Remote(Arc::new(Leader(broker.clone(), registry.clone()))),
-            catalog: catalog.map(Arc::new),
+            _follower: follower.map(AbortOnDropHandle::new),
             broker,
             registry,
             tickets: None,
@@ -81,15 +100,14 @@ impl Member {
         ladder: Option<Arc<dyn BotLadder>>,
     ) -> anyhow::Result<()> {
         let roles = services.config.roles();
-        if let Some(catalog) = self.catalog.clone().filter(|_| roles.scene) {
-            let host = Host::start(services, catalog, &self.broker, &self.registry, &self.replays, &self.center);
+        if roles.scene {
+            let host = Host::start(services, &self.broker, &self.registry, &self.replays, &self.center);
             self.scene = Some(host.await?);
         }
         self.tickets = issuer.map(|issuer| tokio::spawn(serve_tickets(self.broker.clone(), self.registry.id, issuer)));
-        if let Some(catalog) = self.catalog.clone().filter(|_| roles.center) {
+        if roles.center {
             let candidate = CenterCandidate {
                 services: services.clone(),
-                catalog,
                 broker: self.broker.clone(),
                 registry: self.registry.clone(),
                 replays: self.replays.clone(),

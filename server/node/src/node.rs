@@ -49,7 +49,11 @@ impl Node {
         backend: Backend,
         sockets: Option<GateSockets<impl Sockets>>,
     ) -> anyhow::Result<Self> {
-        let Services { config, games, bots, store, metrics, platform, .. } = services;
+        let Services { config, catalog, bots, store, metrics, platform, .. } = services;
+        if config.roles().need_store() {
+            catalog.start().await?;
+        }
+        let games = &catalog.get().games;
         let rules = Rules::of(config, games).map_err(|why| format!("{why:#}"));
         let start_workers = |rules: &Rules, replays: &Replays| {
             LocalWorkers::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())

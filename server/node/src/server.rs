@@ -9,18 +9,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use tokio::runtime::{self, Runtime};
+use vivarium_api::Reloaded;
 use vivarium_base::background::cores;
 use vivarium_base::clock::Clock;
+use vivarium_base::error::ServerResult;
 use vivarium_base::metrics::Metrics;
 use vivarium_base::places::Places;
 use vivarium_base::platform::Platform;
 use vivarium_base::random;
 use vivarium_bots::{Host, Pool};
 use vivarium_bus::Nats;
+use vivarium_center::VersionSource;
 use vivarium_config::Config;
 use vivarium_http::{Api, Limits, Readiness, Secrets, Tls};
 use vivarium_login::Accounts;
-use vivarium_scene::Services;
+use vivarium_scene::{CurrentCatalog, RoomCatalog, Services};
 use vivarium_sim::Games;
 use vivarium_store::Store;
 
@@ -113,7 +116,7 @@ impl Server {
         };
         let services = Services {
             config: Arc::new(config.clone()),
-            games: games.clone(),
+            catalog: CurrentCatalog::new(RoomCatalog::new(games, &config, &bots)?, store.clone()),
             bots: bots.clone(),
             bot_runner: Arc::new(Pool::start(if roles.scene { config.bots.threads.unwrap_or(cores()) } else { 1 })?),
             bus: nats.as_ref().map_or_else(|| vivarium_bus::in_process(&metrics.bus), Nats::bus),
@@ -144,7 +147,7 @@ impl Server {
             store,
             accounts,
             tickets: node.tickets.clone(),
-            games: games.clone(),
+            catalog: services.catalog.clone(),
             bots,
             center: node.center.clone(),
             replays: node.replays.clone(),
@@ -172,6 +175,16 @@ impl Server {
 
     pub fn config(&self) -> &Config {
         &self.api.config
+    }
+
+    /// The names of the rooms that the configuration and the versions in play have.
+    pub fn rooms(&self) -> Vec<String> {
+        self.api.catalog.get().config.rooms.keys().cloned().collect()
+    }
+
+    /// Reloads a game from a package's bytes, as `vivarium admin reload` does.
+    pub async fn reload(&self, game: &str, package: &[u8], may_drop: bool) -> ServerResult<Reloaded> {
+        self.api.center.reload(game.into(), VersionSource::package(package), may_drop).await
     }
 
     /// False once one of the server's own threads has died. A game's panic does not do that.

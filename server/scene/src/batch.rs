@@ -2,11 +2,11 @@
 
 use crate::bots::{Printed, Question};
 use crate::effects::{ReplyTo, StoreRequest};
-use crate::{Marker, RoomPlan};
+use crate::{Marker, RoomPlan, ScriptStatus};
 use bytes::Bytes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use vivarium_api::GameKind;
+use vivarium_api::{GameKind, ScriptError};
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
 use vivarium_replay::Record;
@@ -36,6 +36,9 @@ pub struct Batch {
     /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].
     pub questions: Vec<Question>,
     pub printed: Vec<Printed>,
+    /// How the room has fared with a release of its game, if it has just tried one.
+    pub script: Option<ScriptStatus>,
+    pub script_errors: Vec<ScriptError>,
     /// True if this instance makes no more ticks. Another may take its place.
     pub ends_instance: bool,
     /// True if the room is over, and must be dropped.
@@ -53,6 +56,7 @@ impl Batch {
         self.records.is_empty()
             && self.frames.is_empty()
             && self.printed.is_empty()
+            && self.script.is_none()
             && self.request.is_none()
             && self.progress.is_none()
             && !self.ends_instance

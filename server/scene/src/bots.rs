@@ -67,6 +67,8 @@ enum State {
     Ready(Option<Box<Instance>>),
     /// It has been asked about this tick of a room with this manifest.
     Thinking(u64, Arc<Manifest>),
+    /// It is thinking about a manifest that a reload has replaced, so its answer will not count.
+    Outdated,
     /// It has failed in a game of turns, and the game decides what follows; or that game is over.
     Out,
 }
@@ -134,10 +136,23 @@ impl RoomBots {
         std::mem::take(&mut self.entries)
     }
 
+    /// A bot is told of its game once, as it starts. So each starts again, in its seat, when a reload changes the manifest.
+    pub fn start_afresh(&mut self) {
+        for seated in &mut self.bots {
+            seated.asked_turn = None;
+            match seated.state {
+                State::Ready(_) => seated.state = State::Ready(None),
+                State::Thinking(..) => seated.state = State::Outdated,
+                _ => {}
+            }
+        }
+    }
+
     /// True if the room must not fall asleep, as other games could be left waiting for its bots' memory. A bot that is
     /// thinking may be about to get the reserve.
     pub fn is_pressing(&self) -> bool {
-        let is_thinking = || self.bots.iter().any(|seated| matches!(seated.state, State::Thinking(..)));
+        let is_thinking =
+            || self.bots.iter().any(|seated| matches!(seated.state, State::Thinking(..) | State::Outdated));
         self.claim.as_ref().is_some_and(|claim| claim.has_turns() && (is_thinking() || claim.has_reserve()))
     }
 
@@ -182,6 +197,9 @@ impl RoomBots {
 
     pub fn take_reply(&mut self, now: Duration, id: BotId, reply: Reply) {
         let Some(seated) = self.bots.get_mut(id.place).filter(|_| id.instance == self.instance) else { return };
+        if matches!(seated.state, State::Outdated) {
+            seated.state = State::Ready(None);
+        }
         let State::Thinking(tick, ref manifest) = seated.state else { return };
         let manifest = manifest.clone();
         let (bot, Answer { inputs, log, .. }) = match reply {

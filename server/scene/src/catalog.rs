@@ -1,4 +1,5 @@
-//! Makes a room's plan again from its marker: after a restart, or on another node.
+//! The games and the rooms of a server, as of one version of each scripted game. It makes a room's plan again from its
+//! marker: after a restart, or on another node.
 
 use crate::recovery::Resumed;
 use crate::{BotPlan, Marker, Purpose, RoomPlan};
@@ -8,21 +9,81 @@ use std::path::Path;
 use std::sync::Arc;
 use vivarium_base::random;
 use vivarium_bots::{Host, Program};
-use vivarium_config::{Config, RoomConfig, fit_for, house_bot, is_component_file};
-use vivarium_sim::Room;
-use vivarium_sim::{Games, RoomSpec};
+use vivarium_config::{Config, GameFolder, RoomConfig, fit_for, house_bot, is_component_file};
+use vivarium_script::Package;
+use vivarium_sim::{Games, Room, RoomSpec, script_version};
+use vivarium_store::Release;
 use vivarium_sync::Manifest;
 
+#[derive(Clone)]
 pub struct RoomCatalog {
     pub games: Games,
     pub bots: Host,
-    /// The plans of the rooms of the configuration.
+    /// Its rooms are those of the versions in play.
+    pub config: Config,
+    /// The plans of the rooms of the configuration. A node that neither runs nor places rooms has none.
     pub plans: Vec<RoomPlan>,
+    pub scripted: BTreeMap<String, InPlay>,
+    /// The games as the server was started with them.
+    first_games: Games,
+}
+
+/// The version in play of a scripted game.
+#[derive(Clone)]
+pub struct InPlay {
+    pub release: Release,
+    /// A script that is built into the program has none.
+    pub package: Option<Package>,
 }
 
 impl RoomCatalog {
     pub fn new(games: &Games, config: &Config, bots: &Host) -> anyhow::Result<Self> {
-        Ok(Self { games: games.clone(), bots: bots.clone(), plans: RoomPlan::all(config, games, bots)? })
+        let first = |version: &str, package| InPlay {
+            release: Release { version: version.into(), ..Release::default() },
+            package,
+        };
+        let mut scripted = BTreeMap::new();
+        for spec in config.rooms.values().flat_map(|room| &room.spec) {
+            scripted.extend(script_version(&spec.rules).map(|version| (spec.game.clone(), first(version, None))));
+        }
+        for GameFolder { package, .. } in &config.folders {
+            scripted.insert(package.name().into(), first(package.version(), Some(package.clone())));
+        }
+        let plans = if needs_plans(config) { RoomPlan::all(config, games, bots)? } else { Vec::new() };
+        Ok(Self {
+            games: games.clone(),
+            bots: bots.clone(),
+            config: config.clone(),
+            plans,
+            scripted,
+            first_games: games.clone(),
+        })
+    }
+
+    /// The catalog with another version of `game`. It blocks.
+    pub fn with_version(&self, game: &str, in_play: InPlay) -> anyhow::Result<Self> {
+        let mut next = self.clone();
+        next.scripted.insert(game.into(), in_play.clone());
+        let mut packages = next.scripted.values().flat_map(|other| &other.package);
+        next.games = packages.try_fold(self.first_games.clone(), |games, package| package.add_to(games))?;
+        next.config.take_version(&next.games, game, in_play.package.as_ref())?;
+        let mut changed = next.config.clone();
+        changed.rooms.retain(|_, room| room.is_of(game));
+        for spec in changed.rooms.values().flat_map(|room| &room.spec).filter(|_| in_play.package.is_none()) {
+            let version = &in_play.release.version;
+            ensure!(script_version(&spec.rules) == Some(version), "version {version} was built into another program");
+        }
+        if needs_plans(&changed) {
+            next.plans.retain(|plan| plan.spec.game != game);
+            next.plans.extend(RoomPlan::all(&changed, &next.games, &self.bots)?);
+        }
+        Ok(next)
+    }
+
+    /// The rules that the rooms of a family are to have, and their release, if its game is scripted.
+    pub fn scripted_rules(&self, family: &str) -> Option<(&RoomSpec, &Release)> {
+        let spec = self.config.rooms.get(family)?.spec.as_ref()?;
+        Some((spec, &self.scripted.get(&spec.game)?.release))
     }
 
     /// Returns the plan that a marker stands for. It has only the bots of the configuration.
@@ -60,7 +121,13 @@ impl RoomCatalog {
         if marker.has_users_bots() {
             bail!(if end.is_over { "its game is over" } else { "a bot would start afresh in it, so its game is void" });
         }
-        end.changed_keys = self.games.changed_keys(&vivarium_config::with_art_of(logged, &plan.spec)?, &plan.spec)?;
+        if logged.game == plan.spec.game && self.scripted.contains_key(&logged.game) {
+            // It goes on as it was, and then takes the version in play by a reload, which its log will show.
+            plan.spec.rules.clone_from(&logged.rules);
+        } else {
+            end.changed_keys =
+                self.games.changed_keys(&vivarium_config::with_art_of(logged, &plan.spec)?, &plan.spec)?;
+        }
         let is_rated = marker.rated_instance().is_some();
         ensure!(end.changed_keys.is_empty() || !is_rated, "its rules have changed, which a rated game's cannot");
         plan.spec.seed = logged.seed;
@@ -72,6 +139,10 @@ impl RoomCatalog {
         }
         Ok(RoomPlan { resumed: Some(Arc::new(end)), ..self.with_house_bots(plan)? })
     }
+}
+
+fn needs_plans(config: &Config) -> bool {
+    config.roles().center || config.roles().scene
 }
 
 fn load(host: &Host, bot: &str, manifest: &Manifest) -> anyhow::Result<(String, Program)> {

@@ -160,8 +160,10 @@ impl<L: RoomLog> Committer<L> {
         }
         batch.show_in(&room.metrics);
         // The center hears of a seat before its client does.
-        if batch.seated.is_some() || batch.progress.is_some() || batch.rules.is_some() {
-            let change = RoomChange { instance, seated: batch.seated, progress: batch.progress };
+        let has_script_news = batch.script.is_some() || !batch.script_errors.is_empty();
+        if batch.seated.is_some() || batch.progress.is_some() || batch.rules.is_some() || has_script_news {
+            let Batch { seated, progress, script, script_errors, .. } = batch;
+            let change = RoomChange { instance, seated, progress, script, script_errors };
             self.effects.directory.report(&room.name, change);
         }
         for frame in batch.frames {

@@ -1,10 +1,12 @@
 //! What a room's ticks do outside the room: storing results, saving characters, and delivering transfers. Each effect
 //! can be repeated any number of times, and counts once.
 
+use crate::ScriptStatus;
 use async_trait::async_trait;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::timeout;
+use vivarium_api::ScriptError;
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::retry::retry;
 use vivarium_bus::center::RoomRoute;
@@ -47,6 +49,8 @@ pub struct RoomChange {
     pub seated: Option<Vec<UserId>>,
     /// Their characters' progress, which the store may not have yet.
     pub progress: Option<Vec<Progress>>,
+    pub script: Option<ScriptStatus>,
+    pub script_errors: Vec<ScriptError>,
 }
 
 /// A scene host's way to the center.

@@ -94,6 +94,13 @@ impl EntryQueue {
         }
     }
 
+    /// Takes again whatever the room has not applied, since the inputs that were taken have been thrown away.
+    pub fn forget_inputs(&mut self, room: &Room) {
+        for (player, seat) in &mut self.seats {
+            seat.taken = room.applied(*player);
+        }
+    }
+
     /// Whether it has something that is worth waking the room for.
     pub fn is_pressing(&self) -> bool {
         !self.joins.is_empty() || self.rules.is_some()

@@ -3,7 +3,7 @@
 use crate::commit::{BatchReceiver, batch_channel};
 use crate::costly::CostlyWork;
 use crate::worker::{Opening, Task, Worker};
-use crate::{RoomCatalog, RoomPlan, Services};
+use crate::{RoomPlan, Services};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -41,9 +41,9 @@ pub struct TickThreads {
 }
 
 impl RoomLauncher {
-    pub fn new(Services { config, bus, metrics, .. }: &Services, catalog: &RoomCatalog) -> (Self, Inboxes) {
+    pub fn new(Services { config, catalog, bus, metrics, .. }: &Services) -> (Self, Inboxes) {
         // Each room of the configuration has its metrics from the start, even one that does not run here.
-        for plan in &catalog.plans {
+        for plan in &catalog.get().plans {
             plan.metrics(metrics);
         }
         let mut launcher = Self { threads: Vec::new(), turn: 0.into(), bus: bus.clone(), metrics: metrics.clone() };

@@ -11,6 +11,7 @@ use crate::{Marker, RoomCatalog, RoomPlan, report};
 use anyhow::{Context, anyhow};
 use std::io::{Read, Seek};
 use vivarium_replay::{Log, Playback, Record};
+use vivarium_script::with_luau;
 use vivarium_sim::{Games, RoomSpec};
 use vivarium_store::RoomUpdate;
 use vivarium_sync::{Role, Run, Tick, UserId};
@@ -55,12 +56,14 @@ pub struct Recovered {
 
 /// Recovers the room of one name from its games, which come newest first. It blocks.
 pub fn recover(catalog: &RoomCatalog, games: &mut [impl StoredGame], may_resume: bool) -> Recovered {
+    // A Luau game that is no longer served still has characters to hand back.
+    let known = with_luau(catalog.games.clone());
     let mut ends = Vec::new();
     for game in games.iter_mut() {
         // A game whose log cannot be played leaves its characters as they were last saved.
         let closing = RoomUpdate { is_closing: true, ..RoomUpdate::new(game.instance(), &game.marker().room, "") };
         let mut settlement = Settlement { instance: game.instance(), result: None, closing: Some(closing) };
-        let end = play_to_end(&catalog.games, game, &mut settlement);
+        let end = play_to_end(&known, game, &mut settlement);
         ends.push((game.marker().clone(), end, settlement));
     }
     // A game whose result was late for the store is still there beside the room's next game.

@@ -1,6 +1,6 @@
 //! What a process gives to each of its roles. The fault simulator gives others for all that touches the outside.
 
-use crate::BotRunner;
+use crate::{BotRunner, CurrentCatalog};
 use std::sync::Arc;
 use vivarium_base::clock::Clock;
 use vivarium_base::metrics::Metrics;
@@ -8,13 +8,13 @@ use vivarium_base::platform::Platform;
 use vivarium_bots::Host;
 use vivarium_bus::Bus;
 use vivarium_config::Config;
-use vivarium_sim::Games;
 use vivarium_store::{GameStore, Store};
 
 #[derive(Clone)]
 pub struct Services {
     pub config: Arc<Config>,
-    pub games: Games,
+    /// The games and the rooms, which a reload changes.
+    pub catalog: CurrentCatalog,
     pub bots: Host,
     pub bot_runner: Arc<dyn BotRunner>,
     pub bus: Bus,

@@ -5,7 +5,7 @@ use crate::commit::BatchSender;
 use crate::costly::{COSTLY, CostlyWork};
 use crate::effects::StoreReply;
 use crate::scheduler::{Group, Scheduler};
-use crate::{Batch, LiveRoom, RoomInfo, RoomPlan, Services};
+use crate::{Batch, LiveRoom, RoomCatalog, RoomInfo, RoomPlan, Services};
 use anyhow::Context;
 use bytes::Bytes;
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ use vivarium_base::clock::Clock;
 use vivarium_base::metrics::RoomMetrics;
 
 use vivarium_bots::{Answer, Stopwatch};
-use vivarium_bus::{Delivered, Mailbox, Subscription};
+use vivarium_bus::{Delivered, Mailbox, Subscription, Topic, message};
 use vivarium_replay::Record;
 use vivarium_sim::RoomError;
 
@@ -97,6 +97,8 @@ type Returned = (Arc<str>, std::thread::Result<Done>);
 
 pub struct Worker {
     services: Services,
+    /// The catalog that its rooms have been shown.
+    catalog: Arc<RoomCatalog>,
     costly: Arc<CostlyWork>,
     /// Other threads wake this one through it.
     mailbox: Mailbox,
@@ -112,6 +114,7 @@ pub struct Worker {
 impl Worker {
     pub fn new(services: Services, costly: Arc<CostlyWork>, mailbox: Mailbox) -> Self {
         Self {
+            catalog: services.catalog.get(),
             services,
             costly,
             mailbox,
@@ -152,6 +155,8 @@ impl Worker {
     }
 
     fn open(&mut self, Opening { plan, metrics, posts, output }: Opening) -> anyhow::Result<()> {
+        // The plan may be of a newer catalog, and its room must not be taken back to an older one.
+        self.follow_catalog();
         let name = plan.name.clone();
         let is_users = plan.origin.as_ref().is_some_and(|origin| origin.opener.is_some());
         // Nothing is known yet of the ticks of a room that is costly to build, so it starts out as costly.
@@ -181,7 +186,7 @@ impl Worker {
         };
         hosted.info.metrics.open.inc();
         self.rooms.insert(name.clone(), hosted);
-        let games = self.services.games.clone();
+        let games = self.catalog.games.clone();
         let costly = self.costly.clone();
         let instance = self.services.platform.random_number();
         self.run(&name, is_costly, move |clock| {
@@ -216,9 +221,10 @@ impl Worker {
 
     fn finish(&mut self, name: &Arc<str>, Done { outcome, began, took, cost }: Done) -> anyhow::Result<()> {
         let opened = outcome.inspect_err(|_| drop(self.remove(name)));
-        let (live, batch) = opened.with_context(|| format!("cannot open the room {name}"))?;
+        let (mut live, batch) = opened.with_context(|| format!("cannot open the room {name}"))?;
         let Some(hosted) = self.rooms.get_mut(name) else { return Ok(()) };
         let now = self.services.clock.now();
+        live.follow(&self.catalog);
         hosted.live = Some(live);
         hosted.cost = cost;
         if cost > COSTLY {
@@ -267,6 +273,7 @@ impl Worker {
             self.scheduler.next_due().map_or(IDLE, |due| due.saturating_sub(self.services.clock.now()).min(IDLE));
         let first = self.services.platform.receive(messages, wait);
         let posts: Vec<_> = first.into_iter().chain(messages.try_iter().take(MAX_POSTS_A_TURN)).collect();
+        self.follow_catalog();
         tasks.try_iter().for_each(|task| log_failure(self.take(task)));
         while let Ok((name, done)) = self.returns.1.try_recv() {
             // A game's panic is caught in its room. Any other ends this thread, as it would have here.
@@ -284,6 +291,21 @@ impl Worker {
         }
     }
 
+    /// Shows the rooms a new catalog, if there is one. A room that is on another thread sees it when it comes back.
+    fn follow_catalog(&mut self) {
+        let current = self.services.catalog.get();
+        if Arc::ptr_eq(&current, &self.catalog) {
+            return;
+        }
+        self.catalog = current;
+        for live in self.rooms.values_mut().flat_map(|hosted| &mut hosted.live) {
+            live.follow(&self.catalog);
+        }
+        for name in Vec::from_iter(self.rooms.keys().cloned()) {
+            self.schedule(&name);
+        }
+    }
+
     fn deliver(&mut self, name: &Arc<str>, incoming: Incoming) {
         let Some(hosted) = self.rooms.get_mut(name) else { return };
         let Some(live) = &mut hosted.live else {
@@ -298,6 +320,12 @@ impl Worker {
             Incoming::Bot(bot, reply) => return live.take_reply(now, bot, reply),
             Incoming::Store { opening, .. } if opening != hosted.opening => return,
             Incoming::Store { instance, reply, .. } => live.take_store_reply(now, instance, reply),
+        }
+        if live.take_news_of_version() {
+            self.services.catalog.hurry();
+        }
+        if let Some((request, copy)) = live.take_copy() {
+            self.services.bus.publish(Topic::Frames, &message::copy_address(request), copy);
         }
         if let Some(batch) = live.ask_store(now) {
             hosted.output.send(&hosted.info, batch);
@@ -369,8 +397,13 @@ impl Worker {
         }
         plan.spec.seed = plan.spec.seed.wrapping_add(1);
         // A room that was resumed kept the rules that it began with.
+        if let Some((spec, _)) =
+            self.catalog.scripted_rules(&plan.family).filter(|(spec, _)| spec.game == plan.spec.game)
+        {
+            plan.spec.rules.clone_from(&spec.rules);
+        }
         plan.spec.rules_version = self
-            .services
+            .catalog
             .games
             .spec(&plan.spec.game, &plan.spec.rules)
             .map_or(plan.spec.rules_version, |spec| spec.rules_version);

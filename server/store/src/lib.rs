@@ -16,6 +16,7 @@ mod ladder;
 mod names;
 mod postgres;
 mod ratings;
+mod releases;
 mod result_queue;
 mod rooms;
 mod sessions;
@@ -32,6 +33,7 @@ pub use bots::{ContestEntry, Upload};
 pub use friends::Profile;
 pub use games::{BotSide, Competitor, GameResult};
 pub use ladder::LadderBot;
+pub use releases::{KEPT_RELEASES, NewRelease, Release};
 pub use rooms::{
     Claim, ClaimAnswer, Cut, GameStore, Grant, Holder, ProgressByGame, RoomAnswer, RoomUpdate, SavedProgress, Transfer,
 };

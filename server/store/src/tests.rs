@@ -45,6 +45,7 @@ contract! {
     luggage_whose_room_has_ended_comes_back_with_its_character,
     bots_have_versions_take_turns_and_are_rated_once_for_each_game,
     friends_guilds_and_sanctions_are_listed_in_order,
+    releases_are_a_bounded_stack_which_only_a_changed_start_adds_to,
 }
 
 fn account(id: u64) -> (UserId, String) {
@@ -205,6 +206,32 @@ async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: S
     assert_eq!(store.entries().await.unwrap()[0].bot.games, 1);
     store.freeze(false, audit()).await.unwrap();
     store.delete_bot(owner, id).await.unwrap();
+}
+
+async fn releases_are_a_bounded_stack_which_only_a_changed_start_adds_to(store: Store) {
+    let new = |version| NewRelease { game: "coins", version, package: vec![0, 255, b'1'], may_drop: false };
+    let stack = async || {
+        Vec::from_iter(
+            store.releases("coins").await.unwrap().into_iter().map(|release| (release.number, release.version)),
+        )
+    };
+    store.start_with(new("a"), false).await.unwrap();
+    store.release(new("b"), audit()).await.unwrap();
+    store.release(new("b"), audit()).await.unwrap();
+    store.start_with(new("a"), false).await.unwrap();
+    assert_eq!(stack().await, [(3, "b".into()), (1, "a".into())]);
+    assert_eq!(store.package("coins", "b").await.unwrap(), [0, 255, b'1']);
+
+    assert_eq!(store.take_back("coins", 1, false, audit()).await.unwrap_err().kind, Conflict);
+    store.take_back("coins", 3, false, audit()).await.unwrap();
+    store.start_with(new("c"), false).await.unwrap();
+    assert_eq!(stack().await, [(5, "c".into()), (4, "a".into())]);
+
+    for version in ["d", "e"].repeat(KEPT_RELEASES) {
+        store.release(new(version), audit()).await.unwrap();
+    }
+    store.start_with(new("c"), true).await.unwrap();
+    assert_eq!((stack().await.len(), stack().await[0].1.as_str()), (KEPT_RELEASES, "c"));
 }
 
 async fn friends_guilds_and_sanctions_are_listed_in_order(store: Store) {

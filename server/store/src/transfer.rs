@@ -8,7 +8,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
 /// Each table comes after those that it refers to. `boards` is kept by a trigger.
-pub(super) const TABLES: [&str; 22] = [
+pub(super) const TABLES: [&str; 23] = [
     "settings",
     "accounts",
     "sessions",
@@ -31,6 +31,7 @@ pub(super) const TABLES: [&str; 22] = [
     "invitations",
     "sanctions",
     "audit",
+    "releases",
 ];
 const ROWS_PER_STATEMENT: usize = 500;
 
@@ -94,7 +95,7 @@ impl Store {
         sql!("SET LOCAL idle_in_transaction_session_timeout = 0").run(&mut to).await?;
         require_empty(&mut to).await?;
         // A store with no accounts may still hold the house bots' ratings, and what an admin did to try the cluster.
-        sql!("TRUNCATE ratings, audit, sanctions, ended_guests, codes").run(&mut to).await?;
+        sql!("TRUNCATE ratings, audit, sanctions, ended_guests, codes, releases").run(&mut to).await?;
         for table in TABLES {
             counts.push((table, copy_table(&mut from, &mut to, table).await?));
         }

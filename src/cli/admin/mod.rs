@@ -3,9 +3,12 @@
 mod audit;
 mod contest;
 mod credentials;
+mod games;
 mod output;
 mod rooms;
 mod users;
+
+pub use games::describe_reload;
 
 use super::address::{self, Address};
 use credentials::Credentials;
@@ -18,7 +21,7 @@ use vivarium_client::service::{Sanction, Service};
 pub const HELP: &str = "\
 It acts with the secret in VIVARIUM_ADMIN_TOKEN; else, for a server on this machine, with the one in \
 DIR/admin.token; else as the game master who ran `vivarium login`. A game master can look after rooms and users, \
-announce and read the audit. Passwords, masters, accounts, codes and the contest need the secret.
+announce and read the audit. Games, passwords, masters, accounts, codes and the contest need the secret.
 
 Examples:
   vivarium admin rooms
@@ -63,6 +66,12 @@ enum Command {
         #[arg(value_name = "RULE=NUMBER", value_parser = rooms::change)]
         changes: Vec<(String, f64)>,
     },
+    /// List the scripted games, with the version in play, the earlier ones and the latest errors
+    #[command(after_help = "Example:\n  vivarium admin games")]
+    Games,
+    /// Put a new version of a scripted game in play, or go back one, while people play
+    #[command(after_help = games::RELOAD_HELP)]
+    Reload(games::ReloadArguments),
     /// List up to 50 accounts, and guests who are online or under a sanction
     #[command(after_help = "Example:\n  vivarium admin users ad")]
     Users {
@@ -158,6 +167,8 @@ fn execute(command: Command, service: &Service) -> anyhow::Result<Output> {
         Command::Open { room, from } => rooms::open(service, &room, from.as_deref()),
         Command::Close { room } => rooms::close(service, &room),
         Command::Rules { room, changes } => rooms::rules(service, &room, changes),
+        Command::Games => games::list(service),
+        Command::Reload(arguments) => games::reload(service, &arguments),
         Command::Users { start } => users::list(service, &start.unwrap_or_default()),
         Command::Kick { user, reason } => users::kick(service, &user, &reason.unwrap_or_default()),
         Command::Mute(arguments) => users::impose(service, Sanction::Mute, &arguments),

@@ -1,7 +1,10 @@
 //! What an admin's command prints.
 
 use serde_json::{Value, json};
+use std::time::{Duration, UNIX_EPOCH};
 use vivarium_sync::message::Printable;
+
+const END_OF_YEAR_9999: u64 = 253_402_300_799;
 
 pub struct Output {
     /// Whole lines, which are safe to print.
@@ -36,4 +39,9 @@ pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = 
 /// The words that apply, with commas between.
 pub fn marks<const N: usize>(marks: [(bool, &str); N]) -> String {
     Vec::from_iter(marks.into_iter().filter_map(|(applies, word)| applies.then_some(word))).join(", ")
+}
+
+/// A time that is given in seconds since 1970.
+pub fn time(seconds: u64) -> String {
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_YEAR_9999))).to_string()
 }

@@ -34,6 +34,11 @@ pub struct Screen {
     has_result: bool,
 }
 
+fn commands_json(manifest: &Manifest) -> Value {
+    let command = |command: &Command| json!({"name": command.name, "usage": command.usage()});
+    manifest.controls.commands.iter().map(command).collect()
+}
+
 impl Screen {
     pub fn new(json: bool, only_mine: bool) -> Self {
         Self {
@@ -214,8 +219,7 @@ impl Screen {
                 let Some(manifest) = client.mirror().map(|mirror| mirror.manifest().clone()) else { return Ok(()) };
                 let name = client.name();
                 let [width, height] = [manifest.world.x, manifest.world.y].map(units);
-                let command = |command: &Command| json!({"name": command.name, "usage": command.usage()});
-                let commands = Value::from_iter(manifest.controls.commands.iter().map(command));
+                let commands = commands_json(&manifest);
                 let fields = json!({
                     "room": room, "player": player, "name": name, "game": manifest.game, "world": [width, height],
                     "tick_rate": manifest.tick_rate, "actions": manifest.controls.actions, "commands": commands,
@@ -243,6 +247,15 @@ impl Screen {
                 }
                 self.notice_changes = None;
                 self.line("resumed", json!({}), "back in the same seat")
+            }
+            News::Reloaded => {
+                self.manifest = client.mirror().map(|mirror| mirror.manifest().clone());
+                if self.manifest.as_ref().is_some_and(|manifest| !manifest.shows_everything()) {
+                    self.unconfirmed = self.names.keys().copied().collect();
+                }
+                self.notice_changes = None;
+                let commands = self.manifest.as_ref().map(commands_json);
+                self.line("reloaded", json!({"commands": commands}), "the game has been reloaded")
             }
             News::Event { tick, event } => {
                 let name_of = |player| self.names.get(&player).cloned();

@@ -55,9 +55,17 @@ impl Change<'_> {
 pub struct Watcher {
     seen: Option<(Run, Tick)>,
     bodies: Vec<Body>,
+    reloads: u64,
 }
 
 impl Watcher {
+    /// Only the old manifest could read the fields of what was seen before a reload, so those are forgotten.
+    pub fn note_reloads(&mut self, reloads: u64) {
+        if std::mem::replace(&mut self.reloads, reloads) != reloads {
+            self.bodies.iter_mut().for_each(|body| body.data = None);
+        }
+    }
+
     /// Reports the leaves, and then the others, each in order of id.
     pub fn look(&mut self, mirror: Option<&Mirror>, mut report: impl FnMut(Change)) {
         let seen = mirror.map(|mirror| (mirror.run(), mirror.tick()));

@@ -269,6 +269,7 @@ impl Client {
 
     /// Calls `report` for each body that has entered, changed or left since the last call.
     pub fn changes(&mut self, report: impl FnMut(Change)) {
+        self.watcher.note_reloads(self.session.reloads());
         self.watcher.look(self.session.mirror(), report);
     }
 

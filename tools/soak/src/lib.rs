@@ -38,6 +38,8 @@ pub enum Target {
     Own {
         config: String,
         admin_token: String,
+        /// The folders of scripted games.
+        folders: Vec<PathBuf>,
     },
 }
 
@@ -89,8 +91,8 @@ pub fn run(games: &Games, plan: &Plan) -> anyhow::Result<Report> {
 
     let (mut own_server, url, admin_token) = match &plan.target {
         Target::Running { url, admin_token } => (None, url.clone(), admin_token.clone()),
-        Target::Own { config, admin_token } => {
-            let (server, url) = OwnServer::start(config, scratch.path(), folder, admin_token)?;
+        Target::Own { config, admin_token, folders } => {
+            let (server, url) = OwnServer::start(config, folders, scratch.path(), folder, admin_token)?;
             (Some(server), url, Some(admin_token.clone()))
         }
     };

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, bail};
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 /// It stops when its standard input closes, so it cannot outlive the soak.
@@ -10,7 +10,13 @@ pub struct OwnServer(Child);
 
 impl OwnServer {
     /// Returns the server and its URL.
-    pub fn start(config: &str, scratch: &Path, data: &Path, admin_token: &str) -> anyhow::Result<(Self, String)> {
+    pub fn start(
+        config: &str,
+        folders: &[PathBuf],
+        scratch: &Path,
+        data: &Path,
+        admin_token: &str,
+    ) -> anyhow::Result<(Self, String)> {
         let file = scratch.join("soak.toml");
         std::fs::write(&file, config)?;
         let mut command = Command::new(std::env::current_exe()?);
@@ -18,6 +24,9 @@ impl OwnServer {
             command.env_remove(name);
         }
         command.args(["serve", "--until-stdin-closes", "--log", "warn", "--config"]).arg(file).arg("--data").arg(data);
+        for folder in folders {
+            command.arg("--game").arg(folder);
+        }
         let child =
             command.env("VIVARIUM_ADMIN_TOKEN", admin_token).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut server = Self(child.context("cannot start a server")?);

@@ -131,6 +131,7 @@ impl Player {
                 tally.reconnects += u64::from(std::mem::take(&mut self.is_cut_off));
                 self.counted_ticks = 0;
             }
+            News::Reloaded => self.counted_ticks = 0,
             News::Left => (self.sent, self.acted_in, self.seen_tick) = Default::default(),
             News::Reconnecting { .. } => self.is_cut_off = true,
             News::SeatLost { reason } => {

@@ -3,6 +3,7 @@
 import { askWith, hasStatus } from "./api.js";
 import { showAudit } from "./admin-audit.js";
 import { showContest } from "./admin-contest.js";
+import { showGames } from "./admin-games.js";
 import { showRooms } from "./admin-rooms.js";
 import { showUsers } from "./admin-users.js";
 import { make } from "./dom.js";
@@ -15,6 +16,7 @@ import { card, columns, heading, remark, tab } from "./parts.js";
 /** @type {Record<string, {label: string, show: (desk: Desk) => void, needsSecret?: boolean}>} */
 const TABS = {
   rooms: { label: "Rooms", show: showRooms },
+  games: { label: "Games", show: showGames, needsSecret: true },
   users: { label: "Users", show: showUsers },
   contest: { label: "Contest", show: showContest, needsSecret: true },
   audit: { label: "Audit", show: showAudit },

@@ -23,7 +23,8 @@ files! {
     "image/svg+xml": page/"icon.svg";
     "application/wasm": built/"engine_bg.wasm";
     "text/javascript; charset=utf-8":
-        built/"engine.js" page/"account.js" page/"admin-audit.js" page/"admin-contest.js" page/"admin-rooms.js"
+        built/"engine.js" page/"account.js" page/"admin-audit.js" page/"admin-contest.js" page/"admin-games.js"
+        page/"admin-rooms.js"
         page/"admin-users.js" page/"admin.js" page/"api.js" page/"art.js" page/"bot.js" page/"bots.js"
         page/"characters.js" page/"chat.js" page/"code.js" page/"connection.js" page/"dom.js" page/"download.js"
         page/"draft.js" page/"editor.js" page/"entrance.js" page/"forms.js" page/"fresh.js" page/"friends.js"

@@ -3,6 +3,7 @@
 
 mod listing;
 mod reports;
+mod scripts;
 mod seating;
 mod shares;
 
@@ -15,7 +16,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use vivarium_api::Appointment;
+use vivarium_api::{Appointment, ScriptError};
 use vivarium_base::error::{ErrorKind, OrNotFound, Refusal, RefusalCode, ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::metrics::RoomMetrics;
@@ -23,7 +24,7 @@ use vivarium_base::platform::Platform;
 use vivarium_bus::center::RoomRoute;
 use vivarium_config::{SceneConfig, check_room_name};
 use vivarium_scene::BotSeat;
-use vivarium_scene::{BotPlan, Origin, Pairing, Purpose, RoomPlan};
+use vivarium_scene::{BotPlan, Origin, Pairing, Purpose, RoomPlan, ScriptStatus};
 use vivarium_sim::Progress;
 use vivarium_sync::UserId;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
@@ -54,6 +55,8 @@ struct Room {
     instance: Option<u64>,
     /// The progress of the characters in it, as its host last told.
     progress: Vec<Progress>,
+    /// How it has fared with the last release of its game, as its host last told.
+    script: Option<ScriptStatus>,
     /// Whose share of the rooms it counts against.
     address: Option<IpAddr>,
     /// How many seats are left for people once the bots have theirs.
@@ -79,6 +82,8 @@ struct State {
     rooms: BTreeMap<Arc<str>, Room>,
     /// The game that each account has been given, until that has a result.
     engaged: HashMap<UserId, Appointment>,
+    /// The latest errors of each game's scripts, newest first.
+    script_errors: HashMap<String, VecDeque<ScriptError>>,
     limits: SceneConfig,
     platform: Platform,
     launch: Box<dyn FnMut(&RoomPlan, u64) -> RoomMetrics + Send>,
@@ -100,8 +105,16 @@ impl Directory {
         platform: Platform,
         launch: impl FnMut(&RoomPlan, u64) -> RoomMetrics + Send + 'static,
     ) -> Self {
-        let (families, rooms, engaged) = Default::default();
-        let mut state = State { families, rooms, engaged, limits: limits.clone(), platform, launch: Box::new(launch) };
+        let (families, rooms, engaged, script_errors) = Default::default();
+        let mut state = State {
+            families,
+            rooms,
+            engaged,
+            script_errors,
+            limits: limits.clone(),
+            platform,
+            launch: Box::new(launch),
+        };
         for plan in plans {
             let family = Family { plan: plan.clone(), filling: VecDeque::new(), made: 0, is_closed: false };
             state.families.insert(plan.name.clone(), family);
@@ -319,6 +332,7 @@ impl State {
             term: 0,
             instance: None,
             progress: Vec::new(),
+            script: None,
             address: None,
             seats,
             seated: HashSet::new(),

@@ -4,9 +4,10 @@ use super::Directory;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use vivarium_api::ScriptError;
 use vivarium_base::lock;
 use vivarium_base::metrics::{Recent, RoomMetrics};
-use vivarium_scene::RoomChange;
+use vivarium_scene::{RoomChange, ScriptStatus};
 use vivarium_sim::Progress;
 use vivarium_sync::{Tick, UserId};
 
@@ -29,6 +30,10 @@ pub struct RoomReport {
     pub is_settled: bool,
     /// It holds only the last two seconds of tick times.
     pub recent: Recent,
+    pub script: Option<ScriptStatus>,
+    /// Those since the last report. They are lost with it, but the room's log has them.
+    #[serde(default)]
+    pub script_errors: Vec<ScriptError>,
 }
 
 impl RoomReport {
@@ -44,15 +49,32 @@ impl RoomReport {
         let tick = metrics.tick.get();
         let players = metrics.players.get();
         let bots = metrics.bots.get();
-        Self { name, id, term, tick, players, bots, instance: None, seated, progress: None, is_settled, recent }
+        Self {
+            name,
+            id,
+            term,
+            tick,
+            players,
+            bots,
+            instance: None,
+            seated,
+            progress: None,
+            is_settled,
+            recent,
+            script: None,
+            script_errors: Vec::new(),
+        }
     }
 }
 
 impl Directory {
     /// Takes in what a room says of itself.
-    pub fn take_change(&self, name: &str, RoomChange { instance, seated, progress }: RoomChange) {
+    pub fn take_change(&self, name: &str, change: RoomChange) {
+        let RoomChange { instance, seated, progress, script, script_errors } = change;
+        self.keep_errors(name, script_errors);
         if let Some(room) = lock(&self.0).rooms.get_mut(name) {
             room.instance = Some(instance);
+            room.script = script.or(room.script.take());
             if let Some(progress) = progress {
                 room.progress = progress;
             }
@@ -84,7 +106,13 @@ impl Directory {
         if let Some(instance) = report.instance {
             self.take_change(
                 &report.name,
-                RoomChange { instance, seated: Some(report.seated), progress: report.progress },
+                RoomChange {
+                    instance,
+                    seated: Some(report.seated),
+                    progress: report.progress,
+                    script: report.script,
+                    script_errors: report.script_errors,
+                },
             );
         }
         if report.is_settled {

@@ -3,6 +3,7 @@
 mod accounts;
 mod backend;
 mod contest;
+mod games;
 mod rooms;
 mod users;
 
@@ -19,7 +20,8 @@ use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_sync::chat::check_chat;
 
 pub fn routes() -> Routes {
-    let own = Routes::new().routes(routes!(announce)).routes(routes!(audit)).merge(backend::routes());
+    let own =
+        Routes::new().routes(routes!(announce)).routes(routes!(audit)).merge(backend::routes()).merge(games::routes());
     own.merge(rooms::routes()).merge(users::routes()).merge(accounts::routes()).merge(contest::routes())
 }
 

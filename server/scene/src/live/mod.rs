@@ -1,7 +1,10 @@
 //! A room that is being played: posts and time in, log records and frames out.
 
 mod posts;
+mod reloads;
 mod restarts;
+
+pub use reloads::ScriptStatus;
 
 use crate::awaited::Awaited;
 use crate::bots::{BotId, Reply, RoomBots};
@@ -10,9 +13,11 @@ use crate::effects::StoreReply;
 use crate::entries::EntryQueue;
 use crate::lineup::Lineup;
 use crate::persistence::Persistence;
+use crate::script_output::ScriptOutput;
 use crate::tick_clock::TickClock;
 use crate::{Batch, Pairing, RoomPlan, report};
 use bytes::Bytes;
+use reloads::Reloads;
 use restarts::PanicRecord;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -67,6 +72,10 @@ pub struct LiveRoom {
     last_panic: Option<PanicRecord>,
     /// Entries of its own, for the next tick.
     entries: Vec<Entry>,
+    /// The inputs that a reload has kept out of its tick.
+    held_inputs: Vec<Entry>,
+    reloads: Reloads,
+    output: ScriptOutput,
 }
 
 fn people(room: &Room) -> Vec<UserId> {
@@ -110,6 +119,9 @@ impl LiveRoom {
             keyframe_wanted: false,
             last_panic: None,
             entries: Vec::new(),
+            held_inputs: Vec::new(),
+            reloads: Reloads::default(),
+            output: ScriptOutput::default(),
         };
         let mut batch = live.empty_batch();
         if let Some(resumed) = &resumed {
@@ -203,6 +215,8 @@ impl LiveRoom {
             || awaits_closing
             || room.players().has_clients()
             || self.queue.is_pressing()
+            || self.reloads.is_due()
+            || !self.held_inputs.is_empty()
             || self.bots.is_pressing()
             || self.persistence.is_busy()
     }
@@ -214,6 +228,7 @@ impl LiveRoom {
             self.end_instance(&mut batch);
             return Batch { players: Some((0, 0)), is_last: true, ..batch };
         }
+        self.skip_needless_reload(&mut batch);
         let state = match std::mem::replace(&mut self.state, State::Down(now)) {
             State::Running(room, None) if self.persistence.awaits_resumption() || self.awaited.holds(now) => {
                 State::Running(room, None)
@@ -274,13 +289,18 @@ impl LiveRoom {
         if let Some(pairing) = self.plan.pairing().filter(|_| tick == 1) {
             entries = seat_sides(pairing, entries);
         }
+        entries.splice(..0, std::mem::take(&mut self.held_inputs));
         entries.append(&mut self.entries);
         let keeps_seats = self.plan.pairing().is_some();
         entries.extend(self.queue.entries(now, self.plan.grace, keeps_seats, &room, &mut self.persistence));
+        let reload = self.begin_reload(&room, &mut entries);
         let mut outcome = match room.step(&entries) {
             Ok(outcome) => outcome,
             Err(Panic(message)) => {
                 tracing::error!(room = &*self.plan.name, tick, message, "the game panicked; the room will restart");
+                if let Some(attempt) = reload {
+                    self.abandon_reload(attempt, batch);
+                }
                 self.queue.discard(&entries);
                 self.bots.discard(&entries);
                 batch.records.push(Record::Panic { tick, entries, message });
@@ -288,6 +308,11 @@ impl LiveRoom {
                 return self.back_off(now);
             }
         };
+        entries.append(&mut outcome.overruns);
+        batch.script_errors = self.output.show(now, &self.plan.name, &room, &outcome);
+        if let Some(attempt) = reload {
+            self.finish_reload(attempt, &room, &outcome.events, batch);
+        }
         self.queue.note(now, &outcome.events);
         self.lineup.note(&entries, &outcome.events);
         batch.questions = self.bots.questions(now, &room, &self.plan.spec, &outcome.questions);
@@ -330,6 +355,7 @@ impl LiveRoom {
 
     fn begin_run(&mut self, room: Box<Room>, batch: &mut Batch) -> State {
         self.take_snapshot(&room, batch);
+        self.reloads.note_controls(&room);
         batch.seated = Some(people(&room));
         batch.rules = Some(room.changed_rules().into());
         State::Running(room, None)

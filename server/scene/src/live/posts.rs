@@ -13,6 +13,7 @@ impl LiveRoom {
             Err(error) => return tracing::warn!(room = &*self.plan.name, %error, "dropped a post"),
         };
         let is_asleep = matches!(&self.state, State::Running(room, _) if !self.has_work(room));
+        let mut are_inputs_stale = false;
         for request in post.asks {
             match request {
                 RoomRequest::Keyframe => self.keyframe_wanted = true,
@@ -21,6 +22,10 @@ impl LiveRoom {
                     self.plan.on_demand = true;
                 }
                 RoomRequest::Tune(changes) => self.queue.change_rules(changes),
+                RoomRequest::Copy(request) => self.reloads.copy_request = Some(request),
+                RoomRequest::NewVersion => self.reloads.has_news = true,
+                RoomRequest::MadeFor(controls) => are_inputs_stale = !self.reloads.has_controls(controls),
+                RoomRequest::Inputs { .. } if are_inputs_stale => {}
                 RoomRequest::Displace(user) => self.queue.displace(user),
                 RoomRequest::Join(applicant) => {
                     self.awaited.note(applicant.user);

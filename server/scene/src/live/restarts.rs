@@ -55,7 +55,7 @@ impl LiveRoom {
 
     pub(super) fn recover(&mut self, now: Duration, mut room: Box<Room>, done: usize, batch: &mut Batch) -> State {
         match self.checkpoint.entries_since.get(done) {
-            Some(entries) if room.step(entries).is_ok() => State::Recovering(room, done + 1),
+            Some(entries) if room.repeat(entries).is_ok() => State::Recovering(room, done + 1),
             None if room.hash() == self.checkpoint.hash => {
                 tracing::info!(
                     room = &*self.plan.name,
@@ -91,6 +91,8 @@ impl LiveRoom {
         };
         self.run = run;
         self.queue = EntryQueue::default();
+        self.held_inputs.clear();
+        self.reloads.try_again();
         self.closing = Closing::default();
         self.lineup = Lineup::default();
         self.bots = RoomBots::new(instance, &self.plan.bots);

@@ -41,3 +41,15 @@ CREATE TABLE transfers (
 );
 CREATE INDEX transfers_of_traveller ON transfers (traveller);
 CREATE INDEX transfers_of_instance ON transfers (instance);
+
+-- The last versions of each scripted game. The highest number is in play. A package is empty if the script was built
+-- into the program. SQLite has no type BYTEA, but keeps bytes as they are in a column of any type.
+CREATE TABLE releases (
+    game TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    version TEXT NOT NULL,
+    may_drop BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    package BYTEA NOT NULL,
+    PRIMARY KEY (game, number)
+);

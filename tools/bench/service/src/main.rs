@@ -2,7 +2,7 @@ use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use vivarium_checks::cluster::{bus, faults, outages};
-use vivarium_checks::{crashes, duels, fuzzing, logins, pages, queue, restart};
+use vivarium_checks::{crashes, duels, fuzzing, logins, luau, pages, queue, reloads, restart};
 
 const HELP: &str = "\
 Exit status: 0 every goal is met, 1 one is missed, 2 the check could not be made.
@@ -26,6 +26,8 @@ enum Check {
     Crashes(crashes::Plan),
     /// Kill it, and then stop it, under a crowd: each time all are back in their seats within 10 s
     Restart(restart::Plan),
+    /// Reload a Luau game again and again under a soak, and kill the server too: no mismatch, and every log verifies
+    Reloads(reloads::Plan),
     /// More guests at once than it has places: served in order, none lost, no late tick
     Queue(queue::Plan),
     /// Many duel rooms of house bots: under one core and 1 GB
@@ -42,6 +44,8 @@ enum Check {
     Readiness,
     /// One soak against a single process and against a cluster: what the bus adds in time, bytes, cores and memory
     Bus(bus::Plan),
+    /// What Luau costs: beside the same game in Rust, for 1,000 creatures, for an idle room, and for a save
+    Luau(luau::Plan),
 }
 
 fn main() -> ExitCode {
@@ -51,12 +55,14 @@ fn main() -> ExitCode {
     let outcome = match check {
         Check::Crashes(plan) => crashes::run(&program, &plan),
         Check::Restart(plan) => restart::run(&program, &plan),
+        Check::Reloads(plan) => reloads::run(&program, &plan),
         Check::Queue(plan) => queue::run(&program, &plan),
         Check::Duels(plan) => duels::run(&program, &plan),
         Check::Logins(plan) => logins::run(&program, &plan),
         Check::Pages(plan) => pages::run(&program, &plan),
         Check::Fuzzing(plan) => fuzzing::run(&program, &plan),
         Check::Cluster(plan) => faults::run(&program, &plan),
+        Check::Luau(plan) => luau::run(&program, &plan),
         Check::Readiness => outages::readiness(&program),
         Check::Bus(plan) => bus::run(&program, &plan),
     };

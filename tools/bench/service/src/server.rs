@@ -28,6 +28,8 @@ pub fn command(program: &Path) -> Command {
 /// It stops when its standard input closes, so it cannot outlive the check.
 pub struct Server {
     program: PathBuf,
+    /// The command that serves, and its own arguments.
+    words: Vec<String>,
     folder: TempDir,
     child: Option<Child>,
     /// It stays the same across restarts.
@@ -36,8 +38,14 @@ pub struct Server {
 
 impl Server {
     pub fn start(program: &Path, config: &str) -> anyhow::Result<Self> {
+        Self::start_as(program, config, &["serve"])
+    }
+
+    /// `words` are such as `dev my-game`, or `serve --game my-game`.
+    pub fn start_as(program: &Path, config: &str, words: &[&str]) -> anyhow::Result<Self> {
+        let words = words.iter().map(ToString::to_string).collect();
         let folder = tempfile::Builder::new().prefix("vivarium-check-").tempdir()?;
-        let mut server = Self { program: program.into(), folder, child: None, url: "http://127.0.0.1:0".into() };
+        let mut server = Self { program: program.into(), words, folder, child: None, url: "http://127.0.0.1:0".into() };
         server.configure(config)?;
         server.start_again()?;
         Ok(server)
@@ -64,8 +72,7 @@ impl Server {
     /// Does not wait for it to listen.
     pub fn spawn(&mut self) -> anyhow::Result<&mut Child> {
         let mut command = self.command();
-        command.args([
-            "serve",
+        command.args(&self.words).args([
             "--until-stdin-closes",
             "--log",
             "warn",
@@ -152,7 +159,7 @@ impl Server {
         Ok(names.map(|name| text.lines().filter_map(|line| value(line, name)).sum()))
     }
 
-    fn metric(&self, series: &str) -> anyhow::Result<f64> {
+    pub fn metric(&self, series: &str) -> anyhow::Result<f64> {
         let text = self.metrics()?;
         let value = text.lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok());
         value.with_context(|| format!("/metrics has no {series}"))

@@ -7,10 +7,14 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
-use vivarium_api::{AuditEntry, Enrolment, Overview, Password, Person, Sanction, Vouched};
+use vivarium_api::{AuditEntry, Enrolment, Overview, Password, Person, Reloaded, Sanction, ScriptedGame, Vouched};
 
 fn route_of(sanction: Sanction, user: u64) -> String {
     format!("admin/users/{user}/{}", if sanction == Sanction::Ban { "ban" } else { "mute" })
+}
+
+fn escaped(text: &str) -> String {
+    text.bytes().map(|byte| format!("%{byte:02x}")).collect()
 }
 
 impl Service {
@@ -38,10 +42,26 @@ impl Service {
         self.send("PATCH", &format!("admin/rooms/{room}/rules"), json!(rules))
     }
 
+    /// Lists the games that can be reloaded, with their versions and their scripts' latest errors.
+    pub fn scripted_games(&self) -> Result<Vec<ScriptedGame>, Error> {
+        self.get("admin/games")
+    }
+
+    /// Puts a version of a game in play, and returns once its rooms have it. With an empty `package`, the server reads the
+    /// folder that it was started with. With `may_drop`, rooms drop the state that the version has no place for.
+    pub fn reload(&self, game: &str, package: Vec<u8>, may_drop: bool) -> Result<Reloaded, Error> {
+        let call = self.call("POST", &format!("admin/games/{}/reload?drop={may_drop}", escaped(game)));
+        call.bytes("application/octet-stream", package).slow().answer()
+    }
+
+    /// Reloads the version before the one in play.
+    pub fn go_back(&self, game: &str, may_drop: bool) -> Result<Reloaded, Error> {
+        self.call("POST", &format!("admin/games/{}/back?drop={may_drop}", escaped(game))).slow().answer()
+    }
+
     /// Lists up to 50 users whose names begin with `name`.
     pub fn people(&self, name: &str) -> Result<Vec<Person>, Error> {
-        let name: String = name.bytes().map(|byte| format!("%{byte:02x}")).collect();
-        self.get(&format!("admin/users?name={name}"))
+        self.get(&format!("admin/users?name={}", escaped(name)))
     }
 
     pub fn kick(&self, user: u64, reason: &str) -> Result<(), Error> {

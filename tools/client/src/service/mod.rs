@@ -24,6 +24,7 @@ pub use vivarium_api::accounts::*;
 pub use vivarium_api::admin::*;
 pub use vivarium_api::bots::*;
 pub use vivarium_api::games::*;
+pub use vivarium_api::scripts::*;
 pub use vivarium_api::social::*;
 
 use crate::Error;

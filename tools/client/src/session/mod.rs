@@ -61,6 +61,9 @@ pub enum News {
     },
     /// Play goes on in the same seat, after a reconnection or a restart of the room.
     Resumed,
+    /// The game has been reloaded, and the mirror has another manifest. Play goes on in the same seat. Whatever was read
+    /// from the old manifest, such as kinds, fields, walls and art, is to be read again.
+    Reloaded,
     /// Chat, or word from the server.
     Note(Note),
     /// The server is full, and the client now has this place in its queue.
@@ -87,6 +90,8 @@ struct Connection {
     receiver: Receiver,
     /// Whether the mirror was made by this stream.
     mirrored: bool,
+    /// Whether any stream of this connection has made a mirror.
+    has_mirrored: bool,
     reported_at: Duration,
     unreported_state: bool,
     unreported_input: bool,
@@ -130,6 +135,7 @@ pub struct Session {
     mirror: Option<Mirror>,
     /// Only a client that asks for scenes has one, and pays for it.
     smoother: Option<Smoother>,
+    reloads: u64,
     outbox: Outbox,
     unanswered: Unanswered,
     news: VecDeque<News>,
@@ -146,6 +152,7 @@ impl Session {
             stream: 0,
             receiver: Receiver::default(),
             mirrored: false,
+            has_mirrored: false,
             reported_at: now,
             unreported_state: false,
             unreported_input: false,
@@ -324,9 +331,10 @@ impl Session {
         connection.receiver.receive(pieces, |update| {
             match &mut self.mirror {
                 Some(mirror) if connection.mirrored => mirror.apply(update)?,
-                _ => self.on_new_mirror(Mirror::start(update)?),
+                _ => self.on_new_mirror(Mirror::start(update)?, connection.has_mirrored),
             }
             connection.mirrored = true;
+            connection.has_mirrored = true;
             if let Some(mirror) = &self.mirror {
                 self.outbox.on_applied(mirror.applied());
             }
@@ -334,10 +342,16 @@ impl Session {
         })
     }
 
-    fn on_new_mirror(&mut self, mirror: Mirror) {
+    fn on_new_mirror(&mut self, mirror: Mirror, is_same_connection: bool) {
         let seat = |mirror: &Mirror| (mirror.run().instance, mirror.player());
-        if self.mirror.as_ref().map(seat) == Some(seat(&mirror)) {
-            self.tell(News::Resumed);
+        if let Some(old) = self.mirror.take_if(|old| seat(old) == seat(&mirror)) {
+            let is_reloaded = old.manifest() != mirror.manifest();
+            if !(is_reloaded && is_same_connection && old.run() == mirror.run()) {
+                self.tell(News::Resumed);
+            }
+            if is_reloaded {
+                self.on_reload(&old, &mirror);
+            }
         } else {
             let by_choice = matches!(self.pending, Some(SeatRequest::Join(..)))
                 || self.mirror.as_ref().is_some_and(|old| old.room() != mirror.room());
@@ -349,6 +363,22 @@ impl Session {
             self.tell(News::Joined { room: mirror.room().into(), player: mirror.player() });
         }
         self.mirror = Some(mirror);
+    }
+
+    fn on_reload(&mut self, old: &Mirror, new: &Mirror) {
+        self.reloads += 1;
+        self.smoother = None;
+        self.tell(News::Reloaded);
+        self.outbox.on_applied(new.applied());
+        for _ in 0..self.outbox.carry_over(old.manifest(), new.manifest(), new.tick()) {
+            let event = Event::Refused { reason: "the game has changed, and no longer takes that command".into() };
+            self.tell(News::Event { tick: new.tick(), event });
+        }
+    }
+
+    /// How often a reload has changed the mirror's manifest.
+    pub fn reloads(&self) -> u64 {
+        self.reloads
     }
 
     pub fn tell(&mut self, news: News) {

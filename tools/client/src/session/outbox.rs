@@ -3,7 +3,7 @@
 use crate::Error;
 use std::collections::VecDeque;
 use vivarium_sync::refusal::RefusalCode;
-use vivarium_sync::{Input, MAX_INPUT_BYTES, codec};
+use vivarium_sync::{Input, MAX_INPUT_BYTES, Manifest, Tick, codec};
 
 /// The most inputs that wait at once.
 const MAX_WAITING: usize = 256;
@@ -43,6 +43,19 @@ impl Outbox {
         while self.waiting.pop_front_if(|(waiting, ..)| *waiting <= number).is_some() {}
     }
 
+    /// Rewrites the waiting inputs for a `new` manifest, and returns how many have no meaning in it. Each of those keeps
+    /// its number, for which someone may wait, but only says that the client has seen `tick`.
+    pub fn carry_over(&mut self, old: &Manifest, new: &Manifest, tick: Tick) -> usize {
+        let mut lost = 0;
+        for (_, input, bytes) in &mut self.waiting {
+            let carried = translate(input, old, new).filter(|input| codec::encode(input).len() <= MAX_INPUT_BYTES);
+            lost += usize::from(carried.is_none());
+            *input = carried.unwrap_or(Input::Saw(tick));
+            *bytes = codec::encode(input).len();
+        }
+        lost
+    }
+
     pub fn ends_with_saw(&self) -> bool {
         matches!(self.waiting.back(), Some((_, Input::Saw(_), _)))
     }
@@ -59,5 +72,27 @@ impl Outbox {
             total <= MAX_INPUT_BYTES + NUMBER_BYTES
         };
         self.waiting.iter().take_while(fits).map(|(number, input, _)| (*number, input.clone())).collect()
+    }
+}
+
+/// An input names a command, an action or a setting by its place in the manifest. This finds it again by its name.
+fn translate(input: &Input, old: &Manifest, new: &Manifest) -> Option<Input> {
+    match input {
+        _ if old.controls == new.controls => Some(input.clone()),
+        Input::Game(bytes) => {
+            let (place, arguments) = old.read_command(bytes).ok()?;
+            new.command(&old.controls.commands[place].name, arguments).ok()
+        }
+        Input::Act { action, step } => {
+            let name = old.controls.all_actions().nth(usize::from(*action))?;
+            let action = new.controls.all_actions().position(|other| other == name)?.try_into().ok()?;
+            Some(Input::Act { action, step: *step })
+        }
+        Input::Set { setting, value } => {
+            let name = &old.controls.settings.get(usize::from(*setting))?.name;
+            let setting = new.controls.settings.iter().position(|other| other.name == *name)?.try_into().ok()?;
+            Some(Input::Set { setting, value: *value })
+        }
+        _ => Some(input.clone()),
     }
 }

@@ -78,7 +78,12 @@ impl Engine {
     }
 
     pub fn receive(&mut self, now: f64, packet: &[u8]) {
+        let reloads = self.live.session.reloads();
         self.live.session.receive(time(now), packet);
+        // A gesture becomes a command by the scene's manifest, which must therefore never be an old one.
+        if self.live.session.reloads() != reloads {
+            self.scene = self.live.session.scene(time(now));
+        }
     }
 
     /// Call it until it gives nothing.
