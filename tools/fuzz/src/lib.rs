@@ -5,6 +5,7 @@ mod files;
 mod maps;
 mod packets;
 mod rooms;
+mod scripts;
 mod viewer;
 
 pub struct Target {
@@ -20,7 +21,7 @@ const fn target(name: &'static str, take: fn(&[u8]), examples: fn() -> Vec<Vec<u
     Target { name, take, examples, may_catch_panics: false }
 }
 
-pub static TARGETS: [Target; 13] = [
+pub static TARGETS: [Target; 16] = [
     target("to_gate", packets::to_gate, packets::from_clients),
     target("to_client", packets::to_client, packets::from_gates),
     target("frames", packets::frames, packets::from_rooms),
@@ -34,6 +35,9 @@ pub static TARGETS: [Target; 13] = [
     target("art", maps::art, maps::art_files),
     target("fields", fields::values, fields::examples),
     target("viewer", viewer::take, viewer::examples),
+    target("scripts", scripts::script, scripts::scripts),
+    target("packages", scripts::package, scripts::packages),
+    Target { may_catch_panics: true, ..target("script_snapshots", scripts::snapshot, scripts::snapshots) },
 ];
 
 /// An input of several messages has, for each, a byte that says how it is sent, and its length in two bytes.

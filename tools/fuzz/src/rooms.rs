@@ -22,7 +22,8 @@ pub const RUN: Run = Run { instance: 1, epoch: 0 };
 const STEP: Duration = Duration::from_millis(100);
 pub const USER: UserId = UserId(1);
 
-pub static GAMES: LazyLock<Games> = LazyLock::new(|| Games::new().with::<Balls>().with::<Snake>().with::<Life>());
+pub static GAMES: LazyLock<Games> =
+    LazyLock::new(|| vivarium_script::with_luau(Games::new().with::<Balls>().with::<Snake>().with::<Life>()));
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::parse("", ROOMS, &GAMES).unwrap());
 pub static PLANS: LazyLock<Vec<RoomPlan>> = LazyLock::new(|| {
     vivarium_scene::RoomPlan::all(&CONFIG, &GAMES, &Host::in_process(Limits::default()).unwrap()).unwrap()
