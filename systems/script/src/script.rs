@@ -26,6 +26,7 @@ const API_VERSION: u32 = 1;
 /// The text shares the 1 MiB of a log's header with the other rules.
 const MAX_TEXT_BYTES: usize = 900 << 10;
 const MAX_UNPACKED_BYTES: usize = 8 << 20;
+const DECODE_LIMIT: usize = 4 * MAX_UNPACKED_BYTES;
 pub const MAX_MAPS: usize = 64;
 /// This many versions stay loaded with no room, as rules are often read several times in a row.
 const KEPT_VERSIONS: usize = 4;
@@ -111,13 +112,22 @@ impl Contents {
                 "the script needs version {api_version} of the API, and this program has version {API_VERSION}: upgrade it"
             ));
         }
-        // Maps are large once read, so they are counted first.
-        type Outline = (u32, String, BTreeMap<String, String>, u64);
-        let (.., maps) = codec::take::<Outline, { 4 * MAX_UNPACKED_BYTES }>(&mut &bytes[..]).or(Err(DAMAGED))?;
-        if maps > MAX_MAPS as u64 {
-            return Err(DAMAGED.into());
+        // A map is packed too, and is large once read. So each is counted before the next is read.
+        let mut rest = &bytes[..];
+        let (api_version, entry, texts, count): (_, _, _, u64) =
+            codec::take::<_, DECODE_LIMIT>(&mut rest).or(Err(DAMAGED))?;
+        let mut maps = BTreeMap::new();
+        let mut map_bytes = 0;
+        for number in 0..count {
+            let (name, map): (String, Map) = codec::take::<_, DECODE_LIMIT>(&mut rest).or(Err(DAMAGED))?;
+            map_bytes += codec::encode(&(map.objects(), map.properties())).len();
+            if number == MAX_MAPS as u64 || map_bytes > MAX_UNPACKED_BYTES {
+                return Err(format!("a game can have at most {MAX_MAPS} maps, whose objects take at most 8 MiB"));
+            }
+            maps.insert(name, map);
         }
-        Ok(codec::decode::<_, { 4 * MAX_UNPACKED_BYTES }>(&bytes).or(Err(DAMAGED))?)
+        let pictures = codec::decode::<_, DECODE_LIMIT>(rest).or(Err(DAMAGED))?;
+        Ok(Self { api_version, entry, texts, maps, pictures })
     }
 }
 
