@@ -39,6 +39,8 @@ mod guide {
     mod commands {}
     #[doc = include_str!("../docs/game-fields.md")]
     mod fields {}
+    #[doc = include_str!("../docs/game-scripts.md")]
+    mod scripts {}
     #[doc = include_str!("../docs/game-world.md")]
     mod world {}
 }

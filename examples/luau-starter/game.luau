@@ -1,13 +1,13 @@
 -- Gather coins, and zap the slimes. Save this file while `vivarium dev` runs, and play on under the new rules.
 local vivarium = require("./vivarium")
-local game = vivarium.game { map = "map.tmx", view = 64 }
+local game = vivarium.game { map = "map.tmx", view = 110 }
 
 game.rules { goal = { default = 30, min = 1, max = 1000000 }, slimes = { default = 10, min = 0, max = 1000 } }
 game.kind("wizard", { sprite = "art/wizard.png", speed = 24, fields = { mana = { "int", max = 4, default = 4 } },
 	bars = { { field = "mana", colour = "#6fe8ff" } } })
-game.kind("slime", { sprite = "art/slime.png", speed = 14, wakes = 150 })
+game.kind("slime", { sprite = "art/slime.png", speed = 12, wakes = 150 })
 game.kind("coin", { sprite = "art/coin.png" })
-game.kind("bolt", { sprite = "art/bolt.png", size = 1.2, solid = true })
+game.kind("bolt", { sprite = "art/bolt.png", solid = true })
 game.kind("puff", { sprite = "art/puff.png", lasts = 0.3 })
 
 local function pop(room: vivarium.Room, body: vivarium.Body)
@@ -15,7 +15,7 @@ local function pop(room: vivarium.Room, body: vivarium.Body)
 	body:despawn()
 end
 function game.start(room)
-	for _ = 1, 12 do room:spawn("coin", room:free_spot()) end
+	for _ = 1, 20 do room:spawn("coin", room:free_spot()) end
 end
 function game.joined(room, player)
 	room:spawn("wizard", room:free_spot(2, room:object("start")), { owner = player })
@@ -23,7 +23,7 @@ function game.joined(room, player)
 end
 game.every(1, function(room)
 	for _, wizard in room:bodies("wizard") do wizard.mana = math.min(wizard.mana + 1, 4) end
-	if room:count("coin") < 6 then room:spawn("coin", room:free_spot()) end
+	if room:count("coin") < 12 then room:spawn("coin", room:free_spot()) end
 	local burrows = room:objects("burrow")
 	if room:count("slime") < room.rules.slimes then room:spawn("slime", burrows[math.random(#burrows)].position) end
 end)
@@ -48,7 +48,7 @@ game.touch("bolt", "slime", function(room, bolt, slime)
 end)
 game.touch("wizard", "slime", function(room, wizard, slime)
 	local player = assert(wizard.owner)
-	player.score = math.max(player.score - 3, 0)
+	player.score = math.max(player.score - 2, 0)
 	pop(room, slime)
 end)
 game.touch("wizard", "coin", function(room, wizard, coin)

@@ -1,7 +1,7 @@
 -- `vivarium test` runs these. Each gets a new room, which it steps by hand.
 local vivarium = require("./vivarium")
 
-vivarium.test("a coin scores, and a slime steals three", function(room)
+vivarium.test("a coin scores, and a slime steals two", function(room)
 	local ada = room:join("ada")
 	local wizard = assert(ada.body)
 	ada.score = 10
@@ -10,7 +10,7 @@ vivarium.test("a coin scores, and a slime steals three", function(room)
 	assert(ada.score == 11)
 	room:spawn("slime", wizard.position + vector.create(8, 0, 0))
 	room:run(1)
-	assert(ada.score == 8)
+	assert(ada.score == 9)
 end, { slimes = 0 })
 
 vivarium.test("a zap costs mana, and pops a slime", function(room)

@@ -341,9 +341,9 @@ export type Game = {
 	player_fields: (fields: { [string]: Type }) -> (),
 	--- Declares the fields of the room.
 	room_fields: (fields: { [string]: Type }) -> (),
-	--- Declares what a player can ask for. Arguments are typed in the order of their names, or as a list such as
-	--- `{ { item = "text" }, { count = "int" } }` has them. A lone point or body is aimed with a click or a tap.
-	--- `arguments` is `nil`, one `Type`, or a table of names with types. The handler is given that one value, or such a table.
+	--- Declares what a player can ask for. `arguments` is `nil`, one `Type`, or a table of names with types, and the handler is
+	--- given that one value, or such a table. A lone point or body is aimed with a click or a tap. Named arguments are typed in
+	--- alphabetical order, unless they are listed, as in `{ { item = "text" }, { count = "int" } }`.
 	command: (name: string, arguments: any, handler: (room: Room, player: Player, arguments: any) -> ()) -> (),
 	--- The same, for a command that has no button but in panels. A player can still type it.
 	panel_command: (name: string, arguments: any, handler: (room: Room, player: Player, arguments: any) -> ()) -> (),
@@ -357,7 +357,7 @@ export type Game = {
 	states: (kind: string, first: string, states: { [string]: State | (room: Room, body: Body) -> ...string? }) -> (),
 	--- Names a handler that `room:after` can call.
 	timer: (name: string, handler: (room: Room, ...any) -> ()) -> (),
-	--- Calls the handler again and again.
+	--- Calls the handler each time that so many seconds have passed.
 	every: (seconds: number, handler: (room: Room) -> ()) -> (),
 	--- Lets a reload drop or retype `"KIND.FIELD"`, `"player.FIELD"` or `"room.FIELD"`, or drop a `"KIND"` or a `"timer.NAME"`.
 	--- The handler of a field is given each holder and its old value. That of a kind is given no holder, and a table of each
@@ -373,7 +373,7 @@ export type Game = {
 	left: (room: Room, player: Player) -> (),
 	--- A player's connection is lost.
 	disconnected: (room: Room, player: Player) -> (),
-	--- That player is back.
+	--- A player whose connection was lost is back.
 	reconnected: (room: Room, player: Player) -> (),
 	--- It is called in every tick, after touches.
 	tick: (room: Room) -> (),
