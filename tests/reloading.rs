@@ -3,6 +3,7 @@
 mod admin;
 mod cluster;
 mod dev;
+mod rust_game;
 
 use crate::live::program::{Finished, command, run};
 use crate::live::{ADMIN_TOKEN, Data, until};

@@ -18,7 +18,7 @@ test("a page plays on through a save, and an admin sees the error and goes back"
   const { id } = await bodyOf(player, "kit");
 
   const source = readFileSync(join(folder, "game.luau"), "utf8");
-  const added = `game.room_fields { dew = "int" }\ngame.command("wish", {}, function(room, player) error("${TRICKY_NAME}") end)\n`;
+  const added = `game.room_fields { dew = "int" }\ngame.every(0.1, function(room) room.dew = 1 end)\ngame.command("wish", {}, function(room, player) error("${TRICKY_NAME}") end)\n`;
   writeFileSync(join(folder, "game.luau"), source + added);
   await press(player, /wish/i);
   await player.picture("reloaded");
@@ -36,4 +36,5 @@ test("a page plays on through a save, and an admin sees the error and goes back"
   await sees(page, "is in play.");
   await until("the button has gone", async () => (await player.getByRole("button", { name: /wish/i }).count()) === 0);
   assert.equal((await bodyOf(player, "kit")).id, id);
+  for (const each of [player, page]) await each.finish();
 });

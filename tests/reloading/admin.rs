@@ -15,7 +15,7 @@ pub fn reload_and_go_back(project: &Project, server: &Program, client: &mut Clie
     sees_word(client, "second");
 
     let refused = server.admin(&["reload", "purse", "--back"], client);
-    assert!(refused.status == 2 && refused.err.contains("hero.age"), "{refused:?}");
+    assert!(refused.status == 2 && refused.err.contains("hero.age") && refused.err.contains("--drop"), "{refused:?}");
     assert_eq!(
         Vec::from_iter(server.game().history.iter().map(|old| &old.version)),
         [reloaded["version"].as_str().unwrap(), &first]

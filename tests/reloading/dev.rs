@@ -133,3 +133,17 @@ fn it_says_what_to_do_about_a_broken_script_and_about_stored_state_that_does_not
     drop(dev);
     sees_word(&mut project.dev(&["--drop"]).join("purse"), "second");
 }
+
+#[test]
+fn what_a_game_tells_a_player_as_they_join_follows_the_news_of_their_seat() {
+    let project = Project::new();
+    project.save("game.luau", GAME.replace("room:spawn(", r#"player:tell("welcome") room:spawn("#));
+    let dev = project.dev(&[]);
+    // The gate has no copy of the room for the first, and has one for the second.
+    for mut client in [dev.join("purse"), dev.join("purse")] {
+        earn(&mut client, 1);
+        let news = news(&mut client);
+        let welcomes = news.iter().filter(|news| format!("{news:?}").contains("welcome"));
+        assert!(matches!(news[0], News::Joined { .. }) && welcomes.count() == 1, "{news:?}");
+    }
+}

@@ -39,8 +39,12 @@ impl Trial<'_> {
         for room in rooms.take_while(|_| began.elapsed() < LONGEST_TRIAL) {
             let Some((wanted, _)) = self.next.scripted_rules(&room.family) else { continue };
             let Some(RoomCopy { spec, snapshot }) = self.copy_of(&room.route)? else { continue };
-            try_reload(&self.next.games, &spec, Some(&snapshot), &wanted.rules, self.may_drop)
-                .map_err(|why| anyhow!("the room {} cannot take this version: {}", room.route.name, why.trim_end()))?;
+            let attempt = |may_drop| try_reload(&self.next.games, &spec, Some(&snapshot), &wanted.rules, may_drop);
+            if let Err(why) = attempt(self.may_drop) {
+                let advice =
+                    if !self.may_drop && attempt(true).is_ok() { ". With --drop, that state is dropped" } else { "" };
+                bail!("the room {} cannot take this version: {}{advice}", room.route.name, why.trim_end());
+            }
         }
         Ok(())
     }

@@ -153,7 +153,7 @@ impl RoomMirror {
         for player in changed.chain(std::mem::take(&mut self.unfollowed)) {
             self.note_departure(player, peers);
         }
-        Ok(Some(self.admit(peers)))
+        Ok(Some(self.admit(&frame.events, peers)))
     }
 
     /// Inputs that were made for other controls are not passed on. Their clients will repeat them.
@@ -265,8 +265,7 @@ impl RoomMirror {
         for (tick, audience, event) in frame.events.iter().filter(|(tick, ..)| *tick > after) {
             let mut tell = |id: &PeerId| {
                 if let Some((peer, world)) = peers.get_mut(id).zip(self.world.as_ref()) {
-                    peer.introduce(world, event.players());
-                    peer.reply(&Reply::Event { stream: peer.sender.stream(), tick: *tick, event: event.clone() });
+                    peer.tell(world, *tick, event);
                 }
             };
             match (audience, event) {
@@ -291,7 +290,8 @@ impl RoomMirror {
         self.applicants.retain(|id| peers.get_mut(id).filter(wants_this).map(&mut visit).is_some());
     }
 
-    fn admit(&mut self, peers: &mut Peers) -> Vec<Seated> {
+    /// Those whom it seats are told the `events` of this tick that were meant for them, such as a game's welcome.
+    fn admit(&mut self, events: &[(Tick, Audience, Event)], peers: &mut Peers) -> Vec<Seated> {
         let mut waiting = Vec::new();
         self.each_applicant(peers, |peer| {
             let follows = peer.pending_join.as_ref().and_then(|join| join.follows);
@@ -312,6 +312,12 @@ impl RoomMirror {
             left_behind.extend(peer.seat(&self.route.name, player, role, world));
             if let Some(request) = peer.pending_join.take().and_then(|join| join.request) {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
+            }
+            let is_new = self.members.get(&player) != Some(&id);
+            for (tick, audience, event) in events.iter().filter(|(tick, ..)| is_new && *tick == world.tick()) {
+                if matches!(audience, Audience::Players(players) if players.contains(&player)) {
+                    peer.tell(world, *tick, event);
+                }
             }
             peer.end_transfer(&self.route.name);
             self.leaving.remove(&player);

@@ -17,7 +17,7 @@ use vivarium_sync::link::Link;
 use vivarium_sync::message::{CloseReason, Reply, Request};
 use vivarium_sync::refusal::{Reason, RefusalCode};
 use vivarium_sync::stream::Sender;
-use vivarium_sync::{Feed, PlayerId, Role, SeatId, World, codec};
+use vivarium_sync::{Event, Feed, PlayerId, Role, SeatId, Tick, World, codec};
 
 /// Joins and leaves that a client may ask for in a second.
 const REQUESTS_A_SECOND: u32 = 10;
@@ -197,11 +197,12 @@ impl Peer {
         self.closing_at.get_or_insert(now + LINGER);
     }
 
-    /// Has the client sent these players' names with its next update.
-    pub fn introduce(&mut self, world: &World, players: impl Iterator<Item = PlayerId>) {
+    /// Sends an event. The names of its players go with the next update.
+    pub fn tell(&mut self, world: &World, tick: Tick, event: &Event) {
         if let Some(seated) = &mut self.seated {
-            seated.feed.introduce(world, players);
+            seated.feed.introduce(world, event.players());
         }
+        self.reply(&Reply::Event { stream: self.sender.stream(), tick, event: event.clone() });
     }
 
     /// Queues the update for the world's tick, if the budget allows one.

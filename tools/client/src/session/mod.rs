@@ -92,6 +92,8 @@ struct Connection {
     mirrored: bool,
     /// Whether any stream of this connection has made a mirror.
     has_mirrored: bool,
+    /// Events that have overtaken their stream's first update, each with that stream. They wait for its mirror.
+    early: Vec<(u64, News)>,
     reported_at: Duration,
     unreported_state: bool,
     unreported_input: bool,
@@ -153,6 +155,7 @@ impl Session {
             receiver: Receiver::default(),
             mirrored: false,
             has_mirrored: false,
+            early: Vec::new(),
             reported_at: now,
             unreported_state: false,
             unreported_input: false,
@@ -267,6 +270,7 @@ impl Session {
                 connection.ending = Some(Ending { reason: format!("the server sent {error}"), is_temporary: false });
             }
         }
+        self.tell_events(&mut connection);
         self.connection = Some(connection);
         if let (Some(smoother), Some(mirror)) = (&mut self.smoother, &self.mirror) {
             smoother.observe(now, mirror);
@@ -299,11 +303,15 @@ impl Session {
             Reply::Answer { .. } => {}
             Reply::Unseated { stream, reason } => {
                 if connection.follow(stream) {
+                    self.tell_events(connection);
                     self.unseat(reason.map_or(News::Left, |reason| News::SeatLost { reason }));
                 }
             }
             Reply::Event { stream, tick, event } if stream >= connection.stream => {
-                self.tell(News::Event { tick, event })
+                if connection.early.len() < MAX_NEWS {
+                    connection.early.push((stream, News::Event { tick, event }));
+                }
+                self.tell_events(connection);
             }
             Reply::Event { .. } => {}
             Reply::Pong => connection.meter.pong(now),
@@ -311,6 +319,14 @@ impl Session {
                 self.unanswered.on_note(&note);
                 self.tell(News::Note(note));
             }
+        }
+    }
+
+    /// Makes news of the events whose streams have a mirror, or have ended.
+    fn tell_events(&mut self, connection: &mut Connection) {
+        let awaited = connection.stream.saturating_add(u64::from(connection.mirrored));
+        for (_, news) in connection.early.extract_if(.., |(stream, _)| *stream < awaited) {
+            self.tell(news);
         }
     }
 
