@@ -119,19 +119,25 @@ impl Grid {
     /// lie a little outside it.
     pub fn near(&self, area: Rect, kinds: &[Kind], found: &mut Vec<Near>) {
         found.clear();
+        self.visit(area, kinds, |near| found.push(near));
+        if found.len() > 1 {
+            found.sort_unstable_by_key(|near| near.id);
+            found.dedup();
+        }
+    }
+
+    /// The same, but in no fixed order, and a body in several buckets may come more than once.
+    #[inline]
+    pub(crate) fn visit(&self, area: Rect, kinds: &[Kind], mut visit: impl FnMut(Near)) {
         let bits = kinds.iter().fold(0, |bits, &kind| bits | bit(kind));
         for row in self.layout.rows(self.layout.under(area)) {
             for bucket in row.filter(|&bucket| self.kinds[bucket] & bits != 0) {
                 for listing in &self.buckets[bucket] {
                     if listing.within.overlaps(area) && kinds.contains(&listing.near.kind) {
-                        found.push(listing.near);
+                        visit(listing.near);
                     }
                 }
             }
-        }
-        if found.len() > 1 {
-            found.sort_unstable_by_key(|near| near.id);
-            found.dedup();
         }
     }
 

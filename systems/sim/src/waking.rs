@@ -33,20 +33,37 @@ fn wake(
     mut commands: Commands,
 ) {
     let mut nearest = EntityHashMap::<(u64, Awake)>::default();
-    let mut found = Vec::new();
-    for (&body, &Owner(player), &Position(position)) in &owned {
-        for &(kind, range) in &wakings.0 {
-            grid.near(Rect::around(position, range), &[kind], &mut found);
-            for near in found.iter().filter(|near| near.id != body) {
-                let Ok((place, &kind_now)) = places.get(near.entity) else { continue };
-                if kind_now == kind && place.0.is_within(range, position) {
-                    let candidate = ((place.0 - position).length_squared(), Awake { player, body, position });
-                    let best = nearest.entry(near.entity).or_insert(candidate);
-                    if (candidate.0, body) < (best.0, best.1.body) {
-                        *best = candidate;
-                    }
+    let wakers = Vec::from_iter(owned.iter().map(|(&body, &Owner(player), &Position(position))| Awake {
+        player,
+        body,
+        position,
+    }));
+    let mut consider = |entity: Entity, (distance, waker): (u64, Awake)| {
+        let best = nearest.entry(entity).or_insert((distance, waker));
+        if (distance, waker.body) < (best.0, best.1.body) {
+            *best = (distance, waker);
+        }
+    };
+    for &(kind, range) in &wakings.0 {
+        // Players who stand together share one search, and each creature there is looked up once for them all.
+        let square = |waker: &Awake| [waker.position.x, waker.position.y].map(|along| along.div_euclid(range.max(1)));
+        let mut wakers = wakers.clone();
+        wakers.sort_unstable_by_key(square);
+        for group in wakers.chunk_by(|one, next| square(one) == square(next)) {
+            let area = group
+                .iter()
+                .map(|waker| Rect::around(waker.position, range))
+                .fold(Rect::around(group[0].position, range), Rect::union);
+            grid.visit(area, &[kind], |near| {
+                let Ok((place, &kind_now)) = places.get(near.entity) else { return };
+                let others = group.iter().filter(|waker| waker.body != near.id && kind_now == kind);
+                let best = others
+                    .map(|waker| ((place.0 - waker.position).length_squared(), *waker))
+                    .min_by_key(|(distance, waker)| (*distance, waker.body));
+                if let Some(best) = best.filter(|(_, waker)| place.0.is_within(range, waker.position)) {
+                    consider(near.entity, best);
                 }
-            }
+            });
         }
     }
     for (entity, mut was, velocity) in &mut awake {

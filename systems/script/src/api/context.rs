@@ -82,6 +82,8 @@ pub struct Context {
     pub draft: Draft,
     /// While a command is handled: its player, and the tick that they saw.
     pub seen: Option<(PlayerId, Tick)>,
+    /// While `left` is called: its player, whom fields then still name.
+    pub leaving: Option<PlayerId>,
     pub rules_table: Option<Table>,
     /// The places of all bodies of a kind, for the kinds that have been searched since any of them last changed.
     pub places: FxHashMap<u8, Vec<Place>>,
@@ -98,6 +100,7 @@ impl Context {
             rules,
             draft: Draft::default(),
             seen: None,
+            leaving: None,
             rules_table: None,
             places: FxHashMap::default(),
             are_scores_stale: false,

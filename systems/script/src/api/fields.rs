@@ -55,7 +55,9 @@ impl Context {
         let (slot, bytes) = self.field_bytes(handle, slot)?;
         meter::charge(bytes.len() / 2)?;
         let value = slot.type_.decode(bytes).or_else(|_| fail!("the field `{}` is damaged", slot.name))?;
-        Ok(types::to_plain(&slot.type_, &value, &|handle| self.exists(handle)))
+        Ok(types::to_plain(&slot.type_, &value, &|handle| {
+            self.exists(handle) || self.leaving.map(Handle::Player) == Some(handle)
+        }))
     }
 
     /// A list or a record is lent as one table for the whole call, and is read back at its end.

@@ -9,7 +9,7 @@ use crate::plain::Plain;
 use crate::script::{GAME_FILE, Pictures};
 use crate::vm::{Declaration, Handler};
 use vivarium_sync::fields::MAX_FIELDS;
-use vivarium_sync::{Command, Field, MAX_TICK_RATE, SeenBy, Type, UNIT, Vec2};
+use vivarium_sync::{Command, Field, MAX_TICK_RATE, Manifest, SeenBy, Type, UNIT, Vec2};
 
 const MAX_KINDS: usize = 256;
 const MAX_STATES: usize = 256;
@@ -46,6 +46,11 @@ impl Blueprint {
                 "handlers" => reader.handlers(entry, Spec::new("game", arguments.first()))?,
                 _ => reader.declaration(verb, arguments).map_err(|why| format!("{place}: {why}"))?,
             }
+        }
+        // A kind's looks can name the field that its states bring, so they are checked last.
+        let kinds = declarations.iter().filter(|declaration| declaration.verb == "kind");
+        for (kind, Declaration { place, .. }) in reader.blueprint.kinds.iter().zip(kinds) {
+            check_looks(kind, &reader.blueprint.body_fields).map_err(|why| format!("{place}: {why}"))?;
         }
         Ok(reader.blueprint)
     }
@@ -113,6 +118,9 @@ impl Reader<'_> {
                 self.blueprint
                     .commands
                     .push((Command { name, arguments, is_for_panels: verb == "panel_command" }, handler));
+                let mut manifest = Manifest::new("", Vec2::ZERO, 1);
+                manifest.controls.commands.extend(self.blueprint.commands.iter().map(|(command, _)| command.clone()));
+                manifest.check()?;
             }
             "touch" | "near" => {
                 let range = (verb == "near").then(|| argument(2, "range").length(MAX_RANGE)).transpose()?;
@@ -201,7 +209,7 @@ impl Reader<'_> {
         add_slots(&mut kind.slots, spec.get("fields"), &api::BODY_NAMES)?;
         kind.slots.iter().try_for_each(|slot| self.send(slot))?;
         self.blueprint.kinds.push(kind);
-        self.blueprint.kinds.iter().try_for_each(|kind| check_bars(kind, &self.blueprint.body_fields))
+        Ok(())
     }
 
     /// Adds a kind's field to those that clients are sent.
@@ -266,8 +274,13 @@ impl Reader<'_> {
     }
 }
 
-/// A bar with no `out_of` is full at the top of the range that clients know, which all kinds with that field share.
-fn check_bars(kind: &KindPlan, sent: &[Field]) -> Result<(), String> {
+fn check_looks(kind: &KindPlan, sent: &[Field]) -> Result<(), String> {
+    let mut manifest = Manifest::new("", Vec2::ZERO, 1);
+    manifest.body_fields = sent.into();
+    manifest.kinds.push(kind.style.clone());
+    manifest.kinds[0].is_solid = false;
+    manifest.check()?;
+    // A bar with no `out_of` is full at the top of the range that clients know, which all kinds with that field share.
     let top = |type_: &Type| if let Type::Int { most, .. } = type_ { Some(*most) } else { None };
     for bar in kind.style.bars.iter().filter(|bar| bar.out_of.is_none()) {
         let own = kind.slots.iter().find(|slot| slot.name == bar.field).and_then(|slot| top(&slot.type_));

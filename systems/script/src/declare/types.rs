@@ -9,6 +9,13 @@ use vivarium_sync::{Field, Manifest, SeenBy, Type, Value, Vec2};
 
 const KEYS: [&str; 8] = ["choice", "default", "list", "max", "min", "optional", "record", "seen_by"];
 const NAMES: [&str; 6] = ["int", "flag", "text", "point", "body", "player"];
+/// What other languages call them.
+const OTHER_NAMES: [(&[&str], &str); 4] = [
+    (&["number", "integer", "float"], "int"),
+    (&["bool", "boolean"], "flag"),
+    (&["string"], "text"),
+    (&["vector"], "point"),
+];
 const MAX_INT: i64 = 1 << 53;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +53,15 @@ pub fn is_type(spec: Spec) -> bool {
     split(spec.value).0.is_some() || ["choice", "list", "record"].iter().any(|key| spec.get(key).given().is_some())
 }
 
+/// The type of an argument, or of a part of a field.
 pub fn read_type(spec: Spec, use_: Use) -> Result<Type, String> {
+    match ["default", "seen_by"].into_iter().find(|key| spec.get(key).given().is_some()) {
+        Some(key) => Err(format!("`{}` cannot have a `{key}` of its own: only a whole field can", spec.name)),
+        None => read_whole_type(spec, use_),
+    }
+}
+
+fn read_whole_type(spec: Spec, use_: Use) -> Result<Type, String> {
     if !is_type(spec) {
         return spec.wrong("a type, such as \"int\" or { \"int\", min = 0, max = 9 }");
     }
@@ -68,7 +83,17 @@ pub fn read_type(spec: Spec, use_: Use) -> Result<Type, String> {
         Some("point") => Type::Point,
         Some("body") => Type::Body,
         Some("player") => Type::Player,
-        Some(other) => return Err(format!("for `{}`, {}", spec.name, names::unknown("type", other, NAMES))),
+        Some(other) => {
+            let meant = OTHER_NAMES
+                .iter()
+                .find(|(names, _)| names.contains(&other))
+                .map(|(_, meant)| format!("there is no type `{other}`; did you mean `{meant}`?"));
+            return Err(format!(
+                "for `{}`, {}",
+                spec.name,
+                meant.unwrap_or_else(|| names::unknown("type", other, NAMES))
+            ));
+        }
         None if let Some(choices) = rest.get("choice").given() => {
             Type::Choice(choices.items()?.into_iter().map(Spec::string).collect::<Result<_, _>>()?)
         }
@@ -92,7 +117,7 @@ pub fn record(parts: Vec<Spec>, use_: Use) -> Result<Type, String> {
 
 impl Slot {
     pub fn read(spec: Spec) -> Result<Self, String> {
-        let type_ = read_type(spec, Use::Field)?;
+        let type_ = read_whole_type(spec, Use::Field)?;
         let audiences = [
             ("all", Some(SeenBy::All)),
             ("team", Some(SeenBy::Team)),

@@ -66,6 +66,10 @@ pub fn take_inputs(world: &mut World) {
     }
     session.context().seen = None;
     fire_timers(&mut session, &blueprint);
+    drop(session);
+    // Tools read these after the tick.
+    *world.resource_mut() = seating;
+    *world.resource_mut() = inputs;
 }
 
 fn start(session: &mut Session, blueprint: &Blueprint, has_changed: bool) {
@@ -87,7 +91,9 @@ fn take_seating(session: &mut Session, blueprint: &Blueprint, seating: &Seating)
         hook(session, blueprint, name, |_| Ok((Handle::Room, Handle::Player(player))))
     };
     for &player in &seating.left {
+        session.context().leaving = Some(player);
         tell(session, "left", player);
+        session.context().leaving = None;
         session.context().despawn_bodies_of(player);
     }
     if !seating.left.is_empty() && session.context().has_scores() {

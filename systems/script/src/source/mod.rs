@@ -71,6 +71,13 @@ impl File {
         if text.len() > MAX_FILE_BYTES {
             return Err(format!("{name}: it is over the limit of 2 MiB"));
         }
+        // Luau would take it for the end of the file.
+        if let Some((before, _)) = text.split_once('\0') {
+            return Err(format!(
+                "{name}:{}: it has a NUL byte: save it as UTF-8 text",
+                1 + before.matches('\n').count()
+            ));
+        }
         let parsed = if is_content(name) {
             Parsed::Content(read_content(name, &text)?)
         } else {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use vivarium_sim::dynamic::Failure;
 
 pub const NO_MEMORY: &str = "not enough memory";
+pub const FROZEN: &str = "attempt to modify a readonly table";
 const TRACEBACK: &str = "\nstack traceback:";
 const MAX_MESSAGE_BYTES: usize = 1024;
 const MAX_FRAMES: usize = 12;
@@ -38,6 +39,11 @@ pub fn split_place(text: &str) -> Option<(&str, usize, &str)> {
     Some((file, line.parse().ok()?, rest.trim_start()))
 }
 
+/// A file that did not parse is not among those that were loaded.
+fn is_file_name(name: &str) -> bool {
+    !name.contains(' ') && (name.ends_with(".luau") || is_content(name))
+}
+
 fn limit_text(limit: Limit, allowance: Allowance) -> String {
     match limit {
         Limit::Steps => format!(
@@ -49,6 +55,31 @@ fn limit_text(limit: Limit, allowance: Allowance) -> String {
     }
 }
 
+/// Says more where Luau's own words would not tell an author what to do. `line` is the line of source that failed.
+fn explained(what: &str, line: &str) -> String {
+    let line = &line[..line.floor_char_boundary(MAX_QUOTED_BYTES)];
+    let uses = |library: &&str| {
+        line.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == *library)
+    };
+    if what.ends_with(FROZEN) {
+        format!("`{line}` changes a table that is frozen, as all are once the game has loaded: keep state in a field")
+    } else if what.starts_with("attempt to index nil")
+        && let Some(library) = ["os", "io", "coroutine", "debug", "buffer"].into_iter().find(uses)
+    {
+        format!(
+            "a script has no `{library}`, so that its rooms replay exactly: for time, use `room.time` and `room:after`"
+        )
+    } else if matches!(what.strip_prefix("attempt to index vector with "), Some("'x'" | "'y'" | "'z'")) {
+        "a vector cannot be changed: make a new one, as in `body.position += vector.create(1, 0)`".into()
+    } else {
+        // A table that was thrown is shown with its address, which differs between runs.
+        what.split_once(": 0x")
+            .filter(|(type_, _)| ["table", "function"].contains(type_))
+            .map_or(what, |(type_, _)| type_)
+            .into()
+    }
+}
+
 /// `place` is that of the handler, for an error that has no frame.
 pub fn describe(
     error: &Error,
@@ -56,7 +87,7 @@ pub fn describe(
     files: &BTreeMap<String, Arc<File>>,
     place: &str,
 ) -> Failure {
-    let in_script = |text| split_place(text).filter(|(file, ..)| file.ends_with(".luau") || is_content(file));
+    let in_script = |text| split_place(text).filter(|(file, ..)| files.contains_key(*file) || is_file_name(file));
     let frames = traceback(error).lines().filter_map(|frame| in_script(frame.trim()));
     let frames = Vec::from_iter(frames.take(MAX_FRAMES));
     let text = overrun.map_or_else(|| cause(error), |(limit, allowance)| limit_text(limit, allowance));
@@ -67,19 +98,10 @@ pub fn describe(
             (frame.map_or(place.into(), |(file, line, _)| format!("{file}:{line}")), what)
         }
     };
-    let what = if what.ends_with("attempt to modify a readonly table") {
-        let line = place
-            .rsplit_once(':')
-            .and_then(|(file, line)| files.get(file)?.text.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?));
-        let line = line.unwrap_or_default().trim();
-        let line = &line[..line.floor_char_boundary(MAX_QUOTED_BYTES)];
-        &format!("`{line}` changes a table that is frozen, as all are once the game has loaded: keep state in a field")
-    } else {
-        // A table that was thrown is shown with its address, which differs between runs.
-        what.split_once(": 0x")
-            .filter(|(type_, _)| ["table", "function"].contains(type_))
-            .map_or(what, |(type_, _)| type_)
-    };
+    let line = place
+        .rsplit_once(':')
+        .and_then(|(file, line)| files.get(file)?.text.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?));
+    let what = explained(what, line.unwrap_or_default().trim());
     let frame_text = |(file, line, what): &(&str, usize, &str)| match what.split('\'').nth(1) {
         Some(function) => format!("{file}:{line} in {}", crate::names::shortened(function)),
         None => format!("{file}:{line}"),

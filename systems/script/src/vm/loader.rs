@@ -13,7 +13,7 @@ use std::sync::Arc;
 const MAX_FILES: usize = 1024;
 const MAX_REQUIRE_DEPTH: usize = 32;
 const MAX_DECLARATIONS: usize = 4096;
-pub const DECLARING: [&str; 13] = [
+const DECLARING: [&str; 13] = [
     "rules",
     "kind",
     "player_fields",
@@ -55,7 +55,9 @@ pub struct Loader {
     pub frozen: RefCell<Frozen>,
     /// The tables that a script can still change while it loads: each file's globals, and the game.
     pub roots: RefCell<Vec<Value>>,
-    pub game: Table,
+    game: Table,
+    /// The functions that have been set on the game, such as `start`. They are kept apart, so that a second is noticed.
+    pub handlers: Table,
 }
 
 /// The file and the line from which the running function of the engine was called.
@@ -65,6 +67,12 @@ pub fn caller(lua: &Lua) -> String {
         Some(format!("{file}:{}", frame.current_line()?))
     };
     (1..8).find_map(|level| lua.inspect_stack(level, place)?).unwrap_or_default()
+}
+
+/// The file and the line at which a function begins.
+pub fn place_of(function: &Function) -> String {
+    let info = function.info();
+    format!("{}:{}", info.source.unwrap_or_default().trim_start_matches('='), info.line_defined.unwrap_or_default())
 }
 
 /// The name within the game's folder of what the file `from` knows as `path`.
@@ -99,6 +107,7 @@ impl Loader {
             frozen: RefCell::default(),
             roots: RefCell::default(),
             game: lua.create_table()?,
+            handlers: lua.create_table()?,
         });
         for verb in DECLARING {
             let own = loader.clone();
@@ -106,13 +115,20 @@ impl Loader {
             loader.frozen.borrow_mut().trust(&Value::Function(declare.clone()))?;
             loader.game.set(verb, declare)?;
         }
-        let hints = lua.create_table()?;
-        let hint = |_: &Lua, (_, name): (Value, String)| -> mlua::Result<()> {
-            fail!("{}", crate::names::unknown("declaration", &name, DECLARING))
+        let metatable = lua.create_table()?;
+        let own = loader.clone();
+        let get = move |_: &Lua, (_, name): (Value, String)| match own.handlers.raw_get::<Option<Function>>(&*name)? {
+            Some(handler) => Ok(handler),
+            None => fail!("{}", crate::names::unknown("declaration", &name, DECLARING)),
         };
-        hints.set("__index", lua.create_function(hint)?)?;
-        loader.frozen.borrow_mut().trust(&Value::Table(hints.clone()))?;
-        loader.game.set_metatable(Some(hints))?;
+        metatable.set("__index", lua.create_function(get)?)?;
+        let own = loader.clone();
+        metatable.set(
+            "__newindex",
+            lua.create_function(move |_, (_, name, value): (Value, String, Value)| own.set_on_game(&name, value))?,
+        )?;
+        loader.frozen.borrow_mut().trust(&Value::Table(metatable.clone()))?;
+        loader.game.set_metatable(Some(metatable))?;
         loader.roots.borrow_mut().push(Value::Table(loader.game.clone()));
 
         let api = lua.create_table()?;
@@ -138,6 +154,17 @@ impl Loader {
         api.set("test", lua.create_function(test)?)?;
         lua.globals().set("vivarium", api)?;
         Ok(loader)
+    }
+
+    fn set_on_game(&self, name: &str, value: Value) -> mlua::Result<()> {
+        match self.handlers.raw_get::<Option<Function>>(name)? {
+            _ if !self.is_open.get() => fail!("{}", super::failure::FROZEN),
+            Some(first) => {
+                fail!("the game has a handler `{name}` already, at {}: call one from the other", place_of(&first))
+            }
+            None if value.is_function() => self.handlers.raw_set(name, value),
+            None => self.game.raw_set(name, value),
+        }
     }
 
     pub fn declare(&self, lua: &Lua, verb: &str, arguments: MultiValue) -> mlua::Result<()> {

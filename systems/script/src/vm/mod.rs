@@ -6,7 +6,7 @@ mod library;
 mod loader;
 pub mod meter;
 
-pub use loader::{DECLARING, Declaration, Find};
+pub use loader::{Declaration, Find};
 
 use crate::api::{self, Api};
 use crate::plain::Plain;
@@ -107,13 +107,13 @@ impl Vm {
     fn run_entry(&self, entry: &str) -> mlua::Result<()> {
         let returned = self.loader.require(&self.lua, entry)?;
         let given = self.lua.create_table()?;
-        let holder = if entry == crate::script::GAME_FILE { Some(&self.loader.game) } else { returned.as_table() };
+        let holder = if entry == crate::script::GAME_FILE { Some(&self.loader.handlers) } else { returned.as_table() };
         let Some(holder) = holder else { fail!("it must return a table of functions") };
-        holder.for_each(|name: Value, value: Value| {
-            let is_engines = entry == crate::script::GAME_FILE
-                && DECLARING.iter().any(|verb| name.as_string().is_some_and(|name| name == *verb));
-            if value.is_function() && name.is_string() && !is_engines { given.raw_set(name, value) } else { Ok(()) }
-        })?;
+        holder.for_each(
+            |name: Value, value: Value| {
+                if value.is_function() && name.is_string() { given.raw_set(name, value) } else { Ok(()) }
+            },
+        )?;
         self.loader.declare(&self.lua, "handlers", [Value::Table(given)].into_iter().collect())
     }
 
@@ -140,15 +140,7 @@ impl Vm {
 
     /// The file and the line at which each function of the declarations begins.
     pub fn places(&self) -> Vec<String> {
-        let place = |function: &Function| {
-            let info = function.info();
-            format!(
-                "{}:{}",
-                info.source.unwrap_or_default().trim_start_matches('='),
-                info.line_defined.unwrap_or_default()
-            )
-        };
-        self.api.functions().iter().map(place).collect()
+        self.api.functions().iter().map(loader::place_of).collect()
     }
 
     pub fn files(&self) -> BTreeMap<String, Arc<File>> {

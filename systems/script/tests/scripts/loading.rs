@@ -53,6 +53,39 @@ fn a_misspelt_name_gets_the_nearest_one() {
 }
 
 #[test]
+fn a_declaration_that_would_be_ignored_or_is_wrong_is_refused_with_its_line() {
+    let cases = [
+        (
+            "function game.start() end\nfunction game.start() end",
+            "game.luau:3: the game has a handler `start` already, at game.luau:2",
+        ),
+        (
+            "game.room_fields { hand = { record = { card = { 'int', seen_by = 'owner' } } } }",
+            "game.luau:2: `card` cannot have a `seen_by`",
+        ),
+        ("game.room_fields { on = 'bool' }", "did you mean `flag`"),
+        ("game.kind('a', { bars = { { field = 'health' } } })", "game.luau:2: the kind \"a\" uses `health`"),
+        ("game.command('a', {}, print)\ngame.command('a', {}, print)", "game.luau:3: of the commands"),
+        ("\n\0 function game.start() end", "game.luau:3: it has a NUL byte"),
+        ("local now = os.time()", "game.luau:2: a script has no `os`"),
+        ("local at = vector.one at.x = 2", "a vector cannot be changed"),
+    ];
+    for (body, expected) in cases {
+        assert_has(&load_error(body), &[expected]);
+    }
+}
+
+#[test]
+fn a_field_names_a_player_until_their_leaving_has_been_handled() {
+    let mut played = Played::new(
+        "game.room_fields { king = 'player' } function game.joined(room, player) room.king = player end
+        function game.left(room, player) print(room.king == player) end function game.tick(room) print(room.king) end",
+    );
+    assert_eq!(played.join().printed, ["Ann"]);
+    assert_eq!(played.step(&[Entry::Leave { player: PlayerId(1) }]).printed, ["true", "nil"]);
+}
+
+#[test]
 fn a_package_has_only_the_files_that_its_script_uses_and_none_from_outside() {
     let main = format!("{HEAD} local lib = require('./lib') function game.start() print(lib.price) end");
     let read = |secret: &str| {
