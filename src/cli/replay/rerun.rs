@@ -17,8 +17,8 @@ pub const HELP: &str = "\
 It lists the errors of both scripts, each as repeated, gone or new. What the edited script prints goes to standard error.
 
 Examples:
-  vivarium replay rerun scripted.replay --game my-game
-  vivarium replay rerun scripted.replay --game my-game --from 9000";
+  vivarium replay rerun last-night.replay --game my-game
+  vivarium replay rerun last-night.replay --game my-game --from 9000";
 
 const SIDES: [&str; 2] = ["original", "edited"];
 /// The most values that the text lists, and the most events or errors for each side.
@@ -162,7 +162,12 @@ fn write_difference(difference: &RerunDifference, out: &mut impl Write) -> io::R
             Holder::Body { id, kind } => format!("{kind} {id}"),
         };
         let [original, edited] = rounded(value);
-        let line = format!("`{}` of {holder} was {original}, and is now {edited}", value.name);
+        let line = match value.holder {
+            Holder::Body { .. } if value.name == "exists" => {
+                format!("only in the {} game: {holder}", SIDES[usize::from(edited == true)])
+            }
+            _ => format!("`{}` of {holder} was {original}, and is now {edited}", value.name),
+        };
         writeln!(out, "  {}", Printable(&line))?;
     }
     if difference.values.len() > MAX_LISTED {
@@ -190,7 +195,7 @@ fn write_errors(found: &Rerun, out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "  {fate}: {}", Printable(&error.message))?;
             writeln!(
                 out,
-                "    in {}, in {} from tick {}{}",
+                "    {} failed in {}, first at tick {}{}",
                 Printable(&error.handler),
                 counted(error.ticks, "tick"),
                 error.first_tick,

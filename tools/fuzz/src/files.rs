@@ -63,7 +63,8 @@ pub fn logs() -> Vec<Vec<u8>> {
         assert_eq!(mended(&bytes).as_ref(), Some(&bytes), "the format has changed");
         bytes
     };
-    (0..PLANS.len()).map(write).collect()
+    let scripted = include_bytes!("../../../tests/fixtures/luau-2.replay").to_vec();
+    (0..PLANS.len()).map(write).chain([scripted]).collect()
 }
 
 pub fn snapshot(bytes: &[u8]) {

@@ -163,7 +163,9 @@ mod tests {
                 .flat_map(|&value| [with([value; 3]), with(["hero", value, "1"]), with([value, "1", "1"])]);
             let mut statements = Vec::from_iter(statements);
             statements.dedup();
-            assert!(play_with(&handler(&statements, true)), "{template} does not load");
+            // Some failures cannot be caught, and undo their whole handler.
+            let code = String::from_iter(statements.chunks(3).map(|few| handler(few, true)));
+            assert!(play_with(&code), "{template} does not load");
         }
     }
 

@@ -3,7 +3,7 @@ local game = vivarium.game { map = "map.tmx", view = 96 }
 
 game.rules { awake = { default = 0, min = 0, max = 100000 }, asleep = { default = 0, min = 0, max = 100000 } }
 game.kind("hero", { speed = 20 })
-game.kind("creature", { speed = 16, wakes = 200 })
+game.kind("creature", { speed = 16, wakes = 150 })
 
 -- Those in the den are too far from the arena to wake. They are spawned over many ticks, to stay within a tick's budget.
 function game.tick(room)
