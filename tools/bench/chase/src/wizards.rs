@@ -11,9 +11,8 @@ const COIN: Kind = Kind(2);
 const BOLT: Kind = Kind(3);
 const PUFF: Kind = Kind(4);
 const SIZE: i32 = 3 * UNIT / 2;
-const BOLT_SIZE: i32 = 6 * UNIT / 5;
 const WIZARD_SPEED: i32 = 24 * UNIT;
-const SLIME_STEP: i32 = 14 * UNIT / TICK_RATE as i32;
+const SLIME_STEP: i32 = 12 * UNIT / TICK_RATE as i32;
 const BOLT_STEP: i32 = 70 * UNIT / TICK_RATE as i32;
 const FULL_MANA: u8 = 4;
 
@@ -56,7 +55,7 @@ impl Game for Wizards {
                 .with_sprite(Sprite::new(&format!("art/{name}.png"), 16, 16).with(Animation::new(0..4)))
         };
         let mut manifest = rules.map.manifest(Self::NAME, TICK_RATE);
-        manifest.view = 64 * UNIT;
+        manifest.view = 110 * UNIT;
         manifest.controls.steer = true;
         manifest.kinds = vec![
             style("wizard").solid().with_bar(Bar::new("mana", [111, 232, 255])),
@@ -95,7 +94,7 @@ fn puff(at: Position) -> impl Bundle {
 }
 
 fn scatter_coins(terrain: Res<Terrain>, mut dice: ResMut<Dice>, mut spawner: Spawner) {
-    for _ in 0..12 {
+    for _ in 0..20 {
         spawner.spawn((COIN, free_spot(None, &terrain, &mut dice), Size(SIZE)));
     }
 }
@@ -151,7 +150,7 @@ fn zap(
             continue;
         }
         mana.0 -= 1;
-        spawner.spawn((BOLT, position, Size(BOLT_SIZE), Velocity((target - position.0).with_length(BOLT_STEP))));
+        spawner.spawn((BOLT, position, Size(SIZE), Velocity((target - position.0).with_length(BOLT_STEP))));
     }
 }
 
@@ -190,7 +189,7 @@ fn touch(
             if let Some(Ok(mut points)) =
                 owner.and_then(|owner| players.entity(owner.0)).map(|seat| seats.get_mut(seat))
             {
-                points.0 = if target_kind == COIN { points.0 + 1 } else { (points.0 - 3).max(0) };
+                points.0 = if target_kind == COIN { points.0 + 1 } else { (points.0 - 2).max(0) };
             }
         }
     }
@@ -215,7 +214,7 @@ fn each_second(
         mana.0 += 1;
     }
     let count = |wanted| kinds.iter().filter(|kind| **kind == wanted).count();
-    if count(COIN) < 6 {
+    if count(COIN) < 12 {
         spawner.spawn((COIN, free_spot(None, &terrain, &mut dice), Size(SIZE)));
     }
     if count(SLIME) < rules.slimes {
