@@ -88,7 +88,7 @@ return function(game: vivarium.Game)
 
 	function game.left(room, player)
 		for _, trap in room:bodies("trap") do
-			if trap.setter == player or not trap.setter then
+			if trap.setter == player then
 				trap:despawn()
 			end
 		end

@@ -19,9 +19,9 @@ export type Type = string | {
 	max: number?,
 	--- True if it can be `nil`.
 	optional: boolean?,
-	--- What a new field holds. Without one, that is zero, false, empty or the first choice.
+	--- What a new field holds. Without one, that is zero, false, empty or the first choice. A record's part has none of its own.
 	default: any?,
-	--- Who is sent a field: `"all"`, which is usual, `"team"`, `"owner"` or `"nobody"`.
+	--- Who is sent a field: `"all"`, which is usual, `"team"`, `"owner"` or `"nobody"`. It holds for the whole field.
 	seen_by: string?,
 }
 
