@@ -43,6 +43,7 @@ browser_tests! {
     painting: "needs Chromium, Node and playwright-core",
     panel: "needs Chromium, Node and playwright-core",
     proxy: "needs Chromium, Node, playwright-core, nginx, openssl, nats-server and PostgreSQL",
+    reloading: "needs Chromium, Node and playwright-core",
     snowfight: "needs Chromium, Node, playwright-core and a built snowfight",
     social: "needs Chromium, Node and playwright-core",
     viewer: "needs Chromium, Node and playwright-core",
