@@ -1,6 +1,6 @@
 //! Runs a game's own tests. A test sees its room through the same API as a handler, and has a few more methods to drive it.
 
-use crate::api::{Api, Arguments, Handle};
+use crate::api::{Arguments, Handle};
 use crate::folder::Folder;
 use crate::package::{Package, finder};
 use crate::plain::Plain;
@@ -8,7 +8,7 @@ use crate::script::GAME_FILE;
 use crate::vm::meter::{self, Allowance, Usage};
 use crate::vm::{self, Vm};
 use anyhow::ensure;
-use mlua::{Function, IntoLua, Lua, MultiValue, Value};
+use mlua::{Function, IntoLua, Lua, Value};
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
@@ -169,14 +169,9 @@ fn add_methods(vm: &Vm, shared: &Shared) -> mlua::Result<()> {
     for (like, (name, method)) in
         of_room.into_iter().chain(OF_PLAYER.map(|method| (Handle::Player(PlayerId(0)), method)))
     {
-        let api: Rc<Api> = vm.api.clone();
         let shared = shared.clone();
-        let function = vm.lua.create_function(move |lua, values: MultiValue| {
-            let player = match values.front().and_then(Handle::of).filter(|own| own.type_name() == like.type_name()) {
-                Some(Handle::Player(player)) => player,
-                Some(_) => PlayerId(0),
-                None => fail!("write `{}:{name}(...)`, with a colon", like.type_name()),
-            };
+        vm.api.add_method(&vm.lua, like, name, move |lua, api, handle, arguments| {
+            let player = if let Handle::Player(player) = handle { player } else { PlayerId(0) };
             api.settle()?;
             api.with(|context| {
                 context.commit();
@@ -185,11 +180,10 @@ fn add_methods(vm: &Vm, shared: &Shared) -> mlua::Result<()> {
             let Some(bench) = &mut *shared.borrow_mut() else { fail!("no test is running") };
             bench.printed.extend(api.take_printed());
             api.return_world(bench.room.world_mut());
-            let result = method(lua, bench, player, &Arguments { method: name, values });
+            let result = method(lua, bench, player, arguments);
             api.borrow_world(bench.room.world_mut());
             result
         })?;
-        vm.api.add_method(like, name, function);
     }
     Ok(())
 }

@@ -24,6 +24,24 @@ pub struct Awake {
 #[derive(Resource)]
 struct Wakings(Vec<(Kind, i32)>);
 
+/// A square of the world, and a player's body whose range, in that box, reaches into it.
+type Reach = ((i32, i32), Rect, Awake);
+
+/// With the square of its distance. The `reaches` are in order of id, so of two that are as near, the older wins.
+fn nearest_waker(reaches: &[Reach], creature: Id, place: Vec2, range: i32) -> Option<(u64, Awake)> {
+    let square = |one: i32, other| u64::from(one.abs_diff(other)).pow(2);
+    let mut least = square(range, 0) + 1;
+    let mut nearest = None;
+    for (.., waker) in reaches {
+        let distance = square(place.x, waker.position.x).saturating_add(square(place.y, waker.position.y));
+        if distance < least && waker.body != creature {
+            least = distance;
+            nearest = Some(waker);
+        }
+    }
+    nearest.map(|waker| (least, *waker))
+}
+
 fn wake(
     wakings: Res<Wakings>,
     grid: Res<Grid>,
@@ -32,36 +50,40 @@ fn wake(
     mut awake: Query<(Entity, &mut Awake, Option<&mut Velocity>)>,
     mut commands: Commands,
 ) {
-    let mut nearest = EntityHashMap::<(u64, Awake)>::default();
+    let mut nearest = EntityHashMap::with_capacity(awake.iter().len());
     let wakers = Vec::from_iter(owned.iter().map(|(&body, &Owner(player), &Position(position))| Awake {
         player,
         body,
         position,
     }));
-    let mut consider = |entity: Entity, (distance, waker): (u64, Awake)| {
-        let best = nearest.entry(entity).or_insert((distance, waker));
-        if (distance, waker.body) < (best.0, best.1.body) {
-            *best = (distance, waker);
-        }
-    };
     for &(kind, range) in &wakings.0 {
-        // Players who stand together share one search, and each creature there is looked up once for them all.
-        let square = |waker: &Awake| [waker.position.x, waker.position.y].map(|along| along.div_euclid(range.max(1)));
-        let mut wakers = wakers.clone();
-        wakers.sort_unstable_by_key(square);
-        for group in wakers.chunk_by(|one, next| square(one) == square(next)) {
-            let area = group
-                .iter()
-                .map(|waker| Rect::around(waker.position, range))
-                .fold(Rect::around(group[0].position, range), Rect::union);
+        // The world is cut into squares, so that a creature is looked up once, however many players are in range of it.
+        let side = range.saturating_mul(2).max(1);
+        let square_of = |point: Vec2| (point.x.div_euclid(side), point.y.div_euclid(side));
+        let mut reaches = Vec::new();
+        for waker in &wakers {
+            let area = Rect::around(waker.position, range);
+            let (left, top) = square_of(area.min);
+            let (right, bottom) = square_of(area.max);
+            reaches
+                .extend((left..=right).flat_map(|column| (top..=bottom).map(move |row| ((column, row), area, *waker))));
+        }
+        reaches.sort_unstable_by_key(|(square, _, waker)| (*square, waker.body));
+        for group in reaches.chunk_by(|one, next| one.0 == next.0) {
+            let (square, first_area, _) = group[0];
+            let reach = group.iter().map(|(_, area, _)| *area).fold(first_area, Rect::union);
+            let corner = Vec2::new(square.0.saturating_mul(side), square.1.saturating_mul(side));
+            let area = Rect { min: reach.min.max(corner), max: reach.max.min(corner + Vec2::splat(side - 1)) };
             grid.visit(area, &[kind], |near| {
-                let Ok((place, &kind_now)) = places.get(near.entity) else { return };
-                let others = group.iter().filter(|waker| waker.body != near.id && kind_now == kind);
-                let best = others
-                    .map(|waker| ((place.0 - waker.position).length_squared(), *waker))
-                    .min_by_key(|(distance, waker)| (*distance, waker.body));
-                if let Some(best) = best.filter(|(_, waker)| place.0.is_within(range, waker.position)) {
-                    consider(near.entity, best);
+                let Ok((&Position(place), &kind_now)) = places.get(near.entity) else { return };
+                if kind_now == kind
+                    && area.contains(place)
+                    && let Some((distance, waker)) = nearest_waker(group, near.id, place, range)
+                {
+                    let best = nearest.entry(near.entity).or_insert((distance, waker));
+                    if (distance, waker.body) < (best.0, best.1.body) {
+                        *best = (distance, waker);
+                    }
                 }
             });
         }

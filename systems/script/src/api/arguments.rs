@@ -2,17 +2,17 @@
 
 use super::{Context, Handle, MAX_COORDINATE};
 use crate::plain::Plain;
-use mlua::{BorrowedStr, MultiValue, Value};
+use mlua::{BorrowedStr, Value};
 use std::ops::RangeInclusive;
 use vivarium_sync::{PlayerId, Vec2, from_units};
 
 /// News and reasons must fit one packet.
 const MAX_NEWS_BYTES: usize = 200;
 
-pub struct Arguments {
+pub struct Arguments<'a> {
     pub method: &'static str,
     /// The first is the handle that the method was called on.
-    pub values: MultiValue,
+    pub values: &'a [Value],
 }
 
 /// One value, with what a message calls it.
@@ -23,7 +23,7 @@ pub struct Given<'a> {
     method: Option<&'static str>,
 }
 
-impl Arguments {
+impl Arguments<'_> {
     /// They are counted from 1, after the handle.
     pub fn get<'a>(&'a self, place: usize, name: &'a str) -> Given<'a> {
         Given { value: self.values.get(place).unwrap_or(&Value::Nil), name, method: Some(self.method) }

@@ -1,6 +1,6 @@
 //! Puts a handler's draft into the room. All that can fail comes first, in `check_draft`, so a handler changes everything or nothing.
 
-use super::context::{BodyDraft, Draft, PlayerDraft};
+use super::context::{BodyDraft, PlayerDraft};
 use super::fields::MAX_STATE_BYTES;
 use super::{Context, Handle, player};
 use crate::declare::KindPlan;
@@ -53,7 +53,7 @@ fn too_large(kind: &KindPlan) -> String {
 impl Context {
     /// Reads back the tables that the script was lent, and checks what only the whole draft shows.
     pub fn check_draft(&mut self) -> mlua::Result<()> {
-        for ((handle, slot), table) in std::mem::take(&mut self.draft.lent) {
+        while let Some(((handle, slot), table)) = self.draft.lent.pop_first() {
             if self.exists(handle) {
                 self.store(handle, slot, &Plain::of(&Value::Table(table))?)?;
             }
@@ -85,20 +85,22 @@ impl Context {
         Ok(())
     }
 
+    /// It leaves the draft empty.
     pub fn commit(&mut self) {
-        let Draft { bodies, players, fields, timers, events, finish, dice, ids_taken, .. } =
-            std::mem::take(&mut self.draft);
+        let ids_taken = std::mem::take(&mut self.draft.ids_taken);
+        self.draft.spawned = 0;
+        self.draft.bytes = 0;
         if ids_taken > 0 {
             let last = Id(dynamic::last_id(&self.world).0.saturating_add(ids_taken));
             dynamic::set_last_id(&mut self.world, last);
         }
-        if let Some(dice) = dice {
+        if let Some(dice) = self.draft.dice.take() {
             *self.world.resource_mut() = *dice;
         }
-        for (id, draft) in bodies {
+        while let Some((id, draft)) = self.draft.bodies.pop_first() {
             self.commit_body(id, draft);
         }
-        for ((handle, slot), bytes) in fields {
+        while let Some(((handle, slot), bytes)) = self.draft.fields.pop_first() {
             let Ok((Some(entity), _)) = self.holder(handle) else { continue };
             let old = self.world.get_mut::<Record>(entity).and_then(|record| record.into_inner().0.get_mut(slot));
             let length = bytes.len();
@@ -106,10 +108,10 @@ impl Context {
                 self.note(entity);
             }
         }
-        for (player, draft) in players {
+        while let Some((player, draft)) = self.draft.players.pop_first() {
             self.commit_player(player, draft);
         }
-        for (id, timer) in timers {
+        while let Some((id, timer)) = self.draft.timers.pop_first() {
             let entity = match (timer, self.index.timers.get(&id)) {
                 (Some(timer), _) => self.world.spawn((id, timer)).id(),
                 (None, Some(&entity)) if self.world.despawn(entity) => entity,
@@ -117,11 +119,11 @@ impl Context {
             };
             self.note(entity);
         }
-        self.index.events += events.len();
-        for (audience, event) in events {
+        self.index.events += self.draft.events.len();
+        for (audience, event) in self.draft.events.drain(..) {
             self.world.resource_mut::<Events>().send(audience, event);
         }
-        if let Some(finish) = finish {
+        if let Some(finish) = self.draft.finish.take() {
             self.world
                 .resource_scope(|world, mut notices: Mut<Notices>| notices.finish(&mut world.resource_mut(), finish));
         }
@@ -132,6 +134,7 @@ impl Context {
         let has_moved = draft.position.is_some() || draft.size.is_some();
         if has_moved || draft.is_despawned {
             self.places.remove(&draft.kind);
+            self.last_places.take();
         }
         if draft.is_despawned {
             if let Some(entity) = draft.entity {

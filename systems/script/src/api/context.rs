@@ -9,6 +9,7 @@ use crate::game::state::Timer;
 use bevy_ecs::prelude::*;
 use mlua::Table;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use vivarium_sim::{Dice, Hidden, Id, Notices, Now, Player, Players, dynamic};
@@ -87,6 +88,8 @@ pub struct Context {
     pub rules_table: Option<Table>,
     /// The places of all bodies of a kind, for the kinds that have been searched since any of them last changed.
     pub places: FxHashMap<u8, Vec<Place>>,
+    /// The stored places that were last asked for, since any body last moved.
+    pub last_places: Cell<[Option<Place>; 2]>,
     pub are_scores_stale: bool,
 }
 
@@ -103,6 +106,7 @@ impl Context {
             leaving: None,
             rules_table: None,
             places: FxHashMap::default(),
+            last_places: Cell::default(),
             are_scores_stale: false,
         }
     }

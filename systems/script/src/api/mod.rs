@@ -6,6 +6,7 @@ mod arguments;
 mod body;
 mod commit;
 mod context;
+mod dispatch;
 mod fields;
 mod map;
 mod player;
@@ -106,6 +107,13 @@ impl IntoLua for Handle {
     }
 }
 
+/// A method of one sort of handle.
+struct Bound {
+    work: Rc<dyn Fn(&Lua, &Api, Handle, &[Value]) -> mlua::Result<Value>>,
+    /// The same as a value, for a script that says `room.spawn`.
+    function: Function,
+}
+
 /// One VM's side of the API.
 pub struct Api {
     /// It is `None` while no handler of a game can run.
@@ -113,7 +121,7 @@ pub struct Api {
     /// A world with nothing in it, which stands in a room's place while the context has the room's own.
     spare_world: RefCell<Option<bevy_ecs::world::World>>,
     /// For the room, players and bodies.
-    methods: RefCell<[FxHashMap<&'static [u8], Function>; 3]>,
+    methods: RefCell<[FxHashMap<&'static [u8], Bound>; 3]>,
     functions: OnceCell<Vec<Function>>,
     progress_metatable: Table,
     printed: RefCell<Vec<String>>,
@@ -147,8 +155,26 @@ impl Api {
     }
 
     /// Gives a method to handles of the same sort as `like`.
-    pub fn add_method(&self, like: Handle, name: &'static str, function: Function) {
-        self.methods.borrow_mut()[like.sort()].insert(name.as_bytes(), function);
+    pub fn add_method(
+        self: &Rc<Self>,
+        lua: &Lua,
+        like: Handle,
+        name: &'static str,
+        work: impl Fn(&Lua, &Self, Handle, &Arguments) -> mlua::Result<Value> + 'static,
+    ) -> mlua::Result<()> {
+        let api = self.clone();
+        let function =
+            lua.create_function(move |lua, values: MultiValue| match values.front().and_then(Handle::of) {
+                Some(handle) if handle.sort() == like.sort() => {
+                    api.call(lua, handle, name.as_bytes(), &values.into_vec())
+                }
+                _ => fail!("write `{}:{name}(...)`, with a colon", like.type_name()),
+            })?;
+        let work = Rc::new(move |lua: &Lua, api: &Self, handle, values: &[Value]| {
+            work(lua, api, handle, &Arguments { method: name, values })
+        });
+        self.methods.borrow_mut()[like.sort()].insert(name.as_bytes(), Bound { work, function });
+        Ok(())
     }
 
     fn add_methods<H: 'static>(
@@ -159,21 +185,33 @@ impl Api {
         unwrap: fn(Handle) -> Option<H>,
     ) -> mlua::Result<()> {
         for &(name, method) in methods {
-            let api = self.clone();
-            let function = lua.create_function(move |lua, values: MultiValue| {
-                let Some(own) = values.front().and_then(Handle::of).and_then(unwrap) else {
-                    fail!("write `{}:{name}(...)`, with a colon", like.type_name())
-                };
-                api.with(|context| method(lua, context, own, &Arguments { method: name, values }))
+            self.add_method(lua, like, name, move |lua, api, handle, arguments| {
+                api.with(|context| unwrap(handle).map_or(Ok(Value::Nil), |own| method(lua, context, own, arguments)))
             })?;
-            self.add_method(like, name, function);
         }
         Ok(())
     }
 
+    /// The first of the `values` is the handle.
+    fn call(&self, lua: &Lua, handle: Handle, name: &[u8], values: &[Value]) -> mlua::Result<Value> {
+        let Some(work) = self.methods.borrow()[handle.sort()].get(name).map(|method| method.work.clone()) else {
+            self.get(lua, handle, name)?;
+            fail!("`{}` is a value, not a method: write it with a dot, and no brackets", String::from_utf8_lossy(name))
+        };
+        work(lua, self, handle, values)
+    }
+
+    fn set(&self, handle: Handle, key: &[u8], value: &Value) -> mlua::Result<()> {
+        self.with(|context| match handle {
+            Handle::Room => context.set_field(Handle::Room, key, value),
+            Handle::Player(player) => player::set(context, player, key, value),
+            Handle::Body(id) => body::set(context, id, key, value),
+        })
+    }
+
     fn get(&self, lua: &Lua, handle: Handle, key: &[u8]) -> mlua::Result<Value> {
         if let Some(method) = self.methods.borrow()[handle.sort()].get(key) {
-            return Ok(Value::Function(method.clone()));
+            return Ok(Value::Function(method.function.clone()));
         }
         self.with(|context| match handle {
             Handle::Room => room::get(lua, context, key),
@@ -203,20 +241,7 @@ pub fn install(lua: &Lua, prelude: &Table) -> mlua::Result<Rc<Api>> {
 
     let metatable = lua.create_table()?;
     metatable.set("__metatable", "locked")?;
-    let own = api.clone();
-    let get = move |lua: &Lua, (handle, key): (LightUserData, LuaString)| {
-        own.get(lua, Handle::from_pointer(handle), &key.as_bytes())
-    };
-    metatable.set("__index", lua.create_function(get)?)?;
-    let own = api.clone();
-    let set = move |_: &Lua, (handle, key, value): (LightUserData, LuaString, Value)| {
-        own.with(|context| match Handle::from_pointer(handle) {
-            Handle::Room => context.set_field(Handle::Room, &key.as_bytes(), &value),
-            Handle::Player(player) => player::set(context, player, &key.as_bytes(), &value),
-            Handle::Body(id) => body::set(context, id, &key.as_bytes(), &value),
-        })
-    };
-    metatable.set("__newindex", lua.create_function(set)?)?;
+    dispatch::install(lua, &api, &metatable)?;
     let own = api.clone();
     metatable.set(
         "__tostring",

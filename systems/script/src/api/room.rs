@@ -173,17 +173,18 @@ fn nearest(lua: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> m
     let kind = arguments.get(1, "kind").kind(context)?;
     let at = arguments.get(2, "at");
     let centre = at.place(context)?;
-    let itself = Handle::of(at.value);
+
     let range = arguments.get(3, "range").optional(|range| range.length(MAX_COORDINATE))?;
-    let none = Id(u64::MAX);
-    let mut best = (range.map_or(u64::MAX, |range| (range as u64).pow(2)), none);
+    let own_id = if let Some(Handle::Body(id)) = Handle::of(at.value) { id.0 } else { u64::MAX };
+    // The distance and the id are one number, so that finding the least takes no branch.
+    let key = |distance: u64, id: u64| u128::from(distance) << 64 | u128::from(id);
+    let mut best = key(range.map_or(u64::MAX, |range| (range as u64).pow(2)), u64::MAX);
     context.search(kind, centre, range, |place| {
-        let distance = (place.position - centre).length_squared();
-        if distance <= best.0 && itself != Some(Handle::Body(place.id)) {
-            best = best.min((distance, place.id));
-        }
+        let square = |one: i32, other| u64::from(one.abs_diff(other)).pow(2);
+        let distance = square(place.position.x, centre.x).saturating_add(square(place.position.y, centre.y));
+        best = best.min(if place.id.0 == own_id { u128::MAX } else { key(distance, place.id.0) });
     })?;
-    (best.1 != none).then_some(Handle::Body(best.1)).into_lua(lua)
+    Some(best as u64).filter(|id| *id != u64::MAX).map(|id| Handle::Body(Id(id))).into_lua(lua)
 }
 
 fn after(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua::Result<Value> {

@@ -25,10 +25,23 @@ impl Context {
         Some(Place { id, position: body.get::<Position>()?.0, size: body.get::<Size>()?.0 })
     }
 
+    /// A handler mostly asks about the same one or two bodies again and again.
+    fn remembered_place(&self, id: Id) -> Option<Place> {
+        let [newer, older] = self.last_places.get();
+        if let Some(place) = newer.into_iter().chain(older).find(|place| place.id == id) {
+            return Some(place);
+        }
+        let place = self.stored_place(id, self.find_body(id)?.0?);
+        self.last_places.set([place, newer]);
+        place
+    }
+
     pub fn place(&self, id: Id) -> Option<Place> {
-        let (entity, _) = self.find_body(id)?;
-        let stored = entity.and_then(|entity| self.stored_place(id, entity));
+        let stored = self.remembered_place(id);
         let Some(draft) = self.draft.bodies.get(&id) else { return stored };
+        if draft.is_despawned {
+            return None;
+        }
         let position = draft.position.or(stored.map(|stored| stored.position))?;
         Some(Place { id, position, size: draft.size.or(stored.map(|stored| stored.size))? })
     }

@@ -6,6 +6,7 @@ mod library;
 mod loader;
 pub mod meter;
 
+pub use failure::cause;
 pub use loader::{Declaration, Find};
 
 use crate::api::{self, Api};

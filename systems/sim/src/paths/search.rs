@@ -33,8 +33,51 @@ pub struct Searcher {
     regions: Vec<u32>,
     nodes: Vec<Node>,
     search: u32,
-    /// Each is its whole estimate, the estimate of what is left, and the tile.
-    open: BinaryHeap<Reverse<(u32, u32, u32)>>,
+    open: Open,
+}
+
+/// A step raises a tile's whole estimate by at most twice its own cost, which is less than this.
+const LEVELS: usize = 16;
+
+/// The tiles that are yet to be looked at. They come out in order of their whole estimate, then of the estimate of what is left, and then
+/// row by row. Most never do, so only those of the lowest whole estimate are kept in order.
+#[derive(Default)]
+struct Open {
+    estimate: u32,
+    lowest: BinaryHeap<Reverse<u64>>,
+    /// By their whole estimate, modulo the number of levels.
+    higher: [Vec<Reverse<u64>>; LEVELS],
+}
+
+impl Open {
+    fn restart(&mut self, estimate: u32) {
+        self.estimate = estimate;
+        self.lowest.clear();
+        self.higher.iter_mut().for_each(Vec::clear);
+    }
+
+    #[inline]
+    fn push(&mut self, estimate: u32, left: u32, (column, row): Tile) {
+        let key = Reverse(u64::from(left) << 32 | (row as u64) << 16 | column as u64);
+        if estimate == self.estimate {
+            self.lowest.push(key)
+        } else {
+            self.higher[estimate as usize % LEVELS].push(key)
+        }
+    }
+
+    /// The estimate of what is left, and the tile.
+    #[inline]
+    fn pop(&mut self) -> Option<(u32, Tile)> {
+        for _ in 0..LEVELS {
+            if let Some(Reverse(key)) = self.lowest.pop() {
+                return Some(((key >> 32) as u32, ((key as u16).into(), ((key >> 16) as u16).into())));
+            }
+            self.estimate += 1;
+            self.lowest.extend(self.higher[self.estimate as usize % LEVELS].drain(..));
+        }
+        None
+    }
 }
 
 fn estimate(from: Tile, to: Tile) -> u32 {
@@ -61,7 +104,7 @@ impl Searcher {
             regions: vec![0; count],
             nodes: vec![Node::default(); count],
             search: 0,
-            open: BinaryHeap::new(),
+            open: Open::default(),
         };
         for (first, (column, row)) in tiles.enumerate() {
             let mut waiting =
@@ -101,19 +144,19 @@ impl Searcher {
             1
         });
         self.nodes[start] = Node { search: self.search, ..Node::default() };
-        self.open.clear();
-        self.open.push(Reverse((0, estimate(from, to), start as u32)));
+        self.open.restart(estimate(from, to));
+        self.open.push(estimate(from, to), estimate(from, to), from);
         let mut best = (u32::MAX, start);
         let mut looked_at = 0;
         while best.0 > 0
             && looked_at < MAX_TILES_A_SEARCH
-            && let Some(Reverse((_, left, index))) = self.open.pop()
+            && let Some((left, tile)) = self.open.pop()
         {
-            let index = index as usize;
+            let index = (tile.1 * self.columns + tile.0) as usize;
             if !std::mem::replace(&mut self.nodes[index].is_closed, true) {
                 looked_at += 1;
                 best = best.min((left, index));
-                self.expand(index, to);
+                self.expand(index, tile, to);
             }
         }
         let mut steps = Vec::new();
@@ -128,16 +171,16 @@ impl Searcher {
     }
 
     #[inline]
-    fn expand(&mut self, index: usize, to: Tile) {
-        let here = (index as i32 % self.columns, index as i32 / self.columns);
+    fn expand(&mut self, index: usize, here: Tile, to: Tile) {
+        let so_far = self.nodes[index].cost;
         for (step, (x, y)) in STEPS.into_iter().enumerate() {
             let Some(next) = self.neighbour(index, step) else { continue };
-            let cost = self.nodes[index].cost + if step < 4 { STRAIGHT } else { DIAGONAL };
+            let cost = so_far + if step < 4 { STRAIGHT } else { DIAGONAL };
             let node = &mut self.nodes[next];
             if node.search != self.search || cost < node.cost {
                 *node = Node { search: self.search, cost, step: step as u8, is_closed: false };
                 let left = estimate((here.0 + x, here.1 + y), to);
-                self.open.push(Reverse((cost + left, left, next as u32)));
+                self.open.push(cost + left, left, (here.0 + x, here.1 + y));
             }
         }
     }
