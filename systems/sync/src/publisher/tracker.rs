@@ -40,6 +40,16 @@ impl Tracker {
         self.words.push(Word { sector: grid.index(place) as u16, part, id, told });
     }
 
+    /// Tells each of these sectors of the body that is to be added next.
+    #[inline]
+    fn tell_each(&mut self, grid: &SectorGrid, sectors: View, part: Part, id: BodyId) {
+        for row in sectors.top..=sectors.bottom {
+            for column in sectors.left..=sectors.right {
+                self.tell(grid, (column, row), part, id, true);
+            }
+        }
+    }
+
     /// Reads what [`set_body`](Self::set_body) will look up for these, so that the waits for memory overlap.
     pub fn warm(&self, ids: impl Iterator<Item = BodyId>) {
         let known = ids.filter_map(|id| self.moving.get(&id));
@@ -61,18 +71,23 @@ impl Tracker {
             true => (&mut self.moving, &mut self.resting, Part::NewMover),
             false => (&mut self.resting, &mut self.moving, Part::NewRester),
         };
-        // Most bodies have only gone on along their line.
-        if let Some(old) = home.get(&id)
-            && old.sectors == now
-            && old.body.position.advanced(body.velocity, tick - old.tick) == body.position
-            && old.body.velocity == body.velocity
-            && old.body.has_the_looks_of(&body)
-        {
+        if let Some(old) = home.get_mut(&id).filter(|old| old.sectors == now) {
+            // Most bodies have only gone on along their line.
+            let is_as_foretold = old.body.velocity == body.velocity
+                && old.body.position.advanced(body.velocity, tick - old.tick) == body.position
+                && old.body.has_the_looks_of(&body);
+            if !is_as_foretold {
+                old.tick = tick;
+                old.body.clone_from(&body);
+                let part = part_of(&body);
+                self.tell_each(grid, now, part, id);
+                self.told.push(body);
+            }
             return;
         }
         let known = Known { tick, sectors: now, body: body.clone() };
         let Some(old) = home.insert(id, known).or_else(|| other.remove(&id)) else {
-            now.sectors().for_each(|place| self.tell(grid, place, arrival, id, true));
+            self.tell_each(grid, now, arrival, id);
             return self.told.push(body);
         };
         let was = old.sectors;
@@ -80,10 +95,6 @@ impl Tracker {
         let mut foretold = old.body;
         foretold.position = foretold.position.advanced(foretold.velocity, tick - old.tick);
         let is_as_foretold = foretold == body;
-        if was == now {
-            now.sectors().for_each(|place| self.tell(grid, place, part, id, true));
-            return self.told.push(body);
-        }
         // A sector drops by itself a body whose straight line leaves it.
         let would_be = grid.under(foretold.bounds());
         for place in was.sectors().filter(|&place| would_be.contains(place) && !now.contains(place)) {

@@ -72,6 +72,8 @@ pub fn audit(program: &Path, folder: &Path, seen: &SeenTicks, findings: &mut Fin
             format!("a client saw tick {seen} of {instance:016x}, epoch {epoch}, and the log ends at {logged:?}");
         findings.require(logged >= Some(seen), miss);
     }
-    findings.figure("last ticks seen", format!("{}, one for each run of a room", seen.len()));
+    if !seen.is_empty() {
+        findings.figure("last ticks seen", format!("{}, one for each run of a room", seen.len()));
+    }
     Ok(())
 }
