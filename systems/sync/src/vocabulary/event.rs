@@ -51,6 +51,10 @@ pub enum Event {
         message: String,
         stack: String,
     },
+    /// The game has turned away someone who asked for a seat.
+    NotAdmitted {
+        reason: String,
+    },
 }
 
 /// Who is told of an event. The log always is.
