@@ -91,6 +91,7 @@ pub fn event_json(event: &Event, name_of: NameOf) -> Value {
             "cause": cause,
         }),
         Event::Refused { reason } => json!({"type": "refused", "reason": reason}),
+        Event::NotAdmitted { reason } => json!({"type": "not_admitted", "reason": reason}),
         Event::Game { name, player, text } => {
             json!({"type": "game", "event": name, "player": player, "name": player.and_then(name_of), "text": text})
         }

@@ -14,7 +14,9 @@ impl Events {
     pub fn send(&mut self, audience: Audience, mut event: RoomEvent) {
         let cut = |text: &mut String| text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
         match &mut event {
-            RoomEvent::Death { cause: text, .. } | RoomEvent::Refused { reason: text } => cut(text),
+            RoomEvent::Death { cause: text, .. }
+            | RoomEvent::Refused { reason: text }
+            | RoomEvent::NotAdmitted { reason: text } => cut(text),
             RoomEvent::Game { name, text, .. } => [name, text].into_iter().for_each(cut),
             _ => {}
         }

@@ -35,7 +35,7 @@ pub fn event_text(event: &Event, name_of: NameOf) -> String {
             format!("{} was killed by {} ({cause})", who(victim), who(killer))
         }
         Event::Death { victim, cause, .. } => format!("{} died ({cause})", who(victim)),
-        Event::Refused { reason } => format!("refused: {reason}"),
+        Event::Refused { reason } | Event::NotAdmitted { reason } => format!("refused: {reason}"),
         Event::Game { name, player, text } => {
             let about = player.as_ref().map(|player| format!(" ({})", who(player))).unwrap_or_default();
             format!("{name}{about}{}{text}", if text.is_empty() { "" } else { ": " })
