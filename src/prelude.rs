@@ -17,10 +17,17 @@ pub use vivarium_sim::vocabulary::{
     Rect, Role, Score, Setting, Shape, Stamp, Tick, Tint, UNIT, UserId, Vec2, from_units, to_units,
 };
 pub use vivarium_sim::{
+    Admission, Admit, Newcomer, News, Persistent, Place, RequestId, SavedRecord, Trade, TradeEnding, TradeStage,
+};
+pub use vivarium_sim::{
     AppState, Arrival, Camera, Data, Departing, Dice, Disconnected, Events, FixedTick, Game, Games, Grid, Id, Inputs,
     Kind, Link, Near, Notices, Now, Owner, Past, Player, PlayerInput, Players, Position, Private, Progress, RuleError,
     Seating, Sight, Size, Spawner, Start, Step, Trail, Transfers, Turn, Unsent, Velocity, Was,
 };
 pub use vivarium_sim::{
     Awake, Blocked, Bodies, Destination, Effect, Files, Hidden, PathBudget, Schema, Showing, Team, Terrain,
+};
+pub use vivarium_world::{
+    Answer, Around, Asset, Denied, Form, Goods, Item, Keep, Leaderboard, Letter, LetterKind, Listing, Listings, Lot,
+    Market, Member, Membership, Party, PartyRequest, Placement, Rank, Ranking, Search, Season, SortBy, StoredRecord,
 };

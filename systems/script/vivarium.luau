@@ -23,6 +23,11 @@ export type Type = string | {
 	default: any?,
 	--- Who is sent a field: `"all"`, which is usual, `"team"`, `"owner"` or `"nobody"`. It holds for the whole field.
 	seen_by: string?,
+	--- For a player's field: `"character"` or `"account"` keeps it between visits, as a record of that character or of its account.
+	--- It can then hold no body and no player. A guest's lasts while they keep a seat, or are sent on.
+	saved: string?,
+	--- For a saved field or a `game.record`: its version, which is 1 unless you say. Raise it to have `game.migrate` convert older values.
+	version: number?,
 }
 
 --- A setting that a room's configuration can change. An admin can change a number while the room runs.
@@ -53,6 +58,8 @@ export type Options = {
 	rewind: number?,
 	--- The picture whose frames a panel's rows can show.
 	icons: { picture: string, frame: vector }?,
+	--- True if a character that asks for any room of the game is sent on to the one that it was last in.
+	returns_to_last_room: boolean?,
 }
 
 --- Frames of a sprite that follow each other. The first animation whose conditions all hold is played.
@@ -195,6 +202,190 @@ export type Panel = {
 	buttons: { Button }?,
 }
 
+--- A sort of goods. With neither `currency` nor `stack`, each one is a single item with an id and properties.
+export type Asset = {
+	--- What people are shown, and search for. It is the asset's name unless you say.
+	label: string?,
+	--- A frame of the game's `icons`.
+	icon: number?,
+	--- True if it takes no slot of a bag.
+	currency: boolean?,
+	--- So many fit one slot.
+	stack: number?,
+	--- False if it can never be given, traded, listed or mailed.
+	tradable: boolean?,
+}
+
+--- The terms of a game's market.
+export type Market = {
+	--- The asset in which prices and fees are paid.
+	currency: string,
+	--- A seller pays this on listing, and does not get it back.
+	listing_fee: number?,
+	--- So many hundredths of the price are kept from the takings.
+	sale_percent: number?,
+	--- A listing expires after this long. It is two days unless you say.
+	seconds: number?,
+	--- The most that one character has listed at a time. It is 20 unless you say.
+	max_listings: number?,
+}
+
+--- How goods come into a game, and how they leave it.
+export type Economy = {
+	--- The names that `mint` and `award` can give. The ledger sums what each has made.
+	sources: { string }?,
+	--- The names that `burn` can give.
+	sinks: { string }?,
+	--- The size of a bag. It is 24 unless you say.
+	slots: number?,
+	--- Without it, the game has no market.
+	market: Market?,
+}
+
+--- A stack or an item, in a bag, an offer, a listing or a letter. Changing the table changes nothing.
+export type Lot = {
+	--- Its asset's name.
+	asset: string,
+	--- It is 1 for an item.
+	amount: number,
+	--- Its asset's label.
+	label: string,
+	--- Its asset's icon.
+	icon: number?,
+	--- Only an item has one. No other item of the server has this number.
+	id: number?,
+	--- What the game has given an item: numbers, texts, flags and tables of those, of up to 1 KiB.
+	properties: any,
+	--- True for an item that cannot change hands now.
+	is_bound: boolean,
+	--- False if it is bound, or its asset can never change hands.
+	is_tradable: boolean,
+}
+
+--- Amounts by asset, and a list of items' ids or of `Lot`s, as in `{ gold = 5, sword.id }`. An item that is to be made
+--- is listed as `{ asset = "sword", properties = { edge = 3 } }`.
+export type Goods = { [any]: any }
+
+--- A trade between two players of one room, as one of them sees it.
+export type Trade = {
+	--- The other player.
+	partner: Player,
+	--- It is `"proposed"` for whoever has asked, `"invited"` for the other, and `"open"` once both have asked.
+	stage: string,
+	--- It rises with each change of an offer. `confirm` must name it.
+	revision: number,
+	--- What this player gives.
+	mine: { Lot },
+	--- What the partner gives.
+	theirs: { Lot },
+	--- True if this player has confirmed this revision.
+	has_confirmed: boolean,
+	--- True if the partner has.
+	partner_has_confirmed: boolean,
+}
+
+--- A letter that waits to be collected.
+export type Letter = {
+	--- What `collect` takes.
+	id: number,
+	--- It is `"message"`, `"bought"`, `"sold"`, `"refund"`, `"returned"`, `"expired"`, `"purchase"` or `"award"`.
+	kind: string,
+	--- The name of the sender, the buyer or the seller. It is empty if there is none.
+	from: string,
+	--- What its sender wrote; for a sale, the asset that was sold; for a purchase, the product.
+	text: string,
+	--- What is in it.
+	goods: { Lot },
+}
+
+--- What to look for at the market.
+export type Search = {
+	--- Finds the assets whose labels hold this text.
+	text: string?,
+	--- Finds only these assets, of which there can be 100.
+	assets: { string }?,
+	--- True to find only the player's own listings.
+	own: boolean?,
+	--- It is `"cheapest"`, which is usual and goes by the price of one, or `"newest"`.
+	sort_by: string?,
+	--- The `next` of the page before.
+	after: string?,
+	--- The size of a page, up to 50. It is 10 unless you say.
+	count: number?,
+}
+
+--- Goods that wait for a buyer.
+export type Listing = {
+	--- What `buy` and `withdraw` take.
+	id: number,
+	--- The name of the character that sells.
+	seller: string,
+	--- True if that is the player who searched.
+	is_own: boolean,
+	--- What is sold.
+	lot: Lot,
+	--- What all of it costs.
+	price: number,
+	--- The time until it expires.
+	seconds_left: number,
+}
+
+--- A leaderboard across all rooms of a game.
+export type Leaderboard = {
+	--- What people are shown. It is the board's name unless you say.
+	label: string?,
+	--- What counts of a character's scores: the `"best"`, which is usual, the `"sum"` or the `"latest"`.
+	keep: string?,
+	--- True if a lower score is better, as a time is.
+	lowest_best: boolean?,
+	--- It begins anew each `"day"`, `"week"` or `"month"`. Without this, it does so only when an admin says.
+	season: string?,
+	--- Takes its scores from this number of `player.progress`, so that the game need not submit any.
+	progress: string?,
+}
+
+--- What the store has answered to a request. Each request fills in only its own parts.
+export type Answer = {
+	--- False if the request was denied. Any goods that went with it come back by mail.
+	ok: boolean,
+	--- Why it was denied, for people.
+	reason: string?,
+	--- The same for programs, such as `"listing_gone"`, `"no_tokens"` or `"conflict"`.
+	code: string?,
+	--- From `list`: the new listing's id.
+	listing: number?,
+	--- From `search`: one page.
+	listings: { Listing },
+	--- From `search`: the `after` of the next page, if there is one. It is one word of up to 64 bytes.
+	next: string?,
+	--- From `ranking`: the best come first, and equal scores share a rank.
+	ranks: { { rank: number, name: string, score: number, is_own: boolean } },
+	--- From `ranking`: the season's name.
+	season: string,
+	--- From `ranking`: how many characters have a score in that season.
+	total: number,
+	--- From `read`: the record, or its default if there is none.
+	value: any,
+	--- From `read` and `write`: the record's revision. It is 0 if there is none.
+	revision: number,
+}
+
+--- Players who play together, across rooms.
+export type Party = {
+	--- No other party has this number.
+	id: number,
+	--- In the order in which they joined. `player` is there for those in this room, and `room` for those in any.
+	members: { { name: string, is_leader: boolean, player: Player?, room: string? } },
+}
+
+--- Which of the rooms of one name a player is sent to. Without it, that is the first line with a seat.
+export type Placement = {
+	--- The `"emptiest"` line, or the one for their `"party"`: where most of it is, or else one with seats for all of it.
+	line: string?,
+	--- Sends them to their party's own copy of the room. If there is none yet, it is opened with these rules over the room's own.
+	instance: { [string]: any }?,
+}
+
 --- A person or a bot with a seat. The fields of `game.player_fields` are read and set by name.
 export type Player = {
 	--- No other player of the room has this number. Read only.
@@ -223,6 +414,22 @@ export type Player = {
 	progress: { [string]: number },
 	--- Where the player looks while they own no body.
 	camera: vector,
+	--- True for a bot, and for a person with no character. Nothing of theirs is saved, and they exchange goods only with each other. Read only.
+	is_guest: boolean,
+	--- What the player has: the stacks, and then the items, oldest first. Read only.
+	bag: { Lot },
+	--- How many slots of the bag are empty. Read only.
+	free_slots: number,
+	--- The trade that they are in. Read only.
+	trade: Trade?,
+	--- Their oldest 50 letters. Read only.
+	mail: { Letter },
+	--- The shop tokens of their account, as of a few seconds ago. Read only.
+	tokens: number,
+	--- The party that they are in. It can be a few ticks late for someone who has just joined. Read only.
+	party: Party?,
+	--- The names of those who have invited them to a party. Read only.
+	invited_by: { string },
 	--- Shows a panel, in place of any other.
 	show: (self: Player, panel: Panel) -> (),
 	--- Closes the panel.
@@ -231,6 +438,68 @@ export type Player = {
 	tell: (self: Player, text: string) -> (),
 	--- Tells the player why a command had no effect.
 	refuse: (self: Player, reason: string) -> (),
+	--- Ends the handler, undoes all that it has done, and tells the player why. Each method below that cannot do as it is
+	--- asked, as when a bag is full, does the same. In `game.admit`, it turns the player away.
+	deny: (self: Player, reason: string) -> (),
+	--- The amount of a stack in the bag, or the number of items of that asset.
+	count: (self: Player, asset: string) -> number,
+	--- The item with this id, if it is in the bag.
+	item: (self: Player, id: number) -> Lot?,
+	--- True if the goods are in the bag.
+	has: (self: Player, goods: Goods) -> boolean,
+	--- True if the goods would fit the bag.
+	has_space: (self: Player, goods: Goods) -> boolean,
+	--- Makes goods from a source, puts them in the bag, and returns them.
+	mint: (self: Player, source: string, goods: Goods) -> { Lot },
+	--- Makes goods from a source, and sends them to a character by mail.
+	award: (self: Player, source: string, goods: Goods, text: string) -> (),
+	--- Takes goods out of the bag, and ends them in a sink.
+	burn: (self: Player, sink: string, goods: Goods) -> (),
+	--- Moves goods to the bag of another player in this room.
+	give: (self: Player, to: Player, goods: Goods) -> (),
+	--- Replaces the properties of an item in the bag.
+	alter: (self: Player, id: number, properties: any) -> (),
+	--- Keeps an item from changing hands, as while it is worn. With `false`, it frees the item again.
+	bind: (self: Player, id: number, is_bound: boolean) -> (),
+	--- Asks another player to trade. The trade opens once each has asked the other.
+	propose: (self: Player, to: Player) -> (),
+	--- Replaces the player's offer, which undoes both confirmations. The goods stay in the bag until the trade is made.
+	offer: (self: Player, goods: Goods) -> (),
+	--- Agrees to the trade as it was at this revision. Once both have, it is made.
+	confirm: (self: Player, revision: number) -> (),
+	--- Ends or declines the player's trade, if they have one.
+	cancel_trade: (self: Player) -> (),
+	--- Puts a letter's goods in the bag, and ends the letter.
+	collect: (self: Player, letter: number) -> (),
+	--- Sends a letter to the character of this name. Like the methods down to `ranking`, it is a request to the store: `answer` names a
+	--- `game.answer`, which is called in a later tick with any further arguments. With none, the player is told only if it is denied.
+	send_mail: (self: Player, to: string, text: string, goods: Goods?, answer: string?, ...any) -> (),
+	--- Offers one stack or one item at the market, and pays the listing fee. The takings come by mail.
+	list: (self: Player, goods: Goods, price: number, answer: string?, ...any) -> (),
+	--- Asks for a page of the market's listings.
+	search: (self: Player, search: Search, answer: string, ...any) -> (),
+	--- Pays for a listing. The goods come by mail, or else the payment comes back.
+	buy: (self: Player, listing: number, price: number, answer: string?, ...any) -> (),
+	--- Cancels the player's own listing. The goods come back by mail.
+	withdraw: (self: Player, listing: number, answer: string?, ...any) -> (),
+	--- Sells goods for the account's shop tokens. They are made, and come by mail.
+	purchase: (self: Player, product: string, tokens: number, goods: Goods, answer: string?, ...any) -> (),
+	--- Asks for a part of a leaderboard: `around` the `"top"`, which is usual, `"me"` or `"friends"`. It has 10 ranks unless you say.
+	ranking: (self: Player, board: string, part: { around: string?, count: number?, seasons_ago: number? }?, answer: string, ...any) -> (),
+	--- Gives a leaderboard a score of the player's. A guest's is not kept.
+	submit: (self: Player, board: string, score: number) -> (),
+	--- Invites another player to this one's party. If the server refuses this or any of the next five, it tells the player why.
+	invite: (self: Player, other: Player) -> (),
+	--- Takes the invitation of someone in `invited_by`.
+	accept: (self: Player, name: string) -> (),
+	--- Turns it down.
+	decline: (self: Player, name: string) -> (),
+	--- Leaves the party.
+	leave_party: (self: Player) -> (),
+	--- A leader puts the member of this name out of the party.
+	expel: (self: Player, name: string) -> (),
+	--- A leader makes the member of this name the leader.
+	hand_over: (self: Player, name: string) -> (),
 	--- Only in a test: steers along a direction, as fast as the body can, from the next tick on.
 	steer: (self: Player, direction: vector) -> (),
 	--- Only in a test: sends a command as it would be typed, such as `"buy apple 2"`, and runs a tick.
@@ -279,6 +548,10 @@ export type Room = {
 	rules: { [string]: any },
 	--- True once the game has a result. Read only.
 	is_over: boolean,
+	--- The room's name, such as `town.2`. It is empty in a test. Read only.
+	name: string,
+	--- Which of the parallel rooms of its name this is, from 1. Read only.
+	line: number,
 	--- Makes a body. `values` can set its fields, and whatever else of a body can be set.
 	spawn: (self: Room, kind: string, at: vector, values: { [string]: any }?) -> Body,
 	--- All bodies of a kind, oldest first.
@@ -318,7 +591,13 @@ export type Room = {
 	finish: (self: Room, winners: { Player }, reason: string) -> (),
 	--- Sends a player to another room. The luggage can be anything but functions, bodies and players.
 	--- It returns false, and does nothing, for a bot or for a player who is on the way already.
-	send: (self: Room, player: Player, room: string, luggage: any?) -> boolean,
+	send: (self: Room, player: Player, room: string, luggage: any?, placement: Placement?) -> boolean,
+	--- Sends a player and all of their party who are in this room, each with that luggage. They go to one line, unless you say.
+	send_party: (self: Room, player: Player, room: string, luggage: any?, placement: Placement?) -> boolean,
+	--- Asks for the `game.record` with this name and key. The `game.answer` is given no player.
+	read: (self: Room, name: string, key: string, answer: string, ...any) -> (),
+	--- Sets that record, or with `nil` deletes it. With a `revision` from `read`, it is denied if another room has written since.
+	write: (self: Room, name: string, key: string, value: any, revision: number?, answer: string?, ...any) -> (),
 }
 
 --- One state of a creature.
@@ -359,12 +638,27 @@ export type Game = {
 	timer: (name: string, handler: (room: Room, ...any) -> ()) -> (),
 	--- Calls the handler each time that so many seconds have passed.
 	every: (seconds: number, handler: (room: Room) -> ()) -> (),
+	--- Declares a sort of goods.
+	asset: (name: string, asset: Asset) -> (),
+	--- Declares the game's sources and sinks, the size of a bag, and the market.
+	economy: (economy: Economy) -> (),
+	--- Declares a leaderboard.
+	leaderboard: (name: string, board: Leaderboard) -> (),
+	--- Declares a type of record that the game keeps for itself, under keys of its choosing. It outlasts any room.
+	record: (name: string, type: Type) -> (),
+	--- Names a handler for the store's answers. It is not called for a player who has left.
+	answer: (name: string, handler: (room: Room, player: Player, answer: Answer, ...any) -> ()) -> (),
 	--- Lets a reload drop or retype `"KIND.FIELD"`, `"player.FIELD"` or `"room.FIELD"`, or drop a `"KIND"` or a `"timer.NAME"`.
 	--- The handler of a field is given each holder and its old value. That of a kind is given no holder, and a table of each
 	--- body's old fields and `position`. That of a timer is given no holder, and a list of each timer's arguments.
-	migrate: (what: string, handler: ((room: Room, holder: any, old: any) -> ())?) -> (),
+	--- That of a saved field is called too when a player brings an older version, which is its last argument. That of
+	--- `"record.NAME"` is called when an older version is read, is given no holder, and returns the new value.
+	migrate: (what: string, handler: ((room: Room, holder: any, old: any, version: number) -> ...any)?) -> (),
 	--- The room has begun. If this fails, it is called again after each reload, until it has once ended well.
 	start: (room: Room) -> (),
+	--- Someone wants a seat, and has their saved fields and their bag. `from` is the room that has sent them, if one has. Turn them
+	--- away with `player:deny`, or send them on with `room:send` and no luggage: the game then hears no more of them.
+	admit: (room: Room, player: Player, from: string?) -> (),
 	--- A player has taken a seat.
 	joined: (room: Room, player: Player) -> (),
 	--- It follows `joined` for a player whom a room has sent. `is_returned` is true if this room sent them, and that failed.
@@ -375,6 +669,12 @@ export type Game = {
 	disconnected: (room: Room, player: Player) -> (),
 	--- A player whose connection was lost is back.
 	reconnected: (room: Room, player: Player) -> (),
+	--- A player's trade has changed. `ending` is `"made"` or `"cancelled"` if it is over.
+	traded: (room: Room, player: Player, ending: string?) -> (),
+	--- A player's mail or shop tokens have changed from outside, or an admin has taken goods back.
+	mailed: (room: Room, player: Player) -> (),
+	--- A player's party or invitations have changed.
+	regrouped: (room: Room, player: Player) -> (),
 	--- It is called in every tick, after touches.
 	tick: (room: Room) -> (),
 	--- The room has taken a new version of the game, or an admin has changed a rule.
@@ -383,8 +683,13 @@ export type Game = {
 
 --- The room of a test, which has all that a `Room` has too. An error in a handler fails the test.
 export type TestRoom = Room & {
-	--- Seats a player, and runs a tick. With `progress`, they play as a character who has that.
+	--- Seats a player, and runs a tick. With `progress`, they play as a character who has that. A character that has left comes back
+	--- with its saved fields, its bag and its mail. It gives `nil` if `game.admit` turns the player away.
 	join: (self: Room, name: string, progress: { [string]: number }?) -> Player,
+	--- Puts these players in a party, which the first leads, and runs a tick. One player alone is in none.
+	group: (self: Room, players: { Player }) -> (),
+	--- Gives the account of a player's character so many shop tokens, and runs a tick.
+	credit: (self: Room, player: Player, tokens: number) -> (),
 	--- Seats a player whom the room `from` has sent with this luggage, and runs a tick.
 	arrive: (self: Room, name: string, luggage: any, from: string, is_returned: boolean?) -> Player,
 	--- Runs the room for so long, or for one tick.

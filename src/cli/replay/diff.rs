@@ -235,7 +235,12 @@ fn entry_text(entry: &Entry, manifest: Option<&Manifest>) -> String {
         Entry::Character { user, character: Some(id), progress: Some(values) } => {
             format!("user {} plays as character {id}, with the progress {values:?}", user.0)
         }
-        Entry::Saved { tick } => format!("the progress that left its seats up to tick {tick} is saved"),
+        Entry::Saved { tick } => format!("the store has saved the room as of tick {tick}"),
+        Entry::Place(place) => format!("the room learns that it is {:?}", place.room),
+        Entry::Belongings { user, belongings, .. } => format!("user {} brings {belongings:?}", user.0),
+        Entry::Answer { request, answer } => format!("the store answers request {request} with {answer:?}"),
+        Entry::Mailbox { character, mailbox } => format!("character {character} has {mailbox:?}"),
+        Entry::Party { user, membership } => format!("user {} has {membership:?}", user.0),
         Entry::Connection { player, is_connected: true } => format!("player {player} is connected again"),
         Entry::Connection { player, is_connected: false } => format!("player {player} loses the connection"),
         Entry::Reconfigured => "the room goes on under the configuration's changed rules".into(),

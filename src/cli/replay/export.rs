@@ -44,7 +44,7 @@ pub struct Arguments {
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
     #[command(flatten)]
-    art: ArtSource,
+    pub art: ArtSource,
 }
 
 pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<()> {

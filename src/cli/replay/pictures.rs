@@ -29,7 +29,7 @@ pub struct ArtSource {
     #[arg(long, env = "VIVARIUM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
     #[command(flatten)]
-    games: GameFolders,
+    pub games: GameFolders,
 }
 
 impl ArtSource {

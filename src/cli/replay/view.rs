@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(long)]
     no_open: bool,
     #[command(flatten)]
-    art: ArtSource,
+    pub art: ArtSource,
 }
 
 pub fn run(arguments: Arguments, games: &Games, out: &mut impl Write) -> anyhow::Result<()> {

@@ -12,6 +12,8 @@ const MAX_DEPTH: usize = 24;
 const MAX_PARTS: usize = 200_000;
 /// Beyond this, a float no longer holds every whole number.
 const MAX_WHOLE: f64 = (1_u64 << 53) as f64;
+/// In the store, a point is an object with this one key.
+const POINT_KEY: &str = "$point";
 
 #[derive(Debug, Clone, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub enum Plain {
@@ -186,6 +188,39 @@ impl Plain {
         })
     }
 
+    /// The JSON in which the store has a record or an item's properties. It needs no type to be read.
+    pub fn to_saved(&self) -> Result<Json, String> {
+        self.with_points_as_tables().to_json()
+    }
+
+    fn with_points_as_tables(&self) -> Self {
+        match self {
+            Self::Point(x, y) => Self::record([(POINT_KEY, Self::list([Self::Number(*x), Self::Number(*y)]))]),
+            Self::Table(pairs) => {
+                Self::Table(pairs.iter().map(|(key, value)| (key.clone(), value.with_points_as_tables())).collect())
+            }
+            other => other.clone(),
+        }
+    }
+
+    pub fn from_saved(json: &str) -> Result<Self, String> {
+        Ok(Self::from_json(&serde_json::from_str(json).map_err(|error| error.to_string())?).with_points())
+    }
+
+    fn with_points(self) -> Self {
+        if let Some([(POINT_KEY, pair)]) = self.parts().as_deref()
+            && let Some([Self::Number(x), Self::Number(y)]) = pair.items().as_deref()
+        {
+            return Self::Point(*x, *y);
+        }
+        match self {
+            Self::Table(pairs) => {
+                Self::Table(pairs.into_iter().map(|(key, value)| (key, value.with_points())).collect())
+            }
+            other => other,
+        }
+    }
+
     pub fn whole(&self) -> Option<i64> {
         match *self {
             Self::Number(number) if number.fract() == 0.0 && number.abs() <= MAX_WHOLE => Some(number as i64),
@@ -245,5 +280,29 @@ impl Plain {
 impl From<&str> for Plain {
     fn from(text: &str) -> Self {
         Self::Text(text.into())
+    }
+}
+
+impl From<bool> for Plain {
+    fn from(flag: bool) -> Self {
+        Self::Flag(flag)
+    }
+}
+
+impl From<i64> for Plain {
+    fn from(whole: i64) -> Self {
+        Self::Number(whole as f64)
+    }
+}
+
+impl From<u64> for Plain {
+    fn from(whole: u64) -> Self {
+        Self::Number(whole as f64)
+    }
+}
+
+impl<T: Into<Plain>> From<Option<T>> for Plain {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Nil, Into::into)
     }
 }

@@ -10,13 +10,15 @@ use crate::vm::{self, Vm};
 use anyhow::ensure;
 use mlua::{Function, IntoLua, Lua, Value};
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 use vivarium_sim::dynamic::Failure;
-use vivarium_sim::{Departing, Entry, Games, Luggage, Player, Room};
+use vivarium_sim::{Departing, Entry, Games, Luggage, MemoryStore, Player, Room};
 use vivarium_sync::words::event_text;
 use vivarium_sync::{Event, Input, PlayerId, Role, UNIT, UserId, codec};
+use vivarium_world::{Member, PartyRequest, Placement};
 
 const SUFFIX: &str = ".test.luau";
 const ALLOWANCE: Allowance = Allowance { steps: 100_000_000, bytes: 64 << 20, time: Duration::from_secs(120) };
@@ -35,6 +37,7 @@ pub struct TestResult {
 /// The room of the running test. Between ticks, its world is in the VM's context.
 struct Bench {
     room: Room,
+    store: MemoryStore,
     entries: Vec<Entry>,
     /// The last number that was given to a user, or to an input.
     counter: u64,
@@ -61,6 +64,16 @@ impl Bench {
         Ok(user)
     }
 
+    /// A name is the same character each time, unless that has a seat already.
+    fn bring_character(&mut self, user: UserId, name: &str, progress: Option<BTreeMap<String, i64>>) {
+        let saved = self.store.save(&self.room);
+        self.entries.splice(..0, saved);
+        let is_seated = |character: &u64| self.room.progress().any(|progress| progress.character == *character);
+        let character = self.store.character_named(name).filter(|character| !is_seated(character)).unwrap_or(user.0);
+        self.entries.push(Entry::Character { user, character: Some(character), progress });
+        self.entries.push(self.store.check_out(user, character, name));
+    }
+
     /// Seats the newcomer, and gives their handle.
     fn admit(&mut self, lua: &Lua, user: UserId) -> mlua::Result<Value> {
         self.run(1)?;
@@ -70,7 +83,9 @@ impl Bench {
     fn run(&mut self, ticks: u64) -> mlua::Result<Value> {
         for _ in 0..ticks {
             meter::charge(100)?;
-            let outcome = self.room.step(&std::mem::take(&mut self.entries)).map_err(mlua::Error::runtime)?;
+            let mut entries = self.store.save(&self.room);
+            entries.append(&mut self.entries);
+            let outcome = self.room.step(&entries).map_err(mlua::Error::runtime)?;
             self.printed.extend(outcome.printed.into_iter().take(MAX_LINES.saturating_sub(self.printed.len())));
             let name_of = |player| self.room.seat::<Player>(player).map(|player| player.name.clone());
             for event in &outcome.events {
@@ -78,6 +93,18 @@ impl Bench {
                     fail!("{}", vm::text_of(&Failure { message: message.clone(), stack: stack.clone() }));
                 }
                 self.events.push(event_text(event, &name_of));
+            }
+            for (user, request) in &outcome.party_requests {
+                let name = |user| self.room.players().of_user(user).and_then(&name_of).unwrap_or_default();
+                let asked = match request {
+                    PartyRequest::Invite(other) => format!("invite {}", name(*other)),
+                    PartyRequest::Accept(other) => format!("join the party of {other}"),
+                    PartyRequest::Decline(other) => format!("decline the invitation of {other}"),
+                    PartyRequest::Leave => "leave the party".into(),
+                    PartyRequest::Expel(other) => format!("expel {}", name(*other)),
+                    PartyRequest::HandOver(other) => format!("hand the party over to {}", name(*other)),
+                };
+                self.events.push(format!("{} asked to {asked}", name(*user)));
             }
             for player in outcome.departures {
                 let to = self.room.seat::<Departing>(player).map(Departing::room).unwrap_or_default();
@@ -87,6 +114,12 @@ impl Bench {
                     .to_json()
                     .map(|luggage| format!(" with {luggage}"))
                     .unwrap_or_default();
+                let to = match self.room.placement(player) {
+                    Placement::Instance(rules) => {
+                        format!("an instance of {to} ({})", Vec::from_iter(rules.lines()).join(", "))
+                    }
+                    _ => to.into(),
+                };
                 self.events.push(format!("{} was sent to {to}{luggage}", name_of(player).unwrap_or_default()));
             }
             self.events.drain(..self.events.len().saturating_sub(MAX_LINES));
@@ -97,7 +130,31 @@ impl Bench {
 
 type Method = fn(&Lua, &mut Bench, PlayerId, &Arguments) -> mlua::Result<Value>;
 
-const OF_ROOM: [(&str, Method); 4] = [
+const OF_ROOM: [(&str, Method); 6] = [
+    ("group", |_, bench, _, arguments| {
+        let mut members = Vec::new();
+        for player in arguments.get(1, "players").items(MAX_LINES)? {
+            let seated = if let Some(Handle::Player(player)) = Handle::of(&player) {
+                bench.room.seat::<Player>(player)
+            } else {
+                None
+            };
+            let Some(Player { user, name, .. }) = seated else {
+                fail!("`group` takes a list of players who have seats")
+            };
+            members.push(Member { user: *user, name: name.clone(), room: Some(String::new()) });
+        }
+        let id = bench.next_number();
+        bench.entries.extend(MemoryStore::group(id, members));
+        bench.run(1)
+    }),
+    ("credit", |_, bench, _, arguments| {
+        let Some(character) = bench.room.character(arguments.get(1, "player").player()?) else {
+            fail!("only a character has shop tokens: give `join` its progress, as in `room:join(\"Ann\", {{}})`")
+        };
+        bench.store.credit(character, arguments.get(2, "tokens").whole(0..=i64::MAX)?);
+        bench.run(1)
+    }),
     ("join", |lua, bench, _, arguments| {
         let progress = arguments.get(2, "progress").optional(|progress| {
             let values = Plain::of(progress.value)?.to_json().map_err(mlua::Error::runtime)?;
@@ -109,11 +166,9 @@ const OF_ROOM: [(&str, Method); 4] = [
             }
         })?;
         let user = bench.seat(arguments)?;
-        bench.entries.extend(progress.map(|progress| Entry::Character {
-            user,
-            character: Some(user.0),
-            progress: Some(progress),
-        }));
+        if progress.is_some() {
+            bench.bring_character(user, &arguments.get(1, "name").text()?, progress);
+        }
         bench.admit(lua, user)
     }),
     ("arrive", |lua, bench, _, arguments| {
@@ -194,7 +249,14 @@ fn open_bench(games: &Games, game: &str, rules: &Plain) -> Result<Bench, String>
     let spec =
         games.spec(game, &rules.unwrap_or_default()).map_err(|error| format!("the test's rules are wrong: {error}"))?;
     let room = Room::new(games, &spec, None).map_err(|error| error.to_string())?;
-    Ok(Bench { room, entries: Vec::new(), counter: 0, events: Vec::new(), printed: Vec::new() })
+    Ok(Bench {
+        room,
+        store: MemoryStore::default(),
+        entries: Vec::new(),
+        counter: 0,
+        events: Vec::new(),
+        printed: Vec::new(),
+    })
 }
 
 /// Gives the failure, if any, and what was printed.

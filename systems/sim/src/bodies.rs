@@ -80,7 +80,7 @@ impl BodyPartsItem<'_, '_> {
 
 pub(crate) fn register(app: &mut App) {
     app.world_mut().register_component::<Blocked>();
-    use crate::ledger::Concern::Body;
+    use crate::hashes::Concern::Body;
     app.watched::<Kind>("kind", Body)
         .watched::<Position>("position", Body)
         .watched::<Size>("size", Body)

@@ -12,6 +12,7 @@ use bevy_ecs::system::{ScheduleSystem, SystemParam};
 use vivarium_sync::{Manifest, Rect, Tick, Vec2};
 
 pub use crate::scripts::{Calls, Failure, LUAU_RULE, SCRIPT_PREFIX, SCRIPT_RULE};
+pub use crate::transfers::{check_destination, depart};
 
 /// Takes the encoded values of fields that were put straight into the manifest. Its system is added with [`add_encoder`].
 #[derive(SystemParam)]
@@ -35,6 +36,13 @@ impl FieldWriter<'_> {
         }
     }
 
+    pub(crate) fn clear_of_seat(&mut self, seat: Entity, field: usize) {
+        let Encoded { seats, changed, .. } = &mut *self.encoded;
+        if seats.get_mut(&seat).is_some_and(|values| crate::fields::set(values, field, None)) {
+            changed.push((Some(seat), field));
+        }
+    }
+
     /// The entity has been despawned.
     pub fn forget(&mut self, entity: Entity) {
         self.encoded.bodies.remove(&entity);
@@ -54,6 +62,20 @@ pub fn add_encoder<M>(app: &mut App, system: impl IntoScheduleConfigs<ScheduleSy
 
 pub fn manifest(world: &World) -> &Manifest {
     &world.resource::<Setting>().manifest
+}
+
+/// True for a seat that was sent on at its admission, of which the game has not heard.
+pub fn is_redirected(world: &World, seat: Entity) -> bool {
+    world.get::<crate::persistent::Redirected>(seat).is_some()
+}
+
+/// It is still true for a character that has been sent on.
+pub fn has_character(world: &World, player: vivarium_sync::PlayerId) -> bool {
+    let Some(seat) = world.resource::<crate::Players>().entity(player).map(|seat| world.entity(seat)) else {
+        return false;
+    };
+    seat.contains::<crate::Progress>()
+        || seat.contains::<crate::Departing>() && seat.contains::<crate::progress::PlaysAs>()
 }
 
 pub fn last_id(world: &World) -> Id {

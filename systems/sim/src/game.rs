@@ -29,7 +29,7 @@ pub trait Game: 'static {
 
     /// Whether a character waits for a seat until its [`Progress`](crate::Progress) has been read from the store. A game
     /// that keeps only records there can say no: its players are then seated at once while the store is away, and what
-    /// they do until it is back is not counted.
+    /// they do until it is back is not counted. The characters of a [persistent](Schema::persistent) game always wait.
     const NEEDS_PROGRESS: bool = true;
 
     /// The pictures that its sprites name, and its maps. The `files!` macro makes the list.

@@ -1,6 +1,6 @@
 //! Finds the bodies near a place without looking at the others.
 
-use crate::ledger::for_each_changed;
+use crate::hashes::for_each_changed;
 use crate::{Id, Kind, Position, Size, Velocity};
 use bevy_ecs::change_detection::ContiguousRef;
 use bevy_ecs::entity::EntityHashMap;

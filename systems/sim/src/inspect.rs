@@ -1,6 +1,6 @@
 //! What a check of a game needs to know about a room, beyond its hash.
 
-use crate::ledger::Ledger;
+use crate::hashes::StateHashes;
 use crate::state::Parts;
 use crate::{Id, Room};
 use bevy_ecs::change_detection::Tick;
@@ -38,7 +38,7 @@ impl Room {
     /// In the order that the parts were registered.
     pub fn differences(&self, other: &Self) -> Vec<Difference> {
         let theirs: BTreeMap<_, _> = other.part_hashes().collect();
-        let rooms = [self, other].map(|room| (room.world().resource::<Ledger>(), entities(room.world())));
+        let rooms = [self, other].map(|room| (room.world().resource::<StateHashes>(), entities(room.world())));
         let ids: BTreeSet<Id> = rooms.iter().flat_map(|(_, entities)| entities.keys().copied()).collect();
         let differing = self.part_hashes().filter(|(part, hash)| theirs.get(part) != Some(hash));
         let difference = |(part, _)| {

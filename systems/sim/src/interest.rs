@@ -1,6 +1,6 @@
 //! Area of interest: which sectors each player sees.
 
-use crate::ledger::Concern;
+use crate::hashes::Concern;
 use crate::seating::Setting;
 use crate::state::Watch;
 use crate::{AppState, Kind, Owner, Player, Position};

@@ -2,7 +2,7 @@
 
 use crate::schedule::Publish;
 use crate::seating::Setting;
-use crate::{AppState, Grid, Id, Kind, Near, Now, Position, Size, ledger};
+use crate::{AppState, Grid, Id, Kind, Near, Now, Position, Size, hashes};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
@@ -108,6 +108,6 @@ pub(crate) fn register(app: &mut App, manifest: &Manifest) {
         app.insert_resource(Trails(Grid::new(manifest)))
             .state::<Trail>("trail")
             .state::<Saw>("saw")
-            .add_systems(Publish, extend_trails.before(ledger::rehash));
+            .add_systems(Publish, extend_trails.before(hashes::rehash));
     }
 }

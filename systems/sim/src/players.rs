@@ -1,7 +1,7 @@
 //! Each seat is an entity. A game adds components of its own to it.
 
 use crate::AppState;
-use crate::ledger::Concern;
+use crate::hashes::Concern;
 use crate::state::Watch;
 use bevy_app::App;
 use bevy_ecs::prelude::*;

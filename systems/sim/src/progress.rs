@@ -4,8 +4,9 @@
 //! moves to a [`HandedBack`] entity, and stays there until an entry says that the store has it. So the room's state
 //! alone always tells all that the store may lack, and a room that has died can be settled from the end of its log.
 
+use crate::hashes::Concern;
 use crate::ids::LastId;
-use crate::ledger::Concern;
+use crate::persistent;
 use crate::state::Watch;
 use crate::{Departing, Events, Now, Player, Players};
 use bevy_app::App;
@@ -70,6 +71,7 @@ pub(crate) fn assign(world: &mut World, user: UserId, character: Option<u64>, va
     let Some(seat) = world.resource::<Players>().entity_of_user(user) else { return };
     if world.get::<Progress>(seat).is_some_and(|own| Some(own.character) != character) {
         hand_back(world, seat);
+        persistent::open(world, seat, None);
     }
     let mut seat = world.entity_mut(seat);
     let Some(character) = character else {
@@ -81,13 +83,15 @@ pub(crate) fn assign(world: &mut World, user: UserId, character: Option<u64>, va
     if let Some(values) = values.filter(|_| is_playing && !seat.contains::<Progress>()) {
         let mut progress = Progress { character, values: values.clone() };
         progress.add(Progress::VISITS, 1);
-        seat.insert(progress);
+        let seat = seat.insert(progress).id();
+        persistent::open(world, seat, Some(character));
     }
 }
 
 /// Takes the progress out of a seat, so that the game can change it no more.
 pub(crate) fn hand_back(world: &mut World, seat: Entity) {
     let Some(progress) = world.entity_mut(seat).take::<Progress>() else { return };
+    persistent::close(world, seat);
     world.resource_mut::<Saves>().0.push(Save { progress: progress.clone(), has_left: true });
     let id = world.resource_mut::<LastId>().advance();
     let tick = world.resource::<Now>().0;
@@ -104,6 +108,7 @@ pub(crate) fn hand_back_departing(
     for (_, seat) in seats {
         hand_back(world, seat);
     }
+    persistent::hand_back_guests(world);
 }
 
 /// Forgets what was handed back up to this tick, which the store now has.

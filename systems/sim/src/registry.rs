@@ -11,6 +11,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use vivarium_sync::{ArtId, Manifest};
+use vivarium_world::WorldSchema;
 
 /// A game with its types hidden.
 #[derive(Clone)]
@@ -31,6 +32,7 @@ struct Registered {
 
 pub(crate) struct Prepared {
     pub manifest: Manifest,
+    pub world: Arc<WorldSchema>,
     pub build: Box<dyn FnOnce(&mut App)>,
     pub retune: Retune,
     pub convert: fn(&str, &mut World, bool) -> Result<(), String>,
@@ -249,6 +251,12 @@ impl Games {
         Ok(self.prepare(spec)?.manifest)
     }
 
+    /// What the game of a room has declared of its persistent world.
+    #[doc(hidden)]
+    pub fn world(&self, spec: &RoomSpec) -> Result<Arc<WorldSchema>, GameError> {
+        Ok(self.prepare(spec)?.world)
+    }
+
     pub(crate) fn prepare(&self, spec: &RoomSpec) -> Result<Prepared, GameError> {
         let game = self.game_of(spec)?;
         if spec.rules_version > game.rules_version {
@@ -292,6 +300,7 @@ fn read_rules<G: Game>(table: Spanned<DeValue>, players: Option<u32>) -> Result<
     }
     let mut schema = Schema::new(G::manifest(&rules));
     G::declare(&rules, &mut schema);
+    schema.complete();
     schema.manifest.grid().map_err(|problem| GameError { message: problem.into(), span: Some(table.span()) })?;
     let checked = schema.error.take().map_or(Ok(()), Err).and_then(|()| find_pictures(&mut schema.manifest, G::FILES));
     checked
@@ -327,7 +336,7 @@ fn can_resume<G: Game>(old: &str, new: &str) -> Result<bool, GameError> {
 
 fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {
     let (rules, schema) = read_rules::<G>(parse_table(&spec.rules)?, None)?;
-    let (manifest, register) = schema.finish();
+    let (manifest, world, register) = schema.finish();
     let (version, first) = (spec.rules_version, spec.rules.clone());
     let live_keys = G::live_keys(&rules);
     let retune = Box::new(move |changes: &str, world: &mut World| {
@@ -341,5 +350,5 @@ fn prepare<G: Game>(spec: &RoomSpec) -> Result<Prepared, GameError> {
         register(app);
         G::build(rules, version, app);
     });
-    Ok(Prepared { manifest, build, retune, convert: G::convert, migrate: G::migrate })
+    Ok(Prepared { manifest, world, build, retune, convert: G::convert, migrate: G::migrate })
 }

@@ -85,6 +85,10 @@ impl Room {
             convert(&spec.rules, world, may_drop).map_err(|why| crate::GameError::new(why).into())
         });
         let mut room = built.map_err(|error| error.to_string())?;
+        let tick = room.tick() + 1;
+        if let Some(mut persistent) = room.world_mut().get_resource_mut::<crate::Persistent>() {
+            persistent.set_now(tick);
+        }
         std::mem::swap(calls, &mut room.world_mut().resource_mut());
         let migrated = migrate(room.world_mut());
         std::mem::swap(calls, &mut room.world_mut().resource_mut());

@@ -1,10 +1,12 @@
 //! One room: built from a spec or a snapshot, and stepped by whoever owns it.
 
+use crate::Admit;
 use crate::bodies::{self, BodyParts, BodyPartsItem};
+use crate::hashes::{self, StateHashes};
 use crate::ids::LastId;
 use crate::inspect::BuiltAt;
 use crate::interest::{self, SeatView};
-use crate::ledger::{self, Ledger};
+use crate::persistent::{Persistent, Saving};
 use crate::progress::{self, HandedBack, PlaysAs, Progress, Save, Saves};
 use crate::publish::{self, Publishing};
 use crate::questions::{self, Questions};
@@ -21,12 +23,14 @@ use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, past
 use crate::{effects, paths, terrain};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use vivarium_sync::{Body, Finish, Frame, Malformed, Manifest, Notice, Perception, PlayerId, Publisher, Run, Seat};
-use vivarium_sync::{Role, SeatId, SeenBy};
+use vivarium_sync::{Role, SeatId, SeenBy, UserId};
 use vivarium_sync::{Scene, Tick, Vec2, View};
+use vivarium_world::{PartyRequest, WorldSchema};
 
 /// A game panicked. Holds the message.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -54,6 +58,8 @@ pub struct Outcome {
     pub saves: Vec<Save>,
     /// The players who were sent on.
     pub departures: Vec<PlayerId>,
+    /// What the game asks the center to do for its players.
+    pub party_requests: Vec<(UserId, PartyRequest)>,
     /// The calls of scripts that hit a limit. A log must add these to the tick's entries, for [`Room::repeat`].
     pub overruns: Vec<Entry>,
     /// The lines that scripts printed.
@@ -76,6 +82,7 @@ pub struct Room {
     /// An `App` only builds it. The world alone can move to another thread.
     world: World,
     manifest: Arc<Manifest>,
+    world_schema: Arc<WorldSchema>,
     hash: u64,
     /// The state before anything was put in it.
     blank: Vec<u8>,
@@ -132,10 +139,11 @@ impl Room {
             (game.build)(&mut app);
             let world = app.world_mut();
             // A mistake in the order of systems should show now, not when the first player comes.
-            if let Err(error) = world.schedule_scope(FixedTick, |world, schedule| {
-                schedule.initialize(world).map_err(|error| error.to_string(schedule.graph(), world))
-            }) {
-                return Err(Panic(error).into());
+            for label in [Admit.intern(), FixedTick.intern()] {
+                let initialized = world.schedule_scope(label, |world, schedule| {
+                    schedule.initialize(world).map_err(|error| error.to_string(schedule.graph(), world))
+                });
+                initialized.map_err(Panic)?;
             }
             let blank = state::save(world);
             let built_at = BuiltAt(world.increment_change_tick());
@@ -145,8 +153,16 @@ impl Room {
                 let publisher = Publisher::new(run, (*manifest).clone(), world.resource::<Now>().0);
                 world.insert_resource(Publishing::new(publisher.map_err(RoomError::Snapshot)?));
             }
-            let mut room =
-                Self { world: std::mem::take(world), manifest, hash: 0, blank, run, source, rules: spec.rules.clone() };
+            let mut room = Self {
+                world: std::mem::take(world),
+                manifest,
+                world_schema: game.world,
+                hash: 0,
+                blank,
+                run,
+                source,
+                rules: spec.rules.clone(),
+            };
             room.publish();
             Ok(room)
         })?
@@ -220,7 +236,10 @@ impl Room {
         let questions = std::mem::take(&mut world.resource_mut::<Questions>().0);
         let saves = std::mem::take(&mut world.resource_mut::<Saves>().0);
         let departures = world.resource::<transfers::JustSent>().0.iter().copied().collect();
-        Outcome { hash: self.hash, events, questions, saves, departures, overruns, printed, frame }
+        let party_requests =
+            world.get_resource_mut::<Persistent>().map(|mut persistent| persistent.take_party_requests());
+        let party_requests = party_requests.unwrap_or_default();
+        Outcome { hash: self.hash, events, questions, saves, departures, party_requests, overruns, printed, frame }
     }
 
     /// The resolved rules that are in play: the first ones, or those of the last reload. An admin's changes are not in them.
@@ -261,6 +280,11 @@ impl Room {
 
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// What its game has declared of its persistent world.
+    pub fn world_schema(&self) -> &Arc<WorldSchema> {
+        &self.world_schema
     }
 
     /// Every body with all its fields, secret or not, read straight from the entities, in order of id.
@@ -423,7 +447,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
             max_spectators: spec.max_spectators,
         })
         .init_resource::<Parts>()
-        .init_resource::<Ledger>()
+        .init_resource::<StateHashes>()
         .init_resource::<Touched>()
         .init_resource::<Events>()
         .init_resource::<Calls>()
@@ -451,7 +475,8 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
         None => (bodies::advance, grid::follow_movement).chain(),
     };
     app.add_systems(FixedTick, movement.after(Step::Movement).before(Step::Collision))
-        .configure_sets(Publish, Encoding.after(ledger::rehash).before(publish::bodies))
+        .configure_sets(Publish, Saving.before(progress::hand_back_departing))
+        .configure_sets(Publish, Encoding.after(hashes::rehash).before(publish::bodies))
         .add_systems(FixedTick, interest::follow_players.after(Step::Interest).before(Step::Bots))
         .add_systems(FixedTick, questions::ask.after(Step::Bots))
         .add_systems(
@@ -459,7 +484,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
             (
                 progress::count_and_save,
                 progress::hand_back_departing,
-                ledger::rehash,
+                hashes::rehash,
                 publish::bodies,
                 publish::seats,
                 publish::fields,

@@ -1,13 +1,15 @@
-//! What a game declares: the fields that clients are sent, the commands that they can send, and which bodies sleep.
+//! What a game declares: the fields that clients are sent, the commands that they can send, which bodies sleep, and what lasts.
 
 use crate::commands::{self, Decoders};
-use crate::{AppState, Kind, fields, waking};
+use crate::{AppState, Kind, SavedRecord, fields, persistent, waking};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use vivarium_sync::{Command, Field, Manifest, Panel, SeenBy, Type};
+use vivarium_world::{Asset, Leaderboard, Market, PROGRESS_RECORD, Scope, WorldSchema};
 
 /// A command is at most 900 bytes, so its texts and lists are this short unless the game says otherwise.
 const USUAL_COMMAND_TEXT_BYTES: u16 = 200;
@@ -26,6 +28,8 @@ pub struct Schema {
     registrations: Vec<Box<dyn FnOnce(&mut App)>>,
     decoders: Decoders,
     wakings: Vec<(Kind, i32)>,
+    world: WorldSchema,
+    records: Vec<(&'static str, Scope, fn(&mut App, Scope))>,
     /// The first mistake.
     pub(crate) error: Option<String>,
 }
@@ -63,7 +67,15 @@ fn shorten(type_: &mut Type) {
 
 impl Schema {
     pub(crate) fn new(manifest: Manifest) -> Self {
-        Self { manifest, registrations: Vec::new(), decoders: Decoders::default(), wakings: Vec::new(), error: None }
+        Self {
+            manifest,
+            registrations: Vec::new(),
+            decoders: Decoders::default(),
+            wakings: Vec::new(),
+            world: WorldSchema::default(),
+            records: Vec::new(),
+            error: None,
+        }
     }
 
     fn type_of<T: DeserializeOwned>(&mut self, name: &str) -> Type {
@@ -175,14 +187,109 @@ impl Schema {
         self.wakings.push((kind, range));
     }
 
-    /// Gives the manifest, and what adds all the rest to a room.
-    pub(crate) fn finish(self) -> (Manifest, impl FnOnce(&mut App) + use<>) {
-        let Self { manifest, registrations, decoders, wakings, .. } = self;
-        let register = |app: &mut App| {
+    /// Gives the game the resource [`Persistent`](crate::Persistent), parties and the schedule [`Admit`](crate::Admit). Each method
+    /// below does so too, but for a leaderboard of progress.
+    pub fn persistent(&mut self) {
+        self.world.is_persistent = true;
+    }
+
+    /// Gives each seat this component, which is loaded with the player's character, and saved when it changes. It is state too. A
+    /// guest and a bot begin with its default.
+    pub fn character_record<T: SavedRecord + Component>(&mut self) {
+        self.record::<T>(Scope::Character);
+    }
+
+    /// The same for a record that all characters of an account share.
+    pub fn account_record<T: SavedRecord + Component>(&mut self) {
+        self.record::<T>(Scope::Account);
+    }
+
+    fn record<T: SavedRecord + Component>(&mut self, scope: Scope) {
+        self.persistent();
+        let is_taken = T::NAME == PROGRESS_RECORD || self.records.iter().any(|(name, ..)| *name == T::NAME);
+        self.note(if is_taken {
+            Err(format!("there is a record `{}` already", T::NAME))
+        } else {
+            WorldSchema::check_name(T::NAME)
+        });
+        self.records.push((T::NAME, scope, persistent::watch_record::<T>));
+    }
+
+    /// Declares a sort of goods. Each player is then sent their bag, as the field `bag` of their seat.
+    pub fn asset(&mut self, asset: Asset) {
+        self.persistent();
+        let added = self.world.add_asset(asset);
+        self.note(added);
+    }
+
+    /// Names the ways in which goods come into being. The ledger sums what each has made.
+    pub fn sources(&mut self, names: &[&str]) {
+        self.persistent();
+        self.world.sources.extend(names.iter().map(|name| name.to_string()));
+    }
+
+    /// Names the ways in which goods end.
+    pub fn sinks(&mut self, names: &[&str]) {
+        self.persistent();
+        self.world.sinks.extend(names.iter().map(|name| name.to_string()));
+    }
+
+    /// A bag has 24 slots unless the game says otherwise.
+    pub fn bag_slots(&mut self, slots: u32) {
+        self.persistent();
+        self.world.bag_slots = slots;
+    }
+
+    pub fn market(&mut self, market: Market) {
+        self.persistent();
+        self.world.market = Some(market);
+    }
+
+    pub fn leaderboard(&mut self, board: Leaderboard) {
+        let added = self.world.add_leaderboard(board);
+        self.note(added);
+    }
+
+    /// Has a character that asks for any room of the game sent on to the one that it was last in.
+    pub fn returns_to_last_room(&mut self) {
+        self.persistent();
+        self.world.returns_to_last_room = true;
+    }
+
+    /// Takes all that a script has declared.
+    #[doc(hidden)]
+    pub fn set_world(&mut self, world: WorldSchema) {
+        self.world = world;
+    }
+
+    fn note(&mut self, checked: Result<(), String>) {
+        self.error = self.error.take().or(checked.err());
+    }
+
+    /// Follows the game's declarations.
+    pub(crate) fn complete(&mut self) {
+        self.note(self.world.check());
+        if !self.world.assets.is_empty() {
+            self.manifest.seat_fields.push(persistent::bag_field());
+        }
+    }
+
+    /// Gives the manifest, what lasts, and what adds all the rest to a room.
+    pub(crate) fn finish(self) -> (Manifest, Arc<WorldSchema>, impl FnOnce(&mut App) + use<>) {
+        let Self { manifest, registrations, decoders, wakings, world, records, .. } = self;
+        let world = Arc::new(world);
+        let schema = world.clone();
+        let tick_rate = manifest.tick_rate;
+        let bag_field = (!world.assets.is_empty()).then(|| manifest.seat_fields.len() - 1);
+        let register = move |app: &mut App| {
             commands::register(app, decoders);
             waking::register(app, wakings);
             registrations.into_iter().for_each(|register| register(app));
+            if schema.is_persistent {
+                persistent::register(app, schema, tick_rate, bag_field);
+            }
+            records.into_iter().for_each(|(_, scope, watch)| watch(app, scope));
         };
-        (manifest, register)
+        (manifest, world, register)
     }
 }

@@ -4,6 +4,7 @@ use crate::commands::{self, Decoded};
 use crate::ids::LastId;
 use crate::interest::{Camera, SeatView, Sight};
 use crate::past::{self, Saw};
+use crate::persistent::{self, Persistent, Place, Redirected};
 use crate::players::{Applied, LastPlayer};
 use crate::progress::{self, PlaysAs, Save, Saves};
 use crate::transfers::{self, JustSent};
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use vivarium_sync::{Audience, Input, Manifest, Notice, NoticeKey, PlayerId, Rect, Role, SectorGrid};
 use vivarium_sync::{Tick, UserId, Vec2};
+use vivarium_world::{Answer, Belongings, Mailbox, Membership};
 
 type RoomEvent = vivarium_sync::Event;
 
@@ -71,7 +73,7 @@ pub enum Entry {
         character: Option<u64>,
         progress: Option<BTreeMap<String, i64>>,
     },
-    /// The store has all the progress that left its seats up to this tick.
+    /// The store has all the progress that left its seats up to this tick, and all that a persistent game has done by then.
     Saved {
         tick: Tick,
     },
@@ -98,6 +100,29 @@ pub enum Entry {
         call: u32,
         message: String,
         stack: String,
+    },
+    /// Tells a persistent game which room this is: in its first tick, and whenever it goes on from its log.
+    Place(Place),
+    /// Follows a character's [`Character`](Self::Character), or the luggage of a guest who was sent on by a room of the same game.
+    Belongings {
+        user: UserId,
+        character: Option<u64>,
+        belongings: Box<Belongings>,
+    },
+    /// The store's answer to the request with this number.
+    Answer {
+        request: u64,
+        answer: Answer,
+    },
+    /// A character's letters and shop tokens, as the store has them now.
+    Mailbox {
+        character: u64,
+        mailbox: Mailbox,
+    },
+    /// A user's party and invitations, as the center has them now.
+    Party {
+        user: UserId,
+        membership: Membership,
     },
 }
 
@@ -181,6 +206,10 @@ pub(crate) struct Setting {
 pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
     let setting = world.resource::<Setting>().clone();
     let (mut seating, mut inputs) = (Seating::default(), Vec::new());
+    let now = world.resource::<Now>().0;
+    if let Some(mut persistent) = world.get_resource_mut::<Persistent>() {
+        persistent.begin_tick(now);
+    }
     for entry in entries {
         match entry {
             Entry::Join { user, name, role } => seating.joined.extend(join(world, &setting, *user, name, *role)),
@@ -205,7 +234,17 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
             Entry::Reconfigured => seating.retuned = true,
             // The room has taken these in already.
             Entry::Reload { .. } | Entry::Overrun { .. } => {}
-            Entry::Saved { tick } => progress::forget_saved(world, *tick),
+            Entry::Saved { tick } => {
+                progress::forget_saved(world, *tick);
+                persistent::take_entry(world, entry, &[]);
+            }
+            Entry::Place(_)
+            | Entry::Belongings { .. }
+            | Entry::Answer { .. }
+            | Entry::Mailbox { .. }
+            | Entry::Party { .. } => {
+                persistent::take_entry(world, entry, &seating.arrived);
+            }
             Entry::Connection { player, is_connected: true } => {
                 seating.reconnected.extend(connect(world, *player, true))
             }
@@ -224,6 +263,11 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
     }
     world.resource_mut::<JustSent>().0.clear();
     *world.resource_mut() = seating;
+    if persistent::admit(world) {
+        inputs.retain(|input| {
+            world.get::<Player>(input.entity).is_some() && world.get::<Redirected>(input.entity).is_none()
+        });
+    }
     *world.resource_mut() = Inputs { all: inputs, steers: OnceLock::new() };
 }
 
@@ -250,13 +294,14 @@ fn join(world: &mut World, setting: &Setting, user: UserId, name: &str, role: Ro
     let seat = (Applied::default(), Private::default(), camera, Sight(setting.manifest.view), SeatView::default());
     let entity = world.spawn((entity_id, player.clone(), seat)).id();
     world.resource_mut::<Players>().add(&player, entity);
+    persistent::open(world, entity, None);
     world.resource_mut::<Notices>().set(Notice::Name { player: id, name: name.into() });
     world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::Joined { player: id, name: name.into(), role });
     (role != Role::Spectator).then_some((id, entity))
 }
 
 /// Returns who left, if the game should hear of it.
-fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
+pub(crate) fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
     let entity = world.resource::<Players>().entity(id)?;
     let player = world.get::<Player>(entity)?.clone();
     // A seat that got its progress from an `Entry::Progress` must leave no trace, or its log would not replay.
@@ -265,11 +310,13 @@ fn leave(world: &mut World, id: PlayerId) -> Option<PlayerId> {
     } else if let Some(progress) = world.get::<Progress>(entity).cloned() {
         world.resource_mut::<Saves>().0.push(Save { progress, has_left: true });
     }
+    persistent::close(world, entity);
+    let is_known_to_game = player.role != Role::Spectator && world.get::<Redirected>(entity).is_none();
     world.despawn(entity);
     world.resource_mut::<Players>().remove(&player);
     world.resource_mut::<Notices>().remove(NoticeKey::Name(id));
     world.resource_mut::<Events>().send(Audience::Nobody, RoomEvent::Left { player: id });
-    (player.role != Role::Spectator).then_some(id)
+    is_known_to_game.then_some(id)
 }
 
 /// Returns the player, if that is a change which the game should hear of.
@@ -282,7 +329,7 @@ fn connect(world: &mut World, player: PlayerId, is_connected: bool) -> Option<Pl
         true => seat.remove::<Disconnected>(),
         false => seat.insert(Disconnected),
     };
-    Some(player)
+    (!seat.contains::<Redirected>()).then_some(player)
 }
 
 fn fail(world: &mut World, player: PlayerId, cause: &str) -> Option<(PlayerId, String)> {

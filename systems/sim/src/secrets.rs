@@ -2,7 +2,7 @@
 //! for each team or player who sees more of it.
 
 use crate::fields::Encoded;
-use crate::ledger::Concern;
+use crate::hashes::Concern;
 use crate::schedule::{Encoding, Publish};
 use crate::seating::Setting;
 use crate::state::Watch;

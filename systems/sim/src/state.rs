@@ -10,7 +10,7 @@
 //! A sum does not depend on order, and can be corrected for just the values that changed.
 
 use crate::Id;
-use crate::ledger::{Concern, Ledger};
+use crate::hashes::{Concern, StateHashes};
 use bevy_app::App;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
@@ -38,7 +38,7 @@ pub(crate) struct Part {
     pub name: &'static str,
     /// Of the component or the resource.
     pub component: ComponentId,
-    /// A component has none: its hash is in the [`Ledger`].
+    /// A component has none: its hash is in the [`StateHashes`].
     pub hash: Option<fn(&World, &str) -> u64>,
     pub hash_afresh: fn(&World, &str) -> u64,
     pub save: fn(&World) -> Vec<u8>,
@@ -63,7 +63,7 @@ impl Watch for App {
         name: &'static str,
         concern: Concern,
     ) -> &mut Self {
-        Ledger::open::<T>(self.world_mut(), name, concern);
+        StateHashes::open::<T>(self.world_mut(), name, concern);
         let component = self.world_mut().register_component::<T>();
         self.part(Part {
             name,
@@ -120,7 +120,7 @@ pub(crate) fn hash_value<T: Serialize>(seed: u64, value: &T, scratch: &mut Vec<u
 /// What each part adds to the hash.
 pub(crate) fn hashes(world: &World) -> impl Iterator<Item = (&'static str, u64)> {
     let others = world.resource::<Parts>().0.iter().filter_map(|part| Some((part.name, part.hash?(world, part.name))));
-    world.resource::<Ledger>().sums().chain(others)
+    world.resource::<StateHashes>().sums().chain(others)
 }
 
 pub(crate) fn with_values<T: Component, R>(world: &World, read: impl FnOnce(Vec<(u64, &T)>) -> R) -> R {

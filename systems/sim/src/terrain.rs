@@ -1,6 +1,6 @@
 //! The walls of a room that has a map, and how they stop bodies.
 
-use crate::ledger::Concern;
+use crate::hashes::Concern;
 use crate::seating::Setting;
 use crate::state::Watch;
 use crate::{Dice, Kind, Position, Size, Velocity};

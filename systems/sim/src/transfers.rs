@@ -3,10 +3,10 @@
 //! The room only marks the seat. The server then seats the player in the other room, with the luggage, and gives this
 //! seat up. If it cannot, it seats the player here again. So both logs hold all that their replays need.
 
+use crate::hashes::Concern;
 use crate::ids::LastId;
-use crate::ledger::Concern;
 use crate::state::Watch;
-use crate::{AppState, Id, Player, Players};
+use crate::{AppState, Id, Persistent, Player, Players, Room};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
@@ -16,9 +16,12 @@ use std::collections::BTreeSet;
 use vivarium_sync::codec::{self, SMALL};
 use vivarium_sync::message::MAX_ROOM_NAME_BYTES;
 use vivarium_sync::{Passage, PlayerId, Role, SeatId, UserId};
+use vivarium_world::Placement;
 
 /// The most that a player can carry to another room, once encoded.
 pub const MAX_LUGGAGE_BYTES: usize = 16 * 1024;
+/// The most that the rules of an instance take, as TOML.
+const MAX_INSTANCE_RULES_BYTES: usize = 4096;
 /// A room remembers this many arrivals.
 const MAX_RECEIPTS: usize = 4096;
 
@@ -56,6 +59,17 @@ impl Departing {
     }
 }
 
+/// On a departing seat that is not for just any line of its room.
+#[derive(Component, Serialize, Deserialize)]
+struct Placed(Placement);
+
+impl Room {
+    /// Where among the rooms of its name a player has been sent.
+    pub fn placement(&self, player: PlayerId) -> Placement {
+        self.seat::<Placed>(player).map(|placed| placed.0.clone()).unwrap_or_default()
+    }
+}
+
 /// On a seat, for its gate to see that the room has this luggage.
 #[derive(Component, Serialize, Deserialize)]
 pub(crate) struct CameFrom(SeatId);
@@ -80,6 +94,9 @@ pub struct Arrival {
 }
 
 impl Arrival {
+    pub(crate) fn bytes(&self) -> &Bytes {
+        &self.luggage
+    }
     /// `None` if it cannot be read as a `T`. The encoding names no types or fields, so ask for the type that was sent.
     pub fn luggage<T: DeserializeOwned>(&self) -> Option<T> {
         codec::decode::<T, SMALL>(&self.luggage).ok()
@@ -100,6 +117,8 @@ pub enum Unsent {
     RoomName,
     #[error("the luggage is over the limit of {MAX_LUGGAGE_BYTES} bytes")]
     TooLarge,
+    #[error("the rules of an instance must be TOML of up to {MAX_INSTANCE_RULES_BYTES} bytes")]
+    Rules,
 }
 
 /// Those who were sent in this tick, whose seats may not show it yet.
@@ -120,20 +139,79 @@ impl Transfers<'_, '_> {
     /// [`Seating::left`](crate::Seating::left). If `room` is missing, or stays full for two seconds, the player then
     /// arrives here again, in a new seat and with the luggage.
     pub fn send(&mut self, player: PlayerId, room: &str, luggage: &impl Serialize) -> Result<(), Unsent> {
+        self.send_to(player, room, Placement::Any, luggage)
+    }
+
+    /// The same, with a choice of the line, or to an instance of the player's party.
+    pub fn send_to(
+        &mut self,
+        player: PlayerId,
+        room: &str,
+        placement: Placement,
+        luggage: &impl Serialize,
+    ) -> Result<(), Unsent> {
         let seat = self.players.entity(player).ok_or(Unsent::NoSeat)?;
         match self.seats.get(seat).map_err(|_| Unsent::NoSeat)? {
             (Player { role: Role::Bot, .. }, _) => return Err(Unsent::Bot),
             (_, is_departing) if is_departing || self.just_sent.0.contains(&player) => return Err(Unsent::Departing),
-            _ if !(1..=MAX_ROOM_NAME_BYTES).contains(&room.len()) => return Err(Unsent::RoomName),
-            _ => {}
+            _ => check_destination(room, &placement)?,
         }
         let luggage = codec::encode(luggage);
         if luggage.len() > MAX_LUGGAGE_BYTES {
             return Err(Unsent::TooLarge);
         }
         self.just_sent.0.insert(player);
-        self.commands.entity(seat).insert(Departing { room: room.into(), luggage: luggage.into() });
+        let room = room.to_owned();
+        self.commands.queue(move |world: &mut World| depart(world, player, room, placement, luggage.into()));
         Ok(())
+    }
+
+    /// Sends a player, and all of their party who are here and not on the way already, each with the same luggage. It returns whom it
+    /// has sent. [`Placement::WithParty`] and [`Placement::Instance`] keep them together.
+    pub fn send_party(
+        &mut self,
+        persistent: &Persistent,
+        player: PlayerId,
+        room: &str,
+        placement: Placement,
+        luggage: &impl Serialize,
+    ) -> Result<Vec<PlayerId>, Unsent> {
+        self.send_to(player, room, placement.clone(), luggage)?;
+        let mut sent = persistent.party_here(player);
+        sent.retain(|member| *member == player || self.send_to(*member, room, placement.clone(), luggage).is_ok());
+        Ok(sent)
+    }
+}
+
+pub fn check_destination(room: &str, placement: &Placement) -> Result<(), Unsent> {
+    match placement {
+        _ if !(1..=MAX_ROOM_NAME_BYTES).contains(&room.len()) => Err(Unsent::RoomName),
+        Placement::Instance(rules)
+            if rules.len() > MAX_INSTANCE_RULES_BYTES || rules.parse::<toml::Table>().is_err() =>
+        {
+            Err(Unsent::Rules)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Marks a player's seat as departing. The caller has checked that they can be sent.
+pub fn depart(world: &mut World, player: PlayerId, room: String, placement: Placement, luggage: Bytes) {
+    let Some(seat) = world.resource::<Players>().entity(player) else { return };
+    world.resource_mut::<JustSent>().0.insert(player);
+    let mut seat = world.entity_mut(seat);
+    seat.insert(Departing { room, luggage });
+    if placement != Placement::Any {
+        seat.insert(Placed(placement));
+    }
+}
+
+/// Takes back the receipt for what a seat has just brought, so that the room which sent it gets it back.
+pub(crate) fn decline_luggage(world: &mut World, seat: Entity) {
+    let sender = world.get::<CameFrom>(seat).map(|came_from| came_from.0);
+    let mut receipts = world.query::<(Entity, &Receipt)>();
+    if let Some((receipt, _)) = receipts.iter(world).find(|(_, receipt)| Some(receipt.0) == sender) {
+        world.despawn(receipt);
     }
 }
 
@@ -177,6 +255,7 @@ pub(crate) fn passage(came_from: Option<&CameFrom>, departing: Option<&Departing
 pub(crate) fn register(app: &mut App) {
     app.init_resource::<JustSent>()
         .state::<Receipt>("receipt")
+        .state::<Placed>("vivarium: placed")
         .watched::<CameFrom>("came from", Concern::Seat)
         .watched::<Departing>("departing", Concern::Seat);
 }

@@ -1,6 +1,7 @@
 //! What is checked out with a character: its records, its bag and its mail.
 
 use crate::Goods;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -31,6 +32,13 @@ pub struct StoredRecord {
     /// The version of its type, as the game declared it.
     pub version: u32,
     pub json: String,
+}
+
+impl StoredRecord {
+    /// Reads it as a `T`, such as the type that it had at its version.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, String> {
+        serde_json::from_str(&self.json).map_err(|error| error.to_string())
+    }
 }
 
 /// By scope, and then by name.

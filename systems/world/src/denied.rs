@@ -38,7 +38,7 @@ pub enum Denied {
     NoLetter,
     #[error("the mailbox is full: collect some letters first")]
     MailboxFull,
-    #[error("too much is waiting to be saved: try again soon")]
+    #[error("that is too much at once: try again soon")]
     Busy,
     #[error("that listing is gone, or has another price")]
     ListingGone,
@@ -56,6 +56,8 @@ pub enum Denied {
     Conflict,
     #[error("the game has as many records as the server keeps")]
     TooManyRecords,
+    #[error("the other player's bag is full")]
+    OtherBagFull,
 }
 
 impl Denied {

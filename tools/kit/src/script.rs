@@ -1,10 +1,13 @@
 //! Random players for any game. They know its manifest's controls and what they are shown, and nothing else.
 
-use crate::entries::send_back;
+use crate::entries::{bring_character, send_back};
 use std::collections::BTreeMap;
-use vivarium_sim::{Departing, Dice, Disconnected, Entry, Luggage, Player, Room, Showing};
+use vivarium_sim::{Departing, Dice, Disconnected, Entry, Luggage, MemoryStore, Player, Room, Showing};
 use vivarium_sync::fields::Chance;
 use vivarium_sync::{Body, Input, PlayerId, Rect, Role, UNIT, UserId, Vec2};
+
+/// A character has this many shop tokens, so that what it buys with them is tried too.
+const FIRST_TOKENS: i64 = 1000;
 
 const COMMANDS_A_SECOND: u64 = 3;
 /// One in this many commands is damaged before it is sent.
@@ -28,6 +31,7 @@ pub(crate) struct Script {
     dice: Dice,
     /// These decide what the server and the network do, so that the players' choices do not depend on it.
     server_dice: Dice,
+    store: MemoryStore,
     players: u32,
     /// Numbers users and inputs alike.
     last_number: u64,
@@ -35,7 +39,13 @@ pub(crate) struct Script {
 
 impl Script {
     pub fn new(seed: u64, players: u32) -> Self {
-        Self { dice: Dice::new(!seed), server_dice: Dice::new(seed ^ 0x5555_5555_5555_5555), players, last_number: 0 }
+        Self {
+            dice: Dice::new(!seed),
+            server_dice: Dice::new(seed ^ 0x5555_5555_5555_5555),
+            store: MemoryStore::default(),
+            players,
+            last_number: 0,
+        }
     }
 
     fn next_number(&mut self) -> u64 {
@@ -53,7 +63,7 @@ impl Script {
 
     /// What the room's next tick takes in.
     pub fn entries(&mut self, room: &Room) -> Vec<Entry> {
-        let mut entries = Vec::new();
+        let mut entries = self.store.save(room);
         let bodies = room.bodies();
         let handed_back = Vec::from_iter(room.handed_back());
         if !handed_back.is_empty() && self.server_dice.chance(1, 3) {
@@ -67,7 +77,7 @@ impl Script {
             if self.about_every(60, room) || is_departing && self.dice.chance(1, 3) {
                 let left = handed_back.iter().find(|left| Some(left.progress.character) == room.character(player.id));
                 let progress = left.map(|left| left.progress.values.clone()).unwrap_or_default();
-                match send_back(room, player.id, progress).filter(|_| self.server_dice.chance(1, 2)) {
+                match send_back(room, player.id, progress, &mut self.store).filter(|_| self.server_dice.chance(1, 2)) {
                     Some(back) => returns.extend(back),
                     None => entries.push(Entry::Leave { player: player.id }),
                 }
@@ -84,13 +94,13 @@ impl Script {
         let absent = self.players.saturating_sub(room.roster().count() as u32);
         for _ in 0..absent.div_ceil(4) {
             if self.dice.chance(1, 2) {
-                self.join(&mut entries);
+                self.join(room, &mut entries);
             }
         }
         entries
     }
 
-    fn join(&mut self, entries: &mut Vec<Entry>) {
+    fn join(&mut self, room: &Room, entries: &mut Vec<Entry>) {
         let user = UserId(self.next_number());
         let role = match self.dice.below(12) {
             0 if self.players > 2 => Role::Spectator,
@@ -98,9 +108,11 @@ impl Script {
             2 => Role::Bot,
             _ => Role::Player,
         };
-        entries.push(Entry::Join { user, name: format!("player {}", user.0), role });
+        let name = format!("player {}", user.0);
+        entries.push(Entry::Join { user, name: name.clone(), role });
         if self.dice.chance(1, 3) && role != Role::Bot {
-            entries.push(Entry::Character { user, character: Some(user.0), progress: Some(BTreeMap::new()) });
+            entries.extend(bring_character(room, &mut self.store, user, user.0, &name, BTreeMap::new()));
+            self.store.credit(user.0, FIRST_TOKENS);
         }
         if role != Role::Bot && self.dice.chance(1, 6) {
             let luggage = Luggage { from: "elsewhere".into(), seat: (user.0, PlayerId(1)), bytes: self.bytes().into() };

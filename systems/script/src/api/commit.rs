@@ -1,6 +1,6 @@
 //! Puts a handler's draft into the room. All that can fail comes first, in `check_draft`, so a handler changes everything or nothing.
 
-use super::context::{BodyDraft, PlayerDraft};
+use super::context::{BodyDraft, Departure, PlayerDraft};
 use super::fields::MAX_STATE_BYTES;
 use super::{Context, Handle, player};
 use crate::declare::KindPlan;
@@ -9,12 +9,12 @@ use crate::game::state::{GuestProgress, Points, Record, Speed};
 use crate::plain::Plain;
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
-use bevy_ecs::system::RunSystemOnce;
+
 use mlua::Value;
+use vivarium_sim::{Admission, Trail, Velocity, dynamic};
 use vivarium_sim::{
     Camera, Destination, Effect, Events, Id, Kind, Notices, Owner, Player, Position, Progress, Showing, Size, Team,
 };
-use vivarium_sim::{Trail, Transfers, Velocity, dynamic};
 use vivarium_sync::PlayerId;
 
 /// The most that the fields of one body take. The rest of its 64 KiB is for those that clients know by a wider type.
@@ -65,6 +65,15 @@ impl Context {
                 draft.progress = player::changes_of_progress(&self.world, seat, table)?;
             }
         }
+        let of_players = self.draft.fields.keys().filter_map(|(handle, slot)| match handle {
+            Handle::Player(player) if self.blueprint.player_slots[*slot].saved.is_some() => Some((*player, *slot)),
+            _ => None,
+        });
+        for (player, slot) in Vec::from_iter(of_players) {
+            if !self.has_unread_record(player, slot) {
+                self.save_field(player, slot).map_err(mlua::Error::runtime)?;
+            }
+        }
         // Only a draft that has grown can have made a body too large.
         if self.draft.bytes > 0 {
             let changed = self
@@ -88,6 +97,8 @@ impl Context {
     /// It leaves the draft empty.
     pub fn commit(&mut self) {
         let ids_taken = std::mem::take(&mut self.draft.ids_taken);
+        self.draft.savepoint = None;
+        self.draft.denial = None;
         self.draft.spawned = 0;
         self.draft.bytes = 0;
         if ids_taken > 0 {
@@ -200,12 +211,15 @@ impl Context {
                 None => seat.entry::<GuestProgress>().or_default().into_mut().0.extend(draft.progress),
             }
         }
-        if let Some((room, luggage)) = draft.departure {
+        match draft.departure {
             // `room:send` has checked all that could make this fail.
-            drop(
-                self.world
-                    .run_system_once(move |mut transfers: Transfers| transfers.send(player, &room, &luggage).is_ok()),
-            );
+            Some(Departure { room, placement, .. }) if self.admitting == Some(player) => {
+                _ = self.world.resource_mut::<Admission>().redirect(player, &room, placement)
+            }
+            Some(Departure { room, placement, luggage }) => {
+                dynamic::depart(&mut self.world, player, room, placement, luggage)
+            }
+            None => {}
         }
     }
 

@@ -7,13 +7,16 @@ use crate::game::Rules;
 use crate::game::index::Index;
 use crate::game::state::Timer;
 use bevy_ecs::prelude::*;
+use bytes::Bytes;
 use mlua::Table;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use vivarium_sim::{Dice, Hidden, Id, Notices, Now, Player, Players, dynamic};
+use vivarium_sim::{Persistent, Savepoint};
 use vivarium_sync::{Audience, Event, Finish, NoticeKey, Panel, PlayerId, Tick, Vec2};
+use vivarium_world::Placement;
 
 const MAX_EVENTS_A_TICK: usize = 10_000;
 
@@ -44,8 +47,14 @@ pub struct PlayerDraft {
     /// The table that the script has been lent, and then what it has changed in that.
     pub progress_table: Option<Table>,
     pub progress: Vec<(String, i64)>,
-    /// The room, and the luggage in its stored form.
-    pub departure: Option<(String, String)>,
+    pub departure: Option<Departure>,
+}
+
+#[derive(Clone)]
+pub struct Departure {
+    pub room: String,
+    pub placement: Placement,
+    pub luggage: Bytes,
 }
 
 /// A change of state whose `leave` and `enter` have yet to be called. A body that is new leaves none.
@@ -69,6 +78,10 @@ pub struct Draft {
     pub finish: Option<Finish>,
     pub transitions: std::collections::VecDeque<Transition>,
     pub dice: Option<Box<Dice>>,
+    /// It is taken when the handler first changes what lasts, since that has no draft.
+    pub savepoint: Option<Savepoint>,
+    /// The player whom the handler has last denied something, and why.
+    pub denial: Option<(PlayerId, String)>,
     pub ids_taken: u64,
     pub spawned: usize,
     /// What it adds to the room's fields and timers, at most.
@@ -85,6 +98,8 @@ pub struct Context {
     pub seen: Option<(PlayerId, Tick)>,
     /// While `left` is called: its player, whom fields then still name.
     pub leaving: Option<PlayerId>,
+    /// While `admit` is called: its player.
+    pub admitting: Option<PlayerId>,
     pub rules_table: Option<Table>,
     /// The places of all bodies of a kind, for the kinds that have been searched since any of them last changed.
     pub places: FxHashMap<u8, Vec<Place>>,
@@ -104,6 +119,7 @@ impl Context {
             draft: Draft::default(),
             seen: None,
             leaving: None,
+            admitting: None,
             rules_table: None,
             places: FxHashMap::default(),
             last_places: Cell::default(),
@@ -115,6 +131,13 @@ impl Context {
         self.show_scores();
         *self.world.resource_mut() = self.index;
         self.world
+    }
+
+    /// Undoes all that a handler has done.
+    pub fn discard_draft(&mut self) {
+        if let Some(savepoint) = std::mem::take(&mut self.draft).savepoint {
+            self.world.resource_mut::<Persistent>().roll_back(savepoint);
+        }
     }
 
     pub fn now(&self) -> Tick {

@@ -9,8 +9,8 @@ use std::ffi::{CStr, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-/// The handle, and the most arguments that any method reads, and one more so that `after` can tell that it has too many.
-const MAX_VALUES: c_int = 4 + super::MAX_TIMER_ARGUMENTS as c_int;
+/// The handle, and the most arguments that any method reads, and one more so that it can tell that it has too many.
+const MAX_VALUES: c_int = 7 + super::MAX_TIMER_ARGUMENTS as c_int;
 /// Nearly all calls have no more values than this, and need no allocation.
 const USUAL_VALUES: usize = 4;
 

@@ -10,6 +10,7 @@ use crate::vm::meter;
 use bevy_ecs::prelude::*;
 use mlua::{Lua, Value};
 use vivarium_sim::Id;
+use vivarium_sync::PlayerId;
 
 /// The most that a room's fields and timers take together.
 pub const MAX_STATE_BYTES: usize = 32 << 20;
@@ -32,7 +33,7 @@ impl Context {
         let name = String::from_utf8_lossy(&name[..name.len().min(256)]);
         let (owner, built_in) = match handle {
             Handle::Room => ("the room".into(), ROOM_NAMES.concat()),
-            Handle::Player(_) => ("a player".into(), PLAYER_NAMES[..2].concat()),
+            Handle::Player(_) => ("a player".into(), PLAYER_NAMES[..4].concat()),
             Handle::Body(id) => (format!("the kind `{}`", self.body(id)?.1.style.name), BODY_NAMES.concat()),
         };
         if name == STATE || name == "state_time" {
@@ -91,6 +92,21 @@ impl Context {
             self.draft.fields.insert((handle, slot), bytes);
         }
         Ok(())
+    }
+
+    /// True if a player has a record for this saved field, which must not be written over, as the game has not read it.
+    pub fn has_unread_record(&self, player: PlayerId, slot: usize) -> bool {
+        let Slot { name, saved, .. } = &self.blueprint.player_slots[slot];
+        saved.and_then(|scope| self.persistent().record(player, scope, name)).is_some_and(|(_, is_read)| !is_read)
+    }
+
+    /// Makes a saved field's value its record. The record of a player who has been sent on has gone with them.
+    pub fn save_field(&mut self, player: PlayerId, slot: usize) -> Result<(), String> {
+        let (slot, bytes) = self.field_bytes(Handle::Player(player), slot).map_err(|error| error.to_string())?;
+        let Some(scope) = slot.saved.filter(|_| self.persistent().bag(player).is_some()) else { return Ok(()) };
+        let name = slot.name.clone();
+        let stored = slot.to_stored(bytes)?;
+        self.persistent_mut().set_record(player, scope, &name, stored).map_err(|denied| denied.to_string())
     }
 
     pub fn reserve(&mut self, bytes: usize) -> mlua::Result<()> {

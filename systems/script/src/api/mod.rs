@@ -9,14 +9,17 @@ mod context;
 mod dispatch;
 mod fields;
 mod map;
+pub mod persistent;
 mod player;
 mod room;
 mod search;
 mod session;
+mod transfers;
 
 pub use arguments::Arguments;
 pub use commit::check_sizes;
 pub use context::Context;
+pub use room::unpack_arguments;
 pub use search::Place;
 pub use session::Session;
 
@@ -42,7 +45,8 @@ const MAX_PRINTED_LINES: usize = 128;
 
 /// The names that no field of a body, a player or the room can have: the properties, and the methods.
 pub const BODY_NAMES: [&[&str]; 2] = [&body::PROPERTIES, &names(&body::METHODS)];
-pub const PLAYER_NAMES: [&[&str]; 3] = [&player::PROPERTIES, &names(&player::METHODS), &["panel"]];
+pub const PLAYER_NAMES: [&[&str]; 5] =
+    [&player::PROPERTIES, &names(&player::METHODS), &persistent::PROPERTIES, &names(&persistent::METHODS), &["panel"]];
 pub const ROOM_NAMES: [&[&str]; 2] = [&room::PROPERTIES, &names(&room::METHODS)];
 
 /// It is given the handle that it was called on.
@@ -232,7 +236,8 @@ pub fn install(lua: &Lua, prelude: &Table) -> mlua::Result<Rc<Api>> {
         printed: RefCell::default(),
     });
     api.add_methods(lua, Handle::Room, &room::METHODS, |handle| (handle == Handle::Room).then_some(()))?;
-    api.add_methods(lua, Handle::Player(PlayerId(0)), &player::METHODS, |handle| {
+    let of_players = [&player::METHODS[..], &persistent::METHODS].concat();
+    api.add_methods(lua, Handle::Player(PlayerId(0)), &of_players, |handle| {
         if let Handle::Player(player) = handle { Some(player) } else { None }
     })?;
     api.add_methods(lua, Handle::Body(Id(0)), &body::METHODS, |handle| {

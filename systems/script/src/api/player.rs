@@ -107,6 +107,7 @@ pub fn get(
             context.player_draft(player)?.progress_table = Some(table.clone());
             Ok(Value::Table(table))
         }
+        _ if let Some(value) = super::persistent::get(lua, context, player, key) => value,
         _ => context.get_field(lua, Handle::Player(player), key),
     }
 }

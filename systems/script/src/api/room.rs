@@ -4,20 +4,22 @@ use super::arguments::Given;
 use super::body::{self, point};
 use super::context::BodyDraft;
 use super::player::{ANY_WHOLE, news};
-use super::{Arguments, Context, Handle, MAX_COORDINATE, MAX_SECONDS, MAX_TIMER_ARGUMENTS, Method, Place, map};
+use super::{
+    Arguments, Context, Handle, MAX_COORDINATE, MAX_SECONDS, MAX_TIMER_ARGUMENTS, Method, Place, map, persistent,
+    transfers,
+};
 use crate::game::index::TIMER_BYTES;
 use crate::game::state::Timer;
 use crate::game::{circle_touches, rules};
 use crate::names;
 use crate::plain::Plain;
 use crate::vm::meter;
-use mlua::{IntoLua, Lua, Table, Value};
-use vivarium_sim::{Departing, Id, MAX_LUGGAGE_BYTES, Notices, Player, Players, Unsent, dynamic};
-use vivarium_sync::message::MAX_ROOM_NAME_BYTES;
+use mlua::{IntoLua, Lua, MultiValue, Table, Value};
+use vivarium_sim::{Id, Notices, Player, Players, dynamic};
 use vivarium_sync::{Audience, Event, Finish, Role};
 
-pub const PROPERTIES: [&str; 5] = ["tick", "time", "size", "rules", "is_over"];
-pub const METHODS: [(&str, Method<()>); 19] = [
+pub const PROPERTIES: [&str; 7] = ["tick", "time", "size", "rules", "is_over", "name", "line"];
+pub const METHODS: [(&str, Method<()>); 22] = [
     ("spawn", spawn),
     ("bodies", bodies),
     ("count", count),
@@ -36,7 +38,10 @@ pub const METHODS: [(&str, Method<()>); 19] = [
     ("tell", tell),
     ("death", death),
     ("finish", finish),
-    ("send", send),
+    ("send", transfers::send),
+    ("send_party", transfers::send_party),
+    ("read", persistent::read),
+    ("write", persistent::write),
 ];
 
 const MAX_BODIES: usize = 100_000;
@@ -70,6 +75,8 @@ pub fn get(lua: &Lua, context: &mut Context, key: &[u8]) -> mlua::Result<Value> 
         b"time" => Ok(Value::Number(context.seconds(context.now()))),
         b"size" => Ok(point(context.rules.map.size())),
         b"is_over" => Ok(Value::Boolean(is_over(context))),
+        b"name" => context.persistent().place().map_or("", |place| &place.room).into_lua(lua),
+        b"line" => context.persistent().place().map_or(1, |place| place.line).into_lua(lua),
         b"rules" => {
             let table = context.rules_table.take().map_or_else(|| rules_table(lua, context), Ok)?;
             Ok(Value::Table(context.rules_table.insert(table).clone()))
@@ -133,7 +140,10 @@ fn count(lua: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlu
 }
 
 fn players(lua: &Lua, context: &mut Context, (): (), _: &Arguments) -> mlua::Result<Value> {
-    let plays = |seat| context.world.get::<Player>(seat).is_some_and(|player| player.role != Role::Spectator);
+    let plays = |seat| {
+        context.world.get::<Player>(seat).is_some_and(|player| player.role != Role::Spectator)
+            && !dynamic::is_redirected(&context.world, seat)
+    };
     let seats = Vec::from_iter(context.world.resource::<Players>().iter());
     meter::charge(2 * seats.len())?;
     list(lua, seats.into_iter().filter(|(_, seat)| plays(*seat)).map(|(player, _)| Handle::Player(player)))
@@ -187,6 +197,33 @@ fn nearest(lua: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> m
     Some(best as u64).filter(|id| *id != u64::MAX).map(|id| Handle::Body(Id(id))).into_lua(lua)
 }
 
+/// The arguments from this place on, as a table in its stored form, for a handler that is called later.
+pub fn kept_arguments(arguments: &Arguments, first: usize) -> mlua::Result<String> {
+    let values = arguments.values.iter().skip(first).take(MAX_TIMER_ARGUMENTS + 1);
+    let values = values.map(Plain::of).collect::<mlua::Result<Vec<_>>>()?;
+    let count = values.len();
+    let stored = Plain::list(values).to_stored();
+    if count > MAX_TIMER_ARGUMENTS || stored.len() > MAX_TIMER_BYTES {
+        fail!("a timer or an answer can have at most {MAX_TIMER_ARGUMENTS} arguments, of 16 KiB in all");
+    }
+    Ok(stored)
+}
+
+/// The `first` values, and then the arguments that were kept.
+pub fn unpack_arguments(lua: &Lua, first: Vec<Value>, stored: &str) -> mlua::Result<MultiValue> {
+    let before = first.len();
+    let mut values = MultiValue::from_vec(first);
+    // A nil among the arguments has left a gap in their numbers.
+    if let Plain::Table(pairs) = Plain::from_stored(stored) {
+        for (place, value) in pairs {
+            let place = place.whole().unwrap_or(1).clamp(1, MAX_TIMER_ARGUMENTS as i64) as usize;
+            values.resize(before + place - 1, Value::Nil);
+            values.push_back(value.to_lua(lua)?);
+        }
+    }
+    Ok(values)
+}
+
 fn after(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua::Result<Value> {
     let due =
         context.now().saturating_add(context.blueprint.ticks(arguments.get(1, "seconds").number(0.0..=MAX_SECONDS)?));
@@ -198,18 +235,7 @@ fn after(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua:
     if !context.blueprint.timers.contains_key(&name) {
         fail!("{}", names::unknown("timer", &name, context.blueprint.timers.keys().map(String::as_str)));
     }
-    let values = arguments
-        .values
-        .iter()
-        .skip(3)
-        .take(MAX_TIMER_ARGUMENTS + 1)
-        .map(Plain::of)
-        .collect::<mlua::Result<Vec<_>>>()?;
-    let count = values.len();
-    let stored = Plain::list(values).to_stored();
-    if count > MAX_TIMER_ARGUMENTS || stored.len() > MAX_TIMER_BYTES {
-        fail!("a timer can have at most {MAX_TIMER_ARGUMENTS} arguments, of 16 KiB in all");
-    }
+    let stored = kept_arguments(arguments, 3)?;
     context.reserve(TIMER_BYTES + stored.len())?;
     let id = context.take_id();
     context.draft.timers.insert(id, Some(Timer { due, name, arguments: stored }));
@@ -255,27 +281,4 @@ fn finish(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua
         context.draft.finish = Some(Finish { winners, reason });
     }
     Ok(Value::Nil)
-}
-
-/// It returns false, and does nothing, for a bot and for a player who is on the way already: a door is touched in many ticks.
-fn send(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua::Result<Value> {
-    let player = arguments.get(1, "player").player()?;
-    let room = arguments.get(2, "room").text()?.to_owned();
-    let luggage = Plain::of(arguments.get(3, "luggage").value)?;
-    let stored = luggage.to_stored();
-    if luggage.has_handle() {
-        fail!("luggage cannot hold a body or a player, as those mean nothing in another room");
-    } else if vivarium_sync::codec::encode(&stored).len() > MAX_LUGGAGE_BYTES {
-        fail!("{}", Unsent::TooLarge);
-    } else if !(1..=MAX_ROOM_NAME_BYTES).contains(&room.len()) {
-        fail!("{}", Unsent::RoomName);
-    }
-    let seat = context.world.entity(context.seat(player)?);
-    let stays = seat.contains::<Departing>() || seat.get::<Player>().is_none_or(|player| player.role == Role::Bot);
-    let departure = &mut context.player_draft(player)?.departure;
-    let is_sent = !stays && departure.is_none();
-    if is_sent {
-        *departure = Some((room, stored));
-    }
-    Ok(Value::Boolean(is_sent))
 }

@@ -8,8 +8,9 @@ use bevy_ecs::prelude::*;
 use mlua::{IntoLuaMulti, Lua, Value};
 use std::cell::RefMut;
 use std::rc::Rc;
-use vivarium_sim::Id;
 use vivarium_sim::dynamic::Calls;
+use vivarium_sim::{Admission, Id};
+use vivarium_sync::{Audience, Event, PlayerId};
 
 /// Dropping it gives the world back.
 pub struct Session<'w> {
@@ -101,18 +102,34 @@ impl<'w> Session<'w> {
         })
     }
 
-    fn transact(&mut self, handler: &Handler, share: Share, work: impl FnOnce(&Vm) -> mlua::Result<()>) -> Ended {
+    /// Does `work` as one call of the handler. A denial undoes it as any failure does, but is told to its player, and not reported.
+    pub fn transact(&mut self, handler: &Handler, share: Share, work: impl FnOnce(&Vm) -> mlua::Result<()>) -> Ended {
         let vm = &self.vm;
-        match vm.call(&mut self.calls, handler, share, || work(vm).and_then(|()| vm.api.settle())) {
-            Ok(()) => {
-                self.context().commit();
-                Ended(None)
-            }
-            Err(failed) => {
-                self.context().draft = Default::default();
-                self.calls.report(&handler.name, failed.failure.clone());
-                Ended(Some(failed))
-            }
+        let mut cause = String::new();
+        let whole = || work(vm).and_then(|()| vm.api.settle()).inspect_err(|error| cause = crate::vm::cause(error));
+        let Err(failed) = vm.call(&mut self.calls, handler, share, whole) else {
+            self.context().commit();
+            return Ended(None);
+        };
+        // The script may have caught a denial, and then have failed in another way.
+        let denial =
+            self.context().draft.denial.take().filter(|(_, reason)| !failed.is_overrun && cause.ends_with(reason));
+        self.context().discard_draft();
+        match denial {
+            Some((player, reason)) => self.context().refuse(player, &reason),
+            None => self.calls.report(&handler.name, failed.failure.clone()),
+        }
+        Ended(Some(failed))
+    }
+}
+
+impl Context {
+    /// Tells a player why something has not happened. One who is being admitted is turned away.
+    pub fn refuse(&mut self, player: PlayerId, reason: &str) {
+        if self.admitting == Some(player) {
+            self.world.resource_mut::<Admission>().refuse(player, reason);
+        } else if self.raise(Audience::Players(vec![player]), Event::Refused { reason: reason.into() }).is_ok() {
+            self.commit();
         }
     }
 }

@@ -5,6 +5,7 @@ mod read;
 mod rules;
 mod spec;
 pub mod types;
+mod world;
 
 pub use spec::Spec;
 pub use types::Slot;
@@ -13,13 +14,27 @@ use crate::vm::Handler;
 use rules::Rule;
 use std::collections::BTreeMap;
 use vivarium_sync::{Command, Field, KindStyle, Sheet, Tick, Vec2};
+use vivarium_world::WorldSchema;
 
 /// The fields that a kind with a state machine gets: its state, and the tick at which it entered that.
 pub const STATE: &str = "state";
 pub const STATE_SINCE: &str = "-state-since";
 
 /// The handlers that a game gives as `function game.start(room)`.
-pub const HOOKS: [&str; 8] = ["start", "joined", "arrived", "left", "disconnected", "reconnected", "tick", "changed"];
+pub const HOOKS: [&str; 12] = [
+    "start",
+    "admit",
+    "joined",
+    "arrived",
+    "left",
+    "disconnected",
+    "reconnected",
+    "traded",
+    "mailed",
+    "regrouped",
+    "tick",
+    "changed",
+];
 
 #[derive(Debug, Default)]
 pub struct Blueprint {
@@ -43,6 +58,11 @@ pub struct Blueprint {
     /// Each with its period.
     pub repeats: Vec<(Tick, Handler)>,
     pub migrations: BTreeMap<String, Option<Handler>>,
+    pub world: WorldSchema,
+    /// The types of the records that the game keeps for itself.
+    pub records: BTreeMap<String, Slot>,
+    /// The handlers of the store's answers.
+    pub answers: BTreeMap<String, Handler>,
     /// A game's [`HOOKS`], or the functions of a script for Rust.
     pub handlers: BTreeMap<String, Handler>,
 }

@@ -2,7 +2,7 @@
 
 use super::rules::Rule;
 use super::types::{self, Use};
-use super::{Blueprint, HOOKS, KindPlan, Machine, Meeting, STATE, STATE_SINCE, Slot, Spec, State, looks};
+use super::{Blueprint, HOOKS, KindPlan, Machine, Meeting, STATE, STATE_SINCE, Slot, Spec, State, looks, world};
 use crate::api::{self, MAX_RANGE, MAX_SECONDS, MAX_SIZE, MAX_SPEED};
 use crate::names;
 use crate::plain::Plain;
@@ -13,7 +13,7 @@ use vivarium_sync::{Command, Field, MAX_TICK_RATE, Manifest, SeenBy, Type, UNIT,
 
 const MAX_KINDS: usize = 256;
 const MAX_STATES: usize = 256;
-/// The most of each of these: rules, timers, and handlers of `touch` and `near`, of `think`, and of `every`.
+/// The most of each of these: rules, timers, records, answers, and handlers of `touch` and `near`, of `think`, and of `every`.
 const MAX_OF_A_SORT: usize = 256;
 
 struct Reader<'a> {
@@ -38,8 +38,9 @@ impl Blueprint {
             }
             (false, _) => return Err(format!("{entry}:1: it calls `vivarium.game`, which only a game.luau can")),
         }
-        // A handler can name a kind that is declared further down.
-        declarations.sort_by_key(|declaration| (declaration.verb != "game", declaration.verb != "kind"));
+        // A handler can name a kind, and the market an asset, that is declared further down.
+        declarations
+            .sort_by_key(|declaration| (declaration.verb != "game", !["kind", "asset"].contains(&&*declaration.verb)));
         let mut reader = Reader { blueprint: Self::default(), places, pictures };
         for Declaration { place, verb, arguments } in &declarations {
             match &**verb {
@@ -68,7 +69,16 @@ fn add_slots(slots: &mut Vec<Slot>, fields: Spec, reserved: &[&[&str]]) -> Resul
                 MAX_FIELDS - 2
             ));
         }
-        slots.push(Slot::read(field)?);
+        let slot = Slot::read(field)?;
+        match (slot.saved, field.get("version").given()) {
+            (Some(_), _) if reserved != api::PLAYER_NAMES => {
+                return Err(format!("`{}` cannot be `saved`: only a player's field can. See `game.record`", slot.name));
+            }
+            (Some(_), _) => slot.check_lasting()?,
+            (None, Some(_)) => return Err(format!("`{}` is not `saved`, so it has no `version`", slot.name)),
+            (None, None) => {}
+        }
+        slots.push(slot);
     }
     Ok(())
 }
@@ -128,6 +138,28 @@ impl Reader<'_> {
                     Meeting { kinds: [kind(0)?, kind(1)?], range, handler: handler(2 + usize::from(range.is_some()))? };
                 self.blueprint.meetings.push(meeting);
             }
+            "asset" => {
+                self.blueprint.world.add_asset(world::asset(argument(0, "name").text()?, argument(1, "asset"))?)?
+            }
+            "economy" => world::economy(&mut self.blueprint.world, argument(0, "economy"))?,
+            "leaderboard" => {
+                let board = world::leaderboard(argument(0, "name").text()?, argument(1, "board"))?;
+                self.blueprint.world.add_leaderboard(board)?;
+            }
+            "record" => {
+                let slot = Slot::read(argument(1, argument(0, "name").text()?))?;
+                slot.check_lasting()?;
+                if let Some(slot) = self.blueprint.records.insert(slot.name.clone(), slot) {
+                    return Err(format!("there is a record `{}` already", slot.name));
+                }
+            }
+            "answer" => {
+                let name = argument(0, "name").string()?;
+                let handler = handler(1)?;
+                if self.blueprint.answers.insert(name.clone(), handler).is_some() {
+                    return Err(format!("there is an answer `{name}` already"));
+                }
+            }
             "think" => {
                 let thought = (kind(0)?, handler(1)?);
                 self.blueprint.thoughts.push(thought);
@@ -148,8 +180,8 @@ impl Reader<'_> {
                 self.blueprint.migrations.insert(argument(0, "what").string()?, handler);
             }
         }
-        let Blueprint { rules, meetings, thoughts, timers, repeats, .. } = &self.blueprint;
-        if [rules.len(), meetings.len(), thoughts.len(), timers.len(), repeats.len()]
+        let Blueprint { rules, meetings, thoughts, timers, repeats, records, answers, .. } = &self.blueprint;
+        if [rules.len(), meetings.len(), thoughts.len(), timers.len(), repeats.len(), records.len(), answers.len()]
             .into_iter()
             .any(|count| count > MAX_OF_A_SORT)
         {
@@ -159,8 +191,11 @@ impl Reader<'_> {
     }
 
     fn options(&mut self, options: Spec) -> Result<(), String> {
-        options.with_keys(&["name", "map", "size", "view", "tick_rate", "rewind", "icons"])?;
+        options.with_keys(&["name", "map", "size", "view", "tick_rate", "rewind", "icons", "returns_to_last_room"])?;
         let blueprint = &mut self.blueprint;
+        // A reload can give any game things that last, while its players have their seats.
+        blueprint.world.is_persistent = true;
+        blueprint.world.returns_to_last_room = options.get("returns_to_last_room").or(false, Spec::flag)?;
         blueprint.name = options.get("name").optional(Spec::string)?;
         blueprint.map = options.get("map").optional(|map| Ok(map.text()?.trim_start_matches("./").into()))?;
         blueprint.size = options.get("size").or(Vec2::splat(128 * UNIT), |size| size.point(4.0..=4096.0))?;
@@ -183,9 +218,9 @@ impl Reader<'_> {
         let number = self.blueprint.kinds.len();
         let is_plain = (1..=64).contains(&name.len())
             && name.chars().all(|letter| letter.is_alphanumeric() || "_- ".contains(letter));
-        if !is_plain || ["room", "timer"].contains(&name) {
+        if !is_plain || ["room", "timer", "record"].contains(&name) {
             return Err(
-                "a kind's name has 1 to 64 bytes of letters, digits, spaces, _ and -, and is not `room` or `timer`"
+                "a kind's name has 1 to 64 bytes of letters, digits, spaces, _ and -, and is not `room`, `timer` or `record`"
                     .into(),
             );
         }

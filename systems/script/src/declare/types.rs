@@ -6,8 +6,10 @@ use crate::names;
 use crate::plain::Plain;
 use vivarium_sync::fields::{MAX_FIELD_BYTES, USUAL_LIST_ITEMS, USUAL_TEXT_BYTES, as_point, json};
 use vivarium_sync::{Field, Manifest, SeenBy, Type, Value, Vec2};
+use vivarium_world::{Scope, StoredRecord, WorldSchema};
 
-const KEYS: [&str; 8] = ["choice", "default", "list", "max", "min", "optional", "record", "seen_by"];
+const KEYS: [&str; 10] =
+    ["choice", "default", "list", "max", "min", "optional", "record", "saved", "seen_by", "version"];
 const NAMES: [&str; 6] = ["int", "flag", "text", "point", "body", "player"];
 /// What other languages call them.
 const OTHER_NAMES: [(&[&str], &str); 4] = [
@@ -35,6 +37,9 @@ pub struct Slot {
     /// It is `None` if nobody is sent it.
     pub seen_by: Option<SeenBy>,
     pub default: Vec<u8>,
+    /// Whose record it is, if it is kept between visits.
+    pub saved: Option<Scope>,
+    pub version: u32,
 }
 
 /// Splits `{ "int", max = 9 }` into the name and the rest.
@@ -55,7 +60,7 @@ pub fn is_type(spec: Spec) -> bool {
 
 /// The type of an argument, or of a part of a field.
 pub fn read_type(spec: Spec, use_: Use) -> Result<Type, String> {
-    match ["default", "seen_by"].into_iter().find(|key| spec.get(key).given().is_some()) {
+    match ["default", "seen_by", "saved", "version"].into_iter().find(|key| spec.get(key).given().is_some()) {
         Some(key) => Err(format!("`{}` cannot have a `{key}` of its own: only a whole field can", spec.name)),
         None => read_whole_type(spec, use_),
     }
@@ -125,7 +130,30 @@ impl Slot {
             ("nobody", None),
         ];
         let seen_by = spec.get("seen_by").or(Some(SeenBy::All), |seen_by| seen_by.one_of(&audiences))?;
-        Self::new(spec.name, type_, seen_by, spec.get("default").value)
+        let scopes = [("character", Scope::Character), ("account", Scope::Account)];
+        Ok(Self {
+            saved: spec.get("saved").optional(|saved| saved.one_of(&scopes))?,
+            version: spec.get("version").or(1, |version| version.whole(1..=u32::MAX.into()))? as u32,
+            ..Self::new(spec.name, type_, seen_by, spec.get("default").value)?
+        })
+    }
+
+    /// Refuses a field that cannot be a record.
+    pub fn check_lasting(&self) -> Result<(), String> {
+        if self.type_.has(&Type::Body) || self.type_.has(&Type::Player) {
+            return Err(format!("`{}` outlasts the room, so it can hold no body and no player", self.name));
+        }
+        WorldSchema::check_name(&self.name)
+    }
+
+    /// The value that these bytes hold. It may name bodies and players that are gone.
+    pub fn decode(&self, bytes: &[u8]) -> Plain {
+        self.type_.decode(bytes).map(|value| to_plain(&self.type_, &value, &|_| true)).unwrap_or_default()
+    }
+
+    /// The record that holds these bytes' value.
+    pub fn to_stored(&self, bytes: &[u8]) -> Result<StoredRecord, String> {
+        Ok(StoredRecord { version: self.version, json: self.decode(bytes).to_saved()?.to_string() })
     }
 
     pub fn new(name: &str, type_: Type, seen_by: Option<SeenBy>, default: &Plain) -> Result<Self, String> {
@@ -133,7 +161,7 @@ impl Slot {
         let mut manifest = Manifest::new("", Vec2::ZERO, 1);
         manifest.room_fields.push(Field { name: name.into(), type_: type_.clone(), seen_by: SeenBy::All });
         manifest.check()?;
-        let mut slot = Self { name: name.into(), type_, seen_by, default: Vec::new() };
+        let mut slot = Self { name: name.into(), type_, seen_by, default: Vec::new(), saved: None, version: 1 };
         let value = if *default == Plain::Nil { Ok(zero(&slot.type_)) } else { to_value(name, &slot.type_, default) };
         slot.default = value
             .and_then(|value| slot.encode_value(&value))

@@ -1,18 +1,19 @@
 //! Fits a room's state to a new version of its game. Kinds, fields and timers are matched by name. A value that has no place in the new
 //! version is refused, unless the game has a migration for it. A value that is still its field's default is no loss, and takes the new default.
 
-use super::Rules;
 use super::state::{Record, Speed, TheRoom, Timer};
+use super::{Rules, saved};
 use crate::api::{Handle, Session};
-use crate::declare::{Blueprint, KindPlan, STATE_SINCE, Slot, types};
+use crate::declare::{Blueprint, KindPlan, STATE_SINCE, Slot};
 use crate::plain::Plain;
 use crate::vm::{self, Handler, Share};
 use bevy_ecs::prelude::*;
 use vivarium_sim::{Data, Destination, Effect, Id, Kind, Player, Position, Showing, Size, Trail, Velocity, dynamic};
+use vivarium_sim::{Persistent, Players, RecordKey};
 
-/// The calls that the game's migrations are owed: each with its holder, and the old value.
+/// The calls that the game's migrations are owed: each with its holder, the old value, and that value's version.
 #[derive(Resource, Default)]
-struct Owed(Vec<(Handler, Plain, Plain)>);
+struct Owed(Vec<(Handler, Plain, Plain, u32)>);
 
 struct Migration<'a> {
     new: &'a Blueprint,
@@ -20,14 +21,10 @@ struct Migration<'a> {
     owed: Owed,
 }
 
-fn old_value(slot: &Slot, bytes: &[u8]) -> Plain {
-    slot.type_.decode(bytes).map(|value| types::to_plain(&slot.type_, &value, &|_| true)).unwrap_or_default()
-}
-
 impl Migration<'_> {
-    fn lose(&mut self, what: String, problem: &str, holder: Plain, old: Plain) -> Result<(), String> {
+    fn lose(&mut self, what: String, problem: &str, holder: Plain, old: Plain, version: u32) -> Result<(), String> {
         match self.new.migrations.get(&what) {
-            Some(Some(handler)) => self.owed.0.push((handler.clone(), holder, old)),
+            Some(Some(handler)) => self.owed.0.push((handler.clone(), holder, old, version)),
             None if !self.may_drop => {
                 return Err(format!(
                     "`{what}` {problem}: say what becomes of it with `game.migrate(\"{what}\", handler)`, or drop it with `game.migrate(\"{what}\")`"
@@ -49,12 +46,27 @@ impl Migration<'_> {
         let mut record = Record::of(new);
         for (slot, bytes) in old.iter().zip(values.into_iter().flat_map(|record| &record.0)) {
             let place = new.iter().position(|other| other.name == slot.name);
+            let what = format!("{owner}.{}", slot.name);
+            let new_version =
+                place.filter(|place| slot.saved.and(new[*place].saved).is_some()).map(|place| new[place].version);
+            match (new_version, self.new.migrations.get(&what)) {
+                (Some(version), _) if version < slot.version && !self.may_drop => {
+                    return Err(format!(
+                        "`{what}` would go back from version {} to {version}, which could not read what has been saved since: give it a higher `version`",
+                        slot.version
+                    ));
+                }
+                (Some(version), Some(Some(handler))) if version > slot.version => {
+                    self.owed.0.push((handler.clone(), Plain::Handle(holder), slot.decode(bytes), slot.version));
+                    continue;
+                }
+                _ => {}
+            }
             if let Some(place) = place.filter(|place| new[*place].type_ == slot.type_) {
                 record.0[place] = bytes.clone();
                 continue;
             }
-            let value = old_value(slot, bytes);
-            let what = format!("{owner}.{}", slot.name);
+            let value = slot.decode(bytes);
             let problem = match place.map(|place| (place, new[place].encode(&value))) {
                 Some((place, Ok(bytes))) => {
                     record.0[place] = bytes.into();
@@ -64,7 +76,7 @@ impl Migration<'_> {
                 None => "holds state, and the new version has no such field".into(),
             };
             if slot.name != STATE_SINCE && (**bytes != slot.default || self.new.migrations.contains_key(&what)) {
-                self.lose(what, &problem, Plain::Handle(holder), value)?;
+                self.lose(what, &problem, Plain::Handle(holder), value, slot.version)?;
             }
         }
         Ok(record)
@@ -77,11 +89,11 @@ impl Migration<'_> {
             let [x, y] = body.get::<Position>().copied().unwrap_or_default().0.to_units();
             let fields = Plain::record(
                 values
-                    .map(|(slot, bytes)| (slot.name.as_str(), old_value(slot, bytes)))
+                    .map(|(slot, bytes)| (slot.name.as_str(), slot.decode(bytes)))
                     .chain([("position", Plain::Point(x, y))]),
             );
             if old.style.effect_ticks.is_none() {
-                self.lose(name.clone(), "has bodies, and the new version has no such kind", Plain::Nil, fields)?;
+                self.lose(name.clone(), "has bodies, and the new version has no such kind", Plain::Nil, fields, 1)?;
             }
             body.despawn();
             return Ok(());
@@ -148,6 +160,7 @@ pub fn convert(old: &Rules, world: &mut World, may_drop: bool) -> Result<(), Str
                 "is waiting to go off, and the new version has no such timer",
                 Plain::Nil,
                 Plain::from_stored(arguments),
+                1,
             )?;
             entity.despawn();
         } else if entity.contains::<TheRoom>() {
@@ -171,13 +184,20 @@ pub fn convert(old: &Rules, world: &mut World, may_drop: bool) -> Result<(), Str
 /// If any handler fails, the whole reload is refused.
 pub fn run_handlers(world: &mut World) -> Result<(), String> {
     let Owed(owed) = world.remove_resource().unwrap_or_default();
+    let blueprint = world.resource::<Rules>().script.0.blueprint.clone();
+    let is_saved = |(scope, name): &RecordKey| {
+        blueprint.player_slots.iter().any(|slot| slot.saved == Some(*scope) && slot.name == *name)
+    };
+    world.resource_mut::<Persistent>().keep_using(is_saved);
+    let seated =
+        Vec::from_iter(world.resource::<Players>().iter().filter(|(_, seat)| world.get::<Record>(*seat).is_some()));
     let mut session = Session::open(world);
-    for (handler, holder, old) in owed {
+    for (handler, holder, old, version) in owed {
         if !matches!(holder, Plain::Handle(holder) if !session.context().exists(holder)) {
-            let ended =
-                session.call(&handler, Share::Whole, |lua| Ok((Handle::Room, holder.to_lua(lua)?, old.to_lua(lua)?)));
+            let ended = session
+                .call(&handler, Share::Whole, |lua| Ok((Handle::Room, holder.to_lua(lua)?, old.to_lua(lua)?, version)));
             ended.0.map_or(Ok(()), |failed| Err(vm::text_of(&failed.failure)))?;
         }
     }
-    Ok(())
+    seated.into_iter().try_for_each(|(player, _)| saved::load_fields(&mut session, &blueprint, player, false))
 }

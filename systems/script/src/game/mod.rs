@@ -1,10 +1,13 @@
 //! A game in Luau, as an ordinary game of the engine. Its script is one of its rules, so one type plays them all.
 
+mod admission;
 mod encoding;
 pub mod index;
 mod meetings;
 mod migration;
+mod news;
 pub mod rules;
+mod saved;
 pub mod state;
 mod steering;
 mod systems;
@@ -16,7 +19,7 @@ use crate::declare::Slot;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use index::Index;
-use vivarium_sim::{FixedTick, Game, Kind, Schema, Start, Step, dynamic};
+use vivarium_sim::{Admit, FixedTick, Game, Kind, Schema, Start, Step, dynamic};
 use vivarium_sync::{Field, Manifest};
 
 pub struct Luau;
@@ -52,6 +55,7 @@ impl Game for Luau {
     fn declare(rules: &Rules, schema: &mut Schema) {
         let blueprint = &rules.script.0.blueprint;
         schema.panels();
+        schema.set_world(blueprint.world.clone());
         for (command, _) in &blueprint.commands {
             schema.command_of_values(command.clone());
         }
@@ -71,6 +75,7 @@ impl Game for Luau {
                 systems::think.in_set(Step::Bots),
             ),
         );
+        app.add_systems(Admit, admission::admit);
         dynamic::add_encoder(app, (encoding::build_index, encoding::encode).chain());
     }
 

@@ -1,21 +1,22 @@
 //! Calls a game's handlers, in this order in each tick:
 //!
 //! ```text
-//! start, changed, left, joined, arrived, disconnected, reconnected, commands, timers
+//! admit, start, changed, left, joined, arrived, disconnected, reconnected
+//! traded, mailed, regrouped and answers, as they came; commands, timers
 //! (bodies move)   touch and near, every, tick
 //! (bodies wake)   states, think
 //! ```
 
-use super::state::{Heading, Record, TheRoom, Timer};
-use super::{Rules, meetings, steering};
-use crate::api::{Handle, Session};
+use super::state::{Record, TheRoom, Timer};
+use super::{Rules, meetings, news, steering};
+use crate::api::{Handle, Session, unpack_arguments};
 use crate::declare::{Blueprint, types};
 use crate::plain::Plain;
 use crate::vm::Share;
 use bevy_ecs::prelude::*;
-use mlua::{IntoLuaMulti, Lua, MultiValue, Value};
+use mlua::{IntoLuaMulti, Lua};
 use vivarium_sim::{Awake, Id, Inputs, Kind, Now, Seating, Spawner};
-use vivarium_sync::{Input, PlayerId, Type, Vec2};
+use vivarium_sync::{Input, PlayerId, Type};
 
 /// Timers beyond this many go off in later ticks.
 const MAX_TIMERS_A_TICK: usize = 2000;
@@ -24,7 +25,7 @@ pub fn make_room(rules: Res<Rules>, mut spawner: Spawner) {
     spawner.spawn((TheRoom { has_started: false }, Record::of(&rules.script.0.blueprint.room_slots)));
 }
 
-fn hook<A: IntoLuaMulti>(
+pub fn hook<A: IntoLuaMulti>(
     session: &mut Session,
     blueprint: &Blueprint,
     name: &str,
@@ -38,17 +39,12 @@ fn hook<A: IntoLuaMulti>(
 pub fn take_inputs(world: &mut World) {
     let blueprint = world.resource::<Rules>().script.0.blueprint.clone();
     let seating = std::mem::take(&mut *world.resource_mut::<Seating>());
-    for &(_, seat) in &seating.joined {
-        world.entity_mut(seat).insert((Record::of(&blueprint.player_slots), Heading(Vec2::ZERO)));
-    }
     steering::note_headings(world);
     let inputs = std::mem::take(&mut *world.resource_mut::<Inputs>());
     let mut session = Session::open(world);
-    for &(_, seat) in &seating.joined {
-        session.context().note(seat);
-    }
     start(&mut session, &blueprint, seating.retuned);
     take_seating(&mut session, &blueprint, &seating);
+    news::take_news(&mut session, &blueprint);
     for (input, arguments) in inputs.commands::<vivarium_sync::Value>() {
         let Input::Game(bytes) = &input.input else { continue };
         let Some((command, handler)) = bytes.first().and_then(|index| blueprint.commands.get(usize::from(*index)))
@@ -72,7 +68,7 @@ pub fn take_inputs(world: &mut World) {
     *world.resource_mut() = inputs;
 }
 
-fn start(session: &mut Session, blueprint: &Blueprint, has_changed: bool) {
+pub fn start(session: &mut Session, blueprint: &Blueprint, has_changed: bool) {
     let Some(room) = session.context().index.room else { return };
     let has_started = session.context().world.get::<TheRoom>(room).is_some_and(|room| room.has_started);
     if has_started && has_changed {
@@ -130,20 +126,7 @@ fn fire_timers(session: &mut Session, blueprint: &Blueprint) {
     for _ in 0..MAX_TIMERS_A_TICK {
         let Some(Timer { name, arguments, .. }) = session.context().take_due_timer() else { return };
         let Some(handler) = blueprint.timers.get(&name) else { continue };
-        session.call(handler, Share::Event, |lua| {
-            let mut values = MultiValue::from_vec(vec![Handle::Room.to_lua()]);
-            // A nil among the arguments has left a gap in their numbers.
-            if let Plain::Table(pairs) = Plain::from_stored(&arguments) {
-                for (place, value) in pairs {
-                    values.resize(
-                        place.whole().unwrap_or(1).clamp(1, crate::api::MAX_TIMER_ARGUMENTS as i64) as usize,
-                        Value::Nil,
-                    );
-                    values.push_back(value.to_lua(lua)?);
-                }
-            }
-            Ok(values)
-        });
+        session.call(handler, Share::Event, |lua| unpack_arguments(lua, vec![Handle::Room.to_lua()], &arguments));
     }
 }
 

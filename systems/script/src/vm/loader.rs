@@ -13,7 +13,12 @@ use std::sync::Arc;
 const MAX_FILES: usize = 1024;
 const MAX_REQUIRE_DEPTH: usize = 32;
 const MAX_DECLARATIONS: usize = 4096;
-const DECLARING: [&str; 13] = [
+const DECLARING: [&str; 18] = [
+    "asset",
+    "economy",
+    "leaderboard",
+    "record",
+    "answer",
     "rules",
     "kind",
     "player_fields",

@@ -1,14 +1,15 @@
 //! A room with no server round it.
 
 mod fields;
+mod persistent;
 
 use crate::Cause;
-use crate::entries::send_back;
+use crate::entries::{bring_character, send_back};
 use crate::{CheckReport, Crowd, check_at_random};
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeMap;
-use vivarium_sim::{Departing, Entry, Game, Games, Id, Kind, Luggage, Player, Progress, Room, RoomSpec};
+use vivarium_sim::{Departing, Entry, Game, Games, Id, Kind, Luggage, MemoryStore, Player, Progress, Room, RoomSpec};
 use vivarium_sync::{Audience, Body, BodyId, Finish, Input, Notice, PlayerId, Role, Run, Tick, UserId, Vec2, codec};
 
 type RoomEvent = vivarium_sync::Event;
@@ -58,6 +59,7 @@ fn passed_check<G: Game>(rules: &str) -> CheckReport {
 /// Its methods panic if the game does or its script fails, and when they are asked for something that is not there.
 pub struct TestRoom {
     room: Room,
+    store: MemoryStore,
     entries: Vec<Entry>,
     events: Vec<RoomEvent>,
     told: Vec<(PlayerId, RoomEvent)>,
@@ -81,6 +83,7 @@ impl TestRoom {
         match Room::new(&games, &RoomSpec { seed, ..spec }, Some(Run { instance: 0, epoch: 0 })) {
             Ok(room) => Self {
                 room,
+                store: MemoryStore::default(),
                 entries: Vec::new(),
                 events: Vec::new(),
                 told: Vec::new(),
@@ -96,10 +99,17 @@ impl TestRoom {
         self.last_number
     }
 
+    /// Has the store save the room as it is. What the store says comes first in the next tick.
+    fn save(&mut self) {
+        let said = self.store.save(&self.room);
+        self.entries.splice(..0, said);
+    }
+
     /// Makes this many ticks.
     #[track_caller]
     pub fn run(&mut self, ticks: u32) {
         for _ in 0..ticks {
+            self.save();
             let outcome = match self.room.step(&std::mem::take(&mut self.entries)) {
                 Ok(outcome) => outcome,
                 Err(panic) => panic!("at tick {}, {panic}", self.tick()),
@@ -147,14 +157,16 @@ impl TestRoom {
     /// The same for a host, a spectator or a bot. The test sends a bot's inputs.
     #[track_caller]
     pub fn join_as(&mut self, name: &str, role: Role) -> PlayerId {
-        self.seat_with(name, role, |_| None)
+        self.seat_with(name, role, |_, _| Vec::new())
     }
 
     /// The same for a player who plays as a character with this [`Progress`].
     #[track_caller]
     pub fn join_with_progress(&mut self, name: &str, values: &[(&str, i64)]) -> PlayerId {
-        let progress = Some(values.iter().map(|&(name, value)| (name.into(), value)).collect());
-        self.seat_with(name, Role::Player, |user| Some(Entry::Character { user, character: Some(user.0), progress }))
+        let progress = values.iter().map(|&(name, value)| (name.into(), value)).collect();
+        self.seat_with(name, Role::Player, |this, user| {
+            bring_character(&this.room, &mut this.store, user, user.0, name, progress)
+        })
     }
 
     /// The same for a player whom the room `from` has sent.
@@ -162,16 +174,37 @@ impl TestRoom {
     pub fn arrive(&mut self, name: &str, from: &str, luggage: &impl Serialize) -> PlayerId {
         let seat = (self.next_number(), PlayerId(0));
         let luggage = Luggage { from: from.into(), seat, bytes: codec::encode(luggage).into() };
-        self.seat_with(name, Role::Player, |user| Some(Entry::Luggage { user, luggage }))
+        self.seat_with(name, Role::Player, |_, user| vec![Entry::Luggage { user, luggage }])
     }
 
     #[track_caller]
-    fn seat_with(&mut self, name: &str, role: Role, brought: impl FnOnce(UserId) -> Option<Entry>) -> PlayerId {
+    fn seat_with(&mut self, name: &str, role: Role, brought: impl FnOnce(&mut Self, UserId) -> Vec<Entry>) -> PlayerId {
+        match self.apply(name, role, brought) {
+            Ok(player) => player,
+            Err(reason) => panic!("{name} was not admitted: {reason}"),
+        }
+    }
+
+    /// The error is the reason for which the game has turned the player away.
+    #[track_caller]
+    fn apply(
+        &mut self,
+        name: &str,
+        role: Role,
+        brought: impl FnOnce(&mut Self, UserId) -> Vec<Entry>,
+    ) -> Result<PlayerId, String> {
         let user = UserId(self.next_number());
+        self.save();
+        let brought = brought(self, user);
         self.entries.push(Entry::Join { user, name: name.into(), role });
-        self.entries.extend(brought(user));
+        self.entries.extend(brought);
         self.run(1);
-        self.room.players().of_user(user).expect("a test's room is never full")
+        self.room.players().of_user(user).ok_or_else(|| {
+            let reason = |event: &RoomEvent| {
+                if let RoomEvent::NotAdmitted { reason } = event { Some(reason.clone()) } else { None }
+            };
+            self.events.iter().rev().find_map(reason).unwrap_or_default()
+        })
     }
 
     /// Gives up a seat, which takes one tick.
@@ -200,8 +233,10 @@ impl TestRoom {
     #[track_caller]
     pub fn fail_transfer(&mut self, player: PlayerId) -> PlayerId {
         let Some(&Player { user, .. }) = self.room.seat(player) else { panic!("player {player} has no seat") };
+        self.save();
         let progress = self.room.character(player).and_then(|character| self.saved.get(&character));
-        let Some(entries) = send_back(&self.room, player, progress.cloned().unwrap_or_default()) else {
+        let Some(entries) = send_back(&self.room, player, progress.cloned().unwrap_or_default(), &mut self.store)
+        else {
             panic!("player {player} has not been sent anywhere")
         };
         self.entries.extend(entries);

@@ -20,13 +20,13 @@ pub(crate) enum Concern {
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Ledger {
-    accounts: Vec<Account>,
+pub(crate) struct StateHashes {
+    parts: Vec<Part>,
     scratch: Vec<u8>,
 }
 
 /// One component's part of the hash.
-struct Account {
+struct Part {
     name: &'static str,
     component: ComponentId,
     concern: Concern,
@@ -77,43 +77,43 @@ impl<T: Component + Serialize> Column for QueryState<(Entity, &'static Id, Ref<'
     }
 }
 
-impl Ledger {
+impl StateHashes {
     pub fn open<T: Component + Serialize>(world: &mut World, name: &'static str, concern: Concern) {
         let component = world.register_component::<T>();
         let column = Box::new(world.query::<(Entity, &Id, Ref<T>)>());
         let hashes = Hashes { seed: xxh3_64(name.as_bytes()), sum: 0, each: Vec::new() };
-        world.resource_mut::<Self>().accounts.push(Account { name, component, concern, hashes, column });
+        world.resource_mut::<Self>().parts.push(Part { name, component, concern, hashes, column });
     }
 
     /// What one entity's value adds to the hash: 0 if it has none, or if there is no such component.
     pub fn hash_of(&self, name: &str, entity: Entity) -> u64 {
-        let account = self.accounts.iter().find(|account| account.name == name);
-        account.and_then(|it| it.hashes.each.get(entity.index_u32() as usize)).copied().unwrap_or_default()
+        let part = self.parts.iter().find(|part| part.name == name);
+        part.and_then(|it| it.hashes.each.get(entity.index_u32() as usize)).copied().unwrap_or_default()
     }
 
     /// What each component adds to the hash.
     pub fn sums(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.accounts.iter().map(|account| (account.name, account.hashes.sum))
+        self.parts.iter().map(|part| (part.name, part.hashes.sum))
     }
 }
 
 /// Takes in what has changed since the world's trackers were last cleared.
 pub(crate) fn rehash(world: &mut World) {
-    let mut ledger = std::mem::take(&mut *world.resource_mut::<Ledger>());
+    let mut all = std::mem::take(&mut *world.resource_mut::<StateHashes>());
     let mut touched = std::mem::take(&mut *world.resource_mut::<Touched>());
-    for account in &mut ledger.accounts {
-        let mut marks = match account.concern {
+    for part in &mut all.parts {
+        let mut marks = match part.concern {
             Concern::Nothing => None,
             Concern::Body => Some(&mut touched.bodies),
             Concern::Seat => Some(&mut touched.seats),
         };
-        for entity in world.removed_with_id(account.component) {
-            account.hashes.set(entity, 0);
+        for entity in world.removed_with_id(part.component) {
+            part.hashes.set(entity, 0);
             marks.iter_mut().for_each(|marks| marks.note_removal(entity));
         }
-        account.column.rehash(world, &mut account.hashes, marks, &mut ledger.scratch);
+        part.column.rehash(world, &mut part.hashes, marks, &mut all.scratch);
     }
-    *world.resource_mut() = ledger;
+    *world.resource_mut() = all;
     *world.resource_mut() = touched;
 }
 
