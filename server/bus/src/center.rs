@@ -42,11 +42,19 @@ pub enum FromGate {
     Find {
         connection: u64,
         user: UserId,
-        /// `None` if the room `from` has sent the user on, and the gate only follows.
-        request: Option<u32>,
+        request: u32,
         room: String,
         role: Role,
         from: Option<Arc<str>>,
+        /// True if the last answer led only back to the user's seat, and the room has none.
+        has_no_seat: bool,
+    },
+    /// The room `from` has sent the user on to the name `to`. If the center knows which room that is, [`ToGate::Sent`] follows.
+    Follow {
+        connection: u64,
+        user: UserId,
+        from: Arc<str>,
+        to: String,
     },
     /// Asks whether a room that is silent has closed.
     CheckRoom {
@@ -80,7 +88,13 @@ pub enum ToGate {
     },
     Found {
         connection: u64,
-        request: Option<u32>,
+        request: u32,
+        route: Result<RoomRoute, Reason>,
+    },
+    /// Where the room `from` is sending this connection's user. It comes unasked too, as soon as the center has chosen.
+    Sent {
+        connection: u64,
+        from: Arc<str>,
         route: Result<RoomRoute, Reason>,
     },
     Closed {
@@ -109,6 +123,9 @@ pub struct RoomRoute {
     pub kept_for: Option<Vec<UserId>>,
     /// In the answer to one user's wish to join a full room: whose seat that user is to have.
     pub displaces: Option<UserId>,
+    /// In the answer to one user: true if they may take back a seat that they still have there, and no other.
+    #[serde(default)]
+    pub is_only_back: bool,
 }
 
 impl RoomRoute {

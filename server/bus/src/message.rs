@@ -11,6 +11,7 @@ use vivarium_sim::RoomSpec;
 use vivarium_sync::Controls;
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Input, Malformed, PlayerId, Role, Run, SeatId, UserId};
+use vivarium_world::Membership;
 use xxhash_rust::xxh3::xxh3_64;
 
 const VERSION: u8 = 2;
@@ -61,6 +62,11 @@ pub enum RoomRequest {
     Copy(u64),
     /// From the center: the store has a new version of the room's game.
     NewVersion,
+    /// From the center, which repeats it: all that a room is to know of this user's party.
+    Party {
+        user: UserId,
+        membership: Membership,
+    },
 }
 
 /// All that is needed to build a room again as it is now.

@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
-use vivarium_api::{Challenge, Inbox, Matching, Overview, Person, Reloaded, ScriptedGame};
+use vivarium_api::{Challenge, Inbox, Matching, Overview, Parties, Person, Reloaded, ScriptedGame};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::user::User;
 use vivarium_bus::center::RoomRoute;
@@ -18,6 +18,7 @@ use vivarium_sync::chat::{Channel, Note};
 use vivarium_sync::login::RoomListing;
 use vivarium_sync::refusal::NoteKind;
 use vivarium_sync::{Role, UserId};
+use vivarium_world::{PartyRequest, Placement};
 
 /// Carries calls to a center on another node.
 pub trait CenterTransport: Send + Sync {
@@ -91,6 +92,17 @@ calls! { |service, now|
     /// Reads the user's inbox. With `after`, it waits for a note that is newer than that.
     inbox(user: User, after: Option<u64>) -> Inbox { service.inbox(&user, after).await? }
 
+    party(user: User) -> Parties { service.party(&user).await? }
+    invite_to_party(user: User, name: String) -> () { service.invite_to_party(&user, &name).await? }
+    answer_party_invitation(user: User, inviter: UserId, accepts: bool) -> () {
+        service.answer_party_invitation(&user, inviter, accepts).await?
+    }
+    leave_party(user: User) -> () { service.change_party(&user, PartyRequest::Leave).await? }
+    expel_from_party(user: User, member: UserId) -> () { service.change_party(&user, PartyRequest::Expel(member)).await? }
+    hand_over_party(user: User, member: UserId) -> () {
+        service.change_party(&user, PartyRequest::HandOver(member)).await?
+    }
+
     rooms() -> Vec<RoomListing> { service.rooms() }
     overview() -> Overview { service.overview() }
     template(name: String) -> RoomSpec { service.directory.template(&name)?.spec }
@@ -114,7 +126,11 @@ calls! { |service, now|
     cancel_matching(user: UserId) -> () { service.matchmaker.cancel(user) }
     forget_seeker(user: UserId) -> () { service.matchmaker.forget(user) }
     withdraw_bot(bot: u64) -> () { service.matchmaker.withdraw_bot(bot, BOT_DELETED) }
-    part(one: UserId, other: UserId) -> () { service.matchmaker.part(one, other) }
+    /// Ends the challenges and the invitations between two users, as one has blocked the other.
+    part(one: UserId, other: UserId) -> () {
+        service.matchmaker.part(one, other);
+        service.presence.part(one, other)
+    }
     challenge(from: MatchRequest, to: (UserId, String)) -> Challenge { service.matchmaker.challenge(now, from, to)? }
     challenges(user: UserId) -> Vec<Challenge> { service.matchmaker.challenges(user) }
     accept_challenge(id: u64, seeker: MatchRequest) -> () { service.accept_challenge(id, seeker).await? }
@@ -131,8 +147,9 @@ calls! { |service, now|
             service.directory.take_report(report);
         }
     }
-    route_transfer(from: Arc<str>, to: String, user: UserId, role: Role) -> (RoomRoute, Role) {
-        service.route_transfer(&from, &to, user, role)?
+    route_transfer(from: Arc<str>, to: String, user: UserId, role: Role, placement: Placement) -> (RoomRoute, Role) {
+        service.route_transfer(&from, &to, user, role, &placement).await?
     }
+    party_requests(requests: Vec<(UserId, PartyRequest)>) -> () { service.take_party_requests(requests) }
     may_be_running(room: String, instance: u64) -> bool { service.directory.may_be_running(&room, instance) }
 }

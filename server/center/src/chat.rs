@@ -49,14 +49,14 @@ impl Chat {
 
 impl KnownUser {
     /// `name` must fold like the user's. If another's does too, only the right spelling will do.
-    fn answers_to(&self, name: &str) -> bool {
+    pub(super) fn answers_to(&self, name: &str) -> bool {
         let mut own = [self.user.name.as_str(), self.user.seat_name()].into_iter();
         !self.profile.shares_name || own.any(|own| is_spelt_alike(own, name))
     }
 }
 
 impl State {
-    fn deliver(&mut self, listeners: Vec<UserId>, note: Note) {
+    pub(super) fn deliver(&mut self, listeners: Vec<UserId>, note: Note) {
         let note = Arc::new(note);
         let mut by_gate = BTreeMap::<u64, Vec<UserId>>::new();
         let number = self.chat.next_number();
@@ -78,7 +78,7 @@ impl State {
         }
     }
 
-    fn hears(&self, listener: UserId, speaker: UserId) -> bool {
+    pub(super) fn hears(&self, listener: UserId, speaker: UserId) -> bool {
         self.users.get(&listener).is_some_and(|known| !known.is_unread && !known.profile.blocked.contains(&speaker))
     }
 }
@@ -100,6 +100,10 @@ impl Presence {
                 Some(Group::Room(speaker.room.clone().ok_or_else(|| lack("room").with_code(RefusalCode::NotInRoom))?))
             }
             Channel::Guild => Some(Group::Guild(speaker.profile.guild.ok_or_else(|| lack("guild"))?)),
+            Channel::Party => {
+                state.parties.require_loaded()?;
+                Some(Group::Party(state.parties.require_party(user)?.id))
+            }
             Channel::Private(name) => {
                 let group = Group::Account(fold(name));
                 let named = state.members(&group).map(|id| &state.users[&id]);
@@ -133,6 +137,7 @@ impl Presence {
         );
         let mut listeners: Vec<UserId> = match &group {
             Some(Group::Account(_)) => recipient.into_iter().collect(),
+            Some(Group::Party(_)) => state.parties.companions(user),
             Some(group) => state.members(group).collect(),
             None => state.users.keys().copied().collect(),
         };

@@ -75,15 +75,14 @@ impl Presence {
             FromGate::Moved { connection, user, room } => return self.note_room(at(connection), user, room),
             FromGate::Say { user, channel, text } => (self.say(now, user, channel, &text).err())
                 .map(|refused| ToGate::Tell(vec![user], Note::refusal(refused.into()).into())),
-            FromGate::Find { connection, user, request, room, role, from } => {
-                let route = match &from {
-                    // Only the room that sends a user on may have another give up a seat for them.
-                    Some(from) if request.is_none() => {
-                        directory.send_on(now, &room, self.seat_request(user, role), from)
-                    }
-                    _ => self.find_seat(now, directory, &room, (user, role), from.as_ref(), false),
-                };
+            FromGate::Find { connection, user, request, room, role, from, has_no_seat } => {
+                let seat = self.seat_request(user, role);
+                let route = directory.find(now, &room, seat, from.as_deref(), has_no_seat);
+                let route = route.map(|route| self.make_way(now, directory, route, seat));
                 Some(ToGate::Found { connection, request, route: route.map_err(Into::into) })
+            }
+            FromGate::Follow { connection, user, from, to } => {
+                directory.destination(now, &from, &to, user).map(|route| ToGate::Sent { connection, from, route })
             }
             FromGate::CheckRoom { room, id } => (!directory.is_open(&room, id)).then_some(ToGate::Closed { room, id }),
             FromGate::Queue => Some(ToGate::Queue(self.counts(now).1 > 0)),

@@ -6,15 +6,17 @@ mod chat;
 mod directory;
 mod gates;
 mod matching;
+mod parties;
 mod presence;
 mod queue;
 mod reloads;
 mod seats;
 mod service;
+mod transfers;
 mod trial;
 
 pub use calls::{Call, Center, CenterTransport};
-pub use directory::{Directory, Listing, NewRoom, RoomReport, SeatRequest};
+pub use directory::{Directory, Listing, NewRoom, PartyKeys, RoomReport, SeatRequest};
 pub use gates::LocalCenterLink;
 pub use matching::{MatchRequest, Matchmaker};
 pub use presence::Presence;

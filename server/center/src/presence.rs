@@ -2,6 +2,7 @@
 
 use crate::chat::Chat;
 use crate::gates::Gates;
+use crate::parties::PartyBook;
 use crate::queue::{PlaceRequest, Queue};
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -35,6 +36,8 @@ pub(super) struct Connection {
 pub(super) enum Group {
     Room(Arc<str>),
     Guild(u64),
+    /// The [`PartyBook`] has its members.
+    Party(u64),
     /// An account is found by its folded name, or by its chosen character's.
     Account(String),
     Guest(String),
@@ -50,6 +53,10 @@ pub(super) struct KnownUser {
     /// The character that the connection plays as, and when its ticket was made.
     character: Option<u64>,
     issued_at: Duration,
+    /// The name that the connection's seats show.
+    seat_name: String,
+    /// True if the connection's ticket is an admin's or a game master's.
+    pub is_staff: bool,
     /// True if the user was connected before this center led, and their profile has yet to be read.
     pub is_unread: bool,
     pub polls_until: Duration,
@@ -68,6 +75,7 @@ pub(super) struct State {
     expelled_at: HashMap<UserId, Duration>,
     pub gates: Gates,
     pub chat: Chat,
+    pub parties: PartyBook,
     ticket_life: Duration,
     grace: Duration,
     max_users: usize,
@@ -80,6 +88,11 @@ pub struct Presence {
 impl KnownUser {
     pub fn is_online(&self, now: Duration) -> bool {
         self.connection.is_some() || now < self.polls_until
+    }
+
+    /// The name that the user's seat shows, or that their next one will.
+    pub fn seat_name(&self) -> &str {
+        if self.connection.is_some() { &self.seat_name } else { self.user.seat_name() }
     }
 
     fn groups(&self) -> impl Iterator<Item = (Group, UserId)> + use<> {
@@ -111,8 +124,12 @@ impl State {
         for member in known.groups() {
             self.groups.remove(&member);
         }
+        let room = known.room.clone();
         change(known);
         self.groups.extend(known.groups());
+        if known.room != room {
+            self.parties.note_move(user);
+        }
     }
 
     fn meet(&mut self, now: Duration, user: &User) -> &mut KnownUser {
@@ -124,6 +141,8 @@ impl State {
             connection: None,
             character: None,
             issued_at: Duration::ZERO,
+            seat_name: String::new(),
+            is_staff: false,
             is_unread: false,
             polls_until: Duration::ZERO,
             kicked: None,
@@ -153,6 +172,8 @@ impl State {
         let known = self.meet(now, user);
         known.character = user.character.as_ref().map(|(id, _)| *id);
         known.issued_at = *issued_at;
+        known.seat_name = user.seat_name().into();
+        known.is_staff = user.is_admin || user.is_master;
         if let Some(earlier) = known.connection.replace(connection).filter(|earlier| *earlier != connection) {
             self.gates.send(earlier.gate, ToGate::Replace { connection: earlier.number });
             self.change(user.id, |known| known.room = None);
@@ -200,6 +221,7 @@ impl Presence {
             expelled_at: HashMap::new(),
             gates: Gates::default(),
             chat: Chat::new(now),
+            parties: PartyBook::default(),
             ticket_life: config.login.ticket_life,
             grace: config.clients.grace,
             max_users: places + MAX_OTHER_USERS,

@@ -73,7 +73,8 @@ fn read_package(catalog: &RoomCatalog, game: &str, hex: Option<String>) -> anyho
         Some(hex) => Package::from_bytes(&hex::decode(hex)?)?,
         None => {
             let folder = catalog.config.folders.iter().find(|folder| folder.package.name() == game);
-            Package::read(&folder.context("the server was not started with a folder of this game: name one")?.path)?
+            let path = folder.and_then(|folder| folder.path.as_ref());
+            Package::read(path.context("the server was not started with a folder of this game: name one")?)?
         }
     };
     let mut package = package.named(game)?;

@@ -3,9 +3,7 @@
 use crate::directory::SeatRequest;
 use crate::presence::{Group, Presence};
 use crate::{Directory, RoomRoute};
-use std::sync::Arc;
 use std::time::Duration;
-use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
 use vivarium_base::places::{Tally, share};
 use vivarium_sync::chat::Note;
@@ -13,35 +11,30 @@ use vivarium_sync::refusal::NoteKind;
 use vivarium_sync::{Role, UserId};
 
 impl Presence {
-    /// The way into the room that the user asks for, while they are in the room `from`. With `is_sent`, it is that room
-    /// which sends them on.
-    pub(super) fn find_seat(
+    /// The way into the room that was chosen for a request. If that is full, it may be another's seat, in any line.
+    pub(super) fn make_way(
         &self,
         now: Duration,
         directory: &Directory,
-        name: &str,
-        (user, role): (UserId, Role),
-        from: Option<&Arc<str>>,
-        is_sent: bool,
-    ) -> ServerResult<RoomRoute> {
-        let request = self.seat_request(user, role);
-        let route = match from {
-            Some(from) if is_sent => directory.send_on(now, name, request, from)?,
-            _ => directory.find(now, name, request, from.map(|from| &**from))?,
-        };
-        let freed = match role {
+        route: RoomRoute,
+        request: SeatRequest,
+    ) -> RoomRoute {
+        let freed = match request.role {
+            _ if route.is_only_back => None,
             Role::Spectator => self.free_a_spectator_seat(directory, &route, request),
             _ => self.free_a_seat(now, directory, &route, request),
         };
-        let Some((mut route, displaced)) = freed else { return Ok(route) };
+        let Some((mut route, displaced)) = freed else { return route };
         let text = format!("{} is full, and your network has more than its share of the seats", route.name);
         self.tell(displaced, Note::personal(NoteKind::Displaced, text));
         route.displaces = Some(displaced);
-        Ok(route)
+        route
     }
 
     pub(super) fn seat_request(&self, user: UserId, role: Role) -> SeatRequest {
-        SeatRequest { user, address: lock(&self.state).queue.address_of(user), role }
+        let state = lock(&self.state);
+        let is_staff = state.users.get(&user).is_some_and(|known| known.is_staff);
+        SeatRequest { user, address: state.queue.address_of(user), role, is_staff, party: state.parties.keys_of(user) }
     }
 
     fn free_a_seat(

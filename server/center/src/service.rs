@@ -1,6 +1,7 @@
 //! Holds a center's state, and gives the answers that take more than one step.
 
 use crate::matching::BOT_DELETED;
+use crate::parties::PartyQueue;
 use crate::{Directory, MatchRequest, Matchmaker, Presence};
 use futures_util::future::BoxFuture;
 use std::sync::Arc;
@@ -9,18 +10,19 @@ use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use vivarium_api::{Inbox, Person};
 use vivarium_base::clock::Clock;
 use vivarium_base::error::{ErrorKind, ServerResult};
+use vivarium_base::platform::Platform;
 use vivarium_base::user::User;
 use vivarium_bus::Bus;
-use vivarium_bus::center::RoomRoute;
 use vivarium_scene::{BotSeat, CurrentCatalog, Services};
 use vivarium_store::{GameStore, ProgressByGame, Store};
-use vivarium_sync::{Role, UserId};
+use vivarium_sync::UserId;
 
 const MATCHING_INTERVAL: Duration = Duration::from_secs(1);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 const TIDY_INTERVAL: Duration = Duration::from_secs(20);
 const LONGEST_POLL: Duration = Duration::from_secs(15);
 /// Whoever asks for their inbox is online until they would have asked again.
-const ONLINE_FOR: Duration = Duration::from_secs(20);
+pub(super) const ONLINE_FOR: Duration = Duration::from_secs(20);
 
 /// What the center needs of the bot ladder. The node supplies it, so that the center links no game.
 pub trait BotLadder: Send + Sync {
@@ -41,7 +43,9 @@ pub struct CenterService {
     pub(super) catalog: CurrentCatalog,
     pub(super) store: Store,
     /// The same store, for what a connection needs of it.
-    game_store: Arc<dyn GameStore>,
+    pub(super) game_store: Arc<dyn GameStore>,
+    pub(super) party_queue: PartyQueue,
+    pub(super) platform: Platform,
     pub(super) bus: Bus,
     pub(super) clock: Clock,
     /// Held while a room's rules are changed or a game is reloaded, so that one change does not undo another.
@@ -61,6 +65,8 @@ impl CenterService {
             catalog: services.catalog.clone(),
             store: services.store.clone(),
             game_store: services.game_store.clone(),
+            party_queue: PartyQueue::default(),
+            platform: services.platform,
             bus: services.bus.clone(),
             clock: services.clock,
             changing_rules: Default::default(),
@@ -73,6 +79,15 @@ impl CenterService {
             loop {
                 sleep(TIDY_INTERVAL).await;
                 self.presence.tidy(self.clock.now());
+                self.directory.forget_old_transfers(self.clock.now());
+            }
+        };
+        let sweep = async {
+            loop {
+                sleep(SWEEP_INTERVAL).await;
+                if let Err(refusal) = self.game_store.sweep().await {
+                    tracing::warn!(%refusal, "the store has not been swept, and will be soon");
+                }
             }
         };
         let play_ladder = async {
@@ -80,7 +95,7 @@ impl CenterService {
                 ladder.play_rounds(rest).await;
             }
         };
-        tokio::join!(biased; self.clone().keep_matching(), tidy, play_ladder, self.follow_catalog());
+        tokio::join!(biased; self.clone().keep_matching(), tidy, sweep, play_ladder, self.follow_catalog(), self.keep_parties(), self.tell_rooms_of_parties());
     }
 
     async fn keep_matching(self: Arc<Self>) {
@@ -175,18 +190,6 @@ impl CenterService {
             }
         }
         Ok(all)
-    }
-
-    pub(super) fn route_transfer(
-        &self,
-        from: &Arc<str>,
-        to: &str,
-        user: UserId,
-        role: Role,
-    ) -> ServerResult<(RoomRoute, Role)> {
-        let route = self.presence.find_seat(self.clock.now(), &self.directory, to, (user, role), Some(from), true)?;
-        let role = route.role_of(&self.presence.user(user).unwrap_or_else(|| User::guest(user, String::new())), role);
-        Ok((route, role))
     }
 
     pub(super) async fn inbox(&self, user: &User, after: Option<u64>) -> ServerResult<Inbox> {

@@ -39,7 +39,9 @@ impl Trial<'_> {
         for room in rooms.take_while(|_| began.elapsed() < LONGEST_TRIAL) {
             let Some((wanted, _)) = self.next.scripted_rules(&room.family) else { continue };
             let Some(RoomCopy { spec, snapshot }) = self.copy_of(&room.route)? else { continue };
-            let attempt = |may_drop| try_reload(&self.next.games, &spec, Some(&snapshot), &wanted.rules, may_drop);
+            let own = room.party_instance.as_ref().map(|instance| instance.rules_over(&self.next.games, wanted));
+            let rules = own.as_ref().unwrap_or(&wanted.rules);
+            let attempt = |may_drop| try_reload(&self.next.games, &spec, Some(&snapshot), rules, may_drop);
             if let Err(why) = attempt(self.may_drop) {
                 let advice =
                     if !self.may_drop && attempt(true).is_ok() { ". With --drop, that state is dropped" } else { "" };

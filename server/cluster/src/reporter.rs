@@ -16,11 +16,14 @@ use vivarium_center::{Center, RoomReport};
 use vivarium_scene::{RoomChange, RoomDirectory, ScriptStatus};
 use vivarium_sim::Progress;
 use vivarium_sync::{Role, UserId};
+use vivarium_world::{PartyRequest, Placement};
 
 /// What has changed goes at once, with this rest after it. Every room is reported each second.
 const REST: Duration = Duration::from_millis(20);
 const FULL_INTERVAL: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(5);
+/// While the center is away, requests beyond these are dropped.
+const MAX_PARTY_REQUESTS: usize = 4096;
 
 #[derive(Default)]
 struct Room {
@@ -33,6 +36,7 @@ struct Room {
     script: Option<ScriptStatus>,
     script_errors: Vec<ScriptError>,
     is_settled: bool,
+    is_over: bool,
     is_changed: bool,
     is_progress_sent: bool,
 }
@@ -40,6 +44,7 @@ struct Room {
 pub struct Reporter {
     center: Center,
     rooms: Mutex<BTreeMap<Arc<str>, Room>>,
+    party_requests: Mutex<Vec<(UserId, PartyRequest)>>,
     changed: Notify,
 }
 
@@ -55,13 +60,20 @@ impl Room {
         );
         let progress = (!std::mem::replace(&mut self.is_progress_sent, true)).then(|| self.progress.clone());
         let script_errors = std::mem::take(&mut self.script_errors);
-        RoomReport { instance: self.instance, progress, script: self.script.clone(), script_errors, ..report }
+        RoomReport {
+            instance: self.instance,
+            progress,
+            script: self.script.clone(),
+            script_errors,
+            is_over: self.is_over,
+            ..report
+        }
     }
 }
 
 impl Reporter {
     pub fn new(center: Center) -> Self {
-        Self { center, rooms: Mutex::default(), changed: Notify::new() }
+        Self { center, rooms: Mutex::default(), party_requests: Mutex::default(), changed: Notify::new() }
     }
 
     pub fn open(&self, name: Arc<str>, route_id: u64, term: u64, metrics: RoomMetrics, is_settled: bool) {
@@ -71,6 +83,14 @@ impl Reporter {
 
     pub fn close(&self, name: &str) {
         lock(&self.rooms).remove(name);
+    }
+
+    /// They are sent only once, since a repeat could undo what a player has done meanwhile.
+    async fn send_party_requests(&self) {
+        let requests = std::mem::take(&mut *lock(&self.party_requests));
+        if !requests.is_empty() {
+            drop(timeout(PATIENCE, self.center.party_requests(requests)).await);
+        }
     }
 
     pub async fn keep_sending(self: Arc<Self>, registry: Arc<Registry>) {
@@ -94,6 +114,9 @@ impl Reporter {
             }
             let is_taken = matches!(timeout(PATIENCE, self.center.take_reports(reports)).await, Ok(Ok(())));
             told = leader.filter(|_| is_taken);
+            if is_taken {
+                self.send_party_requests().await;
+            }
             sleep(REST).await;
         }
     }
@@ -102,10 +125,11 @@ impl Reporter {
 #[async_trait]
 impl RoomDirectory for Reporter {
     fn report(&self, name: &Arc<str>, change: RoomChange) {
-        let RoomChange { instance, seated, progress, script, script_errors } = change;
+        let RoomChange { instance, seated, progress, script, script_errors, is_over } = change;
         let mut rooms = lock(&self.rooms);
         let Some(room) = rooms.get_mut(name) else { return };
         room.instance = Some(instance);
+        room.is_over |= is_over;
         room.script = script.or(room.script.take());
         room.script_errors.extend(script_errors);
         if let Some(seated) = seated {
@@ -128,8 +152,22 @@ impl RoomDirectory for Reporter {
         drop(timeout(PATIENCE, self.center.take_reports(Vec::from_iter(report))).await);
     }
 
-    async fn route(&self, from: Arc<str>, to: String, user: UserId, role: Role) -> ServerResult<(RoomRoute, Role)> {
-        self.center.route_transfer(from, to, user, role).await
+    async fn route(
+        &self,
+        from: Arc<str>,
+        to: String,
+        user: UserId,
+        role: Role,
+        placement: Placement,
+    ) -> ServerResult<(RoomRoute, Role)> {
+        self.center.route_transfer(from, to, user, role, placement).await
+    }
+
+    fn party_requests(&self, requests: Vec<(UserId, PartyRequest)>) {
+        let mut waiting = lock(&self.party_requests);
+        waiting.extend(requests);
+        waiting.truncate(MAX_PARTY_REQUESTS);
+        self.changed.notify_one();
     }
 
     async fn may_be_running(&self, room: String, instance: u64) -> ServerResult<bool> {

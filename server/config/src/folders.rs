@@ -14,7 +14,8 @@ const ROOMS_FILE: &str = "rooms.toml";
 /// A folder that a server is started with.
 #[derive(Clone)]
 pub struct GameFolder {
-    pub path: PathBuf,
+    /// A game that is compiled into the program has none.
+    pub path: Option<PathBuf>,
     pub package: Package,
     /// True if it comes into play even though the last start had it too, and an admin has released another since.
     pub is_forced: bool,
@@ -23,7 +24,7 @@ pub struct GameFolder {
 }
 
 impl GameFolder {
-    pub fn new(path: PathBuf, package: Package) -> Self {
+    pub fn new(path: Option<PathBuf>, package: Package) -> Self {
         Self { path, package, is_forced: false, may_drop: false }
     }
 }
@@ -52,9 +53,11 @@ impl Config {
         let mut config = Self::parse_or(source, text, &games.default_rooms(), &all)?;
         for GameFolder { package, path, .. } in &folders {
             let taken = config.take_version(&all, package.name(), Some(package));
-            taken.with_context(|| format!("cannot serve {}", path.display()))?;
+            let shown = path.as_ref().map_or_else(|| package.name().into(), |path| path.display().to_string());
+            taken.with_context(|| format!("cannot serve {shown}"))?;
             config.art.extend(package.art());
         }
+        config.check_entrances()?;
         config.folders = folders;
         Ok((all, config))
     }

@@ -48,7 +48,9 @@ impl Config {
 
     /// `source` names the text in errors. A text with no rooms gets the games' default ones.
     pub fn parse(source: &str, text: &str, games: &Games) -> anyhow::Result<Self> {
-        Self::parse_or(source, text, &games.default_rooms(), games)
+        let config = Self::parse_or(source, text, &games.default_rooms(), games)?;
+        config.check_entrances().with_context(|| source.to_owned())?;
+        Ok(config)
     }
 
     pub(crate) fn parse_or(source: &str, text: &str, default_rooms: &str, games: &Games) -> anyhow::Result<Self> {
@@ -132,6 +134,7 @@ pub(crate) fn parse(text: &str, games: &Games) -> Result<Config, GameError> {
         document.check_number(&["rooms", name, "max_players"], room.max_players, 1..=MAX_SEATS.into())?;
         document.check_number(&["rooms", name, "max_spectators"], room.max_spectators, 0..=MAX_SEATS.into())?;
         check_bots(&document, name, room)?;
+        check_admission(&document, name, room)?;
         let missing = || document.error_at(&["rooms", name], format!("the room {name} needs a `game`"));
         let game = room.game.as_deref().ok_or_else(missing)?;
         let none =
@@ -162,6 +165,19 @@ fn migrate_udp_ports(document: &mut Document) -> Result<Option<u32>, GameError> 
     let DeValue::Table(table) = document.0.get_mut() else { return Ok(None) };
     let had_old_key = table.remove("udp_ports").is_some() | table.remove("clients_per_port").is_some();
     Ok((had_old_key && !table.contains_key("udp_clients")).then_some(clients))
+}
+
+fn check_admission(document: &Document, name: &str, room: &RoomConfig) -> Result<(), GameError> {
+    let (key, problem) = match room {
+        RoomConfig { transfer_only: false, entrance: Some(_), .. } => {
+            ("entrance", "has an `entrance`, so it needs `transfer_only = true`")
+        }
+        RoomConfig { transfer_only: true, copies: true, .. } => {
+            ("copies", "is `transfer_only`, so no client can ask for `copies` of it")
+        }
+        _ => return Ok(()),
+    };
+    Err(document.error_at(&["rooms", name, key], format!("the room {name} {problem}")))
 }
 
 fn check_bots(document: &Document, name: &str, room: &RoomConfig) -> Result<(), GameError> {

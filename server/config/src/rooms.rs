@@ -21,6 +21,8 @@ pub struct RoomConfig {
     pub sleeps: bool,
     pub on_demand: bool,
     pub copies: bool,
+    pub transfer_only: bool,
+    pub entrance: Option<String>,
     pub seed: Option<u64>,
     /// How many seats each house bot or component file fills.
     pub bots: BTreeMap<String, u32>,
@@ -46,6 +48,8 @@ impl Default for RoomConfig {
             sleeps: true,
             on_demand: false,
             copies: false,
+            transfer_only: false,
+            entrance: None,
             seed: None,
             bots: BTreeMap::new(),
             rules: None,
@@ -92,6 +96,18 @@ pub fn fit_for(program: Program, name: &str, manifest: &Manifest) -> anyhow::Res
 }
 
 impl Config {
+    /// An entrance may be a room of a game's folder, so this can be checked only once all rooms are known.
+    pub fn check_entrances(&self) -> anyhow::Result<()> {
+        for (name, entrance) in self.rooms.iter().filter_map(|(name, room)| Some((name, room.entrance.as_ref()?))) {
+            let (other, _) = self.room(entrance).with_context(|| format!("the `entrance` of the room {name}"))?;
+            ensure!(
+                !other.transfer_only,
+                "the `entrance` of the room {name} is {entrance}, which is `transfer_only`: name a room that clients can join"
+            );
+        }
+        Ok(())
+    }
+
     /// The room that a user has named. The error lists them all.
     pub fn room(&self, name: &str) -> anyhow::Result<(&RoomConfig, &RoomSpec)> {
         self.rooms.get(name).and_then(|room| Some((room, room.spec.as_ref()?))).with_context(|| {

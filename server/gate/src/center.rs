@@ -58,6 +58,9 @@ impl Gate {
             ToGate::Found { connection, request, route } => {
                 self.take_route(now, *self.connections.get(&connection)?, request, route)?;
             }
+            ToGate::Sent { connection, from, route } => {
+                self.follow(now, *self.connections.get(&connection)?, &from, route)?
+            }
             ToGate::Closed { room, id } => self.close_mirror(now, &room, |other| other == id),
             ToGate::Queue(has_queue) => self.has_queue = has_queue,
         }
@@ -92,12 +95,12 @@ impl Gate {
         Some(())
     }
 
-    /// Takes the answer to a client's join or to a transfer, if the client still waits for that.
+    /// Takes the answer to a client's join, if the client still waits for that.
     pub(super) fn take_route(
         &mut self,
         now: Duration,
         id: PeerId,
-        request: Option<u32>,
+        request: u32,
         route: Result<RoomRoute, Reason>,
     ) -> Option<()> {
         let peer = self.peers.get_mut(&id)?;
@@ -110,29 +113,31 @@ impl Gate {
                 true => Err(RefusalCode::AlreadyInRoom.because(format!("you are in {} already", route.name))),
                 false => Ok(route),
             });
-        let follows = peer.transfer.as_ref().map(|transfer| transfer.seat).filter(|_| request.is_none());
-        match (route, request, &mut peer.transfer) {
-            (Err(why), Some(request), _) => peer.refuse(request, why),
-            (Err(why), None, Some(transfer)) => transfer.refusal = Some(why),
-            // The transfer has ended meanwhile.
-            (_, None, None) => {}
-            (Ok(route), ..) => {
-                let name = route.name.clone();
-                let join = PendingJoin::new(now, name.clone(), route.role_of(peer.user()?, role), request);
-                let has_lost_seat =
+        match route {
+            Err(why) => peer.refuse(request, why),
+            Ok(route) => {
+                let mut join =
+                    PendingJoin::new(now, route.name.clone(), route.role_of(peer.user()?, role), Some(request));
+                join.displaces = route.displaces;
+                join.is_only_back = route.is_only_back;
+                join.has_lost_seat =
                     peer.pending_join.as_mut().is_some_and(|join| std::mem::take(&mut join.has_lost_seat));
                 peer.refuse_join(RefusalCode::Superseded.because("you asked for another room"));
                 // The client's own join takes the place of a transfer, which may have cost it its seat already.
-                let abandoned = peer.transfer.take_if(|_| follows.is_none());
-                let has_lost_seat = has_lost_seat || abandoned.is_some_and(|transfer| transfer.unseated_at.is_some());
-                self.close_mirror(now, &name, |other| other != route.id);
-                self.peers.get_mut(&id)?.pending_join =
-                    Some(PendingJoin { follows, has_lost_seat, displaces: route.displaces, ..join });
-                self.mirrors.entry(name).or_insert_with(|| RoomMirror::new(now, route)).apply_for_seat(id);
+                join.has_lost_seat |= peer.transfer.take().is_some_and(|transfer| transfer.unseated_at.is_some());
+                self.begin_join(now, id, join, route);
             }
         }
         self.take_held(now, id);
         Some(())
+    }
+
+    pub(super) fn begin_join(&mut self, now: Duration, id: PeerId, join: PendingJoin, route: RoomRoute) {
+        self.close_mirror(now, &route.name, |other| other != route.id);
+        if let Some(peer) = self.peers.get_mut(&id) {
+            peer.pending_join = Some(join);
+            self.mirrors.entry(route.name.clone()).or_insert_with(|| RoomMirror::new(now, route)).apply_for_seat(id);
+        }
     }
 
     fn close_mirror(&mut self, now: Duration, room: &Arc<str>, is_its_id: impl Fn(u64) -> bool) {

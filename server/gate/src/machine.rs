@@ -248,7 +248,7 @@ impl Gate {
                 let Some(user) = peer.user().map(|user| user.id) else { return Ok(()) };
                 let from = peer.seated.as_ref().map(|seated| seated.room.clone());
                 let message =
-                    FromGate::Find { connection: peer.connection, user, request: Some(request), room, role, from };
+                    FromGate::Find { connection: peer.connection, user, request, room, role, from, has_no_seat: false };
                 self.center.send(now, peer.awaited.insert((message, now)).0.clone());
             }
             (Request::Leave { request }, true)

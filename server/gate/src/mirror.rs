@@ -23,6 +23,8 @@ const REPEAT: Duration = Duration::from_millis(250);
 pub const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 /// A mirror that nobody here has needed for this long is dropped, so that its room's frames stop coming.
 const UNUSED: Duration = Duration::from_secs(10);
+/// The center may know of a seat this long before a mirror does.
+const MIRROR_LAG: Duration = Duration::from_millis(500);
 /// Each new seat is sent a whole view, so no more than this begin in one tick.
 const MAX_ADMISSIONS_A_TICK: usize = 64;
 
@@ -108,6 +110,8 @@ impl RoomMirror {
     ) -> Result<Option<Vec<Seated>>, Malformed> {
         self.heard_at = now;
         let before = self.world.as_ref().map(|world| (world.run(), world.tick()));
+        let last_tick = before.filter(|(run, _)| *run == frame.run).map(|(_, tick)| tick);
+        self.refuse_applicants(frame, last_tick.unwrap_or(frame.tick.saturating_sub(1)), peers);
         let is_reloaded = self.world.as_ref().zip(frame.manifest.as_ref()).is_some_and(|(world, manifest)| {
             world.run() == frame.run && world.tick() < frame.tick && world.manifest() != manifest
         });
@@ -268,17 +272,37 @@ impl RoomMirror {
                     peer.tell(world, *tick, event);
                 }
             };
-            match (audience, event) {
-                (Audience::Everyone, _) => self.members.values().for_each(tell),
-                (Audience::Players(players), _) => {
+            match audience {
+                Audience::Everyone => self.members.values().for_each(tell),
+                Audience::Players(players) => {
                     players.iter().filter_map(|player| self.members.get(player)).for_each(&mut tell)
                 }
-                // Replays store this event, so it has no code. A room refuses an applicant only when it is full.
-                (Audience::Applicant(user), Event::Refused { reason }) => self.each_applicant(peers, |peer| {
-                    if peer.user().is_some_and(|applicant| applicant.id == *user) {
+                _ => {}
+            }
+        }
+    }
+
+    /// It needs no world, as a refusal may come before the first keyframe.
+    fn refuse_applicants(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {
+        for (_, audience, event) in frame.events.iter().filter(|(tick, ..)| *tick > after) {
+            let Audience::Applicant(user) = audience else { continue };
+            let is_theirs = |peer: &Peer| peer.user().is_some_and(|own| own.id == *user);
+            match event {
+                // Replays store this event, so it has no code. A room gives it to an applicant only when it is full.
+                Event::Refused { reason } => self.each_applicant(peers, |peer| {
+                    if is_theirs(peer) {
                         peer.refuse_join(RefusalCode::RoomFull.because(reason));
                     }
                 }),
+                Event::NotAdmitted { reason } => {
+                    self.each_applicant(peers, |peer| {
+                        if is_theirs(peer) {
+                            peer.turn_away(RefusalCode::NotAdmitted.because(reason));
+                        }
+                    });
+                    let is_stranded = |peer: &mut Peer| is_theirs(peer) && peer.strand(&self.route.name, reason);
+                    self.members.retain(|_, id| !peers.get_mut(id).is_some_and(is_stranded));
+                }
                 _ => {}
             }
         }
@@ -310,6 +334,9 @@ impl RoomMirror {
         for (id, player, role) in Vec::from_iter(with_seats.take(MAX_ADMISSIONS_A_TICK)) {
             let (Some(peer), Some(world)) = (peers.get_mut(&id), &self.world) else { continue };
             left_behind.extend(peer.seat(&self.route.name, player, role, world));
+            if let Some(seated) = &mut peer.seated {
+                seated.is_passing = goes_to(world, player).is_some();
+            }
             if let Some(request) = peer.pending_join.take().and_then(|join| join.request) {
                 peer.reply(&Reply::Answer { request, result: Ok(peer.sender.stream()) });
             }
@@ -326,6 +353,31 @@ impl RoomMirror {
             self.note_departure(player, peers);
         }
         left_behind
+    }
+
+    /// Looks for the seats of those who may only take one back. A room that has been resumed waits to hear of them.
+    fn look_for_old_seats(
+        &self,
+        now: Duration,
+        peers: &mut Peers,
+        center: &mut dyn CenterLink,
+        requests: &mut Vec<RoomRequest>,
+    ) {
+        let Some(world) = &self.world else { return };
+        for id in &self.applicants {
+            let Some(peer) = peers.get_mut(id) else { continue };
+            let join = peer.pending_join.as_ref().filter(|join| join.is_only_back);
+            let Some((join, user)) = join.zip(peer.user()) else { continue };
+            let is_usable = |player: &PlayerId| {
+                !self.leaving.contains(player)
+                    && world.seat(*player).is_some_and(|(state, _)| state.character == user.character_id())
+            };
+            match world.player_of(user.id).filter(is_usable) {
+                Some(player) => requests.push(RoomRequest::Present(vec![player])),
+                None if now >= join.since + MIRROR_LAG => _ = peer.find_another_way(now, center),
+                None => {}
+            }
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -347,7 +399,7 @@ impl RoomMirror {
         }
         self.each_applicant(peers, |peer| {
             let (Some(join), Some(TicketClaims { user, .. })) = (&mut peer.pending_join, &peer.claims) else { return };
-            if join.follows.is_some() {
+            if join.follows.is_some() || join.is_only_back && now <= join.since + JOIN_TIMEOUT {
                 return;
             }
             if now > join.since + JOIN_TIMEOUT {
@@ -371,6 +423,7 @@ impl RoomMirror {
         });
         if is_due(Some(self.repeated_at)) {
             self.repeated_at = now;
+            self.look_for_old_seats(now, peers, center, &mut requests);
             requests.extend(self.leaving.iter().map(|&player| RoomRequest::Leave { player }));
         }
         let wants_keyframe = self.keyframe_due.is_some_and(|due| now >= due);

@@ -29,6 +29,8 @@ pub struct Seated {
     pub room: Arc<str>,
     pub player: PlayerId,
     pub role: Role,
+    /// True if the room sent the client on as it seated it. The client is then shown nothing of this room.
+    pub is_passing: bool,
     feed: Feed,
 }
 
@@ -46,11 +48,23 @@ pub struct PendingJoin {
     pub has_lost_seat: bool,
     /// If the room is full: whose seat the center has given it.
     pub displaces: Option<UserId>,
+    /// True if the client may only take back a seat that it still has, so that the room is not asked for one.
+    pub is_only_back: bool,
 }
 
 impl PendingJoin {
     pub fn new(now: Duration, room: Arc<str>, role: Role, request: Option<u32>) -> Self {
-        Self { room, role, request, since: now, asked_at: None, follows: None, has_lost_seat: false, displaces: None }
+        Self {
+            room,
+            role,
+            request,
+            since: now,
+            asked_at: None,
+            follows: None,
+            has_lost_seat: false,
+            displaces: None,
+            is_only_back: false,
+        }
     }
 }
 
@@ -150,11 +164,31 @@ impl Peer {
         }
     }
 
+    /// Ends a join that led only back to a seat which is gone, and asks the center where the client is to go instead.
+    pub fn find_another_way(&mut self, now: Duration, center: &mut dyn CenterLink) -> Option<()> {
+        let user = self.user().filter(|_| self.awaited.is_none())?.id;
+        let PendingJoin { room, role, request, has_lost_seat, .. } = self.pending_join.take()?;
+        if has_lost_seat {
+            self.unseat(Some(seat_gone()));
+        }
+        let find = FromGate::Find {
+            connection: self.connection,
+            user,
+            request: request?,
+            room: room.to_string(),
+            role,
+            from: self.seated.as_ref().map(|seated| seated.room.clone()),
+            has_no_seat: true,
+        };
+        center.send(now, self.awaited.insert((find, now)).0.clone());
+        Some(())
+    }
+
     /// Begins a stream from this seat. Returns the seat that it replaces.
     pub fn seat(&mut self, room: &Arc<str>, player: PlayerId, role: Role, world: &World) -> Option<Seated> {
         self.sender.restart();
         let feed = Feed::new(room, player, world);
-        self.seated.replace(Seated { room: room.clone(), player, role, feed })
+        self.seated.replace(Seated { room: room.clone(), player, role, is_passing: false, feed })
     }
 
     /// Ends the stream and says so. With no `reason`, the client asked for it.
@@ -207,7 +241,9 @@ impl Peer {
 
     /// Queues the update for the world's tick, if the budget allows one.
     pub fn feed(&mut self, now: Duration, world: &mut World, scratch: &mut Vec<u8>) {
-        if let (Some(seated), Some(allowance)) = (&mut self.seated, self.sender.allowance(now)) {
+        if let Some(seated) = self.seated.as_mut().filter(|seated| !seated.is_passing)
+            && let Some(allowance) = self.sender.allowance(now)
+        {
             seated.feed.write(world, allowance, scratch);
 
             self.sender.push(scratch);

@@ -20,6 +20,7 @@ use vivarium_scene::{
 use vivarium_scene::{RoomLauncher, RoomPlan, Services, Stop, TickThreads, resume_rooms};
 use vivarium_store::Store;
 use vivarium_sync::{Role, UserId};
+use vivarium_world::{PartyRequest, Placement};
 
 /// How long a server that stops waits for the store. What that lacks then is read from the logs at the next start.
 const STOP_PATIENCE: Duration = Duration::from_secs(4);
@@ -170,8 +171,19 @@ impl RoomDirectory for LocalDirectory {
         self.0.directory.settle(room);
     }
 
-    async fn route(&self, from: Arc<str>, to: String, user: UserId, role: Role) -> ServerResult<(RoomRoute, Role)> {
-        Center::Local(self.0.clone()).route_transfer(from, to, user, role).await
+    async fn route(
+        &self,
+        from: Arc<str>,
+        to: String,
+        user: UserId,
+        role: Role,
+        placement: Placement,
+    ) -> ServerResult<(RoomRoute, Role)> {
+        Center::Local(self.0.clone()).route_transfer(from, to, user, role, placement).await
+    }
+
+    fn party_requests(&self, requests: Vec<(UserId, PartyRequest)>) {
+        self.0.take_party_requests(requests);
     }
 
     async fn may_be_running(&self, room: String, instance: u64) -> ServerResult<bool> {

@@ -67,6 +67,7 @@ impl RoomCatalog {
         let mut packages = next.scripted.values().flat_map(|other| &other.package);
         next.games = packages.try_fold(self.first_games.clone(), |games, package| package.add_to(games))?;
         next.config.take_version(&next.games, game, in_play.package.as_ref())?;
+        next.config.check_entrances()?;
         let mut changed = next.config.clone();
         changed.rooms.retain(|_, room| room.is_of(game));
         for spec in changed.rooms.values().flat_map(|room| &room.spec).filter(|_| in_play.package.is_none()) {
@@ -94,13 +95,14 @@ impl RoomCatalog {
             None => !plan.on_demand,
             Some(Purpose::Line(line)) => *line <= plan.lines,
             Some(Purpose::Lasting) => self.plans.iter().all(|other| *other.name != **room),
+            Some(Purpose::Instance(_)) => true,
             Some(_) => plan.on_demand || plan.copies,
         };
         ensure!(is_allowed, "`on_demand`, `copies` or `lines` of {} has changed", plan.name);
-        Ok(match origin.clone() {
-            Some(origin) => RoomPlan { name: room.as_str().into(), ..plan.made_for(origin) },
-            None => plan,
-        })
+        let Some(origin) = origin.clone() else { return Ok(plan) };
+        let mut plan = RoomPlan { name: room.as_str().into(), ..plan.made_for(origin) };
+        plan.spec.rules = plan.rules_under(&self.games, &plan.spec);
+        Ok(plan)
     }
 
     /// Adds the house bots that the room's opener asked for.
@@ -179,6 +181,9 @@ impl RoomPlan {
             plans.push(RoomPlan {
                 name: name.as_str().into(),
                 family: name.as_str().into(),
+                is_transfer_only: room.transfer_only,
+                entrance: room.entrance.as_deref().map(Into::into),
+                is_persistent: games.world(&spec)?.is_persistent,
                 spec,
                 bots,
                 on_demand,

@@ -11,6 +11,8 @@ const RESULT_UNWATCHED: Duration = Duration::from_secs(2);
 /// How long a room on demand lasts with no client: while it has free seats, and while bots fill them all.
 const DESERTED: Duration = Duration::from_secs(30);
 const LEFT_TO_BOTS: Duration = Duration::from_secs(600);
+/// A party may step out of its instance for this long.
+const INSTANCE_DESERTED: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Closing {
@@ -28,8 +30,11 @@ impl Closing {
             return now >= since + if has_clients { RESULT_WATCHED } else { RESULT_UNWATCHED };
         }
         let is_full = room.players().count(Role::Bot) >= plan.spec.max_players as usize;
-        plan.on_demand
-            && plan.pairing().is_none()
-            && self.deserted_since.is_some_and(|since| now >= since + if is_full { LEFT_TO_BOTS } else { DESERTED })
+        let patience = match plan.party_instance() {
+            Some(_) => INSTANCE_DESERTED,
+            None if is_full => LEFT_TO_BOTS,
+            None => DESERTED,
+        };
+        plan.on_demand && plan.pairing().is_none() && self.deserted_since.is_some_and(|since| now >= since + patience)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use vivarium_api::{Appointment, GameKind};
 use vivarium_base::metrics::{Metrics, RoomMetrics};
 use vivarium_bots::Program;
-use vivarium_sim::RoomSpec;
+use vivarium_sim::{Games, RoomSpec};
 use vivarium_store::Competitor;
 use vivarium_sync::UserId;
 
@@ -24,6 +24,12 @@ pub struct RoomPlan {
     pub copies: bool,
     /// How many parallel rooms it can be, itself included.
     pub lines: u32,
+    /// True if only a game can send players to it.
+    pub is_transfer_only: bool,
+    /// The room that a client gets in its place, if it is only for transfers.
+    pub entrance: Option<Arc<str>>,
+    /// True if its game is told of parties.
+    pub is_persistent: bool,
     /// Whether it stops ticking while nobody has a seat.
     pub sleeps: bool,
     /// How long a seat is kept for a player who is not connected.
@@ -59,6 +65,23 @@ pub enum Purpose {
     /// An admin has opened it, and it lasts until it is closed.
     Lasting,
     Duel(Pairing),
+    /// It is a party's own copy.
+    Instance(PartyInstance),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PartyInstance {
+    pub owner: InstanceOwner,
+    /// The rules that the game asked for over the room's own, as TOML.
+    pub rules: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InstanceOwner {
+    Party(u64),
+    /// Someone who had no party then. A party that they found shares it.
+    User(UserId),
 }
 
 /// A game between two known sides, whose result is stored before anyone sees it.
@@ -109,6 +132,18 @@ impl RoomPlan {
 
     pub fn pairing(&self) -> Option<&Pairing> {
         self.origin.as_ref()?.pairing()
+    }
+
+    pub fn party_instance(&self) -> Option<&PartyInstance> {
+        if let Some(Purpose::Instance(instance)) = self.purpose() { Some(instance) } else { None }
+    }
+
+    /// The rules that this room is to have while those of its family are `family_spec`'s.
+    pub fn rules_under(&self, games: &Games, family_spec: &RoomSpec) -> String {
+        match self.party_instance() {
+            Some(instance) => instance.rules_over(games, family_spec),
+            None => family_spec.rules.clone(),
+        }
     }
 
     pub fn line(&self) -> Option<u32> {

@@ -1,5 +1,6 @@
 //! What a person, or a script, types to the text client.
 
+use super::party::PartyCommand;
 use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
@@ -25,6 +26,7 @@ pub enum Command {
     /// A button of the panel, counted from 1.
     Press(usize),
     Friends,
+    Party(PartyCommand),
     List,
     Wait(Duration),
     WaitForResult,
@@ -68,6 +70,9 @@ impl Command {
         {
             return manifest.command_from_text(typed).map(Self::Send);
         }
+        if let Some(command) = Self::party(line, manifest) {
+            return command;
+        }
         let line = line.split('#').next().unwrap_or_default().to_lowercase();
         let words: Vec<&str> = line.split_whitespace().collect();
         let none = Controls::default();
@@ -109,6 +114,21 @@ impl Command {
                     _ => return Err(format!("there is no command {:?}; try `help`", words.join(" "))),
                 },
             },
+        })
+    }
+
+    /// A game's own command or action of this name comes first.
+    fn party(line: &str, manifest: Option<&Manifest>) -> Option<Result<Self, String>> {
+        let (word, rest) = first_word(line);
+        let is_action = manifest.is_some_and(|manifest| action_named(&manifest.controls, line.trim()).is_some());
+        if !word.eq_ignore_ascii_case("party") || is_action {
+            return None;
+        }
+        let (verb, rest) = first_word(rest);
+        Some(match verb.to_lowercase().as_str() {
+            "say" if rest.is_empty() => Err("party say takes a text, like `party say hello`".into()),
+            "say" => Ok(Self::Say(Channel::Party, rest.into())),
+            verb => PartyCommand::parse(verb, quoted(rest).map_or(rest, |(name, _)| name)).map(Self::Party),
         })
     }
 

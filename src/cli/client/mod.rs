@@ -2,6 +2,7 @@
 
 mod command;
 mod fields;
+mod party;
 mod screen;
 mod social;
 
@@ -34,6 +35,9 @@ Commands:
   friends        list your friends, and where they are
   befriend NAME  ask to be friends, or accept
   follow NAME    join the room, and the line of it, that a friend is in
+  party          list your party, where its members are, and who invites you
+  party say TEXT chat with it; party leave leaves it
+  party invite NAME, and likewise party accept, decline, expel and promote NAME
   wait D         take no command for this long, such as 500ms or 2s
   wait result    take no command until the game is over
   quit           the same as the end of input
@@ -225,6 +229,10 @@ impl Terminal {
             },
             Command::Friends => match self.client.service().friends() {
                 Ok(friends) => social::list(&mut self.screen, &friends)?,
+                Err(refusal) => outcome = Err(refusal),
+            },
+            Command::Party(command) => match command.run(&self.client) {
+                Ok(parties) => party::show(&mut self.screen, &parties)?,
                 Err(refusal) => outcome = Err(refusal),
             },
             Command::Wait(length) => self.pause = Some(Pause::Time(Instant::now(), length)),

@@ -22,6 +22,8 @@ pub enum Channel {
     Guild,
     /// The account of this name.
     Private(String),
+    /// Everyone in the speaker's party, in whichever room.
+    Party,
 }
 
 /// A line of chat, or word from the server. It reaches a user in any room, or in none.
@@ -40,7 +42,7 @@ pub enum Note {
         #[serde(default)]
         #[cfg_attr(feature = "openapi", schema(required))]
         kind: NoteKind,
-        /// Only a note of the kind `refusal` has a code.
+        /// Only notes of the kinds `refusal` and `party_refusal` have a code.
         code: Option<RefusalCode>,
     },
     /// This user's game is ready. Join the room; with `by_bot`, as a spectator.
@@ -67,6 +69,7 @@ impl fmt::Display for Note {
                     Channel::Room => "room".into(),
                     Channel::World => "world".into(),
                     Channel::Guild => "guild".into(),
+                    Channel::Party => "party".into(),
                     Channel::Private(to) => format!("to {to}"),
                 };
                 format!("[{channel}] {from}{}: {text}", if *is_guest { " (guest)" } else { "" })

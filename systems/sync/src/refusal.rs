@@ -89,6 +89,13 @@ codes! {
         TransferFailed = "transfer_failed",
         /// The player's character could not be loaded just now.
         CharacterBusy = "character_busy",
+        /// The game has turned the player away. The text is the game's own.
+        NotAdmitted = "not_admitted",
+        /// Only a game can send a player to that room.
+        TransferOnly = "transfer_only",
+        /// The user is in no party, or not in the one whose room it is.
+        NotInParty = "not_in_party",
+        PartyFull = "party_full",
     }
 }
 
@@ -109,6 +116,11 @@ codes! {
         /// The user's seat goes to another, as the user's network has more than its share of a full room.
         Displaced = "displaced",
         Muted = "muted",
+        PartyInvitation = "party_invitation",
+        /// The members or the leader of the user's party have changed, or an invitation of the user's was declined.
+        Party = "party",
+        /// What a game asked of the user's party for them was not done. The note has a refusal's code.
+        PartyRefusal = "party_refusal",
     }
 }
 

@@ -330,6 +330,14 @@ const char *vivarium_news_code(struct VivariumClient *client);
 bool vivarium_say(struct VivariumClient *client, const char *text);
 
 /**
+ * The same, to the user's party.
+ *
+ * # Safety
+ * `text` is a string.
+ */
+bool vivarium_say_to_party(struct VivariumClient *client, const char *text);
+
+/**
  * Asks for this velocity, in units a second.
  */
 bool vivarium_steer(struct VivariumClient *client, double x, double y);

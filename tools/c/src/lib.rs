@@ -241,6 +241,17 @@ pub unsafe extern "C" fn vivarium_say(client: Option<&mut VivariumClient>, text:
     with(client, |handle| Ok(handle.client.say(Channel::Room, text?)?)).is_some()
 }
 
+/// The same, to the user's party.
+///
+/// # Safety
+/// `text` is a string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_say_to_party(client: Option<&mut VivariumClient>, text: *const c_char) -> bool {
+    // SAFETY: the caller promises that it is a string.
+    let text = unsafe { read(text, "text") };
+    with(client, |handle| Ok(handle.client.say(Channel::Party, text?)?)).is_some()
+}
+
 /// Asks for this velocity, in units a second.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_steer(client: Option<&mut VivariumClient>, x: f64, y: f64) -> bool {

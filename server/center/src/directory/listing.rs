@@ -48,13 +48,14 @@ impl Directory {
     pub fn listings(&self, with_unlisted: bool) -> Vec<Listing> {
         let state = lock(&self.0);
         let templates = state.families.iter().filter(|(_, family)| family.plan.on_demand && !family.is_closed);
+        let templates = templates.filter(|(_, family)| with_unlisted || !family.plan.is_transfer_only);
         let mut all: BTreeMap<_, _> =
             templates.map(|(name, family)| (name, Listing::of(&family.plan, Vec::new()))).collect();
         for (name, room) in &state.rooms {
             if let Some(template) = all.get_mut(&room.plan.family).filter(|listing| listing.is_template) {
                 template.rooms.push(room.metrics.clone());
             }
-            if with_unlisted || room.plan.is_listed() {
+            if with_unlisted || state.is_offered(room) {
                 all.insert(name, Listing::of(&room.plan, vec![room.metrics.clone()]));
             }
         }

@@ -1,21 +1,28 @@
 //! Which rooms are open. Each is of a family: a room of the configuration, with all that were made from it. A room on
 //! demand is only a template, and has no ticks of its own.
 
+mod admission;
+mod instances;
 mod listing;
+mod members;
+mod placement;
 mod reports;
 mod scripts;
 mod seating;
 mod shares;
 
+pub use instances::PartyKeys;
 pub use listing::Listing;
+pub(crate) use placement::Sending;
 pub use reports::RoomReport;
 pub use seating::SeatRequest;
 
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use tokio::sync::Notify;
 use vivarium_api::{Appointment, ScriptError};
 use vivarium_base::error::{ErrorKind, OrNotFound, Refusal, RefusalCode, ServerResult, require};
 use vivarium_base::lock;
@@ -66,6 +73,10 @@ struct Room {
     promised: HashMap<UserId, Duration>,
     /// The room that sent each of those who are seated or on the way.
     senders: HashMap<UserId, Arc<str>>,
+    /// Where it has lately sent each player, for their gates to follow.
+    sent: HashMap<UserId, placement::Sent>,
+    /// True once its game has a result.
+    is_over: bool,
 }
 
 struct Family {
@@ -84,6 +95,9 @@ struct State {
     engaged: HashMap<UserId, Appointment>,
     /// The latest errors of each game's scripts, newest first.
     script_errors: HashMap<String, VecDeque<ScriptError>>,
+    /// Those who may have new seats in rooms that are told of parties.
+    newcomers: BTreeSet<UserId>,
+    has_newcomers: Arc<Notify>,
     limits: SceneConfig,
     platform: Platform,
     launch: Box<dyn FnMut(&RoomPlan, u64) -> RoomMetrics + Send>,
@@ -111,6 +125,8 @@ impl Directory {
             rooms,
             engaged,
             script_errors,
+            newcomers: BTreeSet::new(),
+            has_newcomers: Arc::default(),
             limits: limits.clone(),
             platform,
             launch: Box::new(launch),
@@ -132,6 +148,8 @@ impl Directory {
     pub fn open(&self, template: &str, NewRoom { bots, listed, user, address }: NewRoom) -> ServerResult<RoomRoute> {
         let mut state = lock(&self.0);
         let template = plain(template);
+        let is_transfer_only = state.families.get(&*template).is_some_and(|family| family.plan.is_transfer_only);
+        require!(!is_transfer_only, Forbidden as TransferOnly, "only its game can open a copy of {template}");
         state.template(&template)?;
         if user.is_some() {
             let openers = state.rooms.values().flat_map(|room| room.route.opener);
@@ -213,7 +231,8 @@ impl Directory {
     }
 
     pub fn is_listed(&self, name: &str) -> bool {
-        lock(&self.0).rooms.get(name).is_some_and(|room| room.plan.is_listed())
+        let state = lock(&self.0);
+        state.rooms.get(name).is_some_and(|room| state.is_offered(room))
     }
 
     pub fn appointment(&self, user: UserId) -> Option<Appointment> {
@@ -270,14 +289,25 @@ impl State {
         self.family(name)
     }
 
-    /// With no `name`, it gets one that cannot be guessed: the name of a room that is not listed is its password.
     fn make(
+        &mut self,
+        family: &str,
+        name: Option<String>,
+        origin: Origin,
+        bots: Vec<BotSeat>,
+    ) -> ServerResult<RoomRoute> {
+        let plan = self.plan(family, name, origin, bots)?;
+        Ok(self.launch(plan, self.platform.random_number()))
+    }
+
+    /// With no `name`, it gets one that cannot be guessed: the name of a room that is not listed is its password.
+    fn plan(
         &mut self,
         family: &str,
         name: Option<String>,
         mut origin: Origin,
         bots: Vec<BotSeat>,
-    ) -> ServerResult<RoomRoute> {
+    ) -> ServerResult<RoomPlan> {
         let open = self.rooms.len();
         let limit = self.limits.max_rooms;
         let from = self.family(family)?;
@@ -300,7 +330,7 @@ impl State {
             )
             .into();
         }
-        Ok(self.launch(plan.made_for(origin), self.platform.random_number()))
+        Ok(plan.made_for(origin))
     }
 
     fn launch(&mut self, plan: RoomPlan, id: u64) -> RoomRoute {
@@ -313,6 +343,7 @@ impl State {
         }
         let route = RoomRoute {
             displaces: None,
+            is_only_back: false,
             id,
             name: plan.name.clone(),
             opener: plan.origin.as_ref().and_then(|origin| origin.opener),
@@ -338,6 +369,8 @@ impl State {
             seated: HashSet::new(),
             promised: HashMap::new(),
             senders: HashMap::new(),
+            sent: HashMap::new(),
+            is_over,
         };
         self.rooms.insert(route.name.clone(), room);
         route

@@ -28,6 +28,9 @@ pub struct RoomReport {
     pub progress: Option<Vec<Progress>>,
     /// Whether the store has its result.
     pub is_settled: bool,
+    /// Whether its game has a result, which need not be one that is stored.
+    #[serde(default)]
+    pub is_over: bool,
     /// It holds only the last two seconds of tick times.
     pub recent: Recent,
     pub script: Option<ScriptStatus>,
@@ -60,6 +63,7 @@ impl RoomReport {
             seated,
             progress: None,
             is_settled,
+            is_over: false,
             recent,
             script: None,
             script_errors: Vec::new(),
@@ -70,10 +74,11 @@ impl RoomReport {
 impl Directory {
     /// Takes in what a room says of itself.
     pub fn take_change(&self, name: &str, change: RoomChange) {
-        let RoomChange { instance, seated, progress, script, script_errors } = change;
+        let RoomChange { instance, seated, progress, script, script_errors, is_over } = change;
         self.keep_errors(name, script_errors);
         if let Some(room) = lock(&self.0).rooms.get_mut(name) {
             room.instance = Some(instance);
+            room.is_over |= is_over;
             room.script = script.or(room.script.take());
             if let Some(progress) = progress {
                 room.progress = progress;
@@ -112,6 +117,7 @@ impl Directory {
                     progress: report.progress,
                     script: report.script,
                     script_errors: report.script_errors,
+                    is_over: report.is_over,
                 },
             );
         }

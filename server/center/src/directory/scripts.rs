@@ -2,11 +2,11 @@
 
 use super::{Directory, Family};
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use vivarium_api::{GameKind, ScriptError};
 use vivarium_base::lock;
 use vivarium_bus::center::RoomRoute;
-use vivarium_scene::{RoomCatalog, ScriptStatus};
+use vivarium_scene::{PartyInstance, RoomCatalog, ScriptStatus};
 
 /// The most errors that are kept for one game.
 const MAX_ERRORS: usize = 20;
@@ -16,6 +16,7 @@ pub struct ScriptedRoom {
     pub route: RoomRoute,
     pub family: String,
     pub is_rated: bool,
+    pub party_instance: Option<PartyInstance>,
     pub status: Option<ScriptStatus>,
 }
 
@@ -41,9 +42,16 @@ impl Directory {
             }
         }
         let mut removed = Vec::new();
+        // Many instances have the same rules, which take a while to resolve.
+        let mut resolved = HashMap::new();
         for room in state.rooms.values_mut().filter(|room| is_scripted(&room.plan.spec.game)) {
             match state.families.get(&room.plan.family) {
-                Some(family) => room.plan.spec.rules.clone_from(&family.plan.spec.rules),
+                Some(family) => {
+                    let own = room.plan.party_instance().map(|instance| instance.rules.clone());
+                    let rules = resolved.entry((room.plan.family.clone(), own));
+                    let rules = rules.or_insert_with(|| room.plan.rules_under(&catalog.games, &family.plan.spec));
+                    room.plan.spec.rules.clone_from(rules);
+                }
                 None => removed.push(room.route.clone()),
             }
         }
@@ -59,6 +67,7 @@ impl Directory {
             route: room.route.clone(),
             family: room.plan.family.to_string(),
             is_rated: room.plan.pairing().is_some_and(|pairing| pairing.kind == GameKind::Match),
+            party_instance: room.plan.party_instance().cloned(),
             status: room.script.clone(),
         }))
     }

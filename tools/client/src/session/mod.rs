@@ -92,6 +92,8 @@ struct Connection {
     mirrored: bool,
     /// Whether any stream of this connection has made a mirror.
     has_mirrored: bool,
+    /// The last stream that had a mirror, or said that there is no seat. One from a seat that is only passed through has neither.
+    settled_stream: u64,
     /// Events that have overtaken their stream's first update, each with that stream. They wait for its mirror.
     early: Vec<(u64, News)>,
     reported_at: Duration,
@@ -155,6 +157,7 @@ impl Session {
             receiver: Receiver::default(),
             mirrored: false,
             has_mirrored: false,
+            settled_stream: 0,
             early: Vec::new(),
             reported_at: now,
             unreported_state: false,
@@ -304,6 +307,13 @@ impl Session {
             Reply::Unseated { stream, reason } => {
                 if connection.follow(stream) {
                     self.tell_events(connection);
+                    // The room seated the client only to send it on, and that has failed.
+                    let is_join_open = self.pending.is_none() && connection.settled_stream < self.granted_stream;
+                    if let Some(reason) = reason.clone().filter(|_| is_join_open) {
+                        self.refusal = Some(reason.clone());
+                        self.tell(News::Refused { reason });
+                    }
+                    connection.settled_stream = stream;
                     self.unseat(reason.map_or(News::Left, |reason| News::SeatLost { reason }));
                 }
             }
@@ -351,6 +361,7 @@ impl Session {
             }
             connection.mirrored = true;
             connection.has_mirrored = true;
+            connection.settled_stream = stream;
             if let Some(mirror) = &self.mirror {
                 self.outbox.on_applied(mirror.applied());
             }
@@ -446,9 +457,7 @@ impl Session {
 
     /// Whether the newest join or leave is still under way.
     pub fn is_waiting(&self) -> bool {
-        let unmirrored = |connection: &Connection| {
-            connection.stream < self.granted_stream || connection.stream == self.granted_stream && !connection.mirrored
-        };
+        let unmirrored = |connection: &Connection| connection.settled_stream < self.granted_stream;
         self.pending.is_some() || self.granted_stream > 0 && self.connection.as_ref().is_none_or(unmirrored)
     }
 
