@@ -2,7 +2,7 @@
 
 use crate::sessions::{self, NewSession};
 use crate::sql::{Db, sql, unsigned};
-use crate::{AuditRecord, Store, guilds, names, now};
+use crate::{AuditRecord, Store, characters, guilds, names, now, tokens};
 use vivarium_api::Board;
 use vivarium_base::error::{OrNotFound, ServerResult, require};
 use vivarium_base::names::{Name, fold};
@@ -133,11 +133,15 @@ impl Store {
 
     /// Finished games keep the names that they were played under.
     pub async fn delete_account(&self, id: UserId, audit: Option<AuditRecord<'_>>) -> ServerResult<()> {
-        let mut db = self.write().await?;
+        let mut db = self.write_alone().await?;
         if let Some(audit) = audit {
             audit.insert(&mut db).await?;
         }
         guilds::leave(&mut db, id).await?;
+        for (character,) in sql!("SELECT id FROM characters WHERE account = $1", id).all(&mut db).await? {
+            characters::delete(&mut db, id, unsigned(character)).await?;
+        }
+        tokens::close(&mut db, self.now(), id).await?;
         sql!("DELETE FROM ties WHERE other = $1", id).run(&mut db).await?;
         sql!("DELETE FROM sanctions WHERE target = $1", id).run(&mut db).await?;
         sql!("DELETE FROM accounts WHERE id = $1", id).run(&mut db).await?;

@@ -1,7 +1,7 @@
-//! An account's characters. Their progress is in `rooms`.
+//! An account's characters. What they have is in `records` and `ledger`.
 
-use crate::sql::{sql, unsigned};
-use crate::{Store, names};
+use crate::sql::{Db, sql, unsigned};
+use crate::{Store, leaderboards, ledger, names};
 use vivarium_api::Character;
 use vivarium_base::error::{ServerResult, require};
 use vivarium_base::names::Name;
@@ -10,7 +10,37 @@ use vivarium_sync::UserId;
 
 const MAX_CHARACTERS: u64 = 10;
 
+/// The id, the account and the name of the character that this name most likely means.
+pub(crate) async fn by_name(db: &mut Db, typed: &str) -> ServerResult<Option<(u64, UserId, String)>> {
+    let (start, end) = names::range(typed);
+    let found = sql!("SELECT id, account, name FROM characters WHERE folded >= $1 AND folded < $2", &start, &end);
+    let found = found.map_all(db, |(id, account, name)| (unsigned(id), UserId(unsigned(account)), name)).await?;
+    Ok(found.into_iter().min_by_key(|(id, _, name): &(u64, UserId, String)| (names::distance(typed, name), *id)))
+}
+
+/// The account and the name of a character.
+pub(crate) async fn owner(db: &mut Db, character: u64) -> ServerResult<Option<(UserId, String)>> {
+    let found = sql!("SELECT account, name FROM characters WHERE id = $1", character).first(db).await?;
+    Ok(found.map(|(account, name)| (UserId(unsigned(account)), name)))
+}
+
+/// The caller writes alone, so that no room is in the middle of a cut.
+pub(crate) async fn delete(db: &mut Db, account: UserId, character: u64) -> ServerResult<()> {
+    leaderboards::forget(db, character).await?;
+    ledger::note_deletion(db, account, character).await?;
+    sql!("DELETE FROM characters WHERE id = $1", character).run(db).await.map(drop)
+}
+
 impl Store {
+    /// The id, the account and the name of the character that this name most likely means.
+    pub async fn character_by_name(&self, typed: &str) -> ServerResult<Option<(u64, UserId, String)>> {
+        by_name(&mut *self.read().await?, typed).await
+    }
+
+    /// The account and the name of a character.
+    pub async fn character_owner(&self, character: u64) -> ServerResult<Option<(UserId, String)>> {
+        owner(&mut *self.read().await?, character).await
+    }
     /// Lists the account's characters, without their progress.
     pub async fn characters(&self, account: UserId) -> ServerResult<Vec<Character>> {
         let found = sql!(
@@ -60,9 +90,11 @@ impl Store {
     }
 
     pub async fn delete_character(&self, account: UserId, id: u64) -> ServerResult<()> {
-        let mut db = self.write().await?;
-        let deleted = sql!("DELETE FROM characters WHERE account = $1 AND id = $2", account, id).run(&mut db).await?;
-        require!(deleted == 1, NotFound, "you have no such character");
+        // A request that is bound to fail must not hold up every room.
+        let is_own = self.character_owner(id).await?.is_some_and(|(owner, _)| owner == account);
+        require!(is_own, NotFound, "you have no such character");
+        let mut db = self.write_alone().await?;
+        delete(&mut db, account, id).await?;
         sql!("UPDATE accounts SET chosen = NULL WHERE id = $1 AND chosen = $2", account, id).run(&mut db).await?;
         Ok(db.commit().await?)
     }

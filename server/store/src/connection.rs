@@ -4,7 +4,7 @@
 
 use crate::sql::Db;
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool, Executor, Transaction};
+use sqlx::{Any, AnyPool, Executor};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 use tokio::time::timeout;
@@ -22,8 +22,8 @@ pub struct PooledConnection {
 }
 
 /// A transaction, which is rolled back unless it is committed.
-pub enum WriteTransaction {
-    Local(Transaction<'static, Any>),
+pub enum Transaction {
+    Local(sqlx::Transaction<'static, Any>),
     /// sqlx's own transaction never gives its connection up, so this one is made of statements.
     Remote(PooledConnection),
 }
@@ -49,7 +49,7 @@ impl Drop for PooledConnection {
     }
 }
 
-impl WriteTransaction {
+impl Transaction {
     pub async fn begin(pool: &AnyPool, statement: &'static str, is_remote: bool) -> sqlx::Result<Self> {
         if !is_remote {
             return pool.begin_with(statement).await.map(Self::Local);
@@ -89,7 +89,7 @@ impl DerefMut for PooledConnection {
     }
 }
 
-impl Deref for WriteTransaction {
+impl Deref for Transaction {
     type Target = Db;
 
     fn deref(&self) -> &Db {
@@ -100,7 +100,7 @@ impl Deref for WriteTransaction {
     }
 }
 
-impl DerefMut for WriteTransaction {
+impl DerefMut for Transaction {
     fn deref_mut(&mut self) -> &mut Db {
         match self {
             Self::Local(transaction) => transaction,

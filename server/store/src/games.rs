@@ -1,6 +1,7 @@
 //! The records of finished games.
 
 use crate::sql::{Db, Statement, Word, sql, unsigned};
+use crate::write_queue::Batched;
 use crate::{Store, now, ratings};
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
@@ -130,6 +131,15 @@ pub(super) async fn insert(
         insert.run(db).await?;
     }
     Ok(())
+}
+
+impl Batched for GameResult {
+    type Answer = ();
+    const MAX_BATCH: usize = 256;
+
+    async fn write_all(store: &Store, results: &[Self]) -> ServerResult<Vec<()>> {
+        store.record(results).await.map(|()| vec![(); results.len()])
+    }
 }
 
 impl Store {

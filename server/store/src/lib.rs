@@ -1,23 +1,31 @@
 //! The server's database, which holds all that outlasts the process apart from replay logs. All SQL is in this crate, and
-//! goes through sqlx's `Any` driver. What only one database understands is in `sqlite`, `postgres`, `transfer` and
-//! `migrations/`.
+//! goes through sqlx's `Any` driver. What only one database understands is in `sqlite`, `postgres`, `transfer`,
+//! `migrations`, `bulk`, `counters`, `locks` and `ledger::search`.
 //!
 //! Each method that writes is one transaction, checks its own limits inside it, and returns once it is on the disk.
 
 mod accounts;
 mod admin;
 mod bots;
+mod bulk;
 mod characters;
 mod connection;
+mod counters;
 mod friends;
+mod game_records;
 mod games;
 mod guilds;
 mod ladder;
+mod leaderboards;
+mod ledger;
+mod locks;
+mod migrations;
 mod names;
+mod parties;
 mod postgres;
 mod ratings;
+mod records;
 mod releases;
-mod result_queue;
 mod rooms;
 mod sessions;
 mod settings;
@@ -25,7 +33,9 @@ mod sql;
 mod sqlite;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod transfer;
+mod write_queue;
 
 pub use accounts::NewAccount;
 pub use admin::{ActiveSanction, AuditRecord};
@@ -33,51 +43,99 @@ pub use bots::{ContestEntry, Upload};
 pub use friends::Profile;
 pub use games::{BotSide, Competitor, GameResult};
 pub use ladder::LadderBot;
+pub use leaderboards::{ScoresQuery, WhichSeason};
+pub use parties::{PartyStore, StoredParty};
 pub use releases::{KEPT_RELEASES, NewRelease, Release};
 pub use rooms::{
-    Claim, ClaimAnswer, Cut, GameStore, Grant, Holder, ProgressByGame, RoomAnswer, RoomUpdate, SavedProgress, Transfer,
+    Claim, ClaimAnswer, Cut, GameStore, Grant, Holder, ProgressByGame, RoomAnswer, RoomUpdate, SavedCharacter, Transfer,
 };
 pub use sessions::{Login, NewSession};
 pub use sqlite::{FILE, copy};
 
-use connection::{PooledConnection, WriteTransaction};
-use result_queue::ResultQueue;
-use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, SqlSafeStr};
+use connection::{PooledConnection, Transaction};
+use sqlx::AnyPool;
 use std::sync::Arc;
 use vivarium_base::clock::wall_time;
 use vivarium_base::error::ServerResult;
+use write_queue::WriteQueue;
+
+/// The statements that begin each sort of transaction.
+struct Beginnings {
+    write: &'static str,
+    write_beside: &'static str,
+    write_alone: &'static str,
+    snapshot: &'static str,
+}
 
 #[derive(Clone)]
 pub struct Store {
     /// This pool has one connection, so that writers wait in order.
     writer: AnyPool,
+    /// In SQLite, it is the same pool as `writer`.
+    parallel_writers: AnyPool,
     readers: AnyPool,
-    /// The statement that begins a transaction which no other writer overlaps.
-    begin: &'static str,
-    results: Arc<ResultQueue>,
+    begin: &'static Beginnings,
+    results: Arc<WriteQueue<GameResult>>,
+    updates: Arc<WriteQueue<RoomUpdate>>,
+    /// It is held while the books are summed, so that audits cannot take every reader.
+    auditing: Arc<tokio::sync::Mutex<()>>,
+    clock: Arc<dyn Fn() -> u64 + Send + Sync>,
 }
 
 fn now() -> u64 {
     wall_time().as_secs()
 }
 
-fn migrator(migrations: &[&'static str]) -> Migrator {
-    let migration = |(version, text): (i64, &&'static str)| {
-        // A checkout may have other line ends.
-        let text = sqlx::AssertSqlSafe(text.replace("\r\n", "\n")).into_sql_str();
-        Migration::new(version, "".into(), MigrationType::Simple, text, false)
-    };
-    Migrator::with_migrations((1..).zip(migrations).map(migration).collect())
-}
-
 impl Store {
+    fn new(writer: AnyPool, parallel_writers: AnyPool, readers: AnyPool, begin: &'static Beginnings) -> Self {
+        Self {
+            writer,
+            parallel_writers,
+            readers,
+            begin,
+            results: Arc::default(),
+            updates: Arc::default(),
+            auditing: Arc::default(),
+            clock: Arc::new(now),
+        }
+    }
+
+    /// Replaces the clock of the ledger, the market and the leaderboards. It gives seconds since 1970.
+    #[must_use]
+    pub fn with_clock(self, clock: Arc<dyn Fn() -> u64 + Send + Sync>) -> Self {
+        Self { clock, ..self }
+    }
+
+    fn now(&self) -> u64 {
+        (self.clock)()
+    }
+
     async fn read(&self) -> ServerResult<PooledConnection> {
         Ok(PooledConnection::acquire(&self.readers, self.is_remote()).await?)
     }
 
-    async fn write(&self) -> ServerResult<WriteTransaction> {
-        sql::with_timeout(WriteTransaction::begin(&self.writer, self.begin, self.is_remote())).await
+    /// Begins a transaction that only reads, and sees the database as of one moment.
+    async fn snapshot(&self) -> ServerResult<Transaction> {
+        self.begin_on(&self.readers, self.begin.snapshot).await
+    }
+
+    /// Begins a transaction that no other of its sort overlaps. Those of `write_beside` may.
+    async fn write(&self) -> ServerResult<Transaction> {
+        self.begin_on(&self.writer, self.begin.write).await
+    }
+
+    /// Begins a transaction that runs beside others, so it must first take the [`locks`] on what it shares with them.
+    async fn write_beside(&self) -> ServerResult<Transaction> {
+        self.begin_on(&self.parallel_writers, self.begin.write_beside).await
+    }
+
+    /// Begins a transaction that no writer of any sort overlaps.
+    async fn write_alone(&self) -> ServerResult<Transaction> {
+        self.begin_on(&self.writer, self.begin.write_alone).await
+    }
+
+    async fn begin_on(&self, pool: &AnyPool, statement: &'static str) -> ServerResult<Transaction> {
+        sql::with_timeout(Transaction::begin(pool, statement, self.is_remote())).await
     }
 
     /// True once the server has begun to stop.
@@ -87,6 +145,7 @@ impl Store {
 
     pub async fn close(&self) {
         self.readers.close().await;
+        self.parallel_writers.close().await;
         self.writer.close().await;
     }
 }

@@ -1,35 +1,43 @@
 //! The store as a PostgreSQL database that many servers share.
 //!
-//! Writers take turns on one lock, as they do in SQLite, so that a limit which a transaction has checked still holds
-//! when it commits.
+//! Rooms' updates, the market's expiry and shop tokens are written in parallel, under `locks` on only what they share.
+//! The writers of accounts, guilds and the like take turns on one lock, so that a limit which one has checked still holds
+//! when it commits. The two sorts wait for each other only when one writes alone, as to delete a character.
 
 use crate::connection::PooledConnection;
+use crate::migrations::{self, migrator};
 use crate::sql::sql;
-use crate::{Store, migrator};
+use crate::{Beginnings, Store};
 use anyhow::{Context, anyhow, ensure};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::MigrateError;
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{AnyConnection, ConnectOptions, Connection, Executor};
+use sqlx::{AnyConnection, AssertSqlSafe, ConnectOptions, Connection, Executor};
 use std::net::IpAddr;
 use std::time::Duration;
 use tokio::time::timeout;
 use url::Url;
 
-/// The number is "vivarium" in ASCII. At any stricter level, a writer would see the database as it was before it
-/// waited.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(8532480870945879405)";
+/// The first lock's number is "vivarium" in ASCII, and the second's is the next. At any stricter level, a writer would
+/// see the database as it was before it waited.
+static BEGIN: Beginnings = Beginnings {
+    write: "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(8532480870945879405)",
+    write_beside: "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared(8532480870945879406)",
+    write_alone: "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(8532480870945879405); \
+                  SELECT pg_advisory_xact_lock(8532480870945879406)",
+    snapshot: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+};
 /// A server that freezes in a transaction loses it, and so gives up the lock.
-const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s'; SET statement_timeout = '20s'";
+const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s'; SET statement_timeout = '20s'; SET jit = off";
+/// Rooms find all rows by their keys. So a statement is planned once, and its plan stays good as the table grows.
+const PARALLEL_SETTINGS: &str = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off";
 const HOW_TO_TRUST: &str = "A database on another machine must have a certificate for its name. In the URL, add \
                             sslrootcert=FILE for a private authority, or sslmode=disable on a network that you trust";
 const READERS: u32 = 4;
+const PARALLEL_WRITERS: u32 = 8;
 /// A request that has waited this long for a connection is told to try again.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// A migration that has been released never changes, because sqlx compares checksums.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/postgres/0001.sql"), include_str!("migrations/0002.sql")];
 
 impl Store {
     /// No error repeats the `url`, which may hold a password.
@@ -56,23 +64,27 @@ impl Store {
         let is_unicode = sql!("SELECT COUNT(*) WHERE current_setting('server_encoding') = 'UTF8'");
         ensure!(is_unicode.count(&mut first).await? == 1, "the database's encoding must be UTF8");
         first.execute("SET client_min_messages = warning").await?;
-        migrator(MIGRATIONS).run(&mut first).await.map_err(|error| match error {
+        migrator(&migrations::of_postgres()).run(&mut first).await.map_err(|error| match error {
             MigrateError::VersionMissing(format) => {
                 anyhow!("a newer version of the program has used it (format {format}): run that version")
             }
             error => error.into(),
         })?;
         first.close().await?;
-        let pool = |connections| {
+        let pool = |connections, settings: &'static [&'static str]| {
             let options = AnyPoolOptions::new().max_connections(connections).acquire_timeout(ACQUIRE_TIMEOUT);
-            options.after_connect(|db, _| Box::pin(async { db.execute(SETTINGS).await.map(drop) })).connect_lazy(url)
+            let options = options.after_connect(|db, _| {
+                Box::pin(async { db.execute(AssertSqlSafe(settings.join("; "))).await.map(drop) })
+            });
+            options.connect_lazy(url)
         };
-        Ok(Self { writer: pool(1)?, readers: pool(READERS)?, begin: BEGIN, results: Default::default() })
+        let parallel_writers = pool(PARALLEL_WRITERS, &[SETTINGS, PARALLEL_SETTINGS])?;
+        Ok(Self::new(pool(1, &[SETTINGS])?, parallel_writers, pool(READERS, &[SETTINGS])?, &BEGIN))
     }
 
     /// Whether it is PostgreSQL, which can go away while this process lives.
     pub fn is_remote(&self) -> bool {
-        self.begin == BEGIN
+        std::ptr::eq(self.begin, &BEGIN)
     }
 
     /// Whether PostgreSQL answers in good time, and is not a standby, which takes no writes.

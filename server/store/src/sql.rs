@@ -3,6 +3,7 @@
 //! Rows are read by sqlx's `FromRow`, as tuples or structs. The `Any` driver decodes only `i64`, `f64`, `String` and
 //! `Vec<u8>` alike on both databases, so a `u64` or a `bool` is stored as an `i64`, and an enumeration as a [`Word`].
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::{AnyArguments, AnyRow, AnyTypeInfo, AnyValueRef};
 use sqlx::error::BoxDynError;
@@ -10,11 +11,12 @@ use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, Decode, Encode, FromRow, SqlSafeStr, Type};
 use std::time::Duration;
 use vivarium_api::{Board, GameKind, Outcome, Sanction};
-use vivarium_base::error::{ServerResult, require};
+use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_sync::UserId;
 
 /// A database whose machine has vanished would never answer.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(40);
+const DEADLOCK_DETECTED: &str = "40P01";
 
 pub type Db = AnyConnection;
 
@@ -34,15 +36,26 @@ pub(super) use sql;
 pub struct Statement {
     query: Query<'static, Any, AnyArguments>,
     has_nul: bool,
+    is_skipped: bool,
+    timeout: Duration,
 }
 
 impl Statement {
     pub fn new(text: impl SqlSafeStr) -> Self {
-        Self { query: sqlx::query(text), has_nul: false }
+        Self { query: sqlx::query(text), has_nul: false, is_skipped: false, timeout: QUERY_TIMEOUT }
     }
 
     pub fn bind(self, value: impl Parameter) -> Self {
-        Self { has_nul: self.has_nul || value.has_nul(), query: self.query.bind(value.into_stored()) }
+        Self { has_nul: self.has_nul || value.has_nul(), query: self.query.bind(value.into_stored()), ..self }
+    }
+
+    /// A statement that is skipped finds and changes no rows, and takes no trip to the database.
+    pub fn skipped_if(self, is_skipped: bool) -> Self {
+        Self { is_skipped, ..self }
+    }
+
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     fn checked(self) -> ServerResult<Query<'static, Any, AnyArguments>> {
@@ -52,12 +65,18 @@ impl Statement {
 
     /// Returns how many rows it changed.
     pub async fn run(self, db: &mut Db) -> ServerResult<u64> {
-        Ok(with_timeout(self.checked()?.execute(db)).await?.rows_affected())
+        if self.is_skipped {
+            return Ok(0);
+        }
+        Ok(within(self.timeout, self.checked()?.execute(db)).await?.rows_affected())
     }
 
     /// This is apart from `all` so that it is compiled once, and not for each type of row.
     async fn rows(self, db: &mut Db) -> ServerResult<Vec<AnyRow>> {
-        with_timeout(self.checked()?.fetch_all(db)).await
+        if self.is_skipped {
+            return Ok(Vec::new());
+        }
+        within(self.timeout, self.checked()?.fetch_all(db)).await
     }
 
     pub async fn all<T: for<'r> FromRow<'r, AnyRow>>(self, db: &mut Db) -> ServerResult<Vec<T>> {
@@ -94,7 +113,36 @@ impl Statement {
 }
 
 pub async fn with_timeout<T>(work: impl Future<Output = sqlx::Result<T>>) -> ServerResult<T> {
-    Ok(tokio::time::timeout(QUERY_TIMEOUT, work).await.map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??)
+    within(QUERY_TIMEOUT, work).await
+}
+
+/// The refusal is `Busy` if PostgreSQL has ended the transaction to break a deadlock, so that it can be begun again.
+async fn within<T>(timeout: Duration, work: impl Future<Output = sqlx::Result<T>>) -> ServerResult<T> {
+    match tokio::time::timeout(timeout, work).await.map_err(|elapsed| sqlx::Error::Io(elapsed.into()))? {
+        Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some(DEADLOCK_DETECTED) => {
+            tracing::warn!(%error, "a transaction has been rolled back");
+            Err(ErrorKind::Busy.because("the database is busy, so nothing was changed: try again"))
+        }
+        outcome => Ok(outcome?),
+    }
+}
+
+pub fn is_postgres(db: &Db) -> bool {
+    db.backend_name() == "PostgreSQL"
+}
+
+/// Makes a text fit to be stored, where a refusal would be retried for ever.
+pub fn without_nul(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+pub fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the store's own types are JSON")
+}
+
+pub fn from_json<T: DeserializeOwned>(stored: &str) -> ServerResult<T> {
+    let damaged = |error| ErrorKind::Failed.because(format!("a value in the database is damaged: {error}"));
+    serde_json::from_str(stored).map_err(damaged)
 }
 
 /// Restores a `u64` that was stored.

@@ -1,7 +1,8 @@
 //! The store as one SQLite file in the data folder: opening it, migrating it and copying it.
 
+use crate::migrations::{self, migrator};
 use crate::sql::sql;
-use crate::{Store, migrator, now};
+use crate::{Beginnings, Store, now};
 use anyhow::{Context, ensure};
 use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyConnection, AnyPool, Connection, Executor};
@@ -11,11 +12,11 @@ use vivarium_base::files;
 
 pub const FILE: &str = "vivarium.db";
 /// A transaction that began by reading could not wait for another writer.
-const BEGIN: &str = "BEGIN IMMEDIATE";
+const WRITE: &str = "BEGIN IMMEDIATE";
+static BEGIN: Beginnings = Beginnings { write: WRITE, write_beside: WRITE, write_alone: WRITE, snapshot: "BEGIN" };
+const WRITER_PRAGMAS: &str =
+    "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384";
 const READERS: u32 = 4;
-
-/// A migration that has been released never changes, because sqlx compares checksums.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001.sql"), include_str!("migrations/0002.sql")];
 
 async fn connect(path: &Path, connections: u32, pragmas: &'static str) -> anyhow::Result<AnyPool> {
     sqlx::any::install_default_drivers();
@@ -38,7 +39,7 @@ fn text_of(path: &Path) -> anyhow::Result<&str> {
 impl Store {
     pub async fn open(data: &Path) -> anyhow::Result<Self> {
         let path = data.join(FILE);
-        Self::open_with(&path, MIGRATIONS).await.with_context(|| format!("cannot use {}", path.display()))
+        Self::open_with(&path, &migrations::of_sqlite()).await.with_context(|| format!("cannot use {}", path.display()))
     }
 
     /// An empty store in memory, for a node that is only a gate. The routes of such a node know no account.
@@ -46,16 +47,16 @@ impl Store {
         sqlx::any::install_default_drivers();
         let options = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
         let pool = options.connect("sqlite::memory:").await?;
-        migrator(MIGRATIONS).run(&pool).await?;
-        Ok(Self { writer: pool.clone(), readers: pool, begin: BEGIN, results: Default::default() })
+        migrator(&migrations::of_sqlite()).run(&pool).await?;
+        Ok(Self::new(pool.clone(), pool.clone(), pool, &BEGIN))
     }
 
-    async fn open_with(path: &Path, migrations: &[&'static str]) -> anyhow::Result<Self> {
+    async fn open_with(path: &Path, migrations: &[String]) -> anyhow::Result<Self> {
         // Closing any handle of a file would drop SQLite's locks on it, so one that is there is left alone.
         if !path.exists() {
             files::private().create_new(true).write(true).open(path)?;
         }
-        let writer = connect(path, 1, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864").await?;
+        let writer = connect(path, 1, WRITER_PRAGMAS).await?;
         writer.execute("PRAGMA journal_mode = WAL").await?;
         let version = version(&writer).await?;
         let newest = migrations.len() as u64;
@@ -71,12 +72,8 @@ impl Store {
             tracing::info!(?backup, "backed up the database, to migrate it");
         }
         migrator(migrations).run(&writer).await?;
-        let store = Self {
-            writer,
-            readers: connect(path, READERS, "PRAGMA query_only = 1").await?,
-            begin: BEGIN,
-            results: Default::default(),
-        };
+        let readers = connect(path, READERS, "PRAGMA query_only = 1").await?;
+        let store = Self::new(writer.clone(), writer, readers, &BEGIN);
         store.renew_name_keys().await?;
         Ok(store)
     }
@@ -118,7 +115,9 @@ mod tests {
         Store::open(folder.path()).await.unwrap().close().await;
         assert!(!backups.exists());
 
-        let newer = Store::open_with(&path, &[MIGRATIONS, &["DELETE FROM settings"]].concat()).await.unwrap();
+        let newer = Store::open_with(&path, &[migrations::of_sqlite(), vec!["DELETE FROM settings".into()]].concat())
+            .await
+            .unwrap();
         assert_eq!(newer.setting_or("kept", "no").await.unwrap(), "no");
         newer.close().await;
         let refusal = Store::open(folder.path()).await.err().unwrap();

@@ -1,5 +1,6 @@
 //! What every store must do. Each test runs against SQLite, and against PostgreSQL.
 
+use crate::ledger::tests::{books::*, exchange::*, races::*, records::*, tokens::*};
 use crate::rooms::tests::*;
 use crate::sql::sql;
 use crate::*;
@@ -43,6 +44,30 @@ contract! {
     a_log_that_ends_before_a_cut_is_fenced_and_an_earlier_host_changes_nothing,
     luggage_is_granted_to_one_room_until_it_has_arrived,
     luggage_whose_room_has_ended_comes_back_with_its_character,
+    a_journal_counts_once_and_its_answers_last_while_it_is_repeated,
+    a_cut_that_would_break_the_books_is_undone_and_its_room_is_fenced,
+    the_audit_notices_a_row_that_is_doubled_lost_or_edited,
+    histories_lead_to_the_tick_and_are_paged,
+    an_admin_grants_by_mail_and_takes_back_at_once_or_by_a_demand,
+    a_deleted_character_trades_until_its_room_hears_and_then_its_goods_end,
+    a_sale_pays_its_fees_and_mails_the_goods_and_the_takings,
+    a_listing_that_is_refused_withdrawn_or_expired_comes_back,
+    a_search_pages_through_each_listing_once_in_order,
+    mail_that_cannot_be_delivered_comes_back,
+    a_mailbox_takes_so_many_messages_and_one_sender_cannot_fill_it,
+    a_room_is_told_of_a_mailbox_only_when_it_has_changed,
+    an_accounts_records_go_with_one_of_its_characters_at_a_time,
+    a_games_record_is_set_only_at_the_revision_that_was_read_and_within_the_total,
+    scores_come_from_the_journal_and_from_changes_of_progress,
+    a_key_credits_once_and_is_refunded_once,
+    the_sweep_finishes_a_purchase_wherever_its_room_died,
+    of_many_buyers_at_once_exactly_one_gets_a_listing,
+    a_listing_is_either_bought_or_expires,
+    of_rooms_that_claim_an_accounts_characters_at_once_one_is_granted,
+    crossing_mail_is_delivered_and_its_limit_holds,
+    a_take_back_that_races_a_checkout_is_seen_by_the_room,
+    of_writers_at_once_one_sets_a_record_and_one_credits_a_key,
+    a_room_that_breaks_the_books_takes_no_other_rooms_cut_with_it,
     bots_have_versions_take_turns_and_are_rated_once_for_each_game,
     friends_guilds_and_sanctions_are_listed_in_order,
     releases_are_a_bounded_stack_which_only_a_changed_start_adds_to,
@@ -56,7 +81,7 @@ pub fn name(text: &str) -> Name {
     Name::new(text).unwrap()
 }
 
-fn audit() -> AuditRecord<'static> {
+pub fn audit() -> AuditRecord<'static> {
     AuditRecord { by: None, action: "test", detail: String::new() }
 }
 
@@ -272,6 +297,7 @@ async fn both_have_the_same_columns_and_a_transfer_names_every_table() {
     let postgres = Store::connect(&server.url()).await.unwrap();
     let ours = sql!(
         "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+        "AND t.name <> 'counters'"
         "ORDER BY t.name, c.cid"
     );
     let theirs = sql!(

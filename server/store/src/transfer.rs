@@ -1,14 +1,14 @@
 //! Copies all of an SQLite store into an empty PostgreSQL one, in one transaction.
 
-use crate::Store;
 use crate::sql::{Db, Statement, sql};
+use crate::{Store, counters};
 use anyhow::ensure;
 use futures_util::TryStreamExt;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
 /// Each table comes after those that it refers to. `boards` is kept by a trigger.
-pub(super) const TABLES: [&str; 23] = [
+pub(super) const TABLES: &[&str] = &[
     "settings",
     "accounts",
     "sessions",
@@ -16,7 +16,23 @@ pub(super) const TABLES: [&str; 23] = [
     "ended_guests",
     "codes",
     "characters",
-    "progress",
+    "character_records",
+    "account_records",
+    "game_records",
+    "record_totals",
+    "ledger",
+    "holdings",
+    "items",
+    "listings",
+    "letters",
+    "purchases",
+    "wallets",
+    "token_entries",
+    "seasons",
+    "season_ends",
+    "scores",
+    "score_changes",
+    "score_buckets",
     "instances",
     "checkouts",
     "transfers",
@@ -32,6 +48,7 @@ pub(super) const TABLES: [&str; 23] = [
     "sanctions",
     "audit",
     "releases",
+    "party_members",
 ];
 const ROWS_PER_STATEMENT: usize = 500;
 
@@ -90,13 +107,15 @@ impl Store {
     /// Returns how many rows of each table it copied.
     pub async fn copy_into(&self, other: &Self) -> anyhow::Result<Vec<(&'static str, u64)>> {
         let mut from = self.read().await?;
-        let mut to = other.write().await?;
+        let mut to = other.write_alone().await?;
         let mut counts = Vec::new();
         sql!("SET LOCAL idle_in_transaction_session_timeout = 0").run(&mut to).await?;
         require_empty(&mut to).await?;
         // A store with no accounts may still hold the house bots' ratings, and what an admin did to try the cluster.
         sql!("TRUNCATE ratings, audit, sanctions, ended_guests, codes, releases").run(&mut to).await?;
-        for table in TABLES {
+        // Its rooms may have written with no account there.
+        sql!("TRUNCATE game_records, record_totals, season_ends").run(&mut to).await?;
+        for &table in TABLES {
             counts.push((table, copy_table(&mut from, &mut to, table).await?));
         }
         let numbers = sql!(
@@ -104,6 +123,7 @@ impl Store {
             "setval('audit_number_seq', (SELECT MAX(number) FROM audit))"
         );
         numbers.run(&mut to).await?;
+        counters::copy(&mut from, &mut to).await?;
         to.commit().await?;
         Ok(counts)
     }

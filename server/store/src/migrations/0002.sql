@@ -14,18 +14,29 @@ CREATE TABLE instances (
     room TEXT NOT NULL,
     epoch BIGINT NOT NULL,
     tick BIGINT NOT NULL,
-    is_closed BIGINT NOT NULL
+    is_closed BIGINT NOT NULL,
+    -- The entries of its journal that have lower numbers have been applied.
+    next_entry BIGINT NOT NULL DEFAULT 0,
+    -- The answers to the entries of its last cut, as a JSON object by their numbers.
+    answers TEXT NOT NULL DEFAULT '{}'
 );
 
--- The one instance that may write a character's progress in a game, if any, and its first tick with it.
+-- The one instance that may write a character's belongings in a game, if any, and its first tick with them. New items
+-- of the character get ids from `next_item` up to `end_item`. A deleted character's row lasts until its goods have ended.
 CREATE TABLE checkouts (
-    holder BIGINT NOT NULL REFERENCES characters ON DELETE CASCADE,
+    holder BIGINT NOT NULL,
     game TEXT NOT NULL,
     instance BIGINT,
     since BIGINT NOT NULL,
+    account BIGINT NOT NULL,
+    next_item BIGINT NOT NULL DEFAULT 0,
+    end_item BIGINT NOT NULL DEFAULT 0,
+    is_deleted BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (holder, game)
 );
 CREATE INDEX checkouts_of_instance ON checkouts (instance);
+CREATE INDEX checkouts_of_account ON checkouts (account, game);
+CREATE INDEX checkouts_of_deleted ON checkouts (holder) WHERE is_deleted = 1;
 
 -- Luggage, in hexadecimal, that has left the seat `player` of the instance `source`. Only `instance` may take it in.
 CREATE TABLE transfers (
@@ -37,6 +48,8 @@ CREATE TABLE transfers (
     instance BIGINT,
     since BIGINT NOT NULL,
     has_arrived BIGINT NOT NULL,
+    -- A guest's bag and records, in hexadecimal.
+    belongings TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (source, player)
 );
 CREATE INDEX transfers_of_traveller ON transfers (traveller);

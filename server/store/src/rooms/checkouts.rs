@@ -1,26 +1,32 @@
-//! Characters' progress, and which room may write it.
+//! Which room may write a character's belongings.
 
-use super::{Cut, Holder, ProgressByGame, RoomUpdate, SavedProgress, Values};
-use crate::Store;
-use crate::sql::{Db, sql};
+use super::{Claim, Holder, RoomUpdate};
+use crate::bulk::among_ids;
+use crate::sql::{Db, sql, unsigned};
+use crate::{Store, counters, ledger, records};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use vivarium_base::error::ServerResult;
+use vivarium_sync::Tick;
+use vivarium_world::Belongings;
 
-/// PostgreSQL cannot index a much longer name.
-const MAX_NAME_BYTES: usize = 1024;
-/// The number that rises with each seat which a character takes.
-const VISITS: &str = "visits";
+/// A character is checked out with at least this many ids for new items.
+const MIN_ITEM_IDS: i64 = 500_000;
+
+/// A character's checkout in one game.
+pub(crate) struct Checkout {
+    pub account: u64,
+    /// It is `None` if the character has been deleted.
+    pub name: Option<String>,
+    pub instance: Option<u64>,
+    pub since: Tick,
+    pub item_ids: Range<u64>,
+}
+
+/// By character.
+pub(crate) type Checkouts = BTreeMap<u64, Checkout>;
 
 impl Store {
-    /// A character's progress as it was last saved.
-    pub async fn progress(&self, character: u64) -> ServerResult<ProgressByGame> {
-        let stored = sql!("SELECT game, name, value FROM progress WHERE holder = $1", character);
-        let mut all = ProgressByGame::new();
-        for (game, name, value) in stored.all::<(String, String, i64)>(&mut *self.read().await?).await? {
-            all.entry(game).or_default().insert(name, value);
-        }
-        Ok(all)
-    }
-
     /// Each game in which the character is checked out, with the name of the room.
     pub async fn checkouts(&self, character: u64) -> ServerResult<Vec<(String, String)>> {
         let rooms =
@@ -29,105 +35,95 @@ impl Store {
     }
 }
 
-async fn values(db: &mut Db, character: u64, game: &str) -> ServerResult<Values> {
-    let stored = sql!("SELECT name, value FROM progress WHERE holder = $1 AND game = $2", character, game);
-    Ok(stored.all::<(String, i64)>(db).await?.into_iter().collect())
+pub(super) async fn load(db: &mut Db, game: &str, characters: BTreeSet<u64>) -> ServerResult<Checkouts> {
+    let text = "SELECT holder, account, (SELECT name FROM characters WHERE id = holder), instance, since, next_item, \
+                end_item FROM checkouts WHERE holder IN $1 AND game = $2";
+    let checkout_from = |row: (i64, i64, Option<String>, Option<i64>, i64, i64, i64)| {
+        let (character, account, name, instance, since, next_item, end_item) = row;
+        let checkout = Checkout {
+            account: unsigned(account),
+            name,
+            instance: instance.map(unsigned),
+            since: unsigned(since),
+            item_ids: unsigned(next_item)..unsigned(end_item),
+        };
+        (unsigned(character), checkout)
+    };
+    Ok(among_ids(db, text, characters).bind(game).map_all(db, checkout_from).await?.into_iter().collect())
 }
 
-/// Returns false if the character has been deleted.
-async fn assign(db: &mut Db, update: &RoomUpdate, character: u64, since: u64) -> ServerResult<bool> {
-    let assign = sql!(
-        "INSERT INTO checkouts SELECT id, $2, $3, $4 FROM characters WHERE id = $1"
-        "ON CONFLICT (holder, game) DO UPDATE SET instance = excluded.instance, since = excluded.since",
-        character, &update.game, update.instance, since
+/// The room that is in the way of the claim's character, if any.
+pub(super) async fn holder(db: &mut Db, update: &RoomUpdate, claim: &Claim) -> ServerResult<Option<Holder>> {
+    let of_account = sql!(
+        "SELECT holder, id, room FROM checkouts JOIN instances ON id = instance"
+        "WHERE account = (SELECT account FROM characters WHERE id = $1) AND game = $2 ORDER BY holder",
+        claim.character,
+        &update.game
     );
-    Ok(assign.run(db).await? == 1)
+    let holder_from = |(character, instance, room)| Holder {
+        room,
+        instance: unsigned(instance),
+        character: Some(unsigned(character)),
+        transfer: None,
+    };
+    let holders = of_account.skipped_if(claim.character.is_none()).map_all(db, holder_from).await?;
+    Ok(holders.into_iter().find(|holder| match holder.character == claim.character {
+        true => holder.instance != update.instance,
+        false => claim.with_belongings,
+    }))
 }
 
-/// Gives the character's progress, which is `None` if it has been deleted; or else the other room that has it.
+/// Checks out a character that no other room has. It gives `None` if that has been deleted.
 pub(super) async fn check_out(
     db: &mut Db,
     update: &RoomUpdate,
     character: u64,
-) -> ServerResult<Result<Option<Values>, Holder>> {
-    let holder = sql!(
-        "SELECT id, room FROM checkouts JOIN instances ON id = instance WHERE holder = $1 AND game = $2",
-        character,
-        &update.game
+    with_belongings: bool,
+) -> ServerResult<Option<Belongings>> {
+    let game = &update.game;
+    let assign = sql!(
+        "INSERT INTO checkouts (holder, game, instance, since, account) SELECT id, $2, $3, $4, account FROM characters"
+        "WHERE id = $1 ON CONFLICT (holder, game) DO UPDATE SET instance = $3,"
+        "since = CASE WHEN checkouts.instance = $3 THEN checkouts.since ELSE $4 END RETURNING next_item, end_item",
+        character, game, update.instance, update.tick + 1
     );
-    match holder.first::<(i64, String)>(db).await?.map(|(instance, room)| (instance as u64, room)) {
-        Some((instance, room)) if instance != update.instance => {
-            return Ok(Err(Holder { room, instance, transfer: None }));
-        }
-        Some(_) => {}
-        None if assign(db, update, character, update.tick + 1).await? => {}
-        None => return Ok(Ok(None)),
+    let Some((next_item, end_item)) = assign.first::<(i64, i64)>(db).await? else { return Ok(None) };
+    let records = records::load(db, game, character, with_belongings).await?;
+    if !with_belongings {
+        return Ok(Some(Belongings { records, ..Belongings::default() }));
     }
-    Ok(Ok(Some(values(db, character, &update.game).await?)))
+    let mut item_ids = unsigned(next_item)..unsigned(end_item);
+    if end_item - next_item < MIN_ITEM_IDS {
+        item_ids = counters::item_ids(db).await?;
+        set_item_ids(db, game, character, &item_ids).await?;
+    }
+    let bag = ledger::bag(db, game, character).await?;
+    Ok(Some(Belongings { records, bag, item_ids, mailbox: ledger::mailbox(db, game, character).await? }))
 }
 
-/// Returns the seated characters that the room may not write.
-pub(super) async fn save(db: &mut Db, update: &RoomUpdate, cut: &Cut) -> ServerResult<Vec<u64>> {
-    let mut lost = Vec::new();
-    let mut released = cut.released_characters.clone();
-    for saved in &cut.characters {
-        let stored = values(db, saved.character, &update.game).await?;
-        if may_write(db, update, saved, &stored).await? {
-            write(db, &update.game, saved, stored).await?;
-            released.extend(saved.left_at.map(|_| saved.character));
-        } else if saved.left_at.is_none() {
-            lost.push(saved.character);
-        }
-    }
-    for character in released {
-        let release = sql!(
-            "UPDATE checkouts SET instance = NULL WHERE holder = $1 AND game = $2 AND instance = $3 AND since <= $4",
-            character,
-            &update.game,
-            update.instance,
-            update.tick
-        );
-        release.run(db).await?;
-    }
-    Ok(lost)
+pub(super) async fn set_item_ids(db: &mut Db, game: &str, character: u64, ids: &Range<u64>) -> ServerResult<()> {
+    let set = sql!(
+        "UPDATE checkouts SET next_item = $3, end_item = $4 WHERE holder = $1 AND game = $2",
+        character,
+        game,
+        ids.start,
+        ids.end
+    );
+    set.run(db).await.map(drop)
 }
 
-async fn may_write(db: &mut Db, update: &RoomUpdate, saved: &SavedProgress, stored: &Values) -> ServerResult<bool> {
-    let checkout =
-        sql!("SELECT instance, since FROM checkouts WHERE holder = $1 AND game = $2", saved.character, &update.game);
-    match checkout.first::<(Option<i64>, i64)>(db).await? {
-        // What left its seat before this checkout began is of an earlier visit, and has been saved.
-        Some((instance, since)) => {
-            Ok(instance == Some(update.instance as i64) && saved.left_at.is_none_or(|tick| tick as i64 >= since))
-        }
-        // The room was resumed from a log of format version 1, which knew no checkouts. The latest visit counts.
-        None => Ok(saved.values.get(VISITS) >= stored.get(VISITS) && assign(db, update, saved.character, 0).await?),
-    }
+/// Checks out a character that no room has ever had checked out. Returns false if one has, or if it has been deleted.
+pub(super) async fn adopt(db: &mut Db, update: &RoomUpdate, character: u64) -> ServerResult<bool> {
+    let adopt = sql!(
+        "INSERT INTO checkouts (holder, game, instance, since, account) SELECT id, $2, $3, 0, account FROM characters"
+        "WHERE id = $1 ON CONFLICT DO NOTHING",
+        character, &update.game, update.instance
+    );
+    Ok(adopt.run(db).await? == 1)
 }
 
-/// Writes only what differs from the `stored` values.
-async fn write(db: &mut Db, game: &str, saved: &SavedProgress, mut stored: Values) -> ServerResult<()> {
-    let character = saved.character;
-    for (name, value) in &saved.values {
-        // To fail would keep the room from ever saving anyone again.
-        if name.len() > MAX_NAME_BYTES || name.contains('\0') {
-            tracing::error!(
-                game,
-                "a number of a character's progress is not saved: its name has NUL, or over {MAX_NAME_BYTES} bytes"
-            );
-        } else if stored.remove(name) != Some(*value) {
-            let set = sql!(
-                "INSERT INTO progress VALUES ($1, $2, $3, $4)"
-                "ON CONFLICT (holder, game, name) DO UPDATE SET value = excluded.value",
-                character, game, name, *value
-            );
-            set.run(db).await?;
-        }
-    }
-    for name in stored.keys() {
-        sql!("DELETE FROM progress WHERE holder = $1 AND game = $2 AND name = $3", character, game, name)
-            .run(db)
-            .await?;
-    }
-    Ok(())
+pub(super) async fn release(db: &mut Db, update: &RoomUpdate, characters: BTreeSet<u64>) -> ServerResult<()> {
+    let text =
+        "UPDATE checkouts SET instance = NULL WHERE holder IN $1 AND game = $2 AND instance = $3 AND since <= $4";
+    among_ids(db, text, characters).bind(&update.game).bind(update.instance).bind(update.tick).run(db).await.map(drop)
 }

@@ -1,15 +1,20 @@
 //! Luggage on its way from one room to another. A row lasts until the room that sent it knows that it has arrived.
 
 use super::{Claim, ClaimAnswer, Cut, Holder, RoomUpdate, Transfer};
+use crate::bulk::among_ids;
 use crate::sql::{Db, sql};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_sync::{PlayerId, SeatId};
 
-const UNDELIVERED: &str = "SELECT source, player, sender.room, sender.is_closed, game, luggage, taker.id, taker.room \
-    FROM transfers JOIN instances AS sender ON sender.id = source LEFT JOIN instances AS taker ON taker.id = instance \
-    WHERE has_arrived = 0";
+const UNDELIVERED: &str = "SELECT source, player, sender.room, sender.is_closed, game, luggage, belongings, taker.id, \
+    taker.room FROM transfers JOIN instances AS sender ON sender.id = source \
+    LEFT JOIN instances AS taker ON taker.id = instance WHERE has_arrived = 0";
 
-type Undelivered = (i64, i64, String, i64, String, String, Option<i64>, Option<String>);
+type Undelivered = (i64, i64, String, i64, String, String, String, Option<i64>, Option<String>);
+
+fn decode(stored: String) -> ServerResult<Vec<u8>> {
+    hex::decode(stored).map_err(|error| ErrorKind::Failed.because(error))
+}
 
 fn seat(source: i64, player: i64) -> SeatId {
     (source as u64, PlayerId(player as u32))
@@ -17,7 +22,7 @@ fn seat(source: i64, player: i64) -> SeatId {
 
 /// The players whom this instance has sent on, and who have arrived.
 pub(super) async fn arrived(db: &mut Db, instance: u64) -> ServerResult<Vec<PlayerId>> {
-    let arrived = sql!("SELECT player FROM transfers WHERE source = $1 AND has_arrived = 1", instance);
+    let arrived = sql!("SELECT player FROM transfers WHERE source = $1 AND has_arrived = 1 ORDER BY player", instance);
     arrived.map_all(db, |(player,): (i64,)| PlayerId(player as u32)).await
 }
 
@@ -34,9 +39,12 @@ pub(super) async fn claimable(
         (None, character) => sql!(UNDELIVERED + "AND traveller = $1 ORDER BY source, player", character),
     };
     let mut transfers = Vec::new();
-    for (source, player, room, is_orphan, game, luggage, taker, taker_room) in rows.all::<Undelivered>(db).await? {
+    for row in rows.all::<Undelivered>(db).await? {
+        let (source, player, room, is_orphan, game, luggage, belongings, taker, taker_room) = row;
         let source = seat(source, player);
-        let held = |instance, room| Ok(Err(ClaimAnswer::Held(Holder { room, instance, transfer: Some(source) })));
+        let held = |instance, room| {
+            Ok(Err(ClaimAnswer::Held(Holder { room, instance, character: None, transfer: Some(source) })))
+        };
         match taker.map(|taker| taker as u64).zip(taker_room) {
             Some((taker, room)) if taker != update.instance => return held(taker, room),
             _ if claim.transfer.is_some() => {}
@@ -46,8 +54,8 @@ pub(super) async fn claimable(
             _ if game != update.game => continue,
             _ => {}
         }
-        let luggage = hex::decode(luggage).map_err(|error| ErrorKind::Failed.because(error))?;
-        transfers.push(Transfer { source, room, character: claim.character, luggage });
+        let belongings = if game == update.game { decode(belongings)? } else { Vec::new() };
+        transfers.push(Transfer { source, room, character: claim.character, luggage: decode(luggage)?, belongings });
     }
     Ok(if claim.transfer.is_some() && transfers.is_empty() { Err(ClaimAnswer::Gone) } else { Ok(transfers) })
 }
@@ -66,6 +74,7 @@ pub(super) async fn check_out(db: &mut Db, update: &RoomUpdate, (source, player)
 pub(super) async fn save(db: &mut Db, update: &RoomUpdate, cut: &Cut) -> ServerResult<()> {
     let held =
         sql!("SELECT source, player, since FROM transfers WHERE instance = $1 AND has_arrived = 0", update.instance);
+    let held = held.skipped_if(cut.arrivals.is_empty() && cut.released_transfers.is_empty());
     for (source, player, since) in held.all::<(i64, i64, i64)>(db).await? {
         let seat = seat(source, player);
         if cut.arrivals.contains(&seat) {
@@ -78,22 +87,28 @@ pub(super) async fn save(db: &mut Db, update: &RoomUpdate, cut: &Cut) -> ServerR
                 .await?;
         }
     }
-    for Transfer { source: (source, player), character, luggage, .. } in &cut.departures {
+    for Transfer { source: (source, player), character, luggage, belongings, .. } in &cut.departures {
         let add = sql!(
-            "INSERT INTO transfers VALUES ($1, $2, (SELECT id FROM characters WHERE id = $3), $4, $5, NULL, 0, 0)"
+            "INSERT INTO transfers VALUES ($1, $2, (SELECT id FROM characters WHERE id = $3), $4, $5, NULL, 0, 0, $6)"
             "ON CONFLICT DO NOTHING",
-            *source, i64::from(player.0), *character, &update.game, &hex::encode(luggage)
+            *source, i64::from(player.0), *character, &update.game, &hex::encode(luggage), &hex::encode(belongings)
         );
         add.run(db).await?;
     }
-    for player in arrived(db, update.instance).await? {
-        if cut.departures.iter().all(|departure| departure.source.1 != player) {
-            sql!("DELETE FROM transfers WHERE source = $1 AND player = $2", update.instance, i64::from(player.0))
-                .run(db)
-                .await?;
-        }
-    }
     if cut.arrivals.is_empty() { Ok(()) } else { forget_ended(db).await }
+}
+
+/// Deletes the rows of those who have `arrived` and whose seats the room no longer keeps, and takes them off that list.
+pub(super) async fn forget_arrived(
+    db: &mut Db,
+    instance: u64,
+    cut: &Cut,
+    arrived: &mut Vec<PlayerId>,
+) -> ServerResult<()> {
+    let is_forgotten = |player: &mut PlayerId| cut.departures.iter().all(|departure| departure.source.1 != *player);
+    let forgotten = Vec::from_iter(arrived.extract_if(.., is_forgotten).map(|player| u64::from(player.0)));
+    let forget = among_ids(db, "DELETE FROM transfers WHERE source = $2 AND player IN $1", forgotten);
+    forget.bind(instance).run(db).await.map(drop)
 }
 
 /// Deletes the rows of rooms that have ended, unless someone may yet take the luggage in. A guest has nothing outside a
