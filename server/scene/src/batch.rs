@@ -13,6 +13,7 @@ use vivarium_replay::Record;
 use vivarium_sim::{Progress, RoomSpec};
 use vivarium_store::GameResult;
 use vivarium_sync::{Run, Tick, UserId};
+use vivarium_world::PartyRequest;
 
 /// What one piece of a room's work gave. The frames must wait until the records are written.
 #[derive(Default)]
@@ -27,10 +28,13 @@ pub struct Batch {
     pub players: Option<(usize, usize)>,
     /// The people who play, if they have changed.
     pub seated: Option<Vec<UserId>>,
+    /// True once its game has a result.
+    pub is_over: bool,
     pub finished: Option<GameResult>,
     /// The progress of the seated characters, if it has changed.
     pub progress: Option<Vec<Progress>>,
     pub request: Option<StoreRequest>,
+    pub party_requests: Vec<(UserId, PartyRequest)>,
     /// The rules that differ from the first ones, if they may have changed.
     pub rules: Option<String>,
     /// Each is to be put to its bot, and the reply given to [`LiveRoom::take_reply`].

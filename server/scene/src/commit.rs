@@ -162,9 +162,12 @@ impl<L: RoomLog> Committer<L> {
         // The center hears of a seat before its client does.
         let has_script_news = batch.script.is_some() || !batch.script_errors.is_empty();
         if batch.seated.is_some() || batch.progress.is_some() || batch.rules.is_some() || has_script_news {
-            let Batch { seated, progress, script, script_errors, .. } = batch;
-            let change = RoomChange { instance, seated, progress, script, script_errors };
+            let Batch { seated, progress, script, script_errors, is_over, .. } = batch;
+            let change = RoomChange { instance, seated, progress, script, script_errors, is_over };
             self.effects.directory.report(&room.name, change);
+        }
+        if !batch.party_requests.is_empty() {
+            self.effects.directory.party_requests(batch.party_requests);
         }
         for frame in batch.frames {
             self.effects.bus.publish(Topic::Frames, &room.name, frame);

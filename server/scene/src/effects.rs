@@ -15,6 +15,7 @@ use vivarium_bus::{Bus, Topic};
 use vivarium_sim::Progress;
 use vivarium_store::{ClaimAnswer, GameResult, GameStore, Holder, RoomAnswer, RoomUpdate};
 use vivarium_sync::{PlayerId, Role, UserId};
+use vivarium_world::{PartyRequest, Placement};
 
 /// What the center is asked is asked again soon, so a slow answer is not waited for.
 const CENTER_PATIENCE: Duration = Duration::from_secs(1);
@@ -29,6 +30,7 @@ pub struct StoreRequest {
 pub struct Delivery {
     pub player: PlayerId,
     pub to: String,
+    pub placement: Placement,
     pub applicant: Applicant,
 }
 
@@ -51,6 +53,8 @@ pub struct RoomChange {
     pub progress: Option<Vec<Progress>>,
     pub script: Option<ScriptStatus>,
     pub script_errors: Vec<ScriptError>,
+    /// True if its game has got a result.
+    pub is_over: bool,
 }
 
 /// A scene host's way to the center.
@@ -63,7 +67,17 @@ pub trait RoomDirectory: Send + Sync {
     async fn settle(&self, room: &Arc<str>);
 
     /// The room that a user gets who is sent to the name `to`, and their role there.
-    async fn route(&self, from: Arc<str>, to: String, user: UserId, role: Role) -> ServerResult<(RoomRoute, Role)>;
+    async fn route(
+        &self,
+        from: Arc<str>,
+        to: String,
+        user: UserId,
+        role: Role,
+        placement: Placement,
+    ) -> ServerResult<(RoomRoute, Role)>;
+
+    /// Passes on what a game does for its players' parties. It must not block.
+    fn party_requests(&self, requests: Vec<(UserId, PartyRequest)>);
 
     /// False only if that instance of the room is known to have ended.
     async fn may_be_running(&self, room: String, instance: u64) -> ServerResult<bool>;
@@ -107,7 +121,10 @@ impl Effects {
         for (claim, answer) in update.claims.iter().zip(&answer.claims) {
             let ClaimAnswer::Held(holder) = answer else { continue };
             if claim.may_recall {
-                let holding = holder.transfer.map(Holding::Transfer).or(claim.character.map(Holding::Character));
+                let holding = holder
+                    .transfer
+                    .map(Holding::Transfer)
+                    .or(holder.character.or(claim.character).map(Holding::Character));
                 let recall = holding.map(|holding| RoomRequest::Recall { instance: holder.instance, holding });
                 self.post(&holder.room.as_str().into(), Vec::from_iter(recall));
                 overdue.extend(claim.is_overdue.then(|| holder.clone()));
@@ -124,8 +141,13 @@ impl Effects {
     }
 
     async fn deliver(&self, from: &Arc<str>, instance: u64, delivery: Delivery, reply_to: &ReplyTo) {
-        let Delivery { player, to, applicant } = delivery;
-        match timeout(CENTER_PATIENCE, self.directory.route(from.clone(), to, applicant.user, applicant.role)).await {
+        let Delivery { player, to, placement, applicant } = delivery;
+        match timeout(
+            CENTER_PATIENCE,
+            self.directory.route(from.clone(), to, applicant.user, applicant.role, placement),
+        )
+        .await
+        {
             Ok(Ok((route, role))) if route.name != *from => {
                 let mut requests = Vec::from_iter(route.displaces.map(RoomRequest::Displace));
                 requests

@@ -103,7 +103,7 @@ impl LiveRoom {
             None => Room::new(&games, &plan.spec, Some(run))?,
         };
         let mut live = Self {
-            persistence: Persistence::new(run, &plan, games.needs_progress(&plan.spec.game)),
+            persistence: Persistence::new(run, &plan, games.needs_progress(&plan.spec.game), &room),
             games,
             bots: RoomBots::new(run.instance, &plan.bots),
             closing: Closing::default(),
@@ -303,6 +303,7 @@ impl LiveRoom {
                 }
                 self.queue.discard(&entries);
                 self.bots.discard(&entries);
+                self.persistence.discard(&entries);
                 batch.records.push(Record::Panic { tick, entries, message });
                 batch.panics += 1;
                 return self.back_off(now);
@@ -317,6 +318,7 @@ impl LiveRoom {
         self.lineup.note(&entries, &outcome.events);
         batch.questions = self.bots.questions(now, &room, &self.plan.spec, &outcome.questions);
         self.persistence.note_tick(&room, &mut outcome);
+        batch.party_requests = std::mem::take(&mut outcome.party_requests);
         batch.is_last = self.closing.is_due(now, &room, &self.plan) && !self.persistence.has_departures();
         if outcome.events.iter().any(|event| matches!(event, Event::Result(_))) {
             let RoomPlan { family, origin, .. } = &self.plan;
@@ -326,9 +328,11 @@ impl LiveRoom {
         if entries.iter().any(|entry| matches!(entry, Entry::Rules { .. })) {
             batch.rules = Some(room.changed_rules().into());
         }
-        let changes_seats = |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. });
-        if outcome.events.iter().any(changes_seats) {
+        let concerns_center =
+            |event: &Event| matches!(event, Event::Joined { .. } | Event::Left { .. } | Event::Result(_));
+        if outcome.events.iter().any(concerns_center) {
             batch.seated = Some(people(&room));
+            batch.is_over = room.result().is_some();
         }
         self.checkpoint.entries_since.push(entries.clone());
         self.checkpoint.tick = tick;
@@ -357,6 +361,7 @@ impl LiveRoom {
         self.take_snapshot(&room, batch);
         self.reloads.note_controls(&room);
         batch.seated = Some(people(&room));
+        batch.is_over = room.result().is_some();
         batch.rules = Some(room.changed_rules().into());
         State::Running(room, None)
     }

@@ -26,6 +26,7 @@ impl LiveRoom {
                 RoomRequest::NewVersion => self.reloads.has_news = true,
                 RoomRequest::MadeFor(controls) => are_inputs_stale = !self.reloads.has_controls(controls),
                 RoomRequest::Inputs { .. } if are_inputs_stale => {}
+                RoomRequest::Party { user, membership } => self.persistence.note_membership(user, membership),
                 RoomRequest::Displace(user) => self.queue.displace(user),
                 RoomRequest::Join(applicant) => {
                     self.awaited.note(applicant.user);

@@ -96,7 +96,7 @@ impl LiveRoom {
         self.closing = Closing::default();
         self.lineup = Lineup::default();
         self.bots = RoomBots::new(instance, &self.plan.bots);
-        self.persistence = Persistence::new(run, &self.plan, self.games.needs_progress(&self.plan.spec.game));
+        self.persistence = Persistence::new(run, &self.plan, self.games.needs_progress(&self.plan.spec.game), &room);
         if let Some(last) = &mut self.last_panic {
             last.tries = 0;
         }

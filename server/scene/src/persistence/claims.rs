@@ -6,7 +6,9 @@ use std::time::Duration;
 use vivarium_bus::message::{Applicant, Holding};
 use vivarium_sim::{Entry, Luggage, Room};
 use vivarium_store::{Claim, ClaimAnswer, Grant, Transfer};
+use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{PlayerId, Role, SeatId, UserId};
+use vivarium_world::{Belongings, PROGRESS_RECORD, Scope};
 
 /// Gates and rooms repeat what they ask for, so a claim that is not repeated for this long is no longer wanted.
 const CLAIM_LIFE: Duration = Duration::from_secs(1);
@@ -130,25 +132,39 @@ impl Persistence {
                 continue;
             }
             leaves.extend(returning);
-            let mut entries = vec![claim.applicant.character_entry(grant.progress)];
-            for Transfer { source, room, luggage, .. } in grant.transfers {
+            let mut entries = self.character_entries(&claim.applicant, grant.belongings, !has_character);
+            for Transfer { source, room, luggage, belongings, .. } in grant.transfers {
                 let luggage = Luggage { from: room, seat: source, bytes: luggage.into() };
                 let is_returned = returning.is_some() || Some(source) != claim.transfer;
-                self.seating.push(Claim {
-                    character: None,
-                    transfer: Some(source),
-                    may_recall: false,
-                    is_overdue: false,
-                });
+                self.seating.push(Claim { transfer: Some(source), ..Claim::default() });
                 entries.push(if is_returned {
                     Entry::Returned { user, luggage }
                 } else {
                     Entry::Luggage { user, luggage }
                 });
+                let carried = codec::decode::<Belongings, LARGE>(&belongings).ok().filter(|_| self.world.is_persistent);
+                entries.extend(carried.map(|carried| Entry::Belongings {
+                    user,
+                    character: None,
+                    belongings: carried.into(),
+                }));
             }
             admissions.push((claim.applicant, entries));
         }
         admissions
+    }
+
+    /// The entries that give a seat its character, with what the store has of that.
+    fn character_entries(&self, applicant: &Applicant, stored: Option<Belongings>, is_new_here: bool) -> Vec<Entry> {
+        let Some(mut belongings) = stored else { return vec![applicant.character_entry(None)] };
+        let record = belongings.records.get_mut(&Scope::Character).and_then(|records| records.remove(PROGRESS_RECORD));
+        let progress = record.and_then(|record| record.read().ok()).unwrap_or_default();
+        let Applicant { user, character, .. } = *applicant;
+        let rest = Entry::Belongings { user, character, belongings: belongings.into() };
+        [applicant.character_entry(Some(progress))]
+            .into_iter()
+            .chain((self.world.is_persistent && is_new_here).then_some(rest))
+            .collect()
     }
 
     /// Returns the claims that the next request makes.
@@ -156,7 +172,8 @@ impl Persistence {
         let mut claims = Vec::new();
         for (user, claim) in self.claims.iter_mut().filter(|(_, claim)| claim.grant.is_none()) {
             claim.had_character = claim.applicant.character.is_some_and(|id| self.seated.contains_key(&id));
-            claims.push((*user, claim.request(claim.held_since.is_some_and(|since| now >= since + HOLDER_PATIENCE))));
+            let request = claim.request(claim.held_since.is_some_and(|since| now >= since + HOLDER_PATIENCE));
+            claims.push((*user, Claim { with_belongings: self.world.is_persistent, ..request }));
             claim.may_recall = false;
         }
         claims
@@ -184,6 +201,6 @@ impl Persistence {
 impl PendingClaim {
     fn request(&self, is_overdue: bool) -> Claim {
         let character = self.applicant.character.filter(|_| self.applicant.role != Role::Spectator);
-        Claim { character, transfer: self.transfer, may_recall: self.may_recall, is_overdue }
+        Claim { character, transfer: self.transfer, may_recall: self.may_recall, is_overdue, with_belongings: false }
     }
 }

@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use vivarium_bus::message::Applicant;
 use vivarium_sim::{Departing, Disconnected, Player, Room};
-use vivarium_sync::PlayerId;
+use vivarium_sync::{PlayerId, codec};
+use vivarium_world::Placement;
 
 /// A transfer that no room has taken in this time is taken back.
 const TRANSFER_PATIENCE: Duration = Duration::from_secs(2);
@@ -19,7 +20,10 @@ const FOLLOWING_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Departure {
     pub applicant: Applicant,
     to: String,
+    placement: Placement,
     pub luggage: Vec<u8>,
+    /// What a guest carries, encoded. A character's are in the store.
+    pub belongings: Vec<u8>,
     /// When the store was known to have it.
     pub stored_at: Option<Duration>,
     delivered_at: Option<Duration>,
@@ -54,7 +58,9 @@ impl Persistence {
         let departure = Departure {
             applicant: Applicant { user, name, role, character: room.character(id) },
             to: departing.room().into(),
+            placement: room.placement(id),
             luggage: departing.bytes().to_vec(),
+            belongings: room.carried(id).map(codec::encode).unwrap_or_default(),
             stored_at: None,
             delivered_at: None,
             has_no_route: false,
@@ -73,6 +79,7 @@ impl Persistence {
             deliveries.push(Delivery {
                 player: *player,
                 to: departure.to.clone(),
+                placement: departure.placement.clone(),
                 applicant: departure.applicant.clone(),
             });
         }

@@ -2,10 +2,12 @@
 //! no I/O. [`LiveRoom`](crate::LiveRoom) tells it of each tick, and passes on its requests and their replies.
 //!
 //! A room has at most one request under way, which is repeated until the store answers it. So requests never overtake
-//! each other, and while the store is away nothing piles up but the latest progress of each character.
+//! each other, and while the store is away nothing piles up but the latest records of each character, and the
+//! room's journal, which has a limit.
 
 mod claims;
 mod departures;
+mod world;
 
 use crate::effects::{StoreReply, StoreRequest};
 use crate::plan::RoomPlan;
@@ -13,9 +15,11 @@ use claims::PendingClaim;
 use departures::Departure;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-use vivarium_sim::{Entry, Outcome, Progress, Room, Save};
-use vivarium_store::{Claim, Cut, RoomAnswer, RoomUpdate, SavedProgress, Transfer};
+use vivarium_sim::{Entry, Outcome, Place, Progress, Room, Save};
+use vivarium_store::{Claim, Cut, RoomAnswer, RoomUpdate, SavedCharacter, Transfer};
 use vivarium_sync::{PlayerId, Run, Tick, UserId};
+use vivarium_world::{PROGRESS_RECORD, Records, Scope, StoredRecord};
+use world::WorldState;
 
 /// The center is told of changed progress at most this often, to show it to its owners.
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
@@ -23,7 +27,8 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 /// What the request that is under way asked for.
 struct Asked {
     tick: Tick,
-    has_hand_backs: bool,
+    /// True if the room keeps something in its state until it is told that this cut is saved.
+    is_awaited: bool,
     departures: Vec<PlayerId>,
     claims: Vec<(UserId, Claim)>,
 }
@@ -40,6 +45,7 @@ pub struct Persistence {
     changed: BTreeSet<u64>,
     /// What the next cut has beside those.
     next: Cut,
+    world: WorldState,
     is_cut_due: bool,
     cut_at: Option<Duration>,
     claims: BTreeMap<UserId, PendingClaim>,
@@ -60,16 +66,19 @@ pub struct Persistence {
 }
 
 impl Persistence {
-    pub fn new(run: Run, plan: &RoomPlan, needs_progress: bool) -> Self {
+    pub fn new(run: Run, plan: &RoomPlan, needs_progress: bool, room: &Room) -> Self {
         let blank = RoomUpdate { epoch: run.epoch, ..RoomUpdate::new(run.instance, &plan.name, &plan.spec.game) };
-        Self::of(blank, plan.save_interval, needs_progress)
+        let place =
+            Place { room: plan.name.to_string(), family: plan.family.to_string(), line: plan.line().unwrap_or(1) };
+        Self::of(blank, plan.save_interval, needs_progress, WorldState::new(Some(place), room))
     }
 
-    fn of(blank: RoomUpdate, save_interval: Duration, needs_progress: bool) -> Self {
+    fn of(blank: RoomUpdate, save_interval: Duration, needs_progress: bool, world: WorldState) -> Self {
         Self {
             blank,
             save_interval,
-            needs_progress,
+            needs_progress: needs_progress || world.is_persistent,
+            world,
             tick: 0,
             seated: BTreeMap::new(),
             changed: BTreeSet::new(),
@@ -92,7 +101,7 @@ impl Persistence {
 
     /// The last update of a room that has been played to the end of its log, and does not go on.
     pub fn settle(blank: RoomUpdate, room: &Room) -> RoomUpdate {
-        let mut persistence = Self::of(blank, Duration::ZERO, true);
+        let mut persistence = Self::of(blank, Duration::ZERO, true, WorldState::new(None, room));
         persistence.resume(room);
         RoomUpdate { is_closing: true, ..persistence.update(true) }
     }
@@ -113,7 +122,16 @@ impl Persistence {
                 self.entries.push(Entry::Character { user: player.user, character: Some(character), progress: None });
             }
         }
-        self.awaits_resumption = !self.seated.is_empty() || !self.next.characters.is_empty() || self.has_departures();
+        self.note_world(room, 0);
+        if let Some(persistent) = room.persistent() {
+            // These were seated before the game was persistent, so they must come in again to get their belongings.
+            self.recalled
+                .extend(self.seated.keys().filter(|id| persistent.characters().all(|(_, other)| other != **id)));
+        }
+        self.awaits_resumption = !self.seated.is_empty()
+            || !self.next.characters.is_empty()
+            || self.has_departures()
+            || self.world.is_waiting();
         self.is_resuming = true;
         self.is_cut_due = true;
         self.has_used_store = true;
@@ -130,7 +148,7 @@ impl Persistence {
 
     /// True if the room must not fall asleep.
     pub fn is_busy(&self) -> bool {
-        !self.claims.is_empty() || self.is_cut_due && self.asked.is_none()
+        !self.claims.is_empty() || self.is_cut_due && self.asked.is_none() || self.world.is_waiting()
     }
 
     /// True if there is a cut or a new claim, which should not wait for the next tick. Repeats do wait for it.
@@ -147,7 +165,17 @@ impl Persistence {
             self.recalled.clear();
         }
         leaves.retain(|player| !self.keeps(*player));
-        std::mem::take(&mut self.entries)
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.append(&mut self.world.take_entries(room));
+        entries
+    }
+
+    /// Takes note of a tick that panicked. What the store has said is said only once, so it goes into the next tick.
+    pub fn discard(&mut self, entries: &[Entry]) {
+        let is_own = |entry: &&Entry| {
+            matches!(entry, Entry::Saved { .. } | Entry::Answer { .. } | Entry::Mailbox { .. } | Entry::Place(_))
+        };
+        self.entries.splice(..0, entries.iter().filter(is_own).cloned());
     }
 
     /// Takes in the tick that the room has just made.
@@ -165,6 +193,7 @@ impl Persistence {
                 self.is_report_due = true;
             }
         }
+        self.note_world(room, self.tick);
         let before = self.departures.len();
         self.departures.retain(|player, _| room.players().entity(*player).is_some());
         self.is_cut_due |= self.departures.len() < before;
@@ -187,10 +216,12 @@ impl Persistence {
         if self.asked.is_some() {
             return None;
         }
-        let is_timed = !self.changed.is_empty() && now >= *self.cut_at.get_or_insert(now) + self.save_interval;
+        self.is_cut_due |= self.world.lacks_answers() && self.world.is_poll_due(now);
+        let is_timed = self.has_changes() && now >= *self.cut_at.get_or_insert(now) + self.save_interval;
         let has_claims = self.claims.values().any(|claim| claim.grant.is_none());
         let is_waiting = self.departures.values().any(|departure| departure.arrived_at.is_none());
-        if !(self.is_cut_due || is_timed || has_claims || is_waiting) {
+        let has_questions = self.world.has_queries() || self.world.is_poll_due(now);
+        if !(self.is_cut_due || is_timed || has_claims || is_waiting || has_questions) {
             return None;
         }
         let mut update = self.update(self.is_cut_due || is_timed);
@@ -200,11 +231,19 @@ impl Persistence {
         let claims = self.ask_for_claims(now);
         update.claims = claims.iter().map(|(_, claim)| *claim).collect();
         let deliveries = self.deliveries(now);
-        let has_hand_backs = update.cut.iter().flat_map(|cut| &cut.characters).any(|saved| saved.left_at.is_some());
+        self.world.fill_questions(now, &mut update);
+        let is_awaited = update
+            .cut
+            .as_ref()
+            .is_some_and(|cut| self.world.is_persistent || cut.characters.iter().any(|saved| saved.left_at.is_some()));
         let departures = self.departures.keys().copied().collect();
-        self.asked = Some(Asked { tick: self.tick, has_hand_backs, departures, claims });
+        self.asked = Some(Asked { tick: self.tick, is_awaited, departures, claims });
         self.has_used_store = true;
         Some(StoreRequest { update, deliveries })
+    }
+
+    fn has_changes(&self) -> bool {
+        !self.changed.is_empty() || self.world.has_changes()
     }
 
     fn update(&mut self, with_cut: bool) -> RoomUpdate {
@@ -212,8 +251,10 @@ impl Persistence {
         let cut = with_cut.then(|| {
             self.is_cut_due = false;
             let mut cut = std::mem::take(&mut self.next);
+            self.changed.extend(self.world.changed_characters());
             let changed = std::mem::take(&mut self.changed).into_iter().filter_map(|id| self.seated.get(&id));
             cut.characters.extend(changed.map(|progress| saved(progress.clone(), None)));
+            self.world.fill_cut(&mut cut);
             // What the room has been granted since it was recalled, it keeps.
             cut.released_characters.retain(|id| !self.seated.contains_key(id));
             for (claim, grant) in self.claims.values().filter_map(|claim| Some((claim, claim.grant.as_ref()?))) {
@@ -226,23 +267,25 @@ impl Persistence {
                     room: self.blank.room.clone(),
                     character: departure.applicant.character,
                     luggage: departure.luggage.clone(),
+                    belongings: departure.belongings.clone(),
                 });
             }
             cut
         });
-        RoomUpdate { tick: self.tick, is_resuming, cut, ..self.blank.clone() }
+        RoomUpdate { tick: self.tick, is_resuming, cut, boards: self.world.boards(), ..self.blank.clone() }
     }
 
     /// Saves all that has changed, for a room that is to go on later or elsewhere.
     pub fn suspend(&mut self) -> Option<StoreRequest> {
-        let is_needed = self.is_cut_due || !self.changed.is_empty();
+        let is_needed = self.is_cut_due || self.has_changes();
         is_needed.then(|| StoreRequest { update: self.update(true), deliveries: Vec::new() })
     }
 
     /// Saves all that has changed, and hands back all that the room holds, for good.
     pub fn close(&mut self) -> Option<StoreRequest> {
+        let is_needed = self.has_used_store || self.has_departures() || self.world.is_waiting();
         let update = RoomUpdate { is_closing: true, ..self.update(true) };
-        (self.has_used_store || self.has_departures()).then_some(StoreRequest { update, deliveries: Vec::new() })
+        is_needed.then_some(StoreRequest { update, deliveries: Vec::new() })
     }
 
     /// Returns false if the store will take nothing more from this instance of the room.
@@ -261,9 +304,10 @@ impl Persistence {
         let Some(asked) = self.asked.take() else { return };
         self.awaits_resumption = false;
         self.recalled.extend(answer.lost_characters);
-        if asked.has_hand_backs {
+        if asked.is_awaited {
             self.entries.push(Entry::Saved { tick: asked.tick });
         }
+        self.entries.append(&mut self.world.take_answers(answer.answers, answer.mailboxes));
         for player in asked.departures {
             self.departures.entry(player).and_modify(|departure| {
                 departure.stored_at.get_or_insert(now);
@@ -290,6 +334,8 @@ pub fn has_progress_of(room: &Room, player: PlayerId, character: Option<u64>) ->
     room.seat::<Progress>(player).is_some_and(|progress| Some(progress.character) == character)
 }
 
-fn saved(progress: Progress, left_at: Option<Tick>) -> SavedProgress {
-    SavedProgress { character: progress.character, values: progress.values, left_at }
+fn saved(progress: Progress, left_at: Option<Tick>) -> SavedCharacter {
+    let record = StoredRecord { version: 1, json: serde_json::json!(progress.values).to_string() };
+    let records = Records::from([(Scope::Character, [(PROGRESS_RECORD.into(), record)].into())]);
+    SavedCharacter { character: progress.character, records, left_at }
 }

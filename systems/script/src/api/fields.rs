@@ -1,7 +1,7 @@
 //! Reads and sets the fields of a body, a player or the room.
 
 use super::context::Transition;
-use super::{BODY_NAMES, Context, Handle, PLAYER_NAMES, ROOM_NAMES};
+use super::{BODY_NAMES, Context, Handle, PERSISTENT_NAMES, PLAYER_NAMES, ROOM_NAMES};
 use crate::declare::{STATE, STATE_SINCE, Slot, types};
 use crate::game::state::Record;
 use crate::names;
@@ -25,6 +25,10 @@ impl Context {
         })
     }
 
+    pub fn is_player_field(&self, name: &[u8]) -> bool {
+        self.blueprint.player_slots.iter().any(|slot| slot.name.as_bytes() == name)
+    }
+
     fn slot_named(&self, handle: Handle, name: &[u8]) -> mlua::Result<usize> {
         let (_, slots) = self.holder(handle)?;
         if let Some(slot) = slots.iter().position(|slot| slot.name.as_bytes() == name && slot.name != STATE_SINCE) {
@@ -33,7 +37,7 @@ impl Context {
         let name = String::from_utf8_lossy(&name[..name.len().min(256)]);
         let (owner, built_in) = match handle {
             Handle::Room => ("the room".into(), ROOM_NAMES.concat()),
-            Handle::Player(_) => ("a player".into(), PLAYER_NAMES[..4].concat()),
+            Handle::Player(_) => ("a player".into(), [&PLAYER_NAMES[..2], &PERSISTENT_NAMES].concat().concat()),
             Handle::Body(id) => (format!("the kind `{}`", self.body(id)?.1.style.name), BODY_NAMES.concat()),
         };
         if name == STATE || name == "state_time" {

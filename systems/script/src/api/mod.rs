@@ -45,8 +45,9 @@ const MAX_PRINTED_LINES: usize = 128;
 
 /// The names that no field of a body, a player or the room can have: the properties, and the methods.
 pub const BODY_NAMES: [&[&str]; 2] = [&body::PROPERTIES, &names(&body::METHODS)];
-pub const PLAYER_NAMES: [&[&str]; 5] =
-    [&player::PROPERTIES, &names(&player::METHODS), &persistent::PROPERTIES, &names(&persistent::METHODS), &["panel"]];
+pub const PLAYER_NAMES: [&[&str]; 3] = [&player::PROPERTIES, &names(&player::METHODS), &["panel"]];
+/// These are everyday words, such as `bag` and `count`, so a player's field can have one. It then hides the property.
+const PERSISTENT_NAMES: [&[&str]; 2] = [&persistent::PROPERTIES, &names(&persistent::METHODS)];
 pub const ROOM_NAMES: [&[&str]; 2] = [&room::PROPERTIES, &names(&room::METHODS)];
 
 /// It is given the handle that it was called on.
@@ -214,7 +215,11 @@ impl Api {
     }
 
     fn get(&self, lua: &Lua, handle: Handle, key: &[u8]) -> mlua::Result<Value> {
-        if let Some(method) = self.methods.borrow()[handle.sort()].get(key) {
+        let is_field = || {
+            matches!(handle, Handle::Player(_))
+                && self.with(|context| Ok(context.is_player_field(key))).unwrap_or(false)
+        };
+        if let Some(method) = self.methods.borrow()[handle.sort()].get(key).filter(|_| !is_field()) {
             return Ok(Value::Function(method.function.clone()));
         }
         self.with(|context| match handle {

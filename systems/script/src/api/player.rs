@@ -107,7 +107,11 @@ pub fn get(
             context.player_draft(player)?.progress_table = Some(table.clone());
             Ok(Value::Table(table))
         }
-        _ if let Some(value) = super::persistent::get(lua, context, player, key) => value,
+        _ if !context.is_player_field(key)
+            && let Some(value) = super::persistent::get(lua, context, player, key) =>
+        {
+            value
+        }
         _ => context.get_field(lua, Handle::Player(player), key),
     }
 }

@@ -48,6 +48,12 @@ impl Blueprint {
                 _ => reader.declaration(verb, arguments).map_err(|why| format!("{place}: {why}"))?,
             }
         }
+        let Blueprint { player_slots, world, .. } = &reader.blueprint;
+        if !world.assets.is_empty() && player_slots.iter().any(|slot| slot.name == "bag") {
+            return Err(format!(
+                "{entry}:1: a game with assets gives each player a `bag`, so give your field another name"
+            ));
+        }
         // A kind's looks can name the field that its states bring, so they are checked last.
         let kinds = declarations.iter().filter(|declaration| declaration.verb == "kind");
         for (kind, Declaration { place, .. }) in reader.blueprint.kinds.iter().zip(kinds) {

@@ -3,6 +3,7 @@
 mod containment;
 mod exactness;
 mod handlers;
+mod lasting;
 mod limits;
 mod loading;
 mod reloading;

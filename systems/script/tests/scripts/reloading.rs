@@ -13,7 +13,7 @@ fn rules_of(source: &str) -> String {
 }
 
 /// It is an error with the reason if the room refuses.
-fn reload(played: &mut Played, source: &str, may_drop: bool) -> Result<(), String> {
+pub fn reload(played: &mut Played, source: &str, may_drop: bool) -> Result<(), String> {
     let before = played.room.rules().to_owned();
     let outcome = played.step(&[Entry::Reload { rules: rules_of(source), may_drop }]);
     match &outcome.events[0] {
