@@ -23,6 +23,11 @@ anyone  | GET /api/v1/rooms
 anyone  | GET /api/v1/art/{hash} | 00000000000000000000000000000000 | | 404
 anyone  | GET /api/v1/games | ?player=$owner
 anyone  | GET /api/v1/games/{game} | $game
+anyone  | GET /api/v1/worlds
+anyone  | GET /api/v1/worlds/{game} | balls
+anyone  | GET /api/v1/worlds/{game}/market | balls | | 404
+anyone  | GET /api/v1/worlds/{game}/leaderboards/{board} | balls best_mass
+anyone  | GET /api/v1/worlds/{game}/leaderboards/{board}/seasons | balls best_mass
 anyone  | GET /api/v1/rankings
 anyone  | GET /api/v1/ratings/{id} | $bot
 joiner  | POST /api/v1/guests
@@ -40,6 +45,22 @@ account | PUT /api/v1/me/password | | {"password": "$password", "new_password": 
 account | GET /api/v1/characters
 account | POST /api/v1/characters | | {"name": "$me's hero"}
 owner   | PUT /api/v1/me/character | | {"id": $character}
+owner   | GET /api/v1/characters/{id}/belongings | $character
+owner   | GET /api/v1/characters/{id}/worlds/{game}/leaderboards/{board} | $character balls best_mass ?around=me
+account | GET /api/v1/me/tokens
+master  | GET /api/v1/admin/characters | ?name=Aria
+master  | DELETE /api/v1/admin/worlds/{game}/leaderboards/{board}/seasons/{season}/scores/{id} | balls best_mass S1 $character | | 404
+admin   | POST /api/v1/admin/worlds/{game}/leaderboards/{board}/seasons/{season}/end | balls best_mass S1
+admin   | GET /api/v1/admin/ledger
+admin   | GET /api/v1/admin/characters/{id}/belongings | $character
+admin   | GET /api/v1/admin/characters/{id}/history | $character
+admin   | POST /api/v1/admin/characters/{id}/grants | $character | {"game": "balls", "amounts": {"gold": 1}} | 400
+admin   | POST /api/v1/admin/characters/{id}/take-backs | $character | {"game": "balls", "items": [1]} | 404
+admin   | GET /api/v1/admin/items/{id} | 1 | | 404
+admin   | POST /api/v1/admin/users/{id}/tokens | $owner | {"key": "order", "amount": 5}
+admin   | POST /api/v1/admin/users/{id}/tokens/refunds | $owner | {"key": "order"}
+admin   | GET /api/v1/admin/users/{id}/tokens | $owner
+admin   | GET /api/v1/admin/replays/{instance} | $game ?tick=1
 owner   | DELETE /api/v1/characters/{id} | $character
 
 account | GET /api/v1/bots

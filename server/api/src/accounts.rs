@@ -36,6 +36,9 @@ json_types! {
         pub is_master: bool,
         /// The name of the chosen character.
         pub character: Option<String>,
+        /// The account's shop tokens. They are below 0 if some that had been spent were refunded.
+        #[serde(default)]
+        pub tokens: i64,
     }
 
     /// One login to an account.

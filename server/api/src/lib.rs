@@ -16,16 +16,24 @@ pub mod accounts;
 pub mod admin;
 pub mod bots;
 pub mod games;
+pub mod leaderboards;
+pub mod ledger;
+pub mod parties;
 pub mod scripts;
 pub mod social;
 pub mod tls;
+pub mod worlds;
 
 pub use accounts::*;
 pub use admin::*;
 pub use bots::*;
 pub use games::*;
+pub use leaderboards::*;
+pub use ledger::*;
+pub use parties::*;
 pub use scripts::*;
 pub use social::*;
+pub use worlds::*;
 
 /// The header that carries the admin secret.
 pub const ADMIN_HEADER: &str = "vivarium-admin-token";

@@ -118,10 +118,11 @@ async fn log_out(api: ApiState, AnyUser(user): AnyUser) -> ServerResult<NoConten
 
 /// Who holds this token.
 #[utoipa::path(get, path = "/api/v1/me", security(("login" = [])), responses((status = 200, body = Me)))]
-async fn me(AnyUser(user): AnyUser) -> Json<Me> {
+async fn me(api: ApiState, AnyUser(user): AnyUser) -> ServerResult<Json<Me>> {
     let is_guest = user.is_guest();
+    let tokens = if is_guest { 0 } else { api.store.tokens(user.id).await? };
     let character = user.character.map(|(_, name)| name);
-    Json(Me { id: user.id.0, name: user.name, is_guest, is_master: user.is_master, character })
+    Ok(Json(Me { id: user.id.0, name: user.name, is_guest, is_master: user.is_master, character, tokens }))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -14,6 +14,7 @@ mod matching;
 mod openapi;
 mod origin;
 mod page;
+mod parties;
 mod previews;
 mod readiness;
 mod relay;
@@ -27,6 +28,7 @@ mod status;
 mod tickets;
 mod tls;
 mod viewer;
+mod worlds;
 
 pub use access::{AdminOnly, LoggedIn};
 pub use limits::Limits;
@@ -37,6 +39,7 @@ pub use secrets::Secrets;
 pub use tickets::Tickets;
 pub use tls::Tls;
 pub use viewer::router_for_file;
+pub use worlds::Worlds;
 
 use axum::{Extension, Router, middleware};
 use std::sync::Arc;
@@ -75,6 +78,7 @@ pub struct Api {
     pub relay_key: u64,
     pub secrets: Secrets,
     pub previews: Previews,
+    pub worlds: Worlds,
     pub limits: Limits,
     /// The games, the rooms and the art, which a reload changes.
     pub catalog: CurrentCatalog,
@@ -120,6 +124,7 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .routes(routes!(status::about))
         .merge(accounts::routes())
         .merge(characters::routes())
+        .merge(worlds::routes())
         .routes(routes!(tickets::ticket))
         .routes(routes!(socket::socket))
         .routes(routes!(rooms::list_rooms, rooms::open_room))
@@ -129,9 +134,11 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .merge(games::routes())
         .merge(social::routes())
         .merge(guilds::routes())
+        .merge(parties::routes())
         .merge(admin::routes())
         .routes(routes!(replays::replays))
         .routes(routes!(replays::replay_file))
+        .routes(routes!(replays::find_replay))
         .routes(routes!(page::index))
         .routes(routes!(page::file))
         .routes(routes!(page::starter))

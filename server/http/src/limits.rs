@@ -37,6 +37,8 @@ pub struct Limits {
     /// Counts new guests, logins, tickets, sockets and rooms.
     pub logins: Limiter<IpAddr>,
     pub sign_ups: Limiter<IpAddr>,
+    /// Counts reads of markets, leaderboards and belongings, which share the database with rooms.
+    pub searches: Limiter<IpAddr>,
     pub users: Limiter<UserId>,
     /// Counts friend requests, guild invitations and challenges, each of which sends another user a note.
     pub invitations: Limiter<UserId>,
@@ -52,6 +54,7 @@ impl Limits {
         Self {
             requests: Limiter::new(requests_burst, requests_per_minute, ADDRESS),
             logins: Limiter::new(burst, per_minute, ADDRESS),
+            searches: Limiter::new(burst.max(default.burst), per_minute.max(60 * default.requests_per_second), ADDRESS),
             sign_ups: Limiter::new(
                 burst,
                 1,

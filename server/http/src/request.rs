@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use vivarium_base::error::{ErrorKind, Refusal, ServerResult, require};
 
 /// A body has this long to arrive, and a second more for each `MIN_BYTES_PER_SECOND` that have come.
@@ -84,4 +84,18 @@ pub struct Named {
 #[derive(Deserialize, ToSchema)]
 pub struct Switch {
     pub on: bool,
+}
+
+/// Chooses a page of a list that has the newest first.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Before {
+    /// The `number` of the last entry of the page before.
+    before: Option<u64>,
+}
+
+impl Before {
+    pub fn number(&self) -> u64 {
+        self.before.unwrap_or(u64::MAX)
+    }
 }

@@ -155,6 +155,7 @@ impl Server {
             readiness,
             web,
             previews: vivarium_http::Previews::default(),
+            worlds: vivarium_http::Worlds::default(),
             ready: true.into(),
         });
         runtime.spawn(vivarium_http::serve_with(listener, tls, api.clone(), routes));

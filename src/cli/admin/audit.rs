@@ -1,20 +1,11 @@
 //! `vivarium admin audit`, which lists what admins and game masters have done.
 
-use super::output::{Output, table, time};
+use super::output::{Output, newest, table, time};
 use serde_json::json;
 use vivarium_client::service::{AuditEntry, Service};
 
 pub fn list(service: &Service, last: usize) -> anyhow::Result<Output> {
-    let mut entries: Vec<AuditEntry> = Vec::new();
-    while entries.len() < last {
-        let page = service.audit(entries.last().map(|entry| entry.number))?;
-        if page.is_empty() {
-            break;
-        }
-        entries.extend(page);
-    }
-    entries.truncate(last);
-    entries.reverse();
+    let entries = newest(last, |entry: &AuditEntry| entry.number, |before| service.audit(before))?;
     let row = |entry: &AuditEntry| {
         // A master can be called anything, so the two kinds must not look alike.
         let by = entry.by.as_ref().map_or("the admin".into(), |name| format!("master {name}"));

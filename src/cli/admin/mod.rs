@@ -4,14 +4,21 @@ mod audit;
 mod contest;
 mod credentials;
 mod games;
+mod goods;
+mod history;
+mod leaderboards;
+mod ledger;
 mod output;
 mod rooms;
+mod tokens;
 mod users;
 
 pub use games::describe_reload;
 
 use super::address::{self, Address};
 use credentials::Credentials;
+use goods::{CharacterArgument, GameArgument};
+use leaderboards::BoardArgument;
 use output::Output;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -21,7 +28,8 @@ use vivarium_client::service::{Sanction, Service};
 pub const HELP: &str = "\
 It acts with the secret in VIVARIUM_ADMIN_TOKEN; else, for a server on this machine, with the one in \
 DIR/admin.token; else as the game master who ran `vivarium login`. A game master can look after rooms and users, \
-announce and read the audit. Games, passwords, masters, accounts, codes and the contest need the secret.
+announce, remove a score and read the audit. Games, passwords, masters, accounts, codes, the contest, the ledger, \
+shop tokens and seasons need the secret.
 
 Examples:
   vivarium admin rooms
@@ -145,6 +153,100 @@ enum Command {
         #[arg(value_name = "FILE.zip")]
         out: PathBuf,
     },
+    /// Sum the books of all goods and shop tokens; exit 1 if they do not balance
+    #[command(after_help = ledger::HELP)]
+    Ledger {
+        /// Also show how much each source has made, and each sink has ended
+        #[arg(long)]
+        flows: bool,
+    },
+    /// List the sorts of goods that a game has
+    #[command(after_help = "Example:\n  vivarium admin assets")]
+    Assets(GameArgument),
+    /// Show a character's bag, mail, listings and records, as they were last saved
+    #[command(after_help = "Example:\n  vivarium admin belongings Aria")]
+    Belongings(CharacterArgument),
+    /// List what a character has gained and lost, oldest first
+    #[command(after_help = "Example:\n  vivarium admin history Aria --last 200")]
+    History {
+        #[command(flatten)]
+        character: CharacterArgument,
+        /// How many of the newest transfers
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        last: usize,
+    },
+    /// Show where one item is, and where it has been
+    #[command(after_help = "Example:\n  vivarium admin item 1042")]
+    Item {
+        id: u64,
+        /// How many of the newest transfers
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        last: usize,
+    },
+    /// Download the replay that has a transfer, by the `replay` and `tick` of a history
+    #[command(after_help = "Example:\n  vivarium admin replay 001f3a9c5e7b2d40 5120")]
+    Replay {
+        replay: String,
+        tick: u64,
+        /// The file to write [default: the server's name for it, in this folder]
+        #[arg(long, value_name = "FILE.replay")]
+        out: Option<PathBuf>,
+    },
+    /// Make goods, and send them to a character
+    #[command(after_help = goods::GRANT_HELP)]
+    Grant(goods::GrantArguments),
+    /// Take goods out of a character's bag, and end them
+    #[command(after_help = goods::TAKE_BACK_HELP)]
+    TakeBack(goods::TakeBackArguments),
+    /// Show an account's shop tokens, or credit some
+    #[command(after_help = tokens::HELP)]
+    Tokens(tokens::TokensArguments),
+    /// Take back the shop tokens that were credited for one key, even if they have been spent
+    #[command(after_help = "Example:\n  vivarium admin refund ada --key order-1042")]
+    Refund {
+        #[command(flatten)]
+        user: UserArgument,
+        /// The id of the payment
+        #[arg(long)]
+        key: String,
+    },
+    /// List all games' leaderboards
+    #[command(after_help = "Example:\n  vivarium admin leaderboards")]
+    Leaderboards,
+    /// Show the top of a leaderboard
+    #[command(after_help = "Example:\n  vivarium admin scores balls best_mass")]
+    Scores {
+        #[command(flatten)]
+        board: BoardArgument,
+        /// [default: the one under way]
+        #[arg(long)]
+        season: Option<String>,
+        /// How many, up to 100
+        #[arg(long, value_name = "N", default_value_t = 25)]
+        count: u32,
+    },
+    /// List a leaderboard's seasons, newest first
+    #[command(after_help = "Example:\n  vivarium admin seasons balls best_mass")]
+    Seasons(BoardArgument),
+    /// End a leaderboard's season now, and begin an empty one
+    #[command(after_help = "Example:\n  vivarium admin end-season balls best_mass")]
+    EndSeason {
+        #[command(flatten)]
+        board: BoardArgument,
+        /// End it only if it has this name, so that a script can repeat the command
+        #[arg(long)]
+        season: Option<String>,
+    },
+    /// Take a character's score off a leaderboard
+    #[command(after_help = "Example:\n  vivarium admin remove-score balls best_mass Aria")]
+    RemoveScore {
+        #[command(flatten)]
+        board: BoardArgument,
+        character: String,
+        /// [default: the one under way]
+        #[arg(long)]
+        season: Option<String>,
+    },
     /// List what admins and game masters have done, oldest first
     #[command(after_help = "Example:\n  vivarium admin audit --last 200")]
     Audit {
@@ -157,8 +259,8 @@ enum Command {
 pub fn run(Arguments { command, url, data, json }: Arguments) -> anyhow::Result<ExitCode> {
     let credentials = Credentials::find(&url, &data)?;
     let output = execute(command, &credentials.service(&url)?).map_err(|error| credentials.explain(error, &url))?;
-    super::print(&if json { format!("{}\n", output.json) } else { output.text })?;
-    Ok(ExitCode::SUCCESS)
+    super::print(&if json { format!("{}\n", output.json) } else { output.text.clone() })?;
+    Ok(if output.has_failed() { ExitCode::from(1) } else { ExitCode::SUCCESS })
 }
 
 fn execute(command: Command, service: &Service) -> anyhow::Result<Output> {
@@ -184,6 +286,23 @@ fn execute(command: Command, service: &Service) -> anyhow::Result<Output> {
         Command::Freeze => Ok(service.freeze(true).map(|()| Output::done("frozen: no bot can be changed"))?),
         Command::Thaw => Ok(service.freeze(false).map(|()| Output::done("thawed: bots can be changed"))?),
         Command::Export { out } => contest::export(service, &out),
+        Command::Ledger { flows } => ledger::sum(service, flows),
+        Command::Assets(game) => goods::assets(service, game),
+        Command::Belongings(character) => goods::belongings(service, &character),
+        Command::History { character, last } => history::of_character(service, &character, last),
+        Command::Item { id, last } => history::of_item(service, id, last),
+        Command::Replay { replay, tick, out } => history::replay(service, &replay, tick, out),
+        Command::Grant(arguments) => goods::grant(service, arguments),
+        Command::TakeBack(arguments) => goods::take_back(service, arguments),
+        Command::Tokens(arguments) => tokens::show_or_credit(service, &arguments),
+        Command::Refund { user, key } => tokens::refund(service, &user, &key),
+        Command::Leaderboards => leaderboards::list(service),
+        Command::Scores { board, season, count } => leaderboards::scores(service, &board, season, count),
+        Command::Seasons(board) => leaderboards::seasons(service, &board),
+        Command::EndSeason { board, season } => leaderboards::end_season(service, &board, season),
+        Command::RemoveScore { board, character, season } => {
+            leaderboards::remove_score(service, &board, &character, season)
+        }
         Command::Audit { last } => audit::list(service, last),
     }
 }

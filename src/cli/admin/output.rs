@@ -17,6 +17,11 @@ impl Output {
         Self { text: format!("{}\n", Printable(text)), json }
     }
 
+    /// True if it is the outcome of a check, whose JSON has `ok`, and the check failed.
+    pub fn has_failed(&self) -> bool {
+        self.json["ok"] == false
+    }
+
     /// The output of a command that has no data to give.
     pub fn done(what: &str) -> Self {
         Self::line(what, json!({"done": what}))
@@ -44,4 +49,23 @@ pub fn marks<const N: usize>(marks: [(bool, &str); N]) -> String {
 /// A time that is given in seconds since 1970.
 pub fn time(seconds: u64) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_YEAR_9999))).to_string()
+}
+
+/// Gets the `last` entries of a list that the server gives newest first, a page at a time. Returns them oldest first.
+pub fn newest<T>(
+    last: usize,
+    number: impl Fn(&T) -> u64,
+    page_before: impl Fn(Option<u64>) -> Result<Vec<T>, vivarium_client::Error>,
+) -> anyhow::Result<Vec<T>> {
+    let mut entries = Vec::new();
+    while entries.len() < last {
+        let page = page_before(entries.last().map(&number))?;
+        if page.is_empty() {
+            break;
+        }
+        entries.extend(page);
+    }
+    entries.truncate(last);
+    entries.reverse();
+    Ok(entries)
 }

@@ -31,7 +31,7 @@ pub struct SanctionArguments {
 
 impl UserArgument {
     /// The id, and what to call the user. Only a whole name counts, so a slip cannot hit someone else.
-    fn find(&self, service: &Service) -> anyhow::Result<(u64, String)> {
+    pub fn find(&self, service: &Service) -> anyhow::Result<(u64, String)> {
         if let Some(id) = self.id {
             return Ok((id, format!("user {id}")));
         }

@@ -4,16 +4,20 @@ mod accounts;
 mod backend;
 mod contest;
 mod games;
+mod goods;
+mod leaderboards;
+mod ledger;
 mod rooms;
+mod tokens;
 mod users;
 
 use super::access::GameMaster;
-use super::request::{JsonBody, QueryParams};
+use super::request::{Before, JsonBody, QueryParams};
 use super::{ApiState, Routes};
 use axum::Json;
 use axum::response::NoContent;
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 use vivarium_api::AuditEntry;
 use vivarium_base::error::{ErrorKind, ServerResult};
@@ -22,7 +26,8 @@ use vivarium_sync::chat::check_chat;
 pub fn routes() -> Routes {
     let own =
         Routes::new().routes(routes!(announce)).routes(routes!(audit)).merge(backend::routes()).merge(games::routes());
-    own.merge(rooms::routes()).merge(users::routes()).merge(accounts::routes()).merge(contest::routes())
+    let world = ledger::routes().merge(goods::routes()).merge(tokens::routes()).merge(leaderboards::routes());
+    own.merge(world).merge(rooms::routes()).merge(users::routes()).merge(accounts::routes()).merge(contest::routes())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -43,22 +48,15 @@ async fn announce(
     api.center.announce(request.text).await.map(|()| NoContent)
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct AuditQuery {
-    /// The `number` of the last entry of the page before.
-    before: Option<u64>,
-}
-
 /// Up to 50 things that admins and game masters have done, newest first.
 #[utoipa::path(
-    get, path = "/api/v1/admin/audit", security(("master" = [])), params(AuditQuery),
+    get, path = "/api/v1/admin/audit", security(("master" = [])), params(Before),
     responses((status = 200, body = Vec<AuditEntry>)),
 )]
 async fn audit(
     api: ApiState,
     _: GameMaster,
-    QueryParams(query): QueryParams<AuditQuery>,
+    QueryParams(before): QueryParams<Before>,
 ) -> ServerResult<Json<Vec<AuditEntry>>> {
-    api.store.audit(query.before.unwrap_or(u64::MAX)).await.map(Json)
+    api.store.audit(before.number()).await.map(Json)
 }

@@ -26,7 +26,8 @@ use bevy_ecs::prelude::*;
 use rules::Preset;
 use settings::{Arena, Classic, Field, Hunting};
 use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, Tint, from_units};
-use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
+use vivarium_sim::{AppState, FixedTick, Game, RuleError, Schema, Start, Step};
+use vivarium_world::{Keep, Leaderboard};
 
 /// Steer a ball, eat what is smaller, grow.
 pub struct Balls;
@@ -85,6 +86,11 @@ impl Game for Balls {
             }
         }
         manifest
+    }
+
+    fn declare(_: &Rules, schema: &mut Schema) {
+        schema
+            .leaderboard(Leaderboard::new("best_mass", Keep::Best).labelled("Greatest mass").of_progress("best_mass"));
     }
 
     fn build(rules: Rules, _rules_version: u32, app: &mut App) {

@@ -1,7 +1,7 @@
 //! Running a server. Rooms, sanctions, announcements and the audit are open to game masters too; the rest needs the
 //! admin secret.
 
-use super::Service;
+use super::{Service, escaped};
 use crate::Error;
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -11,10 +11,6 @@ use vivarium_api::{AuditEntry, Enrolment, Overview, Password, Person, Reloaded, 
 
 fn route_of(sanction: Sanction, user: u64) -> String {
     format!("admin/users/{user}/{}", if sanction == Sanction::Ban { "ban" } else { "mute" })
-}
-
-fn escaped(text: &str) -> String {
-    text.bytes().map(|byte| format!("%{byte:02x}")).collect()
 }
 
 impl Service {

@@ -18,19 +18,38 @@ mod accounts;
 mod admin;
 mod bots;
 mod games;
+mod ledger;
+mod parties;
 mod social;
+mod worlds;
 
 pub use vivarium_api::accounts::*;
 pub use vivarium_api::admin::*;
 pub use vivarium_api::bots::*;
 pub use vivarium_api::games::*;
+pub use vivarium_api::leaderboards::*;
+pub use vivarium_api::ledger::*;
+pub use vivarium_api::parties::*;
 pub use vivarium_api::scripts::*;
 pub use vivarium_api::social::*;
+pub use vivarium_api::worlds::*;
+pub use worlds::{BoardQuery, MarketQuery};
 
 use crate::Error;
 use crate::api::{Api, Call};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+fn escaped(text: &str) -> String {
+    text.bytes().map(|byte| format!("%{byte:02x}")).collect()
+}
+
+/// The query of a URL, with the parameters that have a value. It is empty if none has.
+fn query<const N: usize>(parameters: [(&str, Option<&str>); N]) -> String {
+    let given =
+        Vec::from_iter(parameters.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", escaped(value?)))));
+    if given.is_empty() { String::new() } else { format!("?{}", given.join("&")) }
+}
 
 /// One server, and whom to ask as.
 #[derive(Debug, Clone)]

@@ -20,7 +20,8 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use vivarium_cells::pattern::known_shapes;
 use vivarium_sim::vocabulary::{Manifest, Setting, Stamp, UNIT, Vec2};
-use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
+use vivarium_sim::{AppState, FixedTick, Game, RuleError, Schema, Start, Step};
+use vivarium_world::{Keep, Leaderboard};
 
 /// Conway's Life, or any rule like it, on a shared board.
 pub struct Life;
@@ -66,6 +67,10 @@ impl Game for Life {
 
     fn retune(rules: Rules, world: &mut World) {
         world.insert_resource(rules);
+    }
+
+    fn declare(_: &Rules, schema: &mut Schema) {
+        schema.leaderboard(Leaderboard::new("best_cells", Keep::Best).labelled("Most cells").of_progress("best_cells"));
     }
 
     fn build(rules: Rules, _rules_version: u32, app: &mut App) {
