@@ -17,6 +17,8 @@ use vivarium_base::platform::{Platform, System, Thread, Turn};
 /// It passes each call to the machine whose process is running.
 pub const PLATFORM: Platform = Platform(&Simulated);
 
+/// The time of day at a run's start.
+pub const FIRST_MIDNIGHT: Duration = Duration::from_secs(1_800_000_000);
 /// A turn makes one room's tick, or does one batch of syncs.
 const TURNS_A_STEP: usize = 4;
 /// The server makes its syncs on the thread of this name.
@@ -83,7 +85,7 @@ impl Machine {
         Rc::new(Self {
             name: name.into(),
             now: Cell::default(),
-            midnight: Duration::from_secs(1_800_000_000).into(),
+            midnight: FIRST_MIDNIGHT.into(),
             syncing_time: Cell::default(),
             disk_state: Cell::default(),
             lacks_database: Cell::default(),

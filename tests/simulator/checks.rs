@@ -57,6 +57,11 @@ pub fn check(world: &World) -> anyhow::Result<Tally> {
         checker.check_saves()?;
     }
     checker.check_results()?;
+    if world.environment.is_persistent {
+        let books = record.books.check(&world.environment.database.store, &world.players, &world.observed.answers)?;
+        checker.tally.add(&books);
+        record.parties.check(&world.observed, &checker.history, &mut checker.tally)?;
+    }
     checker.tally.count("runs", 1);
     Ok(checker.tally)
 }
@@ -101,7 +106,9 @@ impl Checker<'_> {
                 let may_end = self.unrecorded.contains_key(&last.shown.instance)
                     || losses.ended.contains(&last.shown.instance)
                     || losses.settled.contains(&last.shown.instance)
-                    || self.record.had_other_rules(last, *at);
+                    || self.record.had_other_rules(last, *at)
+                    // A second line closes once it is empty.
+                    || room.contains('.') && self.record.people_in(last.shown.instance) == 0;
                 ensure!(may_end, "{room} began anew at {at:?}");
                 self.tally.count("rooms begun anew", 1);
             }
@@ -156,7 +163,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Each visit that is over was saved as its log has it, unless the store was further on than the log.
+    /// Each visit that is over was saved as its log has it, unless the store was further on than the log. Its progress
+    /// vouches for its bag and its records.
     fn check_saves(&mut self) -> anyhow::Result<()> {
         for (visit, (tick, progress)) in &self.history.visits {
             let is_saved = self.record.saves.contains(&(visit.character, progress.values.clone()));

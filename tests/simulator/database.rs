@@ -1,14 +1,18 @@
 //! The database of a run. It is the real SQLite store, which processes reach through faults and checks.
 
+use super::books;
 use super::process::STEP;
 use super::roles::Environment;
-use crate::simulated::machine::machine;
+use crate::simulated::machine::{self, FIRST_MIDNIGHT, machine};
 use crate::simulated::{random, wait_for};
 use anyhow::ensure;
 use async_trait::async_trait;
 use sqlx::{Connection, SqliteConnection};
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use tokio::time::sleep;
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::lock;
@@ -16,7 +20,9 @@ use vivarium_base::names::Name;
 use vivarium_base::user::User;
 use vivarium_puppet::{CASHED, GOLD, gold_in};
 use vivarium_store::{GameResult, GameStore, NewAccount, Profile, RoomAnswer, RoomUpdate, Store};
+use vivarium_store::{PartyStore, StoredParty};
 use vivarium_sync::{UserId, codec};
+use vivarium_world::Action;
 
 /// Beside its gold, a character begins with these names in its progress. Cashing one removes it for good.
 pub const PURSES: [&str; 3] = ["purse 1", "purse 2", "purse 3"];
@@ -28,6 +34,8 @@ pub struct Database {
     /// The checks read the tables through this.
     connection: Mutex<SqliteConnection>,
     characters: i64,
+    /// The run's own time, in seconds.
+    seconds: Arc<AtomicU64>,
 }
 
 impl Database {
@@ -37,7 +45,14 @@ impl Database {
         accounts: impl Iterator<Item = (&'a User, &'a [(u64, String)])>,
     ) -> anyhow::Result<Self> {
         wait_for(async {
-            let store = Store::open(folder).await?;
+            let seconds = Arc::new(AtomicU64::new(0));
+            let own_seconds = seconds.clone();
+            // The store runs within each process, and so has the time of day of the one that asks.
+            let clock = move || {
+                let midnight = machine::current().map_or(FIRST_MIDNIGHT, |machine| machine.midnight.get());
+                midnight.as_secs() + own_seconds.load(Ordering::Relaxed)
+            };
+            let store = Store::open(folder).await?.with_clock(Arc::new(clock));
             let options = sqlx::sqlite::SqliteConnectOptions::new().filename(folder.join(vivarium_store::FILE));
             let mut connection = SqliteConnection::connect_with(&options).await?;
             let mut count = 0;
@@ -52,12 +67,22 @@ impl Database {
                     count += 1;
                 }
             }
-            for name in PURSES.into_iter().chain([GOLD]) {
-                let insert = sqlx::query("INSERT INTO progress SELECT id, 'puppet', $1, $2 FROM characters");
-                insert.bind(name).bind(FIRST_GOLD).execute(&mut connection).await?;
-            }
-            Ok(Self { store, connection: connection.into(), characters: count })
+            let progress = BTreeMap::from_iter(PURSES.into_iter().chain([GOLD]).map(|name| (name, FIRST_GOLD)));
+            let insert =
+                sqlx::query("INSERT INTO character_records SELECT id, 'puppet', 'progress', 1, $1 FROM characters");
+            insert.bind(serde_json::to_string(&progress)?).execute(&mut connection).await?;
+            Ok(Self { store, connection: connection.into(), characters: count, seconds })
         })
+    }
+
+    pub fn set_time(&self, now: Duration) {
+        self.seconds.store(now.as_secs(), Ordering::Relaxed);
+    }
+
+    /// Does what a center would do once the run is over, by any machine's time of day.
+    pub fn sweep_later(&self, now: Duration) -> anyhow::Result<()> {
+        self.set_time(now + Duration::from_secs(24 * 3600));
+        Ok(wait_for(self.store.sweep())?)
     }
 
     /// Checks that the store has all the gold and no more, and that no purse which was cashed is there. Returns how many
@@ -68,7 +93,7 @@ impl Database {
                 COUNT(*) FILTER (WHERE name LIKE 'purse %') + COALESCE(SUM(value) FILTER (WHERE name = $2), 0), \
                 (SELECT COALESCE(GROUP_CONCAT(luggage, ' '), '') FROM transfers WHERE has_arrived = 0), \
                 (SELECT COUNT(traveller) FROM transfers WHERE has_arrived = 0) \
-            FROM progress",
+            FROM (SELECT key AS name, value FROM character_records, json_each(character_records.json) WHERE character_records.name = 'progress')",
         );
         let (mut gold, purses, luggage, travellers): (i64, i64, String, i64) =
             wait_for(query.bind(GOLD).bind(CASHED).fetch_one(&mut *lock(&self.connection)))?;
@@ -122,8 +147,15 @@ impl FaultyStore {
         if update.cut.is_some() || update.is_closing {
             self.0.database.check_gold().map_err(|error| error.context(format!("after tick {tick} of {room}")))?;
         }
-        lock(&self.0.record).note_update(update, answer);
-        Ok(())
+        let record = &mut *lock(&self.0.record);
+        if let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced && self.0.is_persistent) {
+            record.books.note_cut(*instance, &cut.journal, &answer.answers)?;
+            for left in cut.characters.iter().filter(|saved| saved.left_at.is_some()) {
+                books::stored(&self.0.database.store, left.character)?;
+                record.books.count("bags that were handed back");
+            }
+        }
+        record.note_update(update, answer)
     }
 }
 
@@ -139,12 +171,24 @@ async fn travel() {
 #[async_trait]
 impl GameStore for FaultyStore {
     async fn update_room(&self, update: &RoomUpdate) -> ServerResult<RoomAnswer> {
+        let journal = update.cut.iter().flat_map(|cut| &cut.journal);
+        let purchases = journal.filter(|entry| matches!(entry.action, Action::Purchase { .. }));
+        // A purchase takes three transactions, and the database can go away after the first or the second.
+        let unfinished = purchases.map(|entry| entry.number).next().filter(|_| random::one_in(3));
         let query = |store: &Store| {
-            let answer = wait_for(store.update_room(update))?;
+            let answer = match unfinished {
+                Some(_) => wait_for(store.commit_update(update))?,
+                None => wait_for(store.update_room(update))?,
+            };
+            if let Some(purchase) = unfinished.filter(|_| random::one_in(2)) {
+                wait_for(store.debit_purchase(update.instance, purchase))?;
+            }
             self.note_failure(self.check(update, &answer));
             Ok(answer)
         };
-        self.query(query).await
+        let answer = self.query(query).await?;
+        unfinished
+            .map_or(Ok(answer), |_| Err(ErrorKind::Unavailable.because("the database has gone within a purchase")))
     }
 
     async fn record_result(&self, result: &GameResult) -> ServerResult<()> {
@@ -157,5 +201,31 @@ impl GameStore for FaultyStore {
 
     async fn profile(&self, user: UserId) -> ServerResult<Profile> {
         self.query(|store| wait_for(store.profile(user))).await
+    }
+
+    async fn sweep(&self) -> ServerResult<()> {
+        self.query(|store| wait_for(store.sweep())).await
+    }
+}
+
+#[async_trait]
+impl PartyStore for FaultyStore {
+    async fn take_parties(&self, keeper: u64) -> ServerResult<Vec<StoredParty>> {
+        let query = |store: &Store| {
+            let parties = wait_for(store.take_parties(keeper))?;
+            let outcome = lock(&self.0.record).parties.note_read(keeper, &parties);
+            self.note_failure(outcome);
+            Ok(parties)
+        };
+        self.query(query).await
+    }
+
+    async fn save_parties(&self, keeper: u64, parties: &[StoredParty]) -> ServerResult<()> {
+        // It is no failure that a center which has been replaced is refused.
+        let query = |store: &Store| match wait_for(store.save_parties(keeper, parties)) {
+            Err(refusal) if refusal.kind != ErrorKind::Conflict => Err(refusal),
+            answer => Ok(answer.map(|()| lock(&self.0.record).parties.note_saved(parties))),
+        };
+        self.query(query).await?
     }
 }

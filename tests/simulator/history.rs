@@ -2,15 +2,16 @@
 
 use super::checks::Tally;
 use super::players::Player;
-use super::roles::{GAMES, HALLS};
+use super::roles::{GAMES, VAULT, is_puppets};
 use super::run::World;
 use anyhow::{Context, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
+use vivarium_puppet::world::DEAL_EVENT;
 use vivarium_replay::{Log, Playback};
 use vivarium_sim::{Departing, Progress, Room};
-use vivarium_soak::Oracle;
-use vivarium_sync::{Event, Finish, Role, SeatId, Tick};
+use vivarium_soak::{Oracle, family_of};
+use vivarium_sync::{Event, Finish, Role, SeatId, Tick, UserId};
 
 /// One stay of a character in a seat.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +40,8 @@ pub struct History {
     /// The instances that have taken in each seat's luggage.
     pub arrivals: BTreeMap<SeatId, BTreeSet<u64>>,
     pub results: BTreeMap<u64, Finish>,
+    /// By its name, all who have had a seat in each party's instance.
+    pub visitors: BTreeMap<String, BTreeSet<UserId>>,
 }
 
 impl History {
@@ -63,7 +66,10 @@ impl History {
         tally: &mut Tally,
     ) -> anyhow::Result<()> {
         let instance = playback.header().run.instance;
-        let is_hall = HALLS.contains(&&*playback.header().room);
+        let name = playback.header().room.to_string();
+        let is_hall = is_puppets(&name);
+        let is_vault = family_of(&name) == VAULT;
+        tally.count("second lines", (name.contains('.') && !self.last_ticks.contains_key(&instance)).into());
         loop {
             let room = playback.room();
             let known = self.hashes.insert((instance, room.tick()), room.hash());
@@ -74,11 +80,14 @@ impl History {
             if is_hall {
                 self.note_hall(instance, room);
             }
+            if is_vault {
+                self.visitors.entry(name.clone()).or_default().extend(room.roster().map(|seat| seat.user));
+            }
             for event in playback.events() {
-                if let Event::Game { name, text, .. } = event
-                    && name == "trade"
-                {
-                    tally.count(&format!("trades {text}"), 1);
+                match event {
+                    Event::Game { name, text, .. } if name == "trade" => tally.count(&format!("trades {text}"), 1),
+                    Event::Game { name, text, .. } if name == DEAL_EVENT => tally.count(&format!("deals: {text}"), 1),
+                    _ => {}
                 }
             }
             oracle.look(instance, room);

@@ -31,7 +31,7 @@ impl Environment {
 
     /// The last tick of an instance that is synced in a file, or that JetStream has acknowledged.
     pub fn durable_tick(&self, room: &str, instance: u64) -> anyhow::Result<Option<Tick>> {
-        let family = room.split('-').next().unwrap_or(room);
+        let family = vivarium_soak::family_of(room);
         let prefix = format!("{instance:016x}-");
         let is_wanted = |name: &str| name.starts_with(&prefix) && name.ends_with(".replay");
         if let Some(replays) = self.cluster_replays()? {

@@ -1,11 +1,13 @@
 //! People who never give up. Guests and traders act in the halls and are sent between them. Traders also have
-//! characters, whose gold they trade and carry. Duellists seek rated games.
+//! characters, whose gold they trade and carry. Both make deals in the persistent world.
+//! Duellists seek rated games.
 
 use super::database::PURSES;
+use super::deals;
 use super::network::Network;
 use super::process::Supervisor;
 use super::record::Shown;
-use super::roles::{HALLS, Routes};
+use super::roles::{HALLS, Routes, VAULT};
 use crate::simulated::random;
 use anyhow::ensure;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,11 +17,15 @@ use tokio::sync::oneshot::{self, error::TryRecvError};
 use vivarium_base::user::User;
 use vivarium_center::MatchRequest;
 use vivarium_client::internal::Session;
-use vivarium_client::{Conditions, Finish, Input, Mirror, News, Role, Run, Tick};
+use vivarium_client::{Conditions, Event, Finish, Input, Mirror, News, Role, Run, Tick};
+use vivarium_puppet::world::{ANSWER_EVENT, FOUND_EVENT};
 use vivarium_puppet::{Order, orders};
-use vivarium_soak::Sample;
+use vivarium_soak::{Sample, family_of};
 use vivarium_sync::{SeatId, UserId};
+use vivarium_world::Answer;
 
+pub const PLAYERS: [Kind; 7] =
+    [Kind::Guest, Kind::Guest, Kind::Trader, Kind::Trader, Kind::Trader, Kind::Duellist, Kind::Duellist];
 /// A seat's values below this are its actions; the others are luggage.
 pub const ACTIONS: i64 = 7;
 /// How long a player bears a gate's silence, or waits for the answer to a request.
@@ -75,9 +81,26 @@ pub struct Observed {
     pub luggage_sent: i64,
     /// The seats whose players have asked to be sent on.
     pub departing: BTreeSet<SeatId>,
+    /// The store's answers to actions, each with its instance and its number.
+    pub answers: Vec<((u64, u64), Answer)>,
+    /// The players tell each other of these two.
+    pub newest_listing: u64,
+    newest_vault: Option<String>,
+    /// How often someone has asked by name for a vault that they were not in.
+    pub intrusions: usize,
+    /// Those who have asked to leave a party, or whom someone has asked to expel.
+    pub may_leave_parties: BTreeSet<UserId>,
 }
 
 impl Observed {
+    fn note_answer(&mut self, instance: u64, text: &str) -> anyhow::Result<()> {
+        let (number, answer) = serde_json::from_str(text)?;
+        if let Answer::Listed(listing) = answer {
+            self.newest_listing = listing;
+        }
+        self.answers.push(((instance, number), answer));
+        Ok(())
+    }
     /// Takes note that inputs which this instance has acknowledged may be gone.
     pub fn forget_inputs(&mut self, instance: u64) {
         for (seat, sent) in self.actions.iter_mut().filter(|(seat, _)| seat.0 == instance) {
@@ -98,6 +121,8 @@ struct Device {
     sampled: Option<(Run, Tick)>,
     /// When its mirror last moved.
     fed_at: Duration,
+    /// What its player has yet to read.
+    news: Vec<News>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,6 +134,7 @@ pub enum Kind {
 
 pub struct Player {
     pub kind: Kind,
+    makes_deals: bool,
     pub user: User,
     /// The id and the name of each.
     pub characters: Vec<(u64, String)>,
@@ -133,6 +159,19 @@ impl Device {
         let Some(path) = self.path.and_then(|path| network.paths.get_mut(&path)) else { return Ok(()) };
         for packet in std::iter::from_fn(|| path.down.receive(now)).filter(|_| is_online) {
             session.receive(now, &packet);
+            // An answer is read at once, as the next packet may bring another room.
+            while let Some(news) = session.next_news() {
+                if let (News::Event { event: Event::Game { name, text, .. }, .. }, Some(mirror)) =
+                    (&news, session.mirror())
+                {
+                    match name.as_str() {
+                        ANSWER_EVENT => observed.note_answer(mirror.run().instance, text)?,
+                        FOUND_EVENT => observed.newest_listing = text.parse()?,
+                        _ => {}
+                    }
+                }
+                self.news.push(news);
+            }
             let is_new = |mirror: &&Mirror| self.sampled != Some((mirror.run(), mirror.tick()));
             let Some(mirror) = session.mirror().filter(is_new) else { continue };
             self.sampled = Some((mirror.run(), mirror.tick()));
@@ -170,7 +209,7 @@ impl Device {
 }
 
 impl Player {
-    pub fn new(id: u64, kind: Kind) -> Self {
+    pub fn new(id: u64, kind: Kind, makes_deals: bool) -> Self {
         let count = if kind == Kind::Trader { 2 } else { 0 };
         let characters = Vec::from_iter((1..=count).map(|number| (10 * id + number, format!("user{id}_{number}"))));
         let mut user = User::guest(UserId(id), format!("user{id}"));
@@ -184,6 +223,7 @@ impl Player {
         conditions.jitter = conditions.latency / 2;
         Self {
             kind,
+            makes_deals,
             user,
             characters,
             offline_until: Duration::ZERO,
@@ -238,11 +278,14 @@ impl Player {
         for device in self.old_devices.iter_mut().chain([&mut self.device]) {
             device.exchange(network, now >= self.offline_until, observed)?;
         }
-        while let Some(news) = self.device.session.next_news() {
+        for news in std::mem::take(&mut self.device.news) {
             tracing::info!("{now:?}: {} {news:?}", self.user.seat_name());
             if let (News::Joined { .. }, Some(mirror)) = (news, self.device.session.mirror()) {
                 observed.actions.entry(seat_of(mirror)).and_modify(|known| *known = None).or_insert(Some(Vec::new()));
                 observed.departing.remove(&seat_of(mirror));
+                if family_of(mirror.room()) == VAULT {
+                    observed.newest_vault = Some(mirror.room().into());
+                }
             }
         }
         if self.device.path.is_none() {
@@ -294,13 +337,17 @@ impl Player {
         let hall = HALLS[random::below(5) / 2];
         let Some(mirror) = session.mirror() else { return session.join(hall, Role::Player) };
         let seat = seat_of(mirror);
+        let here = mirror.room().to_owned();
         if !is_busy || observed.departing.contains(&seat) {
             return Ok(());
+        }
+        if self.makes_deals {
+            session.send(now, orders(&[Order::Deal(deals::choose(self.user.id, observed))]))?;
         }
         let gold = 1 + random::below(100) as i64;
         let input = match (random::below(24), self.kind) {
             (0 | 1, _) => {
-                let others = HALLS.into_iter().filter(|hall| *hall != mirror.room());
+                let others = HALLS.into_iter().filter(|hall| *hall != here);
                 let room = if random::one_in(8) { "nowhere" } else { random::pick(others).unwrap() }.into();
                 observed.departing.insert(seat);
                 observed.luggage_sent += 1;
@@ -314,7 +361,15 @@ impl Player {
             (2..9, Kind::Trader) => orders(&[Order::Offer(gold)]),
             (9..16, Kind::Trader) => orders(&[Order::Accept]),
             (16, Kind::Trader) => orders(&[Order::Cash(random::pick(PURSES).unwrap().into())]),
-            (17, Kind::Trader) if hall != mirror.room() => return session.join(hall, Role::Player),
+            (17, Kind::Trader) if hall != here => return session.join(hall, Role::Player),
+            (18, _) if self.makes_deals && random::one_in(2) => {
+                observed.departing.insert(seat);
+                orders(&[Order::Deal(deals::lead())])
+            }
+            (19, Kind::Guest) if let Some(vault) = observed.newest_vault.take_if(|vault| *vault != here) => {
+                observed.intrusions += 1;
+                return session.join(&vault, Role::Player);
+            }
             _ => {
                 let action = random::below(ACTIONS as usize) as u16;
                 if let Some(Some(sent)) = observed.actions.get_mut(&seat) {

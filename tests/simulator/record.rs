@@ -1,7 +1,10 @@
 //! What the processes have done: each frame that a room published, whether or not anyone got it, and what they stored.
 
-use super::roles::{HALLS, Rules};
+use super::books::Books;
+use super::parties::Parties;
+use super::roles::{HALLS, Rules, is_puppets};
 use crate::simulated::machine::machine;
+use anyhow::ensure;
 use bytes::Bytes;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,8 +12,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_base::lock;
 use vivarium_bus::{Bus, Mailbox, MessageBus, Subscription, Topic, message};
+use vivarium_soak::family_of;
 use vivarium_store::{RoomAnswer, RoomUpdate};
 use vivarium_sync::{Frame, PlayerId, Role, SeatId, Tick};
+use vivarium_world::{PROGRESS_RECORD, Scope};
 
 /// A tick, as it was published or seen. A loss of power can make a room play the same tick again in another way.
 #[derive(Debug, Clone, Copy)]
@@ -46,6 +51,11 @@ pub struct Record {
     pub arrivals: BTreeMap<SeatId, BTreeSet<u64>>,
     /// The instances that the store has closed.
     pub closed: BTreeSet<u64>,
+    /// The instances that the store has refused, and the highest epoch that it has heard of each.
+    fenced: BTreeSet<u64>,
+    epochs: BTreeMap<u64, u32>,
+    pub books: Books,
+    pub parties: Parties,
     pub results_stored_at: BTreeMap<u64, Duration>,
     /// The first and the last time that a scene host ran with these editions of the rules.
     hosted_editions: BTreeMap<[u64; HALLS.len()], (Duration, Duration)>,
@@ -80,21 +90,38 @@ impl Record {
         self.hosted_editions.entry(rules.editions).or_insert((now, now)).1 = now;
     }
 
-    pub fn note_update(&mut self, update: &RoomUpdate, answer: &RoomAnswer) {
-        self.closed.extend(update.is_closing.then_some(update.instance));
-        let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced) else { return };
+    /// Fails if the store has fenced the room for no cause that a fault can give.
+    pub fn note_update(&mut self, update: &RoomUpdate, answer: &RoomAnswer) -> anyhow::Result<()> {
+        let RoomUpdate { room, instance, tick, .. } = update;
+        let epoch = self.epochs.entry(*instance).or_default();
+        let has_cause = update.is_resuming
+            || update.epoch < *epoch
+            || self.closed.contains(instance)
+            || self.fenced.contains(instance);
+        ensure!(
+            !answer.is_fenced || has_cause,
+            "the store has fenced {room} at tick {tick}, as if it would break the books"
+        );
+        *epoch = update.epoch.max(*epoch);
+        self.fenced.extend(answer.is_fenced.then_some(*instance));
+        self.closed.extend(update.is_closing.then_some(*instance));
+        let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced) else { return Ok(()) };
         let last = self.cut_ticks.entry(update.instance).or_default();
         *last = update.tick.max(*last);
         let saved = cut.characters.iter().filter(|saved| !answer.lost_characters.contains(&saved.character));
-        self.saves.extend(saved.map(|saved| (saved.character, saved.values.clone())));
+        for saved in saved {
+            let progress = saved.records.get(&Scope::Character).and_then(|records| records.get(PROGRESS_RECORD));
+            self.saves.extend(progress.map(|progress| (saved.character, progress.read().unwrap())));
+        }
         for seat in &cut.arrivals {
             self.arrivals.entry(*seat).or_default().insert(update.instance);
         }
+        Ok(())
     }
 
     /// True if, between this frame and `until`, some host had rules under which the frame's room could not go on.
     pub fn had_other_rules(&self, frame: &Published, until: Duration) -> bool {
-        let Some(hall) = HALLS.iter().position(|hall| **hall == *frame.room) else { return false };
+        let Some(hall) = HALLS.iter().position(|hall| *hall == family_of(&frame.room)) else { return false };
         let mut hosted = self.hosted_editions.iter();
         hosted.any(|(editions, (first, last))| {
             editions[hall] != frame.rules.editions[hall] && *first <= until && *last >= frame.at
@@ -129,7 +156,7 @@ impl MessageBus for RecordingBus {
                 room: room.clone(),
                 rules: self.rules,
                 is_keyframe: frame.manifest.is_some(),
-                may_be_unrecorded: machine.has_failed_a_write.get() && HALLS.contains(&&**room),
+                may_be_unrecorded: machine.has_failed_a_write.get() && is_puppets(room),
             });
         }
         self.bus.publish(topic, room, bytes);

@@ -1,12 +1,15 @@
 //! Whether everything works again. Each error says what is still wrong.
 
 use super::players::{Kind, seat_of};
-use super::roles::HALLS;
+use super::roles::{VAULT, is_puppets};
 use super::run::World;
 use anyhow::{Context, ensure};
+use serde_json::json;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use vivarium_base::lock;
+use vivarium_puppet::world::COMPANY;
+use vivarium_soak::family_of;
 
 const LATELY: Duration = Duration::from_millis(500);
 
@@ -29,13 +32,18 @@ pub fn everyone_plays(world: &World, calm_at: Duration) -> anyhow::Result<()> {
         // The order may have been forgotten: by a player who started afresh, or by a room that was not recorded.
         let is_sent = observed.departing.contains(&seat) && observed.actions[&seat].is_some();
         ensure!(!is_sent || frames.iter().any(|frame| frame.may_be_unrecorded), "{name} has not been taken on");
+        let shown = mirror.seat_fields(mirror.player()).remove(COMPANY).unwrap_or(json!([]));
+        let stored = record.parties.company_of(player.user.id);
+        ensure!(shown == json!(stored), "{name}'s room knows of the party {shown}, and the store has {stored:?}");
         seats.insert(mirror.room(), record.people_in(seat.0));
     }
     let people = players.iter().filter(|player| player.kind != Kind::Duellist).count();
     ensure!(seats.values().sum::<usize>() == people, "{people} people have the seats {seats:?}");
-    // A room sleeps once nobody has a seat in it.
-    for room in frames.iter().rev().take_while(|frame| frame.at >= lately).map(|frame| &*frame.room) {
-        ensure!(seats.contains_key(room) || !HALLS.contains(&room), "{room} keeps a seat for nobody");
+    // A hall sleeps once nobody has a seat in it. A vault runs on until it is closed.
+    for frame in frames.iter().rev().take_while(|frame| frame.at >= lately).filter(|frame| is_puppets(&frame.room)) {
+        let room = &*frame.room;
+        let is_empty_vault = family_of(room) == VAULT && record.people_in(frame.shown.instance) == 0;
+        ensure!(seats.contains_key(room) || is_empty_vault, "{room} keeps a seat for nobody");
     }
     ensure!(observed.results.values().flatten().any(|(_, at)| *at > calm_at), "no duel has ended");
     ensure!(environment.broker.is_none() || jobs_done_at.last() > Some(&calm_at), "no job has been done");

@@ -22,6 +22,7 @@ use vivarium_base::error::ServerResult;
 use vivarium_base::lock;
 use vivarium_base::metrics::Metrics;
 use vivarium_base::user::{TicketClaims, User};
+use vivarium_soak::family_of;
 
 use vivarium_bus::Bus;
 use vivarium_center::Center;
@@ -38,10 +39,18 @@ use vivarium_sync::login::Transport;
 
 /// The rooms that last. The cell has one seat, so it is often full.
 pub const HALLS: [&str; 3] = ["hall", "yard", "cell"];
+/// Each party has its own copy of this room.
+pub const VAULT: &str = "vault";
 const HEALTH_INTERVAL: Duration = Duration::from_millis(200);
 
 pub static GAMES: LazyLock<Games> =
     LazyLock::new(|| Games::new().with::<vivarium_puppet::Puppet>().with::<vivarium_snake::Snake>());
+
+/// True for the halls, their lines and the vaults.
+pub fn is_puppets(room: &str) -> bool {
+    HALLS.contains(&family_of(room)) || family_of(room) == VAULT
+}
+
 /// What the operator changes in the halls' rules.
 #[derive(Debug, Clone, Copy)]
 pub struct Rules {
@@ -55,6 +64,7 @@ pub struct Rules {
 #[derive(Clone)]
 pub struct Environment {
     pub seed: u64,
+    pub is_persistent: bool,
     pub rules: Rules,
     pub database: Arc<Database>,
     pub disk: Arc<Mutex<Disk>>,
@@ -67,10 +77,9 @@ pub struct Environment {
 impl Environment {
     pub fn config(&self) -> anyhow::Result<Config> {
         let Rules { largest_trade, editions } = self.rules;
+        let rules = format!("tick_rate = 10, largest_trade = {largest_trade}, persistent = {}", self.is_persistent);
         // No run gets as far as these ticks.
-        let [hall, yard, cell] = editions.map(|edition| {
-            format!("tick_rate = 10, largest_trade = {largest_trade}, doomed_tick = {}", 1_000_000 + edition)
-        });
+        let [hall, yard, cell] = editions.map(|edition| format!("{rules}, doomed_tick = {}", 1_000_000 + edition));
         // Matches are made in copies of the duel. As it is not on demand, the ladder and its real threads are off.
         let text = format!(
             "clients = {{ grace = '6s', timeout = '3s' }}
@@ -78,7 +87,8 @@ impl Environment {
             bots.threads = 1
             replays.snapshot_interval = '2s'
             rooms.hall = {{ game = 'puppet', lines = 1, bots.wanderer = 1, rules = {{ chaos = 1, {hall} }} }}
-            rooms.yard = {{ game = 'puppet', lines = 1, rules = {{ {yard} }} }}
+            rooms.yard = {{ game = 'puppet', lines = 2, rules = {{ {yard} }} }}
+            rooms.vault = {{ game = 'puppet', on_demand = true, transfer_only = true, entrance = 'hall', rules = {{ {rules} }} }}
             rooms.cell = {{ game = 'puppet', lines = 1, max_players = 1, rules = {{ {cell} }} }}
             rooms.duel = {{ game = 'snake', max_players = 2, copies = true, rules = {{ move_time = 3, step_limit = 6 }} }}"
         );

@@ -4,11 +4,11 @@ use super::checks::{self, Tally};
 use super::database::Database;
 use super::disk::Disk;
 use super::faults::Faults;
-use super::players::{Kind, Observed, Player, Request};
+use super::players::{Kind, Observed, PLAYERS, Player, Request};
 use super::power::Losses;
 use super::process::{STEP, Supervisor, watch_for_panics};
-use super::recovery;
 use super::roles::{Environment, Routes, Rules};
+use super::{admin, recovery};
 use crate::simulated::machine::{Machine, PLATFORM};
 use crate::simulated::random;
 use anyhow::{Context, ensure};
@@ -28,8 +28,6 @@ const CLUSTER: [(&str, &str); 7] = [
     ("gate 1", "gate"),
     ("gate 2", "gate"),
 ];
-const PLAYERS: [Kind; 7] =
-    [Kind::Guest, Kind::Guest, Kind::Trader, Kind::Trader, Kind::Trader, Kind::Duellist, Kind::Duellist];
 const FIRST_FAULT: Duration = Duration::from_secs(2);
 const LAST_FAULT: Duration = Duration::from_secs(20);
 /// All must have recovered this long after the last fault's end. The longest that anything waits is a game for its
@@ -39,6 +37,8 @@ const RECOVERY: Duration = Duration::from_secs(40);
 const SETTLING: Duration = Duration::from_secs(4);
 /// A character must get a seat in this time, once all has recovered.
 const SEATING: Duration = Duration::from_secs(15);
+/// An admin acts in one of so many steps.
+const STEPS_AN_ADMINS_ACT: usize = 25;
 const JOB_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct World {
@@ -80,6 +80,7 @@ pub fn run(seed: u64) -> anyhow::Result<Tally> {
         world.step(false)?;
     }
     world.supervisors.clear();
+    world.environment.database.sweep_later(world.now)?;
     let mut tally = checks::check(&world)?;
     for fault in &faults.made {
         tally.count(&format!("faults: {fault:?}"), 1);
@@ -92,7 +93,9 @@ impl World {
     /// One seed in three is of a server that is one process.
     fn new(seed: u64, folder: &Path) -> anyhow::Result<Self> {
         let is_cluster = !seed.is_multiple_of(3);
-        let players = Vec::from_iter((1..).zip(PLAYERS).map(|(id, kind)| Player::new(id, kind)));
+        // Rooms that keep only progress are saved in a way of their own, so a few seeds have no persistent world.
+        let is_persistent = seed % 20 != 19;
+        let players = Vec::from_iter((1..).zip(PLAYERS).map(|(id, kind)| Player::new(id, kind, is_persistent)));
         let accounts = players.iter().filter(|player| player.kind != Kind::Guest);
         let database = Database::create(folder, accounts.map(|player| (&player.user, &player.characters[..])))?;
         let disk = Arc::new(Mutex::new(Disk::create(folder)?));
@@ -103,6 +106,7 @@ impl World {
         };
         let environment = Environment {
             seed,
+            is_persistent,
             rules: Rules { largest_trade: 100, editions: Default::default() },
             database: database.into(),
             disk,
@@ -110,6 +114,8 @@ impl World {
             network: Arc::default(),
             record: Arc::default(),
         };
+        let characters = players.iter().flat_map(|player| &player.characters);
+        lock(&environment.record).books.names = characters.map(|(id, name)| (name.clone(), *id)).collect();
         Ok(Self {
             now: Duration::ZERO,
             supervisors,
@@ -125,6 +131,10 @@ impl World {
     fn step(&mut self, are_players_busy: bool) -> anyhow::Result<()> {
         self.now += STEP;
         lock(&self.environment.network).now = self.now;
+        self.environment.database.set_time(self.now);
+        if are_players_busy && self.environment.is_persistent && random::one_in(STEPS_AN_ADMINS_ACT) {
+            admin::act(&self.environment, &self.players)?;
+        }
         if let Some(server) = &self.environment.broker {
             lock(server).step(self.now);
         }

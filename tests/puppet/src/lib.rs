@@ -1,6 +1,7 @@
 //! A game in which bodies do what a test says, or, with `chaos`, anything at all.
 
 pub mod covert;
+pub mod world;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -25,6 +26,8 @@ pub struct Rules {
     rewind: u32,
     /// The most gold that one trade moves. It can change while a room runs.
     largest_trade: Option<i64>,
+    /// If true, players have bags, records and parties, and can make [deals](world::Deal).
+    persistent: bool,
 }
 
 impl Default for Rules {
@@ -37,6 +40,7 @@ impl Default for Rules {
             blinkered: false,
             rewind: 0,
             largest_trade: None,
+            persistent: false,
         }
     }
 }
@@ -83,6 +87,7 @@ pub enum Order {
     Carry(String, i64, i64),
     /// Removes this name from the character's progress, adds its value to the gold, and counts that in [`CASHED`].
     Cash(String),
+    Deal(world::Deal),
 }
 
 /// Names in a character's progress.
@@ -92,6 +97,8 @@ const OFFER: &str = "offer";
 
 /// A number, and either ballast or the eight bytes of an amount of gold.
 pub type Bag = (i64, Vec<u8>);
+/// All of a party have the same luggage. It has this in place of a number, and the seats' values leave it out.
+const NO_NUMBER: i64 = i64::MIN;
 
 pub fn gold_in((_, contents): &Bag) -> i64 {
     contents[..].try_into().map_or(0, i64::from_le_bytes)
@@ -125,7 +132,17 @@ impl Game for Puppet {
         manifest
     }
 
+    fn declare(rules: &Rules, schema: &mut Schema) {
+        if rules.persistent {
+            world::declare(schema);
+        }
+    }
+
     fn build(rules: Rules, _: u32, app: &mut App) {
+        if rules.persistent {
+            let deals = (world::take_news, world::make_deals).chain().after(note_inputs);
+            app.add_systems(FixedTick, deals.in_set(Step::Inputs));
+        }
         app.insert_resource(rules)
             .state::<Fidgets>("fidgets")
             .add_systems(Start, |rules: Res<Rules>, mut now: ResMut<Now>| now.0 = rules.first_tick)
@@ -198,7 +215,7 @@ fn obey(
                     let values = &mut seats.get_mut(input.entity).unwrap().into_inner().values;
                     values.extend([input.seen as i64].into_iter().chain(found.iter().map(|was| was.position.x.into())));
                 }
-                Order::Offer(_) | Order::Accept | Order::Carry(..) | Order::Cash(_) => {}
+                Order::Offer(_) | Order::Accept | Order::Carry(..) | Order::Cash(_) | Order::Deal(_) => {}
             }
         }
     }
@@ -266,7 +283,8 @@ fn note_inputs(
 ) {
     assert_ne!(now.0, rules.doomed_tick, "this tick is doomed");
     for arrival in &seating.arrived {
-        seats.get_mut(arrival.entity).unwrap().0.values.push(arrival.luggage::<Bag>().unwrap().0);
+        let number = Some(arrival.luggage::<Bag>().unwrap().0).filter(|number| *number != NO_NUMBER);
+        seats.get_mut(arrival.entity).unwrap().0.values.extend(number);
     }
     for input in inputs.iter() {
         let (mut private, _) = seats.get_mut(input.entity).unwrap();
