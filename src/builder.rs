@@ -8,7 +8,7 @@ use axum::routing::MethodRouter;
 use clap::ArgMatches;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use vivarium_sim::Games;
+use vivarium_sim::{Files, Games};
 
 /// Runs the command that the process was started with, for these games. With no command, it serves them.
 pub fn run(games: Games) -> ExitCode {
@@ -65,6 +65,15 @@ impl Builder {
     /// Adds the folder of a Luau game, or of a Rust game's script, as the flag `--game` does. It is read at each start.
     pub fn game_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.folders.folders.push(folder.into());
+        self
+    }
+
+    /// Adds a Luau game whose folder is compiled in, with [`files!`](crate::prelude::files). `name` is the game's.
+    ///
+    /// Its rooms are default rooms. A configuration that has rooms of its own gets all of them if one is of this game, and
+    /// otherwise none. A folder of `--game` that holds a game of this name is served in its place.
+    pub fn game_files(mut self, name: &'static str, files: Files) -> Self {
+        self.folders.built_in.push((name, files));
         self
     }
 

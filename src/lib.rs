@@ -17,6 +17,8 @@ pub use vivarium_http::{AdminOnly, LoggedIn};
 pub use vivarium_life::game::Life;
 pub use vivarium_sim::Games;
 pub use vivarium_snake::Snake;
+/// The files of the game `vale`, for [`Builder::game_files`].
+pub use vivarium_vale::FILES as VALE;
 pub use {anyhow, axum, clap};
 
 /// Helpers for a game's tests.
@@ -39,6 +41,8 @@ mod guide {
     mod commands {}
     #[doc = include_str!("../docs/game-fields.md")]
     mod fields {}
+    #[doc = include_str!("../docs/game-persistence.md")]
+    mod persistence {}
     #[doc = include_str!("../docs/game-scripts.md")]
     mod scripts {}
     #[doc = include_str!("../docs/game-world.md")]

@@ -37,7 +37,7 @@ pub struct Arguments {
     #[arg(long)]
     fresh: bool,
     #[command(flatten)]
-    serve: serve::Arguments,
+    pub serve: serve::Arguments,
 }
 
 pub fn run(arguments: Arguments, games: &Games, routes: Router) -> anyhow::Result<ExitCode> {
@@ -48,6 +48,7 @@ pub fn run(arguments: Arguments, games: &Games, routes: Router) -> anyhow::Resul
     let mut setup = serve::set_up(flags, games)
         .map_err(|error| anyhow!("{error:#}\nNothing is served. Mend that, and run this command again."))?;
     let config = &mut setup.config;
+    config.folders.retain(|folder| folder.path.is_some());
     config.rooms.retain(|_, room| config.folders.iter().any(|folder| room.is_of(folder.package.name())));
     config.scene.resume &= !fresh;
     config.folders[0].is_forced = true;

@@ -139,6 +139,16 @@ impl Command {
             _ => None,
         }
     }
+
+    /// The same, for each command that needs the built-in folders.
+    fn built_in_folders(&mut self) -> Option<&mut GameFolders> {
+        match self {
+            Self::Dev(arguments) => Some(&mut arguments.serve.games),
+            Self::Replay(replay::Command::View(arguments)) => Some(&mut arguments.art.games),
+            Self::Replay(replay::Command::Export(arguments)) => Some(&mut arguments.art.games),
+            _ => self.game_folders(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -217,6 +227,9 @@ fn dispatch(
     let mut command = arguments.command.unwrap_or(Command::Serve(arguments.serve));
     if let Some(flag) = command.game_folders() {
         flag.folders.extend(folders.folders);
+    }
+    if let Some(flag) = command.built_in_folders() {
+        flag.built_in = folders.built_in;
     }
     match command {
         Command::Serve(arguments) => serve::run(arguments, &games, routes),

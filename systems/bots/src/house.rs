@@ -19,6 +19,7 @@ house! {
     "grazer": Scene for "balls",
     "gardener": Scene for "life",
     "wanderer": Room for "",
+    "hunter": Room for "vale",
 }
 
 /// The house bots that were written for a game, weakest first. A game with none has those that play any.

@@ -127,6 +127,7 @@ impl Hud {
         own.retain(|name, _| {
             !(name == Panel::FIELD && hud.panel.is_some() || Manifest::COLOUR_VALUES.contains(&&**name))
         });
+        own.retain(|name, value| !is_engines_bag(name, value));
         hud.add_fields(&scene.manifest.seat_fields, &own, scene);
         hud.add_fields(&scene.manifest.room_fields, &scene.room_fields(), scene);
         let is_host = is_playing && seat.is_some_and(|seat| seat.role == Role::Host);
@@ -196,6 +197,11 @@ impl Hud {
             }
         }
     }
+}
+
+/// The bag of a game with assets is for programs. People are shown it in the game's own panels.
+fn is_engines_bag(name: &str, value: &Value) -> bool {
+    name == "bag" && value.get("stacks").is_some() && value.get("items").is_some()
 }
 
 fn greyed(mut panel: Panel) -> Panel {
