@@ -138,12 +138,18 @@ fn the_quest_migrates_from_its_earlier_version() {
     assert_eq!(wizard.fields(room.manifest())["health"], json!({ "now": 2, "most": 5 }));
 }
 
-/// So a part that is added to the API cannot go unused by every example.
+/// So a part that is added to the API cannot go untried. The persistent world's parts are in its guide, and in the tests of that.
 #[test]
-fn the_quest_names_every_part_of_the_api() {
+fn the_examples_name_every_part_of_the_api() {
     let paths = fs::read_dir(QUEST).unwrap().map(|entry| entry.unwrap().path());
     let scripts = paths.filter(|path| path.extension().is_some_and(|extension| extension == "luau"));
-    let source = String::from_iter(scripts.map(|path| fs::read_to_string(path).unwrap()));
+    let world = [
+        guide::WORLD_GUIDE,
+        include_str!("luau_authors/world.test.luau"),
+        include_str!("luau_authors/world-extra.luau"),
+    ]
+    .map(String::from);
+    let source = String::from_iter(scripts.map(|path| fs::read_to_string(path).unwrap()).chain(world));
     let mut unused = Vec::new();
     for definition in reference::definitions() {
         for member in &definition.members {

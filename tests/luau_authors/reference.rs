@@ -7,14 +7,14 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/luau-reference.md"
 const INTRODUCTION: &str = "\
 # Luau reference
 
-This page lists all that a script can use. [Write a game in Luau](luau.md) teaches it. The page is made from
-`vivarium.luau`, the types that `vivarium new` puts in a game's folder.
+This page lists all that a script can use. [Write a game in Luau](luau.md) and
+[Build a persistent world](persistent-world.md) teach it. The page is made from `vivarium.luau`, the types that `vivarium new` puts in a game's folder.
 
 Lengths are in units, of which a tile is 4 wide. Times are in seconds. A point is a `vector`, whose z is not used. A type
 that ends in `?` can be `nil`, or be left out.
 ";
 /// The types in the order in which a reader meets them. Each that a script holds has the name that it usually has there.
-const TYPES: [(&str, &str); 17] = [
+const TYPES: [(&str, &str); 30] = [
     ("Vivarium", "vivarium"),
     ("Game", "game"),
     ("Room", "room"),
@@ -31,6 +31,19 @@ const TYPES: [(&str, &str); 17] = [
     ("Row", ""),
     ("Button", ""),
     ("Object", "object"),
+    ("Economy", ""),
+    ("Asset", ""),
+    ("Goods", ""),
+    ("Lot", "lot"),
+    ("Trade", "trade"),
+    ("Letter", "letter"),
+    ("Market", ""),
+    ("Search", ""),
+    ("Listing", "listing"),
+    ("Leaderboard", ""),
+    ("Answer", "answer"),
+    ("Party", "party"),
+    ("Placement", ""),
     ("TestRoom", "room"),
 ];
 
