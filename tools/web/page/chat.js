@@ -5,7 +5,7 @@ import { notify } from "./notices.js";
 import { named, present } from "./parts.js";
 
 const MAX_LINES = 200;
-const LABELS = { room: "Room", world: "World", guild: "Guild", private: "Private" };
+const LABELS = { room: "Room", world: "World", party: "Party", guild: "Guild", private: "Private" };
 /** The screen on which each kind of note can be answered. @type {Partial<Record<Schemas["NoteKind"], string>>} */
 const ANSWERS = { challenge: "match", friend_request: "friends", guild_invitation: "friends" };
 
@@ -20,7 +20,7 @@ function lineOf(note) {
   const isPrivate = typeof channel !== "string";
   const where = make("small", {}, ...(isPrivate ? ["[to ", named(channel.private), "] "] : [`[${channel}] `]));
   const parts = [where, make("b", {}, named(from)), is_guest && make("small", {}, " (guest)"), ": ", named(text)];
-  return make("li", { className: isPrivate ? "private" : "" }, ...present(parts));
+  return make("li", { className: isPrivate ? "private" : channel }, ...present(parts));
 }
 
 export class Chat {
@@ -29,6 +29,10 @@ export class Chat {
   /** Told of each line of chat that comes while the panel is closed. @type {(text: string) => void} */
   onUnread = () => {};
   onOpen = () => {};
+  /** These two are the party box's. */
+  onShown = () => {};
+  /** @type {(note: {text: string, kind: Schemas["NoteKind"]}, isUnseen: boolean) => void} */
+  onPartyNote = () => {};
   #panel = find("#chat");
   #lines = find("#chat ol");
   #channel = the("#chat select", HTMLSelectElement);
@@ -75,7 +79,12 @@ export class Chat {
     this.#lines.scrollTop = this.#lines.scrollHeight;
     if (!isOpen) return this.#text.blur();
     this.#text.focus();
+    this.onShown();
     this.onOpen();
+  }
+
+  close() {
+    if (this.#isOpen) this.#toggle(false);
   }
 
   /** @param {number} unread */
@@ -103,6 +112,10 @@ export class Chat {
     lines.append(line);
     if (lines.children.length > MAX_LINES) lines.firstChild?.remove();
     if (isAtEnd) lines.scrollTop = lines.scrollHeight;
+    if ("personal" in note && ["party", "party_invitation"].includes(note.personal.kind)) {
+      // An invitation needs its button even while the chat is open.
+      return this.onPartyNote(note.personal, isNew && (!this.#isOpen || note.personal.kind === "party_invitation"));
+    }
     if (!isNew) return;
     const text = line.textContent ?? "";
     if ("announcement" in note) return notify(text, { isUrgent: true, lasts: true });

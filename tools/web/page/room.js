@@ -8,7 +8,8 @@ import { showEnding, showNews } from "./hud.js";
 import { chooseLine, lineName } from "./lines.js";
 import { ask, askAsAnyone, hasAccount, token } from "./login.js";
 import { Matcher } from "./matcher.js";
-import { ratingChange } from "./words.js";
+import { Party } from "./party.js";
+import { familyName, ratingChange } from "./words.js";
 
 /**
  * @import { Screen } from "./screen.js"
@@ -74,15 +75,15 @@ async function showLine(screen, name) {
  * @param {Screen} screen
  */
 function placeChat(screen) {
-  const chat = new Chat(hasAccount() ? ["room", "world", "guild", "private"] : ["room", "world"], (channel, text) => {
+  const chat = new Chat(hasAccount() ? ["room", "world", "party", "guild", "private"] : ["room", "world", "party"], (channel, text) => {
     screen.engine.say(JSON.stringify(channel), text);
     screen.afterInput();
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
   });
   chat.onUnread = showNews;
   chat.button.id = "talk";
-  find("#field").append(find("#chat"));
-  find("#share").before(chat.button);
+  find("#field").append(find("#chat"), find("#party"));
+  find("#share").before(new Party(chat, ask).button, chat.button);
   addEventListener("keydown", (event) => {
     const isFree = event.target === document.body || event.target === find("#panel-contents");
     if (event.key !== "Enter" || !isFree) return;
@@ -129,6 +130,8 @@ export async function showRoom(screen, query) {
     say(find("#status"), null);
     switch (news.type) {
       case "joined":
+        // A game or an entrance may lead to another room than the one that was asked for.
+        if (familyName(news.room) !== familyName(room)) screen.setTitle(familyName(news.room));
         room = news.room;
         hasJoined = true;
         hasResult = false;
