@@ -46,7 +46,9 @@ browser_tests! {
     reloading: "needs Chromium, Node and playwright-core",
     snowfight: "needs Chromium, Node, playwright-core and a built snowfight",
     social: "needs Chromium, Node and playwright-core",
+    vale: "needs Chromium, Node and playwright-core",
     viewer: "needs Chromium, Node and playwright-core",
+    world: "needs Chromium, Node and playwright-core",
     window: "needs Xvfb, xdotool, Chromium, Node, playwright-core and a built vivarium-play",
     window_art: "needs Xvfb, xdotool, Chromium, Node, playwright-core, and a built vivarium-play and snowfight",
 }

@@ -6,8 +6,9 @@ import { forgetDrafts } from "./draft.js";
 import { action, dialog, field, form } from "./forms.js";
 import { keepFresh } from "./fresh.js";
 import { ask, forgetLogin, logOut } from "./login.js";
-import { card, columns, entry, heading, list, remark, row, stack, tag } from "./parts.js";
-import { when } from "./words.js";
+import { card, columns, entry, facts, heading, list, remark, row, stack, tag } from "./parts.js";
+import { tokenHistory } from "./tokens.js";
+import { figure, when } from "./words.js";
 
 /** Most browsers claim to be several, so the first that fits is the one. */
 const BROWSERS = Object.entries({ "Edg/": "Edge", "Firefox/": "Firefox", "Chrome/": "Chrome", "Safari/": "Safari" });
@@ -39,7 +40,7 @@ function confirmDeletion(me) {
 }
 
 /** @param {import("./menu.js").AccountVisit} visit */
-export function show({ page, me }) {
+export function show({ page, me, worlds }) {
   const sessions = list("");
   const refresh = keepFresh(() => ask("GET", "sessions"), (all) => {
     fill(sessions, all, ({ id, agent, is_this, created_at, expires_at }) => {
@@ -54,11 +55,14 @@ export function show({ page, me }) {
     return "The password is changed, and your other sessions have ended.";
   });
   const deleting = action("Delete account", () => confirmDeletion(me), { className: "danger" });
+  const isPersistent = worlds.some((world) => world.is_persistent);
+  const hasShop = isPersistent || me.tokens !== 0;
+  const tokens = hasShop && card("Shop tokens", facts({ "You have": figure(me.tokens) }), tokenHistory((before) => ask("GET", `me/tokens?${before}`)));
   page.append(
     heading(me.name, me.is_master && tag("game master", "good"), action("Log out", () => logOut().then(leave))),
     columns(
-      stack(characters(me), card("Sessions", sessions)),
-      stack(card("Password", changing), card("Deletion", remark("Your characters, bots and ratings go with the account."), row(deleting))),
+      stack(characters(me, isPersistent), card("Sessions", sessions)),
+      stack(tokens, card("Password", changing), card("Deletion", remark("Your characters, all that they own, and your bots and ratings go with the account."), row(deleting))),
     ),
   );
 }

@@ -4,7 +4,8 @@ import { fill, make } from "./dom.js";
 import { action, choice, dialog, field, labelled, risky } from "./forms.js";
 import { keepFresh } from "./fresh.js";
 import { card, entry, list, named, output, remark, tag } from "./parts.js";
-import { dotted } from "./words.js";
+import { creditFields } from "./tokens.js";
+import { dotted, figure } from "./words.js";
 
 const [REFRESH_MS, TYPING_MS] = [5000, 200];
 const MAX_FOUND = 50;
@@ -18,7 +19,7 @@ const LENGTHS = [["10 minutes", "600"], ["An hour", "3600"], ["A day", "86400"],
  * @param {Schemas["Person"]} person
  * @param {() => Promise<void>} refresh
  */
-function measures({ ask, hasSecret }, { id, name, is_guest, is_master, is_online, is_banned, is_muted }, refresh) {
+function measures({ ask, hasSecret, worlds }, { id, name, is_guest, is_master, is_online, is_banned, is_muted }, refresh) {
   const user = /** @type {const} */ (`admin/users/${id}`);
   const reason = () => field("The reason that they are told", "reason");
   /** @param {string} label @param {"mute" | "ban"} sanction */
@@ -30,12 +31,17 @@ function measures({ ask, hasSecret }, { id, name, is_guest, is_master, is_online
     const { password } = await ask("POST", `${user}/password`, {}).finally(refresh);
     dialog(`The new password of ${name}`, [output(password), remark("It is shown only now.")]);
   };
+  const credit = () => dialog(`Credit shop tokens to ${name}`, creditFields(), ["Credit", async ({ key, amount }) => {
+    const { tokens } = await ask("POST", `${user}/tokens`, { key, amount: Number(amount) });
+    dialog("Credited", [remark(`The account now has ${figure(tokens)}.`)]);
+  }]);
   const [mayPunish, mayManage] = [hasSecret || !is_master, hasSecret && !is_guest];
   return [
     mayPunish && is_online && action("Kick", () => dialog(`Kick ${name}`, [reason()], ["Kick", ({ reason }) => ask("POST", `${user}/kick`, { reason }).finally(refresh)])),
     mayPunish && (is_muted ? action("Unmute", () => ask("DELETE", `${user}/mute`).finally(refresh)) : impose("Mute", "mute")),
     mayPunish && (is_banned ? action("Unban", () => ask("DELETE", `${user}/ban`).finally(refresh)) : impose("Ban", "ban")),
     mayManage && action(is_master ? "Revoke master" : "Grant master", () => ask("PUT", `${user}/master`, { on: !is_master }).finally(refresh)),
+    mayManage && worlds.some((world) => world.is_persistent) && action("Credit tokens", credit),
     mayManage && risky("Reset password", `Reset the password of ${name}?`, "Their sessions end, and you are shown a new password.", reset),
   ];
 }

@@ -1,6 +1,6 @@
 // An account's characters, and their progress.
 
-import { fill, find } from "./dom.js";
+import { fill, find, link } from "./dom.js";
 import { action, field, form, risky } from "./forms.js";
 import { keepFresh } from "./fresh.js";
 import { ask } from "./login.js";
@@ -16,8 +16,11 @@ function describe(progress) {
   return lines.length > 0 ? lines : ["No progress yet"];
 }
 
-/** @param {Schemas["Me"]} me */
-export function characters(me) {
+/**
+ * @param {Schemas["Me"]} me
+ * @param {boolean} hasBelongings Whether any game of the server keeps some.
+ */
+export function characters(me, hasBelongings) {
   const rows = list("");
   /** @param {Schemas["Character"] | null} character Null for the account itself. @param {boolean} isChosen */
   const build = (character, isChosen) => {
@@ -25,7 +28,9 @@ export function characters(me) {
     const title = [named(character?.name ?? me.name), isChosen && tag("chosen", "good")];
     if (!character) return entry(title, ["Your own name. No progress is kept"], choose);
     const remove = () => ask("DELETE", `characters/${character.id}`).then(refresh);
-    return entry(title, describe(character.progress), choose, risky("Delete", `Delete ${character.name}?`, "Its progress is lost.", remove));
+    const belongings = hasBelongings && link("Belongings", { character: String(character.id) });
+    const deleting = risky("Delete", `Delete ${character.name}?`, hasBelongings ? "Its progress, its goods and its mail are lost." : "Its progress is lost.", remove);
+    return entry(title, describe(character.progress), choose, belongings, deleting);
   };
   const refresh = keepFresh(() => ask("GET", "characters"), (all) => {
     const chosen = all.find((it) => it.is_chosen) ?? null;

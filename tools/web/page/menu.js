@@ -10,10 +10,12 @@ import { adminSecret, ask, askAsAnyone, guestName, hasAccount, logOut, onOtherLo
 import { Matcher } from "./matcher.js";
 import { complain } from "./notices.js";
 import { heading, present, tab, warning } from "./parts.js";
+import { Party } from "./party.js";
 
 /**
  * @import { Schemas } from "./routes.js"
- * @typedef {{page: HTMLElement, query: URLSearchParams, about: Schemas["About"], me: Schemas["Me"] | null, chat: Chat, matcher: Matcher}} Visit
+ * @typedef {{page: HTMLElement, query: URLSearchParams, about: Schemas["About"], worlds: Schemas["WorldListing"][],
+ *   me: Schemas["Me"] | null, chat: Chat, matcher: Matcher}} Visit
  * @typedef {Visit & {me: Schemas["Me"]}} AccountVisit
  * @typedef {{load: () => Promise<{show: (visit: AccountVisit) => unknown}>, under?: string, needsAccount?: boolean,
  *   needsLadder?: boolean}} Screen
@@ -28,10 +30,13 @@ const SCREENS = {
   ladder: { load: () => import("./ladder.js"), needsLadder: true },
   rating: { load: () => import("./rating.js"), under: "ladder", needsLadder: true },
   friends: { load: () => import("./friends.js"), needsAccount: true },
+  character: { load: () => import("./belongings.js"), under: "account", needsAccount: true },
+  scores: { load: () => import("./leaderboards.js") },
+  market: { load: () => import("./market.js") },
   admin: { load: () => import("./admin.js") },
   lobby: { load: () => import("./lobby.js") },
 };
-const TABS = { lobby: "Rooms", match: "Match", bots: "Bots", ladder: "Ladder", friends: "Friends", admin: "Admin" };
+const TABS = { lobby: "Rooms", match: "Match", bots: "Bots", ladder: "Ladder", scores: "Scores", market: "Market", friends: "Friends", admin: "Admin" };
 
 /** @returns {Promise<{me: Schemas["Me"] | null, ban?: string}>} */
 async function whoIsHere() {
@@ -48,8 +53,14 @@ async function whoIsHere() {
  * @param {Visit} visit
  * @param {string} current
  */
-function showHeader({ about, me, chat }, current) {
-  const isOffered = (/** @type {string} */ key) => (key === "admin" ? me?.is_master || adminSecret.get() : !(SCREENS[key].needsLadder && about.ladder_off));
+function showHeader({ about, worlds, me, chat }, current) {
+  /** @type {Record<string, boolean>} */
+  const offered = {
+    admin: Boolean(me?.is_master || adminSecret.get()),
+    scores: worlds.some((world) => world.has_leaderboards),
+    market: worlds.some((world) => world.has_market),
+  };
+  const isOffered = (/** @type {string} */ key) => offered[key] ?? !(SCREENS[key].needsLadder && about.ladder_off);
   const tabs = Object.entries(TABS).filter(([key]) => key === current || isOffered(key));
   find("#menu nav").append(...tabs.map(([key, label]) => tab(label, key === "lobby" ? {} : { [key]: "" }, key === current)));
   const name = the("#name", HTMLInputElement);
@@ -84,13 +95,13 @@ export async function show(query) {
   onOtherLogin(() => location.reload());
   addEventListener("click", ignoreRepeatedClick, { capture: true });
   const page = find("#screen");
-  const [about, { me, ban }] = await once(() => Promise.all([get("server"), whoIsHere()]));
+  const [about, worlds, { me, ban }] = await once(() => Promise.all([get("server"), get("worlds"), whoIsHere()]));
   if (ban) return page.append(heading("You cannot enter", action("Log out", () => logOut().then(() => location.reload()))), warning(ban));
 
   const matcher = new Matcher(!!me && !about.ladder_off);
   // An account whose session ends must not go on as a guest.
   const askHere = me ? ask : askAsAnyone;
-  const chat = new Chat(me ? ["world", "guild", "private"] : ["world"], async (channel, text) => {
+  const chat = new Chat(me ? ["world", "party", "guild", "private"] : ["world", "party"], async (channel, text) => {
     await askHere("POST", "chat", { channel, text });
     inbox.listen();
   });
@@ -101,8 +112,11 @@ export async function show(query) {
 
   const key = Object.keys(SCREENS).find((key) => query.has(key)) ?? "lobby";
   const { load, under, needsAccount, needsLadder } = SCREENS[key];
-  const visit = { page, query, about, me, chat, matcher };
+  const visit = { page, query, about, worlds, me, chat, matcher };
   showHeader(visit, under ?? key);
+  // Opening the box makes a visitor a guest too.
+  const party = new Party(chat, (...call) => askHere(...call).finally(() => inbox.listen()));
+  chat.button.before(party.button);
   if (needsLadder && about.ladder_off) return page.append(heading("Bots and the ladder are off"), warning(sentence(about.ladder_off)));
   (await (needsAccount && !me ? import("./entrance.js") : load())).show(/** @type {AccountVisit} */ (visit));
 }

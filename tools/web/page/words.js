@@ -29,3 +29,24 @@ export const OUTCOMES = { win: "Won", loss: "Lost", draw: "Drew" };
  * @param {...(string | false | null | undefined)} parts
  */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
+/**
+ * A room's name without what a line or a copy adds to it.
+ * @param {string} room
+ */
+export const familyName = (room) => room.replace(/(\.\d+|-[0-9a-f]{10})$/, "");
+
+/** @param {number} number */
+export const figure = (number) => number.toLocaleString("en");
+
+/** @type {[seconds: number, name: string][]} */
+const UNITS = [[86_400, "day"], [3600, "hour"], [60, "minute"]];
+
+/**
+ * A length of time, roughly.
+ * @param {number} seconds
+ */
+export function span(seconds) {
+  const [size, unit] = UNITS.find(([size]) => seconds >= 2 * size) ?? [1, "second"];
+  return count(Math.round(seconds / size), unit);
+}

@@ -30,9 +30,11 @@ files! {
         page/"draft.js" page/"editor.js" page/"entrance.js" page/"forms.js" page/"fresh.js" page/"friends.js"
         page/"game.js" page/"gestures.js" page/"guild.js" page/"hud.js" page/"inbox.js" page/"ladder.js" page/"lines.js"
         page/"lobby.js" page/"login.js" page/"main.js" page/"match.js" page/"matcher.js" page/"menu.js"
-        page/"notices.js" page/"older.js" page/"paint.js" page/"panel.js" page/"parts.js" page/"plot.js"
+        page/"notices.js" page/"older.js" page/"paint.js" page/"panel.js" page/"parts.js" page/"party.js" page/"plot.js"
         page/"rating.js" page/"records.js" page/"reference.js" page/"room.js" page/"screen.js" page/"tools.js"
-        page/"trials.js" page/"viewer.js" page/"words.js";
+        page/"trials.js" page/"viewer.js" page/"words.js"
+        page/"admin-characters.js" page/"admin-ledger.js" page/"belongings.js" page/"goods.js" page/"leaderboards.js"
+        page/"market.js" page/"tokens.js" page/"transfers.js";
 }
 
 #[cfg(test)]
