@@ -42,6 +42,7 @@ browser_tests! {
     life: "needs Chromium, Node and playwright-core",
     painting: "needs Chromium, Node and playwright-core",
     panel: "needs Chromium, Node and playwright-core",
+    parties: "needs Chromium, Node and playwright-core",
     proxy: "needs Chromium, Node, playwright-core, nginx, openssl, nats-server and PostgreSQL",
     reloading: "needs Chromium, Node and playwright-core",
     snowfight: "needs Chromium, Node, playwright-core and a built snowfight",

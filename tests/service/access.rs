@@ -37,6 +37,13 @@ login   | GET /api/v1/me
 login   | POST /api/v1/tickets | | {"protocol": $protocol}
 login   | POST /api/v1/chat | | {"channel": "world", "text": "hello"}
 login   | GET /api/v1/inbox
+login   | GET /api/v1/party
+login   | POST /api/v1/party/invitations | | {"name": "nobody"} | 404
+login   | POST /api/v1/party/invitations/{id}/acceptance | $rival | | 404
+login   | DELETE /api/v1/party/invitations/{id} | $rival | | 404
+login   | DELETE /api/v1/party/members/{id} | $rival | | 409
+login   | PUT /api/v1/party/leader | | {"id": $rival} | 409
+login   | DELETE /api/v1/party | | | 409
 opener  | POST /api/v1/rooms | | {"from": "yard"}
 
 account | GET /api/v1/sessions

@@ -115,7 +115,8 @@ export async function show(query) {
   const visit = { page, query, about, worlds, me, chat, matcher };
   showHeader(visit, under ?? key);
   // Opening the box makes a visitor a guest too.
-  const party = new Party(chat, (...call) => askHere(...call).finally(() => inbox.listen()));
+  const party = new Party(chat, askHere);
+  party.onLoaded = () => void inbox.listen();
   chat.button.before(party.button);
   if (needsLadder && about.ladder_off) return page.append(heading("Bots and the ladder are off"), warning(sentence(about.ladder_off)));
   (await (needsAccount && !me ? import("./entrance.js") : load())).show(/** @type {AccountVisit} */ (visit));

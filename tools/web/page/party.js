@@ -22,7 +22,8 @@ function whereIs({ room, is_online }) {
 
 export class Party {
   /** Opens and closes the box. It is for the screen to place. */
-  button = make("button", { type: "button", id: "party-button", ariaExpanded: "false", onclick: () => this.#toggle(this.#box.hidden) }, "Party");
+  button = make("button", { type: "button", id: "party-button", ariaExpanded: "false", onclick: () => this.#toggle(!!this.#box.hidden) }, "Party");
+  onLoaded = () => {};
   #box = find("#party");
   #invitations = list("");
   #members = list("You are in no party. Invite someone who is online, to chat and travel together.");
@@ -105,6 +106,7 @@ export class Party {
 
   /** @param {Schemas["Parties"]} parties */
   #show({ mine, invitations }) {
+    this.onLoaded();
     const ask = this.#ask;
     const members = mine?.members ?? [];
     const own = members.find(({ is_own }) => is_own);
