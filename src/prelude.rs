@@ -17,7 +17,8 @@ pub use vivarium_sim::vocabulary::{
     Rect, Role, Score, Setting, Shape, Stamp, Tick, Tint, UNIT, UserId, Vec2, from_units, to_units,
 };
 pub use vivarium_sim::{
-    Admission, Admit, Newcomer, News, Persistent, Place, RequestId, SavedRecord, Trade, TradeEnding, TradeStage,
+    Admission, Admit, Leaving, Newcomer, News, Persistent, Place, RequestId, SavedRecord, Trade, TradeEnding,
+    TradeStage,
 };
 pub use vivarium_sim::{
     AppState, Arrival, Camera, Data, Departing, Dice, Disconnected, Events, FixedTick, Game, Games, Grid, Id, Inputs,

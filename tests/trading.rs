@@ -2,6 +2,7 @@
 //! test has a real server that runs [`market`], and plays it through the client library.
 
 mod market;
+mod panics;
 mod recovery;
 mod seats;
 mod test_room;
@@ -34,12 +35,16 @@ fn parse_config(more: &str) -> Config {
     Config::parse("the test's configuration", &format!("{CONFIG}\n{more}"), &Games::new().with::<Market>()).unwrap()
 }
 
-fn start_with(data: Data, mut config: Config) -> Running {
+fn start_with(data: Data, config: Config) -> Running {
+    start_games(&Games::new().with::<Market>(), data, config)
+}
+
+fn start_games(games: &Games, data: Data, mut config: Config) -> Running {
     config.data = data.0.path().into();
     config.admin_token = Some(ADMIN_TOKEN.into());
     config.http.set_port(0);
     let bots = Host::in_process(config.bots.limits()).unwrap();
-    let server = Server::start(&Games::new().with::<Market>(), config, bots).unwrap();
+    let server = Server::start(games, config, bots).unwrap();
     Running { url: format!("http://{}", server.http), server, data }
 }
 

@@ -80,10 +80,10 @@ end, CALM_RUIN)
 
 vivarium.test("a hidden trap catches a slime", function(room)
 	local ada, wizard, slime = approach(room, 16)
-	ada.bag = { "trap" }
+	ada.pack = { "trap" }
 	ada:command("trap")
 	local trap = room:bodies("trap")[1]
-	assert(trap.setter == ada and trap.team == 1 and trap.hidden == true and #ada.bag == 0)
+	assert(trap.setter == ada and trap.team == 1 and trap.hidden == true and #ada.pack == 0)
 	wizard.position -= vector.create(8, 0, 0)
 	room:run(1.5)
 	assert(not slime.exists and not trap.exists and ada.score == 1 and wizard.health.now == 5)
@@ -91,7 +91,7 @@ end, RUIN)
 
 vivarium.test("a trap rusts, or goes with its setter", function(room)
 	local ada = room:join("ada")
-	ada.bag = { "trap", "trap" }
+	ada.pack = { "trap", "trap" }
 	ada:command("trap")
 	room:run(20)
 	ada:command("trap")
@@ -106,10 +106,10 @@ vivarium.test("the map's line has its corners", function(room)
 	assert(#points == 3 and points[3] == vector.create(82, 30, 0))
 end, RUIN)
 
-vivarium.test("a wizard brings their bag, guild and health down the stairs", function(room)
-	local luggage = { bag = { "potion" }, team = 2, health = { now = 3, most = 5 } }
+vivarium.test("a wizard brings their pack, guild and health down the stairs", function(room)
+	local luggage = { pack = { "potion" }, team = 2, health = { now = 3, most = 5 } }
 	local ada = room:arrive("ada", luggage, "village")
-	assert(ada.bag[1] == "potion" and ada.guild == "Foxes" and assert(ada.body).health.now == 3)
+	assert(ada.pack[1] == "potion" and ada.guild == "Foxes" and assert(ada.body).health.now == 3)
 	assert(happened(room, "You have left the village."))
 	room:arrive("bob", luggage, "ruin", true)
 	assert(happened(room, "The stairs are blocked."))

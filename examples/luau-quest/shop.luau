@@ -5,7 +5,7 @@ type Item = { label: string, price: number, icon: number }
 
 local ITEMS: { [string]: Item } = vivarium.content("items.toml")
 local DIALOGUE: { [string]: { text: string, answers: { vivarium.Button } } } = vivarium.content("dialogue.toml")
-local BAG_SIZE = 6
+local PACK_SIZE = 6
 local EARSHOT = 10
 
 local function keys(entries: { [string]: any }): { string }
@@ -56,7 +56,7 @@ return function(game: vivarium.Game)
 		label = "title",
 	})
 	game.player_fields {
-		bag = { list = { choice = keys(ITEMS) }, max = BAG_SIZE, seen_by = "owner" },
+		pack = { list = { choice = keys(ITEMS) }, max = PACK_SIZE, seen_by = "owner" },
 		talks_to = { "body", seen_by = "nobody" },
 		last_bought = { "text", optional = true, seen_by = "nobody" },
 	}
@@ -102,18 +102,18 @@ return function(game: vivarium.Game)
 		player:close()
 	end)
 
-	local order: { any } = { { item = { choice = keys(ITEMS) } }, { count = { "int", min = 1, max = BAG_SIZE } } }
+	local order: { any } = { { item = { choice = keys(ITEMS) } }, { count = { "int", min = 1, max = PACK_SIZE } } }
 	marta_command("buy", order, function(room, player, wanted)
 		local price = ITEMS[wanted.item].price * wanted.count
 		if player.progress.gold < price then
 			return player:refuse(`that costs {price} gold`)
-		elseif #player.bag + wanted.count > BAG_SIZE then
-			return player:refuse("your bag is full")
+		elseif #player.pack + wanted.count > PACK_SIZE then
+			return player:refuse("your pack is full")
 		end
 		player.progress.gold -= price
 		player.last_bought = wanted.item
 		for _ = 1, wanted.count do
-			table.insert(player.bag, wanted.item)
+			table.insert(player.pack, wanted.item)
 		end
 		show_shop(player)
 		if wanted.item == "key" then
@@ -122,12 +122,12 @@ return function(game: vivarium.Game)
 	end)
 
 	game.command("drink", nil, function(room, player)
-		local place = table.find(player.bag, "potion")
+		local place = table.find(player.pack, "potion")
 		local wizard = player.body
 		if not place or not wizard then
 			return player:refuse("you have no potion")
 		end
-		table.remove(player.bag, place)
+		table.remove(player.pack, place)
 		wizard.health.now = wizard.health.most
 	end)
 end

@@ -11,12 +11,12 @@ return function(game: vivarium.Game)
 	})
 
 	game.command("trap", nil, function(room, player)
-		local place = table.find(player.bag, "trap")
+		local place = table.find(player.pack, "trap")
 		local wizard = player.body
 		if not place or not wizard then
 			return player:refuse("you have no trap")
 		end
-		table.remove(player.bag, place)
+		table.remove(player.pack, place)
 		local trap = room:spawn("trap", wizard.position, { setter = player, team = player.team })
 		trap.hidden = { assert(player.team) }
 		trap.rust_timer = room:after(30, "rust", trap)

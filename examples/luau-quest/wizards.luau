@@ -57,7 +57,7 @@ return function(game: vivarium.Game)
 		local door = room:object_at("door", wizard)
 		local player = wizard.owner
 		if door and player then
-			local luggage = { bag = player.bag, team = player.team, health = wizard.health }
+			local luggage = { pack = player.pack, team = player.team, health = wizard.health }
 			if room:send(player, door.properties.room, luggage) then
 				wizard:despawn()
 			end
@@ -69,7 +69,7 @@ return function(game: vivarium.Game)
 		if not luggage then
 			return
 		end
-		player.bag = luggage.bag
+		player.pack = luggage.pack
 		player.team = luggage.team
 		player.guild = GUILDS[luggage.team]
 		if player.body then

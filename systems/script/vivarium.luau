@@ -440,7 +440,7 @@ export type Player = {
 	refuse: (self: Player, reason: string) -> (),
 	--- Ends the handler, undoes all that it has done, and tells the player why. Each method below that cannot do as it is
 	--- asked, as when a bag is full, does the same. In `game.admit`, it turns the player away.
-	deny: (self: Player, reason: string) -> (),
+	deny: (self: Player, reason: string) -> never,
 	--- The amount of a stack in the bag, or the number of items of that asset.
 	count: (self: Player, asset: string) -> number,
 	--- The item with this id, if it is in the bag.
@@ -663,13 +663,15 @@ export type Game = {
 	joined: (room: Room, player: Player) -> (),
 	--- It follows `joined` for a player whom a room has sent. `is_returned` is true if this room sent them, and that failed.
 	arrived: (room: Room, player: Player, luggage: any, from: string, is_returned: boolean) -> (),
+	--- A player who has not been sent on is about to leave. This is the last chance to change their saved fields and their bag.
+	leaving: (room: Room, player: Player) -> (),
 	--- A player has left. The bodies that they own are despawned after this.
 	left: (room: Room, player: Player) -> (),
 	--- A player's connection is lost.
 	disconnected: (room: Room, player: Player) -> (),
 	--- A player whose connection was lost is back.
 	reconnected: (room: Room, player: Player) -> (),
-	--- A player's trade has changed. `ending` is `"made"` or `"cancelled"` if it is over.
+	--- A player's trade has changed in the last tick. `ending` is `"made"` or `"cancelled"` if it is over.
 	traded: (room: Room, player: Player, ending: string?) -> (),
 	--- A player's mail or shop tokens have changed from outside, or an admin has taken goods back.
 	mailed: (room: Room, player: Player) -> (),

@@ -30,7 +30,6 @@ end
 vivarium.test("a character comes back with its records and goods, and a guest does not", function(room)
 	local ada, sword = smith(room, "Ada")
 	ada.body.position = vector.create(20.5, 30)
-	room:run(2)
 	ada:leave()
 	ada = room:join("Ada", {})
 	assert(ada.hero.level == 2 and ada.logins == 2 and ada.body.position == vector.create(20.5, 30))

@@ -37,17 +37,14 @@ fn a_key_that_is_removed_stays_removed() {
 }
 
 #[test]
-fn a_number_with_too_long_a_name_is_not_saved_and_the_others_are() {
+fn a_number_with_a_very_long_name_is_saved_with_the_others() {
     let server = start();
     let ada = Account::new(&server, "Ada");
     let mut trader = ada.enter_with_gold(&server);
-    let [longest, too_long] = [1024, 1025].map(|length| "n".repeat(length));
-    for name in [&longest, &too_long] {
-        trader.order(Order::Set { name_bytes: name.len() as u16, value: 7 });
-    }
+    let name = "n".repeat(10_000);
+    trader.order(Order::Set { name_bytes: name.len() as u16, value: 7 });
     let server = start_in(server.stop(), "currency = 'ducat'");
-    let saved = ["gold", &longest, &too_long].map(|name| ada.progress(&server, "Ada", name));
-    assert_eq!(saved, [Some(100), Some(7), None]);
+    assert_eq!(["gold", &name].map(|name| ada.progress(&server, "Ada", name)), [Some(100), Some(7)]);
 }
 
 #[test]

@@ -61,7 +61,7 @@ pub use interest::{Camera, Sight};
 pub use notices::Notices;
 pub use past::{Past, Trail, Was};
 pub use paths::{Destination, PathBudget};
-pub use persistent::{Admission, Admit, Newcomer, News, Persistent, Place, RequestId, SavedRecord};
+pub use persistent::{Admission, Admit, Leaving, Newcomer, News, Persistent, Place, RequestId, SavedRecord};
 #[doc(hidden)]
 pub use persistent::{Asked, MemoryStore, RecordKey, Request, Savepoint};
 pub use persistent::{Trade, TradeEnding, TradeStage};

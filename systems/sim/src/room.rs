@@ -1,6 +1,5 @@
 //! One room: built from a spec or a snapshot, and stepped by whoever owns it.
 
-use crate::Admit;
 use crate::bodies::{self, BodyParts, BodyPartsItem};
 use crate::hashes::{self, StateHashes};
 use crate::ids::LastId;
@@ -18,6 +17,7 @@ use crate::secrets::{self, Whole};
 use crate::state::{self, Parts};
 use crate::touched::Touched;
 use crate::tuning::{self, Tuning};
+use crate::{Admit, Leaving};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
 use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, past, players, transfers};
 use crate::{effects, paths, terrain};
@@ -139,7 +139,7 @@ impl Room {
             (game.build)(&mut app);
             let world = app.world_mut();
             // A mistake in the order of systems should show now, not when the first player comes.
-            for label in [Admit.intern(), FixedTick.intern()] {
+            for label in [Leaving.intern(), Admit.intern(), FixedTick.intern()] {
                 let initialized = world.schedule_scope(label, |world, schedule| {
                     schedule.initialize(world).map_err(|error| error.to_string(schedule.graph(), world))
                 });

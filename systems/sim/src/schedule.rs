@@ -45,7 +45,8 @@ pub enum Step {
 pub struct Now(pub Tick);
 
 pub(crate) fn add_schedules(app: &mut App) {
-    for label in [Start.intern(), crate::Admit.intern(), FixedTick.intern(), Publish.intern()] {
+    for label in [Start.intern(), crate::Leaving.intern(), crate::Admit.intern(), FixedTick.intern(), Publish.intern()]
+    {
         let mut schedule = Schedule::new(label);
         // Not `default()`, which leaves the commands of the last systems unapplied.
         schedule.set_executor(SingleThreadedExecutor::new());

@@ -4,7 +4,7 @@ use crate::commands::{self, Decoded};
 use crate::ids::LastId;
 use crate::interest::{Camera, SeatView, Sight};
 use crate::past::{self, Saw};
-use crate::persistent::{self, Persistent, Place, Redirected};
+use crate::persistent::{self, Place, Redirected};
 use crate::players::{Applied, LastPlayer};
 use crate::progress::{self, PlaysAs, Save, Saves};
 use crate::transfers::{self, JustSent};
@@ -206,10 +206,7 @@ pub(crate) struct Setting {
 pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
     let setting = world.resource::<Setting>().clone();
     let (mut seating, mut inputs) = (Seating::default(), Vec::new());
-    let now = world.resource::<Now>().0;
-    if let Some(mut persistent) = world.get_resource_mut::<Persistent>() {
-        persistent.begin_tick(now);
-    }
+    persistent::begin_tick(world, entries);
     for entry in entries {
         match entry {
             Entry::Join { user, name, role } => seating.joined.extend(join(world, &setting, *user, name, *role)),

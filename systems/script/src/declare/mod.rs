@@ -21,11 +21,12 @@ pub const STATE: &str = "state";
 pub const STATE_SINCE: &str = "-state-since";
 
 /// The handlers that a game gives as `function game.start(room)`.
-pub const HOOKS: [&str; 12] = [
+pub const HOOKS: [&str; 13] = [
     "start",
     "admit",
     "joined",
     "arrived",
+    "leaving",
     "left",
     "disconnected",
     "reconnected",

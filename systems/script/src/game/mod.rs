@@ -19,7 +19,7 @@ use crate::declare::Slot;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use index::Index;
-use vivarium_sim::{Admit, FixedTick, Game, Kind, Schema, Start, Step, dynamic};
+use vivarium_sim::{Admit, FixedTick, Game, Kind, Leaving, Schema, Start, Step, dynamic};
 use vivarium_sync::{Field, Manifest};
 
 pub struct Luau;
@@ -75,7 +75,7 @@ impl Game for Luau {
                 systems::think.in_set(Step::Bots),
             ),
         );
-        app.add_systems(Admit, admission::admit);
+        app.add_systems(Leaving, systems::see_off).add_systems(Admit, admission::admit);
         dynamic::add_encoder(app, (encoding::build_index, encoding::encode).chain());
     }
 

@@ -1,7 +1,7 @@
 //! Calls a game's handlers, in this order in each tick:
 //!
 //! ```text
-//! admit, start, changed, left, joined, arrived, disconnected, reconnected
+//! leaving, admit, start, changed, left, joined, arrived, disconnected, reconnected
 //! traded, mailed, regrouped and answers, as they came; commands, timers
 //! (bodies move)   touch and near, every, tick
 //! (bodies wake)   states, think
@@ -15,7 +15,7 @@ use crate::plain::Plain;
 use crate::vm::Share;
 use bevy_ecs::prelude::*;
 use mlua::{IntoLuaMulti, Lua};
-use vivarium_sim::{Awake, Id, Inputs, Kind, Now, Seating, Spawner};
+use vivarium_sim::{Awake, Id, Inputs, Kind, Now, Persistent, Seating, Spawner};
 use vivarium_sync::{Input, PlayerId, Type};
 
 /// Timers beyond this many go off in later ticks.
@@ -33,6 +33,15 @@ pub fn hook<A: IntoLuaMulti>(
 ) {
     if let Some(handler) = blueprint.handlers.get(name) {
         session.call(handler, Share::Event, arguments);
+    }
+}
+
+pub fn see_off(world: &mut World) {
+    let blueprint = world.resource::<Rules>().script.0.blueprint.clone();
+    let leavers = world.resource::<Persistent>().leavers().to_vec();
+    let mut session = Session::open(world);
+    for player in leavers {
+        hook(&mut session, &blueprint, "leaving", |_| Ok((Handle::Room, Handle::Player(player))));
     }
 }
 

@@ -21,7 +21,8 @@ pub use journal::{Asked, Request, RequestId};
 pub use memory::MemoryStore;
 pub use records::{RecordKey, SavedRecord};
 pub(crate) use records::{Saving, watch_record};
-pub(crate) use seats::{Carried, bag_field, close, hand_back_guests, open, take_entry};
+pub use seats::Leaving;
+pub(crate) use seats::{Carried, bag_field, begin_tick, close, hand_back_guests, open, take_entry};
 pub use trades::{Trade, TradeEnding, TradeStage};
 
 use crate::schedule::{Encoding, Publish};
@@ -148,6 +149,7 @@ pub struct Persistent {
     /// The seats that have been given belongings in this tick, whose records have yet to be read.
     opened: BTreeSet<PlayerId>,
     party_requests: Vec<(UserId, PartyRequest)>,
+    leavers: Vec<PlayerId>,
     handed_back: Vec<(u64, Belongings)>,
 }
 
@@ -210,7 +212,7 @@ impl Persistent {
         self.now = now;
     }
 
-    pub(crate) fn begin_tick(&mut self, now: Tick) {
+    fn begin_tick(&mut self, now: Tick) {
         self.set_now(now);
         self.news.clear();
         self.opened.clear();
@@ -247,6 +249,7 @@ pub(crate) fn register(app: &mut App, schema: Arc<WorldSchema>, tick_rate: u32, 
         news: Vec::new(),
         opened: BTreeSet::new(),
         party_requests: Vec::new(),
+        leavers: Vec::new(),
         handed_back: Vec::new(),
     });
     app.part(Part {

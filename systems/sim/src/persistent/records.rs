@@ -40,7 +40,7 @@ pub type RecordKey = (Scope, String);
 pub(super) struct HeldRecord {
     pub stored: StoredRecord,
     /// False until the game has read it. One that the game does not know, or cannot read, is never written over.
-    pub is_in_use: bool,
+    pub is_read: bool,
 }
 
 /// The systems that take in changed records. They run before a departing seat hands its own back.
@@ -52,7 +52,7 @@ pub(crate) struct Saving;
 struct RecordType {
     scope: Scope,
     load: fn(&mut World, PlayerId, Entity, Scope) -> Result<(), String>,
-    remove: fn(&mut EntityWorldMut),
+    take: fn(&mut World, PlayerId, Entity, Scope),
 }
 
 #[derive(Resource, Default, Clone)]
@@ -65,9 +65,10 @@ impl RecordTypes {
         types.iter().map(|type_| (type_.load)(world, player, seat, type_.scope)).fold(Ok(()), Result::and)
     }
 
-    pub fn remove(world: &mut World, seat: Entity) {
+    /// Takes a seat's components away, and saves what they hold.
+    pub fn take(world: &mut World, player: PlayerId, seat: Entity) {
         for type_ in world.resource::<Self>().0.clone() {
-            (type_.remove)(&mut world.entity_mut(seat));
+            (type_.take)(world, player, seat, type_.scope);
         }
     }
 }
@@ -92,6 +93,22 @@ fn check_size(name: &str, record: &StoredRecord) -> Result<(), Denied> {
 fn save<T: SavedRecord>(persistent: &mut Persistent, player: PlayerId, scope: Scope, value: &T) {
     if let Err(why) = stored(value).and_then(|record| persistent.set_record(player, scope, T::NAME, record)) {
         panic!("the record `{}` cannot be saved: {why}", T::NAME);
+    }
+}
+
+/// A component that was restored from a snapshot of an older version must not be saved as if it had been migrated.
+fn save_if_read<T: SavedRecord>(persistent: &mut Persistent, player: PlayerId, scope: Scope, value: &T) {
+    if persistent
+        .record(player, scope, T::NAME)
+        .is_some_and(|(stored, is_read)| is_read && stored.version == T::VERSION)
+    {
+        save(persistent, player, scope, value);
+    }
+}
+
+fn take<T: SavedRecord + Component>(world: &mut World, player: PlayerId, seat: Entity, scope: Scope) {
+    if let Some(value) = world.entity_mut(seat).take::<T>() {
+        save_if_read(&mut world.resource_mut(), player, scope, &value);
     }
 }
 
@@ -120,14 +137,11 @@ pub(crate) fn watch_record<T: SavedRecord + Component>(app: &mut App, scope: Sco
     if app.world().resource::<Parts>().0.iter().all(|part| part.component != component) {
         app.state::<T>(T::NAME);
     }
-    let type_ = RecordType { scope, load: load::<T>, remove: |seat| _ = seat.remove::<T>() };
+    let type_ = RecordType { scope, load: load::<T>, take: take::<T> };
     app.world_mut().resource_mut::<RecordTypes>().0.push(type_);
     let system = move |mut persistent: ResMut<Persistent>, changed: Query<(&Player, &T), Changed<T>>| {
         for (player, value) in &changed {
-            let held = persistent.record(player.id, scope, T::NAME);
-            if held.is_some_and(|(stored, is_in_use)| is_in_use && stored.version == T::VERSION) {
-                save(&mut persistent, player.id, scope, value);
-            }
+            save_if_read(&mut persistent, player.id, scope, value);
         }
     };
     app.add_systems(Publish, system.in_set(Saving));
@@ -145,7 +159,7 @@ impl Persistent {
     /// A player's record, and whether the game has read it.
     #[doc(hidden)]
     pub fn record(&self, player: PlayerId, scope: Scope, name: &str) -> Option<(&StoredRecord, bool)> {
-        self.state.records.get(&(player, (scope, name.into()))).map(|held| (&held.stored, held.is_in_use))
+        self.state.records.get(&(player, (scope, name.into()))).map(|held| (&held.stored, held.is_read))
     }
 
     pub(super) fn records_of(&self, player: PlayerId) -> impl Iterator<Item = (&RecordKey, &StoredRecord)> {
@@ -173,16 +187,16 @@ impl Persistent {
             }
             (_, None) => {}
         }
-        self.state.records.insert((player, key), HeldRecord { stored, is_in_use: true });
+        self.state.records.insert((player, key), HeldRecord { stored, is_read: true });
         Ok(())
     }
 
     /// After a reload: counts the records as unread that the new version does not keep.
     #[doc(hidden)]
     pub fn keep_using(&mut self, is_kept: impl Fn(&RecordKey) -> bool) {
-        let unused = self.state.records.iter().filter(|((_, key), held)| held.is_in_use && !is_kept(key));
+        let unused = self.state.records.iter().filter(|((_, key), held)| held.is_read && !is_kept(key));
         for (key, stored) in Vec::from_iter(unused.map(|(key, held)| (key.clone(), held.stored.clone()))) {
-            self.state.records.insert(key, HeldRecord { stored, is_in_use: false });
+            self.state.records.insert(key, HeldRecord { stored, is_read: false });
         }
     }
 

@@ -7,7 +7,9 @@ use crate::dynamic::FieldWriter;
 use crate::transfers::JustSent;
 use crate::{Arrival, Entry, Player, Players, Room};
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use vivarium_sync::fields::json;
 use vivarium_sync::{Field, PlayerId, Role, SeenBy, Type, UserId};
 use vivarium_world::{Belongings, FIRST_GUEST_ITEM, Goods, MAX_AMOUNT, MAX_BAG_SLOTS, Records};
@@ -17,6 +19,10 @@ use xxhash_rust::xxh3::xxh3_64;
 const GUEST_ID_BITS: u32 = 20;
 /// Beside its slots a bag has its currencies. Only one that has outlived many of those has more, which clients are not sent.
 const MAX_SENT_LOTS: usize = MAX_BAG_SLOTS as usize + 100;
+
+/// Runs at the start of each tick in which a persistent game has [`leavers`](Persistent::leavers), while those still have their seats.
+#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Leaving;
 
 /// On the seat of a guest who has been sent on: what goes with them.
 #[derive(Component, Serialize, Deserialize)]
@@ -30,13 +36,18 @@ impl Room {
 }
 
 impl Persistent {
+    /// Those who give up their seats in this tick, and have not been sent on. In [`Leaving`], their records and bags can still be changed.
+    pub fn leavers(&self) -> &[PlayerId] {
+        &self.leavers
+    }
+
     fn open(&mut self, player: PlayerId, user: UserId, character: Option<u64>, belongings: &Belongings) {
         self.close(player);
         let Belongings { records, bag, item_ids, mailbox } = belongings;
         self.state.bags.insert(player, Bag { user, character, item_ids: item_ids.clone(), goods: bag.clone() });
         for (scope, named) in records {
             for (name, stored) in named {
-                let held = HeldRecord { stored: stored.clone(), is_in_use: false };
+                let held = HeldRecord { stored: stored.clone(), is_read: false };
                 self.state.records.insert((player, (*scope, name.clone())), held);
             }
         }
@@ -76,6 +87,20 @@ impl Persistent {
     }
 }
 
+/// Comes before a tick's entries.
+pub(crate) fn begin_tick(world: &mut World, entries: &[Entry]) {
+    let now = world.resource::<crate::Now>().0;
+    let Some(mut persistent) = world.get_resource_mut::<Persistent>() else { return };
+    persistent.begin_tick(now);
+    let leavers =
+        entries.iter().filter_map(|entry| if let Entry::Leave { player } = entry { Some(*player) } else { None });
+    let leavers = BTreeSet::from_iter(leavers.filter(|player| persistent.bag(*player).is_some()));
+    persistent.leavers = leavers.into_iter().collect();
+    if !persistent.leavers.is_empty() {
+        world.run_schedule(Leaving);
+    }
+}
+
 /// Gives a seat empty belongings. An [`Entry::Belongings`] later in the tick replaces them.
 pub(crate) fn open(world: &mut World, seat: Entity, character: Option<u64>) {
     let Some(&Player { id, user, role, .. }) = world.get(seat) else { return };
@@ -91,11 +116,14 @@ pub(crate) fn open(world: &mut World, seat: Entity, character: Option<u64>) {
 /// Takes a seat's belongings away, so that the game can change them no more. What is unsaved of them stays in the journal.
 pub(crate) fn close(world: &mut World, seat: Entity) {
     let Some(&Player { id, .. }) = world.get(seat) else { return };
-    let Some(mut persistent) = world.get_resource_mut::<Persistent>() else { return };
+    if !world.contains_resource::<Persistent>() {
+        return;
+    }
+    RecordTypes::take(world, id, seat);
+    let mut persistent = world.resource_mut::<Persistent>();
     let handed_back = persistent.character(id).and_then(|character| Some((character, persistent.belongings(id)?)));
     persistent.handed_back.extend(handed_back);
     persistent.close(id);
-    RecordTypes::remove(world, seat);
 }
 
 /// A guest who is sent on takes their belongings along, as those are at the end of that tick.
