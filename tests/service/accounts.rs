@@ -115,7 +115,8 @@ fn a_deleted_account_takes_all_that_it_had_with_it_and_its_games_stay() {
     let members = bob.guilds().unwrap().mine.unwrap().members;
     assert!(members.len() == 1 && members[0].is_leader);
     assert_eq!(bob.game(&record.id).unwrap(), record);
-    let left = "SELECT 'version' FROM versions UNION SELECT 'progress' FROM progress UNION SELECT name FROM characters";
+    let left =
+        "SELECT 'version' FROM versions UNION SELECT 'record' FROM character_records UNION SELECT name FROM characters";
     assert_eq!(sql(&site.data, left), [""; 0]);
 
     let heir = site.account("Ada");

@@ -9,8 +9,9 @@ fn progress(user: &User, character: &str, game: &str, name: &str) -> Option<i64>
 
 /// As the database has them, whatever the server holds in memory.
 fn stored_visits(site: &Site) -> Vec<String> {
-    let visits = "SELECT c.name || ' ' || value FROM progress p JOIN characters c ON c.id = holder";
-    sql(&site.data, &format!("{visits} WHERE p.name = 'visits' AND game = 'balls' ORDER BY 1"))
+    let visits =
+        "SELECT c.name || ' ' || (json ->> 'visits') FROM character_records p JOIN characters c ON c.id = holder";
+    sql(&site.data, &format!("{visits} WHERE p.name = 'progress' AND game = 'balls' ORDER BY 1"))
 }
 
 fn shown_name(client: &mut Client) -> String {

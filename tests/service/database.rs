@@ -18,6 +18,8 @@ fn a_database_of_format_2_opens_with_everything_that_is_in_it() {
     let site = assert_opens_whole(FORMAT_2);
     assert_eq!(["O'Pupil", "O’Pupil"].map(|name| site.log_in(name).id), [1, 2]);
     assert_eq!(sql(&site.data, "SELECT luggage FROM transfers WHERE has_arrived = 0"), ["0e00"]);
+    let ledger = site.admin().ledger().unwrap();
+    assert_eq!((ledger.ok, ledger.transfers, ledger.tokens.held), (true, 3, 7));
 }
 
 fn assert_opens_whole(dump: &str) -> Site {

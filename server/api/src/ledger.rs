@@ -167,7 +167,7 @@ json_types! {
     pub struct TakenBack {
         /// True if a room has the character. That room then gives up as much as the bag has, within seconds.
         pub is_pending: bool,
-        /// What was taken at once. It is less than was asked for if the bag had less.
+        /// What was taken at once, from its bag, its letters and its listings of single items. It may have had less.
         pub taken: HeldGoods,
     }
 

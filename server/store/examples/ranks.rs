@@ -16,9 +16,10 @@ use vivarium_world::{Around, Keep, Leaderboard};
 
 /// For 99 in 100 queries.
 const GOAL: Duration = Duration::from_millis(20);
-const QUERIES: u64 = 500;
+const QUERIES: u64 = 200;
 /// So many changes are left for the queries to add up, as if 400 scores a second had come since a sweep 5 s ago.
 const WAITING: u64 = 4000;
+const SCORES_A_SWEEP: usize = 20_000;
 /// Each is a score in SQL, from a `mixed` number that is below 2^31.
 const SPREADS: [(&str, &str); 3] = [
     ("equal", "7"),
@@ -44,7 +45,7 @@ async fn make_characters(db: &mut AnyConnection, count: u64) -> sqlx::Result<()>
 }
 
 /// Writes the rows that rooms would have, and lets the store count them.
-async fn fill(store: &Store, db: &mut AnyConnection, board: &str, score: &str) -> anyhow::Result<i64> {
+async fn fill(store: &Store, db: &mut AnyConnection, board: &str, score: &str, scores: u64) -> anyhow::Result<i64> {
     let season = xxhash_rust::xxh3::xxh3_64(format!("game\n{board}\nS1").as_bytes()).cast_signed();
     let add = |which: &str| {
         format!(
@@ -54,8 +55,10 @@ async fn fill(store: &Store, db: &mut AnyConnection, board: &str, score: &str) -
              WHERE season = {season} AND holder {which}"
         )
     };
-    run(db, add(&format!("> {WAITING}"))).await?;
-    store.count_scores().await?;
+    for first in (WAITING + 1..=scores).step_by(SCORES_A_SWEEP) {
+        run(db, add(&format!("BETWEEN {first} AND {}", first + SCORES_A_SWEEP as u64 - 1))).await?;
+        store.count_scores().await?;
+    }
     run(db, add(&format!("<= {WAITING}"))).await?;
     Ok(season)
 }
@@ -114,7 +117,7 @@ async fn main() -> anyhow::Result<ExitCode> {
     let mut is_met = true;
     for (name, score) in SPREADS {
         let board = Leaderboard::new(name, Keep::Best);
-        let season = fill(&store, &mut db, name, score).await?;
+        let season = fill(&store, &mut db, name, score, scores).await?;
         check(&store, &mut db, &board, season, scores).await?;
         for around in [Around::Me, Around::Top, Around::Friends] {
             is_met &= time(&store, &board, around, scores).await?;

@@ -49,6 +49,7 @@ contract! {
     the_audit_notices_a_row_that_is_doubled_lost_or_edited,
     histories_lead_to_the_tick_and_are_paged,
     an_admin_grants_by_mail_and_takes_back_at_once_or_by_a_demand,
+    a_take_back_reaches_a_listed_item_and_the_letters_of_one_who_is_away,
     a_deleted_character_trades_until_its_room_hears_and_then_its_goods_end,
     a_sale_pays_its_fees_and_mails_the_goods_and_the_takings,
     a_listing_that_is_refused_withdrawn_or_expired_comes_back,

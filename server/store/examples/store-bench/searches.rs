@@ -67,10 +67,11 @@ pub async fn measure(store: &Store, rooms: &mut [Room], listings: u64) -> anyhow
         ("100 assets", Some(many), false),
         ("own", None, true),
     ];
-    println!("search           order      page     median    slowest");
+    println!("search           order      page   found    median    slowest");
     for (name, assets, is_own) in sorts {
         for sort_by in [SortBy::Cheapest, SortBy::Newest] {
             for page in ["first", "deep"] {
+                let mut found = 0;
                 let mut times = Vec::<Duration>::new();
                 for _ in 0..SEARCHES {
                     // A deep page begins at a random price and age, as it would after any number of pages.
@@ -79,12 +80,14 @@ pub async fn measure(store: &Store, rooms: &mut [Room], listings: u64) -> anyhow
                     let after = (page == "deep").then_some(cursor);
                     let search = Search { assets: assets.clone(), is_own, sort_by, after, count: MAX_LISTINGS_A_PAGE };
                     let started = Instant::now();
-                    store.search(GAME, seller, &search).await?;
+                    found += store.search(GAME, seller, &search).await?.listings.len();
                     times.push(started.elapsed());
                 }
                 times.sort();
                 let order = format!("{sort_by:?}");
-                println!("{name:16} {order:10} {page:5} {:9.1?} {:10.1?}", times[SEARCHES / 2], times[SEARCHES - 1]);
+                let found = found / SEARCHES;
+                let [median, slowest] = [SEARCHES / 2, SEARCHES - 1].map(|at| format!("{:.1?}", times[at]));
+                println!("{name:16} {order:10} {page:5} {found:6} {median:>9} {slowest:>10}");
             }
         }
     }

@@ -88,7 +88,11 @@ pub async fn measure(store: &Store, mut rooms: Vec<Room>, length: Duration) -> a
         let seconds = started.elapsed().as_secs_f64();
         let transfers = (store.audit_ledger().await?.transfers - before) as f64 / seconds;
         waits.sort();
-        println!("{size:13} {transfers:13.0} {:8.0} {:13.0?}", waits.len() as f64 / seconds, waits[waits.len() / 2]);
+        println!(
+            "{size:13} {transfers:13.0} {:8.0} {:10} ms",
+            waits.len() as f64 / seconds,
+            waits[waits.len() / 2].as_millis()
+        );
     }
     Ok(rooms)
 }

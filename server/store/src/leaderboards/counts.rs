@@ -9,7 +9,7 @@
 
 use super::seasons::SeasonId;
 use crate::Store;
-use crate::sql::{Db, Statement, sql};
+use crate::sql::{Db, Statement, is_postgres, sql};
 use sqlx::AssertSqlSafe;
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
@@ -40,6 +40,19 @@ pub async fn note_move(db: &mut Db, season: SeasonId, holder: u64, old: i64, new
     insert.run(db).await.map(drop)
 }
 
+/// Has PostgreSQL walk indexes for the rest of a transaction. Its statistics make many equal scores look like a whole
+/// table, and any other sort of scan would read the changes that have been folded, each time, until the next vacuum.
+pub async fn walk_indexes(db: &mut Db) -> ServerResult<()> {
+    if is_postgres(db) {
+        let settings = sql!(
+            "SELECT set_config('enable_seqscan', 'off', true),"
+            "set_config('enable_bitmapscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)"
+        );
+        settings.run(db).await?;
+    }
+    Ok(())
+}
+
 /// Counts the scores below each of a rising series, in one snapshot. Each count goes on from the bucket of the last.
 pub struct Counter {
     season: SeasonId,
@@ -59,14 +72,12 @@ impl Counter {
             self.season, score
         );
         let bucket = bucket.first::<Key>(db).await?.unwrap_or(FIRST_KEY);
-        // The last part has an order so that PostgreSQL walks the index, whatever it believes of the table.
         let counts = sql!(
             "SELECT (SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM score_buckets"
             "    WHERE season = $1 AND (score, holder) >= ($2, $3) AND (score, holder) < ($4, $5))"
             "+ (SELECT CAST(COALESCE(SUM(change), 0) AS BIGINT) FROM score_changes"
             "    WHERE season = $1 AND (score, holder) >= ($2, $3) AND (score, holder) < ($4, $5)),"
-            "(SELECT COUNT(*) FROM (SELECT 1 FROM scores WHERE season = $1 AND (score, holder) >= ($4, $5)"
-            "    AND score < $6 ORDER BY score, holder) AS within)",
+            "(SELECT COUNT(*) FROM scores WHERE season = $1 AND (score, holder) >= ($4, $5) AND score < $6)",
             self.season, self.bucket.0, self.bucket.1, bucket.0, bucket.1, score
         );
         let (passed, within) = counts.first::<(i64, i64)>(db).await?.unwrap_or_default();
@@ -97,6 +108,7 @@ impl Store {
 
 /// Folds about `allowed` changes at most. Returns false if it stopped at a limit. No two calls may overlap.
 pub async fn fold(db: &mut Db, mut allowed: u64) -> ServerResult<bool> {
+    walk_indexes(db).await?;
     let mut next = sql!("SELECT MIN(season) FROM score_changes");
     for _ in 0..MAX_FOLDED_SEASONS {
         let Some(season) = next.scalar::<Option<i64>>(db).await?.flatten().map(SeasonId) else { return Ok(true) };

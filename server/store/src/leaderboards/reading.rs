@@ -1,7 +1,7 @@
 //! Reading a part of a board, with exact ranks. Scores are stored as they were given, so a board can change its mind
 //! about whether the lowest is best.
 
-use super::counts::{Counter, FIRST_KEY, Key, LAST_KEY};
+use super::counts::{Counter, FIRST_KEY, Key, LAST_KEY, walk_indexes};
 use super::seasons::{self, Period, SeasonId};
 use crate::Store;
 use crate::sql::{Db, sql, unsigned};
@@ -143,6 +143,7 @@ impl Store {
         let count = u64::from(query.count.clamp(1, MAX_RANKS));
         let after = query.after.map(parse_cursor).transpose()?;
         let mut db = self.snapshot().await?;
+        walk_indexes(&mut db).await?;
         let current = seasons::current(&mut db, now, game, board).await?;
         let name = match query.season {
             WhichSeason::Ago(0) => Some(current.clone()),

@@ -2,7 +2,7 @@
 
 use super::Holder::{self, Character};
 use super::books::{Books, Needs};
-use super::escrow::StoredLetter;
+use super::escrow::{StoredLetter, StoredListing};
 use super::goods::{bag, items_by_id, shown};
 use super::{mail, search};
 use crate::locks::{self, Lock};
@@ -15,6 +15,8 @@ use vivarium_world::{
     Goods, Item, Letter, LetterKind, Listing, MAX_AMOUNT, MAX_LETTER_ITEMS, MAX_LETTER_TEXT_BYTES,
     MAX_PROPERTIES_BYTES, Scope, WorldSchema,
 };
+
+const MAX_SEARCHED_LETTERS: u64 = 1000;
 
 fn check_goods(stacks: &BTreeMap<String, i64>, items: usize) -> ServerResult<()> {
     let is_few = (1..=MAX_LETTER_ITEMS).contains(&(stacks.len() + items));
@@ -70,6 +72,28 @@ async fn saved_in(db: &mut Db, game: &str, now: u64, character: u64) -> ServerRe
     })
 }
 
+impl Books<'_> {
+    /// Takes from each holder in turn, and leaves in `wanted` what none had. Returns what it has taken.
+    async fn take_back(&mut self, holders: Vec<Holder<'_>>, wanted: &mut Goods) -> ServerResult<Goods> {
+        let mut taken = Goods::default();
+        self.begin("take_back").await?;
+        for holder in holders {
+            let held = self.goods_of(holder);
+            let part = held.part_of(wanted);
+            self.move_goods(holder, Holder::TAKE_BACKS, &part)?;
+            wanted.remove(&part);
+            taken.add(&part);
+            match holder {
+                _ if part.is_empty() || part != held => {}
+                Holder::Listing { id, .. } => self.listings.remove(&id),
+                Holder::Letter { id, .. } => self.letters.remove(&id),
+                _ => {}
+            }
+        }
+        Ok(taken)
+    }
+}
+
 impl Store {
     /// What a character has in each game that it has entered or has letters in.
     pub async fn belongings(&self, character: u64) -> ServerResult<Vec<SavedBelongings>> {
@@ -122,7 +146,8 @@ impl Store {
         Ok(shown(goods))
     }
 
-    /// Takes as much of the goods as is in the character's bag. If a room has the character, it is sent a demand.
+    /// Takes as much of the goods as the character has: in its bag, then in its newest letters, and of single items also
+    /// in its listings. If a room has the character, that room is sent a demand for what may be in the bag.
     pub async fn take_back_goods(
         &self,
         game: &str,
@@ -134,24 +159,42 @@ impl Store {
         check_goods(stacks, items.len())?;
         let mut db = self.write_beside().await?;
         let (account, _) = characters::owner(&mut db, character).await?.or_not_found("such character")?;
-        locks::take(&mut db, [Lock::Account(account.0)]).await?;
-        let is_pending = room_of(&mut db, game, character).await?.is_some();
-        let mut wanted = Goods { stacks: stacks.clone(), items: Vec::new() };
-        wanted.items.extend(items_by_id(&mut db, game, items.to_vec()).await?.into_iter().map(|(_, item)| item));
+        let placed = items_by_id(&mut db, game, items.to_vec()).await?;
+        let listings = placed.iter().filter_map(|(holder, _)| holder.strip_prefix("listing:")?.parse().ok());
+        let listings = Vec::from_iter(listings);
+        let mut wanted = Goods { stacks: stacks.clone(), items: placed.into_iter().map(|(_, item)| item).collect() };
         wanted.items.sort_by_key(|item| item.id);
         if let Some(id) = items.iter().find(|id| wanted.item(**id).is_none()) {
             return Err(ErrorKind::NotFound.because(format!("there is no item {id} in {game}")));
         }
-        let needs = Needs { characters: [character].into(), items: items.to_vec(), ..Needs::default() };
+        let locks = listings.iter().copied().map(Lock::Listing).chain([Lock::Account(account.0)]);
+        locks::take(&mut db, Vec::from_iter(locks)).await?;
+        let is_checked_out = room_of(&mut db, game, character).await?.is_some();
+        let letters = sql!(
+            "SELECT id FROM letters WHERE recipient = $1 AND game = $2 ORDER BY id DESC LIMIT $3",
+            character,
+            game,
+            MAX_SEARCHED_LETTERS
+        );
+        // A room counts on the letters that it has been shown.
+        let letters = letters.skipped_if(is_checked_out).map_all(&mut db, |(id,)| unsigned(id)).await?;
+        let needs = Needs {
+            characters: [character].into(),
+            items: items.to_vec(),
+            listings: listings.clone(),
+            letters: letters.clone(),
+            ..Needs::default()
+        };
         let mut books = Books::open(&mut db, game, self.now(), needs).await?;
-        let mut taken = Goods::default();
+        let mut holders = Vec::from_iter((!is_checked_out).then_some(Character(character)));
+        holders.extend(letters.iter().filter_map(|id| books.letters.get(id)).map(StoredLetter::holder));
+        holders.extend(listings.iter().filter_map(|id| books.listings.get(id)).map(StoredListing::holder));
+        holders.retain(|holder| holder.owner() == Some(character));
+        let taken = books.take_back(holders, &mut wanted).await?;
+        let is_pending = is_checked_out && !wanted.is_empty();
         if is_pending {
             let demand = StoredLetter::new(character, LetterKind::Demand, "", "");
             books.post(StoredLetter { demanded: Some(wanted), ..demand }).await?;
-        } else {
-            taken = books.goods_of(Character(character)).part_of(&wanted);
-            books.begin("take_back").await?;
-            books.move_goods(Character(character), Holder::TAKE_BACKS, &taken)?;
         }
         books.save().await?;
         audit.insert(&mut db).await?;

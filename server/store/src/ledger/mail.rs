@@ -108,26 +108,26 @@ impl Books<'_> {
     }
 }
 
-/// The letters that a room is shown.
-pub(super) async fn letters(db: &mut Db, game: &str, character: u64) -> ServerResult<Vec<Letter>> {
-    let first = sql!(
-        "SELECT id FROM letters WHERE recipient = $1 AND game = $2 ORDER BY demanded IS NULL, id LIMIT $3",
-        character,
-        game,
-        SHOWN_LETTERS as u64
-    );
+/// The letters that a room is shown of each of the characters.
+async fn letters_of(db: &mut Db, game: &str, characters: Vec<u64>) -> ServerResult<BTreeMap<u64, Vec<Letter>>> {
+    let text = "SELECT id FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY recipient ORDER BY demanded IS NULL, id) \
+                AS place FROM letters WHERE recipient IN $1 AND game = $2) AS placed WHERE place <= $3";
+    let first = among_ids(db, text, characters).bind(game).bind(SHOWN_LETTERS as u64);
     let ids = first.map_all(db, |(id,)| unsigned(id)).await?;
-    let mut letters = StoredLetter::load(db, game, ids).await?;
-    letters.sort_by_key(|letter| (letter.demanded.is_none(), letter.id));
-    let goods = goods_of(db, game, letters.iter().map(StoredLetter::holder).collect()).await?;
-    let shown = |(letter, goods): (StoredLetter, Goods)| Letter {
-        id: letter.id,
-        kind: letter.kind,
-        from: letter.sender_name,
-        text: letter.text,
-        goods: letter.demanded.unwrap_or(goods),
-    };
-    Ok(letters.into_iter().zip(goods).map(shown).collect())
+    let mut stored = StoredLetter::load(db, game, ids).await?;
+    stored.sort_by_key(|letter| (letter.demanded.is_none(), letter.id));
+    let goods = goods_of(db, game, stored.iter().map(StoredLetter::holder).collect()).await?;
+    let mut letters = BTreeMap::<u64, Vec<Letter>>::new();
+    for (StoredLetter { id, recipient, kind, sender_name, text, demanded, .. }, goods) in stored.into_iter().zip(goods)
+    {
+        let letter = Letter { id, kind, from: sender_name, text, goods: demanded.unwrap_or(goods) };
+        letters.entry(recipient).or_default().push(letter);
+    }
+    Ok(letters)
+}
+
+pub(super) async fn letters(db: &mut Db, game: &str, character: u64) -> ServerResult<Vec<Letter>> {
+    Ok(letters_of(db, game, vec![character]).await?.remove(&character).unwrap_or_default())
 }
 
 /// The mailboxes of those of the characters that a room has ever had, but without their letters.
@@ -172,9 +172,11 @@ impl Store {
         let mut db = self.snapshot().await?;
         let mut stamped = stamps(&mut db, game, watched.iter().map(|(character, _)| *character).collect()).await?;
         for &(character, stamp) in watched {
-            if let Some(mailbox) = stamped.remove(&character).filter(|mailbox| mailbox.stamp != stamp) {
-                changed.push((character, Mailbox { letters: letters(&mut db, game, character).await?, ..mailbox }));
-            }
+            changed.extend(stamped.remove_entry(&character).filter(|(_, mailbox)| mailbox.stamp != stamp));
+        }
+        let mut letters = letters_of(&mut db, game, changed.iter().map(|(character, _)| *character).collect()).await?;
+        for (character, mailbox) in &mut changed {
+            mailbox.letters = letters.remove(character).unwrap_or_default();
         }
         Ok(changed)
     }

@@ -1,10 +1,10 @@
 //! Goods that are bought for shop tokens, in three transactions: the cut notes the purchase as pending, the account is
 //! debited, and the goods are mailed. The last two count once for each key, so anyone can finish what a room has begun.
 
-use super::Holder;
 use super::books::{Books, Needs, broken, check_stack};
 use super::escrow::StoredLetter;
 use super::journal::Actor;
+use super::{BROKEN, Holder};
 use crate::Store;
 use crate::sql::{from_json, sql, to_json, unsigned, without_nul};
 use vivarium_base::error::ServerResult;
@@ -104,7 +104,11 @@ impl Store {
         );
         let pending = pending.all::<(String,)>(&mut *self.read().await?).await?;
         for (key,) in pending {
-            self.finish_purchase(&key).await?;
+            match self.finish_purchase(&key).await {
+                // One that cannot be delivered must not hold up the others.
+                Err(refusal) if refusal.kind == BROKEN => tracing::error!(key, "a purchase stays pending: {refusal}"),
+                outcome => drop(outcome?),
+            }
         }
         Ok(())
     }

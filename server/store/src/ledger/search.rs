@@ -11,6 +11,9 @@ use std::collections::BTreeSet;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_world::{Listing, Listings, MAX_LISTINGS_A_PAGE, MAX_SEARCHED_ASSETS, Search, SortBy};
 
+/// How many listings of each asset PostgreSQL reads at first. SQLite leaves an asset early by itself.
+const FIRST_FEW: &str = "4";
+
 /// Where a page begins.
 struct Cursor {
     unit_price: u64,
@@ -37,10 +40,10 @@ fn query_of(search: &Search, is_postgres: bool) -> String {
     let is_wanted =
         if search.assets.is_some() { format!("AND asset IN (SELECT value FROM {wanted})") } else { String::new() };
     // Given `column = value`, PostgreSQL might take its order from an index without that column, and filter all of it.
-    let walk = |column: &str, value: &str| {
+    let walk = |column: &str, value: &str, limit: &str| {
         format!(
             "expires_at > $2 AND {column} {before} {value} AND ({column}, {keys}) {after} ({value}, {start}) \
-             ORDER BY {column}{direction}, {order}"
+             ORDER BY {column}{direction}, {keys}{direction} LIMIT {limit}"
         )
     };
     match (search.is_own, search.assets.is_some(), is_postgres) {
@@ -48,11 +51,16 @@ fn query_of(search: &Search, is_postgres: bool) -> String {
             "WITH own AS MATERIALIZED (SELECT * FROM listings WHERE seller = $7 AND game = $1) \
              SELECT id FROM own WHERE {is_on_page} {is_wanted} ORDER BY {order}"
         ),
-        (false, false, true) => format!("SELECT id FROM listings WHERE {}", walk("game", "$1")),
+        (false, false, true) => format!("SELECT id FROM listings WHERE {}", walk("game", "$1", "$5")),
+        // Only an asset whose first few are all on the page can have more on it, so only those are walked further.
         (false, true, true) => format!(
-            "SELECT id FROM {wanted}, LATERAL (SELECT {keys} FROM listings WHERE game = $1 AND {}) AS found \
-             ORDER BY {order}",
-            walk("asset", "value")
+            "WITH firsts AS (SELECT value, {keys} FROM {wanted}, \
+                LATERAL (SELECT {keys} FROM listings WHERE game = $1 AND {}) AS found ORDER BY {order}) \
+             SELECT id FROM (SELECT {keys} FROM firsts UNION SELECT {keys} \
+                FROM (SELECT value FROM firsts GROUP BY value HAVING COUNT(*) = {FIRST_FEW}) AS deeper, \
+                LATERAL (SELECT {keys} FROM listings WHERE game = $1 AND {}) AS found) AS merged ORDER BY {order}",
+            walk("asset", "value", FIRST_FEW),
+            walk("asset", "value", "$5")
         ),
         (false, is_of_assets, false) => format!(
             "SELECT id FROM listings INDEXED BY listings_{}{index} WHERE game = $1 {is_wanted} AND {is_on_page} \

@@ -148,6 +148,26 @@ pub async fn an_admin_grants_by_mail_and_takes_back_at_once_or_by_a_demand(store
     assert_eq!(store.audit(u64::MAX).await.unwrap().iter().filter(|entry| entry.action == "test").count(), 3);
 }
 
+pub async fn a_take_back_reaches_a_listed_item_and_the_letters_of_one_who_is_away(store: Store) {
+    let [mut ada, mut bob] = heroes(&store).await;
+    let swords = [ada.new_sword(), bob.new_sword()];
+    ada.list(swords[0].clone(), 5).await;
+    bob.list(swords[1].clone(), 5).await;
+    let ids = swords.map(|sword| sword.items[0].id);
+    let taken = store.take_back_goods(GAME, ada.id, &Default::default(), &ids[..1], audit()).await.unwrap();
+    assert_eq!((taken.is_pending, taken.taken.items.len()), (false, 1));
+
+    for amount in [20, 30] {
+        store.grant_goods(GAME, ada.id, &gold(amount), "", audit()).await.unwrap();
+    }
+    ada.room.release(ada.id).await;
+    let taken = store.take_back_goods(GAME, ada.id, &gold(98 + 35).stacks, &ids[1..], audit()).await.unwrap().taken;
+    assert_eq!((taken.stacks, taken.items), (gold(98 + 35).stacks, Vec::new()));
+    assert_eq!(ada.mail().await, [(LetterKind::Award, gold(15))]);
+    assert_eq!(store.search(GAME, None, &Search::default()).await.unwrap().listings.len(), 1);
+    balanced(&store).await;
+}
+
 pub async fn a_deleted_character_trades_until_its_room_hears_and_then_its_goods_end(store: Store) {
     let [mut ada, mut bob, mut cy] = heroes(&store).await;
     let sword = ada.new_sword();

@@ -61,7 +61,9 @@ pub async fn a_search_pages_through_each_listing_once_in_order(store: Store) {
     let kinds =
         [None, Some(some), Some(Vec::new())].into_iter().flat_map(|assets| [(assets.clone(), false), (assets, true)]);
     for (assets, is_own) in kinds {
-        for sort_by in [SortBy::Cheapest, SortBy::Newest] {
+        for (sort_by, count) in
+            [(SortBy::Cheapest, 4), (SortBy::Cheapest, 13), (SortBy::Newest, 4), (SortBy::Newest, 13)]
+        {
             let mut expected = all.clone();
             expected.retain(|(_, seller, ..)| !is_own || *seller == ada.id);
             expected.retain(|(_, _, goods, _)| {
@@ -73,7 +75,7 @@ pub async fn a_search_pages_through_each_listing_once_in_order(store: Store) {
                 }
                 SortBy::Newest => expected.reverse(),
             }
-            let mut search = Search { assets: assets.clone(), is_own, sort_by, after: None, count: 4 };
+            let mut search = Search { assets: assets.clone(), is_own, sort_by, after: None, count };
             let mut found = Vec::new();
             loop {
                 let query = Query::Market { character: Some(ada.id), search: search.clone() };
