@@ -14,9 +14,10 @@ use vivarium_client::{Conditions, Transport, from_units};
 use vivarium_config::{Config, read_file};
 use vivarium_script::with_luau;
 use vivarium_sim::{Games, rules_without_script};
-use vivarium_soak::{Plan, Requirement, Steering, Target};
+use vivarium_soak::{Plan, Playbook, Requirement, Steering, Target};
 
 const MAX_CLIENTS: i64 = 20_000;
+const PLAYBOOKS: &[Playbook] = &[vivarium_vale_tools::PLAYBOOK];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -152,6 +153,7 @@ pub fn run(arguments: Arguments, games: &Games) -> anyhow::Result<ExitCode> {
         seed,
         view: arguments.view.map(|units| from_units(units.into())),
         keep: arguments.keep,
+        playbooks: PLAYBOOKS,
     };
     let cannot_write = |path: &Path| format!("cannot write {}", path.display());
     // The file is tried now, so that a long soak does not end in this error.
@@ -183,19 +185,32 @@ fn own_config(
     let mut root: Table = text.parse()?;
     let table = |value: Option<&Value>| value.and_then(Value::as_table).cloned().unwrap_or_default();
     let mut room = table(root.get("rooms").and_then(|rooms| rooms.get(name)));
-    let sized = games.rules_sized_for(spec, clients).context("the room cannot be sized for so many")?;
-    let mut rules: Table = rules_without_script(&sized).parse()?;
-    rules.extend(table(room.get("rules")));
-    room.insert("rules".into(), rules.into());
     room.insert("game".into(), spec.game.clone().into());
     room.entry("seed").or_insert((seed as i64).into());
     // Under churn, those who leave overlap with those who replace them.
     let places = 2 * i64::from(clients) + 16;
-    let bots: i64 = table(room.get("bots")).values().filter_map(Value::as_integer).sum();
-    room.entry("max_players").or_insert(if known.on_demand { known.max_players.into() } else { places + bots }.into());
-    room.insert("on_demand".into(), known.on_demand.into());
-    // The figures are those of one room.
-    room.insert("lines".into(), 1.into());
+    let mut rooms = Table::new();
+    if PLAYBOOKS.iter().any(|playbook| playbook.game == spec.game) {
+        // Its clients spread over all of the game's rooms and lines, as those are.
+        rooms = table(root.get("rooms"));
+        rooms.retain(|other, _| config.rooms.get(other).is_some_and(|other| other.is_of(&spec.game)));
+        if !rooms.contains_key(name) {
+            room.insert("max_players".into(), i64::from(known.max_players).into());
+            room.insert("lines".into(), i64::from(known.lines).into());
+        }
+    } else {
+        let sized = games.rules_sized_for(spec, clients).context("the room cannot be sized for so many")?;
+        let mut rules: Table = rules_without_script(&sized).parse()?;
+        rules.extend(table(room.get("rules")));
+        room.insert("rules".into(), rules.into());
+        let bots: i64 = table(room.get("bots")).values().filter_map(Value::as_integer).sum();
+        let seats = if known.on_demand { known.max_players.into() } else { places + bots };
+        room.entry("max_players").or_insert(seats.into());
+        room.insert("on_demand".into(), known.on_demand.into());
+        // The figures are those of one room.
+        room.insert("lines".into(), 1.into());
+    }
+    rooms.insert(name.into(), room.into());
     let mut login = table(root.get("login"));
     login.entry("max_online").or_insert((2 * places).into());
     login.insert("guests".into(), true.into());
@@ -209,7 +224,7 @@ fn own_config(
         scene.entry("max_rooms").or_insert((8 * places).min(100_000).into());
     }
     root.insert("scene".into(), scene.into());
-    root.insert("rooms".into(), Table::from_iter([(name.into(), room.into())]).into());
+    root.insert("rooms".into(), rooms.into());
     root.entry("udp_clients").or_insert((2 * places).into());
     root.entry("quic_clients").or_insert((2 * places).into());
     root.entry("ws_clients").or_insert((2 * places).into());

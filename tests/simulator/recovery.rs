@@ -1,7 +1,7 @@
 //! Whether everything works again. Each error says what is still wrong.
 
 use super::players::{Kind, seat_of};
-use super::roles::{VAULT, is_puppets};
+use super::roles::{HALLS, is_puppets};
 use super::run::World;
 use anyhow::{Context, ensure};
 use serde_json::json;
@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 use vivarium_base::lock;
 use vivarium_puppet::world::COMPANY;
-use vivarium_soak::family_of;
 
 const LATELY: Duration = Duration::from_millis(500);
 
@@ -39,11 +38,11 @@ pub fn everyone_plays(world: &World, calm_at: Duration) -> anyhow::Result<()> {
     }
     let people = players.iter().filter(|player| player.kind != Kind::Duellist).count();
     ensure!(seats.values().sum::<usize>() == people, "{people} people have the seats {seats:?}");
-    // A hall sleeps once nobody has a seat in it. A vault runs on until it is closed.
+    // A hall sleeps once nobody has a seat in it. A vault or a second line runs on until it is closed.
     for frame in frames.iter().rev().take_while(|frame| frame.at >= lately).filter(|frame| is_puppets(&frame.room)) {
         let room = &*frame.room;
-        let is_empty_vault = family_of(room) == VAULT && record.people_in(frame.shown.instance) == 0;
-        ensure!(seats.contains_key(room) || is_empty_vault, "{room} keeps a seat for nobody");
+        let awaits_closing = !HALLS.contains(&room) && record.people_in(frame.shown.instance) == 0;
+        ensure!(seats.contains_key(room) || awaits_closing, "{room} keeps a seat for nobody");
     }
     ensure!(observed.results.values().flatten().any(|(_, at)| *at > calm_at), "no duel has ended");
     ensure!(environment.broker.is_none() || jobs_done_at.last() > Some(&calm_at), "no job has been done");

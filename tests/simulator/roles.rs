@@ -77,9 +77,10 @@ pub struct Environment {
 impl Environment {
     pub fn config(&self) -> anyhow::Result<Config> {
         let Rules { largest_trade, editions } = self.rules;
-        let rules = format!("tick_rate = 10, largest_trade = {largest_trade}, persistent = {}", self.is_persistent);
+        let rules = format!("largest_trade = {largest_trade}, persistent = {}", self.is_persistent);
         // No run gets as far as these ticks.
-        let [hall, yard, cell] = editions.map(|edition| format!("{rules}, doomed_tick = {}", 1_000_000 + edition));
+        let [hall, yard, cell] =
+            editions.map(|edition| format!("{rules}, tick_rate = 10, doomed_tick = {}", 1_000_000 + edition));
         // Matches are made in copies of the duel. As it is not on demand, the ladder and its real threads are off.
         let text = format!(
             "clients = {{ grace = '6s', timeout = '3s' }}
@@ -88,7 +89,7 @@ impl Environment {
             replays.snapshot_interval = '2s'
             rooms.hall = {{ game = 'puppet', lines = 1, bots.wanderer = 1, rules = {{ chaos = 1, {hall} }} }}
             rooms.yard = {{ game = 'puppet', lines = 2, rules = {{ {yard} }} }}
-            rooms.vault = {{ game = 'puppet', on_demand = true, transfer_only = true, entrance = 'hall', rules = {{ {rules} }} }}
+            rooms.vault = {{ game = 'puppet', on_demand = true, transfer_only = true, entrance = 'hall', rules = {{ {rules}, tick_rate = 5 }} }}
             rooms.cell = {{ game = 'puppet', lines = 1, max_players = 1, rules = {{ {cell} }} }}
             rooms.duel = {{ game = 'snake', max_players = 2, copies = true, rules = {{ move_time = 3, step_limit = 6 }} }}"
         );

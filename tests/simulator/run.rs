@@ -68,6 +68,9 @@ pub fn run(seed: u64) -> anyhow::Result<Tally> {
     }
     while let Err(why) = recovery::everyone_plays(&world, calm_at) {
         ensure!(world.now < calm_at + RECOVERY, "{RECOVERY:?} after the last fault, {why}");
+        if world.now.subsec_millis() == 0 {
+            tracing::info!("{:?}: {why}", world.now);
+        }
         world.step(false)?;
     }
     for trader in world.players.iter_mut().filter(|player| player.kind == Kind::Trader) {

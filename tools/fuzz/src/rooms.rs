@@ -10,6 +10,7 @@ use vivarium_bus::message::{Applicant, RoomRequest, RoomRequests, seal};
 use vivarium_config::Config;
 use vivarium_replay::Record;
 use vivarium_scene::{LiveRoom, RoomPlan};
+use vivarium_world::Membership;
 
 use vivarium_sync::{Input, PlayerId, Role, Run, UserId, Vec2};
 
@@ -83,6 +84,7 @@ pub fn from_gates() -> Vec<Vec<u8>> {
         post(vec![
             RoomRequest::Present(vec![PlayerId(1)]),
             RoomRequest::Tune("speed = 20".into()),
+            RoomRequest::Party { user: USER, membership: Membership { party: None, invited_by: vec!["bob".into()] } },
             RoomRequest::Keyframe,
         ]),
         post(vec![enter(UserId(3), Role::Spectator, Some(1)), RoomRequest::Leave { player: PlayerId(2) }]),

@@ -1,12 +1,14 @@
 //! All the players, on one thread.
 
+use crate::accounts::Account;
 use crate::player::Player;
-use crate::{Plan, Sample, progress};
+use crate::{Counts, Plan, Playbook, Sample, progress};
 use hdrhistogram::Histogram;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
-use vivarium_client::{Client, Options, Role};
+use vivarium_client::{Client, Mirror, Options, Role};
 
 /// Each client is updated this often, like a game at 100 frames a second.
 const ROUND: Duration = Duration::from_millis(10);
@@ -15,6 +17,8 @@ const JOINS_A_SECOND: f64 = 400.0;
 const PATIENCE: Duration = Duration::from_secs(20);
 const SAMPLES_A_SECOND: f64 = 50.0;
 const MAX_SAMPLES: f64 = 20_000.0;
+/// These include those that are taken of each new seat, and of each mirror that stands still.
+const MAX_KEPT_SAMPLES: usize = 100_000;
 
 /// What the clients saw while they played.
 pub struct Tally {
@@ -32,6 +36,10 @@ pub struct Tally {
     /// These include the buttons.
     pub commands_sent: u64,
     pub buttons_pressed: u64,
+    /// What a playbook's strategies have counted.
+    pub counts: Counts,
+    /// The rooms in which mirrors were sampled.
+    pub rooms: BTreeSet<String>,
     /// The reason for each.
     pub lost_seats: Vec<String>,
     /// Why clients gave up.
@@ -70,10 +78,19 @@ impl Tally {
             replaced: 0,
             commands_sent: 0,
             buttons_pressed: 0,
+            counts: Counts::default(),
+            rooms: BTreeSet::new(),
             lost_seats: Vec::new(),
             errors: Vec::new(),
             moments: Vec::new(),
             recent_input_to_state_us: histogram(),
+        }
+    }
+
+    pub fn sample(&mut self, mirror: &Mirror) {
+        if self.samples.len() < MAX_KEPT_SAMPLES {
+            self.samples.push(Sample::of(mirror));
+            self.rooms.insert(mirror.room().into());
         }
     }
 
@@ -114,26 +131,40 @@ pub struct Crowd<'a> {
     /// Those who have said goodbye, and are waiting for it to arrive.
     leaving: Vec<Client>,
     born: usize,
+    /// The accounts are in the order of the players.
+    playbook: Option<(&'a Playbook, Vec<Account>)>,
     tally: Tally,
 }
 
 impl<'a> Crowd<'a> {
-    pub fn new(plan: &'a Plan, url: String, admin_token: Option<String>) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        url: String,
+        admin_token: Option<String>,
+        playbook: Option<(&'a Playbook, Vec<Account>)>,
+    ) -> Self {
         let random = ChaCha8Rng::seed_from_u64(plan.seed);
-        Self { plan, url, admin_token, random, players: Vec::new(), leaving: Vec::new(), born: 0, tally: Tally::new() }
+        let tally = Tally::new();
+        Self { plan, url, admin_token, random, players: Vec::new(), leaving: Vec::new(), born: 0, playbook, tally }
     }
 
-    fn newcomer(&mut self) -> Result<Player, vivarium_client::Error> {
+    /// One who replaces another at this `place` among the players has the same account.
+    fn newcomer(&mut self, place: usize) -> Result<Player, vivarium_client::Error> {
         self.born += 1;
         let mut conditions = self.plan.conditions;
         conditions.seed = self.random.random();
         let transport = self.plan.transports[(self.born - 1) % self.plan.transports.len()];
-        let options =
-            Options::default().name(format!("soak-{}", self.born)).transport(transport).conditions(conditions);
+        let options = match &self.playbook {
+            Some((_, accounts)) => Options::default().token(&accounts[place].token),
+            None => Options::default().name(format!("soak-{}", self.born)),
+        };
+        let options = options.transport(transport).conditions(conditions);
         let options = self.admin_token.iter().fold(options, Options::admin_token).reconnect_for(Duration::MAX);
         let mut client = Client::start(&self.url, options)?;
         client.request_join(&self.plan.room, Role::Player)?;
-        Ok(Player::new(client, ChaCha8Rng::seed_from_u64(self.random.random())))
+        let mut fork = || ChaCha8Rng::seed_from_u64(self.random.random());
+        let strategy = self.playbook.as_ref().map(|(playbook, _)| (playbook.strategy)(fork()));
+        Ok(Player::new(client, fork(), strategy))
     }
 
     fn round(&mut self) {
@@ -159,7 +190,7 @@ impl<'a> Crowd<'a> {
         while (self.players.len() < wanted || !self.is_settled()) && progress_at.elapsed() < PATIENCE && server_lives()
         {
             while self.players.len() < wanted.min(1 + (began.elapsed().as_secs_f64() * JOINS_A_SECOND) as usize) {
-                let player = self.newcomer()?;
+                let player = self.newcomer(self.players.len())?;
                 self.players.push(player);
             }
             self.round();
@@ -173,7 +204,11 @@ impl<'a> Crowd<'a> {
 
     pub fn play(&mut self, server_lives: &mut impl FnMut() -> bool) {
         self.tally.measure_as(Tally::new());
-        let (duration, began) = (self.plan.duration, Instant::now());
+        for what in self.playbook.iter().flat_map(|(playbook, _)| playbook.counts) {
+            self.tally.counts.add(what, 0);
+        }
+        let duration = self.plan.duration;
+        let began = Instant::now();
         let bar = progress("playing", duration.as_secs(), "s");
         let samples_a_second = SAMPLES_A_SECOND.min(MAX_SAMPLES / duration.as_secs_f64());
         let mut sampled = 0;
@@ -202,7 +237,7 @@ impl<'a> Crowd<'a> {
     fn replace_one(&mut self) -> bool {
         let start = self.random.random_range(0..self.players.len());
         let chosen = (start..self.players.len()).chain(0..start).find(|&at| self.players[at].is_playing());
-        let Some((at, Ok(newcomer))) = chosen.map(|at| (at, self.newcomer())) else { return false };
+        let Some((at, Ok(newcomer))) = chosen.map(|at| (at, self.newcomer(at))) else { return false };
         let mut client = std::mem::replace(&mut self.players[at], newcomer).client;
         client.begin_close();
         self.leaving.push(client);

@@ -1,5 +1,6 @@
 //! Gets the room's log, from disk or from the server, and plays it to the oracle.
 
+use crate::books::Bags;
 use crate::{Oracle, progress};
 use anyhow::{Context, bail};
 use serde::Deserialize;
@@ -10,18 +11,32 @@ use vivarium_replay::{Log, Playback};
 use vivarium_sim::Games;
 use vivarium_sync::message::Printable;
 
-pub fn check_room(api: &Api, room: &str) -> anyhow::Result<()> {
-    #[derive(Deserialize)]
-    struct Room {
-        name: String,
-    }
-    let rooms: Vec<Room> =
-        api.get("/api/v1/rooms")?.read_json().context("the server's list of rooms cannot be read")?;
-    let names: Vec<_> = rooms.iter().map(|room| room.name.as_str()).collect();
-    if !names.contains(&room) {
+/// A room on demand has so many hexadecimal digits after the name of its template.
+const SUFFIX_DIGITS: usize = 10;
+
+#[derive(Deserialize)]
+pub struct Listing {
+    name: String,
+    game: String,
+}
+
+pub fn rooms(api: &Api) -> anyhow::Result<Vec<Listing>> {
+    api.get("/api/v1/rooms")?.read_json().context("the server's list of rooms cannot be read")
+}
+
+pub fn game_of<'a>(rooms: &'a [Listing], room: &str) -> anyhow::Result<&'a str> {
+    let Some(listing) = rooms.iter().find(|listing| listing.name == room) else {
+        let names = Vec::from_iter(rooms.iter().map(|listing| listing.name.as_str()));
         bail!("the server has no room {room:?}; it has {}", Printable(&names.join(", ")));
-    }
-    Ok(())
+    };
+    Ok(&listing.game)
+}
+
+/// The room of the configuration that this one is, or is a line of, or was made from. Their logs are kept together.
+pub fn family_of(room: &str) -> &str {
+    let is_suffix = |suffix: &str| suffix.len() == SUFFIX_DIGITS && u64::from_str_radix(suffix, 16).is_ok();
+    let made_from = room.rsplit_once('-').filter(|(_, suffix)| is_suffix(suffix));
+    made_from.or(room.split_once('.')).map_or(room, |(family, _)| family)
 }
 
 /// Whether a segment, by its name, belongs to a room instance that clients were in.
@@ -61,23 +76,37 @@ pub fn fetch(api: &Api, data: &Path, room: &str, oracle: &Oracle) -> anyhow::Res
     find(data, room, oracle)
 }
 
-pub fn replay(games: &Games, files: &[PathBuf], oracle: &mut Oracle) -> anyhow::Result<()> {
+/// With `bags`, each log is played to its end, where the characters have left.
+pub fn replay(
+    games: &Games,
+    files: &[PathBuf],
+    oracle: &mut Oracle,
+    mut bags: Option<&mut Bags>,
+) -> anyhow::Result<()> {
     for file in files {
         let mut playback = match Log::open(file).and_then(|log| Playback::new(games, log)) {
             Err(error) if error.fault.is_unwritten() => continue,
             other => other?,
         };
         let instance = playback.header().run.instance;
-        let Some((first, last)) = oracle.wanted_span(instance) else { continue };
+        let span = oracle.wanted_span(instance);
         // The room may have run for hours before the soak came.
-        if first > playback.room().tick() && playback.seek(first).is_err() {
+        if let Some((first, _)) = span.filter(|_| bags.is_none())
+            && first > playback.room().tick()
+            && playback.seek(first).is_err()
+        {
             playback.seek_to_end()?;
         }
-        let bar = progress("checking", last - first, "ticks");
-        oracle.look(instance, playback.room());
-        while playback.room().tick() < last && playback.step()? {
+        let first = playback.room().tick();
+        let last = span.map_or(first, |(_, last)| last);
+        let bar = progress("checking", last.saturating_sub(first), "ticks");
+        loop {
             oracle.look(instance, playback.room());
-            bar.set_position(playback.room().tick().saturating_sub(first));
+            bags.iter_mut().for_each(|bags| bags.look(playback.room()));
+            bar.set_position(playback.room().tick() - first);
+            if bags.is_none() && playback.room().tick() >= last || !playback.step()? {
+                break;
+            }
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
-//! One simulated player. It knows the manifest's controls, and no game.
+//! One simulated player. Unless it is given a strategy, it knows the manifest's controls, and no game.
 
 use crate::crowd::Tally;
-use crate::{Sample, Steering};
+use crate::{Steering, Strategy};
 use rand::RngExt;
 use rand::seq::IteratorRandom;
 use rand_chacha::ChaCha8Rng;
@@ -19,9 +19,15 @@ const SECONDS_A_LOOK: f64 = 10.0;
 /// In a game with commands, it sends one about this often. While it has a panel, half of them are that panel's buttons.
 const SECONDS_A_COMMAND: f64 = 2.0;
 const MOST_BEND_RADIANS: f64 = 3.0 * TAU / 360.0;
+/// A mirror that stands still for this long may show the last tick before a crash.
+const STANDSTILL: Duration = Duration::from_millis(400);
 
 pub struct Player {
     pub client: Client,
+    strategy: Option<Box<dyn Strategy>>,
+    began: Instant,
+    /// When its mirror last moved, unless that tick has been sampled for standing still.
+    moved_at: Option<Instant>,
     random: ChaCha8Rng,
     heading: f64,
     /// Added to the heading each tick, when steering always.
@@ -46,9 +52,12 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(client: Client, mut random: ChaCha8Rng) -> Self {
+    pub fn new(client: Client, mut random: ChaCha8Rng, strategy: Option<Box<dyn Strategy>>) -> Self {
         Self {
             client,
+            strategy,
+            began: Instant::now(),
+            moved_at: None,
             heading: random.random_range(0.0..TAU),
             random,
             bend: 0.0,
@@ -80,6 +89,12 @@ impl Player {
         }
         let now = Instant::now();
         self.count(now, tally);
+        // What a crash could undo is the last that was shown before it.
+        if self.moved_at.take_if(|at| now - *at >= STANDSTILL).is_some()
+            && let Some(mirror) = self.client.mirror().filter(|mirror| mirror.is_whole())
+        {
+            tally.sample(mirror);
+        }
         let Some(mirror) = self.client.mirror().filter(|mirror| mirror.tick() != self.seen_tick) else { return };
         let ticks = mirror.tick().saturating_sub(std::mem::replace(&mut self.seen_tick, mirror.tick())).min(8);
         tally.stale_ticks.saturating_record(mirror.stale_ticks());
@@ -88,10 +103,18 @@ impl Player {
                 histogram.saturating_record((now - at).as_micros() as u64);
             }
         }
-        let is_astray = !is_of_family(mirror.room(), room);
+        self.moved_at = self.strategy.is_some().then_some(now);
+        let is_astray = self.strategy.is_none() && !is_of_family(mirror.room(), room);
         if self.wants_sample && mirror.is_whole() && !is_astray {
             self.wants_sample = false;
-            tally.samples.push(Sample::of(mirror));
+            tally.sample(mirror);
+        }
+        if let Some(strategy) = &mut self.strategy {
+            for input in strategy.decide(now - self.began, mirror, &mut tally.counts) {
+                tally.commands_sent += u64::from(matches!(input, Input::Game(_)));
+                self.sent.extend(self.client.send(input).ok().map(|number| (number, now)));
+            }
+            return;
         }
         self.is_over = mirror.result().is_some();
         if self.is_over || is_astray {
@@ -130,6 +153,17 @@ impl Player {
             News::Joined { .. } | News::Resumed => {
                 tally.reconnects += u64::from(std::mem::take(&mut self.is_cut_off));
                 self.counted_ticks = 0;
+                if matches!(news, News::Joined { .. }) && self.strategy.is_some() {
+                    // The log of each room that a character has been in is wanted, for its bag.
+                    self.wants_sample = true;
+                    self.sent.clear();
+                    self.seen_tick = 0;
+                }
+            }
+            News::Event { event, .. } => {
+                if let Some(strategy) = &mut self.strategy {
+                    strategy.hear(&event, &mut tally.counts);
+                }
             }
             News::Reloaded => self.counted_ticks = 0,
             News::Left => (self.sent, self.acted_in, self.seen_tick) = Default::default(),

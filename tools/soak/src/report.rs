@@ -5,9 +5,13 @@ use crate::scrape::ServerTally;
 use crate::{Findings, Plan, Series};
 use serde::Serialize;
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
+
+/// The key of each of a playbook's counts begins with this.
+const COUNTS: &str = "counts.";
 
 /// A figure that could not be measured is `None`.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -36,6 +40,9 @@ pub struct Report {
     pub server_cpu_cores: Option<f64>,
     pub server_rss_mb: Option<f64>,
     pub server_rss_growth_mb: Option<f64>,
+    /// What the clients of a playbook did, and what was checked of the books.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<&'static str, u64>,
     pub seed: u64,
     pub failures: Vec<String>,
     #[serde(skip)]
@@ -88,6 +95,7 @@ impl Report {
             server_cpu_cores: ratio(server.cpu_seconds, server.seconds),
             server_rss_mb: ratio(server.most_resident_bytes, 1e6).filter(|_| was_scraped),
             server_rss_growth_mb: server.resident_growth_mb().and_then(|mb| ratio(mb, 1.0)),
+            counts: tally.counts.0.clone(),
             seed: plan.seed,
             failures: Vec::new(),
             over_time: Series { clients: tally.moments.clone(), server: server.moments.clone() },
@@ -116,7 +124,9 @@ impl Report {
     /// Each key that is a number, or would be if it had been measured.
     pub(crate) fn figures(&self) -> Vec<(String, Option<f64>)> {
         let Ok(Value::Object(keys)) = serde_json::to_value(self) else { return Vec::new() };
-        keys.into_iter().filter(|(_, it)| it.is_number() || it.is_null()).map(|(key, it)| (key, it.as_f64())).collect()
+        let numbers = keys.into_iter().filter(|(_, value)| value.is_number() || value.is_null());
+        let counts = self.counts.iter().map(|(what, count)| (format!("{COUNTS}{what}"), Some(*count as f64)));
+        numbers.map(|(key, value)| (key, value.as_f64())).chain(counts).collect()
     }
 
     pub fn require(&mut self, requirement: &Requirement) {
@@ -167,7 +177,7 @@ impl FromStr for Requirement {
             parts.ok_or("write a key, one of < <= > >= == !=, and a number, like 'tick_ms_p99<5'")?;
         let key = key.trim().to_ascii_lowercase();
         let keys: Vec<String> = Report::default().figures().into_iter().map(|(key, _)| key).collect();
-        if !keys.contains(&key) {
+        if !keys.contains(&key) && !key.starts_with(COUNTS) {
             return Err(format!("there is no key {key:?}; there are: {}", keys.join(", ")));
         }
         let number = limit.trim().parse().ok().filter(|limit: &f64| limit.is_finite());

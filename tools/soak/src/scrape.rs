@@ -86,13 +86,13 @@ struct Reading {
 }
 
 impl Reading {
-    fn take(api: &Api, room: &str) -> Option<Self> {
+    fn take(api: &Api, room: Option<&str>) -> Option<Self> {
         let text = api.get("/metrics").ok()?.read_to_string().ok()?;
         let series: HashMap<&str, f64> = text
             .lines()
             .filter_map(|line| line.rsplit_once(' ').and_then(|(name, value)| Some((name, value.parse().ok()?))))
             .collect();
-        let label = format!("room=\"{room}\"");
+        let label = room.map_or("room=".into(), |room| format!("room=\"{room}\""));
         let bucket = |(name, count): (&&str, &f64)| {
             let labels =
                 name.strip_prefix("vivarium_room_tick_seconds_bucket{").filter(|labels| labels.contains(&label))?;
@@ -100,11 +100,15 @@ impl Reading {
         };
         let mut tick_buckets: Vec<(f64, f64)> = series.iter().filter_map(bucket).collect();
         tick_buckets.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let sum = |alike: &[(f64, f64)]| (alike[0].0, alike.iter().map(|(_, count)| count).sum());
+        let tick_buckets = tick_buckets.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
+        let is_wanted = |name: &str| name.starts_with("vivarium_room_late_ticks_total{") && name.contains(&label);
+        let late_ticks = series.iter().filter(|(name, _)| is_wanted(name)).map(|(_, count)| *count);
         Some(Self {
             at: Instant::now(),
             cpu_seconds: *series.get("process_cpu_seconds_total")?,
             resident_bytes: *series.get("process_resident_memory_bytes")?,
-            late_ticks: *series.get(format!("vivarium_room_late_ticks_total{{{label}}}").as_str())?,
+            late_ticks: late_ticks.reduce(|sum, count| sum + count)?,
             tick_buckets,
         })
     }
@@ -120,14 +124,16 @@ pub struct Scraper {
 }
 
 impl Scraper {
-    pub fn start(api: Api, room: &str) -> Self {
-        let (room, (stop, stopped)) = (room.to_owned(), mpsc::channel());
+    /// With no `room`, it counts the ticks of all.
+    pub fn start(api: Api, room: Option<&str>) -> Self {
+        let room = room.map(str::to_owned);
+        let (stop, stopped) = mpsc::channel();
         let thread = thread::spawn(move || {
-            let (mut tally, mut last) = (ServerTally::default(), Reading::take(&api, &room));
+            let (mut tally, mut last) = (ServerTally::default(), Reading::take(&api, room.as_deref()));
             let (began, mut going) = (Instant::now(), true);
             while going {
                 going = stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout);
-                if let Some(reading) = Reading::take(&api, &room) {
+                if let Some(reading) = Reading::take(&api, room.as_deref()) {
                     if let Some(last) = &last {
                         tally.add(last, &reading);
                         tally.note_moment(began, last, &reading);

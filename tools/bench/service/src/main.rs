@@ -1,7 +1,7 @@
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use vivarium_checks::cluster::{bus, faults, outages};
+use vivarium_checks::cluster::{bus, faults, outages, world};
 use vivarium_checks::{crashes, duels, fuzzing, logins, luau, pages, queue, reloads, restart};
 
 const HELP: &str = "\
@@ -46,6 +46,10 @@ enum Check {
     Bus(bus::Plan),
     /// What Luau costs: beside the same game in Rust, for 1,000 creatures, for an idle room, and for a save
     Luau(luau::Plan),
+    /// Kill a server, or a cluster's nodes, while a crowd plays Vale: the books balance, and nothing shown is undone
+    WorldCrashes(world::CrashPlan),
+    /// A crowd across Vale's maps: under one core, and no late tick while the database stands still
+    WorldLoad(world::LoadPlan),
 }
 
 fn main() -> ExitCode {
@@ -63,6 +67,8 @@ fn main() -> ExitCode {
         Check::Fuzzing(plan) => fuzzing::run(&program, &plan),
         Check::Cluster(plan) => faults::run(&program, &plan),
         Check::Luau(plan) => luau::run(&program, &plan),
+        Check::WorldCrashes(plan) => world::crashes(&program, &plan),
+        Check::WorldLoad(plan) => world::load(&program, &plan),
         Check::Readiness => outages::readiness(&program),
         Check::Bus(plan) => bus::run(&program, &plan),
     };

@@ -8,6 +8,7 @@ use vivarium_map::Image;
 use vivarium_script::Package;
 use vivarium_sim::{Entry, Games, Room, RoomError, RoomSpec};
 use vivarium_sync::{PlayerId, Role, Tick, UserId};
+use vivarium_world::Belongings;
 
 const GAME: &str = include_str!("game.luau");
 const MAP: &str = r#"<map orientation="orthogonal" width="4" height="3" tilewidth="2" tileheight="2">
@@ -39,11 +40,22 @@ fn open(package: &Package) -> Option<(Games, RoomSpec)> {
     Some((games, spec))
 }
 
-/// Two players come, send inputs of every sort, and stay through a reload. One leaves.
+/// A character and a guest come, send inputs of every sort, and stay through a reload. One leaves.
 fn entries_after(room: &Room) -> Vec<Entry> {
     let join = |user| Entry::Join { user: UserId(user), name: "ada".into(), role: Role::Player };
     match room.tick() {
-        0 => vec![join(1), join(2)],
+        0 => {
+            let user = UserId(1);
+            let character = Some(1);
+            let belongings = Belongings { item_ids: 1..1000, ..Belongings::default() }.into();
+            let progress = Some(Default::default());
+            vec![
+                join(1),
+                Entry::Character { user, character, progress },
+                Entry::Belongings { user, character, belongings },
+                join(2),
+            ]
+        }
         2 => {
             let aim = room.manifest().command_from_text("aim 2 3").map(|input| (100, input));
             inputs()

@@ -138,6 +138,20 @@ impl Cluster {
         Node::serving(name, self.folder(), self.command().args(arguments))
     }
 
+    /// Kills a node with SIGKILL, and starts another at its address. The `number` tells that one's log from the others.
+    pub fn kill_and_replace(&mut self, role: Role, at: usize, number: usize) -> anyhow::Result<()> {
+        self.node(role, at).kill()?;
+        let address = self.all(role)[at].url.trim_start_matches("http://");
+        let mut command = self.command();
+        command.args(["serve", "--role", role.name()]);
+        command.args(["--bus", &self.services.nats.url(), "--store", &self.services.postgres.url()]);
+        let name = format!("{}-{at}-after-kill-{number}", role.name());
+        let node = Node::serving_at(address, &name, self.folder(), &mut command)?;
+        let dead = std::mem::replace(self.node(role, at), node);
+        anyhow::ensure!(!dead.log().contains("panicked at"), "{} has panicked", dead.name);
+        self.node(role, at).await_listening()
+    }
+
     pub fn command(&self) -> Command {
         command(&self.program)
     }

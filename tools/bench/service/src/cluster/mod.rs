@@ -16,6 +16,7 @@ mod probe;
 pub mod rooms;
 mod soak;
 pub mod trust;
+pub mod world;
 
 /// For checks of behaviour. The rooms cost little, a duel goes as fast as its players, and nothing is in a hurry for a
 /// client that is left unattended.

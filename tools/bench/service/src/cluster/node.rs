@@ -32,7 +32,12 @@ impl Node {
 
     /// Adds what makes a command serve on free ports, with `NAME` in the folder for its data, and `config.toml`.
     pub fn serving(name: &str, folder: &Path, command: &mut Command) -> anyhow::Result<Self> {
-        command.args(["--until-stdin-closes", "--http", "127.0.0.1:0"]);
+        Self::serving_at("127.0.0.1:0", name, folder, command)
+    }
+
+    /// The same, with HTTP at this address.
+    pub fn serving_at(address: &str, name: &str, folder: &Path, command: &mut Command) -> anyhow::Result<Self> {
+        command.args(["--until-stdin-closes", "--http", address]);
         command.arg("--data").arg(folder.join(name)).arg("--config").arg(folder.join("config.toml"));
         Self::spawn(name, folder, command)
     }

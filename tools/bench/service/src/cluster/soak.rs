@@ -1,13 +1,14 @@
 //! `vivarium soak`, against a server that is running.
 
 use crate::Findings;
-use crate::server::command;
+use crate::server::{SECRET, command};
 use crate::wait::wait_until;
 use anyhow::{Context, ensure};
 use serde_json::Value;
 use std::path::Path;
 use std::process::{Child, Stdio};
 use std::time::Duration;
+use vivarium_client::service::Service;
 
 pub struct Soak(Child);
 
@@ -29,15 +30,31 @@ pub fn players(url: &str, room: &str) -> Option<usize> {
 impl Soak {
     /// Returns once the room has its clients, beside so many `others`.
     pub fn start(program: &Path, url: &str, crowd: &Crowd, others: usize) -> anyhow::Result<Self> {
-        let Crowd { room, clients, transport, duration } = *crowd;
+        let room = crowd.room;
         wait_until(&format!("{room} lists {others} players"), || Ok(players(url, room) == Some(others)))?;
+        Self::spawn(program, url, crowd, || Ok(players(url, room) >= Some(others + crowd.clients)))
+    }
+
+    /// The same on a server with nobody else, for clients that move on to other rooms as soon as they can.
+    pub fn start_roaming(program: &Path, url: &str, crowd: &Crowd) -> anyhow::Result<Self> {
+        let admin = Service::new(url)?.with_admin_token(SECRET);
+        Self::spawn(program, url, crowd, || Ok(admin.overview()?.online as usize >= crowd.clients))
+    }
+
+    fn spawn(
+        program: &Path,
+        url: &str,
+        crowd: &Crowd,
+        have_all_joined: impl Fn() -> anyhow::Result<bool>,
+    ) -> anyhow::Result<Self> {
+        let Crowd { room, clients, transport, duration } = *crowd;
         let mut command = command(program);
         command.args(["soak", url, "--room", room, "--transport", transport, "--seed=1", "--json"]);
         command.args([format!("--clients={clients}"), format!("--duration={}ms", duration.as_millis())]);
         let mut soak = Self(command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?);
         wait_until("the soak has joined", || {
             ensure!(soak.is_running()?, "the soak ended before all had joined: {}", soak.report()?);
-            Ok(players(url, room) >= Some(others + clients))
+            have_all_joined()
         })?;
         Ok(soak)
     }
