@@ -3,8 +3,9 @@
 use crate::harness::games;
 use crate::live::Data;
 use crate::live::program::run;
-use vivarium::{Balls, Games, Life, Snake};
+use vivarium::{Balls, Games, Life, Snake, VALE};
 use vivarium_config::Config;
+use vivarium_script::Package;
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse("my.toml", text, &games()).map_err(|error| error.to_string())
@@ -12,9 +13,9 @@ fn parse(text: &str) -> Result<Config, String> {
 
 #[test]
 fn the_printed_configuration_gives_the_defaults_with_its_values_commented_out_or_not() {
-    let parse = |text: &str| {
-        Config::parse("printed", text, &Games::new().with::<Balls>().with::<Snake>().with::<Life>()).unwrap()
-    };
+    let games = Games::new().with::<Balls>().with::<Snake>().with::<Life>();
+    let games = Package::from_files("vale", VALE).unwrap().add_to(games).unwrap();
+    let parse = |text: &str| Config::parse("printed", text, &games).unwrap();
     let printed = run(&["config"]).out;
     let is_value = |line: &&str| {
         line.split_once(" = ").is_some_and(|(key, _)| key.chars().all(|c| c.is_ascii_lowercase() || c == '_'))

@@ -40,7 +40,10 @@ fn new_overwrites_nothing_and_refuses_a_name_that_cannot_work() {
 fn check_finds_nothing_in_our_games() {
     let checked = run(&["check", "--ticks", "120", "--seed", "5", "--json"]);
     let lines = checked.json();
-    assert_eq!(Vec::from_iter(lines.iter().map(|line| &line["room"])), ["balls", "classic", "duel", "life"]);
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|line| &line["room"])),
+        ["balls", "classic", "crypt", "duel", "field", "life", "town"]
+    );
     assert!(
         checked.status == 0 && lines.iter().all(|it| it["ok"] == true && it["restores"].as_u64() > Some(10)),
         "{checked:?}"

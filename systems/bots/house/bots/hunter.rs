@@ -68,7 +68,7 @@ fn range(me: &Body) -> f64 {
 
 fn action(view: &View, me: &Body) -> Option<Input> {
     if let Some(panel) = &view.panel {
-        let buttons = panel.rows.iter().flat_map(|row| &row.buttons);
+        let buttons = panel.buttons.iter();
         let classes = Vec::from_iter(
             buttons.filter(|button| button.command.as_ref().is_some_and(|line| line.starts_with("become"))),
         );

@@ -15,7 +15,7 @@ local HEROES = content.heroes
 local SPEED = 22
 local TICK_RATE = 15
 local TICKS_A_BEAT = 3
-local HEALTH_BAR: any = { field = "health", out_of = "most", colour = "#6fd05a" }
+local HEALTH_BAR: any = { field = "health", out_of = "most", colour = "#5ee6ff" }
 
 game.kind("hero", {
 	sprite = content.sprite("hero"),
@@ -54,11 +54,12 @@ end)
 
 ui.screen("classes", function(room, player)
 	local rows = {}
+	local buttons = {}
 	for name, class in content.classes do
-		local choose = ui.button(class.label, `become {name}`, player.class ~= name)
-		table.insert(rows, ui.row(class.about, class.icon, nil, choose))
+		table.insert(rows, ui.row(class.about, class.icon))
+		table.insert(buttons, ui.button(class.label, `become {name}`, player.class ~= name))
 	end
-	return { title = "Choose your class", text = HEROES.welcome, rows = rows }
+	return { title = "Choose your class", text = HEROES.welcome, rows = rows, buttons = buttons }
 end)
 
 ui.command("become", nil, { choice = content.names(content.classes) }, function(room, player, hero, name: string)

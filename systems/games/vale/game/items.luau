@@ -20,14 +20,13 @@ end
 
 -- It gives that part of the bag as a lot and as goods, or else denies the command.
 function items.find(player: Player, what: string, amount: number?): (vivarium.Lot, vivarium.Goods)
+	local found: vivarium.Lot? = nil
 	for _, lot in player.bag do
-		if items.what(lot) == what and (amount or 0) <= lot.amount then
-			lot.amount = amount or lot.amount
-			return lot, if lot.id then { lot.id } else { [lot.asset] = lot.amount } :: vivarium.Goods
-		end
+		found = if items.what(lot) == what and (amount or 0) <= lot.amount then lot else found
 	end
-	player:deny("you do not have that")
-	error("unreachable")
+	local lot = found or player:deny("you do not have that")
+	lot.amount = amount or lot.amount
+	return lot, if lot.id then { lot.id } else { [lot.asset] = lot.amount } :: vivarium.Goods
 end
 
 -- An admin can grant equipment that has no properties.
@@ -40,7 +39,7 @@ function items.label(lot: vivarium.Lot): string
 	if items.bonus(lot) > 0 then
 		return `{lot.properties.grade} {lot.label}, +{items.bonus(lot) * asset.gives} {asset.stat}`
 	end
-	return if lot.amount > 1 then `{lot.label} × {lot.amount}` else lot.label
+	return if lot.amount > 1 or lot.asset == "gold" then `{lot.label} × {lot.amount}` else lot.label
 end
 
 function items.row(lot: vivarium.Lot, number: number?, ...: vivarium.Button): vivarium.Row

@@ -6,7 +6,7 @@ local stats = require("./stats")
 local travel = require("./travel")
 local ui = require("./ui")
 
-ui.action("tap", "body", function(room, player, hero, body: vivarium.Body)
+ui.action("interact", "body", function(room, player, hero, body: vivarium.Body)
 	ui.need(player, body.exists, "that is gone")
 	local other = body.owner
 	if body.kind == "folk" then

@@ -63,7 +63,6 @@ local function reward(room: Room, hero: Body, monster: Body)
 	if quest and quest.slay == monster.breed and player.quest_kills ~= nil and done < quest.count then
 		player.quest_kills = done + 1
 		stats.show(player)
-		player:tell(player.goal)
 	end
 	if monster.kind == "boss" then
 		player:tell(`{breed.label} has fallen! Gather his treasure.`)

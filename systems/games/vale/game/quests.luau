@@ -22,13 +22,13 @@ end)
 
 -- It takes the next quest, or finishes the one that was taken. If the reward does not fit the bag, all of it is undone.
 ui.command("quest", "elder", nil, function(room, player, hero)
-	local quest, done = stats.quest(player)
-	if not quest then
-		return player:deny("there are no more quests")
-	elseif not player.quest_kills then
+	local left, done = stats.quest(player)
+	local quest = left or player:deny("there are no more quests")
+	if not player.quest_kills then
 		player.quest_kills = 0
 		player:tell(`New quest: {quest.title}`)
-		return ui.close(player)
+		ui.close(player)
+		return
 	end
 	ui.need(player, done == quest.count, "that quest is not done yet")
 	if quest.bring then

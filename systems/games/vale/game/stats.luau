@@ -16,7 +16,9 @@ end
 
 local function goal(player: vivarium.Player): string
 	local quest, done = stats.quest(player)
-	if not quest then
+	if not player.class then
+		return content.story.choose
+	elseif not quest then
 		return content.story.finished
 	elseif not player.quest_kills then
 		return content.story.ask
@@ -29,7 +31,11 @@ function stats.show(player: vivarium.Player)
 	local letters = #player.mail
 	player.gold = player:count("gold")
 	player.letters = if letters > 0 then letters else nil
-	player.goal = goal(player)
+	local now = goal(player)
+	if now == content.story.report and player.goal ~= now and player.goal ~= "" then
+		player:tell("That is all that the elder asked for. The menu takes you back to town.")
+	end
+	player.goal = now
 end
 
 -- Brings the hero up to date too.
@@ -63,8 +69,8 @@ end
 
 -- Floats a few words up from a body. Only this player is sent them.
 function stats.note(room: vivarium.Room, player: vivarium.Player, body: vivarium.Body, title: string)
-	local at = body.position + vector.create(math.random(-1, 1), -4, 0)
-	room:spawn("note", at, { title = title, velocity = vector.create(0, -6, 0), hidden = { player } })
+	local at = body.position + vector.create(math.random(-1, 1), -5, 0)
+	room:spawn("note", at, { title = title, velocity = vector.create(0, -9, 0), hidden = { player } })
 end
 
 function stats.earn(room: vivarium.Room, hero: vivarium.Body, xp: number)

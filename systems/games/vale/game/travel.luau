@@ -5,7 +5,7 @@ local game = require("./world")
 local parties = require("./parties")
 local ui = require("./ui")
 
-local SECONDS_A_SAVE = 2
+local SECONDS_A_SAVE = 20
 local travel = {}
 
 function travel.is_town(room: vivarium.Room): boolean
@@ -22,14 +22,19 @@ function travel.last_place(room: vivarium.Room, player: vivarium.Player): vector
 	return if is_here then player.place.at else travel.spot(room, "start")
 end
 
--- A player who has left can no longer be changed, so places are saved as heroes move. None is saved in a door,
--- which would send the hero off again.
+-- No place is saved in a door, which would send the hero off again.
+local function remember_place(room: vivarium.Room, player: vivarium.Player)
+	local hero = player.body
+	if hero and player.place.at ~= hero.position and not room:nearest("door", hero, 8) then
+		player.place = { map = room.rules.map, at = hero.position }
+	end
+end
+game.leaving = remember_place
+
+-- A crash gives no warning, so places are also saved now and then.
 game.every(SECONDS_A_SAVE, function(room)
-	for _, hero in room:bodies("hero") do
-		local player = assert(hero.owner)
-		if player.place.at ~= hero.position and not room:nearest("door", hero, 8) then
-			player.place = { map = room.rules.map, at = hero.position }
-		end
+	for _, player in room:players() do
+		remember_place(room, player)
 	end
 end)
 
@@ -52,7 +57,7 @@ function game.arrived(room, player, area, from, is_returned)
 	elseif type(area) == "string" then
 		hero.position = travel.spot(room, area)
 	end
-	if room:count("boss") > 0 then
+	if room.rules.map == "maps/crypt.tmx" then
 		player:tell(`The crypt: {content.difficulties[room.rules.difficulty].label}`)
 	end
 end

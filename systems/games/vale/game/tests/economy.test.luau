@@ -46,7 +46,7 @@ vivarium.test("a trade needs both to confirm the same offers", function(room)
 	assert(not ada.trade)
 	play.hero(bob).position = play.hero(ada).position
 	room:run()
-	ada:command(`tap {play.hero(bob).id}`)
+	ada:command(`interact {play.hero(bob).id}`)
 	play.press(room, ada, "Trade")
 	play.press(room, bob, "Trade")
 	play.press(room, ada, "Add", "Potion")

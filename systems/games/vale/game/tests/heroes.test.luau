@@ -12,7 +12,6 @@ end)
 vivarium.test("a character comes back where it left, with what it had", function(room)
 	local ada = play.character(room, "ada", "Mage")
 	play.hero(ada).position = vector.create(140, 66, 0)
-	room:run(2)
 	ada:leave()
 	room:run(1)
 	local again = room:join("ada", {})
@@ -38,7 +37,7 @@ end)
 vivarium.test("kills give levels, and loot that only its finder can take", function(room)
 	local ada = play.character(room, "ada")
 	local bob = play.character(room, "bob")
-	ada.xp = 19
+	ada.xp = 24
 	play.slay(room, ada, play.alone_with(room, "shroom"))
 	assert(ada.level == 2 and ada.progress.kills == 1 and bob.xp == 0)
 	play.hero(bob).position = play.hero(ada).position

@@ -42,7 +42,7 @@ end
 -- A new character of this class, or else a knight.
 function play.character(room: vivarium.TestRoom, name: string, class: string?): vivarium.Player
 	local player = room:join(name, {})
-	play.press(room, player, class or "Knight", "")
+	play.press(room, player, class or "Knight")
 	return player
 end
 
@@ -51,7 +51,7 @@ function play.visit(room: vivarium.TestRoom, player: vivarium.Player, role: stri
 		if person.role == role then
 			play.hero(player).position = person.position + vector.create(0, 4, 0)
 			room:run()
-			return player:command(`tap {person.id}`)
+			return player:command(`interact {person.id}`)
 		end
 	end
 	error(`there is no {role} here`, 2)

@@ -5,17 +5,17 @@ vivarium.test("the elder gives three quests in order, and pays once for each", f
 	local ada = play.character(room, "ada")
 	play.visit(room, ada, "elder")
 	play.press(room, ada, "Accept")
-	assert(ada.goal == "0/6 Slimes, east of town")
+	assert(ada.goal == "0/10 Slimes, east of town")
 	ada:command("quest")
 	assert(play.happened(room, "not done yet"))
 
-	ada.quest_kills = 6
+	ada.quest_kills = 10
 	play.visit(room, ada, "elder")
-	play.press(room, ada, "Finish (6/6)")
+	play.press(room, ada, "Finish (10/10)")
 	assert(ada.gold == 45 and ada.level == 2 and ada:count("armour") == 1)
 
 	play.press(room, ada, "Accept")
-	ada:mint("loot", { pelt = 5 })
+	ada:mint("loot", { pelt = 7 })
 	ada:command("quest")
 	assert(ada.gold == 95 and ada:count("pelt") == 1 and play.hero(ada).luck > 0)
 
@@ -28,10 +28,10 @@ end)
 
 vivarium.test("a reward waits while the bag is full", function(room)
 	local ada = play.character(room, "ada")
-	ada.quest_kills = 6
+	ada.quest_kills = 10
 	ada:mint("loot", { bone = 50 * ada.free_slots })
 	play.visit(room, ada, "elder")
-	play.press(room, ada, "Finish (6/6)")
+	play.press(room, ada, "Finish (10/10)")
 	assert(play.happened(room, "the bag is full") and ada.quests_done == 0 and ada:count("gold") == 20)
 	ada:command("discard bone")
 	ada:command("quest")
@@ -50,5 +50,5 @@ vivarium.test("only the quest's breed counts, and only once it is taken", functi
 	ada.quest_kills = 0
 	slay("wolf")
 	slay("slime")
-	assert(ada.quest_kills == 1 and ada.goal == "1/6 Slimes, east of town")
+	assert(ada.quest_kills == 1 and ada.goal == "1/10 Slimes, east of town")
 end, play.FIELD)
