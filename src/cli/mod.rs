@@ -71,7 +71,7 @@ enum Command {
     /// Print the default configuration, as commented TOML
     #[command(after_help = "Example:\n  vivarium config > vivarium.toml")]
     Config(GameFolders),
-    /// Look after a running server: its rooms, its users and a contest
+    /// Look after a running server: its rooms, its users, its ledger and a contest
     #[command(after_help = admin::HELP)]
     Admin(admin::Arguments),
     /// Copy a server's data, also while it runs

@@ -92,6 +92,8 @@ fn an_admin_credits_tokens_removes_a_score_and_ends_a_season() {
     let node = Node::start(&[]);
     node.member("ada").stock();
     node.member("bob").stock();
+    node.member("Coral").service.create_character("Cora").unwrap();
+    assert!(node.text(&["tokens", "Cora"]).ends_with("Coral has 0 shop tokens\n"));
     assert_eq!(node.text(&["tokens", "ada", "--credit", "5", "--key", "a"]), "ada has 5 shop tokens\n");
     assert_eq!(node.json(&["refund", "ada", "--key", "a"]), json!({"tokens": 0}));
     assert_eq!(node.json(&["tokens", "ada"])["history"].as_array().unwrap().len(), 2);

@@ -115,3 +115,16 @@ fn a_backend_credits_each_key_once_and_refunds_it_once() {
     assert_eq!(ada.service.token_history(Some(history[1].number)).unwrap(), history[2..]);
     assert_eq!(backend.audit(None).unwrap().len(), 3);
 }
+
+#[test]
+fn an_address_that_searches_too_fast_is_refused_and_can_still_log_in() {
+    let node = Node::start(&[]);
+    let stranger = node.stranger();
+    let refusal = (0..20_000).find_map(|_| stranger.market("balls", &MarketQuery::default()).err().filter(is_too_fast));
+    assert!(refusal.is_some());
+    node.member("ada");
+}
+
+fn is_too_fast(error: &Error) -> bool {
+    matches!(error, Error::Denied { status: 429, .. })
+}

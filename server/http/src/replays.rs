@@ -67,6 +67,7 @@ pub async fn replay_file(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TickQuery {
+    #[param(value_type = u64)]
     tick: Tick,
 }
 

@@ -39,6 +39,13 @@ impl UserArgument {
         // One whose name does not begin so was found by the whole name of a character.
         let is_meant = |person: &Person| fold(&person.name).strip_prefix(&fold(name)).is_none_or(str::is_empty);
         let (same, near): (Vec<_>, Vec<_>) = service.people(name)?.into_iter().partition(is_meant);
+        // An account's name may also begin with that of its character.
+        if same.is_empty()
+            && let Ok(character) = service.find_character(name)
+            && let Some(owner) = near.iter().find(|person| person.id == character.account)
+        {
+            return Ok((owner.id, owner.name.clone()));
+        }
         match (&same[..], &near[..]) {
             ([only], _) => Ok((only.id, only.name.clone())),
             ([], []) => bail!("there is no account, and no guest online, called {name:?}"),
