@@ -19,6 +19,7 @@ use vivarium_config::Config;
 use vivarium_gate::{Gate, PeerId, Sockets};
 use vivarium_node::{Backend, Node};
 use vivarium_store::{GameResult, GameStore, Profile, RoomAnswer, RoomUpdate, Store};
+use vivarium_store::{PartyStore, StoredParty};
 use vivarium_sync::UserId;
 
 pub const TICKET_KEY: [u8; 32] = [7; 32];
@@ -189,5 +190,20 @@ impl GameStore for LazyStore {
 
     async fn profile(&self, user: UserId) -> ServerResult<Profile> {
         wait_for(self.get().profile(user))
+    }
+
+    async fn sweep(&self) -> ServerResult<()> {
+        self.0.get().map_or(Ok(()), |store| wait_for(store.sweep()))
+    }
+}
+
+#[async_trait]
+impl PartyStore for LazyStore {
+    async fn take_parties(&self, keeper: u64) -> ServerResult<Vec<StoredParty>> {
+        self.0.get().map_or(Ok(Vec::new()), |store| wait_for(store.take_parties(keeper)))
+    }
+
+    async fn save_parties(&self, keeper: u64, parties: &[StoredParty]) -> ServerResult<()> {
+        wait_for(self.get().save_parties(keeper, parties))
     }
 }

@@ -61,7 +61,7 @@ impl CenterService {
         let own = rules.to_owned();
         let resolved = self.platform.blocking(move || resolve_instance_rules(&catalog.games, &spec, &own)).await;
         match resolved.unwrap_or_else(|| Err(anyhow::anyhow!("the game panicked as it read them"))) {
-            Ok(resolved) => self.directory.open_instance(to, request, rules, resolved),
+            Ok(resolved) => self.directory.open_instance(from, to, request, rules, resolved),
             Err(error) => {
                 let why: String =
                     Printable(error.to_string().trim_end()).to_string().chars().take(MAX_ERROR_CHARS).collect();

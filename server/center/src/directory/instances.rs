@@ -76,9 +76,10 @@ impl Directory {
         Ok(Some(state.family(&family)?.plan.spec.clone()))
     }
 
-    /// Opens the party's instance, unless another member has meanwhile. `resolved` is what its `own` rules come to.
+    /// Opens the party's instance for the room `from`, unless another member has meanwhile. `resolved` is what its `own` rules come to.
     pub(crate) fn open_instance(
         &self,
+        from: &str,
         name: &str,
         request: SeatRequest,
         own: &str,
@@ -90,6 +91,14 @@ impl Directory {
             return Ok(());
         }
         let family = state.family_to_copy(&wish)?;
+        // A room repeats a transfer until it hears of the arrival, and the game may have ended by then.
+        let has_arrived = |room: &Room| {
+            room.is_over
+                && room.plan.family == family
+                && room.seated.contains(&request.user)
+                && room.senders.get(&request.user).is_some_and(|sender| **sender == *from)
+        };
+        require!(!state.rooms.values().any(has_arrived), Unavailable, "you still have a seat in the last one");
         check_room_name(&family, SUFFIX_BYTES)
             .map_err(|rule| ErrorKind::Invalid.because(format!("to have instances, {rule}")))?;
         state.require_share(request.address, state.limits.max_rooms, |_| true)?;

@@ -14,6 +14,7 @@ use vivarium_config::Config;
 use vivarium_sim::Games;
 use vivarium_store::Store;
 use vivarium_sync::{Frame, Role, Tick, UserId};
+use vivarium_world::{PartyRequest, Placement};
 
 struct NoCenter;
 
@@ -23,7 +24,9 @@ impl RoomDirectory for NoCenter {
 
     async fn settle(&self, _: &Arc<str>) {}
 
-    async fn route(&self, _: Arc<str>, _: String, _: UserId, _: Role) -> ServerResult<(RoomRoute, Role)> {
+    fn party_requests(&self, _: Vec<(UserId, PartyRequest)>) {}
+
+    async fn route(&self, _: Arc<str>, _: String, _: UserId, _: Role, _: Placement) -> ServerResult<(RoomRoute, Role)> {
         Err(Refusal::no_such_room())
     }
 

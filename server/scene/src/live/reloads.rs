@@ -66,7 +66,7 @@ impl LiveRoom {
         let Some((spec, release)) = in_play else { return };
         if self.reloads.wanted.as_ref().is_none_or(|(_, known)| known.number != release.number) {
             self.games = catalog.games.clone();
-            self.reloads.wanted = Some((spec.rules.clone(), release.clone()));
+            self.reloads.wanted = Some((self.plan.rules_under(&self.games, spec), release.clone()));
             self.reloads.is_due = true;
         }
     }
