@@ -88,7 +88,7 @@ fn progress_that_changed_is_saved_in_timed_batches_and_the_rest_is_not_written_a
     ada.create_character("Aria").and_then(|_| bob.create_character("Bo")).unwrap();
     let mut first = ada.enter("hall");
     until(&mut [&mut first], |_| stored_visits(&site) == ["Aria 1"]);
-    sql(&site.data, "UPDATE progress SET value = 77");
+    sql(&site.data, "UPDATE character_records SET json = json_set(json, '$.visits', 77)");
     let mut second = bob.enter("hall");
     until(&mut [&mut first, &mut second], |_| stored_visits(&site).len() == 2);
     assert_eq!(stored_visits(&site), ["Aria 77", "Bo 1"]);

@@ -5,7 +5,7 @@
 use super::escrow::StoredListing;
 use super::goods::goods_of;
 use crate::Store;
-use crate::sql::{Db, Statement, is_postgres, to_json, unsigned};
+use crate::sql::{Db, Statement, is_postgres, sql, to_json, unsigned};
 use sqlx::AssertSqlSafe;
 use std::collections::BTreeSet;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
@@ -106,6 +106,10 @@ impl Store {
         let count = search.count.clamp(1, MAX_LISTINGS_A_PAGE) as usize;
         let now = self.now();
         let mut db = self.snapshot().await?;
+        // Without statistics, or in a plan that it keeps, PostgreSQL expects few listings and would sort them all.
+        let walk_only =
+            sql!("SELECT set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true)");
+        walk_only.skipped_if(!is_postgres(&db)).run(&mut db).await?;
         let find = Statement::new(AssertSqlSafe(query_of(search, is_postgres(&db)))).bind(game).bind(now);
         let find = find.bind(cursor.unit_price).bind(cursor.id).bind(count as u64 + 1);
         let mut ids = find.bind(&to_json(&assets)).bind(character).map_all(&mut db, |(id,)| unsigned(id)).await?;
