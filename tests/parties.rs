@@ -1,4 +1,4 @@
-//! Parties, their instances, and who may enter a room, through the built program and the game in `parties/keep`.
+//! Parties, their instances, who may enter a room and what they bring, through the built program and the game in `parties/keep`.
 
 mod admission;
 mod belongings;
