@@ -15,7 +15,6 @@ export type Asset = {
 export type Breed = {
 	label: string, kind: string, health: number, damage: number, speed: number,
 	sight: number, reach: number, windup: number, blasts: number?,
-	summons: { breed: string, percent: number, most: number }?,
 	respawn: number, xp: number, gold: number, tier: number, drops: { [string]: number },
 }
 export type Difficulty = { label: string, about: string, health: number, damage: number, xp: number, tier: number }

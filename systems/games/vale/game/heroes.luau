@@ -29,7 +29,6 @@ game.kind("hero", {
 		charge = { "int", min = 0, max = HEROES.full_charge, seen_by = "owner" },
 		damage = { "int", seen_by = "nobody" },
 		luck = { "int", seen_by = "nobody" },
-		target = { "body", seen_by = "nobody" },
 		ready_at = { "int", max = 2 ^ 52, seen_by = "nobody" },
 		hit_at = { "int?", max = 2 ^ 52, seen_by = "nobody" },
 	},
@@ -57,34 +56,26 @@ ui.screen("classes", function(room, player)
 	local buttons = {}
 	for name, class in content.classes do
 		table.insert(rows, ui.row(class.about, class.icon))
-		table.insert(buttons, ui.button(class.label, `become {name}`, player.class ~= name))
+		table.insert(buttons, ui.button(class.label, `become {name}`))
 	end
 	return { title = "Choose your class", text = HEROES.welcome, rows = rows, buttons = buttons }
 end)
 
 ui.command("become", nil, { choice = content.names(content.classes) }, function(room, player, hero, name: string)
-	local is_new = player.class == nil
-	ui.need(player, is_new or travel.is_town(room), "you can change your class only in town")
-	for _, lot in player.bag do
-		if lot.is_bound and player.class ~= name and content.assets[lot.asset].slot == "weapon" then
-			player:bind(assert(lot.id), false)
-		end
-	end
+	ui.need(player, not player.class, "you have chosen your class")
 	player.class = name
-	if is_new then
-		player:mint("kit", HEROES.kit)
-		items.grant(player, "kit", { { asset = content.classes[name].weapon, properties = HEROES.first_weapon } })
-	end
+	player:mint("kit", HEROES.kit)
+	items.grant(player, "kit", { { asset = content.classes[name].weapon, properties = HEROES.first_weapon } })
 	ui.close(player)
 end)
 
--- The monsters that a hero can hit. The one that was tapped comes first, then a boss, and then the nearest.
+-- The monsters that a hero can hit. A boss comes first, and then the nearest.
 local function foes(room: Room, hero: Body, reach: number): { Body }
 	local found = {}
 	for _, kind in { "boss", "monster" } do
 		for _, monster in room:near(kind, hero, reach) do
 			if room:can_see(hero, monster) then
-				table.insert(found, if monster == hero.target then 1 else #found + 1, monster)
+				table.insert(found, monster)
 			end
 		end
 	end

@@ -12,8 +12,6 @@ local BREEDS = content.breeds
 local LEASH: number = content.monsters.leash
 local TICKS_A_LEG = 60
 local TICKS_A_ROUTE = 5
--- A summoned monster has this for a den, which no object of a map has as its id.
-local NO_DEN = 0
 local monsters = {}
 
 local function difficulty(room: Room): content.Difficulty
@@ -25,18 +23,13 @@ local function next_stop(room: Room, den: vivarium.Object, turn: number): vector
 	return if #den.points > 0 then den.points[turn % #den.points + 1] else room:free_spot(2, den)
 end
 
-local function spawn(room: Room, name: string, at: vector, den: number)
-	local breed = BREEDS[name]
-	local health = math.ceil(breed.health * difficulty(room).health)
-	local values = { breed = name, health = health, most = health, speed = breed.speed, home = at, den = den }
-	room:spawn(breed.kind, at, values)
-end
-
 local function hatch(room: Room, id: number)
-	local den = room:object(id)
-	if den and den.class == "den" then
-		spawn(room, den.properties.breed, next_stop(room, den, math.random(100)), id)
-	end
+	local den = assert(room:object(id))
+	local name = den.properties.breed
+	local health = math.ceil(BREEDS[name].health * difficulty(room).health)
+	local at = next_stop(room, den, math.random(100))
+	local values = { breed = name, health = health, most = health, speed = BREEDS[name].speed, home = at, den = id }
+	room:spawn(BREEDS[name].kind, at, values)
 end
 game.timer("hatch", hatch)
 
@@ -63,9 +56,7 @@ local function reward(room: Room, hero: Body, monster: Body)
 	if quest and quest.slay == monster.breed and player.quest_kills ~= nil and done < quest.count then
 		player.quest_kills = done + 1
 		stats.show(player)
-	end
-	if monster.kind == "boss" then
-		player:tell(`{breed.label} has fallen! Gather his treasure.`)
+		stats.note(room, player, hero, `{done + 1}/{quest.count}`)
 	end
 end
 
@@ -153,10 +144,6 @@ local function rear_up(room: Room, monster: Body)
 				room:after(breed.windup, "blast", hero.position, monster.breed)
 			end
 		end
-	end
-	local summons = breed.summons
-	if summons and math.random(100) <= summons.percent and #room:near("monster", monster, LEASH) < summons.most then
-		spawn(room, summons.breed, monster.position, NO_DEN)
 	end
 end
 

@@ -31,11 +31,7 @@ function stats.show(player: vivarium.Player)
 	local letters = #player.mail
 	player.gold = player:count("gold")
 	player.letters = if letters > 0 then letters else nil
-	local now = goal(player)
-	if now == content.story.report and player.goal ~= now and player.goal ~= "" then
-		player:tell("That is all that the elder asked for. The menu takes you back to town.")
-	end
-	player.goal = now
+	player.goal = goal(player)
 end
 
 -- Brings the hero up to date too.

@@ -1,12 +1,62 @@
--- Doors between the rooms, the party's crypt, and coming back to where one logged out.
+-- Parties, the doors between rooms, the party's crypt, and coming back to where one logged out.
 local vivarium = require("./vivarium")
 local content = require("./content")
 local game = require("./world")
-local parties = require("./parties")
 local ui = require("./ui")
 
-local SECONDS_A_SAVE = 20
 local travel = {}
+
+function travel.party(player: vivarium.Player): { any }
+	return if player.party then player.party.members :: any else {}
+end
+
+local function leads(player: vivarium.Player): boolean
+	for _, member in travel.party(player) do
+		if member.player == player then
+			return member.is_leader
+		end
+	end
+	return false
+end
+
+ui.screen("party", function(room, player)
+	local rows = {}
+	for _, name in player.invited_by do
+		local accept = ui.button("Join", `accept {ui.quoted(name)}`)
+		local decline = ui.button("Decline", `decline {ui.quoted(name)}`)
+		table.insert(rows, ui.row(`{name} invites you`, nil, nil, accept, decline))
+	end
+	for _, member in travel.party(player) do
+		table.insert(rows, ui.row(`{member.name}{member.is_leader and ", leader" or ""}\n{member.room or "away"}`))
+	end
+	local leave = ui.button("Leave", "leave", player.party ~= nil)
+	return { title = "Party", text = "Tap a hero to invite them.", rows = rows, buttons = { leave } }
+end)
+
+function game.regrouped(room, player)
+	if #player.invited_by > 0 and not player.trade then
+		ui.open(room, player, "party")
+	else
+		ui.redraw(room, player)
+	end
+end
+
+ui.command("invite", nil, "player", function(room, player, hero, other: vivarium.Player)
+	player:invite(other)
+	player:tell(`You have invited {other.name}.`)
+	ui.close(player)
+end)
+
+ui.command("leave", nil, nil, function(room, player)
+	player:leave_party()
+end)
+
+-- Each of these is the player's method of the same name.
+for _, verb in { "accept", "decline" } do
+	ui.command(verb, nil, "text", function(room, player, hero, name: string)
+		player[verb](player, name)
+	end)
+end
 
 function travel.is_town(room: vivarium.Room): boolean
 	return room.rules.map == "maps/town.tmx"
@@ -23,20 +73,12 @@ function travel.last_place(room: vivarium.Room, player: vivarium.Player): vector
 end
 
 -- No place is saved in a door, which would send the hero off again.
-local function remember_place(room: vivarium.Room, player: vivarium.Player)
-	local hero = player.body
-	if hero and player.place.at ~= hero.position and not room:nearest("door", hero, 8) then
+function game.leaving(room, player)
+	local hero = assert(player.body)
+	if not room:nearest("door", hero, 8) then
 		player.place = { map = room.rules.map, at = hero.position }
 	end
 end
-game.leaving = remember_place
-
--- A crash gives no warning, so places are also saved now and then.
-game.every(SECONDS_A_SAVE, function(room)
-	for _, player in room:players() do
-		remember_place(room, player)
-	end
-end)
 
 game.kind("door", {
 	sprite = "art/door.png",
@@ -64,11 +106,8 @@ end
 
 ui.command("home", nil, nil, function(room, player, hero)
 	ui.need(player, not hero.hit_at, "get away from the fight first")
-	if travel.is_town(room) then
-		hero.position = travel.spot(room, "start")
-	else
-		room:send(player, "town", "start", { line = "party" })
-	end
+	ui.need(player, not travel.is_town(room), "you are in town")
+	room:send(player, "town", "start", { line = "party" })
 	ui.close(player)
 end)
 
@@ -81,7 +120,7 @@ ui.screen("warden", function(room, player)
 end)
 
 ui.command("enter", "warden", { choice = content.names(content.difficulties) }, function(room, player, hero, name)
-	local send: any = if parties.leads(player) then room.send_party else room.send
+	local send: any = if leads(player) then room.send_party else room.send
 	send(room, player, "crypt", "start", { instance = { difficulty = name } })
 end)
 

@@ -6,7 +6,7 @@ pub const FILES: &[(&str, &[u8])] = vivarium_map::files!["../game/" =>
     "art/heroes.png", "art/hurt.png", "art/icons.png", "art/king.png", "art/monsters.png", "art/note.png",
     "art/puff.png", "art/slash.png", "art/tiles.png", "art/warning.png", "art/whirl.png", "content.luau",
     "data/folk.toml", "data/heroes.toml", "data/items.toml", "data/looks.toml", "data/monsters.toml",
-    "data/quests.toml", "data/words.toml", "game.luau", "heroes.luau", "items.luau", "mail.luau", "maps/crypt.tmx",
-    "maps/field.tmx", "maps/tiles.tsx", "maps/town.tmx", "market.luau", "menu.luau", "monsters.luau", "parties.luau",
-    "quests.luau", "rooms.toml", "shops.luau", "stats.luau", "trade.luau", "travel.luau", "ui.luau", "world.luau",
+    "data/quests.toml", "data/words.toml", "exchange.luau", "folk.luau", "game.luau", "heroes.luau", "items.luau",
+    "maps/crypt.tmx", "maps/field.tmx", "maps/tiles.tsx", "maps/town.tmx", "monsters.luau", "rooms.toml",
+    "stats.luau", "travel.luau", "ui.luau", "world.luau",
 ];

@@ -1,12 +1,11 @@
 local vivarium = require("../vivarium")
 local play = require("./play")
 
-vivarium.test("a newcomer gets one kit, however often they change class", function(room)
+vivarium.test("a newcomer chooses a class, and gets a kit, only once", function(room)
 	local ada = play.character(room, "ada")
 	assert(ada.gold == 20 and ada:count("potion") == 3 and play.hero(ada).damage == 7 and not ada.panel)
 	ada:command("become mage")
-	assert(ada.gold == 20 and ada:count("sword") == 1 and ada:count("staff") == 0)
-	assert(play.hero(ada).class == "mage" and play.hero(ada).damage == 8, "the sword no longer counts")
+	assert(ada.gold == 20 and ada:count("staff") == 0 and play.hero(ada).class == "knight")
 end)
 
 vivarium.test("a character comes back where it left, with what it had", function(room)
