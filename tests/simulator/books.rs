@@ -26,6 +26,8 @@ struct Listing {
 pub struct Books {
     /// The characters, by name.
     pub names: BTreeMap<String, u64>,
+    /// The name of each instance.
+    pub rooms: BTreeMap<u64, String>,
     /// By instance and number. An answer can come later than its entry, or never.
     entries: BTreeMap<(u64, u64), (JournalEntry, Option<Answer>)>,
     /// By character. Crowns are left out, since a purchase may be completed with no room to hear of it.
@@ -214,16 +216,22 @@ impl Books {
     }
 
     /// The store's audit must balance, and the store must have what these books have. `seen` are the answers that players saw.
-    pub fn check(&self, store: &Store, players: &[Player], seen: &[((u64, u64), Answer)]) -> anyhow::Result<Tally> {
+    pub fn check(&self, store: &Store, players: &[Player], seen: &[(String, u64, Answer)]) -> anyhow::Result<Tally> {
         let mut tally = Tally::default();
         tally.add(&self.tally);
         let ledger = wait_for(store.audit_ledger())?;
         ensure!(ledger.ok, "the books do not balance: {:?}", ledger.faults);
         ensure!(ledger.tokens.pending_purchases == 0, "a purchase is neither delivered nor refused");
         tally.count("ledger transfers", ledger.transfers as usize);
-        for (request, answer) in seen {
-            let given = self.entries.get(request).and_then(|(_, answer)| answer.as_ref());
-            ensure!(given == Some(answer), "a player saw {answer:?} for {request:?}, but the store answered {given:?}");
+        for (room, number, answer) in seen {
+            let instances = self.rooms.iter().filter(|(_, name)| *name == room);
+            let given = Vec::from_iter(
+                instances.filter_map(|(instance, _)| self.entries.get(&(*instance, *number))?.1.as_ref()),
+            );
+            ensure!(
+                given.contains(&answer),
+                "a player saw {answer:?} for request {number} of {room}, but the store answered {given:?}"
+            );
         }
         tally.count("answers that players saw", seen.len());
         let mut listed = BTreeSet::new();

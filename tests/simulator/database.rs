@@ -149,6 +149,7 @@ impl FaultyStore {
         }
         let record = &mut *lock(&self.0.record);
         if let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced && self.0.is_persistent) {
+            record.books.rooms.insert(*instance, room.clone());
             record.books.note_cut(*instance, &cut.journal, &answer.answers)?;
             for left in cut.characters.iter().filter(|saved| saved.left_at.is_some()) {
                 books::stored(&self.0.database.store, left.character)?;

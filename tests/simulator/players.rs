@@ -81,8 +81,8 @@ pub struct Observed {
     pub luggage_sent: i64,
     /// The seats whose players have asked to be sent on.
     pub departing: BTreeSet<SeatId>,
-    /// The store's answers to actions, each with its instance and its number.
-    pub answers: Vec<((u64, u64), Answer)>,
+    /// The store's answers to actions, each with its room and its number. One can come after its player has moved on.
+    pub answers: Vec<(String, u64, Answer)>,
     /// The players tell each other of these two.
     pub newest_listing: u64,
     newest_vault: Option<String>,
@@ -93,12 +93,12 @@ pub struct Observed {
 }
 
 impl Observed {
-    fn note_answer(&mut self, instance: u64, text: &str) -> anyhow::Result<()> {
-        let (number, answer) = serde_json::from_str(text)?;
+    fn note_answer(&mut self, text: &str) -> anyhow::Result<()> {
+        let (room, number, answer) = serde_json::from_str(text)?;
         if let Answer::Listed(listing) = answer {
             self.newest_listing = listing;
         }
-        self.answers.push(((instance, number), answer));
+        self.answers.push((room, number, answer));
         Ok(())
     }
     /// Takes note that inputs which this instance has acknowledged may be gone.
@@ -121,8 +121,6 @@ struct Device {
     sampled: Option<(Run, Tick)>,
     /// When its mirror last moved.
     fed_at: Duration,
-    /// What its player has yet to read.
-    news: Vec<News>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,19 +157,6 @@ impl Device {
         let Some(path) = self.path.and_then(|path| network.paths.get_mut(&path)) else { return Ok(()) };
         for packet in std::iter::from_fn(|| path.down.receive(now)).filter(|_| is_online) {
             session.receive(now, &packet);
-            // An answer is read at once, as the next packet may bring another room.
-            while let Some(news) = session.next_news() {
-                if let (News::Event { event: Event::Game { name, text, .. }, .. }, Some(mirror)) =
-                    (&news, session.mirror())
-                {
-                    match name.as_str() {
-                        ANSWER_EVENT => observed.note_answer(mirror.run().instance, text)?,
-                        FOUND_EVENT => observed.newest_listing = text.parse()?,
-                        _ => {}
-                    }
-                }
-                self.news.push(news);
-            }
             let is_new = |mirror: &&Mirror| self.sampled != Some((mirror.run(), mirror.tick()));
             let Some(mirror) = session.mirror().filter(is_new) else { continue };
             self.sampled = Some((mirror.run(), mirror.tick()));
@@ -278,8 +263,17 @@ impl Player {
         for device in self.old_devices.iter_mut().chain([&mut self.device]) {
             device.exchange(network, now >= self.offline_until, observed)?;
         }
-        for news in std::mem::take(&mut self.device.news) {
+        while let Some(news) = self.device.session.next_news() {
             tracing::info!("{now:?}: {} {news:?}", self.user.seat_name());
+            match &news {
+                News::Event { event: Event::Game { name, text, .. }, .. } if name == ANSWER_EVENT => {
+                    observed.note_answer(text)?
+                }
+                News::Event { event: Event::Game { name, text, .. }, .. } if name == FOUND_EVENT => {
+                    observed.newest_listing = text.parse()?
+                }
+                _ => {}
+            }
             if let (News::Joined { .. }, Some(mirror)) = (news, self.device.session.mirror()) {
                 observed.actions.entry(seat_of(mirror)).and_modify(|known| *known = None).or_insert(Some(Vec::new()));
                 observed.departing.remove(&seat_of(mirror));

@@ -26,7 +26,7 @@ pub const SALE_PERCENT: u8 = 10;
 /// Names in a character's progress.
 pub const CHECKSUM: &str = "checksum";
 pub const DEALS: &str = "deals";
-/// A player is told each answer to their requests in an event of this name, as JSON of its number and the answer.
+/// A player is told each answer to their requests in an event of this name, as JSON of the room, the number and the answer.
 pub const ANSWER_EVENT: &str = "answer";
 /// The same for the id of the listing that a search has found.
 pub const FOUND_EVENT: &str = "found";
@@ -148,7 +148,8 @@ pub(crate) fn take_news(
                 }
             }
             News::Answer { request, player: Some(player), answer, .. } => {
-                let text = serde_json::to_string(&(request.0, answer)).unwrap();
+                let room = persistent.place().map(|place| &place.room);
+                let text = serde_json::to_string(&(room, request.0, answer)).unwrap();
                 events.tell(Audience::Players(vec![player]), ANSWER_EVENT, &text);
             }
             News::Party(player) => {

@@ -26,6 +26,8 @@ pub struct Player {
     pub client: Client,
     strategy: Option<Box<dyn Strategy>>,
     began: Instant,
+    /// The instance of the room in which it last got a seat.
+    instance: Option<u64>,
     /// When its mirror last moved, unless that tick has been sampled for standing still.
     moved_at: Option<Instant>,
     random: ChaCha8Rng,
@@ -57,6 +59,7 @@ impl Player {
             client,
             strategy,
             began: Instant::now(),
+            instance: None,
             moved_at: None,
             heading: random.random_range(0.0..TAU),
             random,
@@ -156,6 +159,7 @@ impl Player {
                 if matches!(news, News::Joined { .. }) && self.strategy.is_some() {
                     // The log of each room that a character has been in is wanted, for its bag.
                     self.wants_sample = true;
+                    self.instance = self.client.mirror().map(|mirror| mirror.run().instance);
                     self.sent.clear();
                     self.seen_tick = 0;
                 }
@@ -168,6 +172,12 @@ impl Player {
             News::Reloaded => self.counted_ticks = 0,
             News::Left => (self.sent, self.acted_in, self.seen_tick) = Default::default(),
             News::Reconnecting { .. } => self.is_cut_off = true,
+            // One whose move to another room has failed is given a new seat in their own.
+            News::SeatLost { .. }
+                if self.client.mirror().is_some_and(|mirror| Some(mirror.run().instance) == self.instance) =>
+            {
+                tally.counts.add("moves_taken_back", 1);
+            }
             News::SeatLost { reason } => {
                 tally.lost_seats.extend((!self.is_over).then_some(reason.text));
                 tally.disconnects += u64::from(std::mem::take(&mut self.is_cut_off));
