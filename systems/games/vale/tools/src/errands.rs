@@ -92,7 +92,7 @@ impl Errands {
             14 => "buy potion".into(),
             15 => "purchase potions".into(),
             16 => "quest".into(),
-            17 => "ranks slayers top".into(),
+            17 => "ranks top".into(),
             _ => {
                 self.has_invited |= neighbour.is_some();
                 format!("invite {}", neighbour?)
