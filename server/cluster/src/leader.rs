@@ -197,6 +197,7 @@ impl CenterCandidate {
             unwritten.extend(std::iter::from_fn(|| launched.try_recv().ok()));
             unwritten.retain(|new| written.get(&new.marker.room).is_none_or(|(route_id, _)| *route_id != new.route_id));
             let mut closed = Vec::new();
+            let mut rivals = Vec::new();
             let mut orphans = Vec::new();
             let mut gone = HashMap::new();
             assignments.read(|copy| {
@@ -210,12 +211,23 @@ impl CenterCandidate {
                 closed.extend(written.extract_if(|name, (route_id, revision)| {
                     *revision <= copy.revision && copy.rows.get(name).is_none_or(|row| row.value.route_id != *route_id)
                 }));
+                // A center that had been replaced, and did not know it yet, may have opened a room of the same name first.
+                let unknown = unwritten.iter().filter(|new| !written.contains_key(&new.marker.room));
+                let rows = unknown.filter_map(|new| copy.rows.get(&new.marker.room));
+                rivals.extend(rows.map(|row| (row.revision, row.value.clone())));
                 let mut is_gone = |host| *gone.entry(host).or_insert_with(|| self.registry.is_gone(host));
                 let rows = copy.rows.values().filter(|row| row.value.host.is_none_or(&mut is_gone));
                 orphans.extend(rows.map(|row| (Some(row.revision), row.value.clone())));
             });
             for (name, _) in closed {
                 directory.close(&name);
+            }
+            for (revision, Assignment { marker, route_id, .. }) in rivals {
+                if let Ok(plan) = self.services.catalog.get().plan(&marker) {
+                    unwritten.retain(|new| new.marker.room != marker.room);
+                    written.insert(marker.room, (route_id, revision));
+                    directory.adopt(plan, route_id);
+                }
             }
             if orphans.is_empty() && unwritten.is_empty() {
                 continue;

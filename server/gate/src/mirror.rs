@@ -74,6 +74,7 @@ impl RoomMirror {
         }
     }
 
+    /// A client that was listed twice would be seated twice, and would give up its seat as the one that it had left.
     pub fn apply_for_seat(&mut self, peer: PeerId) {
         if !self.applicants.contains(&peer) {
             self.applicants.push(peer);
@@ -241,7 +242,7 @@ impl RoomMirror {
                 Some(_) => peer.lose_seat(now),
                 None if peer.pending_join.is_none() => {
                     peer.pending_join = Some(PendingJoin::new(now, room, role, None));
-                    self.applicants.push(id);
+                    self.apply_for_seat(id);
                 }
                 None => drop(peer.unseat(None)),
             }
@@ -251,6 +252,7 @@ impl RoomMirror {
     fn drop_lost_seats(&mut self, now: Duration, peers: &mut Peers) {
         let Some(world) = &self.world else { return };
         self.leaving.retain(|player| world.seat(*player).is_some());
+        let mut returned = Vec::new();
         for (_, id) in self.members.extract_if(.., |player, _| world.seat(*player).is_none()) {
             let Some(peer) = peers.get_mut(&id) else { continue };
             peer.lose_seat(now);
@@ -260,9 +262,10 @@ impl RoomMirror {
             {
                 let join = PendingJoin::new(now, self.route.name.clone(), transfer.role, None);
                 peer.pending_join = Some(PendingJoin { follows: Some(transfer.seat), ..join });
-                self.applicants.push(id);
+                returned.push(id);
             }
         }
+        returned.into_iter().for_each(|id| self.apply_for_seat(id));
     }
 
     fn forward_events(&mut self, frame: &Frame, after: Tick, peers: &mut Peers) {

@@ -18,14 +18,22 @@ const INSTANCE_DESERTED: Duration = Duration::from_secs(60);
 pub struct Closing {
     result_since: Option<Duration>,
     deserted_since: Option<Duration>,
+    sleeps_until: Option<Duration>,
 }
 
 impl Closing {
+    /// A party's instance that everyone has left need not tick until this time, when it closes.
+    pub fn sleeps_until(&self) -> Option<Duration> {
+        self.sleeps_until
+    }
+
     /// Call it after each tick.
     pub fn is_due(&mut self, now: Duration, room: &Room, plan: &RoomPlan) -> bool {
         let has_clients = room.players().has_clients();
         self.deserted_since = self.deserted_since.or(Some(now)).filter(|_| !has_clients);
         self.result_since = self.result_since.or(room.result().map(|_| now));
+        let may_sleep = plan.party_instance().is_some() && self.result_since.is_none();
+        self.sleeps_until = self.deserted_since.filter(|_| may_sleep).map(|since| since + INSTANCE_DESERTED);
         if let Some(since) = self.result_since {
             return now >= since + if has_clients { RESULT_WATCHED } else { RESULT_UNWATCHED };
         }

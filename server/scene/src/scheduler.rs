@@ -33,8 +33,9 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn has(&self, room: &str) -> bool {
-        self.bookings.contains_key(room)
+    /// When a room that is scheduled is due.
+    pub fn due(&self, room: &str) -> Option<Duration> {
+        self.bookings.get(room).map(|booking| booking.due)
     }
 
     pub fn is_empty(&self) -> bool {

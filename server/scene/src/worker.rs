@@ -258,10 +258,13 @@ impl Worker {
     }
 
     fn schedule(&mut self, name: &Arc<str>) {
-        let Some(hosted) = self.rooms.get(name).filter(|_| !self.scheduler.has(name)) else { return };
+        let Some(hosted) = self.rooms.get(name) else { return };
         let now = self.services.clock.now();
-        if let Some(due) = hosted.live.as_ref().and_then(|live| live.due(now)) {
-            let due = if hosted.info.is_paused() { due.max(now + PAUSED) } else { due };
+        let Some(due) = hosted.live.as_ref().and_then(|live| live.due(now)) else { return };
+        let due = if hosted.info.is_paused() { due.max(now + PAUSED) } else { due };
+        // A room that sleeps until it closes can be woken before that.
+        if self.scheduler.due(name).is_none_or(|booked| due < booked) {
+            self.scheduler.remove(name);
             // A costly room's work is done elsewhere.
             self.scheduler.add(name, &hosted.group, due, hosted.cost.min(COSTLY));
         }

@@ -112,9 +112,16 @@ impl Action {
         matches!(self, List { .. } | Buy { .. } | Withdraw { .. } | Send { .. } | Purchase { .. } | Write { .. })
     }
 
-    /// True if someone waits for it, so that the room makes a cut at once.
-    pub fn is_urgent(&self) -> bool {
-        self.has_answer() || matches!(self, Self::Award { .. } | Self::Collect { .. } | Self::Surrender { .. })
+    /// The character who waits for the letter that may come of it.
+    pub fn awaits_mail(&self) -> Option<u64> {
+        use Action::*;
+        match self {
+            Award { character, .. } | List { character, .. } | Buy { character, .. } | Withdraw { character, .. } => {
+                Some(*character)
+            }
+            Send { character, .. } | Purchase { character, .. } => Some(*character),
+            _ => None,
+        }
     }
 }
 

@@ -253,6 +253,12 @@ impl Directory {
             family.filling.retain(|other| &**other != name);
         }
     }
+
+    /// Takes in a room that another center has opened, in place of any of its name.
+    pub fn adopt(&self, plan: RoomPlan, id: u64) {
+        self.close(&plan.name);
+        lock(&self.0).launch(plan, id);
+    }
 }
 
 impl Family {

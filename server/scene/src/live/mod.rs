@@ -194,7 +194,7 @@ impl LiveRoom {
         self.plan
     }
 
-    /// When [`work`](Self::work) should next be called; `None` while the room sleeps.
+    /// When [`work`](Self::work) should next be called; `None` while the room sleeps for good.
     pub fn due(&self, now: Duration) -> Option<Duration> {
         match &self.state {
             _ if self.is_dismissed => Some(now),
@@ -202,7 +202,7 @@ impl LiveRoom {
             State::Running(room, None) => {
                 let is_asked = self.keyframe_wanted || self.snapshot_wanted.load(Ordering::Relaxed);
                 let wait = if self.persistence.awaits_resumption() { RESUMPTION_POLL } else { self.awaited.poll() };
-                (is_asked || self.has_work(room)).then_some(now + wait)
+                (is_asked || self.has_work(room)).then_some(now + wait).or(self.closing.sleeps_until())
             }
             State::Down(until) | State::Ended(until) => Some(*until),
             State::Recovering(..) | State::Failed(_) => Some(now),
@@ -210,7 +210,7 @@ impl LiveRoom {
     }
 
     fn has_work(&self, room: &Room) -> bool {
-        let awaits_closing = self.plan.on_demand || room.result().is_some();
+        let awaits_closing = self.plan.on_demand && self.closing.sleeps_until().is_none() || room.result().is_some();
         !self.plan.sleeps
             || awaits_closing
             || room.players().has_clients()
@@ -233,7 +233,11 @@ impl LiveRoom {
             State::Running(room, None) if self.persistence.awaits_resumption() || self.awaited.holds(now) => {
                 State::Running(room, None)
             }
-            State::Running(room, clock) if self.has_work(&room) => self.tick(now, room, clock, &mut batch),
+            State::Running(room, clock)
+                if self.has_work(&room) || self.closing.sleeps_until().is_some_and(|end| now >= end) =>
+            {
+                self.tick(now, room, clock, &mut batch)
+            }
             State::Running(room, _) => State::Running(room, None),
             State::Down(_) => self.restore(),
             State::Failed(why) => self.give_up(now, &why, &mut batch),

@@ -216,7 +216,7 @@ impl Persistence {
         if self.asked.is_some() {
             return None;
         }
-        self.is_cut_due |= self.world.lacks_answers() && self.world.is_poll_due(now);
+        self.is_cut_due |= self.world.is_poll_due(now) && self.world.polls_with_cut();
         let is_timed = self.has_changes() && now >= *self.cut_at.get_or_insert(now) + self.save_interval;
         let has_claims = self.claims.values().any(|claim| claim.grant.is_none());
         let is_waiting = self.departures.values().any(|departure| departure.arrived_at.is_none());

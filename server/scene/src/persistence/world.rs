@@ -8,7 +8,7 @@ use std::time::Duration;
 use vivarium_sim::{Asked, Entry, Persistent, Place, RecordKey, Room};
 use vivarium_store::{Cut, RoomUpdate};
 use vivarium_sync::UserId;
-use vivarium_world::{Answer, JournalEntry, Leaderboard, Mailbox, Membership, Query, StoredRecord};
+use vivarium_world::{Action, Answer, JournalEntry, Leaderboard, Mailbox, Membership, Query, StoredRecord};
 
 /// The store is asked this often whether mailboxes have changed, and for the answers that it still owes.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
@@ -72,8 +72,11 @@ impl WorldState {
         !(self.stamps.is_empty() && self.unanswered.is_empty()) && now >= self.polled_at + POLL_INTERVAL
     }
 
-    pub fn lacks_answers(&self) -> bool {
-        !self.unanswered.is_empty()
+    /// True if a poll must bring a cut: to ask for an answer again, or to make way for the letters after those that were collected.
+    pub fn polls_with_cut(&self) -> bool {
+        let ends_letter =
+            |entry: &JournalEntry| matches!(entry.action, Action::Collect { .. } | Action::Surrender { .. });
+        !self.unanswered.is_empty() || self.journal.values().any(ends_letter)
     }
 
     /// The characters whose records have changed.
@@ -97,12 +100,14 @@ impl WorldState {
     pub fn fill_questions(&mut self, now: Duration, update: &mut RoomUpdate) {
         update.queries =
             self.queries.iter().take(MAX_QUERIES).map(|(number, query)| (*number, query.clone())).collect();
-        let may_have_mail =
-            update.cut.as_ref().is_some_and(|cut| cut.journal.iter().any(|entry| entry.action.is_urgent()));
-        if may_have_mail || self.is_poll_due(now) {
-            update.watched = self.stamps.iter().map(|(character, stamp)| (*character, *stamp)).collect();
+        let is_poll = self.is_poll_due(now);
+        if is_poll {
             self.polled_at = now;
         }
+        let journal = update.cut.iter().flat_map(|cut| &cut.journal);
+        let expectant = BTreeSet::from_iter(journal.filter_map(|entry| entry.action.awaits_mail()));
+        let watched = self.stamps.iter().filter(|(character, _)| is_poll || expectant.contains(character));
+        update.watched = watched.map(|(character, stamp)| (*character, *stamp)).collect();
     }
 
     pub fn boards(&self) -> Vec<Leaderboard> {
@@ -177,7 +182,7 @@ impl Persistence {
             world.copied = number;
             match request.asked.clone() {
                 Asked::Action(action) => {
-                    self.is_cut_due |= action.is_urgent();
+                    self.is_cut_due |= action.has_answer() || action.awaits_mail().is_some();
                     world.unanswered.extend(action.has_answer().then_some(number));
                     world.journal.insert(number, JournalEntry { number, tick: request.tick, action });
                 }

@@ -75,7 +75,7 @@ fn needs_of(journal: &[JournalEntry]) -> Needs {
         }
         needs.characters.extend(characters_of(action));
         needs.new_items.extend(items_made_by(action));
-        needs.numbers += if action.is_urgent() { NUMBERS_OF_A_REQUEST } else { 1 };
+        needs.numbers += if action.awaits_mail().is_some() { NUMBERS_OF_A_REQUEST } else { 1 };
         match action {
             Burn { goods, .. } | Give { goods, .. } | List { goods, .. } | Send { goods, .. } => {
                 needs.items.extend(ids(&goods.items));
