@@ -1,3 +1,5 @@
+--!nocheck
+--!nolint UnknownGlobal
 -- This follows the game of docs/persistent-world.md, and uses the parts of the API that the page leaves to the reference.
 game.leaderboard("times", { lowest_best = true })
 

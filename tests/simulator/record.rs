@@ -61,6 +61,8 @@ pub struct Record {
     hosted_editions: BTreeMap<[u64; HALLS.len()], (Duration, Duration)>,
     /// The people in each instance, as its frames have them.
     people: BTreeMap<u64, BTreeSet<PlayerId>>,
+    /// The last era and epoch in which each instance has published a frame.
+    newest_runs: BTreeMap<u64, (usize, u32)>,
     messages: DefaultHasher,
     pub era: usize,
 }
@@ -76,13 +78,22 @@ impl Record {
     }
 
     fn note_seats(&mut self, frame: &Frame) {
+        // A host that has lost the room can still publish what it had appended. Gates pass that over.
+        let newest = self.newest_runs.entry(frame.run.instance).or_default();
+        if (self.era, frame.run.epoch) < *newest {
+            return;
+        }
+        *newest = (self.era, frame.run.epoch);
         let people = self.people.entry(frame.run.instance).or_default();
         people.retain(|_| frame.manifest.is_none());
         for (player, state) in &frame.seats {
             match state.as_ref().filter(|state| state.seat.role != Role::Bot) {
-                Some(_) => people.insert(*player),
-                None => people.remove(player),
-            };
+                Some(state) if people.insert(*player) => {
+                    tracing::debug!("{:?} seats {:?} as {player}", frame.run, state.user)
+                }
+                None if people.remove(player) => tracing::debug!("{:?} has no more seat {player}", frame.run),
+                _ => {}
+            }
         }
     }
 

@@ -89,6 +89,7 @@ impl Persistence {
                 Holding::Transfer(seat) => self.next.released_transfers.insert(seat),
             };
             self.is_cut_due = true;
+            self.owes_tick = true;
         }
     }
 

@@ -47,6 +47,8 @@ pub struct Persistence {
     next: Cut,
     world: WorldState,
     is_cut_due: bool,
+    /// The store takes a checkout back only as of a later tick than it was granted in, so a room must not sleep through a release.
+    owes_tick: bool,
     cut_at: Option<Duration>,
     claims: BTreeMap<UserId, PendingClaim>,
     /// The claims whose grants went into the tick that is being made.
@@ -84,6 +86,7 @@ impl Persistence {
             changed: BTreeSet::new(),
             next: Cut::default(),
             is_cut_due: false,
+            owes_tick: false,
             cut_at: None,
             claims: BTreeMap::new(),
             seating: Vec::new(),
@@ -148,7 +151,7 @@ impl Persistence {
 
     /// True if the room must not fall asleep.
     pub fn is_busy(&self) -> bool {
-        !self.claims.is_empty() || self.is_cut_due && self.asked.is_none() || self.world.is_waiting()
+        !self.claims.is_empty() || self.is_cut_due && self.asked.is_none() || self.owes_tick || self.world.is_waiting()
     }
 
     /// True if there is a cut or a new claim, which should not wait for the next tick. Repeats do wait for it.
@@ -181,6 +184,7 @@ impl Persistence {
     /// Takes in the tick that the room has just made.
     pub fn note_tick(&mut self, room: &Room, outcome: &mut Outcome) {
         self.tick = room.tick();
+        self.owes_tick = false;
         for Save { progress, has_left } in std::mem::take(&mut outcome.saves) {
             if has_left {
                 self.seated.remove(&progress.character);
