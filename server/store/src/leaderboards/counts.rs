@@ -100,9 +100,18 @@ impl Store {
             let is_done = fold(&mut db, MAX_FOLDED_CHANGES).await?;
             db.commit().await?;
             if is_done {
-                return Ok(());
+                return self.forget_folded().await;
             }
         }
+    }
+
+    /// Each count would pass over the rows that a fold has replaced, until PostgreSQL's own vacuum came, a minute later or more.
+    async fn forget_folded(&self) -> ServerResult<()> {
+        if self.is_remote() {
+            let vacuum = sql!("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF) score_changes, score_buckets");
+            vacuum.run(&mut *self.read().await?).await?;
+        }
+        Ok(())
     }
 }
 
