@@ -31,6 +31,8 @@ macro_rules! contract {
     };
 }
 
+pub(crate) use contract;
+
 contract! {
     an_account_has_fifty_sessions_and_the_newest_is_among_them,
     an_account_with_all_its_ties_can_still_turn_one_into_a_block,

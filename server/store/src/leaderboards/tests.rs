@@ -19,28 +19,7 @@ const GAME: &str = "game";
 const NEW_YEARS_EVE: u64 = 1_798_718_400;
 const DAY: u64 = 86_400;
 
-macro_rules! on_both {
-    ($($test:ident,)*) => {
-        mod sqlite {$(
-            #[tokio::test]
-            async fn $test() {
-                let folder = tempfile::tempdir().unwrap();
-                super::$test(super::Store::open(folder.path()).await.unwrap()).await;
-            }
-        )*}
-
-        mod postgres {$(
-            #[tokio::test]
-            #[ignore = "needs PostgreSQL"]
-            async fn $test() {
-                let server = super::Postgres::start().unwrap();
-                super::$test(super::Store::connect(&server.new_database().unwrap()).await.unwrap()).await;
-            }
-        )*}
-    };
-}
-
-on_both! {
+crate::tests::contract! {
     every_part_of_a_board_agrees_with_brute_force,
     seasons_follow_the_calendar_and_admins_and_stay_readable,
     deleted_characters_and_removed_scores_leave_the_board,
