@@ -9,6 +9,7 @@
 
 use super::seasons::SeasonId;
 use crate::Store;
+use crate::bulk::given;
 use crate::sql::{Db, Statement, is_postgres, sql};
 use sqlx::AssertSqlSafe;
 use std::collections::BTreeMap;
@@ -31,13 +32,28 @@ pub const LAST_KEY: Key = (i64::MAX, 0);
 /// The size of each bucket, by where it begins.
 type Buckets = BTreeMap<Key, i64>;
 
-pub async fn note(db: &mut Db, season: SeasonId, holder: u64, score: i64, change: i64) -> ServerResult<()> {
-    sql!("INSERT INTO score_changes VALUES ($1, $2, $3, $4)", season, score, holder, change).run(db).await.map(drop)
+/// A score that has come to a season, or has gone from it.
+pub struct Change {
+    season: SeasonId,
+    holder: u64,
+    score: i64,
+    by: i64,
 }
 
-pub async fn note_move(db: &mut Db, season: SeasonId, holder: u64, old: i64, new: i64) -> ServerResult<()> {
-    let insert = sql!("INSERT INTO score_changes VALUES ($1, $3, $2, -1), ($1, $4, $2, 1)", season, holder, old, new);
-    insert.run(db).await.map(drop)
+impl Change {
+    pub fn come(season: SeasonId, holder: u64, score: i64) -> Self {
+        Self { season, holder, score, by: 1 }
+    }
+
+    pub fn gone(season: SeasonId, holder: u64, score: i64) -> Self {
+        Self { season, holder, score, by: -1 }
+    }
+}
+
+pub async fn note(db: &mut Db, changes: &[Change]) -> ServerResult<()> {
+    let text = "INSERT INTO score_changes SELECT season, score, holder, change FROM given";
+    let rows = changes.iter().map(|change| (change.season.0, change.score, change.holder, change.by));
+    given(db, "season BIGINT, score BIGINT, holder BIGINT, change BIGINT", text, rows).run(db).await.map(drop)
 }
 
 /// Has PostgreSQL walk indexes for the rest of a transaction. Its statistics make many equal scores look like a whole

@@ -1,6 +1,6 @@
 //! Leaderboards: each character's score in each season of a game's boards.
 //!
-//! Rooms submit scores in parallel. A submission locks only the character's own row, and otherwise appends, so no room
+//! Rooms submit scores in parallel. A submission locks only its characters' own rows, and otherwise appends, so no room
 //! waits for another. `counts` says how an exact rank is found without counting the whole board.
 
 mod counts;
@@ -11,9 +11,12 @@ mod tests;
 
 pub use reading::{ScoresQuery, WhichSeason};
 
-use crate::sql::{Db, sql};
+use crate::bulk::{among_ids, given};
+use crate::sql::{Db, sql, unsigned};
 use crate::{AuditRecord, Store};
+use counts::Change;
 use seasons::SeasonId;
+use std::collections::BTreeMap;
 use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_world::{Keep, Leaderboard, MAX_SCORE};
 
@@ -27,33 +30,38 @@ fn kept(board: &Leaderboard, old: i64, score: i64) -> i64 {
     }
 }
 
-/// Gives a score to the season that is under way at `now`. A character that has been deleted gets none.
+/// Gives each character its score, in order, in the season that is under way at `now`. One that has been deleted gets none.
 pub(crate) async fn submit(
     db: &mut Db,
     now: u64,
     game: &str,
     board: &Leaderboard,
-    character: u64,
-    score: i64,
+    scores: &[(u64, i64)],
 ) -> ServerResult<()> {
-    let score = score.clamp(-MAX_SCORE, MAX_SCORE);
     let name = seasons::current(db, now, game, board).await?;
     let season = SeasonId::of(game, board, &name);
-    let old = sql!("SELECT score FROM scores WHERE holder = $1 AND season = $2", character, season);
-    if let Some(old) = old.scalar::<i64>(db).await? {
-        let new = kept(board, old, score);
-        if new == old {
-            return Ok(());
-        }
-        // Only the room that has the character writes its score, but an admin may have removed it just now.
-        let update = sql!("UPDATE scores SET score = $3 WHERE holder = $1 AND season = $2", character, season, new);
-        if update.run(db).await? == 1 {
-            return counts::note_move(db, season, character, old, new).await;
-        }
+    let text = "SELECT holder, score FROM scores WHERE holder IN $1 AND season = $2";
+    let stored = among_ids(db, text, scores.iter().map(|(character, _)| *character)).bind(season);
+    let old = BTreeMap::from_iter(stored.map_all(db, |(holder, score): (i64, i64)| (unsigned(holder), score)).await?);
+    let mut new = old.clone();
+    for &(character, score) in scores {
+        let score = score.clamp(-MAX_SCORE, MAX_SCORE);
+        new.entry(character).and_modify(|so_far| *so_far = kept(board, *so_far, score)).or_insert(score);
     }
-    let insert = sql!("INSERT INTO scores SELECT $1, id, $3 FROM characters WHERE id = $2", season, character, score);
-    if insert.run(db).await? == 1 {
-        counts::note(db, season, character, score, 1).await?;
+    new.retain(|character, score| old.get(character) != Some(score));
+
+    let text = "INSERT INTO scores SELECT $2, holder, score FROM given \
+                WHERE (SELECT id FROM characters WHERE id = holder) IS NOT NULL \
+                ON CONFLICT (holder, season) DO UPDATE SET score = excluded.score RETURNING holder, score";
+    let write = given(db, "holder BIGINT, score BIGINT", text, new).bind(season);
+    let written = write.map_all(db, |(holder, score): (i64, i64)| (unsigned(holder), score)).await?;
+    let mut changes = Vec::new();
+    for (holder, score) in written {
+        changes.extend(old.get(&holder).map(|old| Change::gone(season, holder, *old)));
+        changes.push(Change::come(season, holder, score));
+    }
+    counts::note(db, &changes).await?;
+    if old.is_empty() && !changes.is_empty() {
         seasons::note_begun(db, now, game, board, &name).await?;
     }
     Ok(())
@@ -62,10 +70,8 @@ pub(crate) async fn submit(
 /// Takes a character off every board, so that it can be deleted.
 pub(crate) async fn forget(db: &mut Db, character: u64) -> ServerResult<()> {
     let removed = sql!("DELETE FROM scores WHERE holder = $1 RETURNING season, score", character);
-    for (season, score) in removed.all(db).await? {
-        counts::note(db, SeasonId(season), character, score, -1).await?;
-    }
-    Ok(())
+    let gone = removed.map_all(db, |(season, score)| Change::gone(SeasonId(season), character, score)).await?;
+    counts::note(db, &gone).await
 }
 
 impl Store {
@@ -79,10 +85,11 @@ impl Store {
         mut audit: AuditRecord<'_>,
     ) -> ServerResult<()> {
         let season = SeasonId::of(game, board, season);
-        let mut db = self.write().await?;
+        // A room that has read the score must have written it too.
+        let mut db = self.write_alone().await?;
         let removed = sql!("DELETE FROM scores WHERE holder = $1 AND season = $2 RETURNING score", character, season);
         let score: i64 = removed.scalar(&mut db).await?.or_not_found("score of that character in that season")?;
-        counts::note(&mut db, season, character, score, -1).await?;
+        counts::note(&mut db, &[Change::gone(season, character, score)]).await?;
         audit.detail += &format!(": {score}");
         audit.insert(&mut db).await?;
         Ok(db.commit().await?)

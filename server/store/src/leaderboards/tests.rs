@@ -44,9 +44,7 @@ async fn populate(store: &Store, accounts: u64, characters: u64) {
 
 async fn give(store: &Store, board: &Leaderboard, scores: &[(u64, i64)]) {
     let mut db = store.write().await.unwrap();
-    for &(character, score) in scores {
-        submit(&mut db, store.now(), GAME, board, character, score).await.unwrap();
-    }
+    submit(&mut db, store.now(), GAME, board, scores).await.unwrap();
     db.commit().await.unwrap();
 }
 
@@ -249,7 +247,7 @@ async fn rooms_that_submit_at_once_do_not_deadlock_and_the_counts_stay_exact() {
             for _ in 0..25 {
                 let character = room + ROOMS * random.random_range(0..CHARACTERS / ROOMS);
                 let score = random.random_range(0..50);
-                submit(&mut db, 0, GAME, &board, character, score).await.unwrap();
+                submit(&mut db, 0, GAME, &board, &[(character, score)]).await.unwrap();
                 scores.insert(character, score);
             }
             sqlx::raw_sql("COMMIT").execute(&mut db).await.unwrap();

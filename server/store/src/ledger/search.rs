@@ -34,8 +34,7 @@ fn query_of(search: &Search, is_postgres: bool) -> String {
         SortBy::Cheapest => ("unit_price, id", ">", "<=", "$3, $4", "", "by_price"),
         SortBy::Newest => ("id", "<", ">=", "$4", " DESC", "by_age"),
     };
-    // SQLite would plan the statement again for each search, if its limit were a bare parameter.
-    let order = format!("{keys}{direction} LIMIT $5{}", if is_postgres { "" } else { " + 0" });
+    let order = format!("{keys}{direction} LIMIT $5");
     let is_on_page = format!("expires_at > $2 AND ({keys}) {after} ({start})");
     let wanted = if is_postgres { "json_array_elements_text($6::json)" } else { "json_each($6)" };
     let is_wanted =

@@ -68,8 +68,12 @@ pub(super) async fn save(
         }
         records::save(db, game, scope, writes).await?;
     }
+    let mut by_board = BTreeMap::new();
     for Score { board, character, score } in scores {
-        leaderboards::submit(db, now, game, board, character, score).await?;
+        by_board.entry(&board.name).or_insert((board, Vec::new())).1.push((character, score));
+    }
+    for (board, scores) in by_board.into_values() {
+        leaderboards::submit(db, now, game, board, &scores).await?;
     }
     checkouts::release(db, update, released).await?;
     Ok(Saved { lost_characters, answers })

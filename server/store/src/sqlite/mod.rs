@@ -1,5 +1,7 @@
 //! The store as one SQLite file in the data folder: opening it, migrating it and copying it.
 
+mod plans;
+
 use crate::migrations::{self, migrator};
 use crate::sql::sql;
 use crate::{Beginnings, Store, now};
@@ -20,6 +22,7 @@ const READERS: u32 = 4;
 
 async fn connect(path: &Path, connections: u32, pragmas: &'static str) -> anyhow::Result<AnyPool> {
     sqlx::any::install_default_drivers();
+    plans::keep_plans();
     let path = std::path::absolute(path)?;
     let escaped: String = text_of(&path)?.bytes().map(|byte| format!("%{byte:02x}")).collect();
     let url = format!("sqlite:{escaped}");
