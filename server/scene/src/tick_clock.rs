@@ -4,6 +4,10 @@ use std::time::Duration;
 
 /// A room that is less far behind than this, or than two ticks, catches up. Further behind, it lets the time go.
 const MOST_BEHIND: Duration = Duration::from_millis(250);
+/// Ticks fall on slots that rooms share. Small rooms then run one after another, on a warm cache, and wake the journal and
+/// the gate once for all.
+const LEAST_SLOTS_A_SECOND: u32 = 60;
+const NANOS_A_SECOND: u64 = 1_000_000_000;
 
 /// Each due time is worked out from the first, so that rounding and lateness never add up to drift.
 pub struct TickClock {
@@ -13,7 +17,11 @@ pub struct TickClock {
 }
 
 impl TickClock {
-    pub fn new(first: Duration, tick_rate: u32) -> Self {
+    /// The first tick is due at once, and counts as having been due at the last slot.
+    pub fn new(now: Duration, tick_rate: u32) -> Self {
+        let slots = u64::from(LEAST_SLOTS_A_SECOND.next_multiple_of(tick_rate));
+        let slot = u64::from(now.subsec_nanos()) * slots / NANOS_A_SECOND;
+        let first = Duration::from_secs(now.as_secs()) + Duration::from_nanos(slot * NANOS_A_SECOND / slots);
         Self { tick_rate, first, beats: 0 }
     }
 
@@ -43,6 +51,13 @@ mod tests {
         let mut clock = TickClock::new(Duration::ZERO, 30);
         let late = (0..30 * 86_400).filter(|_| clock.beat(clock.due() + Duration::from_millis(7))).count();
         assert_eq!((late, clock.due()), (0, Duration::from_secs(86_400)));
+    }
+
+    #[test]
+    fn rooms_that_begin_at_any_time_share_a_few_slots() {
+        let start = |ms| TickClock::new(Duration::from_millis(ms), 15);
+        assert!((5000..6000).all(|ms| Duration::from_millis(ms) - start(ms).due() < Duration::from_millis(17)));
+        assert_eq!(std::collections::BTreeSet::from_iter((5000..6000).map(|ms| start(ms).due())).len(), 60);
     }
 
     #[test]
