@@ -51,6 +51,11 @@ pub struct Pilot {
 }
 
 impl Pilot {
+    /// One that has sent nothing yet, with the same keys down.
+    pub fn afresh(&self) -> Self {
+        Self { held: self.held, by_keys: self.by_keys, ..Self::default() }
+    }
+
     pub fn key(&mut self, direction: Direction, is_down: bool) {
         (self.held[direction as usize], self.by_keys) = (is_down, true);
     }

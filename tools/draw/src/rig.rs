@@ -29,6 +29,16 @@ pub fn own_bounds(scene: &Scene) -> Option<Rect> {
     scene.own_bodies().map(|body| Rect::around(body.position, 0).grown(body.size)).reduce(Rect::union)
 }
 
+/// Moves the screen's centre away from a map's edge, but only so far that all of the screen is still in the player's view.
+fn kept_on_map(centre: [f64; 2], half_screen: [f64; 2], map: [f64; 2], view: f64) -> [f64; 2] {
+    [0, 1].map(|axis| {
+        let middle = map[axis] / 2.0;
+        let slack = (middle - half_screen[axis]).max(0.0);
+        let most = (view / 2.0 - half_screen[axis]).max(0.0);
+        centre[axis].clamp(middle - slack, middle + slack).clamp(centre[axis] - most, centre[axis] + most)
+    })
+}
+
 impl Rig {
     pub fn update(&mut self, scene: &Scene, screen: Point, seconds: f64) -> Camera {
         let (manifest, fit) = (&scene.manifest, Camera::fitting(&scene.manifest, screen));
@@ -52,6 +62,10 @@ impl Rig {
 
         let target = own.map(Rect::centre).or(scene.camera).filter(|_| !sees_all).map(|it| it.to_units());
         let centre = match target {
+            Some(target) if manifest.walls.is_some() => {
+                let half_screen = screen.map(|pixels| f64::from(pixels) / 2.0 / scale);
+                kept_on_map(self.follow(target, keep, view), half_screen, manifest.world.to_units(), view)
+            }
             Some(target) => self.follow(target, keep, view),
             None => {
                 let resting = self.followed.filter(|_| !sees_all).map(|(last, _)| last);

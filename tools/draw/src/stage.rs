@@ -94,6 +94,19 @@ impl Stage {
         }
     }
 
+    /// Forgets the last room, but not what is held down, so that a player walks on through a door.
+    pub fn change_room(&mut self) {
+        *self = Self {
+            shows_sectors: self.shows_sectors,
+            pilot: self.pilot.afresh(),
+            camera: self.camera,
+            pointer: self.pointer,
+            pressed_at: self.pressed_at.filter(|_| self.is_leading),
+            is_leading: self.is_leading,
+            ..Self::default()
+        };
+    }
+
     /// `scene` is the one last drawn.
     pub fn take(&mut self, scene: &Scene, gesture: Gesture) {
         let (mode, Some(camera)) = (self.mode(scene), self.camera) else { return };

@@ -34,10 +34,18 @@ pub struct Canvas {
     pub textures: Textures,
     pointer: Option<Pos2>,
     is_pressed: bool,
+    /// True until the first frame of a room. Between two rooms, nothing sees a key or the button come up.
+    is_in_new_room: bool,
     texture: Option<egui::TextureHandle>,
 }
 
 impl Canvas {
+    pub fn change_room(&mut self) {
+        let mut stage = std::mem::take(&mut self.stage);
+        stage.change_room();
+        *self = Self { stage, is_pressed: self.is_pressed, is_in_new_room: true, ..Self::default() };
+    }
+
     /// Fills what is left of `ui`, and returns that area.
     pub fn show(&mut self, ui: &mut egui::Ui, scene: &Scene, art: &Art) -> Rect {
         let (response, painter) = ui.allocate_painter(ui.available_size(), egui::Sense::click_and_drag());
@@ -68,6 +76,14 @@ impl Canvas {
             gestures.push(Gesture::Pan(response.drag_delta().into()));
         }
         ui.input(|input| {
+            if std::mem::take(&mut self.is_in_new_room) {
+                let lifted = KEYS.iter().filter(|(_, keys)| !keys.iter().any(|key| input.key_down(*key)));
+                gestures.extend(lifted.map(|&(direction, _)| Gesture::Key { direction, down: false }));
+                if self.is_pressed && !input.pointer.primary_down() {
+                    self.is_pressed = false;
+                    gestures.push(Gesture::Away);
+                }
+            }
             let factor = f64::from(input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
             gestures.extend(pointer.filter(|_| factor != 1.0).map(|at| Gesture::Zoom { at: local(at), factor }));
             // From the events, so that a press that begins and ends between two frames still counts.

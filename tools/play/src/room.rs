@@ -76,7 +76,7 @@ impl Room {
                 News::Joined { room, .. } => {
                     self.name = room;
                     self.ending = None;
-                    self.canvas = Canvas::default();
+                    self.canvas.change_room();
                     self.tool = "Draw".into();
                 }
                 News::Refused { reason } | News::SeatLost { reason } => self.ending = Some(reason.text),

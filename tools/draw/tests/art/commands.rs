@@ -72,6 +72,22 @@ fn a_click_aims_and_only_a_held_or_dragged_pointer_steers() {
 }
 
 #[test]
+fn a_held_pointer_or_key_steers_on_in_the_next_room() {
+    let right = || Input::Steer(Vec2::from_units(10.0, 0.0));
+    let mut player = Player::new(duel());
+    assert_eq!(player.does(&[player.point([5.0, 8.0]), Gesture::Press, player.point([15.0, 8.0])]), [right()]);
+    player.stage.change_room();
+    assert_eq!(player.does(&[player.point([15.0, 8.0])]), [right()]);
+    assert_eq!(player.does(&[Gesture::Release]), [Input::Steer(Vec2::ZERO)]);
+
+    assert_eq!(player.does(&[Gesture::Key { direction: Direction::Right, down: true }]), [right()]);
+    player.stage.change_room();
+    assert_eq!(player.does(&[Gesture::Away]), [right()]);
+    player.stage.change_room();
+    assert_eq!(player.does(&[Gesture::Key { direction: Direction::Right, down: false }, Gesture::Away]), []);
+}
+
+#[test]
 fn buttons_send_plain_commands_and_choose_among_aimed_ones() {
     let mut player = Player::new(duel());
     assert_eq!(player.does(&[Gesture::Act("dig_in".into()), Gesture::Act("close".into())]), [player.command("dig_in")]);

@@ -105,6 +105,25 @@ fn a_large_map_seen_whole_is_one_picture_that_is_made_once() {
 }
 
 #[test]
+fn the_camera_keeps_to_a_map_as_far_as_the_view_allows() {
+    let (mut manifest, _) = map(100, vec![]);
+    manifest.follow = true;
+    manifest.view = 100 * UNIT;
+    let seen_from = |x: f64| {
+        let mut hero = body(&manifest, 1, [x, 200.0], Value::Null);
+        hero.owner = Some(ME);
+        let camera = Shot::of(&seated(scene(&manifest, vec![hero])), &Art::default()).stage.camera().unwrap();
+        [camera.under([0.0; 2])[0], camera.under(SCREEN)[0]]
+    };
+    let [left, right] = seen_from(200.0);
+    assert!(((left + right) / 2.0 - 200.0).abs() < 0.5, "{left} to {right}");
+    let [left, right] = seen_from(30.0);
+    assert!(left.abs() < 1.5, "{left} to {right}");
+    let [left, right] = seen_from(6.0);
+    assert!(left < 0.0 && (right - 56.0).abs() < 1.5, "{left} to {right}");
+}
+
+#[test]
 fn walls_are_plain_until_the_scenery_and_its_pictures_have_come() {
     let (manifest, scenery) = map(2, vec![layer(vec![TileRef::new(1, 0); 4])]);
     let mut art = Art::default();

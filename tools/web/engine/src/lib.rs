@@ -111,7 +111,7 @@ impl Engine {
         let refusal = self.stage.refusal.take().map(|text| json!({"type": "event", "text": text}));
         let news = refusal.or_else(|| self.live.next_news())?;
         if news["type"] == "joined" {
-            self.stage = Stage::default();
+            self.stage.change_room();
         }
         Some(news.to_string())
     }
