@@ -424,6 +424,8 @@ export type Player = {
 	trade: Trade?,
 	--- Their oldest 50 letters. Read only.
 	mail: { Letter },
+	--- The length of `mail`, which is quicker to read. Read only.
+	mail_count: number,
 	--- The shop tokens of their account, as of a few seconds ago. Read only.
 	tokens: number,
 	--- The party that they are in. It can be a few ticks late for someone who has just joined. Read only.
@@ -606,6 +608,8 @@ export type State = {
 	enter: ((room: Room, body: Body) -> ())?,
 	--- It is called in each tick, and can return the name of the next state.
 	tick: ((room: Room, body: Body) -> ...string?)?,
+	--- If given, `tick` is called for each body only once in so many seconds.
+	every: number?,
 	--- It is called when a body leaves the state, just before the next state's `enter`.
 	leave: ((room: Room, body: Body) -> ())?,
 }
@@ -632,6 +636,8 @@ export type Game = {
 	near: (kind: string, other: string, range: number, handler: (room: Room, body: Body, other: Body) -> ()) -> (),
 	--- Calls the handler in each tick for each body of the kind that is awake.
 	think: (kind: string, handler: (room: Room, body: Body) -> ()) -> (),
+	--- Like `think`, but each body has its turn only once in so many seconds. The turns are spread over the ticks.
+	think_every: (kind: string, seconds: number, handler: (room: Room, body: Body) -> ()) -> (),
 	--- Gives a kind a state machine, which runs while a body is awake. A function stands for a state that has only `tick`.
 	states: (kind: string, first: string, states: { [string]: State | (room: Room, body: Body) -> ...string? }) -> (),
 	--- Names a handler that `room:after` can call.

@@ -180,6 +180,7 @@ vivarium.test("a letter waits while the bag is full", function(room)
 	ada:command("post Nobody 5")
 	room:run()
 	happened(room, "no character has that name")
+	assert(bob.mail_count == #bob.mail and bob.mail_count > 0)
 	local letter = bob.mail[1]
 	assert(letter.kind == "message" and letter.from == "Ada" and letter.text == "For you" and ada:count("gold") == 5)
 	is_denied("the bag is full", function() bob:collect(letter.id) end)

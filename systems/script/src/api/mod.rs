@@ -94,7 +94,11 @@ impl Handle {
     }
 
     pub fn to_lua(self) -> Value {
-        Value::LightUserData(LightUserData(std::ptr::without_provenance_mut(self.number())))
+        Value::LightUserData(LightUserData(self.to_pointer()))
+    }
+
+    pub fn to_pointer(self) -> *mut std::ffi::c_void {
+        std::ptr::without_provenance_mut(self.number())
     }
 
     pub fn type_name(self) -> &'static str {

@@ -54,7 +54,7 @@ pub struct Blueprint {
     pub body_fields: Vec<Field>,
     pub commands: Vec<(Command, Handler)>,
     pub meetings: Vec<Meeting>,
-    pub thoughts: Vec<(u8, Handler)>,
+    pub thoughts: Vec<Thought>,
     pub timers: BTreeMap<String, Handler>,
     /// Each with its period.
     pub repeats: Vec<(Tick, Handler)>,
@@ -93,6 +93,8 @@ pub struct State {
     pub name: String,
     pub enter: Option<Handler>,
     pub tick: Option<Handler>,
+    /// The ticks from one call of `tick` to the next.
+    pub period: Tick,
     pub leave: Option<Handler>,
 }
 
@@ -117,4 +119,13 @@ impl Blueprint {
     pub fn ticks(&self, seconds: f64) -> Tick {
         ((seconds * f64::from(self.tick_rate)).round() as Tick).max(1)
     }
+}
+
+/// A handler that is called for each body of a kind.
+#[derive(Debug)]
+pub struct Thought {
+    pub kind: u8,
+    /// The ticks from one call for a body to the next.
+    pub period: Tick,
+    pub handler: Handler,
 }

@@ -2,14 +2,16 @@
 
 use super::rules::Rule;
 use super::types::{self, Use};
-use super::{Blueprint, HOOKS, KindPlan, Machine, Meeting, STATE, STATE_SINCE, Slot, Spec, State, looks, world};
+use super::{
+    Blueprint, HOOKS, KindPlan, Machine, Meeting, STATE, STATE_SINCE, Slot, Spec, State, Thought, looks, world,
+};
 use crate::api::{self, MAX_RANGE, MAX_SECONDS, MAX_SIZE, MAX_SPEED};
 use crate::names;
 use crate::plain::Plain;
 use crate::script::{GAME_FILE, Pictures};
 use crate::vm::{Declaration, Handler};
 use vivarium_sync::fields::MAX_FIELDS;
-use vivarium_sync::{Command, Field, MAX_TICK_RATE, Manifest, SeenBy, Type, UNIT, Vec2};
+use vivarium_sync::{Command, Field, MAX_TICK_RATE, Manifest, SeenBy, Tick, Type, UNIT, Vec2};
 
 const MAX_KINDS: usize = 256;
 const MAX_STATES: usize = 256;
@@ -167,7 +169,12 @@ impl Reader<'_> {
                 }
             }
             "think" => {
-                let thought = (kind(0)?, handler(1)?);
+                let thought = Thought { kind: kind(0)?, period: 1, handler: handler(1)? };
+                self.blueprint.thoughts.push(thought);
+            }
+            "think_every" => {
+                let thought =
+                    Thought { kind: kind(0)?, period: self.period(argument(1, "seconds"))?, handler: handler(2)? };
                 self.blueprint.thoughts.push(thought);
             }
             "timer" => {
@@ -269,6 +276,10 @@ impl Reader<'_> {
         Ok(())
     }
 
+    fn period(&self, seconds: Spec) -> Result<Tick, String> {
+        Ok(self.blueprint.ticks(seconds.number(0.0..=MAX_SECONDS)?))
+    }
+
     fn states(&mut self, kind: u8, first: &str, spec: Spec) -> Result<(), String> {
         let plan = &self.blueprint.kinds[usize::from(kind)];
         let mut states = Vec::new();
@@ -279,12 +290,13 @@ impl Reader<'_> {
             let tick = if state.function().is_ok() {
                 state
             } else {
-                state.with_keys(&["enter", "tick", "leave"])?.get("tick")
+                state.with_keys(&["enter", "tick", "every", "leave"])?.get("tick")
             };
             states.push(State {
                 name: state.name.into(),
                 enter: handler(state.get("enter"))?,
                 tick: handler(tick)?,
+                period: state.get("every").or(1, |seconds| self.period(seconds))?,
                 leave: handler(state.get("leave"))?,
             });
         }

@@ -10,13 +10,13 @@
 use super::state::{Record, TheRoom, Timer};
 use super::{Rules, meetings, news, steering};
 use crate::api::{Handle, Session, unpack_arguments};
-use crate::declare::{Blueprint, types};
+use crate::declare::{Blueprint, State, Thought, types};
 use crate::plain::Plain;
 use crate::vm::Share;
 use bevy_ecs::prelude::*;
 use mlua::{IntoLuaMulti, Lua};
 use vivarium_sim::{Awake, Id, Inputs, Kind, Now, Persistent, Seating, Spawner};
-use vivarium_sync::{Input, PlayerId, Type};
+use vivarium_sync::{Input, PlayerId, Tick, Type};
 
 /// Timers beyond this many go off in later ticks.
 const MAX_TIMERS_A_TICK: usize = 2000;
@@ -154,6 +154,9 @@ pub fn finish_movement(world: &mut World) {
 
 pub fn think(world: &mut World, awake: &mut QueryState<(&Kind, &Id), With<Awake>>) {
     let blueprint = world.resource::<Rules>().script.0.blueprint.clone();
+    let now = world.resource::<Now>().0;
+    // Bodies take turns by their ids, so that each tick has about as much to do.
+    let has_turn = |id: Id, period: Tick| now.wrapping_add(id.0).is_multiple_of(period);
     let mut awake = Vec::from_iter(awake.iter(world).map(|(kind, id)| (kind.0, *id)));
     awake.sort_unstable();
     let mut session = Session::open(world);
@@ -168,13 +171,14 @@ pub fn think(world: &mut World, awake: &mut QueryState<(&Kind, &Id), With<Awake>
         let mut is_stopped = vec![false; machine.states.len()];
         for id in bodies(&session, kind) {
             let Some(state) = session.context().state_of(id).filter(|state| !is_stopped[*state]) else { continue };
-            if let Some(handler) = &machine.states[state].tick {
+            let State { tick, period, .. } = &machine.states[state];
+            if let Some(handler) = tick.as_ref().filter(|_| has_turn(id, *period)) {
                 is_stopped[state] = session.call_state(handler, id).is_overrun();
             }
         }
     }
-    for (kind, handler) in &blueprint.thoughts {
-        for id in bodies(&session, *kind) {
+    for Thought { kind, period, handler } in &blueprint.thoughts {
+        for id in bodies(&session, *kind).into_iter().filter(|id| has_turn(*id, *period)) {
             let exists = session.context().index.bodies.contains_key(&id);
             if exists && session.call(handler, Share::Routine, |_| Ok((Handle::Room, Handle::Body(id)))).is_overrun() {
                 break;

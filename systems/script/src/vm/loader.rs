@@ -13,7 +13,7 @@ use std::sync::Arc;
 const MAX_FILES: usize = 1024;
 const MAX_REQUIRE_DEPTH: usize = 32;
 const MAX_DECLARATIONS: usize = 4096;
-const DECLARING: [&str; 18] = [
+const DECLARING: [&str; 19] = [
     "asset",
     "economy",
     "leaderboard",
@@ -28,6 +28,7 @@ const DECLARING: [&str; 18] = [
     "touch",
     "near",
     "think",
+    "think_every",
     "states",
     "timer",
     "every",

@@ -65,3 +65,18 @@ fn a_game_in_rust_calls_its_script_survives_its_loop_and_takes_a_new_version() {
     assert_eq!(own_script().content::<toml::Table>("prices.toml").unwrap()["apple"], 3.into());
     assert_has(&own_script().content::<u8>("price.toml").unwrap_err(), &["did you mean `prices.toml`"]);
 }
+
+#[test]
+fn bodies_that_think_now_and_then_take_turns() {
+    let mut played = Played::new(
+        "function game.start(room) for _ = 1, 6 do room:spawn('dot', vector.one) end end
+        game.think_every('dot', 0.1, function(room, dot) dot.n += 1 end)
+        game.states('dot', 'idle', { idle = { every = 0.2, tick = function(room, dot) dot.n += 100 end } })",
+    );
+    for tick in 1..=6 {
+        played.step(&[]);
+        let total: i64 = played.fields().iter().map(|fields| fields["n"].as_i64().unwrap()).sum();
+        assert_eq!(total, 102 * tick);
+    }
+    assert!(played.fields().iter().all(|fields| fields["n"] == 102));
+}

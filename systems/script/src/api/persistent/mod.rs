@@ -14,7 +14,8 @@ use vivarium_sim::Persistent;
 use vivarium_sync::PlayerId;
 use vivarium_world::Denied;
 
-pub const PROPERTIES: [&str; 8] = ["is_guest", "bag", "free_slots", "trade", "mail", "tokens", "party", "invited_by"];
+pub const PROPERTIES: [&str; 9] =
+    ["is_guest", "bag", "free_slots", "trade", "mail", "mail_count", "tokens", "party", "invited_by"];
 pub const METHODS: [(&str, Method<PlayerId>); 30] = [
     ("deny", |_, context, player, arguments| context.deny(player, arguments.get(1, "reason").news()?)),
     ("count", goods::count),

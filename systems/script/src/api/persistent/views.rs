@@ -87,6 +87,7 @@ pub fn get(lua: &Lua, context: &Context, player: PlayerId, key: &[u8]) -> Option
         b"free_slots" => persistent.free_slots(player).into(),
         b"trade" => trade(persistent, player).into(),
         b"mail" => Plain::list(persistent.letters(player).iter().map(|one| letter(persistent, one))),
+        b"mail_count" => (persistent.letters(player).len() as u64).into(),
         b"tokens" => persistent.tokens(player).into(),
         b"party" => persistent.party(player).map(|own| party(context, own)).into(),
         b"invited_by" => Plain::list(persistent.membership(player).invited_by.iter().map(|name| name.as_str().into())),

@@ -1,5 +1,7 @@
 //! A script's value outside its VM: a declaration, content, a timer's arguments, or luggage.
 
+mod tables;
+
 use crate::api::Handle;
 use crate::vm::meter;
 use mlua::{Function, Lua, Value, Vector};
@@ -130,21 +132,7 @@ impl Plain {
             Self::Text(text) => Value::String(lua.create_string(text)?),
             Self::Point(x, y) => vector(*x, *y),
             Self::Handle(handle) => handle.to_lua(),
-            Self::Table(pairs) => {
-                meter::charge(2 * pairs.len())?;
-                // The length of a table with gaps depends on how it is laid out, so only a whole list gets an array.
-                let is_list = pairs.last().is_some_and(|(key, _)| key.whole() == Some(pairs.len() as i64))
-                    && self.items().is_some();
-                let are_named = pairs.first().is_some_and(|(key, _)| key.text().is_some());
-                let table = lua.create_table_with_capacity(
-                    if is_list { pairs.len() } else { 0 },
-                    if are_named { pairs.len() } else { 0 },
-                )?;
-                for (key, value) in pairs {
-                    table.raw_set(key.to_lua(lua)?, value.to_lua(lua)?)?;
-                }
-                Value::Table(table)
-            }
+            Self::Table(_) => tables::build(lua, self)?,
         })
     }
 
