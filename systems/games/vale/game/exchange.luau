@@ -3,6 +3,7 @@ local vivarium = require("./vivarium")
 local content = require("./content")
 local game = require("./world")
 local items = require("./items")
+local stats = require("./stats")
 local travel = require("./travel")
 local ui = require("./ui")
 
@@ -199,9 +200,11 @@ ui.command("collect", nil, { "int", min = 0, max = 2 ^ 53 }, function(room, play
 end)
 
 function game.mailed(room, player)
-	if #player.mail > (player.letters or 0) and player.screen ~= "mail" then
+	if player.mail_count > (player.letters or 0) and player.screen ~= "mail" then
 		player:tell("You have mail: see the menu.")
 	end
+	-- An admin may have taken back something that is worn.
+	stats.refresh(player)
 	ui.redraw(room, player)
 end
 

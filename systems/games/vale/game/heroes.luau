@@ -14,7 +14,6 @@ type Body = vivarium.Body
 local HEROES = content.heroes
 local SPEED = 22
 local TICK_RATE = 15
-local TICKS_A_BEAT = 3
 local HEALTH_BAR: any = { field = "health", out_of = "most", colour = "#5ee6ff" }
 
 game.kind("hero", {
@@ -64,6 +63,7 @@ end)
 ui.command("become", nil, { choice = content.names(content.classes) }, function(room, player, hero, name: string)
 	ui.need(player, not player.class, "you have chosen your class")
 	player.class = name
+	stats.refresh(player)
 	player:mint("kit", HEROES.kit)
 	items.grant(player, "kit", { { asset = content.classes[name].weapon, properties = HEROES.first_weapon } })
 	ui.close(player)
@@ -116,27 +116,21 @@ local function heal(hero: Body, percent: number)
 	hero.health = math.min(hero.health + math.ceil(hero.most * percent / 100), hero.most)
 end
 
--- A hero acts on every third tick, which is often enough, and a third of the work.
-game.think("hero", function(room, hero)
-	local turn = room.tick + hero.id
-	if turn % TICKS_A_BEAT ~= 0 or hero.health == 0 then
-		return
-	end
+game.think_every("hero", 0.2, function(room, hero)
 	local player = assert(hero.owner)
-	if hero.strikes ~= "no" then
+	if hero.health > 0 and player.class and not travel.is_town(room) then
 		hero.strikes = "no"
-	end
-	if player.class and not travel.is_town(room) then
 		attack(room, hero, content.classes[player.class])
 		items.pick_up(room, player, hero)
 	end
-	if turn % TICK_RATE ~= 0 then
-		return
-	end
+end)
+
+game.think_every("hero", 1, function(room, hero)
+	local player = assert(hero.owner)
 	if hero.hit_at and room.tick - hero.hit_at >= HEROES.calm * TICK_RATE then
 		hero.hit_at = nil
 	end
-	if not hero.hit_at and hero.health < hero.most then
+	if not hero.hit_at and hero.health > 0 and hero.health < hero.most then
 		heal(hero, HEROES.mending)
 	end
 	if player.talks_to and hero:distance_to(player.talks_to) > HEROES.earshot + 2 then

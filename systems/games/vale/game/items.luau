@@ -86,6 +86,7 @@ local function wear(player: Player, lot: vivarium.Lot)
 		player:bind(assert(old.id), false)
 	end
 	player:bind(assert(lot.id), true)
+	stats.refresh(player)
 end
 
 -- Makes goods for a player, who puts on any equipment that is better than their own.
@@ -95,7 +96,6 @@ function items.grant(player: Player, source: string, goods: vivarium.Goods): viv
 		local old = worn_in_place_of(player, lot)
 		if not old or items.bonus(old) < items.bonus(lot) then
 			wear(player, lot)
-			stats.refresh(player)
 			player:tell(`You put on: {items.label(lot)}`)
 		end
 	end
@@ -165,11 +165,13 @@ end)
 
 ui.command("remove", nil, { items.WHAT }, function(room, player, hero, asked)
 	player:bind(items.find(player, asked.what).id or 0, false)
+	stats.refresh(player)
 end)
 
 ui.command("discard", nil, { items.WHAT }, function(room, player, hero, asked)
 	local _, goods = items.find(player, asked.what)
 	player:burn("discarded", goods)
+	stats.refresh(player)
 end)
 
 return items

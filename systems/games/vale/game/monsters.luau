@@ -10,7 +10,8 @@ type Body = vivarium.Body
 
 local BREEDS = content.breeds
 local LEASH: number = content.monsters.leash
-local TICKS_A_LEG = 60
+local SECONDS_A_LEG = 4
+local LOOKS_A_SECOND = 3
 local TICKS_A_ROUTE = 5
 local monsters = {}
 
@@ -19,15 +20,15 @@ local function difficulty(room: Room): content.Difficulty
 end
 
 -- A den is a line on the map, which its monsters walk along, or an area that they roam.
-local function next_stop(room: Room, den: vivarium.Object, turn: number): vector
-	return if #den.points > 0 then den.points[turn % #den.points + 1] else room:free_spot(2, den)
+local function next_stop(room: Room, den: vivarium.Object): vector
+	return if #den.points > 0 then den.points[math.random(#den.points)] else room:free_spot(2, den)
 end
 
 local function hatch(room: Room, id: number)
 	local den = assert(room:object(id))
 	local name = den.properties.breed
 	local health = math.ceil(BREEDS[name].health * difficulty(room).health)
-	local at = next_stop(room, den, math.random(100))
+	local at = next_stop(room, den)
 	local values = { breed = name, health = health, most = health, speed = BREEDS[name].speed, home = at, den = id }
 	room:spawn(BREEDS[name].kind, at, values)
 end
@@ -104,18 +105,14 @@ local function is_alive(hero: Body?): boolean
 end
 
 local function patrol(room: Room, monster: Body): string?
-	local turn = room.tick + monster.id * 7
-	if turn % TICKS_A_ROUTE ~= 0 then
-		return nil
-	end
 	local hero = assert(monster.woken_by)
 	if monster:distance_to(hero) < BREEDS[monster.breed].sight and is_alive(hero) and room:can_see(monster, hero) then
 		monster.target = hero
 		return "chase"
 	end
-	local den = if turn % TICKS_A_LEG == 0 then room:object(monster.den) else nil
+	local den = if math.random(SECONDS_A_LEG * LOOKS_A_SECOND) == 1 then room:object(monster.den) else nil
 	if den then
-		monster.home = next_stop(room, den, turn // TICKS_A_LEG)
+		monster.home = next_stop(room, den)
 		monster:go_to(monster.home)
 	end
 	return nil
@@ -158,7 +155,7 @@ local function strike(room: Room, monster: Body): string?
 end
 
 local STATES: { [string]: any } = {
-	patrol = patrol,
+	patrol = { tick = patrol, every = 1 / LOOKS_A_SECOND },
 	chase = chase,
 	windup = { enter = rear_up, tick = strike },
 	rest = function(room: Room, monster: Body): string?

@@ -26,17 +26,16 @@ local function goal(player: vivarium.Player): string
 	return if done == quest.count then content.story.report else `{done}/{quest.count} {quest.goal}`
 end
 
--- Brings the top bar's gold and goal up to date.
+-- Brings the top bar up to date.
 function stats.show(player: vivarium.Player)
 	player.gold = player:count("gold")
 	player.goal = goal(player)
+	player.letters = if player.mail_count > 0 then player.mail_count else nil
 end
 
--- Brings all the rest up to date too, which reads the whole bag and the mail.
+-- Brings the level and the hero up to date too, which reads the whole bag.
 function stats.refresh(player: vivarium.Player)
 	stats.show(player)
-	local letters = #player.mail
-	player.letters = if letters > 0 then letters else nil
 	local level = 1
 	while player.xp >= (LEVELS[level + 1] or math.huge) do
 		level += 1

@@ -36,7 +36,7 @@ end)
 function game.regrouped(room, player)
 	if #player.invited_by > 0 and not player.trade then
 		ui.open(room, player, "party")
-	else
+	elseif player.screen == "party" then
 		ui.redraw(room, player)
 	end
 end

@@ -78,7 +78,7 @@ function ui.close(player: vivarium.Player)
 end
 
 function ui.redraw(room: vivarium.Room, player: vivarium.Player)
-	stats.refresh(player)
+	stats.show(player)
 	if player.screen then
 		draw(room, player, player.screen)
 	end
