@@ -6,7 +6,7 @@
 use super::fixture::{self, Role};
 use super::soak::{Crowd, Soak};
 use crate::Findings;
-use crate::server::{Server, command};
+use crate::server::{SECRET, Server, command};
 use anyhow::{Context, ensure};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -16,6 +16,7 @@ use sqlx::{Connection, Executor, SqliteConnection};
 use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+use vivarium_client::service::Service;
 
 const CONFIG: &str = "ladder.plays = false
 rooms.town = { game = 'vale', max_players = 100, lines = 16 }";
@@ -176,7 +177,8 @@ fn start_soak(program: &Path, url: &str, clients: usize, duration: Duration) -> 
     Soak::start_roaming(program, url, &Crowd { room: "town", clients, transport: "udp", duration })
 }
 
-/// The soak must pass, and have done enough. Then `vivarium admin ledger` must find that the books balance.
+/// The soak must pass, and have done enough. Then `vivarium admin ledger` must find that the books balance, and no handler
+/// may have failed.
 fn finish_soak(program: &Path, url: &str, soak: Soak, findings: &mut Findings) -> anyhow::Result<()> {
     let report = soak.finish(findings)?;
     let counts = report["counts"].as_object().context("the soak has counted nothing")?;
@@ -197,5 +199,9 @@ fn finish_soak(program: &Path, url: &str, soak: Soak, findings: &mut Findings) -
     let balances = output.status.success() && ledger["ok"] == true;
     findings.require(balances, format!("the books do not balance: {}", ledger["faults"]));
     findings.require(number(&ledger["transfers"]) > 0.0, "the ledger is empty");
+    let games = Service::new(url)?.with_admin_token(SECRET).scripted_games()?;
+    for error in games.iter().flat_map(|game| &game.errors) {
+        findings.miss(format!("the handler `{}` has failed: {}", error.handler, error.message));
+    }
     Ok(())
 }
