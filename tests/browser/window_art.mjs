@@ -40,17 +40,18 @@ test("the window draws Snowfight's art, throws by a click, buys in its shop, and
   });
   assert.deepEqual((await bodyOf(page, "native")).at, at);
 
-  // The camera follows the runner, so the pointer is held off the middle of the window, towards the shop.
-  const [shop] = (await bodiesOf("shopkeeper")).toSorted((one, other) => Math.abs(one.at[0] - at[0]) - Math.abs(other.at[0] - at[0]));
   xdotool("mousedown", "1");
+  await until("a step towards the held pointer", async () => (await bodyOf(page, "native")).at[1] > at[1]);
+  xdotool("mouseup", "1");
+
+  const [shop] = (await bodiesOf("shopkeeper")).toSorted((one, other) => Math.abs(one.at[0] - at[0]) - Math.abs(other.at[0] - at[0]));
   await until("reaching the shop", async () => {
     const here = (await bodyOf(page, "native")).at;
     const [x, y] = [shop.at[0] - here[0], shop.at[1] - here[1]];
-    const reach = 24 / Math.hypot(x, y);
-    xdotool("mousemove", String(Math.round(550 + x * reach)), String(Math.round(355 + y * reach)));
-    return Math.hypot(x, y) < 4;
+    const keys = [[x > 1, "Right"], [x < -1, "Left"], [y > 1, "Down"], [y < -1, "Up"]].filter(([isWanted]) => isWanted).map(([, key]) => key);
+    if (Math.hypot(x, y) < 4) return true;
+    xdotool("keydown", ...keys, "sleep", "0.08", "keyup", ...keys);
   });
-  xdotool("mouseup", "1");
   const replay = replayIn(join(data, "replays", "snowfight"));
   const ticks = join(folder, "ticks.jsonl");
   const sends = (command, ...gesture) =>

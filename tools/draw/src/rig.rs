@@ -63,7 +63,8 @@ impl Rig {
         let target = own.map(Rect::centre).or(scene.camera).filter(|_| !sees_all).map(|it| it.to_units());
         let centre = match target {
             Some(target) if manifest.walls.is_some() => {
-                let half_screen = screen.map(|pixels| f64::from(pixels) / 2.0 / scale);
+                let shown_scale = Camera { centre: target, scale, screen }.snapped(manifest).scale;
+                let half_screen = screen.map(|pixels| f64::from(pixels) / 2.0 / shown_scale);
                 kept_on_map(self.follow(target, keep, view), half_screen, manifest.world.to_units(), view)
             }
             Some(target) => self.follow(target, keep, view),
