@@ -81,7 +81,7 @@ return function(game: vivarium.Game)
 		end
 	end)
 
-	game.think("keeper", function(room, keeper)
+	game.think_every("keeper", 0.1, function(room, keeper)
 		for _, player in room:players() do
 			if player.talks_to == keeper and (not player.body or player.body:distance_to(keeper) > EARSHOT + 1) then
 				player.talks_to = nil

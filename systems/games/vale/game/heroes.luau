@@ -118,9 +118,10 @@ end
 
 game.think_every("hero", 0.2, function(room, hero)
 	local player = assert(hero.owner)
-	if hero.health > 0 and player.class and not travel.is_town(room) then
-		hero.strikes = "no"
-		attack(room, hero, content.classes[player.class])
+	local class: string? = player.class
+	hero.strikes = "no"
+	if class and hero.health > 0 and not travel.is_town(room) then
+		attack(room, hero, content.classes[class])
 		items.pick_up(room, player, hero)
 	end
 end)
