@@ -76,6 +76,14 @@ impl HostedRoom {
         self.assignment.term_base + self.revision
     }
 
+    /// An empty log outranks nobody. But while this host was cut off, another may have played the whole game, and deleted its log.
+    async fn is_still_assigned(&self) -> bool {
+        let assignments = &self.host.assignments;
+        retry("read the rooms' hosts", || assignments.catch_up()).await;
+        assignments.read(|copy| copy.rows.get(&self.assignment.marker.room).map(|row| row.revision))
+            == Some(self.revision)
+    }
+
     async fn keep(&self) -> Result<(), LostRoom> {
         let Shared { replays, assignments, registry, .. } = &*self.host;
         let Assignment { route_id, marker, .. } = &self.assignment;
@@ -92,7 +100,11 @@ impl HostedRoom {
             };
         let written = match has_past {
             true => retry("read a room's log", || replays.logs.read(&marker.family, Some(&marker.room))).await,
-            false => Written::default(),
+            false if self.is_still_assigned().await => Written::default(),
+            false => {
+                retry("delete a log", || replays.logs.forget(&marker.family, &marker.room, tail.sequence + 1)).await;
+                return Err(LostRoom);
+            }
         };
         if self.host.catalog.get().scripted_rules(&marker.family).is_some() {
             // A new room is to begin with the version in play, of which this host may not have heard yet.

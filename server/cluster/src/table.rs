@@ -122,6 +122,12 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Table<T> {
         }
     }
 
+    /// Returns once the copy has every change that was made before this call.
+    pub async fn catch_up(&self) -> anyhow::Result<()> {
+        let latest = self.shared.bucket.revision().await?;
+        timeout(PATIENCE, self.until(|| self.read(|copy| copy.revision >= latest))).await.context("the copy is behind")
+    }
+
     pub fn read<R>(&self, read: impl FnOnce(&Rows<T>) -> R) -> R {
         read(&self.shared.copy.read().unwrap_or_else(PoisonError::into_inner))
     }

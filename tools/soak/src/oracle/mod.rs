@@ -130,10 +130,11 @@ impl Oracle {
 
     /// A tick that a client saw and the log lacks is a mismatch too.
     pub fn finish(mut self) -> Findings {
-        for ((_, tick), indices) in &self.wanted {
+        for ((instance, tick), indices) in &self.wanted {
             for &index in indices {
                 let player = self.samples[index].player;
-                self.problems.entry(index).or_insert(format!("player {player} saw tick {tick}, which the log lacks"));
+                let problem = format!("player {player} saw tick {tick} of {instance:016x}, which the log lacks");
+                self.problems.entry(index).or_insert(problem);
             }
         }
         Findings {
