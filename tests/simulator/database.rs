@@ -141,7 +141,7 @@ impl FaultyStore {
         let RoomUpdate { room, instance, tick, .. } = update;
         tracing::debug!("{update:?}: {answer:?}");
         if update.cut.is_some() && !machine().has_failed_a_write.get() {
-            let durable = self.0.durable_tick(room, *instance)?;
+            let durable = self.0.durable_end(room, *instance)?.map(|end| end.tick);
             ensure!(durable >= Some(*tick), "{room} saved tick {tick} while its log was durable up to {durable:?}");
         }
         if update.cut.is_some() || update.is_closing {

@@ -16,11 +16,18 @@ fn at_once<T>(request: impl Future<Output = anyhow::Result<T>>) -> anyhow::Resul
     request.now_or_never().context("a direct line answers at once")?
 }
 
+#[derive(Clone, Copy)]
+pub struct LogEnd {
+    pub epoch: u32,
+    pub tick: Tick,
+}
+
 /// Gives `None` for a segment whose opening is not whole.
-fn last_tick(segment: Vec<u8>) -> anyhow::Result<Option<Tick>> {
-    match Log::new(Cursor::new(segment)).and_then(|mut log| log.span()) {
+fn end_of(segment: Vec<u8>) -> anyhow::Result<Option<LogEnd>> {
+    let read = |mut log: Log<_>| Ok(LogEnd { epoch: log.header().run.epoch, tick: log.span()?.1 });
+    match Log::new(Cursor::new(segment)).and_then(read) {
         Err(error) if error.fault.is_unwritten() => Ok(None),
-        span => Ok(Some(span?.1)),
+        end => Ok(Some(end?)),
     }
 }
 
@@ -30,7 +37,7 @@ impl Environment {
     }
 
     /// The last tick of an instance that is synced in a file, or that JetStream has acknowledged.
-    pub fn durable_tick(&self, room: &str, instance: u64) -> anyhow::Result<Option<Tick>> {
+    pub fn durable_end(&self, room: &str, instance: u64) -> anyhow::Result<Option<LogEnd>> {
         let family = vivarium_soak::family_of(room);
         let prefix = format!("{instance:016x}-");
         let is_wanted = |name: &str| name.starts_with(&prefix) && name.ends_with(".replay");
@@ -39,8 +46,8 @@ impl Environment {
             segments.retain(|(name, _)| is_wanted(name));
             segments.sort();
             for (name, _) in segments.iter().rev() {
-                if let Some(tick) = last_tick(at_once(replays.file(family, name, true))?.unwrap_or_default())? {
-                    return Ok(Some(tick));
+                if let Some(end) = end_of(at_once(replays.file(family, name, true))?.unwrap_or_default())? {
+                    return Ok(Some(end));
                 }
             }
             return Ok(None);
@@ -48,8 +55,8 @@ impl Environment {
         let disk = lock(&self.disk);
         let folder = disk.root().join("replays").join(family);
         for (_, inode) in disk.synced_files(&folder).rev().filter(|(path, _)| is_wanted(name_of(path))) {
-            if let Some(tick) = last_tick(disk.synced_bytes(inode)?)? {
-                return Ok(Some(tick));
+            if let Some(end) = end_of(disk.synced_bytes(inode)?)? {
+                return Ok(Some(end));
             }
         }
         Ok(None)

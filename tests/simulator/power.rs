@@ -50,10 +50,11 @@ impl World {
         let mut ends = BTreeMap::new();
         for frame in record.frames.iter().filter(|frame| frame.shown.era == record.era) {
             let Shown { instance, tick, .. } = frame.shown;
-            let end = match ends.get(&instance) {
+            let log_end = match ends.get(&instance) {
                 Some(end) => *end,
-                None => *ends.entry(instance).or_insert(environment.durable_tick(&frame.room, instance)?),
+                None => *ends.entry(instance).or_insert(environment.durable_end(&frame.room, instance)?),
             };
+            let end = log_end.map(|end| end.tick);
             if end < Some(tick) {
                 let is_recent = broker_synced_at
                     .map_or(syncing_time <= frame.syncing_time + FILE_WINDOW, |synced_at| frame.at >= synced_at);
@@ -67,7 +68,9 @@ impl World {
                 self.losses.shortened.insert(instance);
                 self.observed.forget_inputs(instance);
             }
-            if end.is_none() || end < record.cut_ticks.get(&instance).copied() {
+            // A room goes on in the epoch after its log's, and the store refuses any that is before its last cut's.
+            let is_outranked = log_end.map(|end| end.epoch + 1) < record.cut_epochs.get(&instance).copied();
+            if end.is_none() || end < record.cut_ticks.get(&instance).copied() || is_outranked {
                 self.losses.ended.insert(instance);
             }
         }
@@ -76,7 +79,9 @@ impl World {
             self.losses.unlogged_results.extend(recent.map(|(instance, _)| *instance));
         }
         self.losses.settled.extend(&record.closed);
-        self.losses.log_ends.push(ends);
+        self.losses
+            .log_ends
+            .push(ends.into_iter().map(|(instance, end)| (instance, end.map(|end| end.tick))).collect());
         record.era += 1;
         self.observed.era += 1;
         Ok(())

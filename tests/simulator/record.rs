@@ -45,6 +45,8 @@ pub struct Record {
     pub failure: Option<anyhow::Error>,
     /// The tick of each instance's last cut.
     pub cut_ticks: BTreeMap<u64, Tick>,
+    /// The epoch of that cut.
+    pub cut_epochs: BTreeMap<u64, u32>,
     /// Each progress that a character has been saved with.
     pub saves: BTreeSet<(u64, BTreeMap<String, i64>)>,
     /// The instances that have told the store that they have each seat's luggage.
@@ -119,6 +121,7 @@ impl Record {
         let Some(cut) = update.cut.as_ref().filter(|_| !answer.is_fenced) else { return Ok(()) };
         let last = self.cut_ticks.entry(update.instance).or_default();
         *last = update.tick.max(*last);
+        self.cut_epochs.insert(update.instance, update.epoch);
         let saved = cut.characters.iter().filter(|saved| !answer.lost_characters.contains(&saved.character));
         for saved in saved {
             let progress = saved.records.get(&Scope::Character).and_then(|records| records.get(PROGRESS_RECORD));
