@@ -8,6 +8,9 @@ use wasmparser::{ComponentTypeRef, Parser, Payload};
 const WASI: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
 /// Further imports or exports are not read here. The linker still refuses an import that it lacks.
 const MAX_NAMES: usize = 1000;
+/// The custom section that holds the name of a bot's game.
+pub const GAME_SECTION: &str = "vivarium-game";
+const MAX_GAME_BYTES: usize = 100;
 
 /// Why a component cannot be played.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -67,6 +70,15 @@ pub fn check(component: &[u8]) -> Result<World, LoadError> {
     let [world] = worlds[..] else { return Err(LoadError::WrongWorld { exports }) };
     imports.retain(|name| !is_offered(name));
     if imports.is_empty() { Ok(world) } else { Err(LoadError::UnknownImports(imports)) }
+}
+
+/// The game that a component says it was written for. The last such section counts.
+pub fn game_of(component: &[u8]) -> Option<String> {
+    let names = Parser::new(0).parse_all(component).map_while(Result::ok).filter_map(|payload| match payload {
+        Payload::CustomSection(section) if section.name() == GAME_SECTION => Some(section.data()),
+        _ => None,
+    });
+    names.last().map(|name| String::from_utf8_lossy(&name[..name.len().min(MAX_GAME_BYTES)]).into())
 }
 
 fn is_offered(import: &str) -> bool {

@@ -181,7 +181,7 @@ impl Allowance {
     fn grant(store: &mut Store<Sandbox>, fuel: u64) -> wasmtime::Result<Self> {
         store.set_fuel(fuel)?;
         let sandbox = store.data_mut();
-        sandbox.meter.reset_charges();
+        sandbox.meter.begin_call(fuel);
         sandbox.growth.refused = None;
         Ok(Self { fuel, meter: sandbox.meter.clone() })
     }
@@ -198,6 +198,7 @@ impl Allowance {
     /// The result, unless the bot was over its allowance by then, and the fuel used.
     fn settle<T>(&self, store: &Store<Sandbox>, result: wasmtime::Result<T>) -> (wasmtime::Result<T>, u64) {
         let used = (self.fuel - store.get_fuel().unwrap_or(0)).saturating_add(self.meter.charged());
+        self.meter.advance_clock(used);
         match result {
             Err(error) if error.downcast_ref() == Some(&Trap::OutOfFuel) => (Err(error), self.fuel),
             _ if used > self.fuel => (Err(Trap::OutOfFuel.into()), self.fuel),

@@ -27,3 +27,8 @@ pub fn house_bots_for(game: &str) -> impl Iterator<Item = &'static str> {
     let game = if GAMES.contains(&game) { game } else { "" };
     HOUSE.iter().zip(GAMES).filter(move |(_, theirs)| *theirs == game).map(|((name, _), _)| *name)
 }
+
+/// The game that a house bot was written for. It is `None` for one that plays any.
+pub fn game_of_house_bot(name: &str) -> Option<&'static str> {
+    HOUSE.iter().zip(GAMES).find(|((own, _), _)| *own == name).map(|(_, game)| game).filter(|game| !game.is_empty())
+}

@@ -1,16 +1,19 @@
 //! What a bot can call: our `host` interface, and WASI.
 //!
-//! Some of wasmtime's WASI is replaced: what would wait, and what does as much work as the caller likes.
+//! Some of wasmtime's WASI is replaced: the clocks, what would wait, and what does as much work as the caller likes.
 
 use crate::limits::MAX_TRANSFER_BYTES;
 use crate::sandbox::Sandbox;
 use crate::worlds::{Wit, room};
+use crate::{Cause, Failure};
 use rand::{Rng, RngExt};
 use std::future::poll_fn;
 use std::task::Poll;
+use std::time::Duration;
 use wasmtime::component::{Linker, LinkerInstance, Resource, WasmStr};
 use wasmtime::{Engine, Result, StoreContextMut, bail, ensure};
 use wasmtime_wasi::async_trait;
+use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::sockets::{ip_name_lookup::ResolveAddressStream, network::ErrorCode};
 use wasmtime_wasi::p2::{DynPollable, Network, Pollable, subscribe};
 
@@ -18,6 +21,7 @@ use wasmtime_wasi::p2::{DynPollable, Network, Pollable, subscribe};
 const WASI: &str = "0.2.12";
 /// After handling more than this in one call, a bot can be put aside.
 const LIGHT_BYTES: usize = 256;
+const MAX_DETAIL_BYTES: usize = 500;
 
 type Context<'a> = StoreContextMut<'a, Sandbox>;
 
@@ -29,6 +33,7 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<Sandbox>> {
     add_get_game(&mut host)?;
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
+    replace_clocks(&mut linker)?;
     replace_waiting(&mut linker)?;
     replace_random_bytes(&mut linker)?;
     // This never reads the name.
@@ -55,12 +60,23 @@ fn add_get_game(host: &mut LinkerInstance<Sandbox>) -> Result<()> {
     })
 }
 
+/// A line of the log that is NUL, `trap` or `bad_move`, a space and some words ends the move with that failure. Builds of JavaScript
+/// and Python use it, as their runtimes would only panic.
+fn reported_failure(line: &str) -> Option<Failure> {
+    let (name, detail) = line.strip_prefix('\0')?.split_once(' ')?;
+    let cause = [Cause::Trap, Cause::BadMove].into_iter().find(|cause| cause.name() == name)?;
+    Some(Failure::bot(cause, &detail[..detail.floor_char_boundary(MAX_DETAIL_BYTES)]))
+}
+
 fn add_host(host: &mut LinkerInstance<Sandbox>) -> Result<()> {
     host.func_wrap_async("log", |store: Context, (line,): (WasmStr,)| {
         Box::new(async move {
             let bytes = {
                 let meter = &store.data().meter;
                 let line = line.to_str(&store)?;
+                if let Some(failure) = reported_failure(&line) {
+                    return Err(failure.into());
+                }
                 meter.charge_call();
                 meter.print(line.as_bytes());
                 meter.print(b"\n");
@@ -79,6 +95,21 @@ fn add_host(host: &mut LinkerInstance<Sandbox>) -> Result<()> {
     })
 }
 
+fn read_clock(store: &Context) -> Result<u64> {
+    store.data().meter.charge_call();
+    Ok(store.data().meter.now(store.get_fuel()?))
+}
+
+/// Both clocks begin at 0 in each game.
+fn replace_clocks(linker: &mut Linker<Sandbox>) -> Result<()> {
+    let mut monotonic = linker.instance(&format!("wasi:clocks/monotonic-clock@{WASI}"))?;
+    monotonic.func_wrap("now", |store: Context, (): ()| Ok((read_clock(&store)?,)))?;
+    linker.instance(&format!("wasi:clocks/wall-clock@{WASI}"))?.func_wrap("now", |store: Context, (): ()| {
+        let now = Duration::from_nanos(read_clock(&store)?);
+        Ok((Datetime { seconds: now.as_secs(), nanoseconds: now.subsec_nanos() },))
+    })
+}
+
 struct Elapsed;
 
 #[async_trait]
@@ -86,13 +117,14 @@ impl Pollable for Elapsed {
     async fn ready(&mut self) {}
 }
 
-/// Every sleep is over at once. Streams never wait either, so whatever is polled is ready.
+/// Every sleep is over at once, and moves the clocks on. Streams never wait either, so whatever is polled is ready.
 fn replace_waiting(linker: &mut Linker<Sandbox>) -> Result<()> {
     let mut clock = linker.instance(&format!("wasi:clocks/monotonic-clock@{WASI}"))?;
-    for name in ["subscribe-instant", "subscribe-duration"] {
-        clock.func_wrap(name, |mut store: Context, _: (u64,)| {
+    for (name, is_instant) in [("subscribe-instant", true), ("subscribe-duration", false)] {
+        clock.func_wrap(name, move |mut store: Context, (nanoseconds,): (u64,)| {
+            let now = read_clock(&store)?;
             let Sandbox { meter, handles, .. } = store.data_mut();
-            meter.charge_call();
+            meter.advance_clock(if is_instant { nanoseconds.saturating_sub(now) } else { nanoseconds });
             let elapsed = handles.push(Elapsed)?;
             Ok((subscribe(handles, elapsed)?,))
         })?;

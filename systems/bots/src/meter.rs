@@ -1,4 +1,4 @@
-//! What a bot has printed, and the fuel that it owes for the host's work. These outlive a bot that is cut off.
+//! What a bot has printed, the fuel that it owes for the host's work, and its clock. These outlive a bot that is cut off.
 
 use crate::host::lock;
 use crate::limits::CALL_FUEL;
@@ -10,6 +10,10 @@ pub(crate) struct Meter {
     /// Kept apart from the store's fuel: WASI's functions cannot reach that, and setting it starts a new slice, so
     /// that a bot which kept calling the host would never be put aside.
     charged: AtomicU64,
+    /// The fuel that the store was given for this call.
+    granted: AtomicU64,
+    /// What the clock showed when this call began, plus all sleeps since, in nanoseconds.
+    earlier: AtomicU64,
     log_limit: usize,
     log: Mutex<Log>,
     /// True while the bot stands still until the budget has memory for it.
@@ -24,7 +28,14 @@ struct Log {
 
 impl Meter {
     pub fn new(log_limit: usize) -> Self {
-        Self { charged: AtomicU64::new(0), log_limit, log: Mutex::default(), is_waiting: AtomicBool::new(false) }
+        Self {
+            charged: AtomicU64::new(0),
+            granted: AtomicU64::new(0),
+            earlier: AtomicU64::new(0),
+            log_limit,
+            log: Mutex::default(),
+            is_waiting: AtomicBool::new(false),
+        }
     }
 
     pub fn charge_call(&self) {
@@ -39,8 +50,19 @@ impl Meter {
         self.charged.load(Relaxed)
     }
 
-    pub fn reset_charges(&self) {
+    pub fn begin_call(&self, fuel: u64) {
         self.charged.store(0, Relaxed);
+        self.granted.store(fuel, Relaxed);
+    }
+
+    /// The bot's clock, in nanoseconds. Each unit of fuel takes one, so a loop that waits for the clock ends, and repeats exactly.
+    pub fn now(&self, fuel_left: u64) -> u64 {
+        let used = self.granted.load(Relaxed).saturating_sub(fuel_left).saturating_add(self.charged());
+        self.earlier.load(Relaxed).saturating_add(used)
+    }
+
+    pub fn advance_clock(&self, nanoseconds: u64) {
+        self.earlier.store(self.earlier.load(Relaxed).saturating_add(nanoseconds), Relaxed);
     }
 
     pub fn print(&self, bytes: &[u8]) {

@@ -193,6 +193,7 @@ impl ResourceLimiterAsync for Growth {
     }
 }
 
+/// It keeps the real clocks out of reach. A bot reads those of `imports`, which take the place of these.
 struct StoppedClock;
 
 impl HostWallClock for StoppedClock {

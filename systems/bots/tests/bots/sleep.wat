@@ -1,4 +1,4 @@
-;; Sleeps for a year through WASI, and answers 0. No time passes, so this is no fault.
+;; Sleeps for a year through WASI, and answers 0. No real time passes, so this is no fault.
 (component
   (core module $heap
     (memory (export "memory") 1)

@@ -19,6 +19,19 @@ fn names(world: World) -> (&'static str, &'static str) {
     }
 }
 
+/// The host's own module is frozen, so it cannot be mended in place. Each line keeps its number.
+fn import_host_through_wrapper(files: &mut Files, wit: Wit) {
+    let scripts = files.names().filter(|name| Language::of_file(name) == Some(Language::JavaScript));
+    for name in Vec::from_iter(scripts.map(String::from)) {
+        let wrapper = format!("./{}vivarium-host.js", "../".repeat(name.matches('/').count()));
+        if let Some(text) =
+            files.text(&name).filter(|text| text.contains(wit.host)).map(|text| text.replace(wit.host, &wrapper))
+        {
+            files.add(&name, text);
+        }
+    }
+}
+
 pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let defines = |text: &str, world| words::of_code(text).contains(&names(world).0);
     let expected = "no .js file exports `duelPlayer`, `textPlayer`, `scenePlayer` or `roomPlayer`";
@@ -28,11 +41,13 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let entry = format!(
         "import {{ watched }} from './vivarium-prelude.js';\n\
          import {{ {object} as player }} from {main};\n\
-         export const {object} = watched(player, '{method}');\n"
+         export const {object} = watched('{object}', player, '{method}');\n"
     );
+    import_host_through_wrapper(files, world.wit());
     files.add("vivarium-entry.js", entry);
-    files
-        .add("vivarium-prelude.js", embedded::support("javascript/prelude.js").replace(Wit::V1.host, world.wit().host));
+    for (name, text) in embedded::under("support/javascript").filter(|(name, _)| name.starts_with("vivarium-")) {
+        files.add(name, text.replace(Wit::V1.host, world.wit().host));
+    }
     files.add_wit(world.wit());
 
     let script = find("componentize-qjs", INSTALL)?.canonicalize()?;

@@ -2,6 +2,7 @@
 
 use super::{Job, ask, find, installation, player, strings};
 use crate::Language;
+use crate::embedded;
 use crate::source::Files;
 use anyhow::{Context, bail};
 use std::fs::File;
@@ -26,7 +27,13 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let expected = "no .py file has a class `DuelPlayer`, `TextPlayer`, `ScenePlayer` or `RoomPlayer`";
     let (main, world) = player(files, Language::Python, defines, expected)?;
     let (folder, module) = main.rsplit_once('/').unwrap_or((".", &main));
-    let module = module.rsplit_once('.').map_or(module, |(stem, _)| stem);
+    let mut module = module.rsplit_once('.').map_or(module, |(stem, _)| stem);
+    if world == World::Duel {
+        let entry =
+            embedded::support("python/vivarium_entry.py").replace("\"MODULE\"", &serde_json::to_string(module)?);
+        files.add(format!("{folder}/vivarium_entry.py").trim_start_matches("./"), entry);
+        module = "vivarium_entry";
+    }
     files.add_wit(world.wit());
     // An empty environment, so that a bot can import only what its hash covers.
     files.add(".venv/lib/site-packages/.empty", "");

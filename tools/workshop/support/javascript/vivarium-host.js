@@ -1,0 +1,9 @@
+// What a bot gets when it imports the host. QuickJS gives a u32 a sign, which this takes off again.
+import host from "vivarium:bot/host@1.0.0";
+
+export * from "vivarium:bot/host@1.0.0";
+
+/** @type {(below: number) => number} */
+export const random = (below) => host.random(below) >>> 0;
+
+export default { ...host, random };
