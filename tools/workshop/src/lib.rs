@@ -6,6 +6,7 @@
 
 mod cache;
 mod embedded;
+mod label;
 mod language;
 mod native;
 mod process;

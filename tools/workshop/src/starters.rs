@@ -1,7 +1,7 @@
 //! `bot new`.
 
 use crate::source::Files;
-use crate::{Language, embedded};
+use crate::{Language, Trust, embedded, label};
 use anyhow::{Context, ensure};
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,7 +17,7 @@ pub fn starter_games() -> BTreeSet<&'static str> {
 /// A small bot that plays, for an author to improve.
 pub struct Starter {
     files: Files,
-    main: &'static str,
+    main: String,
 }
 
 impl Starter {
@@ -42,7 +42,25 @@ impl Starter {
             ]),
             Language::Python => {}
         }
-        Ok(Self { files, main })
+        Ok(Self { files, main: main.into() })
+    }
+
+    /// Says in `bot.toml` what game it plays.
+    #[must_use]
+    pub fn for_game(mut self, game: &str) -> Self {
+        self.files.add(label::FILE, label::text_for(game));
+        self
+    }
+
+    /// Takes the files of a game's `starters/LANGUAGE`, if it has that folder, in place of those of the same names.
+    pub fn with_files_of(mut self, game_folder: &Path, language: Language) -> anyhow::Result<Self> {
+        let folder = game_folder.join("starters").join(language.folder());
+        if folder.is_dir() {
+            let own = Files::read(&folder, Trust::Own).with_context(|| format!("cannot read {}", folder.display()))?;
+            ensure!(own.names().any(|name| name == self.main), "{} has no {}", folder.display(), self.main);
+            own.iter().for_each(|(name, bytes)| self.files.add(name, bytes));
+        }
+        Ok(self)
     }
 
     /// Writes it into a folder that is new or has only hidden files, and gives the path of the file to edit.
@@ -56,7 +74,7 @@ impl Starter {
             files.remove(&name);
         }
         files.write(folder)?;
-        Ok(folder.join(self.main))
+        Ok(folder.join(&self.main))
     }
 }
 

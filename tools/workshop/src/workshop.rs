@@ -6,14 +6,14 @@ use crate::native::{Native, java};
 use crate::sandbox::Sandbox;
 use crate::source::{self, Files};
 use crate::tools::{self, Job, c, javascript, python, rust};
-use crate::{Bounds, Language};
+use crate::{Bounds, Language, label};
 use anyhow::{Context, bail, ensure};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, thread};
-use vivarium_bots::{BotFactory, HOUSE, Host, MAX_COMPONENT_BYTES, World};
+use vivarium_bots::{BotFactory, HOUSE, Host, MAX_COMPONENT_BYTES, World, game_of, game_of_house_bot};
 use vivarium_sync::message::Printable;
 
 /// Work that takes longer than this is announced.
@@ -32,7 +32,7 @@ pub enum Trust {
     Full,
     /// The user chose it, but may not have written it. The sandbox is used wherever it works.
     Own,
-    /// Source is built in the sandbox or not at all, and only components play.
+    /// Source is built, and Java is run, in the sandbox or not at all. No command is run.
     Stranger,
 }
 
@@ -40,6 +40,8 @@ pub struct Loaded {
     /// The house bot's name, the command, or the name of the folder or of the file without its extension.
     pub name: String,
     pub world: World,
+    /// The game that it was written for, if that is known.
+    pub game: Option<String>,
     pub factory: Arc<dyn BotFactory>,
 }
 
@@ -82,12 +84,14 @@ impl Workshop {
                 say(&format!("note: {bot} is the house bot; yours is ./{bot}"));
             }
             let program = program.with_context(context)?;
-            return Ok(Loaded { name: bot.into(), world: program.world(), factory: Arc::new(program) });
+            return Ok(self.loaded(bot.into(), program.world(), game_of_house_bot(bot).map(Into::into), program));
         }
         if let Some(line) = bot.strip_prefix("exec:") {
-            let native = own_only("an exec: bot", trust).and_then(|()| Native::exec(line, &self.host));
-            let factory = Arc::new(native.with_context(context)?);
-            return Ok(Loaded { name: bot.into(), world: World::DuelText, factory });
+            let native = match trust {
+                Trust::Stranger => Err(anyhow::anyhow!("an exec: bot is not sandboxed: pass --trust to run it anyway")),
+                _ => Native::exec(line, &self.host),
+            };
+            return Ok(self.loaded(bot.into(), World::DuelText, None, native.with_context(context)?));
         }
         ensure!(
             Path::new(bot).exists(),
@@ -97,37 +101,38 @@ impl Workshop {
         self.load_path(bot.as_ref(), trust)
     }
 
+    fn loaded(&self, name: String, world: World, game: Option<String>, factory: impl BotFactory + 'static) -> Loaded {
+        let duel = self.host.duel().filter(|_| !world.plays_any_game()).map(|duel| duel.name.into());
+        Loaded { name, world, game: duel.or(game), factory: Arc::new(factory) }
+    }
+
     /// A component, a Java file, or source. Never a house bot or a command.
     pub fn load_path(&self, path: &Path, trust: Trust) -> anyhow::Result<Loaded> {
         let load = || {
-            let component = match look_at(path, trust)? {
+            let inner = &unwrapped(path);
+            let component = match look_at(inner, trust)? {
                 Found::Component(file) => source::read_file(&file, MAX_COMPONENT_BYTES)?
                     .with_context(|| format!("a bot can be at most {} MB", MAX_COMPONENT_BYTES >> 20))?,
-                Found::Source(language, files) => self.component(path, language, files, trust)?,
+                Found::Source(language, files) => self.labelled_component(inner, language, files, trust)?,
                 Found::Java(files) => {
-                    own_only("Java", trust)?;
-                    let mut native = java::load(&files, &self.cache, &self.host, self.bounds.time)?;
-                    match self.sandbox(&native.job(), trust) {
-                        Ok(sandbox) => native.confine(sandbox),
-                        Err(why) => warn_of_no_sandbox(path, "runs", &why, trust),
-                    }
-                    return Ok(Loaded { name: name_of(path), world: World::DuelText, factory: Arc::new(native) });
+                    return Ok(self.loaded(name_of(path), World::DuelText, None, self.java(path, &files, trust)?));
                 }
             };
             let notice = format!("compiling {} to machine code, once for each version", shown(path));
             let program = announced(&notice, || self.host.load(&component))?;
-            anyhow::Ok(Loaded { name: name_of(path), world: program.world(), factory: Arc::new(program) })
+            anyhow::Ok(self.loaded(name_of(path), program.world(), game_of(&component), program))
         };
         load().with_context(|| format!("cannot load {}", shown(path)))
     }
 
     /// Builds a folder or a single file of source.
     pub fn build(&self, path: &Path, trust: Trust) -> anyhow::Result<Built> {
-        let build = || match look_at(path, trust)? {
+        let inner = &unwrapped(path);
+        let build = || match look_at(inner, trust)? {
             Found::Component(_) => bail!("it has no source. A component plays as it is, as in `vivarium match`"),
             Found::Java(_) => bail!("Java makes no component. It plays as it is, in `vivarium match`"),
             Found::Source(language, files) => {
-                let component = self.component(path, language, files, trust)?;
+                let component = self.labelled_component(inner, language, files, trust)?;
                 Ok(Built { name: name_of(path), language, world: vivarium_bots::check(&component)?, component })
             }
         };
@@ -155,6 +160,39 @@ impl Workshop {
         ensure!(trust != Trust::Full, "it is trusted");
         let sandbox = Sandbox::find(&self.bounds)?;
         sandbox.try_toolchain(job).map(|()| sandbox)
+    }
+
+    fn java(&self, path: &Path, files: &Files, trust: Trust) -> anyhow::Result<Native> {
+        let (files, job, class) = java::job(files)?;
+        let sandbox = match self.sandbox(&job, trust).and_then(|sandbox| sandbox.check_filter().map(|()| sandbox)) {
+            Ok(sandbox) => Some(sandbox),
+            Err(why) if trust == Trust::Stranger => bail!("{why:#}. To run Java with no sandbox, pass --trust"),
+            Err(why) => {
+                warn_of_no_sandbox(path, "is built and runs", &why, trust);
+                None
+            }
+        };
+        let recipe = format!("{} {} {:?}", sandbox.is_some(), job.version, job.arguments);
+        let jar = self.cache.get_or(&cache::key(&recipe, &files), || {
+            let copy = self.cache.scratch()?;
+            files.write(copy.path())?;
+            announced(&format!("building {} (Java)", shown(path)), || match &sandbox {
+                Some(sandbox) => sandbox.run(&job, copy.path(), || false),
+                None => job.run(copy.path(), self.bounds.time),
+            })
+        })?;
+        java::load(job, &jar, &class, sandbox, self.cache.scratch()?, &self.host)
+    }
+
+    fn labelled_component(
+        &self,
+        path: &Path,
+        language: Language,
+        files: Files,
+        trust: Trust,
+    ) -> anyhow::Result<Vec<u8>> {
+        let game = label::game_in(&files)?;
+        Ok(label::add_to(self.component(path, language, files, trust)?, game.as_deref()))
     }
 
     fn component(&self, path: &Path, language: Language, mut files: Files, trust: Trust) -> anyhow::Result<Vec<u8>> {
@@ -239,15 +277,26 @@ fn script_files(source: &str) -> Files {
     files
 }
 
-fn own_only(what: &str, trust: Trust) -> anyhow::Result<()> {
-    ensure!(trust != Trust::Stranger, "{what} is not sandboxed as a component is: pass --trust to run it anyway");
-    Ok(())
+/// The one folder within a folder that has no bot of its own, as unpacking an archive often leaves it.
+fn unwrapped(path: &Path) -> PathBuf {
+    const MAX_DEPTH: usize = 3;
+    let is_of_a_bot =
+        |file: &PathBuf| Language::of_file(file).is_some() || ["java", "wasm", "toml"].contains(&&*extension(file));
+    let only_folder = |folder: &PathBuf| {
+        let is_shown = |name: &str| !name.starts_with('.') && name != "__MACOSX";
+        let entries = fs::read_dir(folder).ok().filter(|_| !folder.is_symlink())?.flatten();
+        let paths = entries.filter(|entry| is_shown(&entry.file_name().to_string_lossy())).map(|entry| entry.path());
+        let (folders, files): (Vec<_>, Vec<_>) = paths.partition(|path| path.is_dir());
+        let [only] = <[PathBuf; 1]>::try_from(folders).ok()?;
+        (!only.ends_with("src") && !files.iter().any(is_of_a_bot)).then_some(only)
+    };
+    // This drops a final slash, which would follow a link.
+    let outer: PathBuf = path.components().collect();
+    std::iter::successors(Some(outer), only_folder).take(1 + MAX_DEPTH).last().unwrap_or_default()
 }
 
 fn look_at(path: &Path, trust: Trust) -> anyhow::Result<Found> {
     const EXPECTED: &str = "a bot is a .rs, .c, .js, .py, .java or .wasm file, or a folder with one";
-    // This drops a final slash, which would follow a link.
-    let path: &Path = &path.components().collect::<PathBuf>();
     ensure!(trust != Trust::Stranger || !path.is_symlink(), "it is a link, which may lead anywhere: put a copy there");
     let about = fs::metadata(path)?;
     ensure!(about.is_file() || about.is_dir(), "it is not a plain file: {EXPECTED}");

@@ -14,6 +14,18 @@ const DRAIN_EVERY: Duration = Duration::from_millis(2);
 /// More than a pipe holds.
 const DRAIN_BYTES: u64 = 1 << 20;
 
+/// A check for [`Conversation::ask`] that allows so much real time.
+pub fn within(time: Duration) -> impl FnMut() -> Result<(), Failure> {
+    let started = Instant::now();
+    move || {
+        if started.elapsed() < time {
+            return Ok(());
+        }
+        let detail = format!("no answer came in {} s; a program must end its line and flush it", time.as_secs_f32());
+        Err(Failure::Bot { cause: Cause::Timeout, detail })
+    }
+}
+
 pub struct Conversation {
     process: Process,
     /// A thread does the writing and reading, either of which can block. One question at a time is outstanding.
@@ -53,13 +65,16 @@ impl Conversation {
         Ok(Self { process, questions, answers, errors, log: Vec::new(), log_bytes, dropped_bytes: 0 })
     }
 
-    /// The next line, without the space round it.
-    pub fn ask(&mut self, question: String, time: Duration) -> Result<String, Failure> {
+    pub fn process_id(&self) -> u32 {
+        self.process.child.id()
+    }
+
+    /// The next line, without the space round it. It waits until `check` fails.
+    pub fn ask(&mut self, question: String, mut check: impl FnMut() -> Result<(), Failure>) -> Result<String, Failure> {
         let failed = |cause, detail| Err(Failure::Bot { cause, detail });
         drop(self.questions.send(question));
-        let started = Instant::now();
         let mut closed = false;
-        while started.elapsed() < time {
+        loop {
             self.drain();
             match self.answers.recv_timeout(DRAIN_EVERY) {
                 Ok(line) if line.is_empty() => closed = true,
@@ -73,12 +88,11 @@ impl Conversation {
             if closed && let Ok(Some(status)) = self.process.child.try_wait() {
                 return failed(Cause::Trap, format!("it ended without an answer ({status})"));
             }
+            match check() {
+                Err(_) if closed => return failed(Cause::Trap, "it closed its output without an answer".into()),
+                outcome => outcome?,
+            }
         }
-        if closed {
-            return failed(Cause::Trap, "it closed its output without an answer".into());
-        }
-        let seconds = time.as_secs_f32();
-        failed(Cause::Timeout, format!("no answer came in {seconds} s; a program must end its line and flush it"))
     }
 
     fn drain(&mut self) {

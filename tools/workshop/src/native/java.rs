@@ -1,19 +1,16 @@
 //! A King of Bots file, compiled beside `support/java/Runner.java`, which speaks the lines for it.
 
-use super::Native;
-use crate::cache::{self, Cache};
+use super::{Jvm, Native};
 use crate::language::extension;
+use crate::sandbox::Sandbox;
 use crate::source::Files;
-use crate::tools::{ask, find};
-use crate::{embedded, process, words};
+use crate::tools::{Job, ask, find, installation, strings};
+use crate::{embedded, words};
 use anyhow::{Context, bail};
-use std::collections::BTreeMap;
-use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fs, iter};
+use tempfile::TempDir;
 use vivarium_bots::Host;
-use walkdir::WalkDir;
 
 const INSTALL: &str = "install a JDK, as with `sudo apt install default-jdk-headless`";
 const INTERFACE: &str = "BotInterface";
@@ -22,46 +19,61 @@ pub fn sources(files: &Files) -> impl Iterator<Item = &str> {
     files.names().filter(|name| extension(name.as_ref()) == "java")
 }
 
-pub fn load(files: &Files, cache: &Cache, host: &Host, time: Duration) -> anyhow::Result<Native> {
-    let limits = host.limits();
-    let (files, class) = complete(files)?;
+/// A small JVM starts quickly, and has the same threads on any machine. One that is killed would leave its file of counters behind.
+const SMALL_JVM: [&str; 4] =
+    ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:ActiveProcessorCount=1", "-XX:-UsePerfData"];
+/// The bounds on what a JVM has beside its heap.
+const OFF_HEAP: [&str; 4] = [
+    "-XX:MaxMetaspaceSize=64m",
+    "-XX:CompressedClassSpaceSize=32m",
+    "-XX:ReservedCodeCacheSize=32m",
+    "-XX:MaxDirectMemorySize=16m",
+];
+
+/// Gives the files to build, the job that makes a jar of them, and the name of the player's class.
+pub fn job(files: &Files) -> anyhow::Result<(Files, Job, String)> {
+    let (mut files, class) = complete(files)?;
     let javac = find("javac", INSTALL)?.canonicalize()?;
     let program = find(javac.with_file_name("java"), INSTALL).or_else(|_| find("java", INSTALL))?;
-    let folder = cache.scratch()?;
+    let mut arguments = strings(SMALL_JVM);
+    arguments.extend(strings(["-Xmx512m", ".support/Build.java", "-encoding", "UTF-8", "-proc:none", "-nowarn"]));
+    arguments.extend(strings(["-classpath", ".", "-d", "classes"]));
+    arguments.extend(files.names().map(|name| format!("./{name}")));
+    files.add(".support/Build.java", embedded::support("java/Build.java"));
 
-    // Stored as JSON: each class file's path, and its bytes in hexadecimal.
-    let stored = cache.get_or(&cache::key(&ask(&javac, &["-J-XX:-UsePerfData", "--version"])?, &files), || {
-        let work = cache.scratch()?;
-        files.write(work.path())?;
-        let mut command = Command::new(&javac);
-        command.args(["-encoding", "UTF-8", "-proc:none", "-nowarn", "-classpath", ".", "-d", "classes"]);
-        process::run(command.args(files.names().map(|name| format!("./{name}"))).current_dir(work.path()), time)?;
-        let root = work.path().join("classes");
-        let mut classes = BTreeMap::new();
-        for entry in WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
-            classes.insert(entry.path().strip_prefix(&root)?.to_owned(), hex::encode(fs::read(entry.path())?));
-        }
-        Ok(serde_json::to_vec(&classes)?)
-    })?;
-    let mut classes = Files::default();
-    for (name, digits) in serde_json::from_slice::<BTreeMap<String, String>>(&stored)? {
-        classes.add(&name, hex::decode(digits)?);
-    }
-    classes.write(folder.path())?;
+    let mut reads = installation(&program);
+    reads.extend(program.ancestors().nth(2).map(|home| home.join("conf")));
+    // Linux distributions keep a JDK's settings here.
+    let settings = fs::read_dir("/etc").into_iter().flatten().flatten();
+    reads.extend(
+        settings.filter(|entry| entry.file_name().to_string_lossy().starts_with("java")).map(|entry| entry.path()),
+    );
+    let version = ask(&program, &["-XX:-UsePerfData", "--version"])?;
+    Ok((files, Job { program, version, arguments, reads, result: "bot.jar".into(), ..Job::default() }, class))
+}
 
-    // The JVM's own warnings would go to standard output. A killed JVM would leave its file of counters behind.
-    let quiet = ["-Xlog:disable", "-XX:+DisplayVMOutputToStderr", "-XX:-UsePerfData"];
+/// `job` is the one that has made the `jar`, which is kept in the `folder`.
+pub fn load(
+    mut job: Job,
+    jar: &[u8],
+    class: &str,
+    sandbox: Option<Sandbox>,
+    folder: TempDir,
+    host: &Host,
+) -> anyhow::Result<Native> {
+    let limits = host.limits();
+    let path = std::path::absolute(folder.path().join(&job.result))?;
+    fs::write(&path, jar).with_context(|| format!("cannot write {}", path.display()))?;
+    job.reads.push(path.clone());
+    // The JVM's own warnings would go to standard output.
+    let quiet = ["-Xlog:disable", "-XX:+DisplayVMOutputToStderr"];
     let heap = format!("-Xmx{}m", limits.memory_bytes >> 20);
-    let mut arguments: Vec<_> = quiet.into_iter().chain(["-XX:+UseSerialGC", &heap, "-cp"]).map(Into::into).collect();
-    arguments.extend([folder.path().into(), "vivarium.Runner".into(), folder.path().into(), class.into()]);
-    Ok(Native {
-        program,
-        arguments,
-        classes: Some(Arc::new(folder)),
-        sandbox: None,
-        limits: limits.clone(),
-        duel: host.duel(),
-    })
+    let flags = quiet.into_iter().chain(SMALL_JVM).chain(OFF_HEAP).chain([heap.as_str(), "-cp"]);
+    let mut arguments: Vec<_> = flags.map(Into::into).collect();
+    arguments.extend([path.clone().into(), "vivarium.Runner".into(), path.into(), class.into()]);
+    let program = job.program.clone();
+    let jvm = Some(Arc::new(Jvm { job, sandbox, folder }));
+    Ok(Native { program, arguments, jvm, limits: limits.clone(), duel: host.duel() })
 }
 
 /// What one file declares, and uses.

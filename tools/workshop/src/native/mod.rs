@@ -3,11 +3,16 @@
 
 mod conversation;
 pub mod java;
+#[cfg(target_os = "linux")]
+mod watch;
+#[cfg(not(target_os = "linux"))]
+#[path = "watch_by_clock.rs"]
+mod watch;
 
 use crate::sandbox::Sandbox;
-use crate::tools::{Job, installation};
+use crate::tools::Job;
 use anyhow::Context;
-use conversation::Conversation;
+use conversation::{Conversation, within};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,16 +22,25 @@ use tempfile::TempDir;
 use vivarium_bots::duel::DuelGame;
 use vivarium_bots::{Answer, Bot, BotFactory, Cause, Failure, Host, Limits};
 use vivarium_sync::{Input, Perception};
+use watch::Watch;
 
 const JVM_START: Duration = Duration::from_secs(60);
+/// What a JVM can take beside its heap, for its classes, its code, its threads' stacks and itself.
+const JVM_OVERHEAD_BYTES: u64 = 256 << 20;
+
+struct Jvm {
+    /// It says what the sandbox must show.
+    job: Job,
+    sandbox: Option<Sandbox>,
+    /// It has the bot's jar, and lasts as long as the bot.
+    folder: TempDir,
+}
 
 #[derive(Clone)]
 pub struct Native {
     program: PathBuf,
     arguments: Vec<OsString>,
-    /// A Java bot's classes, which last as long as it does.
-    classes: Option<Arc<TempDir>>,
-    sandbox: Option<Sandbox>,
+    jvm: Option<Arc<Jvm>>,
     limits: Limits,
     duel: Option<DuelGame>,
 }
@@ -40,35 +54,19 @@ impl Native {
             format!("{program:?} is not a program that can be run: check its path and its permission to execute")
         })?;
         let arguments = arguments.iter().map(OsString::from).collect();
-        let native =
-            Self { program, arguments, classes: None, sandbox: None, limits: host.limits().clone(), duel: host.duel() };
+        let native = Self { program, arguments, jvm: None, limits: host.limits().clone(), duel: host.duel() };
         // A script whose interpreter is missing shows it only now.
         Conversation::start(&mut native.command()?, 0)
             .context("it cannot start: if it is a script, check its #! line")?;
         Ok(native)
     }
 
-    /// What a sandbox must show for a Java bot to run.
-    pub fn job(&self) -> Job {
-        let mut reads = installation(&self.program);
-        let home = self.program.ancestors().nth(2);
-        reads.extend(home.map(|home| home.join("conf")));
-        // Linux distributions keep a JDK's settings here.
-        let settings = std::fs::read_dir("/etc").into_iter().flatten().flatten();
-        let settings = settings.filter(|entry| entry.file_name().to_string_lossy().starts_with("java"));
-        reads.extend(settings.map(|entry| entry.path()));
-        reads.extend(self.classes.as_ref().map(|classes| classes.path().into()));
-        Job { program: self.program.clone(), reads, ..Job::default() }
-    }
-
-    pub fn confine(&mut self, sandbox: Sandbox) {
-        self.sandbox = Some(sandbox);
-    }
-
     fn command(&self) -> anyhow::Result<Command> {
-        let mut command = match &self.sandbox {
-            Some(sandbox) => sandbox.program(&self.job())?,
-            None => Command::new(&self.program),
+        let mut command = match self.jvm.as_deref() {
+            Some(Jvm { job, sandbox: Some(sandbox), folder }) => {
+                sandbox.bot(job, self.limits.memory_bytes as u64 + JVM_OVERHEAD_BYTES, folder.path())?
+            }
+            _ => Command::new(&self.program),
         };
         command.args(&self.arguments).env_remove("VIVARIUM_ADMIN_TOKEN");
         Ok(command)
@@ -77,12 +75,14 @@ impl Native {
 
 impl BotFactory for Native {
     fn start(&self, seed: u64) -> Box<dyn Bot> {
-        Box::new(Player { native: self.clone(), seed, conversation: None, failure: None })
+        Box::new(Player { native: self.clone(), seed, conversation: None, watch: None, failure: None })
     }
 }
 
 struct Player {
     conversation: Option<Conversation>,
+    /// Only Java has one.
+    watch: Option<Watch>,
     native: Native,
     seed: u64,
     failure: Option<Failure>,
@@ -93,7 +93,7 @@ impl Player {
         let question = self.native.duel.and_then(|game| (game.text)(perception));
         let question = question.ok_or_else(|| Failure::Host("Java and exec: bots play only the duel".into()))?;
         let Some(step) = perception.seat.turn else { return Ok(Vec::new()) };
-        let is_java = self.native.classes.is_some();
+        let is_java = self.native.jvm.is_some();
         let mut time = self.native.limits.deadline;
         let conversation = match &mut self.conversation {
             Some(conversation) => conversation,
@@ -108,13 +108,19 @@ impl Player {
                 if !is_java {
                     // Its start-up cannot be told from its first move.
                     time = time.saturating_mul(2);
-                } else if conversation.ask(String::new(), JVM_START).as_deref() != Ok("ready") {
+                } else if conversation.ask(String::new(), within(JVM_START)).as_deref() != Ok("ready") {
                     return Err(Failure::Host(format!("Java did not start: {}", conversation.take_log())));
+                } else {
+                    let watch = Watch::new(conversation.process_id(), time);
+                    self.watch = Some(watch.map_err(|error| Failure::Host(format!("cannot watch Java: {error}")))?);
                 }
                 conversation
             }
         };
-        let line = conversation.ask(question + "\n", time)?;
+        let line = match &mut self.watch {
+            Some(watch) => watch.during(|check| conversation.ask(question + "\n", check))?,
+            None => conversation.ask(question + "\n", within(time))?,
+        };
         let (cause, detail) = match (line.parse(), line.strip_prefix("trap ")) {
             (Ok(action @ 0..=3), _) => return Ok(vec![Input::Act { action, step: Some(step) }]),
             (_, Some(thrown)) if is_java => (Cause::Trap, format!("it threw {thrown}")),

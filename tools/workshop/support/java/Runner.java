@@ -17,7 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /**
- * Plays a King of Bots class for one game. Its arguments are the folder of classes and the class's name.
+ * Plays a King of Bots class for one game. Its arguments are the jar of classes and the class's name.
  *
  * It says "ready", then answers each line of input with the move, with "memory", or with "trap" and what was thrown.
  */

@@ -8,7 +8,7 @@ const USUAL: &str = "package com.kob.botrunningsystem.utils;
     public class Bot implements com.kob.botrunningsystem.utils.BotInterface";
 
 fn load(source: &str, limits: Limits) -> anyhow::Result<Loaded> {
-    workshop(limits).load_path(&Folder::with(&[("my entry.java", source)]).path("my entry.java"), Trust::Own)
+    workshop(limits).load_path(&Folder::with(&[("my entry.java", source)]).path("my entry.java"), Trust::Stranger)
 }
 
 fn with_body(body: &str) -> String {
@@ -16,15 +16,7 @@ fn with_body(body: &str) -> String {
 }
 
 #[test]
-fn a_strangers_java_is_refused() {
-    let folder = Folder::with(&[("Bot.java", &with_body("return 0;"))]);
-    for path in [folder.path("Bot.java"), folder.path("")] {
-        assert_refused(workshop(Limits::default()).load_path(&path, Trust::Stranger), "--trust");
-    }
-}
-
-#[test]
-#[ignore = "needs Java"]
+#[ignore = "needs Java and bubblewrap"]
 fn a_file_plays_whatever_its_package_and_class_are_called() {
     for head in [
         USUAL,
@@ -39,7 +31,7 @@ fn a_file_plays_whatever_its_package_and_class_are_called() {
 }
 
 #[test]
-#[ignore = "needs Java"]
+#[ignore = "needs Java and bubblewrap"]
 fn prints_are_the_log_and_fields_start_afresh_in_one_jvm() {
     let source = format!(
         r#"{USUAL} {{
@@ -62,7 +54,7 @@ fn prints_are_the_log_and_fields_start_afresh_in_one_jvm() {
 }
 
 #[test]
-#[ignore = "needs Java"]
+#[ignore = "needs Java and bubblewrap"]
 fn java_that_fails_loses_with_the_true_cause() {
     let source = with_body(
         r#"switch (System.getenv("VIVARIUM_SEED")) {
@@ -88,7 +80,74 @@ fn java_that_fails_loses_with_the_true_cause() {
 }
 
 #[test]
-#[ignore = "needs Java"]
+#[ignore = "needs Java and bubblewrap"]
 fn a_compilers_error_names_the_line() {
     assert_refused(load(&with_body("return missing;"), Limits::default()), "Bot.java:2: error");
+}
+
+#[test]
+#[ignore = "needs Java and bubblewrap"]
+fn java_reaches_no_file_or_socket_and_starts_no_process() {
+    let folder = Folder::with(&[("secret", "hidden")]);
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let attempts = [
+        format!("java.nio.file.Files.readString(java.nio.file.Path.of({:?}))", folder.path("secret")),
+        format!("new java.io.FileOutputStream({:?})", folder.path("planted")),
+        format!("new java.net.Socket(\"127.0.0.1\", {})", listener.local_addr().unwrap().port()),
+        "new java.net.ServerSocket(0)".into(),
+        "new ProcessBuilder(\"/bin/true\").start()".into(),
+        "java.nio.file.Files.write(java.nio.file.Path.of(\"/tmp/large\"), new byte[8 << 20]); \
+         for (int at = 0; at < 2; at++) new java.io.FileOutputStream(\"/tmp/\" + at).write(new byte[8 << 20])"
+            .into(),
+    ];
+    let tried = attempts
+        .each_ref()
+        .map(|attempt| format!("try {{ {attempt}; }} catch (java.io.IOException error) {{ System.out.print('x'); }}"));
+    let answer = first_answer(&load(&with_body(&(tried.concat() + "return 1;")), Limits::default()).unwrap());
+    assert_eq!((outcome(&answer), answer.log), (Ok(1), "x".repeat(attempts.len())));
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err() && !folder.path("planted").exists());
+}
+
+#[test]
+#[ignore = "needs Java and bubblewrap"]
+fn java_is_held_to_its_threads_its_memory_and_its_processor_time() {
+    let source = with_body(
+        r#"Runnable nap = () -> java.util.concurrent.locks.LockSupport.parkNanos(Long.MAX_VALUE);
+        var all = new java.util.ArrayList<Object>();
+        switch (System.getenv("VIVARIUM_SEED")) {
+            case "0": for (;;) new Thread(nap).start();
+            case "1": for (;;) all.add(java.nio.ByteBuffer.allocateDirect(1 << 20));
+            case "2": for (;;) nap.run();
+            case "3": for (;;) System.out.println("chatter");
+            default:
+                for (int at = 0; at < 150; at++) all.add(new byte[1 << 20]);
+                for (int at = 0; at < 8; at++) new Thread(nap).start();
+                return 2;
+        }"#,
+    );
+    let loaded = load(&source, Limits { deadline: Duration::from_secs(1), ..Limits::default() }).unwrap();
+    let causes = [Err(Cause::Memory), Err(Cause::Memory), Err(Cause::Timeout), Err(Cause::Timeout), Ok(2)];
+    for (seed, cause) in (0..).zip(causes) {
+        let answer = loaded.factory.start(seed).ask(&perception());
+        assert!(outcome(&answer) == cause && answer.log.len() < 5000, "{seed}: {:?}", answer.inputs);
+    }
+}
+
+#[test]
+#[ignore = "needs Java and bubblewrap"]
+fn a_busy_machine_forfeits_no_java_bot() {
+    let source = with_body(
+        "var clock = java.lang.management.ManagementFactory.getThreadMXBean();
+        while (clock.getCurrentThreadCpuTime() < 400_000_000) {}
+        return 1;",
+    );
+    let loaded = load(&source, Limits { deadline: Duration::from_secs(1), ..Limits::default() }).unwrap();
+    // Each has a sixth of a core, so its move takes twice the limit in real time.
+    let count = 6 * std::thread::available_parallelism().unwrap().get().min(4);
+    std::thread::scope(|scope| {
+        for _ in 0..count {
+            scope.spawn(|| assert_eq!(outcome(&first_answer(&loaded)), Ok(1)));
+        }
+    });
 }

@@ -4,11 +4,14 @@
 //! source are there to read. The only place to write is a `/tmp` of bounded size that lives in memory. The result
 //! leaves by a pipe, so no path that the build chose is ever opened out here.
 
+mod filter;
+
 use crate::process::{self, Bounds};
 use crate::tools::Job;
 use anyhow::{Context, ensure};
 use std::collections::HashMap;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -38,6 +41,13 @@ if [ -d /seed ]; then cp -R --preserve=mode,timestamps /seed/. .; fi
 if [ -L "$result" ] || [ ! -f "$result" ]; then echo "$result is not a plain file" >&2; exit 1; fi
 exec cat "$result"
 "#;
+
+/// Its arguments are the most kilobytes of data and of address space, the file of the filter, and the command.
+const BOT_SCRIPT: &str =
+    r#"ulimit -c 0; ulimit -n 256; ulimit -d "$1"; ulimit -v "$2"; exec 3<"$3"; shift 3; exec "$@""#;
+const BOT_DISK_BYTES: u64 = 16 << 20;
+/// The address space that a bot has beyond its memory, for libraries and for what it only reserves.
+const BOT_UNUSED_BYTES: u64 = 512 << 20;
 
 const TRIAL_TIME: Duration = Duration::from_secs(60);
 
@@ -93,9 +103,35 @@ impl Sandbox {
     }
 
     /// Starts the job's program, and leaves its arguments to the caller.
-    pub fn program(&self, job: &Job) -> anyhow::Result<Command> {
+    fn program(&self, job: &Job) -> anyhow::Result<Command> {
         let mut command = self.command_for(job)?;
         command.args(["--chdir", "/tmp", "--remount-ro", "/"]).arg(&job.program);
+        Ok(command)
+    }
+
+    /// Says why [`bot`](Self::bot) cannot work on this machine, if so.
+    pub fn check_filter(&self) -> anyhow::Result<()> {
+        filter::program().map(drop)
+    }
+
+    /// The same for a program that runs a stranger's code. It can start no process and open no socket, so the kernel's bound on its
+    /// memory is a bound on all of it. The filter is written to the `folder`.
+    pub fn bot(&self, job: &Job, memory_bytes: u64, folder: &Path) -> anyhow::Result<Command> {
+        let filter = folder.join("filter");
+        // Other games of this bot may be reading it.
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(&filter::program()?)?;
+        draft.persist(&filter)?;
+
+        let small = Self { bounds: Bounds { disk_bytes: BOT_DISK_BYTES, ..self.bounds.clone() }, ..self.clone() };
+        let inner = small.program(job)?;
+        let mut command = Command::new("/bin/sh");
+        command.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        // Each further arena of the C library would reserve 64 MB.
+        command.env("MALLOC_ARENA_MAX", "1");
+        let kilobytes = [memory_bytes, memory_bytes + BOT_UNUSED_BYTES].map(|bytes| (bytes >> 10).to_string());
+        command.args(["-ec", BOT_SCRIPT, "bot"]).args(kilobytes).arg(filter);
+        command.arg(inner.get_program()).args(["--seccomp", "3"]).args(inner.get_args());
         Ok(command)
     }
 
@@ -126,22 +162,9 @@ impl Sandbox {
 
     /// The kernel bounds each process. Only a control group could bound their sum, and users cannot count on one.
     fn excess(&self, root: u32) -> Option<String> {
-        let mut children: HashMap<u64, Vec<Usage>> = HashMap::new();
-        for entry in fs::read_dir("/proc").ok()?.flatten() {
-            if let Some(usage) = entry.file_name().to_str().and_then(|name| Usage::of(name.parse().ok()?)) {
-                children.entry(usage.parent).or_default().push(usage);
-            }
-        }
-        let mut waiting = vec![u64::from(root)];
-        let mut bytes = 0;
-        let mut tasks = 0;
-        while let Some(parent) = waiting.pop() {
-            for usage in children.remove(&parent).unwrap_or_default() {
-                waiting.push(usage.id);
-                bytes += usage.resident_bytes;
-                tasks += usage.threads;
-            }
-        }
+        let processes = descendants(root);
+        let bytes: u64 = processes.iter().map(|usage| usage.resident_bytes).sum();
+        let tasks: u64 = processes.iter().map(|usage| usage.threads).sum();
         if bytes > self.bounds.memory_bytes {
             return Some(format!("it used over {} MB of memory", self.bounds.memory_bytes >> 20));
         }
@@ -149,8 +172,27 @@ impl Sandbox {
     }
 }
 
-struct Usage {
-    id: u64,
+/// Each comes after its parent.
+pub fn descendants(root: u32) -> Vec<Usage> {
+    let mut children: HashMap<u64, Vec<Usage>> = HashMap::new();
+    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        if let Some(usage) = entry.file_name().to_str().and_then(|name| Usage::of(name.parse().ok()?)) {
+            children.entry(usage.parent).or_default().push(usage);
+        }
+    }
+    let mut found = Vec::new();
+    let mut waiting = vec![u64::from(root)];
+    while let Some(parent) = waiting.pop() {
+        for usage in children.remove(&parent).unwrap_or_default() {
+            waiting.push(usage.id);
+            found.push(usage);
+        }
+    }
+    found
+}
+
+pub struct Usage {
+    pub id: u64,
     parent: u64,
     threads: u64,
     resident_bytes: u64,
