@@ -1,5 +1,6 @@
 //! `bot new` and `bot build`, as an author runs them. tools/workshop/tests has Java, `exec:` and the sandbox's limits.
 
+mod ordinary_code;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod starters;

@@ -1,5 +1,7 @@
 //! `match`, `tournament`, `bot ask` and `replay import`, as a user runs them, with real components.
 
+mod any_game;
+
 use crate::live::program::{Finished, command};
 use serde_json::{Value, json};
 use std::fs;
@@ -224,7 +226,7 @@ fn a_tournament_goes_on_without_the_entries_that_cannot_play() {
         |list: &str, key: &str| Value::from_iter(results[list].as_array().unwrap().iter().map(|row| row[key].clone()));
     assert_eq!(column("standings", "name"), json!(["ada.wasm", "ada", "crash"]));
     assert_eq!(column("left_out", "entry"), json!(["Bot.java", "broken.wasm"]));
-    assert!(results["left_out"][0]["reason"].as_str().unwrap().contains("--trust"));
+    assert!(results["left_out"][0]["reason"].as_str().unwrap().contains("nextMove"));
     assert_eq!(results["passed_over"], json!(["README.md"]));
     assert_eq!((&results["games"], &results["crosstable"][2]), (&json!(18), &json!([0.0, 0.0, null])));
     assert!(results["standings"][2]["first_forfeits"]["trap"]["repeat"].as_str().unwrap().ends_with(" --sandbox"));

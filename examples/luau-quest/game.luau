@@ -15,6 +15,7 @@ game.rules {
 	respawn_seconds = { default = 8, min = 1, max = 600 },
 	mood = { default = "fierce", choice = { "fierce", "calm" } },
 }
+game.contest { seats = 4, teams = 2, seconds = 120, rules = { respawn_seconds = 2 } }
 game.kind("puff", { sprite = "art/puff.png", lasts = 0.3 })
 
 require("./wizards")(game)

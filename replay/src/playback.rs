@@ -5,7 +5,7 @@ use crate::record::roster_of;
 use crate::{Error, Fault, Header, Log, Record};
 use std::io::{Read, Seek};
 use vivarium_sim::{Entry, Games, Room, RoomError};
-use vivarium_sync::{Event, Tick};
+use vivarium_sync::{Event, PlayerId, Tick};
 
 /// The panic that ends a log, and what came of trying its tick again.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +24,7 @@ pub struct Playback<R> {
     clock: Clock,
     entries: Vec<Entry>,
     events: Vec<Event>,
+    questions: Vec<PlayerId>,
     panic: Option<RecordedPanic>,
     failure: Option<Error>,
     /// Whether to compare events and snapshots too, and not hashes alone.
@@ -46,6 +47,7 @@ impl<R: Read + Seek> Playback<R> {
             clock,
             entries: Vec::new(),
             events: Vec::new(),
+            questions: Vec::new(),
             panic: None,
             failure: None,
             thorough: false,
@@ -135,6 +137,11 @@ impl<R: Read + Seek> Playback<R> {
         self.play_to_next_tick().inspect_err(|error| self.failure = Some(error.clone()))
     }
 
+    /// The bots that were asked for their inputs at the end of the last [`step`](Self::step).
+    pub fn questions(&self) -> &[PlayerId] {
+        &self.questions
+    }
+
     fn play_to_next_tick(&mut self) -> Result<bool, Error> {
         while let Some(record) = self.log.next_record()? {
             self.clock.note(&record);
@@ -164,6 +171,7 @@ impl<R: Read + Seek> Playback<R> {
             return Err(format!("it gives {} where the log has {}", say(&outcome.events), say(events)));
         }
         self.events = outcome.events;
+        self.questions = outcome.questions;
         Ok(())
     }
 

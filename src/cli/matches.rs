@@ -1,23 +1,24 @@
-//! `vivarium match`, and what it shares with `tournament` and `bot ask`.
+//! `vivarium match`, and the parts of its report that `tournament` shares.
 
+use super::contest::{Chosen, GameArguments, Known, TrustArguments};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use vivarium_bots::Limits;
-use vivarium_matches::{Elo, Entrant, Forfeits, MAX_ELO, Match, Plan, Setup, Sprt, Tally};
+
+use vivarium_matches::{Elo, Entrant, Forfeits, MAX_ELO, Match, Plan, Sprt, Tally, Totals};
 use vivarium_sync::message::Printable;
-use vivarium_workshop::{Trust, Workshop};
 
 pub const HELP: &str = "\
-A BOT is a house bot (random, first-free, flood, search), a .wasm component, a source file or folder, or exec:COMMAND.
+A BOT is a house bot (random, first-free, flood, search, grazer, wanderer), a .wasm component, a source file or folder, or exec:COMMAND.
 Source is built, and Java is run, in a sandbox wherever that works. An exec: command has all of your rights.
 
 Examples:
   vivarium match search flood --games 200
   vivarium match new.py old.py --sprt            play until it is clear whether new.py is stronger
-  vivarium match my-bot flood --replays games    keep each game, and what the bots printed";
+  vivarium match my-bot flood --replays games    keep each game, and what the bots printed
+  vivarium match ada bob cy --game my-game       a game of your own, with a seat for each";
 
 const GAMES: u64 = 200;
 const GAMES_WITH_SPRT: u64 = 20_000;
@@ -25,13 +26,10 @@ pub(super) const MAX_GAMES: u64 = 100_000_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The bot to measure
-    #[arg(value_name = "BOT")]
-    first: String,
-    /// Its opponent
-    #[arg(value_name = "BOT")]
-    second: String,
-    /// How many games; each map is played from both sides [default: 200, or at most 20000 with --sprt]
+    /// The bot to measure, and its opponents. In a game with more sides than bots, they take the sides in turn
+    #[arg(value_name = "BOT", num_args = 2.., required = true)]
+    bots: Vec<String>,
+    /// How many games; each map is played once for each bot [default: 200, or at most 20000 with --sprt]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
     games: Option<u64>,
     /// Stop once it is clear whether the first bot leads by --elo1 or by --elo0
@@ -61,125 +59,47 @@ pub struct Arguments {
     json: bool,
 }
 
-/// With neither flag, the sandbox is used wherever it works.
-#[derive(clap::Args)]
-pub(super) struct TrustArguments {
-    /// Where there is no sandbox, refuse to build. Java, exec: and Rust's other crates are refused too
-    #[arg(long)]
-    sandbox: bool,
-    /// Use no sandbox: the bot's source gets all of your rights
-    #[arg(long, conflicts_with = "sandbox")]
-    trust: bool,
-}
-
-impl TrustArguments {
-    pub fn trust(&self) -> Trust {
-        match (self.sandbox, self.trust) {
-            (true, _) => Trust::Stranger,
-            (false, false) => Trust::Own,
-            (false, true) => Trust::Full,
-        }
-    }
-
-    /// The flag that gives another command the same trust.
-    fn flag(&self) -> &'static str {
-        match self.trust() {
-            Trust::Stranger => " --sandbox",
-            Trust::Own => "",
-            Trust::Full => " --trust",
-        }
-    }
-}
-
-#[derive(clap::Args)]
-pub(super) struct Fuel {
-    /// Fuel for each move of a component; one unit is about one instruction
-    #[arg(long = "fuel", value_name = "N", default_value_t = Limits::default().fuel_per_move)]
-    per_move: u64,
-}
-
-impl Fuel {
-    /// The flag that gives another command the same fuel.
-    pub fn flag(&self) -> String {
-        let is_default = self.per_move == Limits::default().fuel_per_move;
-        if is_default { String::new() } else { format!(" --fuel {}", self.per_move) }
-    }
-
-    pub fn workshop(&self) -> anyhow::Result<Workshop> {
-        let limits = Limits { fuel_per_move: self.per_move, ..Limits::default() };
-        let cache = crate::bots::user_cache();
-        Ok(Workshop::new(crate::bots::host(limits, Some(cache.clone()))?, cache))
-    }
-}
-
-/// How the games are played.
-#[derive(clap::Args)]
-pub(super) struct GameArguments {
-    /// Fixes the maps and the bots' random numbers
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
-    /// Games played at once; the results do not depend on it [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-    #[command(flatten)]
-    pub fuel: Fuel,
-    /// Rows of the board, its border included [default: 13]
-    #[arg(long, value_name = "N")]
-    rows: Option<u8>,
-    /// Columns of the board [default: 14]
-    #[arg(long, value_name = "N")]
-    columns: Option<u8>,
-    /// Inner walls [default: 20, or as dense on another board]
-    #[arg(long, value_name = "N")]
-    walls: Option<u32>,
-}
-
-impl GameArguments {
-    pub fn plan(&self, games: u64, replays: Option<PathBuf>) -> anyhow::Result<Plan> {
-        let registry = super::duel();
-        let mut spec = Setup { rows: self.rows, columns: self.columns, walls: self.walls }.spec(&registry)?;
-        spec.seed = self.seed;
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = self.threads.map_or_else(cores, usize::from);
-        let unix_ms = vivarium_base::clock::wall_time().as_millis();
-        Ok(Plan { registry, spec, games, threads, replays, unix_ms: unix_ms as u64 })
-    }
-}
-
 /// Drawn only if standard error is a terminal.
 pub(super) fn progress_bar(games: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len} games, {eta} left  {wide_msg}");
     ProgressBar::new(games).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+pub fn run(arguments: Arguments, known: &Known) -> anyhow::Result<ExitCode> {
     let Arguments { elo0, elo1, alpha, beta, .. } = arguments;
     let sprt = arguments.sprt.then_some(Sprt { elo0, elo1, alpha, beta });
-    let count = arguments.games.unwrap_or(if sprt.is_some() { GAMES_WITH_SPRT } else { GAMES });
-    let plan = arguments.game.plan(count, arguments.replays.clone())?;
-
+    let given = &arguments.bots;
+    let mut count = arguments.games.unwrap_or(if sprt.is_some() { GAMES_WITH_SPRT } else { GAMES });
+    // Between two bots, the verdict leaves out a last map that was played from one side.
+    if given.len() > 2 {
+        count = count.next_multiple_of(given.len() as u64);
+    }
+    let chosen = Chosen::find(arguments.game.game.as_deref(), known)?;
+    let plan = arguments.game.plan(&chosen, count, arguments.replays.clone())?;
+    Match::check(&plan, given.len(), sprt)?;
     let workshop = arguments.game.fuel.workshop()?;
-    let given = [&arguments.first, &arguments.second];
-    let trust = arguments.sandboxing.trust();
-    let loaded = [workshop.load(given[0], trust)?, workshop.load(given[1], trust)?];
-    let entrants = [0, 1].map(|at| {
-        let name = match (loaded[0].name == loaded[1].name, given[0] == given[1]) {
-            (false, _) => loaded[at].name.clone(),
+    let load = |bot: &String| chosen.load(&workshop, bot, arguments.sandboxing.trust());
+    let loaded = given.iter().map(load).collect::<anyhow::Result<Vec<_>>>()?;
+    chosen.check_meant(&loaded)?;
+    let entrants = Vec::from_iter(loaded.iter().enumerate().map(|(at, bot)| {
+        let has_namesake = loaded.iter().filter(|other| other.name == bot.name).count() > 1;
+        let name = match (has_namesake, given.iter().filter(|other| **other == given[at]).count() > 1) {
+            (false, _) => bot.name.clone(),
             (true, false) => given[at].clone(),
-            (true, true) => format!("{}-{}", loaded[at].name, at + 1),
+            (true, true) => format!("{}-{}", bot.name, at + 1),
         };
-        Entrant { name, factory: loaded[at].factory.clone() }
-    });
+        Entrant { name, factory: bot.factory.clone() }
+    }));
 
     let bar = progress_bar(count);
-    let results = Match::play(&plan, entrants.each_ref(), sprt, |so_far| {
+    let results = Match::play(&plan, &Vec::from_iter(&entrants), sprt, |so_far| {
         let Tally { wins, draws, losses, .. } = so_far.bots[0];
         bar.set_message(format!("{wins} won, {draws} drawn, {losses} lost"));
         bar.inc(1);
     })?;
     drop(bar);
 
-    let names = entrants.each_ref().map(|entrant| entrant.name.as_str());
+    let names = entrants.iter().map(|entrant| entrant.name.as_str()).collect();
     let report = MatchReport {
         results,
         names,
@@ -190,7 +110,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     };
     let out = &mut io::stdout().lock();
     if arguments.json { writeln!(out, "{}", report.as_json()) } else { report.write(out) }?;
-    Ok(ExitCode::SUCCESS)
+    exit_status(&report.results.totals)
+}
+
+/// Results mean little if the game itself has failed.
+pub(super) fn exit_status(totals: &Totals) -> anyhow::Result<ExitCode> {
+    let Some(error) = &totals.script_error else { return Ok(ExitCode::SUCCESS) };
+    writeln!(io::stderr(), "error: the game's script has failed, first {}", Printable(error))?;
+    Ok(ExitCode::from(1))
 }
 
 /// Each cause that occurred, with its count.
@@ -204,7 +131,7 @@ pub(super) fn first_forfeits_json(tally: &Tally, bot: &str, flags: &str) -> Valu
         json!({
             "game": forfeits.game,
             "step": forfeits.step,
-            "side": forfeits.side,
+            "side": forfeits.seat.to_string(),
             "detail": forfeits.detail,
             "replay": replay,
             "repeat": repeat_command(forfeits, bot, flags),
@@ -219,11 +146,12 @@ pub(super) fn write_forfeits(
     name: &str,
     bot: &str,
     flags: &str,
+    unit: &str,
     out: &mut impl Write,
 ) -> io::Result<()> {
     for (cause, forfeits @ Forfeits { count, game, step, detail, .. }) in &tally.forfeits {
         let games = counted(*count, "game");
-        writeln!(out, "\n{} forfeited {games} by {cause}, first at step {step} of game {game}:", Printable(name))?;
+        writeln!(out, "\n{} forfeited {games} by {cause}, first at {unit} {step} of game {game}:", Printable(name))?;
         detail.lines().try_for_each(|line| writeln!(out, "  {}", Printable(line)))?;
         if let Some(command) = repeat_command(forfeits, bot, flags) {
             writeln!(out, "  to repeat it: {}", Printable(&command))?;
@@ -236,8 +164,8 @@ fn repeat_command(forfeits: &Forfeits, bot: &str, flags: &str) -> Option<String>
     let replay = forfeits.replay.as_ref()?.to_str()?;
     let bot = shlex::try_quote(bot).ok()?;
     let replay = shlex::try_quote(replay).ok()?;
-    let Forfeits { step, side, .. } = forfeits;
-    Some(format!("vivarium bot ask {bot} --replay {replay} --tick {step} --side {side}{flags}"))
+    let Forfeits { step, seat, .. } = forfeits;
+    Some(format!("vivarium bot ask {bot} --replay {replay} --tick {step} --side {seat}{flags}"))
 }
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
@@ -246,9 +174,9 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 
 struct MatchReport<'a> {
     results: Match,
-    names: [&'a str; 2],
-    /// The two BOT arguments, as they were typed.
-    given: [&'a String; 2],
+    names: Vec<&'a str>,
+    /// The BOT arguments, as they were typed.
+    given: &'a [String],
     sprt: Option<Sprt>,
     plan: &'a Plan,
     /// The flags that `bot ask` needs to repeat a decision of this match.
@@ -265,7 +193,7 @@ impl MatchReport<'_> {
 
     fn as_json(&self) -> Value {
         let Match { bots, pairs, totals } = &self.results;
-        let elo = self.results.elo();
+        let elo = (bots.len() == 2).then(|| self.results.elo());
         // Adding 0 turns a negative zero into a plain one.
         let rounded = |value: f64| (value * 100.0).round() / 100.0 + 0.0;
         let sprt = self.sprt.map(|sprt| {
@@ -277,23 +205,27 @@ impl MatchReport<'_> {
                 "passed": sprt.passed(*pairs),
             })
         });
-        let first_forfeits = [0, 1].map(|at| first_forfeits_json(&bots[at], self.given[at], &self.flags));
+        let first_forfeits = Value::from_iter(
+            bots.iter().zip(self.given).map(|(tally, bot)| first_forfeits_json(tally, bot, &self.flags)),
+        );
         json!({
+            "game": self.plan.format.spec.game,
             "bots": self.names,
             "games": totals.games,
-            "wins": [bots[0].wins, bots[1].wins],
-            "draws": bots[0].draws,
-            "forfeits": bots.each_ref().map(forfeits_json),
-            "elo": rounded(elo.estimate),
-            "elo_low": rounded(elo.low),
-            "elo_high": rounded(elo.high),
+            "wins": Value::from_iter(bots.iter().map(|tally| tally.wins)),
+            "draws": totals.games - bots.iter().map(|tally| tally.wins).sum::<u64>(),
+            "points": Value::from_iter(bots.iter().map(Tally::points)),
+            "forfeits": Value::from_iter(bots.iter().map(forfeits_json)),
+            "elo": elo.map(|elo| rounded(elo.estimate)),
+            "elo_low": elo.map(|elo| rounded(elo.low)),
+            "elo_high": elo.map(|elo| rounded(elo.high)),
             "digest": format!("{:016x}", totals.digest),
-            "stronger": self.stronger().map(|at| self.names[at]),
-            "pairs": pairs.0,
+            "stronger": elo.and(self.stronger()).map(|at| self.names[at]),
+            "pairs": elo.map(|_| pairs.0),
             "sprt": sprt,
-            "seed": self.plan.spec.seed,
+            "seed": self.plan.seed,
             "steps": totals.steps,
-            "most_fuel": [bots[0].most_fuel, bots[1].most_fuel],
+            "most_fuel": Value::from_iter(bots.iter().map(|tally| tally.most_fuel)),
             "reruns": totals.reruns,
             "first_forfeits": first_forfeits,
         })
@@ -301,18 +233,20 @@ impl MatchReport<'_> {
 
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let Match { bots, totals, .. } = &self.results;
-        let names = self.names.map(|name| Printable(name).to_string());
+        let names = Vec::from_iter(self.names.iter().map(|name| Printable(name).to_string()));
         let games = counted(totals.games, "game");
-        let seed = self.plan.spec.seed;
+        let seed = self.plan.seed;
         writeln!(out, "{games}, seed {seed}, digest {:016x}\n", totals.digest)?;
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         writeln!(out, "{:width$}   score     won   drawn    lost  forfeits  most fuel in a move", "")?;
         for (name, tally @ Tally { wins, draws, losses, most_fuel, .. }) in names.iter().zip(bots) {
-            let score = 100.0 * tally.points() / totals.games as f64;
+            let score = 100.0 * tally.points() / (totals.games * (bots.len() as u64 - 1)) as f64;
             let forfeits = tally.forfeit_count();
             writeln!(out, "{name:width$}  {score:5.1}% {wins:7} {draws:7} {losses:7} {forfeits:9} {most_fuel:20}")?;
         }
-        (0..2).try_for_each(|at| write_forfeits(&bots[at], self.names[at], self.given[at], &self.flags, out))?;
+        for ((tally, name), bot) in bots.iter().zip(&self.names).zip(self.given) {
+            write_forfeits(tally, name, bot, &self.flags, self.plan.format.unit(), out)?;
+        }
         writeln!(out)?;
         match &self.plan.replays {
             Some(folder) => writeln!(out, "The replays are in {}.", Printable(&folder.to_string_lossy()))?,
@@ -327,10 +261,13 @@ impl MatchReport<'_> {
         if totals.reruns > 0 {
             writeln!(out, "The bot host failed {}; each such game was played again.", counted(totals.reruns, "time"))?;
         }
-        self.write_verdict(&names, out)
+        match &names[..] {
+            [_, _] => self.write_verdict(&names, out),
+            _ => writeln!(out, "A score is the share of opponents that a bot did better than."),
+        }
     }
 
-    fn write_verdict(&self, names: &[String; 2], out: &mut impl Write) -> io::Result<()> {
+    fn write_verdict(&self, names: &[String], out: &mut impl Write) -> io::Result<()> {
         let Elo { estimate, low, high } = self.results.elo();
         let pairs = self.results.pairs;
         let signed = |elo: f64| format!("{:+}", elo.round() as i64);

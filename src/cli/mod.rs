@@ -6,6 +6,7 @@ mod backup;
 mod bot;
 mod check;
 mod client;
+mod contest;
 mod dev;
 pub mod games;
 mod keyring;
@@ -25,6 +26,7 @@ mod tournament;
 use anyhow::{Context, ensure};
 use axum::Router;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use contest::Known;
 use games::GameFolders;
 use std::ffi::OsString;
 use std::fs::File;
@@ -100,10 +102,10 @@ enum Command {
     /// Write, build, try and upload bots
     #[command(subcommand, after_help = "Example:\n  vivarium bot new my-bot --lang python")]
     Bot(bot::Command),
-    /// Play two duel bots against each other, and say which is stronger
+    /// Play bots against each other, and say which is stronger
     #[command(after_help = matches::HELP)]
     Match(matches::Arguments),
-    /// Play a round robin of the duel bots in a folder
+    /// Play a tournament of the bots in a folder
     #[command(after_help = tournament::HELP)]
     Tournament(tournament::Arguments),
     /// Make a small game in Luau or Rust, to build your own from
@@ -226,10 +228,10 @@ fn dispatch(
     let arguments = CommandLine::from_arg_matches(&matches)?;
     let mut command = arguments.command.unwrap_or(Command::Serve(arguments.serve));
     if let Some(flag) = command.game_folders() {
-        flag.folders.extend(folders.folders);
+        flag.folders.extend(folders.folders.clone());
     }
     if let Some(flag) = command.built_in_folders() {
-        flag.built_in = folders.built_in;
+        flag.built_in.clone_from(&folders.built_in);
     }
     match command {
         Command::Serve(arguments) => serve::run(arguments, &games, routes),
@@ -246,20 +248,15 @@ fn dispatch(
         Command::Soak(arguments) => soak::run(*arguments, &games),
         Command::Replay(command) => replay::run(command, &games.or::<Snake>()),
 
-        Command::Bot(command) => bot::run(command),
-        Command::Match(arguments) => matches::run(arguments),
-        Command::Tournament(arguments) => tournament::run(arguments),
+        Command::Bot(command) => bot::run(command, &Known { games, folders }),
+        Command::Match(arguments) => matches::run(arguments, &Known { games, folders }),
+        Command::Tournament(arguments) => tournament::run(arguments, &Known { games, folders }),
         Command::New(arguments) => new::run(arguments, &games),
         Command::Test(arguments) => test::run(arguments),
         Command::Check(arguments) => check::run(arguments, &games),
         Command::Map(arguments) => map::run(arguments),
         Command::Completions { shell } => print(&completions(shell, definition)).map(|()| ExitCode::SUCCESS),
     }
-}
-
-/// The duel's own commands play this, whatever games the program serves.
-fn duel() -> Games {
-    Games::new().with::<Snake>()
 }
 
 /// The script completes the name that this program has, which is a game's own if it was built on the library.

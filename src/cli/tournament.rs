@@ -1,22 +1,24 @@
 //! `vivarium tournament`.
 
+use super::contest::{Chosen, GameArguments, Known};
 use super::matches::{
-    GameArguments, MAX_GAMES, counted, first_forfeits_json, forfeits_json, progress_bar, write_forfeits,
+    MAX_GAMES, counted, exit_status, first_forfeits_json, forfeits_json, progress_bar, write_forfeits,
 };
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use vivarium_matches::{Entrant, Standing, Tally, Tournament};
+use vivarium_matches::{Entrant, Pairing, Plan, Standing, Tally, Tournament};
 use vivarium_sync::message::Printable;
 use vivarium_workshop::Trust;
 
 pub const HELP: &str = "\
 Each folder, component or source file in DIR is an entry. Source is built in a sandbox.
 
-Example:
-  vivarium tournament entries --games 100 --out results";
+Examples:
+  vivarium tournament entries --games 100 --out results
+  vivarium tournament entries --game my-game --format swiss";
 
 const MAX_ENTRIES: usize = 1000;
 /// The files that are taken for entries. Those that cannot be built are reported, and any other is passed over.
@@ -31,7 +33,13 @@ pub struct Arguments {
     /// Games for each two entries; each map is played from both sides, so an odd number is rounded up
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
     games: u64,
-    /// Take Java and Rust's other crates too, and where there is no sandbox give entries all of your rights
+    /// Who meets whom
+    #[arg(long, value_enum, default_value_t = FormatName::RoundRobin, ignore_case = true)]
+    format: FormatName,
+    /// The rounds of a Swiss tournament, at most half as many as entries [default: 7 for 32 entries, and one more for twice as many]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: Option<u16>,
+    /// Take Rust's other crates too, and where there is no sandbox give entries all of your rights
     #[arg(long)]
     trust: bool,
     /// Write standings.csv, crosstable.csv and replays/ here
@@ -42,6 +50,14 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum FormatName {
+    /// Every two entries meet
+    RoundRobin,
+    /// In each round, each entry meets one with about as many points
+    Swiss,
 }
 
 /// Everything in the folder, sorted by what became of it.
@@ -55,9 +71,11 @@ struct Entries {
     passed_over: Vec<String>,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let plan = arguments.game.plan(arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
-    let entries = Entries::load(&arguments)?;
+pub fn run(arguments: Arguments, known: &Known) -> anyhow::Result<ExitCode> {
+    ensure!(arguments.rounds.is_none() || arguments.format == FormatName::Swiss, "--rounds needs --format swiss");
+    let chosen = Chosen::find(arguments.game.game.as_deref(), known)?;
+    let plan = arguments.game.plan(&chosen, arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
+    let entries = Entries::load(&arguments, &chosen)?;
     if entries.entrants.len() < 2 {
         entries.write_notes(&mut io::stderr())?;
         let found = entries.entrants.len();
@@ -66,10 +84,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let games = Tournament::games_a_pairing(&plan);
     if games != arguments.games {
-        writeln!(io::stderr(), "every two entries play {games} games, so that each map is played from both sides")?;
+        writeln!(io::stderr(), "two entries that meet play {games} games, so that each map is played from both sides")?;
     }
-    let bar = progress_bar(Tournament::game_count(&plan, entries.entrants.len()));
-    let results = Tournament::play(&plan, &entries.entrants, || bar.inc(1))?;
+    let pairing = match arguments.format {
+        FormatName::RoundRobin => Pairing::RoundRobin,
+        FormatName::Swiss => Pairing::swiss(entries.entrants.len(), arguments.rounds.map(usize::from))?,
+    };
+    let bar = progress_bar(Tournament::game_count(&plan, pairing, entries.entrants.len()));
+    let results = Tournament::play(&plan, pairing, &entries.entrants, || bar.inc(1))?;
     drop(bar);
     if let Some(folder) = &arguments.out {
         results.write_tables(folder)?;
@@ -79,14 +101,18 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let flags = &(arguments.game.fuel.flag() + if arguments.trust { "" } else { " --sandbox" });
     let out = &mut io::stdout().lock();
     if arguments.json {
-        writeln!(out, "{}", as_json(&results, &entries, plan.spec.seed, flags))?;
+        writeln!(out, "{}", as_json(&results, &entries, &plan, flags))?;
     } else {
         let games = counted(results.totals.games, "game");
         let digest = results.totals.digest;
-        writeln!(out, "{} entries, {games}, seed {}, digest {digest:016x}\n", entries.entrants.len(), plan.spec.seed)?;
+        writeln!(out, "{} entries, {games}, seed {}, digest {digest:016x}\n", entries.entrants.len(), plan.seed)?;
         write_tables(&results.standings, out)?;
         for Standing { tally, name, entrant, .. } in &results.standings {
-            write_forfeits(tally, name, &entries.paths[*entrant].to_string_lossy(), flags, out)?;
+            write_forfeits(tally, name, &entries.paths[*entrant].to_string_lossy(), flags, plan.format.unit(), out)?;
+        }
+        let idle = Vec::from_iter(results.standings.iter().filter(|row| row.byes > 0).map(|row| row.name.as_str()));
+        if !idle.is_empty() {
+            writeln!(out, "\nThese had a round with no opponent, and got its points: {}", Printable(&idle.join(", ")))?;
         }
         entries.write_notes(out)?;
         match &arguments.out {
@@ -94,7 +120,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             None => writeln!(out, "\nWith --out DIR, the tables are kept as CSV, and each game as a replay.")?,
         }
     }
-    let Some((count, first)) = &results.void else { return Ok(ExitCode::SUCCESS) };
+    let Some((count, first)) = &results.void else { return exit_status(&results.totals) };
     writeln!(io::stderr(), "error: the standings lack {}; in the first, {first}", counted(*count, "void game"))?;
     Ok(ExitCode::from(1))
 }
@@ -104,21 +130,28 @@ fn file_name(path: &Path) -> String {
 }
 
 impl Entries {
-    fn load(arguments: &Arguments) -> anyhow::Result<Self> {
+    fn load(arguments: &Arguments, chosen: &Chosen) -> anyhow::Result<Self> {
         let mut entries = Self::default();
         let paths = entries.list(&arguments.dir, arguments.out.as_deref())?;
         let workshop = arguments.game.fuel.workshop()?;
         let trust = if arguments.trust { Trust::Own } else { Trust::Stranger };
+        let mut accepted = Vec::new();
         for (number, path) in (1..).zip(&paths) {
             writeln!(io::stderr(), "entry {number} of {}: {}", paths.len(), Printable(&file_name(path)))?;
-            match workshop.load_path(path, trust) {
+            match workshop.load_path(path, trust).and_then(|loaded| chosen.check(&loaded).map(|()| loaded)) {
                 Ok(loaded) => {
-                    entries.entrants.push(Entrant { name: loaded.name, factory: loaded.factory });
+                    accepted.push(loaded);
                     entries.paths.push(path.clone());
                 }
                 Err(error) => entries.left_out.push((file_name(path), format!("{error:#}"))),
             }
         }
+        if !accepted.is_empty() {
+            chosen.check_meant(&accepted)?;
+        }
+        entries
+            .entrants
+            .extend(accepted.into_iter().map(|loaded| Entrant { name: loaded.name, factory: loaded.factory }));
         entries.tell_names_apart();
         Ok(entries)
     }
@@ -171,8 +204,8 @@ impl Entries {
     }
 }
 
-fn as_json(results: &Tournament, entries: &Entries, seed: u64, flags: &str) -> Value {
-    let standings = results.standings.iter().map(|Standing { rank, entrant, name, tally, .. }| {
+fn as_json(results: &Tournament, entries: &Entries, plan: &Plan, flags: &str) -> Value {
+    let standings = results.standings.iter().map(|Standing { rank, entrant, name, tally, byes, .. }| {
         json!({
             "rank": rank,
             "name": name,
@@ -182,14 +215,16 @@ fn as_json(results: &Tournament, entries: &Entries, seed: u64, flags: &str) -> V
             "wins": tally.wins,
             "draws": tally.draws,
             "losses": tally.losses,
+            "byes": byes,
             "forfeits": forfeits_json(tally),
             "first_forfeits": first_forfeits_json(tally, &entries.paths[*entrant].to_string_lossy(), flags),
         })
     });
     let left_out = entries.left_out.iter().map(|(entry, reason)| json!({"entry": entry, "reason": reason}));
     json!({
+        "game": plan.format.spec.game,
         "games": results.totals.games,
-        "seed": seed,
+        "seed": plan.seed,
         "digest": format!("{:016x}", results.totals.digest),
         "standings": standings.collect::<Value>(),
         "crosstable": results.standings.iter().map(|standing| &standing.against).collect::<Vec<_>>(),

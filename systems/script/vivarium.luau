@@ -602,6 +602,18 @@ export type Room = {
 	write: (self: Room, name: string, key: string, value: any, revision: number?, answer: string?, ...any) -> (),
 }
 
+--- How bots compete at a game, in `vivarium match` and `tournament`.
+export type Contest = {
+	--- How many bots play a game: 2, unless you say up to 10.
+	seats: number?,
+	--- Copies of one bot play all the seats of a team. Give newcomers to your teams in turn.
+	teams: number?,
+	--- The longest that a game lasts, after which the scores decide. It is 60 unless you say.
+	seconds: number?,
+	--- The rules that differ from the usual ones.
+	rules: { [string]: any }?,
+}
+
 --- One state of a creature.
 export type State = {
 	--- It is called when a body enters the state, at the end of the handler that changed it.
@@ -648,6 +660,8 @@ export type Game = {
 	asset: (name: string, asset: Asset) -> (),
 	--- Declares the game's sources and sinks, the size of a bag, and the market.
 	economy: (economy: Economy) -> (),
+	--- Says how bots compete at the game.
+	contest: (contest: Contest) -> (),
 	--- Declares a leaderboard.
 	leaderboard: (name: string, board: Leaderboard) -> (),
 	--- Declares a type of record that the game keeps for itself, under keys of its choosing. It outlasts any room.

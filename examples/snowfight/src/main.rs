@@ -85,7 +85,7 @@ impl Game for Snowfight {
         manifest
     }
 
-    fn declare(_: &Rules, schema: &mut Schema) {
+    fn declare(rules: &Rules, schema: &mut Schema) {
         schema.body_field::<running::Warmth>("warmth", SeenBy::All).range("", 0..=running::Warmth::FULL.0.into());
         schema.body_field::<snowballs::Pouch>("snowballs", SeenBy::Team).range("", 0..=snowballs::Pouch::FULL.0.into());
         schema.body_field::<shop::Sign>("sign", SeenBy::All);
@@ -101,6 +101,7 @@ impl Game for Snowfight {
         schema.panel_command::<shop::Buy>("buy");
         schema.panels();
         schema.wakes(YETI, yeti::HEARING);
+        schema.contest(Contest::new(4, 120 * u64::from(Self::manifest(rules).tick_rate)).in_teams(2));
     }
 
     fn build(rules: Rules, _rules_version: u32, app: &mut App) {

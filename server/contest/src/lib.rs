@@ -31,20 +31,23 @@ use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::random;
 use vivarium_bots::{Host, LoadError, Program, house_bots_for};
 use vivarium_config::Config;
-use vivarium_matches::unhurried;
+use vivarium_matches::Format;
 use vivarium_scene::BotSeat;
-use vivarium_sim::{Games, RoomSpec};
+use vivarium_sim::Games;
 use vivarium_store::{Store, Upload};
 use vivarium_sync::{Manifest, UserId};
 
 const MAX_WAITING_LOADS: usize = 256;
+
+/// The ladder's ratings, its editor and its stored bots are all for this game.
+const GAME: &str = "snake";
 
 /// The rules by which the ladder's games are played.
 #[derive(Clone)]
 pub struct Rules {
     /// The name of the room template that the rules come from.
     room: String,
-    spec: RoomSpec,
+    format: Format,
     manifest: Manifest,
     /// Where uploads are held as they arrive.
     spool_folder: PathBuf,
@@ -125,11 +128,17 @@ impl Rules {
         let name = &config.ladder.room;
         let room =
             config.rooms.get(name).with_context(|| format!("there is no room {name:?}, which `ladder.room` names"))?;
-        let spec = unhurried(games, room.spec.as_ref().context("it was not checked")?)
-            .with_context(|| format!("the room {name} is no duel"))?;
+        let live = room.spec.as_ref().context("it was not checked")?;
+        ensure!(live.game == GAME, "the room {name} is no duel: its game is not {GAME}");
+        let format = Format::of_room(games, live)?;
         let is_free = room.on_demand && room.max_players >= 2 && room.bots.values().all(|count| *count == 0);
         ensure!(is_free, "the room {name} must be on demand, with two seats and no bots");
-        Ok(Self { room: name.clone(), manifest: games.manifest(&spec)?, spec, spool_folder: config.data.join("cache") })
+        Ok(Self {
+            room: name.clone(),
+            manifest: games.manifest(&format.spec)?,
+            format,
+            spool_folder: config.data.join("cache"),
+        })
     }
 }
 
@@ -154,7 +163,7 @@ impl Ladder {
 
     /// The names of the house bots, weakest first.
     pub fn house_bots(&self) -> Vec<&'static str> {
-        house_bots_for(&self.rules.spec.game).collect()
+        house_bots_for(&self.rules.format.spec.game).collect()
     }
 
     async fn run<T: DeserializeOwned>(&self, job: Job, component: Bytes) -> ServerResult<T> {

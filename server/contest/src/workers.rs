@@ -23,7 +23,6 @@ use vivarium_bots::{Host, LoadError, Program};
 use vivarium_config::Config;
 use vivarium_matches::{ATTEMPTS, Single};
 use vivarium_scene::replays::Replays;
-use vivarium_sim::{Games, RoomSpec};
 use vivarium_store::{Competitor, GameResult, Store, Upload};
 use vivarium_sync::words::event_text;
 use vivarium_sync::{Event, Finish, PlayerId, UserId};
@@ -60,7 +59,6 @@ pub enum Job {
 }
 
 pub struct LocalWorkers {
-    games: Games,
     rules: Rules,
     host: Host,
     replays: Replays,
@@ -87,7 +85,6 @@ impl LocalWorkers {
 
     pub fn start(
         config: &Config,
-        games: &Games,
         rules: Rules,
         host: &Host,
         store: &Store,
@@ -95,7 +92,6 @@ impl LocalWorkers {
         metrics: ClusterMetrics,
     ) -> anyhow::Result<Arc<Self>> {
         Ok(Arc::new(Self {
-            games: games.clone(),
             rules,
             host: host.clone(),
             replays,
@@ -188,13 +184,13 @@ impl LocalWorkers {
     fn play_trial(&self, sides: [LoadedBot; 2], seed: u64) -> ServerResult<Trial> {
         let (game, result) = self.play(sides, seed)?;
         self.keep_replay(&game, None)?;
-        let outcome = match game.ending.winner {
+        let outcome = match game.ending.winner() {
             None => Outcome::Draw,
-            Some(side) if side.index() == 0 => Outcome::Win,
+            Some(0) => Outcome::Win,
             Some(_) => Outcome::Loss,
         };
-        let [log, _] = game.logs;
-        Ok(Trial { game: format!("{:016x}", game.instance), outcome, result, log })
+        let log = game.logs.into_iter().next().unwrap_or_default();
+        Ok(Trial { game: format!("{:016x}", game.ending.instance), outcome, result, log })
     }
 
     /// Returns `None` if a bot has been deleted, or has another version in play.
@@ -221,13 +217,13 @@ impl LocalWorkers {
         }
         self.keep_replay(&game, Some(&game.logs))?;
         Ok(Some(GameResult {
-            instance: game.instance,
+            instance: game.ending.instance,
             kind: GameKind::Ladder,
             from: self.rules.room.clone(),
             players: sides.iter().map(|side| side.name.clone()).collect(),
             result,
             sides: Some(sides),
-            winner: game.ending.winner.map(|side| side.index()),
+            winner: game.ending.winner(),
         }))
     }
 
@@ -235,8 +231,7 @@ impl LocalWorkers {
     fn play(&self, sides: [LoadedBot; 2], seed: u64) -> ServerResult<(Single, String)> {
         let claim = self.host.budget().claim(true);
         let sides = sides.map(|side| side.into_entrant(&claim));
-        let spec = RoomSpec { seed, ..self.rules.spec.clone() };
-        let attempt = || Single::play(&self.games, &spec, sides.each_ref(), wall_time().as_millis() as u64);
+        let attempt = || Single::play(&self.rules.format, seed, &sides.each_ref(), wall_time().as_millis() as u64);
         let mut game = attempt();
         for _ in 1..ATTEMPTS {
             game = game.or_else(|_| attempt());
@@ -244,14 +239,14 @@ impl LocalWorkers {
         let game = game.map_err(|why| {
             ErrorKind::Unavailable.because(format!("the game is void, through no fault of a bot: {why:#}"))
         })?;
-        let winners = Vec::from_iter(game.ending.winner.map(|side| PlayerId(side.index() as u32)));
+        let winners = Vec::from_iter(game.ending.winner().map(|side| PlayerId(side as u32)));
         let result = Event::Result(Finish { winners, reason: game.ending.reason.clone() });
         Ok((game, event_text(&result, &|side| Some(sides[side.0 as usize].name.clone()))))
     }
 
     fn keep_replay(&self, game: &Single, logs: Option<&[String]>) -> ServerResult<()> {
         let replay = game.ending.replay.as_deref().unwrap_or_default();
-        self.replays.store_game(&self.runtime, game.instance, replay, logs).map_err(|error| {
+        self.replays.store_game(&self.runtime, game.ending.instance, replay, logs).map_err(|error| {
             ErrorKind::Unavailable.because(format!("the game is void, as its replay cannot be kept: {error}"))
         })
     }

@@ -56,7 +56,7 @@ impl Node {
         let games = &catalog.get().games;
         let rules = Rules::of(config, games).map_err(|why| format!("{why:#}"));
         let start_workers = |rules: &Rules, replays: &Replays| {
-            LocalWorkers::start(config, games, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())
+            LocalWorkers::start(config, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())
         };
         let Backend::Cluster { broker, store_id } = backend else {
             let sockets = sockets.context("a server that is one process has a gate")?;

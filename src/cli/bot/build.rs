@@ -1,7 +1,7 @@
 //! `vivarium bot build`.
 
 use crate::bots;
-use crate::cli::matches::TrustArguments;
+use crate::cli::contest::TrustArguments;
 use anyhow::{Context, ensure};
 use std::fs;
 use std::path::PathBuf;

@@ -7,6 +7,7 @@ mod new;
 mod push;
 mod run;
 
+use super::contest::Known;
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
@@ -17,7 +18,7 @@ pub enum Command {
     /// Build a bot's source into a WebAssembly component
     #[command(after_help = build::HELP)]
     Build(build::Arguments),
-    /// Repeat one decision of a duel bot, with its logs and fuel
+    /// Repeat one decision of a bot, with its logs and fuel
     #[command(after_help = ask::HELP)]
     Ask(ask::Arguments),
     /// Upload a duel bot to a server, where it plays on the ladder
@@ -31,11 +32,11 @@ pub enum Command {
     Compile(compile::Arguments),
 }
 
-pub fn run(command: Command) -> anyhow::Result<ExitCode> {
+pub fn run(command: Command, known: &Known) -> anyhow::Result<ExitCode> {
     match command {
-        Command::New(arguments) => new::run(arguments),
+        Command::New(arguments) => new::run(arguments, known),
         Command::Build(arguments) => build::run(arguments),
-        Command::Ask(arguments) => ask::run(arguments),
+        Command::Ask(arguments) => ask::run(arguments, known),
         Command::Push(arguments) => push::run(arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),

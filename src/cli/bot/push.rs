@@ -49,6 +49,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let known = service.bots().map_err(|error| keyring::explain(error, &url))?;
     let (name, component) = component_of(&bot)?;
 
+    if let Some(game) = vivarium_bots::game_of(&component).filter(|game| game != vivarium_snake_tools::DUEL.name) {
+        bail!("{} is a bot for {}, and a server's ladder is for the duel", Printable(&name), Printable(&game));
+    }
     let title = title.unwrap_or(name);
     let namesakes = Vec::from_iter(known.into_iter().filter(|bot| names::fold(&bot.title) == names::fold(&title)));
     let (bot, is_new) = match &namesakes[..] {

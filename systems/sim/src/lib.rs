@@ -14,6 +14,7 @@
 
 mod bodies;
 mod commands;
+mod contest;
 mod dice;
 pub mod dynamic;
 mod effects;
@@ -50,6 +51,7 @@ mod waking;
 
 pub use bodies::{Data, Kind, Link, Owner, Position, Size, Velocity};
 pub use commands::Bodies;
+pub use contest::Contest;
 pub use dice::Dice;
 pub use effects::Effect;
 pub use events::Events;

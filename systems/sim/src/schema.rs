@@ -1,5 +1,6 @@
 //! What a game declares: the fields that clients are sent, the commands that they can send, which bodies sleep, and what lasts.
 
+use crate::Contest;
 use crate::commands::{self, Decoders};
 use crate::{AppState, Kind, SavedRecord, fields, persistent, waking};
 use bevy_app::App;
@@ -25,6 +26,7 @@ pub struct Showing(pub Panel);
 /// [`Id`](crate::Id), `PlayerId`, and `Option`s, `Vec`s, arrays and structs of those.
 pub struct Schema {
     pub(crate) manifest: Manifest,
+    pub(crate) contest: Contest,
     registrations: Vec<Box<dyn FnOnce(&mut App)>>,
     decoders: Decoders,
     wakings: Vec<(Kind, i32)>,
@@ -68,6 +70,7 @@ fn shorten(type_: &mut Type) {
 impl Schema {
     pub(crate) fn new(manifest: Manifest) -> Self {
         Self {
+            contest: Contest::usual(manifest.tick_rate),
             manifest,
             registrations: Vec::new(),
             decoders: Decoders::default(),
@@ -185,6 +188,12 @@ impl Schema {
     /// Marks each body of this kind [`Awake`](crate::Awake) while a player's body is within `range` of it.
     pub fn wakes(&mut self, kind: Kind, range: i32) {
         self.wakings.push((kind, range));
+    }
+
+    /// Says how bots compete at the game. Without it, two of them play for a minute.
+    pub fn contest(&mut self, contest: Contest) {
+        self.note(contest.check());
+        self.contest = contest;
     }
 
     /// Gives the game the resource [`Persistent`](crate::Persistent), parties and the schedule [`Admit`](crate::Admit). Each method

@@ -12,6 +12,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const MAX_NAME_CHARS: usize = 40;
+const MAX_NAMES_CHARS: usize = 160;
 
 pub(crate) fn make_folder(folder: Option<&Path>) -> anyhow::Result<()> {
     let Some(folder) = folder else { return Ok(()) };
@@ -21,19 +22,22 @@ pub(crate) fn make_folder(folder: Option<&Path>) -> anyhow::Result<()> {
 /// Gives the replay's path, if there is a folder for it. `number` is one of `total`, counted from 1.
 pub(crate) fn keep(folder: Option<&Path>, number: u64, total: u64, game: &Played) -> anyhow::Result<Option<PathBuf>> {
     let (Some(folder), Some(replay)) = (folder, &game.ending.replay) else { return Ok(None) };
-    let [a, b] = game.names.each_ref().map(|name| file_name(name));
+    // A bot that has several sides is named once, and many bots share the length of a name.
+    let firsts = Vec::from_iter((0..game.bots.len()).filter(|side| !game.bots[..*side].contains(&game.bots[*side])));
+    let length = MAX_NAME_CHARS.min(MAX_NAMES_CHARS / firsts.len());
+    let names = Vec::from_iter(firsts.iter().map(|side| file_name(&game.names[*side], length))).join("-vs-");
     let width = total.to_string().len().max(4);
-    let path = folder.join(format!("{number:0width$}-{a}-vs-{b}.replay"));
+    let path = folder.join(format!("{number:0width$}-{names}.replay"));
     fs::write(&path, replay).with_context(|| format!("cannot write {}", path.display()))?;
-    for (extension, record) in ["a.log", "b.log"].into_iter().zip(&game.records) {
-        let path = path.with_extension(extension);
+    for (letter, record) in ('a'..).zip(&game.records) {
+        let path = path.with_extension(format!("{letter}.log"));
         write_private(&path, &record.log).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Some(path))
 }
 
-fn file_name(name: &str) -> String {
-    name.chars().take(MAX_NAME_CHARS).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+fn file_name(name: &str, length: usize) -> String {
+    name.chars().take(length).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
 /// An older file goes first: it tells of another game, and may be open to others.

@@ -1,23 +1,27 @@
-//! Internal to Vivarium: duels with no server.
+//! Internal to Vivarium: games between bots, with no server.
 //!
-//! Each game runs in a real room that waits for every answer, so its replay is like any other. A [`Match`] and a
-//! [`Tournament`] play many, and [`Recall`] asks the questions of one again.
+//! An [`Episode`] is one game of any [`Format`], in a real room that waits for every answer, so its replay is like any other. A
+//! [`Match`] and a [`Tournament`] play many, and [`Questions`] asks those of one again.
 
 mod batch;
-mod duel;
+mod episode;
 mod files;
+mod format;
 mod game;
-mod recall;
+mod questions;
 mod series;
 mod spare;
 mod statistics;
+mod swiss;
+mod tables;
 mod tally;
 mod tournament;
 
-pub use duel::{Duel, Ending, Setup, headless_spec, unhurried};
-pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Plan, Single, Void, move_of};
-pub use recall::{Moment, Recall};
+pub use episode::{Ending, Episode, Reply, SeatLetter};
+pub use format::Format;
+pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Plan, Single, Void, inputs_of};
+pub use questions::Questions;
 pub use series::Match;
 pub use statistics::{Elo, MAX_ELO, Pairs, Sprt};
 pub use tally::{Forfeits, Tally, Totals};
-pub use tournament::{Standing, Tournament};
+pub use tournament::{Pairing, Standing, Tournament};

@@ -9,17 +9,17 @@ thread_local! {
     static SPARE: Cell<Option<(RoomSpec, Room)>> = const { Cell::new(None) };
 }
 
-/// A room that becomes its thread's spare when it is dropped.
-pub(crate) struct ReusedRoom(Option<(RoomSpec, Room)>);
+/// A room that becomes its thread's spare when it is dropped, if its game allows that.
+pub(crate) struct ReusedRoom(Option<(RoomSpec, Room)>, bool);
 
 impl ReusedRoom {
-    pub fn new(games: &Games, spec: &RoomSpec) -> Result<Self, RoomError> {
+    pub fn new(games: &Games, spec: &RoomSpec, can_reuse: bool) -> Result<Self, RoomError> {
         let unseeded = RoomSpec { seed: 0, ..spec.clone() };
         let room = match SPARE.take() {
             Some((same, room)) if same == unseeded => room.reseeded(spec.seed)?,
             _ => Room::new(games, spec, None)?,
         };
-        Ok(Self(Some((unseeded, room))))
+        Ok(Self(Some((unseeded, room)), can_reuse))
     }
 }
 
@@ -40,6 +40,6 @@ impl DerefMut for ReusedRoom {
 impl Drop for ReusedRoom {
     fn drop(&mut self) {
         // A room with no result may have panicked.
-        SPARE.set(self.0.take().filter(|(_, room)| room.result().is_some()));
+        SPARE.set(self.0.take().filter(|(_, room)| self.1 && room.result().is_some()));
     }
 }

@@ -25,6 +25,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use rules::Preset;
 use settings::{Arena, Classic, Field, Hunting};
+use vivarium_sim::Contest;
 use vivarium_sim::vocabulary::{KindStyle, Manifest, Shape, Tint, from_units};
 use vivarium_sim::{AppState, FixedTick, Game, RuleError, Schema, Start, Step};
 use vivarium_world::{Keep, Leaderboard};
@@ -88,7 +89,8 @@ impl Game for Balls {
         manifest
     }
 
-    fn declare(_: &Rules, schema: &mut Schema) {
+    fn declare(rules: &Rules, schema: &mut Schema) {
+        schema.contest(Contest::new(4, 60 * u64::from(Self::manifest(rules).tick_rate)).with_rules("world = 200"));
         schema
             .leaderboard(Leaderboard::new("best_mass", Keep::Best).labelled("Greatest mass").of_progress("best_mass"));
     }

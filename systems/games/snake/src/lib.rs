@@ -24,7 +24,7 @@ pub use text::TextError;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use vivarium_sim::vocabulary::Manifest;
-use vivarium_sim::{AppState, FixedTick, Game, RuleError, Start, Step};
+use vivarium_sim::{AppState, Contest, FixedTick, Game, RuleError, Schema, Start, Step};
 
 /// Two snakes move at once, and the first to crash loses.
 pub struct Snake;
@@ -45,6 +45,15 @@ impl Game for Snake {
     fn manifest(rules: &Rules) -> Manifest {
         let (rows, columns) = rules.size();
         bodies::manifest(rows, columns, rules.tick_rate())
+    }
+
+    fn declare(_: &Rules, schema: &mut Schema) {
+        // The rule `step_limit` ends a duel long before this.
+        let mut contest = Contest::new(2, Contest::MAX_TICKS).with_rules("step_time = 0");
+        contest.first_question =
+            Some(|notices, seat| Some(Position::from_notices(notices)?.perception(Side::BOTH[seat])));
+        contest.can_reuse_room = true;
+        schema.contest(contest);
     }
 
     fn retune(rules: Rules, world: &mut World) {

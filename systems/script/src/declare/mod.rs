@@ -1,5 +1,6 @@
 //! What a game declared while it loaded, read and checked.
 
+mod contest;
 mod looks;
 mod read;
 mod rules;
@@ -13,6 +14,7 @@ pub use types::Slot;
 use crate::vm::Handler;
 use rules::Rule;
 use std::collections::BTreeMap;
+use vivarium_sim::Contest;
 use vivarium_sync::{Command, Field, KindStyle, Sheet, Tick, Vec2};
 use vivarium_world::WorldSchema;
 
@@ -60,6 +62,7 @@ pub struct Blueprint {
     pub repeats: Vec<(Tick, Handler)>,
     pub migrations: BTreeMap<String, Option<Handler>>,
     pub world: WorldSchema,
+    pub contest: Option<Contest>,
     /// The types of the records that the game keeps for itself.
     pub records: BTreeMap<String, Slot>,
     /// The handlers of the store's answers.

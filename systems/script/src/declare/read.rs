@@ -40,9 +40,10 @@ impl Blueprint {
             }
             (false, _) => return Err(format!("{entry}:1: it calls `vivarium.game`, which only a game.luau can")),
         }
-        // A handler can name a kind, and the market an asset, that is declared further down.
-        declarations
-            .sort_by_key(|declaration| (declaration.verb != "game", !["kind", "asset"].contains(&&*declaration.verb)));
+        // A handler can name a kind, and the market an asset, that is declared further down, and the contest any rule.
+        declarations.sort_by_key(|Declaration { verb, .. }| {
+            (*verb != "game", !["kind", "asset"].contains(&&**verb), *verb == "contest")
+        });
         let mut reader = Reader { blueprint: Self::default(), places, pictures };
         for Declaration { place, verb, arguments } in &declarations {
             match &**verb {
@@ -149,6 +150,7 @@ impl Reader<'_> {
             "asset" => {
                 self.blueprint.world.add_asset(world::asset(argument(0, "name").text()?, argument(1, "asset"))?)?
             }
+            "contest" => self.blueprint.contest = Some(super::contest::read(&self.blueprint, argument(0, "contest"))?),
             "economy" => world::economy(&mut self.blueprint.world, argument(0, "economy"))?,
             "leaderboard" => {
                 let board = world::leaderboard(argument(0, "name").text()?, argument(1, "board"))?;

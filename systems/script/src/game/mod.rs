@@ -55,6 +55,7 @@ impl Game for Luau {
     fn declare(rules: &Rules, schema: &mut Schema) {
         let blueprint = &rules.script.0.blueprint;
         schema.panels();
+        blueprint.contest.clone().into_iter().for_each(|contest| schema.contest(contest));
         schema.set_world(blueprint.world.clone());
         for (command, _) in &blueprint.commands {
             schema.command_of_values(command.clone());

@@ -13,7 +13,7 @@ use std::sync::Arc;
 const MAX_FILES: usize = 1024;
 const MAX_REQUIRE_DEPTH: usize = 32;
 const MAX_DECLARATIONS: usize = 4096;
-const DECLARING: [&str; 19] = [
+const DECLARING: [&str; 20] = [
     "asset",
     "economy",
     "leaderboard",
@@ -27,6 +27,7 @@ const DECLARING: [&str; 19] = [
     "panel_command",
     "touch",
     "near",
+    "contest",
     "think",
     "think_every",
     "states",

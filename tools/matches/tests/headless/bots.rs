@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 use vivarium_bots::{Answer, Bot, BotFactory, Failure};
-use vivarium_matches::{Entrant, Plan, Setup};
+use vivarium_matches::{Entrant, Format, Plan};
 use vivarium_sim::{Dice, Games};
 use vivarium_snake::{Position, Side, Snake};
 use vivarium_sync::{Input, Perception};
@@ -51,6 +51,6 @@ pub fn games() -> Games {
 }
 
 pub fn plan(count: u64, threads: usize, replays: Option<&Path>) -> Plan {
-    let spec = Setup::default().spec(&games()).unwrap();
-    Plan { registry: games(), spec, games: count, threads, replays: replays.map(Into::into), unix_ms: 0 }
+    let format = Format::new(&games(), "snake", "").unwrap();
+    Plan { format, seed: 0, games: count, threads, replays: replays.map(Into::into), unix_ms: 0 }
 }

@@ -1,16 +1,16 @@
 //! Many games, on many threads.
 
-use super::bots::{careful, failed, games, plan, scripted, silent};
+use super::bots::{careful, failed, plan, scripted, silent};
 use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use vivarium_bots::{Answer, Cause, Failure};
-use vivarium_matches::{ATTEMPTS, Duel, Entrant, MAX_LOG_BYTES, Match, Plan, Setup, Sprt, Tournament};
-use vivarium_sim::RoomSpec;
+use vivarium_matches::{ATTEMPTS, Entrant, Episode, MAX_LOG_BYTES, Match, Pairing, Plan, Sprt, Tournament};
 use vivarium_snake::{Position, Side};
+use vivarium_sync::Input;
 
 fn play(plan: &Plan, first: &Entrant, second: &Entrant) -> Match {
-    Match::play(plan, [first, second], None, |_| {}).unwrap()
+    Match::play(plan, &[first, second], None, |_| {}).unwrap()
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn each_map_is_played_from_both_sides_and_the_seed_fixes_maps_and_dice() {
             careful(told, dice)
         });
         let mut plan = plan(5, 1, None);
-        plan.spec.seed = seed;
+        plan.seed = seed;
         assert_eq!(play(&plan, &spy, &silent("silent")).pairs.0, [0, 0, 0, 0, 2]);
         seen.lock().unwrap().clone()
     };
@@ -45,7 +45,7 @@ fn where_a_test_stops_and_what_it_keeps_do_not_depend_on_the_threads() {
     let outcomes = [1, 7].map(|threads| {
         let folder = tempfile::tempdir().unwrap();
         let plan = plan(5000, threads, Some(folder.path()));
-        let results = Match::play(&plan, [&scripted("careful", careful), &clumsy], Some(sprt), |_| {}).unwrap();
+        let results = Match::play(&plan, &[&scripted("careful", careful), &clumsy], Some(sprt), |_| {}).unwrap();
         let is_replay =
             |item: &std::io::Result<fs::DirEntry>| item.as_ref().unwrap().path().extension().unwrap() == "replay";
         assert_eq!(fs::read_dir(folder.path()).unwrap().filter(is_replay).count() as u64, results.totals.games);
@@ -75,11 +75,13 @@ fn a_host_that_keeps_failing_ends_a_match_and_voids_only_those_games_of_a_tourna
         counting.fetch_add(1, Ordering::Relaxed);
         failed(Failure::Host("no memory".into()))
     });
-    let error = Match::play(&plan(1, 1, None), [&doomed, &silent("silent")], None, |_| {}).unwrap_err();
+    let error = Match::play(&plan(1, 1, None), &[&doomed, &silent("silent")], None, |_| {}).unwrap_err();
     assert!(format!("{error:#}").starts_with("game 1 is void") && format!("{error:#}").ends_with("no memory"));
     assert_eq!(asked.load(Ordering::Relaxed), ATTEMPTS);
 
-    let results = Tournament::play(&plan(2, 2, None), &[doomed, silent("x"), scripted("y", careful)], || {}).unwrap();
+    let results =
+        Tournament::play(&plan(2, 2, None), Pairing::RoundRobin, &[doomed, silent("x"), scripted("y", careful)], || {})
+            .unwrap();
     assert_eq!((results.totals.games, results.void.unwrap().0), (2, 4));
     assert_eq!(results.standings.iter().map(|row| row.tally.losses).collect::<Vec<_>>(), [0, 0, 2]);
 }
@@ -104,8 +106,10 @@ fn a_log_is_bounded_private_and_safe_to_print_and_ends_with_the_forfeit() {
 #[test]
 fn a_tournament_ranks_by_points_and_its_tables_hold_no_formula() {
     let entrants = [silent("=1+1"), scripted("a, b", careful), silent("c")];
-    let (results, folder) =
-        (Tournament::play(&plan(2, 2, None), &entrants, || {}).unwrap(), tempfile::tempdir().unwrap());
+    let (results, folder) = (
+        Tournament::play(&plan(2, 2, None), Pairing::RoundRobin, &entrants, || {}).unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
     results.write_tables(folder.path()).unwrap();
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     let standings = "rank,name,points,games,wins,draws,losses,forfeits,fuel,memory,trap,timeout,bad_move\n\
@@ -117,12 +121,47 @@ fn a_tournament_ranks_by_points_and_its_tables_hold_no_formula() {
 #[test]
 fn a_used_room_gives_the_same_replay_as_a_new_one() {
     let replay = |seed| {
-        let games = games();
-        let spec = RoomSpec { seed, ..Setup::default().spec(&games).unwrap() };
-        let mut duel = Duel::new(&games, &spec, ["a", "b"], Some(0)).unwrap();
-        std::iter::repeat_with(|| duel.play([Ok(0), Ok(2)]).unwrap()).flatten().next().unwrap().replay.unwrap()
+        let format = plan(1, 1, None).format;
+        let mut duel = Episode::new(&format, seed, &["a", "b"], Some(0)).unwrap();
+        let mut play = || {
+            let step = Some(duel.next_tick());
+            duel.play([0, 2].map(|action| Ok(vec![Input::Act { action, step }])).into_iter().enumerate().collect())
+                .unwrap()
+        };
+        std::iter::repeat_with(&mut play).flatten().next().unwrap().replay.unwrap()
     };
     for seed in 0..20 {
         assert_eq!(replay(seed), std::thread::spawn(move || replay(seed)).join().unwrap(), "seed {seed}");
     }
+}
+
+#[test]
+fn a_swiss_tournament_has_no_rematch_shares_out_its_byes_and_finds_the_best() {
+    for count in 2..=20 {
+        let entrant = |at| if at == 1 { scripted("best", careful) } else { silent(&format!("{at}")) };
+        let entrants = Vec::from_iter((0..count).map(entrant));
+        let rounds = count / 2;
+        let pairing = Pairing::swiss(count, Some(rounds)).unwrap();
+        assert!(Pairing::swiss(count, Some(rounds + 1)).is_err());
+        let results = Tournament::play(&plan(2, 2, None), pairing, &entrants, || {}).unwrap();
+        assert_eq!(results, Tournament::play(&plan(2, 1, None), pairing, &entrants, || {}).unwrap());
+        assert_eq!(results.totals.games as usize, rounds * (count / 2) * 2);
+        assert!(results.standings.iter().any(|row| row.name == "best" && row.rank == 1));
+        for row in &results.standings {
+            assert!(row.byes <= count % 2, "{row:?}");
+            assert_eq!(row.against.iter().flatten().count() + row.byes, rounds, "of {count}: {row:?}");
+        }
+    }
+}
+
+#[test]
+fn a_bot_whose_inputs_would_fill_the_replay_forfeits() {
+    let wordy = scripted("wordy", |told, dice| {
+        let mut answer = careful(told, dice);
+        answer.inputs.as_mut().unwrap().extend(vec![Input::Game(vec![0; 800]); 3000]);
+        answer
+    });
+    let results = play(&plan(1, 1, None), &wordy, &scripted("careful", careful));
+    let forfeit = &results.bots[0].forfeits[&Cause::BadMove];
+    assert_eq!((forfeit.step, &*forfeit.detail), (3, "its inputs have taken over 4 MB"));
 }

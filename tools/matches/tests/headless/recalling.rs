@@ -3,10 +3,11 @@
 use super::bots::{careful, games, plan, scripted};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use vivarium_matches::{Match, Moment, Recall};
+use vivarium_matches::Match;
 use vivarium_replay::{Encoder, Header, Record};
 use vivarium_sim::{Dice, Entry, Room};
 use vivarium_snake::Side;
+use vivarium_snake_tools::{Moment, Recall};
 use vivarium_sync::{Input, PlayerId, Role, Run, UserId};
 
 #[test]
@@ -17,7 +18,7 @@ fn a_match_replay_gives_every_question_and_the_seed() {
         noting.lock().unwrap().push((told.clone(), dice.clone().below(u64::MAX)));
         careful(told, dice)
     });
-    Match::play(&plan(1, 1, Some(folder.path())), [&scripted("other", careful), &spy], None, |_| {}).unwrap();
+    Match::play(&plan(1, 1, Some(folder.path())), &[&scripted("other", careful), &spy], None, |_| {}).unwrap();
     let (asked, file) = (asked.lock().unwrap(), folder.path().join("0001-other-vs-spy.replay"));
 
     let mut recall = Recall::open(&games(), &file, Side::B, Moment::Tick(asked.len() as u64)).unwrap();

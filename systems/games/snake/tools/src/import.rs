@@ -104,7 +104,7 @@ fn write_verdict(line: u64, imported: &Imported, path: &Path, json: bool, out: &
         let verdict = json!({
             "line": line,
             "loser": loser,
-            "steps": ending.steps,
+            "steps": ending.ticks,
             "reason": ending.reason,
             "recorded_loser": recorded_loser,
             "unplayed": unplayed,
@@ -112,7 +112,7 @@ fn write_verdict(line: u64, imported: &Imported, path: &Path, json: bool, out: &
         });
         return writeln!(out, "{verdict}");
     }
-    let mut text = format!("line {line}: loser {loser}, {}: {}", counted(ending.steps, "step"), ending.reason);
+    let mut text = format!("line {line}: loser {loser}, {}: {}", counted(ending.ticks, "step"), ending.reason);
     if let Some(recorded) = recorded_loser.as_ref().filter(|recorded| !recorded.trim().eq_ignore_ascii_case(&loser)) {
         text += &format!("; the record says loser {recorded}");
     }

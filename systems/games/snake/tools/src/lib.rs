@@ -2,7 +2,9 @@
 
 mod bots;
 pub mod import;
+mod recall;
 mod record;
 
 pub use bots::{DUEL, in_process_host};
+pub use recall::{Moment, Recall};
 pub use record::Imported;

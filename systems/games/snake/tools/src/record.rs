@@ -6,9 +6,10 @@
 use anyhow::{Context, bail, ensure};
 use serde_json::{Map, Value};
 use vivarium_bots::Cause;
-use vivarium_matches::{Duel, Ending, headless_spec};
-use vivarium_sim::Games;
-use vivarium_snake::{Board, Side};
+use vivarium_matches::{Ending, Episode, Format};
+use vivarium_sim::{Game, Games};
+use vivarium_snake::{Board, Side, Snake};
+use vivarium_sync::Input;
 
 const MAX_NAME_CHARS: usize = 40;
 
@@ -35,21 +36,24 @@ impl Imported {
         let moves = [record.moves("a_steps")?, record.moves("b_steps")?];
         let names = [record.name("a_name", "blue"), record.name("b_name", "orange")];
 
-        let spec = headless_spec(games, &format!("rows = {rows}\ncolumns = {columns}\nmap = '{}'", board.to_map()))?;
-        let mut duel = Duel::new(games, &spec, [&names[0], &names[1]], Some(unix_ms))?;
+        let rules = format!("rows = {rows}\ncolumns = {columns}\nmap = '{}'", board.to_map());
+        let format = Format::new(games, Snake::NAME, &rules)?;
+        let mut duel = Episode::new(&format, 0, &[&names[0], &names[1]], Some(unix_ms))?;
         let ending = loop {
-            let at = duel.step() as usize - 1;
-            if let Some(ending) = duel.play(moves.each_ref().map(|moves| moves.get(at).copied().unwrap_or(MISSING)))? {
+            let step = duel.next_tick();
+            let act = |way: u8| vec![Input::Act { action: way.into(), step: Some(step) }];
+            let reply = |moves: &Vec<Move>| moves.get(step as usize - 1).copied().unwrap_or(MISSING).map(act);
+            if let Some(ending) = duel.play(moves.iter().map(reply).enumerate().collect())? {
                 break ending;
             }
         };
-        let unplayed = (moves[0].len().max(moves[1].len()) as u64).saturating_sub(ending.steps);
+        let unplayed = (moves[0].len().max(moves[1].len()) as u64).saturating_sub(ending.ticks);
         Ok(Self { ending, recorded_loser: record.get("loser").and_then(Value::as_str).map(Into::into), unplayed })
     }
 
     /// `A`, `B` or `all`, as King of Bots has it.
     pub fn loser(&self) -> String {
-        self.ending.winner.map_or("all".into(), |winner| winner.other().to_string())
+        self.ending.winner().map_or("all".into(), |winner| Side::BOTH[winner].other().to_string())
     }
 }
 

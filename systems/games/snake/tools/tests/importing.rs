@@ -27,7 +27,7 @@ fn a_missing_or_invalid_move_loses_in_any_spelling() {
     ];
     for (a, b, loser, steps) in cases {
         let imported = judge(json!({"a_steps": a, "bSteps": b})).unwrap();
-        assert_eq!((imported.loser(), imported.ending.steps), (loser.into(), steps), "{a} and {b}");
+        assert_eq!((imported.loser(), imported.ending.ticks), (loser.into(), steps), "{a} and {b}");
     }
 }
 

@@ -1,6 +1,5 @@
 //! Finds in a duel's replay the questions that one side was asked, so that a bot can be asked them again.
 
-use crate::duel::position;
 use anyhow::{Context, bail, ensure};
 use std::fs::File;
 use std::io::BufReader;
@@ -29,6 +28,10 @@ pub struct Recall {
     /// The position at the end of the replay.
     last: Position,
     playback: Playback<BufReader<File>>,
+}
+
+fn position(room: &Room) -> anyhow::Result<Position> {
+    Position::from_notices(&Vec::from_iter(room.notices().cloned())).context("the room has no duel's board")
 }
 
 fn player_on(room: &Room, side: Side) -> Option<PlayerId> {

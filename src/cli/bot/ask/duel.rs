@@ -1,66 +1,20 @@
-//! `vivarium bot ask`.
+//! A decision in the duel, which is shown with its board.
 
-use crate::cli::matches::{Fuel, TrustArguments};
+use super::{Arguments, write_row};
 use crate::cli::render;
 use anyhow::{Context, bail};
-use clap::ArgGroup;
 use serde_json::{Value, json};
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
-use std::process::ExitCode;
 use vivarium_bots::{Answer, Bot, Cause, Failure};
-use vivarium_matches::{Moment, Recall, move_of};
-use vivarium_snake::{MOVES, Position, Side};
+use vivarium_matches::inputs_of;
+use vivarium_sim::Games;
+use vivarium_snake::{MOVES, Position, Side, Snake};
+use vivarium_snake_tools::{Moment, Recall};
 use vivarium_sync::message::Printable;
-use vivarium_sync::{Perception, Tick};
-
-pub const HELP: &str = "\
-From a replay, the bot is first asked every earlier step, with the seed it had, so that its memory is as it was.
-The exit status is 1 if the bot fails.
-
-Examples:
-  vivarium bot ask my-bot --replay games/0007-my-bot-vs-flood.replay --tick 31 --side A
-  vivarium bot ask flood --input '11111 10001 10101 10001 11111#3#1#(0)#1#3#(2)'";
+use vivarium_sync::{Input, Perception};
 
 /// Many times the text of the largest board at the end of the longest game.
 const MAX_INPUT_BYTES: u64 = 1 << 20;
-
-#[derive(clap::Args)]
-#[command(group(ArgGroup::new("source").required(true).args(["input", "replay"])))]
-#[command(group(ArgGroup::new("moment").args(["tick", "step"]).conflicts_with("input")))]
-pub struct Arguments {
-    /// A house bot, a .wasm component, a source file or folder, or exec:COMMAND
-    bot: String,
-    /// A position as King of Bots writes it, map#myRow#myCol#(mySteps)#oppRow#oppCol#(oppSteps); - reads standard input
-    #[arg(long, value_name = "TEXT")]
-    input: Option<String>,
-    /// The replay of a duel
-    #[arg(long, value_name = "FILE", requires_all = ["moment", "side"])]
-    replay: Option<PathBuf>,
-    /// Ask the question that was open at this tick, or answered in it
-    #[arg(long, value_name = "N")]
-    tick: Option<Tick>,
-    /// Ask this step's question; in a replay from `match`, that is the same as --tick
-    #[arg(long, value_name = "N")]
-    step: Option<u32>,
-    /// The side that the bot plays
-    #[arg(long, value_name = "A|B", value_parser = side, conflicts_with = "input")]
-    side: Option<Side>,
-    /// The seed of the bot's random numbers, with --input
-    #[arg(long, value_name = "S", default_value_t = 0, conflicts_with = "replay")]
-    seed: u64,
-    #[command(flatten)]
-    sandboxing: TrustArguments,
-    #[command(flatten)]
-    fuel: Fuel,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-}
-
-fn side(text: &str) -> Result<Side, &'static str> {
-    Side::BOTH.into_iter().find(|side| text.trim().eq_ignore_ascii_case(&side.to_string())).ok_or("it must be A or B")
-}
 
 /// One question and its answer.
 struct Decision {
@@ -75,13 +29,12 @@ struct Decision {
     differs_from: Option<u32>,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let trust = arguments.sandboxing.trust();
-    // The question is read first, as building the bot can take a minute.
-    let start = |seed| anyhow::Ok(arguments.fuel.workshop()?.load(&arguments.bot, trust)?.factory.start(seed));
+/// Prints the decision, and returns whether the bot has made one.
+pub fn run(arguments: &Arguments, start: impl Fn(u64) -> anyhow::Result<Box<dyn Bot>>) -> anyhow::Result<bool> {
     let moment = arguments.tick.map(Moment::Tick).or(arguments.step.map(Moment::Step));
-    let decision = if let (Some(file), Some(side), Some(moment)) = (&arguments.replay, arguments.side, moment) {
-        let mut recall = Recall::open(&crate::cli::duel(), file, side, moment)?;
+    let decision = if let (Some(file), Some(seat), Some(moment)) = (&arguments.replay, arguments.side, moment) {
+        let side = *Side::BOTH.get(seat.0).context("a side of the duel must be A or B")?;
+        let mut recall = Recall::open(&Games::new().with::<Snake>(), file, side, moment)?;
         let decision = Decision::recall(start(recall.seed)?.as_mut(), &mut recall, side)?;
         if decision.position.step() < recall.step {
             writeln!(io::stderr(), "The bot failed before step {}; this is the step at which it did.", recall.step)?;
@@ -94,7 +47,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     };
     let out = &mut io::stdout().lock();
     if arguments.json { writeln!(out, "{}", decision.as_json()) } else { decision.write(out) }?;
-    Ok(ExitCode::from(u8::from(decision.chosen.is_err())))
+    Ok(decision.chosen.is_ok())
+}
+
+fn direction(input: &Input) -> Option<u8> {
+    if let Input::Act { action: action @ 0..=3, .. } = *input { Some(action as u8) } else { None }
 }
 
 fn read_input(input: &str) -> anyhow::Result<String> {
@@ -108,8 +65,10 @@ impl Decision {
     fn ask(bot: &mut dyn Bot, question: Perception, side: Side) -> anyhow::Result<Self> {
         let position = Position::from_notices(&question.notices).context("the question has no board")?;
         let answer = bot.ask(&question);
-        let chosen = match move_of(&answer, position.step().into()) {
-            Ok(direction) => Ok(direction),
+        let chosen = match inputs_of(&answer, &question) {
+            Ok(inputs) => {
+                inputs.iter().find_map(direction).ok_or((Cause::BadMove, "its answer had no move in it".into()))
+            }
             Err(Failure::Bot { cause, detail }) => Err((cause, detail)),
             Err(host) => bail!("{}", Printable(&host.to_string())),
         };
@@ -157,10 +116,7 @@ impl Decision {
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let named = |way: u8| format!("{way} ({})", MOVES[usize::from(way)]);
         writeln!(out, "step {}, as {}\n{}\n", self.position.step(), self.side, self.board().join("\n"))?;
-        let mut row = |label: &str, text: &str| {
-            let mut lines = text.lines().zip(std::iter::once(label).chain(std::iter::repeat("")));
-            lines.try_for_each(|(line, label)| writeln!(out, "{label:8}{}", Printable(line)))
-        };
+        let mut row = |label: &str, text: &str| write_row(label, text, out);
         match &self.chosen {
             Ok(way) => row("move", &named(*way))?,
             Err((cause, detail)) => row("failed", &format!("{cause}: {detail}"))?,

@@ -1,0 +1,82 @@
+//! How bots compete at a game.
+
+use std::ops::RangeInclusive;
+use vivarium_sync::{Notice, Perception, Tick};
+
+/// How `vivarium match` and `tournament` play a game. Give it to [`Schema::contest`](crate::Schema::contest).
+///
+/// A *side* is a seat, or a team of seats. A game ends with its result, or else at the limit. The winners rank first, and all
+/// others by their scores. A side whose bot has failed ranks last.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Contest {
+    pub seats: u32,
+    /// With none, each seat is a side of its own.
+    pub teams: Option<u32>,
+    /// The longest that a game lasts.
+    pub ticks: Tick,
+    /// The TOML of the rules that differ from the game's usual ones.
+    pub rules: String,
+    /// Gives a seat's first question from the notices of a room that nobody has joined. The answers then go into tick 1, with the
+    /// joins, so that in a game of turns tick N plays step N.
+    #[doc(hidden)]
+    pub first_question: Option<fn(&[Notice], usize) -> Option<Perception>>,
+    /// Whether [`Room::reseeded`](crate::Room::reseeded) works for the game.
+    #[doc(hidden)]
+    pub can_reuse_room: bool,
+}
+
+impl Contest {
+    /// A room's scores have ten rows.
+    pub const SEATS: RangeInclusive<u32> = 2..=10;
+    pub const MAX_TICKS: Tick = 100_000;
+
+    /// So many seats, each for itself, for at most so many ticks.
+    pub fn new(seats: u32, ticks: Tick) -> Self {
+        Self { seats, teams: None, ticks, rules: String::new(), first_question: None, can_reuse_room: false }
+    }
+
+    /// That of a game which declares none: two seats, for a minute.
+    #[doc(hidden)]
+    pub fn usual(tick_rate: u32) -> Self {
+        Self::new(2, 60 * Tick::from(tick_rate))
+    }
+
+    /// Copies of one bot play all the seats of a team. The game must give its newcomers to its teams in turn.
+    #[must_use]
+    pub fn in_teams(self, teams: u32) -> Self {
+        Self { teams: Some(teams), ..self }
+    }
+
+    /// Takes the TOML of a `rules` table, such as one with a smaller world, or with no waiting between turns.
+    #[must_use]
+    pub fn with_rules(self, rules: &str) -> Self {
+        Self { rules: rules.into(), ..self }
+    }
+
+    pub fn sides(&self) -> usize {
+        self.teams.unwrap_or(self.seats) as usize
+    }
+
+    /// Seats and sides count from 0.
+    pub fn side_of(&self, seat: usize) -> usize {
+        seat % self.sides()
+    }
+
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), String> {
+        let Self { seats, teams, ticks, .. } = *self;
+        if !Self::SEATS.contains(&seats) {
+            return Err(format!("a contest has {} to {} seats, not {seats}", Self::SEATS.start(), Self::SEATS.end()));
+        }
+        if let Some(teams) = teams.filter(|teams| *teams < 2 || !seats.is_multiple_of(*teams)) {
+            return Err(format!(
+                "a contest has two or more teams of one size, and {seats} seats make no {teams} such teams"
+            ));
+        }
+        if !(1..=Self::MAX_TICKS).contains(&ticks) {
+            return Err(format!("a contest lasts 1 to {} ticks, not {ticks}", Self::MAX_TICKS));
+        }
+        Ok(())
+    }
+}
