@@ -14,7 +14,7 @@ Lengths are in units, of which a tile is 4 wide. Times are in seconds. A point i
 that ends in `?` can be `nil`, or be left out.
 ";
 /// The types in the order in which a reader meets them. Each that a script holds has the name that it usually has there.
-const TYPES: [(&str, &str); 30] = [
+const TYPES: [(&str, &str); 31] = [
     ("Vivarium", "vivarium"),
     ("Game", "game"),
     ("Room", "room"),
@@ -27,6 +27,7 @@ const TYPES: [(&str, &str); 30] = [
     ("Sprite", ""),
     ("Animation", ""),
     ("State", ""),
+    ("Contest", ""),
     ("Panel", ""),
     ("Row", ""),
     ("Button", ""),

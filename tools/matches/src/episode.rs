@@ -101,8 +101,8 @@ impl<'a> Episode<'a> {
         let entries = (0..seats.len()).map(join).collect();
         let mut log = None;
         if let Some(unix_ms) = unix_ms {
-            let name = if seats.len() == 2 { "duel" } else { "contest" };
-            let header = Header { room: name.into(), run: Run { instance, epoch: 0 }, segment: 0, spec, follows: None };
+            let room_name = if contest.first_question.is_some() { "duel".into() } else { spec.game.clone() };
+            let header = Header { room: room_name, run: Run { instance, epoch: 0 }, segment: 0, spec, follows: None };
             let mut bytes = Vec::new();
             let mut encoder = Encoder::new(&header, &mut bytes);
             encoder.append(&Record::snapshot(&room, unix_ms), &mut bytes)?;

@@ -1,11 +1,11 @@
 //! Many games, on many threads.
 
-use super::bots::{careful, failed, plan, scripted, silent};
+use super::bots::{careful, failed, games, plan, scripted, silent};
 use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use vivarium_bots::{Answer, Cause, Failure};
-use vivarium_matches::{ATTEMPTS, Entrant, Episode, MAX_LOG_BYTES, Match, Pairing, Plan, Sprt, Tournament};
+use vivarium_matches::{ATTEMPTS, Entrant, Episode, Format, MAX_LOG_BYTES, Match, Pairing, Plan, Sprt, Tournament};
 use vivarium_snake::{Position, Side};
 use vivarium_sync::Input;
 
@@ -161,7 +161,8 @@ fn a_bot_whose_inputs_would_fill_the_replay_forfeits() {
         answer.inputs.as_mut().unwrap().extend(vec![Input::Game(vec![0; 800]); 3000]);
         answer
     });
-    let results = play(&plan(1, 1, None), &wordy, &scripted("careful", careful));
+    let plan = Plan { format: Format::new(&games(), "snake", "walls = 0").unwrap(), ..plan(1, 1, None) };
+    let results = play(&plan, &wordy, &scripted("careful", careful));
     let forfeit = &results.bots[0].forfeits[&Cause::BadMove];
     assert_eq!((forfeit.step, &*forfeit.detail), (3, "its inputs have taken over 4 MB"));
 }
