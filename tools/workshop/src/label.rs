@@ -12,14 +12,16 @@ pub fn text_for(game: &str) -> String {
     format!("# Matches and tournaments of other games refuse this bot.\ngame = {}\n", toml::Value::from(game))
 }
 
-pub fn game_in(files: &Files) -> anyhow::Result<Option<String>> {
-    let Some(text) = files.text(FILE) else { return Ok(None) };
+/// Takes the file out of the source, so that a change to it needs no new build.
+pub fn take_game(files: &mut Files) -> anyhow::Result<Option<String>> {
+    let Some(text) = files.text(FILE).map(String::from) else { return Ok(None) };
+    files.remove(FILE);
     let table =
         text.parse::<toml::Table>().map_err(|error| anyhow::anyhow!("{FILE}: {}", Printable(error.message())))?;
     if let Some(key) = table.keys().find(|key| *key != "game") {
         bail!("{FILE} has the key `{}`, and takes only `game`", Printable(key));
     }
-    let name = |game: &toml::Value| game.as_str().map(|name| name.trim().into());
+    let name = |game: &toml::Value| game.as_str().map(str::trim).filter(|name| !name.is_empty()).map(Into::into);
     table
         .get("game")
         .map(|game| name(game).with_context(|| format!("{FILE}: `game` must be a name in quotes")))

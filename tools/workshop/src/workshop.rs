@@ -188,10 +188,10 @@ impl Workshop {
         &self,
         path: &Path,
         language: Language,
-        files: Files,
+        mut files: Files,
         trust: Trust,
     ) -> anyhow::Result<Vec<u8>> {
-        let game = label::game_in(&files)?;
+        let game = label::take_game(&mut files)?;
         Ok(label::add_to(self.component(path, language, files, trust)?, game.as_deref()))
     }
 
