@@ -117,7 +117,7 @@ fn javascript_logs_what_it_throws() {
     let answer = first_answer(&workshop(Limits::default()).load_path(&folder.path(""), Trust::Own).unwrap());
     assert_eq!(outcome(&answer), Err(Cause::Trap));
     assert!(
-        answer.log.starts_with("{\"big\":1} true\nError: no way") && answer.log.contains("fail.js:1"),
+        answer.log.starts_with("{ big: 1n } true\nError: no way") && answer.log.contains("fail.js:1"),
         "{answer:?}"
     );
 }
