@@ -65,6 +65,9 @@ pub fn load(
     let path = std::path::absolute(folder.path().join(&job.result))?;
     fs::write(&path, jar).with_context(|| format!("cannot write {}", path.display()))?;
     job.reads.push(path.clone());
+    if let Some(sandbox) = &sandbox {
+        sandbox.write_filter(folder.path())?;
+    }
     // The JVM's own warnings would go to standard output.
     let quiet = ["-Xlog:disable", "-XX:+DisplayVMOutputToStderr"];
     let heap = format!("-Xmx{}m", limits.memory_bytes >> 20);

@@ -32,7 +32,7 @@ struct Jvm {
     /// It says what the sandbox must show.
     job: Job,
     sandbox: Option<Sandbox>,
-    /// It has the bot's jar, and lasts as long as the bot.
+    /// It has the bot's jar and the sandbox's filter, and lasts as long as the bot.
     folder: TempDir,
 }
 

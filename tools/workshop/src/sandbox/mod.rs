@@ -11,7 +11,6 @@ use crate::tools::Job;
 use anyhow::{Context, ensure};
 use std::collections::HashMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -45,6 +44,7 @@ exec cat "$result"
 /// Its arguments are the most kilobytes of data and of address space, the file of the filter, and the command.
 const BOT_SCRIPT: &str =
     r#"ulimit -c 0; ulimit -n 256; ulimit -d "$1"; ulimit -v "$2"; exec 3<"$3"; shift 3; exec "$@""#;
+const FILTER_FILE: &str = "filter";
 const BOT_DISK_BYTES: u64 = 16 << 20;
 /// The address space that a bot has beyond its memory, for libraries and for what it only reserves.
 const BOT_UNUSED_BYTES: u64 = 512 << 20;
@@ -114,15 +114,15 @@ impl Sandbox {
         filter::program().map(drop)
     }
 
-    /// The same for a program that runs a stranger's code. It can start no process and open no socket, so the kernel's bound on its
-    /// memory is a bound on all of it. The filter is written to the `folder`.
-    pub fn bot(&self, job: &Job, memory_bytes: u64, folder: &Path) -> anyhow::Result<Command> {
-        let filter = folder.join("filter");
-        // Other games of this bot may be reading it.
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&filter::program()?)?;
-        draft.persist(&filter)?;
+    /// Makes a folder ready for [`bot`](Self::bot).
+    pub fn write_filter(&self, folder: &Path) -> anyhow::Result<()> {
+        let path = folder.join(FILTER_FILE);
+        fs::write(&path, filter::program()?).with_context(|| format!("cannot write {}", path.display()))
+    }
 
+    /// Like [`program`](Self::program), for one that runs a stranger's code. It can start no process and open no socket, so the
+    /// kernel's bound on its memory is a bound on all of it. The `folder` must have the filter.
+    pub fn bot(&self, job: &Job, memory_bytes: u64, folder: &Path) -> anyhow::Result<Command> {
         let small = Self { bounds: Bounds { disk_bytes: BOT_DISK_BYTES, ..self.bounds.clone() }, ..self.clone() };
         let inner = small.program(job)?;
         let mut command = Command::new("/bin/sh");
@@ -130,7 +130,7 @@ impl Sandbox {
         // Each further arena of the C library would reserve 64 MB.
         command.env("MALLOC_ARENA_MAX", "1");
         let kilobytes = [memory_bytes, memory_bytes + BOT_UNUSED_BYTES].map(|bytes| (bytes >> 10).to_string());
-        command.args(["-ec", BOT_SCRIPT, "bot"]).args(kilobytes).arg(filter);
+        command.args(["-ec", BOT_SCRIPT, "bot"]).args(kilobytes).arg(folder.join(FILTER_FILE));
         command.arg(inner.get_program()).args(["--seccomp", "3"]).args(inner.get_args());
         Ok(command)
     }
