@@ -42,7 +42,7 @@ struct MyGame;
 impl Game for MyGame {
     type Rules = Rules;
     const NAME: &str = "my-game";
-    const DEFAULT_ROOMS: &str = "[rooms.my-game]\ngame = \"my-game\"\nbots = { wanderer = 2 }";
+    const DEFAULT_ROOMS: &str = "[rooms.my-game]\ngame = \"my-game\"\nbots = { wanderer = 2 }\nladder = true";
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {
         RuleError::unless_within("coins", rules.coins, 0..=1000)?;

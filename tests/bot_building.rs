@@ -6,6 +6,7 @@ mod sandbox;
 mod starters;
 #[cfg(unix)]
 mod toolchains;
+mod typed;
 
 use crate::live::program::{Finished, command};
 use std::fs;
@@ -71,7 +72,7 @@ fn a_language_has_its_usual_spellings() {
         assert!(made.out.contains(&format!("vivarium bot run {spelling} --room balls")), "{made:?}");
         assert!(author.path(spelling).join(file).is_file());
     }
-    assert_refused(&author.run("bot new x --lang java"), "Bot.java");
+    assert_refused(&author.run("bot new x --lang java --game balls"), "only the duel");
     assert_refused(&author.run("bot new x --lang cobol"), "exec:COMMAND");
     assert_refused(&author.run("bot new x --lang c --game chess"), "duel");
     assert!(!author.path("x").exists());

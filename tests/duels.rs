@@ -27,7 +27,11 @@ fn result(world: &mut Harness, who: Who) -> Finish {
 }
 
 fn wish(bots: &[&str], user: u64) -> NewRoom {
-    let plan = |&name: &&str| BotSeat { name: name.into(), program: BOTS.house(name).map(Result::unwrap), owner: 0 };
+    let plan = |&name: &&str| BotSeat {
+        name: name.into(),
+        program: BOTS.house(name).map(|program| program.unwrap().into()),
+        owner: 0,
+    };
     NewRoom { bots: bots.iter().map(plan).collect(), listed: !bots.is_empty(), user: Some(UserId(user)), address: None }
 }
 

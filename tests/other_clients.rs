@@ -38,6 +38,7 @@ browser_tests! {
     admin: "needs Chromium, Node and playwright-core",
     balls: "needs Chromium, Node and playwright-core",
     contest: "needs Chromium, Node, playwright-core, componentize-qjs, bubblewrap, nats-server and PostgreSQL",
+    any_game: "needs Chromium, Node, playwright-core, componentize-qjs, componentize-py, Java and bubblewrap",
     duel: "needs Chromium, Node and playwright-core",
     life: "needs Chromium, Node and playwright-core",
     painting: "needs Chromium, Node and playwright-core",

@@ -4,6 +4,7 @@
 mod access;
 mod accounts;
 mod admin;
+mod any_game;
 mod backend;
 mod bots;
 mod characters;
@@ -14,6 +15,7 @@ mod friends;
 mod https;
 mod interruptions;
 mod ladder;
+mod languages;
 mod limits;
 mod lines;
 mod matching;

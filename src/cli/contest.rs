@@ -5,8 +5,10 @@ use super::games::read_package;
 use anyhow::{Context, ensure};
 use std::path::{Path, PathBuf};
 use vivarium_bots::Limits;
+use vivarium_client::service::{Ladder, Service};
 use vivarium_matches::{Format, Plan};
-use vivarium_sim::{Game, Games};
+use vivarium_script::{ContestFiles, Package};
+use vivarium_sim::{Game, Games, RoomSpec};
 use vivarium_snake::Snake;
 use vivarium_sync::message::Printable;
 use vivarium_workshop::{Loaded, Trust, Workshop};
@@ -22,6 +24,7 @@ pub struct Chosen {
     pub games: Games,
     pub name: String,
     pub folder: Option<PathBuf>,
+    pub files: ContestFiles,
     /// True if there was no such flag.
     is_default: bool,
 }
@@ -29,24 +32,44 @@ pub struct Chosen {
 impl Chosen {
     /// With no name it is the duel, whatever games the program serves. A name comes before a folder of that name.
     pub fn find(given: Option<&str>, known: &Known) -> anyhow::Result<Self> {
-        let chosen = |games, name: &str, folder| Self { games, name: name.into(), folder, is_default: given.is_none() };
+        let chosen = |games: Games, name: &str, package: Option<(&Package, Option<PathBuf>)>| {
+            let mut files = ContestFiles::of_game(&games, name);
+            package.iter().for_each(|(package, _)| files.extend(package.contest_files()));
+            Self {
+                games,
+                name: name.into(),
+                folder: package.and_then(|(_, folder)| folder),
+                files,
+                is_default: given.is_none(),
+            }
+        };
         let duel = || chosen(Games::new().with::<Snake>(), Snake::NAME, None);
         let Some(given) = given.map(str::trim) else { return Ok(duel()) };
-        let games = known.folders.add_to(&known.games)?.0.or::<Snake>();
+        let (games, packages) = known.folders.add_to(&known.games)?;
+        let games = games.or::<Snake>();
         let named = games.names().find(|name| name.eq_ignore_ascii_case(given)).map(String::from);
         if let Some(name) = named {
-            return Ok(chosen(games, &name, None));
+            let package = packages.iter().find(|package| package.name() == name);
+            return Ok(chosen(games, &name, package.map(|package| (package, None))));
         } else if given.eq_ignore_ascii_case("duel") {
             return Ok(duel());
         }
         let names = Vec::from_iter(games.names()).join(", ").replace(Snake::NAME, "snake (the duel)");
         ensure!(Path::new(given).is_dir(), "there is no game {given:?}: give a game's folder, or one of {names}");
         let package = read_package(given.as_ref())?;
-        Ok(chosen(package.add_to(games)?, package.name(), Some(given.into())))
+        Ok(chosen(package.add_to(games)?, package.name(), Some((&package, Some(given.into())))))
     }
 
     /// A BOT that is no path may name one of the game's own, in its folder `bots`.
     pub fn load(&self, workshop: &Workshop, bot: &str, trust: Trust) -> anyhow::Result<Loaded> {
+        if let Some((name, extension, bytes)) =
+            self.files.bots().find(|(name, ..)| *name == bot && !Path::new(bot).exists())
+        {
+            let folder = tempfile::tempdir()?;
+            let path = folder.path().join(format!("{name}.{extension}"));
+            std::fs::write(&path, bytes)?;
+            return Ok(Loaded { game: Some(self.name.clone()), ..workshop.load_path(&path, trust)? });
+        }
         let own = self.folder.iter().flat_map(|folder| folder.join("bots").read_dir()).flatten().flatten();
         let named = own.map(|entry| entry.path()).filter(|path| path.file_stem().is_some_and(|stem| stem == bot));
         let loaded = match named.min().filter(|_| !Path::new(bot).exists()) {
@@ -60,16 +83,8 @@ impl Chosen {
 
     /// Refuses a bot that was written for another game.
     pub fn check(&self, bot: &Loaded) -> anyhow::Result<()> {
-        let Some(game) = bot.game.as_deref().filter(|game| !game.eq_ignore_ascii_case(&self.name)) else {
-            return Ok(());
-        };
         let advice = if self.is_default { ": name its game with --game" } else { "" };
-        anyhow::bail!(
-            "{} is a bot for {}, and not for {}{advice}",
-            Printable(&bot.name),
-            title(game),
-            title(&self.name)
-        )
+        check_game(&bot.name, bot.game.as_deref(), &self.name).map_err(|why| anyhow::anyhow!("{why}{advice}"))
     }
 
     /// Bots that could be for any game do not play the duel only because no game was named.
@@ -82,7 +97,33 @@ impl Chosen {
     }
 }
 
-fn title(game: &str) -> String {
+/// Refuses a bot that was `made_for` another game than this one.
+pub fn check_game(bot: &str, made_for: Option<&str>, game: &str) -> anyhow::Result<()> {
+    match made_for.filter(|own| !own.eq_ignore_ascii_case(game)) {
+        Some(own) => anyhow::bail!("{} is a bot for {}, and not for {}", Printable(bot), title(own), title(game)),
+        None => Ok(()),
+    }
+}
+
+/// A server's ladder for a game, or else its first.
+pub fn ladder_on(service: &Service, game: Option<&str>) -> anyhow::Result<Ladder> {
+    let ladders = service.ladders()?;
+    ensure!(
+        !ladders.is_empty(),
+        "the server has no ladder: {}",
+        Printable(&service.about()?.ladder_off.unwrap_or_default())
+    );
+    let Some(game) = game.map(str::trim) else { return Ok(ladders[0].clone()) };
+    let is_meant = |ladder: &&Ladder| {
+        [&ladder.game, &ladder.name, &ladder.room].iter().any(|name| name.eq_ignore_ascii_case(game))
+    };
+    ladders.iter().find(is_meant).cloned().with_context(|| {
+        let names = Vec::from_iter(ladders.iter().map(|ladder| ladder.name.as_str())).join(", ");
+        format!("the server has no ladder for {}; it has them for: {}", title(game), Printable(&names))
+    })
+}
+
+pub fn title(game: &str) -> String {
     if game == Snake::NAME { "the duel".into() } else { Printable(game).to_string() }
 }
 
@@ -130,10 +171,13 @@ impl Fuel {
         if is_default { String::new() } else { format!(" --fuel {}", self.per_move) }
     }
 
-    pub fn workshop(&self) -> anyhow::Result<Workshop> {
+    /// Its builds can import the schema of the game that has this `spec`.
+    pub fn workshop(&self, game: Option<(&Games, &RoomSpec)>) -> anyhow::Result<Workshop> {
         let limits = Limits { fuel_per_move: self.per_move, ..Limits::default() };
         let cache = crate::bots::user_cache();
-        Ok(Workshop::new(crate::bots::host(limits, Some(cache.clone()))?, cache))
+        let workshop = Workshop::new(crate::bots::host(limits, Some(cache.clone()))?, cache);
+        let manifest = game.map(|(games, spec)| games.manifest(spec)).transpose()?;
+        Ok(manifest.into_iter().fold(workshop, Workshop::for_game))
     }
 }
 

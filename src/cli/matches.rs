@@ -77,7 +77,7 @@ pub fn run(arguments: Arguments, known: &Known) -> anyhow::Result<ExitCode> {
     let chosen = Chosen::find(arguments.game.game.as_deref(), known)?;
     let plan = arguments.game.plan(&chosen, count, arguments.replays.clone())?;
     Match::check(&plan, given.len(), sprt)?;
-    let workshop = arguments.game.fuel.workshop()?;
+    let workshop = arguments.game.fuel.workshop(Some((&chosen.games, &plan.format.spec)))?;
     let load = |bot: &String| chosen.load(&workshop, bot, arguments.sandboxing.trust());
     let loaded = given.iter().map(load).collect::<anyhow::Result<Vec<_>>>()?;
     chosen.check_meant(&loaded)?;

@@ -75,7 +75,7 @@ pub fn run(arguments: Arguments, known: &Known) -> anyhow::Result<ExitCode> {
     ensure!(arguments.rounds.is_none() || arguments.format == FormatName::Swiss, "--rounds needs --format swiss");
     let chosen = Chosen::find(arguments.game.game.as_deref(), known)?;
     let plan = arguments.game.plan(&chosen, arguments.games, arguments.out.as_ref().map(|out| out.join("replays")))?;
-    let entries = Entries::load(&arguments, &chosen)?;
+    let entries = Entries::load(&arguments, &chosen, &plan)?;
     if entries.entrants.len() < 2 {
         entries.write_notes(&mut io::stderr())?;
         let found = entries.entrants.len();
@@ -130,10 +130,10 @@ fn file_name(path: &Path) -> String {
 }
 
 impl Entries {
-    fn load(arguments: &Arguments, chosen: &Chosen) -> anyhow::Result<Self> {
+    fn load(arguments: &Arguments, chosen: &Chosen, plan: &Plan) -> anyhow::Result<Self> {
         let mut entries = Self::default();
         let paths = entries.list(&arguments.dir, arguments.out.as_deref())?;
-        let workshop = arguments.game.fuel.workshop()?;
+        let workshop = arguments.game.fuel.workshop(Some((&chosen.games, &plan.format.spec)))?;
         let trust = if arguments.trust { Trust::Own } else { Trust::Stranger };
         let mut accepted = Vec::new();
         for (number, path) in (1..).zip(&paths) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { ARENA, PASSWORD, call, card, entry, follow, logIn, member, press, secretOf, sees, submit } from "./people.mjs";
+import { ARENA, PASSWORD, call, card, entry, follow, logIn, member, press, secretOf, sees, submit, textOf, write } from "./people.mjs";
 import { TRICKY_NAME, bodyOf, scene, serve, serveCluster, until, visit } from "./setup.mjs";
 
 const DUEL = "[rooms.duel]\ngame = 'snake'\nmax_players = 2\non_demand = true\nrules = { walls = 0, move_time = 60 }\n";
@@ -33,26 +33,38 @@ async function journey(t, start) {
   const { url } = await start(t, NO_LADDER_GAMES + DUEL);
   const ada = await member(t, url, "ada");
   await createBot(ada, TRICKY_NAME);
-  const [code, trial] = [ada.getByLabel("JavaScript"), card(ada, "Trial")];
-  assert.match(await code.inputValue(), /export const duelPlayer/);
+  const [code, trial] = [ada.getByLabel("JavaScript code"), card(ada, "Trial")];
+  assert.match(await textOf(code), /export const duelPlayer/);
   await ada.picture("editor");
 
-  await code.fill("export const duelPlayer = {\n  nextMove( {\n");
-  await press(ada, "Try against a house bot");
+  await write(code, "export const duelPlayer = {\n  nextMove( {\n");
+  await press(ada, "Try this code");
   await trial.getByText(/SyntaxError|bot\.js/).waitFor(BUILD);
   await press(ada, "Save");
   await card(ada, "Code").getByRole("alert").waitFor(BUILD);
   await ada.picture("editor-broken");
-  await code.fill(STRAIGHT.replace("console.log", "consul.log"));
-  await press(ada, "Try against a house bot");
+  await write(code, STRAIGHT.replace("console.log", "consul.log"));
+  await press(ada, "Try this code");
   await trial.getByText("consul is not defined").first().waitFor(BUILD);
+  await sees(code.locator(".cm-error"), "consul.log");
+  await ada.picture("editor-thrown");
 
-  await code.fill(STRAIGHT);
+  await write(code, STRAIGHT);
   await ada.reload();
-  assert.equal(await code.inputValue(), STRAIGHT);
-  await press(ada, "Try against a house bot");
+  assert.equal(await textOf(code), STRAIGHT);
+  await press(ada, "Try this code");
   await trial.getByText("<b>step</b> 2").waitFor(BUILD);
-  const [replay] = await Promise.all([ada.waitForEvent("popup"), follow(trial, "Watch the replay")]);
+  await trial.getByLabel("Move", { exact: true }).fill("0");
+  await press(trial, "One move on");
+  await sees(trial, /Move 2 of \d+/);
+  await sees(trial, /Fuel: [\d,]+ of 500,000,000/);
+  assert.equal(await trial.getByLabel("What the bot printed").textContent(), "step 2: <b>step</b> 2");
+  await trial.locator("canvas[data-move='2']").waitFor();
+  await code.pressSequentially(" ");
+  await sees(trial, "the code has changed since");
+  await code.press("Control+z");
+  await trial.getByText("the code has changed since").waitFor({ state: "hidden" });
+  const [replay] = await Promise.all([ada.waitForEvent("popup"), follow(trial, "Open the replay")]);
   assert.ok((await scene(replay)).bodies.some((body) => body.owner));
   await replay.close();
   await code.press("Control+s");
@@ -88,7 +100,7 @@ async function journey(t, start) {
 
   await follow(ada, "Next match");
   await card(ada, "Your rating").getByRole("img", { name: /^From 1500.0 to 1[6-9]/ }).waitFor();
-  await sees(card(ada, "Your games"), "Won");
+  await sees(card(ada, "Your games, rated or not"), "Won");
   await ada.picture("match");
   await press(ada, "Log");
   await sees(ada.getByRole("dialog"), "<b>step</b> 1");
@@ -98,7 +110,7 @@ async function journey(t, start) {
   await bob.getByRole("row", { name: /^2 bob/ }).waitFor();
   await bob.picture("ladder");
   await follow(bob.getByRole("row", { name: /^1 ada/ }), "ada");
-  await sees(card(bob, "Games"), "Won");
+  await sees(card(bob, "Rated games"), "Won");
   assert.equal(await bob.getByRole("button", { name: "Log", exact: true }).count(), 0);
   await follow(bob, "Replay");
   await sees(bob.locator("#verdict"), "bob (B) ran into a wall");
@@ -121,8 +133,8 @@ test("a component is uploaded, climbs the ladder, has versions, and cannot chang
   }
   await press(entry(versions, "Version 1"), "Use");
   await sees(entry(versions, "Version 1"), "plays");
-  await press(page, "Try against a house bot");
-  await page.getByRole("link", { name: "Watch the replay" }).waitFor(BUILD);
+  await press(entry(card(page, "Versions"), "Version 1"), "Try");
+  await page.getByRole("link", { name: "Open the replay" }).waitFor(BUILD);
   await submit(card(page, "Details"), { Title: "Florence" }, "Change");
   await page.getByRole("heading", { name: "Florence" }).waitFor();
 
@@ -134,7 +146,10 @@ test("a component is uploaded, climbs the ladder, has versions, and cannot chang
   await page.picture("ladder-bots");
   await follow(page, "Florence");
   await card(page, "Rating").getByRole("img").waitFor();
-  await sees(card(page, "Games"), /Ladder · \d+ → \d+/);
+  await sees(card(page, "Rated games"), /Ladder · \d+ → \d+.*version 1/);
+  await sees(card(page, "Rating"), "v1");
+  const figures = await card(page, "Rating").locator(".facts").textContent();
+  await until("the page's own update", async () => (await card(page, "Rating").locator(".facts").textContent()) !== figures);
   await page.picture("rating");
 
   const freeze = (on) => call(server.url, "PUT", "admin/contest/freeze", secretOf(server), { on });
@@ -156,20 +171,20 @@ test("the editor indents and undoes, and a draft outlasts another tab and the en
   const { url } = await serve(t, NO_LADDER_GAMES + DUEL);
   const page = await member(t, url, "ada");
   await createBot(page, "Draft");
-  const code = page.getByLabel("JavaScript");
-  await code.fill("if (a) {");
-  for (const key of ["Enter", "b", "Enter", "Shift+Tab", "}"]) await code.press(key);
-  assert.equal(await code.inputValue(), "if (a) {\n  b\n}");
+  const code = page.getByLabel("JavaScript code");
+  await write(code, "if (a) ");
+  for (const key of ["{", "Enter", "b"]) await code.press(key);
+  assert.equal(await textOf(code), "if (a) {\n  b\n}");
   for (const key of ["Control+a", "Tab"]) await code.press(key);
-  assert.equal(await code.inputValue(), "  if (a) {\n    b\n  }");
+  assert.equal(await textOf(code), "  if (a) {\n    b\n  }");
   for (const key of ["Control+z", "Escape", "Tab"]) await page.keyboard.press(key);
   assert.equal(await page.locator(":focus").textContent(), "Save");
 
   const other = await page.context().newPage();
   await other.goto(page.url());
-  assert.equal(await other.getByLabel("JavaScript").inputValue(), "if (a) {\n  b\n}");
-  await other.getByLabel("JavaScript").fill("// from the other tab");
-  await until("the other tab's text", async () => (await code.inputValue()) === "// from the other tab");
+  assert.equal(await textOf(other.getByLabel("JavaScript code")), "if (a) {\n  b\n}");
+  await write(other.getByLabel("JavaScript code"), "// from the other tab");
+  await until("the other tab's text", async () => (await textOf(code)) === "// from the other tab");
   await other.close();
 
   const { token } = await call(url, "POST", "login", null, { name: "ada", password: PASSWORD });
@@ -178,7 +193,7 @@ test("the editor indents and undoes, and a draft outlasts another tab and the en
   await sees(page, "Your session has ended");
   await page.reload();
   await logIn(page, "ada", "battery staple");
-  assert.equal(await code.inputValue(), "// from the other tab");
+  assert.equal(await textOf(code), "// from the other tab");
   await page.finish();
 });
 
@@ -188,20 +203,20 @@ test("saving unchanged text makes no version, and no tab or draft hides what was
   await createBot(page, "Draft");
   const { token } = await call(url, "POST", "login", null, { name: "ada", password: PASSWORD });
   const [{ id }] = await call(url, "GET", "bots", token);
-  const code = page.getByLabel("JavaScript");
+  const code = page.getByLabel("JavaScript code");
   const other = await page.context().newPage();
   await other.goto(page.url());
 
   await t.test("a second tab follows a save", async () => {
-    await code.fill(STRAIGHT);
+    await write(code, STRAIGHT);
     await other.getByText("This browser keeps the draft").waitFor();
     await code.press("Control+s");
     await page.getByText("Saved as version 1").waitFor(BUILD);
     await other.getByText("Saved as version 1").waitFor({ timeout: 10_000 });
-    assert.equal(await other.getByLabel("JavaScript").inputValue(), STRAIGHT);
-    await code.fill("// a slip");
+    assert.equal(await textOf(other.getByLabel("JavaScript code")), STRAIGHT);
+    await write(code, "// a slip");
     await other.getByText("This browser keeps the draft").waitFor();
-    await code.fill(STRAIGHT);
+    await write(code, STRAIGHT);
     await other.getByText("Saved as version 1").waitFor();
   });
   await other.close();
@@ -217,30 +232,30 @@ test("saving unchanged text makes no version, and no tab or draft hides what was
 
   await t.test("an old draft is offered beside the newer version", async () => {
     const newer = `${STRAIGHT}// from another machine\n`;
-    await code.fill("// an old idea");
+    await write(code, "// an old idea");
     const { number } = await call(url, "POST", `bots/${id}/source`, token, { source: newer });
     await page.reload();
-    assert.equal(await code.inputValue(), newer);
+    assert.equal(await textOf(code), newer);
     await sees(page, "an older, unsaved draft");
     await sees(page, `Saved as version ${number}`);
     await page.picture("editor-older-draft");
-    await code.fill("// a new idea");
+    await write(code, "// a new idea");
     await page.reload();
     await press(page, "Open the draft");
     await press(page.getByRole("dialog"), "Discard them");
-    assert.equal(await code.inputValue(), "// an old idea");
+    assert.equal(await textOf(code), "// an old idea");
     await page.reload();
-    assert.equal(await code.inputValue(), "// an old idea");
+    assert.equal(await textOf(code), "// an old idea");
     assert.equal(await page.getByRole("button", { name: "Open the draft" }).count(), 0);
 
     await call(url, "PUT", `bots/${id}/version`, token, { number: 1 });
     await page.evaluate(() => dispatchEvent(new Event("focus")));
     await sees(page, "Version 1 has been saved or chosen since");
-    assert.equal(await code.inputValue(), "// an old idea");
+    assert.equal(await textOf(code), "// an old idea");
     await page.picture("editor-overtaken");
     await press(page, "Open version 1");
     await press(page.getByRole("dialog"), "Discard them");
-    assert.equal(await code.inputValue(), STRAIGHT);
+    assert.equal(await textOf(code), STRAIGHT);
   });
   await page.finish();
 });
@@ -290,8 +305,8 @@ test("a server that cannot build says why the editor is off, and still takes and
   await sees(page, `The editor is off: ${(await call(url, "GET", "server")).editor_off}`);
   await upload(page, COMPONENT);
   await page.getByText("Uploaded as version 1").waitFor(BUILD);
-  await press(page, "Try against a house bot");
-  await page.getByRole("link", { name: "Watch the replay" }).waitFor(BUILD);
+  await press(entry(card(page, "Versions"), "Version 1"), "Try");
+  await page.getByRole("link", { name: "Open the replay" }).waitFor(BUILD);
   await page.picture("editor-off");
   await page.finish();
 });

@@ -15,6 +15,18 @@ export const entry = (within, text) => within.getByRole("listitem").filter({ has
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 export const follow = (within, name) => within.getByRole("link", { name, exact: true }).first().click();
 export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+export const textOf = async (code) => (await code.locator(".cm-line").allTextContents()).join("\n");
+
+/** Pastes text over all that is in a code editor. */
+export async function write(code, text) {
+  await code.press("Control+a");
+  await code.evaluate((element, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, text);
+}
+
 export const secretOf = ({ data }) => readFileSync(join(data, "admin.token"), "utf8").trim();
 
 /** Fills in fields by their labels, and presses a button. */

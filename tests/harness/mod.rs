@@ -112,8 +112,7 @@ impl Harness {
         let data = tempfile::tempdir().unwrap();
         config.data = data.path().into();
         config.scene.threads = Some(1);
-        // The ladder has real threads, and is off without its room.
-        config.ladder.room.clear();
+
         for room in config.rooms.values_mut() {
             room.seed = Some(seed);
         }

@@ -12,7 +12,8 @@ anyone  | GET /healthz
 anyone  | GET /readyz
 anyone  | GET /metrics
 anyone  | GET /page/{file} | index.html
-anyone  | GET /page/starter
+anyone  | GET /api/v1/ladders
+anyone  | GET /api/v1/ladders/{game}/kit
 anyone  | GET /page/previews/{room} | hall
 anyone  | GET /page/games/{game} | $game
 anyone  | GET /page/games/{game}/scene | $game ?tick=1

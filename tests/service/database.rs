@@ -83,10 +83,17 @@ fn a_file_that_is_no_database_or_is_of_a_later_format_is_refused_by_name_and_lef
 fn while_the_database_takes_no_write_none_is_acknowledged_and_play_goes_on() {
     let site = Site::start("");
     let ada = site.account("ada");
-    sql(&site.data, "CREATE TRIGGER full BEFORE INSERT ON ratings BEGIN SELECT RAISE(FAIL, 'the disk is full'); END");
+    for table in ["accounts", "ratings"] {
+        sql(
+            &site.data,
+            &format!(
+                "CREATE TRIGGER full_{table} BEFORE INSERT ON {table} BEGIN SELECT RAISE(FAIL, 'the disk is full'); END"
+            ),
+        );
+    }
     assert_denied(site.stranger().sign_up("bob", PASSWORD, None), 503, "nothing was changed");
     assert_denied(ada.create_bot("Slither", ""), 503, "nothing was changed");
     pass_ticks(&mut [&mut ada.enter("hall")], 3);
-    sql(&site.data, "DROP TRIGGER full");
+    sql(&site.data, "DROP TRIGGER full_accounts; DROP TRIGGER full_ratings");
     assert_eq!((site.account("bob").name, ada.bots().unwrap()), ("bob".into(), vec![]));
 }

@@ -11,7 +11,7 @@ fn javascript_is_built_tried_and_kept_with_its_source_and_its_errors_reach_its_a
     let site = Site::start("");
     let [ada, bob] = site.accounts(["ada", "bob"]);
     assert_eq!(ada.about().unwrap().editor_off, None);
-    let starter = site.api().get("/page/starter").unwrap().read_to_string().unwrap();
+    let starter = site.stranger().bot_kit("duel").unwrap().starters.remove(0).source;
     let trial = ada.try_source(&starter, "random").unwrap();
     assert!(trial.log.contains("step 1: ") && trial.result.ends_with(&watch(&site, &trial.game)), "{trial:?}");
     let thrown =

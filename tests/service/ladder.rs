@@ -6,7 +6,7 @@ use std::io::{Cursor, Read};
 const BUSY: &str = "[ladder]\nplays = true\nrest = '0s'";
 
 /// Oldest first.
-fn all_games(service: &Service, of: GamesOf) -> Vec<GameRecord> {
+pub fn all_games(service: &Service, of: GamesOf) -> Vec<GameRecord> {
     let mut games: Vec<GameRecord> = Vec::new();
     while let page = service.games(of, games.last().map(|game| game.number)).unwrap()
         && !page.is_empty()
@@ -17,7 +17,7 @@ fn all_games(service: &Service, of: GamesOf) -> Vec<GameRecord> {
     games
 }
 
-fn await_games(service: &Service, bot: u64, count: u64) {
+pub fn await_games(service: &Service, bot: u64, count: u64) {
     eventually(|| (tally(service, bot).iter().sum::<u64>() >= count).then_some(()));
 }
 
@@ -116,8 +116,8 @@ fn rankings_come_in_pages_of_fifty_with_ties_in_a_fixed_order() {
         &site.data,
         "WITH RECURSIVE n(i) AS (SELECT 101 UNION ALL SELECT i + 1 FROM n WHERE i < 220)
         INSERT INTO accounts (id, name, folded, password, created_at) SELECT i, 'p' || i, 'p' || i, '', 0 FROM n;
-        INSERT INTO ratings (id, board, account, rating, wins, is_ranked)
-        SELECT id, 'players', id, 2000 - (id - 101) / 7, 1, 1 FROM accounts",
+        INSERT INTO ratings (id, board, account, rating, wins, is_ranked, game)
+        SELECT id, 'players', id, 2000 - (id - 101) / 7, 1, 1, 'snake' FROM accounts",
     );
     let newcomer = site.account("ada");
     let pages = [1, 2, 3, 4, u64::MAX].map(|page| newcomer.rankings(Board::Players, page).unwrap());

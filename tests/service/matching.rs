@@ -3,7 +3,13 @@
 use super::*;
 
 fn set_rating(site: &Site, user: &User, rating: f64) {
-    sql(&site.data, &format!("UPDATE ratings SET rating = {rating} WHERE id = {}", user.id));
+    sql(
+        &site.data,
+        &format!(
+            "REPLACE INTO ratings (id, board, account, rating, game) VALUES ({0}, 'players', {0}, {rating}, 'snake')",
+            user.id
+        ),
+    );
 }
 
 fn waited(user: &User) -> Option<u64> {

@@ -33,6 +33,7 @@ pub fn services(
     metrics: Arc<Metrics>,
 ) -> Services {
     Services {
+        takes_bots: false,
         catalog: CurrentCatalog::new(RoomCatalog::new(&games, &config, &BOTS).unwrap(), store.clone()),
         config: Arc::new(config),
         bots: BOTS.clone(),

@@ -180,9 +180,9 @@ impl Checker<'_> {
         let World { environment, observed, players, losses, .. } = self.world;
         let store = &environment.database.store;
         let user = players.iter().find(|player| player.kind == Kind::Duellist).context("nobody duels")?.user.id.0;
-        let mut games = wait_for(store.games(GamesOf::Player(user), u64::MAX))?;
+        let mut games = wait_for(store.games(GamesOf::Player(user).into(), u64::MAX))?;
         while let Some(oldest) = games.last().map(|game| game.number)
-            && let older = wait_for(store.games(GamesOf::Player(user), oldest))?
+            && let older = wait_for(store.games(GamesOf::Player(user).into(), oldest))?
             && !older.is_empty()
         {
             games.extend(older);
@@ -211,7 +211,7 @@ impl Checker<'_> {
             };
             ensure!(is_stored, "the result that was seen at {at:?} is not stored");
         }
-        let rated = wait_for(store.rating_history(user))?.standing;
+        let rated = wait_for(store.rating_history(user, "snake"))?.standing;
         let counted = rated.wins + rated.losses + rated.draws;
         ensure!(counted == games.len() as u64, "{} games have counted {counted} times", games.len());
         self.tally.count("results", games.len());

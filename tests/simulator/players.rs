@@ -383,7 +383,10 @@ impl Player {
             let matching = center.matching(user).await?;
             if matching.game.is_none() && matching.waited_seconds.is_none() {
                 center.expect_seeker(user).await?;
-                center.seek(MatchRequest { user, name, rating: 1500.0, bot: None, version: None }).await?;
+                let game = "snake".into();
+                center
+                    .seek(MatchRequest { user, name, game, rating: 1500.0, is_alone: false, bot: None, version: None })
+                    .await?;
             }
             Ok(matching.game.map(|game| game.room))
         };

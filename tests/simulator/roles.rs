@@ -81,7 +81,6 @@ impl Environment {
         // No run gets as far as these ticks.
         let [hall, yard, cell] =
             editions.map(|edition| format!("{rules}, tick_rate = 10, doomed_tick = {}", 1_000_000 + edition));
-        // Matches are made in copies of the duel. As it is not on demand, the ladder and its real threads are off.
         let text = format!(
             "clients = {{ grace = '6s', timeout = '3s' }}
             scene.threads = 1
@@ -142,7 +141,7 @@ impl Workers for Echo {
         1
     }
 
-    fn editor_fault(&self) -> BoxFuture<'_, Option<String>> {
+    fn fault(&self, _: vivarium_client::service::Language) -> BoxFuture<'_, Option<String>> {
         Box::pin(std::future::ready(None))
     }
 }

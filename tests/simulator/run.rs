@@ -154,7 +154,13 @@ impl World {
         let upload = async |routes: Arc<Routes>| {
             let jobs = routes.jobs.as_ref().context("it has no queue")?;
             let component = PLATFORM.random_bytes::<8>();
-            let job = Job::Trial { name: String::new(), code: Code::Component, against: String::new(), seed: 0 };
+            let job = Job::Trial {
+                game: String::new(),
+                name: String::new(),
+                code: Code::Component,
+                against: String::new(),
+                seed: 0,
+            };
             Ok(jobs.run(job, component.to_vec().into()).await? == serde_json::json!(component))
         };
         if let Some(is_its_own) = self.job.poll(self.now, &self.supervisors, JOB_PATIENCE, upload) {

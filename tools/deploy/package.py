@@ -69,7 +69,8 @@ def licences_of_others(target: str) -> str:
                 users.setdefault(file.read_text("utf-8", "replace").strip(), []).append(name)
     for text, names in users.items():
         lines += ["", "=" * 80, ", ".join(dict.fromkeys(names)), "=" * 80, "", text]
-    return "\n".join(lines) + "\n"
+    page = (ROOT / "tools/web/built/licences.txt").read_text("utf-8")
+    return "\n".join([*lines, "", "=" * 80, page])
 
 
 def main() -> None:

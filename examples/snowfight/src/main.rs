@@ -101,7 +101,8 @@ impl Game for Snowfight {
         schema.panel_command::<shop::Buy>("buy");
         schema.panels();
         schema.wakes(YETI, yeti::HEARING);
-        schema.contest(Contest::new(4, 120 * u64::from(Self::manifest(rules).tick_rate)).in_teams(2));
+        let two_minutes = 120 * u64::from(Self::manifest(rules).tick_rate);
+        schema.contest(Contest::new(4, two_minutes).in_teams(2).with_rules("winners_go_to = ''"));
     }
 
     fn build(rules: Rules, _rules_version: u32, app: &mut App) {

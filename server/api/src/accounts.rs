@@ -13,9 +13,9 @@ json_types! {
         pub ladder_off: Option<String>,
         /// Why JavaScript cannot be built here, if it cannot.
         pub editor_off: Option<String>,
-        /// The house bots that a bot can be tried against, weakest first.
+        /// The house bots of the first ladder, weakest first.
         pub house_bots: Vec<String>,
-        /// While the contest is frozen, no bot can be changed.
+        /// While the first ladder is frozen, none of its bots can be changed.
         pub frozen: bool,
     }
 

@@ -121,7 +121,7 @@ calls! { |service, now|
     }
 
     expect_seeker(user: UserId) -> () { service.matchmaker.expect(user) }
-    seek(seeker: MatchRequest) -> () { service.matchmaker.seek(now, seeker)? }
+    seek(seeker: MatchRequest) -> () { service.matchmaker.seek(now, &service.catalog.get().ladders, seeker)? }
     matching(user: UserId) -> Matching { service.matchmaker.status(now, user) }
     cancel_matching(user: UserId) -> () { service.matchmaker.cancel(user) }
     forget_seeker(user: UserId) -> () { service.matchmaker.forget(user) }
@@ -131,7 +131,9 @@ calls! { |service, now|
         service.matchmaker.part(one, other);
         service.presence.part(one, other)
     }
-    challenge(from: MatchRequest, to: (UserId, String)) -> Challenge { service.matchmaker.challenge(now, from, to)? }
+    challenge(from: MatchRequest, to: (UserId, String)) -> Challenge {
+        service.matchmaker.challenge(now, &service.catalog.get().ladders, from, to)?
+    }
     challenges(user: UserId) -> Vec<Challenge> { service.matchmaker.challenges(user) }
     accept_challenge(id: u64, seeker: MatchRequest) -> () { service.accept_challenge(id, seeker).await? }
     drop_challenge(id: u64, user: UserId) -> () { service.matchmaker.drop_challenge(id, user)? }

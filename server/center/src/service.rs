@@ -36,7 +36,7 @@ pub struct CenterService {
     pub directory: Arc<Directory>,
     pub presence: Arc<Presence>,
     pub(super) matchmaker: Matchmaker,
-    /// It is `None` if the ladder is off.
+    /// It is `None` if the node takes no users' bots.
     ladder: Option<Arc<dyn BotLadder>>,
     /// The rest between two rounds of the ladder, if it plays by itself.
     ladder_rest: Option<Duration>,
@@ -57,7 +57,7 @@ impl CenterService {
         let directory = Arc::new(directory);
         let presence = Arc::new(Presence::new(services.clock.now(), &services.config));
         Arc::new(Self {
-            matchmaker: Matchmaker::new(services.config.ladder.room.clone(), directory.clone(), presence.clone()),
+            matchmaker: Matchmaker::new(directory.clone(), presence.clone()),
             directory,
             presence,
             ladder_rest: Some(services.config.ladder.rest).filter(|_| services.config.ladder.plays),
@@ -103,9 +103,9 @@ impl CenterService {
         timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             timer.tick().await;
-            for sides in self.matchmaker.pairs(self.clock.now()) {
+            for lineup in self.matchmaker.lineups(self.clock.now(), &self.catalog.get().ladders) {
                 let mut is_ready = true;
-                for seeker in &sides {
+                for seeker in &lineup {
                     let has_changed = self.has_bot_changed(seeker).await;
                     is_ready &= matches!(has_changed, Ok(false));
                     // Loading may take a while, and the others must not wait for it.
@@ -114,7 +114,7 @@ impl CenterService {
                     }
                 }
                 if is_ready {
-                    self.matchmaker.begin_match(sides.map(|seeker| seeker.user));
+                    self.matchmaker.begin_match(&self.catalog.get().ladders, &lineup);
                 }
             }
         }
@@ -155,7 +155,7 @@ impl CenterService {
         {
             self.reload_bot(&challenger).await?;
         }
-        self.matchmaker.accept(id, seeker)
+        self.matchmaker.accept(&self.catalog.get().ladders, id, seeker)
     }
 
     pub(super) async fn meet(&self, user: &User) -> ServerResult<()> {

@@ -7,6 +7,7 @@ use vivarium_bus::center::RoomRoute;
 use vivarium_bus::message::{self, RoomCopy, RoomRequest, RoomRequests};
 use vivarium_bus::{Bus, Topic};
 use vivarium_scene::RoomCatalog;
+use vivarium_scene::rules_over;
 use vivarium_sim::try_reload;
 
 /// Once a trial has taken this long, it tries no more open rooms. Each of those still refuses what it cannot take.
@@ -39,8 +40,7 @@ impl Trial<'_> {
         for room in rooms.take_while(|_| began.elapsed() < LONGEST_TRIAL) {
             let Some((wanted, _)) = self.next.scripted_rules(&room.family) else { continue };
             let Some(RoomCopy { spec, snapshot }) = self.copy_of(&room.route)? else { continue };
-            let own = room.party_instance.as_ref().map(|instance| instance.rules_over(&self.next.games, wanted));
-            let rules = own.as_ref().unwrap_or(&wanted.rules);
+            let rules = &rules_over(&self.next.games, wanted, &room.own_rules);
             let attempt = |may_drop| try_reload(&self.next.games, &spec, Some(&snapshot), rules, may_drop);
             if let Err(why) = attempt(self.may_drop) {
                 let advice =

@@ -14,7 +14,7 @@ use tokio::sync::SemaphorePermit;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use vivarium_base::retry::retry;
-use vivarium_contest::load_stored;
+use vivarium_contest::Loader;
 use vivarium_replay::Log;
 use vivarium_scene::{BotPlan, Committer, Launched, LostRoom, Marker, Purpose, RoomPlan, Settlement, Stop, StoredGame};
 use vivarium_sync::Tick;
@@ -199,9 +199,10 @@ impl HostedRoom {
         let catalog = catalog.get();
         let mut plan = catalog.with_house_bots(catalog.plan(&self.assignment.marker)?)?;
         plan.spec.seed = self.assignment.seed;
-        for side in plan.pairing().map(|pairing| pairing.sides.clone()).into_iter().flatten() {
+        let loader = Loader::new(&catalog.config, &catalog.bots, store, runtime.clone());
+        for side in plan.pairing().map(|pairing| pairing.competitors.clone()).into_iter().flatten() {
             if let Some(bot) = side.bot {
-                let program = load_stored(&catalog.bots, &catalog.games.manifest(&plan.spec)?, store, runtime, bot)?;
+                let program = loader.stored(&catalog.games.manifest(&plan.spec)?, bot, side.version)?;
                 plan.bots.push(BotPlan { name: side.name, program, owner: side.account.unwrap_or_default() });
             }
         }

@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
+use vivarium_api::Language;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_contest::{Job, Workers};
 
@@ -167,11 +168,12 @@ impl Workers for Jobs {
         self.registry.live().iter().filter(|(_, node)| node.roles.bots && node.is_open).count()
     }
 
-    /// Any worker may get a build, so all must be able to.
-    fn editor_fault(&self) -> BoxFuture<'_, Option<String>> {
+    /// Any worker may get a build, and any scene host a game in Java, so all must be able to.
+    fn fault(&self, language: Language) -> BoxFuture<'_, Option<String>> {
+        let mut faults = self.registry.live().into_iter().flat_map(|(_, node)| node.language_faults);
         let fault = match self.count() {
             0 => Some("the server has no bot worker just now".into()),
-            _ => self.registry.live().into_iter().find_map(|(_, node)| node.editor_fault),
+            _ => faults.find(|(theirs, _)| *theirs == language).map(|(_, why)| why),
         };
         Box::pin(std::future::ready(fault))
     }

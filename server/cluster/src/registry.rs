@@ -37,7 +37,9 @@ pub struct Node {
     pub clients: u64,
     /// The people and the bots in its rooms.
     pub players: u64,
-    pub editor_fault: Option<String>,
+    /// Why it cannot build or run each language that it cannot.
+    #[serde(default)]
+    pub language_faults: Vec<(vivarium_api::Language, String)>,
     /// While it starts or drains, it is given no room and no client.
     pub is_open: bool,
     /// Whether its rooms are paused because their logs cannot be written.
@@ -77,7 +79,7 @@ impl Node {
             families,
             clients: 0,
             players: 0,
-            editor_fault: None,
+            language_faults: Vec::new(),
             is_open: false,
             is_stalled: false,
             certificate: None,

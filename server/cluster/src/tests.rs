@@ -96,7 +96,7 @@ impl Workers for Hand {
         1
     }
 
-    fn editor_fault(&self) -> BoxFuture<'_, Option<String>> {
+    fn fault(&self, _: vivarium_api::Language) -> BoxFuture<'_, Option<String>> {
         Box::pin(std::future::ready(None))
     }
 }
@@ -111,7 +111,7 @@ async fn a_dead_workers_job_goes_to_another_and_is_answered_once() {
     let hire =
         |is_stuck| tokio::spawn(jobs.clone().work(true, Hand(sender.clone(), is_stuck), CancellationToken::new()));
     let first = hire(true);
-    let job = Job::Upload { owner: UserId(1), bot: 2, after: 0, code: Code::Component };
+    let job = Job::Upload { game: "snake".into(), owner: UserId(1), bot: 2, after: 0, code: Code::Component };
     let replace = async {
         let job = taken.recv().await;
         first.abort();

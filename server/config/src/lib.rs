@@ -4,6 +4,7 @@ mod bots;
 mod files;
 mod folders;
 mod https;
+mod ladders;
 mod public;
 mod read;
 mod roles;
@@ -208,7 +209,7 @@ impl Default for SceneConfig {
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LadderConfig {
-    pub room: String,
+    pub room: Option<String>,
     pub plays: bool,
     #[serde(with = "humantime_serde")]
     pub rest: Duration,
@@ -217,7 +218,7 @@ pub struct LadderConfig {
 
 impl Default for LadderConfig {
     fn default() -> Self {
-        Self { room: "duel".into(), plays: true, rest: Duration::from_secs(1), storage_mb: 256 }
+        Self { room: None, plays: true, rest: Duration::from_secs(1), storage_mb: 256 }
     }
 }
 

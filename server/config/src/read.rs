@@ -222,6 +222,7 @@ fn check_limits(document: &Document, config: &Config) -> Result<(), GameError> {
     document.check_number(&["bots", "fuel_per_move"], config.bots.fuel_per_move, 1000..=1_000_000_000_000)?;
     document.check_number(&["bots", "memory_mb"], config.bots.memory_mb, 1..=4000)?;
     document.check_number(&["bots", "total_memory_mb"], config.bots.total_memory_mb, 1..=1 << 24)?;
+    document.check_number(&["bots", "max_java"], config.bots.max_java, 2..=10_000)?;
     document.check_number(&["replays", "disk_budget_mb"], replays.disk_budget_mb, 1..=1 << 30)?;
     document.check_number(&["replays", "segment_mb"], replays.segment_mb, 1..=4096)?;
     document.check_seconds(&["replays", "snapshot_interval"], replays.snapshot_interval, 1, 600)?;

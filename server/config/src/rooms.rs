@@ -22,6 +22,7 @@ pub struct RoomConfig {
     pub on_demand: bool,
     pub copies: bool,
     pub transfer_only: bool,
+    pub ladder: Option<bool>,
     pub entrance: Option<String>,
     pub seed: Option<u64>,
     /// How many seats each house bot or component file fills.
@@ -49,6 +50,7 @@ impl Default for RoomConfig {
             on_demand: false,
             copies: false,
             transfer_only: false,
+            ladder: None,
             entrance: None,
             seed: None,
             bots: BTreeMap::new(),

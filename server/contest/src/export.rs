@@ -3,13 +3,15 @@
 //! ```text
 //! entries.csv          one row for each bot, best first
 //! entries/NAME.wasm    the version that plays: a folder that `vivarium tournament` takes
-//! sources/NAME.js      of those that were written in the editor
+//! entries/NAME.java    in its place, for a bot in Java
+//! sources/NAME.js      or .py or .java, of those that were built on the server
 //! ```
 
-use crate::inflate;
+use crate::loader::Built;
 use std::collections::HashSet;
 use std::io::{Seek, Write};
 use tokio::runtime::Handle;
+use vivarium_api::{Language, Source};
 use vivarium_base::csv;
 use vivarium_base::error::ErrorKind;
 use vivarium_store::{ContestEntry, Store};
@@ -31,7 +33,7 @@ fn stem_of(ContestEntry { bot, owner }: &ContestEntry, taken: &mut HashSet<Strin
 }
 
 /// Writes the zip file, blocking. It holds one bot in memory at a time.
-pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -> anyhow::Result<()> {
+pub fn write_entries(store: &Store, runtime: &Handle, game: &str, file: impl Write + Seek) -> anyhow::Result<()> {
     let mut zip = ZipWriter::new(file);
     let mut taken = HashSet::new();
     let mut add = |name: String, bytes: &[u8]| {
@@ -39,21 +41,26 @@ pub fn write_entries(store: &Store, runtime: &Handle, file: impl Write + Seek) -
         anyhow::Ok(zip.write_all(bytes)?)
     };
     let mut rows = vec![["file", "owner", "title", "description", "version", "rating", "games"].map(String::from)];
-    for entry in runtime.block_on(store.entries())? {
-        let upload = match runtime.block_on(store.upload_in_play(entry.bot.id)) {
+    for entry in runtime.block_on(store.entries(game))? {
+        let upload = match runtime.block_on(store.upload(entry.bot.id, None)) {
             // It has been deleted meanwhile.
             Err(refusal) if refusal.kind == ErrorKind::Conflict => continue,
             upload => upload?,
         };
         let stem = stem_of(&entry, &mut taken);
         let ContestEntry { bot, owner } = entry;
-        add(format!("entries/{stem}.wasm"), &inflate(&upload)?)?;
-        if let Some(source) = upload.source {
-            add(format!("sources/{stem}.js"), source.as_bytes())?;
+        let Built { bytes, source } = Built::from_upload(upload)?;
+        let (file, playable) = match &source {
+            Some(Source { language: Language::Java, source }) => (format!("{stem}.java"), source.as_bytes()),
+            _ => (format!("{stem}.wasm"), &bytes[..]),
+        };
+        add(format!("entries/{file}"), playable)?;
+        if let Some(Source { source, language }) = source {
+            add(format!("sources/{stem}.{}", language.extension()), source.as_bytes())?;
         }
         let version = bot.version.unwrap_or_default().to_string();
         let rating = format!("{:.0}", bot.rating);
-        rows.push([format!("{stem}.wasm"), owner, bot.title, bot.description, version, rating, bot.games.to_string()]);
+        rows.push([file, owner, bot.title, bot.description, version, rating, bot.games.to_string()]);
     }
     add("entries.csv".into(), csv::write(rows.into_iter().map(Vec::from)).as_bytes())?;
     Ok(zip.finish().map(drop)?)

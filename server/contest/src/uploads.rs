@@ -2,14 +2,14 @@
 
 use crate::spool::SMALL_BYTES;
 use crate::workers::MAX_WAITING_BUILDS;
-use crate::{Code, Job, Ladder};
+use crate::{Code, Contests, Job};
 use bytes::Bytes;
 use futures_util::Stream;
 use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
-use vivarium_api::{Bot, Version};
+use vivarium_api::{Bot, Source, Version};
 use vivarium_base::clock::Clock;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::lock;
@@ -104,7 +104,7 @@ impl Drop for UserPermit<'_> {
 }
 
 /// Dropping the future of an upload frees its places at once, and stops its build and its compiler.
-impl Ladder {
+impl Contests {
     /// `body` is not read until the upload is known to be allowed.
     pub async fn upload_component(
         &self,
@@ -113,26 +113,39 @@ impl Ladder {
         announced_bytes: u64,
         body: impl Stream<Item = ServerResult<Bytes>>,
     ) -> ServerResult<Version> {
-        self.store.check_change(owner, bot).await?;
+        let game = self.game_to_change(owner, bot).await?;
         let _permit = self.limits.take_build(owner)?;
         let spooled = self.spool.receive(announced_bytes, body).await?;
         let _memory = self.limits.take_memory(spooled.bytes).await?;
-        self.add_version(owner, bot, Code::Component, spooled.read().await?).await
+        self.add_version(game, owner, bot, Code::Component, spooled.read().await?).await
     }
 
     /// The source of the version that plays is not built again, and does not count as a build.
-    pub async fn upload_source(&self, owner: UserId, bot: u64, source: String) -> ServerResult<Version> {
-        self.store.check_change(owner, bot).await?;
+    pub async fn upload_source(&self, owner: UserId, bot: u64, source: Source) -> ServerResult<Version> {
+        let game = self.game_to_change(owner, bot).await?;
         if let Some(version) = self.store.version_in_play_with(bot, &source).await? {
             return Ok(version);
         }
         let _permit = self.limits.take_build(owner)?;
-        self.add_version(owner, bot, Code::Source(source), Bytes::new()).await
+        self.add_version(game, owner, bot, Code::Source(source), Bytes::new()).await
     }
 
-    async fn add_version(&self, owner: UserId, bot: u64, code: Code, component: Bytes) -> ServerResult<Version> {
+    /// Refuses unless the bot is this owner's and can be changed now, and its game still has a ladder.
+    async fn game_to_change(&self, owner: UserId, bot: u64) -> ServerResult<String> {
+        let game = self.store.check_change(owner, bot).await?.game;
+        self.ladder(Some(&game)).map(|_| game)
+    }
+
+    async fn add_version(
+        &self,
+        game: String,
+        owner: UserId,
+        bot: u64,
+        code: Code,
+        component: Bytes,
+    ) -> ServerResult<Version> {
         let after = self.store.versions(owner, bot).await?.first().map_or(0, |newest| newest.number);
-        self.run(Job::Upload { owner, bot, after, code }, component).await
+        self.run(Job::Upload { game, owner, bot, after, code }, component).await
     }
 
     /// Choosing a version counts as an upload, because it gives the bot as many new turns on the ladder.

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use vivarium_api::{Bot, Source, Trial, Version};
+use vivarium_api::{Bot, Language, Source, Trial, Version};
 use vivarium_base::error::{ErrorKind, ServerResult};
 use vivarium_base::names::line;
 use vivarium_contest::Code;
@@ -55,6 +55,8 @@ struct BotText {
     /// Up to 300 characters.
     #[serde(default)]
     description: String,
+    /// The game that a new bot plays. By default it is that of the first ladder.
+    game: Option<String>,
 }
 
 impl BotText {
@@ -74,10 +76,9 @@ async fn create_bot(
     AccountUser(user): AccountUser,
     JsonBody(text): JsonBody<BotText>,
 ) -> ServerResult<Json<Bot>> {
-    // No bot can be made while the ladder is off.
-    api.ladder()?;
+    let ladder = api.ladder(text.game.as_deref())?;
     let (title, description) = text.checked()?;
-    api.store.create_bot(user.id, &title, &description).await.map(Json)
+    api.store.create_bot(user.id, ladder.game(), &title, &description).await.map(Json)
 }
 
 /// Changes a bot's title and description.
@@ -139,12 +140,12 @@ async fn upload_component(
     let announced_bytes = body.size_hint().lower();
     let cut_short = |error| ErrorKind::Invalid.because(format!("the body was cut short: {error}"));
     let chunks = body.into_data_stream().map_err(cut_short);
-    unless_disconnected(disconnected, api.ladder()?.upload_component(user.id, id, announced_bytes, chunks))
+    unless_disconnected(disconnected, api.contests.upload_component(user.id, id, announced_bytes, chunks))
         .await
         .map(Json)
 }
 
-/// Builds up to 256 KB of JavaScript, and makes it the version that plays.
+/// Builds up to 256 KB of JavaScript, Python or Java, and makes it the version that plays.
 ///
 /// Text that is kept already makes no new version.
 #[utoipa::path(
@@ -158,10 +159,10 @@ async fn upload_source(
     Extension(disconnected): Extension<CancellationToken>,
     JsonBody(request): JsonBody<Source, MAX_SOURCE_BODY_BYTES>,
 ) -> ServerResult<Json<Version>> {
-    unless_disconnected(disconnected, api.ladder()?.upload_source(user.id, id, request.source)).await.map(Json)
+    unless_disconnected(disconnected, api.contests.upload_source(user.id, id, request)).await.map(Json)
 }
 
-/// The JavaScript that a version was built from.
+/// The source that a version was built from.
 #[utoipa::path(
     get, path = "/api/v1/bots/{id}/versions/{number}/source", security(("account" = [])),
     responses((status = 200, body = Source)),
@@ -171,7 +172,7 @@ async fn source(
     AccountUser(user): AccountUser,
     PathParams((id, number)): PathParams<(u64, u64)>,
 ) -> ServerResult<Json<Source>> {
-    Ok(Json(Source { source: api.store.source(user.id, id, number).await? }))
+    api.store.source(user.id, id, number).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -190,16 +191,22 @@ async fn choose_version(
     PathParams(id): PathParams<u64>,
     JsonBody(choice): JsonBody<VersionChoice>,
 ) -> ServerResult<Json<Bot>> {
-    api.ladder()?.choose_version(user.id, id, choice.number).await.map(Json)
+    api.contests.choose_version(user.id, id, choice.number).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
 struct TrialRequest {
     /// One of the account's bots.
     bot: Option<u64>,
-    /// JavaScript to try in place of `bot`. It is not kept.
+    /// One of that bot's versions. By default it is the one that plays.
+    version: Option<u64>,
+    /// Source to try in place of `bot`. It is not kept.
     source: Option<String>,
-    /// A house bot.
+    /// That of the source. By default it is JavaScript.
+    language: Option<Language>,
+    /// The game that the source plays. By default it is that of the first ladder.
+    game: Option<String>,
+    /// A house bot, which takes all the other sides.
     against: String,
 }
 
@@ -215,11 +222,10 @@ async fn try_bot(
     JsonBody(request): JsonBody<TrialRequest, MAX_SOURCE_BODY_BYTES>,
 ) -> ServerResult<Json<Trial>> {
     let candidate = match (request.bot, request.source) {
-        (Some(bot), None) => Code::Stored(bot),
-        (None, Some(source)) => Code::Source(source),
+        (Some(bot), None) => Code::Stored { bot, version: request.version },
+        (None, Some(source)) => Code::Source(Source { source, language: request.language.unwrap_or_default() }),
         _ => return Err(ErrorKind::Invalid.because("give either `bot` or `source`")),
     };
-    unless_disconnected(disconnected, api.ladder()?.play_trial((user.id, &user.name), candidate, request.against))
-        .await
-        .map(Json)
+    let trial = api.contests.play_trial((user.id, &user.name), request.game.as_deref(), candidate, request.against);
+    unless_disconnected(disconnected, trial).await.map(Json)
 }

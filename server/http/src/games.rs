@@ -2,6 +2,7 @@
 //! can watch it.
 
 use crate::access::AccountUser;
+use crate::ladders::GameQuery;
 use crate::request::{PathParams, QueryParams};
 use crate::viewer::{OpenReplay, ViewerCache};
 use crate::{Api, ApiState, Routes};
@@ -15,6 +16,7 @@ use vivarium_base::error::{ErrorKind, OrNotFound, ServerResult, require};
 use vivarium_replay::{Notes, Viewer};
 use vivarium_scene::{ReplayFolder, bot_log_name, file_name};
 use vivarium_script::with_luau;
+use vivarium_store::GameFilter;
 
 /// A game has another segment for each restart of the server.
 const MAX_SEGMENTS: usize = 64;
@@ -38,6 +40,11 @@ struct GamesQuery {
     /// Without `player` or `bot`, lists the ladder's games in place of those that were played live.
     #[serde(default)]
     ladder: bool,
+    /// Lists only the games of this ladder's game.
+    game: Option<String>,
+    /// With `player` or `bot`, lists only the games that moved its rating.
+    #[serde(default)]
+    rated: bool,
     /// The `number` of the last game of the page before.
     before: Option<u64>,
 }
@@ -47,7 +54,9 @@ struct GamesQuery {
 async fn games(api: ApiState, QueryParams(query): QueryParams<GamesQuery>) -> ServerResult<Json<Vec<GameRecord>>> {
     let of = query.player.map(GamesOf::Player).or(query.bot.map(GamesOf::Bot));
     let of = of.unwrap_or(if query.ladder { GamesOf::Ladder } else { GamesOf::Rooms });
-    api.store.games(of, query.before.unwrap_or(u64::MAX)).await.map(Json)
+    let ladder = query.game.as_deref().map(|game| api.ladder(Some(game))).transpose()?;
+    let filter = GameFilter { of, game: ladder.as_ref().map(|ladder| ladder.game()), is_rated: query.rated };
+    api.store.games(filter, query.before.unwrap_or(u64::MAX)).await.map(Json)
 }
 
 /// One finished game.
@@ -82,6 +91,8 @@ async fn bot_log(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct RankingsQuery {
+    /// By default it is that of the first ladder.
+    game: Option<String>,
     /// The board to list. By default it is that of the players.
     board: Option<Board>,
     /// The page, counted from 1.
@@ -91,13 +102,26 @@ struct RankingsQuery {
 /// A page of those who have played a rated game, best first.
 #[utoipa::path(get, path = "/api/v1/rankings", params(RankingsQuery), responses((status = 200, body = Rankings)))]
 async fn rankings(api: ApiState, QueryParams(query): QueryParams<RankingsQuery>) -> ServerResult<Json<Rankings>> {
-    api.store.rankings(query.board.unwrap_or(Board::Players), query.page.unwrap_or(1)).await.map(Json)
+    let game = rated_game(&api, query.game.as_deref())?;
+    api.store.rankings(&game, query.board.unwrap_or(Board::Players), query.page.unwrap_or(1)).await.map(Json)
 }
 
-/// The rating of an account or a bot, and how it has moved.
-#[utoipa::path(get, path = "/api/v1/ratings/{id}", responses((status = 200, body = RatingHistory)))]
-async fn rating(api: ApiState, PathParams(id): PathParams<u64>) -> ServerResult<Json<RatingHistory>> {
-    api.store.rating_history(id).await.map(Json)
+/// The rating of a bot, or of an account at one game, and how it has moved.
+#[utoipa::path(get, path = "/api/v1/ratings/{id}", params(GameQuery), responses((status = 200, body = RatingHistory)))]
+async fn rating(
+    api: ApiState,
+    PathParams(id): PathParams<u64>,
+    QueryParams(query): QueryParams<GameQuery>,
+) -> ServerResult<Json<RatingHistory>> {
+    api.store.rating_history(id, &rated_game(&api, query.game.as_deref())?).await.map(Json)
+}
+
+/// The game whose ratings are meant. On a server with no ladder that is none, at which nobody has played.
+fn rated_game(api: &Api, named: Option<&str>) -> ServerResult<String> {
+    match api.ladder(named) {
+        Err(_) if named.is_none() => Ok(String::new()),
+        found => Ok(found?.game().into()),
+    }
 }
 
 pub fn viewer_cache(api: &Api) -> ViewerCache {

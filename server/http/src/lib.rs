@@ -8,6 +8,7 @@ mod bots;
 mod characters;
 mod games;
 mod guilds;
+mod ladders;
 mod limits;
 mod listener;
 mod matching;
@@ -53,10 +54,11 @@ use vivarium_base::places::Places;
 use vivarium_bots::Host;
 use vivarium_center::Center;
 use vivarium_config::Config;
-use vivarium_contest::Ladder;
+use vivarium_contest::Contests;
 use vivarium_gate::web::WebSocketAcceptor;
 use vivarium_login::Accounts;
 use vivarium_scene::CurrentCatalog;
+use vivarium_scene::Ladder;
 use vivarium_scene::replays::Replays;
 use vivarium_store::Store;
 use vivarium_sync::UserId;
@@ -86,8 +88,7 @@ pub struct Api {
     pub center: Center,
     pub replays: Replays,
     pub readiness: Readiness,
-    /// The ladder, or the reason why it is off.
-    pub ladder: Result<Arc<Ladder>, String>,
+    pub contests: Arc<Contests>,
     /// This turns false when the server begins to stop.
     pub ready: AtomicBool,
 }
@@ -96,8 +97,9 @@ type ApiState = axum::extract::State<Arc<Api>>;
 type Routes = OpenApiRouter<Arc<Api>>;
 
 impl Api {
-    fn ladder(&self) -> ServerResult<&Ladder> {
-        self.ladder.as_deref().map_err(|why| ErrorKind::Conflict.because(format!("bots and matching are off: {why}")))
+    /// The ladder of the game that a request names, or else the first.
+    fn ladder(&self, game: Option<&str>) -> ServerResult<Arc<Ladder>> {
+        self.catalog.get().ladders.find(game)
     }
 
     /// The id and the name of the account that has this name, or a character of this name.
@@ -132,6 +134,7 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .merge(bots::routes())
         .merge(matching::routes())
         .merge(games::routes())
+        .merge(ladders::routes())
         .merge(social::routes())
         .merge(guilds::routes())
         .merge(parties::routes())
@@ -141,7 +144,6 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .routes(routes!(replays::find_replay))
         .routes(routes!(page::index))
         .routes(routes!(page::file))
-        .routes(routes!(page::starter))
         .routes(routes!(previews::preview))
         .merge(viewer::routes(games::viewer_cache(&api)))
         .split_for_parts();

@@ -1,4 +1,4 @@
-//! Routes that lead to a duel between two accounts.
+//! Routes that lead to a game between accounts.
 
 use crate::access::AccountUser;
 use crate::request::{JsonBody, PathParams};
@@ -27,11 +27,24 @@ struct BotChoice {
     bot: Option<u64>,
 }
 
-async fn match_request(api: &Api, user: &User, bot: Option<u64>) -> ServerResult<MatchRequest> {
-    let ladder = api.ladder()?;
+#[derive(Deserialize, ToSchema)]
+struct MatchingRequest {
+    /// One of the account's bots. With none, it plays by hand.
+    bot: Option<u64>,
+    /// By default it is the bot's game, or else that of the first ladder.
+    game: Option<String>,
+    /// If true, the account does not wait for its party.
+    alone: Option<bool>,
+}
+
+async fn match_request(api: &Api, user: &User, bot: Option<u64>, game: Option<&str>) -> ServerResult<MatchRequest> {
+    let ladder = match bot {
+        Some(bot) => api.contests.ladder_of(user.id, bot, game).await?,
+        None => api.ladder(game)?,
+    };
     let (bot, version) = match bot {
         Some(id) => {
-            let (seat, version) = ladder.seat((user.id, &user.name), id).await?;
+            let (seat, version) = api.contests.seat((user.id, &user.name), id).await?;
             (Some((id, seat)), Some(version))
         }
         // Whoever is to play by hand must be able to come.
@@ -40,7 +53,16 @@ async fn match_request(api: &Api, user: &User, bot: Option<u64>) -> ServerResult
             (None, None)
         }
     };
-    Ok(MatchRequest { user: user.id, name: user.name.clone(), rating: api.store.rating(user.id).await?, bot, version })
+    let rating = api.store.rating(user.id, ladder.game()).await?;
+    Ok(MatchRequest {
+        user: user.id,
+        name: user.name.clone(),
+        game: ladder.game().into(),
+        rating,
+        is_alone: false,
+        bot,
+        version,
+    })
 }
 
 /// Whether the account waits for a game, or has one. Whoever waits must ask at least every ten seconds.
@@ -49,19 +71,19 @@ async fn matching(api: ApiState, AccountUser(user): AccountUser) -> ServerResult
     api.center.matching(user.id).await.map(Json)
 }
 
-/// Begins to wait for a rated game.
+/// Begins to wait for a rated game. In a game of more than two seats, a party is matched together, once all its members wait.
 #[utoipa::path(
-    post, path = "/api/v1/matching", security(("account" = [])), request_body = BotChoice,
+    post, path = "/api/v1/matching", security(("account" = [])), request_body = MatchingRequest,
     responses((status = 200, body = Matching)),
 )]
 async fn start_matching(
     api: ApiState,
     member: AccountUser,
-    JsonBody(choice): JsonBody<BotChoice>,
+    JsonBody(request): JsonBody<MatchingRequest>,
 ) -> ServerResult<Json<Matching>> {
     api.center.expect_seeker(member.0.id).await?;
-    let match_request = match_request(&api, &member.0, choice.bot).await?;
-    api.center.seek(match_request).await?;
+    let match_request = match_request(&api, &member.0, request.bot, request.game.as_deref()).await?;
+    api.center.seek(MatchRequest { is_alone: request.alone.unwrap_or_default(), ..match_request }).await?;
     matching(api, member).await
 }
 
@@ -88,6 +110,8 @@ struct ChallengeRequest {
     opponent: String,
     /// One of the challenger's bots.
     bot: Option<u64>,
+    /// A game of two seats. By default it is the bot's, or else that of the first ladder.
+    game: Option<String>,
 }
 
 /// Offers an unrated game, for two minutes.
@@ -103,7 +127,7 @@ async fn challenge(
     let opponent = api.account_named(&request.opponent).await?;
     api.store.require_not_blocked(user.id, &opponent).await?;
     api.limits.invitations.check(user.id)?;
-    let match_request = match_request(&api, &user, request.bot).await?;
+    let match_request = match_request(&api, &user, request.bot, request.game.as_deref()).await?;
     api.center.challenge(match_request, opponent).await.map(Json)
 }
 
@@ -118,7 +142,7 @@ async fn accept_challenge(
     PathParams(id): PathParams<u64>,
     JsonBody(choice): JsonBody<BotChoice>,
 ) -> ServerResult<Json<Matching>> {
-    api.center.accept_challenge(id, match_request(&api, &member.0, choice.bot).await?).await?;
+    api.center.accept_challenge(id, match_request(&api, &member.0, choice.bot, None).await?).await?;
     matching(api, member).await
 }
 

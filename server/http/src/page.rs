@@ -71,9 +71,3 @@ pub async fn file(PathParams(name): PathParams<String>, headers: HeaderMap) -> R
         (fields, file.bytes).into_response()
     }
 }
-
-/// For the page alone, and may change in any release: what a new bot is in the editor.
-#[utoipa::path(get, path = "/page/starter", responses((status = 200, body = String)))]
-pub async fn starter() -> &'static str {
-    vivarium_workshop::EDITOR_STARTER
-}

@@ -62,7 +62,7 @@ fn seats(api: &Api, user: Option<UserId>, spec: &RoomSpec, names: &[String]) -> 
     for (place, bot) in (1..).zip(names) {
         let (name, program) = house_bot(&api.bots, bot, &manifest).map_err(|why| ErrorKind::Invalid.because(why))?;
         let name = if bots.iter().any(|other| other.name == name) { format!("{name} {place}") } else { name.into() };
-        bots.push(BotSeat { name, program: Some(program), owner: user.map_or(0, |user| user.0) });
+        bots.push(BotSeat { name, program: Some(program.into()), owner: user.map_or(0, |user| user.0) });
     }
     Ok(bots)
 }

@@ -7,7 +7,7 @@ use axum::{Extension, Json};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use utoipa::openapi::OpenApi;
-use vivarium_api::About;
+use vivarium_api::{About, Language};
 use vivarium_base::error::ServerResult;
 
 /// Answers while the process lives.
@@ -42,18 +42,19 @@ pub async fn openapi(Extension(document): Extension<Arc<OpenApi>>) -> Json<Arc<O
 #[utoipa::path(get, path = "/api/v1/server", responses((status = 200, body = About)))]
 pub async fn about(api: ApiState) -> ServerResult<Json<About>> {
     let login = &api.config.login;
-    let ladder = api.ladder.as_deref();
+    let ladders = &api.catalog.get().ladders;
+    let first = ladders.all().first();
     Ok(Json(About {
         version: env!("CARGO_PKG_VERSION").into(),
         guests: login.guests,
         registration: login.registration,
         min_client_version: login.min_client_version.as_ref().map(ToString::to_string),
-        ladder_off: ladder.err().cloned(),
-        editor_off: match ladder {
-            Ok(ladder) => ladder.workers.editor_fault().await,
-            Err(why) => Some(why.clone()),
+        ladder_off: ladders.why_none(),
+        editor_off: match ladders.why_none() {
+            None => api.contests.workers.fault(Language::Javascript).await,
+            why => why,
         },
-        house_bots: ladder.iter().flat_map(|ladder| ladder.house_bots()).map(Into::into).collect(),
-        frozen: api.store.is_frozen().await?,
+        house_bots: first.map(|ladder| ladder.house_bots()).unwrap_or_default(),
+        frozen: api.store.is_frozen(first.map_or("", |ladder| ladder.game())).await?,
     }))
 }

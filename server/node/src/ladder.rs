@@ -5,15 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 use vivarium_base::error::ServerResult;
 use vivarium_center::BotLadder;
-use vivarium_contest::Ladder;
+use vivarium_contest::Contests;
 use vivarium_scene::BotSeat;
 use vivarium_sync::UserId;
 
-struct CenterLadder(Arc<Ladder>);
+struct CenterLadder(Arc<Contests>);
 
-/// Returns `None` if the ladder is off.
-pub fn for_center(ladder: &Result<Arc<Ladder>, String>) -> Option<Arc<dyn BotLadder>> {
-    Some(Arc::new(CenterLadder(ladder.clone().ok()?)))
+pub fn for_center(contests: Option<&Arc<Contests>>) -> Option<Arc<dyn BotLadder>> {
+    Some(Arc::new(CenterLadder(contests?.clone())))
 }
 
 impl BotLadder for CenterLadder {

@@ -4,10 +4,12 @@ use crate::local::LocalRoles;
 use crate::member::Member;
 use crate::{GateSockets, ladder};
 use anyhow::Context;
+use futures_util::future::join_all;
 use std::sync::Arc;
+use vivarium_api::Language;
 use vivarium_center::{Center, LocalCenterLink};
 use vivarium_cluster::{Broker, Jobs, Registry, RemoteCenterLink};
-use vivarium_contest::{Ladder, LocalWorkers, Rules, Workers};
+use vivarium_contest::{Contests, Loader, LocalWorkers, Workers};
 use vivarium_gate::{GateThread, Sockets};
 use vivarium_http::Tickets;
 use vivarium_scene::Services;
@@ -35,10 +37,17 @@ pub struct Node {
     pub center: Center,
     pub tickets: Tickets,
     pub replays: Replays,
-    /// The ladder, or why it is off.
-    pub ladder: Result<Arc<Ladder>, String>,
+    /// A node that takes no bots has none.
+    pub contests: Option<Arc<Contests>>,
     gate: Option<GateThread>,
     roles: Roles,
+}
+
+/// Why a node cannot do its part for each language that it cannot. A bot worker builds them all, and a scene host runs Java.
+async fn language_faults(loader: &Loader, roles: vivarium_config::Roles) -> Vec<(Language, String)> {
+    let needed = Language::ALL.into_iter().filter(|language| roles.bots || roles.scene && *language == Language::Java);
+    let faults = join_all(needed.map(async |language| Some((language, loader.fault(language).await?)))).await;
+    faults.into_iter().flatten().collect()
 }
 
 impl Node {
@@ -49,52 +58,48 @@ impl Node {
         backend: Backend,
         sockets: Option<GateSockets<impl Sockets>>,
     ) -> anyhow::Result<Self> {
-        let Services { config, catalog, bots, store, metrics, platform, .. } = services;
+        let Services { config, catalog, bots, store, takes_bots, platform, .. } = services;
         if config.roles().need_store() {
             catalog.start().await?;
         }
-        let games = &catalog.get().games;
-        let rules = Rules::of(config, games).map_err(|why| format!("{why:#}"));
-        let start_workers = |rules: &Rules, replays: &Replays| {
-            LocalWorkers::start(config, rules.clone(), bots, store, replays.clone(), metrics.cluster.clone())
-        };
+        let loader = Loader::new(config, bots, store, tokio::runtime::Handle::current());
+        let start_workers = |replays: &Replays| LocalWorkers::start(services, loader.clone(), replays.clone());
         let Backend::Cluster { broker, store_id } = backend else {
             let sockets = sockets.context("a server that is one process has a gate")?;
             let recovered = LocalRoles::recover(services).await?;
             let replays = recovered.replays();
-            let ladder = match rules {
-                Ok(rules) => {
-                    Ok(Ladder::open(rules.clone(), store, start_workers(&rules, &replays)?, Some(bots)).await?)
-                }
-                Err(why) => Err(why),
-            };
-            let (roles, center) = recovered.start(services, ladder::for_center(&ladder))?;
+            let contests = takes_bots
+                .then(|| Contests::new(services, start_workers(&replays)?, Some(loader.clone())))
+                .transpose()?;
+            let (roles, center) = recovered.start(services, ladder::for_center(contests.as_ref()))?;
             let tickets = Tickets::Local(sockets.issuer.clone());
             let gate = sockets
                 .start_gate(services, LocalCenterLink::new(center.directory.clone(), center.presence.clone()))?;
             let center = Center::Local(center);
-            return Ok(Self { center, tickets, replays, ladder, gate: Some(gate), roles: Roles::Local(roles) });
+            return Ok(Self { center, tickets, replays, contests, gate: Some(gate), roles: Roles::Local(roles) });
         };
         let mut member = Member::join(services, broker, store_id).await?;
         let replays = Replays(Arc::new(member.replays.clone()));
-        if let Some(rules) = rules.as_ref().ok().filter(|_| config.roles().bots) {
-            let workers = start_workers(rules, &replays)?;
-            let fault = workers.editor_fault().await;
-            member.registry.change(|me| me.editor_fault = fault);
-            member.take_jobs(workers, LocalWorkers::builds_at_once());
+        if *takes_bots {
+            let faults = language_faults(&loader, config.roles()).await;
+            member.registry.change(|me| me.language_faults = faults);
         }
-        let ladder = match rules {
-            Ok(rules) => Ok(Ladder::open(rules, store, member.jobs.clone(), None).await?),
-            Err(why) => Err(why),
-        };
+        if *takes_bots && config.roles().bots {
+            member.take_jobs(start_workers(&replays)?, LocalWorkers::builds_at_once());
+        }
+        let contests = takes_bots.then(|| Contests::new(services, member.jobs.clone(), None)).transpose()?;
         member
-            .take_roles(services, sockets.as_ref().map(|sockets| sockets.issuer.clone()), ladder::for_center(&ladder))
+            .take_roles(
+                services,
+                sockets.as_ref().map(|sockets| sockets.issuer.clone()),
+                ladder::for_center(contests.as_ref()),
+            )
             .await?;
         let center = member.center.clone();
         let link = || RemoteCenterLink::start(member.leader(), member.registry.id, *platform);
         let gate = sockets.map(|sockets| sockets.start_gate(services, link())).transpose()?;
         let tickets = Tickets::Remote(member.gates().into());
-        Ok(Self { center, tickets, replays, ladder, gate, roles: Roles::Member(member.into()) })
+        Ok(Self { center, tickets, replays, contests, gate, roles: Roles::Member(member.into()) })
     }
 
     fn member(&self) -> Option<&Member> {
@@ -129,8 +134,9 @@ impl Node {
             tokio::spawn(roles.sort_replays(services.store.clone()));
         }
         if services.config.roles().center {
-            let ladder_room = self.ladder.is_ok().then(|| services.config.ladder.room.clone());
-            tokio::spawn(self.replays.clone().keep_deleting_logs(services.store.clone(), ladder_room));
+            let catalog = services.catalog.clone();
+            let is_for_users = move |family: &str| catalog.get().has_only_users_bots(family);
+            tokio::spawn(self.replays.clone().keep_deleting_logs(services.store.clone(), is_for_users));
         }
     }
 

@@ -115,6 +115,7 @@ impl Server {
             None => Backend::Local,
         };
         let services = Services {
+            takes_bots: true,
             config: Arc::new(config.clone()),
             catalog: CurrentCatalog::new(RoomCatalog::new(games, &config, &bots)?, store.clone()),
             bots: bots.clone(),
@@ -151,7 +152,7 @@ impl Server {
             bots,
             center: node.center.clone(),
             replays: node.replays.clone(),
-            ladder: node.ladder.clone(),
+            contests: node.contests.clone().context("a server takes bots")?,
             readiness,
             web,
             previews: vivarium_http::Previews::default(),

@@ -1,5 +1,5 @@
 //! A game of turns stands still until its players are there, so that nobody loses on the clock: after a restart, and
-//! before a game between two known sides.
+//! before a game between known sides.
 
 use crate::Pairing;
 use std::time::Duration;

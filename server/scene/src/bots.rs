@@ -1,10 +1,10 @@
 //! The bots of one room: seats them, puts the room's questions to them, and makes entries of their answers. It runs
 //! none of them: each goes out with its question, and comes back with its answer.
 
-use crate::BotPlan;
+use crate::{BotCode, BotPlan, RoomPlan};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_bots::{Answer, Cause, Claim, Failure, Instance, Pool};
+use vivarium_bots::{Answer, Cause, Claim, Failure, Instance, Pool, ProcessBot, ProcessPermit};
 use vivarium_sim::{Entry, Room, RoomSpec};
 use vivarium_sync::{Input, Manifest, Perception, PlayerId, Role, UserId};
 
@@ -24,18 +24,24 @@ pub struct BotId {
     place: usize,
 }
 
+/// A bot in one game.
+pub enum LiveBot {
+    Component(Instance),
+    Process(ProcessBot),
+}
+
 pub struct Question {
     pub id: BotId,
     pub owner: u64,
-    pub bot: Instance,
+    pub bot: LiveBot,
     pub perception: Perception,
 }
 
 pub enum Reply {
     /// A bot that failed need not come back.
-    Answered(Option<Instance>, Answer),
+    Answered(Option<LiveBot>, Answer),
     /// There was no room in the queue.
-    Unasked(Instance),
+    Unasked(LiveBot),
 }
 
 /// Runs bots, off the tick threads.
@@ -61,15 +67,15 @@ pub struct Printed {
 }
 
 enum State {
-    /// It has no seat until this time.
+    /// It is not asked until this time, when it joins unless it still has its seat.
     Away(Duration),
     /// With no instance, it starts afresh at its next question.
-    Ready(Option<Box<Instance>>),
+    Ready(Option<Box<LiveBot>>),
     /// It has been asked about this tick of a room with this manifest.
     Thinking(u64, Arc<Manifest>),
     /// It is thinking about a manifest that a reload has replaced, so its answer will not count.
     Outdated,
-    /// It has failed in a game of turns, and the game decides what follows; or that game is over.
+    /// It has failed in a game of turns or in a contest, or that game is over.
     Out,
 }
 
@@ -87,12 +93,16 @@ pub struct RoomBots {
     bots: Vec<SeatedBot>,
     /// The room's claim on the bots' memory lasts from the first question until a game of turns is over.
     claim: Option<Claim>,
+    /// It covers all of the room's bots that are processes, and lasts as long as the claim.
+    permit: Option<ProcessPermit>,
+    /// True in a contest that has a limit of time. A bot that fails in one leaves for good.
+    is_timed_contest: bool,
     entries: Vec<Entry>,
     printed: Vec<Printed>,
 }
 
 impl RoomBots {
-    pub fn new(instance: u64, bots: &[BotPlan]) -> Self {
+    pub fn new(instance: u64, room: &RoomPlan) -> Self {
         let seated = |plan: &BotPlan| SeatedBot {
             plan: plan.clone(),
             state: State::Away(Duration::ZERO),
@@ -103,8 +113,10 @@ impl RoomBots {
         };
         Self {
             instance,
-            bots: bots.iter().map(seated).collect(),
+            bots: room.bots.iter().map(seated).collect(),
             claim: None,
+            permit: None,
+            is_timed_contest: room.pairing().is_some_and(|pairing| pairing.terms.limit.is_some()),
             entries: Vec::new(),
             printed: Vec::new(),
         }
@@ -160,19 +172,21 @@ impl RoomBots {
     pub fn questions(&mut self, now: Duration, room: &Room, spec: &RoomSpec, asked: &[PlayerId]) -> Vec<Question> {
         let has_turns = room.manifest().controls.turns;
         // The result stays on show for some seconds, in which other games can use the memory.
-        if has_turns && room.result().is_some() {
+        if (has_turns || self.is_timed_contest) && room.result().is_some() {
             self.claim = None;
+            self.permit = None;
             for seated in self.bots.iter_mut().filter(|seated| !matches!(seated.state, State::Thinking(..))) {
                 seated.state = State::Out;
             }
         }
+        let processes = self.bots.iter().filter(|seated| matches!(seated.plan.program, BotCode::Process(..))).count();
         let mut questions = Vec::new();
         for index in 0..self.bots.len() {
             let seated = &mut self.bots[index];
             let State::Ready(bot) = &mut seated.state else { continue };
             let Some(player) = room.players().of_user(UserId(FIRST_USER - index as u64)) else {
-                // The room was full.
-                seated.state = State::Away(now + FIRST_REST);
+                // The room was full, or its game has turned the bot away.
+                seated.state = if self.is_timed_contest { State::Out } else { State::Away(now + FIRST_REST) };
                 continue;
             };
             seated.player = player;
@@ -180,14 +194,28 @@ impl RoomBots {
                 continue;
             };
             let turn = perception.seat.turn;
-            if turn.is_some() && std::mem::replace(&mut seated.asked_turn, turn) == turn {
+            if turn.is_some() && seated.asked_turn == turn {
                 self.fail(now, index, room.tick(), Cause::BadMove, "the game found no move in its answer");
                 continue;
             }
-            let BotPlan { program, owner, .. } = &seated.plan;
-            let claim = self.claim.get_or_insert_with(|| program.budget().claim(has_turns));
-            let user = Some(*owner).filter(|owner| *owner <= LAST_USER);
-            let bot = bot.take().map_or_else(|| program.instance_in(claim, user, spec.bot_seed(player)), |bot| *bot);
+            let seed = spec.bot_seed(player);
+            let bot = match (bot.take(), &seated.plan.program) {
+                (Some(bot), _) => *bot,
+                (None, BotCode::Component(program)) => {
+                    let claim = self.claim.get_or_insert_with(|| program.budget().claim(has_turns));
+                    let user = Some(seated.plan.owner).filter(|owner| *owner <= LAST_USER);
+                    LiveBot::Component(program.instance_in(claim, user, seed))
+                }
+                (None, BotCode::Process(factory, budget)) => {
+                    self.permit = self.permit.take().or_else(|| ProcessPermit::take(budget, processes));
+                    // The game waits until the server can start the process.
+                    let started =
+                        self.permit.clone().and_then(|permit| ProcessBot::start(factory.clone(), seed, permit).ok());
+                    let Some(bot) = started else { continue };
+                    LiveBot::Process(bot)
+                }
+            };
+            seated.asked_turn = turn;
             seated.state = State::Thinking(room.tick(), perception.manifest.clone());
             let id = BotId { instance: self.instance, place: index };
             questions.push(Question { id, owner: seated.plan.owner, bot, perception });
@@ -223,6 +251,11 @@ impl RoomBots {
                 }
             }
             Err(Failure::Bot { cause, detail }) => self.fail(now, id.place, tick, cause, &detail),
+            Err(Failure::Host(why)) if self.is_timed_contest || matches!(seated.plan.program, BotCode::Process(..)) => {
+                tracing::warn!(bot = seated.plan.name, why, "a bot could not be run, and starts afresh in a while");
+                seated.state = State::Away(now + FIRST_REST);
+                seated.asked_turn = None;
+            }
             Err(Failure::Host(why)) if !manifest.controls.turns => {
                 tracing::warn!(bot = seated.plan.name, why, "a bot could not be run, and leaves its seat for a while");
                 self.send_away(now, id.place);
@@ -241,7 +274,10 @@ impl RoomBots {
         tracing::info!(bot = seated.plan.name, cause, "a bot has failed");
         self.printed.push(Printed { place: index, text: format!("tick {tick}: failed ({cause}): {detail}\n") });
         self.entries.push(Entry::Fault { player: seated.player, cause: cause.into() });
-        if seated.asked_turn.is_some() {
+        if self.is_timed_contest {
+            self.entries.push(Entry::Leave { player: seated.player });
+            seated.state = State::Out;
+        } else if seated.asked_turn.is_some() {
             seated.state = State::Out;
         } else {
             self.send_away(now, index);

@@ -2,7 +2,7 @@
 //! marker: after a restart, or on another node.
 
 use crate::recovery::Resumed;
-use crate::{BotPlan, Marker, Purpose, RoomPlan};
+use crate::{BotPlan, Ladders, Marker, Purpose, RoomPlan};
 use anyhow::{Context, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -24,6 +24,7 @@ pub struct RoomCatalog {
     /// The plans of the rooms of the configuration. A node that neither runs nor places rooms has none.
     pub plans: Vec<RoomPlan>,
     pub scripted: BTreeMap<String, InPlay>,
+    pub ladders: Ladders,
     /// The games as the server was started with them.
     first_games: Games,
 }
@@ -55,6 +56,7 @@ impl RoomCatalog {
             bots: bots.clone(),
             config: config.clone(),
             plans,
+            ladders: Ladders::of(config, games, &scripted)?,
             scripted,
             first_games: games.clone(),
         })
@@ -68,6 +70,7 @@ impl RoomCatalog {
         next.games = packages.try_fold(self.first_games.clone(), |games, package| package.add_to(games))?;
         next.config.take_version(&next.games, game, in_play.package.as_ref())?;
         next.config.check_entrances()?;
+        next.ladders = Ladders::of(&next.config, &next.games, &next.scripted)?;
         let mut changed = next.config.clone();
         changed.rooms.retain(|_, room| room.is_of(game));
         for spec in changed.rooms.values().flat_map(|room| &room.spec).filter(|_| in_play.package.is_none()) {
@@ -87,6 +90,12 @@ impl RoomCatalog {
         Some((spec, &self.scripted.get(&spec.game)?.release))
     }
 
+    /// True if users' bots play in the rooms of a family, and the configuration seats none there.
+    pub fn has_only_users_bots(&self, family: &str) -> bool {
+        let has_no_bots = self.config.rooms.get(family).is_some_and(|room| room.bots.values().all(|count| *count == 0));
+        has_no_bots && self.ladders.all().iter().any(|ladder| ladder.room == family)
+    }
+
     /// Returns the plan that a marker stands for. It has only the bots of the configuration.
     pub fn plan(&self, Marker { room, family, origin, .. }: &Marker) -> anyhow::Result<RoomPlan> {
         let configured = self.plans.iter().find(|plan| *plan.name == **family);
@@ -95,7 +104,7 @@ impl RoomCatalog {
             None => !plan.on_demand,
             Some(Purpose::Line(line)) => *line <= plan.lines,
             Some(Purpose::Lasting) => self.plans.iter().all(|other| *other.name != **room),
-            Some(Purpose::Instance(_)) => true,
+            Some(Purpose::Instance(_) | Purpose::Match(_)) => true,
             Some(_) => plan.on_demand || plan.copies,
         };
         ensure!(is_allowed, "`on_demand`, `copies` or `lines` of {} has changed", plan.name);
@@ -112,7 +121,11 @@ impl RoomCatalog {
         for name in &origin.bots {
             // The second of two is numbered.
             let (_, program) = house_bot(&self.bots, name.split(' ').next().unwrap_or_default(), &manifest)?;
-            plan.bots.push(BotPlan { name: name.clone(), program, owner: origin.opener.map_or(0, |user| user.0) });
+            plan.bots.push(BotPlan {
+                name: name.clone(),
+                program: program.into(),
+                owner: origin.opener.map_or(0, |user| user.0),
+            });
         }
         Ok(plan)
     }

@@ -107,7 +107,7 @@ impl EntryQueue {
     }
 
     /// The next tick's entries. Whoever has not been heard of for `grace` leaves. In a room that `keeps_seats` for
-    /// its two sides, a player who comes back as another character stays in the seat.
+    /// its sides, a player who comes back as another character stays in the seat.
     pub fn entries(
         &mut self,
         now: Duration,

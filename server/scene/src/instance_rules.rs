@@ -1,6 +1,5 @@
-//! The rules of a party's instance: those of its room, with the game's own over them.
+//! The rules of a party's instance or of a matched game: those of its room, with its own over them.
 
-use crate::PartyInstance;
 use anyhow::{bail, ensure};
 use vivarium_sim::{Games, LUAU_RULE, RoomSpec, SCRIPT_RULE};
 
@@ -16,13 +15,11 @@ pub fn resolve_instance_rules(games: &Games, spec: &RoomSpec, own: &str) -> anyh
     Ok(games.spec(&spec.game, &merged(spec, own)?)?.rules)
 }
 
-impl PartyInstance {
-    /// The rules that it is to have while its family has those of `spec`. A later version of the game may refuse its own.
-    /// They are then left unresolved, so that the room refuses that version, and says why.
-    pub fn rules_over(&self, games: &Games, spec: &RoomSpec) -> String {
-        let resolved = resolve_instance_rules(games, spec, &self.rules);
-        resolved.or_else(|_| merged(spec, &self.rules)).unwrap_or_else(|_| spec.rules.clone())
-    }
+/// The rules that a room is to have while its family has those of `spec`. A later version of the game may refuse its `own`.
+/// They are then left unresolved, so that the room refuses that version, and says why.
+pub fn rules_over(games: &Games, spec: &RoomSpec, own: &str) -> String {
+    let resolved = resolve_instance_rules(games, spec, own);
+    resolved.or_else(|_| merged(spec, own)).unwrap_or_else(|_| spec.rules.clone())
 }
 
 fn merged(spec: &RoomSpec, own: &str) -> anyhow::Result<String> {

@@ -1,14 +1,16 @@
 //! How a room is to be run.
 
+use crate::Pairing;
+use crate::instance_rules::rules_over;
 use crate::recovery::Resumed;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
-use vivarium_api::{Appointment, GameKind};
+
 use vivarium_base::metrics::{Metrics, RoomMetrics};
-use vivarium_bots::Program;
+use vivarium_bots::{BotFactory, Budget, Program};
 use vivarium_sim::{Games, RoomSpec};
-use vivarium_store::Competitor;
+
 use vivarium_sync::UserId;
 
 #[derive(Clone)]
@@ -64,7 +66,9 @@ pub enum Purpose {
     Line(u32),
     /// An admin has opened it, and it lasts until it is closed.
     Lasting,
-    Duel(Pairing),
+    /// It is a matched game or a challenge.
+    #[serde(rename = "duel")]
+    Match(Pairing),
     /// It is a party's own copy.
     Instance(PartyInstance),
 }
@@ -84,41 +88,23 @@ pub enum InstanceOwner {
     User(UserId),
 }
 
-/// A game between two known sides, whose result is stored before anyone sees it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Pairing {
-    pub instance: u64,
-    pub kind: GameKind,
-    /// They take the room's first two seats, in this order.
-    pub sides: [Competitor; 2],
-}
-
 impl Origin {
     pub fn new(purpose: Purpose) -> Self {
         Self { listed: true, opener: None, purpose, bots: Vec::new() }
     }
 
     pub fn pairing(&self) -> Option<&Pairing> {
-        if let Purpose::Duel(pairing) = &self.purpose { Some(pairing) } else { None }
-    }
-}
-
-impl Pairing {
-    /// Each side's account, and whether a bot plays for it.
-    pub fn accounts(&self) -> impl Iterator<Item = (UserId, bool)> {
-        self.sides.iter().map(|side| (UserId(side.account.unwrap_or_default()), side.bot.is_some()))
-    }
-
-    pub fn appointments(&self, room: &str) -> impl Iterator<Item = (UserId, Appointment)> {
-        self.accounts().zip(self.sides.iter().rev()).map(move |((user, by_bot), opponent)| {
-            let id = format!("{:016x}", self.instance);
-            (user, Appointment { id, room: room.into(), opponent: opponent.name.clone(), by_bot })
-        })
+        if let Purpose::Match(pairing) = &self.purpose { Some(pairing) } else { None }
     }
 }
 
 impl RoomPlan {
-    pub fn made_for(self, origin: Origin) -> Self {
+    /// A game between known sides has only their seats, and none of its family's bots.
+    pub fn made_for(mut self, origin: Origin) -> Self {
+        if let Some(pairing) = origin.pairing() {
+            self.spec.max_players = pairing.competitors.len() as u32;
+            self.bots.clear();
+        }
         Self { on_demand: !matches!(origin.purpose, Purpose::Lasting), origin: Some(origin), ..self }
     }
 
@@ -140,9 +126,15 @@ impl RoomPlan {
 
     /// The rules that this room is to have while those of its family are `family_spec`'s.
     pub fn rules_under(&self, games: &Games, family_spec: &RoomSpec) -> String {
-        match self.party_instance() {
-            Some(instance) => instance.rules_over(games, family_spec),
-            None => family_spec.rules.clone(),
+        rules_over(games, family_spec, self.own_rules())
+    }
+
+    /// The rules that it has over those of its family, as TOML.
+    pub fn own_rules(&self) -> &str {
+        match self.purpose() {
+            Some(Purpose::Instance(instance)) => &instance.rules,
+            Some(Purpose::Match(pairing)) => &pairing.terms.rules,
+            _ => "",
         }
     }
 
@@ -159,11 +151,32 @@ impl RoomPlan {
     }
 }
 
+/// What plays a bot's seat. A clone is cheap.
+#[derive(Clone)]
+pub enum BotCode {
+    Component(Program),
+    /// It starts a process for each game, which counts against this budget.
+    Process(Arc<dyn BotFactory>, Budget),
+}
+
+impl From<Program> for BotCode {
+    fn from(program: Program) -> Self {
+        Self::Component(program)
+    }
+}
+
+impl BotCode {
+    /// The size of the machine code that it holds in this process.
+    pub fn code_bytes(&self) -> usize {
+        if let Self::Component(program) = self { program.code_bytes() } else { 0 }
+    }
+}
+
 /// A seat that the server fills.
 #[derive(Clone)]
 pub struct BotPlan {
     pub name: String,
-    pub program: Program,
+    pub program: BotCode,
     /// Owners have equal shares of the threads that run bots.
     pub owner: u64,
 }
@@ -173,7 +186,7 @@ impl BotPlan {
     pub fn many(name: &str, program: &Program, owner: u64, count: u32) -> impl Iterator<Item = Self> {
         (1..=count).map(move |number| Self {
             name: if count == 1 { name.into() } else { format!("{name} {number}") },
-            program: program.clone(),
+            program: program.clone().into(),
             owner,
         })
     }
@@ -185,5 +198,5 @@ pub struct BotSeat {
     pub name: String,
     pub owner: u64,
     #[serde(skip)]
-    pub program: Option<Program>,
+    pub program: Option<BotCode>,
 }

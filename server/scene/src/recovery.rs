@@ -14,7 +14,7 @@ use vivarium_replay::{Log, Playback, Record};
 use vivarium_script::with_luau;
 use vivarium_sim::{Games, RoomSpec};
 use vivarium_store::RoomUpdate;
-use vivarium_sync::{Role, Run, Tick, UserId};
+use vivarium_sync::{Event, Role, Run, Tick, UserId};
 
 /// The stored segments of one instance of a room.
 pub trait StoredGame {
@@ -99,19 +99,21 @@ fn play_to_end(
     };
     let mut lineup = Lineup::of(playback.room());
     playback.seek_to_end().context("its log cannot be played to the end")?;
+    let mut result_tick = None;
     if playback.room().result().is_some() {
         // Only the log knows of those who have left.
         let log = playback.log_from_start();
         while let Ok(Some(record)) = log.next_record() {
-            if let Record::Tick { entries, events, .. } = record {
+            if let Record::Tick { tick, entries, events, .. } = record {
                 lineup.note(&entries, &events);
+                result_tick =
+                    result_tick.or(events.iter().any(|event| matches!(event, Event::Result(_))).then_some(tick));
             }
         }
     }
-    let header = playback.header();
+    let header = playback.header().clone();
     let room = playback.room();
     let marker = game.marker();
-    settlement.result = report::of(room, &lineup, &marker.family, marker.origin.as_ref(), header.run.instance);
     let blank = RoomUpdate::new(header.run.instance, &marker.room, &header.spec.game);
     settlement.closing = Some(Persistence::settle(blank, room));
     let end = Resumed {
@@ -124,6 +126,13 @@ fn play_to_end(
         is_over: room.result().is_some(),
         changed_keys: Vec::new(),
     };
+    // A room plays on after its result, so by the end of its log the scores and the seats may be others.
+    if let Some(tick) = result_tick.filter(|_| marker.origin.as_ref().is_some_and(|origin| origin.pairing().is_some()))
+    {
+        playback.seek(tick).context("its log cannot be played to its result")?;
+    }
+    settlement.result =
+        report::of(playback.room(), &lineup, &marker.family, marker.origin.as_ref(), header.run.instance);
     if end.unrecorded_to > end.tick {
         let Resumed { tick, unrecorded_to, .. } = end;
         tracing::warn!(
@@ -131,5 +140,5 @@ fn play_to_end(
             "the room goes back from tick {unrecorded_to} to {tick}, as its log could not be written"
         );
     }
-    Ok(Some((header.spec.clone(), end)))
+    Ok(Some((header.spec, end)))
 }

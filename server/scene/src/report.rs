@@ -10,13 +10,13 @@ use vivarium_sync::{Event, PlayerId};
 
 const MAX_PLAYERS_NAMED: usize = 10;
 
-/// Returns `None` if the room has no result, or is private, or if strangers met in it and did not play.
+/// The room must be at the tick that had its result. Returns `None` if it has none, or is private, or if strangers met in it and did not play.
 pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, instance: u64) -> Option<GameResult> {
     let finish = room.result().filter(|_| origin.is_none_or(|origin| origin.listed))?;
     let pairing = origin.and_then(Origin::pairing);
     // A side that never came is in no line-up.
     let mut players: Vec<(PlayerId, String)> = match pairing {
-        Some(pairing) => (1..).map(PlayerId).zip(pairing.sides.iter().map(|side| side.name.clone())).collect(),
+        Some(pairing) => (1..).map(PlayerId).zip(pairing.competitors.iter().map(|side| side.name.clone())).collect(),
         None if lineup.was_not_played(room.manifest().controls.turns) => return None,
         None => lineup.players(),
     };
@@ -29,8 +29,8 @@ pub fn of(room: &Room, lineup: &Lineup, family: &str, origin: Option<&Origin>, i
         kind: pairing.map_or(GameKind::Room, |pairing| pairing.kind),
         from: family.into(),
         result,
-        sides: pairing.map(|pairing| pairing.sides.clone()),
-        winner: players.iter().position(|(id, _)| finish.winners == [*id]),
+        game: room.manifest().game.clone(),
+        sides: pairing.map(|pairing| pairing.placings(room)).unwrap_or_default(),
         players: players.into_iter().map(|(_, name)| name).collect(),
     })
 }

@@ -17,6 +17,8 @@ pub struct Services {
     pub catalog: CurrentCatalog,
     pub bots: Host,
     pub bot_runner: Arc<dyn BotRunner>,
+    /// Whether the node takes users' bots. That needs real threads and processes, which a simulation cannot give.
+    pub takes_bots: bool,
     pub bus: Bus,
     pub store: Store,
     /// The part of the store that rooms and connections use.

@@ -1,5 +1,6 @@
 //! One thread of the scene host: gives its rooms the time, their posts and their bots' answers.
 
+use crate::bots::LiveBot;
 use crate::bots::{BotId, Question, Reply};
 use crate::commit::BatchSender;
 use crate::costly::{COSTLY, CostlyWork};
@@ -386,8 +387,18 @@ impl Worker {
             let reply = Reply::Answered(answer.inputs.is_ok().then_some(bot), answer);
             drop(replies.send((name, Incoming::Bot(id, reply))));
         };
-        if let Err(bot) = self.services.bot_runner.submit(owner, bot, perception, Box::new(done)) {
-            drop(self.replies.0.send((room.clone(), Incoming::Bot(id, Reply::Unasked(*bot)))));
+        match bot {
+            LiveBot::Process(bot) => bot.ask(perception, move |bot, answer| done(LiveBot::Process(bot), answer)),
+            LiveBot::Component(bot) => {
+                let done = Box::new(move |bot, answer| done(LiveBot::Component(bot), answer));
+                if let Err(bot) = self.services.bot_runner.submit(owner, bot, perception, done) {
+                    drop(
+                        self.replies
+                            .0
+                            .send((room.clone(), Incoming::Bot(id, Reply::Unasked(LiveBot::Component(*bot))))),
+                    );
+                }
+            }
         }
     }
 

@@ -3,7 +3,6 @@
 use crate::sessions::{self, NewSession};
 use crate::sql::{Db, sql, unsigned};
 use crate::{AuditRecord, Store, characters, guilds, names, now, tokens};
-use vivarium_api::Board;
 use vivarium_base::error::{OrNotFound, ServerResult, require};
 use vivarium_base::names::{Name, fold};
 use vivarium_sync::UserId;
@@ -26,7 +25,6 @@ async fn insert(db: &mut Db, NewAccount { id, name, hash }: &NewAccount) -> Serv
     let insert =
         sql!("INSERT INTO accounts VALUES ($1, $2, $3, $4, 0, NULL, $5, $6)", *id, shown, folded, hash, now(), look);
     insert.run(db).await?;
-    sql!("INSERT INTO ratings (id, board, account) VALUES ($1, $2, $1)", *id, Board::Players).run(db).await?;
     Ok(true)
 }
 

@@ -10,8 +10,9 @@ use std::collections::{HashMap, HashSet};
 use vivarium_api::{GameKind, GameRecord, GameSide, GamesOf, Outcome};
 use vivarium_base::error::{OrNotFound, ServerResult};
 
-const GAMES: &str = "SELECT number, id, kind, room, players, result, finished_at FROM games";
-const SIDES: &str = "SELECT game, name, account, bot, outcome, rating_before, rating_after FROM sides";
+const GAMES: &str = "SELECT number, id, kind, room, players, result, finished_at, game FROM games";
+const SIDES: &str = "SELECT game, name, account, bot, version, team, \
+    COALESCE(place, CASE outcome WHEN 'loss' THEN 2 ELSE 1 END), outcome, rating_before, rating_after FROM sides";
 
 /// The sides whose bots have since been deleted. The count is the bot's place among its game's bots.
 const DELETED_BOTS: &str = "SELECT number, games.id, kind, room, \
@@ -21,13 +22,26 @@ const DELETED_BOTS: &str = "SELECT number, games.id, kind, room, \
     AND NOT EXISTS (SELECT 1 FROM bots WHERE bots.id = sides.bot)";
 const IDS_PER_QUERY: usize = 500;
 
-/// One side of a game of two.
+/// A person or a bot in a game between known sides.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Competitor {
     pub name: String,
     /// The account that plays, or that owns the bot. A house bot has none.
     pub account: Option<u64>,
     pub bot: Option<u64>,
+    /// The version of a user's bot.
+    #[serde(default)]
+    pub version: Option<u64>,
+}
+
+/// How a competitor has fared.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Placing {
+    pub competitor: Competitor,
+    /// Those of one team have the same number.
+    pub team: Option<u32>,
+    /// How many sides did better.
+    pub place: usize,
 }
 
 /// A result, on its way to the store.
@@ -35,13 +49,46 @@ pub struct Competitor {
 pub struct GameResult {
     pub instance: u64,
     pub kind: GameKind,
+    pub game: String,
     pub from: String,
     pub players: Vec<String>,
     pub result: String,
-    /// The sides A and B. A game of the kind `Room` has none.
-    pub sides: Option<[Competitor; 2]>,
-    /// The winner is 0 for A and 1 for B. A draw has none.
-    pub winner: Option<usize>,
+    /// A game of the kind `Room` has none.
+    pub sides: Vec<Placing>,
+}
+
+impl GameResult {
+    /// A win is the first place with no other side in it.
+    pub fn outcome(&self, side: usize) -> Outcome {
+        let own = &self.sides[side];
+        let is_rival = |(at, other): &(usize, &Placing)| *at != side && (own.team.is_none() || other.team != own.team);
+        match own.place {
+            0 if self.sides.iter().enumerate().filter(is_rival).any(|(_, rival)| rival.place == 0) => Outcome::Draw,
+            0 => Outcome::Win,
+            _ => Outcome::Loss,
+        }
+    }
+
+    /// The id of the rating that the game moves for a side: its bot's on the ladder, and otherwise its account's.
+    pub(super) fn rating_id(&self, side: usize) -> Option<u64> {
+        let competitor = &self.sides[side].competitor;
+        if self.kind == GameKind::Ladder { competitor.bot } else { competitor.account }
+    }
+}
+
+/// Which finished games to list.
+#[derive(Debug, Clone, Copy)]
+pub struct GameFilter<'a> {
+    pub of: GamesOf,
+    pub game: Option<&'a str>,
+    /// If true, a player's or a bot's list has only the games that moved its rating.
+    pub is_rated: bool,
+}
+
+impl From<GamesOf> for GameFilter<'_> {
+    fn from(of: GamesOf) -> Self {
+        Self { of, game: None, is_rated: false }
+    }
 }
 
 /// A bot's part in a finished game, which tells where its log is.
@@ -60,14 +107,15 @@ fn bot_side_from((number, id, Word(kind), room, place): (i64, String, Word<GameK
     BotSide { number: unsigned(number), id, kind, room, place: unsigned(place) }
 }
 
-type GameRow = (i64, String, Word<GameKind>, String, String, String, i64);
+type GameRow = (i64, String, Word<GameKind>, String, String, String, i64, Option<String>);
 
-fn game_from((number, id, Word(kind), from, players, result, finished_at): GameRow) -> sqlx::Result<GameRecord> {
+fn game_from((number, id, Word(kind), from, players, result, finished_at, game): GameRow) -> sqlx::Result<GameRecord> {
     let players = serde_json::from_str(&players).map_err(|error| sqlx::Error::Decode(error.into()))?;
     Ok(GameRecord {
         number: unsigned(number),
         id,
         kind,
+        game,
         from,
         players,
         result,
@@ -76,12 +124,23 @@ fn game_from((number, id, Word(kind), from, players, result, finished_at): GameR
     })
 }
 
-type SideRow = (i64, String, Option<i64>, Option<i64>, Word<Outcome>, Option<f64>, Option<f64>);
+type SideRow =
+    (i64, String, Option<i64>, Option<i64>, Option<i64>, Option<i64>, i64, Word<Outcome>, Option<f64>, Option<f64>);
 
 /// Returns the number of the side's game too.
-fn side_from((game, name, account, bot, Word(outcome), rating_before, rating_after): SideRow) -> (u64, GameSide) {
-    let side =
-        GameSide { name, account: account.map(unsigned), bot: bot.map(unsigned), outcome, rating_before, rating_after };
+fn side_from(row: SideRow) -> (u64, GameSide) {
+    let (game, name, account, bot, version, team, place, Word(outcome), rating_before, rating_after) = row;
+    let side = GameSide {
+        name,
+        account: account.map(unsigned),
+        bot: bot.map(unsigned),
+        version: version.map(unsigned),
+        team: team.map(|team| team as u32),
+        place: place as u32,
+        outcome,
+        rating_before,
+        rating_after,
+    };
     (unsigned(game), side)
 }
 
@@ -90,43 +149,36 @@ fn placeholders(count: usize) -> String {
     Vec::from_iter((1..=count).map(|number| format!("${number}"))).join(", ")
 }
 
-pub(super) async fn insert(
-    db: &mut Db,
-    GameResult { instance, kind, from, players, result, sides, winner }: &GameResult,
-) -> ServerResult<()> {
+pub(super) async fn insert(db: &mut Db, finished: &GameResult) -> ServerResult<()> {
+    let GameResult { instance, kind, game, from, players, result, sides } = finished;
     let id = format!("{instance:016x}");
-    let is_ladder = *kind == GameKind::Ladder;
     let players = serde_json::json!(players);
     let insert = sql!(
-        "INSERT INTO games (id, kind, is_ladder, room, players, result, finished_at)"
-        "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING number",
-        &id, *kind, is_ladder, from, &players.to_string(), result, now()
+        "INSERT INTO games (id, kind, is_ladder, room, players, result, finished_at, game)"
+        "VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING number",
+        &id, *kind, *kind == GameKind::Ladder, from, &players.to_string(), result, now(), game
     );
     let Some(number) = insert.number(db).await? else { return Ok(()) };
-    let Some(sides) = sides else { return Ok(()) };
-    let rating_ids = sides.each_ref().map(|side| if is_ladder { side.bot } else { side.account }.unwrap_or_default());
-    let outcomes = [0, 1].map(|side| match *winner {
-        None => Outcome::Draw,
-        Some(winner) if winner == side => Outcome::Win,
-        Some(_) => Outcome::Loss,
-    });
     let changes = match kind {
-        GameKind::Match | GameKind::Ladder => Some(ratings::rate(db, rating_ids, outcomes).await?),
-        _ => None,
+        GameKind::Match | GameKind::Ladder => ratings::rate(db, finished).await?,
+        _ => HashMap::new(),
     };
-    for (side, Competitor { name, account, bot }) in sides.iter().enumerate() {
-        let (before, after) = changes.map(|changes| changes[side]).unzip();
+    for (side, Placing { competitor, team, place }) in sides.iter().enumerate() {
+        let (before, after) = changes.get(&side).copied().unzip();
         let insert = sql!(
-            "INSERT INTO sides VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            "INSERT INTO sides VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
             number,
             side as u64,
-            rating_ids[side],
-            name,
-            *account,
-            *bot,
-            outcomes[side],
+            finished.rating_id(side).unwrap_or_default(),
+            &competitor.name,
+            competitor.account,
+            competitor.bot,
+            finished.outcome(side),
             before,
-            after
+            after,
+            competitor.version,
+            team.map(u64::from),
+            *place as u64 + 1
         );
         insert.run(db).await?;
     }
@@ -170,23 +222,32 @@ impl Store {
     }
 
     /// Lists twenty games whose numbers are below `before`, newest first.
-    pub async fn games(&self, of: GamesOf, before: u64) -> ServerResult<Vec<GameRecord>> {
-        let games = match of {
-            GamesOf::Player(id) => sql!(
-                GAMES + "WHERE number IN (SELECT game FROM sides WHERE entrant = $1 AND game < $2"
-                "ORDER BY game DESC LIMIT 20) ORDER BY number DESC",
-                id, before
+    pub async fn games(
+        &self,
+        GameFilter { of, game, is_rated }: GameFilter<'_>,
+        before: u64,
+    ) -> ServerResult<Vec<GameRecord>> {
+        let of_side = |column: &str, id: u64| {
+            let text = format!(
+                "{GAMES} WHERE number IN (SELECT s.game FROM sides s JOIN games g ON g.number = s.game \
+                 WHERE s.{column} = $1 AND s.game < $2 AND ($3 = '' OR g.game = $3) AND ($4 = 0 OR s.rating_after IS NOT NULL) \
+                 ORDER BY s.game DESC LIMIT 20) ORDER BY number DESC"
+            );
+            Statement::new(AssertSqlSafe(text)).bind(id).bind(before).bind(game.unwrap_or_default()).bind(is_rated)
+        };
+        let is_ladder = of == GamesOf::Ladder;
+        let games = match (of, game) {
+            (GamesOf::Bot(id), _) if !is_rated => of_side("bot", id),
+            (GamesOf::Player(id) | GamesOf::Bot(id), _) => of_side("entrant", id),
+            (_, Some(game)) => sql!(
+                GAMES + "WHERE game = $3 AND is_ladder = $1 AND number < $2 ORDER BY number DESC LIMIT 20",
+                is_ladder,
+                before,
+                game
             ),
-            GamesOf::Bot(id) => sql!(
-                GAMES + "WHERE number IN (SELECT game FROM sides WHERE bot = $1 AND game < $2"
-                "ORDER BY game DESC LIMIT 20) ORDER BY number DESC",
-                id, before
-            ),
-            _ => sql!(
-                GAMES + "WHERE is_ladder = $1 AND number < $2 ORDER BY number DESC LIMIT 20",
-                of == GamesOf::Ladder,
-                before
-            ),
+            (_, None) => {
+                sql!(GAMES + "WHERE is_ladder = $1 AND number < $2 ORDER BY number DESC LIMIT 20", is_ladder, before)
+            }
         };
         self.with_sides(games).await
     }

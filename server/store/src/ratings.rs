@@ -1,31 +1,34 @@
-//! Glicko-2 ratings, of accounts and of bots.
+//! The ratings of accounts and of bots, on each game's ladder.
 
-use crate::Store;
+use crate::rating_systems::{Rated, after_game};
 use crate::sql::{Db, Word, sql, unsigned};
-use skillratings::Outcomes;
-use skillratings::glicko2::{Glicko2Config, Glicko2Rating, glicko2};
-use vivarium_api::{Board, Outcome, Rankings, RatingHistory, Standing};
+use crate::{GameResult, Store};
+use skillratings::glicko2::Glicko2Rating;
+use std::collections::HashMap;
+use vivarium_api::{Board, GameKind, Outcome, Rankings, RatingHistory, Standing};
 use vivarium_base::error::{OrNotFound, ServerResult};
 use vivarium_sync::UserId;
 
 const PAGE_ROWS: u64 = 50;
 const HISTORY_LENGTH: u64 = 200;
 
-const STANDINGS: &str = "SELECT r.id, r.board, COALESCE(b.title, a.name, r.house),
-    CASE WHEN b.id IS NULL THEN NULL ELSE a.name END, COALESCE(b.description, ''),
+const STANDINGS: &str = "SELECT r.id, r.game, r.board, COALESCE(b.title, a.name, r.house),
+    CASE WHEN b.id IS NULL THEN NULL ELSE a.name END, b.owner, COALESCE(b.description, ''),
     r.rating, r.deviation, r.wins, r.losses, r.draws
     FROM ratings r LEFT JOIN bots b ON b.id = r.id LEFT JOIN accounts a ON a.id = r.account";
 
-type StandingRow = (i64, Word<Board>, String, Option<String>, String, f64, f64, i64, i64, i64);
+type StandingRow = (i64, String, Word<Board>, String, Option<String>, Option<i64>, String, f64, f64, i64, i64, i64);
 
 fn standing_from(row: StandingRow) -> Standing {
-    let (id, Word(board), name, owner, description, rating, deviation, wins, losses, draws) = row;
+    let (id, game, Word(board), name, owner, owner_id, description, rating, deviation, wins, losses, draws) = row;
     Standing {
         id: unsigned(id),
+        game,
         board,
         rank: None,
         name,
         owner,
+        owner_id: owner_id.map(unsigned),
         description,
         rating,
         deviation,
@@ -35,51 +38,82 @@ fn standing_from(row: StandingRow) -> Standing {
     }
 }
 
-/// Rates a game, and returns each side's rating before and after. A side that has been deleted counts as a new player,
-/// so that the game still counts for the other.
-pub(super) async fn rate(db: &mut Db, ids: [u64; 2], outcomes: [Outcome; 2]) -> ServerResult<[(f64, f64); 2]> {
-    let mut before = [Glicko2Rating::new(); 2];
-    for (side, id) in before.iter_mut().zip(ids) {
-        let stored = sql!("SELECT rating, deviation, volatility FROM ratings WHERE id = $1", id).first(db).await?;
-        if let Some((rating, deviation, volatility)) = stored {
-            *side = Glicko2Rating { rating, deviation, volatility };
-        }
+/// The standing of an account on a ladder on which it has not played.
+async fn newcomer(db: &mut Db, id: u64, game: &str) -> ServerResult<Standing> {
+    let name =
+        sql!("SELECT name FROM accounts WHERE id = $1", id).scalar(db).await?.or_not_found("such player or bot")?;
+    let Glicko2Rating { rating, deviation, .. } = Glicko2Rating::new();
+    let row = (
+        id.cast_signed(),
+        game.into(),
+        Word(Board::Players),
+        name,
+        None,
+        None,
+        String::new(),
+        rating,
+        deviation,
+        0,
+        0,
+        0,
+    );
+    Ok(standing_from(row))
+}
+
+/// Rates a game, and returns the rating before and after of each side that has one, by its index. A side that has been
+/// deleted counts as a new player, so that the game still counts for the others.
+pub(super) async fn rate(db: &mut Db, finished: &GameResult) -> ServerResult<HashMap<usize, (f64, f64)>> {
+    let game = &finished.game;
+    let ids = Vec::from_iter((0..finished.sides.len()).filter_map(|side| Some((side, finished.rating_id(side)?))));
+    let mut before = Vec::new();
+    for &(side, id) in &ids {
+        let enter = sql!(
+            "INSERT INTO ratings (id, board, account, game) SELECT id, $2, id, $3 FROM accounts WHERE id = $1"
+            "ON CONFLICT DO NOTHING",
+            id, Board::Players, game
+        );
+        enter.skipped_if(finished.kind == GameKind::Ladder).run(db).await?;
+        let stored = sql!("SELECT rating, deviation, volatility FROM ratings WHERE id = $1 AND game = $2", id, game);
+        let rating = match stored.first(db).await? {
+            Some((rating, deviation, volatility)) => Glicko2Rating { rating, deviation, volatility },
+            None => Glicko2Rating::new(),
+        };
+        let placing = &finished.sides[side];
+        before.push(Rated { rating, side: placing.team.map_or(side, |team| team as usize), place: placing.place });
     }
-    let outcome = match outcomes[0] {
-        Outcome::Win => Outcomes::WIN,
-        Outcome::Loss => Outcomes::LOSS,
-        Outcome::Draw => Outcomes::DRAW,
-    };
-    let after: [Glicko2Rating; 2] = glicko2(&before[0], &before[1], &outcome, &Glicko2Config::new()).into();
-    for side in 0..2 {
-        let Glicko2Rating { rating, deviation, volatility } = after[side];
-        let [won, lost, drew] = [Outcome::Win, Outcome::Loss, Outcome::Draw].map(|outcome| outcomes[side] == outcome);
+    let mut changes = HashMap::new();
+    for ((&(side, id), before), after) in ids.iter().zip(&before).zip(after_game(&before)) {
+        let [won, lost, drew] =
+            [Outcome::Win, Outcome::Loss, Outcome::Draw].map(|outcome| finished.outcome(side) == outcome);
         let update = sql!(
-            "UPDATE ratings SET rating = $2, deviation = $3, volatility = $4, is_ranked = 1,"
-            "wins = wins + $5, losses = losses + $6, draws = draws + $7 WHERE id = $1",
-            ids[side], rating, deviation, volatility, won, lost, drew
+            "UPDATE ratings SET rating = $3, deviation = $4, volatility = $5, is_ranked = 1,"
+            "wins = wins + $6, losses = losses + $7, draws = draws + $8 WHERE id = $1 AND game = $2",
+            id, game, after.rating, after.deviation, after.volatility, won, lost, drew
         );
         update.run(db).await?;
+        changes.insert(side, (before.rating.rating, after.rating));
     }
-    Ok([0, 1].map(|side| (before[side].rating, after[side].rating)))
+    Ok(changes)
 }
 
 impl Store {
-    pub async fn rating(&self, account: UserId) -> ServerResult<f64> {
-        let found = sql!("SELECT rating FROM ratings WHERE id = $1", account).scalar(&mut *self.read().await?).await?;
-        found.or_not_found("such account")
+    pub async fn rating(&self, account: UserId, game: &str) -> ServerResult<f64> {
+        let found = sql!("SELECT rating FROM ratings WHERE id = $1 AND game = $2", account, game);
+        Ok(found.scalar(&mut *self.read().await?).await?.unwrap_or(Glicko2Rating::new().rating))
     }
 
     /// Pages count from 1.
-    pub async fn rankings(&self, board: Board, page: u64) -> ServerResult<Rankings> {
+    pub async fn rankings(&self, game: &str, board: Board, page: u64) -> ServerResult<Rankings> {
         let mut db = self.read().await?;
         let skipped = page.saturating_sub(1).saturating_mul(PAGE_ROWS);
-        let count = sql!("SELECT ranked FROM boards WHERE board = $1", board).count(&mut db).await?;
-        // The rows that are skipped are read from the index alone.
+        let count =
+            sql!("SELECT ranked FROM boards WHERE game = $1 AND board = $2", game, board).count(&mut db).await?;
+        // The rows that are skipped are read from the index alone. The join keeps a planner from scanning the whole ladder.
         let rows = sql!(
-            STANDINGS + "WHERE r.id IN (SELECT id FROM ratings WHERE board = $1 AND is_ranked = 1"
-            "ORDER BY rating DESC, id LIMIT $2 OFFSET $3) ORDER BY r.rating DESC, r.id",
-            board, PAGE_ROWS, skipped
+            STANDINGS + "JOIN (SELECT id, game FROM ratings WHERE game = $1 AND board = $2 AND is_ranked = 1"
+            "ORDER BY rating DESC, id LIMIT $3 OFFSET $4) page ON page.id = r.id AND page.game = r.game"
+            "ORDER BY r.rating DESC, r.id",
+            game, board, PAGE_ROWS, skipped
         );
         let mut rows = rows.map_all(&mut db, standing_from).await?;
         for (row, place) in rows.iter_mut().zip(1..) {
@@ -88,26 +122,32 @@ impl Store {
         Ok(Rankings { pages: count.div_ceil(PAGE_ROWS), rows })
     }
 
-    pub async fn rating_history(&self, id: u64) -> ServerResult<RatingHistory> {
+    /// The history of a bot on its own ladder, or of an account on that of `game`.
+    pub async fn rating_history(&self, id: u64, game: &str) -> ServerResult<RatingHistory> {
         let mut db = self.read().await?;
-        let found = sql!(STANDINGS + "WHERE r.id = $1", id).first(&mut db).await?;
-        let mut standing = standing_from(found.or_not_found("such player or bot")?);
+        let found = sql!(STANDINGS + "WHERE r.id = $1 AND (r.game = $2 OR r.board = $3)", id, game, Board::Bots);
+        let mut standing = match found.first(&mut db).await? {
+            Some(row) => standing_from(row),
+            None => newcomer(&mut db, id, game).await?,
+        };
         if standing.wins + standing.losses + standing.draws > 0 {
             let rank = sql!(
-                "SELECT (SELECT COUNT(*) FROM ratings WHERE board = $1 AND is_ranked = 1 AND rating > $2)"
-                "+ (SELECT COUNT(*) FROM ratings WHERE board = $1 AND is_ranked = 1 AND rating = $2 AND id <= $3)",
-                standing.board, standing.rating, id
+                "SELECT (SELECT COUNT(*) FROM ratings WHERE game = $4 AND board = $1 AND is_ranked = 1 AND rating > $2)"
+                "+ (SELECT COUNT(*) FROM ratings WHERE game = $4 AND board = $1 AND is_ranked = 1 AND rating = $2 AND id <= $3)",
+                standing.board, standing.rating, id, &standing.game
             );
             standing.rank = Some(rank.count(&mut db).await?);
         }
         let newest = sql!(
-            "SELECT rating_after FROM sides WHERE entrant = $1 AND rating_after IS NOT NULL"
-            "ORDER BY game DESC LIMIT $2",
-            id,
-            HISTORY_LENGTH
+            "SELECT s.rating_after, s.version FROM sides s JOIN games g ON g.number = s.game"
+            "WHERE s.entrant = $1 AND s.rating_after IS NOT NULL AND g.game = $2 ORDER BY s.game DESC LIMIT $3",
+            id, &standing.game, HISTORY_LENGTH
         );
-        let mut ratings = newest.map_all(&mut db, |(rating,)| rating).await?;
-        ratings.reverse();
-        Ok(RatingHistory { standing, ratings })
+        let newest = newest.all::<(f64, Option<i64>)>(&mut db).await?;
+        let is_bot = standing.board == Board::Bots;
+        let oldest_first = newest.into_iter().rev();
+        let (ratings, versions) =
+            oldest_first.map(|(rating, version)| (rating, version.filter(|_| is_bot).map(unsigned))).unzip();
+        Ok(RatingHistory { standing, ratings, versions })
     }
 }

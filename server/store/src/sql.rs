@@ -10,7 +10,7 @@ use sqlx::error::BoxDynError;
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, Decode, Encode, FromRow, SqlSafeStr, Type};
 use std::time::Duration;
-use vivarium_api::{Board, GameKind, Outcome, Sanction};
+use vivarium_api::{Board, GameKind, Language, Outcome, Sanction};
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_sync::UserId;
 
@@ -216,7 +216,7 @@ parameters! {
     // A number that is too large for a column still compares as larger than what the column holds.
     u64 => i64: |number| i64::try_from(number).unwrap_or(i64::MAX);
     UserId => i64: |user: UserId| user.0.into_stored();
-    Board, GameKind, Outcome, Sanction => Option<String>: |word| serde_json::json!(word).as_str().map(String::from);
+    Board, GameKind, Language, Outcome, Sanction => Option<String>: |word| serde_json::json!(word).as_str().map(String::from);
 }
 
 /// An enumeration, which is stored as the word that JSON has for it.

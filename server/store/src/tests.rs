@@ -5,6 +5,7 @@ use crate::rooms::tests::*;
 use crate::sql::sql;
 use crate::*;
 use vivarium_api::{Board, Bond, GameKind, GamesOf, Sanction};
+use vivarium_api::{Language, Source};
 use vivarium_base::error::ErrorKind::{Conflict, Forbidden, Invalid};
 use vivarium_base::names::Name;
 use vivarium_checks::services::Postgres;
@@ -95,8 +96,12 @@ fn won_by_first(instance: u64, kind: GameKind, sides: [Competitor; 2]) -> GameRe
         from: String::new(),
         players: Vec::new(),
         result: String::new(),
-        sides: Some(sides),
-        winner: Some(0),
+        game: "snake".into(),
+        sides: sides
+            .into_iter()
+            .enumerate()
+            .map(|(place, competitor)| Placing { competitor, team: None, place })
+            .collect(),
     }
 }
 
@@ -139,9 +144,9 @@ async fn a_full_guild_refuses_and_the_invitation_is_kept(store: Store) {
 
 async fn the_number_of_pages_follows_first_games_and_deletions(store: Store) {
     enrol(&store, 60).await;
-    let side = |id| Competitor { name: String::new(), account: Some(id), bot: None };
+    let side = |id| Competitor { name: String::new(), account: Some(id), bot: None, version: None };
     let game = |id| won_by_first(id, GameKind::Match, [side(0), side(id)]);
-    let pages = async || store.rankings(Board::Players, 1).await.unwrap().pages;
+    let pages = async || store.rankings("snake", Board::Players, 1).await.unwrap().pages;
     assert_eq!(pages().await, 0);
     store.record(&Vec::from_iter((1..=50).map(game))).await.unwrap();
     store.delete_account(UserId(59), None).await.unwrap();
@@ -176,7 +181,7 @@ async fn accounts_codes_and_sessions_last_until_they_are_ended(store: Store) {
 
 async fn a_limit_holds_against_writers_at_once(store: Store) {
     enrol(&store, 1).await;
-    let made = futures_util::future::join_all((0..30).map(|_| store.create_bot(UserId(0), "bot", ""))).await;
+    let made = futures_util::future::join_all((0..30).map(|_| store.create_bot(UserId(0), "snake", "bot", ""))).await;
     assert_eq!((made.iter().flatten().count(), store.bots(UserId(0)).await.unwrap().len()), (10, 10));
     let create = |number| store.create_character(UserId(0), name(&format!("hero {number}")));
     assert_eq!(futures_util::future::join_all((0..30).map(create)).await.iter().flatten().count(), 10);
@@ -200,39 +205,45 @@ async fn characters_keep_their_progress_until_they_are_deleted(store: Store) {
 
 async fn bots_have_versions_take_turns_and_are_rated_once_for_each_game(store: Store) {
     enrol(&store, 1).await;
-    store.enter_house_bots(&["flood"]).await.unwrap();
+    store.enter_house_bots("snake", &["flood".into()]).await.unwrap();
     let owner = UserId(0);
-    let id = store.create_bot(owner, "a", "").await.unwrap().id;
+    let id = store.create_bot(owner, "snake", "a", "").await.unwrap().id;
     store.edit_bot(owner, id, "b".into(), "text".into()).await.unwrap();
     // The last is a repeat, as from a second worker.
     for (after, source) in [(0, None), (1, Some("source")), (1, Some("source"))] {
-        let upload = Upload { deflated: vec![0, 255], bytes: 9, source: source.map(Into::into) };
+        let upload = Upload {
+            deflated: vec![0, 255],
+            bytes: 9,
+            source: source.map(|text: &str| Source { source: text.into(), language: Language::Python }),
+        };
         store.add_version(owner, id, after, upload, 4).await.unwrap();
     }
     assert_eq!(
         Vec::from_iter(store.versions(owner, id).await.unwrap().iter().map(|version| version.has_source)),
         [true, false]
     );
-    assert_eq!(store.source(owner, id, 2).await.unwrap(), "source");
+    assert_eq!(store.source(owner, id, 2).await.unwrap().source, "source");
     store.choose_version(owner, id, 1).await.unwrap();
-    assert_eq!(store.upload_in_play(id).await.unwrap().deflated, [0, 255]);
-    let (bot, others) = store.take_turn().await.unwrap().unwrap();
+    assert_eq!(store.upload(id, None).await.unwrap().deflated, [0, 255]);
+    assert!(store.take_turn(&["balls"]).await.unwrap().is_none());
+    let bot = store.take_turn(&["balls", "snake"]).await.unwrap().unwrap();
+    let others = store.neighbours(&bot, 1).await.unwrap();
     assert_eq!((bot.id, &*others[0].title), (id, "flood"));
 
-    let side = |account, bot| Competitor { name: "side".into(), account, bot: Some(bot) };
+    let side = |account, bot| Competitor { name: "side".into(), account, bot: Some(bot), version: None };
     let game = won_by_first(u64::MAX, GameKind::Ladder, [side(Some(0), id), side(None, 1)]);
     store.record(&[game.clone(), game]).await.unwrap();
-    let history = store.rating_history(id).await.unwrap();
+    let history = store.rating_history(id, "").await.unwrap();
     assert_eq!((history.standing.wins, history.standing.rank, history.ratings.len()), (1, Some(1), 1));
-    assert_eq!(store.rankings(Board::Bots, 1).await.unwrap().rows[0].id, id);
-    assert!(store.rankings(Board::Bots, u64::MAX).await.unwrap().rows.is_empty());
+    assert_eq!(store.rankings("snake", Board::Bots, 1).await.unwrap().rows[0].id, id);
+    assert!(store.rankings("snake", Board::Bots, u64::MAX).await.unwrap().rows.is_empty());
     for of in [GamesOf::Ladder, GamesOf::Bot(id), GamesOf::Player(id)] {
-        assert_eq!(store.games(of, u64::MAX).await.unwrap(), [store.game("ffffffffffffffff").await.unwrap()]);
+        assert_eq!(store.games(of.into(), u64::MAX).await.unwrap(), [store.game("ffffffffffffffff").await.unwrap()]);
     }
-    store.freeze(true, audit()).await.unwrap();
+    store.freeze(&["snake"], true, audit()).await.unwrap();
     assert_eq!(store.check_change(owner, id).await.unwrap_err().kind, Conflict);
-    assert_eq!(store.entries().await.unwrap()[0].bot.games, 1);
-    store.freeze(false, audit()).await.unwrap();
+    assert_eq!(store.entries("snake").await.unwrap()[0].bot.games, 1);
+    store.freeze(&["snake"], false, audit()).await.unwrap();
     store.delete_bot(owner, id).await.unwrap();
 }
 
@@ -333,7 +344,7 @@ async fn a_connection_that_falls_silent_is_given_up_whatever_it_was_doing() {
     let (relay, url) = server.relayed().unwrap();
     let store = Store::connect(&url).await.unwrap();
     let recovers =
-        async || while store.setting_or("key", "value").await.is_err() || store.is_frozen().await.is_err() {};
+        async || while store.setting_or("key", "value").await.is_err() || store.is_frozen("snake").await.is_err() {};
     let within_a_bound = std::time::Duration::from_secs(30);
 
     let rolled_back = store.write().await.unwrap();

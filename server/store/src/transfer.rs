@@ -112,7 +112,7 @@ impl Store {
         sql!("SET LOCAL idle_in_transaction_session_timeout = 0").run(&mut to).await?;
         require_empty(&mut to).await?;
         // A store with no accounts may still hold the house bots' ratings, and what an admin did to try the cluster.
-        sql!("TRUNCATE ratings, audit, sanctions, ended_guests, codes, releases").run(&mut to).await?;
+        sql!("TRUNCATE ratings, boards, audit, sanctions, ended_guests, codes, releases").run(&mut to).await?;
         // Its rooms may have written with no account there.
         sql!("TRUNCATE game_records, record_totals, season_ends").run(&mut to).await?;
         for &table in TABLES {

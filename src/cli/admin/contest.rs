@@ -64,19 +64,37 @@ pub fn codes(service: &Service, count: u32, uses: u32) -> anyhow::Result<Output>
     Ok(Output { text: codes.iter().map(|code| format!("{}\n", Printable(code))).collect(), json: json!(codes) })
 }
 
-pub fn export(service: &Service, out: &Path) -> anyhow::Result<Output> {
+#[derive(clap::Args)]
+pub struct AllOrOne {
+    /// The game whose contest is meant [default: all that have a ladder]
+    #[arg(long, value_name = "NAME")]
+    game: Option<String>,
+}
+
+pub fn freeze(service: &Service, AllOrOne { game }: AllOrOne, is_frozen: bool) -> anyhow::Result<Output> {
+    let of_game = game.as_ref().map(|game| format!(" for {}", Printable(game))).unwrap_or_default();
+    game.into_iter().fold(service.clone(), Service::with_game).freeze(is_frozen)?;
+    Ok(Output::done(&match is_frozen {
+        true => format!("frozen: no bot{of_game} can be changed"),
+        false => format!("thawed: bots{of_game} can be changed"),
+    }))
+}
+
+pub fn export(service: &Service, out: &Path, game: Option<String>) -> anyhow::Result<Output> {
     // A slip here must not cost the list of passwords.
     let is_zip = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     ensure!(is_zip, "the export is a zip file, so its name must end in .zip, and {} does not", out.display());
+    let ladder = crate::cli::contest::ladder_on(service, game.as_deref())?;
+    let service = service.clone().with_game(&ladder.game);
     let written = Draft::beside(out).and_then(|draft| draft.write(|to| Ok(service.export_entries(to)?)));
     written.with_context(|| format!("cannot export to {}", out.display()))?;
     let file = out.to_string_lossy();
     let bytes = fs::metadata(out)?.len();
-    if !service.about()?.frozen {
+    if !ladder.frozen {
         eprintln!("note: the contest is not frozen, so these entries can still change");
     }
     Ok(Output::line(
-        &format!("wrote {file}: {}", indicatif::DecimalBytes(bytes)),
-        json!({"file": file, "bytes": bytes}),
+        &format!("wrote {file}: {}, with the entries for {}", indicatif::DecimalBytes(bytes), Printable(&ladder.name)),
+        json!({"file": file, "bytes": bytes, "game": ladder.game}),
     ))
 }

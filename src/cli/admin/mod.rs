@@ -142,16 +142,19 @@ enum Command {
         uses: u32,
     },
     /// Close the contest's entries: no bot can be changed, and the ladder plays on
-    #[command(after_help = "Example:\n  vivarium admin freeze")]
-    Freeze,
+    #[command(after_help = "Example:\n  vivarium admin freeze\n  vivarium admin freeze --game balls")]
+    Freeze(contest::AllOrOne),
     /// Let bots be changed again
     #[command(after_help = "Example:\n  vivarium admin thaw")]
-    Thaw,
+    Thaw(contest::AllOrOne),
     /// Write a zip file of the version of each bot that plays
     #[command(after_help = "Example:\n  vivarium admin export entries.zip")]
     Export {
         #[arg(value_name = "FILE.zip")]
         out: PathBuf,
+        /// The game whose bots to export [default: that of the first ladder]
+        #[arg(long, value_name = "NAME")]
+        game: Option<String>,
     },
     /// Sum the books of all goods and shop tokens; exit 1 if they do not balance
     #[command(after_help = ledger::HELP)]
@@ -283,9 +286,9 @@ fn execute(command: Command, service: &Service) -> anyhow::Result<Output> {
         Command::RevokeMaster(user) => users::set_master(service, &user, false),
         Command::Accounts { file, out } => contest::accounts(service, &file, out.as_deref()),
         Command::Codes { count, uses } => contest::codes(service, count, uses),
-        Command::Freeze => Ok(service.freeze(true).map(|()| Output::done("frozen: no bot can be changed"))?),
-        Command::Thaw => Ok(service.freeze(false).map(|()| Output::done("thawed: bots can be changed"))?),
-        Command::Export { out } => contest::export(service, &out),
+        Command::Freeze(games) => contest::freeze(service, games, true),
+        Command::Thaw(games) => contest::freeze(service, games, false),
+        Command::Export { out, game } => contest::export(service, &out, game),
         Command::Ledger { flows } => ledger::sum(service, flows),
         Command::Assets(game) => goods::assets(service, game),
         Command::Belongings(character) => goods::belongings(service, &character),

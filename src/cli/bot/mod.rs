@@ -21,7 +21,7 @@ pub enum Command {
     /// Repeat one decision of a bot, with its logs and fuel
     #[command(after_help = ask::HELP)]
     Ask(ask::Arguments),
-    /// Upload a duel bot to a server, where it plays on the ladder
+    /// Upload a bot to a server, where it plays on its game's ladder
     #[command(after_help = push::HELP)]
     Push(push::Arguments),
     /// Play a bot from this machine in a room of a server

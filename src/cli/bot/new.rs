@@ -3,10 +3,11 @@
 use crate::cli::contest::{Chosen, Known};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use vivarium_matches::Format;
 use vivarium_sim::Game;
 use vivarium_snake::Snake;
 use vivarium_sync::message::Printable;
-use vivarium_workshop::{Language, Starter, starter_games};
+use vivarium_workshop::{Language, Starter, Subject, read_starters};
 
 pub const HELP: &str = "\
 Examples:
@@ -18,7 +19,7 @@ Examples:
 pub struct Arguments {
     /// A folder that is new or empty
     dir: PathBuf,
-    /// rust, c, javascript or python
+    /// rust, c, javascript, python, or for the duel java
     #[arg(long, alias = "language")]
     lang: Language,
     /// One of the program's games, the folder of a game in Luau, or `any`
@@ -29,37 +30,44 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, known: &Known) -> anyhow::Result<ExitCode> {
     let Arguments { dir, lang, game } = arguments;
     let bot = vivarium_workshop::argument_for(&dir);
-    let lower = game.trim().to_lowercase();
-    let (starter, next) = if ["duel", Snake::NAME].contains(&&*lower) {
-        let next = format!(
-            "  vivarium match {bot} flood\n  \
-               vivarium bot build {bot} --out old.wasm\n\
-             Then change it, and see whether it is stronger:\n  \
-               vivarium match {bot} old.wasm --sprt"
-        );
-        (Starter::new(lang, "duel")?, next)
-    } else if lower == "any" {
+
+    let (starter, next) = if game.trim().eq_ignore_ascii_case("any") {
         (Starter::new(lang, "any")?, format!("  vivarium bot build {bot}\n{}", on_a_server(&bot, "ROOM")))
     } else {
-        let (starter, name) = if starter_games().contains(&*lower) {
-            (Starter::new(lang, &lower)?, lower)
-        } else {
-            let Chosen { name, folder, .. } = Chosen::find(Some(&game), known)?;
-            let starter =
-                folder.iter().try_fold(Starter::new(lang, "any")?, |any, folder| any.with_files_of(folder, lang))?;
-            (starter, name)
-        };
-        let game = shlex::try_quote(&game)?;
-        let next = format!(
-            "  vivarium match {bot} wanderer --game {} --games 4\n{}",
-            Printable(&game),
-            on_a_server(&bot, &name)
-        );
-        (starter.for_game(&name), next)
+        let chosen = Chosen::find(Some(&game), known)?;
+        (starter_for(&chosen, lang)?, next_steps(&chosen, lang, &bot, &game)?)
     };
     let main = starter.write(&dir)?;
     crate::cli::print(&format!("Your bot is {}. Next:\n{next}\n", Printable(&main.to_string_lossy())))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn starter_for(chosen: &Chosen, language: Language) -> anyhow::Result<Starter> {
+    let format = Format::new(&chosen.games, &chosen.name, "")?;
+    let in_folder = chosen.folder.as_deref().map(read_starters).transpose()?.unwrap_or_default();
+    let starters = chosen.files.starters().chain(in_folder.iter().map(|(path, bytes)| (path.as_str(), &bytes[..])));
+    let manifest = &chosen.games.manifest(&format.spec)?;
+    let subject =
+        Subject { manifest, contest: &format.contest, rules: chosen.files.rules(), starters: starters.collect() };
+    Starter::for_game(language, &subject)
+}
+
+/// `game` is as the user has typed it.
+fn next_steps(chosen: &Chosen, language: Language, bot: &str, game: &str) -> anyhow::Result<String> {
+    Ok(match (chosen.name == Snake::NAME, language) {
+        (true, Language::Java) => format!("  vivarium match {bot} flood"),
+        (true, _) => format!(
+            "  vivarium match {bot} flood\n  \
+               vivarium bot build {bot} --out old.wasm\n\
+             Then change it, and see whether it is stronger:\n  \
+               vivarium match {bot} old.wasm --sprt"
+        ),
+        (false, _) => format!(
+            "  vivarium match {bot} wanderer --game {} --games 4\n{}",
+            Printable(&shlex::try_quote(game)?),
+            on_a_server(bot, &chosen.name)
+        ),
+    })
 }
 
 fn on_a_server(bot: &str, room: &str) -> String {

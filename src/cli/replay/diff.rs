@@ -244,6 +244,7 @@ fn entry_text(entry: &Entry, manifest: Option<&Manifest>) -> String {
         Entry::Connection { player, is_connected: true } => format!("player {player} is connected again"),
         Entry::Connection { player, is_connected: false } => format!("player {player} loses the connection"),
         Entry::Reconfigured => "the room goes on under the configuration's changed rules".into(),
+        Entry::End { cutoff, .. } => format!("the contest ends, as {}", cutoff.reason()),
         Entry::Reload { rules, .. } => {
             format!("the room is given version {}", script_version(rules).unwrap_or_default())
         }

@@ -6,7 +6,8 @@
 //!
 //! Games that each hold some memory and wait for more could wait for ever. So the total has two parts: a *reserve*,
 //! which is all that two bots can take, and the *shared* rest. The game that has waited longest gets the reserve to
-//! itself. It can therefore always end, and then the next one gets it.
+//! itself. It can therefore always end, and then the next one gets it. If that game has more than two bots, they can take the
+//! server past its total by what the further ones hold.
 
 use crate::Limits;
 use crate::host::lock;
@@ -44,6 +45,8 @@ struct Ledger {
     reserved_for: Option<u64>,
     /// The game of each bot that waits, by the order in which they began to.
     waiting: BTreeMap<u64, u64>,
+    /// How many more bots that are processes can play. Their memory is bounded by the kernel, and is not counted here.
+    free_processes: usize,
 }
 
 impl Ledger {
@@ -85,7 +88,7 @@ impl Budget {
     pub(crate) fn new(limits: &Limits) -> Self {
         let bot_bytes = limits.memory_bytes.saturating_add(INSTANCE_BYTES + MAX_TABLE_ELEMENTS * TABLE_ELEMENT_BYTES);
         let shared_bytes = limits.total_memory_bytes.saturating_sub(bot_bytes.saturating_mul(2)).max(bot_bytes);
-        Self(Arc::new(Mutex::new(Ledger { shared_bytes, ..Ledger::default() })))
+        Self(Arc::new(Mutex::new(Ledger { shared_bytes, free_processes: limits.processes, ..Ledger::default() })))
     }
 
     /// For the bots of one game. A game of turns waits for its bots, and must come to an end. In any other game a bot
@@ -93,6 +96,15 @@ impl Budget {
     pub fn claim(&self, has_turns: bool) -> Claim {
         let id = lock(&self.0).next_id();
         Claim(Arc::new(Game { budget: self.clone(), id, has_turns }))
+    }
+
+    pub(crate) fn take_processes(&self, count: usize) -> bool {
+        let mut ledger = lock(&self.0);
+        ledger.free_processes.checked_sub(count).map(|left| ledger.free_processes = left).is_some()
+    }
+
+    pub(crate) fn give_back_processes(&self, count: usize) {
+        lock(&self.0).free_processes += count;
     }
 
     pub fn usage(&self) -> Usage {

@@ -28,7 +28,7 @@ pub enum LoadError {
     Invalid(String),
     #[error("it exports {}, but a bot exports exactly one of {}", list(.exports), expected())]
     WrongWorld { exports: Vec<String> },
-    #[error("it imports {}, but a bot can import only vivarium:bot/host (1.0.0 or 2.0.0) and WASI 0.2 ({})", list(.0), WASI.join(", "))]
+    #[error("it imports {}, but a bot can import only vivarium:bot/host (1.0.0 or 2.0.0), vivarium:bot/fuel and WASI 0.2 ({})", list(.0), WASI.join(", "))]
     UnknownImports(Vec<String>),
     #[error("it does not fit the world `{world}`: {}. Build it again with the bot.wit of `vivarium bot new`", Printable(.detail))]
     Mismatch { world: World, detail: String },
@@ -83,7 +83,7 @@ pub fn game_of(component: &[u8]) -> Option<String> {
 
 fn is_offered(import: &str) -> bool {
     let wasi = import.strip_prefix("wasi:").and_then(|rest| rest.split_once('/'));
-    ["vivarium:bot/host@1.", "vivarium:bot/host@2."].iter().any(|host| import.starts_with(host))
+    ["vivarium:bot/host@1.", "vivarium:bot/host@2.", "vivarium:bot/fuel@2."].iter().any(|host| import.starts_with(host))
         || wasi.is_some_and(|(package, rest)| WASI.contains(&package) && rest.contains("@0.2."))
 }
 

@@ -31,6 +31,11 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<Sandbox>> {
     let mut host = linker.instance(Wit::V2.host)?;
     add_host(&mut host)?;
     add_get_game(&mut host)?;
+    linker.instance(Wit::FUEL)?.func_wrap("left", |store: Context, (): ()| {
+        let meter = &store.data().meter;
+        meter.charge_call();
+        Ok((store.get_fuel()?.saturating_sub(meter.charged()),))
+    })?;
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
     replace_clocks(&mut linker)?;

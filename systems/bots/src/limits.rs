@@ -44,6 +44,8 @@ pub struct Limits {
     pub memory_bytes: usize,
     /// Over all the bots that have a [`Claim`](crate::Claim). It counts as at least what three bots can take.
     pub total_memory_bytes: usize,
+    /// How many [`ProcessBot`](crate::ProcessBot)s play at once.
+    pub processes: usize,
     /// A backstop for work that fuel undercounts. It is processor time for one move, so waiting does not count.
     pub deadline: Duration,
     /// Output beyond this is dropped.
@@ -60,6 +62,7 @@ impl Default for Limits {
             startup_fuel: 2_000_000_000,
             memory_bytes: 200 << 20,
             total_memory_bytes: 1 << 30,
+            processes: 8,
             deadline: Duration::from_secs(10),
             log_bytes_per_move: 4096,
             // Five times what a Python bot takes in a development build.

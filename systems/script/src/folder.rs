@@ -10,7 +10,8 @@ use walkdir::{DirEntry, WalkDir};
 const MAX_ENTRIES: usize = 20_000;
 const MAX_DEPTH: usize = 16;
 const MAX_FILE_BYTES: u64 = 32 << 20;
-const EXTENSIONS: [&str; 10] = ["json", "luau", "png", "tj", "tmj", "tmx", "toml", "tsj", "tsx", "tx"];
+const EXTENSIONS: [&str; 15] =
+    ["js", "java", "md", "py", "wasm", "json", "luau", "png", "tj", "tmj", "tmx", "toml", "tsj", "tsx", "tx"];
 /// No part of a game is in these, and they can be large or always changing.
 const SKIPPED: [&str; 3] = ["node_modules", "target", "vivarium-data"];
 

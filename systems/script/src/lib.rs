@@ -19,6 +19,7 @@ macro_rules! fail {
 }
 
 mod api;
+mod contest_files;
 mod declare;
 mod folder;
 mod game;
@@ -32,6 +33,7 @@ mod testing;
 mod unsent;
 mod vm;
 
+pub use contest_files::ContestFiles;
 pub use handlers::Scripts;
 pub use package::{MAX_PACKAGE_BYTES, Package};
 pub use script::Script;

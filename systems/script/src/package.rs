@@ -1,5 +1,6 @@
 //! A game's folder, read and checked: its script, its rooms and its art.
 
+use crate::ContestFiles;
 use crate::declare::Blueprint;
 use crate::folder::{self, Folder};
 use crate::game::Luau;
@@ -34,6 +35,7 @@ pub struct Package {
     rooms: Arc<str>,
     script: Script,
     art: Arc<Art>,
+    contest_files: Arc<ContestFiles>,
     warnings: Arc<[String]>,
 }
 
@@ -44,6 +46,7 @@ struct Stored {
     written_rooms: Option<String>,
     script: String,
     art: Vec<Bytes>,
+    contest_files: ContestFiles,
 }
 
 /// A folder's name, as a room can have it.
@@ -130,7 +133,12 @@ impl Package {
             }
         }
         let written_rooms = folder.text(ROOMS_FILE).map_err(anyhow::Error::msg)?.filter(|_| entry == GAME_FILE);
-        let script = contents.pack(written_rooms.as_deref()).map_err(anyhow::Error::msg)?;
+        let contest_files = ContestFiles::read(&folder, &names)?;
+        let mut beside = codec::encode(&written_rooms);
+        if !contest_files.is_empty() {
+            beside.extend(codec::encode(&contest_files));
+        }
+        let script = contents.pack(&beside).map_err(anyhow::Error::msg)?;
         let name = blueprint.name.unwrap_or_else(|| plain_name(folder_name));
         let package = Self::new(
             name,
@@ -138,10 +146,15 @@ impl Package {
             written_rooms.map(Arc::from),
             script,
             art.into(),
+            contest_files.into(),
             warnings.into(),
         )?;
         let bytes = package.to_bytes().len();
-        ensure!(bytes <= MAX_PACKAGE_BYTES, "the game takes {} KiB with its art, and the limit is 16 MiB", bytes >> 10);
+        ensure!(
+            bytes <= MAX_PACKAGE_BYTES,
+            "the game takes {} KiB with its art and its bots, and the limit is 16 MiB",
+            bytes >> 10
+        );
         Ok(package)
     }
 
@@ -151,6 +164,7 @@ impl Package {
         written_rooms: Option<Arc<str>>,
         script: Script,
         art: Arc<Art>,
+        contest_files: Arc<ContestFiles>,
         warnings: Arc<[String]>,
     ) -> anyhow::Result<Self> {
         let is_whole_game = script.0.entry == GAME_FILE;
@@ -165,7 +179,8 @@ impl Package {
             Some(written) => rooms_of(written, &name)?,
             None => format!("[rooms.{default_room}]\ngame = \"{name}\"\n"),
         };
-        let package = Self { name, default_room, written_rooms, rooms: rooms.into(), script, art, warnings };
+        let package =
+            Self { name, default_room, written_rooms, rooms: rooms.into(), script, art, contest_files, warnings };
         if is_whole_game {
             package.add_to(Games::new())?.spec(&package.name, "").map_err(|error| anyhow!("{GAME_FILE}: {error}"))?;
         }
@@ -179,6 +194,7 @@ impl Package {
             self.written_rooms.clone(),
             self.script.clone(),
             self.art.clone(),
+            self.contest_files.clone(),
             self.warnings.clone(),
         )
     }
@@ -215,6 +231,10 @@ impl Package {
         &self.art
     }
 
+    pub fn contest_files(&self) -> &ContestFiles {
+        &self.contest_files
+    }
+
     /// The game's rooms, as tables of a configuration.
     pub fn rooms(&self) -> &str {
         &self.rooms
@@ -244,6 +264,7 @@ impl Package {
             written_rooms: self.written_rooms.as_deref().map(String::from),
             script: self.script.text().into(),
             art: self.art.iter().map(|(_, file)| file).collect(),
+            contest_files: (*self.contest_files).clone(),
         };
         [MAGIC, &codec::encode(&stored)].concat()
     }
@@ -252,7 +273,7 @@ impl Package {
         ensure!(bytes.len() <= MAX_PACKAGE_BYTES, "a game's package is over the limit of 16 MiB");
         let stored =
             bytes.strip_prefix(MAGIC).and_then(|bytes| codec::decode::<Stored, { 2 * MAX_PACKAGE_BYTES }>(bytes).ok());
-        let Stored { name, default_room, written_rooms, script, art: files } =
+        let Stored { name, default_room, written_rooms, script, art: files, contest_files } =
             stored.context("it is not a game's package of this version")?;
         let mut art = Art::default();
         for file in files {
@@ -264,6 +285,7 @@ impl Package {
             written_rooms.map(Arc::from),
             script.try_into().map_err(anyhow::Error::msg)?,
             art.into(),
+            contest_files.into(),
             Arc::default(),
         )
     }

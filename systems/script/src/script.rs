@@ -78,10 +78,10 @@ impl Contents {
         }
     }
 
-    /// The version also stands for the game's `rooms`.
-    pub fn pack(&self, rooms: Option<&str>) -> Result<Script, String> {
+    /// The version also stands for what the game has `beside` its script: its rooms, and the files of its contest.
+    pub fn pack(&self, beside: &[u8]) -> Result<Script, String> {
         let bytes = codec::encode(self);
-        let version = xxhash_rust::xxh3::xxh3_64(&codec::encode(&(&bytes, rooms))) >> 16;
+        let version = xxhash_rust::xxh3::xxh3_64(&[&codec::encode(&bytes), beside].concat()) >> 16;
         let mut packed = Vec::new();
         DeflateEncoder::new(&bytes[..], Compression::default())
             .read_to_end(&mut packed)

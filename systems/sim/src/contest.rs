@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use vivarium_sync::{Notice, Perception, Tick};
 
-/// How `vivarium match` and `tournament` play a game. Give it to [`Schema::contest`](crate::Schema::contest).
+/// How a game is played in `vivarium match` and `tournament`, on a server's ladder, and in its matched games. Give it to
+/// [`Schema::contest`](crate::Schema::contest).
 ///
 /// A *side* is a seat, or a team of seats. A game ends with its result, or else at the limit. The winners rank first, and all
 /// others by their scores. A side whose bot has failed ranks last.
@@ -17,13 +18,25 @@ pub struct Contest {
     pub ticks: Tick,
     /// The TOML of the rules that differ from the game's usual ones.
     pub rules: String,
-    /// Gives a seat's first question from the notices of a room that nobody has joined. The answers then go into tick 1, with the
-    /// joins, so that in a game of turns tick N plays step N.
+    /// False for the contest of a game that declares none.
     #[doc(hidden)]
-    pub first_question: Option<fn(&[Notice], usize) -> Option<Perception>>,
-    /// Whether [`Room::reseeded`](crate::Room::reseeded) works for the game.
+    pub is_declared: bool,
+    /// What people call the contest, if not by the name of its game.
     #[doc(hidden)]
-    pub can_reuse_room: bool,
+    pub name: Option<&'static str>,
+    #[doc(hidden)]
+    pub lockstep: Option<Lockstep>,
+}
+
+/// What a game of turns can declare if it always ends by its own rules, and keeps no index of its entities. With no server, tick N
+/// then plays step N, and one room serves for game after game. On a server, it has no limit of time.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct Lockstep {
+    /// The TOML of the rules under which the game waits for nothing but its moves.
+    pub rules: &'static str,
+    /// Gives a seat's first question from the notices of a room that nobody has joined. The answers then go into tick 1, with the joins.
+    pub first_question: fn(&[Notice], usize) -> Option<Perception>,
 }
 
 impl Contest {
@@ -33,16 +46,16 @@ impl Contest {
 
     /// So many seats, each for itself, for at most so many ticks.
     pub fn new(seats: u32, ticks: Tick) -> Self {
-        Self { seats, teams: None, ticks, rules: String::new(), first_question: None, can_reuse_room: false }
+        Self { seats, teams: None, ticks, rules: String::new(), is_declared: true, name: None, lockstep: None }
     }
 
     /// That of a game which declares none: two seats, for a minute.
     #[doc(hidden)]
     pub fn usual(tick_rate: u32) -> Self {
-        Self::new(2, 60 * Tick::from(tick_rate))
+        Self { is_declared: false, ..Self::new(2, 60 * Tick::from(tick_rate)) }
     }
 
-    /// Copies of one bot play all the seats of a team. The game must give its newcomers to its teams in turn.
+    /// Between bots, copies of one play all the seats of a team. The game must give its newcomers to its teams in turn.
     #[must_use]
     pub fn in_teams(self, teams: u32) -> Self {
         Self { teams: Some(teams), ..self }
@@ -52,6 +65,12 @@ impl Contest {
     #[must_use]
     pub fn with_rules(self, rules: &str) -> Self {
         Self { rules: rules.into(), ..self }
+    }
+
+    /// What people call the contest of this `game`.
+    #[doc(hidden)]
+    pub fn name_for<'a>(&self, game: &'a str) -> &'a str {
+        self.name.unwrap_or(game)
     }
 
     pub fn sides(&self) -> usize {

@@ -32,7 +32,8 @@ pub trait Game: 'static {
     /// they do until it is back is not counted. The characters of a [persistent](Schema::persistent) game always wait.
     const NEEDS_PROGRESS: bool = true;
 
-    /// The pictures that its sprites name, and its maps. The `files!` macro makes the list.
+    /// The pictures that its sprites name, and its maps. For its [contest](crate::Contest) it can also have `rules.md`, and files
+    /// in `starters/LANGUAGE/` and `bots/`. The `files!` macro makes the list.
     const FILES: Files = &[];
 
     /// Checks each value, and fills in those left out. The result goes in the log, so that a later change to a

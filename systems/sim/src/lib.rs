@@ -26,6 +26,7 @@ mod hashes;
 mod ids;
 mod inspect;
 mod interest;
+mod judging;
 mod notices;
 mod past;
 mod paths;
@@ -51,7 +52,7 @@ mod waking;
 
 pub use bodies::{Data, Kind, Link, Owner, Position, Size, Velocity};
 pub use commands::Bodies;
-pub use contest::Contest;
+pub use contest::{Contest, Lockstep};
 pub use dice::Dice;
 pub use effects::Effect;
 pub use events::Events;
@@ -60,6 +61,8 @@ pub use grid::{Grid, Near};
 pub use ids::{Id, Spawner};
 pub use inspect::{Difference, Unsaved};
 pub use interest::{Camera, Sight};
+#[doc(hidden)]
+pub use judging::{Cutoff, Merit, places};
 pub use notices::Notices;
 pub use past::{Past, Trail, Was};
 pub use paths::{Destination, PathBudget};

@@ -15,6 +15,8 @@ pub struct Notices {
     all: BTreeMap<NoticeKey, Notice>,
     hash: u64,
     pub(crate) changed: Vec<NoticeKey>,
+    /// True once a contest has been ended from outside the game, which can then give no other result.
+    pub(crate) is_result_final: bool,
 }
 
 fn hash(notice: &Notice) -> u64 {
@@ -43,8 +45,12 @@ impl Notices {
         }
     }
 
-    /// Ends the game. The room goes on ticking for a little, so that everyone learns of it.
+    /// Ends the game. The room goes on ticking for a little, so that everyone learns of it. It does nothing once a
+    /// [contest](crate::Contest) has ended at its limit.
     pub fn finish(&mut self, events: &mut Events, finish: Finish) {
+        if self.is_result_final {
+            return;
+        }
         events.send(Audience::Nobody, vivarium_sync::Event::Result(finish.clone()));
         self.set(Notice::Result(finish));
     }

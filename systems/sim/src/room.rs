@@ -20,7 +20,7 @@ use crate::tuning::{self, Tuning};
 use crate::{Admit, Leaving};
 use crate::{AppState, Camera, Dice, Entry, Events, FixedTick, GameError, Games, Grid, Id, Inputs, Notices, Now};
 use crate::{Player, Players, RoomSpec, Seating, Start, Step, grid, notices, past, players, transfers};
-use crate::{effects, paths, terrain};
+use crate::{effects, judging, paths, terrain};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
@@ -216,6 +216,11 @@ impl Room {
             seating::take_entries(world, entries);
             world.resource_mut::<Seating>().retuned |= has_reloaded;
             world.run_schedule(FixedTick);
+            for entry in entries {
+                if let Entry::End { sides, cutoff } = entry {
+                    judging::end(world, sides, *cutoff);
+                }
+            }
             let mut outcome = self.publish();
             outcome.events.splice(..0, reload);
             if has_reloaded {
@@ -461,6 +466,7 @@ fn bare_app(spec: &RoomSpec, manifest: Arc<Manifest>) -> App {
     players::register(&mut app);
     interest::register(&mut app);
     notices::register(&mut app);
+    judging::register(&mut app);
     progress::register(&mut app);
     transfers::register(&mut app);
     past::register(&mut app, &manifest);

@@ -9,7 +9,7 @@ use crate::players::{Applied, LastPlayer};
 use crate::progress::{self, PlaysAs, Save, Saves};
 use crate::transfers::{self, JustSent};
 use crate::{
-    Arrival, Departing, Disconnected, Events, Luggage, Notices, Now, Player, Players, Private, Progress, tuning,
+    Arrival, Cutoff, Departing, Disconnected, Events, Luggage, Notices, Now, Player, Players, Private, Progress, tuning,
 };
 use bevy_ecs::prelude::*;
 use rustc_hash::FxHashMap;
@@ -124,6 +124,12 @@ pub enum Entry {
         user: UserId,
         membership: Membership,
     },
+    /// A contest ends with this tick. Unless the game has given a result by then, the side with the most points wins. Each side
+    /// is given as those of its seats that still play.
+    End {
+        sides: Vec<Vec<PlayerId>>,
+        cutoff: Cutoff,
+    },
 }
 
 /// Who came and went in this tick, spectators aside. The entities of those who left are already gone. Someone who
@@ -229,8 +235,8 @@ pub(crate) fn take_entries(world: &mut World, entries: &[Entry]) {
                 progress::assign(world, *user, *character, progress.as_ref())
             }
             Entry::Reconfigured => seating.retuned = true,
-            // The room has taken these in already.
-            Entry::Reload { .. } | Entry::Overrun { .. } => {}
+            // The room itself takes these in.
+            Entry::Reload { .. } | Entry::Overrun { .. } | Entry::End { .. } => {}
             Entry::Saved { tick } => {
                 progress::forget_saved(world, *tick);
                 persistent::take_entry(world, entry, &[]);

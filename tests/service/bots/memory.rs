@@ -90,7 +90,11 @@ fn a_class_of_200_javascript_bots_plays_at_once_beside_200_house_bots() {
     let data = Data::new();
     let host = vivarium_snake_tools::in_process_host(Limits::default()).unwrap();
     let workshop = vivarium_workshop::Workshop::new(host.clone(), data.path("cache").into());
-    let starter = host.load(&workshop.build_script(vivarium_workshop::EDITOR_STARTER, || false).unwrap()).unwrap();
+    let language = vivarium_workshop::Language::JavaScript;
+    let source = &vivarium_workshop::Starter::new(language, "duel").unwrap().main_text();
+    let manifest = &vivarium_sync::Manifest::new("snake", vivarium_sync::Vec2::splat(1), 1);
+    let file = vivarium_workshop::OneFile { language, source, manifest };
+    let starter = host.load(&workshop.build_one_file(file, || false).unwrap()).unwrap();
     let house = host.house("search").unwrap().unwrap();
     let board = format!("{0}{1}{0}#11#1#()#1#12#()", "1".repeat(14), "10000000000001".repeat(11));
     let (position, side) = vivarium_snake::Position::from_text(&board).unwrap();

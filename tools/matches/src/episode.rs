@@ -7,8 +7,8 @@ use std::fmt;
 use std::str::FromStr;
 use vivarium_bots::Cause;
 use vivarium_replay::{Encoder, Header, Record};
-use vivarium_sim::{Contest, Entry, RoomSpec, Team};
-use vivarium_sync::{Event, Input, Notice, Perception, PlayerId, Role, Run, Tick, UserId, codec};
+use vivarium_sim::{Contest, Cutoff, Entry, Merit, RoomSpec, Team, places};
+use vivarium_sync::{Event, Input, Perception, PlayerId, Role, Run, Tick, UserId, codec};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// A seat's inputs, or the cause of its having none. Such a failure forfeits the game for its side.
@@ -90,7 +90,7 @@ impl<'a> Episode<'a> {
         let contest = &format.contest;
         ensure!(names.len() == contest.sides(), "the game has {} sides, not {}", contest.sides(), names.len());
         let spec = RoomSpec { seed, ..format.spec.clone() };
-        let room = ReusedRoom::new(&format.games, &spec, contest.can_reuse_room)?;
+        let room = ReusedRoom::new(&format.games, &spec, contest.lockstep.is_some())?;
         let instance = xxh3_64_with_seed([names, &[&spec.rules]].concat().join("\n").as_bytes(), seed);
         let seats = vec![Seat::default(); contest.seats as usize];
         let join = |seat: usize| {
@@ -101,7 +101,7 @@ impl<'a> Episode<'a> {
         let entries = (0..seats.len()).map(join).collect();
         let mut log = None;
         if let Some(unix_ms) = unix_ms {
-            let room_name = if contest.first_question.is_some() { "duel".into() } else { spec.game.clone() };
+            let room_name = contest.name_for(&spec.game).into();
             let header = Header { room: room_name, run: Run { instance, epoch: 0 }, segment: 0, spec, follows: None };
             let mut bytes = Vec::new();
             let mut encoder = Encoder::new(&header, &mut bytes);
@@ -119,7 +119,7 @@ impl<'a> Episode<'a> {
     /// What a seat is asked now, if anything.
     pub fn question(&self, seat: usize) -> Option<Perception> {
         if self.room.tick() == 0 {
-            return self.contest.first_question?(&Vec::from_iter(self.room.notices().cloned()), seat);
+            return (self.contest.lockstep?.first_question)(&Vec::from_iter(self.room.notices().cloned()), seat);
         }
         let is_asked = self.asked.contains(&player(seat)) && self.seats[seat].failed_at.is_none();
         is_asked.then(|| self.room.perception(player(seat)))?
@@ -154,6 +154,7 @@ impl<'a> Episode<'a> {
                 }
             }
         }
+        entries.extend(self.end_at(tick));
         let outcome = self.room.step(&entries)?;
         self.asked = outcome.questions;
         for event in &outcome.events {
@@ -168,7 +169,8 @@ impl<'a> Episode<'a> {
         if tick == 1 {
             self.check_seats()?;
         }
-        Ok(self.reason_to_end().map(|reason| self.end(reason)))
+        let reason = self.room.result().map(|finish| finish.reason.clone());
+        Ok(reason.map(|reason| self.end(reason)))
     }
 
     fn check_seats(&self) -> anyhow::Result<()> {
@@ -195,34 +197,27 @@ impl<'a> Episode<'a> {
         self.seats_of(side).filter_map(|seat| self.seats[seat].failed_at).min()
     }
 
-    fn reason_to_end(&self) -> Option<String> {
-        if let Some(finish) = self.room.result() {
-            Some(finish.reason.clone())
-        } else if (0..self.contest.sides()).filter(|side| self.failed_at(*side).is_none()).count() < 2 {
-            Some("a bot has failed".into())
-        } else {
-            (self.room.tick() >= self.contest.ticks).then(|| "the time is up".into())
-        }
+    /// The entry that ends the game in this tick, if it is not to go on.
+    fn end_at(&self, tick: Tick) -> Option<Entry> {
+        let sides = 0..self.contest.sides();
+        let is_playing = |side: &usize| self.failed_at(*side).is_none();
+        let cutoff = match sides.clone().filter(is_playing).count() {
+            ..2 => Cutoff::BotFailed,
+            _ if tick >= self.contest.ticks => Cutoff::TimeIsUp,
+            _ => return None,
+        };
+        let players = |side| self.seats_of(side).filter(|_| is_playing(&side)).map(player).collect();
+        Some(Entry::End { sides: sides.map(players).collect(), cutoff })
     }
 
     fn end(&mut self, reason: String) -> Ending {
-        let finish = self.room.result();
-        let is_draw = finish.is_some_and(|finish| finish.winners.is_empty());
-        let scores =
-            self.room.notices().find_map(|notice| if let Notice::Scores(rows) = notice { Some(rows) } else { None });
-        let merit = |side: usize| {
-            let is_own = |other: PlayerId| self.seats_of(side).any(|seat| player(seat) == other);
-            let has_won = finish.is_some_and(|finish| finish.winners.iter().copied().any(is_own));
-            let rows = scores.into_iter().flatten().filter(|row| is_own(row.player));
-            let points: i128 = rows.map(|row| i128::from(row.points)).sum();
-            match self.failed_at(side) {
-                Some(tick) => (tick, false, 0),
-                None => (Tick::MAX, has_won, if has_won || is_draw { 0 } else { points }),
-            }
+        let merit = |side: usize| match self.failed_at(side) {
+            Some(tick) => (tick, Merit::default()),
+            None => (Tick::MAX, self.room.merit(&Vec::from_iter(self.seats_of(side).map(player)))),
         };
         let merits = Vec::from_iter((0..self.contest.sides()).map(merit));
         Ending {
-            places: merits.iter().map(|own| merits.iter().filter(|other| *other > own).count()).collect(),
+            places: places(&merits),
             reason,
             ticks: self.room.tick(),
             instance: self.instance,

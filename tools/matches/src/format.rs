@@ -17,16 +17,21 @@ fn overlaid(under: &str, over: &str) -> anyhow::Result<String> {
     Ok(rules.to_string())
 }
 
+/// The rules that a contest sets for games with no server.
+fn rules_of(contest: &Contest) -> anyhow::Result<String> {
+    overlaid(&contest.rules, contest.lockstep.map_or("", |lockstep| lockstep.rules))
+}
+
 impl Format {
     /// `rules` is the TOML of a `rules` table. Its keys take the place of the contest's own.
     pub fn new(games: &Games, game: &str, rules: &str) -> anyhow::Result<Self> {
         let contest = games.contest(&games.spec(game, rules)?)?;
-        Self::under(games, game, &overlaid(&contest.rules, rules)?)
+        Self::under(games, game, &overlaid(&rules_of(&contest)?, rules)?)
     }
 
     /// The rules of a live room, but for those that the contest sets.
     pub fn of_room(games: &Games, live: &RoomSpec) -> anyhow::Result<Self> {
-        Self::under(games, &live.game, &overlaid(&live.rules, &games.contest(live)?.rules)?)
+        Self::under(games, &live.game, &overlaid(&live.rules, &rules_of(&games.contest(live)?)?)?)
     }
 
     fn under(games: &Games, game: &str, rules: &str) -> anyhow::Result<Self> {
@@ -38,6 +43,6 @@ impl Format {
 
     /// What people call the time of a move: `step` in a game in which each tick plays one, and otherwise `tick`.
     pub fn unit(&self) -> &'static str {
-        if self.contest.first_question.is_some() { "step" } else { "tick" }
+        if self.contest.lockstep.is_some() { "step" } else { "tick" }
     }
 }

@@ -51,8 +51,20 @@ pub(crate) struct SeatRecord {
     pub most_fuel: u64,
     /// The text is safe to print.
     pub log: String,
+    /// They are noted only in a game that is recorded.
+    moves: Vec<Move>,
     log_is_full: bool,
     asked_turn: Option<u64>,
+}
+
+/// One answer of a bot, or its failure to give one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Move {
+    /// The tick that the answer went into.
+    pub tick: Tick,
+    pub fuel: u64,
+    /// How many lines of the bot's log are about it.
+    pub lines: usize,
 }
 
 pub(crate) struct Played {
@@ -126,6 +138,8 @@ pub struct Single {
     pub ending: Ending,
     /// What the bot in each seat printed, with why it forfeited. It is safe to print.
     pub logs: Vec<String>,
+    /// The moves of the bot in each seat.
+    pub moves: Vec<Vec<Move>>,
 }
 
 impl Single {
@@ -133,7 +147,8 @@ impl Single {
     pub fn play(format: &Format, seed: u64, seated: &[&Entrant], unix_ms: u64) -> anyhow::Result<Self> {
         let (ending, records) =
             attempt(format, seed, seated, Some(unix_ms))?.map_err(|void| anyhow::anyhow!(void.0))?;
-        Ok(Self { ending, logs: records.into_iter().map(|record| record.log).collect() })
+        let (logs, moves) = records.into_iter().map(|record| (record.log, record.moves)).unzip();
+        Ok(Self { ending, logs, moves })
     }
 }
 
@@ -158,13 +173,16 @@ fn attempt(
             let Some(question) = episode.question(seat) else { continue };
             let record = &mut records[seat];
             let turn = question.seat.turn;
+            let logged_bytes = record.log.len();
+            let mut fuel = 0;
             let inputs = if turn.is_some() && std::mem::replace(&mut record.asked_turn, turn) == turn {
                 Err(bad_move("the game found no move in its last answer"))
             } else if episode.input_bytes(seat) > MAX_INPUT_MB << 20 {
                 Err(bad_move(format!("its inputs have taken over {MAX_INPUT_MB} MB")))
             } else {
                 let answer = bots[seat].ask(&question);
-                record.most_fuel = record.most_fuel.max(answer.fuel);
+                fuel = answer.fuel;
+                record.most_fuel = record.most_fuel.max(fuel);
                 if recording.is_some() {
                     record.note_output(format.unit(), tick, &answer.log);
                 }
@@ -175,6 +193,9 @@ fn attempt(
                 Err(Failure::Bot { cause, detail }) => Err(record.note_forfeit(format.unit(), tick, cause, detail)),
                 Err(Failure::Host(why)) => return Ok(Err(Void(why))),
             };
+            if recording.is_some() {
+                record.moves.push(Move { tick, fuel, lines: record.log[logged_bytes..].lines().count() });
+            }
             replies.push((seat, reply));
         }
         if let Some(ending) = episode.play(replies)? {

@@ -19,7 +19,7 @@ mod tournament;
 
 pub use episode::{Ending, Episode, Reply, SeatLetter};
 pub use format::Format;
-pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Plan, Single, Void, inputs_of};
+pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Move, Plan, Single, Void, inputs_of};
 pub use questions::Questions;
 pub use series::Match;
 pub use statistics::{Elo, MAX_ELO, Pairs, Sprt};

@@ -1,11 +1,15 @@
 // A contest's entrants and entries: accounts from a list, activation codes, the freeze and the export.
 
-import { LONG_PATIENCE_MS } from "./api.js";
-import { make } from "./dom.js";
+import { LONG_PATIENCE_MS, get } from "./api.js";
+import { fill, make } from "./dom.js";
 import { download, sheet } from "./download.js";
 import { action, field, form, labelled } from "./forms.js";
-import { card, columns, named, output, remark, row, stack, table, tableRow } from "./parts.js";
+import { keepFresh } from "./fresh.js";
+import { titleOf } from "./ladders.js";
+import { card, columns, entry, list, named, output, remark, row, stack, table, tableRow } from "./parts.js";
 import { count } from "./words.js";
+
+const REFRESH_MS = 5000;
 
 /** @import { Ask, Schemas } from "./routes.js" */
 
@@ -45,20 +49,17 @@ function codes({ ask, about }) {
 }
 
 /** @param {import("./admin.js").Desk} desk */
-function entries({ ask, about }) {
-  const state = make("p", { role: "status" });
-  const showState = () => {
-    state.textContent = about.frozen ? "Frozen: no bot can be changed." : "Open: entrants can change their bots.";
-    toggle.textContent = about.frozen ? "Thaw" : "Freeze";
-  };
-  const toggle = action("", async () => {
-    await ask("PUT", "admin/contest/freeze", { on: !about.frozen });
-    about.frozen = !about.frozen;
-    showState();
-  });
-  showState();
-  const save = action("Export the entries", async () => download("entries.zip", await ask("GET", "admin/contest/entries", undefined, LONG_PATIENCE_MS)));
-  return card("Entries", state, remark("The export is a zip file with the version of each bot that plays."), row(toggle, save));
+function entries({ ask }) {
+  const rows = list("This server has no ladder.");
+  const refresh = keepFresh(() => get("ladders"), (ladders) => {
+    fill(rows, ladders.map(({ game, name, frozen }) => ({ game, name, frozen })), ({ game, name, frozen }) => {
+      const query = `game=${encodeURIComponent(game)}`;
+      const toggle = action(frozen ? "Thaw" : "Freeze", () => ask("PUT", `admin/contest/freeze?${query}`, { on: !frozen }).then(refresh));
+      const save = action("Export the entries", async () => download("entries.zip", await ask("GET", `admin/contest/entries?${query}`, undefined, LONG_PATIENCE_MS)));
+      return entry([titleOf({ name })], [frozen ? "Frozen: no bot can be changed." : "Open: entrants can change their bots."], toggle, save);
+    });
+  }, REFRESH_MS);
+  return card("Entries", remark("An export is a zip file with the version of each bot that plays."), rows);
 }
 
 /** @param {import("./admin.js").Desk} desk */

@@ -1,15 +1,17 @@
 // One bot: its code, its versions and its title.
 
-import { LONG_PATIENCE_MS, Refusal, request } from "./api.js";
+import { LONG_PATIENCE_MS, Refusal, get } from "./api.js";
 import { botFields, freezeWarning } from "./bots.js";
+import { LANGUAGES } from "./code.js";
 import { address, fill, find, link, make } from "./dom.js";
 import { Draft } from "./draft.js";
-import { Editor } from "./editor.js";
+import { Editor, fromStarter } from "./editor.js";
 import { action, form, labelled, risky } from "./forms.js";
 import { keepFresh, once } from "./fresh.js";
+import { titleOf } from "./ladders.js";
 import { ask } from "./login.js";
 import { card, entry, heading, list, present, remark, stack, tag, unevenColumns, warning } from "./parts.js";
-import { reference } from "./reference.js";
+import { houseBotsCard, rulesCard } from "./reference.js";
 import { Trials } from "./trials.js";
 import { dotted, when } from "./words.js";
 
@@ -26,13 +28,6 @@ async function load(id) {
 }
 
 /**
- * @param {Schemas["Bot"]} bot
- * @param {number} version
- * @returns {Promise<string>}
- */
-const sourceOf = async (bot, version) => (await ask("GET", `bots/${bot.id}/versions/${version}/source`)).source;
-
-/**
  * What the editor opens with: the version that plays, or the newest that has a source, or none.
  * @param {Schemas["Bot"]} bot
  * @param {Schemas["Version"][]} versions
@@ -44,10 +39,11 @@ function currentVersion(bot, versions) {
 
 /**
  * @param {Schemas["Bot"]} bot
- * @param {number | null} version With none, it is the starter.
+ * @param {number} version
  */
 async function textOf(bot, version) {
-  return { version, text: await (version ? sourceOf(bot, version) : (await request("page/starter")).text()) };
+  const { source, language } = await ask("GET", `bots/${bot.id}/versions/${version}/source`);
+  return { version, text: source, language };
 }
 
 /**
@@ -71,28 +67,35 @@ function details(bot, draft, disabled) {
 }
 
 /** @param {import("./menu.js").AccountVisit} visit */
-export async function show({ page, query, about, me }) {
+export async function show({ page, query, ladders, me }) {
   const id = query.get("edit") ?? "";
   const { bot, versions } = await once(() => load(id));
-  const [draft, disabled] = [new Draft(me.id, bot.id), about.frozen];
-  /** @param {string} source */
+  const draft = new Draft(me.id, bot.id);
+  const ladder = ladders.find(({ game }) => game === bot.game);
+  if (!ladder) return page.append(heading(bot.title), warning(`This server has no ladder for ${bot.game} now. The bot is kept, and plays again once it has.`), details(bot, draft, false));
+  const kit = await once(() => get(`ladders/${encodeURIComponent(bot.game)}/kit`));
+  const disabled = ladder.frozen;
+  /** @param {Schemas["Source"]} source */
   const save = async (source) => {
-    const { number } = await ask("POST", `bots/${id}/source`, { source }, LONG_PATIENCE_MS);
+    const { number } = await ask("POST", `bots/${id}/source`, source, LONG_PATIENCE_MS);
     await refresh();
     return number;
   };
-  const editor = about.editor_off ? null : new Editor(await once(() => textOf(bot, currentVersion(bot, versions))), draft, disabled ? null : save);
-  const trials = new Trials(about.house_bots, editor);
+  const starter = kit.starters.find(({ off }) => off === null);
+  const current = currentVersion(bot, versions);
+  const editor = starter ? new Editor(current ? await once(() => textOf(bot, current)) : fromStarter(starter), draft, kit.starters, disabled ? null : save) : null;
+  const trials = new Trials(ladder, bot, editor);
 
   const rows = list("None yet. Each change that you save or upload makes one.");
   /** @param {Schemas["Version"] & {plays: boolean}} version */
-  const build = ({ number, created_at, bytes, has_source, plays }) => entry(
+  const build = ({ number, created_at, bytes, language, plays }) => entry(
     [`Version ${number}`, plays && tag("plays", "good")],
-    [dotted(when(created_at), has_source ? "JavaScript" : `a component of ${Math.ceil(bytes / 1000)} kB`)],
-    has_source && editor && action("Open", async () => editor.open(await textOf(bot, number))),
+    [dotted(when(created_at), language ? LANGUAGES[language].label : `a component of ${Math.ceil(bytes / 1000)} kB`)],
+    action("Try", () => trials.tryVersion(number)),
+    language && editor && action("Open", async () => editor.open(await textOf(bot, number))),
     !plays && action("Use", () => ask("PUT", `bots/${id}/version`, { number }).then(refresh), { disabled }),
   );
-  const matching = link("Find it a match", { match: "", by: id });
+  const matching = link("Find it a match", { match: "", of: bot.game, by: id });
   const reload = async () => {
     const { bot, versions } = await load(id);
     const version = currentVersion(bot, versions);
@@ -102,7 +105,6 @@ export async function show({ page, query, about, me }) {
   const refresh = keepFresh(reload, ({ bot, versions, current }) => {
     if (current) editor?.follow(current);
     fill(rows, versions.map((version) => ({ ...version, plays: version.number === bot.version })), build);
-    trials.offer(bot, versions);
     matching.hidden = bot.version === null;
   });
   // A version may have been saved in another tab, or on another machine.
@@ -115,10 +117,13 @@ export async function show({ page, query, about, me }) {
     await refresh();
     return `Uploaded as version ${number}.`;
   }, { disabled });
-  const code = editor ? stack(editor.card, reference()) : card("Code", warning(`The editor is off: ${about.editor_off}`), remark("Build the bot on your own machine, and upload it."));
+  const code = editor?.card ?? card("Code", warning(`The editor is off: ${kit.starters[0].off}`), remark("Build the bot on your own machine, and upload it below."));
+  const missing = editor ? kit.starters.flatMap(({ language, off }) => (off ? [remark(`${LANGUAGES[language].label} is off: ${off}`)] : [])) : [];
+  const side = stack(card("Versions", rows, uploading), houseBotsCard(ladder), missing.length > 0 && card("Languages", ...missing), details(bot, draft, disabled));
   page.append(...present([
-    heading(bot.title, matching, link("Its games", { rating: id })),
-    freezeWarning(about),
-    unevenColumns(code, stack(trials.card, card("Versions", rows, uploading), details(bot, draft, disabled))),
+    heading(bot.title, tag(titleOf(ladder)), matching, link("Its games", { rating: id })),
+    freezeWarning(ladder),
+    make("div", { className: "workbench" }, code, trials.card),
+    unevenColumns(rulesCard(ladder, kit), side),
   ]));
 }

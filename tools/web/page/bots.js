@@ -1,8 +1,9 @@
 // An account's bots.
 
 import { address, fill, link } from "./dom.js";
-import { field, form } from "./forms.js";
+import { choice, field, form, labelled } from "./forms.js";
 import { keepFresh } from "./fresh.js";
+import { chosenLadder, titleOf } from "./ladders.js";
 import { ask } from "./login.js";
 import { card, entry, heading, list, named, present, tag, unevenColumns, warning } from "./parts.js";
 import { count, dotted, points } from "./words.js";
@@ -11,7 +12,7 @@ const REFRESH_MS = 5000;
 
 /** @import { Schemas } from "./routes.js" */
 
-/** @param {Schemas["About"]} about */
+/** @param {Schemas["Ladder"]} ladder */
 export const freezeWarning = ({ frozen }) => frozen && warning("The contest is frozen, so no bot can be changed.");
 
 /** @param {Schemas["Bot"]} [bot] */
@@ -21,17 +22,26 @@ export const botFields = (bot) => [
 ];
 
 /** @param {import("./menu.js").AccountVisit} visit */
-export function show({ page, about }) {
-  const rows = list("You have no bot yet. A bot plays the snake duel for you, on the ladder and in matches.");
+export function show(visit) {
+  const { page, ladders } = visit;
+  const rows = list("You have no bot yet. A bot plays a game for you, on the ladder and in matches.");
   keepFresh(() => ask("GET", "bots"), (bots) => {
-    fill(rows, bots, ({ id, title, description, version, rating, games }) => {
+    fill(rows, bots, ({ id, game, title, description, version, rating, games }) => {
       const hasCode = version !== null;
       const figures = hasCode && dotted(`Version ${version}`, `rating ${points(rating)}`, count(games, "ladder game"));
       const ways = [hasCode && link("Games", { rating: String(id) }), link("Edit", { edit: String(id) })];
-      return entry([named(title), !hasCode && tag("no code yet")], [description, figures], ...ways);
+      const ladder = ladders.find((ladder) => ladder.game === game);
+      const tags = [(ladders.length > 1 || !ladder) && tag(titleOf(ladder ?? { name: game })), ladder?.frozen && tag("frozen", "bad"), !hasCode && tag("no code yet")];
+      return entry([named(title), ...tags], [description, figures], ...ways);
     });
   }, REFRESH_MS);
-  const create = async (/** @type {Record<string, string>} */ { title, description }) => location.assign(address({ edit: String((await ask("POST", "bots", { title, description })).id) }));
-  const creating = card("A new bot", form(botFields(), "Create", create, { disabled: about.frozen }));
-  page.append(...present([heading("Bots"), freezeWarning(about), unevenColumns(card("Your bots", rows), creating)]));
+  const open = ladders.filter(({ frozen }) => !frozen);
+  const games = choice("game", open.map((ladder) => [titleOf(ladder), ladder.game]));
+  games.selectedIndex = Math.max(0, open.indexOf(chosenLadder(visit)));
+  const create = async (/** @type {Record<string, string>} */ { title, description }) => {
+    location.assign(address({ edit: String((await ask("POST", "bots", { title, description, game: games.value })).id) }));
+  };
+  const fields = [ladders.length > 1 && open.length > 0 && labelled("Game", games), ...botFields()];
+  const creating = card("A new bot", form(fields, "Create", create, { disabled: open.length === 0 }));
+  page.append(...present([heading("Bots"), open.length === 0 && freezeWarning(ladders[0]), unevenColumns(card("Your bots", rows), creating)]));
 }

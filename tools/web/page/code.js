@@ -1,68 +1,109 @@
-// A text area for code: line numbers, and keys that indent.
+// An area for code, with CodeMirror: colours, brackets, completion, and a mark on an error's line.
 
+import * as cm from "./codemirror.js";
+import { completeApi } from "./completion.js";
 import { make } from "./dom.js";
 
-const INDENT = "  ";
+/** @import { Schemas } from "./routes.js" */
+
+export const LANGUAGES = {
+  javascript: { label: "JavaScript", support: cm.javascript, indent: "  " },
+  python: { label: "Python", support: cm.python, indent: "    " },
+  java: { label: "Java", support: cm.java, indent: "    " },
+};
+
+const { tags } = cm;
+const COLOURS = cm.HighlightStyle.define([
+  { tag: tags.comment, color: "#8793aa", fontStyle: "italic" },
+  { tag: [tags.keyword, tags.self], color: "#d59bf0" },
+  { tag: [tags.string, tags.regexp], color: "#8fdcae" },
+  { tag: [tags.number, tags.bool, tags.null], color: "#f2b866" },
+  { tag: [tags.typeName, tags.className], color: "#f0dc82" },
+  { tag: [tags.function(tags.variableName), tags.function(tags.propertyName), tags.definition(tags.propertyName)], color: "#7cc4f0" },
+]);
+const THEME = cm.EditorView.theme({
+  "&": { height: "100%", fontSize: "13px" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": { fontFamily: "ui-monospace, monospace", lineHeight: "20px" },
+  ".cm-gutters": { border: "none", background: "var(--void)", color: "#7b879d" },
+  ".cm-activeLine": { background: "#ffffff0a" },
+  ".cm-line.cm-error": { background: "#e69f0038", boxShadow: "inset 3px 0 var(--warning)" },
+  "&.cm-focused > .cm-scroller > .cm-selectionLayer .cm-selectionBackground, .cm-selectionBackground": { background: "#2b4a68" },
+  ".cm-tooltip": { border: "1px solid var(--line)", borderRadius: "6px", background: "var(--raised)" },
+  ".cm-tooltip.cm-completionInfo": { maxWidth: "280px", padding: "6px 10px", whiteSpace: "normal" },
+  ".cm-completionDetail": { color: "var(--quiet)" },
+  // Anything smaller makes a phone zoom in on it.
+  "@media (pointer: coarse)": { "&": { fontSize: "16px" } },
+}, { dark: true });
+
+/** Its value is where the error's line begins. @type {ReturnType<typeof cm.StateEffect.define<number | null>>} */
+const markError = cm.StateEffect.define();
+const errorMark = cm.StateField.define({
+  create: () => cm.Decoration.none,
+  update(marks, { docChanged, effects }) {
+    const start = effects.find((effect) => effect.is(markError))?.value;
+    if (start === null || docChanged) return cm.Decoration.none;
+    return start === undefined ? marks : cm.Decoration.set(cm.Decoration.line({ class: "cm-error" }).range(start));
+  },
+  provide: (field) => cm.EditorView.decorations.from(field),
+});
 
 export class CodeArea {
   onInput = () => {};
-  #area = make("textarea", { ariaLabel: "JavaScript", spellcheck: false, wrap: "off", autocapitalize: "off", autocomplete: "off" });
-  #numbers = make("pre", { ariaHidden: "true" });
-  element = make("div", { className: "code" }, this.#numbers, this.#area);
-  /** After Escape, Tab moves the focus as it does elsewhere. */
-  #letsGo = false;
+  element = make("div", { className: "code" });
+  /** @type {Schemas["Language"]} */
+  language = "javascript";
+  #view;
+  #starters;
 
-  constructor() {
-    this.#area.oninput = () => {
-      this.#number();
-      this.onInput();
-    };
-    this.#area.onscroll = () => (this.#numbers.scrollTop = this.#area.scrollTop);
-    this.#area.onkeydown = (event) => this.#press(event);
+  /** @param {Schemas["Starter"][]} starters They have the names to complete. */
+  constructor(starters) {
+    this.#starters = starters;
+    // In a shadow root, CodeMirror's styles need no `style` element, which the page's policy forbids.
+    const root = this.element.attachShadow({ mode: "open" });
+    this.#view = new cm.EditorView({ parent: root, root });
   }
 
   get text() {
-    return this.#area.value;
-  }
-
-  set text(text) {
-    this.#area.value = text;
-    this.#number();
-  }
-
-  #number() {
-    this.#numbers.textContent = this.text.split("\n").map((_, at) => at + 1).join("\n");
+    return this.#view.state.doc.toString();
   }
 
   /**
-   * In place of the selection. No other way of changing the text can be undone with Ctrl-Z.
+   * Shows another text. That cannot be undone, and does not count as input.
    * @param {string} text
+   * @param {Schemas["Language"]} language
    */
-  #type(text) {
-    document.execCommand("insertText", false, text);
+  show(text, language) {
+    this.language = language;
+    const { label, support, indent } = LANGUAGES[language];
+    const names = this.#starters.find((starter) => starter.language === language)?.names ?? [];
+    const completion = [{ autocomplete: names.length > 0 ? completeApi(names) : cm.completeAnyWord }];
+    const extensions = [
+      [cm.lineNumbers(), cm.history(), cm.drawSelection(), cm.highlightActiveLine(), cm.EditorView.lineWrapping],
+      [THEME, cm.syntaxHighlighting(COLOURS), errorMark],
+      [support(), cm.indentUnit.of(indent), cm.indentOnInput(), cm.bracketMatching(), cm.closeBrackets()],
+      [cm.autocompletion({ icons: false }), cm.EditorState.languageData.of(() => completion)],
+      // After Escape, Tab moves the focus as it does elsewhere. Ctrl-Enter is left for the page.
+      cm.keymap.of([{ key: "Mod-Enter", run: () => true }, { key: "Tab", run: cm.acceptCompletion }, cm.indentWithTab]),
+      cm.keymap.of([...cm.closeBracketsKeymap, ...cm.defaultKeymap, ...cm.historyKeymap]),
+      cm.EditorView.contentAttributes.of({ "aria-label": `${label} code` }),
+      cm.EditorView.updateListener.of((update) => update.docChanged && this.onInput()),
+    ];
+    this.#view.setState(cm.EditorState.create({ doc: text, extensions }));
   }
 
-  /** @param {KeyboardEvent} event */
-  #press(event) {
-    const { key, shiftKey, ctrlKey, metaKey, altKey, isComposing } = event;
-    const letsGo = this.#letsGo;
-    this.#letsGo = key === "Escape" || (key === "Shift" && letsGo);
-    if (ctrlKey || metaKey || altKey || isComposing || !(key === "Enter" || (key === "Tab" && !letsGo))) return;
-    event.preventDefault();
-    const { selectionStart: start, selectionEnd: end, value } = this.#area;
-    const lineStart = value.slice(0, start).lastIndexOf("\n") + 1;
-    if (key === "Enter") {
-      const line = value.slice(lineStart, start);
-      return this.#type(`\n${/^[ \t]*/.exec(line)?.[0]}${/[{([]$/.test(line) ? INDENT : ""}`);
-    }
-    if (start === end && !shiftKey) return this.#type(INDENT);
-    const lineEnd = `${value}\n`.indexOf("\n", Math.max(start, end - 1));
-    const lines = value.slice(lineStart, lineEnd);
-    const shifted = shiftKey ? lines.replace(/^( {1,2}|\t)/gm, "") : lines.replace(/^(?=.)/gm, INDENT);
-    if (shifted === lines) return;
-    this.#area.setSelectionRange(lineStart, lineEnd);
-    this.#type(shifted);
-    const caret = Math.max(lineStart, start + shifted.length - lines.length);
-    this.#area.setSelectionRange(start < end ? lineStart : caret, start < end ? lineStart + shifted.length : caret);
+  /**
+   * Marks the line of this file that a compiler's message or a stack trace points to, until the text changes.
+   * @param {string} message
+   */
+  markError(message) {
+    const ownLines = message.split("\n").filter((line) => !line.includes("at java."));
+    const places = [...ownLines.join("\n").matchAll(/(?:\bbot\.js:|\bbot\.py", line |\.java:)(\d+)/g)];
+    // Python names the innermost call last.
+    const number = Number(places.at(this.language === "python" ? -1 : 0)?.[1]);
+    const { doc } = this.#view.state;
+    const start = number >= 1 ? doc.line(Math.min(number, doc.lines)).from : null;
+    const scrolling = start === null ? [] : [cm.EditorView.scrollIntoView(start, { y: "nearest", yMargin: 60 })];
+    this.#view.dispatch({ effects: [markError.of(start), ...scrolling] });
   }
 }

@@ -8,13 +8,21 @@ export function forgetDrafts(account) {
   for (const key of Object.keys(localStorage)) if (key.startsWith(prefixOf(account))) localStorage.removeItem(key);
 }
 
-/** @typedef {{text: string, base: number | null}} Kept `base` is the version that was current when it was begun. */
+/**
+ * @typedef {import("./routes.js").Schemas["Language"]} Language
+ * @typedef {{text: string, language: Language}} Code
+ * @typedef {Code & {base: number | null}} Kept `base` is the version that was current when it was begun.
+ */
+
+/** A draft that was kept with no language has this one. */
+const USUAL_LANGUAGE = "javascript";
 
 export class Draft {
   /** False while the browser has no room for it. Leaving the page then needs a confirmation. */
   isSafe = true;
   #textKey;
   #baseKey;
+  #languageKey;
   /** Drafts that a later version has overtaken, as a JSON list. They are kept until their author decides. */
   #olderKey;
 
@@ -25,6 +33,7 @@ export class Draft {
   constructor(account, bot) {
     this.#textKey = prefixOf(account) + bot;
     this.#baseKey = `${this.#textKey} base`;
+    this.#languageKey = `${this.#textKey} language`;
     this.#olderKey = `${this.#textKey} older`;
     addEventListener("beforeunload", (event) => this.isSafe || event.preventDefault());
   }
@@ -32,12 +41,14 @@ export class Draft {
   /** @returns {Kept | null} */
   read() {
     const text = localStorage.getItem(this.#textKey);
-    return text === null ? null : { text, base: Number(localStorage.getItem(this.#baseKey)) || null };
+    const language = /** @type {Language} */ (localStorage.getItem(this.#languageKey) ?? USUAL_LANGUAGE);
+    return text === null ? null : { text, language, base: Number(localStorage.getItem(this.#baseKey)) || null };
   }
 
   /** @param {Kept} kept */
-  keep({ text, base }) {
+  keep({ text, language, base }) {
     try {
+      localStorage.setItem(this.#languageKey, language);
       localStorage.setItem(this.#baseKey, String(base));
       localStorage.setItem(this.#textKey, text);
       this.isSafe = true;
@@ -49,15 +60,18 @@ export class Draft {
   forget() {
     localStorage.removeItem(this.#textKey);
     localStorage.removeItem(this.#baseKey);
+    localStorage.removeItem(this.#languageKey);
     this.isSafe = true;
   }
 
-  /** @returns {string[]} Newest last. */
+  /** @returns {Code[]} Newest last. */
   readOlder() {
-    return JSON.parse(localStorage.getItem(this.#olderKey) ?? "[]");
+    /** @type {(Code | string)[]} */
+    const drafts = JSON.parse(localStorage.getItem(this.#olderKey) ?? "[]");
+    return drafts.map((draft) => (typeof draft === "string" ? { text: draft, language: USUAL_LANGUAGE } : draft));
   }
 
-  /** @param {string[]} texts */
+  /** @param {Code[]} texts */
   keepOlder(texts) {
     if (texts.length > 0) localStorage.setItem(this.#olderKey, JSON.stringify(texts));
     else localStorage.removeItem(this.#olderKey);
@@ -70,7 +84,7 @@ export class Draft {
   setAside(kept) {
     this.forget();
     try {
-      this.keepOlder([...this.readOlder(), kept.text]);
+      this.keepOlder([...this.readOlder(), kept]);
     } catch {
       this.keep(kept);
     }
@@ -81,7 +95,7 @@ export class Draft {
    * @param {(isWiped: boolean) => void} then `isWiped` if all that the browser kept for this site has been cleared.
    */
   onChangeElsewhere(then) {
-    const keys = [this.#textKey, this.#baseKey, this.#olderKey];
+    const keys = [this.#textKey, this.#baseKey, this.#languageKey, this.#olderKey];
     addEventListener("storage", ({ key }) => (key === null || keys.includes(key)) && then(key === null));
   }
 }

@@ -1,22 +1,37 @@
-// Writing a bot's JavaScript, and saving it.
+// Writing a bot's code, and saving it.
 
-import { CodeArea } from "./code.js";
+import { CodeArea, LANGUAGES } from "./code.js";
 import { fill, make, say, sentence } from "./dom.js";
 import { action, dialog } from "./forms.js";
-import { card, output, row } from "./parts.js";
-
-/** @typedef {{version: number | null, text: string}} Original What the text began as. The starter is no version. */
+import { output, row, titledCard } from "./parts.js";
 
 /**
- * A text area has one kind of line end, whatever was uploaded.
- * @param {Original} original
+ * @import { Code } from "./draft.js"
+ * @import { Schemas } from "./routes.js"
+ * @typedef {Code & {version: number | null}} Original What the text began as. A starter is no version.
+ * @typedef {(source: Schemas["Source"]) => Promise<number>} Save It gives the version.
  */
-const asShown = ({ text }) => text.replace(/\r\n?/g, "\n");
+
+/**
+ * The editor has one kind of line end, whatever was uploaded.
+ * @param {Code} shown
+ * @param {Code} original
+ */
+const isSame = (shown, original) => shown.language === original.language && shown.text === original.text.replace(/\r\n?/g, "\n");
+
+/**
+ * @param {Schemas["Starter"]} starter
+ * @returns {Original}
+ */
+export const fromStarter = ({ source, language }) => ({ version: null, text: source, language });
 
 export class Editor {
   /** Called when another tab may have saved a version. */
   onStale = () => {};
-  #code = new CodeArea();
+  /** Called when the text may have changed. */
+  onChange = () => {};
+  #code;
+  #language = make("select", { ariaLabel: "Language" });
   #state = make("p", { className: "quiet", role: "status" });
   #notice = make("div", { className: "form trouble", role: "status", hidden: true });
   #errors = Object.assign(output(""), { className: "output trouble", role: "alert", hidden: true });
@@ -31,17 +46,29 @@ export class Editor {
   /**
    * @param {Original} current
    * @param {import("./draft.js").Draft} draft
-   * @param {((source: string) => Promise<number>) | null} save Gives the version. Null while no bot can be changed.
+   * @param {Schemas["Starter"][]} starters
+   * @param {Save | null} save Null while no bot can be changed.
    */
-  constructor(current, draft, save) {
+  constructor(current, draft, starters, save) {
+    this.#code = new CodeArea(starters);
     this.#original = current;
     this.#current = current;
     this.#base = current.version;
     this.#draft = draft;
+    for (const { language, off } of starters) {
+      this.#language.append(make("option", { value: language, disabled: off !== null }, LANGUAGES[language].label + (off ? " (off)" : "")));
+    }
+    const openStarter = (/** @type {string} */ wanted) => {
+      const starter = starters.find(({ language }) => language === wanted);
+      this.#language.value = this.#code.language;
+      if (starter) this.#afterAsking(`Open the starter in ${LANGUAGES[starter.language].label}?`, () => this.#replace(fromStarter(starter)));
+    };
+    this.#language.onchange = () => openStarter(this.#language.value);
+    const restarting = action("Back to the starter", () => openStarter(this.#code.language));
     const saving = action("Save", () => save && this.#save(save), { className: "primary", disabled: !save, title: "Ctrl-S" });
-    this.card = card("Code", this.#notice, this.#code.element, row(saving, this.#state), this.#errors);
+    this.card = titledCard("Code", [this.#language, restarting], this.#notice, this.#code.element, row(saving, this.#state), this.#errors);
     const kept = draft.read();
-    if (kept?.text === asShown(current)) draft.forget();
+    if (kept && isSame(kept, current)) draft.forget();
     else if (kept && kept.base !== current.version) draft.setAside(kept);
     this.#showDraft();
     this.#code.onInput = () => this.#keep();
@@ -58,12 +85,27 @@ export class Editor {
     });
   }
 
-  get text() {
-    return this.#code.text;
+  /** @returns {Code} */
+  get #shown() {
+    return { text: this.#code.text, language: this.#code.language };
+  }
+
+  get source() {
+    return { source: this.#code.text, language: this.#code.language };
   }
 
   get isChanged() {
-    return this.text !== asShown(this.#original);
+    return !isSame(this.#shown, this.#original);
+  }
+
+  /** The version whose text is shown, if it is shown as it was saved. */
+  get unchangedVersion() {
+    return this.isChanged ? null : this.#original.version;
+  }
+
+  /** @param {string} message A compiler's, or a stack trace. */
+  markError(message) {
+    this.#code.markError(message);
   }
 
   get currentVersion() {
@@ -77,26 +119,32 @@ export class Editor {
   follow(current) {
     this.#current = current;
     if (this.#isSaving) return;
-    if (!this.isChanged || this.text === asShown(current)) return this.#replace(current, current.text);
+    if (!this.isChanged || isSame(this.#shown, current)) return this.#replace(current);
     if (this.#base === current.version) this.#original = current;
     this.#showState();
   }
 
   /** @param {Original} original */
   open(original) {
-    this.#afterAsking(`Open version ${original.version}?`, () => this.#replace(original, original.text));
+    this.#afterAsking(`Open version ${original.version}?`, () => this.#replace(original));
+  }
+
+  /** @param {Code} code */
+  #show(code) {
+    if (this.#code.text === "" || !isSame(this.#shown, code)) this.#code.show(code.text, code.language);
+    this.#language.value = code.language;
   }
 
   #showDraft() {
     const kept = this.#draft.read();
-    this.#code.text = kept?.text ?? this.#original.text;
+    this.#show(kept ?? this.#original);
     this.#base = kept ? kept.base : this.#current.version;
     this.#showState();
   }
 
   #keep() {
     if (this.isChanged) {
-      this.#draft.keep({ text: this.text, base: this.#base });
+      this.#draft.keep({ ...this.#shown, base: this.#base });
     } else {
       this.#base = this.#current.version;
       this.#draft.forget();
@@ -105,6 +153,7 @@ export class Editor {
   }
 
   #showState() {
+    this.onChange();
     const { version } = this.#original;
     const unsaved = this.#draft.isSafe ? "Not saved. This browser keeps the draft." : "Not saved, and this browser has no room for a draft.";
     const saved = version ? `Saved as version ${version}.` : "This is the starter. Change it, or save it as it is.";
@@ -127,27 +176,27 @@ export class Editor {
       this.#showState();
     };
     const open = () => {
-      const text = this.#draft.readOlder().at(-1) ?? this.text;
+      const code = this.#draft.readOlder().at(-1) ?? this.#shown;
       discard();
-      this.#replace(this.#current, text);
+      this.#replace(this.#current, code);
     };
     const opening = action("Open the draft", () => this.#afterAsking("Open the older draft?", open));
     return row("This browser also has an older, unsaved draft.", opening, action("Discard it", discard));
   }
 
-  /** @param {(source: string) => Promise<number>} save */
+  /** @param {Save} save */
   async #save(save) {
-    const text = this.isChanged ? this.text : this.#original.text;
+    const { text, language } = this.isChanged ? this.#shown : this.#original;
     say(this.#errors, null);
     this.#isSaving = true;
     this.#showState();
     try {
-      this.#original = { version: await save(text), text };
+      this.#original = { version: await save({ source: text, language }), text, language };
       this.#current = this.#original;
       this.#base = this.#original.version;
     } catch (error) {
       say(this.#errors, sentence(error));
-      this.#errors.scrollIntoView({ block: "nearest" });
+      if (isSame(this.#shown, { text, language })) this.markError(sentence(error));
     }
     this.#isSaving = false;
     this.#keep();
@@ -155,12 +204,12 @@ export class Editor {
 
   /**
    * @param {Original} original
-   * @param {string} text
+   * @param {Code} code
    */
-  #replace(original, text) {
+  #replace(original, code = original) {
     this.#original = original;
     this.#base = this.#current.version;
-    this.#code.text = text;
+    this.#show(code);
     say(this.#errors, null);
     this.#keep();
   }

@@ -13,7 +13,13 @@ const EXPECTS = "expects a game";
 /** @import { Schemas } from "./routes.js" */
 
 /** @param {Schemas["Appointment"]} game */
-const wayTo = ({ room, by_bot }) => ({ room, ...(by_bot && { watch: "" }), matched: "" });
+const wayTo = ({ room, game, by_bot }) => ({ room, ...(by_bot && { watch: "" }), matched: game });
+
+/** @param {Schemas["Wait"] | null} wait */
+function inWords(wait) {
+  if (wait?.missing.length) return `Waiting for your party: ${wait.missing.join(", ")}…`;
+  return wait && wait.seats > 2 ? `Looking for players: ${Math.min(wait.waiting, wait.seats)} of ${wait.seats} are here…` : "Looking for an opponent…";
+}
 
 export class Matcher {
   /** @type {(matching: Schemas["Matching"]) => void} */
@@ -70,7 +76,7 @@ export class Matcher {
 
   /** @param {Schemas["Matching"]} matching */
   #take(matching) {
-    const { waited_seconds, game } = matching;
+    const { waited_seconds, game, wait } = matching;
     const elsewhere = game?.room === this.room ? null : game;
     if (game && sessionStorage.getItem(EXPECTS)) {
       sessionStorage.removeItem(EXPECTS);
@@ -84,10 +90,10 @@ export class Matcher {
     this.#isWaiting = isWaiting;
     this.#bar.hidden = !isWaiting && !elsewhere;
     this.#clock.textContent = ` ${waited_seconds} s`;
-    fill(this.#bar, [elsewhere], (game) => {
+    fill(this.#bar, [{ game: elsewhere, words: inWords(wait) }], ({ game, words }) => {
       const parts = game
         ? [make("span", {}, `Your game against ${game.opponent} is on.`), link(game.by_bot ? "Watch it" : "Go to it", wayTo(game), true)]
-        : [make("span", {}, "Looking for an opponent…", this.#clock), action("Cancel", () => this.#cancel())];
+        : [make("span", {}, words, this.#clock), action("Cancel", () => this.#cancel())];
       return make("div", { className: "row" }, ...parts);
     });
     if (!this.#bar.hidden) this.#timer = setTimeout(() => this.check(), isWaiting ? WAITING_MS : PLAYING_MS);

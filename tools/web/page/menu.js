@@ -15,7 +15,7 @@ import { Party } from "./party.js";
 /**
  * @import { Schemas } from "./routes.js"
  * @typedef {{page: HTMLElement, query: URLSearchParams, about: Schemas["About"], worlds: Schemas["WorldListing"][],
- *   me: Schemas["Me"] | null, chat: Chat, matcher: Matcher}} Visit
+ *   ladders: Schemas["Ladder"][], me: Schemas["Me"] | null, chat: Chat, matcher: Matcher}} Visit
  * @typedef {Visit & {me: Schemas["Me"]}} AccountVisit
  * @typedef {{load: () => Promise<{show: (visit: AccountVisit) => unknown}>, under?: string, needsAccount?: boolean,
  *   needsLadder?: boolean}} Screen
@@ -95,7 +95,7 @@ export async function show(query) {
   onOtherLogin(() => location.reload());
   addEventListener("click", ignoreRepeatedClick, { capture: true });
   const page = find("#screen");
-  const [about, worlds, { me, ban }] = await once(() => Promise.all([get("server"), get("worlds"), whoIsHere()]));
+  const [about, worlds, ladders, { me, ban }] = await once(() => Promise.all([get("server"), get("worlds"), get("ladders"), whoIsHere()]));
   if (ban) return page.append(heading("You cannot enter", action("Log out", () => logOut().then(() => location.reload()))), warning(ban));
 
   const matcher = new Matcher(!!me && !about.ladder_off);
@@ -112,7 +112,7 @@ export async function show(query) {
 
   const key = Object.keys(SCREENS).find((key) => query.has(key)) ?? "lobby";
   const { load, under, needsAccount, needsLadder } = SCREENS[key];
-  const visit = { page, query, about, worlds, me, chat, matcher };
+  const visit = { page, query, about, worlds, ladders, me, chat, matcher };
   showHeader(visit, under ?? key);
   // Opening the box makes a visitor a guest too.
   const party = new Party(chat, askHere);

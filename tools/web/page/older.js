@@ -1,7 +1,8 @@
 // A list that the server gives newest first, a page at a time.
 
+import { fill } from "./dom.js";
 import { action } from "./forms.js";
-import { once } from "./fresh.js";
+import { keepFresh } from "./fresh.js";
 import { row } from "./parts.js";
 
 /**
@@ -11,17 +12,31 @@ import { row } from "./parts.js";
  * @param {number} pageSize
  * @param {(before: string) => Promise<T[]>} load Given `before=NUMBER`, or no text for the first page.
  * @param {(item: T) => Node} build
+ * @param {number} [intervalMs] How often to look for new items.
  */
-export function older(parent, pageSize, load, build) {
-  let before = "";
-  /** @param {T[]} items */
-  const add = (items) => {
-    parent.append(...items.map(build));
-    before = `before=${items.at(-1)?.number}`;
-    more.hidden = items.length < pageSize;
+export function older(parent, pageSize, load, build, intervalMs) {
+  /** @type {T[]} */
+  let items = [];
+  let isExtended = false;
+  /** @param {T[]} page */
+  const takeNewest = (page) => {
+    // If more than a page has come since, there would be a gap.
+    isExtended &&= page.some(({ number }) => number === items[0].number);
+    items = [...page, ...(isExtended ? items.filter(({ number }) => number < page[page.length - 1].number) : [])];
+    if (!isExtended) more.hidden = page.length < pageSize;
+    fill(parent, items, build);
   };
-  const more = row(action("Show older", () => load(before).then(add)));
+  const addOlder = async () => {
+    const last = items.at(-1)?.number;
+    isExtended = true;
+    const page = await load(`before=${last}`);
+    if (last !== items.at(-1)?.number) return;
+    items = [...items, ...page];
+    more.hidden = page.length < pageSize;
+    fill(parent, items, build);
+  };
+  const more = row(action("Show older", addOlder));
   more.hidden = true;
-  void once(() => load("")).then(add);
+  keepFresh(() => load(""), takeNewest, intervalMs);
   return more;
 }

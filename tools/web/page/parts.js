@@ -21,6 +21,16 @@ export function card(title, ...parts) {
 }
 
 /**
+ * A card with controls beside its title.
+ * @param {string} title
+ * @param {Part[]} controls
+ * @param {...Part} parts
+ */
+export function titledCard(title, controls, ...parts) {
+  return make("section", { className: "card", ariaLabel: title }, box("heading")(make("h2", {}, title), row(...controls)), ...present(parts));
+}
+
+/**
  * A screen's title, with controls beside it.
  * @param {string} title
  * @param {...Part} parts

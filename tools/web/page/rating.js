@@ -1,15 +1,17 @@
 // One player's or bot's standing, and its games.
 
 import { get } from "./api.js";
-import { link } from "./dom.js";
-import { once } from "./fresh.js";
-import { card, columns, facts, heading, remark } from "./parts.js";
+import { address, fill, link, make } from "./dom.js";
+import { keepFresh, once } from "./fresh.js";
+import { chosenLadder, ladderTabs } from "./ladders.js";
+import { card, columns, facts, heading, named, present, remark, stack } from "./parts.js";
 import { plot } from "./plot.js";
 import { records } from "./records.js";
-import { count, dotted, points } from "./words.js";
+import { count, points } from "./words.js";
 
 const FIRST_RATING = 1500;
 const SCALE_STEP = 50;
+const REFRESH_MS = 5000;
 
 /** @import { Schemas } from "./routes.js" */
 
@@ -17,7 +19,7 @@ const SCALE_STEP = 50;
  * @param {string} title
  * @param {Schemas["RatingHistory"]} history
  */
-export function standingCard(title, { standing: { rank, rating, deviation, wins, losses, draws }, ratings }) {
+function standingCard(title, { standing: { rank, rating, deviation, wins, losses, draws }, ratings, versions }) {
   const figures = facts({
     Rating: `${points(rating)} ± ${points(deviation)}`,
     Rank: String(rank ?? "–"),
@@ -27,18 +29,38 @@ export function standingCard(title, { standing: { rank, rating, deviation, wins,
   const isWhole = ratings.length === wins + losses + draws;
   const values = isWhole ? [FIRST_RATING, ...ratings] : ratings;
   const [bottom, top] = [Math.ceil(Math.min(...values) / SCALE_STEP) - 1, Math.floor(Math.max(...values) / SCALE_STEP) + 1];
-  const caption = `Over ${isWhole ? "" : "the last "}${count(ratings.length, "rated game")}`;
-  return card(title, figures, plot(values, [bottom * SCALE_STEP, top * SCALE_STEP], "", caption));
+  /** A version's line stands before its first game. @type {[number, string][]} */
+  const marks = versions.flatMap((version, at) => (version && version !== versions[at - 1] ? [[Math.max(0, isWhole ? at : at - 1), `v${version}`]] : []));
+  const caption = `Over ${isWhole ? "" : "the last "}${count(ratings.length, "rated game")}${marks.length > 0 ? ", with a line where each version began" : ""}`;
+  return card(title, figures, plot(values, [bottom * SCALE_STEP, top * SCALE_STEP], "", caption, marks));
+}
+
+/**
+ * A card that keeps itself up to date.
+ * @param {string} title
+ * @param {number} id
+ * @param {string} game
+ */
+export function freshStanding(title, id, game) {
+  const holder = stack();
+  keepFresh(() => get(`ratings/${id}?game=${encodeURIComponent(game)}`), (history) => fill(holder, [history], () => standingCard(title, history)), REFRESH_MS);
+  return holder;
 }
 
 /** @param {import("./menu.js").Visit} visit */
-export async function show({ page, query, me }) {
-  const history = await once(() => get(`ratings/${encodeURIComponent(query.get("rating") ?? "")}`));
-  const { id, board, name, owner, description } = history.standing;
+export async function show(visit) {
+  const { page, query, me, ladders } = visit;
+  const of = chosenLadder(visit).game;
+  const { standing } = await once(() => get(`ratings/${encodeURIComponent(query.get("rating") ?? "")}?game=${encodeURIComponent(of)}`));
+  const { id, game, board, name, owner, owner_id, description } = standing;
   const isBot = board === "bots";
+  const ladder = ladders.find((ladder) => ladder.game === game);
+  const maker = owner === null ? [] : [" by ", make("a", { href: address({ rating: String(owner_id), of: game }) }, named(owner))];
+  const who = isBot ? [owner === null ? "A house bot" : "A bot", ...maker, `, on the ${ladder?.name ?? game} ladder`, description && ` · ${description}`] : ["A player"];
+  const challenging = !isBot && me && me.id !== id && ladder?.seats === 2 && link("Challenge", { match: "", of, against: name });
   page.append(
-    heading(name, !isBot && me && me.id !== id && link("Challenge", { match: "", against: name })),
-    remark(isBot ? dotted(owner ? `A bot by ${owner}` : "A house bot", description) : "A player"),
-    columns(standingCard("Rating", history), records("Games", `${isBot ? "bot" : "player"}=${id}`, me, id)),
+    heading(name, !isBot && ladderTabs(visit, { rating: String(id) }), challenging),
+    make("p", { className: "quiet" }, ...present(who)),
+    columns(freshStanding("Rating", id, game), records("Rated games", `${isBot ? `bot=${id}` : `player=${id}&game=${encodeURIComponent(game)}`}&rated=true`, me, id)),
   );
 }

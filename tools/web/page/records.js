@@ -1,7 +1,7 @@
 // Finished games, newest first.
 
 import { get } from "./api.js";
-import { link } from "./dom.js";
+import { address, link, make } from "./dom.js";
 import { action, dialog } from "./forms.js";
 import { ask } from "./login.js";
 import { older } from "./older.js";
@@ -9,6 +9,7 @@ import { card, entry, list, named, output, remark, tag } from "./parts.js";
 import { OUTCOMES, dotted, ratingChange, when } from "./words.js";
 
 const PAGE = 20;
+const REFRESH_MS = 5000;
 const KINDS = { room: "Unrated", match: "Match", challenge: "Challenge", ladder: "Ladder" };
 const MOODS = /** @type {const} */ ({ win: "good", loss: "bad", draw: "" });
 
@@ -21,6 +22,21 @@ async function showLog(game) {
 }
 
 /**
+ * The players of a game, team by team. Each name that has a rating leads to it.
+ * @param {Schemas["GameRecord"]} record
+ */
+function namesIn({ kind, game, players, sides }) {
+  if (sides.length === 0) return players.flatMap((name, at) => [at > 0 && (players.length > 2 ? ", " : " against "), named(name)]);
+  const hasTeams = sides[0].team !== null;
+  const ordered = sides.toSorted((one, other) => (sides.length > 2 ? (hasTeams ? Number(one.team) - Number(other.team) : one.place - other.place) : 0));
+  return ordered.flatMap(({ name, account, bot, team }, at) => {
+    const id = kind === "ladder" ? bot : account;
+    const word = hasTeams ? (team === ordered[at - 1]?.team ? " and " : " against ") : sides.length > 2 ? ", " : " against ";
+    return [at > 0 && word, id === null ? named(name) : make("a", { href: address({ rating: String(id), of: game ?? "" }) }, named(name))];
+  });
+}
+
+/**
  * @param {string} title
  * @param {string} filter A query of the route `games`.
  * @param {Schemas["Me"] | null} me
@@ -30,14 +46,16 @@ export function records(title, filter, me, subject) {
   const rows = list("No game yet.");
   rows.classList.add("records");
   /** @param {Schemas["GameRecord"]} record */
-  const build = ({ id, kind, players, result, finished_at, sides }) => {
+  const build = (record) => {
+    const { id, kind, result, finished_at, sides } = record;
     const side = sides.find(({ account, bot }) => subject === account || subject === bot);
-    const names = players.flatMap((name, at) => [at > 0 && " against ", named(name)]);
     // The rating that a matched game moves is the owner's, not the bot's.
     const change = side && (kind === "ladder" || side.account === subject) && ratingChange(side);
     const log = sides.some(({ account, bot }) => bot !== null && account === me?.id) && action("Log", () => showLog(id));
     const outcome = side && tag(OUTCOMES[side.outcome], MOODS[side.outcome]);
-    return entry([...names, outcome], [result, dotted(KINDS[kind], change, when(finished_at))], log, link("Replay", { game: id }));
+    const place = side && sides.length > 2 && side.team === null && `place ${side.place} of ${sides.length}`;
+    const version = side?.version && `version ${side.version}`;
+    return entry([...namesIn(record), outcome], [result, dotted(KINDS[kind], change, place, version, when(finished_at))], log, link("Replay", { game: id }));
   };
-  return card(title, rows, older(rows, PAGE, (before) => get(`games?${filter}${before && `&${before}`}`), build));
+  return card(title, rows, older(rows, PAGE, (before) => get(`games?${filter}${before && `&${before}`}`), build, REFRESH_MS));
 }

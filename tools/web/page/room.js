@@ -9,7 +9,7 @@ import { chooseLine, lineName } from "./lines.js";
 import { ask, askAsAnyone, hasAccount, token } from "./login.js";
 import { Matcher } from "./matcher.js";
 import { Party } from "./party.js";
-import { familyName, ratingChange } from "./words.js";
+import { clock, familyName, ratingChange } from "./words.js";
 
 /**
  * @import { Screen } from "./screen.js"
@@ -43,7 +43,7 @@ async function showRatingChange(game) {
  */
 function showResult(wish, { headline, reason, game, room }) {
   // A room that was reached by its own name does not come again.
-  const next = "matched" in wish ? [link("Next match", { match: "" }, true)] : wish.room === room ? [] : [again(wish)];
+  const next = "matched" in wish ? [link("Next match", { match: "", of: wish.matched }, true)] : wish.room === room ? [] : [again(wish)];
   showEnding(headline, reason, [...next, link("Replay", { game })]);
   if ("matched" in wish) showRatingChange(game).catch(ignore);
 }
@@ -121,6 +121,9 @@ export async function showRoom(screen, query) {
   if (token()) await ask("GET", "inbox").then(({ notes }) => notes.forEach((note) => chat.show(note, false)), ignore);
   if (wasAccount && !hasAccount()) return showEnding("You cannot enter", "Your session has ended", [logInFor(wish)]);
   const matcher = new Matcher(wasAccount && !about.ladder_off, room);
+  /** @type {import("./routes.js").Schemas["TimeLimit"] | null} */
+  let limit = null;
+  matcher.onChange = ({ game }) => (limit ??= game?.room === room ? game.limit : null);
   let hasJoined = false;
   let hasResult = false;
 
@@ -160,7 +163,8 @@ export async function showRoom(screen, query) {
   connection.start();
   screen.afterInput = () => connection.flush();
   matcher.beforeLeaving = () => connection.close();
-  screen.onHud = ({ verdict, rows }) => {
+  screen.onHud = ({ verdict, rows, tick }) => {
+    say(find("#time-left"), limit && !verdict ? `${clock(limit.seconds * (1 - tick / limit.ticks))} left` : null);
     if (rows.length > 1) find("#invitation").hidden = true;
     const game = engine.game_id();
     if (!verdict || hasResult || !game) return;

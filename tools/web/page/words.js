@@ -9,6 +9,15 @@ export const count = (number, thing) => `${number.toLocaleString("en")} ${thing}
 /** @param {number} seconds Since 1970. */
 export const when = (seconds) => new Date(1000 * seconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/**
+ * Such as `1:05`.
+ * @param {number} seconds
+ */
+export function clock(seconds) {
+  const whole = Math.max(0, Math.ceil(seconds));
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
+
 /** @param {number} rating */
 export const points = (rating) => String(Math.round(rating));
 

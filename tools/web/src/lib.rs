@@ -1,5 +1,5 @@
 //! Internal to Vivarium: the files of the page. `page/` is written by hand, and `rebuild` makes `built/` from
-//! `engine/`. It is committed, so that Vivarium builds with no wasm target.
+//! `engine/` and `libraries/`. It is committed, so that Vivarium builds with no wasm target.
 
 pub struct File {
     pub name: &'static str,
@@ -19,8 +19,9 @@ macro_rules! files {
 
 files! {
     "text/html; charset=utf-8": page/"index.html";
-    "text/css; charset=utf-8": page/"style.css" page/"menu.css" page/"game.css";
+    "text/css; charset=utf-8": page/"style.css" page/"menu.css" page/"game.css" page/"editor.css";
     "image/svg+xml": page/"icon.svg";
+    "text/plain; charset=utf-8": built/"licences.txt";
     "application/wasm": built/"engine_bg.wasm";
     "text/javascript; charset=utf-8":
         built/"engine.js" page/"account.js" page/"admin-audit.js" page/"admin-contest.js" page/"admin-games.js"
@@ -34,7 +35,8 @@ files! {
         page/"rating.js" page/"records.js" page/"reference.js" page/"room.js" page/"screen.js" page/"tools.js"
         page/"trials.js" page/"viewer.js" page/"words.js"
         page/"admin-characters.js" page/"admin-ledger.js" page/"belongings.js" page/"goods.js" page/"leaderboards.js"
-        page/"market.js" page/"tokens.js" page/"transfers.js";
+        built/"codemirror.js" built/"marked.js" page/"completion.js" page/"ladders.js" page/"markdown.js"
+        page/"trial-replay.js" page/"market.js" page/"tokens.js" page/"transfers.js";
 }
 
 #[cfg(test)]

@@ -2,23 +2,34 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-/// A language that builds into a component.
+/// A language that has starters. All but Java build into a component.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     Rust,
     C,
     JavaScript,
     Python,
+    Java,
 }
 
 impl Language {
-    pub const ALL: [Self; 4] = [Self::Rust, Self::C, Self::JavaScript, Self::Python];
+    /// The file of a starter that its author edits.
+    pub(crate) fn main_file(self) -> &'static str {
+        match self {
+            Self::Rust => "src/lib.rs",
+            Self::C => "bot.c",
+            Self::JavaScript => "bot.js",
+            Self::Python => "bot.py",
+            Self::Java => "Bot.java",
+        }
+    }
 
     /// The name of its folders under `starters/` and `support/`.
     pub(crate) fn folder(self) -> String {
         self.to_string().to_lowercase()
     }
 
+    /// Only a language that builds into a component is found.
     pub(crate) fn of_file(path: impl AsRef<Path>) -> Option<Self> {
         match extension(path.as_ref()).as_str() {
             "rs" => Some(Self::Rust),
@@ -50,10 +61,11 @@ impl FromStr for Language {
             "c" => Ok(Self::C),
             "javascript" | "js" | "mjs" | "ecmascript" | "node" | "nodejs" | "node.js" => Ok(Self::JavaScript),
             "python" | "python3" | "py" | "py3" => Ok(Self::Python),
-            "java" => Err("Java has no starter: a King of Bots file plays as it is, as in `vivarium match Bot.java \
-                           flood`. The starters are rust, c, javascript and python"),
-            _ => Err("the starters are rust, c, javascript and python. A program in another language can play as \
-                      exec:COMMAND"),
+            "java" => Ok(Self::Java),
+            _ => {
+                Err("the starters are rust, c, javascript, python and java. A program in another language can play as \
+                      exec:COMMAND")
+            }
         }
     }
 }

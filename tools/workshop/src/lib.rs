@@ -4,12 +4,16 @@
 //! job on a copy of the source, in the `sandbox` wherever that works. Java and `exec:` bots are not components but
 //! `native` processes.
 
+mod bindings;
 mod cache;
 mod embedded;
 mod label;
 mod language;
+mod members;
 mod native;
+mod one_file;
 mod process;
+mod rules_page;
 mod sandbox;
 mod source;
 mod starters;
@@ -18,6 +22,9 @@ mod words;
 mod workshop;
 
 pub use language::Language;
+pub use members::Member;
+pub use one_file::{OneFile, one_file_at};
 pub use process::Bounds;
-pub use starters::{Starter, argument_for, starter_games};
-pub use workshop::{Built, EDITOR_STARTER, Loaded, Trust, Workshop};
+pub use rules_page::rules_page;
+pub use starters::{Starter, Subject, argument_for, read_starters};
+pub use workshop::{Built, Loaded, Trust, Workshop};

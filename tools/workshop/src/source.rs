@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use vivarium_bots::Wit;
+use vivarium_bots::{Wit, World};
 use vivarium_sync::message::Printable;
 use walkdir::{DirEntry, WalkDir};
 
@@ -66,6 +66,21 @@ impl Files {
 
     pub fn add_wit(&mut self, wit: Wit) {
         self.add(wit.path, wit.text);
+    }
+
+    /// Adds the WIT of a world that is `world` and can also ask for its fuel. Returns its path, and its name.
+    pub fn add_wit_with_fuel(&mut self, world: World) -> (&'static str, String) {
+        if world.wit() == Wit::V2 {
+            self.add_wit(Wit::V2);
+            return (Wit::V2.path, world.to_string());
+        }
+        let fuel = Wit::FUEL;
+        let text =
+            format!("package vivarium:build; world bot {{ include vivarium:bot/{world}@1.0.0; import {fuel}; }}");
+        self.add("vivarium-wit/world.wit", text);
+        self.add("vivarium-wit/deps/1/bot.wit", Wit::V1.text);
+        self.add("vivarium-wit/deps/2/bot.wit", Wit::V2.text);
+        ("vivarium-wit", "bot".into())
     }
 
     pub fn remove(&mut self, name: &str) -> Option<Vec<u8>> {

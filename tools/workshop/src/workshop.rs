@@ -6,7 +6,7 @@ use crate::native::{Native, java};
 use crate::sandbox::Sandbox;
 use crate::source::{self, Files};
 use crate::tools::{self, Job, c, javascript, python, rust};
-use crate::{Bounds, Language, label};
+use crate::{Bounds, Language, bindings, label};
 use anyhow::{Context, bail, ensure};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, thread};
 use vivarium_bots::{BotFactory, HOUSE, Host, MAX_COMPONENT_BYTES, World, game_of, game_of_house_bot};
+use vivarium_sync::Manifest;
 use vivarium_sync::message::Printable;
 
 /// Work that takes longer than this is announced.
@@ -21,9 +22,6 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 const UNSANDBOXED: &str =
     "If you trust it with all of your rights, `vivarium bot build --trust` builds it with no sandbox";
-
-/// What a new bot is in the page's editor.
-pub const EDITOR_STARTER: &str = include_str!("../starters/duel/javascript/bot.js");
 
 /// How far the user trusts a bot. Building source runs it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,21 +52,28 @@ pub struct Built {
 }
 
 /// What is at a path.
-enum Found {
+pub(crate) enum Found {
     Component(PathBuf),
     Source(Language, Files),
     Java(Files),
 }
 
 pub struct Workshop {
-    host: Host,
-    cache: Cache,
-    bounds: Bounds,
+    pub(crate) host: Host,
+    pub(crate) cache: Cache,
+    pub(crate) bounds: Bounds,
+    /// The game whose schema a source can import, if it has no such file of its own.
+    game: Option<Manifest>,
 }
 
 impl Workshop {
     pub fn new(host: Host, cache: PathBuf) -> Self {
-        Self { host, cache: Cache::new(cache), bounds: Bounds::default() }
+        Self { host, cache: Cache::new(cache), bounds: Bounds::default(), game: None }
+    }
+
+    #[must_use]
+    pub fn for_game(self, manifest: Manifest) -> Self {
+        Self { game: Some(manifest), ..self }
     }
 
     #[must_use]
@@ -139,22 +144,6 @@ impl Workshop {
         build().with_context(|| format!("cannot build {}", shown(path)))
     }
 
-    /// Says why [`build_script`](Self::build_script) cannot work on this machine, if so.
-    pub fn check_for_scripts(&self) -> anyhow::Result<()> {
-        Sandbox::find(&self.bounds)?;
-        javascript::job(&mut script_files(EDITOR_STARTER)).map(drop)
-    }
-
-    /// Builds a stranger's one file of JavaScript, in the sandbox, unless it `is_abandoned` meanwhile. Nothing is
-    /// cached or printed.
-    pub fn build_script(&self, source: &str, is_abandoned: impl Fn() -> bool) -> anyhow::Result<Vec<u8>> {
-        let mut files = script_files(source);
-        let copy = self.cache.scratch()?;
-        let job = javascript::job(&mut files)?;
-        files.write(copy.path())?;
-        Sandbox::find(&self.bounds)?.run(&job, copy.path(), is_abandoned)
-    }
-
     /// The sandbox for a job, or why it gets none.
     fn sandbox(&self, job: &Job, trust: Trust) -> anyhow::Result<Sandbox> {
         ensure!(trust != Trust::Full, "it is trusted");
@@ -192,6 +181,9 @@ impl Workshop {
         trust: Trust,
     ) -> anyhow::Result<Vec<u8>> {
         let game = label::take_game(&mut files)?;
+        if let Some(manifest) = &self.game {
+            bindings::add_if_imported(&mut files, language, manifest);
+        }
         Ok(label::add_to(self.component(path, language, files, trust)?, game.as_deref()))
     }
 
@@ -205,6 +197,7 @@ impl Workshop {
         let mut cargo = None;
         let mut manifest = None;
         let mut job = match language {
+            Language::Java => bail!("Java makes no component"),
             Language::Python => python::job(&mut files)?,
             Language::JavaScript => javascript::job(&mut files)?,
             Language::C => {
@@ -271,14 +264,8 @@ fn warn_of_no_sandbox(path: &Path, deed: &str, why: &anyhow::Error, trust: Trust
     }
 }
 
-fn script_files(source: &str) -> Files {
-    let mut files = Files::default();
-    files.add("bot.js", source);
-    files
-}
-
 /// The one folder within a folder that has no bot of its own, as unpacking an archive often leaves it.
-fn unwrapped(path: &Path) -> PathBuf {
+pub(crate) fn unwrapped(path: &Path) -> PathBuf {
     const MAX_DEPTH: usize = 3;
     let is_of_a_bot =
         |file: &PathBuf| Language::of_file(file).is_some() || ["java", "wasm", "toml"].contains(&&*extension(file));
@@ -295,7 +282,7 @@ fn unwrapped(path: &Path) -> PathBuf {
     std::iter::successors(Some(outer), only_folder).take(1 + MAX_DEPTH).last().unwrap_or_default()
 }
 
-fn look_at(path: &Path, trust: Trust) -> anyhow::Result<Found> {
+pub(crate) fn look_at(path: &Path, trust: Trust) -> anyhow::Result<Found> {
     const EXPECTED: &str = "a bot is a .rs, .c, .js, .py, .java or .wasm file, or a folder with one";
     ensure!(trust != Trust::Stranger || !path.is_symlink(), "it is a link, which may lead anywhere: put a copy there");
     let about = fs::metadata(path)?;
@@ -329,7 +316,7 @@ fn look_at(path: &Path, trust: Trust) -> anyhow::Result<Found> {
     }
 }
 
-fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     let named = if path.file_name().is_some() { path.into() } else { path.canonicalize().unwrap_or_default() };
     let name = if path.is_dir() { named.file_name() } else { named.file_stem() };
     name.map_or("bot".into(), |name| name.to_string_lossy().into())

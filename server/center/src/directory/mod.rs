@@ -31,7 +31,7 @@ use vivarium_base::platform::Platform;
 use vivarium_bus::center::RoomRoute;
 use vivarium_config::{SceneConfig, check_room_name};
 use vivarium_scene::BotSeat;
-use vivarium_scene::{BotPlan, Origin, Pairing, Purpose, RoomPlan, ScriptStatus};
+use vivarium_scene::{BotPlan, Ladder, Origin, Pairing, Purpose, RoomPlan, ScriptStatus};
 use vivarium_sim::Progress;
 use vivarium_sync::UserId;
 use vivarium_sync::message::{MAX_ROOM_NAME_BYTES, Printable};
@@ -166,9 +166,17 @@ impl Directory {
         state.make_for(address, &template, Origin { listed, opener: user, ..Origin::new(Purpose::Private) }, bots)
     }
 
-    /// Opens a room whose seats are kept for two sides. `bots` are those of the sides that have one, in order.
-    pub fn open_duel(&self, template: &str, pairing: Pairing, bots: Vec<BotSeat>) -> ServerResult<RoomRoute> {
-        lock(&self.0).make(template, None, Origin::new(Purpose::Duel(pairing)), bots)
+    /// Opens a room whose seats are kept for known sides. `bots` are those of the seats that have one, in order.
+    pub fn open_match(&self, ladder: &Ladder, pairing: Pairing, bots: Vec<BotSeat>) -> ServerResult<RoomRoute> {
+        let state = &mut *lock(&self.0);
+        let mut plan = state.plan(&ladder.room, None, Origin::new(Purpose::Match(pairing)), bots)?;
+        plan.spec.rules.clone_from(&ladder.spec.rules);
+        Ok(state.launch(plan, state.platform.random_number()))
+    }
+
+    /// Refuses a room of the configuration that an admin has closed.
+    pub fn require_open(&self, family: &str) -> ServerResult<()> {
+        lock(&self.0).family(family).map(drop)
     }
 
     /// Opens a room that lasts until it is closed. With the name `from`, undoes [`dismiss`](Self::dismiss). Returns
@@ -319,13 +327,13 @@ impl State {
         let from = self.family(family)?;
         let seats = from.plan.spec.max_players;
         require!(
-            from.plan.bots.len() + bots.len() <= seats as usize,
+            origin.pairing().is_some() || from.plan.bots.len() + bots.len() <= seats as usize,
             Invalid,
             "{family} has only {seats} seats for bots"
         );
         require!(open < limit, Busy, "the server has its {limit} rooms open: try again soon");
-        let mut plan = from.next_plan();
         origin.bots = bots.iter().map(|bot| bot.name.clone()).collect();
+        let mut plan = from.next_plan().made_for(origin);
         let loaded = |BotSeat { name, owner, program }| Some(BotPlan { name, owner, program: program? });
         plan.bots.extend(bots.into_iter().filter_map(loaded));
         plan.name = name.map_or(plan.name, Into::into);
@@ -336,7 +344,7 @@ impl State {
             )
             .into();
         }
-        Ok(plan.made_for(origin))
+        Ok(plan)
     }
 
     fn launch(&mut self, plan: RoomPlan, id: u64) -> RoomRoute {
@@ -345,7 +353,7 @@ impl State {
         }
         let is_over = plan.resumed.as_ref().is_some_and(|resumed| resumed.is_over);
         if let Some(pairing) = plan.pairing().filter(|_| !is_over) {
-            self.engaged.extend(pairing.appointments(&plan.name));
+            self.engaged.extend(pairing.appointments(&plan.name, &plan.spec.game));
         }
         let route = RoomRoute {
             displaces: None,
@@ -357,7 +365,11 @@ impl State {
                 .pairing()
                 .map(|pairing| pairing.accounts().filter(|(_, by_bot)| !by_bot).map(|(user, _)| user).collect()),
         };
-        let bots = self.families.get(&plan.family).map_or(0, |family| family.plan.bots.len())
+        let bots = self
+            .families
+            .get(&plan.family)
+            .filter(|_| plan.pairing().is_none())
+            .map_or(0, |family| family.plan.bots.len())
             + plan.origin.as_ref().map_or(0, |origin| origin.bots.len());
         let seats = (plan.spec.max_players as usize).saturating_sub(bots);
         let metrics = (self.launch)(&plan, id);

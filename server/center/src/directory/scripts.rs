@@ -6,7 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use vivarium_api::{GameKind, ScriptError};
 use vivarium_base::lock;
 use vivarium_bus::center::RoomRoute;
-use vivarium_scene::{PartyInstance, RoomCatalog, ScriptStatus};
+use vivarium_scene::{RoomCatalog, ScriptStatus};
 
 /// The most errors that are kept for one game.
 const MAX_ERRORS: usize = 20;
@@ -16,7 +16,8 @@ pub struct ScriptedRoom {
     pub route: RoomRoute,
     pub family: String,
     pub is_rated: bool,
-    pub party_instance: Option<PartyInstance>,
+    /// The rules that it has over those of its family, as TOML.
+    pub own_rules: String,
     pub status: Option<ScriptStatus>,
 }
 
@@ -47,7 +48,7 @@ impl Directory {
         for room in state.rooms.values_mut().filter(|room| is_scripted(&room.plan.spec.game)) {
             match state.families.get(&room.plan.family) {
                 Some(family) => {
-                    let own = room.plan.party_instance().map(|instance| instance.rules.clone());
+                    let own = room.plan.own_rules().to_owned();
                     let rules = resolved.entry((room.plan.family.clone(), own));
                     let rules = rules.or_insert_with(|| room.plan.rules_under(&catalog.games, &family.plan.spec));
                     room.plan.spec.rules.clone_from(rules);
@@ -67,7 +68,7 @@ impl Directory {
             route: room.route.clone(),
             family: room.plan.family.to_string(),
             is_rated: room.plan.pairing().is_some_and(|pairing| pairing.kind == GameKind::Match),
-            party_instance: room.plan.party_instance().cloned(),
+            own_rules: room.plan.own_rules().into(),
             status: room.script.clone(),
         }))
     }

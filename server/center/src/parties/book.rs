@@ -107,6 +107,11 @@ impl PartyBook {
         self.party(user).map_or_else(|| vec![user], |party| users(party).collect())
     }
 
+    /// The members of the user's party, each with their name. There are none if the user has no party.
+    pub fn members(&self, user: UserId) -> Vec<(UserId, String)> {
+        self.party(user).map(|party| party.members.clone()).unwrap_or_default()
+    }
+
     pub fn keys_of(&self, user: UserId) -> Option<PartyKeys> {
         let sharer = self.party(user).map_or(Some(user), |party| party.founder);
         self.is_loaded.then(|| PartyKeys { party: self.ids.get(&user).copied(), sharer })

@@ -5,7 +5,7 @@ use vivarium_bus::Nats;
 use vivarium_checks::services;
 use vivarium_scene::replays::Replays;
 use vivarium_scene::{ReplayFolder, bot_log_name};
-use vivarium_store::{Competitor, GameResult};
+use vivarium_store::{Competitor, GameResult, Placing};
 
 const BUDGET_BYTES: u64 = 1 << 20;
 
@@ -26,15 +26,16 @@ async fn shelve_games(replays: &ClusterReplays, instances: impl Iterator<Item = 
 
 /// A game between two accounts that do not exist, each with a bot or by hand.
 fn report(instance: u64, kind: GameKind, bots: [Option<u64>; 2]) -> GameResult {
-    let sides = [0, 1].map(|side| Competitor { name: "ada".into(), account: Some(side as u64 + 1), bot: bots[side] });
+    let competitor =
+        |side: usize| Competitor { name: "ada".into(), account: Some(side as u64 + 1), bot: bots[side], version: None };
     GameResult {
         instance,
         kind,
         from: "duel".into(),
         players: Vec::new(),
         result: "a draw".into(),
-        sides: Some(sides),
-        winner: None,
+        game: "snake".into(),
+        sides: [0, 1].map(|side: usize| Placing { competitor: competitor(side), team: None, place: 0 }).into(),
     }
 }
 
@@ -123,7 +124,7 @@ async fn the_logs_of_deleted_bots_leave_the_object_store() {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     };
-    tokio::spawn(shared.keep_deleting_logs(store, Some("duel".into())));
+    tokio::spawn(shared.keep_deleting_logs(store, |family| family == "duel"));
     tokio::time::timeout(Duration::from_secs(60), swept).await.unwrap();
     assert!(replays.file("duel", &file_name(71, 0), false).await.unwrap().is_some());
 }

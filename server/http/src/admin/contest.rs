@@ -1,7 +1,8 @@
 //! Freezing and exporting a contest's entries.
 
 use crate::access::AdminOnly;
-use crate::request::{JsonBody, Switch};
+use crate::ladders::GameQuery;
+use crate::request::{JsonBody, QueryParams, Switch};
 use crate::{ApiState, Routes};
 use axum::body::Body;
 use axum::http::header;
@@ -17,25 +18,37 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(freeze)).routes(routes!(export_entries))
 }
 
-/// While a contest is frozen, no bot can be made, changed or deleted. The ladder plays on.
-#[utoipa::path(put, path = "/api/v1/admin/contest/freeze", security(("admin" = [])), request_body = Switch)]
-async fn freeze(api: ApiState, admin: AdminOnly, JsonBody(switch): JsonBody<Switch>) -> ServerResult<NoContent> {
-    api.store
-        .freeze(switch.on, admin.audit_record(if switch.on { "freeze" } else { "thaw" }, ""))
-        .await
-        .map(|()| NoContent)
+/// While a game's contest is frozen, none of its bots can be made, changed or deleted. Its ladder plays on. With no `game`, this is
+/// for all ladders.
+#[utoipa::path(put, path = "/api/v1/admin/contest/freeze", security(("admin" = [])), params(GameQuery), request_body = Switch)]
+async fn freeze(
+    api: ApiState,
+    admin: AdminOnly,
+    QueryParams(query): QueryParams<GameQuery>,
+    JsonBody(switch): JsonBody<Switch>,
+) -> ServerResult<NoContent> {
+    let first = api.ladder(query.game.as_deref())?;
+    let ladders = if query.game.is_some() { vec![first] } else { api.catalog.get().ladders.all().to_vec() };
+    let games = Vec::from_iter(ladders.iter().map(|ladder| ladder.game()));
+    let audit = admin.audit_record(if switch.on { "freeze" } else { "thaw" }, games.join(", "));
+    api.store.freeze(&games, switch.on, audit).await.map(|()| NoContent)
 }
 
-/// A zip file of the version of each bot that plays, with a list of them.
+/// A zip file of the version that plays of each of a game's bots, with a list of them.
 #[utoipa::path(
-    get, path = "/api/v1/admin/contest/entries", security(("admin" = [])),
+    get, path = "/api/v1/admin/contest/entries", security(("admin" = [])), params(GameQuery),
     responses((status = 200, content_type = "application/zip")),
 )]
-async fn export_entries(api: ApiState, admin: AdminOnly) -> ServerResult<impl IntoResponse> {
-    api.store.note(admin.audit_record("export entries", "")).await?;
+async fn export_entries(
+    api: ApiState,
+    admin: AdminOnly,
+    QueryParams(query): QueryParams<GameQuery>,
+) -> ServerResult<impl IntoResponse> {
+    let ladder = api.ladder(query.game.as_deref())?;
+    api.store.note(admin.audit_record("export entries", ladder.game())).await?;
     let write = move || {
         let mut file = tempfile::tempfile_in(&api.config.data)?;
-        write_entries(&api.store, &Handle::current(), &mut file)?;
+        write_entries(&api.store, &Handle::current(), ladder.game(), &mut file)?;
         let length = file.stream_position()?;
         file.rewind()?;
         anyhow::Ok((length, file))

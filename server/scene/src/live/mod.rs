@@ -15,7 +15,7 @@ use crate::lineup::Lineup;
 use crate::persistence::Persistence;
 use crate::script_output::ScriptOutput;
 use crate::tick_clock::TickClock;
-use crate::{Batch, Pairing, RoomPlan, report};
+use crate::{Batch, RoomPlan, report};
 use bytes::Bytes;
 use reloads::Reloads;
 use restarts::PanicRecord;
@@ -82,16 +82,6 @@ fn people(room: &Room) -> Vec<UserId> {
     room.roster().filter(|player| player.role.is_person_playing()).map(|player| player.user).collect()
 }
 
-/// The first entries of a game between two known sides. `bots` are the joins of those that are bots.
-fn seat_sides(pairing: &Pairing, bots: Vec<Entry>) -> Vec<Entry> {
-    let mut bots = bots.into_iter();
-    let join = |((user, by_bot), name): ((UserId, bool), &String)| match by_bot {
-        true => bots.next(),
-        false => Some(Entry::Join { user, name: name.clone(), role: Role::Player }),
-    };
-    pairing.accounts().zip(pairing.sides.iter().map(|side| &side.name)).filter_map(join).collect()
-}
-
 impl LiveRoom {
     /// The batch opens the room's log, or its next segment. A room that is resumed keeps its own instance.
     pub fn open(games: Games, mut plan: RoomPlan, instance: u64) -> Result<(Self, Batch), RoomError> {
@@ -105,7 +95,7 @@ impl LiveRoom {
         let mut live = Self {
             persistence: Persistence::new(run, &plan, games.needs_progress(&plan.spec.game), &room),
             games,
-            bots: RoomBots::new(run.instance, &plan.bots),
+            bots: RoomBots::new(run.instance, &plan),
             closing: Closing::default(),
             is_dismissed: false,
             lineup: Lineup::of(&room),
@@ -291,12 +281,13 @@ impl LiveRoom {
         // Bots come first, so that their seats are not taken in a room that was opened for them.
         let mut entries = self.bots.entries(now);
         if let Some(pairing) = self.plan.pairing().filter(|_| tick == 1) {
-            entries = seat_sides(pairing, entries);
+            entries = pairing.joins(entries);
         }
         entries.splice(..0, std::mem::take(&mut self.held_inputs));
         entries.append(&mut self.entries);
         let keeps_seats = self.plan.pairing().is_some();
         entries.extend(self.queue.entries(now, self.plan.grace, keeps_seats, &room, &mut self.persistence));
+        entries.extend(self.plan.pairing().and_then(|pairing| pairing.end(&room, &entries)));
         let reload = self.begin_reload(&room, &mut entries);
         let mut outcome = match room.step(&entries) {
             Ok(outcome) => outcome,

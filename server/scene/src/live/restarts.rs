@@ -95,7 +95,7 @@ impl LiveRoom {
         self.reloads.try_again();
         self.closing = Closing::default();
         self.lineup = Lineup::default();
-        self.bots = RoomBots::new(instance, &self.plan.bots);
+        self.bots = RoomBots::new(instance, &self.plan);
         self.persistence = Persistence::new(run, &self.plan, self.games.needs_progress(&self.plan.spec.game), &room);
         if let Some(last) = &mut self.last_panic {
             last.tries = 0;

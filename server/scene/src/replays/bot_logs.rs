@@ -54,8 +54,8 @@ impl Replays {
     }
 
     /// Deletes the logs that [`delete_logs_of`](Self::delete_logs_of) cannot know of, for as long as the server runs.
-    /// Users' bots play in the `ladder_room`, if the ladder is on.
-    pub async fn keep_deleting_logs(self, store: Store, ladder_room: Option<String>) {
+    /// `is_for_users` says of a family whether users' bots, and no others, play in it.
+    pub async fn keep_deleting_logs(self, store: Store, is_for_users: impl Fn(&str) -> bool) {
         let of_new_games = async {
             let mut seen = None;
             loop {
@@ -65,7 +65,7 @@ impl Replays {
         };
         let of_all = async {
             loop {
-                warn(self.sweep_all(&store, ladder_room.as_deref()).await);
+                warn(self.sweep_all(&store, &is_for_users).await);
                 sleep(ALL_LOGS_INTERVAL).await;
             }
         };
@@ -83,14 +83,14 @@ impl Replays {
         Ok(())
     }
 
-    /// Where users' bots play, a log with no record goes too: it is of a void game, and may be anyone's.
-    async fn sweep_all(&self, store: &Store, ladder_room: Option<&str>) -> anyhow::Result<()> {
+    /// Where users' bots play and the configuration's do not, a log with no record goes too: it is of a void game, and may be anyone's.
+    async fn sweep_all(&self, store: &Store, is_for_users: impl Fn(&str) -> bool) -> anyhow::Result<()> {
         let mut logs = self.finished_logs().await?;
         sleep(RECORD_DELAY).await;
         let instance_of = |name: &str| numbers_in(name).map(|(instance, _)| instance);
         let instances = Vec::from_iter(logs.iter().filter_map(|(_, name)| instance_of(name)));
         let recorded = store.game_kinds(&instances).await?;
-        logs.retain(|(family, _)| family == ReplayFolder::FOLDER || Some(family.as_str()) == ladder_room);
+        logs.retain(|(family, _)| family == ReplayFolder::FOLDER || is_for_users(family));
         logs.retain(|(_, name)| instance_of(name).is_some_and(|instance| !recorded.contains_key(&instance)));
         logs.extend(store.deleted_bots_in(&instances).await?.iter().filter_map(log_of));
         self.delete(logs).await

@@ -4,7 +4,7 @@ mod any_game;
 mod duel;
 
 use crate::cli::contest::{Fuel, Known, TrustArguments};
-use anyhow::ensure;
+
 use clap::ArgGroup;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -60,21 +60,17 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, known: &Known) -> anyhow::Result<ExitCode> {
     let log = arguments.replay.as_deref().map(Log::open).transpose()?;
     let game = log.as_ref().map_or(Snake::NAME, |log| &log.header().spec.game).to_owned();
+    let games = vivarium_script::with_luau(known.games.clone());
+    let spec = log.as_ref().filter(|_| game != Snake::NAME).map(|log| log.header().spec.clone());
     // The question is read first, as building the bot can take a minute.
     let start = |seed| {
-        let loaded = arguments.fuel.workshop()?.load(&arguments.bot, arguments.sandboxing.trust())?;
-        let own = loaded.game.as_deref().unwrap_or(&game);
-        let name = Printable(&loaded.name);
-        ensure!(
-            own.eq_ignore_ascii_case(&game),
-            "{name} is a bot for {}, and not for {}",
-            Printable(own),
-            Printable(&game)
-        );
+        let workshop = arguments.fuel.workshop(spec.as_ref().map(|spec| (&games, spec)))?;
+        let loaded = workshop.load(&arguments.bot, arguments.sandboxing.trust())?;
+        crate::cli::contest::check_game(&loaded.name, loaded.game.as_deref(), &game)?;
         Ok(loaded.factory.start(seed))
     };
     let has_decided = match log.filter(|_| game != Snake::NAME) {
-        Some(log) => any_game::run(&arguments, &vivarium_script::with_luau(known.games.clone()), log, start)?,
+        Some(log) => any_game::run(&arguments, &games, log, start)?,
         None => duel::run(&arguments, start)?,
     };
     Ok(ExitCode::from(u8::from(!has_decided)))

@@ -27,6 +27,8 @@ pub struct Wit {
 }
 
 impl Wit {
+    /// The interface of version 2 that bots of any version can import.
+    pub const FUEL: &str = "vivarium:bot/fuel@2.0.0";
     pub const V1: Self = Self {
         version: 1,
         path: "wit/bot.wit",

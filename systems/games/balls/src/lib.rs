@@ -40,6 +40,7 @@ impl Game for Balls {
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
     const NEEDS_PROGRESS: bool = false;
+    const FILES: vivarium_sim::Files = &[("rules.md", include_bytes!("rules.md"))];
     const LIVE_RULES: &'static [&'static str] = &[
         "speed",
         "speed_falloff",

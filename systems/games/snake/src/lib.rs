@@ -23,6 +23,7 @@ pub use text::TextError;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use vivarium_sim::Lockstep;
 use vivarium_sim::vocabulary::Manifest;
 use vivarium_sim::{AppState, Contest, FixedTick, Game, RuleError, Schema, Start, Step};
 
@@ -36,6 +37,7 @@ impl Game for Snake {
     const RULES_VERSION: u32 = 1;
     const DEFAULT_ROOMS: &'static str = include_str!("rooms.toml");
     const NEEDS_PROGRESS: bool = false;
+    const FILES: vivarium_sim::Files = &[("rules.md", include_bytes!("rules.md"))];
     const LIVE_RULES: &'static [&'static str] = &["step_time", "move_time", "step_limit"];
 
     fn resolve(rules: Rules) -> Result<Rules, RuleError> {
@@ -49,10 +51,12 @@ impl Game for Snake {
 
     fn declare(_: &Rules, schema: &mut Schema) {
         // The rule `step_limit` ends a duel long before this.
-        let mut contest = Contest::new(2, Contest::MAX_TICKS).with_rules("step_time = 0");
-        contest.first_question =
-            Some(|notices, seat| Some(Position::from_notices(notices)?.perception(Side::BOTH[seat])));
-        contest.can_reuse_room = true;
+        let mut contest = Contest::new(2, Contest::MAX_TICKS);
+        contest.name = Some("duel");
+        contest.lockstep = Some(Lockstep {
+            rules: "step_time = 0",
+            first_question: |notices, seat| Some(Position::from_notices(notices)?.perception(Side::BOTH[seat])),
+        });
         schema.contest(contest);
     }
 

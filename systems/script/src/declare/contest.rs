@@ -10,6 +10,7 @@ pub fn read(blueprint: &Blueprint, spec: Spec) -> Result<Contest, String> {
     spec.with_keys(&["seats", "teams", "seconds", "rules"])?;
     let count = |spec: Spec| spec.small().map(u32::from);
     let mut contest = Contest::usual(blueprint.tick_rate);
+    contest.is_declared = true;
     contest.seats = spec.get("seats").or(contest.seats, count)?;
     contest.teams = spec.get("teams").optional(count)?;
     contest.ticks =

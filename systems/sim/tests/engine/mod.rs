@@ -5,4 +5,5 @@ mod dots;
 mod faults;
 mod games;
 mod grid;
+mod judging;
 mod seating;

@@ -111,14 +111,14 @@ impl Service {
         self.send("POST", "admin/codes", json!({"count": count, "uses": uses}))
     }
 
-    /// While a contest is frozen, no bot can be changed.
+    /// While a contest is frozen, none of its bots can be changed. It is for all ladders, unless [one game](Self::with_game) is named.
     pub fn freeze(&self, is_frozen: bool) -> Result<(), Error> {
-        self.send_only("PUT", "admin/contest/freeze", json!({"on": is_frozen}))
+        self.send_only("PUT", &format!("admin/contest/freeze{}", self.game_query()), json!({"on": is_frozen}))
     }
 
     /// Writes a zip file of the version of each bot that plays.
     pub fn export_entries(&self, to: &mut impl Write) -> Result<(), Error> {
-        let mut body = self.call("GET", "admin/contest/entries").slow().send()?;
+        let mut body = self.call("GET", &format!("admin/contest/entries{}", self.game_query())).slow().send()?;
         io::copy(&mut body.as_reader(), to).map(drop).map_err(Error::closed)
     }
 

@@ -1,17 +1,28 @@
 //! An account's bots.
 
-use super::Service;
+use super::{Service, escaped};
 use crate::Error;
 use serde_json::json;
-use vivarium_api::{Bot, Source, Trial, Version};
+use vivarium_api::{Bot, BotKit, Ladder, Language, Source, Trial, Version};
 
 impl Service {
+    /// Lists the games at which the server rates players and bots.
+    pub fn ladders(&self) -> Result<Vec<Ladder>, Error> {
+        self.get("ladders")
+    }
+
+    /// Gets a game's page of rules, and its starters.
+    pub fn bot_kit(&self, game: &str) -> Result<BotKit, Error> {
+        self.get(&format!("ladders/{}/kit", escaped(game)))
+    }
+
+    /// Lists the account's bots, of all games.
     pub fn bots(&self) -> Result<Vec<Bot>, Error> {
         self.get("bots")
     }
 
     pub fn create_bot(&self, title: &str, description: &str) -> Result<Bot, Error> {
-        self.send("POST", "bots", json!({"title": title, "description": description}))
+        self.send("POST", "bots", json!({"title": title, "description": description, "game": self.game}))
     }
 
     pub fn edit_bot(&self, id: u64, title: &str, description: &str) -> Result<Bot, Error> {
@@ -34,7 +45,15 @@ impl Service {
 
     /// Has the server build JavaScript, and makes that the bot's next version.
     pub fn upload_source(&self, bot: u64, source: &str) -> Result<Version, Error> {
-        self.call("POST", &format!("bots/{bot}/source")).json(&json!({"source": source})).slow().answer()
+        self.upload_source_in(bot, Language::Javascript, source)
+    }
+
+    /// The same for one file in any language that the server builds.
+    pub fn upload_source_in(&self, bot: u64, language: Language, source: &str) -> Result<Version, Error> {
+        self.call("POST", &format!("bots/{bot}/source"))
+            .json(&json!({"source": source, "language": language}))
+            .slow()
+            .answer()
     }
 
     pub fn source(&self, bot: u64, version: u64) -> Result<String, Error> {
@@ -50,8 +69,19 @@ impl Service {
         self.call("POST", "trials").json(&json!({"bot": bot, "against": house_bot})).slow().answer()
     }
 
+    /// Tries any of the versions that are kept of a bot.
+    pub fn try_version(&self, bot: u64, version: u64, house_bot: &str) -> Result<Trial, Error> {
+        self.call("POST", "trials").json(&json!({"bot": bot, "version": version, "against": house_bot})).slow().answer()
+    }
+
     /// Builds and plays JavaScript without keeping it.
     pub fn try_source(&self, source: &str, house_bot: &str) -> Result<Trial, Error> {
-        self.call("POST", "trials").json(&json!({"source": source, "against": house_bot})).slow().answer()
+        self.try_source_in(Language::Javascript, source, house_bot)
+    }
+
+    /// The same for one file in any language that the server builds.
+    pub fn try_source_in(&self, language: Language, source: &str, house_bot: &str) -> Result<Trial, Error> {
+        let request = json!({"source": source, "language": language, "game": self.game, "against": house_bot});
+        self.call("POST", "trials").json(&request).slow().answer()
     }
 }

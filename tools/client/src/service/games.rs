@@ -1,14 +1,20 @@
 //! Finding a game, and what came of games.
 
-use super::Service;
+use super::{Service, query};
 use crate::Error;
 use serde_json::json;
 use vivarium_api::{Board, BotLog, Challenge, GameRecord, GamesOf, Matching, Rankings, RatingHistory};
 
 impl Service {
-    /// Begins to wait for a rated game, by hand or by one of the account's bots.
+    /// Begins to wait for a rated game, by hand or by one of the account's bots. In a game of more than two seats, a party is
+    /// matched together, once each member has called this.
     pub fn start_matching(&self, bot: Option<u64>) -> Result<Matching, Error> {
-        self.call("POST", "matching").json(&json!({"bot": bot})).slow().answer()
+        self.call("POST", "matching").json(&json!({"bot": bot, "game": self.game})).slow().answer()
+    }
+
+    /// The same, without the account's party.
+    pub fn start_matching_alone(&self, bot: Option<u64>) -> Result<Matching, Error> {
+        self.call("POST", "matching").json(&json!({"bot": bot, "game": self.game, "alone": true})).slow().answer()
     }
 
     pub fn matching(&self) -> Result<Matching, Error> {
@@ -22,7 +28,10 @@ impl Service {
 
     /// The offer stands for two minutes. Once it is accepted, [`matching`](Self::matching) has the game.
     pub fn challenge(&self, opponent: &str, bot: Option<u64>) -> Result<Challenge, Error> {
-        self.call("POST", "challenges").json(&json!({"opponent": opponent, "bot": bot})).slow().answer()
+        self.call("POST", "challenges")
+            .json(&json!({"opponent": opponent, "bot": bot, "game": self.game}))
+            .slow()
+            .answer()
     }
 
     pub fn challenges(&self) -> Result<Vec<Challenge>, Error> {
@@ -40,23 +49,31 @@ impl Service {
 
     /// Pages count from 1.
     pub fn rankings(&self, board: Board, page: u64) -> Result<Rankings, Error> {
-        self.get(&format!("rankings?board={}&page={page}", if board == Board::Bots { "bots" } else { "players" }))
+        let board = if board == Board::Bots { "bots" } else { "players" };
+        self.get(&format!(
+            "rankings{}",
+            query([("board", Some(board)), ("page", Some(&page.to_string())), ("game", self.game.as_deref())])
+        ))
     }
 
     /// Gets the rating of the account or the bot with this id.
     pub fn rating(&self, id: u64) -> Result<RatingHistory, Error> {
-        self.get(&format!("ratings/{id}"))
+        self.get(&format!("ratings/{id}{}", self.game_query()))
     }
 
     /// Lists up to 20 finished games, newest first. For more, give the last one's `number` as `before`.
     pub fn games(&self, of: GamesOf, before: Option<u64>) -> Result<Vec<GameRecord>, Error> {
-        let of = match of {
-            GamesOf::Rooms => "ladder=false".into(),
-            GamesOf::Ladder => "ladder=true".into(),
-            GamesOf::Player(id) => format!("player={id}"),
-            GamesOf::Bot(id) => format!("bot={id}"),
+        let (key, value) = match of {
+            GamesOf::Rooms => ("ladder", "false".into()),
+            GamesOf::Ladder => ("ladder", "true".into()),
+            GamesOf::Player(id) => ("player", id.to_string()),
+            GamesOf::Bot(id) => ("bot", id.to_string()),
         };
-        self.get(&format!("games?{of}{}", before.map(|number| format!("&before={number}")).unwrap_or_default()))
+        let before = before.map(|number| number.to_string());
+        self.get(&format!(
+            "games{}",
+            query([(key, Some(&value)), ("before", before.as_deref()), ("game", self.game.as_deref())])
+        ))
     }
 
     pub fn game(&self, id: &str) -> Result<GameRecord, Error> {

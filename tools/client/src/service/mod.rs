@@ -27,6 +27,7 @@ pub use vivarium_api::accounts::*;
 pub use vivarium_api::admin::*;
 pub use vivarium_api::bots::*;
 pub use vivarium_api::games::*;
+pub use vivarium_api::ladders::*;
 pub use vivarium_api::leaderboards::*;
 pub use vivarium_api::ledger::*;
 pub use vivarium_api::parties::*;
@@ -56,6 +57,7 @@ fn query<const N: usize>(parameters: [(&str, Option<&str>); N]) -> String {
 pub struct Service {
     api: Api,
     token: Option<String>,
+    game: Option<String>,
 }
 
 impl Service {
@@ -65,7 +67,19 @@ impl Service {
     }
 
     pub(crate) fn of(api: Api, token: Option<String>) -> Self {
-        Self { api, token }
+        Self { api, token, game: None }
+    }
+
+    /// Makes the requests about new bots, trials of source, matching, ratings and a contest's entries mean this game. Without it
+    /// they mean that of the server's first [ladder](Self::ladders).
+    #[must_use]
+    pub fn with_game(self, game: impl Into<String>) -> Self {
+        Self { game: Some(game.into()), ..self }
+    }
+
+    /// The query of a URL that names the game, if there is one.
+    fn game_query(&self) -> String {
+        query([("game", self.game.as_deref())])
     }
 
     /// Makes requests as the holder of this login token.

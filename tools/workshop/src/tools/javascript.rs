@@ -48,7 +48,7 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     for (name, text) in embedded::under("support/javascript").filter(|(name, _)| name.starts_with("vivarium-")) {
         files.add(name, text.replace(Wit::V1.host, world.wit().host));
     }
-    files.add_wit(world.wit());
+    let (wit, world) = files.add_wit_with_fuel(world);
 
     let script = find("componentize-qjs", INSTALL)?.canonicalize()?;
     let package = script.ancestors().nth(2).filter(|package| package.join("package.json").is_file());
@@ -60,7 +60,7 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let mut reads = installation(&program);
     // Its native code is in a package of its own, within it or beside it.
     reads.extend([package.into(), package.with_file_name("@andreiltd")]);
-    let mut arguments = strings([&script.to_string_lossy(), "--sync", "--wit", world.wit().path]);
-    arguments.extend(strings(["--world", &world.to_string(), "--js", "vivarium-entry.js", "--output", "bot.wasm"]));
+    let mut arguments = strings([&script.to_string_lossy(), "--sync", "--wit", wit]);
+    arguments.extend(strings(["--world", &world, "--js", "vivarium-entry.js", "--output", "bot.wasm"]));
     Ok(Job { program, version, arguments, reads, result: "bot.wasm".into(), ..Job::default() })
 }

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, iter, panic};
-use vivarium_bots::World;
+use vivarium_bots::{Wit, World};
 use vivarium_sync::message::Printable;
 use walkdir::WalkDir;
 
@@ -138,10 +138,11 @@ fn player(
 
 /// Makes a component of a core module. A module that does not say what it imports and exports is given its `world`.
 pub fn wrap(mut module: Vec<u8>, world: Option<World>) -> anyhow::Result<Vec<u8>> {
-    if let Some(world) = world {
+    let worlds = world.into_iter().flat_map(|world| [(world.wit(), world.to_string()), (Wit::V2, "fuel-gauge".into())]);
+    for (wit, name) in worlds {
         let mut resolve = wit_parser::Resolve::default();
-        let package = resolve.push_str("bot.wit", world.wit().text)?;
-        let world = resolve.select_world(&[package], Some(&world.to_string()))?;
+        let package = resolve.push_str("bot.wit", wit.text)?;
+        let world = resolve.select_world(&[package], Some(&name))?;
         wit_component::embed_component_metadata(&mut module, &resolve, world, wit_component::StringEncoding::UTF8)?;
     }
     let encode = || wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode();

@@ -27,14 +27,11 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     let expected = "no .py file has a class `DuelPlayer`, `TextPlayer`, `ScenePlayer` or `RoomPlayer`";
     let (main, world) = player(files, Language::Python, defines, expected)?;
     let (folder, module) = main.rsplit_once('/').unwrap_or((".", &main));
-    let mut module = module.rsplit_once('.').map_or(module, |(stem, _)| stem);
-    if world == World::Duel {
-        let entry =
-            embedded::support("python/vivarium_entry.py").replace("\"MODULE\"", &serde_json::to_string(module)?);
-        files.add(format!("{folder}/vivarium_entry.py").trim_start_matches("./"), entry);
-        module = "vivarium_entry";
-    }
-    files.add_wit(world.wit());
+    let module = module.rsplit_once('.').map_or(module, |(stem, _)| stem);
+    let entry = embedded::support("python/vivarium_entry.py").replace("CLASS_NAME", class_of(world));
+    let entry = entry.replace("\"MODULE\"", &serde_json::to_string(module)?);
+    files.add(format!("{folder}/vivarium_entry.py").trim_start_matches("./"), entry);
+    let (wit, world) = files.add_wit_with_fuel(world);
     // An empty environment, so that a bot can import only what its hash covers.
     files.add(".venv/lib/site-packages/.empty", "");
 
@@ -43,9 +40,9 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
         bail!("cannot tell where componentize-py is: {INSTALL}");
     };
     let packages = Path::new(package).parent().unwrap_or(package.as_ref()).to_string_lossy();
-    let mut arguments = strings(["-I", "-S", "-c", START, &packages, "--quiet", "--wit-path", world.wit().path]);
-    arguments.extend(strings(["--world", &world.to_string(), "componentize", "--output", "bot.wasm"]));
-    arguments.extend(strings([&format!("--python-path={folder}"), "--", module]));
+    let mut arguments = strings(["-I", "-S", "-c", START, &packages, "--quiet", "--wit-path", wit]);
+    arguments.extend(strings(["--world", &world, "componentize", "--output", "bot.wasm"]));
+    arguments.extend(strings([&format!("--python-path={folder}"), "--", "vivarium_entry"]));
     let mut reads = installation(program.as_ref());
     reads.push(package.into());
     Ok(Job {
@@ -60,13 +57,17 @@ pub fn job(files: &mut Files) -> anyhow::Result<Job> {
     })
 }
 
-fn defines(text: &str, world: World) -> bool {
-    let class = match world {
+fn class_of(world: World) -> &'static str {
+    match world {
         World::Duel => "DuelPlayer",
         World::DuelText => "TextPlayer",
         World::Scene => "ScenePlayer",
         World::Room => "RoomPlayer",
-    };
+    }
+}
+
+fn defines(text: &str, world: World) -> bool {
+    let class = class_of(world);
     let mut classes = text.split(['\r', '\n']).filter_map(|line| line.strip_prefix("class"));
     classes.any(|rest| rest.split(['(', ':']).next().map(str::trim) == Some(class))
 }

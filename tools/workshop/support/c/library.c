@@ -4,6 +4,9 @@
 HOST("log") void vivarium_log(const char *line, size_t length);
 HOST("random") uint32_t vivarium_random(uint32_t below);
 
+__attribute__((import_module("vivarium:bot/fuel@2.0.0"), import_name("left"))) uint64_t vivarium_fuel_left(void);
+
+uint64_t fuel_left(void) { return vivarium_fuel_left(); }
 uint32_t random_below(uint32_t below) { return vivarium_random(below); }
 int rand(void) { return (int)(vivarium_random(0) & RAND_MAX); }
 void abort(void) { __builtin_trap(); }

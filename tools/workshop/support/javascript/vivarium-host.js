@@ -1,4 +1,5 @@
 // What a bot gets when it imports the host. QuickJS gives a u32 a sign, which this takes off again.
+import fuel from "vivarium:bot/fuel@2.0.0";
 import host from "vivarium:bot/host@1.0.0";
 
 export * from "vivarium:bot/host@1.0.0";
@@ -6,4 +7,7 @@ export * from "vivarium:bot/host@1.0.0";
 /** @type {(below: number) => number} */
 export const random = (below) => host.random(below) >>> 0;
 
-export default { ...host, random };
+/** @type {() => number} */
+export const fuelLeft = () => Number(fuel.left());
+
+export default { ...host, random, fuelLeft };

@@ -103,11 +103,16 @@ type ScenePlayer = { decide(view: View): Input[] };
 type RoomPlayer = { decide(view: RoomView): RoomInput[] };
 
 declare module "vivarium:bot/host@1.0.0" {
-  const host: { log(line: string): void; random(below: number): number };
+  const host: { log(line: string): void; random(below: number): number; fuelLeft(): number };
   export default host;
 }
 
 declare module "vivarium:bot/host@2.0.0" {
-  const host: { getGame(): RoomGame; log(line: string): void; random(below: number): number };
+  const host: { getGame(): RoomGame; log(line: string): void; random(below: number): number; fuelLeft(): number };
   export default host;
+}
+
+declare module "vivarium:bot/fuel@2.0.0" {
+  const fuel: { left(): bigint };
+  export default fuel;
 }

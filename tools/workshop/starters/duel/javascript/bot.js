@@ -1,4 +1,4 @@
-// A snake that heads for elbow room. In a folder from `vivarium bot new`, vivarium.d.ts describes all that it is told.
+// A snake that heads for elbow room. The rules describe all that it is told.
 
 /** @type {Direction[]} */
 const DIRECTIONS = ["up", "right", "down", "left"];

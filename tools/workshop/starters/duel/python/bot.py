@@ -1,4 +1,4 @@
-"""A snake that heads for elbow room. wit/bot.wit describes all that it is told."""
+"""A snake that heads for elbow room. The rules describe all that it is told."""
 
 import random
 

@@ -12,6 +12,9 @@ int log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // A number from 0 up to, but not including, `below`; with 0, any number. The game's seed fixes them all.
 uint32_t random_below(uint32_t below);
 
+// The fuel that is left for this move. One unit is about one instruction.
+uint64_t fuel_left(void);
+
 #define RAND_MAX INT32_MAX
 int rand(void);
 

@@ -1,0 +1,3 @@
+// What the page uses of marked.
+
+export { lexer } from "marked";
