@@ -602,11 +602,11 @@ export type Room = {
 	write: (self: Room, name: string, key: string, value: any, revision: number?, answer: string?, ...any) -> (),
 }
 
---- How bots compete at a game, in `vivarium match` and `tournament`.
+--- How a game is played in `vivarium match` and `tournament`, and on a server's ladder.
 export type Contest = {
-	--- How many bots play a game: 2, unless you say up to 10.
+	--- How many play a game: 2, unless you say up to 10.
 	seats: number?,
-	--- Copies of one bot play all the seats of a team. Give newcomers to your teams in turn.
+	--- Between bots, copies of one play all the seats of a team. Give newcomers to your teams in turn.
 	teams: number?,
 	--- The longest that a game lasts, after which the scores decide. It is 60 unless you say.
 	seconds: number?,

@@ -15,7 +15,7 @@ export const entry = (within, text) => within.getByRole("listitem").filter({ has
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 export const follow = (within, name) => within.getByRole("link", { name, exact: true }).first().click();
 export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
-export const textOf = async (code) => (await code.locator(".cm-line").allTextContents()).join("\n");
+export const textOf = (code) => code.evaluate((element) => [...element.children].map((line) => line.textContent).join("\n"));
 
 /** Pastes text over all that is in a code editor. */
 export async function write(code, text) {

@@ -13,7 +13,7 @@ anyone  | GET /readyz
 anyone  | GET /metrics
 anyone  | GET /page/{file} | index.html
 anyone  | GET /api/v1/ladders
-anyone  | GET /api/v1/ladders/{game}/kit
+anyone  | GET /api/v1/ladders/{game}/kit | duel
 anyone  | GET /page/previews/{room} | hall
 anyone  | GET /page/games/{game} | $game
 anyone  | GET /page/games/{game}/scene | $game ?tick=1

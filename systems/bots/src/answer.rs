@@ -63,6 +63,11 @@ pub struct Answer {
 pub trait Bot: Send {
     /// Blocks until the bot has answered or failed.
     fn ask(&mut self, perception: &Perception) -> Answer;
+
+    /// False if it is told only of notices and of its seat. Gathering the bodies takes a sixth of a short duel's time.
+    fn reads_bodies(&self) -> bool {
+        true
+    }
 }
 
 /// Something that can play many games, remembering nothing from one to the next.

@@ -55,3 +55,20 @@ impl ProcessBot {
         drop(questions.send((perception, Box::new(move |answer| done(self, answer)))));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+
+    #[test]
+    fn a_game_takes_all_its_processes_or_none_and_gives_them_back_at_its_end() {
+        let budget = Budget::new(&Limits { processes: 3, ..Limits::default() });
+        let room = ProcessPermit::take(&budget, 2).unwrap();
+        let its_bot = room.clone();
+        drop(room);
+        assert!(ProcessPermit::take(&budget, 2).is_none() && ProcessPermit::take(&budget, 1).is_some());
+        drop(its_bot);
+        assert!(ProcessPermit::take(&budget, 3).is_some());
+    }
+}

@@ -119,6 +119,10 @@ impl Bot for Instance {
     fn ask(&mut self, perception: &Perception) -> Answer {
         self.ask_unless(perception, || false)
     }
+
+    fn reads_bodies(&self) -> bool {
+        self.program.world().plays_any_game()
+    }
 }
 
 impl fmt::Debug for Instance {

@@ -85,3 +85,26 @@ impl ContestFiles {
         self.0.iter().filter_map(|(path, bytes)| bot_in(path).map(|(name, extension)| (name, extension, bytes)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Package;
+
+    fn package(files: &[(&str, &[u8])]) -> anyhow::Result<Package> {
+        let script = ("game.luau", &b"require('./vivarium').game {}"[..]);
+        Package::from_files("game", &[&[script], files].concat())
+    }
+
+    #[test]
+    fn what_a_game_brings_for_its_contest_is_bounded_and_is_part_of_its_version() {
+        let rules = |text: &[u8]| package(&[("Rules.md", text), ("notes.md", b"secret"), ("bots/deep/bot.js", b"")]);
+        let [first, second] = [b"Run.", b"Hide"].map(|text| rules(text).unwrap());
+        assert_ne!(first.version(), second.version());
+        let sent = Package::from_bytes(&first.to_bytes()).unwrap();
+        assert_eq!((sent.contest_files().rules().as_deref(), sent.contest_files().0.len()), (Some("Run."), 1));
+        assert!(rules(&[b'a'; (256 << 10) + 1]).unwrap_err().to_string().contains("Rules.md: it is over the limit"));
+        let names = Vec::from_iter((0..21).map(|number| format!("bots/{number}.js")));
+        let bots = Vec::from_iter(names.iter().map(|name| (name.as_str(), &b""[..])));
+        assert!(package(&bots[..20]).is_ok() && package(&bots).unwrap_err().to_string().contains("at most 20"));
+    }
+}

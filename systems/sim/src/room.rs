@@ -383,9 +383,16 @@ impl Room {
 
     /// What a client in this player's seat would have.
     pub fn perception(&self, player: PlayerId) -> Option<Perception> {
+        self.perceive(player, true)
+    }
+
+    /// The same, or without the bodies.
+    #[doc(hidden)]
+    pub fn perceive(&self, player: PlayerId, with_bodies: bool) -> Option<Perception> {
         let Viewer { view, seat, .. } = self.viewer(player)?;
         let sectors = &self.world().resource::<Setting>().sectors;
         let bodies = match self.world().get_resource::<Publishing>() {
+            _ if !with_bodies => Vec::new(),
             Some(publishing) => publishing.publisher.bodies_in(view, seat.layers(player)),
             None => {
                 let area = sectors.bounds((view.left, view.top)).union(sectors.bounds((view.right, view.bottom)));

@@ -117,12 +117,12 @@ impl<'a> Episode<'a> {
     }
 
     /// What a seat is asked now, if anything.
-    pub fn question(&self, seat: usize) -> Option<Perception> {
+    pub fn question(&self, seat: usize, with_bodies: bool) -> Option<Perception> {
         if self.room.tick() == 0 {
             return (self.contest.lockstep?.first_question)(&Vec::from_iter(self.room.notices().cloned()), seat);
         }
         let is_asked = self.asked.contains(&player(seat)) && self.seats[seat].failed_at.is_none();
-        is_asked.then(|| self.room.perception(player(seat)))?
+        is_asked.then(|| self.room.perceive(player(seat), with_bodies))?
     }
 
     /// How many bytes a seat's inputs have taken so far.

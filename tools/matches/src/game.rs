@@ -170,7 +170,7 @@ fn attempt(
         let tick = episode.next_tick();
         let mut replies = Vec::new();
         for seat in seats.clone() {
-            let Some(question) = episode.question(seat) else { continue };
+            let Some(question) = episode.question(seat, bots[seat].reads_bodies()) else { continue };
             let record = &mut records[seat];
             let turn = question.seat.turn;
             let logged_bytes = record.log.len();

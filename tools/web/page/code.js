@@ -48,6 +48,15 @@ const errorMark = cm.StateField.define({
   provide: (field) => cm.EditorView.decorations.from(field),
 });
 
+/**
+ * For a moment after Escape, Tab moves the focus as it does elsewhere.
+ * @param {InstanceType<typeof cm.EditorView>} view
+ */
+function letTabLeave(view) {
+  view.setTabFocusMode(2000);
+  return false;
+}
+
 export class CodeArea {
   onInput = () => {};
   element = make("div", { className: "code" });
@@ -83,8 +92,8 @@ export class CodeArea {
       [THEME, cm.syntaxHighlighting(COLOURS), errorMark],
       [support(), cm.indentUnit.of(indent), cm.indentOnInput(), cm.bracketMatching(), cm.closeBrackets()],
       [cm.autocompletion({ icons: false }), cm.EditorState.languageData.of(() => completion)],
-      // After Escape, Tab moves the focus as it does elsewhere. Ctrl-Enter is left for the page.
-      cm.keymap.of([{ key: "Mod-Enter", run: () => true }, { key: "Tab", run: cm.acceptCompletion }, cm.indentWithTab]),
+      // Ctrl-Enter is left for the page.
+      cm.keymap.of([{ key: "Mod-Enter", run: () => true }, { key: "Escape", run: letTabLeave }, { key: "Tab", run: cm.acceptCompletion }, cm.indentWithTab]),
       cm.keymap.of([...cm.closeBracketsKeymap, ...cm.defaultKeymap, ...cm.historyKeymap]),
       cm.EditorView.contentAttributes.of({ "aria-label": `${label} code` }),
       cm.EditorView.updateListener.of((update) => update.docChanged && this.onInput()),
