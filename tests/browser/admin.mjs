@@ -111,10 +111,11 @@ test("a class is enrolled from a spreadsheet, no password's cell is a formula, a
 
   await submit(page, { "How many": "3" }, "Make codes");
   assert.equal((await downloaded(page, "Download the codes")).toString().trim().split("\r\n").length, 4);
-  await press(page, "Freeze");
+  const duel = entry(card(page, "Entries"), "Duel");
+  await press(duel, "Freeze");
   await sees(page, "Frozen: no bot can be changed");
   assert.equal((await call(server.url, "GET", "server")).frozen, true);
-  assert.equal((await downloaded(page, "Export the entries")).toString("latin1", 0, 2), "PK");
+  assert.equal((await downloaded(page, "Export the entries", duel)).toString("latin1", 0, 2), "PK");
   await page.picture("admin-contest");
 
   for (let count = 0; count < 50; count++) await call(server.url, "POST", "admin/codes", secretOf(server), { count: 1, uses: 1 });
@@ -127,7 +128,7 @@ test("a class is enrolled from a spreadsheet, no password's cell is a formula, a
 });
 
 test("a double click acts once, a kick reaches a menu, and a muted guest stays muted under another name", async (t) => {
-  const server = await serve(t, ARENA);
+  const server = await serve(t, `${ARENA}[rooms.duel]\ngame = 'snake'\nmax_players = 2\non_demand = true`);
   const eve = await member(t, server.url, "eve");
   const owner = await admin(t, server, "users");
   // The second click comes after the screen has shown what the first did.

@@ -71,7 +71,7 @@ export async function chat(page, channel, text, to) {
 }
 
 /** The bytes of the file that a button gives. */
-export async function downloaded(page, button) {
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+export async function downloaded(page, button, within = page) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(within, button)]);
   return readFileSync(await download.path());
 }

@@ -172,7 +172,7 @@ fn documented(site: &Site) -> BTreeMap<String, Vec<String>> {
 fn furnish(site: &Site, owner: &User) -> Vec<(&'static str, String)> {
     let [friend, heir, rival] = site.accounts(["friend", "heir", "rival"]);
     let [bot, other_bot] = [owner, &rival].map(|user| user.push("Slither", loser("hello")));
-    sql(&site.data, "UPDATE versions SET source = '// Its source.'");
+    sql(&site.data, "UPDATE versions SET source = '// Its source.', language = 'javascript'");
     let played = rival.challenge("owner", Some(other_bot)).unwrap().id;
     let game = owner.accept_challenge(played, Some(bot)).unwrap().game.unwrap();
     await_result(&mut attend(&game, [owner, &rival]).each_mut());

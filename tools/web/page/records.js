@@ -54,7 +54,7 @@ export function records(title, filter, me, subject) {
     const log = sides.some(({ account, bot }) => bot !== null && account === me?.id) && action("Log", () => showLog(id));
     const outcome = side && tag(OUTCOMES[side.outcome], MOODS[side.outcome]);
     const place = side && sides.length > 2 && side.team === null && `place ${side.place} of ${sides.length}`;
-    const version = side?.version && `version ${side.version}`;
+    const version = side?.version ? `version ${side.version}` : null;
     return entry([...namesIn(record), outcome], [result, dotted(KINDS[kind], change, place, version, when(finished_at))], log, link("Replay", { game: id }));
   };
   return card(title, rows, older(rows, PAGE, (before) => get(`games?${filter}${before && `&${before}`}`), build, REFRESH_MS));
