@@ -12,6 +12,7 @@ mod bot_building;
 mod bot_hosting;
 mod bots_in_rooms;
 mod bots_with_fields;
+mod clients;
 mod cluster;
 mod command_line;
 mod configuration;

@@ -83,7 +83,7 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     /// What that tick took in.
-    pub(crate) fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 

@@ -22,6 +22,7 @@ mod serve;
 mod soak;
 mod test;
 mod tournament;
+mod types;
 
 use anyhow::{Context, ensure};
 use axum::Router;
@@ -117,6 +118,9 @@ enum Command {
     /// Look for whatever would keep a game's rooms from replaying exactly
     #[command(after_help = check::HELP)]
     Check(check::Arguments),
+    /// Write a game's fields and commands as types for a client
+    #[command(after_help = types::HELP)]
+    Types(types::Arguments),
     /// Check a map from Tiled, and draw it
     #[command(after_help = map::HELP)]
     Map(map::Arguments),
@@ -254,6 +258,7 @@ fn dispatch(
         Command::New(arguments) => new::run(arguments, &games),
         Command::Test(arguments) => test::run(arguments),
         Command::Check(arguments) => check::run(arguments, &games),
+        Command::Types(arguments) => types::run(arguments, &Known { games, folders }),
         Command::Map(arguments) => map::run(arguments),
         Command::Completions { shell } => print(&completions(shell, definition)).map(|()| ExitCode::SUCCESS),
     }

@@ -436,8 +436,9 @@ export type Player = {
 	show: (self: Player, panel: Panel) -> (),
 	--- Closes the panel.
 	close: (self: Player) -> (),
-	--- Shows this player a line of news, of up to 200 bytes.
-	tell: (self: Player, text: string) -> (),
+	--- Shows this player a line of news, of up to 200 bytes. With a `detail`, your own client gets an event
+	--- whose name is `text`, and others show both.
+	tell: (self: Player, text: string, detail: string?) -> (),
 	--- Tells the player why a command had no effect.
 	refuse: (self: Player, reason: string) -> (),
 	--- Ends the handler, undoes all that it has done, and tells the player why. Each method below that cannot do as it is
@@ -585,8 +586,9 @@ export type Room = {
 	cancel: (self: Room, timer: number) -> (),
 	--- Sets a player's score.
 	score: (self: Room, player: Player, points: number) -> (),
-	--- Shows everyone a line of news, of up to 200 bytes.
-	tell: (self: Room, text: string) -> (),
+	--- Shows everyone a line of news, of up to 200 bytes. With a `detail`, your own client gets an event
+	--- whose name is `text`, and others show both.
+	tell: (self: Room, text: string, detail: string?) -> (),
 	--- Tells the two of a death, and counts it in their progress.
 	death: (self: Room, victim: Player, killer: Player?, cause: string) -> (),
 	--- Ends the game. With no winners, it is a draw.

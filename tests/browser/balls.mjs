@@ -53,7 +53,7 @@ test("the lobby works by keyboard alone, and a reload keeps the seat", async (t)
 
 test("a page says that it is reconnecting, and recovers when the server is back", async (t) => {
   const { url, child } = await serve(t, SMALL_ARENA);
-  const page = await visit(t, url, { allows: /Failed to load resource|WebSocket/ });
+  const page = await visit(t, url, { allows: /Failed to load resource|WebSocket|Failed to establish a connection/ });
   await enter(page, "ada", "balls");
   child.kill("SIGKILL");
   await Promise.all([once(child, "exit"), page.getByText("Reconnecting").waitFor()]);

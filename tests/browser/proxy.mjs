@@ -93,8 +93,8 @@ test("a cluster plays behind nginx", async (t) => {
   for (const manner of Object.values(MANNERS)) await playThrough(t, await nginx(t, url, manner, { path: "/game/" }));
 });
 
-test("the page says so if the proxy passes on no WebSocket", async (t) => {
-  const { url } = await serve(t, ARENA);
+test("the page says so if the proxy passes on no WebSocket, and there is no WebTransport", async (t) => {
+  const { url } = await serve(t, `quic_clients = 0\n${ARENA}`);
   const page = await visit(t, `${await nginx(t, url, "")}?room=balls`, { ignoreHTTPSErrors: true, allows: /WebSocket/ });
   await sees(page.locator("#status"), "no WebSocket gets through");
   await page.picture("no-socket");

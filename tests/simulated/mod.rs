@@ -55,7 +55,7 @@ pub fn gate_sockets<S>(services: &Services, host: String, key: [u8; 32], sockets
         signer: TicketSigner::new(&key),
         connect_tokens: ConnectTokens::new(0).into(),
         outside: PublicAddress { host: Some(host), ..PublicAddress::default() }.into(),
-        fingerprint: String::new(),
+        certificates: None,
         ticket_life: config.login.ticket_life,
         timeout: config.clients.timeout,
         patience: config.clients.timeout,

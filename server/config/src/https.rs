@@ -55,3 +55,25 @@ impl TryFrom<String> for Domain {
         text.parse()
     }
 }
+
+/// A website as a browser names it, such as `https://game.example.org` or `http://localhost:5173`.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Origin(String);
+
+impl Origin {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Origin {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_site = |url: &url::Url| matches!(url.scheme(), "http" | "https") && url.path() == "/";
+        let url = url::Url::parse(text.trim()).ok().filter(is_site).filter(|_| !text.contains('*'));
+        let advice = || format!("{text:?} is not an origin such as https://game.example.org, with no path and no star");
+        url.map(|url| Self(url.origin().ascii_serialization())).ok_or_else(advice)
+    }
+}

@@ -13,7 +13,7 @@ mod rooms;
 pub use bots::BotsConfig;
 pub use files::with_art_of;
 pub use folders::GameFolder;
-pub use https::{AcmeConfig, Domain, TlsConfig};
+pub use https::{AcmeConfig, Domain, Origin, TlsConfig};
 pub use public::Public;
 pub use read::{default_text, read_file};
 pub use roles::Roles;
@@ -43,6 +43,7 @@ pub struct Config {
     pub public_socket: Option<String>,
     pub trusted_proxies: Vec<Network>,
     pub hosts: Vec<Domain>,
+    pub origins: Vec<Origin>,
     pub tls: Option<TlsConfig>,
     pub domain: Option<Domain>,
     pub acme: AcmeConfig,
@@ -90,6 +91,7 @@ impl Default for Config {
             public_socket: None,
             trusted_proxies: Vec::new(),
             hosts: Vec::new(),
+            origins: Vec::new(),
             tls: None,
             domain: None,
             acme: AcmeConfig::default(),

@@ -1,5 +1,6 @@
 //! Makes this gate's tickets. Their key never leaves the process, so a ticket is good once, and here alone.
 
+use crate::Certificates;
 use crate::ConnectTokens;
 use crate::TicketSigner;
 use base64::prelude::*;
@@ -11,6 +12,7 @@ use vivarium_base::clock::Clock;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::lock;
 use vivarium_base::user::TicketClaims;
+use vivarium_sync::login::WebTransportOffer;
 use vivarium_sync::login::{SOCKET_PATH, Ticket, Transport};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,19 +42,24 @@ pub struct TicketIssuer {
     pub signer: TicketSigner,
     pub connect_tokens: Arc<ConnectTokens>,
     pub outside: Mutex<PublicAddress>,
-    pub fingerprint: String,
+    /// Those of the QUIC port, unless it takes no clients.
+    pub certificates: Option<Arc<Certificates>>,
     pub ticket_life: Duration,
     /// How long the gate bears a client's silence, and how long a client is to bear the gate's.
     pub timeout: Duration,
     pub patience: Duration,
 }
 
+fn url(scheme: &str, host: &str, port: u16) -> String {
+    match host.parse::<Ipv6Addr>() {
+        Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
+        Err(_) => format!("{scheme}://{host}:{port}{SOCKET_PATH}"),
+    }
+}
+
 impl PublicAddress {
     fn socket_at(&self, host: &str) -> Option<String> {
-        let own = self.http.map(|(scheme, port)| match host.parse::<Ipv6Addr>() {
-            Ok(_) => format!("{scheme}://[{host}]:{port}{SOCKET_PATH}"),
-            Err(_) => format!("{scheme}://{host}:{port}{SOCKET_PATH}"),
-        });
+        let own = self.http.map(|(scheme, port)| url(scheme, host, port));
         self.socket.clone().or(own)
     }
 }
@@ -84,12 +91,23 @@ impl TicketIssuer {
             ticket: BASE64_STANDARD.encode(self.signer.sign(self.clock.now() + self.ticket_life, &pass)),
             expires_in_seconds: self.ticket_life.as_secs(),
             socket: outside.socket_at(&host).filter(|_| transport == Transport::Ws),
+            web_transport: (transport == Transport::Ws).then(|| self.web_transport(&host, outside.quic_port)).flatten(),
             host,
             port,
             connect_token,
-            fingerprint: self.fingerprint.clone(),
+            fingerprint: self.certificates.as_ref().map(|certificates| certificates.fingerprint()).unwrap_or_default(),
             timeout_ms: self.patience.as_millis() as u64,
         })
+    }
+
+    /// The outer port that browsers are offered WebTransport on.
+    pub fn web_transport_port(&self) -> Option<u16> {
+        self.certificates.as_ref().map(|_| lock(&self.outside).quic_port)
+    }
+
+    fn web_transport(&self, host: &str, port: u16) -> Option<WebTransportOffer> {
+        let fingerprints = self.certificates.as_ref()?.web_fingerprints().ok()?;
+        Some(WebTransportOffer { url: url("https", host, port), fingerprints })
     }
 
     /// Reserves a UDP place, and returns its netcode token in base64.

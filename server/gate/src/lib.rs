@@ -5,6 +5,7 @@
 
 mod arrivals;
 mod center;
+mod certificates;
 mod handshakes;
 mod issuer;
 mod machine;
@@ -17,7 +18,9 @@ mod tickets;
 mod transfers;
 mod transports;
 pub mod web;
+mod web_transport;
 
+pub use certificates::Certificates;
 pub use issuer::{PublicAddress, TicketIssuer, TicketOrder};
 pub use machine::{Gate, GateOutput};
 pub use netcode::{ConnectTokens, NetcodePort};

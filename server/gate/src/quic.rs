@@ -1,18 +1,19 @@
-//! Packets as QUIC datagrams. quinn runs on tokio, and hands what arrives to the gate's thread.
+//! Packets as QUIC datagrams, for native clients and for browsers' WebTransport. quinn runs on tokio, and hands what arrives to the gate's thread.
 
 use crate::arrivals::{self, Arrival, Arrivals};
 use crate::handshakes::{self, Handshakes, Verdict};
-use crate::{Gate, PeerId, bind_udp};
+use crate::web_transport::{self, Session};
+use crate::{Certificates, Gate, PeerId, bind_udp};
 use anyhow::Context;
 use bytes::Bytes;
 use quinn::congestion::NewRenoConfig;
-use quinn::crypto::rustls::QuicServerConfig;
+use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn::{Connection, Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig};
-use rustls::pki_types::PrivatePkcs8KeyDer;
+
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use vivarium_api::tls::{fingerprint, provider};
+use vivarium_api::tls::provider;
 use vivarium_base::places::Counted;
 use vivarium_sync::login::QUIC_NAME;
 
@@ -21,15 +22,23 @@ pub const SOCKET: u16 = u16::MAX;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// What one connection may have waiting in each direction. The oldest datagram is dropped first.
 const BUFFER_BYTES: usize = 128 * 1024;
+/// The most that one connection may have unread on its streams, which carry only WebTransport's handshake.
+const STREAM_BYTES: u16 = 16 * 1024;
 
 /// Gives an address a place, if it may have one.
 pub trait Admit: Fn(IpAddr) -> Option<Counted> + Send + Sync + 'static {}
 impl<T: Fn(IpAddr) -> Option<Counted> + Send + Sync + 'static> Admit for T {}
 
+struct Client {
+    connection: Connection,
+    /// What each datagram begins with. It is empty for a native client.
+    prefix: Bytes,
+}
+
 pub struct QuicPort {
     endpoint: Endpoint,
-    fingerprint: String,
-    arrivals: Arrivals<Connection>,
+    pub certificates: Arc<Certificates>,
+    arrivals: Arrivals<Client>,
 }
 
 impl QuicPort {
@@ -37,14 +46,12 @@ impl QuicPort {
     pub fn bind(address: SocketAddr, max_clients: usize, timeout: Duration, admit: impl Admit) -> anyhow::Result<Self> {
         let socket =
             bind_udp(address).with_context(|| format!("cannot listen on UDP {address}; choose another with --quic"))?;
-        let identity = rcgen::generate_simple_self_signed([QUIC_NAME.into()])?;
-        let fingerprint = hex::encode(fingerprint(identity.cert.der()));
-        let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+        let certificates = Arc::new(Certificates::new()?);
         let mut tls = rustls::ServerConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .with_no_client_auth()
-            .with_single_cert(vec![identity.cert.der().clone()], key.into())?;
-        tls.alpn_protocols = vec![QUIC_NAME.into()];
+            .with_cert_resolver(certificates.clone());
+        tls.alpn_protocols = vec![QUIC_NAME.into(), web_transport::ALPN.into()];
         tls.send_tls13_tickets = 0;
 
         let mut config = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
@@ -52,15 +59,11 @@ impl QuicPort {
         let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))?;
         let (sender, arrivals) = Arrivals::channel(SOCKET);
         tokio::spawn(accept(endpoint.clone(), max_clients, Arc::new(admit), sender));
-        Ok(Self { endpoint, fingerprint, arrivals })
+        Ok(Self { endpoint, certificates, arrivals })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
         self.endpoint.local_addr()
-    }
-
-    pub fn fingerprint(&self) -> &str {
-        &self.fingerprint
     }
 
     /// Hands the gate what has arrived. True if more is waiting.
@@ -69,13 +72,13 @@ impl QuicPort {
     }
 
     pub fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        if let Some(connection) = self.arrivals.connections.get(&peer.number) {
-            drop(connection.send_datagram(Bytes::copy_from_slice(packet)));
+        if let Some(Client { connection, prefix }) = self.arrivals.connections.get(&peer.number) {
+            drop(connection.send_datagram([prefix, packet].concat().into()));
         }
     }
 
     pub fn hang_up(&mut self, peer: PeerId) {
-        if let Some(connection) = self.arrivals.connections.remove(&peer.number) {
+        if let Some(Client { connection, .. }) = self.arrivals.connections.remove(&peer.number) {
             connection.close(0u8.into(), b"the server hung up");
         }
     }
@@ -88,8 +91,10 @@ fn transport(timeout: Duration) -> anyhow::Result<TransportConfig> {
     congestion.initial_window(32 * 1024).loss_reduction_factor(1.0);
     let mut transport = TransportConfig::default();
     transport
-        .max_concurrent_bidi_streams(0u8.into())
-        .max_concurrent_uni_streams(0u8.into())
+        .max_concurrent_bidi_streams(web_transport::BIDI_STREAMS.into())
+        .max_concurrent_uni_streams(web_transport::UNI_STREAMS.into())
+        .stream_receive_window(STREAM_BYTES.into())
+        .receive_window(STREAM_BYTES.into())
         .max_idle_timeout(Some((timeout + Duration::from_secs(2)).try_into()?))
         .initial_rtt(Duration::from_millis(100))
         .mtu_discovery_config(None)
@@ -99,12 +104,7 @@ fn transport(timeout: Duration) -> anyhow::Result<TransportConfig> {
     Ok(transport)
 }
 
-async fn accept(
-    endpoint: Endpoint,
-    max_clients: usize,
-    admit: Arc<impl Admit>,
-    arrivals: arrivals::Sender<Connection>,
-) {
+async fn accept(endpoint: Endpoint, max_clients: usize, admit: Arc<impl Admit>, arrivals: arrivals::Sender<Client>) {
     let mut handshakes = Handshakes::new(max_clients);
     let started = Instant::now();
     for number in 0.. {
@@ -136,11 +136,31 @@ async fn accept(
     }
 }
 
-/// Passes on what a connection receives, until it ends. `None` if the gate has stopped.
-async fn serve(number: u64, connection: Connection, arrivals: arrivals::Sender<Connection>) -> Option<()> {
-    arrivals.send((number, Arrival::Connected(connection.clone()))).await.ok()?;
-    while let Ok(packet) = connection.read_datagram().await {
-        arrivals.send((number, Arrival::Packet(packet))).await.ok()?;
+/// Passes on what a connection receives, until it ends. `None` if a browser's handshake fails, or the gate has stopped.
+async fn serve(number: u64, connection: Connection, arrivals: arrivals::Sender<Client>) -> Option<()> {
+    let handshake = connection.handshake_data()?.downcast::<HandshakeData>().ok()?;
+    let mut session = match handshake.protocol.as_deref() {
+        Some(web_transport::ALPN) => {
+            Some(tokio::time::timeout(HANDSHAKE_TIMEOUT, Session::accept(&connection)).await.ok()?.ok()?)
+        }
+        _ => None,
+    };
+    let prefix = session.as_ref().map(|session| session.prefix.clone()).unwrap_or_default();
+    let client = Client { connection: connection.clone(), prefix: prefix.clone() };
+    arrivals.send((number, Arrival::Connected(client))).await.ok()?;
+    let read = async {
+        while let Ok(datagram) = connection.read_datagram().await {
+            // One of another session counts against the client's limits too, as a malformed packet.
+            let packet = if datagram.starts_with(&prefix) { datagram.slice(prefix.len()..) } else { Bytes::new() };
+            if arrivals.send((number, Arrival::Packet(packet))).await.is_err() {
+                return;
+            }
+        }
+    };
+    match &mut session {
+        // A goodbye that came before the end is read first.
+        Some(session) => tokio::select! { biased; () = read => {}, () = session.closed() => {} },
+        None => read.await,
     }
     arrivals.send((number, Arrival::Gone)).await.ok()
 }
@@ -162,7 +182,7 @@ mod tests {
         let admit = move |_| places.admit([192, 0, 2, played_host.load(Ordering::SeqCst)].into(), false);
         let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
         let mut port = QuicPort::bind(loopback, 8, Duration::from_secs(60), admit).unwrap();
-        let mut tls = pinned_config(&hex::decode(port.fingerprint()).unwrap());
+        let mut tls = pinned_config(&hex::decode(port.certificates.fingerprint()).unwrap());
         tls.alpn_protocols = vec![QUIC_NAME.into()];
         let config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         let client = Endpoint::client(loopback).unwrap();

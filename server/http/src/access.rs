@@ -154,9 +154,7 @@ pub async fn guard(
     };
     response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    if config.bus.is_some() || config.public_socket.is_some() {
-        page::allow_gates(response.headers_mut());
-    }
+    page::allow_gates(response.headers_mut(), || api.tickets.sources(config));
     Ok(response)
 }
 

@@ -148,10 +148,10 @@ fn router(api: Arc<Api>, extra: Router) -> Router {
         .merge(viewer::routes(games::viewer_cache(&api)))
         .split_for_parts();
     openapi::complete(&mut document);
-    with_extra_routes(router, extra)
+    let guarded = with_extra_routes(router, extra)
         .layer(Extension(Arc::new(document)))
-        .layer(middleware::from_fn_with_state(api.clone(), access::guard))
-        .with_state(api)
+        .layer(middleware::from_fn_with_state(api.clone(), access::guard));
+    origin::cors(&api.config).into_iter().fold(guarded, Router::layer).with_state(api)
 }
 
 /// The `extra` routes are tried only where no built-in route has the path, so they cannot override one.

@@ -5,13 +5,15 @@
 //! reverse proxy however little it has been told to forward.
 
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, Uri, Version, request};
+use axum::http::{HeaderMap, Method, Uri, Version, header, request};
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+use tower_http::cors::CorsLayer;
 use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_config::Config;
 use vivarium_sync::login::SOCKET_PATH;
 
-/// The page sends it with each call. A browser sends it to another site only after a preflight, which is never granted.
+/// The page sends it with each call. A browser sends it to another site only after a preflight, which never allows it.
 const PAGE_HEADER: &str = "vivarium-page";
 const FORWARDING_HEADERS: [&str; 6] =
     ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
@@ -27,6 +29,14 @@ pub struct RequestOrigin<'a> {
     pub config: &'a Config,
     pub peer: Peer,
     pub request: &'a request::Parts,
+}
+
+/// Answers browsers' preflights for the sites in `origins`. Their pages can send a login token, but no cookie and no admin secret.
+pub fn cors(config: &Config) -> Option<CorsLayer> {
+    let origins = Vec::from_iter(config.origins.iter().filter_map(|origin| origin.as_str().parse().ok()));
+    let methods = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
+    let layer = CorsLayer::new().allow_methods(methods).allow_headers([header::AUTHORIZATION, header::CONTENT_TYPE]);
+    (!origins.is_empty()).then(|| layer.allow_origin(origins).max_age(Duration::from_secs(600)))
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -71,9 +81,14 @@ impl RequestOrigin<'_> {
         forwarded.or_else(|| host_of(&self.request.headers))
     }
 
-    /// The site of the page that made the request.
+    /// Whether it was made by a page of another site that the configuration names.
+    fn is_from_named_origin(&self) -> bool {
+        self.config.origins.iter().any(|origin| Some(origin.as_str()) == self.header("origin"))
+    }
+
+    /// The site of the page that made the request, unless that is known to be another than the server's.
     fn site(&self) -> Option<Authority> {
-        let origin: Uri = self.header("origin")?.parse().ok()?;
+        let origin: Uri = self.header("origin").filter(|_| !self.is_from_named_origin())?.parse().ok()?;
         origin.authority().filter(|_| matches!(origin.scheme_str(), Some("http" | "https"))).cloned()
     }
 
@@ -167,7 +182,11 @@ impl RequestOrigin<'_> {
                 "this server does not go by that name: open it as localhost, or add the name to `hosts` in its configuration"
             );
         }
-        require!(self.is_own_site(), Forbidden, "a page of another site cannot call this server");
+        require!(
+            self.is_own_site(),
+            Forbidden,
+            "a page of another site cannot call this server, unless `origins` in its configuration names that site"
+        );
         Ok(None)
     }
 
@@ -196,6 +215,7 @@ impl RequestOrigin<'_> {
     fn is_own_site(&self) -> bool {
         let site = self.site();
         if self.header(PAGE_HEADER).is_some()
+            || self.is_from_named_origin()
             || site.as_ref().is_some_and(|site| self.config.has_host_name(site.host()))
         {
             return true;

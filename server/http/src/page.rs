@@ -15,10 +15,10 @@ use vivarium_page::{FILES, File};
 const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'; \
                       frame-ancestors 'self'";
 
-/// Lets the page open a WebSocket to another address, as a ticket may name.
-pub fn allow_gates(headers: &mut HeaderMap) {
+/// Lets the page connect to these sources too, as a ticket may name them.
+pub fn allow_gates(headers: &mut HeaderMap, sources: impl FnOnce() -> String) {
     if let Some(policy) = headers.get_mut(header::CONTENT_SECURITY_POLICY) {
-        *policy = format!("{POLICY}; connect-src 'self' ws: wss:").parse().expect("it is plain ASCII");
+        *policy = format!("{POLICY}; connect-src 'self' {}", sources()).parse().expect("it is plain ASCII");
     }
 }
 

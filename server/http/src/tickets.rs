@@ -12,6 +12,7 @@ use vivarium_base::error::{ErrorKind, ServerResult, require};
 use vivarium_base::random;
 use vivarium_base::user::{TicketClaims, User};
 use vivarium_cluster::Gates;
+use vivarium_config::Config;
 use vivarium_config::Public;
 use vivarium_gate::{TicketIssuer, TicketOrder};
 use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_protocol};
@@ -21,6 +22,16 @@ use vivarium_sync::login::{SOCKET_PATH, Ticket, TicketRequest, Transport, check_
 pub enum Tickets {
     Local(Arc<TicketIssuer>),
     Remote(Arc<Gates>),
+}
+
+impl Tickets {
+    /// Where else than at its own address a page may be sent to connect, in the words of a content security policy.
+    pub(super) fn sources(&self, config: &Config) -> String {
+        let Self::Local(issuer) = self else { return "ws: wss: https:".into() };
+        let socket = config.public_socket.as_ref().map(|_| "ws: wss:".into());
+        let datagrams = issuer.web_transport_port().map(|port| format!("https://*:{port}"));
+        Vec::from_iter(socket.into_iter().chain(datagrams)).join(" ")
+    }
 }
 
 fn check_version(min_version: &semver::Version, version: Option<&str>) -> ServerResult<()> {

@@ -69,7 +69,7 @@ impl Ports {
             signer: TicketSigner::new(&key),
             connect_tokens,
             outside: outside.into(),
-            fingerprint: quic.fingerprint().into(),
+            certificates: (config.quic_clients > 0).then(|| quic.certificates.clone()),
             ticket_life: config.login.ticket_life,
             timeout,
             patience: if is_node { timeout.min(CLUSTER_PATIENCE) } else { timeout },

@@ -64,12 +64,24 @@ pub struct Ticket {
     /// For `ws`: the URL to connect to, unless that is the route on the server that gave the ticket.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub socket: Option<String>,
+    /// For `ws`: where a browser can get datagrams instead, with the same ticket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub web_transport: Option<WebTransportOffer>,
     /// For `udp`: a netcode connect token, in base64.
     pub connect_token: Option<String>,
     /// The SHA-256 of the QUIC certificate, in hexadecimal.
     pub fingerprint: String,
     /// A client that hears nothing for this long should connect again. The server bears its silence at least as long.
     pub timeout_ms: u64,
+}
+
+/// How to open a WebTransport session, each of whose datagrams is one packet of the wire protocol.
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct WebTransportOffer {
+    pub url: String,
+    /// The SHA-256 of each certificate that the server may show, in hexadecimal: the present one, and the next.
+    pub fingerprints: Vec<String>,
 }
 
 /// A room, as anyone can see it from outside.

@@ -60,6 +60,30 @@
 typedef struct VivariumClient VivariumClient;
 
 /**
+ * How to connect. All zeros is a guest with no name, over UDP.
+ */
+typedef struct VivariumOptions {
+  /**
+   * A guest's name, or with a `password` an account's. Each text can be NULL.
+   */
+  const char *name;
+  const char *password;
+  /**
+   * A login token, in place of a name.
+   */
+  const char *token;
+  /**
+   * Your program's version, for a server with a `min_client_version`.
+   */
+  const char *version;
+  uint32_t transport;
+  /**
+   * How long to keep trying after a connection is lost. 0 is a minute, and a negative number is not at all.
+   */
+  double reconnect_seconds;
+} VivariumOptions;
+
+/**
  * How to draw the bodies of one kind.
  */
 typedef struct VivariumKind {
@@ -192,6 +216,20 @@ typedef struct VivariumWalls {
   const bool *solid;
 } VivariumWalls;
 
+typedef struct VivariumVector {
+  double x;
+  double y;
+} VivariumVector;
+
+/**
+ * Bytes whose meaning is the game's. Unlike an event, a notice stands until the game changes it.
+ */
+typedef struct VivariumNotice {
+  uint32_t key;
+  const uint8_t *data;
+  size_t data_length;
+} VivariumNotice;
+
 typedef struct VivariumScene {
   uint64_t tick;
   /**
@@ -233,7 +271,37 @@ typedef struct VivariumScene {
    * NULL unless the world is a map.
    */
   const struct VivariumWalls *walls;
+  /**
+   * One for each of the `bodies`, in units a second.
+   */
+  const struct VivariumVector *velocities;
+  const struct VivariumNotice *notices;
+  size_t notice_count;
+  const char *room;
+  /**
+   * The fastest that this player can steer, in units a second.
+   */
+  double top_speed;
+  /**
+   * It rises each time that the panel opens, changes or closes.
+   */
+  uint64_t panel_revision;
 } VivariumScene;
+
+/**
+ * How the connection has done over the last five seconds. Times are in seconds.
+ */
+typedef struct VivariumHealth {
+  double round_trip;
+  /**
+   * From 0 to 1.
+   */
+  double loss;
+  /**
+   * How far in the past others are shown.
+   */
+  double delay;
+} VivariumHealth;
 
 /**
  * A cell of a board.
@@ -242,6 +310,43 @@ typedef struct VivariumCell {
   int32_t column;
   int32_t row;
 } VivariumCell;
+
+/**
+ * Something that has happened. docs/clients.md lists the types, and the members that each has. The others are "", 0 or false.
+ */
+typedef struct VivariumNews {
+  /**
+   * Such as "joined", "chat", "event" or "answer".
+   */
+  const char *what;
+  /**
+   * All of it as one line, which is safe to print.
+   */
+  const char *sentence;
+  const char *name;
+  const char *text;
+  const char *code;
+  const char *room;
+  const char *channel;
+  const char *to;
+  uint64_t tick;
+  /**
+   * For an answer: what the call returned.
+   */
+  uint64_t id;
+  /**
+   * For an answer that is `ok`: JSON, or a file. A zero byte follows it.
+   */
+  const uint8_t *body;
+  size_t body_length;
+  uint32_t player;
+  uint32_t killer;
+  uint32_t place;
+  uint32_t status;
+  bool ok;
+  bool is_guest;
+  bool by_bot;
+} VivariumNews;
 
 #ifdef __cplusplus
 extern "C" {
@@ -281,6 +386,39 @@ struct VivariumClient *vivarium_connect(const char *url,
 struct VivariumClient *vivarium_connect_as(const char *url, const char *token, uint32_t transport);
 
 /**
+ * Makes a client that is not connected. It can call the service already, and `vivarium_start` connects it.
+ *
+ * # Safety
+ * `url` is a string.
+ */
+struct VivariumClient *vivarium_new(const char *url);
+
+/**
+ * Begins to log in and connect, in the course of `vivarium_update`. The news then has any place in the queue, and "connected" or
+ * "closed". With no name and no token, it connects as the user that the client has, or else as a new guest.
+ *
+ * # Safety
+ * Each text of the `options` is a string or NULL.
+ */
+bool vivarium_start(struct VivariumClient *client,
+                    const struct VivariumOptions *options);
+
+/**
+ * Asks for a seat without blocking, even before the client has connected. The news then has "joined" or "refused".
+ *
+ * # Safety
+ * `room` is a string.
+ */
+bool vivarium_request_join(struct VivariumClient *client,
+                           const char *room,
+                           bool watch);
+
+/**
+ * Gives up the seat, and stays connected.
+ */
+bool vivarium_leave(struct VivariumClient *client);
+
+/**
  * Takes a seat, as a spectator if `watch`, and blocks until it has it or is refused.
  *
  * # Safety
@@ -310,19 +448,35 @@ bool vivarium_update(struct VivariumClient *client);
 const struct VivariumScene *vivarium_scene(struct VivariumClient *client);
 
 /**
- * The next event, line of chat or word from the server, as a sentence, or NULL. It is valid until the next call of
- * this, or the close.
+ * The game of the client's room as JSON, with its kinds, sprites and the ids of its art: see docs/clients.md. It is valid until the
+ * next call of this, or the close.
  */
-const char *vivarium_next_news(struct VivariumClient *client);
+const char *vivarium_game_json(struct VivariumClient *client);
 
 /**
- * The code of the news that `vivarium_next_news` last gave: a refusal's code, such as "too_fast", or else the kind of a
- * personal note, such as "challenge", or else "". It is valid as long as that news.
+ * The name that the server knows this user by, or "". It is valid until the next call of this, or the close.
  */
-const char *vivarium_news_code(struct VivariumClient *client);
+const char *vivarium_name(struct VivariumClient *client);
 
 /**
- * Sends a line of chat to the room. The news then has the line, or why it was not passed on.
+ * It is all zeros until the client has shown scenes for a while.
+ */
+struct VivariumHealth vivarium_health(struct VivariumClient *client);
+
+/**
+ * Sends a line of chat on the channel "room", "world", "party" or "guild", or on "private" `to` an account. The news then has the
+ * line, or why it was not passed on.
+ *
+ * # Safety
+ * `channel` and `text` are strings, and `to` is a string or NULL.
+ */
+bool vivarium_say_on(struct VivariumClient *client,
+                     const char *channel,
+                     const char *to,
+                     const char *text);
+
+/**
+ * The same, to the room.
  *
  * # Safety
  * `text` is a string.
@@ -336,36 +490,6 @@ bool vivarium_say(struct VivariumClient *client, const char *text);
  * `text` is a string.
  */
 bool vivarium_say_to_party(struct VivariumClient *client, const char *text);
-
-/**
- * Asks for this velocity, in units a second.
- */
-bool vivarium_steer(struct VivariumClient *client, double x, double y);
-
-/**
- * Moves a free camera.
- */
-bool vivarium_look(struct VivariumClient *client, double x, double y);
-
-/**
- * Takes an action by its name, such as "split" or "up". In a game of turns, it is for the turn that is open.
- *
- * # Safety
- * `action` is a string.
- */
-bool vivarium_act(struct VivariumClient *client,
-                  const char *action);
-
-/**
- * Sets or clears cells of a board. Up to 80 fit one call on any board.
- *
- * # Safety
- * `cells` points to `count` cells.
- */
-bool vivarium_paint(struct VivariumClient *client,
-                    const struct VivariumCell *cells,
-                    size_t count,
-                    bool alive);
 
 /**
  * Gives up the seat, blocks for up to a second until the server has heard, and frees the client. NULL is allowed.
@@ -454,6 +578,106 @@ bool vivarium_field_point(struct VivariumClient *client,
 const char *vivarium_fields_json(struct VivariumClient *client,
                                  uint32_t holder,
                                  uint64_t id);
+
+/**
+ * Asks for this velocity, in units a second.
+ */
+bool vivarium_steer(struct VivariumClient *client, double x, double y);
+
+/**
+ * Moves a free camera.
+ */
+bool vivarium_look(struct VivariumClient *client, double x, double y);
+
+/**
+ * Takes an action by its name, such as "split" or "up". In a game of turns, it is for the turn that is open.
+ *
+ * # Safety
+ * `action` is a string.
+ */
+bool vivarium_act(struct VivariumClient *client,
+                  const char *action);
+
+/**
+ * Sets or clears cells of a board. Up to 80 fit one call on any board.
+ *
+ * # Safety
+ * `cells` points to `count` cells.
+ */
+bool vivarium_paint(struct VivariumClient *client,
+                    const struct VivariumCell *cells,
+                    size_t count,
+                    bool alive);
+
+/**
+ * For a host: gives one of the game's settings this value.
+ *
+ * # Safety
+ * `setting` is a string.
+ */
+bool vivarium_set(struct VivariumClient *client, const char *setting, int64_t value);
+
+/**
+ * Sends bytes whose meaning is the game's, in a game that declares no commands.
+ *
+ * # Safety
+ * `bytes` points to `length` bytes.
+ */
+bool vivarium_send(struct VivariumClient *client, const uint8_t *bytes, size_t length);
+
+/**
+ * The next news, or NULL. It is valid until the next call of this or of `vivarium_next_news`, or the close.
+ */
+const struct VivariumNews *vivarium_poll(struct VivariumClient *client);
+
+/**
+ * Like `vivarium_poll`, but it gives only the sentence.
+ */
+const char *vivarium_next_news(struct VivariumClient *client);
+
+/**
+ * The code of the last news: a refusal's code, such as "too_fast", or else the kind of a personal note, such as "challenge", or
+ * else "". It is valid as long as that news.
+ */
+const char *vivarium_news_code(struct VivariumClient *client);
+
+/**
+ * Calls a route under /api/v1/ as the client's user, such as "GET" and "friends". It returns an id, or 0 if it fails at once. News
+ * of the type "answer" with that id follows.
+ *
+ * # Safety
+ * `method` and `path` are strings, and `json` is a string or NULL.
+ */
+uint64_t vivarium_request(struct VivariumClient *client,
+                          const char *method,
+                          const char *path,
+                          const char *json);
+
+/**
+ * The same for a PNG file, whose id is from `vivarium_game_json` or from the scenery.
+ *
+ * # Safety
+ * `id` is a string.
+ */
+uint64_t vivarium_fetch_art(struct VivariumClient *client, const char *id);
+
+/**
+ * The same for the layers of the room's map, as JSON.
+ */
+uint64_t vivarium_fetch_scenery(struct VivariumClient *client);
+
+/**
+ * The user's login token, or "". It is valid until the next call of this, or the close.
+ */
+const char *vivarium_token(struct VivariumClient *client);
+
+/**
+ * Makes later calls, and the next `vivarium_start`, with this login token.
+ *
+ * # Safety
+ * `token` is a string or NULL.
+ */
+bool vivarium_set_token(struct VivariumClient *client, const char *token);
 
 #ifdef __cplusplus
 }  // extern "C"

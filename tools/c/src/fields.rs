@@ -4,7 +4,7 @@ use crate::{Outcome, VivariumClient, read, with};
 use std::ffi::c_char;
 use std::ptr;
 use vivarium_client::fields::{as_point, type_at};
-use vivarium_client::{Field, Fields, PlayerId, Scene, Type, Value};
+use vivarium_client::{Field, Fields, PlayerId, Scene, Type, Value, by_name};
 
 /// The fields are those of the body with the given id.
 pub const VIVARIUM_OF_BODY: u32 = 0;
@@ -140,9 +140,8 @@ pub unsafe extern "C" fn vivarium_field_point(
 pub extern "C" fn vivarium_fields_json(client: Option<&mut VivariumClient>, holder: u32, id: u64) -> *const c_char {
     let keep = |handle: &mut VivariumClient| {
         let (declared, fields) = fields_of(handle.frame.scene()?, holder, id)?;
-        let in_units = |field: &Field| Some((field.name.clone(), field.type_.in_units(fields.get(&field.name)?)));
-        let json = Value::Object(declared.iter().filter_map(in_units).collect());
-        Ok(handle.frame.keep(&json.to_string()))
+        let json = by_name::fields(declared, &fields).to_string();
+        Ok(handle.frame.keep(&json))
     };
     with(client, keep).unwrap_or(ptr::null())
 }

@@ -8,14 +8,18 @@
 
 mod commands;
 mod fields;
+mod inputs;
+mod news;
 mod panel;
 mod scene;
+mod service;
 
 use scene::{Frame, VivariumScene};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr;
-use vivarium_client::{Channel, Client, Error, Input, News, Note, Options, RefusalCode, Role, Transport, Vec2};
+use vivarium_client::internal::{Driver, Settings};
+use vivarium_client::{Client, Error, Input, Role, by_name};
 
 /// netcode over UDP.
 pub const VIVARIUM_UDP: u32 = 0;
@@ -24,17 +28,39 @@ pub const VIVARIUM_WEBSOCKET: u32 = 2;
 
 /// One user's connection to a server.
 pub struct VivariumClient {
-    client: Client,
+    driver: Driver,
     frame: Frame,
-    news: CString,
-    news_code: CString,
+    news: news::Kept,
+    /// What `vivarium_name`, `vivarium_token` and `vivarium_game_json` last gave.
+    name: CString,
+    token: CString,
+    game: CString,
 }
 
-/// A cell of a board.
+/// How to connect. All zeros is a guest with no name, over UDP.
 #[repr(C)]
-pub struct VivariumCell {
-    pub column: i32,
-    pub row: i32,
+pub struct VivariumOptions {
+    /// A guest's name, or with a `password` an account's. Each text can be NULL.
+    pub name: *const c_char,
+    pub password: *const c_char,
+    /// A login token, in place of a name.
+    pub token: *const c_char,
+    /// Your program's version, for a server with a `min_client_version`.
+    pub version: *const c_char,
+    pub transport: u32,
+    /// How long to keep trying after a connection is lost. 0 is a minute, and a negative number is not at all.
+    pub reconnect_seconds: f64,
+}
+
+/// How the connection has done over the last five seconds. Times are in seconds.
+#[repr(C)]
+#[derive(Default)]
+pub struct VivariumHealth {
+    pub round_trip: f64,
+    /// From 0 to 1.
+    pub loss: f64,
+    /// How far in the past others are shown.
+    pub delay: f64,
 }
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -64,26 +90,36 @@ fn with<T>(client: Option<&mut VivariumClient>, work: impl FnOnce(&mut VivariumC
 }
 
 fn send(client: Option<&mut VivariumClient>, input: impl FnOnce(&Client) -> Outcome<Input>) -> bool {
-    with(client, |handle| Ok(handle.client.send(input(&handle.client)?)?)).is_some()
+    let queue = |handle: &mut VivariumClient| {
+        let client = handle.driver.client()?;
+        Ok(client.send(input(client)?)?)
+    };
+    with(client, queue).is_some()
 }
 
-fn options_for(transport: u32) -> Outcome<Options> {
-    Ok(Options::default().transport(match transport {
-        VIVARIUM_UDP => Transport::Udp,
-        VIVARIUM_QUIC => Transport::Quic,
-        VIVARIUM_WEBSOCKET => Transport::Ws,
-        other => return Err(format!("there is no transport {other}").into()),
-    }))
+fn settings_for<'a>(transport: u32) -> Outcome<Settings<'a>> {
+    let name = ["udp", "quic", "ws"].get(transport as usize).ok_or(format!("there is no transport {transport}"))?;
+    Ok(Settings { transport: name, ..Settings::default() })
 }
 
-fn connect(url: &str, options: Options) -> Outcome<Box<VivariumClient>> {
-    let client = Client::connect(url, options)?;
-    Ok(Box::new(VivariumClient {
-        client,
-        frame: Frame::default(),
-        news: CString::default(),
-        news_code: CString::default(),
-    }))
+fn make(url: &str) -> Outcome<Box<VivariumClient>> {
+    let (frame, news, name, token, game) = Default::default();
+    Ok(Box::new(VivariumClient { driver: Driver::new(url)?, frame, news, name, token, game }))
+}
+
+fn connect(url: &str, settings: &Settings) -> Outcome<Box<VivariumClient>> {
+    let mut handle = make(url)?;
+    handle.driver.connect(settings)?;
+    Ok(handle)
+}
+
+/// NULL is read as an empty text.
+///
+/// # Safety
+/// `text` is NULL or a string.
+unsafe fn read_optional<'a>(text: *const c_char, what: &str) -> Outcome<&'a str> {
+    // SAFETY: the caller promises the same.
+    if text.is_null() { Ok("") } else { unsafe { read(text, what) } }
 }
 
 /// # Safety
@@ -124,10 +160,10 @@ pub unsafe extern "C" fn vivarium_connect(
     transport: u32,
 ) -> Option<Box<VivariumClient>> {
     attempt(|| {
-        let options = options_for(transport)?;
+        let settings = settings_for(transport)?;
         // SAFETY: the caller promises that both are strings.
-        let (url, name) = unsafe { (read(url, "URL")?, (!name.is_null()).then(|| read(name, "name")).transpose()?) };
-        connect(url, if let Some(name) = name { options.name(name) } else { options })
+        let (url, name) = unsafe { (read(url, "URL")?, read_optional(name, "name")?) };
+        connect(url, &Settings { name, ..settings })
     })
 }
 
@@ -143,7 +179,67 @@ pub unsafe extern "C" fn vivarium_connect_as(
 ) -> Option<Box<VivariumClient>> {
     // SAFETY: the caller promises that both are strings.
     let (url, token) = unsafe { (read(url, "URL"), read(token, "token")) };
-    attempt(|| connect(url?, options_for(transport)?.token(token?)))
+    attempt(|| match token? {
+        "" => Err("the token is empty".into()),
+        token => connect(url?, &Settings { token, ..settings_for(transport)? }),
+    })
+}
+
+/// Makes a client that is not connected. It can call the service already, and `vivarium_start` connects it.
+///
+/// # Safety
+/// `url` is a string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_new(url: *const c_char) -> Option<Box<VivariumClient>> {
+    // SAFETY: the caller promises that it is a string.
+    attempt(|| make(unsafe { read(url, "URL") }?))
+}
+
+/// Begins to log in and connect, in the course of `vivarium_update`. The news then has any place in the queue, and "connected" or
+/// "closed". With no name and no token, it connects as the user that the client has, or else as a new guest.
+///
+/// # Safety
+/// Each text of the `options` is a string or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_start(
+    client: Option<&mut VivariumClient>,
+    options: Option<&VivariumOptions>,
+) -> bool {
+    let start = |handle: &mut VivariumClient| {
+        let options = options.ok_or("the options are NULL")?;
+        // SAFETY: the caller promises that each is a string or NULL.
+        let text = |text, what| unsafe { read_optional(text, what) };
+        Ok(handle.driver.start(&Settings {
+            name: text(options.name, "name")?,
+            password: text(options.password, "password")?,
+            token: text(options.token, "token")?,
+            version: text(options.version, "version")?,
+            reconnect_seconds: (options.reconnect_seconds != 0.0).then(|| options.reconnect_seconds.max(0.0)),
+            ..settings_for(options.transport)?
+        })?)
+    };
+    with(client, start).is_some()
+}
+
+/// Asks for a seat without blocking, even before the client has connected. The news then has "joined" or "refused".
+///
+/// # Safety
+/// `room` is a string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_request_join(
+    client: Option<&mut VivariumClient>,
+    room: *const c_char,
+    watch: bool,
+) -> bool {
+    // SAFETY: the caller promises that it is a string.
+    let room = unsafe { read(room, "room") };
+    with(client, |handle| Ok(handle.driver.join(room?, watch)?)).is_some()
+}
+
+/// Gives up the seat, and stays connected.
+#[unsafe(no_mangle)]
+pub extern "C" fn vivarium_leave(client: Option<&mut VivariumClient>) -> bool {
+    with(client, |handle| Ok(handle.driver.client().map(Client::leave)?)).is_some()
 }
 
 /// Takes a seat, as a spectator if `watch`, and blocks until it has it or is refused.
@@ -154,8 +250,10 @@ pub unsafe extern "C" fn vivarium_connect_as(
 pub unsafe extern "C" fn vivarium_join(client: Option<&mut VivariumClient>, room: *const c_char, watch: bool) -> bool {
     // SAFETY: the caller promises that it is a string.
     let room = unsafe { read(room, "room") };
-    with(client, |handle| Ok(handle.client.join_as(room?, if watch { Role::Spectator } else { Role::Player })?))
-        .is_some()
+    with(client, |handle| {
+        Ok(handle.driver.client()?.join_as(room?, if watch { Role::Spectator } else { Role::Player })?)
+    })
+    .is_some()
 }
 
 /// Opens a copy of a room that allows it, such as "duel" or "life", and joins it as its host. `bot` is a house bot to
@@ -172,8 +270,9 @@ pub unsafe extern "C" fn vivarium_open_room(
     // SAFETY: the caller promises that both are strings.
     let (from, bot) = unsafe { (read(from, "room"), (!bot.is_null()).then(|| read(bot, "bot")).transpose()) };
     let open = |handle: &mut VivariumClient| {
-        let room = handle.client.open_room(from?, bot?.as_slice())?;
-        Ok(handle.client.join(&room)?)
+        let client = handle.driver.client()?;
+        let room = client.open_room(from?, bot?.as_slice())?;
+        Ok(client.join(&room)?)
     };
     with(client, open).is_some()
 }
@@ -181,64 +280,72 @@ pub unsafe extern "C" fn vivarium_open_room(
 /// Receives and sends, and never blocks. Call it every frame. It reconnects by itself, so false is final.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_update(client: Option<&mut VivariumClient>) -> bool {
-    with(client, |handle| Ok(handle.client.update()?)).is_some()
+    with(client, |handle| Ok(handle.driver.update()?)).is_some()
 }
 
 /// What to draw now, smoothed and predicted. All of it is valid until the next call of this, or the close.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_scene(client: Option<&mut VivariumClient>) -> *const VivariumScene {
-    with(client, |handle| Ok(handle.frame.show(handle.client.scene().ok_or("you are not in a room")?)))
-        .unwrap_or(ptr::null())
+    let show = |handle: &mut VivariumClient| {
+        let client = handle.driver.client()?;
+        let (scene, mirror) = client.scene().zip(client.mirror()).ok_or("you are not in a room")?;
+        Ok(handle.frame.show(scene, mirror))
+    };
+    with(client, show).unwrap_or(ptr::null())
 }
 
-/// The next event, line of chat or word from the server, as a sentence, or NULL. It is valid until the next call of
-/// this, or the close.
+/// The game of the client's room as JSON, with its kinds, sprites and the ids of its art: see docs/clients.md. It is valid until the
+/// next call of this, or the close.
 #[unsafe(no_mangle)]
-pub extern "C" fn vivarium_next_news(client: Option<&mut VivariumClient>) -> *const c_char {
-    let Some(handle) = client else { return ptr::null() };
-    handle.news_code = CString::default();
-    if let Some(first_use) = vivarium_client::next_first_use() {
-        handle.news = c_text(&first_use.to_string());
-        return handle.news.as_ptr();
-    }
-    let Some(news) = handle.client.next_news() else { return ptr::null() };
-    handle.news_code = c_text(match &news {
-        News::Refused { reason } | News::SeatLost { reason } => reason.code.as_str(),
-        News::Note(Note::Personal { code: Some(code), .. }) => code.as_str(),
-        News::Note(Note::Personal { kind, .. }) => kind.as_str(),
-        News::Queued { .. } => RefusalCode::Queued.as_str(),
-        _ => "",
-    });
-    let name_of = |player| handle.client.mirror()?.name_of(player).map(String::from);
-    handle.news = c_text(&match news {
-        News::Joined { room, .. } => format!("joined {room}"),
-        News::Event { event, .. } => vivarium_client::internal::event_text(&event, &name_of),
-        News::Refused { reason } => format!("refused: {reason}"),
-        News::SeatLost { reason } => format!("lost the seat: {reason}"),
-        News::Reconnecting { reason } => format!("reconnecting: {reason}"),
-        News::Note(note) => note.to_string(),
-        News::Queued { place } => format!("the server is full: you are number {place} in the queue"),
-        other => format!("{other:?}").to_lowercase(),
-    });
-    handle.news.as_ptr()
+pub extern "C" fn vivarium_game_json(client: Option<&mut VivariumClient>) -> *const c_char {
+    let keep = |handle: &mut VivariumClient| {
+        let mirror = handle.driver.client()?.mirror().ok_or("you are not in a room")?;
+        handle.game = c_text(&by_name::game(mirror.manifest()).to_string());
+        Ok(handle.game.as_ptr())
+    };
+    with(client, keep).unwrap_or(ptr::null())
 }
 
-/// The code of the news that `vivarium_next_news` last gave: a refusal's code, such as "too_fast", or else the kind of a
-/// personal note, such as "challenge", or else "". It is valid as long as that news.
+/// The name that the server knows this user by, or "". It is valid until the next call of this, or the close.
 #[unsafe(no_mangle)]
-pub extern "C" fn vivarium_news_code(client: Option<&mut VivariumClient>) -> *const c_char {
-    client.map_or(c"".as_ptr(), |handle| handle.news_code.as_ptr())
+pub extern "C" fn vivarium_name(client: Option<&mut VivariumClient>) -> *const c_char {
+    let Some(handle) = client else { return c"".as_ptr() };
+    handle.name = c_text(handle.driver.client().map_or("", |client| client.name()));
+    handle.name.as_ptr()
 }
 
-/// Sends a line of chat to the room. The news then has the line, or why it was not passed on.
+/// It is all zeros until the client has shown scenes for a while.
+#[unsafe(no_mangle)]
+pub extern "C" fn vivarium_health(client: Option<&mut VivariumClient>) -> VivariumHealth {
+    let health = client.and_then(|handle| Some(handle.driver.client().ok()?.health())).unwrap_or_default();
+    VivariumHealth { round_trip: health.round_trip.as_secs_f64(), loss: health.loss, delay: health.delay.as_secs_f64() }
+}
+
+/// Sends a line of chat on the channel "room", "world", "party" or "guild", or on "private" `to` an account. The news then has the
+/// line, or why it was not passed on.
+///
+/// # Safety
+/// `channel` and `text` are strings, and `to` is a string or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vivarium_say_on(
+    client: Option<&mut VivariumClient>,
+    channel: *const c_char,
+    to: *const c_char,
+    text: *const c_char,
+) -> bool {
+    // SAFETY: the caller promises that they are strings.
+    let (channel, to, text) = unsafe { (read(channel, "channel"), read_optional(to, "name"), read(text, "text")) };
+    with(client, |handle| Ok(handle.driver.say(text?, channel?, to?)?)).is_some()
+}
+
+/// The same, to the room.
 ///
 /// # Safety
 /// `text` is a string.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vivarium_say(client: Option<&mut VivariumClient>, text: *const c_char) -> bool {
     // SAFETY: the caller promises that it is a string.
-    let text = unsafe { read(text, "text") };
-    with(client, |handle| Ok(handle.client.say(Channel::Room, text?)?)).is_some()
+    unsafe { vivarium_say_on(client, c"room".as_ptr(), ptr::null(), text) }
 }
 
 /// The same, to the user's party.
@@ -248,67 +355,14 @@ pub unsafe extern "C" fn vivarium_say(client: Option<&mut VivariumClient>, text:
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vivarium_say_to_party(client: Option<&mut VivariumClient>, text: *const c_char) -> bool {
     // SAFETY: the caller promises that it is a string.
-    let text = unsafe { read(text, "text") };
-    with(client, |handle| Ok(handle.client.say(Channel::Party, text?)?)).is_some()
-}
-
-/// Asks for this velocity, in units a second.
-#[unsafe(no_mangle)]
-pub extern "C" fn vivarium_steer(client: Option<&mut VivariumClient>, x: f64, y: f64) -> bool {
-    send(client, |_| Ok(Input::Steer(Vec2::from_units(x, y))))
-}
-
-/// Moves a free camera.
-#[unsafe(no_mangle)]
-pub extern "C" fn vivarium_look(client: Option<&mut VivariumClient>, x: f64, y: f64) -> bool {
-    send(client, |_| Ok(Input::Look(Vec2::from_units(x, y))))
-}
-
-/// Takes an action by its name, such as "split" or "up". In a game of turns, it is for the turn that is open.
-///
-/// # Safety
-/// `action` is a string.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn vivarium_act(client: Option<&mut VivariumClient>, action: *const c_char) -> bool {
-    // SAFETY: the caller promises that it is a string.
-    let name = unsafe { read(action, "action") };
-    send(client, |client| {
-        let name = name?;
-        let mirror = client.mirror().ok_or("you are not in a room")?;
-        let action = mirror.manifest().controls.all_actions().position(|action| action == name);
-        Ok(Input::Act {
-            action: action.ok_or(format!("this game has no action {name:?}"))? as u16,
-            step: mirror.seat().turn,
-        })
-    })
-}
-
-/// Sets or clears cells of a board. Up to 80 fit one call on any board.
-///
-/// # Safety
-/// `cells` points to `count` cells.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn vivarium_paint(
-    client: Option<&mut VivariumClient>,
-    cells: *const VivariumCell,
-    count: usize,
-    alive: bool,
-) -> bool {
-    send(client, |_| {
-        if cells.is_null() {
-            return Err("the cells are NULL".into());
-        }
-        // SAFETY: it is not NULL, and the caller promises the rest.
-        let cells = unsafe { std::slice::from_raw_parts(cells, count) };
-        Ok(Input::Paint { cells: cells.iter().map(|cell| (cell.column, cell.row)).collect(), alive })
-    })
+    unsafe { vivarium_say_on(client, c"party".as_ptr(), ptr::null(), text) }
 }
 
 /// Gives up the seat, blocks for up to a second until the server has heard, and frees the client. NULL is allowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn vivarium_close(client: Option<Box<VivariumClient>>) {
-    if let Some(handle) = client {
-        handle.client.close();
+    if let Some(mut handle) = client {
+        handle.driver.close();
     }
 }
 

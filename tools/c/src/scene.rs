@@ -5,7 +5,7 @@ use crate::{Outcome, c_text};
 use std::ffi::{CString, c_char};
 use std::ptr;
 use std::sync::Arc;
-use vivarium_client::{Aim, PlayerId, Scene, Shape, Walls, to_units};
+use vivarium_client::{Aim, Mirror, Notice, Panel, PlayerId, Scene, Shape, Walls, to_units};
 
 pub const VIVARIUM_DISC: u8 = 0;
 pub const VIVARIUM_SQUARE: u8 = 1;
@@ -86,6 +86,20 @@ pub struct VivariumWalls {
     pub solid: *const bool,
 }
 
+#[repr(C)]
+pub struct VivariumVector {
+    pub x: f64,
+    pub y: f64,
+}
+
+/// Bytes whose meaning is the game's. Unlike an event, a notice stands until the game changes it.
+#[repr(C)]
+pub struct VivariumNotice {
+    pub key: u32,
+    pub data: *const u8,
+    pub data_length: usize,
+}
+
 // Programs are built against this layout, so new members go at the end.
 #[repr(C)]
 pub struct VivariumScene {
@@ -115,6 +129,15 @@ pub struct VivariumScene {
     pub panel: *const VivariumPanel,
     /// NULL unless the world is a map.
     pub walls: *const VivariumWalls,
+    /// One for each of the `bodies`, in units a second.
+    pub velocities: *const VivariumVector,
+    pub notices: *const VivariumNotice,
+    pub notice_count: usize,
+    pub room: *const c_char,
+    /// The fastest that this player can steer, in units a second.
+    pub top_speed: f64,
+    /// It rises each time that the panel opens, changes or closes.
+    pub panel_revision: u64,
 }
 
 /// Owns all that a `VivariumScene` points to. It is all on the heap, so it stays where it is.
@@ -127,6 +150,11 @@ pub(crate) struct Frame {
     players: Vec<VivariumPlayer>,
     values: Vec<VivariumValue>,
     commands: Vec<VivariumCommand>,
+    velocities: Vec<VivariumVector>,
+    notices: Vec<(u32, Vec<u8>)>,
+    shown_notices: Vec<VivariumNotice>,
+    last_panel: Option<Panel>,
+    panel_revision: u64,
     panel: PanelParts,
     walls: Option<Box<(VivariumWalls, Vec<bool>)>>,
 }
@@ -155,7 +183,7 @@ impl Frame {
         self.texts.push_mut(c_text(text)).as_ptr()
     }
 
-    pub(crate) fn show(&mut self, scene: Scene) -> *const VivariumScene {
+    pub(crate) fn show(&mut self, scene: Scene, mirror: &Mirror) -> *const VivariumScene {
         // A map can have a million tiles, and they change only with the manifest.
         if !self.shown.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.1.manifest, &scene.manifest)) {
             self.walls = scene.manifest.walls.as_ref().map(unpack);
@@ -172,6 +200,9 @@ impl Frame {
         }));
         // C would read past the kinds for a body of one that the server did not list.
         let bodies = scene.bodies.iter().filter(|body| usize::from(body.kind) < self.kinds.len());
+        let rate = f64::from(scene.manifest.tick_rate);
+        let velocities = bodies.clone().map(|body| body.velocity.to_units());
+        self.velocities = velocities.map(|[x, y]| VivariumVector { x: x * rate, y: y * rate }).collect();
         self.bodies =
             Vec::from_iter(bodies.map(|body| (body, body.own_bytes(&scene.manifest))).map(|(body, bytes)| {
                 VivariumBody {
@@ -207,7 +238,24 @@ impl Frame {
             },
             is_for_panels: command.is_for_panels,
         }));
+        self.notices = Vec::from_iter(mirror.notices().filter_map(|notice| match notice {
+            Notice::Game { key, data } => Some((*key, data.clone())),
+            _ => None,
+        }));
+        let notices = self.notices.iter();
+        self.shown_notices = notices
+            .map(|(key, data)| VivariumNotice { key: *key, data: data.as_ptr(), data_length: data.len() })
+            .collect();
+        let panel = scene.panel();
+        self.panel_revision += u64::from(panel != self.last_panel);
+        self.last_panel = panel;
         let shown = VivariumScene {
+            room: text(mirror.room()),
+            velocities: self.velocities.as_ptr(),
+            notices: self.shown_notices.as_ptr(),
+            notice_count: self.shown_notices.len(),
+            top_speed: to_units(mirror.seat().top_speed),
+            panel_revision: self.panel_revision,
             tick: scene.tick,
             width: to_units(scene.manifest.world.x),
             height: to_units(scene.manifest.world.y),
@@ -225,7 +273,7 @@ impl Frame {
             team: seat.and_then(|seat| seat.team).map_or(-1, |team| team.0.into()),
             commands: self.commands.as_ptr(),
             command_count: self.commands.len(),
-            panel: scene.panel().map_or(ptr::null(), |panel| self.panel.show(&panel, text)),
+            panel: self.last_panel.as_ref().map_or(ptr::null(), |panel| self.panel.show(panel, text)),
             walls: self.walls.as_ref().map_or(ptr::null(), |walls| &walls.0),
         };
         &self.shown.insert(Box::new((shown, scene))).0

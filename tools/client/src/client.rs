@@ -56,7 +56,7 @@ impl Client {
     /// Logs in and connects, and blocks until that has worked or failed once. On a full server it waits its turn.
     pub fn connect(url: &str, options: Options) -> Result<Self, Error> {
         let mut client = Self::start(url, options)?;
-        client.reconnector.try_only_once();
+        client.try_only_once();
         client.wait_for(|client| client.is_connected())?;
         Ok(client)
     }
@@ -74,6 +74,12 @@ impl Client {
             traffic: Traffic::default(),
             options,
         })
+    }
+
+    /// Makes a failure to connect final, until the client has been welcomed or queued.
+    #[doc(hidden)]
+    pub fn try_only_once(&mut self) {
+        self.reconnector.try_only_once();
     }
 
     /// Takes a player's seat in a room, and blocks until it has the mirror or a refusal. A seat in another room is

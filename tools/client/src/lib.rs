@@ -33,6 +33,8 @@
 //! without. A certificate that the server made itself is pinned on first use (see [`next_first_use`]), unless the URL
 //! ends in `#sha256=` and the fingerprint to expect.
 
+#[doc(hidden)]
+pub mod by_name;
 mod changes;
 mod error;
 mod session;
@@ -53,6 +55,8 @@ mod art;
 mod client;
 #[cfg(feature = "sockets")]
 mod conditions;
+#[cfg(feature = "sockets")]
+mod driver;
 #[cfg(feature = "sockets")]
 mod login;
 #[cfg(feature = "sockets")]
@@ -95,6 +99,7 @@ pub mod internal {
     with_sockets! {
         pub use crate::address::Address;
         pub use crate::conditions::Lane;
+        pub use crate::driver::{Driver, Report, Settings};
         pub use vivarium_api::tls::{fingerprint, pinned_config, provider};
         pub use crate::api::Api;
         pub use vivarium_api::ADMIN_HEADER;

@@ -1,6 +1,7 @@
 //! The HTTP that comes before a connection: a login token, then a ticket.
 
 use crate::api::Api;
+use crate::service::Service;
 use crate::wire::WebSocketLink;
 use crate::{Error, Options, Transport};
 use base64::prelude::*;
@@ -17,7 +18,14 @@ impl Api {
             TicketRequest { protocol: PROTOCOL, transport: options.transport, version: Some(options.version.clone()) };
         let ask = |token: &str| self.post::<Ticket>("/api/v1/tickets", Some(token), &request);
         let mut ticket = match token.as_deref().map(ask) {
-            Some(Err(Error::Denied { status: 401, .. })) | None if options.token.is_none() => {
+            // A session that has been ended is not begun again.
+            None if let Some(password) = &options.password => {
+                let name = options.name.as_deref().unwrap_or_default();
+                ask(token.insert(Service::of(self.clone(), None).log_in(name, &password.0)?))
+            }
+            Some(Err(Error::Denied { status: 401, .. })) | None
+                if options.token.is_none() && options.password.is_none() =>
+            {
                 let guest: Login = self.post("/api/v1/guests", None, &GuestRequest { name: options.name.clone() })?;
                 ask(token.insert(guest.token))
             }

@@ -6,6 +6,7 @@ use std::time::Duration;
 #[must_use]
 pub struct Options {
     pub(crate) name: Option<String>,
+    pub(crate) password: Option<Password>,
     pub(crate) token: Option<String>,
     pub(crate) admin_token: Option<String>,
     pub(crate) version: String,
@@ -18,6 +19,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             name: None,
+            password: None,
             token: None,
             admin_token: None,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -32,6 +34,11 @@ impl Options {
     /// Sets the name of the guest that the client logs in as.
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
+    }
+
+    /// Logs in to this account, in the course of connecting.
+    pub fn account(self, name: impl Into<String>, password: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), password: Some(Password(password.into())), ..self }
     }
 
     /// Connects as the holder of this login token (see [`Client::token`](crate::Client::token)), not as a new guest.
@@ -62,5 +69,15 @@ impl Options {
     /// Makes the network worse than it is.
     pub fn conditions(self, conditions: Conditions) -> Self {
         Self { conditions, ..self }
+    }
+}
+
+/// It is never printed.
+#[derive(Clone)]
+pub(crate) struct Password(pub String);
+
+impl std::fmt::Debug for Password {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
     }
 }

@@ -18,6 +18,7 @@ mod hud;
 mod map;
 pub mod palette;
 mod picture;
+mod pictures;
 mod pilot;
 mod rig;
 mod shape;
@@ -33,8 +34,10 @@ pub use camera::Camera;
 pub use hud::{ACTION_KEYS, Button, Dial, Hud, Row, Verdict, fields, news_text};
 pub use map::MAX_CELLS_IN_SIGHT;
 pub use picture::{MAX_PICTURE_SIDE, Picture, Sprite};
+pub use pictures::Pictures;
 pub use pilot::Direction;
 pub use shape::{Colour, Point, Shape};
+pub use sprites::{Headings, sprite};
 pub use stage::{Gesture, Stage};
 
 use vivarium_sync::Scene;
@@ -42,6 +45,15 @@ use vivarium_sync::Scene;
 /// The shapes of a scene with no art, to be painted in order. They cover the whole screen.
 pub fn draw(scene: &Scene, camera: &Camera) -> Vec<Shape> {
     Memory::default().draw(scene, &Art::default(), camera)
+}
+
+/// The layers of a scene's map that are over the bodies, or those under them, for an engine that draws the bodies itself.
+pub fn map_layers(scene: &Scene, art: &Art, camera: &Camera, is_over: bool) -> Vec<Shape> {
+    let mut shapes = Vec::new();
+    if let Some((map, pictures)) = art.map(&scene.manifest) {
+        map.draw(&pictures, scene, camera, is_over, &mut shapes);
+    }
+    shapes
 }
 
 /// What is kept from one frame to the next.

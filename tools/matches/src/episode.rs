@@ -7,6 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 use vivarium_bots::Cause;
 use vivarium_replay::{Encoder, Header, Record};
+use vivarium_sim::Room;
 use vivarium_sim::{Contest, Cutoff, Entry, Merit, RoomSpec, Team, places};
 use vivarium_sync::{Event, Input, Perception, PlayerId, Role, Run, Tick, UserId, codec};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -35,7 +36,8 @@ impl FromStr for SeatLetter {
     }
 }
 
-pub(crate) fn player(seat: usize) -> PlayerId {
+/// The player that a seat is in its room.
+pub fn player(seat: usize) -> PlayerId {
     PlayerId(seat as u32 + 1)
 }
 
@@ -72,8 +74,8 @@ struct Seat {
 }
 
 /// One game in progress.
-pub struct Episode<'a> {
-    contest: &'a Contest,
+pub struct Episode {
+    contest: Contest,
     room: ReusedRoom,
     instance: u64,
     seats: Vec<Seat>,
@@ -84,9 +86,9 @@ pub struct Episode<'a> {
     log: Option<(Encoder, Vec<u8>)>,
 }
 
-impl<'a> Episode<'a> {
+impl Episode {
     /// `names` has one for each side. If `unix_ms` is given, the game keeps a replay that starts at that time.
-    pub fn new(format: &'a Format, seed: u64, names: &[&str], unix_ms: Option<u64>) -> anyhow::Result<Self> {
+    pub fn new(format: &Format, seed: u64, names: &[&str], unix_ms: Option<u64>) -> anyhow::Result<Self> {
         let contest = &format.contest;
         ensure!(names.len() == contest.sides(), "the game has {} sides, not {}", contest.sides(), names.len());
         let spec = RoomSpec { seed, ..format.spec.clone() };
@@ -108,7 +110,16 @@ impl<'a> Episode<'a> {
             encoder.append(&Record::snapshot(&room, unix_ms), &mut bytes)?;
             log = Some((encoder, bytes));
         }
-        Ok(Self { contest, room, instance, seats, entries, asked: Vec::new(), script_error: None, log })
+        Ok(Self {
+            contest: contest.clone(),
+            room,
+            instance,
+            seats,
+            entries,
+            asked: Vec::new(),
+            script_error: None,
+            log,
+        })
     }
 
     /// The tick that the answers will go into.
@@ -116,13 +127,34 @@ impl<'a> Episode<'a> {
         self.room.tick() + 1
     }
 
-    /// What a seat is asked now, if anything.
-    pub fn question(&self, seat: usize, with_bodies: bool) -> Option<Perception> {
+    pub fn room(&self) -> &Room {
+        &self.room
+    }
+
+    /// Whether a seat is to answer now.
+    pub fn is_asked(&self, seat: usize) -> bool {
+        match self.room.tick() {
+            0 => self.contest.lockstep.is_some(),
+            _ => self.asked.contains(&player(seat)) && self.seats[seat].failed_at.is_none(),
+        }
+    }
+
+    /// What a seat knows now, whether or not it is asked.
+    pub fn perception(&self, seat: usize, with_bodies: bool) -> Option<Perception> {
         if self.room.tick() == 0 {
             return (self.contest.lockstep?.first_question)(&Vec::from_iter(self.room.notices().cloned()), seat);
         }
-        let is_asked = self.asked.contains(&player(seat)) && self.seats[seat].failed_at.is_none();
-        is_asked.then(|| self.room.perceive(player(seat), with_bodies))?
+        self.room.perceive(player(seat), with_bodies)
+    }
+
+    /// What a seat is asked now, if anything.
+    pub fn question(&self, seat: usize, with_bodies: bool) -> Option<Perception> {
+        self.is_asked(seat).then(|| self.perception(seat, with_bodies))?
+    }
+
+    /// The replay of a game that has not ended, if one was asked for.
+    pub fn into_replay(self) -> Option<Vec<u8>> {
+        self.log.map(|(_, bytes)| bytes)
     }
 
     /// How many bytes a seat's inputs have taken so far.

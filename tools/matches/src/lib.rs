@@ -17,7 +17,7 @@ mod tables;
 mod tally;
 mod tournament;
 
-pub use episode::{Ending, Episode, Reply, SeatLetter};
+pub use episode::{Ending, Episode, Reply, SeatLetter, player};
 pub use format::Format;
 pub use game::{ATTEMPTS, Entrant, MAX_LOG_BYTES, Move, Plan, Single, Void, inputs_of};
 pub use questions::Questions;

@@ -52,6 +52,11 @@ pub fn png(shapes: &[Shape], size: Size) -> anyhow::Result<Vec<u8>> {
     Ok(paint::paint(shapes, size).context("a picture cannot be empty")?.encode_png()?)
 }
 
+/// Red, green, blue and opacity, row by row.
+pub fn pixels(shapes: &[Shape], size: Size) -> anyhow::Result<Vec<u8>> {
+    Ok(paint::paint(shapes, size).context("a picture cannot be empty")?.take())
+}
+
 /// A GIF that plays for ever. Frames that are the same become one.
 pub struct Gif<W: Write> {
     encoder: gif::Encoder<W>,
@@ -83,7 +88,7 @@ impl<W: Write> Gif<W> {
 
     fn write_held(&mut self) -> anyhow::Result<()> {
         let Some(shapes) = self.held.take() else { return Ok(()) };
-        let mut pixels = paint::paint(&shapes, self.size).context("a picture cannot be empty")?.take();
+        let mut pixels = pixels(&shapes, self.size)?;
         let mut frame = gif::Frame::from_rgba_speed(self.size.width, self.size.height, &mut pixels, 10);
         // A delay is in whole hundredths, so what is rounded off one frame goes to the next.
         let delay = ((self.seconds * 100.0).round() as u64).saturating_sub(self.written_hundredths);

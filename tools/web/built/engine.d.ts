@@ -20,10 +20,12 @@ export class Engine {
      * What the game will be called once it has finished.
      */
     game_id(): string | undefined;
+    game_json(): string | undefined;
     /**
      * Takes the JSON of a `Gesture`.
      */
     gesture(now: number, json: string): void;
+    health_json(): string;
     /**
      * `Hud` in `page/hud.js` describes the JSON.
      */
@@ -32,27 +34,33 @@ export class Engine {
      * JSON of what was last drawn, for the browser's console and for tests.
      */
     inspect(): string;
+    /**
+     * Whether a join or a leave is still under way.
+     */
+    is_waiting(): boolean;
     join(room: string, watch: boolean): void;
+    leave(): void;
     /**
      * The ids of the files to fetch. A file can name more, so ask again after each is added.
      */
     missing_art(): string[];
     constructor();
     /**
-     * `News` in `page/connection.js` describes the JSON.
+     * `News` in `page/room.js` describes the JSON.
      */
     next_news(): string | undefined;
     /**
      * Call it until it gives nothing.
      */
     next_packet(now: number): Uint8Array | undefined;
+    next_report(): string | undefined;
     on_open(now: number): void;
     /**
      * The server refused a ticket or a room. `body` is the JSON of its `Refusal`.
      */
     on_refusal(now: number, status: number, body: string): void;
     /**
-     * The page has a ticket, and begins to open a WebSocket.
+     * The client has a ticket, and begins to open a transport.
      */
     on_ticket(now: number, ticket: Uint8Array | number[], timeout: number): void;
     on_unreachable(now: number, reason: string): void;
@@ -69,22 +77,32 @@ export class Engine {
      */
     picture_width(number: number): number;
     /**
-     * Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
+     * Whether the transport is still wanted. If not, the client closes it, and asks for `rest_left`.
      */
     poll(now: number, is_closed: boolean): boolean;
     receive(now: number, packet: Uint8Array | number[]): void;
+    /**
+     * How long to keep trying after a connection is lost. Call it before connecting, which then gets only one try.
+     */
+    reconnect_for(milliseconds: number): void;
     /**
      * Forgets where the camera was put.
      */
     reset_camera(): void;
     /**
-     * How long to wait before asking for a ticket. It gives nothing while there is a WebSocket, or after the end.
+     * How long to wait before asking for a ticket. It gives nothing while there is a transport, or after the end.
      */
     rest_left(now: number): number | undefined;
     /**
      * Takes the JSON of a `Channel`.
      */
     say(channel: string, text: string): void;
+    say_on(channel: string, to: string, text: string): void;
+    scene_json(now: number): string | undefined;
+    /**
+     * Takes what `by_name::input` does, with the value as JSON.
+     */
+    send(now: number, kind: string, name: string, json: string): void;
     /**
      * Takes one tick of a replay, as the server sends it.
      */
@@ -109,6 +127,8 @@ export class Engine {
  */
 export function protocol(): number;
 
+export function scenery_json(file: Uint8Array | number[]): string;
+
 export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
 
 export interface InitOutput {
@@ -118,14 +138,19 @@ export interface InitOutput {
     readonly engine_close: (a: number) => void;
     readonly engine_frame: (a: number, b: number, c: number, d: number) => [number, number];
     readonly engine_game_id: (a: number) => [number, number];
+    readonly engine_game_json: (a: number) => [number, number];
     readonly engine_gesture: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly engine_health_json: (a: number) => [number, number];
     readonly engine_hud: (a: number) => [number, number];
     readonly engine_inspect: (a: number) => [number, number];
+    readonly engine_is_waiting: (a: number) => number;
     readonly engine_join: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly engine_leave: (a: number) => void;
     readonly engine_missing_art: (a: number) => [number, number];
     readonly engine_new: () => number;
     readonly engine_next_news: (a: number) => [number, number];
     readonly engine_next_packet: (a: number, b: number) => [number, number];
+    readonly engine_next_report: (a: number) => [number, number];
     readonly engine_on_open: (a: number, b: number) => void;
     readonly engine_on_refusal: (a: number, b: number, c: number, d: number, e: number) => [number, number];
     readonly engine_on_ticket: (a: number, b: number, c: number, d: number, e: number) => void;
@@ -135,15 +160,20 @@ export interface InitOutput {
     readonly engine_picture_width: (a: number, b: number) => number;
     readonly engine_poll: (a: number, b: number, c: number) => number;
     readonly engine_receive: (a: number, b: number, c: number, d: number) => void;
+    readonly engine_reconnect_for: (a: number, b: number) => void;
     readonly engine_reset_camera: (a: number) => void;
     readonly engine_rest_left: (a: number, b: number) => [number, number];
     readonly engine_say: (a: number, b: number, c: number, d: number, e: number) => [number, number];
+    readonly engine_say_on: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number];
+    readonly engine_scene_json: (a: number, b: number) => [number, number];
+    readonly engine_send: (a: number, b: number, c: number, d: number, e: number, f: number, g: number, h: number) => [number, number];
     readonly engine_show: (a: number, b: number, c: number) => [number, number];
     readonly engine_stamps: (a: number) => [number, number];
     readonly engine_start_sandbox: (a: number, b: number) => void;
     readonly engine_take_labels: (a: number) => [number, number];
     readonly engine_take_pixels: (a: number) => [number, number];
     readonly protocol: () => number;
+    readonly scenery_json: (a: number, b: number) => [number, number, number, number];
     readonly __wbindgen_externrefs: WebAssembly.Table;
     readonly __wbindgen_malloc: (a: number, b: number) => number;
     readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;

@@ -68,6 +68,18 @@ export class Engine {
         return v1;
     }
     /**
+     * @returns {string | undefined}
+     */
+    game_json() {
+        const ret = wasm.engine_game_json(this.__wbg_ptr);
+        let v1;
+        if (ret[0] !== 0) {
+            v1 = getStringFromWasm0(ret[0], ret[1]);
+            wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        }
+        return v1;
+    }
+    /**
      * Takes the JSON of a `Gesture`.
      * @param {number} now
      * @param {string} json
@@ -79,6 +91,21 @@ export class Engine {
         const ret = wasm.engine_gesture(this.__wbg_ptr, val2, ptr0, len0);
         if (ret[1]) {
             throw takeFromExternrefTable0(ret[0]);
+        }
+    }
+    /**
+     * @returns {string}
+     */
+    health_json() {
+        let deferred1_0;
+        let deferred1_1;
+        try {
+            const ret = wasm.engine_health_json(this.__wbg_ptr);
+            deferred1_0 = ret[0];
+            deferred1_1 = ret[1];
+            return getStringFromWasm0(ret[0], ret[1]);
+        } finally {
+            wasm.__wbindgen_free(deferred1_0, deferred1_1, 1);
         }
     }
     /**
@@ -111,6 +138,14 @@ export class Engine {
         }
     }
     /**
+     * Whether a join or a leave is still under way.
+     * @returns {boolean}
+     */
+    is_waiting() {
+        const ret = wasm.engine_is_waiting(this.__wbg_ptr);
+        return ret !== 0;
+    }
+    /**
      * @param {string} room
      * @param {boolean} watch
      */
@@ -122,6 +157,9 @@ export class Engine {
         if (ret[1]) {
             throw takeFromExternrefTable0(ret[0]);
         }
+    }
+    leave() {
+        wasm.engine_leave(this.__wbg_ptr);
     }
     /**
      * The ids of the files to fetch. A file can name more, so ask again after each is added.
@@ -140,7 +178,7 @@ export class Engine {
         return this;
     }
     /**
-     * `News` in `page/connection.js` describes the JSON.
+     * `News` in `page/room.js` describes the JSON.
      * @returns {string | undefined}
      */
     next_news() {
@@ -162,6 +200,18 @@ export class Engine {
         let v1;
         if (ret[0] !== 0) {
             v1 = getArrayU8FromWasm0(ret[0], ret[1]).slice();
+            wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        }
+        return v1;
+    }
+    /**
+     * @returns {string | undefined}
+     */
+    next_report() {
+        const ret = wasm.engine_next_report(this.__wbg_ptr);
+        let v1;
+        if (ret[0] !== 0) {
+            v1 = getStringFromWasm0(ret[0], ret[1]);
             wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
         }
         return v1;
@@ -189,7 +239,7 @@ export class Engine {
         }
     }
     /**
-     * The page has a ticket, and begins to open a WebSocket.
+     * The client has a ticket, and begins to open a transport.
      * @param {number} now
      * @param {Uint8Array | number[]} ticket
      * @param {number} timeout
@@ -257,7 +307,7 @@ export class Engine {
         return ret >>> 0;
     }
     /**
-     * Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
+     * Whether the transport is still wanted. If not, the client closes it, and asks for `rest_left`.
      * @param {number} now
      * @param {boolean} is_closed
      * @returns {boolean}
@@ -277,13 +327,20 @@ export class Engine {
         wasm.engine_receive(this.__wbg_ptr, val2, ptr0, len0);
     }
     /**
+     * How long to keep trying after a connection is lost. Call it before connecting, which then gets only one try.
+     * @param {number} milliseconds
+     */
+    reconnect_for(milliseconds) {
+        wasm.engine_reconnect_for(this.__wbg_ptr, milliseconds);
+    }
+    /**
      * Forgets where the camera was put.
      */
     reset_camera() {
         wasm.engine_reset_camera(this.__wbg_ptr);
     }
     /**
-     * How long to wait before asking for a ticket. It gives nothing while there is a WebSocket, or after the end.
+     * How long to wait before asking for a ticket. It gives nothing while there is a transport, or after the end.
      * @param {number} now
      * @returns {number | undefined}
      */
@@ -309,6 +366,72 @@ export class Engine {
             throw e;
         }
         const ret = wasm.engine_say(this.__wbg_ptr, ptr0, len0, ptr1, len1);
+        if (ret[1]) {
+            throw takeFromExternrefTable0(ret[0]);
+        }
+    }
+    /**
+     * @param {string} channel
+     * @param {string} to
+     * @param {string} text
+     */
+    say_on(channel, to, text) {
+        let ptr0, len0, ptr1, len1, ptr2, len2;
+        try {
+            ptr0 = passStringToWasm0(channel, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len0 = WASM_VECTOR_LEN;
+            ptr1 = passStringToWasm0(to, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len1 = WASM_VECTOR_LEN;
+            ptr2 = passStringToWasm0(text, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len2 = WASM_VECTOR_LEN;
+        } catch (e) {
+            if (ptr2) { wasm.__wbindgen_free(ptr2, len2 * 1, 1); }
+            if (ptr1) { wasm.__wbindgen_free(ptr1, len1 * 1, 1); }
+            if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
+            throw e;
+        }
+        const ret = wasm.engine_say_on(this.__wbg_ptr, ptr0, len0, ptr1, len1, ptr2, len2);
+        if (ret[1]) {
+            throw takeFromExternrefTable0(ret[0]);
+        }
+    }
+    /**
+     * @param {number} now
+     * @returns {string | undefined}
+     */
+    scene_json(now) {
+        const ret = wasm.engine_scene_json(this.__wbg_ptr, now);
+        let v1;
+        if (ret[0] !== 0) {
+            v1 = getStringFromWasm0(ret[0], ret[1]);
+            wasm.__wbindgen_free(ret[0], ret[1] * 1, 1);
+        }
+        return v1;
+    }
+    /**
+     * Takes what `by_name::input` does, with the value as JSON.
+     * @param {number} now
+     * @param {string} kind
+     * @param {string} name
+     * @param {string} json
+     */
+    send(now, kind, name, json) {
+        const val4 = +now;
+        let ptr0, len0, ptr1, len1, ptr2, len2;
+        try {
+            ptr0 = passStringToWasm0(kind, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len0 = WASM_VECTOR_LEN;
+            ptr1 = passStringToWasm0(name, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len1 = WASM_VECTOR_LEN;
+            ptr2 = passStringToWasm0(json, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            len2 = WASM_VECTOR_LEN;
+        } catch (e) {
+            if (ptr2) { wasm.__wbindgen_free(ptr2, len2 * 1, 1); }
+            if (ptr1) { wasm.__wbindgen_free(ptr1, len1 * 1, 1); }
+            if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
+            throw e;
+        }
+        const ret = wasm.engine_send(this.__wbg_ptr, val4, ptr0, len0, ptr1, len1, ptr2, len2);
         if (ret[1]) {
             throw takeFromExternrefTable0(ret[0]);
         }
@@ -377,6 +500,31 @@ if (Symbol.dispose) Engine.prototype[Symbol.dispose] = Engine.prototype.free;
 export function protocol() {
     const ret = wasm.protocol();
     return ret >>> 0;
+}
+
+/**
+ * @param {Uint8Array | number[]} file
+ * @returns {string}
+ */
+export function scenery_json(file) {
+    let deferred3_0;
+    let deferred3_1;
+    try {
+        const ptr0 = passArray8ToWasm0(file, wasm.__wbindgen_malloc);
+        const len0 = WASM_VECTOR_LEN;
+        const ret = wasm.scenery_json(ptr0, len0);
+        var ptr2 = ret[0];
+        var len2 = ret[1];
+        if (ret[3]) {
+            ptr2 = 0; len2 = 0;
+            throw takeFromExternrefTable0(ret[2]);
+        }
+        deferred3_0 = ptr2;
+        deferred3_1 = len2;
+        return getStringFromWasm0(ptr2, len2);
+    } finally {
+        wasm.__wbindgen_free(deferred3_0, deferred3_1, 1);
+    }
 }
 function __wbg_get_imports() {
     const import0 = {

@@ -1,4 +1,5 @@
-// Bundles each library into ../built, and gathers the licences of all that went into them.
+// Bundles each library into ../built, and gathers the licences of all that went into them. It also bundles the part of the
+// TypeScript client that the page uses.
 
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
@@ -16,3 +17,7 @@ const licences = [...folders].sort().map((folder) => {
   return `==== ${name} ${version}\n\n${readFileSync(`${folder}/${file}`, "utf8").trim()}\n`;
 });
 writeFileSync("../built/licences.txt", `The page's editor is built with these packages from npm.\n\n${licences.join("\n")}`);
+
+const connection = { js: "// Made by tools/web/rebuild from tools/typescript." };
+await build({ ...options, minify: false, banner: connection, entryPoints: ["../../typescript/src/connection.ts"], external: ["./engine.js"], outdir: "../built" });
+writeFileSync("../built/connection.d.ts", 'export * from "../../typescript/src/connection.js";\n');

@@ -15,6 +15,10 @@ import { clock, familyName, ratingChange } from "./words.js";
  * @import { Screen } from "./screen.js"
  * @import { Schemas } from "./routes.js"
  * @typedef {Record<string, string>} Wish The query that led here.
+ * @typedef {{type: "joined", room: string} | {type: "resumed" | "reconnecting"} | {type: "queued", place: number}
+ *   | {type: "event" | "blocked" | "closed", text: string} | {type: "note", note: Schemas["Note"]}
+ *   | {type: "refused" | "seat_lost", text: string, code: Schemas["RefusalCode"]}} News
+ *   What the engine reports. `blocked` means that no WebSocket gets through, and `closed` is the last.
  */
 
 /** For what a room can do without. */
@@ -28,6 +32,12 @@ const logInFor = (wish) => link("Log in", { account: "", next: new URLSearchPara
 
 /** @param {number} place */
 const showPlace = (place) => say(find("#status"), `The server is full. You are number ${place} in the queue.`);
+
+/**
+ * The page comes from the server, so it is as new as the server demands.
+ * @param {{protocol: number, transport: "ws"}} request
+ */
+const askForTicket = async (request) => askAsAnyone("POST", "tickets", { ...request, version: (await get("server")).min_client_version });
 
 /** @param {string} game */
 async function showRatingChange(game) {
@@ -111,9 +121,12 @@ export async function showRoom(screen, query) {
 
   const bots = query.getAll("bot");
   let room = query.get("room") ?? "";
-  const connection = new Connection(engine);
-  // A full server opens a room only once it has a place for its host.
-  connection.onNews = (news) => news.type === "queued" && showPlace(news.place);
+  const connection = new Connection(engine, { base: location.href, askForTicket, Socket: WebSocket, triesWebTransport: true });
+  connection.onActivity = () => {
+    for (let news; (news = engine.next_news()); ) onNews(JSON.parse(news));
+  };
+  /** A full server opens a room only once it has a place for its host. @type {(news: News) => unknown} */
+  let onNews = (news) => news.type === "queued" && showPlace(news.place);
   if (from !== null) room = (await connection.inTurn(() => askAsAnyone("POST", "rooms", { from, bots, unlisted: bots.length === 0 }))).name;
   engine.join(room, watch);
 
@@ -127,7 +140,7 @@ export async function showRoom(screen, query) {
   let hasJoined = false;
   let hasResult = false;
 
-  connection.onNews = (news) => {
+  onNews = (news) => {
     if (news.type === "event") return showNews(news.text);
     if (news.type === "note") return "matched" in news.note ? matcher.check() : chat.show(news.note, true);
     say(find("#status"), null);
@@ -160,7 +173,7 @@ export async function showRoom(screen, query) {
       }
     }
   };
-  connection.start();
+  void connection.run();
   screen.afterInput = () => connection.flush();
   matcher.beforeLeaving = () => connection.close();
   screen.onHud = ({ verdict, rows, tick }) => {

@@ -27,7 +27,7 @@ files! {
         built/"engine.js" page/"account.js" page/"admin-audit.js" page/"admin-contest.js" page/"admin-games.js"
         page/"admin-rooms.js"
         page/"admin-users.js" page/"admin.js" page/"api.js" page/"art.js" page/"bot.js" page/"bots.js"
-        page/"characters.js" page/"chat.js" page/"code.js" page/"connection.js" page/"dom.js" page/"download.js"
+        page/"characters.js" page/"chat.js" page/"code.js" built/"connection.js" page/"dom.js" page/"download.js"
         page/"draft.js" page/"editor.js" page/"entrance.js" page/"forms.js" page/"fresh.js" page/"friends.js"
         page/"game.js" page/"gestures.js" page/"guild.js" page/"hud.js" page/"inbox.js" page/"ladder.js" page/"lines.js"
         page/"lobby.js" page/"login.js" page/"main.js" page/"match.js" page/"matcher.js" page/"menu.js"

@@ -11,6 +11,7 @@ use std::path::Path;
 const FOLDERS: &[&str] = &[
     "systems/games/life/cells/src",
     "systems/sync/src",
+    "tools/client/src/by_name",
     "tools/client/src/error.rs",
     "tools/client/src/session",
     "tools/client/src/smooth",

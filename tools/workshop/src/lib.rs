@@ -6,6 +6,7 @@
 
 mod bindings;
 mod cache;
+mod client_types;
 mod embedded;
 mod label;
 mod language;
@@ -21,6 +22,7 @@ mod tools;
 mod words;
 mod workshop;
 
+pub use client_types::{ClientLanguage, client_types};
 pub use language::Language;
 pub use members::Member;
 pub use one_file::{OneFile, one_file_at};

@@ -8,7 +8,7 @@ pub fn of_code(mut text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     while let Some(first) = text.chars().next() {
         let length = match first {
-            '/' if text.starts_with("//") => past(text, 2, "\n"),
+            '/' if text.starts_with("//") => text.find(['\n', '\r']).unwrap_or(text.len()),
             '/' if text.starts_with("/*") => past(text, 2, "*/"),
             '"' if text.starts_with("\"\"\"") => past(text, 3, "\"\"\""),
             '"' | '\'' => quoted(text, first),

@@ -197,12 +197,14 @@ fn close(_: &Lua, context: &mut Context, player: PlayerId, _: &Arguments) -> mlu
 }
 
 /// Clients show an event's name, and then its text if it has one.
-pub fn news(line: String) -> Event {
-    Event::Game { name: line, player: None, text: String::new() }
+pub fn news(arguments: &Arguments) -> mlua::Result<Event> {
+    let name = arguments.get(1, "text").news()?;
+    let text = arguments.get(2, "detail").optional(Given::news)?.unwrap_or_default();
+    Ok(Event::Game { name, player: None, text })
 }
 
 fn tell(_: &Lua, context: &mut Context, player: PlayerId, arguments: &Arguments) -> mlua::Result<Value> {
-    context.raise(Audience::Players(vec![player]), news(arguments.get(1, "text").news()?)).map(|()| Value::Nil)
+    context.raise(Audience::Players(vec![player]), news(arguments)?).map(|()| Value::Nil)
 }
 
 fn refuse(_: &Lua, context: &mut Context, player: PlayerId, arguments: &Arguments) -> mlua::Result<Value> {

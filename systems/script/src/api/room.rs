@@ -257,7 +257,7 @@ fn score(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua:
 }
 
 fn tell(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua::Result<Value> {
-    context.raise(Audience::Everyone, news(arguments.get(1, "text").news()?)).map(|()| Value::Nil)
+    context.raise(Audience::Everyone, news(arguments)?).map(|()| Value::Nil)
 }
 
 fn death(_: &Lua, context: &mut Context, (): (), arguments: &Arguments) -> mlua::Result<Value> {

@@ -1,20 +1,22 @@
-//! Internal to Vivarium: the part of the page that is Rust. It is the client's own session and the shared drawing
-//! model; the page adds a WebSocket, a canvas and the menus. Times are milliseconds on the page's clock.
+//! Internal to Vivarium: the part of the TypeScript client and of the page that is Rust. It is the client's own session and the
+//! shared drawing model. The TypeScript client adds a transport, and the page a canvas and the menus. Times are milliseconds on
+//! JavaScript's clock.
 
+mod by_name;
 mod live;
 mod packed;
 mod panel;
-mod pictures;
+
 mod sandbox;
 
 use live::Live;
 use packed::Packed;
-use pictures::Pictures;
 use sandbox::Sandbox;
 use serde_json::json;
 use std::time::Duration;
 use vivarium_cells::pattern::{Pattern, ReadOptions, Rule};
 use vivarium_client::Error;
+use vivarium_draw::Pictures;
 use vivarium_draw::{Art, Gesture, MAX_STAMP_CELLS, Stage, Tool};
 use vivarium_sync::codec::{self, LARGE};
 use vivarium_sync::{Bitmap, Role, Scene};
@@ -53,7 +55,7 @@ impl Engine {
         Ok(self.live.session.join(room, if watch { Role::Spectator } else { Role::Player })?)
     }
 
-    /// How long to wait before asking for a ticket. It gives nothing while there is a WebSocket, or after the end.
+    /// How long to wait before asking for a ticket. It gives nothing while there is a transport, or after the end.
     pub fn rest_left(&self, now: f64) -> Option<f64> {
         Some(self.live.reconnector.rest_left(time(now))?.as_secs_f64() * 1e3)
     }
@@ -68,7 +70,7 @@ impl Engine {
         self.live.on_failure(time(now), Error::Closed { reason });
     }
 
-    /// The page has a ticket, and begins to open a WebSocket.
+    /// The client has a ticket, and begins to open a transport.
     pub fn on_ticket(&mut self, now: f64, ticket: Vec<u8>, timeout: f64) {
         self.live.on_ticket(time(now), ticket, time(timeout));
     }
@@ -91,7 +93,7 @@ impl Engine {
         self.live.next_packet(time(now))
     }
 
-    /// Whether the WebSocket is still wanted. If not, the page closes it, and asks for `rest_left`.
+    /// Whether the transport is still wanted. If not, the client closes it, and asks for `rest_left`.
     pub fn poll(&mut self, now: f64, is_closed: bool) -> bool {
         self.live.poll(time(now), is_closed)
     }
@@ -106,7 +108,7 @@ impl Engine {
         Ok(self.live.session.say(serde_json::from_str(channel)?, text)?)
     }
 
-    /// `News` in `page/connection.js` describes the JSON.
+    /// `News` in `page/room.js` describes the JSON.
     pub fn next_news(&mut self) -> Option<String> {
         let refusal = self.stage.refusal.take().map(|text| json!({"type": "event", "text": text}));
         let news = refusal.or_else(|| self.live.next_news())?;

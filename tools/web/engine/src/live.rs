@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::time::Duration;
+use vivarium_client::by_name;
 use vivarium_client::internal::{Reconnector, Session};
 use vivarium_client::{Error, Input, News};
 use vivarium_draw::news_text;
@@ -22,6 +23,8 @@ pub struct Live {
     unopened_sockets: u32,
     /// True once the page has said goodbye, so that the end of the connection is no news.
     is_closing: bool,
+    /// What the last report said.
+    was_connected: bool,
 }
 
 impl Default for Live {
@@ -34,6 +37,7 @@ impl Default for Live {
             failure_news: None,
             unopened_sockets: 0,
             is_closing: false,
+            was_connected: false,
         }
     }
 }
@@ -55,7 +59,7 @@ impl Live {
     }
 
     pub fn poll(&mut self, now: Duration, is_closed: bool) -> bool {
-        let broken = is_closed.then(|| Error::Closed { reason: "the WebSocket has closed".into() });
+        let broken = is_closed.then(|| Error::Closed { reason: "the connection has closed".into() });
         let is_wanted = self.reconnector.poll(now, &mut self.session, broken);
         if !is_wanted {
             self.report_failure(self.unopened_sockets >= MAX_UNOPENED);
@@ -92,7 +96,18 @@ impl Live {
         self.packets.pop_front()
     }
 
-    /// `News` in `page/connection.js` describes the JSON.
+    /// The news as all clients have it. A caller takes either this or [`next_news`](Self::next_news).
+    pub fn next_report(&mut self) -> Option<Value> {
+        if !std::mem::replace(&mut self.was_connected, self.session.is_welcomed()) && self.was_connected {
+            return Some(by_name::connected(self.session.name()));
+        }
+        if let Some(news) = self.session.next_news() {
+            return Some(by_name::news(&news, self.session.mirror()));
+        }
+        self.failure_news.take().and(self.reconnector.final_error()).map(|error| by_name::failure("closed", error))
+    }
+
+    /// `News` in `page/room.js` describes the JSON.
     pub fn next_news(&mut self) -> Option<Value> {
         if let Some(text) = self.unsent.take() {
             return Some(json!({"type": "event", "text": text}));

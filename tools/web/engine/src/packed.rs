@@ -13,7 +13,7 @@
 //! Each record is nine numbers: its kind, these, and zeros. A sprite has thirteen. `rgb` is 0xRRGGBB, which a float holds
 //! exactly.
 
-use crate::pictures::Pictures;
+use vivarium_draw::Pictures;
 use vivarium_draw::palette::{TEXT, VOID};
 use vivarium_draw::{Colour, Shape};
 

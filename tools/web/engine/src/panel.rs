@@ -1,8 +1,8 @@
 //! A game's panel, as `Panel` in `page/panel.js` describes it.
 
-use crate::pictures::Pictures;
 use serde_json::{Value, json};
 use vivarium_draw::Art;
+use vivarium_draw::Pictures;
 use vivarium_sync::{Manifest, Panel};
 
 pub fn to_json(panel: &Panel, manifest: &Manifest, art: &Art, pictures: &mut Pictures) -> Value {

@@ -7,7 +7,7 @@ mod c;
 mod javascript;
 mod python;
 mod rust;
-mod schema;
+pub mod schema;
 
 pub use schema::Schema;
 
@@ -31,11 +31,11 @@ trait Dialect {
 }
 
 /// A string literal, which is the same in all four languages for the letters that a name can have.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace(|letter: char| letter.is_control() || "\"\\*".contains(letter), " "))
 }
 
-fn joined(items: impl IntoIterator<Item = String>, separator: &str) -> String {
+pub fn joined(items: impl IntoIterator<Item = String>, separator: &str) -> String {
     Vec::from_iter(items).join(separator)
 }
 

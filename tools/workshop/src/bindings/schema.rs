@@ -69,6 +69,8 @@ pub struct Getter {
     /// A star stands for an index, which is a further parameter.
     pub path: String,
     pub holds: Plain,
+    /// True if the value is a list, which it counts.
+    pub is_length: bool,
     pub meaning: String,
 }
 
@@ -109,10 +111,11 @@ pub struct Schema {
 
 /// Makes names that differ from each other in any language's way of writing them.
 #[derive(Default)]
-struct Names(HashSet<String>);
+pub struct Names(HashSet<String>);
 
 impl Names {
-    fn make(&mut self, words: &str) -> String {
+    /// The name is in snake case.
+    pub fn make(&mut self, words: &str) -> String {
         let name = words.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_snake_case();
         let is_fit = name.starts_with(|first: char| first.is_ascii_alphabetic())
             && !RESERVED.split(' ').any(|word| word == name);
@@ -167,13 +170,15 @@ impl Schema {
         for (holder, field) in holders.iter().flat_map(|(holder, fields)| fields.iter().map(|field| (*holder, field))) {
             let (prefix, owner) = holder.prefix_and_owner();
             visit(&field.name, &field.type_, true, &mut |path, holds, type_, _| {
-                let suffix = if matches!(type_, Type::List { .. }) { " length" } else { "" };
+                let is_length = matches!(type_, Type::List { .. });
+                let suffix = if is_length { " length" } else { "" };
                 let name = names.make(&format!("{prefix} {path}{suffix}"));
                 getters.push(Getter {
                     name,
                     holder,
                     path: path.into(),
                     holds,
+                    is_length,
                     meaning: format!("{owner} `{path}`: {}", in_words(type_)),
                 });
             });

@@ -1,8 +1,8 @@
-//! Gives each picture a number, since only numbers cross into JavaScript quickly. `page/art.js` keeps a canvas for each.
+//! Gives each picture a number, since only numbers cross into JavaScript or GDScript quickly.
 
+use crate::Picture;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use vivarium_draw::Picture;
 use vivarium_sync::ArtId;
 
 #[derive(Default)]

@@ -1,0 +1,29 @@
+//! The native part of the Python package `vivarium_games`: the client, the training environments and the reader of replays.
+//! `vivarium_games/_native.pyi` has its types.
+
+#![cfg(feature = "extension")]
+
+mod actions;
+mod batch;
+mod client;
+mod columns;
+mod games;
+mod observations;
+mod replays;
+mod table;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+fn value_error(error: anyhow::Error) -> PyErr {
+    PyValueError::new_err(format!("{error:#}"))
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<client::Driver>()?;
+    module.add("Failure", module.py().get_type::<client::Failure>())?;
+    module.add_class::<batch::Rules>()?;
+    module.add_class::<batch::Batch>()?;
+    module.add_function(wrap_pyfunction!(replays::read_replay, module)?)
+}
