@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
+use vivarium_client::service::Service;
 use vivarium_client::{Client, Conditions, Options, Transport};
+use vivarium_sync::login::Ticket;
 
 /// A probe prints `ok` and each of these, in this order.
 const BEHAVIOURS: [&str; 15] = [
@@ -91,7 +93,7 @@ impl Project {
     /// Gives what the program printed.
     #[track_caller]
     fn run(&self, program: &str, arguments: &[&str]) -> String {
-        let mut command = self.command("timeout", &[&["600", program], arguments].concat());
+        let mut command = self.command("timeout", &[&["180", program], arguments].concat());
         let Finished { status, out, err } = Finished::of(command.stderr(Stdio::piped()).spawn().unwrap());
         assert_eq!(status, 0, "{program} {arguments:?}\n{out}{err}");
         out + &err
@@ -296,6 +298,25 @@ fn types_are_written_for_a_game_that_has_no_fields_and_refused_for_one_that_is_u
     }
     let refused = run(&["types", "--game", "chess", "--lang", "python"]);
     assert!(refused.status == 2 && refused.err.contains("there is no game \"chess\""), "{refused:?}");
+}
+
+#[test]
+fn web_transport_is_offered_only_to_a_browser_that_can_reach_its_port() {
+    for (config, host, is_offered) in [
+        ("", "localhost", true),
+        ("hosts = ['play.example']", "play.example", false),
+        ("public = 'play.example'", "play.example", true),
+        ("quic_clients = 0", "localhost", false),
+    ] {
+        let server = Running::start(&format!("{config}\n{ARENA}"));
+        let token = Service::new(&server.url).unwrap().log_in_as_guest(None).unwrap();
+        let request = ureq::post(format!("{}/api/v1/tickets", server.url)).header("host", host);
+        let wish = serde_json::json!({"protocol": vivarium_sync::PROTOCOL, "transport": "ws"});
+        let answer = request.header("authorization", format!("Bearer {token}")).send_json(wish);
+        let ticket: Ticket = answer.unwrap().body_mut().read_json().unwrap();
+        let expected = format!("https://{host}:{}/api/v1/socket", server.server.quic.unwrap().port());
+        assert_eq!(ticket.web_transport.map(|offer| offer.url), is_offered.then_some(expected), "{config}");
+    }
 }
 
 #[test]

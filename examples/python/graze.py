@@ -3,12 +3,10 @@
 import math
 import sys
 import time
-from typing import Any
 
 import vivarium_games
 
 url = sys.argv[1] if len(sys.argv) > 1 else "http://127.0.0.1:7700"
-client: vivarium_games.Client[Any, Any, Any]
 with vivarium_games.Client(url).connect("grazer") as client:
     client.join("balls")
     first_mass = 0

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import vivarium_games
 
 Array = NDArray[Any]
-REACH, HIDDEN, GAMES, HORIZON, DISCOUNT, TRACE = 4, 128, 256, 8, 0.99, 0.9
+REACH, HIDDEN, GAMES, HORIZON, DISCOUNT, TRACE = 3, 128, 128, 8, 0.99, 0.9
 SIDE = 2 * REACH + 1
 UPDATES = int(sys.argv[2]) if len(sys.argv) > 2 else 1500
 random = np.random.default_rng(1)
@@ -60,10 +60,10 @@ env = vivarium_games.vector_env("snake", GAMES, opponent="random", copy=False)
 seen, ended = features(env.reset(seed=1)[0]["board"]), np.zeros(GAMES, bool)
 outcomes: list[float] = []
 for update in range(UPDATES):
-    steps = []
+    steps: list[tuple[Array, ...]] = []
     for _ in range(HORIZON):
-        _, chances, values = forward(seen)
-        moves = (chances.cumsum(axis=1)[:, :3] < random.random((GAMES, 1))).sum(axis=1)
+        chances, values = forward(seen)[1:]
+        moves: Array = (chances.cumsum(axis=1)[:, :3] < random.random((GAMES, 1))).sum(axis=1)
         observations, rewards, terminated, truncated, infos = env.step(moves)
         # The step after an episode's end only begins the next, so there is nothing to learn from it.
         steps.append((seen, moves, values, rewards, terminated | truncated, ~ended))

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { ARENA, chat, member, sees } from "./people.mjs";
-import { PROGRAM, bodyOf, enter, scratch, serve, serveCluster, until, visit } from "./setup.mjs";
+import { PROGRAM, bodyOf, enter, scene, scratch, serve, serveCluster, until, visit } from "./setup.mjs";
 
 const UPGRADE = "proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection";
 const FORWARD = "proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for; proxy_set_header X-Forwarded-Proto $scheme;";
@@ -92,6 +92,22 @@ test("a cluster plays behind nginx", async (t) => {
   const { url } = await serveCluster(t, ARENA);
   for (const manner of Object.values(MANNERS)) await playThrough(t, await nginx(t, url, manner, { path: "/game/" }));
 });
+
+for (const [what, start] of Object.entries({ "one server": serve, "a cluster": serveCluster })) {
+  test(`on ${what}, the page plays over WebTransport, and without that over a WebSocket`, async (t) => {
+    const { url } = await start(t, ARENA);
+    for (const hasDatagrams of [true, false]) {
+      const page = await visit(t, url);
+      const sockets = [];
+      page.on("websocket", (socket) => sockets.push(socket));
+      if (!hasDatagrams) await page.addInitScript(() => delete globalThis.WebTransport);
+      await page.goto(`${url}/?room=balls`);
+      await scene(page);
+      assert.equal(sockets.length, hasDatagrams ? 0 : 1);
+      await page.finish();
+    }
+  });
+}
 
 test("the page says so if the proxy passes on no WebSocket, and there is no WebTransport", async (t) => {
   const { url } = await serve(t, `quic_clients = 0\n${ARENA}`);

@@ -10,7 +10,7 @@ func _initialize() -> void:
 	var client: VivariumClient = main.get_node("Client")
 	await client.panel_changed
 	await _press(client.scene.panel.buttons[0].label)
-	while not (client.own_body() and client.seat_field(client.me, "class")):
+	while not client.own_body() or client.scene.panel:
 		await client.updated
 	var start := client.own_body().place
 	Input.action_press("ui_right")

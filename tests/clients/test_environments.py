@@ -17,7 +17,9 @@ UP, RIGHT, DOWN, LEFT = range(4)
 
 
 def vivarium(*arguments):
-    return subprocess.run([os.environ["VIVARIUM"], *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [os.environ["VIVARIUM"], *map(str, arguments)], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def column(env, part, name):
@@ -25,7 +27,9 @@ def column(env, part, name):
 
 
 def doing(env, command="none", **arguments):
-    action = {name: np.zeros(space.shape) + getattr(space, "start", 0) for name, space in env.action_space("player_0").items()}
+    action = {
+        name: np.zeros(space.shape) + getattr(space, "start", 0) for name, space in env.action_space("player_0").items()
+    }
     arguments = {f"command.{command}.{name}": value for name, value in arguments.items()}
     return action | arguments | {"command": column(env, "command", command)}
 
@@ -49,7 +53,9 @@ def test_gymnasiums_checker_passes(game, bot):
     check_env(single_env(game, opponent=bot, render_mode="rgb_array"))
 
 
-@pytest.mark.parametrize(("game", "count", "bot"), [("snake", 64, None), ("snake", 5, None), ("snake", 8, "random"), ("lab", 6, None)])
+@pytest.mark.parametrize(
+    ("game", "count", "bot"), [("snake", 64, None), ("snake", 5, None), ("snake", 8, "random"), ("lab", 6, None)]
+)
 def test_a_seed_repeats_a_batch_on_any_number_of_threads(game, count, bot):
     runs = []
     for threads in [1, 3]:
@@ -107,7 +113,10 @@ def test_commands_score_and_the_time_limit_truncates():
     seen, rewards, *_ = env.step({"player_0": doing(env, "buy", item=1, amount=3), "player_1": doing(env)})
     assert rewards == {"player_0": 3, "player_1": 0}
     names = ["gold", "bag.0.item=pear", "bag.0.count", "room.weather=rain", "best_other_score"]
-    assert [[seen[agent]["seat"][column(env, "seat", name)] for name in names] for agent in env.agents] == [[2, 1, 3, 1, 0], [5, 0, 0, 1, 3]]
+    assert [[seen[agent]["seat"][column(env, "seat", name)] for name in names] for agent in env.agents] == [
+        [2, 1, 3, 1, 0],
+        [5, 0, 0, 1, 3],
+    ]
     while env.agents:
         _, rewards, terminated, truncated, infos = env.step({agent: doing(env) for agent in env.agents})
     assert rewards == {"player_0": 1, "player_1": -1} and truncated["player_0"] and not terminated["player_0"]
@@ -130,7 +139,9 @@ def test_an_agent_sees_no_hidden_body_and_no_secret_field(tmp_path):
     def heroes(game):
         env = parallel_env(game)
         bodies = env.reset(seed=0)[0]["player_1"]["bodies"]
-        return bodies[bodies[:, column(env, "bodies", "kind=hero")] == 1][:, column(env, "bodies", "health.now")].tolist()
+        return bodies[bodies[:, column(env, "bodies", "kind=hero")] == 1][
+            :, column(env, "bodies", "health.now")
+        ].tolist()
 
     (tmp_path / "a").mkdir()
     assert heroes("lab") == [7, 7]
@@ -138,20 +149,23 @@ def test_an_agent_sees_no_hidden_body_and_no_secret_field(tmp_path):
     assert heroes(changed_lab(tmp_path / "a", 'most = "int" } }', 'most = "int" }, seen_by = "owner" }')) == [7, 0]
 
 
-@pytest.mark.parametrize(("game", "bot", "steps"), [("snake", "flood", 1000), ("lab", "wanderer", 5), ("balls", "grazer", 20)])
+@pytest.mark.parametrize(
+    ("game", "bot", "steps"), [("snake", "flood", 1000), ("lab", "wanderer", 5), ("balls", "grazer", 20)]
+)
 def test_an_episode_is_drawn_and_saved_whether_or_not_it_has_ended(game, bot, steps, tmp_path):
     env = parallel_env(game, bots={1: bot})
     env.reset(seed=3)
     env.action_space("player_0").seed(0)
     for _ in range(steps):
         if env.agents:
-            env.step({"player_0": env.action_space("player_0").sample()})
+            env.step({agent: env.action_space(agent).sample() for agent in env.agents})
     assert len(np.unique(env.render().reshape(-1, 3), axis=0)) > 3
     env.save_replay(tmp_path / "episode.replay")
     vivarium("replay", "verify", tmp_path / "episode.replay")
     replay = read_replay(tmp_path / "episode.replay")
-    assert (replay.game, list(replay.players.values()), replay.result is None) == (game, ["agent", bot], game != "snake")
-    assert set(replay.inputs["player"]) == {1, 2}
+    assert (replay.game, replay.result is None) == (game, game != "snake")
+    assert replay.players[1].startswith("agent") and replay.players[2].startswith(bot)
+    assert set(replay.inputs["player"]) == set(replay.players)
 
 
 def test_a_replay_is_read_into_columns(tmp_path):
@@ -162,7 +176,8 @@ def test_a_replay_is_read_into_columns(tmp_path):
     env.save_replay(path := tmp_path / "lab.replay")
     replay = read_replay(path)
     comet = replay.bodies["kind"] == replay.kinds.index("comet")
-    assert replay.bodies["x"][comet].tolist() == list(range(20, 31)) and replay.bodies["tick"][comet].tolist() == list(range(11))
+    assert replay.bodies["x"][comet].tolist() == list(range(21, 31))
+    assert replay.bodies["tick"][comet].tolist() == list(range(1, 11))
     assert replay.seats["fields.gold"][replay.seats["player"] == 1].tolist() == [5] * 4 + [4] * 6
     assert replay.inputs["tick"][replay.inputs["input"] == replay.input_names.index("buy")].tolist() == [5]
     assert [(event.name, event.text) for event in replay.events if event.type == "event"] == [("bought", "apple")]

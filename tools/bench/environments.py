@@ -9,7 +9,6 @@ import time
 from typing import Any
 
 import numpy as np
-
 import vivarium_games
 
 AGENTS = 256
@@ -27,7 +26,8 @@ def measure(name: str, env: Any, choices: int) -> float:  # noqa: ANN401
         steps += 1
         ends += np.count_nonzero(terminated | truncated)
     rate = steps * AGENTS / (time.process_time() - began)
-    print(f"{name:32} {rate:9,.0f} a CPU second {steps * AGENTS / SECONDS:9,.0f} a second {steps * AGENTS / ends:5.1f} an episode")
+    wall_rate, length = steps * AGENTS / SECONDS, steps * AGENTS / ends
+    print(f"{name:32} {rate:9,.0f} a CPU second {wall_rate:9,.0f} a second {length:5.1f} an episode")
     return rate
 
 
@@ -54,7 +54,11 @@ def duel(threads: int, opponent: str | None = None) -> vivarium_games.VectorEnv:
     return vivarium_games.vector_env("snake", AGENTS, opponent=opponent, threads=threads, copy=False)
 
 
-measure("CartPole, EnvPool", importlib.import_module("envpool").make_gymnasium("CartPole-v1", num_envs=AGENTS, num_threads=1), 2)
+measure(
+    "CartPole, EnvPool",
+    importlib.import_module("envpool").make_gymnasium("CartPole-v1", num_envs=AGENTS, num_threads=1),
+    2,
+)
 rates = [measure("duel, any move", duel(1), 4), measure("duel, any free cell", Careful(duel(1)), 4)]
 measure("duel, any free cell, 2 threads", Careful(duel(2)), 4)
 measure("duel, against a wasm bot", Careful(duel(1, "random")), 4)

@@ -58,7 +58,9 @@ def main() -> None:
         config = Path(data, "config.toml")
         config.write_text("[rooms.balls]\ngame = 'balls'\nbots.grazer = 10\nrules.world = 200")
         flags = ["--http", f"{SERVER}:7700", "--data", data, "--config", str(config), "--log", "error"]
-        with subprocess.Popen([sys.argv[1], *flags, "--until-stdin-closes"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        with subprocess.Popen(
+            [sys.argv[1], *flags, "--until-stdin-closes"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as server:
             assert server.stdout and server.stdout.readline().startswith(b"listening")
             script = f'echo; read -r _; {bring_up("browser", BROWSER, SERVER)} && exec node "$@" >&2'
             arguments = [str(Path(__file__).with_suffix(".mjs")), f"https://{SERVER}:7700", *sys.argv[2:]]

@@ -5,7 +5,7 @@ use crate::ConnectTokens;
 use crate::TicketSigner;
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use vivarium_base::clock::Clock;
@@ -31,6 +31,8 @@ pub struct PublicAddress {
     pub host: Option<String>,
     pub udp_port: u16,
     pub quic_port: u16,
+    /// True if only this machine can reach that port, as behind a proxy that passes on nothing but HTTP.
+    pub is_quic_local: bool,
     /// The scheme and the port for WebSocket, unless clients find it where they logged in.
     pub http: Option<(&'static str, u16)>,
     /// A WebSocket URL that is used in place of the one that `http` gives.
@@ -91,7 +93,7 @@ impl TicketIssuer {
             ticket: BASE64_STANDARD.encode(self.signer.sign(self.clock.now() + self.ticket_life, &pass)),
             expires_in_seconds: self.ticket_life.as_secs(),
             socket: outside.socket_at(&host).filter(|_| transport == Transport::Ws),
-            web_transport: (transport == Transport::Ws).then(|| self.web_transport(&host, outside.quic_port)).flatten(),
+            web_transport: (transport == Transport::Ws).then(|| self.web_transport(&host, &outside)).flatten(),
             host,
             port,
             connect_token,
@@ -105,9 +107,12 @@ impl TicketIssuer {
         self.certificates.as_ref().map(|_| lock(&self.outside).quic_port)
     }
 
-    fn web_transport(&self, host: &str, port: u16) -> Option<WebTransportOffer> {
-        let fingerprints = self.certificates.as_ref()?.web_fingerprints().ok()?;
-        Some(WebTransportOffer { url: url("https", host, port), fingerprints })
+    /// A browser would wait for a port that it cannot reach, so it is offered none.
+    fn web_transport(&self, host: &str, outside: &PublicAddress) -> Option<WebTransportOffer> {
+        let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        let certificates = self.certificates.as_ref().filter(|_| is_local || !outside.is_quic_local)?;
+        let fingerprints = certificates.web_fingerprints().ok()?;
+        Some(WebTransportOffer { url: url("https", host, outside.quic_port), fingerprints })
     }
 
     /// Reserves a UDP place, and returns its netcode token in base64.

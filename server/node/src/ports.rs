@@ -61,6 +61,9 @@ impl Ports {
             host: config.public.as_ref().map(|public| public.host.clone()).or(bound),
             udp_port: config.public.as_ref().and_then(|public| public.port).unwrap_or(addresses.1.port()),
             quic_port: config.public_quic_port.unwrap_or(addresses.0.port()),
+            is_quic_local: addresses.0.ip().is_loopback()
+                && config.public.is_none()
+                && config.public_quic_port.is_none(),
             http: is_node.then_some((if config.scheme() == "https" { "wss" } else { "ws" }, http.port())),
             socket: config.public_socket.clone(),
         };

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Start a bot in Rust, C, JavaScript or Python
+    /// Start a bot in Rust, C, JavaScript, Python or Java
     #[command(after_help = new::HELP)]
     New(new::Arguments),
     /// Build a bot's source into a WebAssembly component

@@ -251,3 +251,25 @@ impl Driver {
         Some(Report { news, body })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_wait_their_turn_and_past_a_limit_are_refused() {
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut driver = Driver::new(&server.local_addr().unwrap().to_string()).unwrap();
+        (1..=MAX_CALLS as u64).for_each(|id| assert_eq!(driver.request("GET", "rooms", ""), Ok(id)));
+        assert_eq!(driver.request("GET", "rooms", "").unwrap_err().code(), Some(RefusalCode::TooFast));
+        let running =
+            |driver: &Driver| driver.calls.iter().filter(|(_, work)| matches!(work, Work::Running(_))).count();
+        assert_eq!(running(&driver), MAX_RUNNING_CALLS);
+
+        // The server hangs up on one, whose answer makes room for another.
+        drop(server.accept());
+        let answer = std::iter::repeat_with(|| driver.next_answer()).flatten().next().unwrap();
+        assert_eq!((&answer.news["ok"], running(&driver)), (&json!(false), MAX_RUNNING_CALLS));
+        assert!(driver.request("GET", "rooms", "").is_ok());
+    }
+}

@@ -79,7 +79,11 @@ class Batch:
             return sum(math.prod(part["shape"]) for part in parts if part["is_bytes"] == is_bytes)
 
         results = np.zeros((self.count, 4))
-        self._arrays = (np.zeros((self.count, width(True)), np.uint8), np.zeros((self.count, width(False)), np.float32), results)
+        self._arrays = (
+            np.zeros((self.count, width(True)), np.uint8),
+            np.zeros((self.count, width(False)), np.float32),
+            results,
+        )
         self.rewards, self.outcomes, self.terminations, self.truncations = results.T
         self.observations: Observation = {}
         boxes: list[tuple[str, spaces.Space[Any]]] = []
@@ -90,7 +94,7 @@ class Batch:
             self.observations[name] = own.reshape(self.count, *shape)
             box = spaces.Box(0, 1, shape, np.uint8) if is_bytes else spaces.Box(-_LARGEST, _LARGEST, shape, np.float32)
             boxes.append((name, box))
-        self.observation_space = spaces.Dict(boxes)
+        self.observation_space: spaces.Space[Any] = spaces.Dict(boxes)
 
     def put(self, rows: slice, action: Action) -> None:
         """Takes one action, or for several rows a batch of them."""

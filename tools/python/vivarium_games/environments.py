@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
-import pettingzoo
+import pettingzoo  # type: ignore[import-untyped]
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ def _metadata(batch: Batch) -> dict[str, Any]:
     return {"render_modes": ["rgb_array"], "render_fps": batch.steps_a_second}
 
 
-class ParallelEnv(pettingzoo.ParallelEnv[str, Observation, Action]):
+class ParallelEnv(pettingzoo.ParallelEnv[str, Observation, Action]):  # type: ignore[misc]
     """One game, in PettingZoo's parallel API. The agent in the first seat is "player_0"."""
 
     def __init__(
@@ -48,8 +48,10 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Observation, Action]):
         self.render_mode = options.get("render_mode")
         self.names = self._batch.names
         self.possible_agents = [f"player_{seat}" for seat in seats if seat not in bots]
-        self.agents = []
-        self.observation_spaces = {agent: copy.deepcopy(self._batch.observation_space) for agent in self.possible_agents}
+        self.agents: list[str] = []
+        self.observation_spaces = {
+            agent: copy.deepcopy(self._batch.observation_space) for agent in self.possible_agents
+        }
         self.action_spaces = {agent: copy.deepcopy(self._batch.action_space) for agent in self.possible_agents}
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
@@ -58,7 +60,9 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Observation, Action]):
     def action_space(self, agent: str) -> gymnasium.Space[Any]:
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: Info | None = None) -> tuple[dict[str, Observation], dict[str, Info]]:
+    def reset(
+        self, seed: int | None = None, options: Info | None = None
+    ) -> tuple[dict[str, Observation], dict[str, Info]]:
         if seed is not None:
             self._random = np.random.default_rng(seed)
         self._batch.reset([_draw_seed(self._random) if seed is None else seed])
@@ -166,20 +170,27 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Action, NDArray[Any]]):
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, **_metadata(self._batch)}
         self.render_mode = options.get("render_mode")
         self.names = self._batch.names
-        self.single_observation_space, self.single_action_space = self._batch.observation_space, self._batch.action_space
+        self.single_observation_space, self.single_action_space = (
+            self._batch.observation_space,
+            self._batch.action_space,
+        )
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def _observe(self) -> Observation:
         return {name: rows.copy() if self.copy else rows for name, rows in self._observations.items()}
 
-    def reset(self, *, seed: int | Sequence[int] | None = None, options: Info | None = None) -> tuple[Observation, Info]:
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
         """The games get the seeds `seed`, `seed + 1` and so on, or those of a list that has one for each game."""
         games = self._batch.games
         if seed is None:
             seeds = [_draw_seed(self.np_random) for _ in range(games)]
         else:
-            seeds = [int(each) for each in (np.arange(games, dtype=object) + seed if np.ndim(seed) == 0 else np.ravel(seed))]
+            seeds = [
+                int(each) for each in (np.arange(games, dtype=object) + seed if np.ndim(seed) == 0 else np.ravel(seed))
+            ]
             if len(seeds) != games:
                 raise ValueError(f"there are {games} games, and {len(seeds)} seeds")
             super().reset(seed=seeds[0])

@@ -43,7 +43,9 @@ class Replay:
 def _table(numbers: NDArray[np.float64], columns: list[str], fields: list[str]) -> Table:
     names = columns + [f"fields.{name}" for name in fields]
     rows = numbers.reshape(-1, len(names))
-    return {name: column.astype(np.int64) if name in _WHOLE else column for name, column in zip(names, rows.T, strict=True)}
+    return {
+        name: column.astype(np.int64) if name in _WHOLE else column for name, column in zip(names, rows.T, strict=True)
+    }
 
 
 def read_replay(path: str | os.PathLike[str], *, start: int = 0, stop: int | None = None, every: int = 1) -> Replay:

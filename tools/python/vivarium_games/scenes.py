@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 Point = Sequence[float]
-BodyFields = TypeVar("BodyFields")
-SeatFields = TypeVar("SeatFields")
-RoomFields = TypeVar("RoomFields")
+BodyFields = TypeVar("BodyFields", default=dict[str, Any])
+SeatFields = TypeVar("SeatFields", default=dict[str, Any])
+RoomFields = TypeVar("RoomFields", default=dict[str, Any])
 
 
 @dataclass(slots=True)

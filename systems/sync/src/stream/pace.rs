@@ -123,7 +123,9 @@ impl Pace {
         }
         let tally = std::mem::take(&mut self.tally);
         self.reviewed_at = now;
-        self.loss += ((tally.rescued as f64 / f64::from(tally.pieces)).min(1.0) - self.loss) / 4.0;
+        // A review has few pieces, so even a lossy link often shows none lost. The estimate therefore falls slowly.
+        let change = (tally.rescued as f64 / f64::from(tally.pieces)).min(1.0) - self.loss;
+        self.loss += change / if change > 0.0 { 4.0 } else { 16.0 };
         let is_queueing = tally.least_round_trip.is_some_and(|least| least > self.least_round_trip + FULL_DELAY);
         if is_queueing || f64::from(tally.lost) > FULL_LOSS * f64::from(tally.judged) {
             let carried = tally.bytes as f64 / elapsed.as_secs_f64();
@@ -134,12 +136,12 @@ impl Pace {
         }
     }
 
-    /// How many further packets should carry each piece.
+    /// How many further packets should carry each piece. A piece that all of them lose freezes its client for a round trip.
     pub fn redundancy(&self) -> u8 {
         match self.loss {
             _ if self.credit < self.most_credit() / 2.0 => 0,
             ..0.01 => 0,
-            ..0.06 => 1,
+            ..0.04 => 1,
             ..0.2 => 2,
             _ => 3,
         }
