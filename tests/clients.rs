@@ -5,14 +5,16 @@
 use crate::live::program::{Finished, Served, run};
 use crate::live::relay::Relay;
 use crate::live::{Data, Running, wait_for};
+use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
+use vivarium_client::internal::{Driver, Settings};
 use vivarium_client::service::Service;
-use vivarium_client::{Client, Conditions, Options, Transport};
+use vivarium_client::{Client, Conditions, Input, Options, RefusalCode, Transport, by_name};
 use vivarium_sync::login::Ticket;
 
 /// A probe prints `ok` and each of these, in this order.
@@ -301,6 +303,49 @@ fn types_are_written_for_a_game_that_has_no_fields_and_refused_for_one_that_is_u
 }
 
 #[test]
+fn the_driver_opens_a_room_and_sends_a_boards_inputs_by_name() {
+    let server = Running::start("rooms.life = { game = 'life', copies = true, rules = { width = 64, height = 64 } }");
+    let mut driver = Driver::new(&server.url).unwrap();
+    let next = |driver: &mut Driver, type_: &str| {
+        let mut found = None;
+        wait_for(|| {
+            driver.update().unwrap();
+            found = driver.next_report().filter(|report| report.news["type"] == type_);
+            found.is_some()
+        });
+        found.unwrap()
+    };
+    driver.start(&Settings::default()).unwrap();
+    next(&mut driver, "connected");
+    driver.request("post", "/api/v1/rooms", r#"{"from": "life"}"#).unwrap();
+    let opened: Value = serde_json::from_slice(&next(&mut driver, "answer").body).unwrap();
+    driver.join(opened["name"].as_str().unwrap(), false).unwrap();
+    next(&mut driver, "joined");
+
+    let setting = driver.client().unwrap().mirror().unwrap().manifest().controls.settings[0].clone();
+    driver.send("act", "pause", &Value::Null).unwrap();
+    driver.send("act", "clear", &Value::Null).unwrap();
+    driver.send("set", &setting.name, &setting.least.into()).unwrap();
+    driver.send("paint", "", &json!([[3, 4], [5, 6]])).unwrap();
+    wait_for(|| {
+        driver.update().unwrap();
+        let client = driver.client().unwrap();
+        let scene = by_name::scene_with_bodies(&client.scene().unwrap(), client.mirror().unwrap());
+        let cells = scene["bodies"].as_array().unwrap().iter().flat_map(|body| body["cells"].as_array()).flatten();
+        let places = json!(Vec::from_iter(cells.map(|cell| [&cell[0], &cell[1]])));
+        places == json!([[3, 4], [5, 6]]) && scene["values"][&setting.name] == setting.least
+    });
+
+    let mirror = driver.client().unwrap().mirror();
+    assert_eq!(by_name::input(mirror, "bytes", "", &json!([0, 255])), Ok(Input::Game(vec![0, 255])));
+    for (kind, value) in
+        [("bytes", json!([256])), ("paint", json!([[0.5, 1]])), ("steer", json!([null, 1])), ("act", json!(null))]
+    {
+        assert_eq!(by_name::input(mirror, kind, "fly", &value).unwrap_err().code(), Some(RefusalCode::Invalid));
+    }
+}
+
+#[test]
 fn web_transport_is_offered_only_to_a_browser_that_can_reach_its_port() {
     for (config, host, is_offered) in [
         ("", "localhost", true),
@@ -311,7 +356,7 @@ fn web_transport_is_offered_only_to_a_browser_that_can_reach_its_port() {
         let server = Running::start(&format!("{config}\n{ARENA}"));
         let token = Service::new(&server.url).unwrap().log_in_as_guest(None).unwrap();
         let request = ureq::post(format!("{}/api/v1/tickets", server.url)).header("host", host);
-        let wish = serde_json::json!({"protocol": vivarium_sync::PROTOCOL, "transport": "ws"});
+        let wish = json!({"protocol": vivarium_sync::PROTOCOL, "transport": "ws"});
         let answer = request.header("authorization", format!("Bearer {token}")).send_json(wish);
         let ticket: Ticket = answer.unwrap().body_mut().read_json().unwrap();
         let expected = format!("https://{host}:{}/api/v1/socket", server.server.quic.unwrap().port());
@@ -328,7 +373,7 @@ fn only_a_named_origin_is_let_in_and_never_with_the_admin_secret() {
     };
     for (origin, status, is_let_in) in [("https://game.example", 200, true), ("http://game.example", 403, false)] {
         let request = agent.post(format!("{}/api/v1/guests", server.url)).header("origin", origin);
-        let response = request.header("sec-fetch-site", "cross-site").send_json(serde_json::json!({})).unwrap();
+        let response = request.header("sec-fetch-site", "cross-site").send_json(json!({})).unwrap();
         assert_eq!(
             (response.status().as_u16(), allowed(&response, "origin")),
             (status, is_let_in.then(|| origin.into()))

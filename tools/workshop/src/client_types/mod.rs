@@ -29,9 +29,10 @@ pub fn client_types(language: ClientLanguage, manifest: &Manifest) -> String {
     }
 }
 
-/// Gives a name such as `CoinsGame`.
+/// Gives `CoinsGame` for the game `coins`, and `MyGame` for `my-game`.
 fn class_name(manifest: &Manifest) -> String {
-    Names::default().make(&format!("{} game", manifest.game)).to_upper_camel_case()
+    let name = Names::default().make(&format!("{} game", manifest.game)).to_upper_camel_case();
+    name.strip_suffix("GameGame").map(|start| format!("{start}Game")).unwrap_or(name)
 }
 
 fn kinds(manifest: &Manifest) -> Vec<String> {
