@@ -58,6 +58,8 @@ async function nginx(t, upstream, manner, { isSecure = true, path = "/" } = {}) 
 
 async function playThrough(t, url) {
   const page = await visit(t, url, { ignoreHTTPSErrors: true });
+  // WebTransport would go straight to the gate, and leave the proxy untried.
+  await page.addInitScript(() => delete globalThis.WebTransport);
   const sockets = [];
   page.on("websocket", (socket) => sockets.push(socket.url()));
   await enter(page, "ada", "balls");

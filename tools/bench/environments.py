@@ -24,7 +24,7 @@ def measure(name: str, env: Any, choices: int) -> float:  # noqa: ANN401
     while time.perf_counter() < began_wall + SECONDS:
         _, _, terminated, truncated, _ = env.step(actions[steps % len(actions)])
         steps += 1
-        ends += np.count_nonzero(terminated | truncated)
+        ends += int(np.count_nonzero(terminated | truncated))
     rate = steps * AGENTS / (time.process_time() - began)
     wall_rate, length = steps * AGENTS / SECONDS, steps * AGENTS / ends
     print(f"{name:32} {rate:9,.0f} a CPU second {wall_rate:9,.0f} a second {length:5.1f} an episode")
