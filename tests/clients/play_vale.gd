@@ -13,10 +13,13 @@ func _initialize() -> void:
 	while not client.own_body() or client.scene.panel:
 		await client.updated
 	var start := client.own_body().place
+	# A hero starts at a random spot. Going aslant, it slides along whatever is in its way.
 	Input.action_press("ui_right")
-	while client.own_body().place.x < start.x + 4:
+	Input.action_press("ui_up")
+	while client.own_body().place.distance_to(start) < 2:
 		await client.updated
 	Input.action_release("ui_right")
+	Input.action_release("ui_up")
 	main.get_node("%Chat").text_submitted.emit("Hello from Godot")
 	await client.chat
 	await _press("Bag")
