@@ -36,7 +36,8 @@ end)
 
 game.command("buy", { { item = FRUIT }, { amount = { "int", min = 1, max = 9 } } }, function(_, player, asked)
 	if asked.amount > player.gold then
-		return player:refuse("too dear")
+		player:refuse("too dear")
+		return
 	end
 	player.gold -= asked.amount
 	player.bag = { { item = asked.item, count = asked.amount } }
