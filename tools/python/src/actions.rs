@@ -46,22 +46,16 @@ pub struct Controls {
     board_columns: i32,
 }
 
-/// Adds the parts for an argument. It returns false if the argument needs a text or a list, which an agent cannot give.
-fn add_argument(path: &str, type_: &Type, layout: &Layout, seats: usize, parts: &mut Vec<Part>) -> bool {
+/// Adds the parts for an argument that an agent [can give](can_give).
+fn add_argument(path: &str, type_: &Type, layout: &Layout, seats: usize, parts: &mut Vec<Part>) {
     let mut options = Vec::new();
     let range = match *type_ {
-        Type::Marker => return true,
-        Type::Optional(ref inner) => {
-            let mut own = Vec::new();
-            if add_argument(path, inner, layout, seats, &mut own) {
-                parts.append(&mut own);
-            }
-            return true;
-        }
+        Type::Optional(ref inner) if can_give(inner) => return add_argument(path, inner, layout, seats, parts),
         Type::Record(ref members) => {
-            return members
-                .iter()
-                .all(|(key, member)| add_argument(&format!("{path}.{key}"), member, layout, seats, parts));
+            for (key, member) in members {
+                add_argument(&format!("{path}.{key}"), member, layout, seats, parts);
+            }
+            return;
         }
         Type::Int { least, most } if i128::from(most) - i128::from(least) < MAX_DISCRETE => {
             Range::Discrete { count: (most - least + 1) as usize, start: least }
@@ -75,13 +69,12 @@ fn add_argument(path: &str, type_: &Type, layout: &Layout, seats: usize, parts: 
         Type::Point => Range::POINT,
         Type::Body => Range::below(layout.max_bodies.max(1)),
         Type::Player => Range::Discrete { count: seats, start: 1 },
-        _ => return false,
+        _ => return,
     };
     parts.push(Part { name: path.into(), range, options });
-    true
 }
 
-/// Whether [`add_argument`] gives parts for this type.
+/// False if a value of this type needs a text or a list. An optional one can always be left out.
 fn can_give(type_: &Type) -> bool {
     match type_ {
         Type::Text { .. } | Type::List { .. } => false,
@@ -126,11 +119,11 @@ impl Controls {
         let controls = &manifest.controls;
         let mut arguments = Vec::new();
         let mut commands = Vec::new();
-        for (place, command) in controls.commands.iter().enumerate().filter(|(_, command)| !command.is_for_panels) {
-            let mut own = Vec::new();
-            if add_argument(&format!("command.{}", command.name), &command.arguments, layout, seats, &mut own) {
-                commands.push((place, own.iter().map(|part| part.range.width()).sum()));
-                arguments.append(&mut own);
+        for (place, command) in controls.commands.iter().enumerate() {
+            if !command.is_for_panels && can_give(&command.arguments) {
+                let first = arguments.len();
+                add_argument(&format!("command.{}", command.name), &command.arguments, layout, seats, &mut arguments);
+                commands.push((place, arguments[first..].iter().map(|part| part.range.width()).sum()));
             }
         }
         let has_panel = controls.commands.iter().any(|command| command.is_for_panels)

@@ -3,13 +3,13 @@
 use crate::actions::Controls;
 use crate::observations::Layout;
 use crate::table::{RESULT_COLUMNS, Rows, Setup, Table};
-use crate::{games, value_error};
+use crate::{games, lock, value_error};
 use anyhow::{Context, ensure};
 use numpy::{PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use vivarium_draw::Stage;
 use vivarium_matches::Format;
 use vivarium_picture::Size;
@@ -58,10 +58,6 @@ pub struct Batch {
 }
 
 type Arrays<'py> = (PyReadwriteArray2<'py, u8>, PyReadwriteArray2<'py, f32>, PyReadwriteArray2<'py, f64>);
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl Batch {
     /// Does the work of each table, which is given its number and its rows.

@@ -1,7 +1,8 @@
 //! What `vivarium_games.Client` calls. Values cross as JSON.
 
+use crate::lock;
 use pyo3::prelude::*;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use vivarium_client::internal::{self, Settings};
 use vivarium_client::{Client, Error, RefusalCode, Value, by_name};
@@ -22,7 +23,7 @@ impl Driver {
         py: Python,
         work: impl FnOnce(&mut internal::Driver) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
-        py.detach(|| work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))).map_err(failure)
+        py.detach(|| work(&mut lock(&self.0))).map_err(failure)
     }
 }
 

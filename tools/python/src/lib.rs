@@ -14,6 +14,12 @@ mod table;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// It is `vivarium_base::lock`, whose crate would bring the server's dependencies into the wheel.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn value_error(error: anyhow::Error) -> PyErr {
     PyValueError::new_err(format!("{error:#}"))
